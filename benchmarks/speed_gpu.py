@@ -24,7 +24,7 @@ from evalkit.listeners.checkpoints import find
 from evalkit.listeners.fold_check import PROBES
 from evalkit.listeners.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.whisper import WhisperListener
-from evalkit.text.script import script
+from evalkit.text.tokenized import script
 
 TURBO_PLAN = FoldPlan(96, (166, 565, 566, 971, 972, 1454, 1455, 1456))
 """What the fold check chooses for whisper-large-v3-turbo, and agreement.py validates."""

@@ -17,8 +17,8 @@ from rapidfuzz.distance import Levenshtein
 from evalkit.inputs.manifest import Clip, read_manifest
 from evalkit.sandbox.faults import Fault
 from evalkit.store.run_folder import RunFolder
-from evalkit.text.pronounce import in_dictionary, pronounce
-from evalkit.text.script import script
+from evalkit.text.english.pronounce import in_dictionary, pronounce
+from evalkit.text.tokenized import script
 from evalkit.workflows.importing import import_clips
 from evalkit.workflows.measure import Take, record_takes, suite_texts
 

@@ -9,7 +9,7 @@ from evalkit.listeners.phone_scores import score_words
 from evalkit.readings import PhonemeReading, Reading, WordLikelihood
 from evalkit.text.align import align_words
 from evalkit.text.phones import ENGLISH_PHONES
-from evalkit.text.script import script
+from evalkit.text.tokenized import script
 from evalkit.text.transcripts import compare
 
 ESPEAK_TOKENS = [

@@ -10,7 +10,7 @@ from evalkit.errors import InputError
 if TYPE_CHECKING:  # These load SciPy, which judging a run again can do without.
     from evalkit.audio.speech import Speech
     from evalkit.audio.wav import Audio
-    from evalkit.text.script import Script
+    from evalkit.text.tokenized import Script
 
 CI_MODEL = "openai/whisper-small"
 OWN_HEAD = "facebook/wav2vec2-base-960h"

@@ -9,9 +9,9 @@ from torch import Tensor
 from evalkit.listeners.ctc import Placement, Spelling, likelihoods, place_words
 from evalkit.listeners.phone_frames import COLUMNS, PhoneFrames
 from evalkit.readings import PhoneScores, WordPhones
+from evalkit.text.english.tolerance import accepted, may_drop, shortenings, ways_to_say
 from evalkit.text.phones import ENGLISH_PHONES, Phones
-from evalkit.text.script import Word
-from evalkit.text.tolerance import accepted, may_drop, shortenings, ways_to_say
+from evalkit.text.tokenized import Word
 
 STRAY_BEYOND_ROWS = 8
 """A phone further than this from every word is part of none."""

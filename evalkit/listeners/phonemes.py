@@ -22,7 +22,7 @@ from evalkit.listeners.phone_frames import PhoneFrames, Vocabulary
 from evalkit.listeners.phone_scores import score_words
 from evalkit.listeners.phoneme_network import PhonemeNetwork
 from evalkit.readings import PhonemeReading
-from evalkit.text.script import Script
+from evalkit.text.tokenized import Script
 
 LONGEST_S = 30.0
 ENOUGH_SOUNDS = 30

@@ -14,7 +14,7 @@ from evalkit.audio.speech import Speech
 from evalkit.listeners.checkpoints import digest_files
 from evalkit.listeners.panels import Asked
 from evalkit.store.cache import Cache, digest
-from evalkit.text.script import Script
+from evalkit.text.tokenized import Script
 
 T = TypeVar("T")
 Pair = tuple[Speech, Script]

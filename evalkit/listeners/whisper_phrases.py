@@ -12,7 +12,7 @@ import numpy as np
 from evalkit.listeners.whisper_scoring import Phrase
 from evalkit.readings import WordLikelihood
 from evalkit.text.align import Span
-from evalkit.text.script import Script
+from evalkit.text.tokenized import Script
 from evalkit.text.transcripts import stretch
 
 SHORT_TEXT_WORDS = 3

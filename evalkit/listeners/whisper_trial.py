@@ -12,7 +12,7 @@ from evalkit.listeners.whisper_decoding import Transcript
 from evalkit.listeners.whisper_phrases import Question
 from evalkit.readings import WhisperReading, WordLikelihood
 from evalkit.text.align import Span, align_words
-from evalkit.text.script import Script, Word, script
+from evalkit.text.tokenized import Script, Word, script
 from evalkit.text.transcripts import compare
 
 _SAID_AGAIN = re.compile(r"\b(\w+(?: \w+){0,7}) \1\b")

@@ -17,8 +17,8 @@ from evalkit.pytest_plugin.waveforms import evidence_path, saved_plots, with_ses
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
 from evalkit.reporting.evidence import evidence_lines
-from evalkit.reporting.wording import count_of
 from evalkit.stats.gates import Gate
+from evalkit.wording import count_of
 from evalkit.workflows.collect import CollectOptions, Sender
 from evalkit.workflows.determinism import Determinism, determinism
 from evalkit.workflows.diff import AudioDiff, RunDiff, diff

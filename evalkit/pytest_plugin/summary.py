@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evalkit.reporting.wording import count_of, percent, span
+from evalkit.wording import count_of, percent, span
 
 Record = Mapping[str, Any]
 OUTCOME_WIDTH = 7

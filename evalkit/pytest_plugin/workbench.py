@@ -11,7 +11,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.common import language_code
 from evalkit.records import PanelInfo, Pronunciations, Rate
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.text.script import script
+from evalkit.text.tokenized import script
 from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.judge import Judge, JudgeOptions
 

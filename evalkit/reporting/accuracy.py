@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from rich.text import Text
 
 from evalkit.reporting.layout import labelled, paragraph, table
-from evalkit.reporting.wording import NOTHING, percent, some_of, span
 from evalkit.stats.accuracy import ErrorRates
 from evalkit.stats.measurement import Measurement
 from evalkit.stats.rates import Estimate
+from evalkit.wording import NOTHING, percent, some_of, span
 
 
 def estimate_text(estimate: Estimate | None) -> str:

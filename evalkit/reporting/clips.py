@@ -8,8 +8,8 @@ from rich.text import Text
 
 from evalkit.records import ListenerCall, Verdict
 from evalkit.reporting.layout import GAP, at_most, cropped, plain, table
-from evalkit.reporting.wording import NOTHING
 from evalkit.stats.summary import FailingClip
+from evalkit.wording import NOTHING
 
 VERDICT_STYLES = {Verdict.BROKEN: "magenta", Verdict.WRONG: "red", Verdict.DEGRADED: "yellow"}
 FEWEST_CLIPS = 2

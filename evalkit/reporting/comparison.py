@@ -6,9 +6,9 @@ from rich.text import Text
 
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.layout import labelled, paragraph, plain, table, wrapped
-from evalkit.reporting.wording import NOTHING, count_of, percent, span
 from evalkit.stats.compare import CaseDifference, Comparison, Pair
 from evalkit.stats.difference import ALPHA, Difference
+from evalkit.wording import NOTHING, count_of, percent, span
 
 LISTED_CASES = 5
 TEST_NAMES = {"fisher": "Fisher's exact test", "mcnemar": "McNemar's exact test, paired by case and seed"}

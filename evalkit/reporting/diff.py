@@ -10,7 +10,7 @@ from evalkit.audio.difference import Difference, Metrics, Slip
 from evalkit.audio.waveform import Side
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.layout import labelled, paragraph, plain, table, wrapped
-from evalkit.reporting.wording import count_of
+from evalkit.wording import count_of
 
 SHOWN_SLIPS = 20
 SHOWN_PAIRS = 20

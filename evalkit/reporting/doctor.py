@@ -7,7 +7,7 @@ from typing import Literal
 from rich.text import Text
 
 from evalkit.reporting.layout import paragraph, plain
-from evalkit.reporting.wording import count_of
+from evalkit.wording import count_of
 
 Status = Literal["ok", "warning", "failed", "skipped"]
 STYLES: dict[Status, str] = {"ok": "green", "warning": "bold yellow", "failed": "bold red", "skipped": "dim"}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from evalkit.records import Judgement, ListenerCall, Result, WordVerdict
 from evalkit.reporting.layout import plain
-from evalkit.reporting.wording import NOTHING
-from evalkit.text.tolerance import align_phones
+from evalkit.text.english.tolerance import align_phones
+from evalkit.wording import NOTHING
 
 LABEL_WIDTH = 10
 ALIGNED_WORDS = 4

@@ -10,7 +10,7 @@ import pandas
 
 from evalkit.records import ListenerCall, Rate, Result, Verdict
 from evalkit.reporting.rows import COLUMNS, EXTRA_PREFIX, LISTENERS, Row
-from evalkit.text.tolerance import PhoneEdit, align_phones
+from evalkit.text.english.tolerance import PhoneEdit, align_phones
 
 VERDICT = pandas.CategoricalDtype([verdict.value for verdict in reversed(Verdict)], ordered=True)
 EDIT = pandas.CategoricalDtype(["same", "tolerated", "changed", "dropped", "added"])

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from evalkit.reporting.wording import percent
 from evalkit.stats.night import Canary, NightReport, Outcome
 from evalkit.stats.regression import RiseTest
+from evalkit.wording import percent
 
 TITLES: Mapping[str, str] = {
     Outcome.INFRASTRUCTURE: "Infrastructure",

@@ -7,9 +7,9 @@ from rich.text import Text
 
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.layout import labelled, paragraph, plain, table, wrapped
-from evalkit.reporting.wording import count_of, percent, span
 from evalkit.stats.gates import FixedGate, Gate, Rating
 from evalkit.stats.retry import Odds, Outlook, RetryReport
+from evalkit.wording import count_of, percent, span
 
 FACT_WIDTH = 19
 

@@ -11,11 +11,11 @@ from evalkit.records import Result
 from evalkit.reporting.figure import new_figure
 from evalkit.reporting.html.findings import fails_by_verdict, phone_changes, retry_curve
 from evalkit.reporting.safe_text import printable
-from evalkit.reporting.wording import NOTHING, percent
 from evalkit.stats.compare import Comparison
 from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import Tally, select_trials
+from evalkit.wording import NOTHING, percent
 
 MOST_ROWS = 20
 LONGEST_LABEL = 40

@@ -19,11 +19,11 @@ from evalkit.reporting.layout import (
     table,
     wrapped,
 )
-from evalkit.reporting.wording import commonest, count_of, percent, reread_phrase, some_of, span
 from evalkit.stats.listeners import CI_JUDGE, ListenerRecord
 from evalkit.stats.retry import Outlook
 from evalkit.stats.summary import Remark, Summary
 from evalkit.stats.trials import RunTally
+from evalkit.wording import commonest, count_of, percent, reread_phrase, some_of, span
 
 SCREEN_LINES = 40
 LISTED = 2

@@ -1,9 +1,9 @@
 """A configuration's nights and its baseline, as lines of text."""
 
 from evalkit.reporting.night_wording import TITLES, configuration, fraction
-from evalkit.reporting.wording import NOTHING, count_of, percent, some_of, span
 from evalkit.stats.night import Trend, TrendNight
 from evalkit.store.history import Baseline, Tags
+from evalkit.wording import NOTHING, count_of, percent, some_of, span
 
 BASELINE_SETTINGS = ("suite", "model", "server version", "voice", "panel", "calibration")
 BAR_COLUMN = 3

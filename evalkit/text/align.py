@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
 from evalkit.text.matching import Matches, find_matches
-from evalkit.text.script import Script
+from evalkit.text.tokenized import Script
 
 Kind = Literal["same", "changed", "missing", "extra"]
 

@@ -6,11 +6,11 @@ from functools import lru_cache
 import regex
 
 from evalkit.records import Case
-from evalkit.text import numbers
 from evalkit.text.align import align_words
+from evalkit.text.english import numbers
 from evalkit.text.languages import UNSPACED_LANGUAGES, base_language
 from evalkit.text.markup import plain
-from evalkit.text.script import Script, Word, written_script
+from evalkit.text.tokenized import Script, Word, written_script
 
 QUOTED_CHARACTERS = 60
 

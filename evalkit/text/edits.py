@@ -5,7 +5,7 @@ from rapidfuzz.distance import Levenshtein
 from evalkit.records import Edits
 from evalkit.text.align import align_words
 from evalkit.text.languages import UNSPACED_LANGUAGES, base_language
-from evalkit.text.script import Script
+from evalkit.text.tokenized import Script
 
 
 def word_edits(expected: Script, heard: Script) -> Edits:

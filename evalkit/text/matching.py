@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.text.lexicon import measure
-from evalkit.text.script import Script, Word
+from evalkit.text.english.lexicon import measure
+from evalkit.text.tokenized import Script, Word
 
 MAX_RUN_WORDS = 64
 """The most words, on both sides together, that one match may take."""

@@ -3,7 +3,7 @@
 import regex
 
 from evalkit.text.phones import VOWELS
-from evalkit.text.script import Script, Word
+from evalkit.text.tokenized import Script, Word
 
 _SYLLABIC = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]")
 LETTERS_A_SYLLABLE = (4, 2)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalkit.readings import Difference, WhisperReading
 from evalkit.text.align import Kind, Span
 from evalkit.text.edits import character_edits, word_edits
-from evalkit.text.script import Script
+from evalkit.text.tokenized import Script
 
 _JOINED: dict[tuple[Kind, Kind], Kind] = {
     ("missing", "missing"): "missing",

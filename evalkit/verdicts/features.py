@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalkit.readings import Difference, PhonemeReading, Reading, WhisperReading
+from evalkit.text.english.pronounce import in_dictionary
+from evalkit.text.english.tolerance import align_phones, is_distant
 from evalkit.text.phones import VOWELS
-from evalkit.text.pronounce import in_dictionary
-from evalkit.text.tolerance import align_phones, is_distant
 
 Features = dict[str, np.ndarray]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from evalkit.readings import WordPhones
 from evalkit.records import Edits
+from evalkit.text.english.tolerance import PhoneEdit, align_phones
 from evalkit.text.phones import VOWELS
-from evalkit.text.tolerance import PhoneEdit, align_phones
 
 DISTANCE_LIMIT = 0.75
 """For a word alone: one near vowel passes, and one other sound does not."""

@@ -14,8 +14,8 @@ from evalkit.errors import InputError
 from evalkit.inputs.suite import Suite, load_suite
 from evalkit.records import Case, Rate
 from evalkit.reporting.findings import COMMAND
-from evalkit.reporting.wording import count_of
 from evalkit.store.run_folder import RunFolder, new_run_path
+from evalkit.wording import count_of
 from evalkit.workflows.collect import CollectOptions, collect, draw_seed
 from evalkit.workflows.determinism_evidence import across, agreement, repeats_in, reseeds_in, shared_failures
 from evalkit.workflows.determinism_findings import Determinism

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from evalkit.reporting.findings import Findings
 from evalkit.reporting.json_text import to_data
-from evalkit.reporting.wording import count_of, some_of
+from evalkit.wording import count_of, some_of
 from evalkit.workflows.determinism_evidence import Agreement, SharedFailures
 from evalkit.workflows.parity_runs import NOISE_MARGIN
 

@@ -17,8 +17,8 @@ from evalkit.records import Sample
 from evalkit.reporting.diff import diff_data, diff_lines, run_diff_lines
 from evalkit.reporting.findings import TEXT_WIDTH
 from evalkit.reporting.layout import lines_as_html, lines_as_text
-from evalkit.reporting.wording import count_of
 from evalkit.store.run_folder import RunFolder
+from evalkit.wording import count_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

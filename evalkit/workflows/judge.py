@@ -13,7 +13,7 @@ from evalkit.listeners.panels import JudgeOptions
 from evalkit.listeners.recognition import recorded_key
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.run_folder import RunFolder
-from evalkit.text.pronounce import espeak_version
+from evalkit.text.english.pronounce import espeak_version
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.decide import needs_reading
 from evalkit.workflows.calibrations import calibration_for, with_threshold

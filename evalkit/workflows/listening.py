@@ -15,8 +15,8 @@ from evalkit.readings import Reading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.markup import plain
-from evalkit.text.script import script
 from evalkit.text.syllables import syllable_range
+from evalkit.text.tokenized import script
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.reread import near_the_line
 

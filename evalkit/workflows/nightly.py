@@ -11,12 +11,12 @@ from evalkit.records import JudgedRun
 from evalkit.reporting.json_text import to_json
 from evalkit.reporting.junit import junit_xml
 from evalkit.reporting.markdown import markdown
-from evalkit.reporting.wording import count_of
 from evalkit.stats.night import NightReport
 from evalkit.stats.summary import Summary
 from evalkit.store.files import write_atomically
 from evalkit.store.history import REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
 from evalkit.store.run_folder import RunFolder
+from evalkit.wording import count_of
 from evalkit.workflows.nightly_collect import blame, collect_night, collect_options, open_collected
 from evalkit.workflows.nightly_decide import assess
 from evalkit.workflows.nightly_history import TREND_NIGHTS, prune_audio, trend_of

@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 from evalkit.inputs.nightly import NightlyConfig
 from evalkit.records import Case, JudgedRun, PanelInfo, Result, Verdict
-from evalkit.reporting.wording import percent, some_of
 from evalkit.stats.difference import Count
 from evalkit.stats.regression import pool
 from evalkit.stats.trials import Trials, select_trials
 from evalkit.store.history import CaseCount, History, Night, Tags, now
 from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.wording import percent, some_of
 
 CANARY_FOLDER = "canary"
 Counted = Literal["wrong", "garbled", "thinker_faults", "false_alarms"]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evalkit.reporting.findings import Findings
-from evalkit.reporting.wording import count_of
 from evalkit.store.run_folder import RunFolder
+from evalkit.wording import count_of
 from evalkit.workflows.diff import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff
 from evalkit.workflows.parity_runs import (
     NOISE_MARGIN,

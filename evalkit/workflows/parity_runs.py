@@ -10,8 +10,8 @@ from evalkit.endpoints.function import Speak
 from evalkit.endpoints.function_source import names_function
 from evalkit.errors import EndpointError, InputError
 from evalkit.records import Sample
-from evalkit.reporting.wording import count_of
 from evalkit.store.run_folder import RunFolder
+from evalkit.wording import count_of
 from evalkit.workflows.collect_plan import CollectOptions
 from evalkit.workflows.diff import AudioDiff, Kind
 

@@ -17,8 +17,8 @@ from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suite import Suite
 from evalkit.records import Sample
 from evalkit.reporting.findings import Findings
-from evalkit.reporting.wording import count_of
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
+from evalkit.wording import count_of
 from evalkit.workflows.collect import CollectOptions, wait_for_health
 from evalkit.workflows.collect_plan import endpoint_name
 from evalkit.workflows.collect_progress import progress

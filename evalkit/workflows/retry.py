@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Rate, Result
-from evalkit.reporting.wording import count_of, some_of
 from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.retry import RetryReport, RetryTest, outlook_at, outlook_of
 from evalkit.stats.trials import Outcome, Trials, select_trials, tally
+from evalkit.wording import count_of, some_of
 from evalkit.workflows.summary import judges_of, panel_warnings, trial_warnings
 
 

@@ -3,13 +3,13 @@
 from collections import Counter
 
 from evalkit.records import JudgedRun, PanelInfo, Rate, Result, Verdict
-from evalkit.reporting.wording import count_of, some_of
 from evalkit.stats.corpus import drift_by_verdict, pool_edits
 from evalkit.stats.limits import check_limit
 from evalkit.stats.listeners import by_listener, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary
 from evalkit.stats.trials import Outcome, Trials, by_verdict, select_trials, tally
+from evalkit.wording import count_of, some_of
 
 NO_SEED = "The endpoint took no seed: no sample can be made again, and runs cannot be paired by seed."
 

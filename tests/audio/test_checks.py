@@ -5,8 +5,8 @@ from scipy.signal import lfilter, resample_poly
 from evalkit.audio.checks import signal_fault
 from evalkit.audio.speech import RATE, Speech, prepare, split_at_pauses
 from evalkit.audio.wav import Audio
-from evalkit.text.script import script
 from evalkit.text.syllables import syllable_range
+from evalkit.text.tokenized import script
 
 SENTENCE = "Put the big copper pot back on the kitchen table before dinner."
 NOISE = np.random.default_rng(0).normal(0, 0.1, 24_000)

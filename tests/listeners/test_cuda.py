@@ -16,7 +16,7 @@ from evalkit.listeners.phonemes import PhonemeListener
 from evalkit.listeners.reference import ReferenceEngine
 from evalkit.listeners.whisper import WhisperListener
 from evalkit.listeners.whisper_network import Past, WhisperNetwork
-from evalkit.text.script import Script, Word, script
+from evalkit.text.tokenized import Script, Word, script
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 

@@ -17,7 +17,7 @@ from evalkit.listeners.checkpoints import find
 from evalkit.listeners.folding import FoldPlan
 from evalkit.listeners.phonemes import PhonemeListener
 from evalkit.listeners.whisper import WhisperListener
-from evalkit.text.script import Script, Word, script
+from evalkit.text.tokenized import Script, Word, script
 
 whisper, phonemes = WhisperListener(find(sys.argv[1])), PhonemeListener(find(sys.argv[2]))
 flags = set()

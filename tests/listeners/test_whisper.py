@@ -18,7 +18,7 @@ from evalkit.listeners.whisper_decoding import Transcript
 from evalkit.listeners.whisper_scoring import Phrase, Request
 from evalkit.listeners.whisper_trial import loops
 from evalkit.listeners.whisper_weights import as_openai
-from evalkit.text.script import script
+from evalkit.text.tokenized import script
 
 SENTENCE = "Maria flew from Chicago to London on Tuesday."
 

@@ -3,7 +3,7 @@ from judged_runs import heard, london, result, results, run_of
 
 from evalkit.records import ListenerCall
 from evalkit.reporting.terminal import summary_lines
-from evalkit.reporting.wording import percent
+from evalkit.wording import percent
 from evalkit.workflows.summary import summarise
 
 

@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 
 from evalkit.text.align import align_words
-from evalkit.text.script import script
+from evalkit.text.tokenized import script
 
 
 def pairs(table):

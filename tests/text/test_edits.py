@@ -4,7 +4,7 @@ import jiwer
 
 from evalkit.records import Edits
 from evalkit.text.edits import character_edits, word_edits
-from evalkit.text.script import script
+from evalkit.text.tokenized import script
 
 
 def test_plain_text_agrees_with_jiwer():

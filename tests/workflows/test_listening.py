@@ -15,7 +15,7 @@ from evalkit.listeners.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.recognition import recorded_key
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.text.script import script
+from evalkit.text.tokenized import script
 from evalkit.workflows.importing import add_clip
 from evalkit.workflows.judge import Judge, JudgeOptions
 from evalkit.workflows.results import load_results, stored_readings

@@ -14,7 +14,7 @@ from evalkit.records import Result, Sample, WordVerdict
 from evalkit.reporting.html.media import Media, media_of
 from evalkit.reporting.html.rendering import render
 from evalkit.store.run_folder import RunFolder
-from evalkit.text.tolerance import align_phones
+from evalkit.text.english.tolerance import align_phones
 
 PHONE_S = 0.02
 """The least time that a word's last phone is shown for."""

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from evalkit.reporting import wording
+from evalkit import wording
 
 PACKAGE = "evalkit.reporting.html"
 LISTENER_NAMES = {"ci": "CI judge", "forced": "Forced Whisper", "phonemes": "Phoneme model"}

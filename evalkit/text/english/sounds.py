@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain, zip_longest
 
-from evalkit.text import dictionary
-from evalkit.text.lexicon import DRIFTING_WORDS
+from evalkit.text.english import dictionary
+from evalkit.text.english.lexicon import DRIFTING_WORDS
+from evalkit.text.english.pronounce import pronounce
 from evalkit.text.phones import Phones, from_arpabet, sound_key, split_phones
-from evalkit.text.pronounce import pronounce
 from evalkit.text.tokens import Readings
 
 MAX_PRONUNCIATIONS = 24

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from evalkit.text import dictionary, lexicon, numbers
+from evalkit.text.english import dictionary, lexicon, numbers
 from evalkit.text.tokens import Readings, Token, joined, spelled
 
 MAX_ACRONYM_LETTERS = 5

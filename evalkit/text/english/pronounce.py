@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from evalkit.errors import ModelError
-from evalkit.text.dictionary import entries
+from evalkit.text.english.dictionary import entries
 from evalkit.text.phones import Phones, from_arpabet, split_phones
 
 ACCENTS = ("en-us", "en-gb")

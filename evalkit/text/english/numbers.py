@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from num2words import num2words
 
-from evalkit.text.lexicon import CURRENCIES, MONTHS, SCALES
+from evalkit.text.english.lexicon import CURRENCIES, MONTHS, SCALES
 from evalkit.text.tokens import Readings, joined, unique
 
 MAX_CARDINAL_DIGITS = 15

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from evalkit.text.phones import split_phones
-from evalkit.text.script import script
+from evalkit.text.tokenized import script
 
 
 def test_units_are_whole_and_hyphens_split():

@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import regex
 
-from evalkit.text import lexicon, numbers
+from evalkit.text.english import lexicon, numbers
+from evalkit.text.english.words import Context, unit_readings, word_readings
 from evalkit.text.languages import folded
 from evalkit.text.tokens import Readings, Token, joined, spelled, unique
-from evalkit.text.words import Context, unit_readings, word_readings
 
 SHOUTED_WORDS = 3
 """From this many words, a text all in capitals is ordinary words rather than acronyms."""

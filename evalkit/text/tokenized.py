@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 from evalkit.records import Pronunciations
-from evalkit.text.english import english_tokens
+from evalkit.text.english.sounds import Overrides, pronunciations_of, sounds_of
+from evalkit.text.english.tokenizer import english_tokens
 from evalkit.text.languages import base_language, foreign_tokens
 from evalkit.text.markup import list_numbers, plain
 from evalkit.text.phones import Phones, sound_key, split_phones
-from evalkit.text.sounds import Overrides, pronunciations_of, sounds_of
 from evalkit.text.tokens import Token
 
 

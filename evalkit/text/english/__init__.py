@@ -1,0 +1,1 @@
+"""What is particular to English: how it is written, read aloud and pronounced."""
