@@ -51,8 +51,8 @@ def evalkit_panel(panel: str = "small") -> Work:
 
 def evalkit_whisper() -> Work:
     """Transcripts that loop are made again with the full window. Without a text there is no decision line."""
-    from evalkit.listeners.folding import FULL_WINDOW
-    from evalkit.listeners.whisper_trial import loops
+    from evalkit.listeners.whisper.folding import FULL_WINDOW
+    from evalkit.listeners.whisper.trial import loops
 
     whisper = loaded_judge("small").load()._forced
 
@@ -84,8 +84,8 @@ def transformers_whisper() -> Work:
 
 def upstream_judge() -> Work:
     from evalkit.listeners.checkpoints import find
-    from evalkit.listeners.reference import ReferenceEngine
-    from evalkit.listeners.whisper import WhisperListener
+    from evalkit.listeners.whisper.listener import WhisperListener
+    from evalkit.listeners.whisper.reference import ReferenceEngine
 
     engine = ReferenceEngine(WhisperListener(find(CI_MODEL)))
     return lambda clips: [engine.transcribe(samples(clip), None) for clip in clips]

@@ -9,7 +9,7 @@ some voices only, so there are three.
 import soundfile
 
 from evalkit.audio.speech import RATE, prepare
-from evalkit.listeners.fold_check import PROBES
+from evalkit.listeners.whisper.fold_check import PROBES
 from evalkit.sandbox.voice import Voice
 
 TEXTS = {

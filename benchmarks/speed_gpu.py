@@ -21,9 +21,9 @@ from whisper.tokenizer import get_tokenizer
 from evalkit.audio.speech import RATE, Speech, prepare
 from evalkit.audio.wav import read_audio
 from evalkit.listeners.checkpoints import find
-from evalkit.listeners.fold_check import PROBES
-from evalkit.listeners.folding import FULL_WINDOW, FoldPlan
-from evalkit.listeners.whisper import WhisperListener
+from evalkit.listeners.whisper.fold_check import PROBES
+from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
+from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.text.tokenized import script
 
 TURBO_PLAN = FoldPlan(96, (166, 565, 566, 971, 972, 1454, 1455, 1456))

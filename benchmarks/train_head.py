@@ -29,7 +29,7 @@ from transformers import AutoTokenizer, Wav2Vec2ForCTC
 
 from evalkit.audio.speech import RATE, prepare, resample
 from evalkit.audio.wav import Audio, read_audio
-from evalkit.listeners.phoneme_head import BASE_MODEL, LAYERS, TOKENS, WEIGHTS, PhonemeHead, head_input
+from evalkit.listeners.phonemes.head import BASE_MODEL, LAYERS, TOKENS, WEIGHTS, PhonemeHead, head_input
 from evalkit.text.english.pronounce import pronounce, pronounce_sentence
 from evalkit.text.phones import Phones
 

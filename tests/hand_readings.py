@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import torch
 
-from evalkit.listeners.phone_frames import Vocabulary
-from evalkit.listeners.phone_scores import score_words
+from evalkit.listeners.phonemes.frames import Vocabulary
+from evalkit.listeners.phonemes.scores import score_words
 from evalkit.readings import PhonemeReading, Reading, WordLikelihood
 from evalkit.text.align import align_words
 from evalkit.text.phones import ENGLISH_PHONES

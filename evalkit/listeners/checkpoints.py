@@ -12,7 +12,7 @@ from pathlib import Path
 from evalkit.errors import EvalkitError, ModelError
 
 MODEL_FILES = ("*.json", "*.safetensors", "*.bin")
-HEAD_WEIGHTS = Path(__file__).parent / "data" / "phoneme-head.safetensors"
+HEAD_WEIGHTS = Path(__file__).parent / "phonemes" / "data" / "phoneme-head.safetensors"
 HEAD_MARK = "+head."
 
 

@@ -13,13 +13,13 @@ from evalkit.errors import ModelError
 from evalkit.listeners.batches import reporting_a_full_gpu
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
-from evalkit.listeners.fold_check import CheckedPlan
-from evalkit.listeners.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.panels import CI_MODEL, PANELS, REFERENCE_ENGINE, SEATS, Clip, JudgeOptions
-from evalkit.listeners.phonemes import PhonemeListener
+from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.reading_cache import Pair, ReadingCache, samples_digest
-from evalkit.listeners.reference import ReferenceEngine
-from evalkit.listeners.whisper import WhisperListener
+from evalkit.listeners.whisper.fold_check import CheckedPlan
+from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
+from evalkit.listeners.whisper.listener import WhisperListener
+from evalkit.listeners.whisper.reference import ReferenceEngine
 from evalkit.readings import PhonemeReading, Reading, WhisperReading
 from evalkit.store.cache import digest
 from evalkit.text.english.pronounce import espeak_version

@@ -11,11 +11,11 @@ from evalkit.audio.speech import Speech
 from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
-from evalkit.listeners.folding import FULL_WINDOW, FoldPlan
-from evalkit.listeners.phonemes import PhonemeListener
-from evalkit.listeners.reference import ReferenceEngine
-from evalkit.listeners.whisper import WhisperListener
-from evalkit.listeners.whisper_network import Past, WhisperNetwork
+from evalkit.listeners.phonemes.listener import PhonemeListener
+from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
+from evalkit.listeners.whisper.listener import WhisperListener
+from evalkit.listeners.whisper.network import Past, WhisperNetwork
+from evalkit.listeners.whisper.reference import ReferenceEngine
 from evalkit.text.tokenized import Script, Word, script
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

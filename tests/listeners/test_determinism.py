@@ -14,9 +14,9 @@ LISTEN = """
 import sys, numpy, torch
 from evalkit.audio.speech import Speech
 from evalkit.listeners.checkpoints import find
-from evalkit.listeners.folding import FoldPlan
-from evalkit.listeners.phonemes import PhonemeListener
-from evalkit.listeners.whisper import WhisperListener
+from evalkit.listeners.whisper.folding import FoldPlan
+from evalkit.listeners.phonemes.listener import PhonemeListener
+from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.text.tokenized import Script, Word, script
 
 whisper, phonemes = WhisperListener(find(sys.argv[1])), PhonemeListener(find(sys.argv[2]))

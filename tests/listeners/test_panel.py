@@ -6,7 +6,7 @@ from random_models import VOCABULARY, random_ctc, random_whisper
 
 from evalkit.errors import InputError, ModelError
 from evalkit.listeners import device
-from evalkit.listeners.whisper_network import WhisperNetwork
+from evalkit.listeners.whisper.network import WhisperNetwork
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge import Judge, JudgeOptions
 from evalkit.workflows.results import load_results

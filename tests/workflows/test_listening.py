@@ -11,8 +11,8 @@ import pytest
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
-from evalkit.listeners.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.recognition import recorded_key
+from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import script

@@ -13,14 +13,14 @@ from transformers.utils import cached_file
 
 from evalkit.audio.speech import Speech, split_at_pauses
 from evalkit.errors import ModelError
-from evalkit.listeners import phoneme_head
 from evalkit.listeners.checkpoints import Checkpoint, head_revision, loading
-from evalkit.listeners.ctc import place_words
 from evalkit.listeners.determinism import deterministic
 from evalkit.listeners.panels import Asked
-from evalkit.listeners.phone_frames import PhoneFrames, Vocabulary
-from evalkit.listeners.phone_scores import score_words
-from evalkit.listeners.phoneme_network import PhonemeNetwork
+from evalkit.listeners.phonemes import head as phoneme_head
+from evalkit.listeners.phonemes.ctc import place_words
+from evalkit.listeners.phonemes.frames import PhoneFrames, Vocabulary
+from evalkit.listeners.phonemes.network import PhonemeNetwork
+from evalkit.listeners.phonemes.scores import score_words
 from evalkit.readings import PhonemeReading
 from evalkit.text.tokenized import Script
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalkit.listeners.whisper_scoring import Phrase
+from evalkit.listeners.whisper.scoring import Phrase
 from evalkit.readings import WordLikelihood
 from evalkit.text.align import Span
 from evalkit.text.tokenized import Script

@@ -6,8 +6,8 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
-from evalkit.listeners.ctc import Placement, Spelling, likelihoods, place_words
-from evalkit.listeners.phone_frames import COLUMNS, PhoneFrames
+from evalkit.listeners.phonemes.ctc import Placement, Spelling, likelihoods, place_words
+from evalkit.listeners.phonemes.frames import COLUMNS, PhoneFrames
 from evalkit.readings import PhoneScores, WordPhones
 from evalkit.text.english.tolerance import accepted, may_drop, shortenings, ways_to_say
 from evalkit.text.phones import ENGLISH_PHONES, Phones

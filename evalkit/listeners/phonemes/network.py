@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from evalkit.audio.speech import RATE
 from evalkit.listeners.batches import Batcher
-from evalkit.listeners.phoneme_head import PhonemeHead, head_input
+from evalkit.listeners.phonemes.head import PhonemeHead, head_input
 
 SHORTEST_SAMPLES = 1_600
 BATCH_SECONDS = {"cpu": 16, "cuda": 240}

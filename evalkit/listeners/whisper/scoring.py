@@ -14,8 +14,8 @@ import torch
 from torch import Tensor
 
 from evalkit.listeners.batches import by_length
-from evalkit.listeners.whisper_decoding import PROMPT_TOKENS, TEXT_TOKENS, WhisperDecoder
-from evalkit.listeners.whisper_network import Encoded
+from evalkit.listeners.whisper.decoding import PROMPT_TOKENS, TEXT_TOKENS, WhisperDecoder
+from evalkit.listeners.whisper.network import Encoded
 
 LOWEST_LOGP = -40.0
 """A floor for likelihoods, and the score of a token beyond the decoder's reach."""

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from evalkit.listeners.folding import WINDOW_FRAMES
-from evalkit.listeners.whisper_network import Encoded, Past, WhisperNetwork
+from evalkit.listeners.whisper.folding import WINDOW_FRAMES
+from evalkit.listeners.whisper.network import Encoded, Past, WhisperNetwork
 
 WIDTHS = (16, 64, 256)
 """A row of tokens is padded to one of these, so that a few graphs serve every text."""

@@ -12,15 +12,15 @@ from evalkit.errors import InputError
 from evalkit.listeners.batches import Batcher
 from evalkit.listeners.checkpoints import Checkpoint
 from evalkit.listeners.determinism import deterministic
-from evalkit.listeners.fold_check import CheckedPlan, check_plans
-from evalkit.listeners.folding import FULL_WINDOW, FoldPlan, frames_reached
 from evalkit.listeners.panels import Asked
-from evalkit.listeners.whisper_decoding import TEXT_TOKENS, Transcript, WhisperDecoder
-from evalkit.listeners.whisper_graphs import GraphedNetwork
-from evalkit.listeners.whisper_network import Encoded, WhisperNetwork
-from evalkit.listeners.whisper_scoring import Request, WhisperScorer
-from evalkit.listeners.whisper_trial import Trial, Window
-from evalkit.listeners.whisper_weights import MULTILINGUAL_VOCABULARIES, load_whisper
+from evalkit.listeners.whisper.decoding import TEXT_TOKENS, Transcript, WhisperDecoder
+from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans
+from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reached
+from evalkit.listeners.whisper.graphs import GraphedNetwork
+from evalkit.listeners.whisper.network import Encoded, WhisperNetwork
+from evalkit.listeners.whisper.scoring import Request, WhisperScorer
+from evalkit.listeners.whisper.trial import Trial, Window
+from evalkit.listeners.whisper.weights import MULTILINGUAL_VOCABULARIES, load_whisper
 from evalkit.readings import WhisperReading
 
 WINDOW_S = 30.0

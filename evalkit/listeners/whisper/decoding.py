@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from whisper.tokenizer import LANGUAGES, get_tokenizer
 
-from evalkit.listeners.whisper_network import Encoded, Past, WhisperNetwork
+from evalkit.listeners.whisper.network import Encoded, Past, WhisperNetwork
 
 PROMPT_TOKENS = 4
 TEXT_TOKENS = 448 - PROMPT_TOKENS

@@ -8,8 +8,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from evalkit.listeners.whisper_decoding import Transcript
-from evalkit.listeners.whisper_phrases import Question
+from evalkit.listeners.whisper.decoding import Transcript
+from evalkit.listeners.whisper.phrases import Question
 from evalkit.readings import WhisperReading, WordLikelihood
 from evalkit.text.align import Span, align_words
 from evalkit.text.tokenized import Script, Word, script

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from evalkit.listeners.determinism import deterministic
-from evalkit.listeners.whisper import WhisperListener
-from evalkit.listeners.whisper_weights import as_openai
+from evalkit.listeners.whisper.listener import WhisperListener
+from evalkit.listeners.whisper.weights import as_openai
 
 
 class ReferenceEngine:

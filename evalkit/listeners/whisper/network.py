@@ -14,7 +14,13 @@ from torch import Tensor
 from torch.nn.functional import gelu, scaled_dot_product_attention
 from transformers import WhisperFeatureExtractor
 
-from evalkit.listeners.folding import FULL_WINDOW, SAMPLES_PER_FRAME, WINDOW_FRAMES, FoldPlan, frames_reached
+from evalkit.listeners.whisper.folding import (
+    FULL_WINDOW,
+    SAMPLES_PER_FRAME,
+    WINDOW_FRAMES,
+    FoldPlan,
+    frames_reached,
+)
 
 ENCODER_FRAMES = {"cpu": 800, "cuda": 32_000}
 """The encoder takes a batch this many frames at a time. A CPU is fastest while they fit its cache."""

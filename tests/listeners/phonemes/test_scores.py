@@ -6,8 +6,8 @@ import pytest
 import torch
 from hand_readings import ESPEAK_TOKENS, peaky, phoneme_reading
 
-from evalkit.listeners.ctc import likelihoods
-from evalkit.listeners.phone_frames import Vocabulary
+from evalkit.listeners.phonemes.ctc import likelihoods
+from evalkit.listeners.phonemes.frames import Vocabulary
 from evalkit.text.phones import has_tone_tag, split_model_token, split_phones
 
 

@@ -9,15 +9,15 @@ import whisper
 from transformers import WhisperFeatureExtractor
 
 from evalkit.audio.speech import RATE, prepare, resample
-from evalkit.listeners import whisper as listener_module
 from evalkit.listeners.checkpoints import find
-from evalkit.listeners.folding import FULL_WINDOW, WINDOW_FRAMES, FoldPlan
-from evalkit.listeners.reference import ReferenceEngine
-from evalkit.listeners.whisper import WhisperListener
-from evalkit.listeners.whisper_decoding import Transcript
-from evalkit.listeners.whisper_scoring import Phrase, Request
-from evalkit.listeners.whisper_trial import loops
-from evalkit.listeners.whisper_weights import as_openai
+from evalkit.listeners.whisper import listener as listener_module
+from evalkit.listeners.whisper.decoding import Transcript
+from evalkit.listeners.whisper.folding import FULL_WINDOW, WINDOW_FRAMES, FoldPlan
+from evalkit.listeners.whisper.listener import WhisperListener
+from evalkit.listeners.whisper.reference import ReferenceEngine
+from evalkit.listeners.whisper.scoring import Phrase, Request
+from evalkit.listeners.whisper.trial import loops
+from evalkit.listeners.whisper.weights import as_openai
 from evalkit.text.tokenized import script
 
 SENTENCE = "Maria flew from Chicago to London on Tuesday."
@@ -61,7 +61,7 @@ def test_the_full_window_scores_a_text_as_transformers_does(tiny, voice):
 
 @torch.inference_mode()
 def test_a_phrase_scores_the_same_alone_and_in_a_tree_in_a_batch(tiny, voice, monkeypatch):
-    monkeypatch.setattr("evalkit.listeners.whisper_scoring.LOGIT_ROWS", 5)
+    monkeypatch.setattr("evalkit.listeners.whisper.scoring.LOGIT_ROWS", 5)
     clips = [prepare(voice.speak(text, 0)).samples for text in (SENTENCE, "London.")]
     texts = [" Maria flew from", " Maria flew", " Maria blew from", " London", " Londonderry", " Maria flew"]
     phrases = [Phrase(text, ((1, 6), (6, len(text)))) for text in texts]
@@ -131,10 +131,10 @@ def test_a_checked_plan_agrees_with_the_full_window_and_a_clip_with_itself_in_a_
 
 
 def test_a_plan_that_changes_what_a_checkpoint_hears_is_refused(tiny, monkeypatch):
-    monkeypatch.setattr("evalkit.listeners.fold_check.PADDING_CHOICES", (1,))
+    monkeypatch.setattr("evalkit.listeners.whisper.fold_check.PADDING_CHOICES", (1,))
     refused = tiny.check_plans()
     assert (refused.plan, refused.outcome) == (FULL_WINDOW, "fell back to the full window")
-    monkeypatch.setattr("evalkit.listeners.fold_check.PADDING_CHOICES", (1, 1000))
+    monkeypatch.setattr("evalkit.listeners.whisper.fold_check.PADDING_CHOICES", (1, 1000))
     widened = tiny.check_plans()
     assert widened.outcome == "widened to 1000 padding frames"
     assert [tried.passed for tried in widened.tried] == [False, True]

@@ -11,10 +11,10 @@ import numpy as np
 
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import read_audio
-from evalkit.listeners.folding import FULL_WINDOW, SAMPLES_PER_FRAME, FoldPlan
-from evalkit.listeners.whisper_decoding import WhisperDecoder
-from evalkit.listeners.whisper_network import Encoded
-from evalkit.listeners.whisper_scoring import Phrase, Request, WhisperScorer
+from evalkit.listeners.whisper.decoding import WhisperDecoder
+from evalkit.listeners.whisper.folding import FULL_WINDOW, SAMPLES_PER_FRAME, FoldPlan
+from evalkit.listeners.whisper.network import Encoded
+from evalkit.listeners.whisper.scoring import Phrase, Request, WhisperScorer
 
 PROBES = Path(__file__).parent / "data"
 """Each FLAC file here says its own name. `benchmarks/make_probes.py` makes them."""
