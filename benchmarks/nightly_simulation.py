@@ -13,9 +13,9 @@ from itertools import islice
 
 import numpy as np
 
-from evalkit.inputs.nightly import DEFAULT_ALPHA, DEFAULT_SAMPLES
+from evalkit.nightly.config import DEFAULT_ALPHA, DEFAULT_SAMPLES
+from evalkit.nightly.regression import RECENT_NIGHTS, Counts, Earlier, find_shifts, rise_tests
 from evalkit.stats.rates import wilson
-from evalkit.stats.regression import RECENT_NIGHTS, Counts, Earlier, find_shifts, rise_tests
 
 YEAR = 365
 STRETCH = 73

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 from judged_runs import results, run_of
 
-from evalkit.inputs.nightly import NightlyConfig
 from evalkit.inputs.suite import load_suite
+from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.job import NightlyJob
+from evalkit.nightly.past import pin_baseline
 from evalkit.records import Attempt, Case, Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.workflows.nightly import NightlyJob
-from evalkit.workflows.nightly_history import pin_baseline
 
 LONDON = load_suite("london")
 

@@ -14,9 +14,9 @@ from evalkit.errors import InputError
 from evalkit.reporting.safe_text import printable_lines
 
 if TYPE_CHECKING:
-    from evalkit.inputs.nightly import NightlyConfig
+    from evalkit.nightly.config import NightlyConfig
+    from evalkit.nightly.job import Finished
     from evalkit.store.run_folder import RunFolder
-    from evalkit.workflows.nightly import Finished
 
 Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="The job's YAML file.")]
 Runs = Annotated[
@@ -76,7 +76,7 @@ def nightly(
     as_json: telling.Json = False,
 ) -> None:
     """Collect, judge, and compare with the baseline. Exit 1 if a gate fails, and 3 for the infrastructure."""
-    from evalkit.workflows.nightly import Finished, NightlyJob, judge_for
+    from evalkit.nightly.job import Finished, NightlyJob, judge_for
 
     if runs and (no_judge or endpoint or shard or seed is not None):
         raise InputError("RUN is already collected, so drop --no-judge, --endpoint, --seed and --shard.")
@@ -105,10 +105,10 @@ def history(
     html: Html = None,
 ) -> None:
     """Show the nightly job's trend, and the night on which a shift began."""
+    from evalkit.nightly.history import History
+    from evalkit.nightly.past import TREND_NIGHTS, recorded_nights, trend_of
+    from evalkit.nightly.reports.trend import trend_text
     from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.trend import trend_text
-    from evalkit.store.history import History
-    from evalkit.workflows.nightly_history import TREND_NIGHTS, recorded_nights, trend_of
 
     settings = _load(config, tag, history)
     store = History(settings.history)
@@ -126,9 +126,9 @@ def baseline(
     config: Config, tag: Tags = None, history: HistoryFolder = None, pin: Pin = None, pin_last: PinLast = None
 ) -> None:
     """Show the nightly job's baseline, or pin nights as the new one."""
-    from evalkit.reporting.trend import baseline_text
-    from evalkit.store.history import History
-    from evalkit.workflows.nightly_history import pin_baseline
+    from evalkit.nightly.history import History
+    from evalkit.nightly.past import pin_baseline
+    from evalkit.nightly.reports.trend import baseline_text
 
     if pin and pin_last:
         raise InputError("Give --pin or --pin-last, not both.")
@@ -142,7 +142,7 @@ def baseline(
 def _load(
     path: Path, tag: list[str] | None, history: Path | None, endpoint: str | None = None
 ) -> "NightlyConfig":
-    from evalkit.inputs.nightly import load_config
+    from evalkit.nightly.config import load_config
 
     config = load_config(path)
     if endpoint is not None:
@@ -154,8 +154,8 @@ def _load(
 
 
 def _tell(finished: "Finished", as_json: bool) -> None:
+    from evalkit.nightly.reports.markdown import markdown
     from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.markdown import markdown
 
     telling.emit(to_json(finished.report) + "\n" if as_json else markdown(finished.report))
     telling.say(f"The reports are in {finished.folder}.", err=True)

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from evalkit.errors import InputError
+from evalkit.nightly.reports.page import trend_page
+from evalkit.nightly.results import Trend
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.comparison import comparison_page
 from evalkit.reporting.html.diff import Compared, diff_page
 from evalkit.reporting.html.report import report_page
-from evalkit.reporting.html.trend import trend_page
 from evalkit.stats.compare import Comparison
-from evalkit.stats.night import Trend
 from evalkit.store.files import write_atomically
 from evalkit.workflows.diff import AudioDiff, RunDiff
 from evalkit.workflows.summary import summarise

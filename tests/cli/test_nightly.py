@@ -13,10 +13,10 @@ from judged_runs import result, run_of
 from scripted_server import DONE, Play, audio_event, chunked, failure, text_event, tone, wav, whole
 
 from evalkit import cli
-from evalkit.inputs.nightly import load_config
+from evalkit.nightly.config import load_config
+from evalkit.nightly.job import NightlyJob
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge import Judge
-from evalkit.workflows.nightly import NightlyJob
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

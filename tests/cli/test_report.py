@@ -11,7 +11,7 @@ from audible_runs import STORED, read_aloud
 from nights import Nights, clips
 
 from evalkit.cli import main
-from evalkit.workflows.nightly import NightlyJob
+from evalkit.nightly.job import NightlyJob
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from judged_runs import heard, result, run_of
 from markdown_it import MarkdownIt
 
 from evalkit.cli import telling
+from evalkit.nightly.reports.junit import junit_xml
+from evalkit.nightly.reports.markdown import markdown
+from evalkit.nightly.results import NightReport, Outcome
 from evalkit.reporting.json_text import to_json
-from evalkit.reporting.junit import junit_xml
-from evalkit.reporting.markdown import markdown
 from evalkit.reporting.safe_text import printable, printable_lines
-from evalkit.stats.night import NightReport, Outcome
 from evalkit.workflows.summary import summarise
 
 UNSAFE = "\x00\x07\x08\r\x1b\x7f\x85\x9b\u2028\u200f\u202e\u2066\ud800\uffff"

@@ -5,11 +5,11 @@ import json
 import pytest
 from judged_runs import result, results, run_of
 
+from evalkit.nightly.reports.markdown import markdown
+from evalkit.nightly.results import NightReport, Outcome
 from evalkit.reporting.json_text import to_json
 from evalkit.reporting.layout import lines_as_text
-from evalkit.reporting.markdown import markdown
 from evalkit.reporting.terminal import summary_lines
-from evalkit.stats.night import NightReport, Outcome
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.summary import summarise
 

@@ -11,10 +11,10 @@ from judged_runs import results
 from nights import Nights, clips, marked
 
 from evalkit.errors import InputError, ModelError
-from evalkit.reporting.trend import trend_text
+from evalkit.nightly.job import NightlyJob
+from evalkit.nightly.past import pin_baseline, trend_of
+from evalkit.nightly.reports.trend import trend_text
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.nightly import NightlyJob
-from evalkit.workflows.nightly_history import pin_baseline, trend_of
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evalkit.reporting.night_wording import canary_sentence, configuration, fraction
+from evalkit.nightly.regression import RiseTest
+from evalkit.nightly.reports.trend import shift_sentences, trend_rows
+from evalkit.nightly.reports.wording import canary_sentence, configuration, fraction
+from evalkit.nightly.results import NightReport
 from evalkit.reporting.safe_text import printable
-from evalkit.reporting.trend import shift_sentences, trend_rows
 from evalkit.stats.listeners import CI_JUDGE
-from evalkit.stats.night import NightReport
-from evalkit.stats.regression import RiseTest
 from evalkit.stats.summary import Remark, Summary
 from evalkit.wording import NOTHING, count_of, percent, reread_phrase, some_of, span
 

@@ -7,7 +7,7 @@ import pytest
 from nights import Nights
 
 from evalkit.errors import InputError
-from evalkit.store.history import History, Night
+from evalkit.nightly.history import History, Night
 
 JOB = """
 import sys

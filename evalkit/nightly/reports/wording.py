@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from evalkit.stats.night import Canary, NightReport, Outcome
-from evalkit.stats.regression import RiseTest
+from evalkit.nightly.regression import RiseTest
+from evalkit.nightly.results import Canary, NightReport, Outcome
 from evalkit.wording import percent
 
 TITLES: Mapping[str, str] = {

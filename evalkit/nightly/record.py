@@ -9,12 +9,12 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal
 
-from evalkit.inputs.nightly import NightlyConfig
+from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.history import CaseCount, History, Night, Tags, now
+from evalkit.nightly.regression import pool
 from evalkit.records import Case, JudgedRun, PanelInfo, Result, Verdict
 from evalkit.stats.difference import Count
-from evalkit.stats.regression import pool
 from evalkit.stats.trials import Trials, select_trials
-from evalkit.store.history import CaseCount, History, Night, Tags, now
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.wording import percent, some_of
 

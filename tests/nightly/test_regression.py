@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom, fisher_exact, hypergeom
 
-from evalkit.stats.regression import Earlier, find_shifts, rise_p_value, rise_tests
+from evalkit.nightly.regression import Earlier, find_shifts, rise_p_value, rise_tests
 
 ALPHA = 0.002
 

@@ -1,10 +1,10 @@
 """A configuration's nights as one page."""
 
+from evalkit.nightly.reports.trend import BAR_COLUMN, shift_sentences, trend_rows
+from evalkit.nightly.reports.wording import configuration
+from evalkit.nightly.results import Trend
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
 from evalkit.reporting.html.rendering import render
-from evalkit.reporting.night_wording import configuration
-from evalkit.reporting.trend import BAR_COLUMN, shift_sentences, trend_rows
-from evalkit.stats.night import Trend
 
 DATES_SHOWN = 4
 

@@ -1,8 +1,8 @@
 """A configuration's nights and its baseline, as lines of text."""
 
-from evalkit.reporting.night_wording import TITLES, configuration, fraction
-from evalkit.stats.night import Trend, TrendNight
-from evalkit.store.history import Baseline, Tags
+from evalkit.nightly.history import Baseline, Tags
+from evalkit.nightly.reports.wording import TITLES, configuration, fraction
+from evalkit.nightly.results import Trend, TrendNight
 from evalkit.wording import NOTHING, count_of, percent, some_of, span
 
 BASELINE_SETTINGS = ("suite", "model", "server version", "voice", "panel", "calibration")

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
-from evalkit.inputs.nightly import NightlyConfig
-from evalkit.store.history import RUNS_FOLDER, History
+from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.history import RUNS_FOLDER, History
+from evalkit.nightly.record import CANARY_FOLDER, collected_night
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.collect_plan import endpoint_name
 from evalkit.workflows.merge import merge_shards
-from evalkit.workflows.nightly_record import CANARY_FOLDER, collected_night
 
 CANARY_CASES = 3
 CANARY_REPEATS = 2

@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
-from evalkit.inputs.nightly import NightlyConfig
+from evalkit.nightly.assessment import assess
+from evalkit.nightly.collect import blame, collect_night, collect_options, open_collected
+from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.history import REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
+from evalkit.nightly.past import TREND_NIGHTS, prune_audio, trend_of
+from evalkit.nightly.record import blank_night, collected_night, judged_night
+from evalkit.nightly.reports.junit import junit_xml
+from evalkit.nightly.reports.markdown import markdown
+from evalkit.nightly.results import NightReport
 from evalkit.records import JudgedRun
 from evalkit.reporting.json_text import to_json
-from evalkit.reporting.junit import junit_xml
-from evalkit.reporting.markdown import markdown
-from evalkit.stats.night import NightReport
 from evalkit.stats.summary import Summary
 from evalkit.store.files import write_atomically
-from evalkit.store.history import REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
-from evalkit.workflows.nightly_collect import blame, collect_night, collect_options, open_collected
-from evalkit.workflows.nightly_decide import assess
-from evalkit.workflows.nightly_history import TREND_NIGHTS, prune_audio, trend_of
-from evalkit.workflows.nightly_record import blank_night, collected_night, judged_night
 from evalkit.workflows.report import REPORT_FILE, write_report, write_trend_page
 from evalkit.workflows.summary import summarise
 

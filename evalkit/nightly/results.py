@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from evalkit.nightly.regression import RiseTest
 from evalkit.records import Rate
 from evalkit.stats.rates import Estimate
-from evalkit.stats.regression import RiseTest
 from evalkit.stats.summary import Summary
 
 FORMAT_VERSION = 1

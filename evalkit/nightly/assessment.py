@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from evalkit.errors import EvalkitError
-from evalkit.inputs.nightly import NightlyConfig
+from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.history import Night
+from evalkit.nightly.record import Counted, counts_of, independent, stuck_seeds
+from evalkit.nightly.regression import RECENT_NIGHTS, Earlier, RiseTest, pooled_test, rise_tests, total
+from evalkit.nightly.reports.wording import TITLES, fraction, rise_phrase
+from evalkit.nightly.results import Canary, Change, NightReport, Outcome
 from evalkit.records import Rate
-from evalkit.reporting.night_wording import TITLES, fraction, rise_phrase
 from evalkit.stats.difference import Count
-from evalkit.stats.night import Canary, Change, NightReport, Outcome
-from evalkit.stats.regression import RECENT_NIGHTS, Earlier, RiseTest, pooled_test, rise_tests, total
 from evalkit.stats.summary import Summary
-from evalkit.store.history import Night
 from evalkit.wording import count_of, percent, some_of
-from evalkit.workflows.nightly_record import Counted, counts_of, independent, stuck_seeds
 
 GATE_FAILED_STATUS = 1
 UNSET = "unset"

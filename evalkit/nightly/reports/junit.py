@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from evalkit.reporting.night_wording import canary_sentence, configuration, rise_phrase
+from evalkit.nightly.reports.wording import canary_sentence, configuration, rise_phrase
+from evalkit.nightly.results import NightReport
 from evalkit.reporting.safe_text import printable
-from evalkit.stats.night import NightReport
 
 TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 

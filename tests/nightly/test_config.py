@@ -1,10 +1,10 @@
 import pytest
 
 from evalkit.errors import InputError
-from evalkit.inputs.nightly import load_config
 from evalkit.inputs.suite import built_in_suites
-from evalkit.workflows.nightly import judge_for
-from evalkit.workflows.nightly_collect import collect_options
+from evalkit.nightly.collect import collect_options
+from evalkit.nightly.config import load_config
+from evalkit.nightly.job import judge_for
 
 
 def load(folder, text):

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.records import Rate
-from evalkit.reporting.night_wording import configuration
-from evalkit.stats.difference import Count
-from evalkit.stats.night import Trend, TrendNight, TrendShift
-from evalkit.stats.rates import wilson
-from evalkit.stats.regression import find_shifts, total
-from evalkit.store.history import REPORTS_FOLDER, Baseline, History, Night, Tags
-from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.nightly_record import (
+from evalkit.nightly.history import REPORTS_FOLDER, Baseline, History, Night, Tags
+from evalkit.nightly.record import (
     CANARY_FOLDER,
     case_digests,
     collected_night,
     counts_of,
     independent,
 )
+from evalkit.nightly.regression import find_shifts, total
+from evalkit.nightly.reports.wording import configuration
+from evalkit.nightly.results import Trend, TrendNight, TrendShift
+from evalkit.records import Rate
+from evalkit.stats.difference import Count
+from evalkit.stats.rates import wilson
+from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.report import REPORT_FILE
 
 TREND_NIGHTS = 60

@@ -1,0 +1,1 @@
+"""The nightly job: its config, its history, its assessment and its reports."""
