@@ -11,12 +11,12 @@ if TYPE_CHECKING:
     from evalkit.errors import EndpointError, EvalkitError, InputError, ModelError
     from evalkit.listeners.determinism import deterministic
     from evalkit.records import Verdict
+    from evalkit.waveforms.determinism.check import determinism, replay
+    from evalkit.waveforms.diff.check import diff
+    from evalkit.waveforms.parity.check import parity
     from evalkit.workflows.api import Report, collect, judge, load, run
     from evalkit.workflows.api_compare import compare
     from evalkit.workflows.api_serve import serve
-    from evalkit.workflows.determinism import determinism, replay
-    from evalkit.workflows.diff import diff
-    from evalkit.workflows.parity import parity
 
 __all__ = [
     "EndpointError",
@@ -42,11 +42,11 @@ _MODULES = {
     **dict.fromkeys(("Report", "collect", "judge", "load", "run"), "workflows.api"),
     "Verdict": "records",
     "compare": "workflows.api_compare",
-    "determinism": "workflows.determinism",
+    "determinism": "waveforms.determinism.check",
     "deterministic": "listeners.determinism",
-    "diff": "workflows.diff",
-    "parity": "workflows.parity",
-    "replay": "workflows.determinism",
+    "diff": "waveforms.diff.check",
+    "parity": "waveforms.parity.check",
+    "replay": "waveforms.determinism.check",
     "serve": "workflows.api_serve",
 }
 

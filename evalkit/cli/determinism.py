@@ -54,7 +54,7 @@ def determinism(
     as_json: Json = False,
 ) -> None:
     """Find whether the audio is fixed by the seed, by the order of requests, or by nothing."""
-    from evalkit.workflows import determinism as workflow
+    from evalkit.waveforms.determinism import check as workflow
 
     options = collecting_options(locals())
     found: workflow.Determinism | workflow.Replay

@@ -38,7 +38,7 @@ def diff(
 ) -> None:
     """Compare two waveforms, or two runs paired by case and seed. Exit 1 if they differ beyond the limits."""
     from evalkit.reporting.json_text import to_json
-    from evalkit.workflows import diff as workflow
+    from evalkit.waveforms.diff import check as workflow
 
     found = workflow.diff(
         a,

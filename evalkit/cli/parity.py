@@ -10,9 +10,9 @@ from evalkit.cli.telling import GATE_FAILED_STATUS, Json, emit, say, show
 from evalkit.errors import InputError
 
 if TYPE_CHECKING:
-    from evalkit.workflows.determinism import Determinism, Replay
-    from evalkit.workflows.parity import Parity
-    from evalkit.workflows.parity_runs import Collecting
+    from evalkit.waveforms.determinism.check import Determinism, Replay
+    from evalkit.waveforms.parity.check import Parity
+    from evalkit.waveforms.runs import Collecting
 
 Sources = Annotated[
     list[str] | None,
@@ -67,7 +67,7 @@ def parity(
     as_json: Json = False,
 ) -> None:
     """Send the same seeded requests two ways, and compare the waveforms. Exit 1 for a fault."""
-    from evalkit.workflows import parity as workflow
+    from evalkit.waveforms.parity import check as workflow
 
     options: dict[str, Any] = {"check": check, "side": side, **collecting_options(locals())}
     suite, sides = split_sources(sources, endpoint)

@@ -18,13 +18,13 @@ from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
 from evalkit.reporting.evidence import evidence_lines
 from evalkit.stats.gates import Gate
+from evalkit.waveforms.determinism.check import Determinism, determinism
+from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
+from evalkit.waveforms.parity.check import Parity, parity
 from evalkit.wording import count_of
 from evalkit.workflows.collect import CollectOptions, Sender
-from evalkit.workflows.determinism import Determinism, determinism
-from evalkit.workflows.diff import AudioDiff, RunDiff, diff
 from evalkit.workflows.gated import GateResult, Sampler, run_gate
 from evalkit.workflows.importing import add_clip
-from evalkit.workflows.parity import Parity, parity
 
 __tracebackhide__ = True
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from evalkit.pytest_plugin.workbench import Workbench
 from evalkit.reporting.layout import LABEL_WIDTH
-from evalkit.workflows.diff import AudioDiff, RunDiff
-from evalkit.workflows.parity_runs import Collecting, is_endpoint
+from evalkit.waveforms.diff.check import AudioDiff, RunDiff
+from evalkit.waveforms.runs import Collecting, is_endpoint
 
 EVIDENCE_FOLDER = "waveforms"
 MOST_PLOTS = 3

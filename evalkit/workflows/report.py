@@ -7,11 +7,11 @@ from evalkit.nightly.reports.page import trend_page
 from evalkit.nightly.results import Trend
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.comparison import comparison_page
-from evalkit.reporting.html.diff import Compared, diff_page
 from evalkit.reporting.html.report import report_page
 from evalkit.stats.compare import Comparison
 from evalkit.store.files import write_atomically
-from evalkit.workflows.diff import AudioDiff, RunDiff
+from evalkit.waveforms.diff.check import AudioDiff, RunDiff
+from evalkit.waveforms.diff.page import Compared, diff_page
 from evalkit.workflows.summary import summarise
 
 REPORT_FILE = "report.html"

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from waveforms import RATE, loud_place, slipped, speech
+from spliced_waveforms import RATE, loud_place, slipped, speech
 
 from evalkit.audio.seams import seam_warnings
 from evalkit.audio.wav import Audio

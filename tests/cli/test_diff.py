@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from waveforms import RATE, loud_place, noisy, slipped, speech
+from spliced_waveforms import RATE, loud_place, noisy, slipped, speech
 
 from evalkit.audio.wav import wav_bytes
 from evalkit.cli import main

@@ -6,10 +6,10 @@ import matplotlib.backends.backend_agg  # noqa: F401
 import waveforms  # noqa: F401
 
 import evalkit.pytest_plugin.assertions
-import evalkit.reporting.diff_plot  # noqa: F401
+import evalkit.waveforms.diff.plot  # noqa: F401
 
 CLIPS = """
-from waveforms import RATE, loud_place, noisy, slipped, speech as recording
+from spliced_waveforms import RATE, loud_place, noisy, slipped, speech as recording
 A = recording()
 B = slipped(A, loud_place(A), 555)
 """

@@ -7,8 +7,8 @@ from judged_runs import results, run_of
 from nights import Nights, clips
 
 from evalkit.audio.wav import to_pcm16, wav_bytes
+from evalkit.waveforms.diff.check import diff
 from evalkit.workflows.compare import compare_sides
-from evalkit.workflows.diff import diff
 from evalkit.workflows.report import write_comparison_page, write_diff_page
 
 MARKUP = "</script><x-in>"

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from evalkit.audio.conclusion import figure
-from evalkit.audio.difference import Difference, Kind
 from evalkit.audio.seams import seams_of
 from evalkit.audio.wav import read_audio
 from evalkit.audio.waveform import Side
@@ -15,6 +13,8 @@ from evalkit.errors import InputError
 from evalkit.reporting.html.charts import Plane, axis
 from evalkit.reporting.html.media import sound_of
 from evalkit.reporting.html.rendering import render
+from evalkit.waveforms.diff.conclusion import figure
+from evalkit.waveforms.diff.difference import Difference, Kind
 
 MOST_DRAWN = 30
 SAMPLES_PLAYED = 6_000_000

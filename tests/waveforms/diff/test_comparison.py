@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from waveforms import CLIPS, RATE, loud_place, noisy, slipped, speech
+from spliced_waveforms import CLIPS, RATE, loud_place, noisy, slipped, speech
 
-from evalkit.audio.comparison import compare
-from evalkit.audio.difference import DiffLimits
 from evalkit.audio.wav import to_pcm16
 from evalkit.audio.waveform import read_waveform
 from evalkit.errors import InputError
+from evalkit.waveforms.diff.comparison import compare
+from evalkit.waveforms.diff.difference import DiffLimits
 
 A = speech()
 AT = loud_place(A)

@@ -9,11 +9,9 @@ from evalkit.endpoints.function import Speak
 from evalkit.errors import InputError
 from evalkit.inputs.suite import Suite, load_suite
 from evalkit.store.run_folder import RunFolder, new_run_path
-from evalkit.workflows.collect import CollectOptions, collect, draw_seed, wait_for_health
-from evalkit.workflows.collect_plan import plan_requests
-from evalkit.workflows.diff import DEFAULT_LIMITS, DiffLimits, RunDiff
-from evalkit.workflows.parity_findings import DISTORTION, Parity, compare_runs, with_controls
-from evalkit.workflows.parity_runs import (
+from evalkit.waveforms.diff.check import DEFAULT_LIMITS, DiffLimits, RunDiff
+from evalkit.waveforms.parity.findings import DISTORTION, Parity, compare_runs, with_controls
+from evalkit.waveforms.runs import (
     Collecting,
     Location,
     Source,
@@ -22,6 +20,8 @@ from evalkit.workflows.parity_runs import (
     require_new,
     resolve,
 )
+from evalkit.workflows.collect import CollectOptions, collect, draw_seed, wait_for_health
+from evalkit.workflows.collect_plan import plan_requests
 
 __all__ = ["Parity", "parity"]
 

@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 from evalkit.reporting.findings import Findings
 from evalkit.store.run_folder import RunFolder
-from evalkit.wording import count_of
-from evalkit.workflows.diff import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff
-from evalkit.workflows.parity_runs import (
+from evalkit.waveforms.diff.check import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff
+from evalkit.waveforms.runs import (
     NOISE_MARGIN,
     by_position,
     differing_fields,
     is_same_take,
     order_notes,
 )
+from evalkit.wording import count_of
 
 Outcome = Literal["clean", "fault", "inconclusive", "waiting"]
 

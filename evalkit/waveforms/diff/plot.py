@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evalkit.audio.difference import Difference
 from evalkit.audio.seams import seams_of
 from evalkit.audio.waveform import Side
 from evalkit.reporting.figure import new_figure
+from evalkit.waveforms.diff.difference import Difference
 
 HEIGHT_IN, WIDTH_IN = 6, 10
 TITLE_WIDTH = 110

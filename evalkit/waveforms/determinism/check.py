@@ -15,18 +15,17 @@ from evalkit.inputs.suite import Suite, load_suite
 from evalkit.records import Case, Rate
 from evalkit.reporting.findings import COMMAND
 from evalkit.store.run_folder import RunFolder, new_run_path
-from evalkit.wording import count_of
-from evalkit.workflows.collect import CollectOptions, collect, draw_seed
-from evalkit.workflows.determinism_evidence import across, agreement, repeats_in, reseeds_in, shared_failures
-from evalkit.workflows.determinism_findings import Determinism
-from evalkit.workflows.determinism_function import (
+from evalkit.waveforms.determinism.evidence import across, agreement, repeats_in, reseeds_in, shared_failures
+from evalkit.waveforms.determinism.findings import Determinism
+from evalkit.waveforms.determinism.function import (
     BARE_ARRAY_RATE,
     as_talker,
     call_in_fresh_process,
     has_fixed_input,
     packed,
 )
-from evalkit.workflows.parity_runs import (
+from evalkit.waveforms.replay import Replay, repeated, replay, replay_samples, resend
+from evalkit.waveforms.runs import (
     Collecting,
     Location,
     Source,
@@ -36,7 +35,8 @@ from evalkit.workflows.parity_runs import (
     require_new,
     resolve,
 )
-from evalkit.workflows.replay import Replay, repeated, replay, replay_samples, resend
+from evalkit.wording import count_of
+from evalkit.workflows.collect import CollectOptions, collect, draw_seed
 
 __all__ = ["Determinism", "Replay", "determinism", "replay"]
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from evalkit.reporting.findings import Findings
 from evalkit.reporting.json_text import to_data
+from evalkit.waveforms.determinism.evidence import Agreement, SharedFailures
+from evalkit.waveforms.runs import NOISE_MARGIN
 from evalkit.wording import count_of, some_of
-from evalkit.workflows.determinism_evidence import Agreement, SharedFailures
-from evalkit.workflows.parity_runs import NOISE_MARGIN
 
 FixedBy = Literal["seed", "input", "process", "order", "nothing", "seed or order", "order or nothing"]
 

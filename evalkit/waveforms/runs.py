@@ -11,9 +11,9 @@ from evalkit.endpoints.function_source import names_function
 from evalkit.errors import EndpointError, InputError
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
+from evalkit.waveforms.diff.check import AudioDiff, Kind
 from evalkit.wording import count_of
 from evalkit.workflows.collect_plan import CollectOptions
-from evalkit.workflows.diff import AudioDiff, Kind
 
 Location = str | os.PathLike[str]
 Source = Location | Speak

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalkit.audio.difference import Difference, DiffLimits, Kind, Metrics
+from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind, Metrics
 
 
 def conclude(found: Difference) -> Difference:

@@ -18,13 +18,9 @@ from evalkit.inputs.suite import Suite
 from evalkit.records import Sample
 from evalkit.reporting.findings import Findings
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
-from evalkit.wording import count_of
-from evalkit.workflows.collect import CollectOptions, wait_for_health
-from evalkit.workflows.collect_plan import endpoint_name
-from evalkit.workflows.collect_progress import progress
-from evalkit.workflows.determinism_function import BARE_ARRAY_RATE, as_talker
-from evalkit.workflows.diff import AudioDiff, diff_samples
-from evalkit.workflows.parity_runs import (
+from evalkit.waveforms.determinism.function import BARE_ARRAY_RATE, as_talker
+from evalkit.waveforms.diff.check import AudioDiff, diff_samples
+from evalkit.waveforms.runs import (
     Collecting,
     Location,
     Source,
@@ -33,6 +29,10 @@ from evalkit.workflows.parity_runs import (
     require_new,
     resolve,
 )
+from evalkit.wording import count_of
+from evalkit.workflows.collect import CollectOptions, wait_for_health
+from evalkit.workflows.collect_plan import endpoint_name
+from evalkit.workflows.collect_progress import progress
 
 __all__ = ["Replay", "replay"]
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from evalkit.audio.lag_search import EXACT, Stretch, excerpt, track_lag, window_length
+from evalkit.waveforms.diff.lag_search import EXACT, Stretch, excerpt, track_lag, window_length
 
 MARGIN_WINDOWS = 50
 """How far beyond its matching windows a stretch is examined."""

@@ -9,15 +9,15 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalkit.audio.comparison import compare
-from evalkit.audio.difference import Difference, DiffLimits, Kind
 from evalkit.audio.waveform import Waveform, read_waveform
 from evalkit.errors import InputError
 from evalkit.records import Sample
-from evalkit.reporting.diff import diff_data, diff_lines, run_diff_lines
 from evalkit.reporting.findings import TEXT_WIDTH
 from evalkit.reporting.layout import lines_as_html, lines_as_text
 from evalkit.store.run_folder import RunFolder
+from evalkit.waveforms.diff.comparison import compare
+from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind
+from evalkit.waveforms.diff.terminal import diff_data, diff_lines, run_diff_lines
 from evalkit.wording import count_of
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class AudioDiff(_Shown, Difference):
 
     def plot(self) -> "Figure":
         """The two waveforms, and the lag over time."""
-        from evalkit.reporting.diff_plot import plot_difference
+        from evalkit.waveforms.diff.plot import plot_difference
 
         return plot_difference(self)
 

@@ -17,7 +17,7 @@ from scripted_server import failure, london
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suite import load_suite
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.parity import parity
+from evalkit.waveforms.parity.check import parity
 
 ASK = {"suite": MIXED, "seed": 1, "progress": False}
 

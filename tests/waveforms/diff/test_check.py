@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import soundfile
-from waveforms import CLIPS, RATE, loud_place, slipped, speech
+from spliced_waveforms import CLIPS, RATE, loud_place, slipped, speech
 
 from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.workflows.diff import diff
+from evalkit.waveforms.diff.check import diff
 
 A = speech().astype(np.float32)
 AT = loud_place(A)

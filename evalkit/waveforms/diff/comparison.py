@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from evalkit.audio.alignment import Cut, Part, align
-from evalkit.audio.conclusion import conclude
-from evalkit.audio.difference import Difference, DiffLimits, Kind, LagSpan, Metrics, Slip
-from evalkit.audio.lag_search import window_length
 from evalkit.audio.seams import seams_of
 from evalkit.audio.waveform import Side, Waveform, side_of
+from evalkit.waveforms.diff.alignment import Cut, Part, align
+from evalkit.waveforms.diff.conclusion import conclude
+from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind, LagSpan, Metrics, Slip
+from evalkit.waveforms.diff.lag_search import window_length
 
 TIME_TOLERANCE_S = 0.02
 SAME_TAKE_COSINE = 0.7

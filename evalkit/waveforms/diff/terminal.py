@@ -5,11 +5,11 @@ from typing import Any
 
 from rich.text import Text
 
-from evalkit.audio.conclusion import figure
-from evalkit.audio.difference import Difference, Metrics, Slip
 from evalkit.audio.waveform import Side
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.layout import labelled, paragraph, plain, table, wrapped
+from evalkit.waveforms.diff.conclusion import figure
+from evalkit.waveforms.diff.difference import Difference, Metrics, Slip
 from evalkit.wording import count_of
 
 SHOWN_SLIPS = 20

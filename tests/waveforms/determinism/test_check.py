@@ -19,8 +19,8 @@ from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suite import Suite
 from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder
+from evalkit.waveforms.determinism.check import determinism, replay
 from evalkit.workflows.collect import CollectOptions, collect
-from evalkit.workflows.determinism import determinism, replay
 from evalkit.workflows.importing import import_files
 
 ASK = {"suite": SHORT, "seed": 1, "progress": False}

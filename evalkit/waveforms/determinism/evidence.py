@@ -10,8 +10,8 @@ from evalkit.errors import InputError
 from evalkit.records import Rate, Sample, Verdict
 from evalkit.reporting.findings import COMMAND
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.diff import diff_samples
-from evalkit.workflows.parity_runs import by_position, differing_fields, is_same_take
+from evalkit.waveforms.diff.check import diff_samples
+from evalkit.waveforms.runs import by_position, differing_fields, is_same_take
 
 MAX_RESEEDS = 12
 Couple = tuple[RunFolder, Sample, RunFolder, Sample]

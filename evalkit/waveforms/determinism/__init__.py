@@ -1,0 +1,1 @@
+"""What fixes a talker's audio."""

@@ -1,0 +1,1 @@
+"""The same seeded requests, sent two ways."""
