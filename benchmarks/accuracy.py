@@ -17,7 +17,7 @@ from trial_sets import EDITS, FITTED, UNSEEN
 
 from evalkit.inputs.labels import own_labels
 from evalkit.records import Result, Verdict
-from evalkit.reporting.accuracy import estimate_text
+from evalkit.reporting.terminal.accuracy import estimate_text
 from evalkit.stats.accuracy import auc, reliability, share
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.phones import split_phones

@@ -14,7 +14,7 @@ from scipy.special import logit
 from trial_sets import draw
 
 from evalkit.records import Result, Verdict
-from evalkit.reporting.accuracy import estimate_text
+from evalkit.reporting.terminal.accuracy import estimate_text
 from evalkit.stats.accuracy import share
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.importing import import_clips

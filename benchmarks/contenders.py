@@ -16,7 +16,7 @@ import numpy as np
 
 from evalkit.audio.speech import RATE, prepare, resample
 from evalkit.audio.wav import read_audio
-from evalkit.inputs.manifest import Clip
+from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.panels import CI_MODEL
 from evalkit.listeners.reading_cache import ReadingCache
 from evalkit.workflows.importing import import_clips

@@ -8,8 +8,8 @@ from statistics import fmean
 
 import numpy as np
 
-from evalkit.stats.gates import Requirement, plan_fixed
-from evalkit.stats.sequential import SequentialGate, plan_sequential
+from evalkit.stats.gates.planned import Requirement, plan_fixed
+from evalkit.stats.gates.sequential import SequentialGate, plan_sequential
 
 REQUIREMENTS = (
     Requirement(0.2, 0.4, 0.01, 0.9),

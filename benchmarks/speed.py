@@ -27,7 +27,7 @@ import contenders
 from trial_sets import draw
 
 from evalkit.audio.wav import read_duration_s
-from evalkit.inputs.manifest import Clip
+from evalkit.inputs.manifests.manifest import Clip
 from evalkit.store.run_folder import READINGS_FILE, SAMPLES_FILE
 from evalkit.text.upstream import ci_judge_passes
 from evalkit.workflows.importing import import_clips

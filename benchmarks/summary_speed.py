@@ -36,7 +36,7 @@ def made_up_run(cases: int) -> JudgedRun:
 def main() -> None:
     start = time.process_time()
     summarise = import_module("evalkit.workflows.summary").summarise
-    summary_lines = import_module("evalkit.reporting.terminal").summary_lines
+    summary_lines = import_module("evalkit.reporting.terminal.summary").summary_lines
     print(f"imports: {time.process_time() - start:.2f} s")
     for shape, cases in SHAPES.items():
         run = made_up_run(cases)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
-from evalkit.inputs.manifest import Clip, read_manifest
+from evalkit.inputs.manifests.manifest import Clip, read_manifest
 from evalkit.sandbox.faults import Fault
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.english.pronounce import in_dictionary, pronounce

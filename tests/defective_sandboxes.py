@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from evalkit.cli import main
-from evalkit.inputs.suite import READ_PROMPT, Suite
+from evalkit.inputs.suites.suite import READ_PROMPT, Suite
 from evalkit.records import Case
 from evalkit.sandbox.server import Sandbox, SandboxOptions
 

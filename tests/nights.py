@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from judged_runs import results, run_of
 
-from evalkit.inputs.suite import load_suite
+from evalkit.inputs.suites.suite import load_suite
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.job import NightlyJob
 from evalkit.nightly.past import pin_baseline

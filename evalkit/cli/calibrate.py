@@ -39,9 +39,9 @@ def measure(
     as_json: telling.Json = False,
 ) -> None:
     """Measure a panel's error rates on labelled clips, or else on sandbox speech with known faults."""
-    from evalkit.reporting.accuracy import measurement_lines
     from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.layout import paragraph
+    from evalkit.reporting.terminal.accuracy import measurement_lines
+    from evalkit.reporting.terminal.layout import paragraph
     from evalkit.workflows.measure import measure as measure_panel
 
     if source is None and labels is not None:
@@ -66,9 +66,9 @@ def calibrate(
     as_json: telling.Json = False,
 ) -> None:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""
-    from evalkit.reporting.accuracy import measurement_lines
     from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.layout import paragraph
+    from evalkit.reporting.terminal.accuracy import measurement_lines
+    from evalkit.reporting.terminal.layout import paragraph
     from evalkit.workflows.calibrate import calibrate as calibrate_run
 
     done = calibrate_run(run, labels, out or run / "calibration.json", panel)

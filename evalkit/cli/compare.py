@@ -38,8 +38,8 @@ def compare(
 
 
 def tell_comparison(comparison: "Comparison", *, as_json: bool) -> None:
-    from evalkit.reporting.comparison import comparison_data, comparison_lines
     from evalkit.reporting.json_text import to_json
+    from evalkit.reporting.terminal.comparison import comparison_data, comparison_lines
 
     if as_json:
         emit(to_json(comparison_data(comparison)) + "\n")

@@ -25,8 +25,8 @@ def doctor(
 ) -> None:
     """Check espeak-ng, the panel's models, the device and a server, and say how to fix each."""
     from evalkit.listeners.panels import JudgeOptions
-    from evalkit.reporting.doctor import check_lines, failures
     from evalkit.reporting.json_text import to_json
+    from evalkit.reporting.terminal.doctor import check_lines, failures
     from evalkit.workflows.collect import CollectOptions
     from evalkit.workflows.doctor import examine
 

@@ -10,7 +10,7 @@ from evalkit.cli.telling import Json, emit, share, show
 from evalkit.errors import InputError
 
 if TYPE_CHECKING:
-    from evalkit.stats.gates import FixedGate
+    from evalkit.stats.gates.planned import FixedGate
 
 USUAL_RATES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5)
 
@@ -38,8 +38,8 @@ def plan(
 ) -> None:
     """Find the smallest exact binomial gate, or rate one that you have."""
     from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.odds import fixed_gate_lines, sequential_gate_lines
-    from evalkit.stats.gates import Requirement, plan_fixed, rate_gate
+    from evalkit.reporting.terminal.odds import fixed_gate_lines, sequential_gate_lines
+    from evalkit.stats.gates.planned import Requirement, plan_fixed, rate_gate
 
     early = None
     if gate is not None:
@@ -52,7 +52,7 @@ def plan(
         need = Requirement(accept, reject, alpha, power)
         fixed = plan_fixed(need)
         if sequential:
-            from evalkit.stats.sequential import plan_sequential
+            from evalkit.stats.gates.sequential import plan_sequential
 
             early = plan_sequential(need)
     rates = [p for p in (accept, reject) if p is not None] + [
@@ -73,7 +73,7 @@ def plan(
 
 
 def _given_gate(text: str) -> "FixedGate":
-    from evalkit.stats.gates import FixedGate
+    from evalkit.stats.gates.planned import FixedGate
 
     found = re.fullmatch(r"(\d+)(?:/| of )(\d+)", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]):

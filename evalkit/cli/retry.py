@@ -32,7 +32,7 @@ def retry(
 ) -> None:
     """Show how often a test that retries would pass."""
     from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.odds import retry_data, retry_lines
+    from evalkit.reporting.terminal.odds import retry_data, retry_lines
     from evalkit.stats.retry import RetryTest
     from evalkit.workflows.retry import retry_at_rate, retry_on_run
 

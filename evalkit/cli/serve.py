@@ -38,7 +38,7 @@ def serve(
     defect: Defects = None,
 ) -> None:
     """Start a stand-in talker: a Piper voice behind vllm-omni's chat protocol."""
-    from evalkit.inputs.suite import load_suite
+    from evalkit.inputs.suites.suite import load_suite
     from evalkit.sandbox.server import USUAL_FAULTS, Sandbox, SandboxOptions
 
     suites = [load_suite(path) for path in suite or ()]

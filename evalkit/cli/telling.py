@@ -74,7 +74,7 @@ def tell(
 ) -> None:
     """Print a run's summary. Exit with 3 if every sample is an error, and with 1 if a gate failed."""
     from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.terminal import summary_lines
+    from evalkit.reporting.terminal.summary import summary_lines
     from evalkit.workflows.summary import summarise
 
     summary = summarise(run, max_wrong=max_wrong, max_garbled=max_garbled)

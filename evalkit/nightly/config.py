@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.inputs.suite import Suite, built_in_suites, load_suite
+from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.inputs.yaml_tree import Node, read_yaml
 from evalkit.records import Rate
 

@@ -10,14 +10,14 @@ from typing import Any, Literal, NoReturn, TypeVar
 import pytest
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
-from evalkit.inputs.suite import Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.pytest_plugin.attempt import Attempt
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.waveforms import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
-from evalkit.reporting.evidence import evidence_lines
-from evalkit.stats.gates import Gate
+from evalkit.reporting.terminal.evidence import evidence_lines
+from evalkit.stats.gates.planned import Gate
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity

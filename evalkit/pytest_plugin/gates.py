@@ -7,7 +7,7 @@ from math import floor
 from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.stats.gates import FixedGate, Gate, Requirement, plan_fixed
+from evalkit.stats.gates.planned import FixedGate, Gate, Requirement, plan_fixed
 from evalkit.stats.rates import require_probability
 
 PLAN_KEYS = ("accept", "reject", "alpha", "power", "sequential")
@@ -31,7 +31,7 @@ def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str
         )
     if not plan.pop("sequential", False):
         return plan_fixed(Requirement(**plan))
-    from evalkit.stats.sequential import plan_sequential  # It imports scipy.signal, which is slow.
+    from evalkit.stats.gates.sequential import plan_sequential  # It imports scipy.signal, which is slow.
 
     return plan_sequential(Requirement(**plan))
 

@@ -6,7 +6,7 @@ from types import ModuleType
 import pytest
 
 from evalkit.errors import EvalkitError, InputError
-from evalkit.inputs.suite import load_suite
+from evalkit.inputs.suites.suite import load_suite
 from evalkit.pytest_plugin.assertions import Speech
 from evalkit.records import Case
 

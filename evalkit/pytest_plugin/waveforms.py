@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.pytest_plugin.workbench import Workbench
-from evalkit.reporting.layout import LABEL_WIDTH
+from evalkit.reporting.terminal.layout import LABEL_WIDTH
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff
 from evalkit.waveforms.runs import Collecting, is_endpoint
 

@@ -5,7 +5,14 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from evalkit.reporting.layout import labelled, lines_as_html, lines_as_text, paragraph, plain, wrapped
+from evalkit.reporting.terminal.layout import (
+    labelled,
+    lines_as_html,
+    lines_as_text,
+    paragraph,
+    plain,
+    wrapped,
+)
 
 TEXT_WIDTH = 100
 COMMAND = "\n$ "

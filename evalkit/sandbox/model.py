@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from evalkit.audio.wav import to_pcm16
-from evalkit.inputs.suite import Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.sandbox.defects import Defect, Defects
 from evalkit.sandbox.faults import Fault, Injection, speak
 from evalkit.sandbox.voice import Voice

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 from evalkit.errors import InputError
-from evalkit.inputs.suite import Suite, built_in_suites, load_suite
+from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.records import Sample
 from evalkit.sandbox.defects import Defect
 from evalkit.sandbox.faults import Fault, Injection

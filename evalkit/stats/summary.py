@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evalkit.records import ListenerCall, PanelInfo, Rate, Verdict
 from evalkit.stats.corpus import Drift, EditRate
-from evalkit.stats.limits import LimitCheck
+from evalkit.stats.gates.limits import LimitCheck
 from evalkit.stats.listeners import ListenerRecord
 from evalkit.stats.retry import Outlook, RetryTest
 from evalkit.stats.trials import RunTally

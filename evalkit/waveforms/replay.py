@@ -14,7 +14,7 @@ from evalkit.endpoints.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from evalkit.endpoints.replies import Reply
 from evalkit.endpoints.transport import Transport
 from evalkit.errors import EndpointError, InputError
-from evalkit.inputs.suite import Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Sample
 from evalkit.reporting.findings import Findings
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, get_args
 
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Rate
-from evalkit.reporting.comparison import comparison_lines
 from evalkit.reporting.findings import TEXT_WIDTH
-from evalkit.reporting.layout import lines_as_html, lines_as_text
+from evalkit.reporting.terminal.comparison import comparison_lines
+from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
 from evalkit.stats.compare import Comparison
 from evalkit.stats.difference import Count
 from evalkit.workflows.api_results import Location, Report
@@ -27,7 +27,7 @@ class ShownComparison(Comparison):
 
     def plot(self) -> "Figure":
         """Each side's rate with its interval."""
-        from evalkit.reporting.plots import comparison_plot
+        from evalkit.reporting.plots.run import comparison_plot
 
         return comparison_plot(self)
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Judgement, Result, Sample
 from evalkit.reporting.findings import TEXT_WIDTH
-from evalkit.reporting.layout import lines_as_html, lines_as_text
-from evalkit.reporting.terminal import summary_lines
+from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
+from evalkit.reporting.terminal.summary import summary_lines
 from evalkit.stats.summary import Summary
 from evalkit.workflows.export import rows_of
 from evalkit.workflows.summary import summarise
@@ -96,7 +96,7 @@ class Report:
 
     def plot(self, kind: PlotKind = "rates") -> "Figure":
         """A matplotlib figure: rates, cases, listeners, phonemes, retry or latency."""
-        from evalkit.reporting.plots import PLOTS
+        from evalkit.reporting.plots.run import PLOTS
 
         if kind not in PLOTS:
             raise InputError(f"There is no plot {kind!r}. Choose one of: {', '.join(PLOTS)}.")

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from evalkit.inputs.suite import load_suite
+from evalkit.inputs.suites.suite import load_suite
 from evalkit.sandbox.server import USUAL_FAULTS, Sandbox, SandboxOptions
 
 

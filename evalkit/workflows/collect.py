@@ -18,7 +18,7 @@ from evalkit.endpoints.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from evalkit.endpoints.server import ServerTalker
 from evalkit.endpoints.transport import PROBE_TIMEOUT_S, Transport
 from evalkit.errors import EndpointError, InputError
-from evalkit.inputs.suite import Suite, load_suite
+from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.records import Case, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
 from evalkit.workflows.collect_plan import (

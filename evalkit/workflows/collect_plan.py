@@ -19,7 +19,7 @@ from evalkit.endpoints.replies import sample_rate
 from evalkit.endpoints.speech_protocol import SPEECH_PATH
 from evalkit.errors import InputError
 from evalkit.inputs.deploy import read_deploy_config
-from evalkit.inputs.suite import MAX_SAMPLES, Suite
+from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite
 from evalkit.records import Case
 
 SEED_RANGE = 2**31

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from evalkit.inputs.suite import Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.reporting.safe_text import printable
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect_plan import CollectOptions

@@ -8,7 +8,7 @@ from rich.filesize import decimal
 
 from evalkit.errors import EndpointError, EvalkitError, ModelError
 from evalkit.listeners.panels import PANELS, JudgeOptions
-from evalkit.reporting.doctor import Check
+from evalkit.reporting.terminal.doctor import Check
 from evalkit.text.english.pronounce import espeak_version, pronounce_sentence
 from evalkit.workflows.collect import CollectOptions, Sender, collect
 from evalkit.workflows.doctor_models import PHONEME_FILES, WHISPER_FILES, Whereabouts, download_room, locate

@@ -8,8 +8,8 @@ from typing import Literal
 
 from evalkit.errors import EndpointError
 from evalkit.records import Case, Rate, Result
-from evalkit.stats.gates import FixedGate, Gate
-from evalkit.stats.limits import obstacles
+from evalkit.stats.gates.limits import obstacles
+from evalkit.stats.gates.planned import FixedGate, Gate
 from evalkit.stats.trials import RunTally, Trials, by_verdict, select_trials, tally
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect import Sender, sample_seed

@@ -11,9 +11,9 @@ import numpy as np
 
 from evalkit.audio.wav import WHOLE, as_wav, wav_bytes
 from evalkit.errors import InputError
-from evalkit.inputs.clips import Clip, Layout, file_ids
 from evalkit.inputs.common import language_code
-from evalkit.inputs.manifest import read_manifest
+from evalkit.inputs.manifests.clips import Clip, Layout, file_ids
+from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.records import Pronunciations, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
 

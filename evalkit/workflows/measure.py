@@ -6,7 +6,7 @@ from itertools import count, cycle, islice
 from pathlib import Path
 
 from evalkit.audio.wav import to_pcm16, wav_bytes
-from evalkit.inputs.suite import load_suite
+from evalkit.inputs.suites.suite import load_suite
 from evalkit.records import Sample
 from evalkit.sandbox.faults import Fault, speak
 from evalkit.sandbox.voice import DEFAULT_VOICE, Voice

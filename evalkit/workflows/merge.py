@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.inputs.suite import Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Sample
 from evalkit.store.meta import differences
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from evalkit.audio.wav import read_duration_s
 from evalkit.errors import InputError
-from evalkit.inputs.audio_folder import files_under
-from evalkit.inputs.clips import Layout, is_audio_name
+from evalkit.inputs.manifests.audio_folder import files_under
+from evalkit.inputs.manifests.clips import Layout, is_audio_name
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.importing import import_files, import_manifest
 

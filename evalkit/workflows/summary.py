@@ -4,7 +4,7 @@ from collections import Counter
 
 from evalkit.records import JudgedRun, PanelInfo, Rate, Result, Verdict
 from evalkit.stats.corpus import drift_by_verdict, pool_edits
-from evalkit.stats.limits import check_limit
+from evalkit.stats.gates.limits import check_limit
 from evalkit.stats.listeners import by_listener, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary

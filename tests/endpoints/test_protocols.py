@@ -31,7 +31,7 @@ from scripted_server import (
 )
 
 from evalkit.errors import InputError
-from evalkit.inputs.suite import Suite, built_in_suites, load_suite
+from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.records import Case
 from evalkit.text.answers import thinker_fault
 from evalkit.workflows.collect import CollectOptions, collect, sample_seed

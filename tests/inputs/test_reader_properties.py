@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalkit.errors import InputError
-from evalkit.inputs.manifest import read_manifest
-from evalkit.inputs.suite import load_suite
+from evalkit.inputs.manifests.manifest import read_manifest
+from evalkit.inputs.suites.suite import load_suite
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=120)
 CHARACTERS = st.sampled_from(",;|\"' \n{}") | st.characters(exclude_categories=["Cs", "Cc"])

@@ -1,7 +1,7 @@
 import pytest
 
 from evalkit.errors import InputError
-from evalkit.inputs.suite import built_in_suites
+from evalkit.inputs.suites.suite import built_in_suites
 from evalkit.nightly.collect import collect_options
 from evalkit.nightly.config import load_config
 from evalkit.nightly.job import judge_for

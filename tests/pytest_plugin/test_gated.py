@@ -9,9 +9,9 @@ from judged_runs import result, results
 from evalkit.errors import InputError
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.records import ListenerCall, WordVerdict
-from evalkit.reporting.evidence import evidence_lines
-from evalkit.stats.gates import FixedGate, Requirement
-from evalkit.stats.sequential import plan_sequential
+from evalkit.reporting.terminal.evidence import evidence_lines
+from evalkit.stats.gates.planned import FixedGate, Requirement
+from evalkit.stats.gates.sequential import plan_sequential
 from evalkit.workflows.gated import run_gate
 
 

@@ -8,8 +8,8 @@ from judged_runs import result, results, run_of
 from evalkit.nightly.reports.markdown import markdown
 from evalkit.nightly.results import NightReport, Outcome
 from evalkit.reporting.json_text import to_json
-from evalkit.reporting.layout import lines_as_text
-from evalkit.reporting.terminal import summary_lines
+from evalkit.reporting.terminal.layout import lines_as_text
+from evalkit.reporting.terminal.summary import summary_lines
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.summary import summarise
 

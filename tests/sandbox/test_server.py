@@ -10,7 +10,7 @@ import pytest
 import soundfile
 
 from evalkit.errors import InputError
-from evalkit.inputs.suite import built_in_suites, load_suite
+from evalkit.inputs.suites.suite import built_in_suites, load_suite
 from evalkit.sandbox.model import Question
 from evalkit.sandbox.server import Sandbox, SandboxOptions
 

@@ -2,7 +2,7 @@ import pytest
 from judged_runs import result, results
 
 from evalkit.errors import InputError
-from evalkit.stats.limits import check_limit
+from evalkit.stats.gates.limits import check_limit
 from evalkit.stats.rates import wilson
 from evalkit.stats.trials import by_verdict, select_trials, tally
 

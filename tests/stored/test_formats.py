@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import evalkit
-from evalkit.inputs.suite import load_suite
+from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import RunFolder
 
 FIRST = Path(__file__).parent / "format-1"

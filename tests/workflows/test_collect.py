@@ -5,7 +5,7 @@ import pytest
 from scripted_server import Play, failure, london, text_event, whole
 
 from evalkit.errors import EndpointError, InputError
-from evalkit.inputs.suite import Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.collect import CollectOptions, Sender, collect, sample_seed

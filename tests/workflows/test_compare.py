@@ -2,7 +2,7 @@ import pytest
 from judged_runs import results, run_of
 
 from evalkit.errors import InputError
-from evalkit.reporting.comparison import comparison_lines, sentence
+from evalkit.reporting.terminal.comparison import comparison_lines, sentence
 from evalkit.workflows.compare import compare_sides, read_sides
 
 NINE, THREE = "w" * 9 + "c" * 21, "w" * 3 + "c" * 27

@@ -10,7 +10,7 @@ from judged_runs import london, result, results, run_of
 from scripted_server import tone, wav
 
 from evalkit.errors import InputError
-from evalkit.inputs.manifest import read_manifest
+from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.records import WordVerdict
 from evalkit.workflows.export import export_file, export_text, rows_of
 

@@ -2,7 +2,7 @@ import pytest
 from scripted_server import ScriptedServer
 
 from evalkit.errors import InputError
-from evalkit.inputs.suite import Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.merge import merge_shards

@@ -1,8 +1,8 @@
 """A comparison of runs as one page."""
 
-from evalkit.reporting.comparison import TEST_NAMES, sentence
 from evalkit.reporting.html.charts import axis, rate_axis
 from evalkit.reporting.html.rendering import render
+from evalkit.reporting.terminal.comparison import TEST_NAMES, sentence
 from evalkit.stats.compare import Comparison
 from evalkit.stats.difference import ALPHA
 

@@ -11,7 +11,7 @@ from typing import Unpack
 from evalkit.endpoints.function import Speak
 from evalkit.endpoints.function_source import names_function
 from evalkit.errors import InputError
-from evalkit.inputs.suite import Suite, load_suite
+from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.records import Case, Rate
 from evalkit.reporting.findings import COMMAND
 from evalkit.store.run_folder import RunFolder, new_run_path

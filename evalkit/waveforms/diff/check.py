@@ -13,7 +13,7 @@ from evalkit.audio.waveform import Waveform, read_waveform
 from evalkit.errors import InputError
 from evalkit.records import Sample
 from evalkit.reporting.findings import TEXT_WIDTH
-from evalkit.reporting.layout import lines_as_html, lines_as_text
+from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.comparison import compare
 from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from evalkit.audio.seams import seams_of
 from evalkit.audio.waveform import Side
-from evalkit.reporting.figure import new_figure
+from evalkit.reporting.plots.figure import new_figure
 from evalkit.waveforms.diff.difference import Difference
 
 HEIGHT_IN, WIDTH_IN = 6, 10

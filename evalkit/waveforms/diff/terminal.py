@@ -7,7 +7,7 @@ from rich.text import Text
 
 from evalkit.audio.waveform import Side
 from evalkit.reporting.json_text import to_data
-from evalkit.reporting.layout import labelled, paragraph, plain, table, wrapped
+from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
 from evalkit.waveforms.diff.conclusion import figure
 from evalkit.waveforms.diff.difference import Difference, Metrics, Slip
 from evalkit.wording import count_of

@@ -7,7 +7,7 @@ from typing import Literal, Unpack
 
 from evalkit.endpoints.function import Speak
 from evalkit.errors import InputError
-from evalkit.inputs.suite import Suite, load_suite
+from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.store.run_folder import RunFolder, new_run_path
 from evalkit.waveforms.diff.check import DEFAULT_LIMITS, DiffLimits, RunDiff
 from evalkit.waveforms.parity.findings import DISTORTION, Parity, compare_runs, with_controls

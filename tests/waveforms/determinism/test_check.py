@@ -16,7 +16,7 @@ from defective_sandboxes import MIXED, SHORT, command, fresh  # noqa: F401
 from scripted_server import failure, london
 
 from evalkit.errors import EndpointError, InputError
-from evalkit.inputs.suite import Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.determinism.check import determinism, replay

@@ -15,7 +15,7 @@ from defective_sandboxes import MIXED, TEXTS, command, fresh  # noqa: F401
 from scripted_server import failure, london
 
 from evalkit.errors import EndpointError, InputError
-from evalkit.inputs.suite import load_suite
+from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.parity.check import parity
 

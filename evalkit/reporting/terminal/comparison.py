@@ -5,7 +5,7 @@ from typing import Any
 from rich.text import Text
 
 from evalkit.reporting.json_text import to_data
-from evalkit.reporting.layout import labelled, paragraph, plain, table, wrapped
+from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
 from evalkit.stats.compare import CaseDifference, Comparison, Pair
 from evalkit.stats.difference import ALPHA, Difference
 from evalkit.wording import NOTHING, count_of, percent, span

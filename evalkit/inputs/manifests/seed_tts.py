@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.inputs.clips import Clip, Ids, Layout, is_audio_name
 from evalkit.inputs.common import filled_lines, head_lines
+from evalkit.inputs.manifests.clips import Clip, Ids, Layout, is_audio_name
 
 FORMS = {
     2: ("id", "text"),

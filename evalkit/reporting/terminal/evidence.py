@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalkit.records import Judgement, ListenerCall, Result, WordVerdict
-from evalkit.reporting.layout import plain
+from evalkit.reporting.terminal.layout import plain
 from evalkit.text.english.tolerance import align_phones
 from evalkit.wording import NOTHING
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from rich.text import Text
 
-from evalkit.reporting.layout import labelled, paragraph, table
+from evalkit.reporting.terminal.layout import labelled, paragraph, table
 from evalkit.stats.accuracy import ErrorRates
 from evalkit.stats.measurement import Measurement
 from evalkit.stats.rates import Estimate

@@ -7,7 +7,7 @@ from itertools import accumulate
 from rich.text import Text
 
 from evalkit.records import ListenerCall, Verdict
-from evalkit.reporting.layout import GAP, at_most, cropped, plain, table
+from evalkit.reporting.terminal.layout import GAP, at_most, cropped, plain, table
 from evalkit.stats.summary import FailingClip
 from evalkit.wording import NOTHING
 

@@ -3,7 +3,7 @@ import pytest
 from evalkit.audio.wav import WHOLE, Span
 from evalkit.errors import InputError
 from evalkit.inputs.common import MAX_LINES, MAX_TEXT_BYTES
-from evalkit.inputs.manifest import Clip, Layout, read_manifest
+from evalkit.inputs.manifests.manifest import Clip, Layout, read_manifest
 
 
 def read(tmp_path, text, **layout):

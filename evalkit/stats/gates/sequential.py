@@ -14,7 +14,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from evalkit.errors import InputError
-from evalkit.stats.gates import Decision, FixedGate, Requirement, plan_fixed
+from evalkit.stats.gates.planned import Decision, FixedGate, Requirement, plan_fixed
 from evalkit.stats.rates import require_probability
 
 CAP_ERROR_SHARE = 0.25

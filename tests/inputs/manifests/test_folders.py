@@ -2,7 +2,7 @@ import pytest
 
 from evalkit.audio.wav import Span
 from evalkit.errors import InputError
-from evalkit.inputs.manifest import Clip, Layout, read_manifest
+from evalkit.inputs.manifests.manifest import Clip, Layout, read_manifest
 
 KALDI = {"wav.scp": "u1 a.wav\nu2\tmy clips/b.flac\n", "text": "\ufeffu2 007\r\n\r\nu1  No,  NA\r\n"}
 

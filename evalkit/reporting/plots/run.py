@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evalkit.records import Result
-from evalkit.reporting.figure import new_figure
 from evalkit.reporting.html.findings import fails_by_verdict, phone_changes, retry_curve
+from evalkit.reporting.plots.figure import new_figure
 from evalkit.reporting.safe_text import printable
 from evalkit.stats.compare import Comparison
 from evalkit.stats.listeners import CI_JUDGE

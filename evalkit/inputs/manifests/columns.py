@@ -7,8 +7,8 @@ from pathlib import Path
 
 from evalkit.audio.wav import WHOLE, Span
 from evalkit.errors import InputError
-from evalkit.inputs.clips import Clip, Ids, Layout, file_ids, seconds
 from evalkit.inputs.common import language_code
+from evalkit.inputs.manifests.clips import Clip, Ids, Layout, file_ids, seconds
 from evalkit.inputs.table import Header, Rows, find_header, table_rows
 
 NEEDED = ("audio", "text")

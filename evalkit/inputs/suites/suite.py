@@ -11,7 +11,7 @@ from typing import Literal
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import language_code, read_text, require_at_most
-from evalkit.inputs.prompt_tables import written_cases
+from evalkit.inputs.suites.prompt_tables import written_cases
 from evalkit.inputs.yaml_tree import MAX_YAML_BYTES, Node, node_of, parse_yaml
 from evalkit.records import Case, Pronunciations
 
@@ -55,7 +55,7 @@ class Suite:
 
 def built_in_suites() -> dict[str, Path]:
     """A wheel holds them inside the package, and a checkout beside it."""
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     folder = package / "corpora" if (package / "corpora").is_dir() else package.parent / "corpora"
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 

@@ -2,7 +2,7 @@ import pytest
 from judged_runs import heard, london, result, results, run_of
 
 from evalkit.records import ListenerCall
-from evalkit.reporting.terminal import summary_lines
+from evalkit.reporting.terminal.summary import summary_lines
 from evalkit.wording import percent
 from evalkit.workflows.summary import summarise
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from evalkit.audio.wav import Span
 from evalkit.errors import InputError
-from evalkit.inputs.clips import Clip, Ids, Layout, is_audio_name, seconds
 from evalkit.inputs.common import files_by_name, filled_lines, head_lines, read_text
+from evalkit.inputs.manifests.clips import Clip, Ids, Layout, is_audio_name, seconds
 
 RECORDINGS = "wav.scp"
 PARTS = ("text", "segments")

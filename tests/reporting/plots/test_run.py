@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from evalkit import InputError, Report
 from evalkit.records import WordVerdict
-from evalkit.reporting.plots import PLOTS
+from evalkit.reporting.plots.run import PLOTS
 
-STORED = Path(__file__).parents[1] / "stored" / "format-1" / "run"
+STORED = Path(__file__).parents[2] / "stored" / "format-1" / "run"
 
 
 def axes_of(kind, *groups):

@@ -6,8 +6,8 @@ from typing import Any
 from rich.text import Text
 
 from evalkit.reporting.json_text import to_data
-from evalkit.reporting.layout import labelled, paragraph, plain, table, wrapped
-from evalkit.stats.gates import FixedGate, Gate, Rating
+from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
+from evalkit.stats.gates.planned import FixedGate, Gate, Rating
 from evalkit.stats.retry import Odds, Outlook, RetryReport
 from evalkit.wording import count_of, percent, span
 

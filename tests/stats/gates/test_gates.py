@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import binom
 
 from evalkit.errors import InputError
-from evalkit.stats.gates import Decision, FixedGate, Requirement, plan_fixed
-from evalkit.stats.sequential import curtailed, plan_sequential
+from evalkit.stats.gates.planned import Decision, FixedGate, Requirement, plan_fixed
+from evalkit.stats.gates.sequential import curtailed, plan_sequential
 
 USUAL = Requirement(0.2, 0.4, 0.01, 0.9)
 NEEDS = [

@@ -6,7 +6,7 @@ from typing import Literal
 
 from rich.text import Text
 
-from evalkit.reporting.layout import paragraph, plain
+from evalkit.reporting.terminal.layout import paragraph, plain
 from evalkit.wording import count_of
 
 Status = Literal["ok", "warning", "failed", "skipped"]

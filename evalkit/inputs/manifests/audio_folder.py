@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.inputs.clips import Clip, file_ids, is_audio_name
 from evalkit.inputs.common import MAX_LINES, read_text, require_at_most
+from evalkit.inputs.manifests.clips import Clip, file_ids, is_audio_name
 
 RUN_MARK = "run.json"
 ABOUT_THE_FOLDER = re.compile(r"readme|licen[cs]e|copying|notice|changelog", re.IGNORECASE)

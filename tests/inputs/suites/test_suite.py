@@ -1,7 +1,7 @@
 import pytest
 
 from evalkit.errors import InputError
-from evalkit.inputs.suite import built_in_suites, load_suite
+from evalkit.inputs.suites.suite import built_in_suites, load_suite
 
 
 def load(tmp_path, text, name="mine.yaml"):

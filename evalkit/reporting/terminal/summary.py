@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from evalkit.records import Rate
-from evalkit.reporting.clips import clip_lines
-from evalkit.reporting.layout import (
+from evalkit.reporting.terminal.clips import clip_lines
+from evalkit.reporting.terminal.layout import (
     GAP,
     LABEL_WIDTH,
     at_most,

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.inputs import kaldi
-from evalkit.inputs.audio_folder import RUN_MARK, files_under, paired_clips
-from evalkit.inputs.clips import Clip, Layout
-from evalkit.inputs.columns import NEEDED, find_clip_header, row_clips, table_clips
 from evalkit.inputs.common import files_by_name, language_code, read_text
 from evalkit.inputs.json_rows import is_json, json_rows
-from evalkit.inputs.seed_tts import is_seed_list, seed_clips
+from evalkit.inputs.manifests import kaldi
+from evalkit.inputs.manifests.audio_folder import RUN_MARK, files_under, paired_clips
+from evalkit.inputs.manifests.clips import Clip, Layout
+from evalkit.inputs.manifests.columns import NEEDED, find_clip_header, row_clips, table_clips
+from evalkit.inputs.manifests.seed_tts import is_seed_list, seed_clips
 from evalkit.inputs.table import find_header
 
 __all__ = ["Clip", "Layout", "read_manifest"]

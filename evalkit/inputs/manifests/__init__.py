@@ -1,0 +1,1 @@
+"""Manifests: audio that exists, with the text that it should say."""

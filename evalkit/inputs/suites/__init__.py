@@ -1,0 +1,1 @@
+"""Suites: what to ask."""

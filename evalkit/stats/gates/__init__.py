@@ -1,0 +1,1 @@
+"""The rules by which a run passes or fails."""
