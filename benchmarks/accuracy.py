@@ -22,7 +22,7 @@ from evalkit.stats.accuracy import auc, reliability, share
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.phones import split_phones
 from evalkit.verdicts.refit import held_out_results
-from evalkit.workflows.results import load_results
+from evalkit.workflows.judge.results import load_results
 
 Sets = dict[str, list[Result]]
 Fails = Callable[[Result], bool]

@@ -17,8 +17,8 @@ from evalkit.records import Result, Verdict
 from evalkit.reporting.terminal.accuracy import estimate_text
 from evalkit.stats.accuracy import share
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.importing import import_clips
-from evalkit.workflows.judge import Judge, JudgeOptions
+from evalkit.workflows.judge.importing import import_clips
+from evalkit.workflows.judge.job import Judge, JudgeOptions
 
 RECORDINGS = {"rhymes": 60, "commands": 60, "learners": 24, "qwen": 6}
 """A one-word recording has two trials: its own word, and a wrong one."""

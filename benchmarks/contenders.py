@@ -19,8 +19,8 @@ from evalkit.audio.wav import read_audio
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.panels import CI_MODEL
 from evalkit.listeners.reading_cache import ReadingCache
-from evalkit.workflows.importing import import_clips
-from evalkit.workflows.judge import Judge, JudgeOptions
+from evalkit.workflows.judge.importing import import_clips
+from evalkit.workflows.judge.job import Judge, JudgeOptions
 
 Work = Callable[[Sequence[Clip]], list[str]]
 REREAD = "read again"

@@ -17,10 +17,10 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.calibration import Calibration, Fusion
 from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
 from evalkit.verdicts.refit import Labelled, refit
-from evalkit.workflows.calibrate import labelled_clips
-from evalkit.workflows.calibrations import BUILT_IN, write_calibration
-from evalkit.workflows.judge import Judge, JudgeOptions
-from evalkit.workflows.results import find_panel
+from evalkit.workflows.calibrate.job import labelled_clips
+from evalkit.workflows.judge.calibrations import BUILT_IN, write_calibration
+from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.results import find_panel
 
 PULL = 0.1
 WEIGHTS = {"rhymes": 1.0, "commands": 1.5, "learners": 2.0, "learners-edited": 0.3, "synthetic": 3.0}

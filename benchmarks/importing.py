@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from evalkit.workflows.sources import open_source
+from evalkit.workflows.judge.sources import open_source
 
 RATE = 16_000
 RECORDING_S = 600

@@ -21,8 +21,8 @@ from playwright.sync_api import Browser
 
 from evalkit.records import JudgedRun
 from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.judge.results import load_results
 from evalkit.workflows.report import write_report
-from evalkit.workflows.results import load_results
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from chromium import chromium

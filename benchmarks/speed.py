@@ -30,7 +30,7 @@ from evalkit.audio.wav import read_duration_s
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.store.run_folder import READINGS_FILE, SAMPLES_FILE
 from evalkit.text.upstream import ci_judge_passes
-from evalkit.workflows.importing import import_clips
+from evalkit.workflows.judge.importing import import_clips
 
 PARTS = ("speed", "scale", "again", "help", "collecting")
 TUNING_CLIPS = 8

@@ -19,8 +19,8 @@ from evalkit.sandbox.faults import Fault
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.english.pronounce import in_dictionary, pronounce
 from evalkit.text.tokenized import script
-from evalkit.workflows.importing import import_clips
-from evalkit.workflows.measure import Take, record_takes, suite_texts
+from evalkit.workflows.calibrate.measure import Take, record_takes, suite_texts
+from evalkit.workflows.judge.importing import import_clips
 
 FITTED = ("rhymes", "commands", "learners", "learners-edited", "synthetic")
 UNSEEN = ("qwen", "qwen-edited", "sandbox-words", "sandbox-sentences")

@@ -8,15 +8,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evalkit.api.compare import compare
+    from evalkit.api.runs import Report, collect, judge, load, run
+    from evalkit.api.serve import serve
     from evalkit.errors import EndpointError, EvalkitError, InputError, ModelError
     from evalkit.listeners.determinism import deterministic
     from evalkit.records import Verdict
     from evalkit.waveforms.determinism.check import determinism, replay
     from evalkit.waveforms.diff.check import diff
     from evalkit.waveforms.parity.check import parity
-    from evalkit.workflows.api import Report, collect, judge, load, run
-    from evalkit.workflows.api_compare import compare
-    from evalkit.workflows.api_serve import serve
 
 __all__ = [
     "EndpointError",
@@ -39,15 +39,15 @@ __all__ = [
 ]
 _MODULES = {
     **dict.fromkeys(("EndpointError", "EvalkitError", "InputError", "ModelError"), "errors"),
-    **dict.fromkeys(("Report", "collect", "judge", "load", "run"), "workflows.api"),
+    **dict.fromkeys(("Report", "collect", "judge", "load", "run"), "api.runs"),
     "Verdict": "records",
-    "compare": "workflows.api_compare",
+    "compare": "api.compare",
     "determinism": "waveforms.determinism.check",
     "deterministic": "listeners.determinism",
     "diff": "waveforms.diff.check",
     "parity": "waveforms.parity.check",
     "replay": "waveforms.determinism.check",
-    "serve": "workflows.api_serve",
+    "serve": "api.serve",
 }
 
 

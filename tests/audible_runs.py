@@ -9,7 +9,7 @@ from judged_runs import run_of
 from evalkit.audio.wav import read_audio, to_pcm16, wav_bytes
 from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.workflows.results import load_results
+from evalkit.workflows.judge.results import load_results
 
 STORED = RunFolder(Path(__file__).parent / "stored" / "format-1" / "run")
 SPEECH = read_audio(STORED.path / "audio" / "london-000.wav")

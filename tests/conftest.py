@@ -64,7 +64,7 @@ def dead_url():
 @pytest.fixture(scope="session")
 def small_judge():
     """The real `small` panel, loaded once."""
-    from evalkit.workflows.judge import Judge, JudgeOptions
+    from evalkit.workflows.judge.job import Judge, JudgeOptions
 
     return Judge(JudgeOptions(panel="small", progress=False))
 
@@ -73,7 +73,7 @@ def small_judge():
 def judge_clips(small_judge, tmp_path):
     """Judge `{id: (Audio, text)}`, with `add_clip`'s options as an optional third item."""
     from evalkit.store.run_folder import RunFolder, RunMeta
-    from evalkit.workflows.importing import add_clip
+    from evalkit.workflows.judge.importing import add_clip
 
     def judge(clips, using=small_judge):
         run = RunFolder.create(tmp_path / "clips", RunMeta())

@@ -16,7 +16,7 @@ from pathlib import Path
 import httpcore  # noqa: F401  httpx would import it in every process.
 
 from evalkit.errors import InputError
-from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.job import CollectOptions, collect
 
 SAMPLES = 12
 CONCURRENCY = 3

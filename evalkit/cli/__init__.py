@@ -10,7 +10,7 @@ from importlib import import_module
 
 import typer
 
-from evalkit.cli.telling import say
+from evalkit.cli.output import say
 from evalkit.errors import EvalkitError
 
 CRASH_STATUS = 3
@@ -20,19 +20,19 @@ COMMANDS = {
     "judge": "judge",
     "report": "report",
     "export": "export",
-    "retry": "retry",
-    "compare": "compare",
-    "plan": "plan",
-    "sweep": "sweep",
+    "retry": "stats.retry",
+    "compare": "stats.compare",
+    "plan": "stats.plan",
+    "sweep": "stats.sweep",
     "nightly": "nightly",
     "history": "nightly",
     "baseline": "nightly",
     "merge": "merge",
     "calibrate": "calibrate",
     "measure": "calibrate",
-    "diff": "diff",
-    "parity": "parity",
-    "determinism": "determinism",
+    "diff": "waveforms.diff",
+    "parity": "waveforms.parity",
+    "determinism": "waveforms.determinism",
     "doctor": "doctor",
     "serve": "serve",
 }

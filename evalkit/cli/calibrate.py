@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli import collecting, judging, telling
+from evalkit.cli import collecting, judging, output
 from evalkit.errors import InputError
 
 if TYPE_CHECKING:
-    from evalkit.workflows.calibrate import Calibrated
+    from evalkit.workflows.calibrate.job import Calibrated
 
 Labels = Annotated[
     Path | None,
@@ -36,47 +36,47 @@ def measure(
     no_cache: judging.NoCache = False,
     device: judging.Device = "auto",
     calibration: judging.CalibrationFile = None,
-    as_json: telling.Json = False,
+    as_json: output.Json = False,
 ) -> None:
     """Measure a panel's error rates on labelled clips, or else on sandbox speech with known faults."""
     from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.accuracy import measurement_lines
     from evalkit.reporting.terminal.layout import paragraph
-    from evalkit.workflows.measure import measure as measure_panel
+    from evalkit.workflows.calibrate.measure import measure as measure_panel
 
     if source is None and labels is not None:
         raise InputError("--labels needs the manifest or the run that they are for.")
     found = measure_panel(judging.make_judge(locals()), source, labels, clips, out)
     if as_json:
-        telling.emit(to_json(found) + "\n")
+        output.emit(to_json(found) + "\n")
         return
-    telling.show(lambda width: measurement_lines(found, width))
+    output.show(lambda width: measurement_lines(found, width))
     if source is None:
         caveat = (
             "The talker is a stand-in. It slurs now and then by itself, so a failed good clip may be bad."
         )
-        telling.show(lambda width: paragraph("Note", caveat, width))
+        output.show(lambda width: paragraph("Note", caveat, width))
 
 
 def calibrate(
     run: Annotated[Path, typer.Argument(metavar="RUN", show_default=False)],
     labels: Labels = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: RUN/calibration.json.")] = None,
-    panel: telling.StoredPanel = None,
-    as_json: telling.Json = False,
+    panel: output.StoredPanel = None,
+    as_json: output.Json = False,
 ) -> None:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""
     from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.accuracy import measurement_lines
     from evalkit.reporting.terminal.layout import paragraph
-    from evalkit.workflows.calibrate import calibrate as calibrate_run
+    from evalkit.workflows.calibrate.job import calibrate as calibrate_run
 
     done = calibrate_run(run, labels, out or run / "calibration.json", panel)
     if as_json:
-        telling.emit(to_json(done) + "\n")
+        output.emit(to_json(done) + "\n")
         return
     written = f"{done.file}. Its row above is cross-validated. Use it with --calibration {done.file}"
-    telling.show(
+    output.show(
         lambda width: [
             *measurement_lines(done.before, width, {"panel, refitted": done.after}),
             *(paragraph("Subsets", _subsets(done), width) if done.random_labels is not None else ()),

@@ -2,14 +2,14 @@
 
 import typer
 
-from evalkit.cli import collecting, judging, telling
+from evalkit.cli import collecting, judging, output
 from evalkit.cli.run import judge_collected
 
 
-def demo(out: collecting.Out = None, device: judging.Device = "auto", as_json: telling.Json = False) -> None:
+def demo(out: collecting.Out = None, device: judging.Device = "auto", as_json: output.Json = False) -> None:
     """Ask a local stand-in talker for "London" 30 times, and judge what it says."""
     from evalkit.workflows.demo import GARBLE_RATE, PANEL, collect_demo
-    from evalkit.workflows.judge import Judge, JudgeOptions
+    from evalkit.workflows.judge.job import Judge, JudgeOptions
     from evalkit.workflows.report import write_report
 
     judge = Judge(JudgeOptions(panel=PANEL, device=device))
@@ -19,5 +19,5 @@ def demo(out: collecting.Out = None, device: judging.Device = "auto", as_json: t
         err=as_json,
     )
     judged = judge_collected(judge, collect_demo(out))
-    telling.tell(judged, as_json=as_json)
-    telling.say(f"Report   {write_report(judged)}: open it in a browser, and listen.", err=as_json)
+    output.tell(judged, as_json=as_json)
+    output.say(f"Report   {write_report(judged)}: open it in a browser, and listen.", err=as_json)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli import collecting, judging, telling
+from evalkit.cli import collecting, judging, output
 from evalkit.errors import EvalkitError, InputError
 
 Endpoint = Annotated[str | None, typer.Option(metavar="URL", help="Check this server too. By default, none.")]
@@ -21,14 +21,14 @@ def doctor(
     model: collecting.Model = None,
     protocol: collecting.Protocol = "vllm-omni",
     speak: Speak = False,
-    as_json: telling.Json = False,
+    as_json: output.Json = False,
 ) -> None:
     """Check espeak-ng, the panel's models, the device and a server, and say how to fix each."""
     from evalkit.listeners.panels import JudgeOptions
     from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.doctor import check_lines, failures
-    from evalkit.workflows.collect import CollectOptions
-    from evalkit.workflows.doctor import examine
+    from evalkit.workflows.collect.job import CollectOptions
+    from evalkit.workflows.doctor.checks import examine
 
     if endpoint is None and (speak or model):
         raise InputError("--speak and --model are for a server. Name one with --endpoint.")
@@ -38,8 +38,8 @@ def doctor(
     talker = None if endpoint is None else CollectOptions(endpoint, model=model, protocol=protocol)
     checks = examine(options, talker, speak=speak)
     if as_json:
-        telling.emit(to_json({"ok": not failures(checks), "panel": options.name, "checks": checks}) + "\n")
+        output.emit(to_json({"ok": not failures(checks), "panel": options.name, "checks": checks}) + "\n")
     else:
-        telling.show(lambda width: check_lines(checks, width))
+        output.show(lambda width: check_lines(checks, width))
     if failures(checks):
         raise typer.Exit(EvalkitError.exit_status)

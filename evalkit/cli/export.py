@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.telling import StoredCalibration, StoredPanel, emit
+from evalkit.cli.output import StoredCalibration, StoredPanel, emit
 from evalkit.errors import InputError
 
 
@@ -32,7 +32,7 @@ def export(
 ) -> None:
     """Write a row for each sample: its verdict, reason, readings and timings."""
     from evalkit.workflows.export import export_file, export_text
-    from evalkit.workflows.results import load_results
+    from evalkit.workflows.judge.results import load_results
 
     form = form or next((known for known in Format if out and out.suffix == f".{known}"), Format.JSONL)
     if form is Format.PARQUET and out is None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from evalkit.cli import collecting, judging, telling
+from evalkit.cli import collecting, judging, output
 from evalkit.cli.run import judge_collected
 
 
@@ -30,9 +30,9 @@ def judge(
     no_cache: judging.NoCache = False,
     device: judging.Device = "auto",
     calibration: judging.CalibrationFile = None,
-    max_wrong: telling.MaxWrong = None,
-    max_garbled: telling.MaxGarbled = None,
-    as_json: telling.Json = False,
+    max_wrong: output.MaxWrong = None,
+    max_garbled: output.MaxGarbled = None,
+    as_json: output.Json = False,
     audio_column: Annotated[str | None, _column("audio files")] = None,
     text_column: Annotated[str | None, _column("texts")] = None,
     id_column: Annotated[str | None, _column("ids")] = None,
@@ -48,10 +48,10 @@ def judge(
 
     Manifests: CSV, TSV, Hugging Face audiofolder, NeMo, Kaldi, seed-tts-eval, or a .txt beside each clip.
     """
-    from evalkit.workflows.sources import open_source
+    from evalkit.workflows.judge.sources import open_source
 
     listeners = judging.make_judge(locals())
     columns = {"audio_column": audio_column, "text_column": text_column, "id_column": id_column}
     run = open_source(sources, text, out, language, audio_dir=audio_dir, **columns)
     judged = judge_collected(listeners, run)
-    telling.tell(judged, max_wrong=max_wrong, max_garbled=max_garbled, as_json=as_json)
+    output.tell(judged, max_wrong=max_wrong, max_garbled=max_garbled, as_json=as_json)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from evalkit.workflows.judge import Judge
+    from evalkit.workflows.judge.job import Judge
 
 SAME_NAMES = (
     "panel",
@@ -52,7 +52,7 @@ Threshold = Annotated[
 
 def make_judge(arguments: Mapping[str, Any]) -> "Judge":
     """A judge from the arguments of a command that takes these options. Its models load later."""
-    from evalkit.workflows.judge import Judge, JudgeOptions
+    from evalkit.workflows.judge.job import Judge, JudgeOptions
 
     named = {name: arguments[name] for name in SAME_NAMES}
     return Judge(JudgeOptions(cache=not arguments["no_cache"], threshold=arguments.get("threshold"), **named))

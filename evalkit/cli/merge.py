@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli import collecting, telling
+from evalkit.cli import collecting, output
 
 Shards = Annotated[list[Path], typer.Argument(metavar="SHARD...", help="The run folder of every shard.")]
 
 
 def merge(shards: Shards, out: collecting.Out = None) -> None:
     """Join the folders of `evalkit run --shard` into one run, readings included."""
-    from evalkit.workflows.merge import merge_shards
+    from evalkit.workflows.collect.merge import merge_shards
 
     merged = merge_shards(shards, out)
-    telling.say(f"Merged {len(merged.samples())} samples from {len(shards)} shards into {merged.path}.")
+    output.say(f"Merged {len(merged.samples())} samples from {len(shards)} shards into {merged.path}.")

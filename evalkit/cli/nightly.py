@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli import collecting, telling
+from evalkit.cli import collecting, output
 from evalkit.cli.report import Html
 from evalkit.errors import InputError
 from evalkit.reporting.safe_text import printable_lines
@@ -73,7 +73,7 @@ def nightly(
     seed: collecting.Seed = None,
     shard: collecting.Shard = None,
     no_judge: NoJudge = False,
-    as_json: telling.Json = False,
+    as_json: output.Json = False,
 ) -> None:
     """Collect, judge, and compare with the baseline. Exit 1 if a gate fails, and 3 for the infrastructure."""
     from evalkit.nightly.job import Finished, NightlyJob, judge_for
@@ -100,8 +100,8 @@ def history(
     tag: Tags = None,
     history: HistoryFolder = None,
     nights: Nights = None,
-    on: telling.On = None,
-    as_json: telling.Json = False,
+    on: output.On = None,
+    as_json: output.Json = False,
     html: Html = None,
 ) -> None:
     """Show the nightly job's trend, and the night on which a shift began."""
@@ -113,13 +113,13 @@ def history(
     settings = _load(config, tag, history)
     store = History(settings.history)
     recorded, pinned = recorded_nights(store, settings.tags), store.baseline(settings.tags)
-    rate = telling.rate_named(on) or settings.rate
+    rate = output.rate_named(on) or settings.rate
     trend = trend_of(recorded, pinned.nights if pinned else (), rate, nights or TREND_NIGHTS)
-    telling.emit(to_json(trend) + "\n" if as_json else printable_lines(trend_text(trend)))
+    output.emit(to_json(trend) + "\n" if as_json else printable_lines(trend_text(trend)))
     if html is not None:
         from evalkit.workflows.report import write_trend_page
 
-        telling.say(f"Wrote {write_trend_page(trend, html)}", err=True)
+        output.say(f"Wrote {write_trend_page(trend, html)}", err=True)
 
 
 def baseline(
@@ -136,7 +136,7 @@ def baseline(
     store = History(settings.history)
     if pin or pin_last:
         pin_baseline(store, settings.tags, pin or (), pin_last)
-    telling.emit(printable_lines(baseline_text(store.baseline(settings.tags), settings.tags)))
+    output.emit(printable_lines(baseline_text(store.baseline(settings.tags), settings.tags)))
 
 
 def _load(
@@ -157,8 +157,8 @@ def _tell(finished: "Finished", as_json: bool) -> None:
     from evalkit.nightly.reports.markdown import markdown
     from evalkit.reporting.json_text import to_json
 
-    telling.emit(to_json(finished.report) + "\n" if as_json else markdown(finished.report))
-    telling.say(f"The reports are in {finished.folder}.", err=True)
+    output.emit(to_json(finished.report) + "\n" if as_json else markdown(finished.report))
+    output.say(f"The reports are in {finished.folder}.", err=True)
     raise typer.Exit(finished.report.exit_status)
 
 
@@ -166,12 +166,12 @@ def _tell_collected(run: "RunFolder", config: Path, as_json: bool) -> None:
     samples = run.samples()
     errors = sum(bool(sample.error) for sample in samples)
     if as_json:
-        telling.say(
+        output.say(
             json.dumps(
                 {"path": str(run.path), "seed": run.meta.seed, "samples": len(samples), "errors": errors}
             )
         )
         return
     command = shlex.join(["evalkit", "nightly", str(config), str(run.path)])
-    telling.say(f"Collected {len(samples)} samples in {run.path}. Errors: {errors}.")
-    telling.say(f"Judge them with: {command}" + (" and the other shards" if run.meta.shard else ""))
+    output.say(f"Collected {len(samples)} samples in {run.path}. Errors: {errors}.")
+    output.say(f"Judge them with: {command}" + (" and the other shards" if run.meta.shard else ""))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.telling import StoredCalibration, StoredPanel, say
+from evalkit.cli.output import StoredCalibration, StoredPanel, say
 
 Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write it as an HTML page.")]
 
@@ -23,8 +23,8 @@ def report(
     ] = None,
 ) -> None:
     """Write a run as one HTML page, to read, listen to and label. No model is loaded."""
+    from evalkit.workflows.judge.results import load_results
     from evalkit.workflows.report import MAX_MB, REVIEW_CLIPS, write_report
-    from evalkit.workflows.results import load_results
 
     page = write_report(
         load_results(run, panel, calibration),

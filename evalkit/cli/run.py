@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli import collecting, judging, telling
+from evalkit.cli import collecting, judging, output
 from evalkit.errors import EndpointError, InputError, ModelError
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun
     from evalkit.store.run_folder import RunFolder
-    from evalkit.workflows.judge import Judge
+    from evalkit.workflows.judge.job import Judge
 
 NoJudge = Annotated[bool, typer.Option("--no-judge", help="Collect only. `evalkit judge RUN` judges later.")]
 
@@ -49,15 +49,15 @@ def run(
     no_cache: judging.NoCache = False,
     device: judging.Device = "auto",
     calibration: judging.CalibrationFile = None,
-    max_wrong: telling.MaxWrong = None,
-    max_garbled: telling.MaxGarbled = None,
-    as_json: telling.Json = False,
+    max_wrong: output.MaxWrong = None,
+    max_garbled: output.MaxGarbled = None,
+    as_json: output.Json = False,
     protocol: collecting.Protocol = "vllm-omni",
     extra_body: collecting.ExtraBody = None,
     threshold: judging.Threshold = None,
 ) -> None:
     """Send a suite to a talker, keep the audio, and judge it. The same --out again resumes a run."""
-    from evalkit.workflows.collect import CollectOptions, collect
+    from evalkit.workflows.collect.job import CollectOptions, collect
 
     if no_judge and (max_wrong is not None or max_garbled is not None):
         raise InputError(
@@ -93,7 +93,7 @@ def run(
         _tell_collected(folder, as_json)
         return
     judged = judge_collected(judge, folder)
-    telling.tell(judged, max_wrong=max_wrong, max_garbled=max_garbled, as_json=as_json)
+    output.tell(judged, max_wrong=max_wrong, max_garbled=max_garbled, as_json=as_json)
 
 
 def judge_collected(judge: "Judge", folder: "RunFolder") -> "JudgedRun":
@@ -117,9 +117,9 @@ def _tell_collected(folder: "RunFolder", as_json: bool) -> None:
         raise EndpointError(f"Every request in {folder.path} failed. The first: {errors[0].error}")
     if as_json:
         return
-    telling.say(f"Collected {len(samples)} samples in {folder.path}.")
+    output.say(f"Collected {len(samples)} samples in {folder.path}.")
     if not meta.seeded:
         typer.echo("The endpoint takes no seed, so none is recorded.")
     if errors:
         typer.echo(printable(f"Errors: {len(errors)}. The first, {errors[0].id}: {errors[0].error}"))
-    telling.say(f"Judge them with: evalkit judge {shlex.quote(str(folder.path))}")
+    output.say(f"Judge them with: evalkit judge {shlex.quote(str(folder.path))}")

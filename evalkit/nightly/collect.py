@@ -11,9 +11,9 @@ from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import RUNS_FOLDER, History
 from evalkit.nightly.record import CANARY_FOLDER, collected_night
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect import CollectOptions, collect
-from evalkit.workflows.collect_plan import endpoint_name
-from evalkit.workflows.merge import merge_shards
+from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect.merge import merge_shards
+from evalkit.workflows.collect.plan import endpoint_name
 
 CANARY_CASES = 3
 CANARY_REPEATS = 2

@@ -25,7 +25,7 @@ from evalkit.workflows.report import REPORT_FILE, write_report, write_trend_page
 from evalkit.workflows.summary import summarise
 
 if TYPE_CHECKING:
-    from evalkit.workflows.judge import Judge
+    from evalkit.workflows.judge.job import Judge
 
 TREND_FILE = "trend.html"
 
@@ -40,7 +40,7 @@ class Finished:
 
 def judge_for(config: NightlyConfig) -> "Judge":
     """The config's panel. Its options are checked now, and its models load on first use."""
-    from evalkit.workflows.judge import Judge, JudgeOptions
+    from evalkit.workflows.judge.job import Judge, JudgeOptions
 
     for key, value in config.judging.items():
         with blame(config, key):

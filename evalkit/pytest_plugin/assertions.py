@@ -22,9 +22,9 @@ from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity
 from evalkit.wording import count_of
-from evalkit.workflows.collect import CollectOptions, Sender
+from evalkit.workflows.collect.job import CollectOptions, Sender
 from evalkit.workflows.gated import GateResult, Sampler, run_gate
-from evalkit.workflows.importing import add_clip
+from evalkit.workflows.judge.importing import add_clip
 
 __tracebackhide__ = True
 

@@ -12,8 +12,8 @@ from evalkit.inputs.common import language_code
 from evalkit.records import PanelInfo, Pronunciations, Rate
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import script
-from evalkit.workflows.collect import CollectOptions
-from evalkit.workflows.judge import Judge, JudgeOptions
+from evalkit.workflows.collect.job import CollectOptions
+from evalkit.workflows.judge.job import Judge, JudgeOptions
 
 COLLECT_FIELDS = {
     "protocol": "protocol",

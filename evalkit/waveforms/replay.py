@@ -30,9 +30,9 @@ from evalkit.waveforms.runs import (
     resolve,
 )
 from evalkit.wording import count_of
-from evalkit.workflows.collect import CollectOptions, wait_for_health
-from evalkit.workflows.collect_plan import endpoint_name
-from evalkit.workflows.collect_progress import progress
+from evalkit.workflows.collect.job import CollectOptions, wait_for_health
+from evalkit.workflows.collect.plan import endpoint_name
+from evalkit.workflows.collect.progress import progress
 
 __all__ = ["Replay", "replay"]
 

@@ -13,7 +13,7 @@ from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import AudioDiff, Kind
 from evalkit.wording import count_of
-from evalkit.workflows.collect_plan import CollectOptions
+from evalkit.workflows.collect.plan import CollectOptions
 
 Location = str | os.PathLike[str]
 Source = Location | Speak

@@ -26,7 +26,7 @@ def read_side(source: str, panel: str | None, calibration: str | Path | None) ->
     """A count such as `9/30`, or else a run folder."""
     if count := COUNT.fullmatch(source):
         return int(count[1]), int(count[2])
-    from evalkit.workflows.results import load_results
+    from evalkit.workflows.judge.results import load_results
 
     return load_results(source, panel, calibration)
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from evalkit.errors import InputError
 from evalkit.sandbox.server import Sandbox, SandboxOptions
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.job import CollectOptions, collect
 
 SUITE = "london"
 REPEATS = 30

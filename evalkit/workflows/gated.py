@@ -12,8 +12,8 @@ from evalkit.stats.gates.limits import obstacles
 from evalkit.stats.gates.planned import FixedGate, Gate
 from evalkit.stats.trials import RunTally, Trials, by_verdict, select_trials, tally
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect import Sender, sample_seed
-from evalkit.workflows.judge import Judge
+from evalkit.workflows.collect.job import Sender, sample_seed
+from evalkit.workflows.judge.job import Judge
 
 SPARE_SHARE = 0.1
 FEWEST_SPARES = 2

@@ -10,8 +10,8 @@ from typing import Any
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import META_FILE, RunFolder, new_run_path
-from evalkit.workflows.collect import CollectOptions, collect, draw_seed, wait_for_health
-from evalkit.workflows.collect_plan import endpoint_name
+from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed, wait_for_health
+from evalkit.workflows.collect.plan import endpoint_name
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from evalkit.audio.wav import to_pcm16
 from evalkit.cli import main
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows import demo
-from evalkit.workflows.judge import Judge
-from evalkit.workflows.measure import Take, record_takes, suite_texts
+from evalkit.workflows.calibrate.measure import Take, record_takes, suite_texts
+from evalkit.workflows.judge.job import Judge
 
 
 def process(*arguments, cwd=None, **environment):

@@ -16,7 +16,7 @@ from evalkit import cli
 from evalkit.nightly.config import load_config
 from evalkit.nightly.job import NightlyJob
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge import Judge
+from evalkit.workflows.judge.job import Judge
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -22,7 +22,7 @@ from scripted_server import (
 
 from evalkit.endpoints import replies, transport
 from evalkit.errors import InputError
-from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.job import CollectOptions, collect
 
 CLIP = wav(tone(0.1))
 JSON = {"Content-Type": "application/json"}

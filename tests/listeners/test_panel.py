@@ -8,8 +8,8 @@ from evalkit.errors import InputError, ModelError
 from evalkit.listeners import device
 from evalkit.listeners.whisper.network import WhisperNetwork
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge import Judge, JudgeOptions
-from evalkit.workflows.results import load_results
+from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.results import load_results
 
 
 @pytest.fixture(scope="module")

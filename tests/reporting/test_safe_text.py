@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from judged_runs import heard, result, run_of
 from markdown_it import MarkdownIt
 
-from evalkit.cli import telling
+from evalkit.cli import output as telling
 from evalkit.nightly.reports.junit import junit_xml
 from evalkit.nightly.reports.markdown import markdown
 from evalkit.nightly.results import NightReport, Outcome

@@ -7,7 +7,7 @@ from evalkit.listeners.panels import PANELS
 from evalkit.readings import Reading
 from evalkit.records import Case, Sample
 from evalkit.verdicts.decide import decide
-from evalkit.workflows.calibrations import calibration_for
+from evalkit.workflows.judge.calibrations import calibration_for
 
 FULL, SMALL = (calibration_for(PANELS[name]) for name in ("full", "small"))
 

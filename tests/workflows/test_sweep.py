@@ -2,7 +2,7 @@ import pytest
 from scripted_server import ScriptedServer
 
 from evalkit.errors import EndpointError, InputError
-from evalkit.workflows.collect import CollectOptions
+from evalkit.workflows.collect.job import CollectOptions
 from evalkit.workflows.sweep import collect_sweep, plan_sweep
 
 

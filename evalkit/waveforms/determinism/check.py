@@ -36,7 +36,7 @@ from evalkit.waveforms.runs import (
     resolve,
 )
 from evalkit.wording import count_of
-from evalkit.workflows.collect import CollectOptions, collect, draw_seed
+from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed
 
 __all__ = ["Determinism", "Replay", "determinism", "replay"]
 

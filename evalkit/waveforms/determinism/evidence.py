@@ -100,7 +100,7 @@ def shared_failures(
         commands = [*(("judge", run.path) for run in unjudged), ("determinism", before.path, after.path)]
         lines = [shlex.join(["evalkit", *map(str, words)]) for words in commands]
         return None, [COMMAND.join(["For the failing indices, both runs must be judged:", *lines])]
-    from evalkit.workflows.results import load_results  # Slow to import, and often not needed.
+    from evalkit.workflows.judge.results import load_results  # Slow to import, and often not needed.
 
     ours, theirs = load_results(before.path), load_results(after.path)
     rate = on or ("garbled" if ours.panel.default_rate == theirs.panel.default_rate == "garbled" else "wrong")

@@ -20,8 +20,8 @@ from evalkit.waveforms.runs import (
     require_new,
     resolve,
 )
-from evalkit.workflows.collect import CollectOptions, collect, draw_seed, wait_for_health
-from evalkit.workflows.collect_plan import plan_requests
+from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed, wait_for_health
+from evalkit.workflows.collect.plan import plan_requests
 
 __all__ = ["Parity", "parity"]
 

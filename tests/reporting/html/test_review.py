@@ -9,7 +9,7 @@ import pytest
 from audible_runs import audible, read_aloud
 from judged_runs import result, results
 
-from evalkit.workflows.calibrate import calibrate
+from evalkit.workflows.calibrate.job import calibrate
 from evalkit.workflows.report import write_report
 
 ODD_NAMES = ["=1+1", 'a,"b"', "'quoted", " spaced ", "</script>"]

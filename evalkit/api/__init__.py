@@ -1,0 +1,1 @@
+"""What `import evalkit` offers to notebooks and scripts."""

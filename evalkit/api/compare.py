@@ -1,0 +1,84 @@
+"""`evalkit.compare`, and what it returns."""
+
+import os
+from collections.abc import Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from evalkit.api.results import Location, Report
+from evalkit.errors import InputError
+from evalkit.records import JudgedRun, Rate
+from evalkit.reporting.findings import TEXT_WIDTH
+from evalkit.reporting.terminal.comparison import comparison_lines
+from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
+from evalkit.stats.compare import Comparison
+from evalkit.stats.difference import Count
+from evalkit.workflows.compare import compare_sides, read_side, unique_names
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Side = Report | Location | Count
+
+
+class ShownComparison(Comparison):
+    """The figures of `evalkit compare --json`, as attributes. It prints as that command's table."""
+
+    def plot(self) -> "Figure":
+        """Each side's rate with its interval."""
+        from evalkit.reporting.plots.run import comparison_plot
+
+        return comparison_plot(self)
+
+    def write_html(self, out: Location) -> Path:
+        """Write the comparison as a page."""
+        from evalkit.workflows.report import write_comparison_page
+
+        return write_comparison_page(self, Path(out))
+
+    def __repr__(self) -> str:
+        return lines_as_text(comparison_lines(self, TEXT_WIDTH))
+
+    def _repr_html_(self) -> str:
+        return lines_as_html(comparison_lines(self, TEXT_WIDTH))
+
+
+def compare(
+    *sides: Side | Mapping[str, Side],
+    on: Rate | None = None,
+    panel: str | None = None,
+    calibration: Location | None = None,
+    mixed_panels: bool = False,
+) -> ShownComparison:
+    """Test whether runs fail at different rates, as `evalkit compare` does.
+
+    A side is a Report, a run folder, or a count such as `"9/30"` or `(9, 30)`. A dict gives sides names.
+    `panel` and `calibration` choose how folders are opened: a Report keeps the verdicts that it has.
+    """
+    if on not in (None, *get_args(Rate)):
+        raise InputError(f"There is no rate {on!r}. Choose wrong or garbled.")
+    given = [
+        named for side in sides for named in (side.items() if isinstance(side, Mapping) else [(None, side)])
+    ]
+    names = unique_names([_written(side) if name is None else str(name) for name, side in given])
+    read = [_read(side, panel, calibration) for _, side in given]
+    found = compare_sides(dict(zip(names, read, strict=True)), on, mixed_panels=mixed_panels)
+    return ShownComparison(**vars(found))
+
+
+def _read(side: Side, panel: str | None, calibration: Location | None) -> JudgedRun | Count:
+    return side._run if isinstance(side, Report) else read_side(_written(side), panel, calibration)
+
+
+def _written(side: Side) -> str:
+    """A side as the command line takes it."""
+    match side:
+        case str() | os.PathLike():
+            return os.fspath(side)
+        case (Integral() as failures, Integral() as trials):
+            return f"{failures}/{trials}"
+    raise InputError(
+        f"Cannot compare a {type(side).__name__}. Give each side as an argument of its own: a Report, a run "
+        "folder, or a count such as (9, 30)."
+    )

@@ -1,0 +1,1 @@
+"""The commands that compare rates and plan gates."""

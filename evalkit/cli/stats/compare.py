@@ -1,0 +1,47 @@
+"""`evalkit compare`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalkit.cli.output import Json, On, StoredCalibration, StoredPanel, emit, rate_named, say, show
+from evalkit.cli.report import Html
+
+if TYPE_CHECKING:
+    from evalkit.stats.compare import Comparison
+
+
+def compare(
+    sides: Annotated[
+        list[str], typer.Argument(metavar="A B...", help="Run folders, or counts of failures such as 9/30.")
+    ],
+    on: On = None,
+    panel: StoredPanel = None,
+    calibration: StoredCalibration = None,
+    mixed_panels: Annotated[
+        bool, typer.Option("--mixed-panels", help="Allow runs that different panels judged.")
+    ] = False,
+    as_json: Json = False,
+    html: Html = None,
+) -> None:
+    """Test whether two or more runs fail at different rates."""
+    from evalkit.workflows.compare import compare_sides, read_sides
+
+    comparison = compare_sides(
+        read_sides(sides, panel, calibration), rate_named(on), mixed_panels=mixed_panels
+    )
+    tell_comparison(comparison, as_json=as_json)
+    if html is not None:
+        from evalkit.workflows.report import write_comparison_page
+
+        say(f"Wrote {write_comparison_page(comparison, html)}", err=True)
+
+
+def tell_comparison(comparison: "Comparison", *, as_json: bool) -> None:
+    from evalkit.reporting.json_text import to_json
+    from evalkit.reporting.terminal.comparison import comparison_data, comparison_lines
+
+    if as_json:
+        emit(to_json(comparison_data(comparison)) + "\n")
+    else:
+        show(lambda width: comparison_lines(comparison, width))

@@ -1,0 +1,90 @@
+"""`evalkit plan`."""
+
+import re
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evalkit.cli.output import Json, emit, share, show
+from evalkit.errors import InputError
+
+if TYPE_CHECKING:
+    from evalkit.stats.gates.planned import FixedGate
+
+USUAL_RATES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5)
+
+
+def plan(
+    accept: Annotated[
+        float | None, typer.Option(metavar="P0", callback=share, help="A failure rate that should pass.")
+    ] = None,
+    reject: Annotated[
+        float | None, typer.Option(metavar="P1", callback=share, help="A failure rate that should fail.")
+    ] = None,
+    alpha: Annotated[float, typer.Option(metavar="A", help="The most that P0 may fail.")] = 0.01,
+    power: Annotated[float, typer.Option(metavar="W", help="The least that P1 must fail.")] = 0.9,
+    sequential: Annotated[
+        bool, typer.Option("--sequential", help="Also plan a gate that stops early.")
+    ] = False,
+    gate: Annotated[
+        str | None, typer.Option(metavar="K/N", help="Rate this gate instead: K of N must pass, as in 29/40.")
+    ] = None,
+    rate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="P", help="Also rate the gate at P, as 0.2 or 8/30. Repeatable."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the smallest exact binomial gate, or rate one that you have."""
+    from evalkit.reporting.json_text import to_json
+    from evalkit.reporting.terminal.odds import fixed_gate_lines, sequential_gate_lines
+    from evalkit.stats.gates.planned import Requirement, plan_fixed, rate_gate
+
+    early = None
+    if gate is not None:
+        if sequential:
+            raise InputError("--sequential plans a new gate. Give it --accept and --reject, and no --gate.")
+        fixed = _given_gate(gate)
+    elif accept is None or reject is None:
+        raise InputError("Give --accept and --reject to plan a gate, or --gate 29/40 to rate one.")
+    else:
+        need = Requirement(accept, reject, alpha, power)
+        fixed = plan_fixed(need)
+        if sequential:
+            from evalkit.stats.gates.sequential import plan_sequential
+
+            early = plan_sequential(need)
+    rates = [p for p in (accept, reject) if p is not None] + [
+        _rate(text) for text in rate or ()
+    ] or USUAL_RATES
+    ratings = rate_gate(fixed, rates)
+    if as_json:
+        data: dict[str, Any] = vars(fixed) | {"ratings": ratings, "sequential": None}
+        if early:
+            data["sequential"] = {"max_samples": early.samples, "ratings": rate_gate(early, rates)} | vars(
+                early
+            )
+        emit(to_json(data) + "\n")
+        return
+    show(lambda width: fixed_gate_lines(fixed, ratings, width))
+    if early:
+        show(lambda width: sequential_gate_lines(early, fixed, rate_gate(early, rates), width))
+
+
+def _given_gate(text: str) -> "FixedGate":
+    from evalkit.stats.gates.planned import FixedGate
+
+    found = re.fullmatch(r"(\d+)(?:/| of )(\d+)", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(
+            f"--gate {text} is not a gate. Write K/N, where K of N must pass and K is from 1 to N."
+        )
+    return FixedGate(int(found[2]), int(found[2]) - int(found[1]))
+
+
+def _rate(text: str) -> float:
+    try:
+        return float(Fraction(text))
+    except (ValueError, ZeroDivisionError, OverflowError):
+        raise InputError(f"--rate {text} is not a rate. Write it as 0.2 or 8/30.") from None

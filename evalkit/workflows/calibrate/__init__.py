@@ -1,0 +1,1 @@
+"""A panel against known answers: measuring it, and fitting it."""

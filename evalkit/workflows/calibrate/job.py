@@ -1,0 +1,106 @@
+"""A calibration for one panel, from a run and a person's labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from evalkit.errors import InputError
+from evalkit.inputs.labels import own_labels, random_subset, read_labels
+from evalkit.listeners.panels import PANELS
+from evalkit.records import JudgedRun
+from evalkit.stats.accuracy import PANEL, ErrorRates, judge_errors
+from evalkit.stats.measurement import Measurement, measure_run
+from evalkit.store.run_folder import RunFolder
+from evalkit.verdicts.calibration import Calibration
+from evalkit.verdicts.refit import Labelled, held_out_results, refit
+from evalkit.workflows.judge.calibrations import calibration_for, write_calibration
+from evalkit.workflows.judge.results import chosen_calibration, find_panel, results_under, stored_readings
+
+FEWEST_OF_EACH = 15
+PULL = 3.0
+"""A few dozen labels should move the line, and leave the listeners' weights much as they were."""
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    file: str
+    before: Measurement
+    """Under the calibration that the run was judged with."""
+    after: ErrorRates
+    """Under the new one, each clip judged by a fit that left its speaker or recording out."""
+    random_labels: int | None = None
+    """How many labels are of the random subset. None when the labels do not say how clips were chosen."""
+
+
+def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None = None) -> Calibrated:
+    run = RunFolder.open(path)
+    key = find_panel(run, panel)
+    labels = labels_for(run, labels_file)
+    current = chosen_calibration(run, key)
+    judged = results_under(run, key, current)
+    clips = labelled_clips(run, key, labels)
+    _require_enough(clips)
+    drawn = random_subset(labels_file, run.samples()) if labels_file else None
+    start = _starting_point(current)
+    after = judge_errors(held_out_results(clips, start, PULL), labels)[PANEL]
+    fitted_on = f"{len(clips)} labelled clips of {run.path.resolve().name}"
+    write_calibration(replace(refit(clips, start, PULL), name=out.stem, fitted_on=fitted_on), out)
+    random_labels = None if drawn is None else len(drawn & labels.keys())
+    return Calibrated(str(out), measure_labelled(judged, labels, labels_file), after, random_labels)
+
+
+def measure_labelled(judged: JudgedRun, labels: Mapping[str, bool], file: Path | None) -> Measurement:
+    """Where `file` says how its clips were chosen, only those drawn at random correct the rate."""
+    found = measure_run(judged, labels)
+    drawn = random_subset(file, [result.sample for result in judged.results]) if file else None
+    if drawn is None or found.corrected_rate is None:
+        return found
+    at_random = measure_run(judged, {name: garbled for name, garbled in labels.items() if name in drawn})
+    return replace(found, corrected_rate=at_random.corrected_rate)
+
+
+def labels_for(run: RunFolder, file: Path | None) -> dict[str, bool]:
+    samples = run.samples()
+    if labels := read_labels(file, samples) if file else own_labels(samples):
+        return labels
+    raise InputError(
+        f"{file or run.path} holds no labels. Write correct or garbled in the `label` column of the "
+        "manifest, or of a CSV of id,label given with --labels."
+    )
+
+
+def labelled_clips(run: RunFolder, key: str, labels: Mapping[str, bool]) -> list[Labelled]:
+    readings = stored_readings(run, key)
+    samples = [sample for sample in run.samples() if sample.id in labels and sample.id in readings]
+    speakers = {sample.extra.get("speaker") for sample in samples}
+    by_speaker = len(speakers) > 1 and all(speakers)
+    return [
+        Labelled(
+            sample,
+            readings[sample.id],
+            labels[sample.id],
+            sample.extra["speaker"] if by_speaker else sample.audio_sha256 or sample.id,
+        )
+        for sample in samples
+    ]
+
+
+def _require_enough(clips: list[Labelled]) -> None:
+    distinct = {
+        (clip.sample.audio_sha256, clip.reading.text): clip.garbled for clip in clips if clip.is_weighed
+    }
+    garbled = sum(distinct.values())
+    if min(garbled, len(distinct) - garbled) < FEWEST_OF_EACH:
+        raise InputError(
+            f"Too few labels: {len(distinct) - garbled} good and {garbled} garbled clips, not counting "
+            f"errors, copies and broken signals. A calibration needs {FEWEST_OF_EACH} of each. Label more, "
+            "or use `evalkit measure` for the error rates alone."
+        )
+
+
+def _starting_point(current: Calibration) -> Calibration:
+    """An uncalibrated phoneme model starts from the weights that evalkit's own head has."""
+    if current.calibrated:
+        return current
+    nearest = "small" if current.models["forced"] == current.models["ci"] else "turbo"
+    return replace(current, fused=calibration_for(PANELS[nearest]).fused)

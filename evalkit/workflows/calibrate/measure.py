@@ -1,0 +1,84 @@
+"""A panel's error rates on this machine: on labelled clips, or on sandbox speech with known faults."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, cycle, islice
+from pathlib import Path
+
+from evalkit.audio.wav import to_pcm16, wav_bytes
+from evalkit.inputs.suites.suite import load_suite
+from evalkit.records import Sample
+from evalkit.sandbox.faults import Fault, speak
+from evalkit.sandbox.voice import DEFAULT_VOICE, Voice
+from evalkit.stats.measurement import FAULT_COLUMN, Measurement
+from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
+from evalkit.workflows.calibrate.job import labels_for, measure_labelled
+from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.sources import open_source
+
+FAULT_CYCLE = (
+    *(Fault.PHONEME, Fault.WORD, Fault.PHONEME, Fault.JUNK, Fault.PHONEME, Fault.CUTOFF),
+    *(Fault.PHONEME, Fault.WORD, Fault.PHONEME, Fault.NOISE, Fault.PHONEME, Fault.SILENCE),
+)
+WORDS_A_SENTENCE_CLIP = 4
+LONGEST_SENTENCE_WORDS = 12
+
+
+@dataclass(frozen=True)
+class Take:
+    """A text for the sandbox's voice, and the fault to put in it."""
+
+    text: str
+    seed: int
+    fault: Fault | None = None
+
+
+def measure(
+    judge: Judge, source: Path | None, labels: Path | None, clips: int, out: Path | None
+) -> Measurement:
+    """Without a `source`, the sandbox speaks `clips` clips, half of them with a fault."""
+    if source is None:
+        judge.load()
+        run = record_takes(list(islice(_mixed_takes(), clips)), out or new_run_path("measure"))
+    else:
+        run = open_source([source], out=out)
+    truth = labels_for(run, labels)
+    return measure_labelled(judge.judge(run), truth, labels)
+
+
+def suite_texts(name: str) -> list[str]:
+    return [case.expect[0] for case in load_suite(name).cases]
+
+
+def record_takes(takes: Sequence[Take], out: Path, voice_name: str = DEFAULT_VOICE) -> RunFolder:
+    """What was injected goes into each sample's extra columns, which the judge never reads."""
+    run = RunFolder.create(out, RunMeta(suite="measure", settings={"voice": voice_name, "clips": len(takes)}))
+    voice = Voice(voice_name)
+    with run.sole_collector():
+        stored = {sample.id for sample in run.samples()}
+        for order, take in enumerate(takes):
+            if (name := f"take-{order:03d}") in stored:
+                continue
+            audio, injected = speak(voice, take.text, take.seed, take.fault)
+            extra = {
+                "label": injected.verdict.value,
+                FAULT_COLUMN: injected.kind.value if injected.kind else "",
+                "word": injected.word or "",
+                "before": injected.before or "",
+                "after": injected.after or "",
+            }
+            sample = Sample(name, take.text, None, order=order, seed=take.seed, extra=extra)
+            run.add_sample(sample, wav_bytes(to_pcm16(audio.samples), audio.rate))
+    return run
+
+
+def _mixed_takes() -> Iterator[Take]:
+    """Each text clean and then with a fault: mostly single words, and a short sentence now and then."""
+    words = cycle(suite_texts("one-word"))
+    sentences = cycle(
+        text for text in suite_texts("sentences") if len(text.split()) <= LONGEST_SENTENCE_WORDS
+    )
+    for number, fault in zip(count(1), cycle(FAULT_CYCLE)):
+        text = next(words if number % (WORDS_A_SENTENCE_CLIP + 1) else sentences)
+        yield Take(text, 2 * number)
+        yield Take(text, 2 * number + 1, fault)

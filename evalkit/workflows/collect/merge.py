@@ -1,0 +1,106 @@
+"""The shards of a run, put together as the run that they were cut from."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalkit.errors import InputError
+from evalkit.inputs.suites.suite import Suite
+from evalkit.records import Sample
+from evalkit.store.meta import differences
+from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
+from evalkit.workflows.collect.plan import CollectOptions, parse_shard, plan_requests
+
+
+def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
+    """Copy every shard's samples, audio and readings into `out`. A second merge resumes the first."""
+    shards = _open_shards(paths)
+    first = shards[0].meta
+    meta = replace(first, shard=None, panels={}, created_at=min(shard.meta.created_at for shard in shards))
+    merged = RunFolder.create(out or new_run_path(first.suite or "run"), meta)
+    with merged.sole_collector():
+        stored = {sample.id: sample for sample in merged.samples()}
+        for shard in shards:
+            for sample in shard.samples():
+                if sample.id not in stored:
+                    merged.add_sample(sample, _audio(shard, sample))
+                elif stored[sample.id] != sample:
+                    raise InputError(
+                        f"{merged.path} holds another sample {sample.id!r}. Choose a new folder."
+                    )
+        _copy_readings(shards, merged)
+    return merged
+
+
+def _open_shards(paths: Sequence[Path]) -> list[RunFolder]:
+    """All the shards of one run, complete and in order."""
+    runs = [RunFolder.open(path) for path in paths]
+    if not runs:
+        raise InputError("Name the shards' run folders.")
+    by_number: dict[int, RunFolder] = {}
+    counts = set()
+    for run in runs:
+        meta = run.meta
+        if meta.shard is None:
+            raise InputError(
+                f"{run.path} is a whole run, not a shard. Only runs made with --shard are merged."
+            )
+        if found := differences(_without_place(meta), _without_place(runs[0].meta)):
+            raise InputError(f"{run.path} is not of the same run as {runs[0].path}: {'; '.join(found)}.")
+        number, count = parse_shard(meta.shard)
+        counts.add(count)
+        if len(counts) > 1:
+            raise InputError(f"{run.path} is shard {meta.shard}, but {runs[0].path} is {runs[0].meta.shard}.")
+        if number in by_number:
+            raise InputError(
+                f"{run.path} and {by_number[number].path} are both shard {meta.shard}. Drop one."
+            )
+        _require_complete(run)
+        by_number[number] = run
+    if missing := [f"{number}/{count}" for number in range(1, count + 1) if number not in by_number]:
+        raise InputError(f"Missing shard {', '.join(missing)}. Collect it, and name every shard.")
+    return [by_number[number] for number in sorted(by_number)]
+
+
+def _without_place(meta: RunMeta) -> RunMeta:
+    """Each job of a CI matrix has its own server."""
+    return replace(meta, shard=None, endpoint=None)
+
+
+def _require_complete(shard: RunFolder) -> None:
+    meta = shard.meta
+    shape = {name: meta.settings[name] for name in ("repeats", "concurrency", "bursts")}
+    groups = plan_requests(Suite("", meta.cases), CollectOptions("", shard=meta.shard, **shape), 0)
+    planned, stored = sum(map(len, groups)), len(shard.samples())
+    if stored < planned:
+        raise InputError(f"{shard.path} has {stored} of its {planned} samples. Resume it with `evalkit run`.")
+
+
+def _audio(shard: RunFolder, sample: Sample) -> bytes | None:
+    if sample.audio is None:
+        return None
+    path = shard.audio_path(sample)
+    wav = path.read_bytes() if path.is_file() else b""
+    if hashlib.sha256(wav).hexdigest() != sample.audio_sha256:
+        raise InputError(f"{path} is missing or has changed. Copy the shard's folder again, whole.")
+    return wav
+
+
+def _fingerprint(row: dict[str, Any]) -> bytes:
+    return hashlib.sha256(json.dumps(row).encode()).digest()
+
+
+def _copy_readings(shards: list[RunFolder], merged: RunFolder) -> None:
+    stored = {_fingerprint(row) for row in merged.iter_readings()}
+    for shard in shards:
+        for row in shard.iter_readings():
+            if _fingerprint(row) not in stored:
+                merged.add_reading(row)
+    each = [shard.panels() for shard in shards]
+    panels = {key: description for known in each for key, description in known.items()}
+    # The last panel is the default, so one that has judged every shard goes last.
+    for key in sorted(panels, key=lambda key: all(key in known for known in each)):
+        merged.add_panel(key, panels[key])

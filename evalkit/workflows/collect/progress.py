@@ -1,0 +1,55 @@
+"""What a collection says while it runs, on stderr."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from evalkit.inputs.suites.suite import Suite
+from evalkit.reporting.safe_text import printable
+from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.collect.plan import CollectOptions
+
+NO_SEED = "This endpoint takes no seed. None is sent or recorded, and no clip can be asked for again."
+
+
+@contextmanager
+def progress(
+    run: RunFolder, suite: Suite, options: CollectOptions, total: int
+) -> Iterator[Callable[[], None]]:
+    """Announce the run, and give the function that counts a sample as done."""
+    show = options.progress
+    console = Console(stderr=True, quiet=not show, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    meta, done = run.meta, len(run.samples())
+    seed = "as deployed" if options.as_deployed else f"seed {meta.seed}" if meta.seeded else "no seed"
+    resuming = f", resuming after {done}" if done else ""
+    heading = f"Collecting {total} samples from {meta.model} ({seed}) into {run.path}{resuming}"
+    for line in (heading, *_notes(suite, options)):
+        console.print(printable(line))
+    columns = ("Collecting", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not (show and console.is_terminal)
+    ) as bar:
+        task = bar.add_task("", total=total, completed=done)
+        yield lambda: bar.advance(task)
+
+
+def _notes(suite: Suite, options: CollectOptions) -> list[str]:
+    """Where this talker is not asked what the suite and the options would seem to ask."""
+    abilities, notes = options.abilities, []
+    if abilities.seed == "none":
+        notes.append(NO_SEED)
+    elif abilities.seed == "best effort" and options.sends_seed:
+        notes.append("This endpoint takes a seed, and does not promise the same audio for it.")
+    if not abilities.has_thinker:
+        notes.append("It has no thinker, so it speaks each case's first answer, or else its prompt.")
+    unsent = [
+        name.replace("_", " ")
+        for name in ("voice", "system_prompt", "talker_temperature")
+        if getattr(suite, name) not in (None, getattr(options, name))
+    ]
+    if unsent and not abilities.has_stages:
+        voice = f" The voice is {options.voice}." if options.voice else ""
+        notes.append(f"Not sent from the suite: its {', '.join(unsent)}.{voice}")
+    return notes

@@ -1,0 +1,1 @@
+"""Whether this machine can collect and judge."""

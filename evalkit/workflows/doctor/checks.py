@@ -1,0 +1,110 @@
+"""Whether this machine can collect and judge, and what to do where it cannot. No model is loaded."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rich.filesize import decimal
+
+from evalkit.errors import EndpointError, EvalkitError, ModelError
+from evalkit.listeners.panels import PANELS, JudgeOptions
+from evalkit.reporting.terminal.doctor import Check
+from evalkit.text.english.pronounce import espeak_version, pronounce_sentence
+from evalkit.workflows.collect.job import CollectOptions, Sender, collect
+from evalkit.workflows.doctor.models import PHONEME_FILES, WHISPER_FILES, Whereabouts, download_room, locate
+
+PROBE_WORD = "London"
+PROBE_SUITE = "london"
+
+
+def examine(
+    options: JudgeOptions, talker: CollectOptions | None = None, *, speak: bool = False
+) -> list[Check]:
+    """Every check. One that fails never stops the others."""
+    endpoint = check_endpoint(talker, speak=speak)  # First, so that a malformed URL is refused at once.
+    models, weight_bytes = check_models(options)
+    return [check_espeak(), *models, *check_device(options.device, weight_bytes), endpoint]
+
+
+def check_espeak() -> Check:
+    try:
+        version, phones = espeak_version(), pronounce_sentence(PROBE_WORD)
+    except ModelError as error:
+        return _failed("espeak-ng", error)
+    return Check("espeak-ng", "ok", f"version {version}, which says {PROBE_WORD} as {' '.join(phones)}")
+
+
+def check_models(options: JudgeOptions) -> tuple[list[Check], int]:
+    """A check for each model, and one for the room to download; then the size of the weights."""
+    checks, found = [], []
+    others = " or ".join(f"--panel {name}" for name in PANELS if name != options.name)
+    for name in dict.fromkeys(options.models.values()):
+        try:
+            place = locate(name, PHONEME_FILES if name == options.models["phonemes"] else WHISPER_FILES)
+        except ModelError as error:
+            otherwise = f"Or give a folder that holds the model, or try {others}."
+            checks.append(_failed(f"model {name}", error, otherwise))
+            continue
+        found.append(place)
+        where = "on disk" if place.on_disk else "on the hub, to be downloaded on first use"
+        size = f" ({decimal(place.weight_bytes)})" if place.weight_bytes else ""
+        checks.append(Check(f"model {name}", "ok", where + size))
+    if absent := [place for place in found if not place.on_disk]:
+        checks.append(_check_room(absent))
+    return checks, sum(place.weight_bytes for place in found)
+
+
+def check_device(wanted: str, weight_bytes: int) -> list[Check]:
+    """The listeners' libraries, then the device."""
+    try:
+        from evalkit.listeners import diagnosis
+    except (ImportError, OSError, RuntimeError) as error:
+        fix = "Install builds that match: pip install --force-reinstall torch torchaudio transformers"
+        return [Check("libraries", "failed", str(error), fix), Check("device", "skipped", "it needs torch")]
+    versions = ", ".join(f"{name} {version}" for name, version in diagnosis.library_versions().items())
+    try:
+        phrase, advice = diagnosis.device_report(wanted, weight_bytes)
+        device = Check("device", "warning" if advice else "ok", phrase, advice)
+    except ModelError as error:
+        device = _failed("device", error)
+    return [Check("libraries", "ok", versions), device]
+
+
+def check_endpoint(talker: CollectOptions | None, *, speak: bool = False) -> Check:
+    """No speech is asked for without `speak`: a request can shift the audio of all that follow it."""
+    if talker is None:
+        return Check("endpoint", "skipped", "none was named with --endpoint")
+    try:
+        with Sender(talker) as sender:
+            version = f", version {sender.server_version}" if sender.server_version else ""
+            found = f"{sender.endpoint} answers{version}; requests will ask for {sender.model}"
+        spoken = _spoken(talker) if speak else "None was sent: --speak tries one"
+    except EndpointError as error:
+        return _failed("endpoint", error)
+    return Check("endpoint", "ok", f"{found}. {spoken}.")
+
+
+def _spoken(talker: CollectOptions) -> str:
+    with TemporaryDirectory() as folder:
+        once = replace(talker, repeats=1, retries=0, progress=False)
+        (sample,) = collect(PROBE_SUITE, once, Path(folder)).samples()
+    if fault := sample.error or sample.talker_fault:
+        raise EndpointError(
+            f"A request failed: {fault.rstrip('.')}. Check --protocol, that the model has a talker, "
+            "and the server's log."
+        )
+    return f"It spoke {sample.text!r} in {sample.total_s or 0:.1f} s"
+
+
+def _check_room(absent: list[Whereabouts]) -> Check:
+    needed, (cache, free) = sum(place.weight_bytes for place in absent), download_room()
+    detail = f"{decimal(needed)} to download into {cache}, which has {decimal(free)} free"
+    if needed > free:
+        return Check("disk", "failed", detail, "Free some space, or point HF_HUB_CACHE at a larger disk.")
+    return Check("disk", "ok", detail)
+
+
+def _failed(name: str, error: EvalkitError, otherwise: str = "") -> Check:
+    """An error's first sentence is the cause, and the rest is the fix."""
+    cause, _, fix = str(error).partition(". ")
+    return Check(name, "failed", f"{cause.rstrip('.')}.", f"{fix} {otherwise}".strip() or None)

@@ -1,0 +1,1 @@
+"""A run folder in, its verdicts out."""

@@ -1,0 +1,107 @@
+"""Judging a run folder: readings for the samples that lack them, and verdicts for all."""
+
+import threading
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from evalkit.errors import InputError
+from evalkit.listeners.panels import JudgeOptions
+from evalkit.listeners.recognition import recorded_key
+from evalkit.records import JudgedRun, Sample
+from evalkit.store.run_folder import RunFolder
+from evalkit.text.english.pronounce import espeak_version
+from evalkit.verdicts.calibration import Calibration
+from evalkit.verdicts.decide import needs_reading
+from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
+from evalkit.workflows.judge.results import results_under
+
+if TYPE_CHECKING:
+    from evalkit.listeners.panel import Panel
+
+__all__ = ["Judge", "JudgeOptions"]
+
+
+class Judge:
+    """A panel and its calibration. The models load once, and only when there is something to hear."""
+
+    def __init__(self, options: JudgeOptions) -> None:
+        self.options = options
+        self._calibration()  # A bad file is refused before any work.
+        self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)
+        self._panel: Panel | None = None
+        self._lock = threading.RLock()
+
+    def load(self) -> "Panel":
+        """Load the models now, to learn early that one cannot be had."""
+        with self._lock:
+            if self._panel is None:
+                espeak_version()  # Fails at once, where importing torch takes seconds.
+                from evalkit.listeners.panel import Panel
+
+                self._panel = Panel(self.options, self._console.print)
+            return self._panel
+
+    def judge(self, run: RunFolder, only: Collection[str] | None = None) -> JudgedRun:
+        """Listen to the samples that this panel has not read, and decide them all, or those in `only`."""
+        with self._lock:
+            calibration = self._calibration()
+            wanted = [s for s in run.samples() if (only is None or s.id in only) and needs_reading(s)]
+            panels = run.panels()
+            key = recorded_key(panels, self.options) if self.options.cache and not self._panel else None
+            if key is None or _unread(run, key, wanted, only):
+                key = self._listen(run, wanted, only, calibration)
+            else:
+                run.add_panel(key, panels[key] | {"calibration": asdict(calibration)})
+            return results_under(run, key, calibration, only)
+
+    def _listen(
+        self, run: RunFolder, wanted: Sequence[Sample], only: Collection[str] | None, calibration: Calibration
+    ) -> str:
+        from evalkit.workflows.judge.listening import listen
+
+        panel = self.load()
+        key, record = panel.describe()
+        unread = _unread(run, key, wanted, only) if self.options.cache else wanted
+        for language in {sample.language for sample in unread}:
+            panel.require_language(language)
+        run.add_panel(key, record | {"calibration": asdict(calibration)})
+        with self._progress() as progress:
+            task = progress.add_task("Listening", total=len(unread))
+            for sample, reading in listen(panel, run, unread, calibration):
+                run.add_reading({"sample": sample.id, "panel": key, **asdict(reading)})
+                progress.advance(task)
+        return key
+
+    def _calibration(self) -> Calibration:
+        options = self.options
+        return with_threshold(calibration_for(options.models, options.calibration), options.threshold)
+
+    def _progress(self) -> Progress:
+        columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        return Progress(*columns, console=self._console, disable=not self.options.progress)
+
+
+def _unread(run: RunFolder, key: str, wanted: Sequence[Sample], only: Collection[str] | None) -> list[Sample]:
+    """The samples without a reading, and those whose audio could not be read, unless that is still so."""
+    errors: Mapping[str, str | None] = {
+        row["sample"]: row.get("error") for row in run.iter_readings(key, only)
+    }
+    return [
+        sample
+        for sample in wanted
+        if sample.id not in errors or (errors[sample.id] and errors[sample.id] != _fault(run, sample))
+    ]
+
+
+def _fault(run: RunFolder, sample: Sample) -> str | None:
+    from evalkit.workflows.judge.listening import load_audio
+
+    try:
+        load_audio(run, sample)
+    except InputError as error:
+        return str(error)
+    return None

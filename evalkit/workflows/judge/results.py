@@ -1,0 +1,101 @@
+"""Verdicts from the readings that a run folder holds. No model is loaded."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from evalkit.errors import InputError
+from evalkit.readings import Reading
+from evalkit.records import JudgedRun, PanelInfo, Result, Sample
+from evalkit.store.cache import digest
+from evalkit.store.run_folder import RunFolder
+from evalkit.verdicts.calibration import LINE, Calibration
+from evalkit.verdicts.decide import decide, needs_reading
+from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
+
+_READING = TypeAdapter(Reading)
+
+
+def load_results(
+    path: str | Path,
+    panel: str | None = None,
+    calibration: str | Path | None = None,
+    threshold: float | None = None,
+) -> JudgedRun:
+    """A judged run, under the panel of this name or key. By default, the panel that judged last."""
+    run = RunFolder.open(path)
+    key = find_panel(run, panel)
+    return results_under(run, key, with_threshold(chosen_calibration(run, key, calibration), threshold))
+
+
+def find_panel(run: RunFolder, panel: str | None) -> str:
+    panels = run.panels()
+    keys = [key for key, record in panels.items() if panel in (None, key, record["name"])]
+    if keys:
+        return keys[-1]
+    if not panels:
+        raise InputError(f"{run.path} has not been judged. Run: evalkit judge {run.path}")
+    others = ", ".join(f"{record['name']} ({key})" for key, record in panels.items())
+    raise InputError(f"{run.path} was judged by {others}, and not by {panel}. Name one, or judge it again.")
+
+
+def chosen_calibration(run: RunFolder, key: str, file: str | Path | None = None) -> Calibration:
+    """The named file, or else the one that the panel last judged this run with."""
+    record = run.panels()[key]
+    if file is None:
+        return TypeAdapter(Calibration).validate_python(record["calibration"])
+    return calibration_for(_models(record), file)
+
+
+def stored_readings(run: RunFolder, key: str, only: Collection[str] | None = None) -> dict[str, Reading]:
+    """A panel's readings, by sample. A later one replaces an earlier."""
+    return dict(_each_reading(run, key, only))
+
+
+def _each_reading(run: RunFolder, key: str, only: Collection[str] | None) -> Iterator[tuple[str, Reading]]:
+    try:
+        for row in run.iter_readings(key, only):
+            yield row["sample"], _READING.validate_python(row)
+    except ValidationError as error:
+        raise InputError(f"{run.path} holds a damaged reading. Judge it again with --no-cache.") from error
+
+
+def results_under(
+    run: RunFolder, key: str, calibration: Calibration, only: Collection[str] | None = None
+) -> JudgedRun:
+    record = run.panels()[key]
+    cases = run.cases()
+    samples = {sample.id: sample for sample in run.samples() if only is None or sample.id in only}
+
+    def result(sample: Sample, reading: Reading | None = None) -> Result:
+        return Result(sample, decide(sample, cases.get(sample.case or ""), reading, calibration))
+
+    heard = {
+        name: result(samples[name], own) for name, own in _each_reading(run, key, only) if name in samples
+    }
+    if unread := [name for name, sample in samples.items() if needs_reading(sample) and name not in heard]:
+        raise InputError(
+            f"The {record['name']} panel has not heard {len(unread)} of the {len(samples)} samples in "
+            f"{run.path}. Run `evalkit judge` on it again to finish."
+        )
+    results = tuple(heard.get(name) or result(sample) for name, sample in samples.items())
+    fusions = (calibration.whisper_only, calibration.fused)
+    numbers = digest([asdict(fusion) for fusion in fusions if fusion])[:6]
+    line = "" if calibration.line == LINE else f", threshold {calibration.line:g}"
+    info = PanelInfo(
+        name=record["name"],
+        key=key,
+        models=_models(record),
+        device=record["device"],
+        ci_exact=record["ci_exact"],
+        calibration=f"{calibration.name} ({numbers}){line}",
+        calibrated=calibration.calibrated,
+    )
+    return JudgedRun(str(run.path), info, results)
+
+
+def _models(record: Mapping[str, Any]) -> dict[str, str]:
+    return {seat: identity["model"] for seat, identity in record["seats"].items()}

@@ -1,0 +1,78 @@
+"""What `judge` is pointed at, as a run folder: a run, a manifest, or audio files with their text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from evalkit.audio.wav import read_duration_s
+from evalkit.errors import InputError
+from evalkit.inputs.manifests.audio_folder import files_under
+from evalkit.inputs.manifests.clips import Layout, is_audio_name
+from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.judge.importing import import_files, import_manifest
+
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
+OTHER_MANIFEST_SUFFIXES = (".json", ".jsonl", ".lst", ".scp")
+"""These only word a refusal: a manifest may have any name. Among audio files, they become error rows."""
+
+
+def open_source(
+    paths: Sequence[Path],
+    text: str | None = None,
+    out: Path | None = None,
+    language: str | None = None,
+    *,
+    audio_column: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    audio_dir: Path | str | None = None,
+) -> RunFolder:
+    """Open a run where it lies. Copy anything else into `out`, or a new folder under reports/."""
+    layout = Layout(audio_column, text_column, id_column, None if audio_dir is None else Path(audio_dir))
+    first = paths[0]
+    if len(paths) > 1 and any(path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES for path in paths):
+        raise InputError(
+            "Give one run folder, one manifest, or any number of audio files, and not a mixture."
+        )
+    if len(paths) == 1 and not first.exists():
+        raise InputError(
+            f"{first} does not exist. Give a run folder, a manifest, or audio files with --text."
+        )
+    if RunFolder.exists(first):
+        layout.require_unset("A run folder")
+        if text is not None or language is not None or (out is not None and out.resolve() != first.resolve()):
+            raise InputError(
+                f"{first} is judged in place, against its own texts. Leave out --text, --language and --out."
+            )
+        return RunFolder.open(first)
+    if text is not None:
+        layout.require_unset("A list of audio files")
+        return import_files(_audio_files(paths), text, out, language=language or "en")
+    if len(paths) > 1 or _is_audio(first):
+        raise InputError('Audio files need the text that they should say: add --text "London".')
+    return import_manifest(first, out, language=language or "en", layout=layout)
+
+
+def _is_named_as_manifest(path: Path) -> bool:
+    return path.suffix.lower() in (*MANIFEST_SUFFIXES, *OTHER_MANIFEST_SUFFIXES)
+
+
+def _is_audio(path: Path) -> bool:
+    """Only a regular file is opened to see, since a pipe can be read once."""
+    if not path.is_file() or _is_named_as_manifest(path):
+        return False
+    try:
+        read_duration_s(path)
+    except InputError:
+        return is_audio_name(path.name)
+    return True
+
+
+def _audio_files(paths: Sequence[Path]) -> Sequence[Path]:
+    """The files, or those in the one folder."""
+    first = paths[0]
+    if len(paths) == 1 and first.is_file() and _is_named_as_manifest(first):
+        raise InputError(f"{first} holds its own texts. Leave out --text.")
+    files = [file for file in files_under(first) if is_audio_name(file.name)] if first.is_dir() else paths
+    if not files:
+        raise InputError(f"{first} holds no audio files.")
+    return files

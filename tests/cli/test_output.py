@@ -1,0 +1,97 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import typer
+from judged_runs import london, result, results, run_of
+from typer.testing import CliRunner
+
+from evalkit.cli.output import Json, MaxGarbled, MaxWrong, tell
+
+
+def told(run, *options):
+    app = typer.Typer()
+
+    @app.command()
+    def command(max_wrong: MaxWrong = None, max_garbled: MaxGarbled = None, as_json: Json = False):
+        tell(run, max_wrong=max_wrong, max_garbled=max_garbled, as_json=as_json)
+
+    return CliRunner().invoke(app, list(options), catch_exceptions=False)
+
+
+def evalkit(line):
+    return subprocess.run([sys.executable, "-m", "evalkit", *line.split()], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("samples", "options", "status"),
+    [
+        (london(), "", 0),
+        (london(), "--max-wrong 0.2", 0),
+        (london(), "--max-wrong 0.2 --max-garbled 0.2", 1),
+        (london(), "--max-wrong 0", 1),
+        (results("cce"), "--max-wrong 0", 0),
+        (results("ee"), "", 3),
+        (results("ee"), "--max-wrong 0.2", 3),
+        ([], "--max-wrong 0.2", 1),
+    ],
+)
+def test_exit_statuses_with_and_without_json(samples, options, status):
+    assert told(run_of(samples), *options.split()).exit_code == status
+    answer = told(run_of(samples), *options.split(), "--json")
+    assert (answer.exit_code, json.loads(answer.stdout)["samples"]) == (status, len(samples))
+
+
+@pytest.mark.parametrize("limit", ["20", "-0.1", "nan"])
+def test_a_limit_outside_0_to_1_is_bad_usage(limit):
+    assert told(run_of(london()), "--max-garbled", limit).exit_code == 2
+
+
+def test_json_never_holds_nan():
+    answer = told(run_of([result(0, "wrong", p_garbled=float("nan"))]), "--json")
+    assert json.loads(answer.stdout)["failing"][0]["p_garbled"] is None
+
+
+def test_markup_is_printed_as_it_is():
+    assert "[/oops]" in told(run_of([result(0, "wrong", reason="heard [/oops]")])).stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("retry --rate 0.2 --concurrent 5 --attempts 10", {"attempt_pass": 0.32768, "test_pass": 0.98113}),
+        ("compare 9/30 6/30", {"p_value": 0.552}),
+        (
+            "plan --accept 0.2 --reject 0.4 --alpha 0.01 --power 0.9 --sequential",
+            {"samples": 67, "max_failures": 21},
+        ),
+        ("plan --gate 29/40 --rate 8/30", {"samples": 40, "max_failures": 11}),
+    ],
+)
+def test_the_promised_keys(line, expected):
+    data = json.loads(evalkit(f"{line} --json").stdout)
+    assert {key: data[key] for key in expected} == pytest.approx(expected, rel=1e-3)
+    assert all(str(value) in evalkit(line).stdout for value in list(expected.values())[:1])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "retry",
+        "retry x --rate 0.2",
+        "compare 31/30 1/30",
+        "plan --accept 0.4 --reject 0.2",
+        "plan --gate 41/40",
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(line):
+    answer = evalkit(line)
+    assert (answer.returncode, answer.stdout, answer.stderr.count("\n")) == (2, "", 1)
+
+
+def test_a_reader_that_leaves_early_is_no_failed_gate():
+    command = [sys.executable, "-m", "evalkit", "retry", "--rate", "0.2"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import soundfile
+from scripted_server import claiming, tone, wav
+
+from evalkit.audio.wav import read_audio
+from evalkit.errors import InputError
+from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.workflows.judge.importing import add_clip, import_files, import_manifest
+
+ROWS = (
+    "id,audio,text,truth\nx/1,a.wav,one,correct\n2,b.flac,two,\n3,gone.wav,three,\n4,m.csv,four,\n5,,five,\n"
+)
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    (tmp_path / "a.wav").write_bytes(claiming(0, wav(tone(1))))
+    soundfile.write(tmp_path / "b.flac", tone(0.5), 24_000)
+    (tmp_path / "m.csv").write_text(ROWS)
+    return tmp_path / "m.csv"
+
+
+def test_every_row_becomes_a_sample(manifest, tmp_path):
+    run = import_manifest(manifest, tmp_path / "run")
+    streamed, flac, missing, unreadable, unnamed = run.samples()
+    assert (streamed.id, streamed.text, streamed.extra) == ("x/1", "one", {"truth": "correct"})
+    assert run.audio_path(streamed).read_bytes() == wav(tone(1))
+    assert run.audio_path(flac).read_bytes() == wav(tone(0.5))
+    assert "gone.wav: No such file" in missing.error
+    assert "Cannot decode" in unreadable.error
+    assert "names no audio" in unnamed.error
+
+
+def test_a_second_import_resumes(manifest, tmp_path):
+    complete = import_manifest(manifest, tmp_path / "run").samples()
+    rows = tmp_path / "run/samples.jsonl"
+    rows.write_bytes(rows.read_bytes()[:700])
+    assert import_manifest(manifest, tmp_path / "run").samples() == complete
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("m.csv", ROWS.replace("two", "too").encode()), ("a.wav", wav(tone(0.1)))],
+    ids=["text", "audio"],
+)
+def test_other_content_is_refused(manifest, tmp_path, name, content):
+    import_manifest(manifest, tmp_path / "run")
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match="new folder"):
+        import_manifest(manifest, tmp_path / "run")
+
+
+def test_files_of_one_name_stay_apart(tmp_path):
+    files = [tmp_path / "a.wav", tmp_path / "a.flac"]
+    for seconds, file in enumerate(files, start=1):
+        soundfile.write(file, tone(seconds), 24_000)
+    run = import_files(files, "London", tmp_path / "run")
+    assert [read_audio(run.audio_path(sample)).duration_s for sample in run.samples()] == [1, 2]
+
+
+def test_a_clip_may_be_a_path_bytes_or_an_array(manifest, tmp_path):
+    run = RunFolder.create(tmp_path / "run", RunMeta())
+    for number, audio in enumerate([str(tmp_path / "a.wav"), wav(tone(1)), tone(1), tone(1) / 32768]):
+        sample = add_clip(run, str(number), audio, "London", rate=24_000)
+        assert np.array_equal(read_audio(run.audio_path(sample)).samples, tone(1) / 32768)
+    assert "Cannot decode" in add_clip(run, "junk", b"junk", "London").error
+    with pytest.raises(InputError, match="needs its rate"):
+        add_clip(run, "bare", tone(1), "London")

@@ -1,0 +1,134 @@
+"""The fast path of the real `small` panel: rereading, batches, and judging again without a model."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from evalkit.audio.speech import prepare
+from evalkit.audio.wav import wav_bytes
+from evalkit.errors import InputError
+from evalkit.listeners.recognition import recorded_key
+from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
+from evalkit.records import Sample
+from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.text.tokenized import script
+from evalkit.workflows.judge.importing import add_clip
+from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.results import load_results, stored_readings
+
+WITHOUT_MODELS = """
+import sys
+from evalkit.cli import main
+try:
+    main()
+finally:
+    assert not {"torch", "transformers", "huggingface_hub"} & set(sys.modules)
+"""
+
+
+@pytest.fixture
+def run(voice, tmp_path):
+    run = RunFolder.create(tmp_path / "run", RunMeta())
+    for name, said in {"good": "Garden.", "bad": "Pardon."}.items():
+        add_clip(run, name, voice.speak(said, 0).samples, "Garden", rate=24_000)
+    return run
+
+
+def sharing_models(judge, **options):
+    other = Judge(replace(judge.options, **options))
+    other._panel = judge.load()
+    return other
+
+
+def test_a_clip_near_the_line_is_read_with_the_full_window_and_the_band_then_stays(small_judge, run, voice):
+    first = small_judge.judge(run)
+    good = first.results[0].judgement
+    assert [result.judgement.reread for result in first.results] == [False, False]
+
+    moved = sharing_models(small_judge, threshold=good.p_garbled * 1.1)
+    assert not moved.judge(run).results[0].judgement.reread
+    again = sharing_models(small_judge, threshold=good.p_garbled * 1.1, cache=False).judge(run)
+    assert [result.judgement.reread for result in again.results] == [True, False]
+    reading = stored_readings(run, again.panel.key)["good"]
+    assert (reading.reread, reading.forced.full_window) == ("near the line", True)
+    assert reading.forced == reading.ci
+    assert again.results[0].judgement.p_garbled != good.p_garbled
+
+
+def test_a_reading_that_loops_is_replaced_by_the_full_windows(
+    small_judge, judge_clips, voice, monkeypatch, tmp_path
+):
+    whisper, audio = small_judge.load()._forced, voice.speak("Garden.", 0)
+    # Cutting the padding off, and not folding it, is what makes Whisper loop.
+    monkeypatch.setattr(whisper, "plan", FoldPlan(0))
+    monkeypatch.setattr(
+        FoldPlan, "frames", lambda plan, n: (np.arange(n := n if plan != FULL_WINDOW else 1500), np.ones(n))
+    )
+    ((cut,),) = whisper.read([(prepare(audio), [script("Garden")])])
+    assert cut.loops
+    judged = judge_clips({"a": (audio, "Garden")})["a"]
+    assert (judged.verdict, judged.reread, judged.ci_judge_pass) == ("correct", True, True)
+    assert RunFolder.open(tmp_path / "clips").readings()[0]["reread"] == "loop"
+
+
+def test_the_phoneme_model_hears_a_clip_in_a_batch_as_it_does_alone(small_judge, voice):
+    listener = small_judge.load()._phonemes
+    clips = [(prepare(voice.speak(text, 0)), [script(text)]) for text in ("Go.", "The ferry was late again.")]
+    for clip, (batched,) in zip(clips, listener.read(clips), strict=True):
+        ((alone,),) = listener.read([clip])
+        assert batched.tokens == alone.tokens
+        margins = [[word.scores.margin for word in reading.words] for reading in (batched, alone)]
+        assert margins[0] == pytest.approx(margins[1], abs=0.002)
+
+
+def test_a_judged_run_is_judged_again_under_a_new_threshold_with_no_model(small_judge, run, tmp_path):
+    add_clip(run, "lost", np.ones(2400), "Garden", rate=24_000)
+    run.audio_path(run.samples()[-1]).unlink()
+    first = small_judge.judge(run)
+    assert [result.judgement.verdict for result in first.results] == ["correct", "wrong", "error"]
+    strict = first.results[0].judgement.p_garbled / 2
+    command = [sys.executable, "-c", WITHOUT_MODELS, "judge", run.path, "--panel", "small", "--json"]
+    garbled = [
+        json.loads(subprocess.check_output([*command, *extra]))["garbled"]["rate"]
+        for extra in ([], ["--threshold", str(strict)])
+    ]
+    assert garbled == [0.5, 1.0]
+    assert len(run.readings()) == 3
+    assert load_results(run.path).panel.calibration == f"{first.panel.calibration}, threshold {strict:g}"
+    assert load_results(run.path, threshold=0.5) == first
+
+
+def test_a_run_is_recognised_only_by_the_panel_that_heard_it(small_judge, tmp_path):
+    key, record = small_judge.load().describe()
+    assert record["fold_checks"]["openai/whisper-small"]["outcome"] == "folds to 96 padding frames"
+    assert recorded_key({key: record}, small_judge.options) == key
+    for change in ({"exact": True}, {"panel": "turbo"}, {"ci_english": True}):
+        assert recorded_key({key: record}, replace(small_judge.options, **change)) is None
+    seats = record["seats"]
+    other_head = seats | {"phonemes": seats["phonemes"] | {"revision": "abc+head.0"}}
+    assert recorded_key({key: record | {"seats": other_head}}, small_judge.options) is None
+    (tmp_path / "ours.pt").write_bytes(b"trained again")
+    own = replace(small_judge.options, forced_model=str(tmp_path / "ours.pt"))
+    retrained = seats | {"forced": {"model": own.forced_model, "revision": "before"}}
+    assert recorded_key({key: record | {"seats": retrained}}, own) is None
+
+
+def test_a_gap_at_a_seam_is_a_warning_and_no_verdict(small_judge, voice, tmp_path):
+    samples = voice.speak("Garden.", 0).samples
+    seam = int(np.abs(samples).argmax())
+    run = RunFolder.create(tmp_path, RunMeta())
+    for name, own in {"clean": samples, "gap": np.insert(samples, seam, np.zeros(555))}.items():
+        sample = Sample(name, "Garden", None, chunk_samples=(seam, len(own) - seam))
+        run.add_sample(sample, wav_bytes(own, 24_000))
+    clean, gap = (result.judgement for result in small_judge.judge(run).results)
+    assert (clean.warnings, len(gap.warnings), gap.verdict) == ((), 1, "correct")
+
+
+@pytest.mark.parametrize("threshold", [0, 1, 50, float("nan")])
+def test_a_threshold_must_be_a_probability(threshold):
+    with pytest.raises(InputError, match="between 0 and 1"):
+        Judge(JudgeOptions(threshold=threshold))
