@@ -24,7 +24,7 @@ from evalkit.listeners.checkpoints import find
 from evalkit.listeners.whisper.fold_check import PROBES
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 
 TURBO_PLAN = FoldPlan(96, (166, 565, 566, 971, 972, 1454, 1455, 1456))
 """What the fold check chooses for whisper-large-v3-turbo, and agreement.py validates."""
@@ -140,7 +140,7 @@ def hear(
     listener: WhisperListener, clips: Sequence[Speech], plan: FoldPlan = TURBO_PLAN
 ) -> list[tuple[str, float]]:
     """In German, since that needs no espeak-ng."""
-    readings = listener.read([(clip, [script("Tag", "de")]) for clip in clips], plan)
+    readings = listener.read([(clip, [tokenize("Tag", "de")]) for clip in clips], plan)
     return [(own.transcript[:12], own.likelihoods[0].logp) for (own,) in readings[:CHECKED_CLIPS]]
 
 

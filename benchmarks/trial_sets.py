@@ -18,7 +18,7 @@ from evalkit.inputs.manifests.manifest import Clip, read_manifest
 from evalkit.sandbox.faults import Fault
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.english.pronounce import in_dictionary, pronounce
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 from evalkit.workflows.calibrate.measure import Take, record_takes, suite_texts
 from evalkit.workflows.judge.importing import import_clips
 
@@ -87,7 +87,7 @@ def _near_words(word: str, audio: Path) -> list[str]:
 def _edits(clip: Clip, audio: Path) -> Iterator[Clip]:
     """The clip against its text with one word swapped for a near one, dropped, or added, all at random."""
     chance = random.Random(clip.id)
-    text = script(clip.text)
+    text = tokenize(clip.text)
     words = [word for word in text.words if word.written.isalpha() and in_dictionary(word.written)]
     choices: dict[str, Callable[[str], list[str]]] = {
         "swapped": lambda word: _near_words(word.lower(), audio),

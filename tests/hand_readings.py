@@ -9,7 +9,7 @@ from evalkit.listeners.phonemes.scores import score_words
 from evalkit.readings import PhonemeReading, Reading, WordLikelihood
 from evalkit.text.align import align_words
 from evalkit.text.phones import ENGLISH_PHONES
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 from evalkit.text.transcripts import compare
 
 ESPEAK_TOKENS = [
@@ -43,13 +43,13 @@ def phoneme_reading(text, tokens, vocabulary=ESPEAK_TOKENS, sureness=9.0):
     model = Vocabulary(vocabulary, blank=0)
     frames = model.frames(peaky(tokens, vocabulary, sureness))
     return PhonemeReading(
-        frames.tokens, model.marks_tones, score_words(frames, script(text).words, None, 0, 0.02)
+        frames.tokens, model.marks_tones, score_words(frames, tokenize(text).words, None, 0, 0.02)
     )
 
 
 def whisper_reading(text, transcript, logp=None):
     """`logp` is the likelihood of each word that the transcript disputes; the others are near certain."""
-    expected, heard = script(text), script(transcript, heard=True)
+    expected, heard = tokenize(text), tokenize(transcript, heard=True)
     reading = replace(compare(expected, heard, align_words(expected, heard)), transcript=f" {transcript}")
     if logp is None:
         return reading
@@ -64,7 +64,7 @@ def reading_of(text, forced, phonemes, *, ci=None, language="en", logp=None, sur
     small = whisper_reading(text, ci if language == "en" else forced, logp)
     return Reading(
         text,
-        tuple(word.written for word in script(text).words),
+        tuple(word.written for word in tokenize(text).words),
         forced=whisper_reading(text, forced, logp),
         ci=replace(small, detected_language=language, detected_transcript=f" {ci}"),
         phonemes=phoneme_reading(text, phonemes, sureness=sureness),

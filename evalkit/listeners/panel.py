@@ -91,11 +91,11 @@ class Panel:
 
     def read(self, clips: Sequence[Clip]) -> list[list[Reading]]:
         """A reading for each text of each clip."""
-        every = [(clip.speech, text) for clip in clips for text in clip.scripts]
+        every = [(clip.speech, text) for clip in clips for text in clip.texts]
         sound = [
             (clip.speech, text)
             for clip in clips
-            for text, fault in zip(clip.scripts, clip.faults, strict=True)
+            for text, fault in zip(clip.texts, clip.faults, strict=True)
             if fault is None
         ]
         ci = self._ask_whisper(self._ci, every)
@@ -115,7 +115,7 @@ class Panel:
                         phonemes=None if fault else phonemes[clip.speech, text],
                         ci_transcript=self._estimate(ci[clip.speech, text]) if exact is None else exact,
                     )
-                    for text, fault in zip(clip.scripts, clip.faults, strict=True)
+                    for text, fault in zip(clip.texts, clip.faults, strict=True)
                 ]
             )
         return readings
@@ -126,12 +126,12 @@ class Panel:
         """A clip's readings, each with the Whispers in its named seats on their full window."""
         whispers = dict(zip(SEATS, (self._forced, self._ci), strict=True))
         asking: dict[WhisperListener, list[Pair]] = {}
-        for text, own in zip(clip.scripts, seats, strict=True):
+        for text, own in zip(clip.texts, seats, strict=True):
             for seat in own:
                 asking.setdefault(whispers[seat], []).append((clip.speech, text))
         heard = {whisper: self._ask_whisper(whisper, pairs, FULL_WINDOW) for whisper, pairs in asking.items()}
         again = []
-        for text, reading, own in zip(clip.scripts, readings, seats, strict=True):
+        for text, reading, own in zip(clip.texts, readings, seats, strict=True):
             changes: dict[str, Any] = {seat: heard[whispers[seat]][clip.speech, text] for seat in own}
             if "ci" in changes and self._reference is None:
                 changes["ci_transcript"] = self._estimate(changes["ci"])
@@ -151,7 +151,7 @@ class Panel:
         if self._reference is None:
             return None
         samples = resample(clip.audio)
-        language = clip.scripts[0].language if self._options.ci_english else None
+        language = clip.texts[0].language if self._options.ci_english else None
         transcribe = partial(self._reference.transcribe, samples, language)
         with reporting_a_full_gpu():
             return self._cache.once(

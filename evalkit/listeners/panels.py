@@ -10,7 +10,7 @@ from evalkit.errors import InputError
 if TYPE_CHECKING:  # These load SciPy, which judging a run again can do without.
     from evalkit.audio.speech import Speech
     from evalkit.audio.wav import Audio
-    from evalkit.text.tokenized import Script
+    from evalkit.text.tokenized import TokenizedText
 
 CI_MODEL = "openai/whisper-small"
 OWN_HEAD = "facebook/wav2vec2-base-960h"
@@ -28,7 +28,7 @@ SEATS = ("forced", "ci")
 REFERENCE_ENGINE = "openai-whisper"
 ENGINES = ("transformers", REFERENCE_ENGINE)
 
-Asked = tuple["Speech", Sequence["Script"]]
+Asked = tuple["Speech", Sequence["TokenizedText"]]
 """What a listener is given: a clip, and the texts in one language to set it against."""
 
 
@@ -86,6 +86,6 @@ class Clip:
 
     audio: "Audio"
     speech: "Speech"
-    scripts: tuple["Script", ...]
+    texts: tuple["TokenizedText", ...]
     faults: tuple[str | None, ...]
     """For each text, what is wrong with the signal. Only the CI judge hears a broken clip."""

@@ -14,10 +14,10 @@ from evalkit.audio.speech import Speech
 from evalkit.listeners.checkpoints import digest_files
 from evalkit.listeners.panels import Asked
 from evalkit.store.cache import Cache, digest
-from evalkit.text.tokenized import Script
+from evalkit.text.tokenized import TokenizedText
 
 T = TypeVar("T")
-Pair = tuple[Speech, Script]
+Pair = tuple[Speech, TokenizedText]
 
 
 class ReadingCache:
@@ -45,7 +45,7 @@ class ReadingCache:
             for speech, text in pairs
         }
         readings: dict[Pair, T] = {}
-        unread: dict[Speech, list[Script]] = {}
+        unread: dict[Speech, list[TokenizedText]] = {}
         for (speech, text), key in keys.items():
             if (stored := self._get(kind, key)) is not None:
                 readings[speech, text] = stored

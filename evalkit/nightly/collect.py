@@ -21,7 +21,7 @@ CANARY_REPEATS = 2
 
 
 @contextmanager
-def blame(config: NightlyConfig, key: str) -> Iterator[None]:
+def with_config_line(config: NightlyConfig, key: str) -> Iterator[None]:
     """Put the key's line before the error of a later stage."""
     try:
         yield
@@ -34,7 +34,7 @@ def blame(config: NightlyConfig, key: str) -> Iterator[None]:
 def collect_options(config: NightlyConfig, seed: int | None, shard: str | None) -> CollectOptions:
     if config.endpoint is None:
         raise InputError("There is no endpoint. Put `endpoint: URL` in the config, or give --endpoint.")
-    with blame(config, "endpoint"):
+    with with_config_line(config, "endpoint"):
         endpoint_name(config.endpoint)
     settings = {("timeout_s" if key == "timeout" else key): value for key, value in config.collecting.items()}
     options = CollectOptions(
@@ -46,7 +46,7 @@ def collect_options(config: NightlyConfig, seed: int | None, shard: str | None) 
         wait_s=config.wait,
         **settings,
     )
-    with blame(config, "deploy_config"):
+    with with_config_line(config, "deploy_config"):
         options.stages()
     return options
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.nightly.assessment import assess
-from evalkit.nightly.collect import blame, collect_night, collect_options, open_collected
+from evalkit.nightly.collect import collect_night, collect_options, open_collected, with_config_line
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
 from evalkit.nightly.past import TREND_NIGHTS, prune_audio, trend_of
@@ -43,9 +43,9 @@ def judge_for(config: NightlyConfig) -> "Judge":
     from evalkit.workflows.judge.job import Judge, JudgeOptions
 
     for key, value in config.judging.items():
-        with blame(config, key):
+        with with_config_line(config, key):
             JudgeOptions(**{key: value})
-    with blame(config, "calibration"):
+    with with_config_line(config, "calibration"):
         return Judge(JudgeOptions(**config.judging))
 
 

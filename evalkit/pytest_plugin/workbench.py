@@ -11,7 +11,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.common import language_code
 from evalkit.records import PanelInfo, Pronunciations, Rate
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 from evalkit.workflows.collect.job import CollectOptions
 from evalkit.workflows.judge.job import Judge, JudgeOptions
 
@@ -62,7 +62,7 @@ class Workbench:
     def require_listeners(self, text: str, language: str, pronunciations: Pronunciations) -> None:
         """Refuse what cannot be heard before it is stored: an unheard sample bars the folder's export."""
         self.judge.load().require_language(language)
-        script(text, language, pronunciations)
+        tokenize(text, language, pronunciations)
 
     def named_rate(self, on: str | None) -> Rate | None:
         """The call's rate, or else the option's. None leaves it to the panel."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
 from evalkit.text.matching import Matches, find_matches
-from evalkit.text.tokenized import Script
+from evalkit.text.tokenized import TokenizedText
 
 Kind = Literal["same", "changed", "missing", "extra"]
 
@@ -34,7 +34,7 @@ class Span:
     heard: range
 
 
-def align_words(expected: Script, heard: Script) -> tuple[Span, ...]:
+def align_words(expected: TokenizedText, heard: TokenizedText) -> tuple[Span, ...]:
     """Spans in order that cover both scripts, with as few words changed, missing or extra as can be."""
     table = _Table(expected, heard, find_matches(expected, heard))
     return _widen_changes(list(table.path())[::-1], expected, heard)
@@ -43,7 +43,7 @@ def align_words(expected: Script, heard: Script) -> tuple[Span, ...]:
 class _Table:
     """The least cost of aligning each start of the text with each start of the transcript."""
 
-    def __init__(self, expected: Script, heard: Script, matches: Matches) -> None:
+    def __init__(self, expected: TokenizedText, heard: TokenizedText, matches: Matches) -> None:
         self.matches = matches
         self.drop, self.add = _skip_costs(expected), _skip_costs(heard)
         forms = ([word.forms[0] for word in side.words] for side in (expected, heard))
@@ -88,11 +88,11 @@ class _Table:
         )
 
 
-def _skip_costs(script: Script) -> NDArray[np.int64]:
-    return np.array([_UNSPOKEN if "" in word.forms else _EDIT for word in script.words], dtype=np.int64)
+def _skip_costs(tokenized: TokenizedText) -> NDArray[np.int64]:
+    return np.array([_UNSPOKEN if "" in word.forms else _EDIT for word in tokenized.words], dtype=np.int64)
 
 
-def _widen_changes(spans: list[Span], expected: Script, heard: Script) -> tuple[Span, ...]:
+def _widen_changes(spans: list[Span], expected: TokenizedText, heard: TokenizedText) -> tuple[Span, ...]:
     """Let a changed word take in a missing or extra neighbour that is part of it: London as "Long din"."""
 
     widened: list[Span] = []
@@ -112,7 +112,7 @@ def _widen_changes(spans: list[Span], expected: Script, heard: Script) -> tuple[
     return tuple(widened)
 
 
-def _fits_better(wide: Span, narrow: Span, expected: Script, heard: Script) -> bool:
+def _fits_better(wide: Span, narrow: Span, expected: TokenizedText, heard: TokenizedText) -> bool:
     """Whether the two sides of `wide` are closer, in their letters or in their count of spoken words."""
 
     def fit(span: Span) -> tuple[float, int]:
@@ -122,5 +122,5 @@ def _fits_better(wide: Span, narrow: Span, expected: Script, heard: Script) -> b
     return any(new > old for new, old in zip(fit(wide), fit(narrow), strict=True))
 
 
-def _spoken(script: Script, words: range) -> list[str]:
-    return [part for index in words for part in script.words[index].forms[0].split()]
+def _spoken(tokenized: TokenizedText, words: range) -> list[str]:
+    return [part for index in words for part in tokenized.words[index].forms[0].split()]

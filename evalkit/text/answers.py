@@ -10,7 +10,7 @@ from evalkit.text.align import align_words
 from evalkit.text.english import numbers
 from evalkit.text.languages import UNSPACED_LANGUAGES, base_language
 from evalkit.text.markup import plain
-from evalkit.text.tokenized import Script, Word, written_script
+from evalkit.text.tokenized import TokenizedText, Word, tokenize_written
 
 QUOTED_CHARACTERS = 60
 
@@ -49,7 +49,7 @@ def _quoted(text: str) -> str:
 
 
 def _is_exactly(text: str, answer: str, language: str) -> bool:
-    spans = align_words(written_script(answer, language), written_script(text, language))
+    spans = align_words(tokenize_written(answer, language), tokenize_written(text, language))
     return bool(spans) and all(span.kind == "same" for span in spans)
 
 
@@ -58,13 +58,13 @@ def _contains(text: str, answer: str, language: str) -> bool:
     texts = {text, _ATTACHED.sub(" ", plain(text))}
     answers = {answer, regex.sub(r"(?<=\p{L})[ -](?=\p{L})", "", answer)}
     return any(
-        _holds(written_script(one, language), written_script(wanted, language))
+        _holds(tokenize_written(one, language), tokenize_written(wanted, language))
         for one in texts
         for wanted in answers
     )
 
 
-def _holds(text: Script, answer: Script) -> bool:
+def _holds(text: TokenizedText, answer: TokenizedText) -> bool:
     """Whether some run of the text's words reads as the answer does, and is no part of a larger number."""
     by_character = base_language(text.language) in UNSPACED_LANGUAGES
     words, wanted = _pieces(text.words, by_character), _pieces(answer.words, by_character)
@@ -107,7 +107,7 @@ def _ends(words: list[_Forms], start: int, wanted: list[_Forms], open_ended: boo
     return ends
 
 
-def _one_number(text: Script, boundary: int) -> bool:
+def _one_number(text: TokenizedText, boundary: int) -> bool:
     """Whether the words on both sides of a boundary belong to one number, as in "twenty-four"."""
     if not 0 < boundary < len(text.words):
         return False

@@ -5,17 +5,17 @@ from rapidfuzz.distance import Levenshtein
 from evalkit.records import Edits
 from evalkit.text.align import align_words
 from evalkit.text.languages import UNSPACED_LANGUAGES, base_language
-from evalkit.text.tokenized import Script
+from evalkit.text.tokenized import TokenizedText
 
 
-def word_edits(expected: Script, heard: Script) -> Edits:
+def word_edits(expected: TokenizedText, heard: TokenizedText) -> Edits:
     """Words changed, missing and extra, out of the text's words."""
     spans = align_words(expected, heard)
     errors = sum(max(len(span.expected), len(span.heard)) for span in spans if span.kind != "same")
     return Edits(errors, len(expected.words))
 
 
-def character_edits(expected: Script, heard: Script) -> Edits:
+def character_edits(expected: TokenizedText, heard: TokenizedText) -> Edits:
     """The edit distance between the commonest readings, out of the text's characters.
 
     A space between words counts as a character, except in languages where spacing is absent or free.

@@ -7,7 +7,7 @@ from typing import Any
 import regex
 from num2words import CONVERTER_CLASSES, num2words
 
-from evalkit.text.tokens import Readings, Token, joined, unique
+from evalkit.text.tokens import SpokenForms, Token, joined, unique
 
 MAX_NUMBER_DIGITS = 15
 UNSPACED_LANGUAGES = ("zh", "yue", "ja", "ko", "th", "lo", "km", "my")
@@ -64,7 +64,7 @@ def _converter() -> Any:
     return OpenCC("t2s")
 
 
-def _readings(found: regex.Match[str], language: str) -> Readings:
+def _readings(found: regex.Match[str], language: str) -> SpokenForms:
     if not found["number"]:
         return ("〇", "零") if found[0] == "〇" else (folded(found[0]),)
     number = "".join(str(unicodedata.digit(char, char)) for char in found["number"])
@@ -76,7 +76,7 @@ def _readings(found: regex.Match[str], language: str) -> Readings:
     return unique(folded(regex.sub(r"(?<=\p{L})[-,]", " ", reading)) for reading in readings)
 
 
-def _number(written: str, language: str) -> Readings:
+def _number(written: str, language: str) -> SpokenForms:
     point, groups = (".", ", ") if language in _DECIMAL_POINT else (",", ". ")
     if regex.fullmatch(rf"\d{{1,3}}(?:[{groups}]\d{{3}})+(?:[{point}]\d+)?", written):
         written = regex.sub(f"[{groups}]", "", written)
@@ -91,7 +91,7 @@ def _number(written: str, language: str) -> Readings:
     return (*readings, number)
 
 
-def _with_num2words(number: str, language: str) -> Readings:
+def _with_num2words(number: str, language: str) -> SpokenForms:
     if language not in CONVERTER_CLASSES:
         return ()
     requests: list[tuple[float, str]] = [(float(number) if "." in number else int(number), "cardinal")]
@@ -103,14 +103,14 @@ def _with_num2words(number: str, language: str) -> Readings:
         return ()  # Beyond this language's converter: the digits are compared instead.
 
 
-def _native_korean(value: int) -> Readings:
+def _native_korean(value: int) -> SpokenForms:
     tens, ones = divmod(value, 10)
     if value == 20:
         return ("스무", "스물")
     return tuple(_KOREAN_TENS[tens] + one for one in _KOREAN_ONES[ones].split(" "))
 
 
-def _chinese(digits: str) -> Readings:
+def _chinese(digits: str) -> SpokenForms:
     cardinal = regex.sub("^一十", "十", _han_cardinal(int(digits)))
     with_liang = regex.sub("^二$|(?<!十)二(?=[百千万亿])", "两", cardinal)
     one_by_one = _han_digits(digits)

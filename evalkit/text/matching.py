@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalkit.text.english.lexicon import measure
-from evalkit.text.tokenized import Script, Word
+from evalkit.text.tokenized import TokenizedText, Word
 
 MAX_RUN_WORDS = 64
 """The most words, on both sides together, that one match may take."""
@@ -27,7 +27,7 @@ class Matches:
     """Matches of several words, by where they end in the expected text: (start, heard start, heard end)."""
 
 
-def find_matches(expected: Script, heard: Script) -> Matches:
+def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
     single = np.zeros((len(expected.words), len(heard.words)), dtype=bool)
     runs: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
     channels: list[Callable[[Word], Keys]] = [_spelling, _sound] if expected.is_english else [_characters]
@@ -47,7 +47,7 @@ def find_matches(expected: Script, heard: Script) -> Matches:
     return Matches(single, dict(runs))
 
 
-def _different_measures(expected: Script, heard: Script) -> NDArray[np.bool_]:
+def _different_measures(expected: TokenizedText, heard: TokenizedText) -> NDArray[np.bool_]:
     """Pairs that write out different units. "20°C" and "20°F" may both be said as "twenty degrees"."""
     left, right = (
         np.array([measure(word.written) for word in side.words], str) for side in (expected, heard)

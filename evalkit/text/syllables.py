@@ -3,16 +3,16 @@
 import regex
 
 from evalkit.text.phones import VOWELS
-from evalkit.text.tokenized import Script, Word
+from evalkit.text.tokenized import TokenizedText, Word
 
 _SYLLABIC = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]")
 LETTERS_A_SYLLABLE = (4, 2)
 """The most and the fewest, for a word whose pronunciation is unknown."""
 
 
-def syllable_range(script: Script) -> tuple[int, int]:
+def syllable_range(tokenized: TokenizedText) -> tuple[int, int]:
     """The fewest and the most syllables in any reading."""
-    counts = [_counts(word) for word in script.words]
+    counts = [_counts(word) for word in tokenized.words]
     return round(sum(map(min, counts))), round(sum(map(max, counts)))
 
 

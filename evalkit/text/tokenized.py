@@ -29,7 +29,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Script:
+class TokenizedText:
     """A text without its markup, and its words."""
 
     text: str
@@ -41,26 +41,26 @@ class Script:
         return base_language(self.language) == "en"
 
 
-def script(
+def tokenize(
     text: str,
     language: str = "en",
     pronunciations: Pronunciations = MappingProxyType({}),
     *,
     heard: bool = False,
-) -> Script:
+) -> TokenizedText:
     """Read `text`. `pronunciations` replace the dictionary's, and `heard` marks a transcript."""
     spoken, tokens = _split(text, language)
     if base_language(language) != "en":
-        return Script(spoken, language, tuple(map(_unpronounced, tokens)))
+        return TokenizedText(spoken, language, tuple(map(_unpronounced, tokens)))
     own = {_lookup_key(word): tuple(map(split_phones, ways)) for word, ways in pronunciations.items()}
     tokens = _keep_whole(tokens, spoken, own)
-    return Script(spoken, language, tuple(_pronounced(token, own, heard) for token in tokens))
+    return TokenizedText(spoken, language, tuple(_pronounced(token, own, heard) for token in tokens))
 
 
-def written_script(text: str, language: str = "en") -> Script:
-    """Like `script` without pronunciations, so it needs no espeak and homophones stay apart."""
+def tokenize_written(text: str, language: str = "en") -> TokenizedText:
+    """Like `tokenize` without pronunciations, so it needs no espeak and homophones stay apart."""
     spoken, tokens = _split(text, language)
-    return Script(spoken, language, tuple(map(_unpronounced, tokens)))
+    return TokenizedText(spoken, language, tuple(map(_unpronounced, tokens)))
 
 
 def _split(text: str, language: str) -> tuple[str, list[Token]]:

@@ -6,7 +6,7 @@ from itertools import islice, product
 
 MAX_READINGS = 48
 
-Readings = tuple[str, ...]
+SpokenForms = tuple[str, ...]
 """Ways to read something aloud, commonest first: words between spaces, with a capital for a letter's name."""
 
 
@@ -17,19 +17,19 @@ class Token:
     written: str
     start: int
     end: int
-    readings: Readings
+    readings: SpokenForms
 
     @property
     def forms(self) -> tuple[str, ...]:
         return unique(reading.lower() for reading in self.readings)
 
 
-def unique(readings: Iterable[str]) -> Readings:
+def unique(readings: Iterable[str]) -> SpokenForms:
     """The readings in order, with single spaces and no repeats."""
     return tuple(dict.fromkeys(" ".join(reading.split()) for reading in readings))
 
 
-def joined(*parts: Sequence[str]) -> Readings:
+def joined(*parts: Sequence[str]) -> SpokenForms:
     """The ways to read one part after another. With too many, those nearest the commonest are kept."""
     readings = [(0, "")]
     for part in parts:

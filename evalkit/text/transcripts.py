@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalkit.readings import Difference, WhisperReading
 from evalkit.text.align import Kind, Span
 from evalkit.text.edits import character_edits, word_edits
-from evalkit.text.tokenized import Script
+from evalkit.text.tokenized import TokenizedText
 
 _JOINED: dict[tuple[Kind, Kind], Kind] = {
     ("missing", "missing"): "missing",
@@ -15,7 +15,7 @@ _JOINED: dict[tuple[Kind, Kind], Kind] = {
 }
 
 
-def compare(text: Script, heard: Script, spans: Sequence[Span]) -> WhisperReading:
+def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) -> WhisperReading:
     """What the transcript alone can tell. A run of lost or extra words is one difference."""
     joined: list[Span] = []
     for span in spans:
@@ -36,6 +36,6 @@ def compare(text: Script, heard: Script, spans: Sequence[Span]) -> WhisperReadin
     return WhisperReading(heard.text, text.language, heard.text, differences, *edits)
 
 
-def stretch(script: Script, words: range) -> str:
+def stretch(tokenized: TokenizedText, words: range) -> str:
     """These words as they are written, with what stands between them."""
-    return script.text[script.words[words[0]].start : script.words[words[-1]].end] if words else ""
+    return tokenized.text[tokenized.words[words[0]].start : tokenized.words[words[-1]].end] if words else ""

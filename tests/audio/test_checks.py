@@ -6,7 +6,7 @@ from evalkit.audio.checks import signal_fault
 from evalkit.audio.speech import RATE, Speech, prepare, split_at_pauses
 from evalkit.audio.wav import Audio
 from evalkit.text.syllables import syllable_range
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 
 SENTENCE = "Put the big copper pot back on the kitchen table before dinner."
 NOISE = np.random.default_rng(0).normal(0, 0.1, 24_000)
@@ -14,7 +14,7 @@ NOISE = np.random.default_rng(0).normal(0, 0.1, 24_000)
 
 def fault(samples, text="London", rate=24_000):
     audio = Audio(np.asarray(samples, np.float32), rate)
-    found = signal_fault(audio, prepare(audio), syllable_range(script(text)))
+    found = signal_fault(audio, prepare(audio), syllable_range(tokenize(text)))
     return found and found.split(":")[0]
 
 

@@ -16,7 +16,7 @@ from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.network import Past, WhisperNetwork
 from evalkit.listeners.whisper.reference import ReferenceEngine
-from evalkit.text.tokenized import Script, Word, script
+from evalkit.text.tokenized import TokenizedText, Word, tokenize
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -37,7 +37,7 @@ def test_whisper(tmp_path):
     torch.manual_seed(0)
     listener = WhisperListener(find(random_whisper(tmp_path, 128, 51_866)))
     listener.plan = FoldPlan(96, (166,))
-    for (cpu,), (gpu,) in on_both(listener, script("Tag", "de")):
+    for (cpu,), (gpu,) in on_both(listener, tokenize("Tag", "de")):
         assert gpu.likelihoods[0].logp == pytest.approx(cpu.likelihoods[0].logp, abs=0.1)
     assert listener.identity["dtype"] == "float16"
     assert listener.check_plans().tried[0].mean_gap_nats < 0.1
@@ -61,7 +61,7 @@ def test_a_replayed_graph_decodes_as_the_plain_network_does(tmp_path):
 
 
 def test_phonemes(tmp_path):
-    text = Script("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
+    text = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
     for (cpu,), (gpu,) in on_both(PhonemeListener(find(random_ctc(tmp_path, VOCABULARY))), text):
         assert gpu.words[0].scores.logp == pytest.approx(cpu.words[0].scores.logp, rel=0.05)
 
@@ -84,7 +84,7 @@ def test_a_full_gpu_halves_the_batch_and_changes_no_reading(tmp_path, squeeze):
     listener = WhisperListener(find(random_whisper(tmp_path, 128, 51_866)))
     listener.move(torch.device("cuda", 0))
     listener.plan = FoldPlan(96)
-    clips = [(clip, [script("Tag", "de")]) for clip in CLIPS * 200]
+    clips = [(clip, [tokenize("Tag", "de")]) for clip in CLIPS * 200]
     roomy, budget = listener.read(clips), listener._batcher.budget
     squeeze(100 * 2**20)
     for (before,), (after,) in zip(roomy, listener.read(clips), strict=True):

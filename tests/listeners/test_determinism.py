@@ -17,7 +17,7 @@ from evalkit.listeners.checkpoints import find
 from evalkit.listeners.whisper.folding import FoldPlan
 from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.whisper.listener import WhisperListener
-from evalkit.text.tokenized import Script, Word, script
+from evalkit.text.tokenized import TokenizedText, Word, tokenize
 
 whisper, phonemes = WhisperListener(find(sys.argv[1])), PhonemeListener(find(sys.argv[2]))
 flags = set()
@@ -26,8 +26,8 @@ watch(lambda *_: flags.add(torch.backends.cudnn.deterministic))
 for listener in (whisper, phonemes):
     listener.move(torch.device("cuda" if torch.cuda.is_available() else "cpu"))
 clips = [Speech(numpy.random.default_rng(n).normal(0, 0.1, n).astype("float32")) for n in (8000, 20000)]
-print(whisper.read([(clip, [script("Tag", "de")]) for clip in clips], FoldPlan(96)))
-go = Script("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
+print(whisper.read([(clip, [tokenize("Tag", "de")]) for clip in clips], FoldPlan(96)))
+go = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
 print(phonemes.read([(clip, [go]) for clip in clips]))
 print(flags, torch.backends.cudnn.deterministic)
 """

@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 
 from evalkit.text.align import align_words
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 
 
 def pairs(table):
@@ -16,8 +16,8 @@ def pairs(table):
 
 def differences(text, transcript, language="en", pronunciations=None):
     """(kind, the text's words, the heard words) of each span that is not the same. Checks the cover too."""
-    expected = script(text, language, pronunciations or {})
-    heard = script(transcript, language, heard=True)
+    expected = tokenize(text, language, pronunciations or {})
+    heard = tokenize(transcript, language, heard=True)
     spans = align_words(expected, heard)
     assert [i for span in spans for i in span.expected] == list(range(len(expected.words)))
     assert [j for span in spans for j in span.heard] == list(range(len(heard.words)))
@@ -117,7 +117,7 @@ def test_minimal_pairs_are_changed(words):
 
 def test_same_spans_are_minimal():
     spans = align_words(
-        script("It costs $5 at 44 kHz"), script("it costs five dollars at forty-four kilohertz")
+        tokenize("It costs $5 at 44 kHz"), tokenize("it costs five dollars at forty-four kilohertz")
     )
     assert [(len(span.expected), len(span.heard)) for span in spans] == [
         (1, 1),

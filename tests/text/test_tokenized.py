@@ -3,11 +3,11 @@ import random
 import pytest
 
 from evalkit.text.phones import split_phones
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 
 
 def test_units_are_whole_and_hyphens_split():
-    read = script("**Well-known**: “$5 million”, at 3:30 (x³ = 1,200), 3rd.")
+    read = tokenize("**Well-known**: “$5 million”, at 3:30 (x³ = 1,200), 3rd.")
     assert [word.written for word in read.words] == [
         "Well",
         "known",
@@ -36,30 +36,34 @@ def test_units_are_whole_and_hyphens_split():
     ],
 )
 def test_the_commonest_reading_comes_first(text, commonest):
-    assert " ".join(word.forms[0] for word in script(text).words) == commonest
+    assert " ".join(word.forms[0] for word in tokenize(text).words) == commonest
 
 
 def test_every_form_has_a_pronunciation_before_any_has_two():
-    (word,) = script("1,234").words
-    firsts = [sum((part.pronunciations[0] for part in script(form).words), ()) for form in word.forms]
+    (word,) = tokenize("1,234").words
+    firsts = [sum((part.pronunciations[0] for part in tokenize(form).words), ()) for form in word.forms]
     assert list(word.pronunciations[: len(firsts)]) == firsts
     assert len(word.pronunciations) == 24
 
 
 def test_a_letter_is_not_the_article():
-    assert script("USA").words[0].pronunciations[0] == split_phones("juː ɛs eɪ")
+    assert tokenize("USA").words[0].pronunciations[0] == split_phones("juː ɛs eɪ")
 
 
 def test_a_suites_pronunciations_replace_the_dictionarys():
     own = {"nguyen": ("wɪn", "ŋwɪn"), "Saint-Saëns": ("sæn sɑns",)}
-    name, composer = script("NGUYEN, Saint-Saëns", pronunciations=own).words
+    name, composer = tokenize("NGUYEN, Saint-Saëns", pronunciations=own).words
     assert name.pronunciations == (("w", "ɪ", "n"), ("ŋ", "w", "ɪ", "n"))
     assert (composer.written, composer.pronunciations) == ("Saint-Saëns", (split_phones("sæn sɑns"),))
 
 
 def test_only_english_words_are_pronounced():
-    assert [bool(word.pronunciations) for word in script("London 런던 Лондон").words] == [True, False, False]
-    assert [(word.written, word.forms, word.pronunciations) for word in script("倫敦。", "zh").words] == [
+    assert [bool(word.pronunciations) for word in tokenize("London 런던 Лондон").words] == [
+        True,
+        False,
+        False,
+    ]
+    assert [(word.written, word.forms, word.pronunciations) for word in tokenize("倫敦。", "zh").words] == [
         ("倫", ("伦",), ()),
         ("敦", ("敦",), ()),
     ]
@@ -81,7 +85,7 @@ def test_any_text_gives_well_formed_words(language):
     ]
     generator = random.Random(0)
     for _ in range(300):
-        read = script("".join(generator.choices(pieces, k=8)), language, heard=True)
+        read = tokenize("".join(generator.choices(pieces, k=8)), language, heard=True)
         end = 0
         for word in read.words:
             assert end <= word.start < word.end

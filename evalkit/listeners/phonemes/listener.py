@@ -22,7 +22,7 @@ from evalkit.listeners.phonemes.frames import PhoneFrames, Vocabulary
 from evalkit.listeners.phonemes.network import PhonemeNetwork
 from evalkit.listeners.phonemes.scores import score_words
 from evalkit.readings import PhonemeReading
-from evalkit.text.tokenized import Script
+from evalkit.text.tokenized import TokenizedText
 
 LONGEST_S = 30.0
 ENOUGH_SOUNDS = 30
@@ -73,36 +73,38 @@ class PhonemeListener:
         pieces = [split_at_pauses(speech, LONGEST_S) for speech, _ in clips]
         heard = iter(self._network.listen([piece.samples for own in pieces for piece in own]))
         readings = []
-        for (speech, scripts), parts in zip(clips, pieces, strict=True):
+        for (speech, texts), parts in zip(clips, pieces, strict=True):
             phones, own = (torch.cat(side) for side in zip(*islice(heard, len(parts)), strict=True))
             frames = self._vocabulary.frames(phones)
-            readings.append([self._read_text(speech, frames, own, script) for script in scripts])
+            readings.append([self._read_text(speech, frames, own, tokenized) for tokenized in texts])
         return readings
 
-    def _read_text(self, speech: Speech, frames: PhoneFrames, own: Tensor, script: Script) -> PhonemeReading:
+    def _read_text(
+        self, speech: Speech, frames: PhoneFrames, own: Tensor, tokenized: TokenizedText
+    ) -> PhonemeReading:
         tones = self._vocabulary.marks_tones
-        if reason := _cannot_judge(script):
+        if reason := _cannot_judge(tokenized):
             return PhonemeReading(frames.tokens, tones, abstained=reason)
-        letters = self._letter_scores(own, script) if self._head is not None else None
-        words = score_words(frames, script.words, letters, speech.offset_s, speech.duration_s / len(own))
+        letters = self._letter_scores(own, tokenized) if self._head is not None else None
+        words = score_words(frames, tokenized.words, letters, speech.offset_s, speech.duration_s / len(own))
         return PhonemeReading(frames.tokens, tones, words)
 
-    def _letter_scores(self, logp: Tensor, script: Script) -> list[float]:
+    def _letter_scores(self, logp: Tensor, tokenized: TokenizedText) -> list[float]:
         """The likelihood of each word's spelling, with spaces and apostrophes counted as blanks."""
         letters = {token.lower(): index for index, token in enumerate(self._tokens) if token.isalpha()}
         logp = logp.clone()
         logp[:, 0] = logp[:, [i for i in range(len(self._tokens)) if i not in letters.values()]].logsumexp(1)
         words = [
             [tuple(frozenset([letters[char]]) for char in form if char in letters) for form in word.forms]
-            for word in script.words
+            for word in tokenized.words
         ]
         return [round(max(place.logps), 3) for place in place_words(logp, words)]
 
 
-def _cannot_judge(script: Script) -> str | None:
-    if not script.is_english:
+def _cannot_judge(tokenized: TokenizedText) -> str | None:
+    if not tokenized.is_english:
         return "it judges English only"
-    if not script.words:
+    if not tokenized.words:
         return "the text has no words"
-    unknown = next((word.written for word in script.words if not word.pronunciations), None)
+    unknown = next((word.written for word in tokenized.words if not word.pronunciations), None)
     return f"no pronunciation for {unknown}" if unknown else None

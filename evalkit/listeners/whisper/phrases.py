@@ -12,7 +12,7 @@ import numpy as np
 from evalkit.listeners.whisper.scoring import Phrase
 from evalkit.readings import WordLikelihood
 from evalkit.text.align import Span
-from evalkit.text.tokenized import Script
+from evalkit.text.tokenized import TokenizedText
 from evalkit.text.transcripts import stretch
 
 SHORT_TEXT_WORDS = 3
@@ -30,9 +30,9 @@ class _Piece:
 class Question:
     """The phrases to score for some of a text's words, and how their scores become one a word."""
 
-    def __init__(self, script: Script, heard: Script, spans: Sequence[Span]) -> None:
+    def __init__(self, tokenized: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) -> None:
         self._spans = spans
-        self._pieces = _pieces(script, heard, spans)
+        self._pieces = _pieces(tokenized, heard, spans)
         self._rows = max((len(piece.spellings) for piece in self._pieces), default=0)
         self.phrases = [
             _phrase([(piece.separator, _spelling(piece, row)) for piece in self._pieces])
@@ -63,28 +63,28 @@ class Question:
         return {index: WordLikelihood(value, rivals.get(index)) for index, value in logp.items()}
 
 
-def _pieces(script: Script, heard: Script, spans: Sequence[Span]) -> list[_Piece]:
+def _pieces(tokenized: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) -> list[_Piece]:
     pieces = []
     in_step = True
     for span in spans:
         if span.kind == "same":
             separator = _separator(heard, span.heard.start) if span.heard else " "
             if not in_step and not separator.endswith(" "):
-                separator = _separator(script, span.expected.start)
+                separator = _separator(tokenized, span.expected.start)
             spellings = [stretch(heard, span.heard)]
-            if len(script.words) <= SHORT_TEXT_WORDS:
-                spellings += _cases(spellings[0], stretch(script, span.expected))
+            if len(tokenized.words) <= SHORT_TEXT_WORDS:
+                spellings += _cases(spellings[0], stretch(tokenized, span.expected))
             if span.expected:
                 pieces.append(_Piece(span.expected, separator, tuple(dict.fromkeys(spellings))))
         else:
-            pieces += [_disputed_piece(script, heard, span, index) for index in span.expected]
+            pieces += [_disputed_piece(tokenized, heard, span, index) for index in span.expected]
         in_step = span.kind == "same"
     return pieces
 
 
-def _disputed_piece(script: Script, heard: Script, span: Span, index: int) -> _Piece:
-    word = script.words[index]
-    separator = _separator(script, index)
+def _disputed_piece(tokenized: TokenizedText, heard: TokenizedText, span: Span, index: int) -> _Piece:
+    word = tokenized.words[index]
+    separator = _separator(tokenized, index)
     if span.heard and index == span.expected.start and _separator(heard, span.heard.start).endswith(" "):
         separator = _separator(heard, span.heard.start)
     spoken = [form for form in word.forms[:SPOKEN_FORMS] if form]
@@ -99,10 +99,10 @@ def _spelling(piece: _Piece, row: int) -> str:
     return piece.spellings[row if row < len(piece.spellings) else 0]
 
 
-def _separator(script: Script, index: int) -> str:
+def _separator(tokenized: TokenizedText, index: int) -> str:
     """The spaces and punctuation before a word."""
-    if 0 < index < len(script.words):
-        return script.text[script.words[index - 1].end : script.words[index].start]
+    if 0 < index < len(tokenized.words):
+        return tokenized.text[tokenized.words[index - 1].end : tokenized.words[index].start]
     return " "
 
 

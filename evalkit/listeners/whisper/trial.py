@@ -12,7 +12,7 @@ from evalkit.listeners.whisper.decoding import Transcript
 from evalkit.listeners.whisper.phrases import Question
 from evalkit.readings import WhisperReading, WordLikelihood
 from evalkit.text.align import Span, align_words
-from evalkit.text.tokenized import Script, Word, script
+from evalkit.text.tokenized import TokenizedText, Word, tokenize
 from evalkit.text.transcripts import compare
 
 _SAID_AGAIN = re.compile(r"\b(\w+(?: \w+){0,7}) \1\b")
@@ -27,10 +27,10 @@ class Window:
 
 
 class Trial:
-    def __init__(self, text: Script, windows: Sequence[Window]) -> None:
+    def __init__(self, text: TokenizedText, windows: Sequence[Window]) -> None:
         self.text = text
         self._windows = windows
-        parts = [script(window.forced.text, text.language, heard=True) for window in windows]
+        parts = [tokenize(window.forced.text, text.language, heard=True) for window in windows]
         self._heard = _join(parts)
         self._spans = align_words(text, self._heard)
         self.questions = [Question(text, self._heard, own) for own in _share_out(self._spans, parts)]
@@ -63,7 +63,7 @@ def _repeats(text: str) -> set[str]:
     return set(_SAID_AGAIN.findall(" ".join(re.findall(r"\w+", text.casefold()))))
 
 
-def _join(parts: Sequence[Script]) -> Script:
+def _join(parts: Sequence[TokenizedText]) -> TokenizedText:
     text = ""
     words: list[Word] = []
     for part in parts:
@@ -71,10 +71,10 @@ def _join(parts: Sequence[Script]) -> Script:
             replace(word, start=word.start + len(text), end=word.end + len(text)) for word in part.words
         ]
         text += f"{part.text} "
-    return Script(text, parts[0].language, tuple(words))
+    return TokenizedText(text, parts[0].language, tuple(words))
 
 
-def _share_out(spans: Sequence[Span], parts: Sequence[Script]) -> list[list[Span]]:
+def _share_out(spans: Sequence[Span], parts: Sequence[TokenizedText]) -> list[list[Span]]:
     """Each span goes to the window in which it was heard, and a missing word to the one that follows it."""
     ends = list(accumulate(len(part.words) for part in parts))
     shares: list[list[Span]] = [[] for _ in parts]

@@ -2,10 +2,10 @@
 
 import re
 
-from evalkit.text.tokens import Readings
+from evalkit.text.tokens import SpokenForms
 
 
-def _table(entries: str) -> dict[str, Readings]:
+def _table(entries: str) -> dict[str, SpokenForms]:
     """Parse `key key: reading, reading; ...`, where `-` is the reading that says nothing."""
     rows = (entry.rsplit(": ", 1) for entry in re.split(r";\s", entries.strip()))
     return {
@@ -27,7 +27,7 @@ SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion", "t":
     scale: scale for scale in ("thousand", "million", "billion", "trillion")
 }
 
-CURRENCIES: dict[str, tuple[Readings, Readings]] = {
+CURRENCIES: dict[str, tuple[SpokenForms, SpokenForms]] = {
     "$": (("dollar", "dollars"), ("cent", "cents")),
     "£": (("pound", "pounds"), ("penny", "P", "pence")),
     "€": (("euro", "euros"), ("cent", "cents")),

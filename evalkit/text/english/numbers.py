@@ -6,7 +6,7 @@ from functools import lru_cache
 from num2words import num2words
 
 from evalkit.text.english.lexicon import CURRENCIES, MONTHS, SCALES
-from evalkit.text.tokens import Readings, joined, unique
+from evalkit.text.tokens import SpokenForms, joined, unique
 
 MAX_CARDINAL_DIGITS = 15
 
@@ -19,7 +19,7 @@ def name(value: int, kind: str = "cardinal") -> str:
     return num2words(value, to=kind).replace("-", " ").replace(",", "")
 
 
-def cardinal(value: int) -> Readings:
+def cardinal(value: int) -> SpokenForms:
     """The readings of a quantity."""
     names = [name(value)]
     if 1000 < value < 10_000 and value % 1000 >= 100:
@@ -28,19 +28,19 @@ def cardinal(value: int) -> Readings:
     return _with_variants(names)
 
 
-def ordinal(value: int) -> Readings:
+def ordinal(value: int) -> SpokenForms:
     readings = _with_variants([name(value, "ordinal")])
     return unique((*readings, re.sub(r"^one (?=\w+th$)", "", readings[0])))
 
 
-def digit_string(digits: str) -> Readings:
+def digit_string(digits: str) -> SpokenForms:
     """Digit by digit, as in a code or a telephone number."""
     plain = " ".join(name(int(digit)) for digit in digits)
     doubled = re.sub(r"\b(\w+) \1\b", r"double \1", re.sub(r"\b(\w+) \1 \1\b", r"triple \1", plain))
     return unique((plain, plain.replace("zero", "oh"), doubled.replace("zero", "oh"), doubled))
 
 
-def number(written: str) -> Readings:
+def number(written: str) -> SpokenForms:
     """The readings of digits with optional thousands commas and decimals."""
     whole, _, decimals = written.partition(".")
     digits = whole.replace(",", "")
@@ -61,20 +61,20 @@ def number(written: str) -> Readings:
     return unique((*cardinal(value), *in_pairs, *digit_string(digits)))
 
 
-def version(written: str) -> Readings:
+def version(written: str) -> SpokenForms:
     """The readings of numbers between several points, as in 1.2.3."""
     groups = written.split(".")
     ways = [[read(group)[0] for group in groups] for read in (number, digit_string)]
     return unique(f" {mark} ".join(way) for mark in ("point", "dot", "") for way in ways)
 
 
-def decade(digits: str) -> Readings:
+def decade(digits: str) -> SpokenForms:
     """The readings of "1990s" or "80s", given their digits."""
     readings = [reading for reading in number(digits) if not re.search(r"\b(zero|oh|a)\b", reading)]
     return unique(re.sub(r"ys$", "ies", f"{reading}s") for reading in readings)
 
 
-def fraction(top: int, bottom: int) -> Readings:
+def fraction(top: int, bottom: int) -> SpokenForms:
     """The readings of a slash between two numbers, which may also be a score or a date."""
     return unique(
         (
@@ -84,7 +84,7 @@ def fraction(top: int, bottom: int) -> Readings:
     )
 
 
-def parts(top: int, bottom: int) -> Readings:
+def parts(top: int, bottom: int) -> SpokenForms:
     """A fraction as "three quarters"; none when the denominator has no such name."""
     if bottom < 2:
         return ()
@@ -96,7 +96,7 @@ def parts(top: int, bottom: int) -> Readings:
     return (*joined(["one", article], singulars), *(["half"] if bottom == 2 else []))
 
 
-def clock(hour: int, minute: int) -> Readings:
+def clock(hour: int, minute: int) -> SpokenForms:
     """The readings of a time of day, on the 12-hour and 24-hour clocks."""
     on_dial, next_on_dial = name(hour % 12 or 12), name((hour + 1) % 12 or 12)
     hours = unique((name(hour), on_dial, *([f"oh {name(hour)}"] if hour < 10 else [])))
@@ -115,7 +115,7 @@ def clock(hour: int, minute: int) -> Readings:
     return unique(readings)
 
 
-def date(year: str, month: int, day: int) -> Readings:
+def date(year: str, month: int, day: int) -> SpokenForms:
     """Month first or day first; none when there is no such date."""
     if not (1 <= month <= len(MONTHS) and 1 <= day <= 31):
         return ()
@@ -125,7 +125,7 @@ def date(year: str, month: int, day: int) -> Readings:
     return joined(days, number(year)[:3])
 
 
-def money(symbol: str, amount: str, scale: str | None = None) -> Readings:
+def money(symbol: str, amount: str, scale: str | None = None) -> SpokenForms:
     """The readings of a sum such as "$5", "£3.50" or "$5 million"."""
     units, cents = CURRENCIES[symbol]
     if scale:
@@ -152,26 +152,26 @@ def money(symbol: str, amount: str, scale: str | None = None) -> Readings:
     )
 
 
-def _with_article(readings: Readings) -> Readings:
+def _with_article(readings: SpokenForms) -> SpokenForms:
     return (*readings, "a") if readings[0] == "one" else readings
 
 
-def _with_variants(names: list[str]) -> Readings:
+def _with_variants(names: list[str]) -> SpokenForms:
     """With and without "and", and with "a hundred" for "one hundred"."""
     readings = [reading for full in names for reading in (full.replace(" and ", " "), full)]
     return unique((*readings, *(re.sub(r"^one (?=\w)", "a ", reading) for reading in readings)))
 
 
-def _last_two(value: int) -> Readings:
+def _last_two(value: int) -> SpokenForms:
     return (name(value),) if value >= 10 else (f"oh {name(value)}", f"zero {name(value)}")
 
 
-def _in_pairs(value: int) -> Readings:
+def _in_pairs(value: int) -> SpokenForms:
     """As a year or a room number is read."""
     return joined([name(value // 100)], _last_two(value % 100)[:1])
 
 
-def _decimal(whole: str, decimals: str) -> Readings:
+def _decimal(whole: str, decimals: str) -> SpokenForms:
     if whole.strip("0"):
         heads = cardinal(int(whole)) if len(whole) <= MAX_CARDINAL_DIGITS else digit_string(whole)
     else:

@@ -9,7 +9,7 @@ from evalkit.text.english import dictionary
 from evalkit.text.english.lexicon import DRIFTING_WORDS
 from evalkit.text.english.pronounce import pronounce
 from evalkit.text.phones import Phones, from_arpabet, sound_key, split_phones
-from evalkit.text.tokens import Readings
+from evalkit.text.tokens import SpokenForms
 
 MAX_PRONUNCIATIONS = 24
 MAX_WORD_LETTERS = 60
@@ -23,7 +23,7 @@ _FIXED = {"A": ("eɪ",), "a": ("ə", "eɪ"), "A's": ("eɪz",), "miz": ("mɪz",),
 
 
 @lru_cache(maxsize=20_000)
-def pronunciations_of(readings: Readings, overrides: Overrides, heard: bool) -> Ways:
+def pronunciations_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
     """Commonest first, where every reading gets one before any gets a second."""
     own = dict(overrides)
     ways = _of_readings(readings, lambda word: own.get(word.lower()) or _any_accent(word, heard))
@@ -31,7 +31,7 @@ def pronunciations_of(readings: Readings, overrides: Overrides, heard: bool) -> 
 
 
 @lru_cache(maxsize=20_000)
-def sounds_of(readings: Readings, overrides: Overrides, heard: bool) -> Ways:
+def sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
     """Keys of the careful American pronunciations alone.
 
     With more, different words would meet: British "court" is American "caught", and unstressed "an" is "in".
@@ -44,7 +44,7 @@ def sounds_of(readings: Readings, overrides: Overrides, heard: bool) -> Ways:
     return _of_readings(readings, keys)[: max(MAX_PRONUNCIATIONS, len(readings))]
 
 
-def _of_readings(readings: Readings, say: Callable[[str], Ways]) -> Ways:
+def _of_readings(readings: SpokenForms, say: Callable[[str], Ways]) -> Ways:
     per_reading = [_in_turn([say(word) for word in reading.split()]) for reading in readings]
     ways = tuple(dict.fromkeys(way for way in chain(*zip_longest(*per_reading)) if way is not None))
     return ways if any(ways) else ()

@@ -9,7 +9,7 @@ import regex
 from evalkit.text.english import lexicon, numbers
 from evalkit.text.english.words import Context, unit_readings, word_readings
 from evalkit.text.languages import folded
-from evalkit.text.tokens import Readings, Token, joined, spelled, unique
+from evalkit.text.tokens import SpokenForms, Token, joined, spelled, unique
 
 SHOUTED_WORDS = 3
 """From this many words, a text all in capitals is ordinary words rather than acronyms."""
@@ -59,11 +59,11 @@ def _token_at(text: str, position: int, previous: Token | None, shouted: bool) -
     return None
 
 
-def _signed(found: Found, readings: Readings) -> Readings:
+def _signed(found: Found, readings: SpokenForms) -> SpokenForms:
     return joined(["minus", "negative"], readings) if found["sign"] else readings
 
 
-def _raised(found: Found, readings: Readings) -> Readings:
+def _raised(found: Found, readings: SpokenForms) -> SpokenForms:
     if not found["power"]:
         return readings
     power = int(unicodedata.normalize("NFKC", found["power"]).lstrip("^").replace("−", "-"))
@@ -75,26 +75,26 @@ def _raised(found: Found, readings: Readings) -> Readings:
     return joined(readings[:3], [*tails, *([name] if power > 0 and found[0][0].isalpha() else [])])
 
 
-def _iso_date(found: Found, _: Context) -> Readings:
+def _iso_date(found: Found, _: Context) -> SpokenForms:
     return numbers.date(found[1], int(found[2]), int(found[3])) + _groups(found[0])
 
 
-def _slashed_date(found: Found, _: Context) -> Readings:
+def _slashed_date(found: Found, _: Context) -> SpokenForms:
     first, second = int(found[1]), int(found[3])
     month_first, day_first = numbers.date(found[4], first, second), numbers.date(found[4], second, first)
     return month_first + day_first + _groups(found[0])
 
 
-def _groups(written: str) -> Readings:
+def _groups(written: str) -> SpokenForms:
     return joined(*(numbers.number(group)[:2] for group in regex.findall("[0-9]+", written)))
 
 
-def _telephone(found: Found, _: Context) -> Readings:
+def _telephone(found: Found, _: Context) -> SpokenForms:
     groups = regex.findall("[0-9]+", found[0])
     return numbers.digit_string("".join(groups)) + joined(*map(numbers.number, groups))
 
 
-def _time(found: Found, context: Context) -> Readings:
+def _time(found: Found, context: Context) -> SpokenForms:
     hour, minute = int(found["hour"]), int(found["minute"])
     readings = numbers.clock(hour, minute)
     if found["second"]:
@@ -111,7 +111,7 @@ def _time(found: Found, context: Context) -> Readings:
     return readings + joined(numbers.cardinal(hour), ["to"], numbers.cardinal(minute))
 
 
-def _money(found: Found, _: Context) -> Readings:
+def _money(found: Found, _: Context) -> SpokenForms:
     readings = numbers.money(found["currency"], found["amount"], found["scale"])
     if found["low"]:
         low = numbers.number(found["low"])[:2] + numbers.money(found["currency"], found["low"])[:1]
@@ -119,7 +119,7 @@ def _money(found: Found, _: Context) -> Readings:
     return _signed(found, readings)
 
 
-def _fraction(found: Found, _: Context) -> Readings:
+def _fraction(found: Found, _: Context) -> SpokenForms:
     top, bottom = map(int, regex.split("[/⁄]", unicodedata.normalize("NFKC", found["fraction"])))
     if not found["whole"]:
         return _signed(found, numbers.fraction(top, bottom))
@@ -128,24 +128,24 @@ def _fraction(found: Found, _: Context) -> Readings:
     return _signed(found, joined(whole, ["and"], named) + joined(whole, numbers.fraction(top, bottom)))
 
 
-def _ordinal(found: Found, context: Context) -> Readings:
+def _ordinal(found: Found, context: Context) -> SpokenForms:
     readings = numbers.ordinal(int(found[1].replace(",", "")))
     return readings + _day(readings[0], context)
 
 
-def _day(nth: str, context: Context) -> Readings:
+def _day(nth: str, context: Context) -> SpokenForms:
     """The readings of a day beside its month."""
     if context.before_month:
         return (f"the {nth} of", f"{nth} of", nth)
     return (nth, f"the {nth}") if context.after_month else ()
 
 
-def _decade(found: Found, _: Context) -> Readings:
+def _decade(found: Found, _: Context) -> SpokenForms:
     seconds = joined(numbers.number(found[1])[:1], ["seconds"]) if found[0] == f"{found[1]}s" else ()
     return numbers.decade(found[1]) + seconds
 
 
-def _number(found: Found, context: Context) -> Readings:
+def _number(found: Found, context: Context) -> SpokenForms:
     written, suffix = found["number"], found["suffix"]
     readings = numbers.number(written)
     if suffix:
@@ -158,7 +158,7 @@ def _number(found: Found, context: Context) -> Readings:
     return _signed(found, _raised(found, readings))
 
 
-def _suffix(found: Found, number: str) -> Readings:
+def _suffix(found: Found, number: str) -> SpokenForms:
     """The letters that touch a number: a unit, a scale or a name."""
     suffix = found["suffix"]
     context = Context(previous=number, after_number=True, attached=True)
@@ -174,22 +174,22 @@ def _suffix(found: Found, number: str) -> Readings:
     return readings
 
 
-def _word(found: Found, context: Context) -> Readings:
+def _word(found: Found, context: Context) -> SpokenForms:
     word = found["word"]
     units, words = unit_readings(word, context, found["power"]), _raised(found, word_readings(word, context))
     return units + words if context.after_number else words + units
 
 
-def _odd_unit(found: Found, context: Context) -> Readings:
+def _odd_unit(found: Found, context: Context) -> SpokenForms:
     return unit_readings(found["unit"].replace(" ", ""), context, found["power"])
 
 
-def _initials(found: Found, context: Context) -> Readings:
+def _initials(found: Found, context: Context) -> SpokenForms:
     known = lexicon.ABBREVIATIONS.get(found[0].lower(), ())
     return (*known, spelled(found[0]))
 
 
-def _dash(found: Found, context: Context) -> Readings:
+def _dash(found: Found, context: Context) -> SpokenForms:
     """A dash is a word only between numbers, or between a sum's single letters."""
     if context.after_number and regex.match(r" ?[0-9]", context.after):
         if context.after.startswith(" ") and found[0] == "-":
@@ -202,11 +202,11 @@ def _dash(found: Found, context: Context) -> Readings:
     return ("minus", "") if is_sum else ()
 
 
-def _symbol(found: Found, _: Context) -> Readings:
+def _symbol(found: Found, _: Context) -> SpokenForms:
     return lexicon.SYMBOLS[found[0]]
 
 
-_RULES: tuple[tuple[regex.Pattern[str], Callable[[Found, Context], Readings]], ...] = tuple(
+_RULES: tuple[tuple[regex.Pattern[str], Callable[[Found, Context], SpokenForms]], ...] = tuple(
     (regex.compile(pattern), read)
     for pattern, read in (
         (r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?![0-9])", _iso_date),

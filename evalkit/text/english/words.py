@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from evalkit.text.english import dictionary, lexicon, numbers
-from evalkit.text.tokens import Readings, Token, joined, spelled
+from evalkit.text.tokens import SpokenForms, Token, joined, spelled
 
 MAX_ACRONYM_LETTERS = 5
 CONTEXT_CHARACTERS = 16
@@ -51,7 +51,7 @@ class Context:
         return self.after[1:2].isupper() and bool(regex.match(rf" (?:{_MONTH})\b", self.after.lower()))
 
 
-def word_readings(written: str, context: Context) -> Readings:
+def word_readings(written: str, context: Context) -> SpokenForms:
     """The readings of a word that starts with a letter, except as a unit."""
     word = regex.sub(r"\p{M}", "", unicodedata.normalize("NFKD", written.translate(_PLAIN_LETTERS)))
     if word.lower() in ("am", "pm", "a.m", "p.m") and (context.after_number or word == "pm"):
@@ -75,7 +75,7 @@ def word_readings(written: str, context: Context) -> Readings:
     return tuple(reading + possessive for reading in readings)
 
 
-def unit_readings(written: str, context: Context, power: str | None = None) -> Readings:
+def unit_readings(written: str, context: Context, power: str | None = None) -> SpokenForms:
     """A unit's names, then its letters; none when the word is no unit here."""
     symbol = written.replace("µ", "μ")
     if symbol not in lexicon.UNITS or not _is_unit(symbol, context):
@@ -94,7 +94,7 @@ def _is_unit(symbol: str, context: Context) -> bool:
     return context.after_number or not (len(symbol) == 1 or symbol in lexicon.AMBIGUOUS_UNITS)
 
 
-def _piece(piece: str) -> Readings:
+def _piece(piece: str) -> SpokenForms:
     """One run of digits, of capitals or of small letters."""
     if piece[0].isdigit():
         return numbers.version(piece) if piece.count(".") > 1 else numbers.number(piece)
@@ -108,7 +108,7 @@ def _piece(piece: str) -> Readings:
     return (lower, american) if (american := lexicon.american_spelling(lower)) != lower else (lower,)
 
 
-def _capitals(word: str) -> Readings:
+def _capitals(word: str) -> SpokenForms:
     """An acronym as letters and as a word, the likelier first."""
     is_word = dictionary.is_said_as_word(word) and word not in lexicon.INITIALISMS
     if not dictionary.entries(word):
@@ -118,7 +118,7 @@ def _capitals(word: str) -> Readings:
     return (word.lower(), spelled(word)) if len(word) <= MAX_ACRONYM_LETTERS else (word.lower(),)
 
 
-def _expanded(word: str, context: Context, readings: Readings) -> Readings:
+def _expanded(word: str, context: Context, readings: SpokenForms) -> SpokenForms:
     """With what the word stands for, if it is an abbreviation."""
     lower = word.lower()
     if known := lexicon.ABBREVIATIONS.get(lower):
@@ -143,7 +143,7 @@ def _expanded(word: str, context: Context, readings: Readings) -> Readings:
     return readings
 
 
-def _numeral(word: str, context: Context, readings: Readings) -> Readings:
+def _numeral(word: str, context: Context, readings: SpokenForms) -> SpokenForms:
     """With the word's readings as a roman numeral, where that is ordinary."""
     if not _ROMAN.fullmatch(word):
         return readings

@@ -11,7 +11,7 @@ from evalkit.listeners.panels import PANELS, JudgeOptions
 from evalkit.reporting.terminal.doctor import Check
 from evalkit.text.english.pronounce import espeak_version, pronounce_sentence
 from evalkit.workflows.collect.job import CollectOptions, Sender, collect
-from evalkit.workflows.doctor.models import PHONEME_FILES, WHISPER_FILES, Whereabouts, download_room, locate
+from evalkit.workflows.doctor.models import PHONEME_FILES, WHISPER_FILES, ModelLocation, download_room, locate
 
 PROBE_WORD = "London"
 PROBE_SUITE = "london"
@@ -96,7 +96,7 @@ def _spoken(talker: CollectOptions) -> str:
     return f"It spoke {sample.text!r} in {sample.total_s or 0:.1f} s"
 
 
-def _check_room(absent: list[Whereabouts]) -> Check:
+def _check_room(absent: list[ModelLocation]) -> Check:
     needed, (cache, free) = sum(place.weight_bytes for place in absent), download_room()
     detail = f"{decimal(needed)} to download into {cache}, which has {decimal(free)} free"
     if needed > free:

@@ -20,17 +20,17 @@ Finder = Callable[[str], Path | None]
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class ModelLocation:
     on_disk: bool
     weight_bytes: int
     """0 when the hub does not say, as for weights in several files."""
 
 
-def locate(name: str, files: Sequence[str]) -> Whereabouts:
+def locate(name: str, files: Sequence[str]) -> ModelLocation:
     """Find a model that needs `files` beside its weights. Raises ModelError when it cannot be had."""
     path = Path(name)
     if path.is_file():
-        return Whereabouts(True, path.stat().st_size)
+        return ModelLocation(True, path.stat().st_size)
     if path.is_dir():
         return _on_disk(files, lambda file: path / file)
     try:
@@ -52,7 +52,7 @@ def _cached(name: str, file: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def _on_disk(files: Sequence[str], finder: Finder) -> Whereabouts:
+def _on_disk(files: Sequence[str], finder: Finder) -> ModelLocation:
     def find(file: str) -> Path | None:
         return found if (found := finder(file)) and found.is_file() else None
 
@@ -60,7 +60,7 @@ def _on_disk(files: Sequence[str], finder: Finder) -> Whereabouts:
     found = {file: path for file in (*files, *weights) if (path := find(file))}
     if missing := [file for file in (*files, *weights) if file not in found]:
         raise ModelError(f"The folder lacks {', '.join(missing)}. Save the whole model to it again.")
-    return Whereabouts(True, sum(found[file].stat().st_size for file in weights))
+    return ModelLocation(True, sum(found[file].stat().st_size for file in weights))
 
 
 def _weight_files(find: Finder) -> list[str]:
@@ -75,15 +75,15 @@ def _weight_files(find: Finder) -> list[str]:
     return [WEIGHTS[0]]
 
 
-def _on_hub(name: str, files: Sequence[str]) -> Whereabouts:
+def _on_hub(name: str, files: Sequence[str]) -> ModelLocation:
     for file in files:
         if _hub_size(name, file) is None:
             raise ModelError(f"It is not on disk, and the hub has no {file} for it. Check its spelling.")
     for file in WEIGHTS:
         if (size := _hub_size(name, file)) is not None:
-            return Whereabouts(False, size)
+            return ModelLocation(False, size)
         if _hub_size(name, file + INDEX_SUFFIX) is not None:
-            return Whereabouts(False, 0)
+            return ModelLocation(False, 0)
     raise ModelError("The hub has no PyTorch weights for it. Name a model that transformers can load.")
 
 

@@ -16,7 +16,7 @@ from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.markup import plain
 from evalkit.text.syllables import syllable_range
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.reread import near_the_line
 
@@ -115,9 +115,9 @@ def _same_audio(run: RunFolder, samples: Sequence[Sample]) -> list[list[Sample]]
 
 def _clip(audio: Audio, samples: Sequence[Sample]) -> Clip:
     speech = prepare(audio)
-    scripts = tuple(script(sample.text or "", sample.language, sample.pronunciations) for sample in samples)
+    texts = tuple(tokenize(sample.text or "", sample.language, sample.pronunciations) for sample in samples)
     faults = tuple(
         sample.talker_fault or signal_fault(audio, speech, syllable_range(text))
-        for sample, text in zip(samples, scripts, strict=True)
+        for sample, text in zip(samples, texts, strict=True)
     )
-    return Clip(audio, speech, scripts, faults)
+    return Clip(audio, speech, texts, faults)

@@ -18,7 +18,7 @@ from evalkit.listeners.whisper.reference import ReferenceEngine
 from evalkit.listeners.whisper.scoring import Phrase, Request
 from evalkit.listeners.whisper.trial import loops
 from evalkit.listeners.whisper.weights import as_openai
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 
 SENTENCE = "Maria flew from Chicago to London on Tuesday."
 
@@ -29,7 +29,7 @@ def tiny():
 
 
 def read(listener, audio, *texts):
-    return listener.read([(prepare(audio), [script(text) for text in texts])])[0]
+    return listener.read([(prepare(audio), [tokenize(text) for text in texts])])[0]
 
 
 @pytest.mark.parametrize("clip_frames", [1, 40, 700, 1400, 1495, 1502])
@@ -122,8 +122,10 @@ def test_a_checked_plan_agrees_with_the_full_window_and_a_clip_with_itself_in_a_
     assert folded.plan.padding_frames < WINDOW_FRAMES
     word, sentence = voice.speak("Paris.", 0), voice.speak(SENTENCE, 0)
     (alone,) = read(folded, word, "Paris")
-    (batched,), _ = folded.read([(prepare(word), [script("Paris")]), (prepare(sentence), [script(SENTENCE)])])
-    ((exact,),) = folded.read([(prepare(word), [script("Paris")])], FULL_WINDOW)
+    (batched,), _ = folded.read(
+        [(prepare(word), [tokenize("Paris")]), (prepare(sentence), [tokenize(SENTENCE)])]
+    )
+    ((exact,),) = folded.read([(prepare(word), [tokenize("Paris")])], FULL_WINDOW)
     assert (exact.full_window, alone.full_window) == (True, False)
     assert alone.differences == batched.differences == exact.differences == ()
     assert batched.likelihoods[0].logp == pytest.approx(alone.likelihoods[0].logp, abs=1e-3)

@@ -15,7 +15,7 @@ from evalkit.listeners.recognition import recorded_key
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.text.tokenized import script
+from evalkit.text.tokenized import tokenize
 from evalkit.workflows.judge.importing import add_clip
 from evalkit.workflows.judge.job import Judge, JudgeOptions
 from evalkit.workflows.judge.results import load_results, stored_readings
@@ -68,7 +68,7 @@ def test_a_reading_that_loops_is_replaced_by_the_full_windows(
     monkeypatch.setattr(
         FoldPlan, "frames", lambda plan, n: (np.arange(n := n if plan != FULL_WINDOW else 1500), np.ones(n))
     )
-    ((cut,),) = whisper.read([(prepare(audio), [script("Garden")])])
+    ((cut,),) = whisper.read([(prepare(audio), [tokenize("Garden")])])
     assert cut.loops
     judged = judge_clips({"a": (audio, "Garden")})["a"]
     assert (judged.verdict, judged.reread, judged.ci_judge_pass) == ("correct", True, True)
@@ -77,7 +77,9 @@ def test_a_reading_that_loops_is_replaced_by_the_full_windows(
 
 def test_the_phoneme_model_hears_a_clip_in_a_batch_as_it_does_alone(small_judge, voice):
     listener = small_judge.load()._phonemes
-    clips = [(prepare(voice.speak(text, 0)), [script(text)]) for text in ("Go.", "The ferry was late again.")]
+    clips = [
+        (prepare(voice.speak(text, 0)), [tokenize(text)]) for text in ("Go.", "The ferry was late again.")
+    ]
     for clip, (batched,) in zip(clips, listener.read(clips), strict=True):
         ((alone,),) = listener.read([clip])
         assert batched.tokens == alone.tokens
