@@ -16,7 +16,7 @@ CLIPS = ("close-the-door-behind-you", "yellow", "table", "meat", "ship")
 
 @cache
 def _clip(name):
-    audio = read_audio((files("evalkit.listeners") / "data" / f"{name}.flac").read_bytes())
+    audio = read_audio((files("evalkit.listeners.whisper") / "data" / f"{name}.flac").read_bytes())
     samples = resample_poly(audio.samples.astype(np.float64), RATE, audio.rate)
     return 0.5 * samples / np.abs(samples).max()
 

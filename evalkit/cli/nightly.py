@@ -117,7 +117,7 @@ def history(
     trend = trend_of(recorded, pinned.nights if pinned else (), rate, nights or TREND_NIGHTS)
     output.emit(to_json(trend) + "\n" if as_json else printable_lines(trend_text(trend)))
     if html is not None:
-        from evalkit.workflows.report import write_trend_page
+        from evalkit.nightly.reports.page import write_trend_page
 
         output.say(f"Wrote {write_trend_page(trend, html)}", err=True)
 

@@ -14,6 +14,7 @@ from evalkit.nightly.past import TREND_NIGHTS, prune_audio, trend_of
 from evalkit.nightly.record import blank_night, collected_night, judged_night
 from evalkit.nightly.reports.junit import junit_xml
 from evalkit.nightly.reports.markdown import markdown
+from evalkit.nightly.reports.page import write_trend_page
 from evalkit.nightly.results import NightReport
 from evalkit.records import JudgedRun
 from evalkit.reporting.json_text import to_json
@@ -21,7 +22,7 @@ from evalkit.stats.summary import Summary
 from evalkit.store.files import write_atomically
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
-from evalkit.workflows.report import REPORT_FILE, write_report, write_trend_page
+from evalkit.workflows.report import REPORT_FILE, write_report
 from evalkit.workflows.summary import summarise
 
 if TYPE_CHECKING:

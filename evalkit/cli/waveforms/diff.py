@@ -54,7 +54,7 @@ def diff(
     else:
         show(lambda width: workflow.lines_of(found, width))
     if html is not None:
-        from evalkit.workflows.report import write_diff_page
+        from evalkit.waveforms.diff.page import write_diff_page
 
         say(f"Wrote {write_diff_page(found, html)}", err=True)
     if not found.passed:

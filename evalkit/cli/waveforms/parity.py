@@ -87,7 +87,7 @@ def parity(
         )
     tell_findings(found, as_json=as_json)
     if html is not None and found.checks:
-        from evalkit.workflows.report import write_diff_page
+        from evalkit.waveforms.diff.page import write_diff_page
 
         say(f"Wrote {write_diff_page(found.diff, html)}", err=True)
     if not found.passed:

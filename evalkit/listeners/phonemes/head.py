@@ -1,6 +1,6 @@
 """evalkit's own phoneme head: a small CTC network on the middle layers of a frozen wav2vec2-base-960h.
 
-`benchmarks/train_head.py` makes its weights.
+`tools/train_head.py` makes its weights.
 """
 
 from collections.abc import Sequence

@@ -17,7 +17,7 @@ from evalkit.listeners.whisper.network import Encoded
 from evalkit.listeners.whisper.scoring import Phrase, Request, WhisperScorer
 
 PROBES = Path(__file__).parent / "data"
-"""Each FLAC file here says its own name. `benchmarks/make_probes.py` makes them."""
+"""Each FLAC file here says its own name. `tools/make_probes.py` makes them."""
 PADDING_CHOICES = (96, 240, 500)
 SINK_NORM_RATIO = 5.0
 RARE_SINKS = 16

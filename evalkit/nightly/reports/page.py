@@ -1,22 +1,24 @@
 """A configuration's nights as one page."""
 
+from pathlib import Path
+
 from evalkit.nightly.reports.trend import BAR_COLUMN, shift_sentences, trend_rows
 from evalkit.nightly.reports.wording import configuration
 from evalkit.nightly.results import Trend
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
-from evalkit.reporting.html.rendering import render
+from evalkit.reporting.html.rendering import render, save_page
 
 DATES_SHOWN = 4
 
 
-def trend_page(trend: Trend) -> str:
+def write_trend_page(trend: Trend, out: Path) -> Path:
     header, *rows = ([*row[:BAR_COLUMN], *row[BAR_COLUMN + 1 :]] for row in trend_rows(trend))
     count = len(trend.nights)
     dated = range(count - 1, -1, -(1 + (count - 1) // DATES_SHOWN))
     dates = tuple(((place + 0.5) / count, _date(trend.nights[place].id)) for place in dated)
     rates = rate_axis(night.count.high for night in trend.nights if night.count)
-    return render(
-        "trend",
+    page = render(
+        "nightly/reports/page",
         trend=trend,
         configuration=configuration(trend.tags),
         sentences=shift_sentences(trend),
@@ -25,6 +27,7 @@ def trend_page(trend: Trend) -> str:
         header=header,
         rows=rows,
     )
+    return save_page(page, Path(out))
 
 
 def _date(night: str) -> str:

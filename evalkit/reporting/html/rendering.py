@@ -4,21 +4,39 @@ import base64
 import hashlib
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from evalkit import wording
+from evalkit.errors import InputError
+from evalkit.store.files import write_atomically
 
 PACKAGE = "evalkit.reporting.html"
+REPORT_FILE = "report.html"
 LISTENER_NAMES = {"ci": "CI judge", "forced": "Forced Whisper", "phonemes": "Phoneme model"}
 
 
 def render(template: str, **values: Any) -> Markup:
-    """A lone surrogate, which no file can hold, is written as its escape."""
+    """`template` is a shared one, such as `report`, or a feature's own, such as `waveforms/diff/page`.
+
+    A lone surrogate, which no file can hold, is written as its escape.
+    """
     text = _environment().get_template(f"{template}.html").render(values)
     return Markup(text.encode("utf-8", "backslashreplace").decode())
+
+
+def save_page(page: str, out: Path) -> Path:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file, such as {out / REPORT_FILE}.")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(out, page.encode())
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another place.") from error
+    return out
 
 
 def data_url(media_type: str, data: bytes) -> str:
@@ -39,7 +57,7 @@ def _script_hash(script: str) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader(PACKAGE),
+        loader=ChoiceLoader([PackageLoader(PACKAGE), PackageLoader("evalkit", "")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -12,7 +12,8 @@ from evalkit.audio.waveform import Side
 from evalkit.errors import InputError
 from evalkit.reporting.html.charts import Plane, axis
 from evalkit.reporting.html.media import sound_of
-from evalkit.reporting.html.rendering import render
+from evalkit.reporting.html.rendering import render, save_page
+from evalkit.waveforms.diff.check import AudioDiff, RunDiff
 from evalkit.waveforms.diff.conclusion import figure
 from evalkit.waveforms.diff.difference import Difference, Kind
 
@@ -51,7 +52,15 @@ class Drawing:
     lag: Sequence[tuple[float, float]]
 
 
-def diff_page(summary: str, pairs: Sequence[Compared], runs: tuple[str, str] | None = None) -> str:
+def write_diff_page(diff: AudioDiff | RunDiff, out: Path) -> Path:
+    """Write the page of a waveform diff of two clips, or of two runs."""
+    if isinstance(diff, AudioDiff):
+        return save_page(_page(diff.summary, [Compared("", diff.summary, diff)]), Path(out))
+    pairs = [Compared(pair.a or pair.b or "", pair.summary, pair.diff) for pair in diff.pairs]
+    return save_page(_page(diff.summary, pairs, (diff.a, diff.b)), Path(out))
+
+
+def _page(summary: str, pairs: Sequence[Compared], runs: tuple[str, str] | None = None) -> str:
     """One pair of clips, or the pairs of two `runs`. Of those, failures come first and are drawn."""
     ordered = sorted(pairs, key=lambda pair: pair.passed)
     differing = [
@@ -64,7 +73,13 @@ def diff_page(summary: str, pairs: Sequence[Compared], runs: tuple[str, str] | N
         drawings.append(_drawing(name, found, played))
     undrawn = len(differing) - len(drawings)
     return render(
-        "diff", summary=summary, pairs=ordered, runs=runs, drawings=drawings, undrawn=undrawn, figure=figure
+        "waveforms/diff/page",
+        summary=summary,
+        pairs=ordered,
+        runs=runs,
+        drawings=drawings,
+        undrawn=undrawn,
+        figure=figure,
     )
 
 

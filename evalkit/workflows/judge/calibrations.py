@@ -14,7 +14,7 @@ from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration
 from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
 
 BUILT_IN = Path(verdicts.__file__).parent / "data"
-"""`benchmarks/fit_calibration.py` writes these."""
+"""`tools/fit_calibration.py` writes these."""
 
 _CALIBRATION = TypeAdapter(Calibration)
 

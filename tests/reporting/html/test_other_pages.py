@@ -8,8 +8,9 @@ from nights import Nights, clips
 
 from evalkit.audio.wav import to_pcm16, wav_bytes
 from evalkit.waveforms.diff.check import diff
+from evalkit.waveforms.diff.page import write_diff_page
 from evalkit.workflows.compare import compare_sides
-from evalkit.workflows.report import write_comparison_page, write_diff_page
+from evalkit.workflows.report import write_comparison_page
 
 MARKUP = "</script><x-in>"
 SEAM = SPEECH.rate // 3

@@ -1,6 +1,6 @@
 """Train the phoneme head of the `turbo` and `small` panels.
 
-    python benchmarks/train_head.py READ_SPEECH WORK
+    python tools/train_head.py READ_SPEECH WORK
 
 READ_SPEECH holds `clips.csv` (audio, text, speaker): transcribed reading, such as a part of LibriSpeech.
 WORK keeps the extracted features, about 2 GB, so that training again is quick. The head learns from whole

@@ -1,6 +1,6 @@
 """Fit the built-in calibration of a panel.
 
-    python benchmarks/fit_calibration.py AUDIO WORK small
+    python tools/fit_calibration.py AUDIO WORK small
 
 See trial_sets.py for AUDIO. WORK keeps the readings, and is shared with accuracy.py.
 """

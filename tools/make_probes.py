@@ -1,6 +1,6 @@
 """Make the clips on which a fold plan is checked against the full window.
 
-    python benchmarks/make_probes.py
+    python tools/make_probes.py
 
 Single words strain folding most, because nearly all of their window is padding. Some sinks show for
 some voices only, so there are three.
