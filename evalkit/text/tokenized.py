@@ -14,6 +14,17 @@ from evalkit.text.tokens import Token
 
 
 @dataclass(frozen=True)
+class OtherReading:
+    """A way to read a word that suits some other sentence, such as "Drive" for the "Dr." of "Dr. Adams"."""
+
+    name: str
+    """For a reason: `"drive"`, or `rhyming with "near"`."""
+    pronunciations: tuple[Phones, ...]
+    ruled_out: bool
+    """If so, these are not among the word's own pronunciations. If not, they are, but are less likely."""
+
+
+@dataclass(frozen=True)
 class Word:
     """One written word, or one unit that is read as a whole, such as "$5" or "3:30"."""
 
@@ -26,6 +37,9 @@ class Word:
     """The phones of those readings, commonest first. There are none outside English."""
     sounds: tuple[Phones, ...] = field(default=(), repr=False)
     """Two words that share one of these are homophones."""
+    guessed: bool = False
+    """Whether the pronunciations come from spelling rules, where no dictionary and no suite has the word."""
+    other_readings: tuple[OtherReading, ...] = ()
 
 
 @dataclass(frozen=True)

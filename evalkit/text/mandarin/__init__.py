@@ -1,0 +1,1 @@
+"""What is particular to Mandarin: its syllables, and how text is read aloud."""
