@@ -24,7 +24,7 @@ def doctor(
     as_json: output.Json = False,
 ) -> None:
     """Check espeak-ng, the panel's models, the device and a server, and say how to fix each."""
-    from evalkit.listeners.panels import JudgeOptions
+    from evalkit.listeners.options import JudgeOptions
     from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.doctor import check_lines, failures
     from evalkit.workflows.collect.job import CollectOptions

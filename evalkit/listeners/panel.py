@@ -13,7 +13,8 @@ from evalkit.errors import ModelError
 from evalkit.listeners.batches import reporting_a_full_gpu
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
-from evalkit.listeners.panels import CI_MODEL, PANELS, REFERENCE_ENGINE, SEATS, Clip, JudgeOptions
+from evalkit.listeners.options import JudgeOptions
+from evalkit.listeners.panels import CI_MODEL, PANELS, REFERENCE_ENGINE, SEATS, Clip
 from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.reading_cache import Pair, ReadingCache, samples_digest
 from evalkit.listeners.whisper.fold_check import CheckedPlan

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.listeners.checkpoints import HEAD_MARK, find, head_revision
-from evalkit.listeners.panels import JudgeOptions
+from evalkit.listeners.options import JudgeOptions
 
 
 def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions) -> str | None:

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from rich.filesize import decimal
 
 from evalkit.errors import EndpointError, EvalkitError, ModelError
-from evalkit.listeners.panels import PANELS, JudgeOptions
+from evalkit.listeners.options import JudgeOptions
+from evalkit.listeners.panels import PANELS
 from evalkit.reporting.terminal.doctor import Check
 from evalkit.text.english.pronounce import espeak_version, pronounce_sentence
 from evalkit.workflows.collect.job import CollectOptions, Sender, collect

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from evalkit.errors import InputError
-from evalkit.listeners.panels import JudgeOptions
+from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import recorded_key
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.run_folder import RunFolder

@@ -16,7 +16,8 @@ from typer.testing import CliRunner
 from evalkit.cli import build_app
 from evalkit.errors import InputError
 from evalkit.listeners import device
-from evalkit.listeners.panels import CI_MODEL, OWN_HEAD, JudgeOptions
+from evalkit.listeners.options import JudgeOptions
+from evalkit.listeners.panels import CI_MODEL, OWN_HEAD
 from evalkit.workflows.collect.job import CollectOptions
 from evalkit.workflows.doctor.checks import check_device, check_endpoint, check_models
 
