@@ -12,12 +12,12 @@ import numpy as np
 import soundfile
 
 from evalkit.audio import riff
+from evalkit.audio.coerce import coerce_samples
 from evalkit.errors import InputError
 
 PCM16_SCALE = 32768
 WAV_FORMATS = ("WAV", "WAVEX", "RF64")
 FITS_16_BITS = ("PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW")
-MAX_CHANNELS = 8
 MAX_CLIP_S = 3600
 MAX_RATE = 1_000_000
 MAX_SAMPLES = 500_000_000
@@ -90,20 +90,8 @@ def wav_bytes(samples: np.ndarray, rate: int) -> bytes:
 
     In an array of two dimensions, the shorter one is the channels.
     """
-    frames = np.atleast_1d(np.squeeze(samples))
-    if frames.ndim == 1:
-        frames = frames[:, None]
-    elif frames.ndim == 2 and 0 < frames.shape[0] < frames.shape[1]:
-        frames = frames.T
-    if frames.ndim != 2 or not 1 <= frames.shape[1] <= MAX_CHANNELS:
-        raise InputError(f"An array of shape {np.shape(samples)} is not one clip. Pass one clip at a time.")
-    if rate <= 0 or rate != int(rate):
-        raise InputError(f"The sample rate must be a positive whole number, not {rate}.")
-    if frames.dtype == np.int32:
-        frames = frames / 2**31
-    elif frames.dtype != np.int16 and frames.dtype.kind != "f":
-        raise InputError(f"The full scale of {frames.dtype} samples is unknown. Pass floats, int16 or int32.")
-    return _encode(frames, int(rate))
+    frames, rate = coerce_samples(samples, rate)
+    return _encode(frames / 2**31 if frames.dtype == np.int32 else frames, rate)
 
 
 def to_pcm16(samples: np.ndarray) -> np.ndarray:

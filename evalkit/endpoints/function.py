@@ -2,18 +2,15 @@
 
 import asyncio
 import inspect
-import os
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from evalkit.audio.coerce import FILE_TYPES, Samples, coerce_audio
 from evalkit.audio.wav import Audio, as_wav, wav_bytes
 from evalkit.endpoints.function_source import name_of
 from evalkit.endpoints.protocol import Abilities
@@ -116,28 +113,29 @@ def _caller(function: Speak) -> tuple[Callable[[str, int | None], Any], bool]:
 
 
 def _wav(piece: Any) -> bytes:
-    """One clip or chunk, in any of the forms that speech libraries return. Empty for no audio."""
-    match piece:
-        case None:
-            return b""
-        case bytes() | bytearray() | memoryview():
-            return as_wav(bytes(piece)) if piece else b""
-        case str() | os.PathLike():
-            return as_wav(Path(piece))
-        case Audio(samples, rate):
-            return _encode(samples, rate)
-        case {"sampling_rate": rate} if piece.keys() & {"audio", "array"}:
-            return _encode(piece.get("audio", piece.get("array")), rate)
-        case (samples, Real() as rate) | (Real() as rate, samples) if not isinstance(samples, Real):
-            return _encode(samples, rate)
-    lack = " with no sample rate" if hasattr(piece, "shape") else ""
-    raise _UnusableError(f"returned an object of type {type(piece).__name__}{lack}. {_FORMS}")
-
-
-def _encode(samples: Any, rate: Any) -> bytes:
-    if hasattr(samples, "detach"):  # A torch tensor, on any device. numpy has no bfloat16.
-        samples = (samples.float() if samples.is_floating_point() else samples).detach().cpu()
+    """One clip or chunk as a WAV. Empty for no audio."""
+    if piece is None:
+        return b""
+    source = _audio_source(piece)
     try:
-        return wav_bytes(np.asarray(samples), rate)
+        clip = coerce_audio(source)
     except InputError as error:
         raise _UnusableError(f"returned audio that cannot be stored. {error}") from error
+    if isinstance(clip, Samples):
+        return wav_bytes(*clip)
+    return as_wav(clip) if clip else b""
+
+
+def _audio_source(piece: Any) -> Any:
+    """A file, or `(samples, rate)` from any of the forms that speech libraries return."""
+    if isinstance(piece, FILE_TYPES):
+        return piece
+    match piece:
+        case Audio(samples, rate):
+            return samples, rate
+        case {"sampling_rate": rate} if piece.keys() & {"audio", "array"}:
+            return piece.get("audio", piece.get("array")), rate
+        case (samples, Real() as rate) | (Real() as rate, samples) if not isinstance(samples, Real):
+            return samples, rate
+    lack = " with no sample rate" if hasattr(piece, "shape") else ""
+    raise _UnusableError(f"returned an object of type {type(piece).__name__}{lack}. {_FORMS}")

@@ -1,14 +1,13 @@
 """The object behind the `speech` fixture."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar
 
 import pytest
 
+from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.inputs.suites.suite import Suite
 from evalkit.pytest_plugin.attempt import Attempt
@@ -62,13 +61,11 @@ class Speech:
         bench, name = self._bench, self._attempt.next_name()
 
         def hear() -> tuple[Result, Rate]:
-            asked, (clip, clip_rate) = bench.named_rate(on), _with_rate(audio, rate)
+            asked, clip = bench.named_rate(on), _one_clip(audio, rate)
             code, own = spoken_as(language, pronunciations)
             bench.require_listeners(_require_text("text", text), code, own)
             extra = self._attempt.extra
-            add_clip(
-                bench.run, name, clip, text, rate=clip_rate, language=code, pronunciations=own, extra=extra
-            )
+            add_clip(bench.run, name, clip, text, language=code, pronunciations=own, extra=extra)
             return bench.judge.judge(bench.run, {name}).results[0], asked or bench.panel.default_rate
 
         result, counted = self._explained(name, hear)
@@ -234,16 +231,18 @@ def _clip_lines(result: Result, folder: Path) -> list[str]:
     return [f"{result.judgement.verdict}: {result.judgement.reason}", *evidence_lines(result, folder)]
 
 
-def _with_rate(audio: Any, rate: int | None) -> tuple[Any, Any]:
-    if isinstance(audio, tuple) and len(audio) == 2:
-        if not isinstance(audio[1], Real) or rate not in (None, audio[1]):
-            raise InputError("A pair must be (samples, rate), in that order, with no other rate beside it.")
-        audio, rate = audio
-    if rate is not None and isinstance(audio, str | os.PathLike | bytes | bytearray | memoryview):
+def _one_clip(audio: Any, rate: int | None) -> Path | bytes | Samples:
+    """With only one clip, a `rate` that does not apply to it is a mistake."""
+    clip = coerce_audio(audio, rate)
+    if rate is None:
+        return clip
+    if not isinstance(clip, Samples):
         raise InputError(
             'A file holds its own rate, so leave rate out. For raw PCM, pass numpy.frombuffer(data, "<i2").'
         )
-    return audio, rate
+    if rate != clip.rate:
+        raise InputError("A pair must be (samples, rate), in that order, with no other rate beside it.")
+    return clip
 
 
 def _require_text(name: str, value: object) -> str:

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
+from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.audio.wav import WHOLE, as_wav, wav_bytes
 from evalkit.errors import InputError
 from evalkit.inputs.common import language_code
@@ -71,7 +70,7 @@ def import_clips(
 def add_clip(
     run: RunFolder,
     sample_id: str,
-    audio: str | os.PathLike[str] | bytes | np.ndarray,
+    audio: Any,
     text: str,
     *,
     rate: int | None = None,
@@ -79,7 +78,7 @@ def add_clip(
     pronunciations: Pronunciations | None = None,
     extra: Mapping[str, str] | None = None,
 ) -> Sample:
-    """Add a file, its bytes, or an array with its `rate`. Audio that cannot be read gives an error sample."""
+    """Add a clip in any form that `coerce_audio` takes. A file that cannot be read gives an error sample."""
     sample = Sample(
         sample_id,
         text,
@@ -89,12 +88,11 @@ def add_clip(
         pronunciations=pronunciations or {},
         extra=extra or {},
     )
-    if not isinstance(audio, str | os.PathLike | bytes | bytearray | memoryview):
-        if rate is None:
-            raise InputError("An array of samples needs its rate. Pass rate=24000, or whatever it is.")
-        return run.add_sample(sample, wav_bytes(np.asarray(audio), rate))
+    clip = coerce_audio(audio, rate)
+    if isinstance(clip, Samples):
+        return run.add_sample(sample, wav_bytes(*clip))
     try:
-        wav = as_wav(Path(audio) if isinstance(audio, str | os.PathLike) else bytes(audio))
+        wav = as_wav(clip)
     except InputError as error:
         return run.add_sample(replace(sample, error=str(error)), None)
     return run.add_sample(sample, wav)
