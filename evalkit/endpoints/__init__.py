@@ -1,1 +1,1 @@
-"""A request in, a reply out: one module a protocol."""
+"""A request in, a reply out: from a server in one of several protocols, or from a Python function."""

@@ -32,7 +32,7 @@ class Address:
         return f"{self.root}{path}?{self.query}" if self.query else f"{self.root}{path}"
 
     def redact(self, text: str, shortest: int = 1) -> str:
-        """A server's words without the secrets it may have echoed."""
+        """A server's message without the secrets it may have echoed."""
         for secret in self.secrets:
             if len(secret) >= shortest:
                 text = text.replace(secret, REDACTED)

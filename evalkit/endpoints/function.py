@@ -12,8 +12,8 @@ from typing import Any
 
 from evalkit.audio.coerce import FILE_TYPES, Samples, coerce_audio
 from evalkit.audio.wav import Audio, as_wav, wav_bytes
-from evalkit.endpoints.function_source import name_of
-from evalkit.endpoints.protocol import Abilities
+from evalkit.endpoints.loading import name_of
+from evalkit.endpoints.protocols import Abilities
 from evalkit.endpoints.replies import MAX_MESSAGE_CHARACTERS, Chunks, Ending, Reply, still_arriving
 from evalkit.errors import InputError
 from evalkit.records import Attempt
@@ -24,11 +24,11 @@ _FORMS = "Return (samples, rate), an audio file's bytes or its path, or yield se
 
 
 class _UnusableError(InputError):
-    """What the function returns is no audio at all, and would be none for any other text."""
+    """What the function returns is not audio, and no other text would change that."""
 
 
 def function_abilities(function: Speak) -> Abilities:
-    return Abilities("a Python function", seed="taken" if _caller(function)[1] else "none")
+    return Abilities("a Python function", seed="honoured" if _caller(function)[1] else "none")
 
 
 class FunctionTalker:
@@ -42,7 +42,7 @@ class FunctionTalker:
         self._lock = threading.Lock()
 
     def speak(self, text: str, seed: int | None) -> tuple[dict[str, Any], Reply]:
-        """The arguments, and what came of them. An exception is the sample's error, and is not retried."""
+        """The arguments, and the reply. An exception is the sample's error, and is not retried."""
         started_at, start = datetime.now(UTC).isoformat(timespec="milliseconds"), time.monotonic()
         chunks = Chunks()
         try:
@@ -89,10 +89,10 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
 
 
 def _caller(function: Speak) -> tuple[Callable[[str, int | None], Any], bool]:
-    """How to call it, and whether that passes the seed. An optional argument of another name is no seed."""
+    """How to call it, and whether it gets the seed. An optional argument counts only if named `seed`."""
     try:
         signature = inspect.signature(function)
-    except ValueError:  # A compiled function tells nothing.
+    except ValueError:  # A compiled function has no signature.
         return function, True
 
     def takes(*arguments: object, **keywords: object) -> bool:

@@ -27,7 +27,7 @@ _FORMAT_AT = 20
 
 @dataclass(frozen=True)
 class Reply:
-    """What came of a request. `error` blames the connection or the server, `talker_fault` the talker."""
+    """The result of a request. `error` blames the connection or the server, `talker_fault` the talker."""
 
     text: str | None = None
     wav: bytes | None = None
@@ -80,7 +80,7 @@ class Chunks:
             self._first_audio_at = self._first_audio_at or time.monotonic()
 
     def runaway(self) -> Ending | None:
-        is_over = self.chunks and self._audio_bytes > MAX_AUDIO_S * self._bytes_a_second()
+        is_over = self.chunks and self._audio_bytes > MAX_AUDIO_S * self._bytes_per_second()
         return Ending(talker_fault=RUNAWAY) if is_over else None
 
     def reply(self, ending: Ending, start: float, no_audio: str = NO_AUDIO) -> Reply:
@@ -99,7 +99,7 @@ class Chunks:
     def _joined(self) -> JoinedAudio:
         return join_chunks(self.chunks, self.raw_rate)
 
-    def _bytes_a_second(self) -> int:
+    def _bytes_per_second(self) -> int:
         first = self.chunks[0]
         if is_riff(first) and first[12:16] == b"fmt " and len(first) >= _FORMAT_AT + FORMAT.size:
             _, _, rate, _, frame_bytes, _ = FORMAT.unpack_from(first, _FORMAT_AT)
@@ -115,7 +115,7 @@ class Reader(Chunks, ABC):
     _is_done = False
 
     def read(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
-        """Take a successful response's body, in whichever form the server chose."""
+        """Read a successful response's body, in whichever form the server chose."""
         if "text/event-stream" not in content_type:
             return self._read_plain(content_type, blocks)
         for event in events(blocks):
@@ -127,19 +127,19 @@ class Reader(Chunks, ABC):
         return Ending(error="the stream broke off before its end", retry=True)
 
     def add(self, payload: bytes) -> None:
-        """Take a whole reply in JSON, or one event of a stream."""
+        """Add a whole reply in JSON, or one event of a stream."""
         try:
             document = json.loads(payload)
             if document.get("error") or "error" in (document.get("object"), _last_name(document.get("type"))):
                 error = document.get("error") or document
                 code = error.get("code") if isinstance(error, dict) else None
                 raise ServerError(error_message(payload), code if isinstance(code, int) else None)
-            self._take(document)
+            self._add_document(document)
         except (AttributeError, TypeError, RecursionError) as error:
             raise ValueError("its JSON has another shape") from error
 
     @abstractmethod
-    def _take(self, document: Mapping[str, Any]) -> None: ...
+    def _add_document(self, document: Mapping[str, Any]) -> None: ...
 
     def _read_plain(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
         self.add(b"".join(blocks))

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from evalkit.endpoints.chat_protocol import ChatSettings
-from evalkit.endpoints.protocol import Protocol
+from evalkit.endpoints.protocols import Protocol
 from evalkit.endpoints.replies import Reply
+from evalkit.endpoints.settings import TalkerSettings
 from evalkit.endpoints.transport import Transport
 
 
@@ -14,11 +14,11 @@ from evalkit.endpoints.transport import Transport
 class ServerTalker:
     transport: Transport
     protocol: Protocol
-    settings: ChatSettings
+    settings: TalkerSettings
     extra_body: Mapping[str, Any]
 
     def speak(self, text: str, seed: int | None) -> tuple[dict[str, Any], Reply]:
-        """The body that was sent, and what came of it."""
+        """The body that was sent, and the reply."""
         body = {**self.protocol.body(self.settings, text, seed), **self.extra_body}
         return body, self.transport.send(self.protocol, body)
 

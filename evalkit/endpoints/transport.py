@@ -13,7 +13,7 @@ import httpx
 
 from evalkit.endpoints.address import KEY_VARIABLE, Address
 from evalkit.endpoints.exchange import MAX_REPLY_BYTES, Exchange, TooLargeError
-from evalkit.endpoints.protocol import Protocol
+from evalkit.endpoints.protocols import Protocol
 from evalkit.endpoints.replies import (
     MAX_MESSAGE_CHARACTERS,
     NO_AUDIO,
@@ -79,10 +79,10 @@ class Transport:
             )
         if chosen := wanted or (names[0] if names else protocol.default_model):
             return chosen
-        raise InputError(f"{self.address.root} does not tell which model speaks. Name it with --model.")
+        raise InputError(f"{self.address.root} does not say which model speaks. Name it with --model.")
 
     def version(self) -> str | None:
-        """vLLM's version, which is all that the server tells."""
+        """vLLM's version, which is all that the server reports."""
         version = self._probe("/version").get("version")
         return self._text(version) if isinstance(version, str) else None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from evalkit.endpoints.function import Speak
-from evalkit.endpoints.function_source import names_function
+from evalkit.endpoints.loading import names_function
 from evalkit.errors import EndpointError, InputError
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted_server import DONE, audio_event, b64, chat_chunk, claiming, speech_events, text_event, wav
 
-from evalkit.endpoints.chat_protocol import Parts
+from evalkit.endpoints.chat import ChatReader
 from evalkit.endpoints.replies import Ending, ServerError
-from evalkit.endpoints.speech_protocol import Speech
+from evalkit.endpoints.speech import SpeechReader
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 EVENTS = "text/event-stream"
@@ -45,13 +45,13 @@ def stream(form, text, chunks):
     frames = [part.tobytes() for part in parts]
     header = claiming(0xFFFFFFFF, wav(parts[0]))[:44]
     if form == "vllm-omni":
-        return Parts(), EVENTS, b"".join([text_event(text), *(audio_event(wav(p)) for p in parts), DONE])
+        return ChatReader(), EVENTS, b"".join([text_event(text), *(audio_event(wav(p)) for p in parts), DONE])
     if form == "openai-chat":
         pieces = [{"transcript": text}, *({"data": b64(data)} for data in frames)]
-        return Parts(), EVENTS, b"".join([*(chat_chunk(audio=piece) for piece in pieces), DONE])
+        return ChatReader(), EVENTS, b"".join([*(chat_chunk(audio=piece) for piece in pieces), DONE])
     if form == "speech events":
-        return Speech(), EVENTS, b"".join(speech_events([header, *frames]))
-    return Speech(), "audio/wav", b"".join([header, *frames])
+        return SpeechReader(), EVENTS, b"".join(speech_events([header, *frames]))
+    return SpeechReader(), "audio/wav", b"".join([header, *frames])
 
 
 def cut(body, places):
@@ -104,6 +104,6 @@ def test_damaged_bytes_give_audio_or_a_reason(form, chunks, damages):
 @given(st.lists(DOCUMENTS, min_size=1, max_size=2))
 def test_any_json_gives_audio_or_a_reason(documents):
     lines = [json.dumps(document).encode() for document in documents]
-    for kind in (Parts, Speech):
+    for kind in (ChatReader, SpeechReader):
         survives(kind(), "application/json", lines[0])
         survives(kind(), EVENTS, b"".join(b"data: %b\n\n" % line for line in lines) + DONE)

@@ -1,4 +1,4 @@
-"""The client against replies written by hand from vllm-omni's protocol."""
+"""The transport against replies written by hand from vllm-omni's protocol."""
 
 import traceback
 from contextlib import closing
@@ -20,10 +20,12 @@ from scripted_server import (
     whole,
 )
 
-from evalkit.endpoints import replies, transport, vllm_omni
+from evalkit.endpoints import replies, transport
 from evalkit.endpoints.address import parse_address
+from evalkit.endpoints.protocols import PROTOCOLS
 from evalkit.errors import EndpointError, InputError
 
+PROTOCOL = PROTOCOLS["vllm-omni"]
 PARTS = [tone(0.5, hertz) for hertz in (200, 300, 400)]
 WHOLE = wav(np.concatenate(PARTS))
 AUDIO = {"id": "audio-1", "data": b64(WHOLE), "expires_at": 1, "transcript": ""}
@@ -74,13 +76,13 @@ def _short_backoff(monkeypatch):
 
 
 def client(url, timeout_s=20):
-    return closing(vllm_omni.Client(parse_address(url), timeout_s=timeout_s, retries=2))
+    return closing(transport.Transport(parse_address(url), timeout_s=timeout_s, retries=2))
 
 
 def chat(server, *plays, timeout_s=20):
     server.plays = list(plays)
     with client(server.url, timeout_s) as connection:
-        return connection.chat({"messages": []})
+        return connection.send(PROTOCOL, {"messages": []})
 
 
 @pytest.mark.parametrize("shape", STREAMS)
@@ -124,7 +126,7 @@ def test_first_audio_is_timed_apart_from_the_end(scripted):
 )
 def test_no_audio_is_the_talkers_fault_and_is_not_retried(scripted, play):
     reply = chat(scripted, play, london())
-    assert (reply.talker_fault, reply.error, reply.wav) == (vllm_omni.NO_AUDIO, None, None)
+    assert (reply.talker_fault, reply.error, reply.wav) == (replies.NO_AUDIO, None, None)
     assert len(scripted.bodies) == 1
 
 
@@ -169,7 +171,7 @@ def test_retries_end_in_an_error(scripted, dead_url):
     reply = chat(scripted, failure(500, "engine died"))
     assert (reply.error, reply.talker_fault, len(reply.attempts)) == ("HTTP 500: engine died", None, 3)
     with client(dead_url) as connection:
-        assert [attempt.status for attempt in connection.chat({}).attempts] == [None] * 3
+        assert [attempt.status for attempt in connection.send(PROTOCOL, {}).attempts] == [None] * 3
 
 
 def test_backoff_doubles_and_heeds_retry_after(scripted, monkeypatch):

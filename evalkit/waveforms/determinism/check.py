@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Unpack
 
 from evalkit.endpoints.function import Speak
-from evalkit.endpoints.function_source import names_function
+from evalkit.endpoints.loading import names_function
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.records import Case, Rate

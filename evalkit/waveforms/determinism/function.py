@@ -10,7 +10,7 @@ from typing import Any
 import cloudpickle
 
 from evalkit.endpoints.function import Speak
-from evalkit.endpoints.function_source import load_function, name_of, names_function
+from evalkit.endpoints.loading import load_function, name_of, names_function
 from evalkit.errors import EndpointError, InputError
 
 BARE_ARRAY_RATE = 24_000

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Self
 
 from evalkit.endpoints.address import parse_address
-from evalkit.endpoints.chat_protocol import ChatSettings
 from evalkit.endpoints.function import FunctionTalker, Speak
-from evalkit.endpoints.function_source import names_function
+from evalkit.endpoints.loading import names_function
 from evalkit.endpoints.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from evalkit.endpoints.server import ServerTalker
+from evalkit.endpoints.settings import TalkerSettings
 from evalkit.endpoints.transport import PROBE_TIMEOUT_S, Transport
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
@@ -154,7 +154,7 @@ def _connect(options: CollectOptions) -> tuple[ServerTalker, str | None]:
         transport.close()
         raise
     voice = options.voice or protocol.abilities.default_voice
-    settings = ChatSettings(model, voice, options.system_prompt, options.stream, stages)
+    settings = TalkerSettings(model, voice, options.system_prompt, options.stream, stages)
     return ServerTalker(transport, protocol, settings, options.extra_body), version
 
 

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.endpoints.address import parse_address
-from evalkit.endpoints.chat_protocol import DEFAULT_STAGES, Stages, complete_stages
 from evalkit.endpoints.function import Speak, function_abilities
-from evalkit.endpoints.function_source import load_function, name_of, names_function
-from evalkit.endpoints.protocol import Abilities
-from evalkit.endpoints.protocols import DEFAULT_PROTOCOL, PROTOCOLS
+from evalkit.endpoints.loading import load_function, name_of, names_function
+from evalkit.endpoints.protocols import DEFAULT_PROTOCOL, PROTOCOLS, Abilities
 from evalkit.endpoints.replies import sample_rate
-from evalkit.endpoints.speech_protocol import SPEECH_PATH
+from evalkit.endpoints.settings import DEFAULT_STAGES, Stages, complete_stages
+from evalkit.endpoints.speech import SPEECH_PATH
 from evalkit.errors import InputError
 from evalkit.inputs.deploy import read_deploy_config
 from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite

@@ -5,28 +5,39 @@ from typing import Any, Self
 
 from evalkit.audio.riff import CHUNK_HEADER, RIFF_HEADER_BYTES, JoinedAudio, is_riff, join_chunks
 from evalkit.audio.wav import as_wav
-from evalkit.endpoints.chat_protocol import ChatSettings
 from evalkit.endpoints.replies import Ending, Reader, sample_rate
+from evalkit.endpoints.settings import TalkerSettings
 
 SPEECH_PATH = "/v1/audio/speech"
 LONGEST_HEADER_BYTES = 4096
 
 
-def speech_body(settings: ChatSettings, text: str) -> dict[str, Any]:
-    """It asks for WAV, the one format that both streams and tells its rate."""
+def vllm_omni_body(settings: TalkerSettings, text: str, seed: int | None) -> dict[str, Any]:
+    # `stream` gives bytes up to release 0.22, which refuses `stream_format: sse`, and events after it.
+    body = _common_body(settings, text) | {"stream": settings.stream}
+    return body if seed is None else body | {"seed": seed}
+
+
+def openai_body(settings: TalkerSettings, text: str, _seed: int | None) -> dict[str, Any]:
+    # Every model streams bytes, and only some stream events.
+    return _common_body(settings, text) | ({"stream_format": "audio"} if settings.stream else {})
+
+
+def _common_body(settings: TalkerSettings, text: str) -> dict[str, Any]:
+    """It asks for WAV, the one format that both streams and states its rate."""
     body = {"model": settings.model, "input": text, "response_format": "wav"}
     optional = {"voice": settings.voice, "instructions": settings.system_prompt}
     return body | {key: value for key, value in optional.items() if value}
 
 
-class Speech(Reader):
+class SpeechReader(Reader):
     """One audio file, whole, streamed as bytes, or streamed in `speech.audio.delta` events."""
 
     expects = "speech"
     _has_seams = True
 
     @classmethod
-    def answering(cls, body: Mapping[str, Any]) -> Self:
+    def for_request(cls, body: Mapping[str, Any]) -> Self:
         is_raw = body.get("response_format") == "pcm"
         return cls(raw_rate=sample_rate(body.get("sample_rate")) if is_raw else None)
 
@@ -36,7 +47,7 @@ class Speech(Reader):
             return join_chunks(chunks, self.raw_rate)
         return join_chunks([as_wav(b"".join(chunks))])
 
-    def _take(self, document: Mapping[str, Any]) -> None:
+    def _add_document(self, document: Mapping[str, Any]) -> None:
         if "type" not in document:
             raise ValueError("its JSON is no speech event")
         if document["type"] == "speech.audio.delta":
