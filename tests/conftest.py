@@ -7,6 +7,8 @@ from contextlib import ExitStack
 import pytest
 from scripted_server import ScriptedServer
 
+pytest_plugins = ["tiers"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_environment(tmp_path_factory):

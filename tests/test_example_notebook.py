@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 NOTEBOOK = Path(__file__).parents[1] / "reports" / "example.ipynb"
@@ -16,6 +17,8 @@ def test_it_is_stored_without_outputs():
     assert not any(cell.outputs or cell.execution_count for cell in code_cells(notebook))
 
 
+@pytest.mark.model
+@pytest.mark.kernel
 def test_it_runs_in_a_real_kernel(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     notebook = nbformat.read(NOTEBOOK, as_version=4)

@@ -102,6 +102,7 @@ def test_columns_can_be_named_and_a_report_judged_again(small, voice, tmp_path):
     assert evalkit.judge(report, **small).results == report.results
 
 
+@pytest.mark.model
 def test_the_sandbox_serves_until_it_is_closed(tmp_path):
     with evalkit.serve(garble_rate=1, faults=["no-audio"]) as sandbox:
         (sample,) = RunFolder.open(evalkit.collect("london", sandbox.url, repeats=1, out=tmp_path)).samples()

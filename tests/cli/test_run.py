@@ -50,6 +50,7 @@ def test_a_killed_run_resumes_with_nothing_lost_or_doubled(scripted, tmp_path):
     assert len(scripted.bodies) == 9
 
 
+@pytest.mark.model
 def test_serve_shards_and_merge_without_torch(tmp_path):
     command = [*EVALKIT, "serve", "--port", "0", "--garble-rate", "0.2"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
