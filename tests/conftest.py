@@ -1,7 +1,8 @@
-"""Fixtures for every test: one voice, sandboxes that speak with it, and a scripted server."""
+"""Fixtures for every test: one voice and one panel, sandboxes, a scripted server, and the command line."""
 
 import os
 import socket
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -10,12 +11,19 @@ from scripted_server import ScriptedServer
 pytest_plugins = ["tiers"]
 
 
+def pytest_configure(config):
+    if config.getoption("numprocesses", None):
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # The xdist workers already fill the cores.
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _own_environment(tmp_path_factory):
-    """Keep the user's readings cache and API key out of the tests."""
+def _own_environment(pytestconfig, tmp_path_factory):
+    """Keep the user's readings cache and API key out. Subprocesses and xdist workers share one new cache."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if hasattr(pytestconfig, "workerinput") else base
     with pytest.MonkeyPatch.context() as patch:
         if "EVALKIT_CACHE_DIR" not in os.environ:
-            patch.setenv("EVALKIT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+            patch.setenv("EVALKIT_CACHE_DIR", str(shared / "readings-cache"))
         patch.delenv("EVALKIT_API_KEY", raising=False)
         yield
 
@@ -63,12 +71,36 @@ def dead_url():
         yield f"http://127.0.0.1:{unused.getsockname()[1]}"
 
 
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Run `evalkit ...` in this process, in tmp_path. Gives its status, stdout and stderr."""
+    from evalkit.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["evalkit", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def small_judge():
     """The real `small` panel, loaded once."""
     from evalkit.workflows.judge.job import Judge, JudgeOptions
 
     return Judge(JudgeOptions(panel="small", progress=False))
+
+
+@pytest.fixture
+def shared_panel(small_judge, monkeypatch):
+    """Every judge in this process, as a command or `evalkit.judge` makes one, gets the session's panel."""
+    panel = small_judge.load()
+    monkeypatch.setattr(type(small_judge), "load", lambda self: panel)
 
 
 @pytest.fixture

@@ -1,13 +1,11 @@
-"""Fresh sandboxes for the tests of parity, determinism and replay, and the command line in this process."""
+"""Fresh sandboxes for the tests of parity, determinism and replay."""
 
 import copy
 import functools
-import sys
 from contextlib import ExitStack
 
 import pytest
 
-from evalkit.cli import main
 from evalkit.inputs.suites.suite import READ_PROMPT, Suite
 from evalkit.records import Case
 from evalkit.sandbox.server import Sandbox, SandboxOptions
@@ -36,17 +34,3 @@ def fresh(voice, tmp_path, monkeypatch):
             return stack.enter_context(Sandbox(options, _remembering(voice))).url
 
         yield start
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    """Run `evalkit ...`, and get its status, stdout and stderr."""
-
-    def run(*arguments):
-        capsys.readouterr()
-        monkeypatch.setattr(sys, "argv", ["evalkit", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run

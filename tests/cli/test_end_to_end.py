@@ -4,21 +4,21 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pandas
 import pytest
 import soundfile
+from audible_runs import STORED
 from scripted_server import DONE, Play, audio_event, text_event, wav
 
 import evalkit
 from evalkit.audio.wav import to_pcm16
-from evalkit.cli import main
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows import demo
 from evalkit.workflows.calibrate.measure import Take, record_takes, suite_texts
-from evalkit.workflows.judge.job import Judge
 
 
 def process(*arguments, cwd=None, **environment):
@@ -27,19 +27,8 @@ def process(*arguments, cwd=None, **environment):
 
 
 @pytest.fixture
-def cli(small_judge, monkeypatch, capsys, tmp_path):
-    """Run a command in this process, where the `small` panel is already loaded. Gives status, out and err."""
-    panel = small_judge.load()
-    monkeypatch.setattr(Judge, "load", lambda self: panel)
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["evalkit", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+def cli(command, shared_panel):
+    return command
 
 
 @pytest.fixture(scope="module")
@@ -164,15 +153,18 @@ def test_calibrate(cli, tmp_path):
     assert (status, "was fitted with" in err) == (2, True)
 
 
-@pytest.mark.parametrize(
-    ("environment", "arguments", "message"),
-    [
-        ({"PHONEMIZER_ESPEAK_LIBRARY": "/nowhere.so"}, ["--panel", "small", "--no-cache"], "espeak-ng"),
-        ({"HF_HUB_OFFLINE": "1"}, ["--forced-model", "nobody/nothing"], "--panel small"),
-    ],
-)
-def test_what_cannot_be_had_is_one_message_and_status_3(demo_run, environment, arguments, message):
-    done = process("judge", demo_run[0], *arguments, **environment)
+def test_a_missing_espeak_is_one_message_and_status_3(tmp_path):
+    run = shutil.copytree(STORED.path, tmp_path / "run")
+    done = process("judge", run, "--panel", "small", "--no-cache", PHONEMIZER_ESPEAK_LIBRARY="/nowhere.so")
     assert (done.returncode, done.stdout) == (3, "")
-    assert message in done.stderr
+    assert "espeak-ng" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_model_that_cannot_be_had_is_one_message_and_status_3(command):
+    status, out, err = command(
+        "judge", shutil.copytree(STORED.path, "run"), "--forced-model", "nobody/nothing"
+    )
+    assert (status, out) == (3, "")
+    assert "--panel small" in err
+    assert "Traceback" not in err

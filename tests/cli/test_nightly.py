@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -12,7 +11,6 @@ import pytest
 from judged_runs import result, run_of
 from scripted_server import DONE, Play, audio_event, chunked, failure, text_event, tone, wav, whole
 
-from evalkit import cli
 from evalkit.nightly.config import load_config
 from evalkit.nightly.job import NightlyJob
 from evalkit.store.run_folder import RunFolder
@@ -22,16 +20,12 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
-def evalkit(tmp_path, monkeypatch, capsys):
+def evalkit(command):
     """Run a command on a config of these lines. Gives the status, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
 
-    def run(command, *arguments, config=""):
+    def run(name, *arguments, config=""):
         Path("n.yaml").write_text(f"suite: london\nsamples: 8\nhistory: h\nretries: 0\nwait: 0\n{config}")
-        monkeypatch.setattr(sys, "argv", ["evalkit", command, "n.yaml", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            cli.main()
-        return stopped.value.code, *capsys.readouterr()
+        return command(name, "n.yaml", *arguments)
 
     return run
 
@@ -98,7 +92,7 @@ def test_each_night_has_a_new_seed_and_an_old_folder_is_refused(evalkit, sandbox
     assert status == 2 and "already judged" in err
 
 
-def test_shards_are_one_night_however_they_are_merged(evalkit, sandbox, all_correct):
+def test_shards_are_one_night_however_they_are_merged(evalkit, command, sandbox, all_correct):
     config = f"endpoint: {sandbox.url}\ncanary_seed: 1"
     for number in "12":
         flags = ["--no-judge", "--seed", 5, "--shard", f"{number}/2", "--out", number]
@@ -107,7 +101,7 @@ def test_shards_are_one_night_however_they_are_merged(evalkit, sandbox, all_corr
     assert status == 3 and out.startswith("Infrastructure: Missing shard 2/2")
     report = json.loads(evalkit("nightly", "2", "1", "--json", config=config)[1])
     assert (report["summary"]["samples"], report["canary"]["previous"]) == (8, "nothing_to_compare")
-    subprocess.run([sys.executable, "-m", "evalkit", "merge", "1", "2", "--out", "m"], check=True)
+    assert command("merge", "1", "2", "--out", "m")[0] == 0
     assert json.loads(evalkit("nightly", "m", "--json", config=config)[1])["night"] == report["night"]
 
 
@@ -151,7 +145,7 @@ def test_the_examples_pass_their_linters(tool, files):
     assert checked.returncode == 0, checked.stdout + checked.stderr
 
 
-def test_a_real_panel_catches_a_talker_that_breaks(evalkit, sandbox, start_sandbox):
+def test_a_real_panel_catches_a_talker_that_breaks(evalkit, shared_panel, sandbox, start_sandbox):
     config = "panel: small\nalpha: 0.05"
     assert evalkit("nightly", "--endpoint", sandbox.url, "--seed", 1, "--no-judge", "--out", "a")[0] == 0
     status, out, _ = evalkit("nightly", "a", config=config)

@@ -20,10 +20,6 @@ def told(run, *options):
     return CliRunner().invoke(app, list(options), catch_exceptions=False)
 
 
-def evalkit(line):
-    return subprocess.run([sys.executable, "-m", "evalkit", *line.split()], capture_output=True, text=True)
-
-
 @pytest.mark.parametrize(
     ("samples", "options", "status"),
     [
@@ -69,10 +65,10 @@ def test_markup_is_printed_as_it_is():
         ("plan --gate 29/40 --rate 8/30", {"samples": 40, "max_failures": 11}),
     ],
 )
-def test_the_promised_keys(line, expected):
-    data = json.loads(evalkit(f"{line} --json").stdout)
+def test_the_promised_keys(command, line, expected):
+    data = json.loads(command(*line.split(), "--json")[1])
     assert {key: data[key] for key in expected} == pytest.approx(expected, rel=1e-3)
-    assert all(str(value) in evalkit(line).stdout for value in list(expected.values())[:1])
+    assert all(str(value) in command(*line.split())[1] for value in list(expected.values())[:1])
 
 
 @pytest.mark.parametrize(
@@ -85,9 +81,9 @@ def test_the_promised_keys(line, expected):
         "plan --gate 41/40",
     ],
 )
-def test_bad_input_is_one_line_and_status_2(line):
-    answer = evalkit(line)
-    assert (answer.returncode, answer.stdout, answer.stderr.count("\n")) == (2, "", 1)
+def test_bad_input_is_one_line_and_status_2(command, line):
+    status, out, err = command(*line.split())
+    assert (status, out, err.count("\n")) == (2, "", 1)
 
 
 def test_a_reader_that_leaves_early_is_no_failed_gate():

@@ -10,22 +10,13 @@ import pytest
 from audible_runs import STORED, read_aloud
 from nights import Nights, clips
 
-from evalkit.cli import main
 from evalkit.nightly.job import NightlyJob
 
 
 @pytest.fixture
-def evalkit(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def evalkit(command):
     shutil.copytree(STORED.path, "run")
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["evalkit", *arguments])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
+    return command
 
 
 def test_a_run_of_the_first_format_is_reported_without_torch(tmp_path):

@@ -235,7 +235,8 @@ def test_a_plain_session(project):
     assert json.loads(judged.stdout)["samples"] == len(rows)
 
 
-def test_xdist_gives_the_same_seeds_one_folder_and_one_copy_of_the_models_a_group(project):
+def test_xdist_gives_the_same_seeds_one_folder_and_one_copy_of_the_models_a_group(project, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # Or the workers compete for the cores.
     recipe = re.search(r"```sh\npytest (-n .*)\n", DOCS.read_text())[1].split()
     ran = project.runpytest_subprocess(*recipe, "--speech-seed=7", "--junitxml=out.xml")
     assert ran.parseoutcomes() == {"passed": 4, "failed": 2, "rerun": 1}

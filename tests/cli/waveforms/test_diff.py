@@ -1,12 +1,10 @@
 import json
-import sys
 
 import numpy as np
 import pytest
 from spliced_waveforms import RATE, loud_place, noisy, slipped, speech
 
 from evalkit.audio.wav import wav_bytes
-from evalkit.cli import main
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
 
@@ -15,17 +13,13 @@ AT = loud_place(A)
 
 
 @pytest.fixture
-def evalkit(tmp_path, monkeypatch, capsys):
+def evalkit(tmp_path, command):
     """Compare a.wav with these samples. Gives the exit status and the output."""
 
     def run(b, options="", rate=RATE, sides="a.wav b.wav"):
-        monkeypatch.chdir(tmp_path)
         (tmp_path / "a.wav").write_bytes(wav_bytes(A, RATE))
         (tmp_path / "b.wav").write_bytes(wav_bytes(b, rate))
-        monkeypatch.setattr(sys, "argv", f"evalkit diff {sides} {options}".split())
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, capsys.readouterr().out
+        return command("diff", *sides.split(), *options.split())[:2]
 
     return run
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from defective_sandboxes import MIXED, SHORT, command, fresh  # noqa: F401
+from defective_sandboxes import MIXED, SHORT, fresh  # noqa: F401
 from scripted_server import failure, london
 
 from evalkit.errors import EndpointError, InputError

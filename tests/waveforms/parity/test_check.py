@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from defective_sandboxes import MIXED, TEXTS, command, fresh  # noqa: F401
+from defective_sandboxes import MIXED, TEXTS, fresh  # noqa: F401
 from scripted_server import failure, london
 
 from evalkit.errors import EndpointError, InputError
