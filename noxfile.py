@@ -3,6 +3,7 @@
 import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
+TWO_WORKERS = ("-n", "2", "--dist", "loadfile")
 
 
 @nox.session
@@ -22,7 +23,14 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     session.install("-e", ".[test]")
-    session.run("pytest", *session.posargs)
+    session.run("pytest", *TWO_WORKERS, *session.posargs)
+
+
+@nox.session(reuse_venv=True)
+def fast(session: nox.Session) -> None:
+    """Run the tests that need no downloaded model, browser or notebook kernel."""
+    session.install("-e", ".[test]")
+    session.run("pytest", "--fast", *TWO_WORKERS, *session.posargs)
 
 
 @nox.session
