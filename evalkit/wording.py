@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalkit.records import PanelInfo
+
 NAMED = 3
 NOTHING = "-"
 
@@ -24,6 +26,11 @@ def span(low: float | None, high: float | None) -> str:
 def count_of(count: int, noun: str) -> str:
     plural = "es" if noun.endswith("s") else "s"
     return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def panel_phrase(panel: PanelInfo) -> str:
+    state = f"calibration {panel.calibration}" if panel.calibrated else "uncalibrated"
+    return f"{panel.name} on {panel.device}, {state}"
 
 
 def reread_phrase(samples: int) -> str:

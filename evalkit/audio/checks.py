@@ -6,6 +6,7 @@ from scipy.signal import butter, sosfilt
 
 from evalkit.audio.speech import MARGIN_SAMPLES, RATE, Speech, power_envelope, resample
 from evalkit.audio.wav import Audio
+from evalkit.wording import count_of
 
 SILENT_DBFS = -78.0
 UNVOICED = 0.2
@@ -67,17 +68,13 @@ def _voicing(frames: np.ndarray) -> float:
 def _length_fault(sound: np.ndarray, fewest: int, most: int) -> str | None:
     seconds = len(sound) / RATE
     if seconds > RUNAWAY_S + RUNAWAY_S_A_SYLLABLE * most:
-        return f"runaway: {seconds:.1f} s of sound for {_syllables(most)}"
+        return f"runaway: {seconds:.1f} s of sound for {count_of(most, 'syllable')}"
     hurried = fewest >= ABRUPT_FROM_SYLLABLES and seconds < fewest / BRISK_SYLLABLES_A_SECOND
     if seconds < max(SHORTEST_S, fewest / FASTEST_SYLLABLES_A_SECOND) or (hurried and _ends_abruptly(sound)):
-        return f"cut off: {seconds:.2f} s of sound for {_syllables(fewest)}"
+        return f"cut off: {seconds:.2f} s of sound for {count_of(fewest, 'syllable')}"
     return None
 
 
 def _ends_abruptly(sound: np.ndarray) -> bool:
     power = power_envelope(sound)
     return bool(power[-_FRAME:].max() > power.max() * 10 ** (-ABRUPT_DB / 10))
-
-
-def _syllables(count: int) -> str:
-    return f"{count} syllable" + "s" * (count != 1)

@@ -9,6 +9,7 @@ from evalkit.records import Rate
 from evalkit.stats.difference import ALPHA, Count, Difference, holm, paired, samples_needed, unpaired
 from evalkit.stats.rates import wilson
 from evalkit.stats.trials import Tally, Trials, by_verdict, tally
+from evalkit.wording import some_of
 
 PAIRED_SHARE = 0.8
 """Runs are paired when this share of each one's trials has a partner. Errors leave a few without."""
@@ -148,8 +149,7 @@ def _arm_notes(arm: Arm) -> list[str]:
     if not arm.count.trials:
         return [f"{arm.name} has nothing to count, and is in no test."]
     if arm.identical_cases:
-        number = len(arm.identical_cases)
-        cases = arm.identical_cases[0] + (f" and {number - 1} more" if number > 1 else "")
+        cases = some_of(arm.identical_cases, 1)
         return [f"In {arm.name} the clips are all the same in {cases}: left out of its tests, on both sides."]
     return []
 

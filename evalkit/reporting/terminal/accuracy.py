@@ -8,7 +8,7 @@ from evalkit.reporting.terminal.layout import labelled, paragraph, table
 from evalkit.stats.accuracy import ErrorRates
 from evalkit.stats.measurement import Measurement
 from evalkit.stats.rates import Estimate
-from evalkit.wording import NOTHING, percent, some_of, span
+from evalkit.wording import NOTHING, panel_phrase, percent, some_of, span
 
 
 def estimate_text(estimate: Estimate | None) -> str:
@@ -22,8 +22,6 @@ def measurement_lines(
     found: Measurement, width: int, more: Mapping[str, ErrorRates] | None = None
 ) -> list[Text]:
     """`more` adds rows to the table of judges."""
-    panel = found.panel
-    state = f"calibration {panel.calibration}" if panel.calibrated else "uncalibrated"
     unjudged = f"; not judged: {some_of(found.errors)}" if found.errors else ""
     rows = [
         (judge, estimate_text(rates.false_alarms), estimate_text(rates.misses))
@@ -31,7 +29,7 @@ def measurement_lines(
     ]
     lines = [
         *paragraph("Run", found.path, width),
-        *paragraph("Panel", f"{panel.name} on {panel.device}, {state}", width),
+        *paragraph("Panel", panel_phrase(found.panel), width),
         *paragraph(
             "Labels", f"{found.good} good and {found.garbled} garbled{unjudged}. Intervals are 95%.", width
         ),

@@ -23,7 +23,7 @@ from evalkit.stats.listeners import CI_JUDGE, ListenerRecord
 from evalkit.stats.retry import Outlook
 from evalkit.stats.summary import Remark, Summary
 from evalkit.stats.trials import RunTally
-from evalkit.wording import commonest, count_of, percent, reread_phrase, some_of, span
+from evalkit.wording import commonest, count_of, panel_phrase, percent, reread_phrase, some_of, span
 
 SCREEN_LINES = 40
 LISTED = 2
@@ -50,13 +50,12 @@ def summary_lines(summary: Summary, width: int) -> list[Text]:
 
 
 def _heading(summary: Summary, width: int) -> list[Text]:
-    panel, cases = summary.panel, summary.wrong.cases
+    cases = summary.wrong.cases
     verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in summary.verdicts.items() if count)
     samples = f"{summary.samples:,}" + (f" in {count_of(len(cases), 'case')}" if cases else "")
-    state = f"calibration {panel.calibration}" if panel.calibrated else "uncalibrated"
     reread = f"; {reread_phrase(summary.reread)}" if summary.reread else ""
     lines = labelled("Run", [plain(summary.run)])
-    lines += paragraph("Panel", f"{panel.name} on {panel.device}, {state}{reread}", width)
+    lines += paragraph("Panel", f"{panel_phrase(summary.panel)}{reread}", width)
     lines += paragraph("Samples", f"{samples}: {verdicts}" if verdicts else samples, width)
     for warning in summary.warnings:
         lines += paragraph("Warning", warning, width, "bold yellow")

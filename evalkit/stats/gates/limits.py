@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from evalkit.records import Rate
 from evalkit.stats.rates import require_probability
 from evalkit.stats.trials import Trials, by_verdict, tally
-
-NAMED_CASES = 3
+from evalkit.wording import some_of
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ def check_limit(trials: Trials, on: Rate, limit: float) -> LimitCheck:
     if count.rate is not None and count.rate > limit:
         reasons.append(f"{count.failures}/{count.trials} is over the limit")
     if dead := [case.case for case in count.cases if case.dead]:
-        reasons.append(f"every trial failed in {_name(dead)}")
+        reasons.append(f"every trial failed in {some_of(dead)}")
     reasons += obstacles(trials)
     return LimitCheck(on, limit, not reasons, tuple(reasons))
 
@@ -40,10 +39,5 @@ def obstacles(trials: Trials) -> list[str]:
     elif errors > heard:
         reasons.append(f"most samples are errors ({errors} of {errors + heard})")
     if trials.identical_cases:
-        reasons.append(f"the clips are all the same in {_name(list(trials.identical_cases))}")
+        reasons.append(f"the clips are all the same in {some_of(trials.identical_cases)}")
     return reasons
-
-
-def _name(cases: list[str]) -> str:
-    more = len(cases) - NAMED_CASES
-    return ", ".join(cases[:NAMED_CASES]) + (f" and {more} more" if more > 0 else "")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind, Metrics
+from evalkit.wording import count_of
 
 
 def conclude(found: Difference) -> Difference:
@@ -41,22 +42,18 @@ def _broken(found: Difference) -> Iterator[str]:
     if limits.identical:
         yield "the samples are not identical"
     if len(found.slips) > limits.max_slips:
-        yield f"{_count(len(found.slips), 'slip')} (limit {limits.max_slips:,})"
+        yield f"{count_of(len(found.slips), 'slip')} (limit {limits.max_slips:,})"
     if (delta := abs(found.length_delta)) > limits.max_length_delta:
-        yield f"the length differs by {_count(delta, 'sample')} (limit {limits.max_length_delta:,})"
+        yield f"the length differs by {count_of(delta, 'sample')} (limit {limits.max_length_delta:,})"
     elif (surplus := max(abs(found.head_surplus), abs(found.tail_surplus))) > limits.max_length_delta:
-        yield f"one end differs by {_count(surplus, 'sample')} (limit {limits.max_length_delta:,})"
+        yield f"one end differs by {count_of(surplus, 'sample')} (limit {limits.max_length_delta:,})"
 
 
 def _shifts(found: Difference) -> Iterator[str]:
     at_seams = sum(slip.seam is not None for slip in found.slips)
     places = {"seam": at_seams, "other place" if at_seams else "place": len(found.slips) - at_seams}
     if found.slips:
-        yield "shifted at " + " and ".join(_count(count, noun) for noun, count in places.items() if count)
+        yield "shifted at " + " and ".join(count_of(count, noun) for noun, count in places.items() if count)
     for end, surplus in (("head", found.head_surplus), ("tail", found.tail_surplus)):
         if surplus:
-            yield f"{_count(abs(surplus), 'sample')} {'more' if surplus > 0 else 'fewer'} at B's {end}"
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
+            yield f"{count_of(abs(surplus), 'sample')} {'more' if surplus > 0 else 'fewer'} at B's {end}"
