@@ -1,4 +1,4 @@
-"""The nouns that every stage shares, as frozen types.
+"""The frozen records that every stage shares.
 
 `Sample` and `Reading`, with the types they hold, are stored in run folders: a field may be added with a
 default, and never renamed or removed.
@@ -15,7 +15,7 @@ Pronunciations = Mapping[str, tuple[str, ...]]
 
 
 class Verdict(StrEnum):
-    """One a sample: the first that applies, in this order."""
+    """One per sample: the first that applies, in this order."""
 
     ERROR = "error"
     BROKEN = "broken"
@@ -24,7 +24,7 @@ class Verdict(StrEnum):
     CORRECT = "correct"
 
     def counts_as(self, rate: Rate) -> bool:
-        """Whether this verdict is a failure under `rate`. An error is in no rate."""
+        """Whether this verdict is a failure under `rate`. Errors are excluded from failure rates."""
         return self in (Verdict.BROKEN, Verdict.WRONG) or (rate == "garbled" and self is Verdict.DEGRADED)
 
 
@@ -65,7 +65,7 @@ class Sample:
     """None for a clip that answers no case, as in a manifest."""
     repeat: int = 0
     order: int = 0
-    """The place in the send order, or in the manifest."""
+    """The position in the send order, or in the manifest."""
     burst: int | None = None
     """Samples that were sent at the same moment share a number."""
     seed: int | None = None
@@ -129,10 +129,10 @@ class Judgement:
     """What the audio was judged against: the sample's text without its markup."""
     p_garbled: float | None = None
     review: bool = False
-    """Near the line: worth a listen."""
+    """Near the threshold, and so worth a listen."""
     ci_judge_pass: bool | None = None
     thinker_fault: str | None = None
-    """How the text misses the case. It never changes the verdict."""
+    """Why the text is not an accepted answer. It never changes the verdict."""
     calls: tuple[ListenerCall, ...] = ()
     words: tuple[WordVerdict, ...] = ()
     named_words: tuple[str, ...] = ()
@@ -144,7 +144,7 @@ class Judgement:
     tone_tags: int | None = None
     """Tone-tagged phonemes heard. None when the phoneme model has no such tags."""
     warnings: tuple[str, ...] = ()
-    """What looks amiss at the seams between streamed chunks. It never changes the verdict."""
+    """Suspected faults at the seams between streamed chunks. They never change the verdict."""
     reread: bool = False
     """Whether Whisper read the clip again with its full window."""
 
@@ -166,7 +166,7 @@ class PanelInfo:
     """A digest of the models, their revisions and the engine. Runs are comparable when this and
     `calibration` agree."""
     models: Mapping[str, str]
-    """The model in each seat: `forced`, `ci` and `phonemes`."""
+    """The model in each role: `forced`, `ci` and `phonemes`."""
     device: str
     ci_exact: bool
     """False when the CI judge's result is an estimate."""

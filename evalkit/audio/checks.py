@@ -15,10 +15,10 @@ STEADY_RANGE_DB = 3.0
 STEADY_FOR_S = 0.6
 CLIPPED_SHARE = 0.06
 RUNAWAY_S = 10.0
-RUNAWAY_S_A_SYLLABLE = 0.8
+RUNAWAY_S_PER_SYLLABLE = 0.8
 SHORTEST_S = 0.16
-FASTEST_SYLLABLES_A_SECOND = 9.0
-BRISK_SYLLABLES_A_SECOND = 6.0
+MAX_SYLLABLES_PER_SECOND = 9.0
+BRISK_SYLLABLES_PER_SECOND = 6.0
 ABRUPT_DB = 12.0
 ABRUPT_FROM_SYLLABLES = 6
 
@@ -29,7 +29,7 @@ _SPEECH_BAND = butter(4, [200, 3500], "band", fs=RATE, output="sos")
 
 
 def signal_fault(audio: Audio, speech: Speech, syllables: tuple[int, int]) -> str | None:
-    """Why a clip is broken, if it is. `syllables` is the fewest and the most that its text can take."""
+    """Why a clip is broken, if it is. `syllables` is the fewest and the most that its text can have."""
     if not len(audio.samples):
         return "silent: the file holds no samples"
     if bad := int(np.count_nonzero(~np.isfinite(audio.samples))):
@@ -57,7 +57,7 @@ def _texture_fault(sound: np.ndarray) -> str | None:
 
 
 def _voicing(frames: np.ndarray) -> float:
-    """The periodicity that a few frames reach. The spectrum is flattened, lest a resonance pass for pitch."""
+    """The periodicity that a few frames reach. The spectrum is flattened, so resonance is not pitch."""
     window = np.hanning(_FRAME)
     correlation = np.fft.irfft(np.abs(np.fft.rfft(frames * window, _FFT)))
     taper = np.fft.irfft(np.abs(np.fft.rfft(window, _FFT)) ** 2)
@@ -67,10 +67,10 @@ def _voicing(frames: np.ndarray) -> float:
 
 def _length_fault(sound: np.ndarray, fewest: int, most: int) -> str | None:
     seconds = len(sound) / RATE
-    if seconds > RUNAWAY_S + RUNAWAY_S_A_SYLLABLE * most:
+    if seconds > RUNAWAY_S + RUNAWAY_S_PER_SYLLABLE * most:
         return f"runaway: {seconds:.1f} s of sound for {count_of(most, 'syllable')}"
-    hurried = fewest >= ABRUPT_FROM_SYLLABLES and seconds < fewest / BRISK_SYLLABLES_A_SECOND
-    if seconds < max(SHORTEST_S, fewest / FASTEST_SYLLABLES_A_SECOND) or (hurried and _ends_abruptly(sound)):
+    hurried = fewest >= ABRUPT_FROM_SYLLABLES and seconds < fewest / BRISK_SYLLABLES_PER_SECOND
+    if seconds < max(SHORTEST_S, fewest / MAX_SYLLABLES_PER_SECOND) or (hurried and _ends_abruptly(sound)):
         return f"cut off: {seconds:.2f} s of sound for {count_of(fewest, 'syllable')}"
     return None
 

@@ -12,7 +12,7 @@ IEEE_FLOAT = 3
 RIFF_HEADER_BYTES = 12
 CHUNK_HEADER = struct.Struct("<4sI")
 FORMAT = struct.Struct("<HHIIHH")
-"""Encoding, channels, rate, bytes a second, bytes a frame, bits a sample."""
+"""Encoding, channels, rate, bytes per second, bytes per frame, bits per sample."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def may_need_mending(head: bytes, file_bytes: int) -> bool:
 def mend_header(data: bytes) -> bytes:
     """The file with true sizes. A writer that streams cannot know them, and claims nothing or too much.
 
-    A sound WAV, and anything that is no WAV, comes back as it is.
+    A valid WAV, and anything that is not a WAV, comes back as it is.
     """
     layout = _layout(data)
     if layout is None:
@@ -110,7 +110,7 @@ def _chunk(name: bytes, body: bytes) -> bytes:
 
 
 def _layout(data: bytes) -> _Layout | None:
-    """Where the frames lie, or None if this is no little-endian WAV with a format and a data chunk."""
+    """Where the frames lie, or None if this is not a little-endian WAV with a format and a data chunk."""
     if not is_riff(data):
         return None
     at, format_ = RIFF_HEADER_BYTES, b""

@@ -21,7 +21,7 @@ REACH_S = 0.25
 CODEC_FRAME_S = 0.08
 DECODER_SHORTFALL = 555
 """The samples by which a window of Qwen3-Omni's decoder falls short of whole frames."""
-MOST_WARNINGS = 5
+MAX_WARNINGS = 5
 
 _ORDER = 64
 _CONTEXT = 480
@@ -41,8 +41,8 @@ def seam_warnings(audio: Audio, chunk_samples: Sequence[int]) -> tuple[str, ...]
     for number, seam in enumerate(seams_of(chunks), 1):
         if fault := _gap(audio, seam, peak) or _repeat(audio, seam, peak) or _click(audio, seam, peak):
             found.append(f"{fault} at seam {number} ({seam / audio.rate:.3f} s).")
-    if len(found) > MOST_WARNINGS + 1:
-        found[MOST_WARNINGS:] = [f"There are {len(found) - MOST_WARNINGS:,} more seam warnings."]
+    if len(found) > MAX_WARNINGS + 1:
+        found[MAX_WARNINGS:] = [f"There are {len(found) - MAX_WARNINGS:,} more seam warnings."]
     return tuple(found)
 
 
@@ -114,7 +114,7 @@ def _click(audio: Audio, seam: int, peak: float) -> str | None:
 
 
 def _prediction_filter(rows: np.ndarray) -> np.ndarray:
-    """The taps that leave of each row the error in predicting its last sample, fitted in both directions."""
+    """The filter that gives the error in predicting each row's last sample, fitted in both directions."""
     gram = rows.T @ rows
     gram = gram + gram[::-1, ::-1]
     ridge = (1e-9 * gram[0, 0] + 1e-30) * np.eye(_ORDER)

@@ -76,7 +76,7 @@ def read_duration_s(source: Path | bytes) -> float:
 
 
 def as_wav(source: Path | bytes, span: Span = WHOLE) -> bytes:
-    """A WAV as it is, but for a false header. Another format, or a part, becomes a WAV of its samples."""
+    """A WAV unchanged, except that a wrong header is fixed. Another format, or a span, is re-encoded."""
     with _open(source) as (file, stream, name):
         frames = _decode(file, name, span)
         if file.format in WAV_FORMATS and frames.shape == (file.frames, file.channels):

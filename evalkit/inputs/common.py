@@ -11,7 +11,7 @@ MAX_LINES = 2_000_000
 MAX_CELLS = 50_000_000
 """Rows times columns: every row is given every column, however few it fills."""
 HEAD_LINES = 1000
-"""How far down a header may stand."""
+"""How many lines are searched for a header."""
 
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*")
 

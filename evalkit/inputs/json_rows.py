@@ -55,7 +55,7 @@ def _objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
             cause = f"{error.msg} (line {error.lineno})" if isinstance(error, json.JSONDecodeError) else error
             raise InputError(
                 f"{path}, line {line}: {cause}. Each line must be one object, such as "
-                '{"audio_filepath": "a.wav", "text": "Hello"}. Mend or delete it.'
+                '{"audio_filepath": "a.wav", "text": "Hello"}. Fix or delete it.'
             ) from error
         yield line, row
 

@@ -45,7 +45,7 @@ def own_labels(samples: Sequence[Sample]) -> dict[str, bool]:
 
 
 def _rows(path: Path, samples: Sequence[Sample]) -> Iterator[tuple[str, str, Mapping[str, str]]]:
-    """Each row, after its place and its sample's id. An apostrophe may guard an id from a spreadsheet."""
+    """Each row, after its location and its sample's id. An apostrophe may guard an id from a spreadsheet."""
     known = {sample.id: sample for sample in samples}
     for line, row in read_table(path, ("id", "label"), ("id", "label", "subset", "audio_sha256")):
         where, cell = f"{path}, line {line}", row["id"]

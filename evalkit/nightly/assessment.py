@@ -1,4 +1,4 @@
-"""A night beside its baseline and its history: what differs, the tests, and which kind of night it was."""
+"""A night compared with its baseline and history: what differs, the tests, and which kind of night it was."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ UNSET = "unset"
 
 @dataclass(frozen=True)
 class _Evidence:
-    """A sound night, and the nights that it may be set against."""
+    """A valid night, and the nights that it may be compared with."""
 
     night: Night
     pinned: Sequence[Night]
@@ -74,7 +74,7 @@ def assess(
     if night.problems or summary is None:
         return _infrastructure(report, night.problems)
     evidence = _Evidence(night, pinned, config.rate or summary.default_rate, config)
-    if problem := _unfit_baseline(evidence):
+    if problem := _baseline_problem(evidence):
         return _infrastructure(report, [problem])
     return _gated(report, summary, evidence, past)
 
@@ -149,7 +149,7 @@ def _thinker_fault(evidence: _Evidence) -> str | None:
     over = evidence.thinker_gate_passed is False
     if not (new or over or evidence.rise("thinker_faults") or (cases and not evidence.total("garbled")[0])):
         return None
-    found = f"{fraction(*evidence.total('thinker_faults'))} texts miss their case"
+    found = f"{fraction(*evidence.total('thinker_faults'))} texts are not an accepted answer"
     return (
         f"{found} ({some_of(list(dict.fromkeys([*new, *cases])))})"
         + over * f", over the limit of {percent(limit)}"
@@ -163,7 +163,7 @@ def _infrastructure(report: NightReport, problems: Sequence[str]) -> NightReport
     return replace(report, headline=headline, problems=tuple(problems))
 
 
-def _unfit_baseline(evidence: _Evidence) -> str | None:
+def _baseline_problem(evidence: _Evidence) -> str | None:
     """A baseline that cannot be used must not turn the gate off unnoticed."""
     if not evidence.pinned:
         return None
@@ -175,7 +175,7 @@ def _unfit_baseline(evidence: _Evidence) -> str | None:
     shared = sum(evidence.night.cases[case].trials for case in evidence.baseline("wrong"))
     if shared < evidence.config.fewest_trials:
         return (
-            f"Only {shared} samples are of cases that the baseline has, and "
+            f"Only {shared} samples belong to cases in the baseline, and "
             f"{evidence.config.fewest_trials} are needed. Pin a night of this suite with `evalkit baseline`, "
             "or give it a tag of its own."
         )
@@ -190,11 +190,11 @@ def _baseline_notes(evidence: _Evidence) -> Iterator[str]:
     if new := [case for case in night.cases if case not in shared]:
         yield f"New or changed since the baseline, and not compared with it: {some_of(new)}."
     if gone := [case for case in pinned[0].cases if case not in night.cases]:
-        yield f"In the baseline, and not asked tonight: {some_of(gone)}."
+        yield f"In the baseline, and not run tonight: {some_of(gone)}."
     if any(other.id == night.id for other in pinned):
         yield "This night is itself in the baseline."
     elif night.seed is not None and any(other.seed == night.seed for other in pinned):
-        yield "This night has the baseline's seed, so it is no fresh sample."
+        yield "This night has the baseline's seed, so it is not an independent sample."
     other_rate: Rate = "wrong" if evidence.rate == "garbled" else "garbled"
     if rise := evidence.rise(other_rate):
         yield f"The {other_rate} rate, which does not gate, rose: {rise_phrase(rise, other_rate)}."
@@ -203,7 +203,7 @@ def _baseline_notes(evidence: _Evidence) -> Iterator[str]:
 def _recent_notes(night: Night, recent: Sequence[Night]) -> Iterator[str]:
     alike = [other for other in recent if other.judged_by == night.judged_by]
     if apart := len(recent) - len(alike):
-        yield f"Not compared, for another panel or calibration: {count_of(apart, 'recent night')}."
+        yield f"Not compared, since another panel or calibration was used: {count_of(apart, 'recent night')}."
     if partly := sum(len(counts_of([other], "wrong", night)) < len(night.cases) for other in alike):
         yield f"Compared on shared cases only: {count_of(partly, 'recent night')} with other cases."
 

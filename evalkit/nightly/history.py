@@ -43,7 +43,7 @@ class CaseCount:
 
 @dataclass(frozen=True)
 class Night:
-    """What is remembered of one collection."""
+    """What the history records about one collection."""
 
     id: str
     collected_at: str
@@ -59,7 +59,7 @@ class Night:
     cases: Mapping[str, CaseCount] = field(default_factory=dict)
     errors: int = 0
     problems: tuple[str, ...] = ()
-    """Why these counts cannot be trusted. Such a night is no reference for another."""
+    """Why these counts cannot be trusted. Such a night is never used as a reference."""
     canary: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The SHA-256 of each clip, by case."""
     outcome: str | None = None
@@ -79,7 +79,7 @@ def now() -> str:
 
 
 class History:
-    """Both files only grow, and the last row for a night or a configuration holds. Processes may share it."""
+    """Append-only files that processes may share. The last row for a night or a configuration wins."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -102,7 +102,7 @@ class History:
         return sorted(chosen, key=lambda night: (night.collected_at, night.id))
 
     def record(self, night: Night) -> None:
-        """Add a night, or replace its row. A failed attempt to judge it again leaves a sound row alone."""
+        """Add a night, or replace its row. A failed attempt to judge it again leaves a valid row alone."""
         with self.locked():
             stored = next((known for known in self.nights(night.tags) if known.id == night.id), None)
             if stored is None or (stored != night and (stored.problems or not night.problems)):
@@ -121,8 +121,8 @@ class History:
             self._append(BASELINES_FILE, baseline)
         return baseline
 
-    def place_of(self, run: Path) -> str:
-        """A run's path for `Night.run`, so that it holds when the history is moved."""
+    def stored_path(self, run: Path) -> str:
+        """A run's path for `Night.run`, so that it stays valid when the history is moved."""
         run, root = run.resolve(), self.path.resolve()
         return (run.relative_to(root) if run.is_relative_to(root) else run).as_posix()
 
@@ -156,7 +156,7 @@ class History:
                 fault = error.errors()[0]
                 where = ".".join(map(str, fault["loc"]))
                 raise InputError(
-                    f"{path}, row {number}: {where}: {fault['msg']}. Mend or delete that row."
+                    f"{path}, row {number}: {where}: {fault['msg']}. Fix or delete that row."
                 ) from error
         return found
 

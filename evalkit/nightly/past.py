@@ -54,7 +54,7 @@ def trend_of(nights: Sequence[Night], pinned: Sequence[Night], rate: Rate | None
 
 
 def pin_baseline(history: History, tags: Tags, names: Sequence[str], last: int | None) -> Baseline:
-    """Pin the nights that these ids or run folders name, or the last few sound ones, as one sample."""
+    """Pin the nights that these ids or run folders name, or the last few valid ones, as one sample."""
     recorded_nights(history, tags)
     with history.locked():
         nights = history.nights(tags)
@@ -63,7 +63,7 @@ def pin_baseline(history: History, tags: Tags, names: Sequence[str], last: int |
             chosen = [night for night in nights if night.id in ids]
         elif len(chosen := independent(nights)[-last:]) < last:
             raise InputError(
-                f"There are {len(chosen)} sound nights, not {last}. `evalkit history` lists them."
+                f"There are {len(chosen)} valid nights, not {last}. `evalkit history` lists them."
             )
         _require_one_sample(chosen)
         return history.pin(chosen)
@@ -72,7 +72,7 @@ def pin_baseline(history: History, tags: Tags, names: Sequence[str], last: int |
 def prune_audio(history: History, tonight: Night, keep: int) -> int:
     """Delete the WAVs of this configuration's older nights, and return how many nights lost theirs.
 
-    Spared are every baseline, nights that are still to be judged, and runs outside the history's folder.
+    Baselines, nights that are still to be judged, and runs outside the history's folder are kept.
     """
     with history.locked():
         spared = {tonight.id} | {night.id for baseline in history.baselines() for night in baseline.nights}
@@ -103,7 +103,7 @@ def _find(history: History, nights: Sequence[Night], name: str) -> Night:
     found = [night for night in nights if night.id.startswith(wanted)]
     if len(found) != 1:
         raise InputError(
-            f"{name} names {len(found) or 'none'} of the nights with {configuration(nights[0].tags)}. "
+            f"{name} matches {len(found) or 'none'} of the nights with {configuration(nights[0].tags)}. "
             "Give an id from `evalkit history`, or a run folder that `evalkit nightly` has judged."
         )
     return found[0]
@@ -128,7 +128,7 @@ def _kind(night: Night) -> object:
 
 
 def _shifts(nights: Sequence[Night], counts: dict[str, Count]) -> tuple[TrendShift, ...]:
-    """A new panel or new cases move the rate too, so each kind of night is searched apart."""
+    """A new panel or new cases move the rate too, so each kind of night is searched separately."""
     kinds: dict[object, list[str]] = defaultdict(list)
     for night in nights:
         kinds[_kind(night)].append(night.id)

@@ -38,7 +38,7 @@ def collected_night(run: RunFolder, tags: Tags, history: History) -> Night:
         collected_at=moment,
         tags=dict(tags),
         seed=meta.seed,
-        run=history.place_of(run.path),
+        run=history.stored_path(run.path),
         setup=_collection_setup(meta),
         canary=_canary(run),
     )
@@ -77,10 +77,10 @@ def counts_of(nights: Iterable[Night], what: Counted, like: Night) -> dict[str, 
 
 
 def independent(nights: Sequence[Night]) -> list[Night]:
-    """The sound nights. Those that share a seed drew the same samples, so only the last of them counts."""
-    sound = [night for night in nights if not night.problems]
-    last = {night.seed: night.id for night in sound}
-    return [night for night in sound if night.seed is None or last[night.seed] == night.id]
+    """The valid nights. Those that share a seed drew the same samples, so only the last of them counts."""
+    valid = [night for night in nights if not night.problems]
+    last = {night.seed: night.id for night in valid}
+    return [night for night in valid if night.seed is None or last[night.seed] == night.id]
 
 
 def case_digests(night: Night) -> frozenset[tuple[str, str]]:
@@ -95,8 +95,8 @@ def _problems(
             (r.sample.error or r.judgement.reason for r in trials.errors), "collecting stopped early"
         )
         yield (
-            f"{errors} of {planned} samples are errors or missing, and {percent(config.max_errors)} may be "
-            f"({first.rstrip('.')})."
+            f"{errors} of {planned} samples are errors or missing, over the limit of "
+            f"{percent(config.max_errors)} ({first.rstrip('.')})."
         )
     elif unheard:
         yield f"Every sample is an error in {some_of(unheard)}."
@@ -105,7 +105,7 @@ def _problems(
     if stuck := [case for case in trials.identical_cases if case in spoken]:
         yield stuck_seeds(stuck)
     if len(trials.results) < config.fewest_trials:
-        yield f"Too few samples count: {len(trials.results)}, and {config.fewest_trials} are needed."
+        yield f"Too few usable samples: {len(trials.results)}, and {config.fewest_trials} are needed."
 
 
 def stuck_seeds(cases: Sequence[str]) -> str:
@@ -125,7 +125,7 @@ def _count(case: Case, results: Sequence[Result]) -> CaseCount:
 
 
 def _canary(run: RunFolder) -> dict[str, tuple[str, ...]]:
-    """Keyed by the request, so that another seed, prompt or voice is not taken for changed audio."""
+    """Keyed by the request, so that another seed, prompt or voice is not mistaken for changed audio."""
     if not RunFolder.exists(run.path / CANARY_FOLDER):
         return {}
     clips: dict[str, tuple[str, ...]] = defaultdict(tuple)

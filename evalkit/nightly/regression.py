@@ -1,6 +1,6 @@
 """Whether tonight fails more often than other nights did, and when a rate shifted.
 
-Every test sets one sample against another, since a baseline is a sample too.
+Every test compares two samples, since a baseline is a sample too.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,7 +21,7 @@ ALPHA_SHARES: Mapping[TestName, float] = {"baseline": 0.4, "recent": 0.3, "case"
 """They sum to 1, so the chance that any test fails a steady talker is at most the whole alpha."""
 RECENT_NIGHTS = 14
 LONGEST_STREAK = 4
-"""A case has few samples a night, so one that fails every time is also tested over this many nights."""
+"""A case has few samples per night, so one that fails every time is also tested over this many nights."""
 SHIFT_ALPHA = 0.01
 
 
@@ -153,7 +153,7 @@ def _recent(earlier: Sequence[Earlier]) -> dict[str, Count]:
 
 
 def _usual_nights(earlier: Sequence[Earlier]) -> list[Counts]:
-    """Nights that failed the gate are no reference, or a regression would soon become the usual rate."""
+    """Nights that failed the gate are left out, or a regression would soon become the usual rate."""
     return [night.counts for night in earlier if not night.regressed][-RECENT_NIGHTS:]
 
 

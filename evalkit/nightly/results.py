@@ -1,4 +1,4 @@
-"""What is said about a night and about a history. These field names are JSON keys: add, and never rename."""
+"""The reports on a night and on a history. These field names are JSON keys: add, and never rename."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -45,7 +45,7 @@ class TrendNight:
     id: str
     outcome: str | None
     count: Estimate | None
-    """None for a night that is in no rate."""
+    """None for a night that is excluded from the trend."""
     baseline: bool
     changes: tuple[str, ...]
     """The settings that differ from the judged night before."""

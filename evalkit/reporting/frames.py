@@ -41,7 +41,7 @@ PHONEME_DTYPES = _KEYS | {
 
 
 def samples_frame(rows: Sequence[Row]) -> pandas.DataFrame:
-    """A row a sample, from the exported rows. `wrong` and `garbled` are null outside the trials."""
+    """One row per sample, from the exported rows. `wrong` and `garbled` are null outside the trials."""
     ours = {name: _DTYPES[kind] for name, kind in COLUMNS.items() if name not in _IN_OTHER_FRAMES}
     extras = [name for name in (rows[0] if rows else ()) if name not in COLUMNS]
     frame = _frame(rows, ours | _CATEGORIES | {"verdict": VERDICT} | dict.fromkeys(extras, "string"))

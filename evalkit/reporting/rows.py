@@ -1,4 +1,4 @@
-"""A run as a table, a row a sample. The column names are public: add to them, and never rename."""
+"""A run as a table, one row per sample. The column names are public: add to them, and never rename."""
 
 import csv
 import io
@@ -50,7 +50,7 @@ COLUMNS: dict[str, type] = {
     "reread": bool,
 }
 LAST_COLUMNS = ("warnings", "reread")
-"""These follow a manifest's own columns, which keep the places that scripts know them by."""
+"""These follow a manifest's own columns, which keep the positions that scripts rely on."""
 NEMO_COLUMNS = ("id", "language", "verdict", "p_garbled", "reason", "ci_judge_pass")
 NEMO_KEYS = ("audio_filepath", "audio_filename", "duration", "offset", "text_filepath", "pred_text")
 """NeMo acts on these, and a manifest's own values no longer fit the copied audio."""

@@ -94,7 +94,7 @@ def arm_of_trials(name: str, trials: Trials, on: Rate, run: str | None = None) -
 
 
 def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[str] = ()) -> Comparison:
-    """Test every pair of arms, with Holm's correction over the pairs and, apart, over their cases."""
+    """Test every pair of arms, with Holm's correction over the pairs and, separately, over their cases."""
     if len(arms) < 2:
         raise InputError("A comparison needs at least two runs or counts.")
     tested = [_compare_two(a, b) for a, b in combinations(arms, 2)]
@@ -147,7 +147,7 @@ def _compare_two(a: Arm, b: Arm) -> tuple[Pair | None, list[str]]:
 
 def _arm_notes(arm: Arm) -> list[str]:
     if not arm.count.trials:
-        return [f"{arm.name} has nothing to count, and is in no test."]
+        return [f"{arm.name} has nothing to count, and is left out of the tests."]
     if arm.identical_cases:
         cases = some_of(arm.identical_cases, 1)
         return [f"In {arm.name} the clips are all the same in {cases}: left out of its tests, on both sides."]

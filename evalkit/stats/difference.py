@@ -58,7 +58,7 @@ def paired(
 
 
 def samples_needed(a: float, b: float, alpha: float = ALPHA, power: float = POWER) -> int | None:
-    """Samples on each side for Fisher's test to tell these rates apart, or None when they are equal.
+    """Samples on each side for Fisher's test to distinguish these rates, or None when they are equal.
 
     The normal approximation with the continuity correction of Casagrande, Pike and Smith (1978).
     """

@@ -48,7 +48,7 @@ def by_listener(listener: str) -> Outcome:
 
 
 def listener_record(trials: Trials, listener: str) -> ListenerRecord:
-    """Set a listener's calls against the verdicts, under both rates."""
+    """Compare a listener's calls with the verdicts, under both rates."""
     calls = [(call, r) for r in trials.results if (call := _call(r, listener))]
     false_alarms: dict[Rate, Disagreement] = {}
     misses: dict[Rate, Disagreement] = {}

@@ -48,12 +48,12 @@ def wilson(failures: int, trials: int, confidence: float = CONFIDENCE) -> Estima
 
 
 def clustered(counts: Sequence[tuple[int, int]], confidence: float = CONFIDENCE) -> Estimate:
-    """The pooled rate of `(failures, trials)` a case, with an interval for other cases like these.
+    """The pooled rate of `(failures, trials)` per case, with an interval for other cases like these.
 
     A variance taken from the cases alone is zero when none of them fails, however few they are. So each
     bound allows for one more case that the suite happened to miss: a dead one for the upper bound, a
-    flawless one for the lower. With one case, or one trial a case, this is Wilson's interval, and it is never
-    narrower than that.
+    flawless one for the lower. With one case, or one trial per case, this is Wilson's interval, and it is
+    never narrower than that.
     """
     for count in counts:
         _require_count(*count)
@@ -85,5 +85,6 @@ def _resampled_quantile(counts: Sequence[tuple[float, float]], level: float) -> 
 def _require_count(failures: int, trials: int) -> None:
     if trials < 1 or not 0 <= failures <= trials:
         raise InputError(
-            f"{failures}/{trials} is not a rate: it needs a trial or more, and no more failures than trials."
+            f"{failures}/{trials} is not a rate: it needs at least one trial, "
+            "and no more failures than trials."
         )

@@ -11,7 +11,7 @@ from evalkit.records import Result, Verdict
 from evalkit.stats.rates import require_probability, wilson
 from evalkit.stats.trials import Outcome, RunTally, Trials, tally
 
-NIGHTS_A_YEAR = 365
+NIGHTS_PER_YEAR = 365
 UPSTREAM_CONCURRENT = 5
 UPSTREAM_ATTEMPTS = 10
 
@@ -89,7 +89,7 @@ def retry_odds(rate: float, test: RetryTest, *, same_seeds: bool = False) -> Odd
         red = (1 - attempt) ** test.attempts
         # The geometric sum, with the attempt's chance rounded as it was inside `red`.
         expected = (1 - red) / (1 - (1 - attempt)) if red < 1 else float(test.attempts)
-    return Odds(attempt, 1 - red, expected, NIGHTS_A_YEAR * red)
+    return Odds(attempt, 1 - red, expected, NIGHTS_PER_YEAR * red)
 
 
 def outlook_at(rate: float, test: RetryTest, ks: Sequence[int] = ()) -> Outlook:

@@ -1,4 +1,4 @@
-"""What is said about one run. These field names are the keys of `--json`: add to them, and never rename."""
+"""The summary of one run. These field names are the keys of `--json`: add to them, and never rename."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from evalkit.stats.trials import RunTally
 
 @dataclass(frozen=True)
 class Remark:
-    """A sample, and what is to be said about it."""
+    """A note about one sample."""
 
     id: str
     reason: str
@@ -60,11 +60,11 @@ class Summary:
     warnings: tuple[str, ...]
     gates: tuple[LimitCheck, ...]
     sample_warnings: tuple[Remark, ...] = ()
-    """Samples whose audio looks amiss, whatever their verdict. Duplicates are among them."""
+    """Samples whose audio has a warning, whatever their verdict. Duplicates are among them."""
     reread: int = 0
     """Samples that Whisper read again with its full window."""
     seeded: bool = True
-    """False when the endpoint took no seed."""
+    """False when the endpoint accepts no seed."""
 
     @property
     def only_errors(self) -> bool:

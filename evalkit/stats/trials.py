@@ -8,7 +8,7 @@ from evalkit.records import Rate, Result, Verdict
 from evalkit.stats.rates import Estimate, clustered, wilson
 
 DEAD_MIN_TRIALS = 5
-"""Fewer failures in a row are too likely by chance: at a rate of 0.2, one case in 125 fails thrice."""
+"""Fewer failures in a row are too likely by chance: at a rate of 0.2, one case in 125 fails three times."""
 
 Outcome = Callable[[Result], bool | None]
 """Whether a trial failed. None leaves it out, as when a listener abstains."""

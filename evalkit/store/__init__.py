@@ -1,1 +1,1 @@
-"""The run folder, the readings cache and the nightly history."""
+"""The run folder and the readings cache."""

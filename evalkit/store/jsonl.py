@@ -54,7 +54,7 @@ def scan(path: Path, offset: int = 0) -> Iterator[tuple[Row, int, int]]:
                 break
             elif line.strip():
                 number = path.read_bytes()[:offset].count(b"\n") + 1
-                raise InputError(f"{path}, line {number}: not a JSON object. Mend or delete that line.")
+                raise InputError(f"{path}, line {number}: not a JSON object. Fix or delete that line.")
             offset += len(line)
 
 

@@ -216,7 +216,7 @@ class RunFolder:
             return _SAMPLE.validate_python(row)
         except ValidationError as error:
             raise InputError(
-                f"{self.path / SAMPLES_FILE} holds a row that is no sample: {_first_fault(error)}."
+                f"{self.path / SAMPLES_FILE} holds a row that is not a sample: {_first_fault(error)}."
             ) from error
 
     def _read_meta(self) -> RunMeta:

@@ -1,4 +1,4 @@
-"""Runs or counts, set side by side."""
+"""Comparing runs or counts."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,7 @@ def read_side(source: str, panel: str | None, calibration: str | Path | None) ->
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
-    """A name that comes again gets the number of its place."""
+    """A repeated name gets its position as a suffix."""
     return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
 
 
@@ -45,7 +45,7 @@ def compare_sides(
     notes = [*_panel_notes(runs, mixed_panels), *(note for panel in panels for note in panel_warnings(panel))]
     rate = on or ("wrong" if any(panel.default_rate == "wrong" for panel in panels) else "garbled")
     if runs and len(runs) < len(sides):
-        notes.append(f"A bare count is taken to be the {rate} rate under the same panel.")
+        notes.append(f"A bare count is assumed to be the {rate} rate under the same panel.")
     arms: list[Arm] = []
     for name, side in sides.items():
         if not isinstance(side, JudgedRun):
@@ -62,7 +62,7 @@ def _panel_notes(runs: Mapping[str, JudgedRun], allowed: bool) -> list[str]:
     if len({(run.panel.key, run.panel.calibration) for run in runs.values()}) < 2:
         return []
     judges = "; ".join(f"{name} by {_described(run.panel)}" for name, run in runs.items())
-    problem = f"These runs were judged differently ({judges}), so a gap may be the judges' own."
+    problem = f"These runs were judged differently ({judges}), so a gap may come from the judges."
     if not allowed:
         raise InputError(
             f"{problem} Judge them with one panel (evalkit judge RUN --panel P), or add --mixed-panels."

@@ -20,7 +20,7 @@ TEXT_FORMATS = {"jsonl": jsonl_text, "csv": csv_text, "nemo": _nemo_text}
 
 
 def rows_of(run: JudgedRun) -> list[Row]:
-    """A row a sample, errors and duplicates included. Audio paths are absolute, to work from anywhere."""
+    """One row per sample, errors and duplicates included. Audio paths are absolute, to work from anywhere."""
     trial_ids = {result.sample.id for result in select_trials(run.results).results}
     return export_rows(run, Path(run.path).resolve(), trial_ids)
 

@@ -12,7 +12,7 @@ from evalkit.workflows.summary import judges_of, panel_warnings, trial_warnings
 
 
 def retry_at_rate(rate: float, test: RetryTest, ks: Sequence[int] = ()) -> RetryReport:
-    return RetryReport(test, outlook_at(rate, test, _ks(ks, test)), judges={})
+    return RetryReport(test, outlook_at(rate, test, _k_values(ks, test)), judges={})
 
 
 def retry_on_run(
@@ -29,11 +29,12 @@ def retry_on_run(
     trials = select_trials(results)
     if not trials.results:
         raise InputError(
-            f"{run.path} has no sample to count: errors are in no rate. Give a rate with --rate."
+            f"{run.path} has no sample to count: errors are excluded from failure rates. Give --rate."
         )
     judges = judges_of(trials)
     outlooks = {
-        name: outlook_of(trials, failed, test, _ks(ks, test), results) for name, failed in judges.items()
+        name: outlook_of(trials, failed, test, _k_values(ks, test), results)
+        for name, failed in judges.items()
     }
     measured = {name: outlook for name, outlook in outlooks.items() if outlook}
     notes = [*panel_warnings(run.panel), *trial_warnings(trials), *_worst_case(trials, judges[on], on)]
@@ -46,7 +47,7 @@ def retry_on_run(
     return RetryReport(test, measured[on], measured, on, tuple(notes))
 
 
-def _ks(ks: Sequence[int], test: RetryTest) -> list[int]:
+def _k_values(ks: Sequence[int], test: RetryTest) -> list[int]:
     return sorted(set(ks or (1, test.concurrent, test.attempts)))
 
 

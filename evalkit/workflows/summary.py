@@ -11,7 +11,7 @@ from evalkit.stats.summary import FailingClip, Remark, Summary
 from evalkit.stats.trials import Outcome, Trials, by_verdict, select_trials, tally
 from evalkit.wording import count_of, some_of
 
-NO_SEED = "The endpoint took no seed: no sample can be made again, and runs cannot be paired by seed."
+NO_SEED = "The endpoint took no seed: no sample can be reproduced, and runs cannot be paired by seed."
 
 
 def summarise(run: JudgedRun, *, max_wrong: float | None = None, max_garbled: float | None = None) -> Summary:
@@ -28,7 +28,7 @@ def summarise(run: JudgedRun, *, max_wrong: float | None = None, max_garbled: fl
         name: outlook_of_tally(counts[name], failed, test, sent=run.results)
         for name, failed in judges_of(trials).items()
     }
-    seeded = _took_seeds(run)
+    seeded = _was_seeded(run)
     return Summary(
         run=run.path,
         panel=run.panel,
@@ -98,7 +98,7 @@ def trial_warnings(trials: Trials) -> list[str]:
     return warnings
 
 
-def _took_seeds(run: JudgedRun) -> bool:
+def _was_seeded(run: JudgedRun) -> bool:
     """The run folder is asked only when no sample has a seed, which is also so for imported audio."""
     if any(result.sample.seed is not None for result in run.results):
         return True

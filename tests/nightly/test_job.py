@@ -50,7 +50,7 @@ def written(finished):
         (clips(0, errors=11), 3, "Infrastructure: 11 of 200 samples are errors"),
         (clips(100, errors=50), 3, "Infrastructure: 50 of 200"),
         (clips(0, errors=200), 3, "Infrastructure: 200 of 200"),
-        (clips(0, trials=149), 3, "Infrastructure: Too few samples count: 149"),
+        (clips(0, trials=149), 3, "Infrastructure: Too few usable samples: 149"),
         (clips(0, audio_sha256="same"), 3, "Infrastructure: The clips are all the same in london"),
         (clips(200, audio_sha256="same"), 3, "Infrastructure: The clips are all the same"),
         (results("b" * 200, audio_sha256="silence"), 1, "Talker regression: 200/200"),

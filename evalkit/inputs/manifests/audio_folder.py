@@ -28,7 +28,7 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def paired_clips(folder: Path, files: Sequence[Path], language: str) -> list[Clip]:
-    """Audio without a text, and a text without audio, are kept with an error. No pair at all gives none."""
+    """Audio without a text, and a text without audio, are kept with an error. Empty if nothing pairs up."""
     texts = {file.with_suffix(""): file for file in files if file.suffix.lower() == ".txt" and file.is_file()}
     in_any_case = {str(stem).casefold(): file for stem, file in texts.items()}
     pairs = {

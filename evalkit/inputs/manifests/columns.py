@@ -25,7 +25,7 @@ USUAL_NAMES = {
     "text": re.compile(r"transcript(ion)?|sentence|reference|(target|expected|normali[sz]ed)text|expected"),
     "id": re.compile(r"(utt|utterance|clip|sample|audio)id"),
 }
-"""By role, the names that serve if there is only one, in lower case and without spaces, `_` or `-`."""
+"""By role, the names that are used if only one is present, in lower case and without spaces, `_` or `-`."""
 NEMO_KEYS = ("offset", "duration", "lang")
 SHOWN_COLUMNS = 12
 
@@ -119,7 +119,7 @@ def _roles(names: Sequence[str], layout: Layout, where: str) -> Roles:
 
 
 def _candidates(role: str, names: Sequence[str], layout: Layout) -> list[str]:
-    """The columns with the best claim to a role. One that was named for another role has none."""
+    """The columns that best match a role, leaving out any that was named for another role."""
     if (named := layout.columns.get(role)) is not None:
         return [named] if named in names else [name for name in names if name.lower() == named.lower()]
     taken = {name.lower() for other, name in layout.columns.items() if other != "id"}

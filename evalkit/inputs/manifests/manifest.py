@@ -1,4 +1,4 @@
-"""Manifests: audio that exists, with the text that it should say. The content tells the formats apart."""
+"""Manifests: audio that exists, with the text that it should say. The format is detected from the content."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from evalkit.inputs.table import find_header
 __all__ = ["Clip", "Layout", "read_manifest"]
 
 REQUIRED_COLUMNS = ("id", "audio", "text")
-"""The plainest manifest's. A header with these is taken before anything else is tried."""
+"""A header with these columns is accepted before any other format is tried."""
 COLUMNS = (*REQUIRED_COLUMNS, "language")
 METADATA_FILES = ("metadata.csv", "metadata.jsonl", "metadata.tsv")
 FOLDER_MANIFESTS = (kaldi.RECORDINGS, *METADATA_FILES, "meta.lst")
@@ -64,7 +64,7 @@ def _read_file(path: Path, language: str, layout: Layout) -> list[Clip]:
 def _read_folder(folder: Path, language: str, layout: Layout) -> list[Clip]:
     named = files_by_name(folder)
     if found := [named[name] for name in FOLDER_MANIFESTS if name in named]:
-        return _read_file(_the_one(found), language, layout)
+        return _read_file(_only_file(found), language, layout)
     files = files_under(folder)
     if splits := [file for file in files if file.name.lower() in METADATA_FILES]:
         return _read_splits(folder, splits, language, layout)
@@ -73,8 +73,8 @@ def _read_folder(folder: Path, language: str, layout: Layout) -> list[Clip]:
         return clips
     raise InputError(
         f"{folder} is not a run folder: it has no {RUN_MARK}. "
-        f"Nor has it one of {', '.join(FOLDER_MANIFESTS)}, "
-        "or audio files with .txt files of the same name. Give the manifest's own path, or add --text."
+        f"It also has none of {', '.join(FOLDER_MANIFESTS)}, "
+        "and no audio files with .txt files of the same name. Give the manifest's own path, or add --text."
     )
 
 
@@ -86,11 +86,11 @@ def _read_splits(folder: Path, files: Sequence[Path], language: str, layout: Lay
     return [
         replace(clip, id=f"{split}/{clip.id}", extra={"split": split, **clip.extra})
         for split, found in by_split.items()
-        for clip in _read_file(_the_one(found), language, layout)
+        for clip in _read_file(_only_file(found), language, layout)
     ]
 
 
-def _the_one(files: Sequence[Path]) -> Path:
+def _only_file(files: Sequence[Path]) -> Path:
     if len(files) > 1:
         raise InputError(f"{files[0].parent} has both {files[0].name} and {files[1].name}. Give one of them.")
     return files[0]
@@ -102,5 +102,5 @@ def _require_unicode(clip: Clip, path: Path) -> None:
         "".join([clip.id, clip.text, str(clip.audio), *clip.extra, *clip.extra.values()]).encode()
     except UnicodeEncodeError as error:
         raise InputError(
-            f"{path}: clip {clip.id!a} has a name or a text that is not UTF-8. Mend it."
+            f"{path}: clip {clip.id!a} has a name or a text that is not UTF-8. Fix it."
         ) from error

@@ -42,7 +42,7 @@ def seed_clips(path: Path, text: str, language: str, layout: Layout) -> list[Cli
 
 
 def _fields(written: str, where: str) -> dict[str, str]:
-    """A `|` inside a text would shift the fields, which shows as a prompt that is no audio file."""
+    """A `|` inside a text would shift the fields, which shows as a prompt that is not an audio file."""
     values = [value.strip() for value in written.split("|")]
     fields = dict(zip(FORMS.get(len(values), ()), values, strict=False))
     files = [value for name, value in fields.items() if name.endswith("_wav") and value]

@@ -1,4 +1,4 @@
-"""Suites that are only cases: a CSV with a row a case, or a list with a line a prompt."""
+"""Suites that are only cases: a CSV with one row per case, or a list with one prompt per line."""
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
@@ -20,7 +20,7 @@ OTHER_NAMES = {
 YAML_ONLY = ("voice", "system_prompt", "repeats", "talker_temperature", "pronunciations")
 KNOWN = (*COLUMNS, *OTHER_NAMES, *YAML_ONLY)
 ANSWER_SEPARATOR = "|"
-SLIP_SIMILARITY = 0.8
+TYPO_SIMILARITY = 0.8
 
 Fields = dict[str, str | list[str]]
 """A case under the keys of a YAML suite."""
@@ -43,30 +43,32 @@ def written_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
 
 def _find_header(path: Path, text: str) -> Header | None:
     """In a file that may be a list, a line such as "Read, then answer" must not pass for a header."""
-    if header := find_header(text, lambda names: _asks(names) and len(set(names) & set(KNOWN)) > 1, KNOWN):
+    if header := find_header(
+        text, lambda names: _has_prompt_column(names) and len(set(names) & set(KNOWN)) > 1, KNOWN
+    ):
         return header
     if path.suffix.lower() not in TABLE_SUFFIXES:
         first_line, _ = next(filled_lines(text), (0, ""))
         header = find_header(text, lambda names: "prompt" in names, KNOWN)
         return header if header and header.line == first_line else None
-    if header := find_header(text, _asks, KNOWN):
+    if header := find_header(text, _has_prompt_column, KNOWN):
         return header
     raise InputError(f"{path} has no header with a `prompt` or a `read` column. Add one as line 1.")
 
 
-def _asks(names: Sequence[str]) -> bool:
+def _has_prompt_column(names: Sequence[str]) -> bool:
     return any(OTHER_NAMES.get(name, name) in ("prompt", "read") for name in names)
 
 
 def _keys(names: Sequence[str], where: str) -> dict[str, str]:
-    """The column for each key. Others are notes, unless they look meant to do something."""
+    """The column for each key. Other columns are ignored, unless they look like a typo or a setting."""
     keys = {name: name for name in names if name in COLUMNS}
     for name in names:
         if name in OTHER_NAMES and keys.setdefault(OTHER_NAMES[name], name) != name:
             raise InputError(f"{where}: `{name}` and `{keys[OTHER_NAMES[name]]}` mean the same. Rename one.")
         if name in YAML_ONLY:
             raise InputError(f"{where}: `{name}` cannot be a column. Write a YAML suite, or rename it.")
-        if name not in KNOWN and (near := get_close_matches(name.lower(), KNOWN, 1, SLIP_SIMILARITY)):
+        if name not in KNOWN and (near := get_close_matches(name.lower(), KNOWN, 1, TYPO_SIMILARITY)):
             raise InputError(
                 f"{where}: unknown column `{name}`. Did you mean `{near[0]}`? If not, rename it."
             )

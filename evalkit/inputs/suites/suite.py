@@ -26,7 +26,7 @@ YAML_SUFFIXES = (".yaml", ".yml", ".json")
 YAML_KEY = re.compile(
     r"""^[ \t]*((\{.*?)?["']?cases["']?|- +(prompt|read))[ \t]*:""", re.MULTILINE | re.IGNORECASE
 )
-"""What shows YAML under another name."""
+"""Detects YAML in a file with another suffix."""
 SUITE_KEYS = (
     "name",
     "description",
@@ -87,7 +87,7 @@ def _read_suite(path: Path) -> Suite:
 
 
 def _row_cases(nodes: Iterable[Node]) -> Iterator[tuple[Node, Case]]:
-    """A list cannot give ids, so a case whose first words are taken gets a digest of its prompt too."""
+    """A list cannot give ids, so a case whose default id is in use gets a digest of its prompt too."""
     prompts: dict[str, str] = {}
     for node in nodes:
         case = _read_case(node, "en", {})
@@ -152,7 +152,7 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations) -> Cas
 
 
 def _default_id(text: str) -> str:
-    """Taken from the words, not the place, so that a new case leaves the others' seeds alone."""
+    """Taken from the words, not the position, so that a new case leaves the others' seeds alone."""
     return "-".join(re.findall(r"\w+", text.lower())[:ID_WORDS]) or text
 
 

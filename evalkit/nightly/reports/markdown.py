@@ -68,7 +68,7 @@ def _gate(report: NightReport) -> Iterator[str]:
         ["test", "tonight", "reference", "p", "fails at", "result"], [_test_row(test) for test in shown]
     )
     if cases:
-        yield f"Cases tested singly: {len(cases)}, of which {sum(test.failed for test in cases)} failed."
+        yield f"Cases tested one by one: {len(cases)}. Failed: {sum(test.failed for test in cases)}."
     if report.baseline:
         yield _prose(f"The baseline is {some_of(report.baseline)}.")
 

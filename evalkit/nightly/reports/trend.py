@@ -7,9 +7,9 @@ from evalkit.wording import NOTHING, count_of, percent, some_of, span
 
 BASELINE_SETTINGS = ("suite", "model", "server version", "voice", "panel", "calibration")
 BAR_COLUMN = 3
-"""The place of the bar among the columns of `trend_rows`."""
+"""The index of the bar among the columns of `trend_rows`."""
 BAR_WIDTH = 20
-LEAST_FULL_BAR = 0.1
+MIN_FULL_BAR = 0.1
 """A full bar is the highest rate shown, or this if that is higher."""
 
 
@@ -28,8 +28,8 @@ def shift_sentences(trend: Trend) -> list[str]:
 
 
 def trend_rows(trend: Trend) -> list[list[str]]:
-    """A header, then a row a night."""
-    full = max([LEAST_FULL_BAR, *(night.count.rate for night in trend.nights if night.count)])
+    """A header, then one row per night."""
+    full = max([MIN_FULL_BAR, *(night.count.rate for night in trend.nights if night.count)])
     starts = {shift.night for shift in trend.shifts}
     rows = [["night", trend.rate, "95% interval", "trend", "outcome", "remarks"]]
     for night in trend.nights:

@@ -1,4 +1,4 @@
-"""Pages that are one HTML file each, and ask for nothing else: a run, a comparison, a diff and a trend."""
+"""Self-contained HTML pages: those of a run and a comparison, and the parts that every page shares."""
 
 from evalkit.reporting.html.clip import sample_html
 

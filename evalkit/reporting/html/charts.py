@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import ceil, floor, log10
 
 STEPS = (1, 2, 5, 10)
-MOST_INTERVALS = 5
-LEAST_RATE_AXIS = 0.05
+MAX_INTERVALS = 5
+MIN_RATE_AXIS = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def axis(values: Iterable[float], label: Callable[[float], str] = "{:,g}".format
     spanned = [0.0, *values]
     low, high = min(spanned), max(spanned)
     high += low == high
-    rough = max((high - low) / MOST_INTERVALS, least)
+    rough = max((high - low) / MAX_INTERVALS, least)
     unit = 10.0 ** floor(log10(rough))
     step = next(size * unit for size in STEPS if size * unit >= rough * (1 - 1e-9))
     first, last = floor(low / step + 1e-9), ceil(high / step - 1e-9)
@@ -34,7 +34,7 @@ def axis(values: Iterable[float], label: Callable[[float], str] = "{:,g}".format
 
 
 def rate_axis(rates: Iterable[float | None]) -> Axis:
-    return axis([LEAST_RATE_AXIS, *(rate for rate in rates if rate)], lambda rate: f"{rate * 100:g}%")
+    return axis([MIN_RATE_AXIS, *(rate for rate in rates if rate)], lambda rate: f"{rate * 100:g}%")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from evalkit.text.english.tolerance import align_phones
 HEARD_VERDICTS = (Verdict.CORRECT, Verdict.DEGRADED, Verdict.WRONG, Verdict.BROKEN)
 CURVE_POINTS = 101
 PERCENTILES = (50, 90, 99, 100)
-MOST_DOTS = 2_000
+MAX_DOTS = 2_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Latency:
     percentiles: Mapping[str, Sequence[float]]
     plane: Plane
     totals: Sequence[tuple[float, float]]
-    """Place in the order, and seconds."""
+    """Position in the send order, and seconds."""
     firsts: Sequence[tuple[float, float]]
 
 
@@ -104,5 +104,5 @@ def latency_of(results: Sequence[Result]) -> Latency | None:
         if points
     }
     places, seconds = zip(*firsts, *totals, strict=True)
-    step = -(-len(totals) // MOST_DOTS)
+    step = -(-len(totals) // MAX_DOTS)
     return Latency(percentiles, Plane(axis(places, least=1), axis(seconds)), totals[::step], firsts[::step])

@@ -17,7 +17,7 @@ MP3_COMPRESSION = 0.7
 """About 36 kbit/s for speech at 24 kHz. Opus is smaller, but five times slower to encode."""
 WINDOW_SAMPLES = 256
 FINEST_HOP = 64
-MOST_COLUMNS = 800
+MAX_COLUMNS = 800
 RANGE_DB = 65.0
 FAINTEST_PEAK_DB = -30.0
 """A picture is scaled to its own peak, or to this if that is higher, so that silence stays blank."""
@@ -56,7 +56,7 @@ def sound_of(audio: Audio, *, lossless: bool) -> str:
 def _spectrogram(samples: np.ndarray) -> str:
     """From 0 to 8 kHz, dark where it is loud."""
     bright = samples - PRE_EMPHASIS * np.concatenate([[0.0], samples[:-1]])
-    hop = max(FINEST_HOP, len(samples) // MOST_COLUMNS)
+    hop = max(FINEST_HOP, len(samples) // MAX_COLUMNS)
     frames = sliding_window_view(np.pad(bright, WINDOW_SAMPLES // 2), WINDOW_SAMPLES)[::hop]
     level = 20 * np.log10(np.abs(np.fft.rfft(frames * np.hanning(WINDOW_SAMPLES)))[:, 1:] + 1e-9)
     paleness = np.clip((max(level.max(), FAINTEST_PEAK_DB) - level) / RANGE_DB, 0, 1)

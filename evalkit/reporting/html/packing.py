@@ -24,7 +24,7 @@ TEXT_SHARE = 0.6
 """Of the room, the most that cards may take before any audio is added."""
 RANDOM_SHARE = 0.4
 """Of the room for audio, the most that the review's random subset may take."""
-LEAST_BYTES_A_SECOND = 5_000
+MIN_BYTES_PER_SECOND = 5_000
 """A clip that would not fit at this rate is not worth encoding."""
 LEFT_OUT = "Left out to keep the page small. This player needs the run folder beside the page."
 
@@ -53,7 +53,7 @@ class Packed:
 
 
 def fingerprint(results: Sequence[Result]) -> str:
-    """Equal for every report of one run, wherever it lies and whoever judged it."""
+    """Equal for every report of one run, wherever it is stored and whoever judged it."""
     return hashlib.sha256(ascii([(r.sample.id, r.sample.audio_sha256) for r in results]).encode()).hexdigest()
 
 
@@ -71,7 +71,7 @@ def pack(results: Sequence[Result], origin: Origin, page: Path, room: int, revie
     for result in drawn:
         card = packer.embed(result, limit, lossless)
         if card is None or card.left_out:
-            break  # To pass over long clips would bias the subset.
+            break  # Skipping long clips would bias the subset.
         if card.embedded or result.sample.audio is None:
             subset.append(card)
     for result in by_interest:
@@ -84,7 +84,7 @@ def _severity(result: Result) -> tuple[int, float]:
 
 
 def _by_interest(results: Sequence[Result]) -> list[Result]:
-    """Failures and doubtful clips in turn, lest one kind take all the room; remarks; the rest."""
+    """Failures and doubtful clips, interleaved so that both get room; then flagged clips; then the rest."""
     ranked = sorted(results, key=_severity)
     failures = [result for result in ranked if result.judgement.verdict is not Verdict.CORRECT]
     doubtful = [result for result in ranked if result.judgement.review]
@@ -121,7 +121,7 @@ class _Packer:
         audio = self._origin.audio(result.sample)
         if isinstance(audio, str):
             self._keep(self._card(result, evidence(result, self._origin, absent=audio), silent=True), None)
-        elif self.used + audio.duration_s * LEAST_BYTES_A_SECOND <= limit:
+        elif self.used + audio.duration_s * MIN_BYTES_PER_SECOND <= limit:
             body = evidence(result, self._origin, media_of(audio, lossless=lossless))
             self._keep(replace(self._card(result, body), embedded=True), limit)
         return self.cards[result.sample.id]

@@ -15,7 +15,7 @@ from evalkit.stats.summary import Summary
 from evalkit.stats.trials import select_trials
 from evalkit.store.meta import RunMeta
 
-REVIEW_BYTES_A_CLIP = 120
+REVIEW_BYTES_PER_CLIP = 120
 """Room for a clip's entry in the review's lists, beside its id."""
 NOTES_BYTES = 2_000
 
@@ -27,7 +27,9 @@ def report_page(run: JudgedRun, summary: Summary, page: Path, max_bytes: int, re
     frame = render("report", **values, **_clips(run, Packed((), (), True)))
     reviewable = min(review_clips, len(run.results)) + len(summary.review)
     longest_id = max((len(ascii(result.sample.id)) for result in run.results), default=0)
-    room = max_bytes - len(frame.encode()) - NOTES_BYTES - reviewable * (REVIEW_BYTES_A_CLIP + 6 * longest_id)
+    room = (
+        max_bytes - len(frame.encode()) - NOTES_BYTES - reviewable * (REVIEW_BYTES_PER_CLIP + 6 * longest_id)
+    )
     if room <= 0:
         raise InputError(f"The report of {run.path} needs more than {max_bytes / 1e6:g} MB. Raise --max-mb.")
     return render("report", **values, **_clips(run, pack(run.results, origin, page, room, review_clips)))
@@ -84,7 +86,7 @@ def _queue(cards: Sequence[Card]) -> list[dict[str, Any]]:
 
 
 def _flat(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """A line a setting, and a line for each stage's."""
+    """One line per setting, and one per stage."""
     for key, value in settings.items():
         if key == "stages":
             yield from ((stage, ", ".join(map(" ".join, _flat(own)))) for stage, own in value.items())

@@ -17,7 +17,7 @@ from evalkit.stats.summary import Summary
 from evalkit.stats.trials import Tally, select_trials
 from evalkit.wording import NOTHING, percent
 
-MOST_ROWS = 20
+MAX_ROWS = 20
 LONGEST_LABEL = 40
 HEIGHT_IN = 3.6
 ROW_IN = 0.3
@@ -33,7 +33,7 @@ def rates_plot(summary: Summary, results: Sequence[Result]) -> Figure:
 
 def cases_plot(summary: Summary, results: Sequence[Result]) -> Figure:
     cases = (summary.garbled if summary.default_rate == "garbled" else summary.wrong).cases
-    worst = sorted(cases, key=lambda case: (-(case.rate or 0), -case.trials))[:MOST_ROWS]
+    worst = sorted(cases, key=lambda case: (-(case.rate or 0), -case.trials))[:MAX_ROWS]
     which = f"the worst {len(worst)} of {len(cases):,} cases" if len(worst) < len(cases) else "case"
     title = f"{summary.default_rate.capitalize()} rate by {which}"
     return _intervals(title, [(case.case, case) for case in worst])
@@ -61,7 +61,7 @@ def listeners_plot(summary: Summary, results: Sequence[Result]) -> Figure:
 
 
 def phonemes_plot(summary: Summary, results: Sequence[Result]) -> Figure:
-    changes = [c for c in phone_changes(select_trials(results).results) if c.garbled][:MOST_ROWS]
+    changes = [c for c in phone_changes(select_trials(results).results) if c.garbled][:MAX_ROWS]
     names = [f"{change.expected or '∅'} → {change.heard or '∅'}" for change in changes]
     figure, axes = _rows("Commonest phoneme changes in failing clips", names)
     if not changes:
@@ -80,8 +80,8 @@ def retry_plot(summary: Summary, results: Sequence[Result]) -> Figure:
         axes.plot(rates, passes, style, color="grey", label=f"retries with {label}")
     for name, marker, label in ((on, "o", f"this run, {on}"), (CI_JUDGE, "x", "under the CI judge")):
         if outlook := summary.retry.get(name):
-            told = f"{label}: passes {percent(outlook.test_pass)}"
-            axes.plot(outlook.rate, outlook.test_pass, marker, markersize=9, label=told, clip_on=False)
+            legend = f"{label}: passes {percent(outlook.test_pass)}"
+            axes.plot(outlook.rate, outlook.test_pass, marker, markersize=9, label=legend, clip_on=False)
             if name == on and outlook.rate_interval:
                 axes.axvspan(*outlook.rate_interval, alpha=0.15, label="its 95% interval")
     axes.set(xlabel="failure rate", ylabel="nights that pass", xlim=(0, 1))
@@ -141,7 +141,7 @@ def _short(name: str) -> str:
 
 
 def _rows(title: str, labels: Sequence[str]) -> tuple[Figure, Axes]:
-    """Axes with a row for each label, from the top down. A dollar sign in a label is no formula."""
+    """Axes with a row for each label, from the top down. A dollar sign in a label is not a formula."""
     figure, axes = _axes(title, MARGINS_IN + ROW_IN * len(labels))
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set_ylim(max(len(labels), 1) - 0.5, -0.5)

@@ -12,23 +12,23 @@ from evalkit.stats.summary import FailingClip
 from evalkit.wording import NOTHING
 
 VERDICT_STYLES = {Verdict.BROKEN: "magenta", Verdict.WRONG: "red", Verdict.DEGRADED: "yellow"}
-FEWEST_CLIPS = 2
+MIN_CLIPS = 2
 NARROWEST_REASON = 24
 REASON_LINES = 2
 INDENT = "    "
 
 
 def clip_lines(clips: Sequence[FailingClip], width: int, room: int) -> tuple[list[Text], int]:
-    """The lines, and how many clips they show: a table if the readings are short, else a block a clip."""
-    clips = _mixed(clips)[: max(room, FEWEST_CLIPS)]
+    """The lines, and how many clips they show: a table if the readings are short, else a block per clip."""
+    clips = _mixed(clips)[: max(room, MIN_CLIPS)]
     entries = _table(clips, width) or [_block(clip, width) for clip in clips]
     fitting = sum(used <= room for used in accumulate(len(entry) for entry in entries))
-    shown = entries[: max(fitting, FEWEST_CLIPS)]
+    shown = entries[: max(fitting, MIN_CLIPS)]
     return [line for entry in shown for line in entry], len(shown)
 
 
 def _mixed(clips: Sequence[FailingClip]) -> list[FailingClip]:
-    """Take the verdicts in turn, so that a short list still shows every kind of failure."""
+    """Interleave the verdicts, so that a short list still shows every kind of failure."""
     kinds = [[clip for clip in clips if clip.verdict is verdict] for verdict in VERDICT_STYLES]
     places = [pair for kind in kinds for pair in enumerate(kind)]
     return [clip for _, clip in sorted(places, key=lambda pair: pair[0])]

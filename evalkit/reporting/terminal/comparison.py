@@ -81,7 +81,7 @@ def _pair(pair: Pair, pairs: int, width: int) -> list[Text]:
         lines += labelled("", [plain("The rest are in --json.", "dim")] * (len(changed) > LISTED_CASES))
     elif pair.cases:
         lines += wrapped(
-            plain(f"No one case of {len(pair.cases)} differs, after correction for their number."), width
+            plain(f"None of the {len(pair.cases)} cases differs, after correcting for multiple tests."), width
         )
     return lines
 

@@ -17,7 +17,7 @@ def evidence_lines(result: Result, folder: Path) -> list[str]:
     sample, judgement = result.sample, result.judgement
     rows = [] if judgement.text is None else [("text", judgement.text)]
     rows += [(call.listener, _reading(call)) for call in judgement.calls]
-    for word in _telling_words(judgement):
+    for word in _words_to_show(judgement):
         rows += _alignment(word)
     if sample.seed is not None:
         rows.append(("seed", str(sample.seed)))
@@ -32,7 +32,7 @@ def _reading(call: ListenerCall) -> str:
     return f"{call.heard or '(nothing)'}  [{'pass' if call.passed else 'fail'}]"
 
 
-def _telling_words(judgement: Judgement) -> list[WordVerdict]:
+def _words_to_show(judgement: Judgement) -> list[WordVerdict]:
     """All of a short text. Of a long one, the words that are named or most doubted, in their order."""
     words = [word for word in judgement.words if word.expected_phones]
 

@@ -62,7 +62,7 @@ def paragraph(label: str, text: str, width: int, style: str = "bold") -> list[Te
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str | Text]]) -> list[Text]:
-    """Columns as wide as their contents, a line a row."""
+    """Columns as wide as their contents, one line per row."""
     cells = [[plain(name, "dim") for name in header]]
     cells += [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*cells, strict=True)]

@@ -11,7 +11,7 @@ from evalkit.stats.gates.planned import FixedGate, Gate, Rating
 from evalkit.stats.retry import Odds, Outlook, RetryReport
 from evalkit.wording import count_of, percent, span
 
-FACT_WIDTH = 19
+FACT_WIDTH = 21
 
 
 def retry_data(report: RetryReport) -> dict[str, Any]:
@@ -30,10 +30,10 @@ def retry_lines(report: RetryReport, width: int) -> list[Text]:
     facts = {
         "An attempt passes": _ranged(outlook, lambda odds: odds.attempt_pass, _chance),
         "The test passes": _ranged(outlook, lambda odds: odds.test_pass, _chance),
-        "Attempts a night": _ranged(outlook, lambda odds: odds.expected_attempts, "{:.2f}".format),
-        "Red nights a year": _ranged(outlook, lambda odds: odds.red_nights_per_year, "{:.1f}".format),
+        "Attempts per night": _ranged(outlook, lambda odds: odds.expected_attempts, "{:.2f}".format),
+        "Red nights per year": _ranged(outlook, lambda odds: odds.red_nights_per_year, "{:.1f}".format),
         "With reused seeds": f"passes {_chance(reused.test_pass)}, "
-        f"{reused.red_nights_per_year:.1f} red nights a year",
+        f"{reused.red_nights_per_year:.1f} red nights per year",
     }
     lines = wrapped(
         plain(f"A {test.concurrent}-concurrent, {test.attempts}-attempt test at {rate}", "bold"), width

@@ -33,7 +33,7 @@ WORST_CASES = 3
 def summary_lines(summary: Summary, width: int) -> list[Text]:
     """The summary. The failing clips take the lines that the rest leaves."""
     top = [*_heading(summary, width), Text(), *_rates(summary, width), *_cases(summary, width)]
-    top += [*_apart(summary, width), *_corpus(summary, width)]
+    top += [*_remarked_samples(summary, width), *_corpus(summary, width)]
     if judges := [*_ci_judge(summary, width), *_listeners(summary, width), *_retry(summary, width)]:
         top += [Text(), *judges]
     gates = _gates(summary, width)
@@ -107,17 +107,17 @@ def _cases(summary: Summary, width: int) -> list[Text]:
     return lines
 
 
-def _apart(summary: Summary, width: int) -> list[Text]:
+def _remarked_samples(summary: Summary, width: int) -> list[Text]:
     faults, errors, review = summary.thinker_faults, summary.errors, summary.review
     lines = []
     if faults or summary.wrong.cases:
         lines += _remarks("Thinker", count_of(len(faults), "fault"), faults, width)
-    lines += _remarks("Errors", f"{len(errors):,}, in no rate" if errors else "none", errors, width)
+    lines += _remarks("Errors", f"{len(errors):,}, excluded from rates" if errors else "none", errors, width)
     if warned := summary.sample_warnings:
         lines += _remarks("Warned", count_of(len(warned), "sample"), warned, width)
     if review:
         named = some_of([remark.id for remark in review])
-        text = plain(f"{len(review):,} near the line: {named}")
+        text = plain(f"{len(review):,} near the threshold: {named}")
         lines += labelled("Review", at_most(LISTED, text, width - LABEL_WIDTH))
     return lines
 

@@ -111,8 +111,8 @@ def rate_gate(gate: Gate, rates: Iterable[float]) -> tuple[Rating, ...]:
 def plan_fixed(need: Requirement) -> FixedGate:
     """The exact binomial gate with the fewest samples that meets `need`.
 
-    Exact power is a sawtooth in the sample size, so it cannot be bisected. A test that tosses a coin on the
-    line is never weaker and its power only grows, so bisecting that gives a floor to walk up from.
+    Exact power is a sawtooth in the sample size, so it cannot be bisected. A test that is randomised at the
+    threshold is never weaker and its power only grows, so bisecting that gives a lower bound to search from.
     """
     sizes = range(MAX_SAMPLES + 1)
     samples = bisect_left(sizes, True, lo=1, key=lambda n: _randomised_power(need, n) >= need.power - 1e-12)
@@ -123,7 +123,7 @@ def plan_fixed(need: Requirement) -> FixedGate:
         )
         if samples > MAX_SAMPLES:
             raise InputError(
-                f"Telling a rate of {need.accept:.10g} from {need.reject:.10g} takes over "
+                f"Distinguishing a rate of {need.accept:.10g} from {need.reject:.10g} takes over "
                 f"{MAX_SAMPLES:,} samples. Widen the gap, raise alpha or lower the power."
             )
         if _more_than(allowed, samples, need.accept) <= need.alpha:

@@ -19,15 +19,15 @@ Couple = tuple[RunFolder, Sample, RunFolder, Sample]
 
 @dataclass(frozen=True)
 class Agreement:
-    """How many pairs of samples are equal, the same take with other samples, or different takes."""
+    """How many pairs of samples are identical, the same rendition with other values, or different."""
 
     identical: int
     same_take: int
     different: int
     relative_l2: float | None
-    """The worst among the same takes."""
+    """The worst among the pairs in `same_take`."""
     leading: int
-    """How many pairs, in send order, come before the first different take."""
+    """How many pairs, in send order, come before the first different one."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def across(before: RunFolder, after: RunFolder) -> list[Couple]:
 
 
 def agreement(couples: Sequence[Couple]) -> Agreement | None:
-    """None with nothing to compare. Two samples without audio say nothing, and one alone is another take."""
+    """None with nothing to compare. A pair with no audio is skipped, and one with one clip is different."""
     errors = [_error(*couple) for couple in couples if couple[1].audio or couple[3].audio]
     if not errors:
         return None
@@ -116,7 +116,7 @@ def shared_failures(
     shared = tuple(sorted({*first} & {*second}))
     by_chance = len(first) * len(second) / max(len(judged), 1)
     alike = (ours.panel.key, ours.panel.calibration) == (theirs.panel.key, theirs.panel.calibration)
-    notes = [] if alike else ["The two runs were judged differently, so their failures may differ for that."]
+    notes = [] if alike else ["The two runs were judged differently, which alone can change their failures."]
     return SharedFailures(rate, len(judged), first, second, shared, by_chance), notes
 
 
@@ -125,7 +125,7 @@ def _answers(run: RunFolder) -> list[Sample]:
 
 
 def _error(run_a: RunFolder, a: Sample, run_b: RunFolder, b: Sample) -> float | None:
-    """The relative L2: None for equal samples, and infinity for different takes."""
+    """The relative L2: None for equal samples, and infinity for different renditions."""
     if a.audio_sha256 == b.audio_sha256:
         return None
     if not (a.audio and b.audio and a.text == b.text):

@@ -1,4 +1,4 @@
-"""What fixes a talker's audio, concluded from how its samples agree."""
+"""What determines a talker's audio, concluded from how its samples agree."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from evalkit.reporting.findings import Findings
 from evalkit.reporting.json_text import to_data
 from evalkit.waveforms.determinism.evidence import Agreement, SharedFailures
 from evalkit.waveforms.runs import NOISE_MARGIN
-from evalkit.wording import count_of, some_of
+from evalkit.wording import some_of
 
 FixedBy = Literal["seed", "input", "process", "order", "nothing", "seed or order", "order or nothing"]
 
@@ -17,13 +17,13 @@ SHOWN_INDICES = 30
 NOISE = "run-to-run noise"
 SEEDS_IGNORED = "seeds ignored"
 SENTENCES: dict[FixedBy, str] = {
-    "seed": "fixed by the seed",
-    "input": "fixed by the input alone",
-    "process": "fixed within a process, and differs in the next",
-    "order": "fixed by the order of requests since the start",
-    "nothing": "fixed by nothing",
-    "seed or order": "fixed by the seed or by the order of requests",
-    "order or nothing": "not fixed by the seed: either by the order of requests, or by nothing",
+    "seed": "depends only on the input and the seed",
+    "input": "depends only on the input",
+    "process": "is the same within a process, and differs in the next",
+    "order": "depends on the order of requests since the start",
+    "nothing": "is random: neither the seed nor the order of requests determines it",
+    "seed or order": "is determined either by the seed or by the order of requests",
+    "order or nothing": "is not determined by the seed: it depends on the order of requests, or is random",
 }
 DIAGNOSES: dict[FixedBy, str] = {
     "process": "audio fixed by process",
@@ -51,7 +51,7 @@ class Determinism(Findings):
 
     @property
     def fixed_by(self) -> FixedBy:
-        """What decides the take. Whether its samples are equal too is `repeatable`."""
+        """What determines the audio, apart from noise. `repeatable` says whether samples are equal."""
         restart, rerolls = self.restart, self.retry_rerolls
         if rerolls is False:
             if restart and restart.different:
@@ -59,7 +59,7 @@ class Determinism(Findings):
             return "seed" if self.seeded and not self._seeds_do_nothing else "input"
         if restart and not restart.different:
             return "order" if rerolls else "seed or order"
-        # Runs that begin alike and then part may have met another client's request.
+        # Runs that begin alike and then diverge may have met another client's request.
         return "nothing" if restart and not restart.leading else "order or nothing"
 
     @property
@@ -69,14 +69,14 @@ class Determinism(Findings):
 
     @property
     def retry_rerolls(self) -> bool | None:
-        """Whether the same request again gives another take. None if that was not seen."""
+        """Whether the same request again gives another rendition. None if that was not seen."""
         if self.repeats:
             return self.repeats.different > 0
         return False if self._seeds_do_nothing else None
 
     @property
     def new_seed_rerolls(self) -> bool | None:
-        """Whether a retry with another seed gives another take. None if that was not seen."""
+        """Whether a retry with another seed gives another rendition. None if that was not seen."""
         return None if self.reseeds is None else not self._seeds_do_nothing
 
     @property
@@ -89,12 +89,13 @@ class Determinism(Findings):
 
     @property
     def summary(self) -> str:
-        subject = "audio" if self._noise is None else "take"
-        summary = f"The {subject} is {SENTENCES[self.fixed_by]}"
-        summary += f": {SEEDS_IGNORED}." if SEEDS_IGNORED in self.diagnoses else "."
-        if self._noise is not None:
-            summary += f" Its samples are not: {NOISE}, up to a relative L2 of {self._noise:.3g}."
-        return summary
+        cause = SENTENCES[self.fixed_by] + (f" ({SEEDS_IGNORED})" if SEEDS_IGNORED in self.diagnoses else "")
+        if self._noise is None:
+            return f"The audio {cause}."
+        return (
+            f"Not repeatable: the same input gave different samples ({NOISE}, up to a relative L2 of "
+            f"{self._noise:.3g}). Apart from that noise, the audio {cause}."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -104,7 +105,7 @@ class Determinism(Findings):
 
     @property
     def _noise(self) -> float | None:
-        """The worst relative L2 between repeats, where they never gave another take."""
+        """The worst relative L2 between repeats, where they never gave another rendition."""
         steady = [found for found in (self.repeats, self.restart) if found and not found.different]
         return max((found.relative_l2 for found in steady if found.relative_l2 is not None), default=None)
 
@@ -131,20 +132,20 @@ class Determinism(Findings):
     def _retry(self) -> str:
         if self.retry_rerolls:
             same = " The same requests after a restart fail in the same places." * (self.fixed_by == "order")
-            return f"A retry re-rolls the take, even with the same request.{same}"
+            return f"A retry gives new audio, even with the same request.{same}"
         if self.new_seed_rerolls is False:
-            return "No retry can re-roll the take, even with another seed."
+            return "No retry gives new audio, even with another seed."
         if self.retry_rerolls is None:
             return "No request was sent twice, so what a retry does is not known."
         other = " One with another seed does." if self.new_seed_rerolls else ""
-        return f"A retry of the same request does not re-roll the take.{other}"
+        return f"A retry of the same request does not give new audio.{other}"
 
 
 def _counts(found: Agreement) -> str:
     counts = {
         f"{found.identical:,} identical": found.identical,
-        f"{found.same_take:,} the same take (relative L2 {found.relative_l2 or 0:.3g})": found.same_take,
-        count_of(found.different, "different take"): found.different,
+        f"{found.same_take:,} nearly identical (relative L2 {found.relative_l2 or 0:.3g})": found.same_take,
+        f"{found.different:,} different": found.different,
     }
     return ", ".join(phrase for phrase, count in counts.items() if count)
 

@@ -15,7 +15,7 @@ MARGIN_WINDOWS = 50
 """How far beyond its matching windows a stretch is examined."""
 LONGEST_PAUSE_WINDOWS = 1500
 CERTAIN_WINDOWS = 100
-LEAST_ADVANTAGE = 1.5
+MIN_ADVANTAGE = 1.5
 """On its own samples, a lag must have this many times less error than its neighbours."""
 BRIEF_ERROR_SHARE = 0.02
 BRIEF_ERROR_NOISES = 3.0
@@ -76,7 +76,7 @@ class _Aligner:
         start = min(part.start + _lost(last.lag, final), part.end)
         held, other = (self._errors(start, part.end, lag).sum() for lag in (last.lag, final))
         rounding = EXACT * np.vdot(self._a[start : part.end], self._a[start : part.end])
-        if part.end - start >= self._window and other < LEAST_ADVANTAGE * held + rounding:
+        if part.end - start >= self._window and other < MIN_ADVANTAGE * held + rounding:
             last.lag = final
             self._cuts[-1] = self._cut(self._stretches[-2], last)
 
@@ -110,7 +110,7 @@ class _Aligner:
     def _holds(self, index: int) -> bool:
         """Whether a stretch has samples of its own, and explains them better than its neighbours do."""
         stretch, part = self._stretches[index], self._part(index)
-        # One with windows of its own does not answer for the samples that a dropped neighbour left to it.
+        # One with windows of its own is not judged on the samples that a dropped neighbour left to it.
         margin = 0 if stretch.matches > 1 else self._margin
         start, end = max(part.start, stretch.start - margin), min(part.end, stretch.end + margin)
         if end - start < self._window // 2:
@@ -125,8 +125,7 @@ class _Aligner:
         rivals = [(-_lost(s.lag, part.lag), s.lag) for s in self._stretches[max(index - 1, 0) : index]]
         rivals += [(_lost(part.lag, s.lag), s.lag) for s in self._stretches[index + 1 : index + 2]]
         return all(
-            self._errors(start + skip, end + skip, lag).sum() > LEAST_ADVANTAGE * error
-            for skip, lag in rivals
+            self._errors(start + skip, end + skip, lag).sum() > MIN_ADVANTAGE * error for skip, lag in rivals
         )
 
     def _cut(self, left: Stretch, right: Stretch) -> Cut:

@@ -17,9 +17,9 @@ TIME_TOLERANCE_S = 0.02
 SAME_TAKE_COSINE = 0.7
 SAME_TAKE_SHARE = 0.5
 MATCHING_COSINE = 0.95
-"""One take: that cosine unshifted, or that share of either side's energy in windows with this cosine."""
-PARTED_COSINE = 0.9
-"""Below this, two that begin alike and end apart are different takes too."""
+"""The same rendition has that cosine unshifted, or that share of a side's energy in windows with this one."""
+DIVERGED_COSINE = 0.9
+"""Below this, clips that begin alike and then diverge are different renditions too."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> Difference:
     identical = (a.rate, first.channels, first.sha256) == (b.rate, second.channels, second.sha256)
     obstacle = _mismatch(a, b) or _corruption(a, b)
     raw = Metrics() if obstacle else _metrics(a.frames, b.frames, [_overlap(a.frames, b.frames)])
-    obstacle = obstacle or _lone_silence(a, b)
+    obstacle = obstacle or _one_side_silent(a, b)
     found = _Finding(raw, Metrics()) if obstacle else _examine(a, b, raw, identical)
     parts, length_delta = found.parts, second.samples - first.samples
     steps = zip(pairwise(parts), found.cuts, strict=True)
@@ -67,7 +67,7 @@ def _mismatch(a: Waveform, b: Waveform) -> str | None:
     if a.rate != b.rate:
         return f"A is at {a.rate:,} Hz and B at {b.rate:,} Hz, and neither is resampled"
     if a.frames.shape[1] != b.frames.shape[1]:
-        return f"the channels number {a.frames.shape[1]} in A and {b.frames.shape[1]} in B"
+        return f"the number of channels is {a.frames.shape[1]} in A and {b.frames.shape[1]} in B"
     return None
 
 
@@ -78,7 +78,7 @@ def _corruption(a: Waveform, b: Waveform) -> str | None:
     return None
 
 
-def _lone_silence(a: Waveform, b: Waveform) -> str | None:
+def _one_side_silent(a: Waveform, b: Waveform) -> str | None:
     if bool(len(a.frames)) != bool(len(b.frames)):
         return f"{'B' if len(a.frames) else 'A'} is empty, and the other is not"
     if (sounds := a.frames.any()) != b.frames.any():
@@ -94,8 +94,8 @@ def _examine(a: Waveform, b: Waveform, raw: Metrics, identical: bool) -> _Findin
     if _shared_energy(a, b, parts) >= SAME_TAKE_SHARE:
         aligned = _metrics(a.frames, b.frames, parts)
         tail = len(b.frames) - len(a.frames) - parts[-1].lag
-        parted = abs(tail) > window_length(a.rate) and (aligned.cosine or 0) < PARTED_COSINE
-        return _Finding(raw, Metrics()) if parted else _Finding(raw, aligned, parts, cuts)
+        diverged = abs(tail) > window_length(a.rate) and (aligned.cosine or 0) < DIVERGED_COSINE
+        return _Finding(raw, Metrics()) if diverged else _Finding(raw, aligned, parts, cuts)
     return unshifted if abs(raw.cosine or 0) >= SAME_TAKE_COSINE else _Finding(raw, Metrics())
 
 

@@ -1,4 +1,4 @@
-"""Hold a measured difference against its limits, and say in a sentence what it is."""
+"""Check a measured difference against its limits, and say in a sentence what it is."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,13 +15,13 @@ def conclude(found: Difference) -> Difference:
         )
         return replace(found, kind=Kind.IDENTICAL, summary=f"Identical: {content}.", failures=())
     if not found.lag:
-        summary = "Different takes: no shift brings the two waveforms together."
+        summary = "Different takes: these are separate renditions, and no shift aligns them."
         return replace(found, kind=Kind.DIFFERENT_TAKES, summary=summary, failures=("different takes",))
     beyond, shifts = tuple(_beyond(found.aligned, found.limits)), ", ".join(_shifts(found))
     figures = f"relative L2 {figure(found.aligned.relative_l2)}, cosine {figure(found.aligned.cosine)}"
     detail = f", {shifts}; once aligned, {figures}" if shifts else f": {figures}"
     kind = Kind.DISTORTED if beyond else Kind.SHIFTED if shifts else Kind.CLOSE
-    opening = "Same take but distorted" if beyond else "Same content" if shifts else "Close"
+    opening = "Same rendition but distorted" if beyond else "Same content" if shifts else "Close"
     return replace(found, kind=kind, summary=f"{opening}{detail}.", failures=(*_broken(found), *beyond))
 
 

@@ -1,4 +1,4 @@
-"""The nouns of a waveform comparison. Lengths and lags are B minus A, and times are on A's clock."""
+"""The records of a waveform comparison. Lengths and lags are B minus A, and times are on A's clock."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -15,8 +15,9 @@ class Kind(StrEnum):
     SHIFTED = "shifted"
     """Close, once the slips and the surplus are taken out."""
     DISTORTED = "distorted"
-    """The same take, beyond those limits even then."""
+    """The same rendition, but beyond those limits even after alignment."""
     DIFFERENT_TAKES = "different takes"
+    """Separate renditions, as when speech is generated twice: no shift aligns them."""
     INCOMPARABLE = "incomparable"
     """Unequal rates or channels, NaN or infinity, or one side alone empty or silent."""
 
@@ -97,7 +98,7 @@ class Difference:
     tail_surplus: int
     """With the slips, these add up to `length_delta`. They are 0 where there is no `lag`."""
     lag: tuple[LagSpan, ...]
-    """The lag over time. Empty for different takes, and for audio that is incomparable."""
+    """The lag over time. Empty for different renditions, and for audio that is incomparable."""
     limits: DiffLimits
     a: Side = field(repr=False)
     b: Side = field(repr=False)

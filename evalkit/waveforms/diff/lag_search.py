@@ -12,9 +12,9 @@ import numpy as np
 from scipy.signal import fftconvolve, find_peaks
 
 WINDOW_S = 0.02
-LEAST_WINDOW = 64
+MIN_WINDOW = 64
 REACH_WINDOWS = 8
-LEAST_REACH = 2400
+MIN_REACH = 2400
 WIDE_REACH_WINDOWS = 500
 WIDE_WINDOWS = 10
 """A wide search matches this many windows at once."""
@@ -76,7 +76,7 @@ class _Fit(NamedTuple):
 
 
 def window_length(rate: int) -> int:
-    return max(round(WINDOW_S * rate), LEAST_WINDOW)
+    return max(round(WINDOW_S * rate), MIN_WINDOW)
 
 
 def excerpt(frames: np.ndarray, start: int, end: int) -> np.ndarray:
@@ -158,13 +158,13 @@ class _Follower:
         return _Fit(mismatch, mismatch * (energy + other), (energy / other) ** 0.5)
 
     def _search(self, start: int) -> int | None:
-        """Look nearby. If that has led nowhere for a while, look far, and ever more seldom."""
+        """Look nearby. If that has led nowhere for a while, look far, and less and less often."""
         self._searches += 1
         count, window = self._searches, self._window
         if count >= FIRST_WIDE_SEARCH and (count.bit_count() == 1 or count % WIDE_SEARCH_EVERY == 0):
             reach = WIDE_REACH_WINDOWS * window
             lag = self._best_lag(start, WIDE_WINDOWS * window, reach, GOOD)
-            # Slips that come thick and fast leave no long match, so a short one will do if it is sure.
+            # Frequent slips leave no long match, so a short one will do if it is sure.
             return (
                 self._best_lag(start, window, reach, SURE)
                 if lag is None and count < WIDE_SEARCH_EVERY
@@ -172,7 +172,7 @@ class _Follower:
             )
         if count > LOST_AFTER:
             return None
-        return self._best_lag(start, window, max(REACH_WINDOWS * window, LEAST_REACH), PLAUSIBLE)
+        return self._best_lag(start, window, max(REACH_WINDOWS * window, MIN_REACH), PLAUSIBLE)
 
     def _best_lag(self, start: int, length: int, reach: int, limit: float) -> int | None:
         """Of lags that fit alike, the nearest. Of a tone's many, one that goes onward in B."""

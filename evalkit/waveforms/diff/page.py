@@ -17,7 +17,7 @@ from evalkit.waveforms.diff.check import AudioDiff, RunDiff
 from evalkit.waveforms.diff.conclusion import figure
 from evalkit.waveforms.diff.difference import Difference, Kind
 
-MOST_DRAWN = 30
+MAX_DRAWN = 30
 SAMPLES_PLAYED = 6_000_000
 """In all: about 16 MB at worst, and four minutes at 24 kHz."""
 
@@ -67,7 +67,7 @@ def _page(summary: str, pairs: Sequence[Compared], runs: tuple[str, str] | None 
         (p.name, p.found) for p in ordered if p.found and not (runs and p.found.kind is Kind.IDENTICAL)
     ]
     drawings, room = [], SAMPLES_PLAYED
-    for name, found in differing[:MOST_DRAWN]:
+    for name, found in differing[:MAX_DRAWN]:
         played = (size := found.a.samples + found.b.samples) <= room
         room -= size * played
         drawings.append(_drawing(name, found, played))

@@ -13,7 +13,7 @@ from evalkit.waveforms.diff.difference import Difference
 
 HEIGHT_IN, WIDTH_IN = 6, 10
 TITLE_WIDTH = 110
-MOST_LABELS = 12
+MAX_LABELS = 12
 
 
 def plot_difference(found: Difference) -> Figure:
@@ -46,6 +46,6 @@ def _draw_lag(axes: Axes, found: Difference) -> None:
     axes.stairs([span.samples for span in found.lag], edges, baseline=None, color="C3", linewidth=2)
     axes.locator_params("y", integer=True, min_n_ticks=1)
     axes.margins(y=0.2)
-    if len(found.slips) <= MOST_LABELS:
+    if len(found.slips) <= MAX_LABELS:
         for slip, span in zip(found.slips, found.lag[1:], strict=True):
             axes.annotate(f"{slip.samples:+,}", (slip.at_s, span.samples), (3, 4), textcoords="offset points")

@@ -32,8 +32,9 @@ TITLES = {
     "batch": "In a batch (B) against alone (A)",
 }
 TAKES_ADVICE = (
-    "Different takes show neither a fault nor its absence. If the audio depends on the order of requests "
-    "(evalkit determinism tells), collect each side on a freshly started server, with --side."
+    "The sides are separate renditions, which neither shows nor rules out a fault. If the audio depends on "
+    "the order of requests (evalkit determinism checks this), "
+    "collect each side on a freshly started server, with --side."
 )
 
 
@@ -137,8 +138,8 @@ class Parity(Findings):
 
 def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits) -> Check:
     """The reference is the side that was sent alone, or else the one that was not streamed, or else `a`."""
-    a, b = sorted((a, b), key=_way)
-    (batched_a, streamed_a), (batched_b, streamed_b) = _way(a), _way(b)
+    a, b = sorted((a, b), key=_send_mode)
+    (batched_a, streamed_a), (batched_b, streamed_b) = _send_mode(a), _send_mode(b)
     name = "batch" if batched_a != batched_b else "stream" if streamed_a != streamed_b else "endpoints"
     samples = by_position(a, b)
     # Since the two sequences are the same, pairing by case and seed pairs by position.
@@ -148,7 +149,7 @@ def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits) -> Check:
     findings = [_finding(pair, name, pair.a in other_words) for pair in found.pairs]
     notes = []
     if DIFFERENT_TAKES in findings:
-        # Where takes are drawn anew, one that merely resembles its partner proves nothing.
+        # When each request gives a new rendition, a pair that is merely similar proves nothing.
         findings = [DIFFERENT_TAKES if finding == DISTORTION else finding for finding in findings]
         notes += [note for run in (a, b) for note in order_notes(run, run.samples())]
     if fields := differing_fields(samples) - {"model", "stream", "stream_format"}:
@@ -161,7 +162,7 @@ def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits) -> Check:
 
 
 def with_controls(check: Check, controls: Sequence[RunDiff]) -> Check:
-    """Tell noise from a fault of one side, given how sides differ from themselves when sent again."""
+    """Separate noise from a fault, given how much each side differs from itself when sent again."""
     repeats = [p.diff for control in controls for p in control.pairs if p.diff and is_same_take(p.diff)]
     if not repeats:
         return check
@@ -178,7 +179,7 @@ def with_controls(check: Check, controls: Sequence[RunDiff]) -> Check:
     return replace(check, findings=tuple(findings))
 
 
-def _way(run: RunFolder) -> tuple[bool, bool]:
+def _send_mode(run: RunFolder) -> tuple[bool, bool]:
     """Whether it was batched, and whether it was streamed."""
     settings = run.meta.settings
     return settings.get("concurrency", 1) > 1, bool(settings.get("stream"))
@@ -190,7 +191,7 @@ def _finding(pair: Pair, check: str, has_other_words: bool) -> str:
         return NOT_COMPARED
     if found.passed:
         return "identical" if found.identical else "close"
-    if found.kind is Kind.INCOMPARABLE and found.max_abs_error is None:  # No take has another rate, or NaN.
+    if found.kind is Kind.INCOMPARABLE and found.max_abs_error is None:  # Unequal formats, or NaN.
         return "incomparable"
     if has_other_words or not is_same_take(found):
         return DIFFERENT_TAKES
@@ -199,7 +200,7 @@ def _finding(pair: Pair, check: str, has_other_words: bool) -> str:
 
 
 def _shift(found: AudioDiff) -> str | None:
-    """What moved, beyond the limits. Amid distortion, only a slip at a seam is believed."""
+    """The shift that exceeds the limits. In distorted audio, only a slip at a seam is trusted."""
     lengths = (found.length_delta, found.head_surplus, found.tail_surplus)
     slipped = len(found.slips) > found.limits.max_slips
     if not slipped and max(map(abs, lengths)) <= found.limits.max_length_delta:

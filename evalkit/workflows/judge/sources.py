@@ -12,7 +12,7 @@ from evalkit.workflows.judge.importing import import_files, import_manifest
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 OTHER_MANIFEST_SUFFIXES = (".json", ".jsonl", ".lst", ".scp")
-"""These only word a refusal: a manifest may have any name. Among audio files, they become error rows."""
+"""Used only to choose an error message: a manifest may have any name. Among audio files, they are errors."""
 
 
 def open_source(
@@ -26,7 +26,7 @@ def open_source(
     id_column: str | None = None,
     audio_dir: Path | str | None = None,
 ) -> RunFolder:
-    """Open a run where it lies. Copy anything else into `out`, or a new folder under reports/."""
+    """Open a run in place. Copy anything else into `out`, or a new folder under reports/."""
     layout = Layout(audio_column, text_column, id_column, None if audio_dir is None else Path(audio_dir))
     first = paths[0]
     if len(paths) > 1 and any(path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES for path in paths):

@@ -69,7 +69,7 @@ def test_the_top_answers_and_the_sections_bear_it_out(visit, file):
     assert text(page, "h1") == "The talker garbled 8 of 30 clips, or 26.7% (95% interval 14.2% to 44.4%)."
     assert "would fail 9 (an estimate). 11.1% of that alarm is its own error" in text(page, ".lead")
     assert "judge error is disagreement with the panel" in text(page, ".answer")
-    assert "1 error, in no rate" in text(page, ".answer")
+    assert "1 error, excluded from failure rates" in text(page, ".answer")
     track = page.locator(".bars .track").last
     widths = [part.bounding_box()["width"] for part in track.locator(".stack i").all()]
     assert np.array(widths) / track.bounding_box()["width"] * 0.5 * 30 == pytest.approx([4, 4, 1], abs=0.05)
@@ -90,7 +90,7 @@ def test_a_clip_shows_its_evidence_and_plays(visit, file, run):
     page = visit(file)
     clip = card(page, "london-003")
     told = " ".join(clip.inner_text().split())
-    for part in (WARNING, "CI judge Wondon ✕ fail", "w a ŋ d ʌ n", "No. 4 in the order · seed 3"):
+    for part in (WARNING, "CI judge Wondon ✕ fail", "w a ŋ d ʌ n", "No. 4 in send order · seed 3"):
         assert part in told
     assert f"evalkit determinism {run.path} --replay london-003 --endpoint {ENDPOINT}" in told
     assert [mark.split() for mark in clip.locator("mark").all_inner_texts()] == [["l", "w"]]

@@ -21,7 +21,7 @@ def test_the_london_run_is_told_in_full():
         "9/30 = 30.0% (an estimate): 4 wrong, 4 degraded, 1 judge error",
         "disagreement with the panel",
         "5-concurrent, 10-attempt test passes 90.8%",
-        "2 near the line: london-003, london-014",
+        "2 near the threshold: london-003, london-014",
         "tone tags: not measurable",
         "8 of 8 clips",
         "m a5 n d a5 n",
@@ -70,7 +70,7 @@ def test_a_long_reading_is_cropped_around_the_fault():
 def test_a_missing_file_is_named():
     missing = result(7, "error", case=None, sample={"error": "clips/gone.wav does not exist"})
     text = screen(run_of(results("cc", None), [missing]))
-    assert "1, in no rate: clip-007: clips/gone.wav does not exist" in text
+    assert "1, excluded from rates: clip-007: clips/gone.wav does not exist" in text
     assert "0/2" in text
 
 
