@@ -206,13 +206,13 @@ def test_pruning_is_opt_in_and_spares_baselines_and_other_folders(nights, tmp_pa
     assert [test.reference_trials for test in moved.add(clips(26)).tests] == [200, 800]
 
 
-def test_only_sound_nights_that_agree_are_pinned(nights):
+def test_only_valid_nights_that_agree_are_pinned(nights):
     sound = [nights.add(clips(26)).night for _ in range(2)]
     bad, other = nights.add(clips(errors=100)).night, nights.add(clips(26), key="k2").night
     for names, message in [
         ([bad], "cannot be a baseline"),
         ([sound[0], other], "differ"),
-        (["2026"], "names 4"),
+        (["2026"], "matches 4"),
     ]:
         with pytest.raises(InputError, match=message):
             pin_baseline(nights.history, {}, names, None)

@@ -36,7 +36,7 @@ def gate_on(stream, gate, on="garbled", concurrency=1):
         ("eeeeeeee", "garbled", "error", 3),
     ],
 )
-def test_errors_are_replaced_up_to_a_limit_and_are_in_no_rate(letters, on, outcome, read):
+def test_errors_are_replaced_up_to_a_limit_and_are_excluded_from_rates(letters, on, outcome, read):
     ended, _ = gate_on(results(letters), FixedGate(4, 1), on)
     assert (ended.outcome, len(ended.results)) == (outcome, read)
     assert ended.garbled.trials == read - letters[:read].count("e")
