@@ -4,11 +4,12 @@ espeak, CMUdict and each phoneme model write the same sound differently (`iː`, 
 two sounds in one token (`ɑːɹ`). Everything is compared after `split_phones`.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from pathlib import Path
 
 Phones = tuple[str, ...]
 
@@ -19,6 +20,7 @@ CONSONANTS: Phones = (
     *("m", "n", "ŋ", "l", "ɹ", "w", "j"),
 )
 ENGLISH_PHONES = VOWELS + CONSONANTS
+NEAREST_PHONES_FILE = Path(__file__).with_name("nearest_phones.json")
 
 
 def _table(entries: str) -> dict[str, Phones]:
@@ -78,26 +80,16 @@ def _split_token(token: str) -> Phones:
         # "nɡ" is one sound only at the end of a Mandarin syllable, and "th" only as a token of its own.
         if (spelling == "nɡ" and letters != spelling) or (spelling[1:2] == "h" and token != spelling):
             size, spelling = 1, letters[0]
-        phones += _SPELLINGS[spelling] if size else _nearest(letters[0])
+        phones += _SPELLINGS[spelling] if size else _nearest_phones().get(letters[0], ())
         letters = letters[max(len(spelling), 1) :]
     return tuple(phone for i, phone in enumerate(phones) if i == 0 or phone != phones[i - 1])
 
 
 @cache
-def _feature_table() -> Any:
-    import panphon  # Takes two seconds to load, and only foreign sounds need it.
-
-    return panphon.FeatureTable()
-
-
-def _nearest(letter: str) -> Phones:
-    """The English phone with the most articulatory features in common."""
-    table = _feature_table()
-    features = table.fts(letter)
-    if not features:
-        return ()
-    simple = [phone for phone in ENGLISH_PHONES if table.seg_known(phone)]
-    return (min(simple, key=lambda phone: features.weighted_distance(table.fts(phone))),)
+def _nearest_phones() -> dict[str, Phones]:
+    """For each foreign letter, the English phone with the most articulatory features in common."""
+    table = json.loads(NEAREST_PHONES_FILE.read_text(encoding="utf-8"))
+    return {letter: (phone,) for letter, phone in table.items()}
 
 
 def sound_key(phones: Sequence[str]) -> Phones:
