@@ -44,6 +44,8 @@ class WhisperReading:
     """Whether a transcript never ends, or repeats itself where the text does not."""
     full_window: bool = False
     """Whether it is known to come from the full window."""
+    tone_differences: tuple[Difference, ...] = ()
+    """Mandarin characters that were heard as the right syllable in another tone. They are no fault."""
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Normalising, pronunciations, phoneme distance and alignment."""
+"""Markup, spoken forms, pronunciations and alignment."""

@@ -24,7 +24,7 @@ _UNSPOKEN = 5
 
 @dataclass(frozen=True)
 class Span:
-    """Words of the text and the words heard in their place, as indices into each script's words.
+    """Words of the text and the words heard in their place, as indices into each text's words.
 
     A word that may go unspoken, and did, is "same" with nothing on the other side.
     """
@@ -35,19 +35,20 @@ class Span:
 
 
 def align_words(expected: TokenizedText, heard: TokenizedText) -> tuple[Span, ...]:
-    """Spans in order that cover both scripts, with as few words changed, missing or extra as can be."""
+    """Spans in order that cover both texts, with as few words changed, missing or extra as can be."""
     table = _Table(expected, heard, find_matches(expected, heard))
     return _widen_changes(list(table.path())[::-1], expected, heard)
 
 
 class _Table:
-    """The least cost of aligning each start of the text with each start of the transcript."""
+    """The least cost of aligning each prefix of the text with each prefix of the transcript."""
 
     def __init__(self, expected: TokenizedText, heard: TokenizedText, matches: Matches) -> None:
         self.matches = matches
         self.drop, self.add = _skip_costs(expected), _skip_costs(heard)
         forms = ([word.forms[0] for word in side.words] for side in (expected, heard))
         self.likeness = process.cdist(*forms, scorer=fuzz.ratio, dtype=np.uint8)
+        self.aside_starts = {end: start for start, end in expected.asides}
         added = np.concatenate(([0], np.cumsum(self.add)))
         self.cost = np.empty((len(self.drop) + 1, len(added)), dtype=np.int64)
         self.cost[0] = added
@@ -56,6 +57,8 @@ class _Table:
             row[1:] = np.minimum(row[1:], self.cost[i - 1, :-1] + self._pair_costs(i - 1))
             for start, heard_start, j in matches.runs.get(i, ()):
                 row[j] = min(row[j], self._after_run(start, i, heard_start, j))
+            if i in self.aside_starts:
+                row = np.minimum(row, self.cost[self.aside_starts[i]] + _UNSPOKEN)
             self.cost[i] = np.minimum.accumulate(row - added) + added
 
     def path(self) -> Iterator[Span]:
@@ -80,6 +83,8 @@ class _Table:
             return Span("extra" if self.add[j - 1] == _EDIT else "same", range(i, i), range(j - 1, j))
         if i and cost == self.cost[i - 1, j] + self.drop[i - 1]:
             return Span("missing" if self.drop[i - 1] == _EDIT else "same", range(i - 1, i), range(j, j))
+        if i in self.aside_starts and cost == self.cost[self.aside_starts[i], j] + _UNSPOKEN:
+            return Span("same", range(self.aside_starts[i], i), range(j, j))
         for start, heard_start, end in sorted(self.matches.runs.get(i, ())):
             if end == j and cost == self._after_run(start, i, heard_start, j):
                 return Span("same", range(start, i), range(heard_start, j))
@@ -89,11 +94,17 @@ class _Table:
 
 
 def _skip_costs(tokenized: TokenizedText) -> NDArray[np.int64]:
-    return np.array([_UNSPOKEN if "" in word.forms else _EDIT for word in tokenized.words], dtype=np.int64)
+    """An aside is skipped as a whole, so to lose only one of its words is an edit."""
+    in_asides = {index for start, end in tokenized.asides for index in range(start, end)}
+    optional = [
+        "" in word.forms and not (index in in_asides and word.written[-1].isalnum())
+        for index, word in enumerate(tokenized.words)
+    ]
+    return np.where(optional, _UNSPOKEN, _EDIT).astype(np.int64)
 
 
 def _widen_changes(spans: list[Span], expected: TokenizedText, heard: TokenizedText) -> tuple[Span, ...]:
-    """Let a changed word take in a missing or extra neighbour that is part of it: London as "Long din"."""
+    """Merge a changed word with a missing or extra neighbour that is part of it: London as "Long din"."""
 
     widened: list[Span] = []
     for span in spans:

@@ -35,7 +35,7 @@ def thinker_fault(case: Case, text: str | None) -> str | None:
 @lru_cache(maxsize=10_000)  # A run asks the same question many times, and mostly gets the same text.
 def _miss(answers: tuple[str, ...], match: str, language: str, text: str | None) -> str | None:
     wanted = " or ".join(map(_quoted, answers))
-    if not text or not plain(text):
+    if not text or not plain(text, keep_tags=True):
         return f"wrote no words, expected {wanted}"
     meets = _is_exactly if match == "exact" else _contains
     if any(meets(text, answer, language) for answer in answers):
@@ -44,7 +44,7 @@ def _miss(answers: tuple[str, ...], match: str, language: str, text: str | None)
 
 
 def _quoted(text: str) -> str:
-    text = plain(text)
+    text = plain(text, keep_tags=True)
     return f'"{text if len(text) <= QUOTED_CHARACTERS else text[: QUOTED_CHARACTERS - 1] + "…"}"'
 
 
@@ -55,7 +55,7 @@ def _is_exactly(text: str, answer: str, language: str) -> bool:
 
 def _contains(text: str, answer: str, language: str) -> bool:
     # "$5" and "5km" hold the answer 5, "Rome's" holds Rome, and "icecream" is "ice cream".
-    texts = {text, _ATTACHED.sub(" ", plain(text))}
+    texts = {text, _ATTACHED.sub(" ", plain(text, keep_tags=True))}
     answers = {answer, regex.sub(r"(?<=\p{L})[ -](?=\p{L})", "", answer)}
     return any(
         _holds(tokenize_written(one, language), tokenize_written(wanted, language))
@@ -93,13 +93,13 @@ def _ends(words: list[_Forms], start: int, wanted: list[_Forms], open_ended: boo
     empty: tuple[str, ...] = ()
     states = {(start, 0, empty, empty)}
     while states:
-        i, j, said, due = states.pop()
-        shared = min(len(said), len(due))
-        if said[:shared] != due[:shared]:
+        i, j, said, remaining = states.pop()
+        shared = min(len(said), len(remaining))
+        if said[:shared] != remaining[:shared]:
             continue
-        said, due = said[shared:], due[shared:]
-        if due:
-            states.update((i + 1, j, form, due) for form in (words[i] if i < len(words) else ()))
+        said, remaining = said[shared:], remaining[shared:]
+        if remaining:
+            states.update((i + 1, j, form, remaining) for form in (words[i] if i < len(words) else ()))
         elif j < len(wanted):
             states.update((i, j + 1, said, form) for form in wanted[j])
         elif i > start and (open_ended or not said):

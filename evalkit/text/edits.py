@@ -1,5 +1,7 @@
 """Word and character edits that can be pooled into WER and CER. Another way to write a word costs nothing."""
 
+from dataclasses import replace
+
 from rapidfuzz.distance import Levenshtein
 
 from evalkit.records import Edits
@@ -19,7 +21,10 @@ def character_edits(expected: TokenizedText, heard: TokenizedText) -> Edits:
     """The edit distance between the commonest readings, out of the text's characters.
 
     A space between words counts as a character, except in languages where spacing is absent or free.
+    Mandarin is compared by spelling here, as published CERs are, so a homophone is an edit.
     """
+    if expected.is_mandarin:
+        heard = replace(heard, words=tuple(replace(word, sounds=()) for word in heard.words))
     reference = [word.forms[0] for word in expected.words]
     hypothesis: list[str] = []
     for span in align_words(expected, heard):

@@ -1,4 +1,4 @@
-"""Splitting text in languages other than English, where words are compared as they are written."""
+"""Splitting text in languages other than English and Mandarin, where words are compared as written."""
 
 import unicodedata
 from functools import cache
@@ -7,10 +7,11 @@ from typing import Any
 import regex
 from num2words import CONVERTER_CLASSES, num2words
 
+from evalkit.text.mandarin import numbers as chinese_numbers
 from evalkit.text.tokens import SpokenForms, Token, joined, unique
 
 MAX_NUMBER_DIGITS = 15
-UNSPACED_LANGUAGES = ("zh", "yue", "ja", "ko", "th", "lo", "km", "my")
+UNSPACED_LANGUAGES = ("zh", "cmn", "yue", "ja", "ko", "th", "lo", "km", "my")
 """Spaces are absent in these, or (in Korean) placed differently by different writers."""
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
@@ -21,8 +22,6 @@ _TOKEN = regex.compile(
 )
 _CHINESE = ("zh", "yue")
 _DECIMAL_POINT = (*_CHINESE, "ja", "ko", "th", "he", "hi")
-_HAN_DIGITS = "零一二三四五六七八九"
-_HAN_POWERS = ((10**8, "亿"), (10**4, "万"), (1000, "千"), (100, "百"), (10, "十"))
 _KOREAN_TENS = ("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔")
 _KOREAN_ONES = ("", "한 하나", "두 둘", "세 셋", "네 넷", "다섯", "여섯", "일곱", "여덟", "아홉")
 _PERCENT = {
@@ -37,6 +36,10 @@ def base_language(language: str) -> str:
     return regex.split(r"[-_]", language.lower())[0]
 
 
+def is_mandarin(language: str) -> bool:
+    return base_language(language) in ("zh", "cmn") and "yue" not in language.lower()
+
+
 def simplified(text: str) -> str:
     """`text` with traditional Chinese characters made simplified."""
     return _converter().convert(text) if regex.search(r"\p{Han}", text) else text
@@ -49,7 +52,7 @@ def folded(word: str) -> str:
 
 
 def foreign_tokens(text: str, language: str) -> list[Token]:
-    """Words between spaces, or a character a word in scripts that have no spaces."""
+    """Words between spaces, or one word per character in scripts that have no spaces."""
     language = base_language(language)
     return [
         Token(found[0], found.start(), found.end(), _readings(found, language))
@@ -84,7 +87,9 @@ def _number(written: str, language: str) -> SpokenForms:
     if not (whole + decimals).isdigit() or len(number) > MAX_NUMBER_DIGITS:
         return (written,)
     if language in _CHINESE:
-        return joined(_chinese(whole), [f"点{_han_digits(decimals)}" if decimals else ""])
+        return chinese_numbers.number(number)
+    if len(whole) > 2 and whole[0] == "0" and not decimals:
+        return (*joined(*(_with_num2words(digit, language) or (digit,) for digit in whole)), number)
     readings = _with_num2words(number, language)
     if language == "ko" and not decimals and 0 < int(whole) < 100:
         readings += _native_korean(int(whole))
@@ -108,23 +113,3 @@ def _native_korean(value: int) -> SpokenForms:
     if value == 20:
         return ("스무", "스물")
     return tuple(_KOREAN_TENS[tens] + one for one in _KOREAN_ONES[ones].split(" "))
-
-
-def _chinese(digits: str) -> SpokenForms:
-    cardinal = regex.sub("^一十", "十", _han_cardinal(int(digits)))
-    with_liang = regex.sub("^二$|(?<!十)二(?=[百千万亿])", "两", cardinal)
-    one_by_one = _han_digits(digits)
-    return unique((cardinal, with_liang, one_by_one, one_by_one.replace("一", "幺")))
-
-
-def _han_digits(digits: str) -> str:
-    return "".join(_HAN_DIGITS[int(digit)] for digit in digits)
-
-
-def _han_cardinal(value: int) -> str:
-    for power, name in _HAN_POWERS:
-        if value >= power:
-            count, rest = divmod(value, power)
-            gap = "零" if rest < power // 10 else ""
-            return _han_cardinal(count) + name + (gap + _han_cardinal(rest) if rest else "")
-    return _HAN_DIGITS[value]

@@ -1,4 +1,4 @@
-"""Text as it should be spoken: without Markdown, LaTeX delimiters, emoji or control characters.
+"""Text as it should be spoken: without Markdown, LaTeX, tags, emoji or control characters.
 
 A CommonMark parser will not do here. It reads the answer "42." as an empty list and `2*3*4` as emphasis,
 and both must survive.
@@ -9,31 +9,15 @@ import unicodedata
 
 import regex
 
+from evalkit.text.latex import without_latex
+from evalkit.text.tags import without_tags
+
 _ESCAPED = regex.compile(r"\\([*_#`~|$%&>+.!-])")
-# An escaped character waits in a private-use plane until the markup around it is gone.
-_PARKING = 0xF0000
-_PARKED = regex.compile(r"[\U000F0000-\U000F007F]")
+# Escaped characters are moved to a private-use plane while markup is removed, and then restored.
+_PRIVATE_PLANE = 0xF0000
+_PROTECTED = regex.compile(r"[\U000F0000-\U000F007F]")
 _ENTITY = regex.compile(r"&#?\w+;")
 _TABLE_RULE = r"^(?=.*\|)(?=.*-)[ \t|:-]+$"
-
-# Dollars hold maths only when they hug it, so that "$5 or $6" stays money.
-_MATHS = regex.compile(
-    r"\$\$(?P<body>.+?)\$\$|\\\[(?P<body>.+?)\\\]|\\\((?P<body>.+?)\\\)"
-    r"|(?<![\w\\$])\$(?P<body>[^\s$](?:[^$\n]*[^\s$])?)\$(?![\w$])"
-    r"|(?<![\w\\$])\$ (?P<body>[^$\n]*[\\^=][^$\n]*) \$(?![\w$])",
-    regex.DOTALL,
-)
-_LATEX = (
-    (r"\\(?:text\w*|math\w+|boxed|operatorname)\{((?:[^{}]|\{[^{}]*\})*)\}", r"\1"),
-    (r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"\1/\2"),
-    (r"\^\{?\\circ\}?", "°"),
-    (r"\\(?:left|right)\b|[{}]", ""),
-    (r"\\q?quad\b|\\[,;: \\]", " "),
-)
-_LATEX_SYMBOLS = {
-    **{"times": "×", "cdot": "×", "div": "÷", "pm": "±", "sqrt": "√", "infty": "∞", "approx": "≈"},
-    **{"le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠", "neq": "≠", "pi": "π", "to": "→"},
-}
 
 _MARKDOWN = tuple(
     (regex.compile(pattern, regex.MULTILINE), replacement)
@@ -44,7 +28,7 @@ _MARKDOWN = tuple(
         (r"^[ \t]*#{1,6}[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$", r"\1"),
         (r"^[ \t]*(?:[-*+][ \t]+(?:\[[ xX]\][ \t]+)?|[•◦‣][ \t]*)", ""),
         (r"!?\[([^\[\]]*)\]\((?:[^()\s]|\([^()\s]*\))*(?: \"[^\"]*\")?\)", r"\1"),
-        (r"<(https?://[^>\s]+)>", r"\1"),
+        (r"<(https?://[^>\s]+|[\w.+-]+@[\w.-]+)>", r"\1"),
         (r"</?(?:br|p|li|ul|ol|div|h[1-6]) ?/?>", " "),
         (r"</?(?:b|i|u|em|strong|code|sub|sup|span)>|`+|~~", ""),
     )
@@ -66,12 +50,16 @@ _INVISIBLE = regex.compile(
 )
 
 
-def plain(text: str) -> str:
-    """The words and punctuation of `text` on one line. Empty when there is only markup or emoji."""
+def plain(text: str, *, keep_tags: bool = False) -> str:
+    """The words and punctuation of `text` on one line. Empty when there is only markup or emoji.
+
+    `keep_tags` is for text that is no script for a talker, where a word in brackets is a word like any other.
+    """
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), "\n".join(text.splitlines()))
     text = _INVISIBLE.sub("", _EMOJI.sub("", _EMOJI_BETWEEN_WORDS.sub(" ", text)))
-    text = _MATHS.sub(lambda maths: _without_latex(maths["body"]), text)
-    text = _ESCAPED.sub(lambda escape: chr(_PARKING + ord(escape[1])), text)
+    text = without_latex(text)
+    text = text if keep_tags else without_tags(text)
+    text = _ESCAPED.sub(lambda escape: chr(_PRIVATE_PLANE + ord(escape[1])), text)
     text = _without_tables(text)
     for pattern, replacement in _MARKDOWN:
         text = pattern.sub(replacement, text)
@@ -79,7 +67,7 @@ def plain(text: str) -> str:
     while found:
         text, found = _EMPHASIS.subn(r"\g<body>", text)
     text = _UNPAIRED_EMPHASIS.sub("", text)
-    text = _PARKED.sub(lambda parked: chr(ord(parked[0]) - _PARKING), text)
+    text = _PROTECTED.sub(lambda found: chr(ord(found[0]) - _PRIVATE_PLANE), text)
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
@@ -87,12 +75,6 @@ def list_numbers(text: str) -> frozenset[str]:
     """The numbers that head the items of a numbered list, which a talker may say or skip."""
     numbers = regex.findall(r"(?m)^[ \t#*]*(\d{1,2})[.)][ \t*]+\S", text)
     return frozenset(numbers if len(numbers) > 1 else ())
-
-
-def _without_latex(maths: str) -> str:
-    for pattern, replacement in _LATEX:
-        maths = regex.sub(pattern, replacement, maths)
-    return regex.sub(r"\\([A-Za-z]+)", lambda name: _LATEX_SYMBOLS.get(name[1], f" {name[1]} "), maths)
 
 
 def _without_tables(text: str) -> str:

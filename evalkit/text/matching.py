@@ -30,7 +30,8 @@ class Matches:
 def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
     single = np.zeros((len(expected.words), len(heard.words)), dtype=bool)
     runs: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
-    channels: list[Callable[[Word], Keys]] = [_spelling, _sound] if expected.is_english else [_characters]
+    by_sound = expected.is_english or expected.is_mandarin
+    channels: list[Callable[[Word], Keys]] = [_spelling, _sound] if by_sound else [_characters]
     for keys_of in channels:
         left, right = ([keys_of(word) for word in side.words] for side in (expected, heard))
         for rows, columns, equal, partial in _related(left, right):
@@ -72,16 +73,16 @@ def _sound(word: Word) -> Keys:
     return frozenset("".join(f"{phone} " for phone in phones) for phones in word.sounds)
 
 
-# What one side has said beyond the other, and whether that side is the expected one.
-_Lead = tuple[str, bool]
+# The part of one side's key that is still unmatched, and whether that side is the expected one.
+_Remainder = tuple[str, bool]
 
 
 def _related(
     left: Sequence[Keys], right: Sequence[Keys]
-) -> Iterator[tuple[list[int], list[int], bool, set[_Lead]]]:
-    """The places of each two kinds of word where a key of one is, or begins, a key of the other."""
-    rows, columns = _places(left), _places(right)
-    leads: dict[tuple[Keys, Keys], set[_Lead]] = defaultdict(set)
+) -> Iterator[tuple[list[int], list[int], bool, set[_Remainder]]]:
+    """Pairs of words where a key of one equals or begins a key of the other: their positions, and how."""
+    rows, columns = _positions(left), _positions(right)
+    leads: dict[tuple[Keys, Keys], set[_Remainder]] = defaultdict(set)
     for longer, shorter, rest in _prefixes(rows, columns):
         leads[longer, shorter].add((rest, True))
     for longer, shorter, rest in _prefixes(columns, rows):
@@ -91,7 +92,7 @@ def _related(
         yield rows[mine], columns[theirs], any(not rest for rest, _ in found), partial
 
 
-def _places(words: Sequence[Keys]) -> dict[Keys, list[int]]:
+def _positions(words: Sequence[Keys]) -> dict[Keys, list[int]]:
     places = defaultdict(list)
     for index, keys in enumerate(words):
         places[keys].append(index)
@@ -114,9 +115,9 @@ def _prefixes(
 
 
 def _run_ends(
-    left: Sequence[Keys], right: Sequence[Keys], i: int, j: int, leads: set[_Lead]
+    left: Sequence[Keys], right: Sequence[Keys], i: int, j: int, leads: set[_Remainder]
 ) -> set[tuple[int, int]]:
-    """Where both sides first come level again, after words i and j have left one of them ahead."""
+    """The ends of the shortest equal runs that start at words i and j, of which one is the longer."""
     ends = set()
     states = {(i + 1, j + 1, rest, left_leads) for rest, left_leads in leads}
     for _ in range(MAX_RUN_WORDS):

@@ -1,5 +1,6 @@
-"""What splitting a text gives, before any pronunciation is looked up."""
+"""Tokens and their spoken forms, before any pronunciation is looked up."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
@@ -24,13 +25,23 @@ class Token:
         return unique(reading.lower() for reading in self.readings)
 
 
+def parse_forms(entries: str) -> dict[str, SpokenForms]:
+    """Parse `key key: reading, reading; ...`, where `-` means that the key may go unspoken."""
+    rows = (entry.rsplit(": ", 1) for entry in re.split(r";\s", entries.strip()))
+    return {
+        key: unique("" if reading.strip() == "-" else reading for reading in readings.split(","))
+        for keys, readings in rows
+        for key in keys.split()
+    }
+
+
 def unique(readings: Iterable[str]) -> SpokenForms:
     """The readings in order, with single spaces and no repeats."""
     return tuple(dict.fromkeys(" ".join(reading.split()) for reading in readings))
 
 
 def joined(*parts: Sequence[str]) -> SpokenForms:
-    """The ways to read one part after another. With too many, those nearest the commonest are kept."""
+    """Every combination of one reading from each part, in order. Only the commonest are kept."""
     readings = [(0, "")]
     for part in parts:
         longer = [

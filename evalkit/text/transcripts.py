@@ -1,10 +1,11 @@
-"""A transcript set against the text, in the form that a run folder keeps."""
+"""The comparison of a transcript with the text, in the form that a run folder stores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from evalkit.readings import Difference, WhisperReading
 from evalkit.text.align import Kind, Span
 from evalkit.text.edits import character_edits, word_edits
+from evalkit.text.mandarin.pinyin import tones_differ
 from evalkit.text.tokenized import TokenizedText
 
 _JOINED: dict[tuple[Kind, Kind], Kind] = {
@@ -16,7 +17,7 @@ _JOINED: dict[tuple[Kind, Kind], Kind] = {
 
 
 def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) -> WhisperReading:
-    """What the transcript alone can tell. A run of lost or extra words is one difference."""
+    """The reading without its likelihoods. A run of lost or extra words is one difference."""
     joined: list[Span] = []
     for span in spans:
         if joined and (kind := _JOINED.get((joined[-1].kind, span.kind))):
@@ -33,7 +34,20 @@ def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) ->
         if span.kind != "same"
     )
     edits = word_edits(text, heard), character_edits(text, heard)
-    return WhisperReading(heard.text, text.language, heard.text, differences, *edits)
+    tones = tuple(_tone_differences(text, heard, spans))
+    return WhisperReading(heard.text, text.language, heard.text, differences, *edits, tone_differences=tones)
+
+
+def _tone_differences(
+    text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]
+) -> Iterator[Difference]:
+    for span in spans:
+        if span.kind == "same" and len(span.expected) == len(span.heard) == 1:
+            index = span.expected.start
+            word, other = text.words[index], heard.words[span.heard.start]
+            following = text.words[index + 1].pinyin if index + 1 < len(text.words) else ()
+            if word.forms[0] != other.forms[0] and tones_differ(word.pinyin, other.pinyin, following):
+                yield Difference("changed", index, 1, other.written)
 
 
 def stretch(tokenized: TokenizedText, words: range) -> str:

@@ -19,7 +19,7 @@ from evalkit.text.markup import plain
         ("See [the map](https://example.com/a_(b)) and `code`.", "See the map and code."),
         ("```python\nx = 2\n```", "x = 2"),
         ("| City | Size |\n|:--|--:|\n| Rome | 3 |", "City Size Rome 3"),
-        (r"$x^{2}$ and \(\frac{1}{2} \times 4\) and $$\boxed{7}$$", "x^2 and 1/2 × 4 and 7"),
+        (r"$x^{2}$ and \(\frac{1}{2} \times 4\) and $$\boxed{7}$$", "x^2 and 1⁄2 × 4 and 7"),
         ("Lon\u00addon\u200b\x07\tnow", "London now"),
         (r"R&amp;D, \*really\*", "R&D, *really*"),
     ],

@@ -63,7 +63,7 @@ def test_only_english_words_are_pronounced():
         False,
         False,
     ]
-    assert [(word.written, word.forms, word.pronunciations) for word in tokenize("倫敦。", "zh").words] == [
+    assert [(word.written, word.forms, word.pronunciations) for word in tokenize("倫敦。", "yue").words] == [
         ("倫", ("伦",), ()),
         ("敦", ("敦",), ()),
     ]

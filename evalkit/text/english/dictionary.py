@@ -2,6 +2,8 @@
 
 from functools import cache
 
+_INFLECTIONS = {"s": [""], "es": [""], "ies": ["y"], "ied": ["y"], "ed": ["", "e"], "ing": ["", "e"]}
+
 
 def entries(word: str) -> list[str]:
     """The word's readings in ARPAbet, such as `AE1 N`; none when it is not listed."""
@@ -9,8 +11,19 @@ def entries(word: str) -> list[str]:
     return [entry.partition("#")[0] for entry in found if entry]
 
 
+def knows(word: str) -> bool:
+    """Whether the word is listed, or is a possessive or a regular inflection of one that is."""
+    word = word.lower().replace("’", "'").removesuffix("'s")
+    stems = [word]
+    for ending, replacements in _INFLECTIONS.items():
+        if word.endswith(ending) and len(stem := word.removesuffix(ending)) > 2:
+            stems += [stem + replacement for replacement in replacements]
+            stems += [stem[:-1]] if stem[-1] == stem[-2] and ending in ("ed", "ing") else []
+    return any(map(entries, stems))
+
+
 def is_said_as_word(letters: str) -> bool | None:
-    """True for "yes", and False for "fbi", which has a syllable a letter. None when it is not listed."""
+    """True for "yes", and False for "fbi", which has one syllable per letter. None when it is not listed."""
     listed = entries(letters)
     return sum(map(str.isdigit, listed[0])) < len(letters) if listed else None
 

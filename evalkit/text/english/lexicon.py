@@ -2,20 +2,7 @@
 
 import re
 
-from evalkit.text.tokens import SpokenForms
-
-
-def _table(entries: str) -> dict[str, SpokenForms]:
-    """Parse `key key: reading, reading; ...`, where `-` is the reading that says nothing."""
-    rows = (entry.rsplit(": ", 1) for entry in re.split(r";\s", entries.strip()))
-    return {
-        key: tuple(
-            "" if reading.strip() == "-" else " ".join(reading.split()) for reading in readings.split(",")
-        )
-        for keys, readings in rows
-        for key in keys.split()
-    }
-
+from evalkit.text.tokens import SpokenForms, parse_forms
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -37,23 +24,42 @@ CURRENCIES: dict[str, tuple[SpokenForms, SpokenForms]] = {
 }
 """A sign's unit and its hundredth, each with the singular first and the plural last."""
 
-SYMBOLS = _table("""
+SYMBOLS = parse_forms("""
     &: and, ampersand; +: plus, and; =: equals, is equal to, equal to, is, equal; −: minus;
     ×: times, multiplied by, by, X; *: times, multiplied by, star, asterisk; ÷: divided by, over;
     /: slash, -, or, per, over, divided by; ±: plus or minus, plus minus; %: percent;
     <: less than, is less than, under; >: greater than, is greater than, more than, over;
-    ≤ <=: less than or equal to, is less than or equal to, at most;
-    ≥ >=: greater than or equal to, is greater than or equal to, at least;
+    ≤ <=: less than or equal to, is less than or equal to, at most, is at most;
+    ≥ >=: greater than or equal to, is greater than or equal to, at least, is at least;
     ≠ !=: is not equal to, not equal to, does not equal, not equals; ==: equals, is equal to, equals equals;
     ≈: approximately, is approximately, is approximately equal to, approximately equals, is about, about;
     ~: about, approximately, around, to, tilde, -; √: the square root of, square root of, root; ∞: infinity;
-    ^: to the power of, to the, caret; @: at; #: number, hash, hashtag, sharp, pound, -; §: section;
+    ^: to the power of, to the, to, raised to the power of, caret;
+    @: at; #: number, hash, hashtag, sharp, pound, -; §: section;
     → -> =>: to, -, arrow, gives, implies; °: degrees, degree; ¢: cents, cent; $: dollars, dollar, -;
     £: pounds, pound; €: euros, euro; π: pi; α: alpha; β: beta; γ: gamma; δ Δ: delta; θ: theta; λ: lambda;
-    μ µ: mu, micro; σ Σ: sigma; ω: omega; Ω: ohms, ohm, omega
+    μ µ: mu, micro; σ Σ: sigma; ω: omega; Ω: ohms, ohm, omega; ε: epsilon; ζ: zeta; η: eta; ι: iota;
+    κ: kappa; ν: nu; ξ Ξ: xi; ρ: rho; τ: tau; υ: upsilon; φ Φ: phi; χ: chi; ψ Ψ: psi; Γ: gamma; Θ: theta;
+    Λ: lambda; Π: pi; ⁄: over, divided by; ∛: the cube root of, cube root of, cube root, the cubed root of;
+    ∜: the fourth root of, fourth root of; ∑: the sum, sum, the sum of, sum of, summation, sigma;
+    ∏: the product, product, the product of; ∫: the integral, integral, the integral of, integral of;
+    ∂: partial, D; ∈: in, is in, is an element of, belongs to; ∪: union; ∩: intersect, intersection;
+    ∠: angle; ≡: is equivalent to, is congruent to, equivalent to
 """)
 
-ABBREVIATIONS = _table("""
+ADDRESS_MARKS = parse_forms("""
+    .: dot, point; @: at; /: slash, forward slash; -: dash, hyphen, -; _: underscore, -; :: colon, -;
+    ?: question mark, -; =: equals, equal, equals sign, -; &: and, ampersand, -; #: hash, pound, hashtag, -;
+    %: percent, -; +: plus, -; ~: tilde, -
+""")
+
+FUNCTIONS = parse_forms("""
+    sin: sine, sine of; cos: cosine, cosine of; tan: tangent, tangent of, tan of; log: log of, logarithm of;
+    ln: natural log, natural log of, the natural log of, L N; lim: limit, the limit
+""")
+"""Read so before a bracket, a number or a variable."""
+
+ABBREVIATIONS = parse_forms("""
     mr: mister; mrs: missus; dr: doctor, drive; st: saint, street; prof: professor, prof; jr: junior;
     sr: senior; mt: mount; ave: avenue, ave; rd: road; blvd: boulevard; vs: versus, V S; etc: et cetera;
     e.g: for example, E G; i.e: that is, I E; approx: approximately, approx; dept: department;
@@ -63,7 +69,7 @@ ABBREVIATIONS = _table("""
 """)
 """Read so in any case, with or without a full stop."""
 
-DOTTED_ABBREVIATIONS = _table("""
+DOTTED_ABBREVIATIONS = parse_forms("""
     gen: general; col: colonel; rev: reverend; sen: senator; rep: representative; gov: governor;
     co: company; fig: figure; vol: volume; ch: chapter; apt: apartment; est: established; ft: fort, feet;
     mon: monday; tue tues: tuesday; wed: wednesday; thu thur thurs: thursday; fri: friday; sat: saturday;
@@ -71,7 +77,7 @@ DOTTED_ABBREVIATIONS = _table("""
 """)
 """Words of their own too: abbreviations only with a capital, a full stop and more text after it."""
 
-_UNIT_NAMES = _table("""
+_UNIT_NAMES = parse_forms("""
     Hz: hertz; kHz KHz khz: kilohertz; MHz: megahertz; GHz ghz: gigahertz; THz: terahertz; dB: decibel;
     km: kilometer; cm: centimeter; mm: millimeter; nm: nanometer; μm: micrometer, micron; m: meter;
     mi: mile; ft: foot; in: inch; yd: yard; kg: kilogram, kilo; g: gram; mg: milligram; μg: microgram;
@@ -125,7 +131,7 @@ RULERS = frozenset(
 )
 """After these, even I, V and X may be roman numerals."""
 
-DRIFTING_WORDS = frozenset(
+CASUALLY_AMBIGUOUS = frozenset(
     {"an", "and", "can", "for", "get", "our", "than", "them", "was", "when", "will", "your"}
 )
 """Said casually these are other words ("when" as "win"), so only the careful reading makes a homophone."""

@@ -52,7 +52,7 @@ def number(written: str) -> SpokenForms:
     if value == 0 and len(digits) == 1:
         return ("zero", "oh", "nought")
     if digits.startswith("0"):
-        return unique((*digit_string(digits), *cardinal(value)))
+        return unique((*digit_string(digits), *_after_zeros(digits)))
     if "," in whole or len(digits) < 3:
         return cardinal(value)
     in_pairs = _in_pairs(value) if len(digits) <= 4 and value % 100 else ()
@@ -65,6 +65,7 @@ def version(written: str) -> SpokenForms:
     """The readings of numbers between several points, as in 1.2.3."""
     groups = written.split(".")
     ways = [[read(group)[0] for group in groups] for read in (number, digit_string)]
+    ways.append([group.replace("zero", "oh") for group in ways[-1]])
     return unique(f" {mark} ".join(way) for mark in ("point", "dot", "") for way in ways)
 
 
@@ -74,14 +75,10 @@ def decade(digits: str) -> SpokenForms:
     return unique(re.sub(r"ys$", "ies", f"{reading}s") for reading in readings)
 
 
-def fraction(top: int, bottom: int) -> SpokenForms:
-    """The readings of a slash between two numbers, which may also be a score or a date."""
-    return unique(
-        (
-            *parts(top, bottom),
-            *joined(cardinal(top), ["over", "out of", "divided by", "slash", ""], cardinal(bottom)),
-        )
-    )
+def fraction(top: int, bottom: int, *, is_slash: bool) -> SpokenForms:
+    """The readings of a fraction. With a plain slash it may also be a score or a date."""
+    marks = ["over", "out of", "divided by", *(["slash", ""] if is_slash else [])]
+    return unique((*parts(top, bottom), *joined(cardinal(top), marks, cardinal(bottom))))
 
 
 def parts(top: int, bottom: int) -> SpokenForms:
@@ -150,6 +147,12 @@ def money(symbol: str, amount: str, scale: str | None = None) -> SpokenForms:
             *joined(main[:1], ["and", ""], small),
         )
     )
+
+
+def _after_zeros(digits: str) -> SpokenForms:
+    """Leading zeros one by one and the rest as a number: 0800 is "oh eight hundred"."""
+    rest = digits.lstrip("0")
+    return joined(digit_string(digits.removesuffix(rest)), number(rest)) if rest else ()
 
 
 def _with_article(readings: SpokenForms) -> SpokenForms:

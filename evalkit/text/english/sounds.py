@@ -1,15 +1,16 @@
 """From a word's readings to their phones: all that a talker may say, and the few that define a homophone."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import lru_cache
 from itertools import chain, zip_longest
 
+import regex
+
 from evalkit.text.english import dictionary
-from evalkit.text.english.lexicon import DRIFTING_WORDS
+from evalkit.text.english.lexicon import CASUALLY_AMBIGUOUS, UNITS
 from evalkit.text.english.pronounce import pronounce
 from evalkit.text.phones import Phones, from_arpabet, sound_key, split_phones
-from evalkit.text.tokens import SpokenForms
+from evalkit.text.tokens import SpokenForms, Token
 
 MAX_PRONUNCIATIONS = 24
 MAX_WORD_LETTERS = 60
@@ -44,13 +45,26 @@ def sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
     return _of_readings(readings, keys)[: max(MAX_PRONUNCIATIONS, len(readings))]
 
 
+def is_guessed(token: Token, own: Container[str]) -> bool:
+    """Whether only spelling rules tell how to say a token. `own` holds the suite's own words."""
+    letters = token.written.replace(".", "")
+    if not regex.match(r"\p{Latin}", letters) or letters in UNITS or dictionary.knows(letters):
+        return False
+    return all(
+        regex.search(r"\b[A-Z] [A-Z]\b", reading)
+        or not all(word in own or word in _FIXED or dictionary.knows(word) for word in reading.split())
+        for reading in token.readings
+        if reading
+    )
+
+
 def _of_readings(readings: SpokenForms, say: Callable[[str], Ways]) -> Ways:
-    per_reading = [_in_turn([say(word) for word in reading.split()]) for reading in readings]
+    per_reading = [_concatenated([say(word) for word in reading.split()]) for reading in readings]
     ways = tuple(dict.fromkeys(way for way in chain(*zip_longest(*per_reading)) if way is not None))
     return ways if any(ways) else ()
 
 
-def _in_turn(words: Sequence[Ways]) -> list[Phones]:
+def _concatenated(words: Sequence[Ways]) -> list[Phones]:
     """The ways to say words one after another, those with the fewest rare choices first."""
     ways: list[tuple[int, Phones]] = [(0, ())]
     for word in words:
@@ -62,7 +76,7 @@ def _in_turn(words: Sequence[Ways]) -> list[Phones]:
 def _any_accent(word: str, heard: bool) -> Ways:
     if word in _FIXED:
         return tuple(map(split_phones, _FIXED[word]))
-    is_plain = len(word) <= MAX_WORD_LETTERS and re.fullmatch(r"[A-Za-z']+", word)
+    is_plain = len(word) <= MAX_WORD_LETTERS and regex.fullmatch(r"[A-Za-z']+", word)
     return pronounce(word, heard=heard) if is_plain else ()
 
 
@@ -75,4 +89,4 @@ def _careful(word: str, heard: bool) -> Ways:
     listed = [
         tuple(phone for symbol in entry.split() for phone in from_arpabet(symbol)) for entry in stressed
     ]
-    return (ways[0], *(listed[:1] if word in DRIFTING_WORDS else listed))
+    return (ways[0], *(listed[:1] if word in CASUALLY_AMBIGUOUS else listed))

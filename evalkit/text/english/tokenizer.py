@@ -7,6 +7,7 @@ from typing import TypeAlias
 import regex
 
 from evalkit.text.english import lexicon, numbers
+from evalkit.text.english.addresses import ADDRESS, address_tokens
 from evalkit.text.english.words import Context, unit_readings, word_readings
 from evalkit.text.languages import folded
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled, unique
@@ -30,7 +31,7 @@ def _one_of(entries: list[str]) -> str:
     return "|".join(regex.escape(entry) for entry in sorted(entries, key=len, reverse=True))
 
 
-_ODD_UNITS = _one_of([unit for unit in lexicon.UNITS if not (unit.isascii() and unit.isalpha())]).replace(
+_SYMBOL_UNITS = _one_of([unit for unit in lexicon.UNITS if not (unit.isascii() and unit.isalpha())]).replace(
     "μ", "[μµ]"
 )
 
@@ -40,7 +41,12 @@ def english_tokens(text: str) -> list[Token]:
     tokens: list[Token] = []
     position = 0
     shouted = text.isupper() and text.count(" ") >= SHOUTED_WORDS - 1
+    addresses = {address.start(): address for address in ADDRESS.finditer(text)}
     while position < len(text):
+        if address := addresses.get(position):
+            tokens += address_tokens(address)
+            position = address.end()
+            continue
         previous = tokens[-1] if tokens else None
         token = None if text[position] == " " else _token_at(text, position, previous, shouted)
         if token:
@@ -75,23 +81,29 @@ def _raised(found: Found, readings: SpokenForms) -> SpokenForms:
     return joined(readings[:3], [*tails, *([name] if power > 0 and found[0][0].isalpha() else [])])
 
 
-def _iso_date(found: Found, _: Context) -> SpokenForms:
-    return numbers.date(found[1], int(found[2]), int(found[3])) + _groups(found[0])
+def _iso_date(found: Found, context: Context) -> SpokenForms:
+    dates = numbers.date(found[1], int(found[2]), int(found[3]))
+    return dates + _date_groups(found[0]) if dates else _telephone(found, context)
 
 
-def _slashed_date(found: Found, _: Context) -> SpokenForms:
+def _slashed_date(found: Found, context: Context) -> SpokenForms:
     first, second = int(found[1]), int(found[3])
-    month_first, day_first = numbers.date(found[4], first, second), numbers.date(found[4], second, first)
-    return month_first + day_first + _groups(found[0])
+    dates = numbers.date(found[4], first, second) + numbers.date(found[4], second, first)
+    return dates + _date_groups(found[0]) if dates else _telephone(found, context)
 
 
-def _groups(written: str) -> SpokenForms:
-    return joined(*(numbers.number(group)[:2] for group in regex.findall("[0-9]+", written)))
+def _date_groups(written: str) -> SpokenForms:
+    """A date as bare numbers, with or without their leading zeros."""
+    groups = regex.findall("[0-9]+", written)
+    unpadded = [numbers.number(group.removeprefix("0") or "0")[:2] for group in groups]
+    return joined(*(numbers.number(group)[:2] for group in groups)) + joined(*unpadded)
 
 
 def _telephone(found: Found, _: Context) -> SpokenForms:
     groups = regex.findall("[0-9]+", found[0])
-    return numbers.digit_string("".join(groups)) + joined(*map(numbers.number, groups))
+    dashed = " dash ".join(numbers.digit_string(group)[0] for group in groups)
+    readings = numbers.digit_string("".join(groups)) + joined(*map(numbers.number, groups))
+    return (*readings, dashed, dashed.replace("zero", "oh")) if "-" in found[0] else readings
 
 
 def _time(found: Found, context: Context) -> SpokenForms:
@@ -121,11 +133,14 @@ def _money(found: Found, _: Context) -> SpokenForms:
 
 def _fraction(found: Found, _: Context) -> SpokenForms:
     top, bottom = map(int, regex.split("[/⁄]", unicodedata.normalize("NFKC", found["fraction"])))
+    readings = numbers.fraction(top, bottom, is_slash="/" in found[0])
+    if regex.search(r"\b0[0-9]", found["fraction"]):
+        readings = _date_groups(found["fraction"]) + readings
     if not found["whole"]:
-        return _signed(found, numbers.fraction(top, bottom))
+        return _signed(found, readings)
     named = sorted(numbers.parts(top, bottom), key=lambda reading: not reading.startswith("a"))
     whole = numbers.number(found["whole"])
-    return _signed(found, joined(whole, ["and"], named) + joined(whole, numbers.fraction(top, bottom)))
+    return _signed(found, joined(whole, ["and"], named) + joined(whole, readings))
 
 
 def _ordinal(found: Found, context: Context) -> SpokenForms:
@@ -148,11 +163,13 @@ def _decade(found: Found, _: Context) -> SpokenForms:
 def _number(found: Found, context: Context) -> SpokenForms:
     written, suffix = found["number"], found["suffix"]
     readings = numbers.number(written)
+    if regex.fullmatch("0[1-9]", written) and regex.match(r"(?i) ?[ap]\.?m\b", suffix or context.after):
+        readings = numbers.cardinal(int(written)) + readings
     if suffix:
         return _signed(found, joined(readings, _suffix(found, written)))
     if regex.fullmatch("[0-9]{1,2}", found[0]) and 1 <= int(written) <= 31:
         day = _day(numbers.name(int(written), "ordinal"), context)
-        readings = day + readings
+        readings = day + (numbers.cardinal(int(written)) if day else ()) + readings
     if written == "1" and regex.match(r" (?:hundred|thousand|[mb]illion|trillion)\b", context.after):
         readings += ("a",)
     return _signed(found, _raised(found, readings))
@@ -177,10 +194,23 @@ def _suffix(found: Found, number: str) -> SpokenForms:
 def _word(found: Found, context: Context) -> SpokenForms:
     word = found["word"]
     units, words = unit_readings(word, context, found["power"]), _raised(found, word_readings(word, context))
-    return units + words if context.after_number else words + units
+    if subscript := regex.fullmatch(r"(\p{L})([₀-₉]+)", word):
+        index = numbers.number(unicodedata.normalize("NFKC", subscript[2]))
+        words += _raised(found, joined([subscript[1].upper()], ["sub"], index))
+    # Between numbers, as in "2 g 2", a single letter is more often itself.
+    is_letter = len(word) == 1 and regex.match(" [0-9]", context.after)
+    return units + words if context.after_number and not is_letter else words + units
 
 
-def _odd_unit(found: Found, context: Context) -> SpokenForms:
+def _underscore(_: Found, context: Context) -> SpokenForms:
+    if context.previous in ("∑", "∏", "∫", "lim"):
+        return ("from", "as", "over", "")
+    if context.previous == "log":
+        return ("base", "sub", "")
+    return ("sub", "", "subscript", "underscore") if len(context.previous) < 2 else ("underscore", "", "sub")
+
+
+def _symbol_unit(found: Found, context: Context) -> SpokenForms:
     return unit_readings(found["unit"].replace(" ", ""), context, found["power"])
 
 
@@ -225,18 +255,18 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Found, Context], SpokenForms]]
         ),
         (rf"{_SIGN}(?:(?P<whole>[0-9]+) ?)?(?P<fraction>{_VULGAR})", _fraction),
         (
-            rf"{_SIGN}(?:(?P<whole>[0-9]+) (?=[1-9]/[0-9]{{1,2}}\b))?"
-            r"(?P<fraction>[0-9]{1,4}[/⁄][0-9]{1,4})(?![0-9]|[.,][0-9])",
+            rf"{_SIGN}(?:(?P<whole>[0-9]+) +(?=[1-9][/⁄][0-9]{{1,2}}\b))?"
+            r"(?P<fraction>(?!0[0-9]{2})[0-9]{1,4}[/⁄](?!0[0-9]{2})[0-9]{1,4})(?![0-9]|[.,][0-9])",
             _fraction,
         ),
         (rf"([0-9]{{1,3}}(?:,[0-9]{{3}}){{1,4}}|[0-9]{{1,15}})(?i:st|nd|rd|th){_END}", _ordinal),
         (rf"([1-9]0|[12][0-9]{{2}}0)['’]?s{_END}", _decade),
         (
             rf"{_SIGN}(?P<number>{_NUMBER})"
-            rf"(?P<suffix>(?:{_ODD_UNITS}|[ap]\.m){_END}|\p{{Latin}}{_ALPHANUMERIC}*)?{_POWER}?",
+            rf"(?P<suffix>(?:{_SYMBOL_UNITS}|[ap]\.m){_END}|\p{{Latin}}{_ALPHANUMERIC}*)?{_POWER}?",
             _number,
         ),
-        (rf"(?P<unit>{_ODD_UNITS}|° [CF]){_END}{_POWER}?", _odd_unit),
+        (rf"(?P<unit>{_SYMBOL_UNITS}|° [CF]){_END}{_POWER}?", _symbol_unit),
         (rf"(?:Ph\.D|\p{{Latin}}(?:\.\p{{Latin}})+){_END}", _initials),
         (
             rf"(?P<word>\p{{Latin}}(?:{_ALPHANUMERIC}|\p{{M}}|['’ʼ](?=\p{{Latin}})|(?<=[0-9])\.(?=[0-9]))*)"
@@ -246,8 +276,12 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Found, Context], SpokenForms]]
         (_POWER, lambda found, _: _raised(found, ("",))),
         (r"[-–](?!>)", _dash),
         (r"(?<=[0-9]):(?=[0-9])", lambda *_: ("to", "", "colon")),
-        (r"(?<=\w)\.(?=(?:com|org|net|edu|gov|io|ai|co|uk|py|js|txt)\b)|(?<=www)\.", lambda *_: ("dot", "")),
-        (rf"(?:{_one_of(list(lexicon.SYMBOLS))})(?!(?<=\p{{Greek}})\p{{Greek}})", _symbol),
+        (r"(?<=\w)\.(?=[a-z]{2})", lambda *_: ("dot", "")),
+        (r"(?<=[^\W_]|[)∑∏∫] ?|lim |log )_(?=[^\W_]|\()", _underscore),
+        (r"(?<=\b[fgh])\(", lambda *_: ("of", "")),
+        (r"<(?=\p{L}[\w ,.<]{0,40}(?<! )>(?!\w))", lambda *_: (*lexicon.SYMBOLS["<"], "of", "")),
+        (r"(?<=<\p{L}[\w ,.>]{0,40}(?<! ))>(?!\w)", lambda *_: (*lexicon.SYMBOLS[">"], "")),
+        (rf"(?:{_one_of(list(lexicon.SYMBOLS))})(?!(?<=\p{{Greek}})\p{{Greek}}{{2}})", _symbol),
         (r"(?:(?![\p{Latin}0-9])[\p{L}\p{N}]\p{M}*)+", lambda found, _: (folded(found[0]),)),
     )
 )

@@ -129,6 +129,8 @@ def _expanded(word: str, context: Context, readings: SpokenForms) -> SpokenForms
         ):
             known = known[::-1]
         return readings + known if word.isupper() and lower not in ("ok", "mr", "mrs") else known
+    if word in lexicon.FUNCTIONS and regex.match(r" ?(?:[(_0-9\p{Greek}]|[b-z]\b)", context.after):
+        return lexicon.FUNCTIONS[word] + readings
     if word == "Ms":
         return ("miz", "miss")
     if lower == "no" and regex.match(r"\. ?[0-9]", context.after):

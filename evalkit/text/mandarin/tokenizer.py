@@ -1,0 +1,153 @@
+"""Splitting Mandarin text into characters, English words and whole units, each with its readings."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import regex
+
+from evalkit.text.english import lexicon
+from evalkit.text.english import numbers as english_numbers
+from evalkit.text.english.words import Context, word_readings
+from evalkit.text.languages import folded
+from evalkit.text.mandarin import numbers
+from evalkit.text.tokens import SpokenForms, Token, joined, parse_forms, unique
+
+Found: TypeAlias = regex.Match[str]
+
+# The full-width comma separates clauses, never thousands.
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(ord("！"), ord("～") + 1) if chr(code) != "，"}
+_HALF_WIDTH[ord("￥")] = ord("¥")
+_UNITS = parse_forms("""
+    km: 公里, 千米; m: 米; cm: 厘米, 公分; mm: 毫米; nm: 纳米; kg: 公斤, 千克; g: 克; mg: 毫克; t: 吨;
+    L: 升; ml mL: 毫升; km²: 平方公里, 平方千米; m² ㎡: 平方米, 平米; m³: 立方米; h: 小时; min: 分钟; s: 秒;
+    ms: 毫秒; km/h: 公里每小时, 千米每小时, 公里; m/s: 米每秒; ℃ °C: 摄氏度, 度; ℉ °F: 华氏度, 度; °: 度;
+    Hz: 赫兹; kHz: 千赫, 千赫兹; MHz: 兆赫, 兆赫兹; W: 瓦; kW: 千瓦; kWh: 千瓦时, 度; V: 伏, 伏特;
+    mAh: 毫安时, 毫安; dB: 分贝; MB: 兆, 兆字节; GB: G, 个 G
+""")
+_SYMBOLS = parse_forms("""
+    +: 加, 加上, 正, plus; =: 等于; ×: 乘, 乘以; ÷ ⁄: 除以, 除; −: 减, 减去, 负; ±: 正负; ≈: 约等于;
+    ≠: 不等于; ≤: 小于等于; ≥: 大于等于; <: 小于, -; >: 大于, -; √: 根号; ²: 的平方, 平方;
+    ³: 的立方, 立方, 的三次方; π: 派, pi; α: 阿尔法, alpha; β: 贝塔, beta; &: 和, and, -; @: 艾特, at;
+    /: 斜杠, 每, 或, slash, -
+""")
+_NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?"
+_SIGN = r"(?P<sign>(?<![A-Za-z0-9%)年月日号點点])[-−])?"
+_UNIT = "|".join(map(regex.escape, sorted(_UNITS, key=len, reverse=True)))
+
+
+def mandarin_tokens(text: str) -> list[Token]:
+    """The words of `text`, which has no markup, without the punctuation between them."""
+    narrow = text.translate(_HALF_WIDTH)
+    tokens = []
+    position = 0
+    while position < len(text):
+        for pattern, read in _RULES:
+            if found := pattern.match(narrow, position):
+                readings = unique(regex.sub(r"(?<=\p{Han}) (?=\p{Han})", "", form) for form in read(found))
+                tokens.append(Token(text[position : found.end()], position, found.end(), readings))
+                break
+        position = found.end() if found else position + 1
+    return tokens
+
+
+def _signed(found: Found, readings: SpokenForms) -> SpokenForms:
+    return joined(["负", "零下", "减"], readings) if found["sign"] else readings
+
+
+def _time(found: Found) -> SpokenForms:
+    hour, minute = int(found[1]), int(found[2])
+    score = joined(numbers.cardinal(hour)[:1], ["比"], numbers.cardinal(minute)[:1])
+    return numbers.clock(hour, minute, int(found[3])) if found[3] else numbers.clock(hour, minute) + score
+
+
+def _telephone(found: Found) -> SpokenForms:
+    groups = regex.findall("[0-9]+", found[0])
+    ways = [[numbers.digit_string(group)[choice] for group in groups] for choice in (0, -1)]
+    return tuple(mark.join(way) for mark in ("", "杠") for way in ways)
+
+
+def _percent(found: Found) -> SpokenForms:
+    per = "百分之" if found["mark"] == "%" else "千分之"
+    amounts = numbers.number(found["amount"])
+    if found["low"]:
+        amounts = joined(numbers.number(found["low"])[:1], "到至", ["", per], amounts[:1])
+    return _signed(found, joined([per], amounts + ("百",) * (found["amount"] == "100" and not found["low"])))
+
+
+def _fraction(found: Found) -> SpokenForms:
+    top, bottom = (
+        numbers.number(term)[:1] if term.isdigit() else _SYMBOLS.get(term, (term.upper(),))[:1]
+        for term in (found["top"], found["bottom"])
+    )
+    readings = joined(bottom, ["分之"], top) + joined(top, ["除以", "比"], bottom)
+    if found["slash"] == "/":
+        readings += joined(top, ["月"], bottom, "日号") + joined(top, ["", "杠"], bottom)
+    return _signed(found, readings)
+
+
+def _number(found: Found) -> SpokenForms:
+    written = found["number"]
+    before, after = found.string[max(found.start() - 2, 0) : found.start()], found.string[found.end() :][:2]
+    readings = numbers.number(written)
+    if regex.fullmatch("0[0-9]", written) and regex.match(" ?[月日号號点點时時分秒]", after):
+        readings = numbers.cardinal(int(written)) + readings
+    elif regex.fullmatch("[12][0-9]{3}", written) and after.strip().startswith("年"):
+        readings = numbers.digit_string(written)[:1] + readings
+    elif written == "2" and (before.strip().endswith("第") or after.strip().startswith("月")):
+        readings = ("二",)
+    if unit := found["unit"]:
+        letters = word_readings(unit, Context()) if unit.isascii() and unit.isalpha() else ()
+        around = joined(["摄氏"], readings, ["度"]) if unit in ("℃", "°C") else ()
+        around += joined(["每小时"], readings, ["公里"]) if unit == "km/h" else ()
+        readings = joined(readings, _UNITS[unit] + letters) + around
+    elif regex.search("[A-Za-z][ -]?$", before) or regex.match("[A-Za-z]", after):
+        readings += english_numbers.number(written)  # iPhone 15
+    return _signed(found, readings)
+
+
+_RULES: tuple[tuple[regex.Pattern[str], Callable[[Found], SpokenForms]], ...] = tuple(
+    (regex.compile(pattern), read)
+    for pattern, read in (
+        (r"〇", lambda _: ("〇", "零")),
+        (r"(?=\p{L})\p{Han}", lambda found: (folded(found[0]),)),
+        (
+            r"([0-9]{4})([-/.])(0?[1-9]|1[0-2])\2([0-3]?[0-9])(?![0-9])",
+            lambda found: numbers.date(found[1], int(found[3]), int(found[4])) + _telephone(found),
+        ),
+        (r"[0-9]+(?:-[0-9]+){2,}|0[0-9]{2,3}-[0-9]+|[0-9]{3}-(?![0-9]{2}00)[0-9]{4,}", _telephone),
+        (
+            r"[0-9]+(?:\.[0-9]+){2,}",
+            lambda found: joined(
+                *(numbers.number(part) if part != "." else "点" for part in regex.split(r"(\.)", found[0]))
+            ),
+        ),
+        (r"([01]?[0-9]|2[0-4]):([0-5][0-9])(?::([0-5][0-9]))?(?![0-9])", _time),
+        (
+            rf"([{''.join(numbers.CURRENCIES)}]) ?({_NUMBER})([万萬亿億]*)(?:元|美元)?",
+            lambda found: numbers.money(found[1], found[2], folded(found[3])),
+        ),
+        (rf"{_SIGN}(?:(?P<low>{_NUMBER})[-–~])?(?P<amount>{_NUMBER}) ?(?P<mark>[%‰])", _percent),
+        (
+            rf"{_SIGN}(?:(?P<top>[0-9]{{1,4}})(?P<slash>/)(?P<bottom>[0-9]{{1,4}})"
+            r"|(?P<top>[0-9]+|[A-Za-zπ])(?P<slash>⁄)(?P<bottom>[0-9]+|[A-Za-zπ]))(?![0-9A-Za-z])",
+            _fraction,
+        ),
+        (rf"{_SIGN}(?P<number>{_NUMBER})(?: ?(?P<unit>{_UNIT})(?![A-Za-z]))?", _number),
+        (
+            r"(?i:https?)://",
+            lambda found: (*joined(_english(found[0][:-3]), ["冒号"], ["斜杠斜杠", "双斜杠"]), ""),
+        ),
+        (r"\p{Latin}(?:\p{Latin}|\p{M}|['’](?=\p{Latin}))*", lambda found: _english(found[0])),
+        (r"(?<=[0-9%年月日号点] ?)[-–—~](?= ?[0-9])", lambda _: ("到", "至", "", "减", "比", "杠")),
+        (r"(?<=[0-9]):(?=[0-9])", lambda _: ("比", "")),
+        (r"(?<=[A-Za-z0-9])\.(?=[a-z]{2})", lambda _: ("点", "dot", "")),
+        (f"[{regex.escape(''.join(_SYMBOLS))}]", lambda found: _SYMBOLS[found[0]]),
+        (r"[\p{L}\p{N}]\p{M}*", lambda found: lexicon.SYMBOLS.get(found[0], (folded(found[0]),))),
+    )
+)
+
+
+def _english(word: str) -> SpokenForms:
+    """A Mandarin speaker may spell out a short English word, such as "app"."""
+    readings = word_readings(word, Context())
+    return readings + word_readings(word.upper(), Context()) if len(word) <= 5 else readings
