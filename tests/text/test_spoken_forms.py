@@ -75,6 +75,7 @@ a < b | a b
 \sqrt{9} | nine
 https://example.com | example com
 example.org | example org
+example.travel | example travel
 example.de/news | example.de news
 jo@example.com | jo example.com
 555-0187 | 555-187

@@ -15,6 +15,8 @@ _PATH = r"""(?:[!#-;=?-Z^_a-z~]*[A-Za-z0-9/])"""
 # With nothing else to mark an address, its ending must be no file type and no word after a missing space.
 _DOMAIN = (
     r"(?i:com|org|net|edu|gov|mil|info|biz|dev|app|xyz|tech|online|site|store|shop|blog|cloud|museum|io|ai)"
+    r"|travel|news|media|agency|studio|design|email|club|wiki|academy|digital|systems|solutions|services"
+    r"|network|software|finance|health|games|photography|community|foundation|university|coop|aero|mobi|asia"
     r"|(?!js|ts|py|md|sh|rs|gz|am|an|as|at|be|by|do|go|he|if|in|is|it|my|no|of|on|or|so|to|up|we)[a-z]{2}"
 )
 ADDRESS = regex.compile(
