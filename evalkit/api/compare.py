@@ -4,14 +4,16 @@ import os
 from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any
 
 from evalkit.api.results import Location, Report
 from evalkit.errors import InputError
+from evalkit.options import LOADING, ON
 from evalkit.records import JudgedRun, Rate
 from evalkit.reporting.findings import TEXT_WIDTH
 from evalkit.reporting.terminal.comparison import comparison_lines
 from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
+from evalkit.spelling import takes
 from evalkit.stats.compare import Comparison
 from evalkit.stats.difference import Count
 from evalkit.workflows.compare import compare_sides, read_side, unique_names
@@ -44,31 +46,31 @@ class ShownComparison(Comparison):
         return lines_as_html(comparison_lines(self, TEXT_WIDTH))
 
 
+@takes(*LOADING, ON)
 def compare(
     *sides: Side | Mapping[str, Side],
     on: Rate | None = None,
     panel: str | None = None,
     calibration: Location | None = None,
     mixed_panels: bool = False,
+    threshold: float | None = None,
 ) -> ShownComparison:
     """Test whether runs fail at different rates, as `evalkit compare` does.
 
     A side is a Report, a run folder, or a count such as `"9/30"` or `(9, 30)`. A dict gives sides names.
-    `panel` and `calibration` choose how folders are opened: a Report keeps the verdicts that it has.
+    `panel`, `calibration` and `threshold` choose how folders are opened: a Report keeps its verdicts.
     """
-    if on not in (None, *get_args(Rate)):
-        raise InputError(f"There is no rate {on!r}. Choose wrong or garbled.")
     given = [
         named for side in sides for named in (side.items() if isinstance(side, Mapping) else [(None, side)])
     ]
     names = unique_names([_written(side) if name is None else str(name) for name, side in given])
-    read = [_read(side, panel, calibration) for _, side in given]
+    read = [_read(side, panel=panel, calibration=calibration, threshold=threshold) for _, side in given]
     found = compare_sides(dict(zip(names, read, strict=True)), on, mixed_panels=mixed_panels)
     return ShownComparison(**vars(found))
 
 
-def _read(side: Side, panel: str | None, calibration: Location | None) -> JudgedRun | Count:
-    return side._run if isinstance(side, Report) else read_side(_written(side), panel, calibration)
+def _read(side: Side, **loading: Any) -> JudgedRun | Count:
+    return side._run if isinstance(side, Report) else read_side(_written(side), **loading)
 
 
 def _written(side: Side) -> str:

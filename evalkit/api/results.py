@@ -67,7 +67,7 @@ class Report:
         raise InputError(f"{self.path} has no sample {sample_id!r}. {advice}")
 
     def samples(self) -> "DataFrame":
-        """A row a sample."""
+        """A row for each sample."""
         from evalkit.reporting.frames import samples_frame
 
         return samples_frame(rows_of(self._run))
@@ -79,13 +79,13 @@ class Report:
         return readings_frame(self._run.results)
 
     def phonemes(self) -> "DataFrame":
-        """A row a phoneme: the one expected against the one heard."""
+        """A row for each phoneme: the one expected against the one heard."""
         from evalkit.reporting.frames import phonemes_frame
 
         return phonemes_frame(self._run.results)
 
     def to_pandas(self) -> "DataFrame":
-        """A row a sample, with the columns of `evalkit export`. `samples` has stricter types."""
+        """A row for each sample, with the columns of `evalkit export`. `samples` has stricter types."""
         import pandas
 
         rows = rows_of(self._run)

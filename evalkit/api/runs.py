@@ -6,12 +6,25 @@ opening a run pays for neither the HTTP client nor the signal checks.
 
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from evalkit.api.results import Location, Report
 from evalkit.errors import InputError, ModelError
+from evalkit.options import (
+    COLLECTING,
+    IMPORTING,
+    JUDGING,
+    LOADING,
+    PROGRESS,
+    Collecting,
+    CollectKeywords,
+    JudgeKeywords,
+    Judging,
+    RunKeywords,
+)
+from evalkit.spelling import takes
 from evalkit.workflows.judge.results import load_results
 
 if TYPE_CHECKING:
@@ -21,22 +34,6 @@ if TYPE_CHECKING:
 __all__ = ["Report", "collect", "judge", "load", "run"]
 
 Talker = str | Callable[..., Any]
-COLLECTING = (
-    *("protocol", "model", "system_prompt", "fixed_seed", "deploy_config", "as_deployed", "stream"),
-    *("extra_body", "bursts", "shard", "tags", "timeout_s", "retries", "wait_s", "progress"),
-)
-LISTENING = (
-    "forced_model",
-    "ci_model",
-    "phoneme_model",
-    "engine",
-    "ci_english",
-    "cache",
-    "threshold",
-    "progress",
-)
-READING = ("audio_column", "text_column", "id_column", "audio_dir")
-"""The further options of each stage. These names are public."""
 
 _last_judge: "Judge | None" = None
 
@@ -44,106 +41,89 @@ _last_judge: "Judge | None" = None
 warnings.filterwarnings("ignore", 'install "ipywidgets"', UserWarning, "rich")
 
 
+@takes(*COLLECTING, PROGRESS)
 def collect(
     suite: Location,
     endpoint: Talker,
     *,
     repeats: int | None = None,
     seed: int | None = None,
-    concurrency: int = 1,
+    concurrency: int = Collecting.concurrency,
     voice: str | None = None,
     talker_temperature: float | None = None,
     out: Location | None = None,
-    **options: Any,
+    **options: Unpack[CollectKeywords],
 ) -> Path:
     """Send a suite to a talker, keep the audio, and return the run folder. No model is loaded.
 
     `endpoint` is a server's URL, or a function from a text and a seed to audio. The same `out` again resumes.
-    Further options: protocol, model, system_prompt, fixed_seed, deploy_config, as_deployed, stream,
-    extra_body, bursts, shard, tags, timeout_s, retries, wait_s, progress.
     """
-    from evalkit.workflows.collect import job as collecting
-
-    _require_known(options, COLLECTING)
-    settings = collecting.CollectOptions(
-        endpoint,
-        repeats=repeats,
-        seed=seed,
-        concurrency=concurrency,
-        voice=voice,
-        talker_temperature=talker_temperature,
-        **options,
-    )
-    return collecting.collect(suite, settings, None if out is None else Path(out)).path
+    explicit = {
+        "repeats": repeats,
+        "seed": seed,
+        "concurrency": concurrency,
+        "voice": voice,
+        "talker_temperature": talker_temperature,
+    }
+    return _collect(suite, endpoint, out, {**explicit, **options}).path
 
 
+@takes(*IMPORTING, *JUDGING, PROGRESS)
 def judge(
     source: Report | Location | Iterable[Location],
     *,
     text: str | None = None,
     language: str | None = None,
     out: Location | None = None,
-    panel: str = "full",
-    device: str = "auto",
+    panel: str = Judging.panel,
+    device: str = Judging.device,
     calibration: Location | None = None,
-    exact: bool = False,
-    **options: Any,
+    exact: bool = Judging.exact,
+    **options: Unpack[JudgeKeywords],
 ) -> Report:
-    """Judge a run, a manifest, a folder of clips, or audio files with their `text`, as `evalkit judge` does.
-
-    Further options: audio_column, text_column, id_column, audio_dir, forced_model, ci_model, phoneme_model,
-    engine, ci_english, cache, threshold, progress.
-    """
+    """Judge a run, a manifest, a folder of clips, or audio files with `text`, as `evalkit judge` does."""
     from evalkit.workflows.judge.sources import open_source
 
-    _require_known(options, (*READING, *LISTENING))
     listeners = _judge_for(panel, device, calibration, exact, options)
     paths = (
         [Path(source)] if isinstance(source, str | Report | os.PathLike) else [Path(path) for path in source]
     )
     if not paths:
         raise InputError("There is nothing to judge: the list of files is empty.")
-    folder = open_source(
-        paths, text, None if out is None else Path(out), language, **_among(options, READING)
-    )
+    folder = open_source(paths, text, None if out is None else Path(out), language, **IMPORTING.pick(options))
     return _judged(listeners, folder)
 
 
+@takes(*COLLECTING, *JUDGING, PROGRESS)
 def run(
     suite: Location,
     endpoint: Talker,
     *,
     repeats: int | None = None,
     seed: int | None = None,
-    concurrency: int = 1,
+    concurrency: int = Collecting.concurrency,
     voice: str | None = None,
     talker_temperature: float | None = None,
     out: Location | None = None,
-    panel: str = "full",
-    device: str = "auto",
+    panel: str = Judging.panel,
+    device: str = Judging.device,
     calibration: Location | None = None,
-    exact: bool = False,
-    **options: Any,
+    exact: bool = Judging.exact,
+    **options: Unpack[RunKeywords],
 ) -> Report:
     """`collect`, then `judge`, as `evalkit run` does. It takes the further options of both."""
-    from evalkit.store.run_folder import RunFolder
-
-    _require_known(options, (*COLLECTING, *LISTENING))
     listeners = _judge_for(panel, device, calibration, exact, options)  # Refuses bad options before sending.
-    path = collect(
-        suite,
-        endpoint,
-        repeats=repeats,
-        seed=seed,
-        concurrency=concurrency,
-        voice=voice,
-        talker_temperature=talker_temperature,
-        out=out,
-        **_among(options, COLLECTING),
-    )
-    return _judged(listeners, RunFolder.open(path))
+    explicit = {
+        "repeats": repeats,
+        "seed": seed,
+        "concurrency": concurrency,
+        "voice": voice,
+        "talker_temperature": talker_temperature,
+    }
+    return _judged(listeners, _collect(suite, endpoint, out, {**explicit, **options}))
 
 
+@takes(*LOADING)
 def load(
     path: Report | Location,
     *,
@@ -153,6 +133,15 @@ def load(
 ) -> Report:
     """Open a run that has been judged. No model is loaded."""
     return Report(load_results(os.fspath(path), panel, calibration, threshold))
+
+
+def _collect(
+    suite: Location, endpoint: Talker, out: Location | None, options: Mapping[str, Any]
+) -> "RunFolder":
+    from evalkit.workflows.collect import job
+
+    settings = job.CollectOptions(endpoint, **Collecting.options().pick(options))
+    return job.collect(suite, settings, None if out is None else Path(out))
 
 
 def _judge_for(
@@ -167,7 +156,8 @@ def _judge_for(
         device=device,
         calibration=None if calibration is None else str(calibration),
         exact=exact,
-        **_among(options, LISTENING),
+        progress=options.get("progress", PROGRESS.default),
+        **JUDGING.pick(options),
     )
     if _last_judge is None or _last_judge.options != wanted:
         _last_judge = Judge(wanted)
@@ -180,14 +170,3 @@ def _judged(listeners: "Judge", folder: "RunFolder") -> Report:
     except ModelError as error:
         error.add_note(f"The audio is kept. Judge it with: evalkit.judge({str(folder.path)!r}, panel=...)")
         raise
-
-
-def _among(options: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if name in names}
-
-
-def _require_known(options: Mapping[str, Any], names: Collection[str]) -> None:
-    if unknown := [name for name in options if name not in names]:
-        raise TypeError(
-            f"There is no option {unknown[0]!r}. The further options are {', '.join(sorted({*names}))}."
-        )

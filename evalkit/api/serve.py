@@ -7,6 +7,7 @@ from typing import Self
 
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.sandbox.server import USUAL_FAULTS, Sandbox, SandboxOptions
+from evalkit.spelling import takes
 
 
 class Server:
@@ -29,9 +30,10 @@ class Server:
         return f"<evalkit sandbox at {self.url}>"
 
 
+@takes()
 def serve(
     *,
-    garble_rate: float = 0.0,
+    garble_rate: float = SandboxOptions.garble_rate,
     faults: Sequence[str] = (),
     defects: Sequence[str] = (),
     suites: Sequence[str | Path] = (),

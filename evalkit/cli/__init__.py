@@ -1,4 +1,4 @@
-"""The command line: a module a command or family of commands, each thin over a workflow.
+"""The command line: a module for each command or family of commands, each thin over a workflow.
 
 Command modules import workflows inside their functions, so that `--help` stays quick.
 """
@@ -6,10 +6,12 @@ Command modules import workflows inside their functions, so that `--help` stays 
 import os
 import sys
 import traceback
+from collections.abc import Collection
 from importlib import import_module
 
 import typer
 
+from evalkit.cli.flags import with_flags
 from evalkit.cli.output import say
 from evalkit.errors import EvalkitError
 
@@ -39,25 +41,29 @@ COMMANDS = {
 """Each command, and the module that holds the function of that name."""
 
 
-def build_app(overview: bool = False) -> typer.Typer:
-    """The `overview` of commands is plain text, since loading rich would double the time that it takes."""
+def build_app(named: Collection[str] = COMMANDS) -> typer.Typer:
+    """Only the `named` commands get their flags.
+
+    With none, this is the overview. It is plain text, since loading rich would double the time that it takes.
+    """
     app = typer.Typer(
         help="Speech QA: did the talker garble the answer, or did the judge mishear it?",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
-        rich_markup_mode=None if overview else "rich",
+        rich_markup_mode="rich" if named else None,
     )
     for command, module in COMMANDS.items():
         function = getattr(import_module(f"evalkit.cli.{module}"), command)
-        app.command(command, short_help=function.__doc__.splitlines()[0])(function)
+        register = app.command(command, short_help=function.__doc__.splitlines()[0])
+        register(with_flags(function) if command in named else lambda: None)
     return app
 
 
 def main() -> None:
     """Run a command. Status 1 is kept for a failed gate, so a crash exits with 3."""
     try:
-        build_app(overview=sys.argv[1:] in ([], ["--help"]))()
+        build_app(COMMANDS.keys() & sys.argv[1:])()
     except EvalkitError as error:
         say(f"evalkit: {error}", err=True)
         sys.exit(error.exit_status)

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli import collecting, judging, output
+from evalkit.cli import flags, output
+from evalkit.cli.run import make_judge
 from evalkit.errors import InputError
+from evalkit.options import LOADING
 
 if TYPE_CHECKING:
     from evalkit.workflows.calibrate.job import Calibrated
@@ -22,21 +24,12 @@ Labels = Annotated[
 
 
 def measure(
+    judging: flags.JudgingFlags,
     source: Annotated[Path | None, typer.Argument(metavar="[MANIFEST | RUN]", show_default=False)] = None,
     labels: Labels = None,
     clips: Annotated[int, typer.Option(metavar="N", min=2, help="How many clips the sandbox speaks.")] = 120,
-    out: collecting.Out = None,
-    panel: judging.Panel = "full",
-    forced_model: judging.ForcedModel = None,
-    ci_model: judging.CiModel = None,
-    phoneme_model: judging.PhonemeModel = None,
-    engine: judging.Engine = "transformers",
-    exact: judging.Exact = False,
-    ci_english: judging.CiEnglish = False,
-    no_cache: judging.NoCache = False,
-    device: judging.Device = "auto",
-    calibration: judging.CalibrationFile = None,
-    as_json: output.Json = False,
+    out: flags.Out = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Measure a panel's error rates on labelled clips, or else on sandbox speech with known faults."""
     from evalkit.reporting.json_text import to_json
@@ -46,7 +39,7 @@ def measure(
 
     if source is None and labels is not None:
         raise InputError("--labels needs the manifest or the run that they are for.")
-    found = measure_panel(judging.make_judge(locals()), source, labels, clips, out)
+    found = measure_panel(make_judge(judging), source, labels, clips, out)
     if as_json:
         output.emit(to_json(found) + "\n")
         return
@@ -62,8 +55,8 @@ def calibrate(
     run: Annotated[Path, typer.Argument(metavar="RUN", show_default=False)],
     labels: Labels = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: RUN/calibration.json.")] = None,
-    panel: output.StoredPanel = None,
-    as_json: output.Json = False,
+    panel: Annotated[str | None, LOADING["panel"]] = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""
     from evalkit.reporting.json_text import to_json

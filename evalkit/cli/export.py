@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.output import StoredCalibration, StoredPanel, emit
+from evalkit.cli.flags import LoadingFlags
+from evalkit.cli.output import emit
 from evalkit.errors import InputError
 
 
@@ -21,14 +22,13 @@ class Format(StrEnum):
 
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A judged run folder.")],
+    loading: LoadingFlags,
     form: Annotated[
         Format | None, typer.Option("--format", help="Default: by the suffix of --out, else jsonl.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here, not to stdout. Parquet needs it.")
     ] = None,
-    panel: StoredPanel = None,
-    calibration: StoredCalibration = None,
 ) -> None:
     """Write a row for each sample: its verdict, reason, readings and timings."""
     from evalkit.workflows.export import export_file, export_text
@@ -37,7 +37,7 @@ def export(
     form = form or next((known for known in Format if out and out.suffix == f".{known}"), Format.JSONL)
     if form is Format.PARQUET and out is None:
         raise InputError("Parquet is not text, so it cannot go to stdout. Add --out FILE.")
-    judged = load_results(run, panel, calibration)
+    judged = load_results(run, **loading)
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # The formats are UTF-8 in any locale.

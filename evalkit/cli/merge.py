@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli import collecting, output
+from evalkit.cli import flags, output
 
 Shards = Annotated[list[Path], typer.Argument(metavar="SHARD...", help="The run folder of every shard.")]
 
 
-def merge(shards: Shards, out: collecting.Out = None) -> None:
+def merge(shards: Shards, out: flags.Out = None) -> None:
     """Join the folders of `evalkit run --shard` into one run, readings included."""
     from evalkit.workflows.collect.merge import merge_shards
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli import collecting, output
-from evalkit.cli.report import Html
+from evalkit.cli import flags, output
 from evalkit.errors import InputError
+from evalkit.options import COLLECTING, ENDPOINT
 from evalkit.reporting.safe_text import printable_lines
 
 if TYPE_CHECKING:
@@ -25,12 +25,9 @@ Runs = Annotated[
         metavar="[RUN...]", help="Judge this collected night, or all its shards, and send nothing."
     ),
 ]
-Endpoint = Annotated[str | None, typer.Option("--endpoint", metavar="URL", help="In place of the config's.")]
+Endpoint = Annotated[str | None, ENDPOINT.but(help="In place of the config's.")]
 Tags = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--tag", metavar="KEY=VALUE", help="Beside the config's. Each set of tags has its own baseline."
-    ),
+    dict[str, str], COLLECTING["tags"].but(help="Beside the config's. Each set of tags has its own baseline.")
 ]
 HistoryFolder = Annotated[
     Path | None, typer.Option("--history", metavar="DIR", help="In place of the config's.")
@@ -58,22 +55,22 @@ Pin = Annotated[
     ),
 ]
 PinLast = Annotated[
-    int | None, typer.Option("--pin-last", metavar="N", min=1, help="Pin the last N sound nights.")
+    int | None, typer.Option("--pin-last", metavar="N", min=1, help="Pin the last N valid nights.")
 ]
 
 
 def nightly(
     config: Config,
+    tags: Tags,
     runs: Runs = None,
     endpoint: Endpoint = None,
-    tag: Tags = None,
     history: HistoryFolder = None,
     out: Out = None,
     reports: Reports = None,
-    seed: collecting.Seed = None,
-    shard: collecting.Shard = None,
+    seed: Annotated[int | None, COLLECTING["seed"]] = None,
+    shard: Annotated[str | None, COLLECTING["shard"]] = None,
     no_judge: NoJudge = False,
-    as_json: output.Json = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Collect, judge, and compare with the baseline. Exit 1 if a gate fails, and 3 for the infrastructure."""
     from evalkit.nightly.job import Finished, NightlyJob, judge_for
@@ -84,7 +81,7 @@ def nightly(
         raise InputError(
             "A shard is only part of a night. Add --no-judge, then name every shard's folder as RUN."
         )
-    job = NightlyJob(_load(config, tag, history, endpoint), reports)
+    job = NightlyJob(_load(config, tags, history, endpoint), reports)
     judge = None if no_judge else judge_for(job.config)
     run = job.open(runs, out) if runs else job.collect(out, seed, shard)
     if isinstance(run, Finished):
@@ -97,12 +94,12 @@ def nightly(
 
 def history(
     config: Config,
-    tag: Tags = None,
+    tags: Tags,
     history: HistoryFolder = None,
     nights: Nights = None,
-    on: output.On = None,
-    as_json: output.Json = False,
-    html: Html = None,
+    on: flags.On = None,
+    as_json: flags.Json = False,
+    html: flags.Html = None,
 ) -> None:
     """Show the nightly job's trend, and the night on which a shift began."""
     from evalkit.nightly.history import History
@@ -110,10 +107,10 @@ def history(
     from evalkit.nightly.reports.trend import trend_text
     from evalkit.reporting.json_text import to_json
 
-    settings = _load(config, tag, history)
+    settings = _load(config, tags, history)
     store = History(settings.history)
     recorded, pinned = recorded_nights(store, settings.tags), store.baseline(settings.tags)
-    rate = output.rate_named(on) or settings.rate
+    rate = on or settings.rate
     trend = trend_of(recorded, pinned.nights if pinned else (), rate, nights or TREND_NIGHTS)
     output.emit(to_json(trend) + "\n" if as_json else printable_lines(trend_text(trend)))
     if html is not None:
@@ -123,7 +120,7 @@ def history(
 
 
 def baseline(
-    config: Config, tag: Tags = None, history: HistoryFolder = None, pin: Pin = None, pin_last: PinLast = None
+    config: Config, tags: Tags, history: HistoryFolder = None, pin: Pin = None, pin_last: PinLast = None
 ) -> None:
     """Show the nightly job's baseline, or pin nights as the new one."""
     from evalkit.nightly.history import History
@@ -132,7 +129,7 @@ def baseline(
 
     if pin and pin_last:
         raise InputError("Give --pin or --pin-last, not both.")
-    settings = _load(config, tag, history)
+    settings = _load(config, tags, history)
     store = History(settings.history)
     if pin or pin_last:
         pin_baseline(store, settings.tags, pin or (), pin_last)
@@ -140,7 +137,7 @@ def baseline(
 
 
 def _load(
-    path: Path, tag: list[str] | None, history: Path | None, endpoint: str | None = None
+    path: Path, tags: dict[str, str], history: Path | None, endpoint: str | None = None
 ) -> "NightlyConfig":
     from evalkit.nightly.config import load_config
 
@@ -148,9 +145,7 @@ def _load(
     if endpoint is not None:
         places = {key: place for key, place in config.places.items() if key != "endpoint"}
         config = replace(config, endpoint=endpoint, places=places)
-    return replace(
-        config, tags={**config.tags, **collecting.parse_tags(tag)}, history=history or config.history
-    )
+    return replace(config, tags={**config.tags, **tags}, history=history or config.history)
 
 
 def _tell(finished: "Finished", as_json: bool) -> None:

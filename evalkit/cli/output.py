@@ -1,19 +1,20 @@
-"""Options and output shared by the commands that tell a result."""
+"""What the commands print, and how."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from contextlib import AbstractContextManager, redirect_stdout
+from typing import TYPE_CHECKING
 
 import typer
 
 from evalkit.errors import EvalkitError
-from evalkit.records import JudgedRun, Rate
 from evalkit.reporting.safe_text import printable_lines
 
 if TYPE_CHECKING:
     from rich.text import Text
+
+    from evalkit.records import JudgedRun
 
 GATE_FAILED_STATUS = 1
 PIPED_WIDTH = 100
@@ -21,56 +22,12 @@ NARROWEST = 60
 WIDEST = 140
 
 
-class RateName(StrEnum):
-    WRONG = "wrong"
-    GARBLED = "garbled"
-
-
-def rate_named(name: RateName | None) -> Rate | None:
-    return None if name is None else "wrong" if name is RateName.WRONG else "garbled"
-
-
-def share(value: float | None) -> float | None:
-    """Check an option that is a rate. A range type would let NaN through."""
-    if value is not None and not 0 <= value <= 1:
-        raise typer.BadParameter(f"{value:g} is not from 0 to 1. Write 5% as 0.05.")
-    return value
-
-
-MaxWrong = Annotated[
-    float | None,
-    typer.Option(
-        "--max-wrong",
-        metavar="R",
-        callback=share,
-        help="Exit 1 if the observed wrong rate is above R (0 to 1).",
-    ),
-]
-MaxGarbled = Annotated[
-    float | None,
-    typer.Option(
-        "--max-garbled",
-        metavar="R",
-        callback=share,
-        help="Exit 1 if the observed garbled rate is above R (0 to 1).",
-    ),
-]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
-On = Annotated[
-    RateName | None,
-    typer.Option("--on", help="The rate to use. Default: garbled, or wrong when the panel is uncalibrated."),
-]
-StoredPanel = Annotated[
-    str | None,
-    typer.Option("--panel", help="Whose stored readings to use. Default: the panel that judged last."),
-]
-StoredCalibration = Annotated[
-    str | None, typer.Option("--calibration", help="Derive the verdicts with this calibration file.")
-]
-
-
 def tell(
-    run: JudgedRun, *, max_wrong: float | None = None, max_garbled: float | None = None, as_json: bool = False
+    run: "JudgedRun",
+    *,
+    max_wrong: float | None = None,
+    max_garbled: float | None = None,
+    as_json: bool = False,
 ) -> None:
     """Print a run's summary. Exit with 3 if every sample is an error, and with 1 if a gate failed."""
     from evalkit.reporting.json_text import to_json
@@ -100,6 +57,11 @@ def show(lay_out: Callable[[int], Iterable["Text"]]) -> None:
         for line in lay_out(width):
             console.print(line, soft_wrap=True)
     _write(captured.get())
+
+
+def printing_aside() -> AbstractContextManager[object]:
+    """What a Python talker prints goes to stderr, and stdout stays ours."""
+    return redirect_stdout(sys.stderr)
 
 
 def say(message: str, *, err: bool = False) -> None:

@@ -5,16 +5,14 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.output import StoredCalibration, StoredPanel, say
-
-Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write it as an HTML page.")]
+from evalkit.cli.flags import LoadingFlags
+from evalkit.cli.output import say
 
 
 def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A judged run folder.")],
+    loading: LoadingFlags,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: RUN/report.html.")] = None,
-    panel: StoredPanel = None,
-    calibration: StoredCalibration = None,
     max_mb: Annotated[
         float | None, typer.Option(metavar="MB", help="Leave out audio to stay within this. Default: 20.")
     ] = None,
@@ -27,7 +25,7 @@ def report(
     from evalkit.workflows.report import MAX_MB, REVIEW_CLIPS, write_report
 
     page = write_report(
-        load_results(run, panel, calibration),
+        load_results(run, **loading),
         out,
         max_mb=MAX_MB if max_mb is None else max_mb,
         review_clips=REVIEW_CLIPS if review_clips is None else review_clips,

@@ -76,4 +76,3 @@ _TABLE = (
     ),
 )
 PROTOCOLS = {protocol.abilities.name: protocol for protocol in _TABLE}
-DEFAULT_PROTOCOL = "vllm-omni"

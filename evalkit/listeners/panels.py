@@ -23,7 +23,6 @@ PANELS = {
 SEATS = ("forced", "ci")
 """Those that a Whisper takes."""
 REFERENCE_ENGINE = "openai-whisper"
-ENGINES = ("transformers", REFERENCE_ENGINE)
 
 Asked = tuple["Speech", Sequence["TokenizedText"]]
 """What a listener is given: a clip, and the texts in one language to set it against."""

@@ -1,13 +1,13 @@
 """Getting a night's run folder: from the server, or from an earlier step or the shards of a matrix."""
 
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
-from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.config import DEFAULT_WAIT_S, NightlyConfig
 from evalkit.nightly.history import RUNS_FOLDER, History
 from evalkit.nightly.record import CANARY_FOLDER, collected_night
 from evalkit.store.run_folder import RunFolder
@@ -20,33 +20,15 @@ CANARY_REPEATS = 2
 """Two clips show whether this server repeats its audio at all."""
 
 
-@contextmanager
-def with_config_line(config: NightlyConfig, key: str) -> Iterator[None]:
-    """Put the key's line before the error of a later stage."""
-    try:
-        yield
-    except InputError as error:
-        if key not in config.places:
-            raise
-        raise InputError(f"{config.places[key]}: {error}") from error
-
-
 def collect_options(config: NightlyConfig, seed: int | None, shard: str | None) -> CollectOptions:
     if config.endpoint is None:
         raise InputError("There is no endpoint. Put `endpoint: URL` in the config, or give --endpoint.")
-    with with_config_line(config, "endpoint"):
+    with config.explaining("endpoint"):
         endpoint_name(config.endpoint)
-    settings = {("timeout_s" if key == "timeout" else key): value for key, value in config.collecting.items()}
-    options = CollectOptions(
-        config.endpoint,
-        repeats=config.repeats,
-        seed=seed,
-        shard=shard,
-        tags=config.tags,
-        wait_s=config.wait,
-        **settings,
-    )
-    with with_config_line(config, "deploy_config"):
+    settings = {"wait_s": DEFAULT_WAIT_S, "repeats": config.repeats, "tags": config.tags, **config.collecting}
+    with config.explaining():
+        options = CollectOptions(config.endpoint, seed=seed, shard=shard, **settings)
+    with config.explaining("deploy_config"):
         options.stages()
     return options
 

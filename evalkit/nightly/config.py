@@ -1,15 +1,19 @@
 """The nightly job's config: a short YAML file. Paths in it are relative to it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evalkit.errors import InputError
+from evalkit.errors import EvalkitError, InputError
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.inputs.yaml_tree import Node, read_yaml
+from evalkit.options import COLLECTING, ENDPOINT, JUDGING, MEASURING, ON
 from evalkit.records import Rate
+from evalkit.schema import Option, Options
+from evalkit.spelling import Spelling, as_names, reword
 
 DEFAULT_SAMPLES = 200
 DEFAULT_ALPHA = 0.002
@@ -18,8 +22,13 @@ DEFAULT_WAIT_S = 900.0
 DEFAULT_HISTORY = Path("reports/nightly")
 LEAST_SHARE_OF_SAMPLES = 0.75
 FEWEST_REPEATS = 2
-"""One clip a case could not show that the seed does nothing."""
+"""One clip per case could not show that the seed does nothing."""
 SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+COLLECTING_KEYS = MEASURING.without("repeats", "seed", "tags")
+"""A night has `samples` in place of repeats, a new seed, and tags that also name its baseline."""
+SHARED_KEYS = Options(*COLLECTING_KEYS, *JUDGING)
+OWN_NAMES = {"repeats": "samples", "fixed_seed": "canary_seed"}
+"""The keys from which two other options follow."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,6 @@ class NightlyConfig:
     endpoint: str | None = field(default=None, repr=False)
     tags: Mapping[str, str] = field(default_factory=dict)
     samples: int = DEFAULT_SAMPLES
-    wait: float = DEFAULT_WAIT_S
     rate: Rate | None = None
     """The rate that gates. None leaves it to the panel."""
     alpha: float = DEFAULT_ALPHA
@@ -42,7 +50,7 @@ class NightlyConfig:
     """The keys that are options of `evalkit run`, as far as the file has them."""
     judging: Mapping[str, Any] = field(default_factory=dict)
     places: Mapping[str, str] = field(default_factory=dict)
-    """Each key's file and line, for mistakes that only a later stage can see."""
+    """The file and line of each key as it is written, for mistakes that only a later stage can see."""
 
     @property
     def repeats(self) -> int:
@@ -51,6 +59,48 @@ class NightlyConfig:
     @property
     def fewest_trials(self) -> int:
         return self.min_samples or math.ceil(LEAST_SHARE_OF_SAMPLES * self.samples)
+
+    def explain(self, message: str, key: str | None = None) -> str:
+        """A later stage's error, with keys for flags and the line of `key` or of the first key named."""
+        keys = [*SHARED_KEYS, *[ENDPOINT] * ("endpoint" in self.places)]
+        own = [Spelling(COLLECTING[name], ours, "key") for name, ours in OWN_NAMES.items()]
+        message, used = reword(message, [*own, *as_names(keys, self.places, "key")])
+        for name in (key or "", *(one.name for one in used)):
+            if name in self.places:
+                return f"{self.places[name]}: {message}"
+        return message
+
+    @contextmanager
+    def explaining(self, key: str | None = None) -> Iterator[None]:
+        try:
+            yield
+        except EvalkitError as error:
+            error.args = (self.explain(str(error), key),)
+            raise
+
+
+def _shared(node: Node, option: Option) -> Any:
+    """The value of an option that the commands have too, by its declared type."""
+    if option.kind is dict:
+        return {key: one.value() if option.holds_json else one.text() for key, one in node.mapping().items()}
+    if option.may_be_path and _path(node).exists():
+        return str(_path(node).resolve())
+    if option.name == "system_prompt" and node.raw.value == "" and node.value() == "":
+        return ""  # In quotes, as on the command line, it sends none.
+    readers: dict[type, Callable[[Node], Any]] = {bool: _switch, int: _whole, float: Node.number, Path: _path}
+    value = readers.get(option.kind, Node.text)(node)
+    try:
+        option.check(value)
+    except InputError as error:
+        raise node.error(str(error).replace(option.flag, node.name, 1)) from None
+    return value
+
+
+def _whole(node: Node) -> int:
+    try:
+        return int(node.text())
+    except ValueError:
+        raise node.error(f"{node.name} must be a whole number, not {node.text()!r}.") from None
 
 
 def _switch(node: Node) -> bool:
@@ -73,19 +123,8 @@ def _alpha(node: Node) -> float:
     return value
 
 
-def _rate(node: Node) -> str:
-    if node.text() not in ("wrong", "garbled"):
-        raise node.error(f"{node.name} must be wrong or garbled, not {node.text()!r}.")
-    return node.text()
-
-
 def _path(node: Node) -> Path:
     return node.path.parent / Path(node.text()).expanduser()
-
-
-def _model(node: Node) -> str:
-    """A folder or file beside the config, or else a hub name."""
-    return str(_path(node).resolve()) if _path(node).exists() else node.text()
 
 
 def _suite(node: Node) -> Suite:
@@ -99,71 +138,49 @@ def _suite(node: Node) -> Suite:
     return load_suite(built_in[node.text()])
 
 
-Readers = Mapping[str, Callable[[Node], Any]]
-OWN_KEYS: Readers = {
+OWN_KEYS: Mapping[str, Callable[[Node], Any]] = {
     "suite": _suite,
     "endpoint": Node.text,
     "history": _path,
-    "tags": lambda node: {key: value.text() for key, value in node.mapping().items()},
+    "tags": lambda node: _shared(node, COLLECTING["tags"]),
     "samples": lambda node: node.integer(FEWEST_REPEATS),
-    "wait": lambda node: node.number(0),
-    "rate": _rate,
+    "rate": lambda node: _shared(node, ON),
     "alpha": _alpha,
     "max_errors": _share,
     "min_samples": lambda node: node.integer(1),
     "max_thinker_faults": _share,
-    "canary_seed": lambda node: node.integer(0),
+    "canary_seed": lambda node: _shared(node, COLLECTING["fixed_seed"]),
     "keep_audio_nights": lambda node: node.integer(1),
-}
-COLLECTING_KEYS: Readers = {
-    "protocol": Node.text,
-    "model": Node.text,
-    "voice": Node.text,
-    "system_prompt": Node.text,
-    "talker_temperature": lambda node: node.number(0),
-    "deploy_config": _path,
-    "as_deployed": _switch,
-    "stream": _switch,
-    "concurrency": lambda node: node.integer(1),
-    "timeout": lambda node: node.number(0.001),
-    "retries": lambda node: node.integer(0),
-}
-JUDGING_KEYS: Readers = {
-    "panel": Node.text,
-    "forced_model": _model,
-    "ci_model": _model,
-    "phoneme_model": _model,
-    "engine": Node.text,
-    "exact": _switch,
-    "ci_english": _switch,
-    "device": Node.text,
-    "calibration": lambda node: str(_path(node)),
 }
 
 
 def load_config(path: Path) -> NightlyConfig:
     root = read_yaml(path, "a nightly config")
-    keys = root.mapping([*OWN_KEYS, *COLLECTING_KEYS, *JUDGING_KEYS])
+    shared = SHARED_KEYS.spellings()
+    keys = root.mapping([*OWN_KEYS, *shared])
     if "suite" not in keys:
         raise root.error("a nightly config needs `suite`: a file, or a built-in name such as london.")
-    own, collecting, judging = (
-        {key: read(keys[key]) for key, read in readers.items() if key in keys}
-        for readers in (OWN_KEYS, COLLECTING_KEYS, JUDGING_KEYS)
-    )
+    own = {key: read(keys[key]) for key, read in OWN_KEYS.items() if key in keys}
+    values = {key: _shared(node, shared[key]) for key, node in keys.items() if key in shared}
+    try:
+        values = SHARED_KEYS.without_aliases(values)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     own.setdefault("history", path.parent / DEFAULT_HISTORY)
     places = {key: node.where for key, node in keys.items()}
-    config = NightlyConfig(**own, collecting=collecting, judging=judging, places=places)
+    config = NightlyConfig(
+        **own, collecting=COLLECTING_KEYS.pick(values), judging=JUDGING.pick(values), places=places
+    )
     _require_consistent(config)
     return config
 
 
 def _require_consistent(config: NightlyConfig) -> None:
-    for key in ("canary_seed", "talker_temperature", "deploy_config"):
-        if config.collecting.get("as_deployed") and key in config.places:
-            raise InputError(
-                f"{config.places[key]}: `as_deployed` sends no stage settings, so `{key}` would do nothing. "
-                "Delete one."
-            )
+    if config.collecting.get("as_deployed") and config.canary_seed is not None:
+        raise InputError(
+            f"{config.places['canary_seed']}: `as_deployed` sends no stage settings, so `canary_seed` would "
+            "do nothing. Delete one."
+        )
     planned = config.repeats * len(config.suite.cases)
     if config.min_samples and config.min_samples > planned:
         raise InputError(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.nightly.assessment import assess
-from evalkit.nightly.collect import collect_night, collect_options, open_collected, with_config_line
+from evalkit.nightly.collect import collect_night, collect_options, open_collected
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
 from evalkit.nightly.past import TREND_NIGHTS, prune_audio, trend_of
@@ -43,10 +43,7 @@ def judge_for(config: NightlyConfig) -> "Judge":
     """The config's panel. Its options are checked now, and its models load on first use."""
     from evalkit.workflows.judge.job import Judge, JudgeOptions
 
-    for key, value in config.judging.items():
-        with with_config_line(config, key):
-            JudgeOptions(**{key: value})
-    with with_config_line(config, "calibration"):
+    with config.explaining("calibration"):
         return Judge(JudgeOptions(**config.judging))
 
 
@@ -69,7 +66,8 @@ class NightlyJob:
         out = out or self.history.path / RUNS_FOLDER / night.id
         self._refuse_old_night(out)
         try:
-            return collect_night(self.config, options, out)
+            with self.config.explaining():
+                return collect_night(self.config, options, out)
         except EndpointError as error:
             if RunFolder.exists(out):
                 night = collected_night(RunFolder.open(out), night.tags, self.history)
@@ -89,7 +87,8 @@ class NightlyJob:
             night = collected_night(run, night.tags, self.history)
             judged = judge.judge(run)
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
-            cause = str(error) if isinstance(error, EvalkitError) else f"Judging crashed with {error!r}."
+            is_ours = isinstance(error, EvalkitError)
+            cause = self.config.explain(str(error)) if is_ours else f"Judging crashed with {error!r}."
             again = f"The audio is kept. Judge it with: evalkit nightly CONFIG {run.path}"
             return self._finish(replace(night, problems=(cause, again)))
         return self._finish(judged_night(night, run.meta, judged, self.config), judged)

@@ -3,19 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar, Unpack
 
 import pytest
 
 from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.inputs.suites.suite import Suite
+from evalkit.options import RequestKeywords
 from evalkit.pytest_plugin.attempt import Attempt
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
+from evalkit.pytest_plugin.options import OPTIONS
 from evalkit.pytest_plugin.waveforms import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
 from evalkit.reporting.terminal.evidence import evidence_lines
+from evalkit.spelling import as_names, spelled
 from evalkit.stats.gates.planned import Gate
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
@@ -31,6 +34,8 @@ SHOWN_CLIPS = 3
 NO_ENDPOINT = (
     "no speech endpoint: give --speech-endpoint=URL, a speech_endpoint fixture, or endpoint= in the call"
 )
+CALL_ONLY = dict.fromkeys(("out", "repeats"), True)
+"""A waveform check takes these from its call, and not from the session's options of the same names."""
 
 T = TypeVar("T")
 Ways = Mapping[str, str | Sequence[str]]
@@ -68,7 +73,7 @@ class Speech:
             add_clip(bench.run, name, clip, text, language=code, pronunciations=own, extra=extra)
             return bench.judge.judge(bench.run, {name}).results[0], asked or bench.panel.default_rate
 
-        result, counted = self._explained(name, hear)
+        result, counted = self._explained(name, hear, {"on": on})
         verdict, reason = result.judgement.verdict, result.judgement.reason
         outcome = (
             "error" if verdict is Verdict.ERROR else "failed" if verdict.counts_as(counted) else "passed"
@@ -96,7 +101,7 @@ class Speech:
         language: str = "en",
         pronunciations: Ways | None = None,
         endpoint: str | None = None,
-        **request: Any,
+        **request: Unpack[RequestKeywords],
     ) -> GateResult:
         """Sample `prompt` under a gate that passes a failure rate of `accept`, and fails `reject`."""
         name = self._attempt.next_name()
@@ -113,7 +118,7 @@ class Speech:
             chosen = choose_gate(gate, plan, self._bench.settings)
             return self._sample(case, chosen, on, self._options(endpoint, request))
 
-        return self._conclude(self._explained(name, sample))
+        return self._conclude(self._explained(name, sample, {"on": on, **plan, **request}))
 
     def assert_same_audio(
         self, a: Any, b: Any, *, rate: int | None = None, **limits: Any
@@ -131,7 +136,7 @@ class Speech:
         def compare() -> Parity:
             return parity(source, other, **with_session_settings(self._bench, name, source, options))
 
-        found = self._explained(name, compare)
+        found = self._explained(name, compare, CALL_ONLY | options)
         outcome = {"clean": "passed", "fault": "failed"}.get(found.outcome, "skipped")
         self._settle(name, outcome, found, *(check.diff for check in found.checks))
         return found
@@ -143,7 +148,7 @@ class Speech:
         def repeat() -> Determinism:
             return determinism(source, **with_session_settings(self._bench, name, source, options))
 
-        found = self._explained(name, repeat)
+        found = self._explained(name, repeat, CALL_ONLY | options)
         outcome = (
             "failed" if not found.repeatable else "passed" if found.repeats or found.restart else "skipped"
         )
@@ -217,10 +222,16 @@ class Speech:
             raise AssertionError("\n".join([ended.reason, *lines]))
         return ended
 
-    def _explained(self, name: str, work: Callable[[], T]) -> T:
-        """Record an error that explains itself, and raise it without the frames that it came through."""
+    def _explained(self, name: str, work: Callable[[], T], keywords: Mapping[str, Any] | None = None) -> T:
+        """Record an error that explains itself, and raise it without the frames that it came through.
+
+        It names an option by the call's keyword if there is one, and else as the session has it.
+        """
+        given = [keyword for keyword, value in (keywords or {}).items() if value is not None]
+        known = OPTIONS.spellings()
+        own = as_names([known[keyword] for keyword in given if keyword in known], given)
         try:
-            with self._bench.lock:
+            with self._bench.lock, spelled([*self._bench.spellings, *own]):
                 return work()
         except EvalkitError as error:
             self._attempt.note_error(name, str(error))

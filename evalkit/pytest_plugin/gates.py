@@ -7,10 +7,9 @@ from math import floor
 from typing import Any
 
 from evalkit.errors import InputError
+from evalkit.options import COLLECTING, PLANNING, RATE_LIMITS
 from evalkit.stats.gates.planned import FixedGate, Gate, Requirement, plan_fixed
-from evalkit.stats.rates import require_probability
 
-PLAN_KEYS = ("accept", "reject", "alpha", "power", "sequential")
 DEFAULT_LIMIT = 0.2
 
 
@@ -23,7 +22,8 @@ def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str
                 f"gate={gate!r} is a whole gate, so {next(iter(plan))} would do nothing. Drop one."
             )
         return _given(gate)
-    plan = {name: settings[name] for name in PLAN_KEYS if name in settings} | plan
+    plan = PLANNING.pick(settings) | plan
+    PLANNING.check(plan)
     if not {"accept", "reject"} <= set(plan):
         raise InputError(
             "A gate is planned from two failure rates. Give accept= and reject=, or --speech-accept and "
@@ -40,14 +40,13 @@ def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[Gate, str | N
     """The gate of a suite's case, and the rate that its limit names."""
     limits = {rate: settings[f"max_{rate}"] for rate in ("wrong", "garbled") if f"max_{rate}" in settings}
     if len(limits) > 1:
-        raise InputError("A case has one gate. Keep one of --speech-max-wrong and --speech-max-garbled.")
+        raise InputError("A case has one gate. Keep one of --max-wrong and --max-garbled.")
     if not limits and "repeats" not in settings and ("accept" in settings or "reject" in settings):
         return choose_gate(None, {}, settings), None
     on, limit = next(iter(limits.items()), (None, DEFAULT_LIMIT))
-    require_probability(f"--speech-max-{on}", limit)
+    RATE_LIMITS.check(settings)
     repeats = settings.get("repeats", repeats)
-    if repeats < 1:
-        raise InputError(f"--speech-repeats must be 1 or more, not {repeats}.")
+    COLLECTING["repeats"].check(repeats)
     allowed = floor(Fraction(str(limit)) * repeats)  # In floats, 0.29 of 100 is under 29.
     return FixedGate(repeats, min(allowed, repeats - 1)), on
 

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from evalkit.options import COLLECTING, PROBING
 from evalkit.pytest_plugin.workbench import Workbench
 from evalkit.reporting.terminal.layout import LABEL_WIDTH
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff
-from evalkit.waveforms.runs import Collecting, is_endpoint
+from evalkit.waveforms.runs import is_endpoint
 
 EVIDENCE_FOLDER = "waveforms"
 MOST_PLOTS = 3
@@ -44,6 +45,6 @@ def with_session_settings(
     options: dict[str, Any] = {"out": evidence_path(bench, name), "progress": False}
     if isinstance(source, str) and is_endpoint(source):
         session = bench.collect_options(source, {})
-        options = {key: getattr(session, key) for key in Collecting.__annotations__} | options
+        options = PROBING.pick(vars(session)) | options
         options["seed"] = bench.seed if session.sends_seed else None
-    return options | dict(given)
+    return options | COLLECTING.without_aliases(given)

@@ -1,43 +1,30 @@
 """What a process's assertions share: the judge, the run folder and the way to a server."""
 
 import threading
-from collections.abc import Mapping
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import language_code
+from evalkit.options import JUDGING, ON, REQUESTING
 from evalkit.records import PanelInfo, Pronunciations, Rate
+from evalkit.spelling import Spelling
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
 from evalkit.workflows.collect.job import CollectOptions
 from evalkit.workflows.judge.job import Judge, JudgeOptions
 
-COLLECT_FIELDS = {
-    "protocol": "protocol",
-    "extra_body": "extra_body",
-    "model": "model",
-    "voice": "voice",
-    "system_prompt": "system_prompt",
-    "talker_temperature": "talker_temperature",
-    "deploy_config": "deploy_config",
-    "as_deployed": "as_deployed",
-    "stream": "stream",
-    "concurrency": "concurrency",
-    "timeout": "timeout_s",
-    "retries": "retries",
-    "wait": "wait_s",
-}
-"""The request settings that a call may give, and their names in CollectOptions."""
-
 
 class Workbench:
     """Each part is made when first needed."""
 
-    def __init__(self, settings: Mapping[str, Any], seed: int, path: Path) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], spellings: Sequence[Spelling], seed: int, path: Path
+    ) -> None:
         self.settings = settings
+        self.spellings = spellings
         self.seed = seed
         self._path = path
         self.lock = threading.RLock()
@@ -45,14 +32,12 @@ class Workbench:
 
     @cached_property
     def judge(self) -> Judge:
-        names = {field.name for field in fields(JudgeOptions)}
-        given = {name: value for name, value in self.settings.items() if name in names}
-        return Judge(JudgeOptions(**given, cache="no_cache" not in self.settings, progress=False))
+        return Judge(JudgeOptions(**JUDGING.pick(self.settings), progress=False))
 
     @cached_property
     def run(self) -> RunFolder:
         return RunFolder.create(
-            self._path, RunMeta(suite="pytest", seed=self.seed, tags=self.settings["tags"])
+            self._path, RunMeta(suite="pytest", seed=self.seed, tags=self.settings.get("tags", {}))
         )
 
     @cached_property
@@ -67,21 +52,16 @@ class Workbench:
     def named_rate(self, on: str | None) -> Rate | None:
         """The call's rate, or else the option's. None leaves it to the panel."""
         on = self.settings.get("on") if on is None else on
-        if on not in (None, "wrong", "garbled"):
-            raise InputError(f"The rate to judge on must be wrong or garbled, not {on!r}.")
+        ON.check(on)
         return None if on is None else "wrong" if on == "wrong" else "garbled"
 
     def collect_options(self, endpoint: str, given: Mapping[str, Any]) -> CollectOptions:
         """The call's settings, over the session's."""
-        if unknown := sorted(set(given) - set(COLLECT_FIELDS)):
-            raise InputError(
-                f"There is no setting {unknown[0]!r}. Requests take: {', '.join(COLLECT_FIELDS)}."
-            )
-        chosen = {**self.settings, "stream": "no_stream" not in self.settings}
-        chosen |= {name: value for name, value in given.items() if value is not None}
-        return CollectOptions(
-            endpoint, **{field: chosen[name] for name, field in COLLECT_FIELDS.items() if name in chosen}
-        )
+        known = REQUESTING.spellings()
+        if unknown := sorted(set(given) - set(known)):
+            raise InputError(f"There is no setting {unknown[0]!r}. Requests take: {', '.join(known)}.")
+        own = REQUESTING.without_aliases({name: value for name, value in given.items() if value is not None})
+        return CollectOptions(endpoint, **REQUESTING.pick(self.settings) | own)
 
 
 def spoken_as(language: str, pronunciations: Mapping[str, Any] | None) -> tuple[str, Pronunciations]:

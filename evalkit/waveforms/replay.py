@@ -10,18 +10,19 @@ from typing import Any, Unpack
 
 from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.function import FunctionTalker, Speak
-from evalkit.endpoints.protocols import DEFAULT_PROTOCOL, PROTOCOLS
+from evalkit.endpoints.protocols import PROTOCOLS
 from evalkit.endpoints.replies import Reply
 from evalkit.endpoints.transport import Transport
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite
+from evalkit.options import CALLING, COLLECTING, PROGRESS, Calling, Collecting, ReplayKeywords
 from evalkit.records import Sample
 from evalkit.reporting.findings import Findings
+from evalkit.spelling import takes
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
-from evalkit.waveforms.determinism.function import BARE_ARRAY_RATE, as_talker
+from evalkit.waveforms.determinism.function import as_talker
 from evalkit.waveforms.diff.check import AudioDiff, diff_samples
 from evalkit.waveforms.runs import (
-    Collecting,
     Location,
     Source,
     order_notes,
@@ -75,14 +76,15 @@ class Replay(Findings):
         yield "run", str(self.run)
 
 
+@takes(*COLLECTING, PROGRESS, CALLING["rate"])
 def replay(
     run: Source,
     sample_id: str,
     endpoint: str | Speak,
     *,
     out: Location | None = None,
-    rate: int = BARE_ARRAY_RATE,
-    **collecting: Unpack[Collecting],
+    rate: int = Calling.rate,
+    **collecting: Unpack[ReplayKeywords],
 ) -> Replay:
     """Send a run's requests up to this sample to a freshly started server, and compare the hashes."""
     recorded = resolve(run)
@@ -90,7 +92,7 @@ def replay(
         raise InputError("A replay needs the run folder first, and then the endpoint.")
     require_as_recorded(collecting)
     samples = _up_to(recorded, sample_id)
-    options = CollectOptions(as_talker(endpoint, rate), **collecting)
+    options = CollectOptions(as_talker(endpoint, rate), **Collecting.options().pick(collecting))
     again = replay_samples(recorded, samples, options, out)
     replayed = again.samples()
     ours, theirs = samples[-1], replayed[-1]
@@ -155,7 +157,7 @@ def resend(samples: Sequence[Sample], run: RunFolder, options: CollectOptions) -
     meta, total = run.meta, len(run.samples()) + len(samples)
     options = replace(
         options,
-        protocol=meta.settings.get("protocol", DEFAULT_PROTOCOL),
+        protocol=meta.settings.get("protocol", CollectOptions.protocol),
         timeout_s=meta.settings.get("timeout_s", options.timeout_s),
         as_deployed=meta.settings.get("as_deployed", False),
     )

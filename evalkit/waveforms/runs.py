@@ -4,16 +4,16 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from evalkit.endpoints.function import Speak
 from evalkit.endpoints.loading import names_function
 from evalkit.errors import EndpointError, InputError
+from evalkit.options import COLLECTING
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import AudioDiff, Kind
 from evalkit.wording import count_of
-from evalkit.workflows.collect.plan import CollectOptions
 
 Location = str | os.PathLike[str]
 Source = Location | Speak
@@ -22,24 +22,6 @@ Source = Location | Speak
 NOISE_MARGIN = 3.0
 """A difference counts as noise up to this many times the worst that repeating a request gave."""
 _URL = re.compile(r".*://.*|[^/\\]+:\d+(/.*)?")
-
-
-class Collecting(TypedDict, total=False):
-    """How to ask, as with `evalkit run`."""
-
-    repeats: int | None
-    seed: int | None
-    model: str | None
-    voice: str | None
-    talker_temperature: float | None
-    deploy_config: Path | None
-    as_deployed: bool
-    stream: bool
-    protocol: str
-    extra_body: Mapping[str, Any]
-    timeout_s: float
-    wait_s: float
-    progress: bool
 
 
 def is_endpoint(source: Source) -> bool:
@@ -70,10 +52,11 @@ def require_new(*folders: Path) -> None:
             raise InputError(f"{folder} holds a run already, and this one cannot resume. Choose a new --out.")
 
 
-def require_as_recorded(collecting: Collecting, suite: object = None) -> None:
+def require_as_recorded(collecting: Mapping[str, Any], suite: object = None) -> None:
     """Refuse the options that would do nothing, since a run's own requests are used."""
-    changed = {name for name, value in collecting.items() if value != getattr(CollectOptions(""), name, None)}
-    if refused := sorted(changed - {"wait_s", "progress"}) + ["the suite"] * (suite is not None):
+    fixed = COLLECTING.without("wait_s")
+    changed = [one.flag for one in fixed if collecting.get(one.name, one.default) != one.default]
+    if refused := changed + ["the suite"] * (suite is not None):
         raise InputError(f"A run's requests are used as recorded. Drop {', '.join(refused)}.")
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from typing import Any
 
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, PanelInfo, Rate
@@ -14,21 +14,19 @@ from evalkit.workflows.summary import panel_warnings, trial_warnings
 COUNT = re.compile(r"(-?\d+)/(-?\d+)")
 
 
-def read_sides(
-    sources: Sequence[str], panel: str | None = None, calibration: str | None = None
-) -> dict[str, JudgedRun | Count]:
+def read_sides(sources: Sequence[str], **loading: Any) -> dict[str, JudgedRun | Count]:
     """Each source by its name."""
     named = zip(unique_names(sources), sources, strict=True)
-    return {name: read_side(source, panel, calibration) for name, source in named}
+    return {name: read_side(source, **loading) for name, source in named}
 
 
-def read_side(source: str, panel: str | None, calibration: str | Path | None) -> JudgedRun | Count:
-    """A count such as `9/30`, or else a run folder."""
+def read_side(source: str, **loading: Any) -> JudgedRun | Count:
+    """A count such as `9/30`, or else a run folder, opened with the options of `load_results`."""
     if count := COUNT.fullmatch(source):
         return int(count[1]), int(count[2])
     from evalkit.workflows.judge.results import load_results
 
-    return load_results(source, panel, calibration)
+    return load_results(source, **loading)
 
 
 def unique_names(names: Sequence[str]) -> list[str]:

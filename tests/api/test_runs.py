@@ -1,6 +1,6 @@
 import asyncio
 import shutil
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,6 @@ from evalkit import InputError, Report
 from evalkit.api import runs as api
 from evalkit.records import Result
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions
-from evalkit.workflows.judge.job import JudgeOptions
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1" / "run"
 
@@ -34,13 +32,6 @@ def small(small_judge, monkeypatch):
 
 def test_every_public_name_resolves():
     assert [getattr(evalkit, name).__name__ for name in evalkit.__all__] == evalkit.__all__
-
-
-def test_the_further_options_exist_and_are_documented():
-    assert set(api.COLLECTING) <= {field.name for field in fields(CollectOptions)}
-    assert set(api.LISTENING) <= {field.name for field in fields(JudgeOptions)}
-    assert all(name in evalkit.collect.__doc__ for name in api.COLLECTING)
-    assert all(name in evalkit.judge.__doc__ for name in (*api.LISTENING, *api.READING))
 
 
 def test_collecting_works_inside_a_running_event_loop(scripted, tmp_path):
@@ -71,7 +62,7 @@ def test_a_function_is_a_talker(tmp_path):
     ("options", "error", "message"),
     [
         ({"repeat": 3}, TypeError, "no option 'repeat'"),
-        ({"panel": "tiny"}, InputError, "no panel"),
+        ({"panel": "tiny"}, InputError, "`panel` must be one of"),
         ({"protocol": "morse"}, InputError, "morse"),
     ],
 )
@@ -161,7 +152,7 @@ def test_reports_and_folders_compare(stored, tmp_path):
         (["9/30"], {}, "at least two"),
         ([["9/30", "6/30"]], {}, "Cannot compare a list"),
         ([(0.3, 30), "6/30"], {}, "Cannot compare a tuple"),
-        (["9/30", "6/30"], {"on": "bad"}, "no rate"),
+        (["9/30", "6/30"], {"on": "bad"}, "`on` must be wrong or garbled"),
         ([Report(run_of(london())), Report(run_of(london(), key="other"))], {}, "judged differently"),
     ],
 )

@@ -7,15 +7,18 @@ import typer
 from judged_runs import london, result, results, run_of
 from typer.testing import CliRunner
 
-from evalkit.cli.output import Json, MaxGarbled, MaxWrong, tell
+from evalkit.cli.flags import Json, LimitFlags, with_flags
+from evalkit.cli.output import tell
+from evalkit.errors import InputError
 
 
 def told(run, *options):
     app = typer.Typer()
 
     @app.command()
-    def command(max_wrong: MaxWrong = None, max_garbled: MaxGarbled = None, as_json: Json = False):
-        tell(run, max_wrong=max_wrong, max_garbled=max_garbled, as_json=as_json)
+    @with_flags
+    def command(limits: LimitFlags, as_json: Json = False):
+        tell(run, **limits, as_json=as_json)
 
     return CliRunner().invoke(app, list(options), catch_exceptions=False)
 
@@ -41,7 +44,9 @@ def test_exit_statuses_with_and_without_json(samples, options, status):
 
 @pytest.mark.parametrize("limit", ["20", "-0.1", "nan"])
 def test_a_limit_outside_0_to_1_is_bad_usage(limit):
-    assert told(run_of(london()), "--max-garbled", limit).exit_code == 2
+    with pytest.raises(InputError, match="--max-garbled must be from 0 to 1") as refusal:
+        told(run_of(london()), "--max-garbled", limit)
+    assert refusal.value.exit_status == 2
 
 
 def test_json_never_holds_nan():

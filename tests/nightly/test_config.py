@@ -51,7 +51,7 @@ def test_every_collecting_and_judging_key_reaches_its_option(tmp_path):
         ("tags: [a, b]", "key: value"),
         ("min_samples: 201", "none could pass"),
         ("canary_seed: 1\nas_deployed: true", "would do nothing"),
-        ("panel: huge", "no panel 'huge'"),
+        ("panel: huge", "`panel` must be one of .* not 'huge'"),
         ("calibration: absent.json", "Cannot read"),
         ("endpoint: ftp://x", "not an HTTP URL"),
     ],

@@ -130,7 +130,7 @@ def test_a_mistake_in_a_suite_is_a_collection_error_with_its_line(pytester):
         ("assert_says('a.wav', 'x', on='bad')", "wrong or garbled"),
         ("assert_says(b'RIFF', 'x', rate=8000)", "holds its own rate"),
         ("assert_says((8000, [0.0] * 9), 'x')", "(samples, rate)"),
-        ("assert_says('a.wav', 'x')", "no panel 'tiny'"),
+        ("assert_says('a.wav', 'x')", "--speech-panel must be one of full, turbo, small, not 'tiny'"),
         ("assert_rate('x')", "accept= and reject="),
         ("assert_rate('x', accept=0.4, reject=0.2)", "the higher one"),
         ("assert_rate('x', gate='1/2', vocie='ethan')", "no setting 'vocie'"),

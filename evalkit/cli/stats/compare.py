@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli.output import Json, On, StoredCalibration, StoredPanel, emit, rate_named, say, show
-from evalkit.cli.report import Html
+from evalkit.cli.flags import Html, Json, LoadingFlags, On
+from evalkit.cli.output import emit, say, show
 
 if TYPE_CHECKING:
     from evalkit.stats.compare import Comparison
@@ -15,9 +15,8 @@ def compare(
     sides: Annotated[
         list[str], typer.Argument(metavar="A B...", help="Run folders, or counts of failures such as 9/30.")
     ],
-    on: On = None,
-    panel: StoredPanel = None,
-    calibration: StoredCalibration = None,
+    loading: LoadingFlags,
+    on: On,
     mixed_panels: Annotated[
         bool, typer.Option("--mixed-panels", help="Allow runs that different panels judged.")
     ] = False,
@@ -27,9 +26,7 @@ def compare(
     """Test whether two or more runs fail at different rates."""
     from evalkit.workflows.compare import compare_sides, read_sides
 
-    comparison = compare_sides(
-        read_sides(sides, panel, calibration), rate_named(on), mixed_panels=mixed_panels
-    )
+    comparison = compare_sides(read_sides(sides, **loading), on, mixed_panels=mixed_panels)
     tell_comparison(comparison, as_json=as_json)
     if html is not None:
         from evalkit.workflows.report import write_comparison_page

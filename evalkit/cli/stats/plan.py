@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evalkit.cli.output import Json, emit, share, show
+from evalkit.cli.flags import Json, Values
+from evalkit.cli.output import emit, show
 from evalkit.errors import InputError
+from evalkit.options import PLANNING, Planning
 
 if TYPE_CHECKING:
     from evalkit.stats.gates.planned import FixedGate
@@ -16,17 +18,7 @@ USUAL_RATES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5)
 
 
 def plan(
-    accept: Annotated[
-        float | None, typer.Option(metavar="P0", callback=share, help="A failure rate that should pass.")
-    ] = None,
-    reject: Annotated[
-        float | None, typer.Option(metavar="P1", callback=share, help="A failure rate that should fail.")
-    ] = None,
-    alpha: Annotated[float, typer.Option(metavar="A", help="The most that P0 may fail.")] = 0.01,
-    power: Annotated[float, typer.Option(metavar="W", help="The least that P1 must fail.")] = 0.9,
-    sequential: Annotated[
-        bool, typer.Option("--sequential", help="Also plan a gate that stops early.")
-    ] = False,
+    planning: Annotated[Values, PLANNING],
     gate: Annotated[
         str | None, typer.Option(metavar="K/N", help="Rate this gate instead: K of N must pass, as in 29/40.")
     ] = None,
@@ -41,23 +33,22 @@ def plan(
     from evalkit.reporting.terminal.odds import fixed_gate_lines, sequential_gate_lines
     from evalkit.stats.gates.planned import Requirement, plan_fixed, rate_gate
 
-    early = None
+    asked, early = Planning(**planning), None
     if gate is not None:
-        if sequential:
+        if asked.sequential:
             raise InputError("--sequential plans a new gate. Give it --accept and --reject, and no --gate.")
         fixed = _given_gate(gate)
-    elif accept is None or reject is None:
+    elif asked.accept is None or asked.reject is None:
         raise InputError("Give --accept and --reject to plan a gate, or --gate 29/40 to rate one.")
     else:
-        need = Requirement(accept, reject, alpha, power)
+        need = Requirement(asked.accept, asked.reject, asked.alpha, asked.power)
         fixed = plan_fixed(need)
-        if sequential:
+        if asked.sequential:
             from evalkit.stats.gates.sequential import plan_sequential
 
             early = plan_sequential(need)
-    rates = [p for p in (accept, reject) if p is not None] + [
-        _rate(text) for text in rate or ()
-    ] or USUAL_RATES
+    planned = [p for p in (asked.accept, asked.reject) if p is not None]
+    rates = [*planned, *map(_rate, rate or ())] or USUAL_RATES
     ratings = rate_gate(fixed, rates)
     if as_json:
         data: dict[str, Any] = vars(fixed) | {"ratings": ratings, "sequential": None}

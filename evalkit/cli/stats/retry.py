@@ -5,15 +5,18 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.output import Json, On, StoredCalibration, StoredPanel, emit, rate_named, share, show
+from evalkit.cli.flags import Json, LoadingFlags, On
+from evalkit.cli.output import emit, show
 from evalkit.errors import InputError
+from evalkit.schema import SHARE, Option
+
+RATE = Option("rate", float | None, metavar="P", help="A failure rate, in place of a run.", bounds=SHARE)
 
 
 def retry(
+    loading: LoadingFlags,
     run: Annotated[Path | None, typer.Argument(metavar="RUN", help="A judged run folder.")] = None,
-    rate: Annotated[
-        float | None, typer.Option(metavar="P", callback=share, help="A failure rate, in place of a run.")
-    ] = None,
+    rate: Annotated[float | None, RATE] = None,
     concurrent: Annotated[
         int, typer.Option(metavar="C", min=1, help="Requests that must all pass in an attempt.")
     ] = 5,
@@ -26,8 +29,6 @@ def retry(
     ] = None,
     case: Annotated[str | None, typer.Option(metavar="ID", help="Use only this case of the run.")] = None,
     on: On = None,
-    panel: StoredPanel = None,
-    calibration: StoredCalibration = None,
     as_json: Json = False,
 ) -> None:
     """Show how often a test that retries would pass."""
@@ -40,13 +41,11 @@ def retry(
     if run is not None and rate is None:
         from evalkit.workflows.judge.results import load_results
 
-        report = retry_on_run(
-            load_results(run, panel, calibration), test, k or (), on=rate_named(on), case=case
-        )
+        report = retry_on_run(load_results(run, **loading), test, k or (), on=on, case=case)
     elif run is None and rate is not None:
-        if case or on or panel or calibration:
+        if case or on or any(loading.values()):
             raise InputError(
-                "--case, --on, --panel and --calibration need a run. Leave them out with --rate."
+                "--case, --on, --panel, --calibration and --threshold need a run. Leave them out with --rate."
             )
         report = retry_at_rate(rate, test, k or ())
     else:

@@ -5,50 +5,26 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.output import GATE_FAILED_STATUS, Json, emit, say, show
+from evalkit.cli.flags import Json, Values
+from evalkit.cli.output import GATE_FAILED_STATUS, emit, say, show
+from evalkit.options import DIFF_LIMITS
 
-MaxRelativeL2 = Annotated[
-    float, typer.Option("--max-relative-l2", metavar="X", help="The limit on |B - A| / |A|, once aligned.")
-]
-MinCosine = Annotated[
-    float, typer.Option("--min-cosine", metavar="X", help="The least cosine, once aligned.")
-]
-MaxSlips = Annotated[int, typer.Option("--max-slips", metavar="N", help="How many slips pass.")]
-MaxLengthDelta = Annotated[
-    int,
-    typer.Option(
-        "--max-length-delta", metavar="SAMPLES", help="The limit on the length difference, and on each end's."
-    ),
-]
-Identical = Annotated[bool, typer.Option("--identical", help="Demand equal samples.")]
+Limits = Annotated[Values, DIFF_LIMITS]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page with the waveforms.")]
 
 
 def diff(
     a: Annotated[Path, typer.Argument(metavar="A", help="The reference: an audio file or a run folder.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="What to compare with it, of the same kind.")],
-    max_relative_l2: MaxRelativeL2 = 0.10,
-    min_cosine: MinCosine = 0.99,
-    max_slips: MaxSlips = 0,
-    max_length_delta: MaxLengthDelta = 0,
-    identical: Identical = False,
-    html: Annotated[
-        Path | None, typer.Option("--html", metavar="FILE", help="Also write a page with the waveforms.")
-    ] = None,
+    limits: Limits,
+    html: Html = None,
     as_json: Json = False,
 ) -> None:
     """Compare two waveforms, or two runs paired by case and seed. Exit 1 if they differ beyond the limits."""
     from evalkit.reporting.json_text import to_json
     from evalkit.waveforms.diff import check as workflow
 
-    found = workflow.diff(
-        a,
-        b,
-        max_relative_l2=max_relative_l2,
-        min_cosine=min_cosine,
-        max_slips=max_slips,
-        max_length_delta=max_length_delta,
-        identical=identical,
-    )
+    found = workflow.diff(a, b, **limits)
     if as_json:
         emit(to_json(found.to_dict()) + "\n")
     else:

@@ -9,10 +9,9 @@ from typing import Literal, Protocol
 from scipy.special import betainc
 
 from evalkit.errors import InputError
+from evalkit.options import Planning
 from evalkit.stats.rates import require_probability
 
-ALPHA = 0.01
-POWER = 0.9
 MAX_SAMPLES = 10_000_000
 
 
@@ -22,8 +21,8 @@ class Requirement:
 
     accept: float
     reject: float
-    alpha: float = ALPHA
-    power: float = POWER
+    alpha: float = Planning.alpha
+    power: float = Planning.power
 
     def __post_init__(self) -> None:
         require_probability("The rate to accept", self.accept)

@@ -1,24 +1,25 @@
 """Is a talker's audio fixed by the seed, by the order of requests, or by nothing?"""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from evalkit.endpoints.function import Speak
 from evalkit.endpoints.loading import names_function
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
+from evalkit.options import CALLING, COLLECTING, ON, PROGRESS, Calling, Collecting, DeterminismKeywords
 from evalkit.records import Case, Rate
 from evalkit.reporting.findings import COMMAND
+from evalkit.spelling import takes
 from evalkit.store.run_folder import RunFolder, new_run_path
 from evalkit.waveforms.determinism.evidence import across, agreement, repeats_in, reseeds_in, shared_failures
 from evalkit.waveforms.determinism.findings import Determinism
 from evalkit.waveforms.determinism.function import (
-    BARE_ARRAY_RATE,
     as_talker,
     call_in_fresh_process,
     has_fixed_input,
@@ -26,7 +27,6 @@ from evalkit.waveforms.determinism.function import (
 )
 from evalkit.waveforms.replay import Replay, repeated, replay, replay_samples, resend
 from evalkit.waveforms.runs import (
-    Collecting,
     Location,
     Source,
     answered,
@@ -41,20 +41,20 @@ from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed
 __all__ = ["Determinism", "Replay", "determinism", "replay"]
 
 REPEATS = 3
-PROCESSES = 2
 FIXED_INPUT = Suite("fixed-input", (Case("fixed-input", "a fixed input"),))
 
 
+@takes(*COLLECTING.without("retries"), PROGRESS, *CALLING, ON)
 def determinism(
     source: Source,
     after: Source | None = None,
     *,
     suite: Suite | Location | None = None,
-    processes: int = PROCESSES,
-    rate: int = BARE_ARRAY_RATE,
+    processes: int = Calling.processes,
+    rate: int = Calling.rate,
     on: Rate | None = None,
     out: Location | None = None,
-    **collecting: Unpack[Collecting],
+    **collecting: Unpack[DeterminismKeywords],
 ) -> Determinism:
     """Find what fixes the audio, as `evalkit determinism` does.
 
@@ -63,14 +63,13 @@ def determinism(
     nothing at all, and is called in this process and in `processes` fresh ones.
     """
     first, second = resolve(source), None if after is None else resolve(after)
-    if on not in (None, "wrong", "garbled"):
-        raise InputError(f"--on must be wrong or garbled, not {on!r}.")
     if isinstance(first, RunFolder):
         require_as_recorded(collecting, suite)
         if second is None:
             return _conclude([first], [])
         if not isinstance(second, RunFolder):
-            second = _replay_all(first, CollectOptions(as_talker(second, rate), **collecting), out)
+            options = CollectOptions(as_talker(second, rate), **Collecting.options().pick(collecting))
+            second = _replay_all(first, options, out)
         return _compare_restart(first, second, on)
     if second is not None:
         raise InputError(
@@ -99,7 +98,7 @@ def _suite(suite: Suite | Location | None, endpoint: str | Speak) -> Suite:
 
 
 def _probe(
-    endpoint: str | Speak, suite: Suite, rate: int, collecting: Collecting, out: Path | None
+    endpoint: str | Speak, suite: Suite, rate: int, collecting: Mapping[str, Any], out: Path | None
 ) -> RunFolder:
     """Send the suite, and then every request of it once more."""
     options = CollectOptions(as_talker(endpoint, rate), retries=0, **collecting)
@@ -122,8 +121,6 @@ def _replay_all(before: RunFolder, options: CollectOptions, out: Location | None
 def _across_processes(
     probe: Callable[[Path], RunFolder], processes: int, out: Location | None
 ) -> Determinism:
-    if processes < 0:
-        raise InputError(f"--processes must be 0 or more, not {processes}.")
     folder = new_run_path("determinism") if out is None else Path(out)
     paths = [folder / "here", *(folder / f"fresh-{number + 1}" for number in range(processes))]
     require_new(*paths)
@@ -167,7 +164,7 @@ def _conclude(runs: Sequence[RunFolder], restarts: Sequence[tuple[RunFolder, Run
     )
     if found.restart is None and found.retry_rerolls is None:
         raise InputError(
-            f"{runs[0].path} has no audio for one request twice. Add a second run, or a server as --endpoint."
+            f"{runs[0].path} has no audio for one request twice. Add a second run, or an endpoint."
         )
     return replace(found, notes=(*found.notes, *_next_step(found, runs[0])))
 

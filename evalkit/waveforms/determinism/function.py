@@ -13,7 +13,6 @@ from evalkit.endpoints.function import Speak
 from evalkit.endpoints.loading import load_function, name_of, names_function
 from evalkit.errors import EndpointError, InputError
 
-BARE_ARRAY_RATE = 24_000
 _CHILD = "import pickle, sys; pickle.load(sys.stdin.buffer)()"
 
 
@@ -51,7 +50,7 @@ def packed(call: Callable[[], object]) -> bytes:
     except Exception as error:  # Pickling runs the objects' own code.
         raise InputError(
             f"The function cannot be sent to a fresh process ({type(error).__name__}: {error}). Put it in a "
-            "module and name it as python:MODULE:FUNCTION, or check this process alone with processes=0."
+            "module and name it as python:MODULE:FUNCTION, or check this process alone with --processes 0."
         ) from error
 
 

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from evalkit.audio.waveform import Waveform, read_waveform
 from evalkit.errors import InputError
+from evalkit.options import DIFF_LIMITS, DiffLimits
 from evalkit.records import Sample
 from evalkit.reporting.findings import TEXT_WIDTH
 from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
+from evalkit.spelling import takes
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.comparison import compare
-from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind
+from evalkit.waveforms.diff.difference import Difference, Kind
 from evalkit.waveforms.diff.terminal import diff_data, diff_lines, run_diff_lines
 from evalkit.wording import count_of
 
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from rich.text import Text
 
-__all__ = ["AudioDiff", "DiffLimits", "Kind", "Pair", "RunDiff", "diff", "diff_samples"]
+__all__ = ["AudioDiff", "Kind", "Pair", "RunDiff", "diff", "diff_samples"]
 
 DEFAULT_LIMITS = DiffLimits()
 
@@ -113,16 +115,17 @@ class RunDiff(_Shown):
         return heading | {"a": self.a, "b": self.b, "pairs": pairs}
 
 
+@takes(*DIFF_LIMITS)
 def diff(
     a: Any,
     b: Any,
     *,
     rate: int | None = None,
-    max_relative_l2: float = DEFAULT_LIMITS.max_relative_l2,
-    min_cosine: float = DEFAULT_LIMITS.min_cosine,
-    max_slips: int = DEFAULT_LIMITS.max_slips,
-    max_length_delta: int = DEFAULT_LIMITS.max_length_delta,
-    identical: bool = False,
+    max_relative_l2: float = DiffLimits.max_relative_l2,
+    min_cosine: float = DiffLimits.min_cosine,
+    max_slips: int = DiffLimits.max_slips,
+    max_length_delta: int = DiffLimits.max_length_delta,
+    identical: bool = DiffLimits.identical,
 ) -> AudioDiff | RunDiff:
     """Compare B with the reference A, as `evalkit diff` does.
 

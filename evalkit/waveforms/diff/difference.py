@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from evalkit.audio.waveform import Side
-from evalkit.errors import InputError
+from evalkit.options import DiffLimits
 
 
 class Kind(StrEnum):
@@ -20,26 +20,6 @@ class Kind(StrEnum):
     """Separate renditions, as when speech is generated twice: no shift aligns them."""
     INCOMPARABLE = "incomparable"
     """Unequal rates or channels, NaN or infinity, or one side alone empty or silent."""
-
-
-@dataclass(frozen=True)
-class DiffLimits:
-    """What passes. Relative L2 and cosine are taken after removing the slips and the surplus."""
-
-    max_relative_l2: float = 0.10
-    min_cosine: float = 0.99
-    max_slips: int = 0
-    max_length_delta: int = 0
-    """In samples, either way. It also bounds the surplus at each end."""
-    identical: bool = False
-    """Demand equal samples, whatever the other limits are."""
-
-    def __post_init__(self) -> None:
-        for name in ("max_relative_l2", "max_slips", "max_length_delta"):
-            if not getattr(self, name) >= 0:
-                raise InputError(f"The limit {name} must be 0 or more, not {getattr(self, name)}.")
-        if not -1 <= self.min_cosine <= 1:
-            raise InputError(f"The limit min_cosine must be from -1 to 1, not {self.min_cosine}.")
 
 
 @dataclass(frozen=True)

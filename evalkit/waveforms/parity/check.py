@@ -8,11 +8,21 @@ from typing import Literal, Unpack
 from evalkit.endpoints.function import Speak
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
+from evalkit.options import (
+    COLLECTING,
+    DIFF_LIMITS,
+    PAIRING,
+    PROGRESS,
+    Collecting,
+    DiffLimits,
+    Pairing,
+    ParityKeywords,
+)
+from evalkit.spelling import takes
 from evalkit.store.run_folder import RunFolder, new_run_path
-from evalkit.waveforms.diff.check import DEFAULT_LIMITS, DiffLimits, RunDiff
+from evalkit.waveforms.diff.check import RunDiff
 from evalkit.waveforms.parity.findings import DISTORTION, Parity, compare_runs, with_controls
 from evalkit.waveforms.runs import (
-    Collecting,
     Location,
     Source,
     answered,
@@ -25,12 +35,12 @@ from evalkit.workflows.collect.plan import plan_requests
 
 __all__ = ["Parity", "parity"]
 
-BATCH_SIZE = 8
 SIDES = ("a", "b")
 Ways = dict[str, CollectOptions]
 """The two sides of a check, the reference first, by the names of their folders."""
 
 
+@takes(*COLLECTING.without("retries"), PROGRESS, *PAIRING, *DIFF_LIMITS)
 def parity(
     a: Source,
     b: Source | None = None,
@@ -38,14 +48,14 @@ def parity(
     suite: Suite | Location | None = None,
     check: Literal["stream", "batch"] | None = None,
     side: Literal["a", "b"] | None = None,
-    concurrency: int = BATCH_SIZE,
+    concurrency: int = Pairing.concurrency,
     out: Location | None = None,
-    max_relative_l2: float = DEFAULT_LIMITS.max_relative_l2,
-    min_cosine: float = DEFAULT_LIMITS.min_cosine,
-    max_slips: int = DEFAULT_LIMITS.max_slips,
-    max_length_delta: int = DEFAULT_LIMITS.max_length_delta,
-    identical: bool = False,
-    **collecting: Unpack[Collecting],
+    max_relative_l2: float = DiffLimits.max_relative_l2,
+    min_cosine: float = DiffLimits.min_cosine,
+    max_slips: int = DiffLimits.max_slips,
+    max_length_delta: int = DiffLimits.max_length_delta,
+    identical: bool = DiffLimits.identical,
+    **collecting: Unpack[ParityKeywords],
 ) -> Parity:
     """Compare two endpoints, two stored runs, or one endpoint with itself, as `evalkit parity` does.
 
@@ -56,13 +66,14 @@ def parity(
     sources = [resolve(source) for source in (a, b) if source is not None]
     runs = [source for source in sources if isinstance(source, RunFolder)]
     endpoints = [source for source in sources if not isinstance(source, RunFolder)]
-    _require_sense(runs, endpoints, check, side, concurrency)
+    _require_sense(runs, endpoints, check, side)
     if runs:
         require_as_recorded(collecting, suite)
         return Parity((compare_runs(runs[0], runs[1], limits),), tuple(run.path for run in runs))
     suite = suite if isinstance(suite, Suite) else load_suite(str(suite or "seams"))
+    asked = Collecting.options().pick(collecting)
     # A retry would be an extra request, which changes all later audio on some servers.
-    serial = [CollectOptions(endpoint, retries=0, **collecting) for endpoint in endpoints]
+    serial = [CollectOptions(endpoint, retries=0, **asked) for endpoint in endpoints]
     if side is None:
         return _all_sides(suite, _plan(serial, check, concurrency), out, limits)
     if out is None:
@@ -72,18 +83,8 @@ def parity(
 
 
 def _require_sense(
-    runs: Sequence[RunFolder],
-    endpoints: Sequence[str | Speak],
-    check: str | None,
-    side: str | None,
-    size: int,
+    runs: Sequence[RunFolder], endpoints: Sequence[str | Speak], check: str | None, side: str | None
 ) -> None:
-    if check not in (None, "stream", "batch"):
-        raise InputError(f"--check must be stream or batch, not {check!r}.")
-    if side not in (None, *SIDES):
-        raise InputError(f"--side must be a or b, not {side!r}.")
-    if size < 2:
-        raise InputError(f"A batch needs a --concurrency of 2 or more, not {size}.")
     if len(runs) == 1:
         raise InputError(
             f"{runs[0].path} is a run, so give a second run. To collect a side at a time, use --side."
@@ -98,7 +99,7 @@ def _plan(serial: Sequence[CollectOptions], check: str | None, concurrency: int)
     alone = serial[0]
     can_vary_stream = alone.stream and alone.function is None and not alone.abilities.streams_only
     if check == "stream" and not can_vary_stream:
-        raise InputError("--check stream needs a server that can reply both ways, and no --no-stream.")
+        raise InputError("--check stream needs a server that can reply both ways, without --no-stream.")
     reference = {"streamed" if alone.stream else "whole": alone}
     plans = []
     if check != "batch" and can_vary_stream:

@@ -13,7 +13,7 @@ from typing import Self
 from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.function import FunctionTalker, Speak
 from evalkit.endpoints.loading import names_function
-from evalkit.endpoints.protocols import DEFAULT_PROTOCOL, PROTOCOLS
+from evalkit.endpoints.protocols import PROTOCOLS
 from evalkit.endpoints.server import ServerTalker
 from evalkit.endpoints.settings import TalkerSettings
 from evalkit.endpoints.transport import PROBE_TIMEOUT_S, Transport
@@ -135,7 +135,7 @@ def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None
             except EndpointError as error:
                 if kept := len(run.samples()):
                     raise EndpointError(
-                        f"{error} {kept} samples are kept: resume with --out {run.path}."
+                        f'{error} {kept} samples are kept: resume with --out "{run.path}".'
                     ) from error
                 raise
     return run
@@ -177,7 +177,7 @@ def _settle(options: CollectOptions, recorded: RunMeta | None) -> CollectOptions
 def _describe(suite: Suite, options: CollectOptions) -> RunMeta:
     # Left out at their defaults, so that earlier runs and nights keep equal settings.
     later = {
-        "protocol": options.protocol != DEFAULT_PROTOCOL and options.protocol,
+        "protocol": options.protocol != CollectOptions.protocol and options.protocol,
         "extra_body": dict(options.extra_body),
     }
     return RunMeta(

@@ -2,23 +2,22 @@
 
 import hashlib
 import json
-import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.function import Speak, function_abilities
 from evalkit.endpoints.loading import load_function, name_of, names_function
-from evalkit.endpoints.protocols import DEFAULT_PROTOCOL, PROTOCOLS, Abilities
+from evalkit.endpoints.protocols import PROTOCOLS, Abilities
 from evalkit.endpoints.replies import sample_rate
 from evalkit.endpoints.settings import DEFAULT_STAGES, Stages, complete_stages
 from evalkit.endpoints.speech import SPEECH_PATH
 from evalkit.errors import InputError
 from evalkit.inputs.deploy import read_deploy_config
 from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite
+from evalkit.options import Collecting
 from evalkit.records import Case
 
 SEED_RANGE = 2**31
@@ -29,53 +28,11 @@ OWN_FIELDS = ("model", "messages", "input", "seed", "sampling_params_list", "str
 
 
 @dataclass(frozen=True)
-class CollectOptions:
-    """How to collect. Where a suite has a setting too, None means the suite's."""
-
-    endpoint: str | Speak = field(repr=False)
-    """The server's root or its /v1, which may hold credentials. Or a function from a text and a seed to
-    audio, itself or as `python:MODULE:FUNCTION`."""
-    repeats: int | None = None
-    seed: int | None = None
-    """The run's seed. None takes the recorded one when resuming, and else draws one."""
-    fixed_seed: int | None = None
-    """One talker seed for every request."""
-    model: str | None = None
-    voice: str | None = None
-    system_prompt: str | None = None
-    """An empty text sends none."""
-    talker_temperature: float | None = None
-    deploy_config: Path | None = None
-    as_deployed: bool = False
-    stream: bool = True
-    concurrency: int = 1
-    bursts: bool = False
-    """Send `concurrency` repeats of a case at one moment, and wait for them all."""
-    shard: str | None = None
-    """Such as `2/4`."""
-    tags: Mapping[str, str] = field(default_factory=dict)
-    timeout_s: float = 120.0
-    retries: int = 2
-    wait_s: float = 0.0
-    """How long the server may take to become healthy."""
-    progress: bool = True
-    protocol: str = DEFAULT_PROTOCOL
-    """vllm-omni, vllm-omni-speech, openai-speech, openai-chat or dashscope."""
-    extra_body: Mapping[str, Any] = field(default_factory=dict)
-    """Further fields for every request, such as a speech endpoint's `speed`."""
+class CollectOptions(Collecting):
+    """The collecting options, checked against each other and against the talker."""
 
     def __post_init__(self) -> None:
-        for flag, value, minimum in (
-            ("--repeats", self.repeats, 1),
-            ("--concurrency", self.concurrency, 1),
-            ("--fixed-seed", self.fixed_seed, 0),
-            ("--talker-temperature", self.talker_temperature, 0),
-            ("--timeout", self.timeout_s, 0.001),
-            ("--retries", self.retries, 0),
-            ("--wait", self.wait_s, 0),
-        ):
-            if value is not None and not minimum <= value < math.inf:
-                raise InputError(f"{flag} must be {minimum} or more, not {value}.")
+        super().__post_init__()
         for flag, setting in (
             ("--fixed-seed", self.fixed_seed),
             ("--talker-temperature", self.talker_temperature),
@@ -133,8 +90,6 @@ class CollectOptions:
     def _require_known_talker(self) -> None:
         if not (isinstance(self.endpoint, str) or callable(self.endpoint)):
             raise InputError(f"The endpoint is a {type(self.endpoint).__name__}. Give a URL or a function.")
-        if self.protocol not in PROTOCOLS:
-            raise InputError(f"--protocol must be one of {', '.join(PROTOCOLS)}, not {self.protocol!r}.")
         is_speech_url = str(self.endpoint).partition("?")[0].rstrip("/").endswith(SPEECH_PATH)
         if is_speech_url and PROTOCOLS[self.protocol].path != SPEECH_PATH:
             raise InputError(
@@ -160,7 +115,7 @@ class CollectOptions:
             ("--voice", self.voice, is_server),
             ("--system-prompt", self.system_prompt, is_server),
             ("--extra-body", self.extra_body, is_server),
-            ("--protocol", self.protocol != DEFAULT_PROTOCOL, is_server),
+            ("--protocol", self.protocol != Collecting.protocol, is_server),
         ):
             if is_given and not is_taken:
                 raise InputError(f"{flag} does not apply to {abilities.name}. Drop it.")

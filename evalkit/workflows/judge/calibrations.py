@@ -43,13 +43,7 @@ def calibration_for(models: Mapping[str, str], file: str | Path | None = None) -
 
 
 def with_threshold(calibration: Calibration, threshold: float | None) -> Calibration:
-    if threshold is None:
-        return calibration
-    if not 0 < threshold < 1:
-        raise InputError(
-            f"A threshold is a value of p_garbled between 0 and 1, such as 0.7, and not {threshold}."
-        )
-    return replace(calibration, line=threshold)
+    return calibration if threshold is None else replace(calibration, line=threshold)
 
 
 def read_calibration(path: Path) -> Calibration:

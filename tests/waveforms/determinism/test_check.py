@@ -162,7 +162,7 @@ def test_what_cannot_be_replayed_is_refused(scripted, tmp_path):
     for arguments, options, message in [
         ((run.path, "short-01", scripted.url), {}, "nearest ids"),
         ((run.path, "short-001", scripted.url), {"out": run.path}, "holds a run already"),
-        ((run.path, "short-001", scripted.url), {"seed": 3}, "Drop seed"),
+        ((run.path, "short-001", scripted.url), {"seed": 3}, "Drop `seed`"),
         ((run.path, "short-001", lambda text: None), {}, "that kind of endpoint"),
         ((imported.path, "short-000", scripted.url), {}, "imported audio"),
     ]:

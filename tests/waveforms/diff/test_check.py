@@ -68,7 +68,7 @@ def test_runs_are_paired_by_case_and_seed_and_no_sample_is_dropped(tmp_path):
 def test_what_cannot_be_compared_is_refused(tmp_path):
     a, b = run_of(tmp_path / "a", (1, A)), run_of(tmp_path / "b", (2, A))
     for sides, words in [
-        ((a.path, b.path), "same --seed"),
+        ((a.path, b.path), "same `seed`"),
         ((a.path, (A, RATE)), "two run folders, or two clips"),
         ((tmp_path, tmp_path), "not a run folder"),
         ((tmp_path / "absent.wav", (A, RATE)), "Cannot read"),

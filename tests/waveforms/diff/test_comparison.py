@@ -118,7 +118,7 @@ def test_each_limit_is_an_option():
     assert not diff(A, b, max_slips=1).passed
     assert not diff(A, b, max_length_delta=555).passed
     assert diff(A, b, max_slips=1, max_length_delta=555).passed
-    with pytest.raises(InputError, match="max_relative_l2"):
+    with pytest.raises(InputError, match="--max-relative-l2"):
         DiffLimits(max_relative_l2=float("nan"))
 
 

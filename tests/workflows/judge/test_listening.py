@@ -132,5 +132,5 @@ def test_a_gap_at_a_seam_is_a_warning_and_no_verdict(small_judge, voice, tmp_pat
 
 @pytest.mark.parametrize("threshold", [0, 1, 50, float("nan")])
 def test_a_threshold_must_be_a_probability(threshold):
-    with pytest.raises(InputError, match="between 0 and 1"):
+    with pytest.raises(InputError, match="above 0 and below 1"):
         Judge(JudgeOptions(threshold=threshold))

@@ -1,0 +1,94 @@
+"""A command's flags, made from the declared options, and the arguments that several commands share.
+
+A parameter annotated with an Option becomes its flag. One annotated with a set of Options becomes a flag
+for each, and receives their values by name.
+"""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_args
+
+import typer
+
+from evalkit import options
+from evalkit.schema import Option, Options
+from evalkit.spelling import as_flags, spelled
+
+if TYPE_CHECKING:
+    from evalkit.records import Rate
+
+Values = dict[str, Any]
+
+Endpoint = Annotated[str, options.ENDPOINT.but(default=...)]
+JudgingFlags = Annotated[Values, options.JUDGING]
+LoadingFlags = Annotated[Values, options.LOADING]
+LimitFlags = Annotated[Values, options.RATE_LIMITS]
+On = Annotated["Rate | None", options.ON]
+
+SuiteName = Annotated[
+    str,
+    typer.Argument(
+        metavar="SUITE",
+        help="A suite file, or london, one-word, minimal-pairs, numbers, sentences or seams.",
+    ),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="RUN", help="The run folder. By default a new one in reports/."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write it as an HTML page.")]
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as typer takes it. Values are checked against their bounds before it starts."""
+    declared: dict[str, Option | Options] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        mark = get_args(parameter.annotation)[-1]
+        if isinstance(mark, Option | Options):
+            declared[name] = mark
+            parameters += map(_parameter, _each(mark))
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+    every = [option for mark in declared.values() for option in _each(mark)]
+
+    def call(**parsed: Any) -> None:
+        with spelled(as_flags(every, sys.argv), alone=True):
+            values = {option.name: _value(option, parsed.pop(option.name)) for option in every}
+            command(**parsed, **{name: _share_of(mark, values) for name, mark in declared.items()})
+
+    call.__doc__ = command.__doc__
+    vars(call)["__signature__"] = inspect.Signature(parameters)
+    return call
+
+
+def _each(mark: Option | Options) -> Options:
+    return Options(mark) if isinstance(mark, Option) else mark
+
+
+def _share_of(mark: Option | Options, values: Mapping[str, Any]) -> Any:
+    return values[mark.name] if isinstance(mark, Option) else mark.pick(values)
+
+
+def _parameter(option: Option) -> inspect.Parameter:
+    forms: dict[type, tuple[Any, Any]] = {bool: (bool, False), dict: (list[str], None)}
+    kind, default = forms.get(option.kind, (option.kind, option.default))
+    flag = typer.Option(
+        default,
+        *option.flags(),
+        metavar=option.metavar,
+        help=option.description,
+        rich_help_panel=option.group,
+    )
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=flag, annotation=kind)
+
+
+def _value(option: Option, parsed: Any) -> Any:
+    if option.kind is bool:
+        return parsed != option.default
+    value = option.read_pairs(parsed or ()) if option.kind is dict else parsed
+    option.check(value)
+    return value

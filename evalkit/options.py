@@ -1,0 +1,284 @@
+"""Every shared option, once. `--help` and the start of every pytest session load this, so it stays light.
+
+The commands, the Python functions, the nightly config and the pytest plugin take theirs from the sets below.
+To add an option, add a field at the end of its group, and a line to a TypedDict at the end of this file.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypedDict
+
+from evalkit.schema import OPEN_SHARE, SHARE, Bounds, Group, Option, at_least, one_of, option
+
+
+@dataclass(frozen=True)
+class Collecting(Group):
+    """How to collect. Where a suite has a setting too, None means the suite's."""
+
+    heading = "Collecting"
+
+    endpoint: str | Callable[..., Any] = field(repr=False)
+    """A URL, which may hold credentials. Or a function from a text and a seed to audio, or its name."""
+    repeats: int | None = option(None, "N", "Samples per case. By default the suite's.", at_least(1))
+    seed: int | None = option(
+        None, "S", "The run's seed, which gives each sample its own. By default a new one."
+    )
+    fixed_seed: int | None = option(None, "S", "Send this one talker seed in every request.", at_least(0))
+    model: str | None = option(None, "NAME", "By default the first that the server lists.")
+    voice: str | None = option(None, "NAME", "The speaker. By default the suite's.")
+    system_prompt: str | None = option(None, "TEXT", "By default the suite's. An empty text sends none.")
+    talker_temperature: float | None = option(
+        None, "T", "By default the suite's, the deploy file's, or 0.9.", at_least(0)
+    )
+    deploy_config: Path | None = option(None, "YAML", "Send the stage settings of the server's deploy file.")
+    as_deployed: bool = option(False, None, "Send no stage settings, and so no seed.")
+    stream: bool = option(True, None, "Ask for each reply in one piece.")
+    concurrency: int = option(1, "C", "Requests in flight at once.", at_least(1))
+    bursts: bool = option(False, None, "Send C repeats of a case together, and wait for them all.")
+    shard: str | None = option(None, "I/N", "Collect one of N parts, for `evalkit merge`.")
+    tags: Mapping[str, str] = option({}, "KEY=VALUE", "Label the configuration.", singular="tag")
+    timeout_s: float = option(
+        120.0, "SECONDS", "The limit for one request.", at_least(0.001), aliases=("timeout",)
+    )
+    retries: int = option(2, "N", "Further attempts after a failed connection, 429 or 5xx.", at_least(0))
+    wait_s: float = option(
+        0.0, "SECONDS", "How long to wait for the server to become healthy.", at_least(0), aliases=("wait",)
+    )
+    progress: bool = option(True, None, "Show no progress.")
+    protocol: str = option(
+        "vllm-omni",
+        "NAME",
+        "The server's protocol.",
+        one_of("vllm-omni", "vllm-omni-speech", "openai-speech", "openai-chat", "dashscope"),
+    )
+    extra_body: Mapping[str, Any] = option(
+        {}, "KEY=VALUE", "A further field of every request, such as speed=1.2."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging(Group):
+    """Who listens, and how."""
+
+    heading = "Judging"
+
+    panel: str = option("full", "P", "Who listens.", one_of("full", "turbo", "small"))
+    forced_model: str | None = option(
+        None, "MODEL", "The Whisper whose language is forced: a hub name, folder or .pt.", may_be_path=True
+    )
+    ci_model: str | None = option(None, "MODEL", "The CI judge's Whisper.", may_be_path=True)
+    phoneme_model: str | None = option(None, "MODEL", "A CTC phoneme model.", may_be_path=True)
+    engine: str = option(
+        "transformers",
+        "NAME",
+        "With openai-whisper, the CI judge runs exactly as upstream's does.",
+        one_of("transformers", "openai-whisper"),
+    )
+    exact: bool = option(False, None, "Use Whisper's full 30 s window. Several times slower.")
+    ci_english: bool = option(False, None, "Force the CI judge's language, as upstream's newer test does.")
+    cache: bool = option(True, None, "Listen afresh, and leave the cache alone.")
+    device: str = option(
+        "auto", "D", "Where to listen.", Bounds("auto, cpu, cuda or cuda:N", pattern=r"auto|cpu|cuda(:\d+)?")
+    )
+    calibration: str | Path | None = option(None, "FILE", "A file from `evalkit calibrate`.")
+    progress: bool = Collecting.progress
+    threshold: float | None = option(
+        None, "P", "Fail a clip whose p_garbled is above P. By default the calibration's: 0.5.", OPEN_SHARE
+    )
+
+
+@dataclass(frozen=True)
+class Importing(Group):
+    """How to read audio files and manifests."""
+
+    heading = "Importing"
+
+    text: str | None = option(None, "T", "What the audio files should say.")
+    language: str | None = option(None, "CODE", "Of the files, or of rows that name none. By default en.")
+    audio_column: str | None = option(None, "NAME", "The manifest's column of audio files, if it is unusual.")
+    text_column: str | None = option(None, "NAME", "The manifest's column of texts, if it is unusual.")
+    id_column: str | None = option(None, "NAME", "The manifest's column of ids, if it is unusual.")
+    audio_dir: str | Path | None = option(
+        None, "FOLDER", "Where a manifest's audio paths start, or where meta.lst's ID.wav files are."
+    )
+
+
+@dataclass(frozen=True)
+class Gating(Group):
+    """Which rate counts, and limits on the observed rates."""
+
+    heading = "Rates"
+
+    on: str | None = option(
+        None,
+        "RATE",
+        "The rate to use. By default garbled, or wrong when the panel is uncalibrated.",
+        one_of("wrong", "garbled"),
+    )
+    max_wrong: float | None = option(None, "R", "Fail if the observed wrong rate is above R.", SHARE)
+    max_garbled: float | None = option(None, "R", "Fail if the observed garbled rate is above R.", SHARE)
+
+
+@dataclass(frozen=True)
+class Planning(Group):
+    """What a planned gate must achieve."""
+
+    heading = "Planning a gate"
+
+    accept: float | None = option(None, "P0", "A failure rate that should pass the gate.", SHARE)
+    reject: float | None = option(None, "P1", "A failure rate that should fail the gate.", SHARE)
+    alpha: float = option(0.01, "A", "The highest chance that P0 fails.", OPEN_SHARE)
+    power: float = option(0.9, "W", "The lowest chance that P1 fails.", OPEN_SHARE)
+    sequential: bool = option(False, None, "Plan a gate that stops as soon as the evidence is in.")
+
+
+_LIMIT = Bounds("0 or more", 0)
+
+
+@dataclass(frozen=True)
+class DiffLimits(Group):
+    """What passes. Relative L2 and cosine are taken after removing the slips and the surplus."""
+
+    heading = "Limits"
+
+    max_relative_l2: float = option(0.10, "X", "The limit on |B - A| / |A|, once aligned.", _LIMIT)
+    min_cosine: float = option(0.99, "X", "The lowest cosine, once aligned.", Bounds("from -1 to 1", -1, 1))
+    max_slips: int = option(0, "N", "How many slips pass.", _LIMIT)
+    max_length_delta: int = option(
+        0, "SAMPLES", "The limit on the length difference, and on the surplus at each end.", _LIMIT
+    )
+    identical: bool = option(False, None, "Demand equal samples, whatever the other limits are.")
+
+
+@dataclass(frozen=True)
+class Pairing(Group):
+    """Which two ways `parity` sends the requests."""
+
+    heading = "Sides"
+
+    check: str | None = option(
+        None, "NAME", "Only streamed against whole, or only batched against alone.", one_of("stream", "batch")
+    )
+    side: str | None = option(
+        None, "SIDE", "Collect just this side into --out. The second to come is compared.", one_of("a", "b")
+    )
+    concurrency: int = option(8, "C", "Requests in flight in the batch.", at_least(2))
+
+
+@dataclass(frozen=True)
+class Calling(Group):
+    """How `determinism` calls a Python function."""
+
+    heading = "Functions"
+
+    processes: int = option(2, "N", "Fresh processes to call a function in.", at_least(0))
+    rate: int = option(24_000, "HZ", "The sample rate of a function's bare array.")
+
+
+ENDPOINT = Option(
+    "endpoint",
+    str | None,
+    metavar="URL",
+    help="The server's root or its /v1, or python:MODULE:FUNCTION. The key is read from EVALKIT_API_KEY.",
+    group=Collecting.heading,
+)
+PROGRESS = Collecting.options()["progress"]
+"""Only Python has this one."""
+COLLECTING = Collecting.options().without("progress")
+MEASURING = COLLECTING.without("fixed_seed", "shard")
+"""For a run that must show a rate by itself."""
+REQUESTING = MEASURING.without("repeats", "seed", "tags", "bursts")
+"""For a gate, which decides for itself what to sample."""
+PROBING = MEASURING.without("concurrency", "bursts", "retries")
+"""For parity and determinism, where an extra or reordered request can change all later audio."""
+JUDGING = Judging.options()
+LOADING = (
+    JUDGING.only("panel", "calibration", "threshold")
+    .but(
+        "panel", default=None, bounds=None, help="Whose stored readings to use. By default the last panel's."
+    )
+    .but("threshold", help="Fail a clip whose p_garbled is above P. By default as it was judged.")
+)
+"""For verdicts from the readings that a run holds."""
+IMPORTING = Importing.options()
+ON = Gating.options()["on"]
+RATE_LIMITS = Gating.options().without("on")
+PLANNING = Planning.options()
+DIFF_LIMITS = DiffLimits.options()
+PAIRING = Pairing.options()
+CALLING = Calling.options()
+
+
+# What each Python function takes beyond its explicit parameters, for editors. A test holds these to the sets.
+
+
+class _Request(TypedDict, total=False):
+    protocol: str
+    extra_body: Mapping[str, Any]
+    model: str | None
+    system_prompt: str | None
+    deploy_config: Path | None
+    as_deployed: bool
+    stream: bool
+    timeout_s: float
+    timeout: float
+    wait_s: float
+    wait: float
+
+
+class _Run(_Request, total=False):
+    fixed_seed: int | None
+    bursts: bool
+    shard: str | None
+    tags: Mapping[str, str]
+    progress: bool
+
+
+class _Talker(TypedDict, total=False):
+    voice: str | None
+    talker_temperature: float | None
+
+
+class _Listening(TypedDict, total=False):
+    forced_model: str | None
+    ci_model: str | None
+    phoneme_model: str | None
+    engine: str
+    ci_english: bool
+    cache: bool
+    threshold: float | None
+
+
+class CollectKeywords(_Run, total=False):
+    retries: int
+
+
+class JudgeKeywords(_Listening, total=False):
+    audio_column: str | None
+    text_column: str | None
+    id_column: str | None
+    audio_dir: str | Path | None
+    progress: bool
+
+
+class RunKeywords(CollectKeywords, _Listening):
+    pass
+
+
+class ParityKeywords(_Run, _Talker, total=False):
+    repeats: int | None
+    seed: int | None
+
+
+class DeterminismKeywords(ParityKeywords, total=False):
+    concurrency: int
+
+
+class ReplayKeywords(DeterminismKeywords, total=False):
+    retries: int
+
+
+class RequestKeywords(_Request, _Talker, total=False):
+    concurrency: int
+    retries: int

@@ -1,0 +1,192 @@
+"""What an option is: its type, default, bounds and spellings. The options themselves are in `options`.
+
+A mistake is reported by the option's flag. `spelling` rewords that for the other front ends.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from pathlib import Path
+from types import UnionType
+from typing import Any, ClassVar, NamedTuple, get_args, get_origin
+
+from evalkit.errors import InputError
+
+
+class Bounds(NamedTuple):
+    """The values that an option takes: numbers in a range, or texts that match a pattern."""
+
+    wording: str
+    """Completes "must be ..."."""
+    low: float = -math.inf
+    high: float = math.inf
+    pattern: str | None = None
+    advice: str = ""
+
+    def allows(self, value: Any) -> bool:
+        try:
+            return bool(re.fullmatch(self.pattern, value) if self.pattern else self.low <= value <= self.high)
+        except TypeError:
+            return False
+
+
+def at_least(low: float) -> Bounds:
+    """Finite numbers only."""
+    return Bounds(f"{low:g} or more", low, math.nextafter(math.inf, 0))
+
+
+def one_of(*choices: str) -> Bounds:
+    wording = " or ".join(choices) if len(choices) == 2 else f"one of {', '.join(choices)}"
+    return Bounds(wording, pattern="|".join(map(re.escape, choices)))
+
+
+SHARE = Bounds("from 0 to 1", 0, 1, advice="Write 5% as 0.05.")
+OPEN_SHARE = Bounds("above 0 and below 1", math.nextafter(0, 1), math.nextafter(1, 0), advice=SHARE.advice)
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    """The Python keyword, and the nightly config's key."""
+    annotation: Any
+    default: Any = None
+    metavar: str | None = None
+    help: str = ""
+    bounds: Bounds | None = None
+    aliases: tuple[str, ...] = ()
+    """Other names, which every front end takes too. The first is the usual flag."""
+    singular: str | None = None
+    """The flag's name, where it is repeated for each item."""
+    may_be_path: bool = False
+    """A text that names a file or folder if there is one."""
+    group: str | None = None
+    """The heading in `--help`."""
+
+    @property
+    def kind(self) -> type:
+        """bool, int, float, Path, str, or dict for KEY=VALUE pairs."""
+        members = get_args(self.annotation) if isinstance(self.annotation, UnionType) else [self.annotation]
+        if any(get_origin(member) is Mapping for member in members):
+            return dict
+        return next((kind for kind in (bool, int, float, Path) if kind in members), str)
+
+    @property
+    def holds_json(self) -> bool:
+        """Whether the values of its pairs are typed, and not plain text."""
+        return Any in get_args(self.annotation)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.aliases, self.name)
+
+    @property
+    def flag(self) -> str:
+        return self.flags()[0]
+
+    @property
+    def description(self) -> str:
+        """The help, with the choices."""
+        choices = f" Takes {self.bounds.wording}." if self.bounds and self.bounds.pattern else ""
+        return self.help + choices + " Repeatable." * (self.kind is dict)
+
+    def flags(self, prefix: str = "--") -> list[str]:
+        """One for each of `names`. A switch that is on by default has `--no-NAME`."""
+        names = [self.singular] if self.singular else self.names
+        return [prefix + "no-" * (self.default is True) + name.replace("_", "-") for name in names]
+
+    def but(self, **changes: Any) -> "Option":
+        return replace(self, **changes)
+
+    def check(self, value: Any) -> None:
+        if self.bounds and not (value is None and self.default is None) and not self.bounds.allows(value):
+            raise InputError(
+                f"{self.flag} must be {self.bounds.wording}, not {value!r}. {self.bounds.advice}".strip()
+            )
+
+    def read_pairs(self, written: Iterable[str]) -> dict[str, Any]:
+        """From KEY=VALUE texts. A typed value is JSON where it is JSON, and else a string."""
+        pairs: dict[str, Any] = {}
+        for pair in written:
+            key, equals, value = (part.strip() for part in pair.partition("="))
+            if not key or not equals:
+                raise InputError(f"{self.flag} takes KEY=VALUE, not {pair!r}.")
+            if pairs.setdefault(key, value) != value:
+                raise InputError(f"{self.flag} gives {key} as both {pairs[key]!r} and {value!r}. Keep one.")
+        for key in pairs if self.holds_json else ():
+            with suppress(ValueError):
+                pairs[key] = json.loads(pairs[key])
+        return pairs
+
+
+class Options:
+    """A set of options, in order. Of two with one name, the later stands."""
+
+    def __init__(self, *options: Option) -> None:
+        self._by_name = {option.name: option for option in options}
+
+    def __iter__(self) -> Iterator[Option]:
+        return iter(self._by_name.values())
+
+    def __getitem__(self, name: str) -> Option:
+        return self._by_name[name]
+
+    def only(self, *names: str) -> "Options":
+        return Options(*(self[name] for name in names))
+
+    def without(self, *names: str) -> "Options":
+        dropped = [self[name] for name in names]
+        return Options(*(option for option in self if option not in dropped))
+
+    def but(self, name: str, **changes: Any) -> "Options":
+        return Options(*self, self[name].but(**changes))
+
+    def spellings(self) -> dict[str, Option]:
+        """By every name and alias."""
+        return {name: option for option in self for name in option.names}
+
+    def pick(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `values` that belong to these options."""
+        return {name: value for name, value in values.items() if name in self._by_name}
+
+    def check(self, values: Mapping[str, Any]) -> None:
+        for name, value in self.pick(values).items():
+            self[name].check(value)
+
+    def without_aliases(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """`values`, with each alias replaced by its option's name."""
+        names = {alias: option.name for alias, option in self.spellings().items()}
+        written: dict[str, str] = {}
+        for key in values:
+            if (first := written.setdefault(names.get(key, key), key)) != key:
+                raise InputError(f"`{first}` and `{key}` are the same option. Keep one.")
+        return {name: values[key] for name, key in written.items()}
+
+
+def option(default: Any, metavar: str | None, help_: str, bounds: Bounds | None = None, **more: Any) -> Any:
+    """Declare a field of a Group. `more` are further fields of Option."""
+    metadata = {"option": {"default": default, "metavar": metavar, "help": help_, "bounds": bounds, **more}}
+    if default == {}:
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Options that go together, as the fields of a dataclass. An instance holds values within bounds."""
+
+    heading: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        self.options().check(vars(self))
+
+    @classmethod
+    @cache
+    def options(cls) -> Options:
+        declared = [one for one in fields(cls) if one.metadata]
+        return Options(
+            *(Option(one.name, one.type, group=cls.heading, **one.metadata["option"]) for one in declared)
+        )
