@@ -15,7 +15,7 @@ import yaml
 from scripted_server import DONE, Play, audio_event, text_event, tone, wav
 
 import evalkit
-from evalkit import cli, options
+from evalkit import options
 from evalkit.endpoints.protocols import PROTOCOLS
 from evalkit.errors import InputError, ModelError
 from evalkit.listeners.panels import PANELS
@@ -48,16 +48,10 @@ class ReadError(BaseException):
 
 
 @pytest.fixture
-def command(pytester, monkeypatch, capsys):
-    """Run a command in an empty folder. Gives the status, stdout and stderr."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["evalkit", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            cli.main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
+def command(pytester, command):
+    """The command line, in pytester's empty folder."""
+    pytester.chdir()
+    return command
 
 
 def example(option, folder):
