@@ -33,6 +33,10 @@ def panel_phrase(panel: PanelInfo) -> str:
     return f"{panel.name} on {panel.device}, {state}"
 
 
+def judge_identity(panel: PanelInfo) -> str:
+    return f"panel {panel.name} [{panel.key[:8]}], calibration {panel.calibration}"
+
+
 def reread_phrase(samples: int) -> str:
     return f"{count_of(samples, 'sample')} read again with the full window"
 

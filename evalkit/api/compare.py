@@ -4,19 +4,19 @@ import os
 from collections.abc import Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evalkit.api.results import Location, Report
 from evalkit.errors import InputError
 from evalkit.options import LOADING, ON
-from evalkit.records import JudgedRun, Rate
+from evalkit.records import Rate
 from evalkit.reporting.findings import TEXT_WIDTH
 from evalkit.reporting.terminal.comparison import comparison_lines
 from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
 from evalkit.spelling import takes
 from evalkit.stats.compare import Comparison
 from evalkit.stats.difference import Count
-from evalkit.workflows.compare import compare_sides, read_side, unique_names
+from evalkit.workflows.compare import compare_sources
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,19 +58,24 @@ def compare(
     """Test whether runs fail at different rates, as `evalkit compare` does.
 
     A side is a Report, a run folder, or a count such as `"9/30"` or `(9, 30)`. A dict gives sides names.
-    `panel`, `calibration` and `threshold` choose how folders are opened: a Report keeps its verdicts.
+    Folders that were judged differently are brought under one judge: a Report's if there is one, or else the
+    most recently used. `panel`, `calibration` and `threshold` choose another. A Report keeps its verdicts.
     """
     given = [
         named for side in sides for named in (side.items() if isinstance(side, Mapping) else [(None, side)])
     ]
-    names = unique_names([_written(side) if name is None else str(name) for name, side in given])
-    read = [_read(side, panel=panel, calibration=calibration, threshold=threshold) for _, side in given]
-    found = compare_sides(dict(zip(names, read, strict=True)), on, mixed_panels=mixed_panels)
+    names = [_written(side) if name is None else str(name) for name, side in given]
+    sources = [side._run if isinstance(side, Report) else _written(side) for _, side in given]
+    found = compare_sources(
+        sources,
+        names,
+        on,
+        mixed_panels=mixed_panels,
+        panel=panel,
+        calibration=calibration,
+        threshold=threshold,
+    )
     return ShownComparison(**vars(found))
-
-
-def _read(side: Side, **loading: Any) -> JudgedRun | Count:
-    return side._run if isinstance(side, Report) else read_side(_written(side), **loading)
 
 
 def _written(side: Side) -> str:

@@ -46,6 +46,8 @@ class RunMeta:
     panels: Mapping[str, dict[str, Any]] = field(default_factory=dict)
     seeded: bool = True
     """False when the endpoint takes no seed. The run and its samples then record none."""
+    judged_at: str | None = None
+    """When the last of `panels` judged it. None in a run that was judged before this was recorded."""
 
 
 def differences(recorded: RunMeta, other: RunMeta) -> list[str]:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -151,6 +151,16 @@ class RunFolder:
         def add(stored: dict[str, Any]) -> None:
             stored.setdefault("panels", {}).pop(key, None)
             stored["panels"][key] = description
+            stored["judged_at"] = datetime.now(UTC).isoformat(timespec="microseconds")
+
+        self._change_meta(add)
+
+    def add_other_panel(self, key: str, description: dict[str, Any]) -> None:
+        """Record a panel without making it the latest. One that is recorded already stays as it is."""
+
+        def add(stored: dict[str, Any]) -> None:
+            if key not in stored.setdefault("panels", {}):
+                stored["panels"] = {key: description, **stored["panels"]}
 
         self._change_meta(add)
 

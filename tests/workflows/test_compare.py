@@ -3,7 +3,7 @@ from judged_runs import results, run_of
 
 from evalkit.errors import InputError
 from evalkit.reporting.terminal.comparison import comparison_lines, sentence
-from evalkit.workflows.compare import compare_sides, read_sides
+from evalkit.workflows.compare import compare_sides, compare_sources
 
 NINE, THREE = "w" * 9 + "c" * 21, "w" * 3 + "c" * 27
 
@@ -12,21 +12,25 @@ def compare(a, b, **options):
     return compare_sides({"a": a, "b": b}, **options)
 
 
+def counts(*sources):
+    return compare_sources(sources, sources)
+
+
 def test_counts_get_a_plain_sentence():
-    (pair,) = compare_sides(read_sides(["9/30", "6/30"])).pairs
+    (pair,) = counts("9/30", "6/30").pairs
     assert (
         sentence(pair) == "9/30 and 6/30 cannot be told apart; a gap this size needs about 313 samples each."
     )
 
 
 def test_a_count_can_be_compared_with_itself():
-    comparison = compare_sides(read_sides(["0/30", "0/30"]))
+    comparison = counts("0/30", "0/30")
     assert comparison.p_value == 1
     assert "equal" in sentence(comparison.pairs[0])
 
 
 def test_three_sides_are_corrected_for_three_pairs():
-    comparison = compare_sides(read_sides(["12/30", "6/30", "1/30"]))
+    comparison = counts("12/30", "6/30", "1/30")
     assert comparison.p_value == pytest.approx(3 * min(pair.p_value for pair in comparison.pairs))
     assert [pair.different for pair in comparison.pairs] == [False, True, False]
 

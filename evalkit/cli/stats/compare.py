@@ -18,15 +18,15 @@ def compare(
     loading: LoadingFlags,
     on: On,
     mixed_panels: Annotated[
-        bool, typer.Option("--mixed-panels", help="Allow runs that different panels judged.")
+        bool, typer.Option("--mixed-panels", help="Keep each run's own judge, even if they differ.")
     ] = False,
     as_json: Json = False,
     html: Html = None,
 ) -> None:
     """Test whether two or more runs fail at different rates."""
-    from evalkit.workflows.compare import compare_sides, read_sides
+    from evalkit.workflows.compare import compare_sources
 
-    comparison = compare_sides(read_sides(sides, **loading), on, mixed_panels=mixed_panels)
+    comparison = compare_sources(sides, sides, on, mixed_panels=mixed_panels, **loading)
     tell_comparison(comparison, as_json=as_json)
     if html is not None:
         from evalkit.workflows.report import write_comparison_page
