@@ -103,15 +103,18 @@ def history(
 ) -> None:
     """Show the nightly job's trend, and the night on which a shift began."""
     from evalkit.nightly.history import History
-    from evalkit.nightly.past import TREND_NIGHTS, recorded_nights, trend_of
+    from evalkit.nightly.past import TREND_NIGHTS, latest_valid, recorded_nights, trend_of
+    from evalkit.nightly.redecide import Redecider
     from evalkit.nightly.reports.trend import trend_text
     from evalkit.reporting.json_text import to_json
 
     settings = _load(config, tags, history)
     store = History(settings.history)
     recorded, pinned = recorded_nights(store, settings.tags), store.baseline(settings.tags)
-    rate = on or settings.rate
-    trend = trend_of(recorded, pinned.nights if pinned else (), rate, nights or TREND_NIGHTS)
+    redecider, last = Redecider(store, settings, latest_valid(recorded)), nights or TREND_NIGHTS
+    redecider.for_trend(last)
+    past = redecider.past(pinned.nights if pinned else (), recorded)
+    trend = trend_of(past.nights, past.pinned, on or settings.rate, last, past.again)
     output.emit(to_json(trend) + "\n" if as_json else printable_lines(trend_text(trend)))
     if html is not None:
         from evalkit.nightly.reports.page import write_trend_page
@@ -124,7 +127,7 @@ def baseline(
 ) -> None:
     """Show the nightly job's baseline, or pin nights as the new one."""
     from evalkit.nightly.history import History
-    from evalkit.nightly.past import pin_baseline
+    from evalkit.nightly.past import baseline_again, pin_baseline
     from evalkit.nightly.reports.trend import baseline_text
 
     if pin and pin_last:
@@ -133,7 +136,9 @@ def baseline(
     store = History(settings.history)
     if pin or pin_last:
         pin_baseline(store, settings.tags, pin or (), pin_last)
-    output.emit(printable_lines(baseline_text(store.baseline(settings.tags), settings.tags)))
+    pinned = store.baseline(settings.tags)
+    again = baseline_again(store, pinned) if pinned else ()
+    output.emit(printable_lines(baseline_text(pinned, settings.tags, again)))
 
 
 def _load(

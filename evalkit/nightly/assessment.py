@@ -9,7 +9,7 @@ from evalkit.nightly.history import Night
 from evalkit.nightly.record import Counted, counts_of, independent, stuck_seeds
 from evalkit.nightly.regression import RECENT_NIGHTS, Earlier, RiseTest, pooled_test, rise_tests, total
 from evalkit.nightly.reports.wording import TITLES, fraction, rise_phrase
-from evalkit.nightly.results import Canary, Change, NightReport, Outcome
+from evalkit.nightly.results import Canary, Change, DecidedAgain, NightReport, Outcome
 from evalkit.records import Rate
 from evalkit.stats.difference import Count
 from evalkit.stats.summary import Summary
@@ -27,12 +27,19 @@ class _Evidence:
     pinned: Sequence[Night]
     rate: Rate
     config: NightlyConfig
+    undecided: Sequence[DecidedAgain]
+    """The nights that could not be given this night's judge."""
+
+    @property
+    def usable(self) -> list[Night]:
+        """The pinned nights that have valid figures by this night's judge."""
+        return [own for own in self.pinned if own.judged_by == self.night.judged_by and not own.problems]
 
     def tonight(self, what: Counted) -> dict[str, Count]:
         return counts_of([self.night], what, self.night)
 
     def baseline(self, what: Counted) -> dict[str, Count]:
-        return counts_of(self.pinned, what, self.night)
+        return counts_of(self.usable, what, self.night)
 
     def total(self, what: Counted) -> Count:
         return total(self.tonight(what).values())
@@ -54,6 +61,7 @@ def assess(
     pinned: Sequence[Night],
     past: Sequence[Night],
     config: NightlyConfig,
+    again: Sequence[DecidedAgain] = (),
 ) -> NightReport:
     """`past` is this configuration's history, oldest first. Only nights before this one are used."""
     past = [other for other in past if other.id != night.id and other.collected_at <= night.collected_at]
@@ -73,7 +81,8 @@ def assess(
     )
     if night.problems or summary is None:
         return _infrastructure(report, night.problems)
-    evidence = _Evidence(night, pinned, config.rate or summary.default_rate, config)
+    undecided = [one for one in again if one.after is None]
+    evidence = _Evidence(night, pinned, config.rate or summary.default_rate, config, undecided)
     if problem := _baseline_problem(evidence):
         return _infrastructure(report, [problem])
     return _gated(report, summary, evidence, past)
@@ -167,10 +176,18 @@ def _baseline_problem(evidence: _Evidence) -> str | None:
     """A baseline that cannot be used must not turn the gate off unnoticed."""
     if not evidence.pinned:
         return None
-    if evidence.pinned[0].judged_by != evidence.night.judged_by:
+    if not evidence.usable:
+        lost = [one for one in evidence.undecided if one.baseline]
+        passing = [one for one in lost if not one.nothing_left]
+        why = "".join(f" Night {one.night}: {one.reason}" for one in (passing or lost)[:1])
+        advice = (
+            "Fix that, and judge this night again."
+            if passing
+            else "Pin a night judged like this one with `evalkit baseline`."
+        )
         return (
-            "The baseline was judged by another panel or calibration, so nothing was compared. Pin a night "
-            "judged like this one with `evalkit baseline`, or give this configuration a tag of its own."
+            "The baseline was judged by another panel or calibration and could not be decided again, so "
+            f"nothing was compared.{why} {advice}"
         )
     shared = sum(evidence.night.cases[case].trials for case in evidence.baseline("wrong"))
     if shared < evidence.config.fewest_trials:
@@ -186,6 +203,12 @@ def _baseline_notes(evidence: _Evidence) -> Iterator[str]:
     night, pinned = evidence.night, evidence.pinned
     if not pinned:
         return
+    if len(evidence.usable) < len(pinned):
+        why = "".join([f" Night {one.night}: {one.reason}" for one in evidence.undecided if one.baseline][:1])
+        yield (
+            f"The baseline is {len(evidence.usable)} of its {len(pinned)} nights, since the rest could not "
+            f"be decided by tonight's judge.{why}"
+        )
     shared = evidence.baseline("wrong")
     if new := [case for case in night.cases if case not in shared]:
         yield f"New or changed since the baseline, and not compared with it: {some_of(new)}."
@@ -203,7 +226,10 @@ def _baseline_notes(evidence: _Evidence) -> Iterator[str]:
 def _recent_notes(night: Night, recent: Sequence[Night]) -> Iterator[str]:
     alike = [other for other in recent if other.judged_by == night.judged_by]
     if apart := len(recent) - len(alike):
-        yield f"Not compared, since another panel or calibration was used: {count_of(apart, 'recent night')}."
+        yield (
+            "Not compared, since another panel or calibration was used and they could not be decided again: "
+            f"{count_of(apart, 'recent night')}."
+        )
     if partly := sum(len(counts_of([other], "wrong", night)) < len(night.cases) for other in alike):
         yield f"Compared on shared cases only: {count_of(partly, 'recent night')} with other cases."
 

@@ -1,25 +1,28 @@
 """The nightly history: a folder with nights.jsonl, baselines.jsonl, and the runs and reports of its nights.
 
-Rows hold counts, so nothing here needs a run's audio. A field may be added with a default, and never renamed
-or removed.
+decided-again.jsonl has a night's figures under each later judge. Rows hold counts, so nothing here needs a
+run's audio. A field may be added with a default, and never renamed or removed.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import EvalkitError, InputError
 from evalkit.store import jsonl
+from evalkit.store.cache import digest
 from evalkit.store.files import lock_for
 
 FORMAT_VERSION = 1
 NIGHTS_FILE = "nights.jsonl"
 BASELINES_FILE = "baselines.jsonl"
+DECIDED_AGAIN_FILE = "decided-again.jsonl"
 RUNS_FOLDER = "runs"
 REPORTS_FOLDER = "reports"
 
@@ -63,6 +66,8 @@ class Night:
     canary: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The SHA-256 of each clip, by case."""
     outcome: str | None = None
+    decided_from: str | None = None
+    """`readings` or `audio`, when these are a later judge's figures."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +90,19 @@ class History:
         self.path = path
         self._lock = lock_for(path / "history")
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Keep other processes from changing the history, from a read to the write that depends on it."""
+        return self._holding(self._lock)
+
+    def deciding(self, tags: Tags) -> AbstractContextManager[None]:
+        """One process at a time decides a configuration's nights again. Others can still record theirs."""
+        return self._holding(lock_for(self.path / f"deciding-{digest(dict(tags))[:12]}"))
+
+    @contextmanager
+    def _holding(self, lock: FileLock) -> Iterator[None]:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            with self._lock:
+            with lock:
                 yield
         except OSError as error:
             raise EvalkitError(f"Cannot write to the history in {self.path}: {error.strerror}.") from error
@@ -107,6 +119,16 @@ class History:
             stored = next((known for known in self.nights(night.tags) if known.id == night.id), None)
             if stored is None or (stored != night and (stored.problems or not night.problems)):
                 self._append(NIGHTS_FILE, night)
+
+    def decisions(self, tags: Tags) -> list[Night]:
+        """Every row that a judge has given a configuration's nights. A night's first judge comes first."""
+        rows = (row for name in (NIGHTS_FILE, DECIDED_AGAIN_FILE) for row in self._read(name, Night))
+        return [row for row in rows if row.tags == tags and row.judged_by]
+
+    def record_decision(self, night: Night) -> None:
+        """Add a night's figures under a later judge. Its own row, and any pinned copy, stay as they are."""
+        with self.locked():
+            self._append(DECIDED_AGAIN_FILE, night)
 
     def baselines(self) -> list[Baseline]:
         """Every configuration's baseline."""

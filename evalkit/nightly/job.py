@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.nightly.assessment import assess
 from evalkit.nightly.collect import collect_night, collect_options, open_collected
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
-from evalkit.nightly.past import TREND_NIGHTS, prune_audio, trend_of
+from evalkit.nightly.past import TREND_NIGHTS, latest_valid, prune_audio, trend_of
 from evalkit.nightly.record import blank_night, collected_night, judged_night
+from evalkit.nightly.redecide import Redecider
 from evalkit.nightly.reports.junit import junit_xml
 from evalkit.nightly.reports.markdown import markdown
 from evalkit.nightly.reports.page import write_trend_page
@@ -22,11 +22,9 @@ from evalkit.stats.summary import Summary
 from evalkit.store.files import write_atomically
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
+from evalkit.workflows.judge.job import Judge, JudgeOptions
 from evalkit.workflows.report import REPORT_FILE, write_report
 from evalkit.workflows.summary import summarise
-
-if TYPE_CHECKING:
-    from evalkit.workflows.judge.job import Judge
 
 TREND_FILE = "trend.html"
 
@@ -39,10 +37,8 @@ class Finished:
     folder: Path
 
 
-def judge_for(config: NightlyConfig) -> "Judge":
+def judge_for(config: NightlyConfig) -> Judge:
     """The config's panel. Its options are checked now, and its models load on first use."""
-    from evalkit.workflows.judge.job import Judge, JudgeOptions
-
     with config.explaining("calibration"):
         return Judge(JudgeOptions(**config.judging))
 
@@ -79,7 +75,7 @@ class NightlyJob:
         except EvalkitError as error:
             return self._finish(replace(blank_night(self.config.tags), problems=(str(error),)))
 
-    def judge(self, run: RunFolder, judge: "Judge") -> Finished:
+    def judge(self, run: RunFolder, judge: Judge) -> Finished:
         if not run.meta.cases:
             raise InputError(f"{run.path} was not collected from a suite. Judge it with `evalkit judge`.")
         night = blank_night(self._tags_of(run))
@@ -91,7 +87,7 @@ class NightlyJob:
             cause = self.config.explain(str(error)) if is_ours else f"Judging crashed with {error!r}."
             again = f"The audio is kept. Judge it with: evalkit nightly CONFIG {run.path}"
             return self._finish(replace(night, problems=(cause, again)))
-        return self._finish(judged_night(night, run.meta, judged, self.config), judged)
+        return self._finish(judged_night(night, run.meta, judged, self.config), judged, judge)
 
     def _tags_of(self, run: RunFolder) -> Tags:
         tags = dict(run.meta.tags)
@@ -114,38 +110,62 @@ class NightlyJob:
                 f"with: evalkit nightly CONFIG {out}"
             )
 
-    def _finish(self, night: Night, judged: JudgedRun | None = None, *, remember: bool = True) -> Finished:
+    def _finish(
+        self,
+        night: Night,
+        judged: JudgedRun | None = None,
+        judge: Judge | None = None,
+        *,
+        remember: bool = True,
+    ) -> Finished:
         summary = summarise(judged) if judged else None
         try:
-            report = self._compare(night, summary, remember)
+            latest = latest_valid([*self.history.nights(night.tags), night])
+            redecider = Redecider(self.history, self.config, latest)
+            if judge and not night.problems:
+                redecider.for_gate(judge)
+            report = self._compare(night, summary, redecider, remember)
         except EvalkitError as error:
             report = assess(
                 replace(night, problems=(*night.problems, str(error))), summary, (), (), self.config
             )
         else:
-            report = replace(report, notes=(*report.notes, *self._prune(night)))
+            report = replace(report, notes=(*report.notes, *self._prune(night, redecider)))
         folder = self._reports or self.history.path / REPORTS_FOLDER / night.id
         report = replace(report, notes=(*report.notes, *_write_pages(report, judged, folder)))
         _write_reports(report, folder)
         return Finished(report, folder)
 
-    def _compare(self, night: Night, summary: Summary | None, remember: bool) -> NightReport:
+    def _compare(
+        self, night: Night, summary: Summary | None, redecider: Redecider, remember: bool
+    ) -> NightReport:
         with self.history.locked():
-            baseline, past = self.history.baseline(night.tags), self.history.nights(night.tags)
-            pinned = baseline.nights if baseline else ()
-            report = assess(night, summary, pinned, past, self.config)
+            baseline = self.history.baseline(night.tags)
+            before = [
+                other
+                for other in self.history.nights(night.tags)
+                if other.id != night.id and other.collected_at <= night.collected_at
+            ]
+            past = redecider.past(baseline.nights if baseline else (), before)
+            report = assess(night, summary, past.pinned, past.nights, self.config, past.again)
             night = replace(night, outcome=report.outcome.value)
             if remember:
                 self.history.record(night)
-        before = [
-            other for other in past if other.id != night.id and other.collected_at <= night.collected_at
-        ]
-        return replace(report, trend=trend_of([*before, night], pinned, report.rate, TREND_NIGHTS))
+        trend = trend_of([*past.nights, night], past.pinned, report.rate, TREND_NIGHTS, past.again)
+        is_new = not night.problems and latest_valid(before or [night]).judged_by != night.judged_by
+        again = tuple(
+            one
+            for one in past.again
+            if one.night in redecider.decided or (is_new and (one.baseline or one in trend.decided_again))
+        )
+        return replace(report, trend=trend, decided_again=again)
 
-    def _prune(self, night: Night) -> list[str]:
+    def _prune(self, night: Night, redecider: Redecider) -> list[str]:
         """Housekeeping never changes a night's result."""
         if self.config.keep_audio_nights is None or not night.judged_by:
             return []
+        if redecider.may_succeed_later:
+            return ["Old audio was not pruned, since earlier nights are still to be decided again."]
         try:
             pruned = prune_audio(self.history, night, self.config.keep_audio_nights)
         except EvalkitError as error:

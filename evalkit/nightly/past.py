@@ -15,7 +15,7 @@ from evalkit.nightly.record import (
 )
 from evalkit.nightly.regression import find_shifts, total
 from evalkit.nightly.reports.wording import configuration
-from evalkit.nightly.results import Trend, TrendNight, TrendShift
+from evalkit.nightly.results import DecidedAgain, Figures, Trend, TrendNight, TrendShift
 from evalkit.records import Rate
 from evalkit.stats.difference import Count
 from evalkit.stats.rates import wilson
@@ -34,7 +34,36 @@ def recorded_nights(history: History, tags: Tags) -> list[Night]:
     raise InputError(f"{history.path} has no night of the configuration with {configuration(tags)}. {advice}")
 
 
-def trend_of(nights: Sequence[Night], pinned: Sequence[Night], rate: Rate | None, last: int) -> Trend:
+def latest_valid(nights: Sequence[Night]) -> Night:
+    """The night whose judge the others are shown under. With no valid one, the last."""
+    return next((night for night in reversed(nights) if not night.problems), nights[-1])
+
+
+def under_judge(nights: Sequence[Night], judged_by: str | None, decisions: Sequence[Night]) -> list[Night]:
+    """Each valid night with this judge's figures if `decisions` has them, and any other as it is."""
+    rows = (row for row in decisions if row.decided_from or not row.problems)
+    ours = {row.id: row for row in rows if row.judged_by == judged_by}
+    return [
+        night if night.problems or night.judged_by == judged_by else ours.get(night.id, night)
+        for night in nights
+    ]
+
+
+def figures_of(night: Night) -> Figures:
+    (wrong, trials), (garbled, _) = (
+        total(counts_of([night], rate, night).values()) for rate in ("wrong", "garbled")
+    )
+    setup = night.setup
+    return Figures(setup.get("panel"), setup.get("calibration"), trials, wrong, garbled, night.outcome)
+
+
+def trend_of(
+    nights: Sequence[Night],
+    pinned: Sequence[Night],
+    rate: Rate | None,
+    last: int,
+    again: Sequence[DecidedAgain] = (),
+) -> Trend:
     """The last nights of one configuration. By default on the rate that the latest panel gates on."""
     defaults = [night.default_rate for night in nights if night.default_rate]
     rate = rate or ("wrong" if defaults[-1:] == ["wrong"] else "garbled")
@@ -50,7 +79,9 @@ def trend_of(nights: Sequence[Night], pinned: Sequence[Night], rate: Rate | None
             )
         )
         before = night if night.judged_by else before
-    return Trend(nights[-1].tags, rate, tuple(rows[-last:]), _shifts(independent(shown), counts))
+    listed = {night.id for night in shown if night.id in counts or night.decided_from}
+    again = tuple(one for one in again if one.night in listed)
+    return Trend(nights[-1].tags, rate, tuple(rows[-last:]), _shifts(independent(shown), counts), again)
 
 
 def pin_baseline(history: History, tags: Tags, names: Sequence[str], last: int | None) -> Baseline:
@@ -65,8 +96,16 @@ def pin_baseline(history: History, tags: Tags, names: Sequence[str], last: int |
             raise InputError(
                 f"There are {len(chosen)} valid nights, not {last}. `evalkit history` lists them."
             )
+        chosen = under_judge(chosen, chosen[-1].judged_by, history.decisions(tags))
         _require_one_sample(chosen)
         return history.pin(chosen)
+
+
+def baseline_again(history: History, baseline: Baseline) -> list[Night]:
+    """The pinned nights that the latest night's judge has decided again, with its figures."""
+    judged_by = latest_valid(history.nights(baseline.tags) or baseline.nights).judged_by
+    nights = under_judge(baseline.nights, judged_by, history.decisions(baseline.tags))
+    return [night for night in nights if night not in baseline.nights and not night.problems]
 
 
 def prune_audio(history: History, tonight: Night, keep: int) -> int:

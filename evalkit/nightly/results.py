@@ -41,6 +41,34 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Figures:
+    """A night as one judge decided it."""
+
+    panel: str | None
+    calibration: str | None
+    trials: int
+    wrong: int
+    garbled: int
+    outcome: str | None
+
+
+@dataclass(frozen=True)
+class DecidedAgain:
+    """A night that another judge first decided."""
+
+    night: str
+    baseline: bool
+    before: Figures
+    after: Figures | None = None
+    """None when it could not be decided again, for `reason`."""
+    source: str | None = None
+    """`readings`, `audio`, or `history` when the nightly job had itself judged the night this way."""
+    reason: str | None = None
+    nothing_left: bool = False
+    """Trying again will not help, as when neither readings nor audio are left."""
+
+
+@dataclass(frozen=True)
 class TrendNight:
     id: str
     outcome: str | None
@@ -68,6 +96,7 @@ class Trend:
     rate: Rate
     nights: tuple[TrendNight, ...]
     shifts: tuple[TrendShift, ...]
+    decided_again: tuple[DecidedAgain, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,3 +122,5 @@ class NightReport:
     notes: tuple[str, ...] = ()
     trend: Trend | None = None
     summary: Summary | None = None
+    decided_again: tuple[DecidedAgain, ...] = ()
+    """On a judge's first night, every night that another decided. Later, only those decided tonight."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from evalkit.nightly.reports.wording import canary_sentence, configuration, rise_phrase
+from evalkit.nightly.reports.wording import again_sentences, canary_sentence, configuration, rise_phrase
 from evalkit.nightly.results import NightReport
 from evalkit.reporting.safe_text import printable
 
@@ -40,6 +40,8 @@ def junit_xml(report: NightReport) -> str:
 
 
 def _cases(report: NightReport) -> Iterator[_Case]:
+    if report.decided_again:
+        yield _Case("decided again", None, " ".join(again_sentences(report.decided_again)))
     if report.problems:
         yield _Case("infrastructure", "error", " ".join([report.headline, *report.problems[1:]]))
         return

@@ -5,8 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from evalkit.nightly.regression import RiseTest
 from evalkit.nightly.reports.trend import shift_sentences, trend_rows
-from evalkit.nightly.reports.wording import canary_sentence, configuration, fraction
-from evalkit.nightly.results import NightReport
+from evalkit.nightly.reports.wording import (
+    SOURCES,
+    again_sentences,
+    canary_sentence,
+    configuration,
+    fraction,
+    judge_phrase,
+    outcome_phrase,
+)
+from evalkit.nightly.results import DecidedAgain, NightReport
 from evalkit.reporting.safe_text import printable
 from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.summary import Remark, Summary
@@ -24,6 +32,7 @@ _BLOCK_MARK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#+-]))(.)")
 
 def markdown(report: NightReport) -> str:
     blocks = [_prose(report.headline), *_differences(report), *_remarks(report), *_gate(report)]
+    blocks += _decided_again(report.decided_again)
     if report.summary:
         blocks += [*_rates(report.summary), *_clips(report.summary)]
     if report.trend and len(report.trend.nights) > 1:
@@ -47,7 +56,8 @@ def _differences(report: NightReport) -> Iterator[str]:
         ]
         yield _table(["setting", "baseline", "previous night", "tonight"], rows)
     elif report.baseline and report.summary:
-        yield "No recorded setting differs from the baseline."
+        but = " but the judge" * any(one.baseline for one in report.decided_again)
+        yield f"No recorded setting{but} differs from the baseline."
 
 
 def _remarks(report: NightReport) -> Iterator[str]:
@@ -55,6 +65,28 @@ def _remarks(report: NightReport) -> Iterator[str]:
     remarks = [*report.problems[1:], *report.notes, *warnings, canary_sentence(report)]
     if lines := [f"- {_prose(remark)}" for remark in remarks if remark]:
         yield "\n".join(lines)
+
+
+def _decided_again(again: Sequence[DecidedAgain]) -> Iterator[str]:
+    if again:
+        yield "### The judge has changed"
+        yield _prose(" ".join(again_sentences(again)))
+        shown = [one for one in again if one.baseline or one in again[-SHOWN_NIGHTS:]]
+        header = ["night", "first judged by", "wrong", "garbled", "outcome", "decided again"]
+        yield _table(header, [_again_row(one) for one in shown])
+
+
+def _again_row(one: DecidedAgain) -> list[str]:
+    sides = [
+        [f"{own.wrong}/{own.trials}", f"{own.garbled}/{own.trials}", outcome_phrase(own.outcome)]
+        for own in (one.before, one.after or one.before)
+    ]
+    return [
+        one.night + " (baseline)" * one.baseline,
+        judge_phrase(one.before),
+        *(old if old == new else f"{old} → {new}" for old, new in zip(*sides, strict=True)),
+        SOURCES[one.source] if one.source else f"no. {one.reason}",
+    ]
 
 
 def _gate(report: NightReport) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evalkit.nightly.reports.trend import BAR_COLUMN, shift_sentences, trend_rows
-from evalkit.nightly.reports.wording import configuration
+from evalkit.nightly.reports.wording import again_sentences, configuration
 from evalkit.nightly.results import Trend
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
 from evalkit.reporting.html.rendering import render, save_page
@@ -24,6 +24,8 @@ def write_trend_page(trend: Trend, out: Path) -> Path:
         sentences=shift_sentences(trend),
         plane=Plane(Axis(-0.5, count - 0.5, dates), rates),
         shifts={shift.night for shift in trend.shifts},
+        again=again_sentences(trend.decided_again),
+        apart={one.night for one in trend.decided_again if not one.after},
         header=header,
         rows=rows,
     )

@@ -1,11 +1,14 @@
 """A configuration's nights and its baseline, as lines of text."""
 
-from evalkit.nightly.history import Baseline, Tags
-from evalkit.nightly.reports.wording import TITLES, configuration, fraction
-from evalkit.nightly.results import Trend, TrendNight
+from collections.abc import Sequence
+
+from evalkit.nightly.history import Baseline, Night, Tags
+from evalkit.nightly.reports.wording import SOURCES, again_sentences, configuration, fraction, outcome_phrase
+from evalkit.nightly.results import DecidedAgain, Trend, TrendNight
 from evalkit.wording import NOTHING, count_of, percent, some_of, span
 
-BASELINE_SETTINGS = ("suite", "model", "server version", "voice", "panel", "calibration")
+JUDGE_SETTINGS = ("panel", "calibration")
+BASELINE_SETTINGS = ("suite", "model", "server version", "voice", *JUDGE_SETTINGS)
 BAR_COLUMN = 3
 """The index of the bar among the columns of `trend_rows`."""
 BAR_WIDTH = 20
@@ -31,14 +34,15 @@ def trend_rows(trend: Trend) -> list[list[str]]:
     """A header, then one row per night."""
     full = max([MIN_FULL_BAR, *(night.count.rate for night in trend.nights if night.count)])
     starts = {shift.night for shift in trend.shifts}
+    again = {one.night: _again_remark(one, trend.rate) for one in trend.decided_again}
     rows = [["night", trend.rate, "95% interval", "trend", "outcome", "remarks"]]
     for night in trend.nights:
         figures = [NOTHING, NOTHING, ""]
         if count := night.count:
             bar = "#" * round(BAR_WIDTH * count.rate / full)
             figures = [fraction(count.failures, count.trials), span(count.low, count.high), bar]
-        outcome = TITLES.get(night.outcome or "", night.outcome or NOTHING).lower()
-        rows.append([night.id, *figures, outcome, _remarks(night, night.id in starts)])
+        remarks = _remarks(night, night.id in starts, again.get(night.id))
+        rows.append([night.id, *figures, outcome_phrase(night.outcome), remarks])
     return rows
 
 
@@ -46,24 +50,40 @@ def trend_text(trend: Trend) -> str:
     rows = trend_rows(trend)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*shift_sentences(trend), "", f"Nights with {configuration(trend.tags)}:", *table, ""])
+    sentences = [*shift_sentences(trend), *again_sentences(trend.decided_again)]
+    return "\n".join([*sentences, "", f"Nights with {configuration(trend.tags)}:", *table, ""])
 
 
-def baseline_text(baseline: Baseline | None, tags: Tags) -> str:
+def baseline_text(baseline: Baseline | None, tags: Tags, again: Sequence[Night] = ()) -> str:
+    """`again` holds the pinned nights that a later judge has decided again."""
     if baseline is None:
         return f"No baseline is pinned for {configuration(tags)}. Pin one with --pin NIGHT or --pin-last N.\n"
-    cases = [case for night in baseline.nights for case in night.cases.values()]
-    trials, setup = sum(case.trials for case in cases), baseline.nights[-1].setup
-    lines = [
-        f"The baseline for {configuration(tags)}, pinned at {baseline.pinned_at}:",
-        f"  nights: {', '.join(night.id for night in baseline.nights)}",
-        f"  wrong: {fraction(sum(case.wrong for case in cases), trials)}",
-        f"  garbled: {fraction(sum(case.garbled for case in cases), trials)}",
-        *(f"  {key}: {setup[key]}" for key in BASELINE_SETTINGS if key in setup),
-    ]
+    lines = [f"The baseline for {configuration(tags)}, pinned at {baseline.pinned_at}:"]
+    lines += _baseline_lines(baseline.nights, BASELINE_SETTINGS)
+    if again:
+        lines += ["As the latest night's judge decides it:", *_baseline_lines(again, JUDGE_SETTINGS)]
     return "\n".join([*lines, ""])
 
 
-def _remarks(night: TrendNight, shifted: bool) -> str:
+def _baseline_lines(nights: Sequence[Night], settings: Sequence[str]) -> list[str]:
+    cases = [case for night in nights for case in night.cases.values()]
+    trials, setup = sum(case.trials for case in cases), nights[-1].setup
+    return [
+        f"  nights: {', '.join(night.id for night in nights)}",
+        f"  wrong: {fraction(sum(case.wrong for case in cases), trials)}",
+        f"  garbled: {fraction(sum(case.garbled for case in cases), trials)}",
+        *(f"  {key}: {setup[key]}" for key in settings if key in setup),
+    ]
+
+
+def _again_remark(one: DecidedAgain, rate: str) -> str:
+    if one.source is None:
+        return f"not decided again: {one.reason}"
+    return f"decided again {SOURCES[one.source]}, was {getattr(one.before, rate)}/{one.before.trials}"
+
+
+def _remarks(night: TrendNight, shifted: bool, again: str | None) -> str:
     changed = [f"changed: {some_of(night.changes)}"] if night.changes else []
-    return "; ".join(["baseline"] * night.baseline + ["shift begins"] * shifted + changed)
+    return "; ".join(
+        ["baseline"] * night.baseline + ["shift begins"] * shifted + changed + ([again] if again else [])
+    )

@@ -1,0 +1,171 @@
+"""The baseline and earlier nights under a later night's judge, so that a new judge is not a new talker."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from evalkit.errors import EvalkitError, InputError, ModelError
+from evalkit.nightly.assessment import assess
+from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.history import History, Night
+from evalkit.nightly.past import TREND_NIGHTS, figures_of, under_judge
+from evalkit.nightly.record import collected_night, independent, judged_night
+from evalkit.nightly.regression import RECENT_NIGHTS
+from evalkit.nightly.results import DecidedAgain, Outcome
+from evalkit.store.run_folder import RunFolder
+from evalkit.wording import count_of
+from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.results import chosen_calibration
+from evalkit.workflows.one_judge import NothingLeftError, OneJudge
+from evalkit.workflows.summary import summarise
+
+NOT_HEARD_YET = "It has not been listened to again yet. `evalkit history` does that."
+
+
+@dataclass(frozen=True)
+class Past:
+    """A baseline and some nights, each with one judge's figures if the history has them."""
+
+    pinned: list[Night]
+    nights: list[Night]
+    again: tuple[DecidedAgain, ...]
+    """The valid ones among them that another judge first decided."""
+
+
+@dataclass
+class Redecider:
+    """Brings a configuration's nights under the judge of `latest`, each once."""
+
+    history: History
+    config: NightlyConfig
+    latest: Night
+    decided: set[str] = field(default_factory=set)
+    """The ids of the nights that it has decided."""
+    failures: dict[str, Exception] = field(default_factory=dict)
+
+    @property
+    def may_succeed_later(self) -> bool:
+        """Whether a night failed for a reason other than the state of its folder."""
+        return any(not isinstance(error, InputError) for error in self.failures.values())
+
+    def for_gate(self, judge: Judge) -> None:
+        """Listen only to the gate's references. The trend's other nights are decided if readings suffice."""
+        pinned, nights = self._stored()
+        nights = [night for night in nights if night.collected_at <= self.latest.collected_at]
+        references = {night.id for night in (*pinned, *_recent(nights, pinned, self.latest))}
+        self._decide_all(pinned, nights[-TREND_NIGHTS:], references, judge)
+
+    def for_trend(self, last: int) -> None:
+        pinned, nights = self._stored()
+        self._decide_all(pinned, nights[-last:], {night.id for night in (*pinned, *nights)}, None)
+
+    def past(self, pinned: Sequence[Night], nights: Sequence[Night]) -> Past:
+        known = self.history.decisions(self.latest.tags)
+        ours = [under_judge(group, self.latest.judged_by, known) for group in (pinned, nights)]
+        pinned_ids = {night.id for night in pinned}
+        first = {night.id: night for night in known[::-1] if not night.problems}
+        again = {}
+        for stored, night in zip((*nights, *pinned), (*ours[1], *ours[0]), strict=True):
+            before = first.get(night.id, stored) if stored.decided_from else stored
+            if not stored.problems and (night.decided_from or stored.judged_by != self.latest.judged_by):
+                again[night.id] = self._account(before, night, night.id in pinned_ids)
+        return Past(ours[0], ours[1], tuple(again[name] for name in sorted(again)))
+
+    def _account(self, before: Night, night: Night, pinned: bool) -> DecidedAgain:
+        found = DecidedAgain(night.id, pinned, figures_of(before))
+        if night.judged_by == self.latest.judged_by and not night.problems:
+            return replace(found, after=figures_of(night), source=night.decided_from or "history")
+        error = self.failures.get(night.id)
+        if night.problems:
+            return replace(found, reason=night.problems[0], nothing_left=True)
+        if error is None:
+            return replace(found, reason=NOT_HEARD_YET)
+        reason = str(error) if isinstance(error, EvalkitError) else f"Judging crashed with {error!r}."
+        return replace(found, reason=reason, nothing_left=isinstance(error, NothingLeftError))
+
+    def _stored(self) -> tuple[Sequence[Night], list[Night]]:
+        baseline = self.history.baseline(self.latest.tags)
+        return baseline.nights if baseline else (), self.history.nights(self.latest.tags)
+
+    def _decide_all(
+        self, pinned: Sequence[Night], nights: Sequence[Night], heard: Collection[str], judge: Judge | None
+    ) -> None:
+        """The baseline first and then the oldest, since a night's outcome depends on those before it."""
+        tags, wanted = self.latest.tags, self.latest.judged_by
+        earlier = [night for night in independent(nights) if night.id != self.latest.id]
+        others = {night.id: night for night in (*pinned, *earlier) if night.judged_by != wanted}
+        if not others:
+            return
+        one_judge = cache(lambda: self._one_judge(judge))
+        try:
+            with self.history.deciding(tags):
+                known = self.history.decisions(tags)
+                for night in under_judge(list(others.values()), wanted, known):
+                    if night.judged_by != wanted:
+                        self._attempt(night, one_judge, known, night.id in heard)
+        except EvalkitError as error:
+            self.failures |= dict.fromkeys(others, error)
+
+    def _attempt(
+        self, night: Night, one_judge: Callable[[], OneJudge], known: Sequence[Night], may_listen: bool
+    ) -> None:
+        try:
+            run = self._run_of(night, known)
+            listening = one_judge().must_listen(run)
+            unloadable = [error for error in self.failures.values() if isinstance(error, ModelError)]
+            if listening and unloadable:
+                self.failures[night.id] = unloadable[0]  # It would only fail again, and slowly.
+            elif may_listen or not listening:
+                self.history.record_decision(self._decide(night, run, one_judge()))
+                self.decided.add(night.id)
+        except Exception as error:  # A GPU that runs out of memory must leave a report too.
+            self.failures[night.id] = error
+
+    def _one_judge(self, judge: Judge | None) -> OneJudge:
+        """The calibration comes from the latest night's record, since options need not determine it."""
+        key = (self.latest.judged_by or "").partition(" ")[0]
+        try:
+            run = self._run_of(self.latest, ())
+        except NothingLeftError as error:
+            raise EvalkitError(f"The latest night's judge is recorded in its run folder. {error}") from error
+        if key not in run.panels():
+            raise EvalkitError(f"{run.path} has no record of the latest night's panel.")
+        calibration = chosen_calibration(run, key)
+        if judge:
+            return OneJudge(key, calibration, judge)
+        machine = {name: value for name, value in self.config.judging.items() if name in ("device", "cache")}
+        return OneJudge.recorded(run, key, calibration, **machine)
+
+    def _run_of(self, night: Night, known: Iterable[Night]) -> RunFolder:
+        """Any of a night's rows may say where it is. A folder may since have been used for another night."""
+        places = [row.run for row in (night, *known) if row.id == night.id and row.run]
+        for path in (self.history.path / place for place in dict.fromkeys(places)):
+            if RunFolder.exists(path):
+                run = RunFolder.open(path)
+                if collected_night(run, night.tags, self.history).id == night.id:
+                    return run
+        raise NothingLeftError(f"Its run folder is no longer at {night.run}.")
+
+    def _decide(self, night: Night, run: RunFolder, one_judge: OneJudge) -> Night:
+        judged, source = one_judge.decide(run)
+        # The night met the limits of its day. A config that has since asked for more must not undo that.
+        again = judged_night(night, run.meta, judged, replace(self.config, min_samples=1, max_errors=1.0))
+        if again.judged_by != self.latest.judged_by:
+            raise EvalkitError("The latest night's run folder has since been given another calibration.")
+        if (lost := figures_of(night).trials - figures_of(again).trials) > 0:
+            raise NothingLeftError(f"Its run folder can no longer give {count_of(lost, 'verdict')}.")
+        again = replace(again, decided_from=source)
+        past = self.past(*self._stored())
+        if past.pinned and night.collected_at <= past.pinned[-1].collected_at:
+            return again  # Its outcome was reached against an earlier baseline.
+        report = assess(again, summarise(judged), past.pinned, past.nights, self.config)
+        # With nothing left to test it against, a regression must not be cleared.
+        return replace(again, outcome=report.outcome.value) if report.tests else again
+
+
+def _recent(nights: Sequence[Night], pinned: Sequence[Night], tonight: Night) -> list[Night]:
+    """The nights since the baseline, back to the last that the gate uses, by the outcomes first recorded."""
+    start = pinned[-1].collected_at if pinned else ""
+    since = [n for n in independent(nights) if n.collected_at > start and n.id != tonight.id]
+    usual = [place for place, night in enumerate(since) if night.outcome != Outcome.TALKER_REGRESSION]
+    return since[usual[-RECENT_NIGHTS] :] if len(usual) > RECENT_NIGHTS else since

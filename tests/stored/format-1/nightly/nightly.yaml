@@ -1,0 +1,4 @@
+suite: london
+samples: 4
+history: history
+panel: small
