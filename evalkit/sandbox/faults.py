@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 
+from evalkit.audio.splices import Recording, Splice, splice
 from evalkit.audio.wav import Audio
-from evalkit.records import Verdict
+from evalkit.records import Verdict, WordVerdict
 from evalkit.sandbox.voice import RATE, Speech, Voice
 
 
@@ -23,6 +25,12 @@ class Fault(StrEnum):
     CUTOFF = "cutoff"
     RUNAWAY = "runaway"
     NO_AUDIO = "no-audio"
+    REPEAT = "repeat"
+    STUTTER = "stutter"
+    LEAK = "leak"
+    TAIL = "tail"
+    CLIPPED = "clipped"
+    LOST = "lost"
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ _EDGE_PUNCTUATION = re.compile(r"^\W+|\W+$")
 
 
 @dataclass(frozen=True)
-class _Script:
+class _Utterance:
     """A text on its way to being spoken."""
 
     voice: Voice
@@ -102,7 +110,10 @@ class _Script:
         )
 
     def stressed_words(self) -> dict[int, int]:
-        """For each stressed group that clearly belongs to one word, that word's index."""
+        return {group: word for group, word in self.word_of_group().items() if "ˈ" in self.groups[group]}
+
+    def word_of_group(self) -> dict[int, int]:
+        """For each group that clearly belongs to one word, that word's index."""
         alone = [
             (index, _MARKS.sub("", group))
             for index, word in enumerate(self.words)
@@ -110,8 +121,7 @@ class _Script:
         ]
         together = [_MARKS.sub("", group) for group in self.groups]
         blocks = SequenceMatcher(None, together, [group for _, group in alone], False).get_matching_blocks()
-        owners = {a + step: alone[b + step][0] for a, b, size in blocks for step in range(size)}
-        return {group: word for group, word in owners.items() if "ˈ" in self.groups[group]}
+        return {a + step: alone[b + step][0] for a, b, size in blocks for step in range(size)}
 
     def bare_word(self, index: int) -> str:
         return _EDGE_PUNCTUATION.sub("", self.words[index])
@@ -128,88 +138,103 @@ def speak(
 ) -> tuple[Audio, Injection]:
     """Say `text` with one fault, or none. The seed decides the audio, and where the fault falls.
 
-    Read the kind from the record: a text with no stressed word to change gets a junk tail instead.
+    Read the kind from the record: a text with no place for the fault gets a junk tail instead.
     """
     groups = voice.phonemes(text).split()
-    script = _Script(voice, text.split(), groups, seed, pace, variation, random.Random(f"fault {seed}"))
-    return (script.say().audio, CLEAN) if fault is None else _INJECTORS[Fault(fault)](script)
+    utterance = _Utterance(voice, text.split(), groups, seed, pace, variation, random.Random(f"fault {seed}"))
+    return (utterance.say().audio, CLEAN) if fault is None else _INJECTORS[Fault(fault)](utterance)
 
 
-def _change_phoneme(script: _Script) -> tuple[Audio, Injection]:
-    owners = script.stressed_words()
+def _change_phoneme(utterance: _Utterance) -> tuple[Audio, Injection]:
+    owners = utterance.stressed_words()
     places = [
         (group, match, changes)
         for group in owners
         for pattern, changes in ((_STRESSED_ONSET, CONSONANT_CHANGES), (_STRESSED_VOWEL, VOWEL_CHANGES))
-        for match in pattern.finditer(script.groups[group])
+        for match in pattern.finditer(utterance.groups[group])
     ]
     if not places:
-        return _add_junk(script)
-    group, match, changes = script.random.choice(places)
-    after = script.random.choice(changes[match[1]])
-    groups = list(script.groups)
+        return _add_junk(utterance)
+    group, match, changes = utterance.random.choice(places)
+    after = utterance.random.choice(changes[match[1]])
+    groups = list(utterance.groups)
     groups[group] = match.string[: match.start(1)] + after + match.string[match.end(1) :]
     index = owners[group]
-    record = Injection(Fault.PHONEME, Verdict.DEGRADED, script.bare_word(index), index, match[1], after)
-    return script.say(groups).audio, record
+    record = Injection(Fault.PHONEME, Verdict.DEGRADED, utterance.bare_word(index), index, match[1], after)
+    return utterance.say(groups).audio, record
 
 
-def _change_word(script: _Script) -> tuple[Audio, Injection]:
-    indices = sorted(set(script.stressed_words().values()))
+def _change_word(utterance: _Utterance) -> tuple[Audio, Injection]:
+    indices = sorted(set(utterance.stressed_words().values()))
     if not indices:
-        return _add_junk(script)
-    index = script.random.choice(indices)
-    word = script.bare_word(index)
-    other = script.random.choice([other for other in OTHER_WORDS if other.lower()[:2] != word.lower()[:2]])
-    words = list(script.words)
+        return _add_junk(utterance)
+    index = utterance.random.choice(indices)
+    word = utterance.bare_word(index)
+    other = utterance.random.choice([other for other in OTHER_WORDS if other.lower()[:2] != word.lower()[:2]])
+    words = list(utterance.words)
     words[index] = words[index].replace(word, other, 1) if word else other
-    audio = script.say(script.voice.phonemes(" ".join(words)).split()).audio
+    audio = utterance.say(utterance.voice.phonemes(" ".join(words)).split()).audio
     return audio, Injection(Fault.WORD, Verdict.WRONG, word, index, word, other)
 
 
-def _babble(script: _Script, syllables: int) -> list[str]:
-    return script.random.sample(JUNK_SYLLABLES, syllables)
+def _babble(utterance: _Utterance, syllables: int) -> list[str]:
+    return utterance.random.sample(JUNK_SYLLABLES, syllables)
 
 
-def _add_junk(script: _Script) -> tuple[Audio, Injection]:
-    groups = [*script.groups, *_babble(script, JUNK_TAIL_SYLLABLES)]
-    return script.say(groups).audio, Injection(Fault.JUNK, Verdict.WRONG)
+def _add_junk(utterance: _Utterance) -> tuple[Audio, Injection]:
+    groups = [*utterance.groups, *_babble(utterance, JUNK_TAIL_SYLLABLES)]
+    return utterance.say(groups).audio, Injection(Fault.JUNK, Verdict.WRONG)
 
 
-def _run_away(script: _Script) -> tuple[Audio, Injection]:
-    speech = script.say().audio
-    babble = script.say(_babble(script, len(JUNK_SYLLABLES))).audio
+def _run_away(utterance: _Utterance) -> tuple[Audio, Injection]:
+    speech = utterance.say().audio
+    babble = utterance.say(_babble(utterance, len(JUNK_SYLLABLES))).audio
     length = round(max(RUNAWAY_S, RUNAWAY_TIMES * speech.duration_s) * RATE)
     samples = np.concatenate([speech.samples, np.resize(babble.samples, length)])
     return replace(speech, samples=samples), Injection(Fault.RUNAWAY, Verdict.BROKEN)
 
 
-def _noise(script: _Script, level: float) -> Audio:
-    length = len(script.say().audio.samples)
-    samples = np.random.default_rng(script.seed % 2**64).standard_normal(length, np.float32) * level
+def _noise(utterance: _Utterance, level: float) -> Audio:
+    length = len(utterance.say().audio.samples)
+    samples = np.random.default_rng(utterance.seed % 2**64).standard_normal(length, np.float32) * level
     return Audio(samples, RATE)
 
 
-def _replace_with_noise(script: _Script) -> tuple[Audio, Injection]:
-    return _noise(script, NOISE_LEVEL), Injection(Fault.NOISE, Verdict.BROKEN)
+def _replace_with_noise(utterance: _Utterance) -> tuple[Audio, Injection]:
+    return _noise(utterance, NOISE_LEVEL), Injection(Fault.NOISE, Verdict.BROKEN)
 
 
-def _silence(script: _Script) -> tuple[Audio, Injection]:
-    return _noise(script, 0.0), Injection(Fault.SILENCE, Verdict.BROKEN)
+def _silence(utterance: _Utterance) -> tuple[Audio, Injection]:
+    return _noise(utterance, 0.0), Injection(Fault.SILENCE, Verdict.BROKEN)
 
 
-def _cut_off(script: _Script) -> tuple[Audio, Injection]:
-    speech = script.say()
+def _cut_off(utterance: _Utterance) -> tuple[Audio, Injection]:
+    speech = utterance.say()
     start, end = (speech.spans[0][0], speech.spans[-1][1]) if speech.spans else (0, 1)
     samples = speech.audio.samples[: start + round(CUTOFF_SHARE * (end - start))]
     return Audio(samples, RATE), Injection(Fault.CUTOFF, Verdict.BROKEN)
 
 
-def _say_nothing(_: _Script) -> tuple[Audio, Injection]:
+def _say_nothing(_: _Utterance) -> tuple[Audio, Injection]:
     return Audio(np.zeros(0, np.float32), RATE), Injection(Fault.NO_AUDIO, Verdict.BROKEN)
 
 
-_INJECTORS: dict[Fault, Callable[[_Script], tuple[Audio, Injection]]] = {
+def _splice(fault: Fault, verdict: Verdict, utterance: _Utterance) -> tuple[Audio, Injection]:
+    """Cut into the finished speech, between its groups of phonemes."""
+    speech, owners = utterance.say(), utterance.word_of_group()
+    words = [WordVerdict("", None, start / RATE, end / RATE) for start, end in speech.spans]
+    made = splice(Splice(fault), Recording(speech.audio, words), utterance.random)
+    if made is None:
+        return _add_junk(utterance)
+    index = None if made.word is None else owners.get(made.word)
+    return made.audio, Injection(fault, verdict, None if index is None else utterance.bare_word(index), index)
+
+
+_SPLICED = {
+    **dict.fromkeys((Fault.REPEAT, Fault.LEAK, Fault.TAIL, Fault.LOST), Verdict.WRONG),
+    **dict.fromkeys((Fault.STUTTER, Fault.CLIPPED), Verdict.DEGRADED),
+}
+_INJECTORS: dict[Fault, Callable[[_Utterance], tuple[Audio, Injection]]] = {
     Fault.PHONEME: _change_phoneme,
     Fault.WORD: _change_word,
     Fault.JUNK: _add_junk,
@@ -218,4 +243,5 @@ _INJECTORS: dict[Fault, Callable[[_Script], tuple[Audio, Injection]]] = {
     Fault.CUTOFF: _cut_off,
     Fault.RUNAWAY: _run_away,
     Fault.NO_AUDIO: _say_nothing,
+    **{fault: partial(_splice, fault, verdict) for fault, verdict in _SPLICED.items()},
 }
