@@ -86,6 +86,13 @@ class Judging(Group):
     threshold: float | None = option(
         None, "P", "Fail a clip whose p_garbled is above P. By default the calibration's: 0.5.", OPEN_SHARE
     )
+    precision: str = option(
+        "auto",
+        "TYPE",
+        "On a CPU: auto uses bfloat16 where the CPU is faster in it.",
+        one_of("auto", "float32"),
+    )
+    self_calibrate: bool = option(True, None, "Leave a panel with no built-in fit uncalibrated.")
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,7 @@ class Gating(Group):
     on: str | None = option(
         None,
         "RATE",
-        "The rate to use. By default garbled, or wrong when the panel is uncalibrated.",
+        "The rate to use. By default garbled, or wrong for a panel with no fit on labelled speech.",
         one_of("wrong", "garbled"),
     )
     max_wrong: float | None = option(None, "R", "Fail if the observed wrong rate is above R.", SHARE)
@@ -248,6 +255,8 @@ class _Listening(TypedDict, total=False):
     ci_english: bool
     cache: bool
     threshold: float | None
+    precision: str
+    self_calibrate: bool
 
 
 class CollectKeywords(_Run, total=False):

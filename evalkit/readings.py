@@ -60,6 +60,20 @@ class PhoneScores:
     """The likeliest of those."""
     letters_logp: float | None = None
     """Of the word's spelling, where the model also has a head for letters."""
+    lost_nats: float = 0.0
+    """How much likelier the audio is without the word, or without one digit or letter of it."""
+    letters_lost_nats: float | None = None
+    misfit_nats: float = 0.0
+    """How much likelier the word's own frames are as whatever was heard in them."""
+
+
+@dataclass(frozen=True)
+class OtherReadingFit:
+    """A reading that suits some other sentence, and how much likelier it is than those that suit this one."""
+
+    name: str
+    ruled_out: bool
+    nats: float
 
 
 @dataclass(frozen=True)
@@ -76,6 +90,49 @@ class WordPhones:
     """The same after the last word."""
     heard_at_s: tuple[float, ...] = ()
     """When each of `heard` begins."""
+    guessed: bool = False
+    """Whether no dictionary gave the pronunciation."""
+    other_reading: OtherReadingFit | None = None
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Words of the text that a gap sounds like."""
+
+    first: int
+    count: int
+    whole: bool
+    """False for only the start of a word."""
+    nats: float
+    """How much likelier that is than no speech."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What lies between two words, or before the first or after the last."""
+
+    phones: tuple[str, ...] = ()
+    at_s: float | None = None
+    nats: float = 0.0
+    """How unlikely it is that there is no phone here."""
+    vowel_nats: float = 0.0
+    """The same for no vowel."""
+    voiced_s: float = 0.0
+    """How long a voice sounds here, apart from the words on either side."""
+    copy: Copy | None = None
+    letters_nats: float | None = None
+    """The same as `nats`, where the model also has a head for letters."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How the clip ends."""
+
+    at_s: float
+    level_db: float
+    """Just before the sound stops, against the clip's loudest."""
+    cut_nats: float = 0.0
+    """How much likelier the audio is with only the start of the last word."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +143,10 @@ class PhonemeReading:
     words: tuple[WordPhones, ...] = ()
     abstained: str | None = None
     """Why this listener cannot judge the text."""
+    gaps: tuple[Gap, ...] = ()
+    """One before each word, and one after the last. None in readings of version 1."""
+    ending: Ending | None = None
+    mandarin: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,3 +167,7 @@ class Reading:
     """Why a folded reading was replaced by one from the full window."""
     warnings: tuple[str, ...] = ()
     """What looks amiss at the seams between the sample's chunks."""
+
+    @property
+    def is_mandarin(self) -> bool:
+        return bool(self.phonemes and self.phonemes.mandarin)

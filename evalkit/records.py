@@ -147,6 +147,8 @@ class Judgement:
     """Suspected faults at the seams between streamed chunks. They never change the verdict."""
     reread: bool = False
     """Whether Whisper read the clip again with its full window."""
+    measures: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """What optional listeners found, by exported column. It never changes the verdict."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +157,20 @@ class Result:
 
     sample: Sample
     judgement: Judgement
+
+
+@dataclass(frozen=True)
+class SelfCheck:
+    """How a self-calibrated panel did on the part of the kit that it was not fitted on."""
+
+    kit: str
+    """The kit's version, and a digest of the weights that the fit began from."""
+    good: int
+    good_failed: int
+    garbled: int
+    garbled_passed: int
+    deaf: Mapping[str, str]
+    """The models that could not tell one word from another, by role. They have no vote."""
 
 
 @dataclass(frozen=True)
@@ -172,6 +188,8 @@ class PanelInfo:
     """False when the CI judge's result is an estimate."""
     calibration: str
     calibrated: bool
+    """Whether its weights were fitted on labelled speech, for these models."""
+    self_check: SelfCheck | None = None
 
     @property
     def default_rate(self) -> Rate:

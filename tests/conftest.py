@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 from scripted_server import ScriptedServer
@@ -94,6 +95,14 @@ def small_judge():
     from evalkit.workflows.judge.job import Judge, JudgeOptions
 
     return Judge(JudgeOptions(panel="small", progress=False))
+
+
+@pytest.fixture(scope="session")
+def float32_judge(small_judge):
+    """The same without bfloat16, whose rounding would hide a small fault of the arithmetic."""
+    if small_judge.load().listeners["forced"].identity["dtype"] != "bfloat16":
+        return small_judge
+    return type(small_judge)(replace(small_judge.options, precision="float32"))
 
 
 @pytest.fixture

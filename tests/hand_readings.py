@@ -6,7 +6,7 @@ import torch
 
 from evalkit.listeners.phonemes.frames import Vocabulary
 from evalkit.listeners.phonemes.scores import score_words
-from evalkit.readings import PhonemeReading, Reading, WordLikelihood
+from evalkit.readings import Reading, WordLikelihood
 from evalkit.text.align import align_words
 from evalkit.text.phones import ENGLISH_PHONES
 from evalkit.text.tokenized import tokenize
@@ -42,9 +42,7 @@ def peaky(tokens, vocabulary=ESPEAK_TOKENS, sureness=9.0):
 def phoneme_reading(text, tokens, vocabulary=ESPEAK_TOKENS, sureness=9.0):
     model = Vocabulary(vocabulary, blank=0)
     frames = model.frames(peaky(tokens, vocabulary, sureness))
-    return PhonemeReading(
-        frames.tokens, model.marks_tones, score_words(frames, tokenize(text).words, None, 0, 0.02)
-    )
+    return replace(score_words(frames, tokenize(text).words), marks_tones=model.marks_tones)
 
 
 def whisper_reading(text, transcript, logp=None):

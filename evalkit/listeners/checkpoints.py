@@ -12,7 +12,7 @@ from pathlib import Path
 from evalkit.errors import EvalkitError, ModelError
 
 MODEL_FILES = ("*.json", "*.safetensors", "*.bin")
-HEAD_WEIGHTS = Path(__file__).parent / "phonemes" / "data" / "phoneme-head.safetensors"
+HEADS = Path(__file__).parent / "phonemes" / "data"
 HEAD_MARK = "+head."
 
 
@@ -44,8 +44,8 @@ def find(name: str) -> Checkpoint:
 
 
 def head_revision() -> str:
-    """What evalkit's own phoneme head adds to the revision of its base."""
-    return HEAD_MARK + digest_files([HEAD_WEIGHTS])[:12]
+    """What evalkit's own phoneme heads add to the revision of their base."""
+    return HEAD_MARK + digest_files(sorted(HEADS.glob("*.safetensors")))[:12]
 
 
 def digest_files(paths: list[Path]) -> str:

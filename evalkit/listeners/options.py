@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from evalkit.listeners.panels import PANELS
+from evalkit.listeners.roles import ROLES
 from evalkit.options import Judging
 
 
@@ -12,9 +13,17 @@ class JudgeOptions(Judging):
 
     @property
     def models(self) -> dict[str, str]:
-        """The model in each role."""
-        chosen = {"forced": self.forced_model, "ci": self.ci_model, "phonemes": self.phoneme_model}
-        return {role: str(chosen[role] or own) for role, own in PANELS[self.panel].items()}
+        """The model in each of the panel's roles."""
+        return {role: self._named(role) or own for role, own in PANELS[self.panel].items()}
+
+    @property
+    def optional_models(self) -> dict[str, str]:
+        """The model of each optional listener that is to listen."""
+        optional = (role for role in ROLES.values() if role.optional)
+        return {role.name: model for role in optional if (model := self._named(role.name) or role.model)}
+
+    def _named(self, role: str) -> str:
+        return str(getattr(self, ROLES[role].option) or "")
 
     @property
     def settings(self) -> dict[str, str | bool]:

@@ -1,6 +1,5 @@
 """The panels, and what one is given. This module does not import torch."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -20,20 +19,21 @@ PANELS = {
     "turbo": {"forced": "openai/whisper-large-v3-turbo", "ci": CI_MODEL, "phonemes": OWN_HEAD},
     "small": {"forced": "openai/whisper-small", "ci": CI_MODEL, "phonemes": OWN_HEAD},
 }
-SEATS = ("forced", "ci")
-"""Those that a Whisper takes."""
+READINGS_VERSION = 2
+"""Raised when readings gain evidence that verdicts use, so that a run judged again is heard again."""
 REFERENCE_ENGINE = "openai-whisper"
-
-Asked = tuple["Speech", Sequence["TokenizedText"]]
-"""What a listener is given: a clip, and the texts in one language to set it against."""
 
 
 @dataclass(frozen=True)
 class Clip:
-    """Audio, and the texts in one language that it is set against."""
+    """Audio, and the texts in one language that it is compared with."""
 
     audio: "Audio"
     speech: "Speech"
     texts: tuple["TokenizedText", ...]
     faults: tuple[str | None, ...]
-    """For each text, what is wrong with the signal. Only the CI judge hears a broken clip."""
+    """For each text, what is wrong with the signal."""
+
+    def pairs(self, with_broken: bool) -> list[tuple["Speech", "TokenizedText"]]:
+        texts = zip(self.texts, self.faults, strict=True)
+        return [(self.speech, text) for text, fault in texts if with_broken or fault is None]

@@ -6,6 +6,8 @@ from typing import Any
 
 from evalkit.listeners.checkpoints import HEAD_MARK, find, head_revision
 from evalkit.listeners.options import JudgeOptions
+from evalkit.listeners.panels import READINGS_VERSION
+from evalkit.listeners.roles import ROLES
 
 
 def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions) -> str | None:
@@ -13,15 +15,24 @@ def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions)
 
     A hub model counts by its name, so the revision that heard the run stands. Files count by their content.
     """
+    settings = options.settings | {"readings_version": READINGS_VERSION}
     for key, record in reversed(list(panels.items())):
-        same_settings = all(record[name] == value for name, value in options.settings.items())
-        if same_settings and all(_is(record["seats"][seat], name) for seat, name in options.models.items()):
+        same_settings = all(record.get(name) == value for name, value in settings.items())
+        if same_settings and all(
+            same_model(record["seats"][role], name) for role, name in options.models.items()
+        ):
             return key
     return None
 
 
-def _is(seat: Mapping[str, Any], name: str) -> bool:
-    revision, mark, head = seat["revision"].partition(HEAD_MARK)
-    if seat["model"] != name or (mark and mark + head != head_revision()):
+def recorded_options(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that name the panel of a run's record."""
+    models = {ROLES[role].option: identity["model"] for role, identity in record["seats"].items()}
+    return models | {name: record[name] for name in JudgeOptions().settings}
+
+
+def same_model(identity: Mapping[str, Any], name: str) -> bool:
+    revision, mark, head = identity["revision"].partition(HEAD_MARK)
+    if identity["model"] != name or (mark and mark + head != head_revision()):
         return False
     return not Path(name).exists() or find(name).revision == revision

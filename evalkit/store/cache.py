@@ -3,13 +3,16 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import Timeout
 from platformdirs import user_cache_path
 
 from evalkit.errors import InputError
-from evalkit.store.files import write_atomically
+from evalkit.store.files import lock_for, write_atomically
 
 
 def digest(*parts: object) -> str:
@@ -30,11 +33,33 @@ class Cache:
             return None
 
     def put(self, key: str, value: object) -> None:
-        if not self.enabled:
+        if self.enabled:
+            with self._writing(key):
+                write_atomically(self._path(key), json.dumps(value).encode())
+
+    @contextmanager
+    def making(self, key: str, on_waiting: Callable[[], None]) -> Iterator[None]:
+        """Keep other processes from making the same costly value at the same time."""
+        if not self.enabled or self.get(key) is not None:
+            yield
             return
+        lock = lock_for(self._path(key))
+        with self._writing(key):
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                on_waiting()
+                lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _writing(self, key: str) -> Iterator[None]:
         try:
             self._path(key).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._path(key), json.dumps(value).encode())
+            yield
         except OSError as error:
             raise InputError(
                 f"Cannot write to the cache {self.folder}: {error.strerror}. "

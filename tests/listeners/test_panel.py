@@ -13,7 +13,7 @@ from evalkit.workflows.judge.results import load_results
 
 
 @pytest.fixture(scope="module")
-def seats(tmp_path_factory):
+def models(tmp_path_factory):
     torch.manual_seed(0)
     folder = tmp_path_factory.mktemp("models")
     return {
@@ -38,10 +38,10 @@ def encoder_passes(monkeypatch):
 
 
 def test_the_full_panels_architectures_run_and_add_to_another_panels_readings(
-    seats, judge_clips, small_judge, voice, tmp_path
+    models, judge_clips, small_judge, voice, tmp_path
 ):
     assert len(VOCABULARY) == 392
-    judged = judge_clips({"a": (voice.speak("London.", 0), "London")}, using=Judge(JudgeOptions(**seats)))
+    judged = judge_clips({"a": (voice.speak("London.", 0), "London")}, using=Judge(JudgeOptions(**models)))
     assert judged["a"].verdict == "wrong"
     assert judged["a"].tone_tags is not None
     small_judge.judge(RunFolder.open(tmp_path / "clips"))
@@ -65,10 +65,10 @@ def test_the_cache_tells_texts_and_pronunciations_apart(small_judge, judge_clips
 
 
 def test_no_cache_listens_afresh_and_stores_nothing(
-    seats, judge_clips, voice, encoder_passes, tmp_path, monkeypatch
+    models, judge_clips, voice, encoder_passes, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("EVALKIT_CACHE_DIR", str(tmp_path / "cache"))
-    judge = Judge(JudgeOptions(**seats, cache=False, exact=True))
+    judge = Judge(JudgeOptions(**models, cache=False, exact=True))
     judge_clips({"a": (voice.speak("London.", 0), "London")}, using=judge)
     judge.judge(RunFolder.open(tmp_path / "clips"))
     assert encoder_passes == [1] * 4
@@ -83,17 +83,17 @@ def test_the_reference_engine_makes_the_ci_judge_exact(judge_clips, voice, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("seat", "make", "cause"),
+    ("role", "make", "cause"),
     [
-        ("forced_model", lambda folder, seats: str(folder), "no config.json"),
-        ("forced_model", lambda folder, seats: seats["phoneme_model"], "takes a Whisper"),
-        ("ci_model", lambda folder, seats: random_whisper(folder, 80, 51_864), "English-only"),
-        ("phoneme_model", lambda folder, seats: random_ctc(folder, ["<pad>", *"ABCDEFG"]), "neither IPA"),
+        ("forced_model", lambda folder, models: str(folder), "no config.json"),
+        ("forced_model", lambda folder, models: models["phoneme_model"], "takes a Whisper"),
+        ("ci_model", lambda folder, models: random_whisper(folder, 80, 51_864), "English-only"),
+        ("phoneme_model", lambda folder, models: random_ctc(folder, ["<pad>", *"ABCDEFG"]), "neither IPA"),
     ],
 )
-def test_a_model_that_cannot_be_used_is_an_error_that_names_the_panels(seats, tmp_path, seat, make, cause):
+def test_a_model_that_cannot_be_used_is_an_error_that_names_the_panels(models, tmp_path, role, make, cause):
     with pytest.raises(ModelError, match=f"{cause}.*--panel turbo or --panel small"):
-        Judge(JudgeOptions(**seats | {seat: make(tmp_path, seats)})).load()
+        Judge(JudgeOptions(**models | {role: make(tmp_path, models)})).load()
 
 
 @pytest.mark.parametrize("option", [{"panel": "huge"}, {"engine": "ggml"}, {"device": "gpu"}])

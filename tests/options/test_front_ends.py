@@ -38,6 +38,7 @@ WITH_KEYWORDS = (
 EXAMPLES = {"shard": "1/2", "device": "cpu", "panel": "small", "protocol": "openai-chat", "threshold": 0.7}
 EXAMPLES |= {
     "engine": "openai-whisper",
+    "precision": "float32",
     "tags": {"gpu": "none"},
     "extra_body": {"speed": 1.5, "style": "calm"},
 }

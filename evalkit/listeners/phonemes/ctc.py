@@ -7,17 +7,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import ctc_loss, pad
-from torchaudio.functional import forced_align, merge_tokens
+from torch.nn.functional import ctc_loss
 
 Spelling = tuple[frozenset[int], ...]
 
+ANYTHING: Spelling = (frozenset(),)
+"""The spelling of a word whose sounds are unknown. It takes whatever its neighbours do not."""
 REACH_FRAMES = 20
 """A word is scored on the frames up to its neighbours, or this far into a pause."""
 LOWEST_LOGP = -200.0
 UNHEARD_LOGP = -15.0
+STRAY_NATS = 3.0
+"""The price per frame of a sound between two words. It keeps added speech from displacing the words."""
+ANYTHING_NATS = 1.0
+MAX_ALIGNMENTS = 3
+MAX_CUT_LABELS = 30
 
 
 @dataclass(frozen=True)
@@ -47,47 +54,110 @@ def likelihoods(logp: Tensor, spellings: Sequence[Spelling]) -> Tensor:
 
 def place_words(logp: Tensor, words: Sequence[Sequence[Spelling]]) -> list[Placement]:
     """Align the words with their first spellings, choose the best spelling in each place, and align again."""
-    first = _place(logp, words, [0] * len(words))
-    choices = [placement.choice for placement in first]
-    return _place(logp, words, choices) if any(choices) else first
-
-
-def _place(logp: Tensor, words: Sequence[Sequence[Spelling]], choices: Sequence[int]) -> list[Placement]:
-    spans = _align(logp, [spellings[choice] for spellings, choice in zip(words, choices, strict=True)])
+    choices = [0] * len(words)
+    for _ in range(MAX_ALIGNMENTS):
+        aligned = choices
+        spans = _align(logp, [spellings[choice] for spellings, choice in zip(words, aligned, strict=True)])
+        rooms = _rooms(spans, len(logp))
+        choices = [_best(logp[room.start : room.stop], own) for own, room in zip(words, rooms, strict=True)]
+        if choices == aligned:
+            break
     placements = []
-    for index, (spellings, span) in enumerate(zip(words, spans, strict=True)):
-        start = max([span.start - REACH_FRAMES, 0, *(other.stop for other in spans[:index][-1:])])
-        later = (other.start for other in spans[index + 1 :] if other)
-        stop = min(span.stop + REACH_FRAMES, next(later, len(logp)))
-        scores = likelihoods(logp[start:stop], spellings)
-        placements.append(Placement(int(scores.argmax()), span, range(start, stop), tuple(scores.tolist())))
+    for spellings, span, room in zip(words, spans, rooms, strict=True):
+        window = range(max(span.start - REACH_FRAMES, room.start), min(span.stop + REACH_FRAMES, room.stop))
+        scores = likelihoods(logp[window.start : window.stop], spellings)
+        placements.append(Placement(int(scores.argmax()), span, window, tuple(scores.tolist())))
     return placements
 
 
+def gains_without(logp: Tensor, words: Sequence[Spelling], placements: Sequence[Placement]) -> list[float]:
+    """How much likelier each word's neighbours are without it. A lost word is aligned to their sounds."""
+    gains = []
+    for index in range(len(words)):
+        first, last = max(index - 1, 0), min(index + 1, len(words) - 1)
+        before, after = words[first] * (first < index), words[last] * (last > index)
+        frames = logp[placements[first].window.start : placements[last].window.stop]
+        with_it, without = likelihoods(frames, [before + words[index] + after, before + after]).tolist()
+        gains.append(round(without - with_it, 2))
+    return gains
+
+
+def gain_of_a_start(logp: Tensor, spelling: Spelling) -> float:
+    """How much likelier these frames are with only the start of a word."""
+    sizes = range(max(len(spelling) - MAX_CUT_LABELS, 0), len(spelling) + 1)
+    *starts, whole = likelihoods(logp, [spelling[:size] for size in sizes]).tolist()
+    return round(max(starts, default=whole) - whole, 2)
+
+
+def gaps_between(placements: Sequence[Placement], frames: int) -> list[range]:
+    """The frames before each word, and after the last."""
+    edges = [0, *(edge for place in placements for edge in (place.frames.start, place.frames.stop)), frames]
+    return list(map(range, edges[::2], edges[1::2]))
+
+
+def _best(logp: Tensor, spellings: Sequence[Spelling]) -> int:
+    return int(likelihoods(logp, spellings).argmax()) if len(spellings) > 1 else 0
+
+
+def _rooms(spans: Sequence[range], frames: int) -> list[range]:
+    """Each word's frames, with all those up to its neighbours."""
+    stops = [frames]
+    for span in reversed(spans[1:]):
+        stops.append(span.start if span else stops[-1])
+    return list(map(range, [0, *(span.stop for span in spans)], reversed(stops)))
+
+
 def _align(logp: Tensor, words: Sequence[Spelling]) -> list[range]:
-    """Each word's frames. Words for which a clip is too short get an empty range at its end."""
+    """Each word's frames. Words for which a clip is too short get an empty range at its end.
+
+    torchaudio's forced alignment allows only blanks between words, so a word said twice is spread over both.
+    """
     merged, targets = _merge_labels(logp, words)
     labels = [label for target in targets for label in target]
     if not labels:
         return [range(0)] * len(words)
+    between = torch.maximum(logp[:, 0], logp[:, 1:].amax(1) - STRAY_NATS)
+    scores = torch.column_stack([merged, between]).numpy()
     lacking = len(labels) + sum(a == b for a, b in pairwise(labels)) - len(logp)
-    merged = pad(merged, (0, 0, 0, max(lacking, 0)), value=UNHEARD_LOGP)
-    path, scores = forced_align(merged[None].contiguous(), torch.tensor([labels]))
-    tokens = merge_tokens(path[0], scores[0])
+    scores = np.pad(scores, ((0, max(lacking, 0)), (0, 0)), constant_values=UNHEARD_LOGP)
+    edges = list(accumulate(map(len, words), initial=0))
+    states = np.zeros(2 * len(labels) + 1, dtype=int)
+    states[1::2], states[2 * np.array(edges)] = labels, merged.shape[1]
+    path = _best_path(scores, states)
     spans = []
-    for first, after in pairwise(accumulate(map(len, words), initial=0)):
-        stop = tokens[after - 1].end if after else 0
-        spans.append(
-            range(min(tokens[first].start if after > first else stop, len(logp)), min(stop, len(logp)))
-        )
+    for first, after in pairwise(edges):
+        start, stop = np.searchsorted(path, [2 * first + 1, 2 * after]).clip(max=len(logp)).tolist()
+        spans.append(range(min(start, stop), stop))
     return spans
+
+
+def _best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """Viterbi's state in each frame. `states` holds each one's column: blanks and labels by turns."""
+    jump = np.full(len(states), -np.inf)
+    jump[3::2] = np.where(states[3::2] == states[1:-2:2], -np.inf, 0.0)
+    arrivals = np.full((3, len(states)), -np.inf)
+    total = np.full(len(states), -np.inf)
+    total[0] = 0.0
+    steps = np.empty((len(scores), len(states)), dtype=np.int8)
+    for frame, row in enumerate(scores):
+        arrivals[0], arrivals[1, 1:], arrivals[2, 2:] = total, total[:-1], total[:-2] + jump[2:]
+        steps[frame] = arrivals.argmax(0)
+        total = arrivals.max(0) + row[states]
+    state = len(states) - 2 + int(total[-2:].argmax())
+    path = np.empty(len(scores), dtype=int)
+    for frame in reversed(range(len(scores))):
+        path[frame] = state
+        state -= int(steps[frame, state])
+    return path
 
 
 def _merge_labels(logp: Tensor, spellings: Sequence[Spelling]) -> tuple[Tensor, list[list[int]]]:
     """A column for each distinct label, and the spellings in those columns."""
     columns = {frozenset([0]): 0}
     targets = [[columns.setdefault(label, len(columns)) for label in spelling] for spelling in spellings]
-    members = torch.zeros(logp.shape[1], len(columns), dtype=torch.float64)
+    members = np.zeros((logp.shape[1], len(columns)))
     for label, column in columns.items():
         members[list(label), column] = 1.0
-    return (logp.double().exp() @ members).clamp_min(1e-30).log().float(), targets
+    if (column := columns.get(ANYTHING[0], 0)) > 0:
+        members[0, column], members[1:, column] = 0.99, np.exp(-ANYTHING_NATS)
+    return (logp.double().exp() @ torch.from_numpy(members)).clamp_min(1e-30).log().float(), targets

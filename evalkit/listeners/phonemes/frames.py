@@ -1,14 +1,14 @@
-"""Any CTC phoneme model's output, restated over the English phones."""
+"""A CTC phoneme model's output over one language's phones. Any model's can be restated in English ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 import torch
 from torch import Tensor
 
+from evalkit.listeners.phonemes.sounds import ENGLISH, SoundSystem
 from evalkit.text.phones import (
-    ENGLISH_PHONES,
     Phones,
     from_arpabet,
     has_tone_tag,
@@ -16,22 +16,38 @@ from evalkit.text.phones import (
     split_phones,
 )
 
-COLUMNS = {phone: column for column, phone in enumerate(ENGLISH_PHONES, start=1)}
-"""Column 0 is the blank."""
+COLUMNS = ENGLISH.columns
 
 
 @dataclass(frozen=True)
 class PhoneFrames:
+    sounds: SoundSystem
     logp: Tensor
     """A row for each frame, and one more for each further phone of a token such as `ɑːɹ`."""
     frame_of_row: tuple[int, ...]
     tokens: tuple[str, ...]
     """The greedy decoding, in the model's own tokens."""
+    frame_s: float = 0.02
+    offset_s: float = 0.0
+
+    @classmethod
+    def of_head(cls, sounds: SoundSystem, logp: Tensor) -> "PhoneFrames":
+        """From a model whose tokens are these phones."""
+        frames = cls(sounds, logp, tuple(range(len(logp))), ())
+        return replace(frames, tokens=tuple(phone for _, phone in frames.greedy()))
 
     def greedy(self) -> list[tuple[int, str]]:
-        """The greedy decoding in English phones, each with its row."""
+        """The greedy decoding, each phone with its row."""
         runs = groupby(enumerate(self.logp.argmax(1).tolist()), key=lambda pair: pair[1])
-        return [(next(run)[0], ENGLISH_PHONES[column - 1]) for column, run in runs if column]
+        return [(next(run)[0], self.sounds.phones[column - 1]) for column, run in runs if column]
+
+    def time_s(self, row: int) -> float:
+        """When a row begins in the speech that was heard. One past the last row is its end."""
+        rows = self.frame_of_row
+        return self.frame_s * (rows[row] if row < len(rows) else rows[-1] + 1)
+
+    def clip_time_s(self, row: int) -> float:
+        return round(max(self.offset_s + self.time_s(row), 0.0), 2)
 
 
 class Vocabulary:
@@ -71,7 +87,10 @@ class Vocabulary:
         if self._by_letter:
             self._join_letters(chances, sounded)
         return PhoneFrames(
-            chances.clamp_min(1e-30).log(), frames, tuple(self._tokens[token] for token, _ in sounded)
+            ENGLISH,
+            chances.clamp_min(1e-30).log(),
+            frames,
+            tuple(self._tokens[token] for token, _ in sounded),
         )
 
     def _join_letters(self, chances: Tensor, runs: list[tuple[int, list[int]]]) -> None:

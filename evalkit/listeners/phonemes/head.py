@@ -1,9 +1,10 @@
-"""evalkit's own phoneme head: a small CTC network on the middle layers of a frozen wav2vec2-base-960h.
+"""evalkit's own phoneme heads: small CTC networks on the middle layers of a frozen wav2vec2-base-960h.
 
-`tools/train_head.py` makes its weights.
+`tools/train_head.py` and `tools/train_mandarin_head.py` make their weights.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -11,52 +12,73 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu, layer_norm
 
-from evalkit.listeners.checkpoints import HEAD_WEIGHTS, Checkpoint, digest_files
+from evalkit.listeners.checkpoints import HEADS, Checkpoint, digest_files
 from evalkit.listeners.panels import OWN_HEAD
-from evalkit.text.phones import ENGLISH_PHONES
+from evalkit.text.mandarin.phones import MANDARIN_PHONES
+from evalkit.text.phones import ENGLISH_PHONES, Phones
 
-BASE_MODEL = OWN_HEAD
 BASE_WEIGHTS_DIGEST = "40e703c63c450360fe7791479d037ab9c9a37c3b"
-WEIGHTS = HEAD_WEIGHTS
-LAYERS = (6, 7, 8, 9)
-"""Later layers have turned sounds into spelling."""
-TOKENS = ("<blank>", *ENGLISH_PHONES)
 BASE_WIDTH = 768
 WIDTH = 256
 CONTEXT_FRAMES = 5
-"""Kept short, so that the head hears sounds and cannot learn to repair words."""
+"""Kept short, so that a head hears sounds and cannot learn to repair words."""
 DROPOUT = 0.2
 
 
+@dataclass(frozen=True)
+class HeadDesign:
+    weights: Path
+    phones: Phones
+    """Its outputs, after the blank."""
+    layers: tuple[int, ...]
+    """Later layers of the base model have turned sounds into English spelling."""
+    dilations: tuple[int, ...] = ()
+    """Of further convolutions, for sounds that take longer than `CONTEXT_FRAMES`."""
+
+    def features(self, hidden_states: Sequence[Tensor]) -> Tensor:
+        """The base model's hidden states as (clip, frame, layer, width), each normalised."""
+        return layer_norm(torch.stack([hidden_states[layer] for layer in self.layers], dim=2), (BASE_WIDTH,))
+
+
+ENGLISH_HEAD = HeadDesign(HEADS / "phoneme-head.safetensors", ENGLISH_PHONES, (6, 7, 8, 9))
+MANDARIN_HEAD = HeadDesign(HEADS / "mandarin-head.safetensors", MANDARIN_PHONES, (3, 5, 6, 7, 8), (2, 2))
+
+
 def fits(checkpoint: Checkpoint) -> bool:
-    """Whether the head was trained on this model: by its hub name, or a folder with its weights."""
+    """Whether the heads were trained on this model: by its hub name, or a folder with its weights."""
     weights = Path(checkpoint.name) / "model.safetensors"
-    return checkpoint.name == BASE_MODEL or (
+    return checkpoint.name == OWN_HEAD or (
         weights.is_file() and digest_files([weights]) == BASE_WEIGHTS_DIGEST
     )
 
 
-def head_input(hidden_states: Sequence[Tensor]) -> Tensor:
-    """The base model's hidden states as (clip, frame, layer, width), each normalised."""
-    return layer_norm(torch.stack([hidden_states[layer] for layer in LAYERS], dim=2), (BASE_WIDTH,))
-
-
 class PhonemeHead(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, design: HeadDesign) -> None:
         super().__init__()
-        self.mix = nn.Parameter(torch.full((len(LAYERS), BASE_WIDTH), 1 / len(LAYERS)))
+        self.design = design
+        self.mix = nn.Parameter(torch.full((len(design.layers), BASE_WIDTH), 1 / len(design.layers)))
         self.project = nn.Linear(BASE_WIDTH, WIDTH)
-        self.context = nn.Conv1d(WIDTH, WIDTH, CONTEXT_FRAMES, padding="same")
-        self.output = nn.Linear(WIDTH, len(TOKENS))
+        self.context = _convolution(1)
+        self.further = nn.ModuleList(map(_convolution, design.dilations))
+        self.output = nn.Linear(WIDTH, len(design.phones) + 1)
 
     @classmethod
-    def trained(cls) -> "PhonemeHead":
-        head = cls()
-        head.load_state_dict(load_file(WEIGHTS))
+    def trained(cls, design: HeadDesign) -> "PhonemeHead":
+        head = cls(design)
+        head.load_state_dict(load_file(design.weights))
         return head.eval()
 
     def forward(self, features: Tensor) -> Tensor:
-        """Log-probabilities of `TOKENS` for each frame of `head_input`."""
-        hidden = gelu(self.project(dropout((features * self.mix).sum(2), DROPOUT, self.training)))
-        hidden = hidden + gelu(self.context(hidden.transpose(1, 2))).transpose(1, 2)
-        return self.output(dropout(hidden, DROPOUT, self.training)).log_softmax(-1)
+        """Log-probabilities of the blank and the phones, for each frame of `HeadDesign.features`."""
+        hidden = gelu(self.project(self._dropout((features * self.mix.to(features.dtype)).sum(2))))
+        hidden = hidden + gelu(self.context(hidden.mT)).mT
+        for convolution in self.further:
+            hidden = hidden + gelu(convolution(self._dropout(layer_norm(hidden, (WIDTH,))).mT)).mT
+        return self.output(self._dropout(hidden)).float().log_softmax(-1)
+
+    def _dropout(self, values: Tensor) -> Tensor:
+        return dropout(values, DROPOUT, self.training)
+
+
+def _convolution(dilation: int) -> nn.Conv1d:
+    return nn.Conv1d(WIDTH, WIDTH, CONTEXT_FRAMES, padding=CONTEXT_FRAMES // 2 * dilation, dilation=dilation)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,17 @@ from evalkit.audio.speech import Speech, split_at_pauses
 from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import Checkpoint, head_revision, loading
 from evalkit.listeners.determinism import deterministic
-from evalkit.listeners.panels import Asked
-from evalkit.listeners.phonemes import head as phoneme_head
-from evalkit.listeners.phonemes.ctc import place_words
 from evalkit.listeners.phonemes.frames import PhoneFrames, Vocabulary
+from evalkit.listeners.phonemes.head import ENGLISH_HEAD, MANDARIN_HEAD, PhonemeHead, fits
+from evalkit.listeners.phonemes.letters import with_letters
 from evalkit.listeners.phonemes.network import PhonemeNetwork
 from evalkit.listeners.phonemes.scores import score_words
+from evalkit.listeners.phonemes.sounds import ENGLISH, MANDARIN
+from evalkit.listeners.phonemes.voicing import Voicing
+from evalkit.listeners.roles import Asked
 from evalkit.readings import PhonemeReading
-from evalkit.text.tokenized import TokenizedText
+from evalkit.text.mandarin.phones import nearest_english
+from evalkit.text.tokenized import TokenizedText, Word
 
 LONGEST_S = 30.0
 ENOUGH_SOUNDS = 30
@@ -30,7 +34,7 @@ ENOUGH_SOUNDS = 30
 
 
 class PhonemeListener:
-    """Any hub CTC phoneme model, or evalkit's own head when the checkpoint is that head's base."""
+    """Any hub CTC phoneme model, or evalkit's own heads when the checkpoint is their base."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.name = checkpoint.name
@@ -43,28 +47,26 @@ class PhonemeListener:
             by_id = {index: token for token, index in ids.items()}
         config = model.config
         self._tokens = [by_id.get(index, "<unk>") for index in range(config.vocab_size)]
-        self._head: phoneme_head.PhonemeHead | None = None
-        if phoneme_head.fits(checkpoint):
-            self._head = phoneme_head.PhonemeHead.trained()
-            self.revision += head_revision()
-            self._vocabulary = Vocabulary(phoneme_head.TOKENS, blank=0)
-        else:
-            self._vocabulary = Vocabulary(self._tokens, blank=config.pad_token_id)
-        if len(self._vocabulary.sounds) < ENOUGH_SOUNDS:
+        self._has_heads = fits(checkpoint)
+        self.revision += head_revision() * self._has_heads
+        self._vocabulary = Vocabulary(self._tokens, blank=config.pad_token_id)
+        if not self._has_heads and len(self._vocabulary.sounds) < ENOUGH_SOUNDS:
             raise ModelError(
                 f"cannot use {self.name}: its vocab.json holds neither IPA nor ARPAbet phonemes."
             )
-        self._network = PhonemeNetwork(model, extractor, self._head)
+        heads = [PhonemeHead.trained(design) for design in (ENGLISH_HEAD, MANDARIN_HEAD) if self._has_heads]
+        self._network = PhonemeNetwork(model, extractor, heads)
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {"model": self.name, "revision": self.revision}
+        precision = str(self._network.precision).removeprefix("torch.")
+        return {"model": self.name, "revision": self.revision, "dtype": precision}
 
     def gpu_bytes(self) -> int:
         return sum(weights.nbytes for weights in self._network.parameters())
 
-    def move(self, device: torch.device) -> None:
-        self._network.move(device)
+    def move(self, device: torch.device, precision: torch.dtype = torch.float32) -> None:
+        self._network.move(device, precision)
 
     @deterministic()
     @torch.inference_mode()
@@ -72,39 +74,52 @@ class PhonemeListener:
         """A reading for each text of each clip."""
         pieces = [split_at_pauses(speech, LONGEST_S) for speech, _ in clips]
         heard = iter(self._network.listen([piece.samples for own in pieces for piece in own]))
+        return [
+            self._read_clip(
+                speech, texts, [torch.cat(side) for side in zip(*islice(heard, len(own)), strict=True)]
+            )
+            for (speech, texts), own in zip(clips, pieces, strict=True)
+        ]
+
+    def _read_clip(
+        self, speech: Speech, texts: Sequence[TokenizedText], outputs: Sequence[Tensor]
+    ) -> list[PhonemeReading]:
+        own, *heads = outputs
+        mandarin = texts[0].is_mandarin
+        if heads:
+            frames = (
+                PhoneFrames.of_head(MANDARIN, heads[1])
+                if mandarin
+                else PhoneFrames.of_head(ENGLISH, heads[0])
+            )
+        else:
+            frames = self._vocabulary.frames(own)
+        frames = replace(frames, frame_s=speech.duration_s / len(own), offset_s=speech.offset_s)
+        voicing, tones = Voicing(speech.samples), not heads and self._vocabulary.marks_tones
         readings = []
-        for (speech, texts), parts in zip(clips, pieces, strict=True):
-            phones, own = (torch.cat(side) for side in zip(*islice(heard, len(parts)), strict=True))
-            frames = self._vocabulary.frames(phones)
-            readings.append([self._read_text(speech, frames, own, tokenized) for tokenized in texts])
+        for text in texts:
+            if reason := _cannot_judge(text):
+                readings.append(PhonemeReading(frames.tokens, tones, abstained=reason, mandarin=mandarin))
+                continue
+            spoken = (
+                [_in_english_phones(word) for word in text.words] if mandarin and not heads else text.words
+            )
+            reading = replace(score_words(frames, spoken, voicing), marks_tones=tones, mandarin=mandarin)
+            readings.append(
+                with_letters(reading, own, self._tokens, text) if heads and not mandarin else reading
+            )
         return readings
 
-    def _read_text(
-        self, speech: Speech, frames: PhoneFrames, own: Tensor, tokenized: TokenizedText
-    ) -> PhonemeReading:
-        tones = self._vocabulary.marks_tones
-        if reason := _cannot_judge(tokenized):
-            return PhonemeReading(frames.tokens, tones, abstained=reason)
-        letters = self._letter_scores(own, tokenized) if self._head is not None else None
-        words = score_words(frames, tokenized.words, letters, speech.offset_s, speech.duration_s / len(own))
-        return PhonemeReading(frames.tokens, tones, words)
 
-    def _letter_scores(self, logp: Tensor, tokenized: TokenizedText) -> list[float]:
-        """The likelihood of each word's spelling, with spaces and apostrophes counted as blanks."""
-        letters = {token.lower(): index for index, token in enumerate(self._tokens) if token.isalpha()}
-        logp = logp.clone()
-        logp[:, 0] = logp[:, [i for i in range(len(self._tokens)) if i not in letters.values()]].logsumexp(1)
-        words = [
-            [tuple(frozenset([letters[char]]) for char in form if char in letters) for form in word.forms]
-            for word in tokenized.words
-        ]
-        return [round(max(place.logps), 3) for place in place_words(logp, words)]
+def _in_english_phones(word: Word) -> Word:
+    return replace(word, pronunciations=tuple(map(nearest_english, word.pronunciations)), guessed=True)
 
 
-def _cannot_judge(tokenized: TokenizedText) -> str | None:
-    if not tokenized.is_english:
-        return "it judges English only"
-    if not tokenized.words:
+def _cannot_judge(text: TokenizedText) -> str | None:
+    if not (text.is_english or text.is_mandarin):
+        return "it judges English and Mandarin only"
+    if not text.words:
         return "the text has no words"
-    unknown = next((word.written for word in tokenized.words if not word.pronunciations), None)
-    return f"no pronunciation for {unknown}" if unknown else None
+    unknown = [word.written for word in text.words if not word.pronunciations]
+    tolerated = len(text.words) - 1 if text.is_mandarin else 0
+    return f"no pronunciation for {unknown[0]}" if len(unknown) > tolerated else None

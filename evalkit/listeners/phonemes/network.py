@@ -11,7 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from evalkit.audio.speech import RATE
 from evalkit.listeners.batches import Batcher
-from evalkit.listeners.phonemes.head import PhonemeHead, head_input
+from evalkit.listeners.phonemes.head import PhonemeHead
+from evalkit.listeners.precision import to_bfloat16
 
 SHORTEST_SAMPLES = 1_600
 BATCH_SECONDS = {"cpu": 16, "cuda": 240}
@@ -24,9 +25,9 @@ class PhonemeNetwork(nn.Module):
     mask. A model of another architecture is left whole, and hears one clip at a time.
     """
 
-    def __init__(self, model: Any, extractor: Any, head: PhonemeHead | None) -> None:
+    def __init__(self, model: Any, extractor: Any, heads: Sequence[PhonemeHead]) -> None:
         super().__init__()
-        self._model, self._extractor, self._head = model, extractor, head
+        self._model, self._extractor, self._heads = model, extractor, nn.ModuleList(heads)
         self._convolutions: nn.Module | None = None
         if model.config.model_type == "wav2vec2" and not model.config.add_adapter:
             base = model.wav2vec2
@@ -36,26 +37,31 @@ class PhonemeNetwork(nn.Module):
                 parametrize.remove_parametrizations(module, "weight")
         self.move(torch.device("cpu"))
 
-    def move(self, device: torch.device) -> None:
+    def move(self, device: torch.device, precision: torch.dtype = torch.float32) -> None:
         self.to(device)
+        self.precision = torch.float32 if self._convolutions is None else precision
+        if self._convolutions is not None and precision == torch.bfloat16:
+            to_bfloat16(self._convolutions, precision, keep=("conv_layers.0.conv",))
+            to_bfloat16(self._model.wav2vec2, torch.float32)
         self._device = device
         self._batcher = Batcher(0 if self._convolutions is None else BATCH_SECONDS[device.type] * RATE)
 
-    def listen(self, clips: Sequence[np.ndarray]) -> list[tuple[Tensor, Tensor]]:
-        """For each clip, log-probabilities of phonemes and of the model's own tokens, on the CPU."""
+    def listen(self, clips: Sequence[np.ndarray]) -> list[tuple[Tensor, ...]]:
+        """For each clip, log-probabilities of the model's own tokens and then of each head's, on the CPU."""
         padded = [np.pad(clip, (0, max(SHORTEST_SAMPLES - len(clip), 0))) for clip in clips]
         return self._batcher.map(self._listen, padded, [len(clip) for clip in padded])
 
-    def _listen(self, clips: Sequence[np.ndarray]) -> list[tuple[Tensor, Tensor]]:
+    def _listen(self, clips: Sequence[np.ndarray]) -> list[tuple[Tensor, ...]]:
         inputs, counts = self._inputs(clips)
-        output = self._model(**inputs, output_hidden_states=self._head is not None)
-        own = [logp[:count] for logp, count in zip(output.logits.log_softmax(-1).cpu(), counts, strict=True)]
-        if self._head is None:
-            return list(zip(own, own, strict=True))
-        features = zip(head_input(output.hidden_states), counts, strict=True)
-        return list(
-            zip((self._head(row[None, :count])[0].cpu() for row, count in features), own, strict=True)
-        )
+        output = self._model(**inputs, output_hidden_states=bool(self._heads))
+        heard = [
+            [logp[:count] for logp, count in zip(output.logits.log_softmax(-1).cpu(), counts, strict=True)]
+        ]
+        head: Any
+        for head in self._heads:
+            features = zip(head.design.features(output.hidden_states), counts, strict=True)
+            heard.append([head(row[None, :count])[0].cpu() for row, count in features])
+        return list(zip(*heard, strict=True))
 
     def _inputs(self, clips: Sequence[np.ndarray]) -> tuple[dict[str, Tensor], Sequence[int | None]]:
         """The model's arguments, and how many frames of each row are the clip's."""
@@ -64,7 +70,7 @@ class PhonemeNetwork(nn.Module):
         ]
         if self._convolutions is None:
             return dict(each[0]), [None]
-        frames = [self._convolutions(own.input_values)[0].T for own in each]
+        frames = [self._convolutions(own.input_values)[0].T.float() for own in each]
         mask = pad_sequence([torch.ones(len(clip), dtype=torch.long) for clip in clips], batch_first=True)
         values = pad_sequence(frames, batch_first=True).transpose(1, 2)
         return {"input_values": values, "attention_mask": mask.to(self._device)}, [len(own) for own in frames]

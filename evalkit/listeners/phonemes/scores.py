@@ -1,81 +1,126 @@
 """Each word of a text, scored against the phones that were heard."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from evalkit.listeners.phonemes.ctc import Placement, Spelling, likelihoods, place_words
-from evalkit.listeners.phonemes.frames import COLUMNS, PhoneFrames
-from evalkit.readings import PhoneScores, WordPhones
-from evalkit.text.english.tolerance import accepted, may_drop, shortenings, ways_to_say
-from evalkit.text.phones import ENGLISH_PHONES, Phones
+from evalkit.listeners.phonemes.ctc import (
+    ANYTHING,
+    Placement,
+    gain_of_a_start,
+    gains_without,
+    gaps_between,
+    likelihoods,
+    place_words,
+)
+from evalkit.listeners.phonemes.frames import PhoneFrames
+from evalkit.listeners.phonemes.gaps import measure_gaps
+from evalkit.listeners.phonemes.sounds import SoundSystem
+from evalkit.listeners.phonemes.voicing import Voicing
+from evalkit.readings import Ending, OtherReadingFit, PhonemeReading, PhoneScores, WordPhones
+from evalkit.text.english.tolerance import shortenings
+from evalkit.text.phones import Phones
 from evalkit.text.tokenized import Word
 
 STRAY_BEYOND_ROWS = 8
 """A phone further than this from every word is part of none."""
+LOST_PART_PHONES = range(2, 6)
+"""The lengths of the digit, letter or syllable that may be lost from a unit such as a telephone number."""
+MAX_RIVALLED_PHONES = 80
+"""A longer unit, such as a web address, is judged by its own likelihood: its rivals cost its length cubed."""
 
 
-def score_words(
-    frames: PhoneFrames,
-    words: Sequence[Word],
-    letters: Sequence[float] | None,
-    offset_s: float,
-    frame_s: float,
-) -> tuple[WordPhones, ...]:
-    """`letters` holds a second opinion on each word, from a head that spells."""
-    ways = ways_to_say([word.pronunciations for word in words])
-    placements = place_words(frames.logp, [[_spelling(phones) for phones in own] for own in ways])
+def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | None = None) -> PhonemeReading:
+    """A word with no pronunciation gets no scores. Without `voicing`, the ending is not measured."""
+    sounds = frames.sounds
+    ways = sounds.ways_to_say([word.pronunciations or ((),) for word in words])
+    spellings = [
+        [sounds.spelling(phones) for phones in own] if word.pronunciations else [ANYTHING]
+        for word, own in zip(words, ways, strict=True)
+    ]
+    placements = place_words(frames.logp, spellings)
     heard, strays = _share_out(frames.greedy(), placements)
-    edges = (*frames.frame_of_row, frames.frame_of_row[-1] + 1)
-    clock = [round(max(offset_s + frame * frame_s, 0.0), 2) for frame in edges]
-    return tuple(
-        WordPhones(
+    chosen = [own[place.choice] for own, place in zip(spellings, placements, strict=True)]
+    lost = gains_without(frames.logp, chosen, placements)
+    scored = []
+    for index, (word, own, place) in enumerate(zip(words, ways, placements, strict=True)):
+        logp = frames.logp[place.window.start : place.window.stop]
+        placed = WordPhones(
             expected=_in_full(own[place.choice], own),
             heard=tuple(phone for _, phone in heard[index]),
-            heard_at_s=tuple(clock[row] for row, _ in heard[index]),
-            start_s=clock[place.frames.start],
-            end_s=clock[place.frames.stop],
-            scores=_scores(frames.logp, own, place, letters[index] if letters else None),
+            heard_at_s=tuple(frames.clip_time_s(row) for row, _ in heard[index]),
+            start_s=frames.clip_time_s(place.frames.start),
+            end_s=frames.clip_time_s(place.frames.stop),
             stray_before=tuple(strays[index]),
             stray_after=tuple(strays[-1]) if index == len(words) - 1 else (),
+            guessed=word.guessed,
         )
-        for index, (own, place) in enumerate(zip(ways, placements, strict=True))
-    )
+        if word.pronunciations:
+            scores = _scores(frames, word, own, place, lost[index])
+            scored.append(replace(placed, scores=scores, other_reading=_other_reading(sounds, logp, word)))
+        else:
+            scored.append(replace(placed, expected=placed.heard))
+    gaps = measure_gaps(frames, gaps_between(placements, len(frames.logp)), chosen, voicing)
+    ending = None
+    if voicing:
+        window = placements[-1].window
+        cut = gain_of_a_start(frames.logp[window.start : window.stop], chosen[-1])
+        ending = Ending(round(frames.offset_s + voicing.end_s, 2), round(voicing.end_level_db, 1), cut)
+    return PhonemeReading(frames.tokens, False, tuple(scored), gaps=tuple(gaps), ending=ending)
 
 
 def _in_full(chosen: Phones, ways: Sequence[Phones]) -> Phones:
     return next((phones for phones in ways if chosen in shortenings(phones)), chosen)
 
 
-def _scores(logp: Tensor, ways: Sequence[Phones], place: Placement, letters: float | None) -> PhoneScores:
-    best = ways[place.choice]
-    rivals = {phones: spelling for phones, spelling in _one_edit_away(best) if phones not in ways}
-    scores = likelihoods(logp[place.window.start : place.window.stop], list(rivals.values()))
+def _scores(
+    frames: PhoneFrames, word: Word, ways: Sequence[Phones], place: Placement, lost: float
+) -> PhoneScores:
+    sounds, best = frames.sounds, ways[place.choice]
+    logp, inside = (frames.logp[rows.start : rows.stop] for rows in (place.window, place.frames))
     own = min(float(torch.tensor(place.logps).logsumexp(0)), 0.0)
-    margin = own - float(scores.logsumexp(0))
-    return PhoneScores(round(own, 3), round(margin, 3), list(rivals)[int(scores.argmax())], letters)
+    is_short = len(best) <= MAX_RIVALLED_PHONES
+    rivals = {phones: rival for phones, rival in sounds.one_edit_away(best * is_short) if phones not in ways}
+    scores = likelihoods(logp, list(rivals.values()))
+    if (
+        " " in word.forms[0]
+        and is_short
+        and (parts := [way for way in _lost_parts(sounds, best) if way not in ways])
+    ):
+        lost = max(lost, round(float(likelihoods(logp, list(map(sounds.spelling, parts))).max()) - own, 2))
+    misfit = float(inside.amax(1).sum() - likelihoods(inside, [sounds.spelling(best)])[0])
+    return PhoneScores(
+        logp=round(own, 3),
+        margin=round(own - float(scores.logsumexp(0)), 3),
+        rival=list(rivals)[int(scores.argmax())],
+        lost_nats=lost,
+        misfit_nats=round(max(misfit, 0.0), 2),
+    )
 
 
-@lru_cache(maxsize=10_000)
-def _spelling(phones: Phones) -> Spelling:
-    return tuple(frozenset(COLUMNS[phone] for phone in accepted(phones, i)) for i in range(len(phones)))
+def _lost_parts(sounds: SoundSystem, phones: Phones) -> Iterator[Phones]:
+    """The phones without each stretch that could be one spoken word."""
+    for size in LOST_PART_PHONES:
+        for start in range(len(phones) - size + 1):
+            if set(phones[start : start + size]) & set(sounds.vowels):
+                yield phones[:start] + phones[start + size :]
 
 
-def _one_edit_away(phones: Phones) -> Iterator[tuple[Phones, Spelling]]:
-    """Every change, loss and addition of one phone that good speech does not make."""
-    spelling = _spelling(phones)
-    for i in range(len(phones) + 1):
-        beside = frozenset().union(*spelling[max(i - 1, 0) : i + 1])
-        for phone in ENGLISH_PHONES:
-            label = frozenset([COLUMNS[phone]])
-            if not label & beside:
-                yield (*phones[:i], phone, *phones[i:]), (*spelling[:i], label, *spelling[i:])
-            if i < len(phones) and not label & spelling[i]:
-                yield (*phones[:i], phone, *phones[i + 1 :]), (*spelling[:i], label, *spelling[i + 1 :])
-        if i < len(phones) and not may_drop(phones, i):
-            yield (*phones[:i], *phones[i + 1 :]), (*spelling[:i], *spelling[i + 1 :])
+def _other_reading(sounds: SoundSystem, logp: Tensor, word: Word) -> OtherReadingFit | None:
+    """The reading that suits another sentence, if one fits better than those that suit this one."""
+    unsuited = {phones for other in word.other_readings for phones in other.pronunciations}
+    suited = [phones for phones in word.pronunciations if phones not in unsuited]
+    others = [other for other in word.other_readings if other.pronunciations]
+    if not (others and suited):
+        return None
+    own, *theirs = (
+        float(likelihoods(logp, [sounds.spelling(phones) for phones in ways]).max())
+        for ways in (suited, *(other.pronunciations for other in others))
+    )
+    best, other = max(zip(theirs, others, strict=True), key=lambda pair: pair[0])
+    return OtherReadingFit(other.name, other.ruled_out, round(best - own, 2)) if best > own else None
 
 
 def _share_out(

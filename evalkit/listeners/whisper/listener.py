@@ -1,6 +1,7 @@
 """The Whisper listener: two transcripts, a language and the likelihood of a text, from one encoder pass."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from evalkit.errors import InputError
 from evalkit.listeners.batches import Batcher
 from evalkit.listeners.checkpoints import Checkpoint
 from evalkit.listeners.determinism import deterministic
-from evalkit.listeners.panels import Asked
+from evalkit.listeners.roles import Asked
 from evalkit.listeners.whisper.decoding import TEXT_TOKENS, Transcript, WhisperDecoder
 from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reached
@@ -25,7 +26,7 @@ from evalkit.readings import WhisperReading
 
 WINDOW_S = 30.0
 SPARE_TOKENS = 24
-TOKENS_A_SECOND = 16
+TOKENS_PER_SECOND = 16
 """Beyond this, a transcript is taken for a loop."""
 HALVE_ABOVE_S = 4.0
 SHORTER = 0.7
@@ -44,16 +45,18 @@ class WhisperListener:
     @property
     def identity(self) -> dict[str, Any]:
         """All that a reading depends on, besides the clip and the text."""
-        precision = str(self.model.dtype).removeprefix("torch.")
+        precision = str(self._precision).removeprefix("torch.")
         return {"model": self.name, "revision": self.revision, "dtype": precision, "plan": asdict(self.plan)}
 
     def gpu_bytes(self) -> int:
         return int(self.model.num_parameters()) * 2
 
-    def move(self, device: torch.device) -> None:
+    def move(self, device: torch.device, precision: torch.dtype = torch.float32) -> None:
         self.model.to(device, torch.float16 if device.type == "cuda" else torch.float32)
         vocabulary = self.model.config.vocab_size
-        self._network = (GraphedNetwork if device.type == "cuda" else WhisperNetwork)(self.model)
+        on_gpu = device.type == "cuda"
+        self._precision = torch.float16 if on_gpu else precision
+        self._network = GraphedNetwork(self.model) if on_gpu else WhisperNetwork(self.model, precision)
         self._decoder = WhisperDecoder(self._network, vocabulary, MULTILINGUAL_VOCABULARIES[vocabulary])
         self._scorer = WhisperScorer(self._decoder)
         self._batcher = Batcher(BATCH_FRAMES[device.type])
@@ -62,6 +65,12 @@ class WhisperListener:
     @torch.inference_mode()
     def check_plans(self) -> CheckedPlan:
         return check_plans(self._decoder, self._scorer)
+
+    def unfolded(self) -> "WhisperListener":
+        """The same model on its full window."""
+        other = copy(self)
+        other.plan = FULL_WINDOW
+        return other
 
     def require_language(self, language: str) -> None:
         if language not in self._decoder.languages:
@@ -84,9 +93,9 @@ class WhisperListener:
 
     @deterministic()
     @torch.inference_mode()
-    def read(self, clips: Sequence[Asked], plan: FoldPlan | None = None) -> list[list[WhisperReading]]:
-        """A reading for each text of each clip, under the listener's own plan or another."""
-        plan = plan or self.plan
+    def read(self, clips: Sequence[Asked]) -> list[list[WhisperReading]]:
+        """A reading for each text of each clip."""
+        plan = self.plan
         sizes = [self._size(speech, plan) for speech, _ in clips]
         return [
             [replace(trial.reading(), full_window=plan == FULL_WINDOW) for trial in trials]
@@ -160,7 +169,7 @@ class WhisperListener:
 
 
 def _token_limit(piece: Speech) -> int:
-    return min(SPARE_TOKENS + int(TOKENS_A_SECOND * piece.duration_s), TEXT_TOKENS)
+    return min(SPARE_TOKENS + int(TOKENS_PER_SECOND * piece.duration_s), TEXT_TOKENS)
 
 
 def _overflows(piece: Speech, window: Window) -> bool:

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import gelu, scaled_dot_product_attention
 from transformers import WhisperFeatureExtractor
 
+from evalkit.listeners.precision import attention_by_heads, onednn_linear, to_bfloat16
 from evalkit.listeners.whisper.folding import (
     FULL_WINDOW,
     SAMPLES_PER_FRAME,
@@ -26,6 +27,8 @@ ENCODER_FRAMES = {"cpu": 800, "cuda": 32_000}
 """The encoder takes a batch this many frames at a time. A CPU is fastest while they fit its cache."""
 MEL_RANGE = 8.0
 """Whisper's spectrogram stops this many powers of ten below its clip's peak."""
+
+_READ_AS_WEIGHTS = ("encoder_attn.k_proj", "encoder_attn.v_proj")
 
 KeysValues = tuple[Tensor, Tensor]
 
@@ -66,12 +69,19 @@ class Past:
 
 
 class WhisperNetwork:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, precision: torch.dtype = torch.float32) -> None:
+        """With bfloat16, this takes over the model's layers, and nothing else can run it afterwards."""
         self._encoder = model.model.encoder
         self._decoder = model.model.decoder
         self._output: Tensor = model.proj_out.weight
         self.device: torch.device = model.device
         self._dtype: torch.dtype = model.dtype
+        self._frames_dtype = self._dtype
+        if precision == torch.bfloat16:
+            self._frames_dtype = precision
+            to_bfloat16(model.model, precision, keep=_READ_AS_WEIGHTS)
+            for layer in self._decoder.layers:
+                layer.encoder_attn.bfloat16()
         self._extractor = WhisperFeatureExtractor(feature_size=model.config.num_mel_bins)
         self._mel_filters = torch.from_numpy(self._extractor.mel_filters.T).to(self.device, torch.float32)
         self._hann = torch.hann_window(self._extractor.n_fft, device=self.device)
@@ -96,12 +106,12 @@ class WhisperNetwork:
         outputs = []
         for hidden, part in zip(embedded.split(rows), bias.split(rows), strict=True):
             # CUDA's attention kernels crash on a view that starts unaligned.
-            own = None if plan == FULL_WINDOW else part.clone()
+            own = None if plan == FULL_WINDOW and part.dtype != torch.bfloat16 else part.clone()
             for layer in self._encoder.layers:
                 normed = layer.self_attn_layer_norm(hidden)
                 hidden = hidden + _attend(layer.self_attn, normed, _keys_values(layer.self_attn, normed), own)
                 hidden = _feed_forward(layer, hidden)
-            outputs.append(self._encoder.layer_norm(hidden))
+            outputs.append(self._encoder.layer_norm(hidden).to(self._frames_dtype))
         return Encoded(torch.cat(outputs), bias)
 
     def _embed(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> tuple[Tensor, Tensor]:
@@ -123,7 +133,7 @@ class WhisperNetwork:
         rows = torch.arange(len(clips), device=self.device)[:, None]
         embedded = frames[rows, source] + self._encoder.embed_positions.weight[positions]
         # A frame that only fills out the batch stands for none, so nothing attends to it.
-        return embedded, stands_for.log().to(self._dtype)[:, None, None, :]
+        return embedded, stands_for.log().to(self._frames_dtype)[:, None, None, :]
 
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
         """The start of Whisper's spectrogram. transformers' extractor would bring it back to the CPU."""
@@ -166,6 +176,8 @@ class WhisperNetwork:
 
     def logits(self, hidden: Tensor, tokens: slice = slice(None)) -> Tensor:
         """For the whole vocabulary, or a stretch of it."""
+        if self._frames_dtype == torch.bfloat16:
+            return onednn_linear(hidden.contiguous(), self._output[tokens])
         return (hidden @ self._output[tokens].T).float()
 
 
@@ -181,7 +193,10 @@ def _attend(
     attention: Any, hidden: Tensor, memory: KeysValues, bias: Tensor | None, causal: bool = False
 ) -> Tensor:
     queries = _heads(attention, attention.q_proj(hidden))
-    mixed = scaled_dot_product_attention(queries, *memory, attn_mask=bias, is_causal=causal)
+    if bias is not None and bias.dtype == torch.bfloat16:
+        mixed = attention_by_heads(queries, *memory, bias)
+    else:
+        mixed = scaled_dot_product_attention(queries, *memory, attn_mask=bias, is_causal=causal)
     return attention.out_proj(mixed.transpose(1, 2).flatten(2))
 
 

@@ -73,7 +73,7 @@ def _from_pretrained(checkpoint: Checkpoint) -> Any:
     name, revision = checkpoint.name, checkpoint.hub_revision
     kind = AutoConfig.from_pretrained(name, revision=revision).model_type
     if kind != "whisper":
-        raise ModelError(f"cannot use {name}: this seat takes a Whisper model, and it is a {kind} model.")
+        raise ModelError(f"cannot use {name}: this role takes a Whisper model, and it is a {kind} model.")
     loaded: Any = WhisperForConditionalGeneration.from_pretrained(
         name, revision=revision, dtype=torch.float32, output_loading_info=True
     )

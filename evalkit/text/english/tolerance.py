@@ -77,7 +77,10 @@ def shortenings(phones: Phones) -> list[Phones]:
 
 
 def _linked(phones: Phones, before: Phones, after: Phones) -> list[Phones]:
-    """In running speech, a sound that two words share is said once, and a last t or d is often lost."""
+    """In running speech, a sound that two words share is said once, and a last t or d is often lost.
+
+    An r-coloured vowel runs into the next word's vowel through an r of its own.
+    """
     if len(phones) < 2:
         return []
     lost_stop = (
@@ -85,7 +88,8 @@ def _linked(phones: Phones, before: Phones, after: Phones) -> list[Phones]:
     )
     starts = (0, 1) if phones[:1] == before else (0,)
     ends = (len(phones), len(phones) - 1) if lost_stop or phones[-1:] == after else (len(phones),)
-    return [phones[start:end] for start in starts for end in ends if start < end]
+    linking_r = [(*phones, "ɹ")] * (phones[-1] in ("ɚ", "ɜ") and bool(set(after) & set(VOWELS)))
+    return [phones[start:end] for start in starts for end in ends if start < end] + linking_r
 
 
 @lru_cache(maxsize=10_000)

@@ -117,15 +117,15 @@ def test_a_pt_checkpoint_hears_as_the_hubs_does(tiny, voice, tmp_path):
     )
 
 
-def test_a_checked_plan_agrees_with_the_full_window_and_a_clip_with_itself_in_a_batch(small_judge, voice):
-    folded = small_judge.load()._forced
+def test_a_checked_plan_agrees_with_the_full_window_and_a_clip_with_itself_in_a_batch(float32_judge, voice):
+    folded = float32_judge.load().listeners["forced"]
     assert folded.plan.padding_frames < WINDOW_FRAMES
     word, sentence = voice.speak("Paris.", 0), voice.speak(SENTENCE, 0)
     (alone,) = read(folded, word, "Paris")
     (batched,), _ = folded.read(
         [(prepare(word), [tokenize("Paris")]), (prepare(sentence), [tokenize(SENTENCE)])]
     )
-    ((exact,),) = folded.read([(prepare(word), [tokenize("Paris")])], FULL_WINDOW)
+    ((exact,),) = folded.unfolded().read([(prepare(word), [tokenize("Paris")])])
     assert (exact.full_window, alone.full_window) == (True, False)
     assert alone.differences == batched.differences == exact.differences == ()
     assert batched.likelihoods[0].logp == pytest.approx(alone.likelihoods[0].logp, abs=1e-3)

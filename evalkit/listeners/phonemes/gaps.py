@@ -1,0 +1,66 @@
+"""Speech that no word of the text accounts for: between the words, and at both ends."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from evalkit.listeners.phonemes.ctc import ANYTHING, Spelling, likelihoods
+from evalkit.listeners.phonemes.frames import PhoneFrames
+from evalkit.listeners.phonemes.voicing import Voicing
+from evalkit.readings import Copy, Gap
+
+WORTH_NAMING_NATS = 2.0
+LONGEST_COPY_WORDS = 4
+MAX_COPY_PHONES = 24
+
+
+def measure_gaps(
+    frames: PhoneFrames, gaps: Sequence[range], words: Sequence[Spelling], voicing: Voicing | None
+) -> list[Gap]:
+    """`gaps` holds the rows before each of `words`, and after the last."""
+    vowels = [frames.sounds.columns[phone] for phone in frames.sounds.vowels]
+    no_vowel = (1 - frames.logp[:, vowels].exp().sum(1)).clamp_min(1e-6).log()
+    greedy = frames.greedy()
+    measured = []
+    for index, rows in enumerate(gaps):
+        if not rows or ANYTHING in words[max(index - 1, 0) : index + 1]:
+            measured.append(Gap())
+            continue
+        logp = frames.logp[rows.start : rows.stop]
+        nats = -float(logp[:, 0].sum())
+        heard = [(row, phone) for row, phone in greedy if row in rows]
+        start_s, stop_s = (frames.time_s(row) for row in (rows.start, rows.stop))
+        measured.append(
+            Gap(
+                phones=tuple(phone for _, phone in heard),
+                at_s=frames.clip_time_s(heard[0][0] if heard else rows.start),
+                nats=round(nats, 2),
+                vowel_nats=round(-float(no_vowel[rows.start : rows.stop].sum()), 2),
+                voiced_s=round(voicing.separate_s(start_s, stop_s), 2) if voicing else 0.0,
+                copy=_likeliest_copy(logp, words, index, nats) if nats > WORTH_NAMING_NATS else None,
+            )
+        )
+    return measured
+
+
+def _likeliest_copy(logp: Tensor, words: Sequence[Spelling], index: int, nats: float) -> Copy | None:
+    """The neighbouring words, or the start of one, that these rows sound most like."""
+    runs = [
+        (first, count)
+        for count in range(1, LONGEST_COPY_WORDS + 1)
+        for first in (index - count, index)
+        if first >= 0 and first + count <= len(words)
+    ]
+    candidates = {
+        (first, count, True): sum(words[first : first + count], start=ANYTHING[:0]) for first, count in runs
+    }
+    candidates = {key: spelling for key, spelling in candidates.items() if spelling}
+    starts = words[index][:MAX_COPY_PHONES] if index < len(words) else ()
+    keys = [*candidates, *[(index, 1, False)] * len(starts[:-1])]
+    if not keys:
+        return None
+    scores = likelihoods(logp, [*candidates.values(), *(starts[:size] for size in range(1, len(starts)))])
+    best = int(torch.argmax(scores))
+    gain = round(float(scores[best]) + nats, 2)
+    return Copy(*keys[best], gain) if gain > 0 else None

@@ -1,0 +1,80 @@
+"""The table of listeners, and what each must do. This module does not import torch.
+
+Loading, caching, `doctor`, stored readings and exported columns all follow from `ROLES`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Protocol
+
+from evalkit.readings import PhonemeReading, WhisperReading
+
+if TYPE_CHECKING:  # These load SciPy and torch, which judging a run again can do without.
+    import torch
+
+    from evalkit.audio.speech import Speech
+    from evalkit.listeners.checkpoints import Checkpoint
+    from evalkit.text.tokenized import TokenizedText
+
+Asked = tuple["Speech", Sequence["TokenizedText"]]
+"""What a listener is given: a clip, and the texts in one language to compare it with."""
+
+
+class Listener(Protocol):
+    """A loaded model. Its class is called with a `Checkpoint`, and lives in a folder of its own."""
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Its `model` and `revision`, and all else that a reading depends on besides the clip and text."""
+
+    def gpu_bytes(self) -> int: ...
+
+    def move(self, device: "torch.device", precision: "torch.dtype") -> None:
+        """Called once, before any reading. `precision` is the type that the CPU is fastest in."""
+
+    def read(self, clips: Sequence[Asked]) -> Sequence[Sequence[Any]]:
+        """A reading for each text of each clip."""
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    title: str
+    listener: str
+    """The class, as `module:name`. It is imported only when there is something to hear."""
+    reading: type
+    """A frozen dataclass."""
+    option: str
+    """The option that names a model for this role."""
+    files: tuple[str, ...] = ("config.json",)
+    """What the model needs beside its weights."""
+    hears_broken: bool = False
+    """Whether it is also asked about a clip whose signal is broken."""
+    optional: bool = False
+    """It has no vote and is no part of a panel's key. Its readings are stored under a key of their own."""
+    model: str | None = None
+    """An optional listener's default. With none, it listens only when its option names a model."""
+    columns: Mapping[str, type] = field(default_factory=dict)
+    """The fields of an optional listener's reading that are exported."""
+
+    def load(self, checkpoint: "Checkpoint") -> Listener:
+        return resolve_name(self.listener)(checkpoint)
+
+
+_WHISPER = "evalkit.listeners.whisper.listener:WhisperListener"
+_PHONEMES = "evalkit.listeners.phonemes.listener:PhonemeListener"
+_CTC_FILES = ("config.json", "preprocessor_config.json", "vocab.json")
+
+ROLES = {
+    role.name: role
+    for role in (
+        Role("ci", "CI judge", _WHISPER, WhisperReading, "ci_model", hears_broken=True),
+        Role("forced", "Forced Whisper", _WHISPER, WhisperReading, "forced_model"),
+        Role("phonemes", "Phoneme model", _PHONEMES, PhonemeReading, "phoneme_model", _CTC_FILES),
+    )
+}
+"""A role that is not optional has a field of its name in `Reading`, and a model in each of `PANELS`."""
+
+VOTERS = tuple(name for name, role in ROLES.items() if not role.optional)
+WHISPERS = tuple(name for name, role in ROLES.items() if role.listener == _WHISPER)

@@ -1,0 +1,69 @@
+"""Train the Mandarin phoneme head of the `turbo` and `small` panels.
+
+    python tools/train_mandarin_head.py MANDARIN WORK
+
+MANDARIN holds `clips.csv` (audio, text, speaker): transcribed reading, such as a part of Common Voice.
+WORK keeps the extracted features, about 2 GB. Speakers whose id begins with one of `HELD_OUT` are left for
+the calibration and the accuracy benchmark.
+"""
+
+import csv
+import random
+import sys
+from pathlib import Path
+
+import regex
+import torch
+from head_training import PRECISION, Example, base_model, columns, kept, listen, phoneme_error, train
+from pypinyin import lazy_pinyin
+from torch import Tensor
+
+from evalkit.audio.speech import prepare
+from evalkit.audio.wav import read_audio
+from evalkit.listeners.phonemes.head import MANDARIN_HEAD
+from evalkit.listeners.precision import to_bfloat16
+from evalkit.text.languages import simplified
+from evalkit.text.mandarin.phones import syllable_phones
+
+HELD_OUT = tuple("012")
+CHECKED_CLIPS = 60
+EPOCHS = 24
+MASKED_FRAMES = 3
+FRAMES_PER_MASK = 30
+
+
+def examples(folder: Path) -> list[Example]:
+    model = base_model(max(MANDARIN_HEAD.layers) + 1)
+    if torch.bfloat16 == PRECISION:
+        to_bfloat16(model.wav2vec2.feature_extractor, PRECISION, keep=("conv_layers.0.conv",))
+        to_bfloat16(model.wav2vec2, torch.float32, keep=("conv_layers.0.conv",))
+    with (folder / "clips.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if not regex.search(r"[\p{Latin}\p{N}]", row["text"])]
+    held_out = [row for row in rows if row["speaker"].startswith(HELD_OUT)]
+    found = []
+    for row in [row for row in rows if row not in held_out] + held_out[:CHECKED_CLIPS]:
+        syllables = lazy_pinyin(simplified(row["text"]), errors="ignore")
+        phones = tuple(phone for syllable in syllables for phone in syllable_phones(syllable))
+        features, _ = listen(model, MANDARIN_HEAD, prepare(read_audio(folder / row["audio"])).samples[None])
+        found.append((features[0], columns(MANDARIN_HEAD, phones), row in held_out))
+    return found
+
+
+def spoil(features: Tensor) -> Tensor:
+    """Another pace, with a few short stretches lost."""
+    frames = round(len(features) * random.uniform(0.7, 1.15))
+    spoiled = features[torch.linspace(0, len(features) - 1, frames).round().long()]
+    for start in random.sample(range(frames), frames // FRAMES_PER_MASK):
+        spoiled[start : start + MASKED_FRAMES] = 0
+    return spoiled
+
+
+def main(folder: Path, work: Path) -> None:
+    found = kept(work / "mandarin.pt", lambda: examples(folder))
+    head = train(MANDARIN_HEAD, [example for example in found if not example[2]], EPOCHS, spoil)
+    error = phoneme_error(head, [example for example in found if example[2]])
+    print(f"{len(found) - CHECKED_CLIPS} clips; held-out phoneme error {error:.1%}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))
