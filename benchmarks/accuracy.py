@@ -1,4 +1,4 @@
-"""Print the tables of docs/accuracy.md: each panel against its targets, beside two simpler judges.
+"""Print the tables of docs/accuracy.md: each panel beside simpler judges.
 
     python benchmarks/accuracy.py AUDIO [--work FOLDER] [--panel small] [--panel turbo]
 
@@ -8,59 +8,40 @@ calibration is fitted on, every clip is judged by a fit that left its speaker ou
 
 import argparse
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from random import Random
 
-from fit_calibration import PULL, blank, fitting_clips, hear
-from trial_sets import EDITS, FITTED, UNSEEN
+from fault_rows import Fails, Sets, caught_rows, good_rows, is_good, named_rows, panel_fails, rate
+from fitting_sets import FITTED, PULL, UNSEEN, WorkFolder, blank, fitting_clips
+from trial_sets import EDITS
 
-from evalkit.inputs.labels import own_labels
+from evalkit.listeners.options import JudgeOptions
 from evalkit.records import Result, Verdict
 from evalkit.reporting.terminal.accuracy import estimate_text
-from evalkit.stats.accuracy import auc, reliability, share
-from evalkit.store.run_folder import RunFolder
+from evalkit.stats.accuracy import auc, reliability
 from evalkit.text.phones import split_phones
 from evalkit.verdicts.refit import held_out_results
-from evalkit.workflows.judge.results import load_results
 
-Sets = dict[str, list[Result]]
-Fails = Callable[[Result], bool]
 LOW_SCORE = 3
-
-
-def panel_fails(result: Result) -> bool:
-    return result.judgement.verdict is not Verdict.CORRECT
 
 
 def upstream_fails(result: Result) -> bool:
     return not result.judgement.ci_judge_pass
 
 
-def substring_fails(result: Result) -> bool:
-    """Either of the text and the forced-English transcript must hold the other."""
-    calls = {call.listener: call.heard for call in result.judgement.calls}
-    text, heard = (
-        " ".join(re.findall(r"\w+", side.lower())) for side in (result.sample.text, calls.get("forced", ""))
-    )
-    return not (heard and (text in heard or heard in text))
+def whisper_fails(result: Result) -> bool:
+    """The forced transcript must sound like the text. A broken signal fails without it."""
+    return not any(call.passed for call in result.judgement.calls if call.listener == "forced")
 
 
-def is_good(result: Result) -> bool:
-    return not own_labels([result.sample])[result.sample.id]
-
-
-def judged_sets(runs: dict[str, RunFolder], panel: str) -> Sets:
-    fitted = fitting_clips(runs, panel)
-    held_out = iter(
-        held_out_results([clip for clips in fitted.values() for clip in clips], blank(panel), PULL)
-    )
+def judged_sets(work: WorkFolder, panel: str) -> Sets:
+    judged = work.heard([*FITTED, *UNSEEN], JudgeOptions(panel=panel))
+    fitted = fitting_clips(judged)
+    held_out = iter(held_out_results([clip for own in fitted.values() for clip in own], blank(panel), PULL))
     sets = {name: list(islice(held_out, len(clips))) for name, clips in fitted.items()}
-    return sets | {name: list(load_results(runs[name].path, panel).results) for name in UNSEEN}
-
-
-def rate(outcomes: Iterable[bool]) -> str:
-    return estimate_text(share(outcomes))
+    return sets | {name: list(judged[name].results) for name in UNSEEN}
 
 
 def names_word(result: Result) -> bool:
@@ -91,7 +72,7 @@ def error_rows(sets: Sets, fails: Fails) -> Iterator[tuple[str, str]]:
         if bad := [r for r in english if not is_good(r) and r.sample.extra.get("truth") != "broken"]:
             yield f"{name}: bad passed", rate(not fails(r) for r in bad)
     yield "qwen, text edited: bad passed", rate(not fails(r) for r in sets["qwen-edited"])
-    if fails is not substring_fails:  # The forced seat is not asked about a broken signal.
+    if fails is not whisper_fails:  # The forced Whisper is not asked about a broken signal.
         yield "no speech: passed", rate(not fails(r) for r in no_speech(sets))
 
 
@@ -99,7 +80,7 @@ def no_speech(sets: Sets) -> list[Result]:
     return [r for r in sets["commands"] if r.sample.extra["truth"] == "broken"]
 
 
-def target_rows(sets: Sets) -> Iterator[tuple[str, str]]:
+def explanation_rows(sets: Sets) -> Iterator[tuple[str, str]]:
     """The figures that only a panel has."""
     for name in ("rhymes", "commands"):
         caught = [r for r in sets[name] if r.sample.extra["truth"] == "wrong" and panel_fails(r)]
@@ -125,14 +106,20 @@ def target_rows(sets: Sets) -> Iterator[tuple[str, str]]:
     )
     for name in ("sandbox-words", "sandbox-sentences"):
         yield f"{name}: caught, phoneme named", rate(names_phoneme(r) for r in sets[name] if not is_good(r))
+    yield from named_rows(sets)
 
 
 def reliability_rows(sets: Sets) -> Iterator[tuple[str, str]]:
     """On the fitted sets, with as many garbled clips as good ones, which is the prior of `p_garbled`."""
-    predictions = []
-    for name in ("rhymes", "commands", "learners", "synthetic"):
-        weighed = [r for r in sets[name] if r.judgement.words]
-        predictions += [(r.judgement.p_garbled, not is_good(r)) for r in weighed]
+    results = [
+        r for name in ("rhymes", "commands", "learners", "synthetic", "tts-doubled") for r in sets[name]
+    ]
+    for name in ("tts", "mandarin"):
+        own = sets[name] + sets[f"{name}-spliced"]
+        good, garbled = ([r for r in own if is_good(r) is wanted] for wanted in (True, False))
+        count = min(len(good), len(garbled))
+        results += Random(0).sample(good, count) + Random(0).sample(garbled, count)
+    predictions = [(r.judgement.p_garbled, not is_good(r)) for r in results if r.judgement.words]
     for band in reliability(predictions):
         yield f"{band.low:g} to {band.high:g}", f"{band.predicted:.1%}: {estimate_text(band.observed)}"
 
@@ -145,21 +132,26 @@ def print_table(title: str, columns: dict[str, Iterable[tuple[str, str]]]) -> No
 
 
 def report(panels: dict[str, Sets]) -> None:
-    strongest, sets = list(panels.items())[-1]
-    print_table(
-        "errors",
-        {f"`{panel}`": error_rows(own, panel_fails) for panel, own in panels.items()}
-        | {"upstream's rule": error_rows(sets, upstream_fails)}
-        | {f"substring, `{strongest}`'s forced English": error_rows(sets, substring_fails)},
-    )
-    print_table("explanations", {f"`{panel}`": target_rows(own) for panel, own in panels.items()})
+    first, sets = next(iter(panels.items()))
+    for title, rows in {
+        "errors": error_rows,
+        "faults caught": caught_rows,
+        "good clips failed": good_rows,
+    }.items():
+        simpler = {"upstream's rule": upstream_fails, f"`{first}`'s forced Whisper alone": whisper_fails}
+        print_table(
+            title,
+            {f"`{panel}`": rows(own, panel_fails) for panel, own in panels.items()}
+            | {name: rows(sets, fails) for name, fails in simpler.items()},
+        )
+    print_table("explanations", {f"`{panel}`": explanation_rows(own) for panel, own in panels.items()})
     print_table(
         "`p_garbled`",
         {f"`{panel}`, predicted: observed": reliability_rows(own) for panel, own in panels.items()},
     )
     for panel, own in panels.items():
-        print(f"\nUnedited qwen clips that `{panel}` fails:")
-        for result in filter(panel_fails, own["qwen"]):
+        print(f"\nUntouched qwen and tts clips that `{panel}` fails:")
+        for result in filter(panel_fails, own["qwen"] + own["tts"]):
             print(f"- {result.sample.id}, {result.judgement.verdict}: {result.judgement.reason}")
 
 
@@ -169,12 +161,8 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("reports/accuracy"))
     parser.add_argument("--panel", action="append", choices=["small", "turbo"])
     options = parser.parse_args()
-    report(
-        {
-            panel: judged_sets(hear(FITTED + UNSEEN, options.audio, options.work, panel), panel)
-            for panel in options.panel or ("small", "turbo")
-        }
-    )
+    work = WorkFolder(options.audio, options.work)
+    report({panel: judged_sets(work, panel) for panel in options.panel or ("small", "turbo")})
 
 
 if __name__ == "__main__":

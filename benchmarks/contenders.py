@@ -33,7 +33,7 @@ def samples(clip: Clip) -> np.ndarray:
 def loaded_judge(panel: str) -> Judge:
     """The fold check is remembered between runs, as it is for users. The cache is then turned off."""
     judge = Judge(JudgeOptions(panel=panel, device="cpu", progress=False))
-    judge.load()._cache = ReadingCache(enabled=False, versions={})
+    judge.load()._cache = ReadingCache(enabled=False)
     return judge
 
 
@@ -50,11 +50,11 @@ def evalkit_panel(panel: str = "small") -> Work:
 
 
 def evalkit_whisper() -> Work:
-    """Transcripts that loop are made again with the full window. Without a text there is no decision line."""
+    """Transcripts that loop are made again with the full window. Without a text there is no threshold."""
     from evalkit.listeners.whisper.folding import FULL_WINDOW
     from evalkit.listeners.whisper.trial import loops
 
-    whisper = loaded_judge("small").load()._forced
+    whisper = loaded_judge("small").load().listeners["forced"]
 
     def work(clips: Sequence[Clip]) -> list[str]:
         speech = [prepare(read_audio(clip.audio)) for clip in clips]

@@ -54,13 +54,13 @@ def apart(work: Callable[..., Any], *arguments: object) -> Any:
         return pool.submit(work, *arguments).result()
 
 
-def time_helpings(load: Callable[[], contenders.Work], helpings: Sequence[Sequence[Clip]]) -> list[Timing]:
+def time_rounds(load: Callable[[], contenders.Work], rounds: Sequence[Sequence[Clip]]) -> list[Timing]:
     start = time.perf_counter()
     work = load()
     loading_s = time.perf_counter() - start
-    work(helpings[0][:1])
+    work(rounds[0][:1])
     timings = []
-    for clips in helpings:
+    for clips in rounds:
         start = time.perf_counter()
         outputs = work(clips)
         seconds = (time.perf_counter() - start) / len(clips)
@@ -93,7 +93,7 @@ def show(name: str, timing: Timing, clips: Sequence[Clip]) -> float:
         passes = sum(ci_judge_passes(clip.text, own) for clip, own in zip(clips, timing.outputs, strict=True))
         note = f"{passes} transcripts match their text"
     print(
-        f"{name}: {timing.clip_s:.3f} s a clip on {len(clips)}; {note}; loading {timing.loading_s:.1f} s; "
+        f"{name}: {timing.clip_s:.3f} s per clip on {len(clips)}; {note}; loading {timing.loading_s:.1f} s; "
         f"peak {timing.peak_gb:.2f} GB",
         flush=True,
     )
@@ -104,7 +104,7 @@ def best_faster_whisper(folder: Path, clips: Sequence[Clip]) -> Callable[[], con
     seconds = {}
     for batch, workers in SETTINGS:
         load = partial(contenders.faster_whisper, folder, batch, workers)
-        (timing,) = apart(time_helpings, load, [clips[:TUNING_CLIPS]])
+        (timing,) = apart(time_rounds, load, [clips[:TUNING_CLIPS]])
         seconds[load] = show(f"  tuning: batch {batch}, {workers} workers", timing, clips[:TUNING_CLIPS])
     return min(seconds, key=seconds.__getitem__)
 
@@ -128,8 +128,7 @@ def speed(sets: dict[str, list[Clip]]) -> None:
                 loads |= {"evalkit's panel": contenders.evalkit_panel, **others}
                 pairs += [("evalkit's panel", other) for other in others]
             seconds = {
-                name: show(name, apart(time_helpings, load, [clips])[0], clips)
-                for name, load in loads.items()
+                name: show(name, apart(time_rounds, load, [clips])[0], clips) for name, load in loads.items()
             }
             for ours, theirs in pairs:
                 print(
@@ -140,9 +139,9 @@ def speed(sets: dict[str, list[Clip]]) -> None:
 def scale(audio: Path) -> None:
     """One process judges few clips, ten times as many, and then sentences. Its peak can only rise."""
     for panel, counts in SCALE_CLIPS.items():
-        helpings = [*(words(audio, count) for count in counts), sentences(audio, counts[0] // 2)]
-        timings = apart(time_helpings, partial(contenders.evalkit_panel, panel), helpings)
-        for kind, timing, clips in zip(("words", "words", "sentences"), timings, helpings, strict=True):
+        rounds = [*(words(audio, count) for count in counts), sentences(audio, counts[0] // 2)]
+        timings = apart(time_rounds, partial(contenders.evalkit_panel, panel), rounds)
+        for kind, timing, clips in zip(("words", "words", "sentences"), timings, rounds, strict=True):
             show(f"{panel} panel, {kind}", timing, clips)
 
 

@@ -140,7 +140,8 @@ def hear(
     listener: WhisperListener, clips: Sequence[Speech], plan: FoldPlan = TURBO_PLAN
 ) -> list[tuple[str, float]]:
     """In German, since that needs no espeak-ng."""
-    readings = listener.read([(clip, [tokenize("Tag", "de")]) for clip in clips], plan)
+    listener.plan = plan
+    readings = listener.read([(clip, [tokenize("Tag", "de")]) for clip in clips])
     return [(own.transcript[:12], own.likelihoods[0].logp) for (own,) in readings[:CHECKED_CLIPS]]
 
 

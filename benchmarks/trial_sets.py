@@ -1,7 +1,7 @@
 """The labelled sets on which the judge is fitted and measured, each as a run folder under WORK.
 
-AUDIO holds `rhymes`, `commands` and `learners` (each a `trials.csv` with a `truth` column), `qwen` and
-`read-speech` (each a `clips.csv`). docs/accuracy.md names their sources.
+AUDIO holds `rhymes`, `commands` and `learners` (each a `trials.csv` with a `truth` column), and `qwen`,
+`tts`, `mandarin` and `read-speech` (each a `clips.csv`). docs/accuracy.md names their sources.
 """
 
 import csv
@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
+from slurred_words import slurred_words
 
 from evalkit.inputs.manifests.manifest import Clip, read_manifest
 from evalkit.sandbox.faults import Fault
@@ -22,13 +23,14 @@ from evalkit.text.tokenized import tokenize
 from evalkit.workflows.calibrate.measure import Take, record_takes, suite_texts
 from evalkit.workflows.judge.importing import import_clips
 
-FITTED = ("rhymes", "commands", "learners", "learners-edited", "synthetic")
-UNSEEN = ("qwen", "qwen-edited", "sandbox-words", "sandbox-sentences")
-"""Nothing is fitted on these."""
 EDITS = ("swapped", "dropped", "added")
 SYNTHETIC_VOICE = "en_US-ljspeech-medium"
 SYNTHETIC_SENTENCES = 30
 LONG_SENTENCES = 20
+DIGIT_RUNS = 40
+MANDARIN_CLIPS = 140
+MANDARIN_SPEAKERS = tuple("012")
+"""Those whose id begins so. The Mandarin head is not trained on them."""
 
 
 def build(name: str, audio: Path, work: Path) -> RunFolder:
@@ -41,13 +43,44 @@ def build(name: str, audio: Path, work: Path) -> RunFolder:
         return record_takes(_clean_and_changed(suite_texts("one-word")), out)
     if name == "sandbox-sentences":
         return record_takes(_clean_and_changed(_readings(audio, LONG_SENTENCES, 20, 26)), out)
+    if name == "slurred":
+        return slurred_words(_vocabulary(audio), out)
+    if name == "digits":
+        return record_takes(
+            [Take(text, seed) for seed, text in enumerate(_digit_runs())], out, SYNTHETIC_VOICE
+        )
     source = name.removesuffix("-edited")
-    clips = read_manifest(audio / source / ("clips.csv" if source == "qwen" else "trials.csv"))
-    clips = [replace(clip, extra={"truth": "correct", **clip.extra}) for clip in clips]
+    clips = _recorded(source, audio)
     if name != source:
         good = [clip for clip in clips if clip.extra["truth"] == "correct" and clip.language == "en"]
         clips = [edited for clip in good for edited in _edits(clip, audio)]
     return import_clips(clips, out, name=name)
+
+
+def _recorded(name: str, audio: Path) -> list[Clip]:
+    """A set without labels counts as good. In `tts`, a system takes the place of the speaker."""
+    clips = _manifest(audio, name.removesuffix("-hard"))
+    if name.startswith("tts"):
+        part = [clip for clip in clips if (clip.extra["part"] == "hard") == (name == "tts-hard")]
+        clips = [replace(clip, extra={"speaker": clip.extra["system"]}) for clip in part]
+    if name == "mandarin":
+        unheard = [clip for clip in clips if clip.extra["speaker"].startswith(MANDARIN_SPEAKERS)]
+        clips = random.Random(0).sample(unheard, MANDARIN_CLIPS)
+    return [replace(clip, extra={"truth": "correct", **clip.extra}) for clip in clips]
+
+
+def _manifest(audio: Path, source: str) -> list[Clip]:
+    trials = audio / source / "trials.csv"
+    return read_manifest(trials if trials.exists() else trials.with_name("clips.csv"))
+
+
+def _digit_runs() -> Iterator[str]:
+    """Codes with one digit two to four times running. A leading zero has them read digit by digit."""
+    chance = random.Random(0)
+    for _ in range(DIGIT_RUNS):
+        run, *others = chance.sample("123456789", 4)
+        others.insert(chance.randrange(4), run * chance.randint(2, 4))
+        yield f"Your {chance.choice(['code', 'order', 'ticket', 'account'])} is 0{''.join(others)}."
 
 
 def _clean_and_changed(texts: list[str]) -> list[Take]:
@@ -106,9 +139,7 @@ def _edits(clip: Clip, audio: Path) -> Iterator[Clip]:
 def draw(audio: Path, source: str, count: int, keep: Callable[[Clip], bool] = lambda _: True) -> list[Clip]:
     """Every trial of `count` recordings of a set, drawn at random. A larger draw holds a smaller one."""
     trials: dict[Path | None, list[Clip]] = {}
-    for clip in read_manifest(
-        audio / source / ("clips.csv" if source in ("qwen", "read-speech") else "trials.csv")
-    ):
+    for clip in _manifest(audio, source):
         trials.setdefault(clip.audio, []).append(replace(clip, id=f"{source}-{clip.id}"))
     shuffled = random.Random(0).sample(list(trials.values()), len(trials))
     return [clip for own in islice((own for own in shuffled if keep(own[0])), count) for clip in own]

@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-FORMAT_VERSION = 1
+from evalkit.readings import Reading
+from evalkit.records import SelfCheck
+
+FORMAT_VERSION = 2
 PRIOR = 0.5
 """`p_garbled` assumes that a clip is as likely garbled as not, before anyone listens."""
-LINE = 0.5
+THRESHOLD = 0.5
 REVIEW_LOG_ODDS = math.log(4)
-"""A clip this near the line is worth a listen: from 0.2 to 0.8 around `LINE`."""
+"""A clip this near the threshold is worth a listen: from 0.2 to 0.8 around `THRESHOLD`."""
 
 
 @dataclass(frozen=True)
 class Fusion:
-    """A word's log-odds are `bias` plus its weighted features.
+    """The log-odds of one kind of fault at one place are `bias` plus its weighted features.
 
-    A clip's odds are the sum of its words' odds, over their number to the power `length_power`.
+    A clip's odds are the sum over its places, over their number to the power `length_power`.
     """
 
     weights: Mapping[str, float]
@@ -25,23 +29,60 @@ class Fusion:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Weights:
+    """The fusions for one language. A clip's odds sum those for a changed word and the `checks`."""
+
+    whisper_only: Fusion
+    """For a changed word, in a text that the phoneme listener cannot judge."""
+    fused: Fusion | None = None
+    """For a changed word. None where format 1 had no fit for the phoneme model."""
+    checks: Mapping[str, Fusion] = field(default_factory=dict)
+    """For speech that is `added`, `lost` or `cut` off."""
+    guessed_share: float = 1.0
+    """What the evidence of a change counts for, in a word whose pronunciation is only guessed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration(Weights):
+    """Its own weights are for English, and for languages that only Whisper judges."""
+
     name: str
     models: Mapping[str, str]
-    """The model in each seat of the panel that it was fitted on."""
-    whisper_only: Fusion
-    """For a text that the phoneme listener cannot judge."""
-    fused: Fusion | None = None
-    """None when the phoneme model has no calibration: a tolerant distance on its phonemes stands in."""
+    """The model in each role of the panel that it was fitted on."""
+    mandarin: Weights | None = None
     fitted_on: str = ""
     format_version: int = FORMAT_VERSION
-    line: float = LINE
-    """A clip fails when its `p_garbled` is above this."""
+    line: float = THRESHOLD
+    """The threshold: a clip fails when its `p_garbled` is above this."""
+    labelled: bool = True
+    """False for weights that were carried over from other models, or fitted on synthetic speech."""
+    deaf: tuple[str, ...] = ()
+    """The roles that have no vote."""
+    self_check: SelfCheck | None = None
 
     @property
     def calibrated(self) -> bool:
-        return self.fused is not None
+        return self.labelled and self.fused is not None
 
     @property
-    def line_log_odds(self) -> float:
+    def threshold_log_odds(self) -> float:
         return math.log(self.line / (1 - self.line))
+
+    def weights(self, mandarin: bool) -> Weights:
+        return (self.mandarin or Weights(self.whisper_only)) if mandarin else self
+
+    def voting(self, reading: Reading) -> Reading:
+        """The reading without the models that cannot hear. One Whisper can stand in for the other."""
+        if not self.deaf:
+            return reading
+        kept: dict[str, Any] = dict.fromkeys(self.deaf)
+        if "forced" in self.deaf and "ci" not in self.deaf and reading.forced:
+            kept["forced"] = reading.ci
+        return replace(reading, **kept)
+
+    @property
+    def fusions(self) -> list[Fusion]:
+        languages = [own for own in (self, self.mandarin) if own]
+        return [
+            one for own in languages for one in (own.whisper_only, own.fused, *own.checks.values()) if one
+        ]

@@ -3,7 +3,7 @@
 from evalkit.readings import PhonemeReading, Reading, WhisperReading
 from evalkit.records import ListenerCall, Sample, Verdict
 from evalkit.text.upstream import SHORT_TEXT_CHARACTERS, ci_judge_passes
-from evalkit.verdicts.phone_evidence import distance_excess, extra_excess
+from evalkit.verdicts.phone_evidence import distance_excess, extra_excess, syllables_agree
 
 
 def listener_calls(sample: Sample, reading: Reading, verdict: Verdict) -> tuple[ListenerCall, ...]:
@@ -39,7 +39,10 @@ def _phoneme_call(reading: PhonemeReading, verdict: Verdict) -> ListenerCall:
     heard = " ".join(reading.tokens)
     if reading.abstained:
         return ListenerCall("phonemes", heard, None, reading.abstained)
-    passed = bool(max(distance_excess(reading.words).max(), extra_excess(reading.words).max()) <= 0)
+    if reading.mandarin:
+        passed = syllables_agree(reading)
+    else:
+        passed = bool(max(distance_excess(reading.words).max(), extra_excess(reading.words).max()) <= 0)
     return _call("phonemes", heard, passed, verdict, miss="tolerated", alarm="misheard")
 
 

@@ -9,9 +9,11 @@ from evalkit.text.markup import plain
 from evalkit.text.phones import has_tone_tag
 from evalkit.verdicts.calibration import REVIEW_LOG_ODDS, Calibration
 from evalkit.verdicts.calls import listener_calls
+from evalkit.verdicts.doubts import doubts_about
 from evalkit.verdicts.explain import explain
 from evalkit.verdicts.odds import Odds, probability, weigh
 from evalkit.verdicts.phone_evidence import phone_edits
+from evalkit.wording import some_of
 
 NO_SPEECH = "noise: not one phoneme in it"
 NO_WORDS = "the text has no words, so there is nothing to judge the audio against"
@@ -42,12 +44,13 @@ def _unheard(sample: Sample) -> Judgement:
 def _heard(sample: Sample, reading: Reading, calibration: Calibration) -> Judgement:
     if reading.error or not reading.words:
         return Judgement(Verdict.ERROR, reading.error or NO_WORDS, reading.text)
-    if fault := plain_fault(sample, reading):
+    votes = calibration.voting(reading)
+    if fault := plain_fault(sample, votes):
         judgement = Judgement(Verdict.BROKEN, fault, reading.text, 1.0)
     else:
-        judgement = _weighed(reading, weigh(reading, calibration), calibration.line_log_odds)
+        judgement = _weighed(votes, weigh(votes, calibration), calibration.threshold_log_odds)
     calls = listener_calls(sample, reading, judgement.verdict)
-    forced, phonemes = reading.forced, reading.phonemes
+    forced, phonemes = votes.forced, votes.phonemes
     return replace(
         judgement,
         calls=calls,
@@ -68,17 +71,20 @@ def plain_fault(sample: Sample, reading: Reading) -> str | None:
     return sample.talker_fault or reading.signal_fault or speechless
 
 
-def _weighed(reading: Reading, odds: Odds, line: float) -> Judgement:
-    if odds.clip > line:
-        verdict, reason, named = explain(reading, Odds(odds.clip - line, odds.words - line))
+def _weighed(reading: Reading, odds: Odds, threshold: float) -> Judgement:
+    review = abs(odds.clip - threshold) < REVIEW_LOG_ODDS
+    if odds.clip > threshold:
+        verdict, reason, named = explain(reading, odds.less(threshold))
     else:
-        verdict, reason, named = Verdict.CORRECT, _why_correct(reading), ()
+        doubts = list(doubts_about(reading))
+        verdict, reason, named = Verdict.CORRECT, "; ".join([_why_correct(reading), *doubts]), ()
+        review = review or bool(doubts)
     return Judgement(
         verdict,
         reason,
         reading.text,
         probability(odds.clip),
-        review=abs(odds.clip - line) < REVIEW_LOG_ODDS,
+        review=review,
         words=tuple(_word(reading, index, probability(own)) for index, own in enumerate(odds.words)),
         named_words=named,
     )
@@ -90,6 +96,8 @@ def _why_correct(reading: Reading) -> str:
         first = reading.forced.differences[0]
         wrote = f'wrote "{first.heard}"' if first.heard else f"left out {reading.words[first.first]}"
         reason = f"the text fits the audio, though Whisper {wrote}"
+    if reading.forced and (tones := reading.forced.tone_differences):
+        reason += f"; Whisper heard another tone in {some_of([reading.words[tone.first] for tone in tones])}"
     abstained = reading.phonemes.abstained if reading.phonemes else None
     return f"{reason}; the phoneme listener abstains: {abstained}" if abstained else reason
 

@@ -1,13 +1,14 @@
-"""What is the matter with a garbled clip: other words or bad articulation, and where."""
+"""What is the matter with a garbled clip: which kind of fault, in which word, and when."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from evalkit.readings import Difference, Reading, WordPhones
+from evalkit.readings import Difference, Gap, Reading, WordPhones
 from evalkit.records import Verdict
+from evalkit.verdicts.checks import ADDED, CUT, LOST
 from evalkit.verdicts.features import is_non_word
-from evalkit.verdicts.odds import Odds
+from evalkit.verdicts.odds import RULED_OUT_NATS, Odds
 from evalkit.verdicts.phone_evidence import describe_change, extra_excess, extra_phones, faults
 
 SHOWN_FINDINGS = 3
@@ -18,6 +19,10 @@ CUT_OFF_WORDS = 3
 SLIP_COST = 2.0
 SLIP_PHONES = 5
 """A non-word within this distance of a word of this length or more is that word, badly said."""
+COPY_SHARE = 0.5
+"""Added speech is a repeat or a stutter when the text's words explain this share of its evidence."""
+NAMED_LOG_ODDS = -1.5
+"""In a clip that fails, a check this near the threshold is enough to say what kind of fault it has."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,11 @@ class Finding:
 
 def explain(reading: Reading, odds: Odds) -> tuple[Verdict, str, tuple[str, ...]]:
     """The verdict on a garbled clip, its reason, and the words that the reason names, worst first."""
-    if cut := _cut_off(reading):
+    if cut := _stops_short(reading):
         return cut.verdict, cut.sentence, (cut.word,)
     worst_first = [int(index) for index in np.argsort(-odds.words, kind="stable")]
     suspects = [index for index in worst_first if odds.words[index] > 0] or worst_first[:1]
-    findings = list(dict.fromkeys(_finding(reading, index) for index in suspects))
+    findings = list(dict.fromkeys(_finding(reading, odds, index) for index in suspects))
     wrong = [finding for finding in findings if finding.verdict is Verdict.WRONG]
     shown = findings[:SHOWN_FINDINGS]
     if wrong and wrong[0] not in shown:
@@ -44,7 +49,7 @@ def explain(reading: Reading, odds: Odds) -> tuple[Verdict, str, tuple[str, ...]
     return Verdict.WRONG if wrong else Verdict.DEGRADED, reason, tuple(finding.word for finding in shown)
 
 
-def _cut_off(reading: Reading) -> Finding | None:
+def _stops_short(reading: Reading) -> Finding | None:
     count = len(reading.words)
     for lost in reading.forced.differences[-1:] if reading.forced else ():
         at_end = lost.kind == "missing" and lost.first > 0 and lost.first + lost.count == count
@@ -56,24 +61,100 @@ def _cut_off(reading: Reading) -> Finding | None:
     return None
 
 
-def _finding(reading: Reading, index: int) -> Finding:
+def _finding(reading: Reading, odds: Odds, index: int) -> Finding:
     word, phones, when = reading.words[index], _phones(reading, index), _when(reading, index)
-    if difference := _difference_at(reading, index):
+    if phones and (other := phones.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
+        return Finding(Verdict.WRONG, word, f"{word} was read as {other.name}{when}")
+    difference = _difference_at(reading, index)
+    if found := _from_checks(reading, odds, index, difference):
+        return found
+    if difference:
         return _from_transcript(reading, difference)
-    if phones and extra_excess([phones])[0] > 0:
+    if phones and not odds.checks and extra_excess([phones])[0] > 0:
         side = "before" if phones.stray_before and not phones.stray_after else "after"
-        sounds = _crop(" ".join(extra_phones(phones)))
-        return Finding(Verdict.WRONG, word, f"extra speech {side} {word}{when}: {sounds}")
+        return _extra_speech(word, side, when, " ".join(extra_phones(phones)))
     if phones and phones.expected and not phones.heard:
-        return Finding(Verdict.WRONG, word, f"{word} is missing{when}")
+        return _missing(word, when)
     change = describe_change(phones) if phones else None
     return Finding(
         Verdict.DEGRADED, word, f"{change} in {word}{when}" if change else f"{word} is unclear{when}"
     )
 
 
+def _from_checks(reading: Reading, odds: Odds, index: int, difference: Difference | None) -> Finding | None:
+    """The likeliest of the checks at this word or beside it, since a fault casts doubt on its neighbours."""
+    if not (odds.checks and reading.phonemes):
+        return None
+    last, gaps = len(reading.words) - 1, reading.phonemes.gaps
+    near = {
+        ADDED: range(max(index - 1, 0), index + 2),
+        LOST: range(max(index - 1, 0), min(index + 1, last) + 1),
+    }
+    near[CUT] = range(last, index + 1)
+    candidates = [
+        (odds.checks[kind][at], kind, at) for kind in near if kind in odds.checks for at in near[kind]
+    ]
+    named = {kind: at for value, kind, at in sorted(candidates) if value > NAMED_LOG_ODDS}
+    other_word = difference is not None and difference.kind == "changed"
+    if ADDED in named and (copy := _copy(reading, gaps[named[ADDED]])):
+        return copy
+    if CUT in named and not (difference and difference.kind == "missing" and _is_silent(reading, last)):
+        end_s = reading.phonemes.words[last].end_s or 0.0
+        sentence = f"cut off in {reading.words[last]} at {end_s:.1f} s"
+        if difference and other_word:
+            return Finding(
+                Verdict.WRONG, reading.words[last], f'{sentence}: heard as "{_crop(difference.heard)}"'
+            )
+        return Finding(Verdict.DEGRADED, reading.words[last], sentence)
+    if ADDED in named and not other_word:
+        at = named[ADDED]
+        side, word = ("before", reading.words[at]) if at <= last else ("after", reading.words[last])
+        if difference and difference.kind == "extra":
+            heard = _crop(difference.heard)
+            return Finding(
+                Verdict.WRONG, heard, f'extra speech {side} {word}{_gap_time(reading, at)}: "{heard}"'
+            )
+        return _extra_speech(word, side, _gap_time(reading, at), " ".join(gaps[at].phones))
+    if LOST in named and not (
+        difference and (difference.kind == "missing" or not _is_silent(reading, named[LOST]))
+    ):
+        word, when = reading.words[named[LOST]], _when(reading, named[LOST])
+        return _missing(word if _is_silent(reading, named[LOST]) else f"part of {word}", when, word)
+    return None
+
+
+def _copy(reading: Reading, gap: Gap) -> Finding | None:
+    if not (copy := gap.copy) or copy.nats < COPY_SHARE * gap.nats:
+        return None
+    words = _crop((" " * (not reading.is_mandarin)).join(reading.words[copy.first : copy.first + copy.count]))
+    if copy.whole:
+        return Finding(Verdict.WRONG, words, f"{words} is repeated at {gap.at_s:.1f} s")
+    return Finding(Verdict.DEGRADED, words, f"stutter on {words} at {gap.at_s:.1f} s: its start is repeated")
+
+
+def _is_silent(reading: Reading, index: int) -> bool:
+    """Whether less than half of a word's sounds were heard."""
+    phones = _phones(reading, index)
+    return phones is not None and 2 * len(phones.heard) <= len(phones.expected)
+
+
+def _extra_speech(word: str, side: str, when: str, sounds: str) -> Finding:
+    return Finding(
+        Verdict.WRONG, word, f"extra speech {side} {word}{when}" + f": {_crop(sounds)}" * bool(sounds)
+    )
+
+
+def _missing(what: str, when: str, word: str | None = None) -> Finding:
+    return Finding(Verdict.WRONG, word or what, f"{what} is missing{when}")
+
+
+def _gap_time(reading: Reading, index: int) -> str:
+    at_s = reading.phonemes.gaps[index].at_s if reading.phonemes else None
+    return f" at {at_s:.1f} s" if len(reading.words) > 1 and at_s is not None else ""
+
+
 def _difference_at(reading: Reading, index: int) -> Difference | None:
-    """The transcript's quarrel with this word. A lost or extra word casts doubt on its neighbours too."""
+    """Where the transcript differs at this word. A lost or extra word casts doubt on its neighbours too."""
     differences = reading.forced.differences if reading.forced else ()
     own = (d for d in differences if d.first <= index < d.first + d.count)
     beside = (d for d in differences if d.kind != "changed" and d.first - 1 <= index <= d.first + d.count)
@@ -88,7 +169,7 @@ def _from_transcript(reading: Reading, difference: Difference) -> Finding:
         return Finding(Verdict.WRONG, heard, f'extra speech {side} {reading.words[index]}{when}: "{heard}"')
     words = _crop(" ".join(reading.words[index : index + difference.count]))
     if difference.kind == "missing":
-        return Finding(Verdict.WRONG, words, f"{words} is missing{when}")
+        return _missing(words, when)
     phones = _phones(reading, index) if difference.count == 1 else None
     change = describe_change(phones) if phones else None
     if phones and change and _is_slip(phones) and is_non_word(difference, reading.words):

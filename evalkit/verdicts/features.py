@@ -4,10 +4,11 @@ Each is capped or grows ever more slowly, so that no one listener outvotes the r
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from evalkit.readings import Difference, PhonemeReading, Reading, WhisperReading
+from evalkit.readings import Difference, PhonemeReading, Reading
 from evalkit.text.english.pronounce import in_dictionary
 from evalkit.text.english.tolerance import align_phones, is_distant
 from evalkit.text.phones import VOWELS
@@ -28,8 +29,8 @@ LARGEST_PHONE_NATS = 40.0
 
 
 def word_features(reading: Reading) -> Features:
-    """A value a word, for each feature that the reading can give."""
-    features = _whisper_features("forced", reading.forced) | _whisper_features("ci", reading.ci)
+    """A value per word, for each feature that the reading can give."""
+    features = _whisper_features("forced", reading) | _whisper_features("ci", reading)
     changed, non_word = np.zeros((2, len(reading.words)))
     for difference in reading.forced.differences if reading.forced else ():
         if difference.kind == "changed":
@@ -38,19 +39,43 @@ def word_features(reading: Reading) -> Features:
     return features | {"forced_non_word": non_word} | _phone_features(reading.phonemes, changed, non_word)
 
 
+def discounted(features: Features, reading: Reading, guessed_share: float) -> Features:
+    """Less of the evidence against a guessed pronunciation, and none of Whisper's count of a repeated word.
+
+    Whisper writes a word once however often it is said, and then doubts the next word too.
+    """
+    assert reading.phonemes
+    shares = np.array([guessed_share if word.guessed else 1.0 for word in reading.phonemes.words])
+    again, counted = repeated(reading.words), np.ones(len(shares))
+    for difference in (one for own in (reading.forced, reading.ci) if own for one in own.differences):
+        if difference.kind != "changed" and again[max(difference.first - 1, 0) : difference.first + 1].any():
+            counted[max(difference.first - 1, 0) : difference.first + difference.count + 1] = 0.0
+    return {
+        name: values * shares * (counted if name in WHISPER_FEATURES else 1)
+        for name, values in features.items()
+    }
+
+
+def repeated(words: Sequence[str]) -> np.ndarray:
+    """Which words stand beside a copy of themselves."""
+    same = [one.lower() == other.lower() for one, other in pairwise(words)]
+    return np.array([False, *same]) | np.array([*same, False])
+
+
 def is_non_word(difference: Difference, words: Sequence[str]) -> bool:
     """Whether Whisper went against its own vocabulary, and spelled out what it heard for a common word."""
     changed = difference.kind == "changed" and difference.heard.isalpha()
     return changed and in_dictionary(words[difference.first]) and not in_dictionary(difference.heard)
 
 
-def _whisper_features(seat: str, reading: WhisperReading | None) -> Features:
-    if reading is None or not reading.likelihoods:
-        return {}
+def _whisper_features(role: str, panel_reading: Reading) -> Features:
+    """A Whisper with no vote has no doubts."""
+    if (reading := getattr(panel_reading, role)) is None or not reading.likelihoods:
+        return dict.fromkeys((f"{role}_doubt", f"{role}_rival"), np.zeros(len(panel_reading.words)))
     gaps = [0.0 if word.rival_logp is None else word.rival_logp - word.logp for word in reading.likelihoods]
     return {
-        f"{seat}_doubt": np.log1p([-word.logp for word in reading.likelihoods]),
-        f"{seat}_rival": np.array([min(max(gap, 0.0), LARGEST_GAP_NATS) for gap in gaps]),
+        f"{role}_doubt": np.log1p([-word.logp for word in reading.likelihoods]),
+        f"{role}_rival": np.array([min(max(gap, 0.0), LARGEST_GAP_NATS) for gap in gaps]),
     }
 
 

@@ -1,10 +1,11 @@
-"""Fitting a fusion to labelled clips."""
+"""Fitting fusions to labelled clips."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.sparse import block_diag
 from scipy.special import expit
 
 from evalkit.verdicts.calibration import PRIOR, Fusion
@@ -13,36 +14,54 @@ from evalkit.verdicts.features import Features
 
 @dataclass(frozen=True)
 class Example:
-    features: Features
+    features: Mapping[str, Features]
+    """For each kind of fault that its reading can show."""
     garbled: bool
     weight: float = 1.0
 
 
-def fit(examples: Sequence[Example], start: Fusion, pull: float) -> Fusion:
-    """Logistic regression through the sum over words, with the two classes weighted to `PRIOR`.
+def fit(examples: Sequence[Example], start: Mapping[str, Fusion], pull: float) -> dict[str, Fusion]:
+    """Logistic regression through the sum over places and kinds, with the two classes weighted to `PRIOR`.
 
     `pull` holds the parameters near `start`. Weights stay at or above zero: more doubt never clears a clip.
     """
-    names = list(start.weights)
-    lengths = np.array([len(example.features[names[0]]) for example in examples])
-    owner = np.repeat(np.arange(len(examples)), lengths)
-    firsts = np.cumsum(lengths) - lengths
-    columns = [np.concatenate([example.features[name] for example in examples]) for name in names]
-    design = np.column_stack([*columns, np.ones(len(owner)), -np.log(lengths)[owner]])
+    blocks, owners = zip(*(_rows(examples, kind, fusion) for kind, fusion in start.items()), strict=True)
+    order = np.argsort(np.concatenate(owners), kind="stable")
+    design, owner = block_diag(blocks, format="csr")[order], np.concatenate(owners)[order]
+    firsts = np.searchsorted(owner, np.arange(len(examples)))
     garbled = np.array([example.garbled for example in examples])
     weights = np.array([example.weight for example in examples], dtype=float)
     for members, share in ((garbled, PRIOR), (~garbled, 1 - PRIOR)):
         weights[members] *= share * len(examples) / weights[members].sum()
-    origin = np.array([*start.weights.values(), start.bias, start.length_power])
+    origin = np.concatenate([[*own.weights.values(), own.bias, own.length_power] for own in start.values()])
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        words = design @ parameters
-        clips = np.logaddexp.reduceat(words, firsts)
+        places = design @ parameters
+        clips = np.logaddexp.reduceat(places, firsts)
         value = weights @ np.logaddexp(0, np.where(garbled, -clips, clips))
-        slope = (weights * (expit(clips) - garbled))[owner] * np.exp(words - clips[owner])
+        slope = (weights * (expit(clips) - garbled))[owner] * np.exp(places - clips[owner])
         moved = parameters - origin
         return value + pull * moved @ moved / 2, design.T @ slope + pull * moved
 
-    bounds = [*[(0, None)] * len(names), (None, None), (0, None)]
-    *fitted, bias, power = (round(float(x), 3) for x in minimize(loss, origin, jac=True, bounds=bounds).x)
-    return Fusion(dict(zip(names, fitted, strict=True)), bias, power)
+    bounds = [
+        bound
+        for own in start.values()
+        for bound in (*[(0, None)] * len(own.weights), (None, None), (0, None))
+    ]
+    found = (round(float(x), 3) for x in minimize(loss, origin, jac=True, bounds=bounds).x)
+    return {
+        kind: Fusion({name: next(found) for name in own.weights}, next(found), next(found))
+        for kind, own in start.items()
+    }
+
+
+def _rows(examples: Sequence[Example], kind: str, fusion: Fusion) -> tuple[np.ndarray, np.ndarray]:
+    """A row for each place, with a column for each parameter, and the example that each row is from."""
+    rows, owners = [np.zeros((0, len(fusion.weights) + 2))], []
+    for index, example in enumerate(examples):
+        if features := example.features.get(kind):
+            columns = [features[name] for name in fusion.weights]
+            places = len(columns[0])
+            rows.append(np.column_stack([*columns, np.ones(places), np.full(places, -np.log(places))]))
+            owners += [index] * places
+    return np.concatenate(rows), np.array(owners, dtype=int)

@@ -1,18 +1,22 @@
 """The log-odds that each word, and the clip, is garbled."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from evalkit.readings import Reading
-from evalkit.verdicts.calibration import Calibration, Fusion
-from evalkit.verdicts.features import Features, word_features
+from evalkit.verdicts.calibration import Calibration, Fusion, Weights
+from evalkit.verdicts.checks import CUT, check_features
+from evalkit.verdicts.features import Features, discounted, word_features
 from evalkit.verdicts.phone_evidence import distance_excess, extra_excess
 
-ODDS_A_PHONE = 3.0
+CHANGED = "changed"
+ODDS_PER_PHONE = 3.0
 """What the rules that count phones add to the log-odds for each phone beyond their limit. Not fitted."""
-TRANSCRIPT_ODDS = 3.0
+RULED_OUT_NATS = 3.0
+"""A reading that the sentence rules out fails once it is this much the likelier one. Not fitted."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,12 @@ class Odds:
     clip: float
     words: np.ndarray
     """On the clip's scale: a word above 0 is enough to make it garbled."""
+    checks: Mapping[str, np.ndarray]
+    """The part of `words` that each check gives. `added` has a value for each gap, and so one more."""
+
+    def less(self, threshold: float) -> "Odds":
+        checks = {kind: own - threshold for kind, own in self.checks.items()}
+        return Odds(self.clip - threshold, self.words - threshold, checks)
 
 
 def probability(log_odds: float) -> float:
@@ -28,34 +38,47 @@ def probability(log_odds: float) -> float:
 
 
 def weigh(reading: Reading, calibration: Calibration) -> Odds:
-    """Likelihoods decide. Two rules count phones where likelihoods cannot tell."""
-    features = word_features(reading)
-    fusion = (
-        calibration.fused if calibration.fused and "phones_rival" in features else calibration.whisper_only
-    )
-    words = fuse(features, fusion) if "forced_doubt" in features else _from_transcript(reading)
+    """The fusions decide, and a few rules where they have no evidence or no fit."""
+    weights = calibration.weights(reading.is_mandarin)
+    features = evidence(reading, weights)
+    fusion = weights.fused if weights.fused and "phones_rival" in features[CHANGED] else weights.whisper_only
+    words = fuse(features[CHANGED], fusion)
+    checks = {kind: fuse(features[kind], own) for kind, own in weights.checks.items() if kind in features}
+    if CUT in checks:
+        checks[CUT] = np.pad(checks[CUT], (len(words) - 1, 0), constant_values=-np.inf)
+    for own in checks.values():
+        words = np.logaddexp(words, own[: len(words)])
+        words[-1] = np.logaddexp.reduce([words[-1], *own[len(words) :]])
     clip = float(np.logaddexp.reduce(words))
-    if reading.phonemes and reading.phonemes.words:
-        # A word's likelihood covers the frames around it, and misses speech that lies well away from any.
-        excess = extra_excess(reading.phonemes.words)
-        if not calibration.calibrated:
-            excess = np.maximum(excess, distance_excess(reading.phonemes.words))
-        if (worst := float(excess.max())) > 0:
-            words = np.maximum(words, np.where(excess > 0, ODDS_A_PHONE * excess, -np.inf))
-            clip = max(clip, ODDS_A_PHONE * worst)
-    return Odds(clip, words)
+    if (ruled := _by_rules(reading, calibration, checked=bool(checks))).max() > 0:
+        words = np.maximum(words, np.where(ruled > 0, ruled, -np.inf))
+        clip = max(clip, float(ruled.max()))
+    return Odds(clip, words, checks)
+
+
+def evidence(reading: Reading, weights: Weights) -> dict[str, Features]:
+    """The features for each kind of fault that the reading can show."""
+    changes = word_features(reading)
+    if weights.checks and reading.phonemes and reading.phonemes.gaps:
+        changes = discounted(changes, reading, weights.guessed_share)
+    return {CHANGED: changes, **check_features(reading, changes)}
 
 
 def fuse(features: Features, fusion: Fusion) -> np.ndarray:
-    """Each word's share of the clip's odds, as a logarithm."""
-    evidence = np.array(list(fusion.weights.values())) @ np.array([features[name] for name in fusion.weights])
-    return evidence + fusion.bias - fusion.length_power * math.log(len(evidence))
+    """Each place's share of the clip's odds, as a logarithm."""
+    total = np.array(list(fusion.weights.values())) @ np.array([features[name] for name in fusion.weights])
+    return total + fusion.bias - fusion.length_power * math.log(len(total))
 
 
-def _from_transcript(reading: Reading) -> np.ndarray:
-    """For readings that hold transcripts and no likelihoods."""
-    count = len(reading.words)
-    words = np.full(count, -TRANSCRIPT_ODDS - np.log(count))
-    for difference in reading.forced.differences if reading.forced else ():
-        words[min(difference.first, count - 1)] = TRANSCRIPT_ODDS
-    return words
+def _by_rules(reading: Reading, calibration: Calibration, checked: bool) -> np.ndarray:
+    """Log-odds for each word, which count only where they are above 0."""
+    if not (reading.phonemes and (words := reading.phonemes.words)):
+        return np.zeros(1)
+    others = (word.other_reading for word in words)
+    odds = np.array([other.nats - RULED_OUT_NATS if other and other.ruled_out else 0.0 for other in others])
+    # Two rules that count phones decide only for what the first release stored.
+    if not checked:
+        odds = np.maximum(odds, ODDS_PER_PHONE * extra_excess(words))
+    if calibration.fused is None and not reading.is_mandarin:
+        odds = np.maximum(odds, ODDS_PER_PHONE * distance_excess(words))
+    return odds

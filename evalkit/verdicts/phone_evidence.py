@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalkit.readings import WordPhones
+from evalkit.readings import PhonemeReading, WordPhones
 from evalkit.records import Edits
 from evalkit.text.english.tolerance import PhoneEdit, align_phones
+from evalkit.text.mandarin.phones import FINALS
 from evalkit.text.phones import VOWELS
 
+NUCLEI = frozenset((*VOWELS, *FINALS))
 DISTANCE_LIMIT = 0.75
 """For a word alone: one near vowel passes, and one other sound does not."""
-LIMIT_A_DOUBLING = 0.5
+LIMIT_PER_DOUBLING = 0.5
 """The more words there are, the more a noisy decoding gets wrong in the worst of them."""
-LIMIT_A_PHONE = 0.125
+LIMIT_PER_PHONE = 0.125
 EXTRA_PHONES_LIMIT = 3.5
 EXTRA_VOWELS = 2
 SHOWN_CHANGES = 3
@@ -28,9 +30,9 @@ def faults(word: WordPhones) -> list[PhoneEdit]:
 
 def distance_excess(words: Sequence[WordPhones]) -> np.ndarray:
     """How far each word's tolerant distance lies beyond what is allowed."""
-    limits = [max(DISTANCE_LIMIT, LIMIT_A_PHONE * len(word.expected)) for word in words]
+    limits = [max(DISTANCE_LIMIT, LIMIT_PER_PHONE * len(word.expected)) for word in words]
     costs = [sum(edit.cost for edit in faults(word)) for word in words]
-    return np.array(costs) - limits - LIMIT_A_DOUBLING * np.log2(len(words))
+    return np.array(costs) - limits - LIMIT_PER_DOUBLING * np.log2(len(words))
 
 
 def extra_phones(word: WordPhones) -> list[str]:
@@ -44,6 +46,16 @@ def extra_excess(words: Sequence[WordPhones]) -> np.ndarray:
     extras = [extra_phones(word) for word in words]
     spoken = [len(extra) * (sum(phone in VOWELS for phone in extra) >= EXTRA_VOWELS) for extra in extras]
     return np.array(spoken) - EXTRA_PHONES_LIMIT
+
+
+def syllables_agree(reading: PhonemeReading) -> bool:
+    """Whether as many vowels were heard as the text has, and every word has a sound."""
+    heard = [
+        phone for word in reading.words for phone in (*word.stray_before, *word.heard, *word.stray_after)
+    ]
+    expected = [phone for word in reading.words for phone in word.expected]
+    same_count = sum(phone in NUCLEI for phone in heard) == sum(phone in NUCLEI for phone in expected)
+    return same_count and all(word.heard for word in reading.words if word.expected)
 
 
 def phone_edits(words: Sequence[WordPhones]) -> Edits:

@@ -1,18 +1,21 @@
 """A whole calibration from labelled readings, and judgements from calibrations that never saw the clip."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from evalkit.readings import Reading
 from evalkit.records import Result, Sample
-from evalkit.verdicts.calibration import Calibration, Fusion
+from evalkit.verdicts.calibration import Calibration, Fusion, Weights
 from evalkit.verdicts.decide import decide
-from evalkit.verdicts.features import word_features
 from evalkit.verdicts.fitting import Example, fit
+from evalkit.verdicts.odds import CHANGED, evidence
 
 FOLDS = 5
 FEWEST_TO_FIT = 5
-"""Of each class. With fewer, Whisper's fusion stays as it was, and the phoneme model is uncalibrated."""
+"""Of each class. With fewer, the weights stay as they were."""
+
+W = TypeVar("W", bound=Weights)
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Labelled:
     group: str
     """The speaker, or else the recording. A group is never split between fitting and checking."""
     weight: float = 1.0
+    audible_to_whisper: bool = True
+    """False for a set of faults that Whisper repairs, which would only teach it to doubt everything."""
 
     @property
     def is_weighed(self) -> bool:
@@ -32,22 +37,35 @@ class Labelled:
 
 def refit(clips: Sequence[Labelled], start: Calibration, pull: float) -> Calibration:
     """`pull` holds the parameters near those of `start`."""
-    examples = [
-        Example(word_features(clip.reading), clip.garbled, clip.weight) for clip in clips if clip.is_weighed
-    ]
-
-    def refitted(fusion: Fusion | None) -> Fusion | None:
-        usable = [example for example in examples if fusion and set(fusion.weights) <= set(example.features)]
-        garbled = sum(example.garbled for example in usable)
-        return (
-            fit(usable, fusion, pull)
-            if fusion and min(garbled, len(usable) - garbled) >= FEWEST_TO_FIT
-            else None
-        )
-
+    weighed = [replace(clip, reading=start.voting(clip.reading)) for clip in clips if clip.is_weighed]
+    mandarin = [clip for clip in weighed if clip.reading.is_mandarin]
+    fitted = _refit([clip for clip in weighed if not clip.reading.is_mandarin], start, pull)
     return replace(
-        start, whisper_only=refitted(start.whisper_only) or start.whisper_only, fused=refitted(start.fused)
+        fitted, mandarin=_refit(mandarin, start.weights(True), pull) if mandarin else start.mandarin
     )
+
+
+def _refit(clips: Sequence[Labelled], start: W, pull: float) -> W:
+    examples = [Example(evidence(clip.reading, start), clip.garbled, clip.weight) for clip in clips]
+    audible = [example for example, clip in zip(examples, clips, strict=True) if clip.audible_to_whisper]
+    alone = _fit_if_enough(audible, {CHANGED: start.whisper_only}, pull)
+    together = _fit_if_enough(examples, {CHANGED: start.fused, **start.checks}, pull) if start.fused else {}
+    return replace(
+        start,
+        whisper_only=alone.get(CHANGED, start.whisper_only),
+        fused=together.pop(CHANGED, start.fused),
+        checks={**start.checks, **together},
+    )
+
+
+def _fit_if_enough(
+    examples: Sequence[Example], start: Mapping[str, Fusion], pull: float
+) -> dict[str, Fusion]:
+    usable = [
+        example for example in examples if set(start[CHANGED].weights) <= set(example.features[CHANGED])
+    ]
+    garbled = sum(example.garbled for example in usable)
+    return fit(usable, start, pull) if min(garbled, len(usable) - garbled) >= FEWEST_TO_FIT else {}
 
 
 def held_out_results(clips: Sequence[Labelled], start: Calibration, pull: float) -> list[Result]:

@@ -1,0 +1,170 @@
+"""The evidence that speech was added, lost, cut off or slurred, which Whisper tends to repair.
+
+Each feature is capped or grows ever more slowly, so that no one of them decides by being very sure. Where a
+model has no head for letters, its phones stand in for them.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evalkit.readings import Ending, PhonemeReading, PhoneScores, Reading, WordPhones
+from evalkit.verdicts.features import Features, repeated
+from evalkit.verdicts.phone_evidence import NUCLEI
+
+ADDED, LOST, CUT, SLURRED = "added", "lost", "cut", "slurred"
+CHECK_FEATURES = {
+    ADDED: (
+        "vowel",
+        "letters",
+        "copy",
+        "voice",
+        "voice_at_end",
+        "voice_by_sentence",
+        "transcript",
+        "sentence",
+    ),
+    LOST: ("phones", "both", "transcript", "doubt", "squeezed", "sentence"),
+    CUT: ("phones", "hurried", "loud_hurried", "loud_sudden", "sentence"),
+    SLURRED: ("misfit",),
+}
+MAX_NATS = 30.0
+MAX_MISFIT_NATS = 40.0
+MAX_VOWEL_NATS = 15.0
+HEARD_NATS = 2.0
+MAX_VOICE_S = 0.15
+GAIN_NATS = (-15.0, 20.0)
+QUIET_END_DB = -35.0
+LOUD_END_DB = -10.0
+USUAL_FADE_S = 0.15
+"""A last word sounds on for at least this long after its last phone begins, unless that is one of these."""
+ABRUPT_PHONES = ("p", "t", "k", "b", "d", "ɡ", "tʃ", "dʒ", "f", "v", "θ", "s", "z")
+USUAL_LENGTHENING = 2.0
+"""A last word is spoken this much more slowly than those before it."""
+WORD_MARGIN_S = 0.05
+_UNSCORED = PhoneScores(0.0, 0.0, (), lost_nats=GAIN_NATS[0])
+
+
+def check_features(reading: Reading, changes: Features) -> dict[str, Features]:
+    """`changes` are the features for a changed word. A reading without gaps, as of version 1, gives none."""
+    phonemes = reading.phonemes
+    if not (phonemes and phonemes.gaps):
+        return {}
+    words = phonemes.words
+    scores = [word.scores or _UNSCORED for word in words]
+    found = {
+        ADDED: _added(reading, phonemes),
+        LOST: _lost(reading, scores) | {"squeezed": _squeezed(words), "doubt": changes["forced_doubt"]},
+        SLURRED: _slurred(words, scores),
+    }
+    if phonemes.ending and words[-1].scores:
+        found[CUT] = _cut(words, phonemes.ending)
+    for own in found.values():
+        own["sentence"] = np.full(len(next(iter(own.values()))), float(len(words) > 1))
+    return found
+
+
+def _added(reading: Reading, phonemes: PhonemeReading) -> Features:
+    """A value for each gap. The listeners may take different copies of a word for the extra one."""
+    gaps = phonemes.gaps
+    nats = np.array([gap.nats for gap in gaps])
+    letters = [gap.nats if gap.letters_nats is None else gap.letters_nats for gap in gaps]
+    voice = np.minimum([gap.voiced_s / MAX_VOICE_S for gap in gaps], 1.0) * 3
+    at_end = np.isin(np.arange(len(gaps)), (0, len(gaps) - 1))
+    return {
+        "vowel": _root([gap.vowel_nats for gap in gaps], MAX_VOWEL_NATS),
+        "letters": _root(_or_beside(letters), MAX_NATS),
+        "copy": _root([gap.copy.nats if gap.copy else 0.0 for gap in gaps], MAX_NATS),
+        "voice": voice,
+        "voice_at_end": voice * at_end,
+        "voice_by_sentence": voice * at_end * (len(gaps) > 2),
+        "transcript": _or_beside(_differences(reading, "extra", len(gaps))) * (nats > HEARD_NATS),
+    }
+
+
+def _lost(reading: Reading, scores: Sequence[PhoneScores]) -> Features:
+    phones = _gain([own.lost_nats for own in scores])
+    letters = _gain(
+        [own.lost_nats if own.letters_lost_nats is None else own.letters_lost_nats for own in scores]
+    )
+    return {
+        "phones": phones,
+        "both": np.minimum(phones, letters),
+        "transcript": _differences(reading, "missing", len(scores)) * ~repeated(reading.words),
+    }
+
+
+def _squeezed(words: Sequence[WordPhones]) -> np.ndarray:
+    """Above 0 for a word whose neighbours leave it less time than the clip's pace would give it."""
+    starts, ends = (np.array([getattr(word, edge) or 0.0 for word in words]) for edge in ("start_s", "end_s"))
+    phones = np.array([len(word.expected) for word in words])
+    pace = np.median([_pace_s(word) for word in words])
+    room = np.append(starts[1:], np.inf) - np.append(-np.inf, ends[:-1])
+    return np.clip(2 * (1 - room / (pace * (phones + 1.5))), -1, 2) * (phones > 0)
+
+
+def _slurred(words: Sequence[WordPhones], scores: Sequence[PhoneScores]) -> Features:
+    """The word's own likelihood, which sees several wrong sounds where its likeliest rival has one.
+
+    Only for a long word on its own: in a sentence, good speech reduces words as much.
+    """
+    is_long = [not word.guessed and sum(phone in NUCLEI for phone in word.expected) > 1 for word in words]
+    misfit = np.minimum([own.misfit_nats for own in scores], MAX_MISFIT_NATS) * is_long
+    return {"misfit": misfit / 5 * (len(words) == 1)}
+
+
+def _cut(words: Sequence[WordPhones], ending: Ending) -> Features:
+    """For the last word. Good speech can end loud too, so loudness counts only with another sign."""
+    last = words[-1]
+    loud = 2.5 * np.clip((ending.level_db - QUIET_END_DB) / (LOUD_END_DB - QUIET_END_DB), 0, 1)
+    sudden = 2 * np.clip(1 - (ending.at_s - (last.end_s or 0)) / USUAL_FADE_S, 0, 1)
+    if last.expected and last.expected[-1] in ABRUPT_PHONES and ending.cut_nats < -HEARD_NATS:
+        sudden = 0.0
+    hurried = _hurried(words, ending)
+    values = {
+        "phones": _gain(ending.cut_nats),
+        "hurried": hurried,
+        "loud_hurried": loud * hurried,
+        "loud_sudden": loud * sudden,
+    }
+    return {name: np.array([value], dtype=float) for name, value in values.items()}
+
+
+def _hurried(words: Sequence[WordPhones], ending: Ending) -> float:
+    """Above 0 when the last word takes less time than the pace of those before it would give it."""
+    *before, last = words
+    paces = [_pace_s(word) for word in before if word.expected]
+    if len(paces) < 2 or not last.expected:
+        return 0.0
+    usual_s = USUAL_LENGTHENING * np.median(paces) * len(last.expected)
+    taken_s = max(ending.at_s - (last.start_s or 0), WORD_MARGIN_S)
+    return 2 * float(np.clip(math.log(usual_s / taken_s), 0, 1.2))
+
+
+def _pace_s(word: WordPhones) -> float:
+    """The time for each phone."""
+    return ((word.end_s or 0) - (word.start_s or 0) + WORD_MARGIN_S) / max(len(word.expected), 1)
+
+
+def _differences(reading: Reading, kind: str, places: int) -> np.ndarray:
+    """1 wherever the forced transcript has a difference of this kind."""
+    marks = np.zeros(places)
+    for difference in reading.forced.differences if reading.forced else ():
+        if difference.kind == kind:
+            marks[difference.first : difference.first + max(difference.count, 1)] = 1.0
+    return marks
+
+
+def _root(nats: ArrayLike, most: float) -> np.ndarray:
+    return np.sqrt(np.clip(nats, 0, most))
+
+
+def _gain(nats: ArrayLike) -> np.ndarray:
+    return np.clip(nats, *GAIN_NATS) / 5
+
+
+def _or_beside(values: ArrayLike) -> np.ndarray:
+    padded = np.pad(values, 1)
+    return np.maximum.reduce([padded[:-2], padded[1:-1], padded[2:]])
