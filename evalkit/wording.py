@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from evalkit.records import PanelInfo
+from evalkit.records import PanelInfo, SelfCheck
 
 NAMED = 3
 NOTHING = "-"
@@ -29,8 +29,25 @@ def count_of(count: int, noun: str) -> str:
 
 
 def panel_phrase(panel: PanelInfo) -> str:
-    state = f"calibration {panel.calibration}" if panel.calibrated else "uncalibrated"
-    return f"{panel.name} on {panel.device}, {state}"
+    return f"{panel.name} on {panel.device}, {'calibration ' * panel.calibrated}{calibration_phrase(panel)}"
+
+
+def calibration_phrase(panel: PanelInfo) -> str:
+    if panel.self_check:
+        return f"self-calibrated on synthetic speech ({panel.self_check.kit})"
+    return panel.calibration if panel.calibrated else "uncalibrated"
+
+
+def self_check_phrase(check: SelfCheck) -> str:
+    failed, passed = percent(check.good_failed / check.good), percent(check.garbled_passed / check.garbled)
+    return (
+        f"self-calibrated on synthetic speech, where it failed {check.good_failed} of {check.good} good "
+        f"clips ({failed}) and passed {check.garbled_passed} of {check.garbled} faults ({passed})"
+    )
+
+
+def deaf_sentences(check: SelfCheck) -> list[str]:
+    return [f"The {role} model, {model}, cannot hear and has no vote." for role, model in check.deaf.items()]
 
 
 def judge_identity(panel: PanelInfo) -> str:

@@ -21,25 +21,45 @@ Labels = Annotated[
         help="Rows of id,label, as a report's review saves. Default: the manifest's labels.",
     ),
 ]
+Inject = Annotated[
+    bool, typer.Option("--inject", help="Cut known faults into the run's good clips, and count those caught.")
+]
+Clips = Annotated[
+    int,
+    typer.Option(
+        metavar="N", min=2, help="How many clips the sandbox speaks. With --inject, the most per kind."
+    ),
+]
 
 
 def measure(
+    context: typer.Context,
     judging: flags.JudgingFlags,
     source: Annotated[Path | None, typer.Argument(metavar="[MANIFEST | RUN]", show_default=False)] = None,
     labels: Labels = None,
-    clips: Annotated[int, typer.Option(metavar="N", min=2, help="How many clips the sandbox speaks.")] = 120,
+    inject: Inject = False,
+    clips: Clips = 120,
     out: flags.Out = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Measure a panel's error rates on labelled clips, or else on sandbox speech with known faults."""
+    """Measure a panel's error rates on labelled clips, on faults cut into a run, or on sandbox speech."""
     from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.accuracy import measurement_lines
     from evalkit.reporting.terminal.layout import paragraph
+    from evalkit.workflows.calibrate.inject import measure_injected
     from evalkit.workflows.calibrate.measure import measure as measure_panel
 
     if source is None and labels is not None:
         raise InputError("--labels needs the manifest or the run that they are for.")
-    found = measure_panel(make_judge(judging), source, labels, clips, out)
+    if inject and (source is None or labels is not None):
+        raise InputError("--inject needs a run or a manifest to cut faults into, and no --labels.")
+    if inject and source is not None:
+        given = [
+            name for name in judging if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
+        ]
+        found = measure_injected(source, {name: judging[name] for name in given}, clips, out)
+    else:
+        found = measure_panel(make_judge(judging), source, labels, clips, out)
     if as_json:
         output.emit(to_json(found) + "\n")
         return

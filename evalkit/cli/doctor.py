@@ -12,10 +12,18 @@ Panel = Annotated[flags.Values, JUDGING.only("panel", "forced_model", "ci_model"
 Endpoint = Annotated[str | None, ENDPOINT.but(help="Check this server too. By default, none.")]
 Server = Annotated[flags.Values, COLLECTING.only("model", "protocol")]
 Speak = Annotated[bool, typer.Option("--speak", help="Send the server one request, and expect audio.")]
+Calibrate = Annotated[
+    bool, typer.Option("--calibrate", help="Have a panel with no built-in fit calibrate itself now.")
+]
 
 
 def doctor(
-    panel: Panel, endpoint: Endpoint, server: Server, speak: Speak = False, as_json: flags.Json = False
+    panel: Panel,
+    endpoint: Endpoint,
+    server: Server,
+    speak: Speak = False,
+    calibrate: Calibrate = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Check espeak-ng, the panel's models, the device and a server, and say how to fix each."""
     from evalkit.listeners.options import JudgeOptions
@@ -28,7 +36,7 @@ def doctor(
         raise InputError("--speak and --model are for a server. Name one with --endpoint.")
     options = JudgeOptions(**panel)
     talker = None if endpoint is None else CollectOptions(endpoint, **server)
-    checks = examine(options, talker, speak=speak)
+    checks = examine(options, talker, speak=speak, calibrate=calibrate)
     if as_json:
         output.emit(to_json({"ok": not failures(checks), "panel": options.name, "checks": checks}) + "\n")
     else:

@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas
 
+from evalkit.listeners.roles import VOTERS
 from evalkit.records import ListenerCall, Rate, Result, Verdict
-from evalkit.reporting.rows import COLUMNS, EXTRA_PREFIX, LISTENERS, Row
+from evalkit.reporting.rows import EXTRA_PREFIX, Row, column_types
 from evalkit.text.english.tolerance import PhoneEdit, align_phones
 
 VERDICT = pandas.CategoricalDtype([verdict.value for verdict in reversed(Verdict)], ordered=True)
@@ -19,10 +20,10 @@ RATES: tuple[Rate, ...] = ("wrong", "garbled")
 
 _DTYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean", list: "object"}
 _CATEGORIES = dict.fromkeys(("case", "language", "panel", "detected_language"), "category")
-_IN_OTHER_FRAMES = {"words", *(f"{who}_{what}" for who in LISTENERS for what in ("heard", "pass", "cause"))}
+_IN_OTHER_FRAMES = {"words", *(f"{who}_{what}" for who in VOTERS for what in ("heard", "pass", "cause"))}
 _KEYS = {"id": "string", "case": "category", "verdict": VERDICT}
 READING_DTYPES = _KEYS | {
-    "listener": pandas.CategoricalDtype(LISTENERS),
+    "listener": pandas.CategoricalDtype(VOTERS),
     "heard": "string",
     "passed": "boolean",
     "judge_error": JUDGE_ERROR,
@@ -42,8 +43,9 @@ PHONEME_DTYPES = _KEYS | {
 
 def samples_frame(rows: Sequence[Row]) -> pandas.DataFrame:
     """One row per sample, from the exported rows. `wrong` and `garbled` are null outside the trials."""
-    ours = {name: _DTYPES[kind] for name, kind in COLUMNS.items() if name not in _IN_OTHER_FRAMES}
-    extras = [name for name in (rows[0] if rows else ()) if name not in COLUMNS]
+    types = column_types(rows)
+    ours = {name: _DTYPES[kind] for name, kind in types.items() if name not in _IN_OTHER_FRAMES}
+    extras = [name for name in (rows[0] if rows else ()) if name not in types]
     frame = _frame(rows, ours | _CATEGORIES | {"verdict": VERDICT} | dict.fromkeys(extras, "string"))
     for place, rate in enumerate(RATES, start=list(ours).index("verdict") + 1):
         free: str = rate

@@ -7,11 +7,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from evalkit.listeners.roles import ROLES, VOTERS
 from evalkit.records import JudgedRun, Result
 from evalkit.reporting.json_text import to_data, to_json
 
-LISTENERS = ("ci", "forced", "phonemes")
 EXTRA_PREFIX = "extra_"
+OWN_PREFIX = "evalkit_"
+"""For an optional listener's column, where a manifest has one of that name."""
 COLUMNS: dict[str, type] = {
     "id": str,
     "audio": str,
@@ -38,7 +40,7 @@ COLUMNS: dict[str, type] = {
     "panel": str,
     **{
         f"{who}_{what}": kind
-        for who in LISTENERS
+        for who in VOTERS
         for what, kind in (("heard", str), ("pass", bool), ("cause", str))
     },
     "detected_language": str,
@@ -63,6 +65,7 @@ Row = dict[str, Any]
 def export_rows(run: JudgedRun, folder: Path, trial_ids: set[str]) -> list[Row]:
     """Rows with the same keys: ours, and a manifest's own. `audio` is a path under `folder`."""
     extras = _extra_names((name for result in run.results for name in result.sample.extra), COLUMNS)
+    measured = {name: OWN_PREFIX * (name in extras.values()) + name for name in _measured()}
     rows = []
     for result in run.results:
         sample = result.sample
@@ -70,8 +73,22 @@ def export_rows(run: JudgedRun, folder: Path, trial_ids: set[str]) -> list[Row]:
         values["audio"] = None if sample.audio is None else str(folder / sample.audio)
         row = {name: values.get(name) for name in COLUMNS if name not in LAST_COLUMNS}
         row |= {column: sample.extra.get(name) for name, column in extras.items()}
-        rows.append(to_data(row | {name: values[name] for name in LAST_COLUMNS}))
+        row |= {name: values[name] for name in LAST_COLUMNS}
+        row |= {column: result.judgement.measures.get(name) for name, column in measured.items()}
+        rows.append(to_data(row))
     return rows
+
+
+def column_types(rows: Sequence[Row]) -> dict[str, type]:
+    """Of our own columns in these rows. A manifest's are text."""
+    names = rows[0] if rows else ()
+    return COLUMNS | {
+        OWN_PREFIX * (OWN_PREFIX + name in names) + name: kind for name, kind in _measured().items()
+    }
+
+
+def _measured() -> dict[str, type]:
+    return {name: kind for role in ROLES.values() for name, kind in role.columns.items()}
 
 
 def nemo_rows(rows: Sequence[Row], durations_s: Mapping[str, float]) -> list[Row]:
@@ -110,7 +127,8 @@ def parquet_bytes(rows: Sequence[Row]) -> bytes:
     word = [("word", pa.string()), *((name, pa.float64()) for name in ("p_garbled", "start_s", "end_s"))]
     word += [("expected_phones", strings), ("heard_phones", strings), ("heard_at_s", pa.list_(pa.float64()))]
     types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), list: strings}
-    fields = {name: types[COLUMNS.get(name, str)] for name in _names(rows)} | {
+    ours = column_types(rows)
+    fields = {name: types[ours.get(name, str)] for name in _names(rows)} | {
         "words": pa.list_(pa.struct(word))
     }
     sink = io.BytesIO()
@@ -134,7 +152,7 @@ def _cell(value: Any) -> Any:
 
 
 def _names(rows: Sequence[Row]) -> list[str]:
-    return list(rows[0] if rows else COLUMNS)
+    return list(rows[0] if rows else column_types(rows))
 
 
 def _values(result: Result) -> Row:

@@ -1,7 +1,7 @@
 """How well a panel did on labelled clips, as one record."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evalkit.records import JudgedRun, PanelInfo, Verdict
 from evalkit.stats.accuracy import ErrorRates, Interval, auc, corrected_rate, judge_errors, share
@@ -27,18 +27,20 @@ class Measurement:
     """The panel's garbled rate over the whole run."""
     corrected_rate: Interval | None
     """That rate corrected for judge error. None when every sample is labelled."""
+    harmless: Mapping[str, Estimate | None] = field(default_factory=dict)
+    """Good clips that the panel failed, for each value of a `fault` column."""
 
 
 def measure_run(run: JudgedRun, labels: Mapping[str, bool]) -> Measurement:
     labelled = [result for result in run.results if result.sample.id in labels]
     judged = [result for result in labelled if result.judgement.verdict is not Verdict.ERROR]
     scores: dict[bool, list[float]] = {False: [], True: []}
-    faults: dict[str, list[bool]] = {}
+    faults: dict[bool, dict[str, list[bool]]] = {False: {}, True: {}}
     for result in judged:
         garbled = labels[result.sample.id]
         scores[garbled].append(result.judgement.p_garbled or 0.0)
-        if garbled and (fault := result.sample.extra.get(FAULT_COLUMN)):
-            faults.setdefault(fault, []).append(result.judgement.verdict.counts_as("garbled"))
+        if fault := result.sample.extra.get(FAULT_COLUMN):
+            faults[garbled].setdefault(fault, []).append(result.judgement.verdict.counts_as("garbled"))
     failed = {
         r.sample.id: r.judgement.verdict.counts_as("garbled") for r in select_trials(run.results).results
     }
@@ -52,7 +54,8 @@ def measure_run(run: JudgedRun, labels: Mapping[str, bool]) -> Measurement:
         errors=tuple(result.sample.id for result in labelled if result.judgement.verdict is Verdict.ERROR),
         judges=judge_errors(judged, labels),
         auc=auc(scores[True], scores[False]) if all(scores.values()) else None,
-        caught={fault: share(outcomes) for fault, outcomes in faults.items()},
+        caught={fault: share(outcomes) for fault, outcomes in faults[True].items()},
+        harmless={edit: share(outcomes) for edit, outcomes in faults[False].items()},
         judged_rate=share(failed.values()),
         corrected_rate=corrected_rate(sum(failed.values()), len(failed), checked) if partial else None,
     )

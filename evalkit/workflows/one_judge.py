@@ -6,7 +6,7 @@ A run still opens with the judge that it had.
 import hashlib
 import os
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self
 
 from evalkit.errors import InputError, ModelError
-from evalkit.listeners.recognition import recorded_key
+from evalkit.listeners.recognition import recorded_key, recorded_options
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.run_folder import META_FILE, READINGS_FILE, SAMPLES_FILE, RunFolder
 from evalkit.verdicts.calibration import Calibration
@@ -50,8 +50,8 @@ class OneJudge:
     @classmethod
     def recorded(cls, run: RunFolder, key: str, calibration: Calibration, **options: Any) -> Self:
         """The panel that heard `run`. `options` are those that no record holds, such as the device."""
-        named = _recorded_options(run.panels()[key])
-        return cls(key, calibration, Judge(JudgeOptions(**named, **options)))
+        named = recorded_options(run.panels()[key])
+        return cls(key, calibration, Judge(JudgeOptions(**named, **options), calibration))
 
     @classmethod
     def named(cls, run: RunFolder, options: JudgeOptions) -> Self:
@@ -148,9 +148,3 @@ def _require_audio(run: RunFolder, samples: Sequence[Sample], *, unchanged: bool
     if lost := sum(not kept(sample) for sample in samples):
         state = "has changed" if unchanged else "is missing"
         raise NothingLeftError(f"The audio of {count_of(lost, 'sample')} {state}.")
-
-
-def _recorded_options(record: Mapping[str, Any]) -> dict[str, Any]:
-    options = {"forced": "forced_model", "ci": "ci_model", "phonemes": "phoneme_model"}
-    models = {options[role]: identity["model"] for role, identity in record["seats"].items()}
-    return models | {name: record[name] for name in JudgeOptions().settings}

@@ -9,7 +9,7 @@ from evalkit.stats.listeners import by_listener, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary
 from evalkit.stats.trials import Outcome, Trials, by_verdict, select_trials, tally
-from evalkit.wording import count_of, some_of
+from evalkit.wording import count_of, deaf_sentences, self_check_phrase, some_of
 
 NO_SEED = "The endpoint took no seed: no sample can be reproduced, and runs cannot be paired by seed."
 
@@ -72,6 +72,9 @@ def judges_of(trials: Trials) -> dict[str, Outcome]:
 def panel_warnings(panel: PanelInfo) -> list[str]:
     if panel.calibrated:
         return []
+    if check := panel.self_check:
+        gates = "Gates use the wrong rate unless asked otherwise. See evalkit calibrate."
+        return [*deaf_sentences(check), f"Panel {panel.name} is {self_check_phrase(check)}. {gates}"]
     return [
         f"Panel {panel.name} is uncalibrated: its garbled rate is rough, so gates use the wrong rate unless "
         "asked otherwise. See evalkit calibrate."

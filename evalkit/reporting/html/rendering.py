@@ -12,11 +12,11 @@ from markupsafe import Markup
 
 from evalkit import wording
 from evalkit.errors import InputError
+from evalkit.listeners.roles import ROLES
 from evalkit.store.files import write_atomically
 
 PACKAGE = "evalkit.reporting.html"
 REPORT_FILE = "report.html"
-LISTENER_NAMES = {"ci": "CI judge", "forced": "Forced Whisper", "phonemes": "Phoneme model"}
 
 
 def render(template: str, **values: Any) -> Markup:
@@ -68,9 +68,10 @@ def _environment() -> Environment:
     environment.filters.update(
         percent=wording.percent,
         count_of=wording.count_of,
+        calibration_phrase=wording.calibration_phrase,
         commonest=wording.commonest,
         script_hash=_script_hash,
-        listener=lambda name: LISTENER_NAMES.get(name, name),
+        listener=lambda name: ROLES[name].title if name in ROLES else name,
         thousands="{:,}".format,
         place=lambda share: f"{100 * share:.2f}%",
     )

@@ -39,9 +39,10 @@ def measurement_lines(
         lines += paragraph(
             "AUC", f"{area.value:.3f} ({area.low:.3f} to {area.high:.3f}) for p_garbled", width
         )
-    if found.caught:
-        caught = [(fault, estimate_text(estimate)) for fault, estimate in found.caught.items()]
-        lines += labelled("Faults", table(("kind", "caught"), caught))
+    for label, outcome, kinds in (("Faults", "caught", found.caught), ("Harmless", "failed", found.harmless)):
+        if kinds:
+            counts = [(kind, estimate_text(estimate)) for kind, estimate in kinds.items()]
+            lines += labelled(label, table(("kind", outcome), counts))
     if rate := found.corrected_rate:
         lines += paragraph(
             "Garbled",

@@ -99,8 +99,6 @@ def _require_enough(clips: list[Labelled]) -> None:
 
 
 def _starting_point(current: Calibration) -> Calibration:
-    """An uncalibrated phoneme model starts from the weights that evalkit's own head has."""
-    if current.calibrated:
-        return current
-    nearest = "small" if current.models["forced"] == current.models["ci"] else "turbo"
-    return replace(current, fused=calibration_for(PANELS[nearest]).fused)
+    """A run of the first release may have no weights for its phoneme model, and starts from `small`'s."""
+    fused = current.fused or calibration_for(PANELS["small"]).fused
+    return replace(current, fused=fused, labelled=True, self_check=None)

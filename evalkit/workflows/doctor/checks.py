@@ -1,4 +1,4 @@
-"""Whether this machine can collect and judge, and what to do where it cannot. No model is loaded."""
+"""Whether this machine can collect and judge, and what to do where it cannot."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,22 +9,30 @@ from rich.filesize import decimal
 from evalkit.errors import EndpointError, EvalkitError, ModelError
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import PANELS
+from evalkit.listeners.roles import ROLES
 from evalkit.reporting.terminal.doctor import Check
 from evalkit.text.english.pronounce import espeak_version, pronounce_sentence
+from evalkit.wording import deaf_sentences, self_check_phrase
 from evalkit.workflows.collect.job import CollectOptions, Sender, collect
-from evalkit.workflows.doctor.models import PHONEME_FILES, WHISPER_FILES, ModelLocation, download_room, locate
+from evalkit.workflows.doctor.models import ModelLocation, download_room, locate
+from evalkit.workflows.judge.job import Judge
 
 PROBE_WORD = "London"
 PROBE_SUITE = "london"
 
 
 def examine(
-    options: JudgeOptions, talker: CollectOptions | None = None, *, speak: bool = False
+    options: JudgeOptions,
+    talker: CollectOptions | None = None,
+    *,
+    speak: bool = False,
+    calibrate: bool = False,
 ) -> list[Check]:
     """Every check. One that fails never stops the others."""
     endpoint = check_endpoint(talker, speak=speak)  # First, so that a malformed URL is refused at once.
     models, weight_bytes = check_models(options)
-    return [check_espeak(), *models, *check_device(options.device, weight_bytes), endpoint]
+    calibration = [check_calibration(options)] if calibrate else []
+    return [check_espeak(), *models, *check_device(options.device, weight_bytes), *calibration, endpoint]
 
 
 def check_espeak() -> Check:
@@ -39,9 +47,10 @@ def check_models(options: JudgeOptions) -> tuple[list[Check], int]:
     """A check for each model, and one for the room to download; then the size of the weights."""
     checks, found = [], []
     others = " or ".join(f"--panel {name}" for name in PANELS if name != options.name)
-    for name in dict.fromkeys(options.models.values()):
+    needed = {name: ROLES[role].files for role, name in (options.models | options.optional_models).items()}
+    for name, files in needed.items():
         try:
-            place = locate(name, PHONEME_FILES if name == options.models["phonemes"] else WHISPER_FILES)
+            place = locate(name, files)
         except ModelError as error:
             otherwise = f"Or give a folder that holds the model, or try {others}."
             checks.append(_failed(f"model {name}", error, otherwise))
@@ -69,6 +78,21 @@ def check_device(wanted: str, weight_bytes: int) -> list[Check]:
     except ModelError as error:
         device = _failed("device", error)
     return [Check("libraries", "ok", versions), device]
+
+
+def check_calibration(options: JudgeOptions) -> Check:
+    """A panel with no built-in fit is loaded, and calibrates itself unless it has done so before."""
+    try:
+        check = Judge(options).calibration().self_check
+    except ModelError as error:
+        return _failed("calibration", error)
+    if check is None:
+        return Check("calibration", "ok", "built in")
+    if check.deaf:
+        return Check(
+            "calibration", "failed", " ".join(deaf_sentences(check)), "Check its weights and vocabulary."
+        )
+    return Check("calibration", "ok", self_check_phrase(check))
 
 
 def check_endpoint(talker: CollectOptions | None, *, speak: bool = False) -> Check:

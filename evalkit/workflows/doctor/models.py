@@ -13,8 +13,6 @@ from evalkit.errors import ModelError
 HUB_TIMEOUT_S = 10.0
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 INDEX_SUFFIX = ".index.json"
-WHISPER_FILES = ("config.json",)
-PHONEME_FILES = ("config.json", "preprocessor_config.json", "vocab.json")
 
 Finder = Callable[[str], Path | None]
 

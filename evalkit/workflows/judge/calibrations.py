@@ -10,7 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from evalkit import verdicts
 from evalkit.errors import InputError
 from evalkit.store.files import write_atomically
-from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration
+from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration, Weights
+from evalkit.verdicts.checks import CHECK_FEATURES
 from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
 
 BUILT_IN = Path(verdicts.__file__).parent / "data"
@@ -20,26 +21,33 @@ _CALIBRATION = TypeAdapter(Calibration)
 
 
 def calibration_for(models: Mapping[str, str], file: str | Path | None = None) -> Calibration:
-    """The named file, or the built-in fit for these models, or else the safest carry-over.
+    """The named file, or the built-in fit for these models, or else `small`'s weights carried over.
 
-    The carry-over keeps only the weights that `small` has for its one Whisper, and gives them to the forced
-    seat. Likelihoods from Whispers are on one scale, and those from phoneme models are not. The CI judge gets
-    no vote, so that its false alarms cannot overrule a larger model.
+    Those give the CI judge no vote, so that its false alarms cannot overrule a larger model.
     """
     if file is not None:
         own = read_calibration(Path(file))
-        if changed := [seat for seat in models if own.models.get(seat) != models[seat]]:
-            seat = changed[0]
+        if changed := [role for role in models if own.models.get(role) != models[role]]:
+            role = changed[0]
             raise InputError(
-                f"{file} was fitted with {own.models.get(seat)} in the {seat} seat, and this panel has "
-                f"{models[seat]}. Judge with that panel, or run `evalkit calibrate` for this one."
+                f"{file} was fitted with {own.models.get(role)} in the {role} role, and this panel has "
+                f"{models[role]}. Judge with that panel, or run `evalkit calibrate` for this one."
             )
-        return own
+        return with_built_in_checks(own)
     turbo, small = (read_calibration(BUILT_IN / f"{name}.json") for name in ("turbo", "small"))
     for built_in in (turbo, small):
         if built_in.models == models:
             return built_in
-    return replace(small, name="carried over from small", models=models, fused=None)
+    return replace(small, name="carried over from small", models=models, labelled=False)
+
+
+def with_built_in_checks(own: Calibration) -> Calibration:
+    """A calibration of format 1 weighs only changed words. Its weights for those stay as they are."""
+    if own.checks:
+        return own
+    built_in = calibration_for(own.models)
+    mandarin = Weights(own.whisper_only, checks=built_in.weights(mandarin=True).checks)
+    return replace(own, checks=built_in.checks, mandarin=mandarin, format_version=FORMAT_VERSION)
 
 
 def with_threshold(calibration: Calibration, threshold: float | None) -> Calibration:
@@ -59,12 +67,18 @@ def read_calibration(path: Path) -> Calibration:
         ) from error
     if calibration.format_version > FORMAT_VERSION:
         raise InputError(f"{path} has format {calibration.format_version}, which is newer. Upgrade evalkit.")
-    for fusion, known in (
-        (calibration.whisper_only, WHISPER_FEATURES),
-        (calibration.fused, WHISPER_FEATURES + PHONE_FEATURES),
-    ):
-        if fusion is not None and not (fusion.weights and set(fusion.weights) <= set(known)):
-            raise InputError(f"{path} must weigh some of {', '.join(known)}, and nothing else.")
+    for weights in (calibration, calibration.weights(mandarin=True)):
+        fusions = [
+            (weights.whisper_only, WHISPER_FEATURES),
+            (weights.fused, WHISPER_FEATURES + PHONE_FEATURES),
+        ]
+        if unknown := set(weights.checks) - set(CHECK_FEATURES):
+            raise InputError(
+                f"{path} has a check {min(unknown)!r}. The checks are {', '.join(CHECK_FEATURES)}."
+            )
+        for fusion, known in fusions + [(own, CHECK_FEATURES[kind]) for kind, own in weights.checks.items()]:
+            if fusion is not None and not (fusion.weights and set(fusion.weights) <= set(known)):
+                raise InputError(f"{path} must weigh some of {', '.join(known)}, and nothing else.")
     if not 0 < calibration.line < 1:
         raise InputError(f"{path} must have a line between 0 and 1, and has {calibration.line}.")
     return calibration

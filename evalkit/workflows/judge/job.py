@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -12,12 +12,15 @@ from evalkit.errors import InputError
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import recorded_key
 from evalkit.records import JudgedRun, Sample
+from evalkit.store.cache import Cache
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.english.pronounce import espeak_version
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.decide import needs_reading
 from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
-from evalkit.workflows.judge.results import results_under
+from evalkit.workflows.judge.optional import RECORDS, OptionalListeners
+from evalkit.workflows.judge.results import chosen_calibration, results_under
+from evalkit.workflows.self_calibration.version import kit_name
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
@@ -28,11 +31,13 @@ __all__ = ["Judge", "JudgeOptions"]
 class Judge:
     """A panel and its calibration. The models load once, and only when there is something to hear."""
 
-    def __init__(self, options: JudgeOptions) -> None:
-        self.options = options
-        self._calibration()  # A bad file is refused before any work.
+    def __init__(self, options: JudgeOptions, usual: Calibration | None = None) -> None:
+        """`usual` takes the place of the panel's built-in calibration."""
+        self.options, self._usual = options, usual
+        calibration_for(options.models, options.calibration)  # A bad file is refused before any work.
         self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)
         self._panel: Panel | None = None
+        self._optional = OptionalListeners(options)
         self._lock = threading.RLock()
 
     def load(self) -> "Panel":
@@ -48,15 +53,41 @@ class Judge:
     def judge(self, run: RunFolder, only: Collection[str] | None = None) -> JudgedRun:
         """Listen to the samples that this panel has not read, and decide them all, or those in `only`."""
         with self._lock:
-            calibration = self._calibration()
+            calibration = self.calibration(run)
             wanted = [s for s in run.samples() if (only is None or s.id in only) and needs_reading(s)]
-            panels = run.panels()
-            key = recorded_key(panels, self.options) if self.options.cache and not self._panel else None
+            key = self._recorded_key(run)
             if key is None or _unread(run, key, wanted, only):
                 key = self._listen(run, wanted, only, calibration)
-            else:
-                run.add_panel(key, panels[key] | {"calibration": asdict(calibration)})
+            record = run.panels()[key]
+            if optional := self._optional.listen(run, wanted, record.get(RECORDS, {})):
+                record = record | {RECORDS: optional}
+            run.add_panel(key, record | {"calibration": asdict(calibration)})
             return results_under(run, key, calibration, only)
+
+    def calibration(self, run: RunFolder | None = None) -> Calibration:
+        """The user's file, the built-in fit, or else the panel's own, which `run` may already hold."""
+        options = self.options
+        chosen = calibration_for(options.models, options.calibration)
+        with self._lock:
+            if self._usual and not options.calibration:
+                chosen = self._usual
+            elif options.self_calibrate and not (options.calibration or chosen.calibrated):
+                chosen = self._self_calibration(chosen, run)
+        return with_threshold(chosen, options.threshold)
+
+    def _self_calibration(self, start: Calibration, run: RunFolder | None) -> Calibration:
+        if run and (key := self._recorded_key(run)):
+            stored = chosen_calibration(run, key)
+            if stored.self_check and stored.self_check.kit == kit_name(start):
+                return replace(stored, line=start.line)
+        from evalkit.workflows.self_calibration.job import self_calibration
+
+        self._usual = self_calibration(self.load(), start, Cache(self.options.cache), self._progress())
+        return self._usual
+
+    def _recorded_key(self, run: RunFolder) -> str | None:
+        """Once the models are loaded, they say which panel this is."""
+        return recorded_key(run.panels(), self.options) if self.options.cache and not self._panel else None
 
     def _listen(
         self, run: RunFolder, wanted: Sequence[Sample], only: Collection[str] | None, calibration: Calibration
@@ -68,17 +99,13 @@ class Judge:
         unread = _unread(run, key, wanted, only) if self.options.cache else wanted
         for language in {sample.language for sample in unread}:
             panel.require_language(language)
-        run.add_panel(key, record | {"calibration": asdict(calibration)})
+        run.add_panel(key, run.panels().get(key, {}) | record | {"calibration": asdict(calibration)})
         with self._progress() as progress:
             task = progress.add_task("Listening", total=len(unread))
             for sample, reading in listen(panel, run, unread, calibration):
                 run.add_reading({"sample": sample.id, "panel": key, **asdict(reading)})
                 progress.advance(task)
         return key
-
-    def _calibration(self) -> Calibration:
-        options = self.options
-        return with_threshold(calibration_for(options.models, options.calibration), options.threshold)
 
     def _progress(self) -> Progress:
         columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
@@ -98,7 +125,7 @@ def _unread(run: RunFolder, key: str, wanted: Sequence[Sample], only: Collection
 
 
 def _fault(run: RunFolder, sample: Sample) -> str | None:
-    from evalkit.workflows.judge.listening import load_audio
+    from evalkit.workflows.judge.clips import load_audio
 
     try:
         load_audio(run, sample)

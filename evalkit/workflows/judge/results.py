@@ -1,7 +1,7 @@
 """Verdicts from the readings that a run folder holds. No model is loaded."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from evalkit.readings import Reading
 from evalkit.records import JudgedRun, PanelInfo, Result, Sample
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import RunFolder
-from evalkit.verdicts.calibration import LINE, Calibration
+from evalkit.verdicts.calibration import THRESHOLD, Calibration
 from evalkit.verdicts.decide import decide, needs_reading
 from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
+from evalkit.workflows.judge.optional import stored_measures
 
 _READING = TypeAdapter(Reading)
 
@@ -67,11 +68,13 @@ def results_under(
     run: RunFolder, key: str, calibration: Calibration, only: Collection[str] | None = None
 ) -> JudgedRun:
     record = run.panels()[key]
-    cases = run.cases()
+    cases, measures = run.cases(), stored_measures(run, record, only)
     samples = {sample.id: sample for sample in run.samples() if only is None or sample.id in only}
 
     def result(sample: Sample, reading: Reading | None = None) -> Result:
-        return Result(sample, decide(sample, cases.get(sample.case or ""), reading, calibration))
+        judgement = decide(sample, cases.get(sample.case or ""), reading, calibration)
+        own = measures.get(sample.id)
+        return Result(sample, replace(judgement, measures=own) if own else judgement)
 
     heard = {
         name: result(samples[name], own) for name, own in _each_reading(run, key, only) if name in samples
@@ -82,20 +85,21 @@ def results_under(
             f"{run.path}. Run `evalkit judge` on it again to finish."
         )
     results = tuple(heard.get(name) or result(sample) for name, sample in samples.items())
-    fusions = (calibration.whisper_only, calibration.fused)
-    numbers = digest([asdict(fusion) for fusion in fusions if fusion])[:6]
-    line = "" if calibration.line == LINE else f", threshold {calibration.line:g}"
+    check = calibration.self_check
+    numbers = check.kit if check else digest([asdict(fusion) for fusion in calibration.fusions])[:6]
+    threshold = "" if calibration.line == THRESHOLD else f", threshold {calibration.line:g}"
     info = PanelInfo(
         name=record["name"],
         key=key,
         models=_models(record),
         device=record["device"],
         ci_exact=record["ci_exact"],
-        calibration=f"{calibration.name} ({numbers}){line}",
+        calibration=f"{calibration.name} ({numbers}){threshold}",
         calibrated=calibration.calibrated,
+        self_check=check,
     )
     return JudgedRun(str(run.path), info, results)
 
 
 def _models(record: Mapping[str, Any]) -> dict[str, str]:
-    return {seat: identity["model"] for seat, identity in record["seats"].items()}
+    return {role: identity["model"] for role, identity in record["seats"].items()}

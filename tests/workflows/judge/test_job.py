@@ -127,7 +127,10 @@ def test_in_another_language_whisper_is_forced_to_it_and_the_phoneme_listener_ab
     calls = {call.listener: call for call in judged.calls}
     assert judged.verdict == "wrong"
     assert "Morgen" in calls["forced"].heard
-    assert (calls["phonemes"].passed, calls["phonemes"].cause) == (None, "it judges English only")
+    assert (calls["phonemes"].passed, calls["phonemes"].cause) == (
+        None,
+        "it judges English and Mandarin only",
+    )
 
 
 def test_lost_or_changed_audio_is_an_error_until_it_is_back(small_judge, voice, tmp_path):

@@ -44,7 +44,9 @@ def sharing_models(judge, **options):
     return other
 
 
-def test_a_clip_near_the_line_is_read_with_the_full_window_and_the_band_then_stays(small_judge, run, voice):
+def test_a_clip_near_the_threshold_is_read_with_the_full_window_and_the_band_then_stays(
+    small_judge, run, voice
+):
     first = small_judge.judge(run)
     good = first.results[0].judgement
     assert [result.judgement.reread for result in first.results] == [False, False]
@@ -62,7 +64,7 @@ def test_a_clip_near_the_line_is_read_with_the_full_window_and_the_band_then_sta
 def test_a_reading_that_loops_is_replaced_by_the_full_windows(
     small_judge, judge_clips, voice, monkeypatch, tmp_path
 ):
-    whisper, audio = small_judge.load()._forced, voice.speak("Garden.", 0)
+    whisper, audio = small_judge.load().listeners["forced"], voice.speak("Garden.", 0)
     # Cutting the padding off, and not folding it, is what makes Whisper loop.
     monkeypatch.setattr(whisper, "plan", FoldPlan(0))
     monkeypatch.setattr(
@@ -75,8 +77,8 @@ def test_a_reading_that_loops_is_replaced_by_the_full_windows(
     assert RunFolder.open(tmp_path / "clips").readings()[0]["reread"] == "loop"
 
 
-def test_the_phoneme_model_hears_a_clip_in_a_batch_as_it_does_alone(small_judge, voice):
-    listener = small_judge.load()._phonemes
+def test_the_phoneme_model_hears_a_clip_in_a_batch_as_it_does_alone(float32_judge, voice):
+    listener = float32_judge.load().listeners["phonemes"]
     clips = [
         (prepare(voice.speak(text, 0)), [tokenize(text)]) for text in ("Go.", "The ferry was late again.")
     ]
@@ -110,12 +112,12 @@ def test_a_run_is_recognised_only_by_the_panel_that_heard_it(small_judge, tmp_pa
     assert recorded_key({key: record}, small_judge.options) == key
     for change in ({"exact": True}, {"panel": "turbo"}, {"ci_english": True}):
         assert recorded_key({key: record}, replace(small_judge.options, **change)) is None
-    seats = record["seats"]
-    other_head = seats | {"phonemes": seats["phonemes"] | {"revision": "abc+head.0"}}
+    models = record["seats"]
+    other_head = models | {"phonemes": models["phonemes"] | {"revision": "abc+head.0"}}
     assert recorded_key({key: record | {"seats": other_head}}, small_judge.options) is None
     (tmp_path / "ours.pt").write_bytes(b"trained again")
     own = replace(small_judge.options, forced_model=str(tmp_path / "ours.pt"))
-    retrained = seats | {"forced": {"model": own.forced_model, "revision": "before"}}
+    retrained = models | {"forced": {"model": own.forced_model, "revision": "before"}}
     assert recorded_key({key: record | {"seats": retrained}}, own) is None
 
 

@@ -1,0 +1,68 @@
+"""From a panel's readings of the kit to its calibration, checked on recordings that were not fitted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalkit.errors import ModelError
+from evalkit.listeners.roles import VOTERS
+from evalkit.readings import PhonemeReading, WhisperReading
+from evalkit.records import SelfCheck, Verdict
+from evalkit.stats.accuracy import auc
+from evalkit.verdicts.calibration import Calibration
+from evalkit.verdicts.decide import decide
+from evalkit.verdicts.refit import Labelled, refit
+from evalkit.workflows.self_calibration.version import kit_name
+
+PULL = 10.0
+"""Synthetic speech should rescale a model's evidence, and not undo what real speech has taught."""
+CHECKED_EVERY = 3
+HEARING_AUC = 0.7
+"""A model must tell a word from its near neighbour this well. Chance is 0.5."""
+
+
+def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
+    """Each clip's group is the number of its recording."""
+    deaf = tuple(role for role in VOTERS if not _hears(clips, role))
+    if len(deaf) == len(VOTERS):
+        raise ModelError(
+            f"None of {', '.join(dict.fromkeys(start.models.values()))} can tell a word from another, so "
+            "the panel cannot judge. Check their weights and vocabularies, or add --no-self-calibrate."
+        )
+    checked = [clip for clip in clips if int(clip.group) % CHECKED_EVERY == 0]
+    fitted = refit(
+        [clip for clip in clips if int(clip.group) % CHECKED_EVERY], replace(start, deaf=deaf), PULL
+    )
+    failed: dict[bool, list[bool]] = {False: [], True: []}
+    for clip in checked:
+        failed[clip.garbled].append(
+            decide(clip.sample, None, clip.reading, fitted).verdict is not Verdict.CORRECT
+        )
+    check = SelfCheck(
+        kit_name(start),
+        good=len(failed[False]),
+        good_failed=failed[False].count(True),
+        garbled=len(failed[True]),
+        garbled_passed=failed[True].count(False),
+        deaf={role: start.models[role] for role in deaf},
+    )
+    return replace(
+        fitted, name="self-calibrated", fitted_on="synthetic speech", labelled=False, self_check=check
+    )
+
+
+def _hears(clips: Sequence[Labelled], role: str) -> bool:
+    likelihoods: dict[bool, list[float]] = {False: [], True: []}
+    for clip in clips:
+        if (
+            len(clip.reading.words) == 1
+            and not clip.sample.extra["fault"]
+            and (own := getattr(clip.reading, role))
+        ):
+            likelihoods[clip.garbled].append(_likelihood(own))
+    return auc(likelihoods[False], likelihoods[True]).value >= HEARING_AUC
+
+
+def _likelihood(reading: WhisperReading | PhonemeReading) -> float:
+    if isinstance(reading, WhisperReading):
+        return sum(word.logp for word in reading.likelihoods)
+    return sum(word.scores.logp for word in reading.words if word.scores)

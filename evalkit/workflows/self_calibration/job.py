@@ -1,0 +1,60 @@
+"""Listening to the kit once for each set of models, however many processes ask."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter
+from rich.progress import Progress
+
+from evalkit.inputs.labels import own_labels
+from evalkit.store.cache import Cache, digest
+from evalkit.verdicts.calibration import Calibration
+from evalkit.verdicts.refit import Labelled
+from evalkit.workflows.judge.clips import clip_of
+from evalkit.workflows.self_calibration.fit import fit_to_kit
+from evalkit.workflows.self_calibration.kit import Take, takes
+from evalkit.workflows.self_calibration.version import kit_name
+
+if TYPE_CHECKING:
+    from evalkit.listeners.panel import Panel
+
+TAKES_PER_CHUNK = 32
+
+
+def self_calibration(panel: "Panel", start: Calibration, cache: Cache, progress: Progress) -> Calibration:
+    """`start` refitted to what this panel hears in the kit."""
+    revisions = [listener.identity["revision"] for listener in panel.listeners.values()]
+    key = digest("self-calibration", start.models, revisions, kit_name(start))
+    with cache.making(
+        key, lambda: progress.console.print("Another process is calibrating this panel. Waiting.")
+    ):
+        if (stored := cache.get(key)) is not None:
+            return TypeAdapter(Calibration).validate_python(stored)
+        once = "This is done once." if cache.enabled else "With the cache off, this is done every time."
+        progress.console.print(f"These models have no built-in fit: calibrating on synthetic speech. {once}")
+        folded = panel.folded()
+        with progress:
+            calibration = fit_to_kit(list(_heard(folded, list(takes()), progress)), start)
+        cache.put(key, asdict(calibration))
+        return calibration
+
+
+def _heard(panel: "Panel", kit: Sequence[Take], progress: Progress) -> Iterator[Labelled]:
+    """Words and sentences count alike, and so do the good and the garbled clips of each."""
+    task = progress.add_task("Calibrating", total=len(kit))
+    kit = sorted(kit, key=lambda take: -take.audio.duration_s)
+    clips = []
+    for first in range(0, len(kit), TAKES_PER_CHUNK):
+        chunk = kit[first : first + TAKES_PER_CHUNK]
+        for take, readings in zip(
+            chunk, panel.read([clip_of(one.audio, one.samples) for one in chunk]), strict=True
+        ):
+            for sample, reading in zip(take.samples, readings, strict=True):
+                garbled, spliced = own_labels([sample])[sample.id], bool(sample.extra["fault"])
+                clips.append(
+                    Labelled(sample, reading, garbled, str(take.recording), audible_to_whisper=not spliced)
+                )
+        progress.advance(task, len(chunk))
+    kinds = [(len(clip.reading.words) > 1, clip.garbled) for clip in clips]
+    return (replace(clip, weight=1 / kinds.count(kind)) for clip, kind in zip(clips, kinds, strict=True))

@@ -1,0 +1,14 @@
+"""What names a self-calibration. Judging a run again needs this, and neither the kit nor SciPy."""
+
+from dataclasses import asdict
+
+from evalkit.store.cache import digest
+from evalkit.verdicts.calibration import Calibration
+
+KIT_VERSION = 1
+"""Raise it with any change to the kit's files, to the trials that are made from them, or to their fit."""
+
+
+def kit_name(start: Calibration) -> str:
+    """What identifies a self-calibration besides the models. Its numbers vary with a machine's rounding."""
+    return f"kit {KIT_VERSION}, {digest([asdict(fusion) for fusion in start.fusions])[:6]}"
