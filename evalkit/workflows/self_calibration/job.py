@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from rich.progress import Progress
 
 from evalkit.inputs.labels import own_labels
+from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.store.cache import Cache, digest
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.refit import Labelled
@@ -25,7 +26,7 @@ TAKES_PER_CHUNK = 32
 def self_calibration(panel: "Panel", start: Calibration, cache: Cache, progress: Progress) -> Calibration:
     """`start` refitted to what this panel hears in the kit."""
     revisions = [listener.identity["revision"] for listener in panel.listeners.values()]
-    key = digest("self-calibration", start.models, revisions, kit_name(start))
+    key = digest("self-calibration", start.models, revisions, READINGS_VERSION, kit_name(start))
     with cache.making(
         key, lambda: progress.console.print("Another process is calibrating this panel. Waiting.")
     ):

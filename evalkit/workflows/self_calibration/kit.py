@@ -55,7 +55,8 @@ def takes() -> Iterator[Take]:
     for number, entry in enumerate(ENTRIES.validate_json(INDEX_FILE.read_bytes())):
         audio = Audio(whole.samples[entry.start : entry.end], whole.rate)
         yield Take(number, audio, (_sample(entry.text, False), _sample(entry.wrong_text, True)))
-        recording = Recording(audio, [WordVerdict(word, None, *times) for word, *times in entry.words])
+        words = [WordVerdict(word, None, start_s, end_s) for word, start_s, end_s in entry.words]
+        recording = Recording(audio, words)
         if len(entry.words) > 1:
             kinds = [*islice(sentence_faults, FAULTS_PER_SENTENCE), next(harmless)]
         else:
