@@ -21,6 +21,7 @@ def models(tmp_path_factory):
         "ci_model": random_whisper(folder / "small", 80, 51_865),
         "phoneme_model": random_ctc(folder / "espeak", VOCABULARY),
         "progress": False,
+        "self_calibrate": False,
     }
 
 
