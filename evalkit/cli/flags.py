@@ -47,7 +47,7 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     declared: dict[str, Option | Options] = {}
     parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
-        mark = get_args(parameter.annotation)[-1]
+        mark = next(reversed(get_args(parameter.annotation)), None)
         if isinstance(mark, Option | Options):
             declared[name] = mark
             parameters += map(_parameter, _each(mark))
