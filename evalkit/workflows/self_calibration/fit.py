@@ -15,9 +15,13 @@ from evalkit.workflows.self_calibration.version import kit_name
 
 PULL = 10.0
 """Synthetic speech should rescale a model's evidence, and not undo what real speech has taught."""
-CHECKED_EVERY = 3
 HEARING_AUC = 0.7
 """A model must tell a word from its near neighbour this well. Chance is 0.5."""
+
+
+def is_checked(recording: int) -> bool:
+    """Two in seven. Voices and faults come round in shorter cycles, so both parts get some of each."""
+    return recording % 7 < 2
 
 
 def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
@@ -28,10 +32,9 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
             f"None of {', '.join(dict.fromkeys(start.models.values()))} can tell a word from another, so "
             "the panel cannot judge. Check their weights and vocabularies, or add --no-self-calibrate."
         )
-    checked = [clip for clip in clips if int(clip.group) % CHECKED_EVERY == 0]
-    fitted = refit(
-        [clip for clip in clips if int(clip.group) % CHECKED_EVERY], replace(start, deaf=deaf), PULL
-    )
+    checked = [clip for clip in clips if is_checked(int(clip.group))]
+    fitting = [clip for clip in clips if not is_checked(int(clip.group))]
+    fitted = refit(fitting, replace(start, deaf=deaf), PULL)
     failed: dict[bool, list[bool]] = {False: [], True: []}
     for clip in checked:
         failed[clip.garbled].append(
