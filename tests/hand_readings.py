@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import torch
 
-from evalkit.listeners.phonemes.frames import Vocabulary
+from evalkit.listeners.phonemes.frames import PhoneFrames, Vocabulary
 from evalkit.listeners.phonemes.scores import score_words
+from evalkit.listeners.phonemes.sounds import MANDARIN
 from evalkit.readings import Reading, WordLikelihood
 from evalkit.text.align import align_words
 from evalkit.text.phones import ENGLISH_PHONES
@@ -27,9 +28,11 @@ ESPEAK_TOKENS = [
     "ɑːɹ",
     "əl",
 ]
+SURENESS = 18.0
+"""What one wrong phone costs with a real head, in nats."""
 
 
-def peaky(tokens, vocabulary=ESPEAK_TOKENS, sureness=9.0):
+def peaky(tokens, vocabulary=ESPEAK_TOKENS, sureness=SURENESS):
     """CTC output that spells `tokens`: a frame each, between blanks. `_` is a longer pause."""
     path = [0, 0]
     for token in tokens.split():
@@ -39,25 +42,23 @@ def peaky(tokens, vocabulary=ESPEAK_TOKENS, sureness=9.0):
     )
 
 
-def phoneme_reading(text, tokens, vocabulary=ESPEAK_TOKENS, sureness=9.0):
+def phoneme_reading(text, tokens, vocabulary=ESPEAK_TOKENS, sureness=SURENESS):
     model = Vocabulary(vocabulary, blank=0)
     frames = model.frames(peaky(tokens, vocabulary, sureness))
     return replace(score_words(frames, tokenize(text).words), marks_tones=model.marks_tones)
 
 
-def whisper_reading(text, transcript, logp=None):
+def whisper_reading(text, transcript, logp=-9.0, language="en"):
     """`logp` is the likelihood of each word that the transcript disputes; the others are near certain."""
-    expected, heard = tokenize(text), tokenize(transcript, heard=True)
+    expected, heard = tokenize(text, language), tokenize(transcript, language, heard=True)
     reading = replace(compare(expected, heard, align_words(expected, heard)), transcript=f" {transcript}")
-    if logp is None:
-        return reading
     last = len(expected.words) - 1
     disputed = {min(d.first + i, last) for d in reading.differences for i in range(d.count or 1)}
     words = [WordLikelihood(logp, -0.7) if i in disputed else WordLikelihood(-0.05) for i in range(last + 1)]
     return replace(reading, likelihoods=tuple(words))
 
 
-def reading_of(text, forced, phonemes, *, ci=None, language="en", logp=None, sureness=9.0):
+def reading_of(text, forced, phonemes, *, ci=None, language="en", logp=-9.0, sureness=SURENESS):
     ci = ci or forced
     small = whisper_reading(text, ci if language == "en" else forced, logp)
     return Reading(
@@ -67,4 +68,20 @@ def reading_of(text, forced, phonemes, *, ci=None, language="en", logp=None, sur
         ci=replace(small, detected_language=language, detected_transcript=f" {ci}"),
         phonemes=phoneme_reading(text, phonemes, sureness=sureness),
         ci_transcript=f" {ci}",
+    )
+
+
+def mandarin_reading(text, transcript, spoken):
+    """The phoneme listener hears the characters of `spoken`, each in its likeliest reading."""
+    words = tokenize(text, "zh").words
+    phones = [phone for word in tokenize(spoken, "zh").words for phone in word.pronunciations[0]]
+    frames = PhoneFrames.of_head(MANDARIN, peaky(" ".join(phones), ["<pad>", *MANDARIN.phones]))
+    whisper = replace(whisper_reading(text, transcript, language="zh"), detected_language="zh")
+    return Reading(
+        text,
+        tuple(word.written for word in words),
+        forced=whisper,
+        ci=whisper,
+        phonemes=replace(score_words(frames, words), mandarin=True),
+        ci_transcript=f" {transcript}",
     )

@@ -20,13 +20,14 @@ from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.text.tokenized import TokenizedText, Word, tokenize
 
 whisper, phonemes = WhisperListener(find(sys.argv[1])), PhonemeListener(find(sys.argv[2]))
+whisper.plan = FoldPlan(96)
 flags = set()
 watch = torch.nn.modules.module.register_module_forward_pre_hook
 watch(lambda *_: flags.add(torch.backends.cudnn.deterministic))
 for listener in (whisper, phonemes):
     listener.move(torch.device("cuda" if torch.cuda.is_available() else "cpu"))
 clips = [Speech(numpy.random.default_rng(n).normal(0, 0.1, n).astype("float32")) for n in (8000, 20000)]
-print(whisper.read([(clip, [tokenize("Tag", "de")]) for clip in clips], FoldPlan(96)))
+print(whisper.read([(clip, [tokenize("Tag", "de")]) for clip in clips]))
 go = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
 print(phonemes.read([(clip, [go]) for clip in clips]))
 print(flags, torch.backends.cudnn.deterministic)

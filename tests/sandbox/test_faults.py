@@ -47,11 +47,11 @@ def test_a_phoneme_fault_is_the_one_recorded_change(voice, monkeypatch):
 
 
 def test_each_fault_shows_in_the_audio(voice):
-    clean, record = speak(voice, "London", 3)
+    clean, record = speak(voice, "London Bridge", 3)
     assert (record.kind, record.verdict, clean.rate) == (None, Verdict.CORRECT, 24_000)
     clips = {}
     for fault in Fault:
-        clips[fault], record = speak(voice, "London", 3, fault)
+        clips[fault], record = speak(voice, "London Bridge", 3, fault)
         assert record.kind is fault
         assert record.verdict.counts_as("garbled")
     assert len({digest(clean), *map(digest, clips.values())}) == len(Fault) + 1
@@ -63,8 +63,9 @@ def test_each_fault_shows_in_the_audio(voice):
     assert clips[Fault.NO_AUDIO].duration_s == 0
 
 
-def test_a_text_without_words_records_the_fault_it_got(voice):
+def test_a_text_with_no_place_for_a_fault_records_the_fault_it_got(voice):
     assert speak(voice, "...", 1, Fault.PHONEME)[1].kind is Fault.JUNK
+    assert speak(voice, "London", 1, Fault.LOST)[1].kind is Fault.JUNK
 
 
 def test_a_missing_extra_is_one_clear_error(monkeypatch):

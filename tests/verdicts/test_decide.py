@@ -7,9 +7,11 @@ from evalkit.listeners.panels import PANELS
 from evalkit.readings import Reading
 from evalkit.records import Case, Sample
 from evalkit.verdicts.decide import decide
-from evalkit.workflows.judge.calibrations import calibration_for
+from evalkit.workflows.judge.calibrations import calibration_for, with_built_in_checks
 
 FULL, SMALL = (calibration_for(PANELS[name]) for name in ("full", "small"))
+UNFITTED = with_built_in_checks(replace(FULL, fused=None, checks={}, mandarin=None, format_version=1))
+"""What the first release stored for `full`: no weights for the phoneme model."""
 
 # vllm-omni issue 5395: what three models heard when Qwen3-Omni said "London".
 NINE_CLIPS = [
@@ -33,10 +35,9 @@ def call(judgement, listener):
     return next(call for call in judgement.calls if call.listener == listener)
 
 
-@pytest.mark.parametrize("logp", [None, -9.0], ids=["transcripts alone", "with likelihoods"])
 @pytest.mark.parametrize(("ci", "language", "forced", "phonemes", "verdict", "reason"), NINE_CLIPS)
-def test_the_full_panel_settles_the_nine_london_clips(ci, language, forced, phonemes, verdict, reason, logp):
-    judgement = judge(reading_of("London", forced, phonemes, ci=ci, language=language, logp=logp))
+def test_the_full_panel_settles_the_nine_london_clips(ci, language, forced, phonemes, verdict, reason):
+    judgement = judge(reading_of("London", forced, phonemes, ci=ci, language=language))
     assert (judgement.verdict, judgement.ci_judge_pass) == (verdict, False)
     assert reason in judgement.reason
     assert (judgement.p_garbled > 0.5) == (verdict != "correct")
@@ -57,20 +58,18 @@ def test_the_full_panel_settles_the_nine_london_clips(ci, language, forced, phon
         ("last time", "l æ s t aɪ m", "correct"),
     ],
 )
-def test_the_distance_tolerates_good_speech_and_nothing_else(text, phonemes, verdict):
-    assert judge(reading_of(text, text, phonemes)).verdict == verdict
+def test_without_a_fit_the_distance_tolerates_good_speech_and_nothing_else(text, phonemes, verdict):
+    assert judge(reading_of(text, text, phonemes), UNFITTED).verdict == verdict
 
 
 @pytest.mark.parametrize("calibration", [FULL, SMALL], ids=["full", "small"])
 def test_extra_speech_that_whisper_ignores_is_wrong(calibration):
-    judgement = judge(reading_of("London", "London", "l ʌ n d ə n _ b ɑ z i", logp=-9), calibration)
+    judgement = judge(reading_of("London", "London", "l ʌ n d ə n _ b ɑ z i"), calibration)
     assert (judgement.verdict, judgement.reason) == ("wrong", "extra speech after London: b ɑ z i")
 
 
 def test_a_breath_is_not_extra_speech():
-    assert (
-        judge(reading_of("London", "London", "l ʌ n d ə n _ _ h h s f", logp=-9), SMALL).verdict == "correct"
-    )
+    assert judge(reading_of("London", "London", "l ʌ n d ə n _ _ h h s f"), SMALL).verdict == "correct"
 
 
 def test_a_likely_text_overrules_a_transcript():
@@ -81,12 +80,24 @@ def test_a_likely_text_overrules_a_transcript():
 
 def test_a_clip_near_the_line_is_flagged_for_review():
     judged = [
-        judge(reading_of("bead", "beat", "b i t", logp=-x / 2, sureness=4), SMALL) for x in range(1, 60)
+        judge(reading_of("bead", "beat", "b i d", logp=-x / 2, sureness=4), SMALL) for x in range(1, 60)
     ]
     chances = [judgement.p_garbled for judgement in judged]
     assert chances == sorted(chances)
     assert {judgement.review for judgement in judged} == {True, False}
     assert all(judgement.review == (0.2 < judgement.p_garbled < 0.8) for judgement in judged)
+
+
+def test_a_pass_that_no_listener_heard_as_written_is_flagged_far_from_the_line():
+    lenient = replace(SMALL, line=0.999)
+    disputed, supported = (
+        judge(reading_of("bead", "beat", phones, logp=-1.0, sureness=6), lenient)
+        for phones in ("b i t", "b i d")
+    )
+    assert (disputed.verdict, disputed.review) == ("correct", True)
+    assert disputed.p_garbled < 0.9
+    assert "no listener heard bead as written" in disputed.reason
+    assert (supported.verdict, supported.review) == ("correct", False)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +107,7 @@ def test_a_clip_near_the_line_is_flagged_for_review():
         ("London", "Longan", "en", "London", "l ʌ n d ə n", False, "misheard"),
         ("flour", "flower", "en", "flower", "f l aʊ ɚ", False, "spelling"),
         ("London", "on", "en", "on", "ɑ n", True, "substring"),
-        ("London", "London", "en", "London", "w ʌ n d ə n", True, "repaired"),
+        ("London", "London", "en", "London", "l ʌ n d ə n _ l ʌ n d ə n", True, "repaired"),
         ("London", "London", "en", "London", "l ʌ n d ə n", True, None),
     ],
 )
@@ -131,5 +142,5 @@ def test_a_text_that_stops_far_short_is_broken():
 
 
 def test_a_word_that_whisper_invents_over_noise_does_not_pass():
-    judgement = judge(reading_of("you", "you", "", logp=-9), SMALL)
+    judgement = judge(reading_of("you", "you", ""), SMALL)
     assert (judgement.verdict, call(judgement, "ci").cause) == ("broken", "invented")
