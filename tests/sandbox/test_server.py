@@ -117,3 +117,26 @@ def test_a_busy_port_is_a_clear_error(sandbox, voice):
     options = SandboxOptions(port=httpx.URL(sandbox.url).port)
     with pytest.raises(InputError, match="--port"), Sandbox(options, voice):
         pass
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict", "longer"),
+    [
+        ("repeat", "wrong", True),
+        ("stutter", "degraded", True),
+        ("leak", "wrong", True),
+        ("tail", "wrong", True),
+        ("clipped", "degraded", False),
+        ("lost", "wrong", False),
+    ],
+)
+def test_a_spliced_fault_changes_the_speech_and_not_the_text(sandbox, start_sandbox, fault, verdict, longer):
+    text = "Seven yellow baskets arrived."
+    faulty = start_sandbox(garble_rate=1, faults=[fault])
+    clean, reply = (ask(server, f"Repeat exactly: {text}") for server in (sandbox, faulty))
+    assert reply.choices[0].message.content == clean.choices[0].message.content == text
+    added = np.count_nonzero(decode(audio(reply))) - np.count_nonzero(decode(audio(clean)))
+    assert (added if longer else -added) > 0.08 * 24_000
+    record = faulty.model.spoken[-1].injection
+    assert (record.kind, record.verdict) == (fault, verdict)
+    assert record.word == text.rstrip(".").split()[record.word_index]

@@ -1,0 +1,71 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hand_readings import mandarin_reading, reading_of
+
+from evalkit.errors import InputError
+from evalkit.listeners.panels import PANELS
+from evalkit.records import Sample
+from evalkit.verdicts.decide import decide
+from evalkit.workflows.judge.calibrations import calibration_for, read_calibration, write_calibration
+
+FORMAT_1 = Path(__file__).parents[1] / "stored" / "format-1" / "calibration.json"
+SMALL = calibration_for(PANELS["small"])
+
+
+def judge(reading, calibration):
+    return decide(Sample("a", reading.text, "a.wav"), None, reading, calibration)
+
+
+def test_format_1_keeps_its_weights_and_gets_the_built_in_checks():
+    stored, opened = read_calibration(FORMAT_1), calibration_for(PANELS["small"], FORMAT_1)
+    assert (stored.format_version, stored.checks) == (1, {})
+    assert (opened.fused, opened.whisper_only) == (stored.fused, stored.whisper_only)
+    assert (opened.checks, opened.guessed_share) == (SMALL.checks, 1)
+    assert judge(reading_of("book", "book", "b ʊ k"), opened).verdict == "correct"
+    assert judge(reading_of("book", "book", "b ʊ k _ b ʊ k"), opened).reason.startswith("book is repeated")
+    assert judge(mandarin_reading("北京", "北京", "北京"), opened).verdict == "correct"
+    assert judge(mandarin_reading("北京", "北京", "北北京"), opened).reason.startswith("北 is repeated")
+
+
+@pytest.mark.parametrize("file", [None, FORMAT_1], ids=["built in", "format 1"])
+@pytest.mark.parametrize(
+    ("forced", "phonemes", "verdict", "reason"),
+    [
+        ("London", "l ʌ n d ə n", "correct", "heard as written"),
+        ("Lender", "l ɛ n d ɚ", "wrong", 'London was heard as "Lender"'),
+        ("London", "l ʌ n d ə n _ b ɑ z i", "wrong", "extra speech after London: b ɑ z i"),
+    ],
+)
+def test_a_reading_of_version_1_has_no_gaps_and_still_decides(file, forced, phonemes, verdict, reason):
+    reading = reading_of("London", forced, phonemes)
+    reading = replace(reading, phonemes=replace(reading.phonemes, gaps=(), ending=None))
+    judgement = judge(reading, calibration_for(PANELS["small"], file))
+    assert judgement.verdict == verdict
+    assert judgement.reason.startswith(reason)
+
+
+def test_format_2_is_read_as_it_was_written(tmp_path):
+    checks = {"added": replace(SMALL.checks["added"], bias=-1.25)}
+    own = replace(SMALL, name="ours", checks=checks, guessed_share=0.25, line=0.7, deaf=("ci",))
+    write_calibration(own, tmp_path / "ours.json")
+    assert json.loads((tmp_path / "ours.json").read_text())["format_version"] == 2
+    assert calibration_for(PANELS["small"], tmp_path / "ours.json") == own
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 3}, "Upgrade evalkit"),
+        ({"checks": {"hummed": SMALL.checks["added"]}}, "has a check 'hummed'"),
+        ({"checks": {"lost": SMALL.checks["added"]}}, "must weigh some of"),
+        ({"mandarin": replace(SMALL.mandarin, checks={"cut": SMALL.fused})}, "must weigh some of"),
+        ({"line": 1.0}, "between 0 and 1"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused(tmp_path, change, message):
+    write_calibration(replace(SMALL, **change), tmp_path / "ours.json")
+    with pytest.raises(InputError, match=message):
+        read_calibration(tmp_path / "ours.json")

@@ -1,0 +1,72 @@
+"""`evalkit measure --inject`, through the command."""
+
+import json
+
+import pytest
+
+from evalkit.audio.splices import Splice
+from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.workflows.judge.importing import add_clip
+
+TEXT = "Seven yellow baskets arrived."
+
+
+def run_of(path, clips):
+    run = RunFolder.create(path, RunMeta())
+    for name, (audio, text) in clips.items():
+        add_clip(run, name, audio.samples, text, rate=audio.rate)
+    return run
+
+
+def files_of(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.mark.usefixtures("shared_panel")
+def test_faults_are_cut_into_the_good_clips_of_a_judged_run(command, voice, small_judge, tmp_path):
+    clips = {"good": (voice.speak(TEXT, 1), TEXT), "bad": (voice.speak("Good morning.", 1), TEXT)}
+    source = run_of(tmp_path / "source", clips)
+    small_judge.judge(source)
+    before = files_of(source.path)
+
+    status, out, err = command("measure", "source", "--inject", "--out", "cut", "--json")
+    assert status == 0, err
+    found = json.loads(out)
+    faults = {"repeat", "stutter", "leak", "tail", "clipped", "lost", "swapped"}
+    harmless = {kind for kind in Splice if kind.harmless}
+    assert (set(found["caught"]), set(found["harmless"])) == (faults, harmless)
+    assert (found["garbled"], found["good"]) == (len(faults), len(harmless))
+    assert [found["caught"][kind]["rate"] for kind in ("repeat", "lost", "swapped")] == [1, 1, 1]
+    assert {edit["rate"] for edit in found["harmless"].values()} == {0}
+    assert files_of(source.path) == before
+
+    cut = RunFolder.open(tmp_path / "cut")
+    assert {sample.id for sample in cut.samples()} == {f"good-{kind}" for kind in faults | harmless}
+    assert cut.panels().keys() == source.panels().keys()
+
+    status, out, _ = command("measure", "source", "--inject", "--out", "cut")
+    assert (status, "stutter" in out, "breath" in out) == (0, True, True)
+    assert len(RunFolder.open(tmp_path / "cut").samples()) == len(faults | harmless)
+
+
+@pytest.mark.usefixtures("shared_panel")
+def test_a_run_without_a_good_clip_is_refused(command, voice, tmp_path):
+    run_of(tmp_path / "source", {"bad": (voice.speak("Good morning.", 1), TEXT)})
+    status, _, err = command("measure", "source", "--inject", "--panel", "small", "--out", "cut")
+    assert (status, "No clip of source was judged correct" in err) == (2, True)
+    assert not (tmp_path / "cut").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "--inject needs a run or a manifest"),
+        (["run", "--labels", "labels.csv"], "no --labels"),
+        (["nowhere"], "nowhere does not exist"),
+        (["run", "--clips", 0], "--clips"),
+    ],
+)
+def test_bad_input_is_refused_before_a_model_loads(command, arguments, message):
+    status, out, err = command("measure", "--inject", *arguments)
+    assert (status, out) == (2, "")
+    assert message in err
