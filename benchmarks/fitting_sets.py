@@ -35,12 +35,12 @@ FITTED = {
     "commands": (2.6, 1.5),
     "learners": (4.5, 5.0),
     "learners-edited": (0.3, 0.3),
-    "synthetic": (3.0, 3.0),
+    "synthetic": (3.0, 4.5),
     "slurred": (1.5, 1.5),
     "rhymes-spliced": (1.0, 0.7),
     "commands-spliced": (1.0, 0.7),
     "tts": (4.5, 1.0),
-    "tts-spliced": (2.0, 2.0),
+    "tts-spliced": (2.0, 2.5),
     "tts-doubled": (2.0, 2.0),
     "digits": (1.0, 1.0),
     "digits-spliced": (1.0, 1.0),
@@ -48,6 +48,7 @@ FITTED = {
     "mandarin-spliced": (1.0, 1.0),
 }
 """The weight of each good and each garbled clip. Sentences and sets of many speakers count for more."""
+CHANGED_SOUNDS = ("rhymes", "commands", "learners", "synthetic", "slurred")
 CLIPPED_WORD_WEIGHT = 0.2
 """Many of the good one-word recordings are a little clipped themselves."""
 REALLY_WRONG = "cosyvoice-36c8965d"
@@ -126,4 +127,9 @@ def weighted(clip: Labelled, name: str, weights: tuple[float, float]) -> Labelle
     repaired = name.endswith(("-spliced", "-doubled")) and not name.startswith("mandarin")
     doubtful = name in ("rhymes-spliced", "commands-spliced") and clip.sample.extra["fault"] == Splice.CLIPPED
     share = 0 if REALLY_WRONG in clip.sample.id else CLIPPED_WORD_WEIGHT if doubtful else 1
-    return replace(clip, weight=weights[clip.garbled] * share, audible_to_whisper=not repaired)
+    return replace(
+        clip,
+        weight=weights[clip.garbled] * share,
+        audible_to_whisper=not repaired,
+        changed_only=clip.garbled and name in CHANGED_SOUNDS,
+    )

@@ -24,14 +24,16 @@ CHECK_FEATURES = {
         "voice_at_end",
         "voice_by_sentence",
         "transcript",
+        "clear",
         "sentence",
     ),
-    LOST: ("phones", "both", "transcript", "doubt", "squeezed", "sentence"),
+    LOST: ("phones", "both", "transcript", "doubt", "squeezed", "clear", "sentence"),
     CUT: ("phones", "hurried", "loud_hurried", "loud_sudden", "sentence"),
     SLURRED: ("misfit",),
 }
 MAX_NATS = 30.0
 MAX_MISFIT_NATS = 40.0
+UNCLEAR_NATS = 12.0
 MAX_VOWEL_NATS = 15.0
 HEARD_NATS = 2.0
 MAX_VOICE_S = 0.15
@@ -56,9 +58,12 @@ def check_features(reading: Reading, changes: Features) -> dict[str, Features]:
     scores = [word.scores or _UNSCORED for word in words]
     found = {
         ADDED: _added(reading, phonemes),
-        LOST: _lost(reading, scores) | {"squeezed": _squeezed(words), "doubt": changes["forced_doubt"]},
+        LOST: _lost(reading, scores)
+        | {"squeezed": _squeezed(words), "doubt": np.maximum(changes["forced_doubt"], changes["ci_doubt"])},
         SLURRED: _slurred(words, scores),
     }
+    clear = _clear_elsewhere(scores)
+    found[ADDED]["clear"], found[LOST]["clear"] = np.append(clear, clear[-1]), clear
     if phonemes.ending and words[-1].scores:
         found[CUT] = _cut(words, phonemes.ending)
     for own in found.values():
@@ -148,10 +153,17 @@ def _pace_s(word: WordPhones) -> float:
     return ((word.end_s or 0) - (word.start_s or 0) + WORD_MARGIN_S) / max(len(word.expected), 1)
 
 
+def _clear_elsewhere(scores: Sequence[PhoneScores]) -> np.ndarray:
+    """0 where the words away from this one fit well. An accent or noise makes it less, and mimics faults."""
+    misfits = np.minimum([own.misfit_nats for own in scores], UNCLEAR_NATS)
+    nearby, count = (np.convolve(values, np.ones(3))[1:-1] for values in (misfits, np.ones(len(misfits))))
+    return -(misfits.sum() - nearby) / np.maximum(len(misfits) - count, 2) / 2
+
+
 def _differences(reading: Reading, kind: str, places: int) -> np.ndarray:
-    """1 wherever the forced transcript has a difference of this kind."""
+    """1 wherever either Whisper's transcript has a difference of this kind. The larger one repairs more."""
     marks = np.zeros(places)
-    for difference in reading.forced.differences if reading.forced else ():
+    for difference in (one for own in (reading.forced, reading.ci) if own for one in own.differences):
         if difference.kind == kind:
             marks[difference.first : difference.first + max(difference.count, 1)] = 1.0
     return marks

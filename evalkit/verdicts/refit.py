@@ -7,6 +7,7 @@ from typing import TypeVar
 from evalkit.readings import Reading
 from evalkit.records import Result, Sample
 from evalkit.verdicts.calibration import Calibration, Fusion, Weights
+from evalkit.verdicts.checks import SLURRED
 from evalkit.verdicts.decide import decide
 from evalkit.verdicts.fitting import Example, fit
 from evalkit.verdicts.odds import CHANGED, evidence
@@ -28,6 +29,8 @@ class Labelled:
     weight: float = 1.0
     audible_to_whisper: bool = True
     """False for a set of faults that Whisper repairs, which would only teach it to doubt everything."""
+    changed_only: bool = False
+    """True for a fault that is known to be a changed sound, so that no other check learns to claim it."""
 
     @property
     def is_weighed(self) -> bool:
@@ -46,7 +49,7 @@ def refit(clips: Sequence[Labelled], start: Calibration, pull: float) -> Calibra
 
 
 def _refit(clips: Sequence[Labelled], start: W, pull: float) -> W:
-    examples = [Example(evidence(clip.reading, start), clip.garbled, clip.weight) for clip in clips]
+    examples = [_example(clip, start) for clip in clips]
     audible = [example for example, clip in zip(examples, clips, strict=True) if clip.audible_to_whisper]
     alone = _fit_if_enough(audible, {CHANGED: start.whisper_only}, pull)
     together = _fit_if_enough(examples, {CHANGED: start.fused, **start.checks}, pull) if start.fused else {}
@@ -56,6 +59,13 @@ def _refit(clips: Sequence[Labelled], start: W, pull: float) -> W:
         fused=together.pop(CHANGED, start.fused),
         checks={**start.checks, **together},
     )
+
+
+def _example(clip: Labelled, weights: Weights) -> Example:
+    features = evidence(clip.reading, weights)
+    if clip.changed_only:
+        features = {kind: own for kind, own in features.items() if kind in (CHANGED, SLURRED)}
+    return Example(features, clip.garbled, clip.weight)
 
 
 def _fit_if_enough(
