@@ -13,9 +13,10 @@ from evalkit.inputs.labels import own_labels
 from evalkit.listeners.panels import PANELS
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.run_folder import RunFolder
+from evalkit.verdicts import checks
 from evalkit.verdicts.calibration import Calibration, Fusion, Weights
-from evalkit.verdicts.checks import CHECK_FEATURES
 from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
+from evalkit.verdicts.odds import CHANGED
 from evalkit.verdicts.refit import Labelled
 from evalkit.workflows.calibrate.job import labelled_clips
 from evalkit.workflows.judge.job import Judge, JudgeOptions
@@ -32,7 +33,7 @@ START = {
 """Where the fit starts, and what `PULL` holds it near. Every other weight starts at 0.5."""
 FITTED = {
     "rhymes": (1.0, 1.0),
-    "commands": (2.6, 1.5),
+    "commands": (3.2, 1.5),
     "learners": (4.5, 5.0),
     "learners-edited": (0.3, 0.3),
     "synthetic": (3.0, 4.5),
@@ -49,6 +50,12 @@ FITTED = {
 }
 """The weight of each good and each garbled clip. Sentences and sets of many speakers count for more."""
 CHANGED_SOUNDS = ("rhymes", "commands", "learners", "synthetic", "slurred")
+MANDARIN_KINDS = {
+    **dict.fromkeys(ADDED, checks.ADDED),
+    Splice.LOST: checks.LOST,
+    Splice.CLIPPED: checks.CUT,
+    Splice.SWAPPED: CHANGED,
+}
 CLIPPED_WORD_WEIGHT = 0.2
 """Many of the good one-word recordings are a little clipped themselves."""
 REALLY_WRONG = "cosyvoice-36c8965d"
@@ -107,8 +114,8 @@ def blank(panel: str) -> Calibration:
         return Fusion({name: START.get(name, 0.5) for name in names}, -6.0, 0.0)
 
     whisper = [name for name in WHISPER_FEATURES if panel != "small" or not name.startswith("ci_")]
-    checks = {kind: fusion(names) for kind, names in CHECK_FEATURES.items()}
-    english = Weights(fusion(whisper), fusion([*whisper, *PHONE_FEATURES]), checks, GUESSED_SHARE)
+    own = {kind: fusion(names) for kind, names in checks.CHECK_FEATURES.items()}
+    english = Weights(fusion(whisper), fusion([*whisper, *PHONE_FEATURES]), own, GUESSED_SHARE)
     return Calibration(
         **vars(english), name=panel, models=PANELS[panel], mandarin=english, fitted_on=", ".join(FITTED)
     )
@@ -131,5 +138,12 @@ def weighted(clip: Labelled, name: str, weights: tuple[float, float]) -> Labelle
         clip,
         weight=weights[clip.garbled] * share,
         audible_to_whisper=not repaired,
-        changed_only=clip.garbled and name in CHANGED_SOUNDS,
+        kinds=known_kinds(clip, name),
     )
+
+
+def known_kinds(clip: Labelled, name: str) -> tuple[str, ...]:
+    """An English splice is left open, since Whisper often hears one as a changed word."""
+    if clip.garbled and name == "mandarin-spliced":
+        return (MANDARIN_KINDS[Splice(clip.sample.extra["fault"])],)
+    return (CHANGED, checks.SLURRED) if clip.garbled and name in CHANGED_SOUNDS else ()

@@ -7,8 +7,8 @@ from typing import TypeVar
 from evalkit.readings import Reading
 from evalkit.records import Result, Sample
 from evalkit.verdicts.calibration import Calibration, Fusion, Weights
-from evalkit.verdicts.checks import SLURRED
 from evalkit.verdicts.decide import decide
+from evalkit.verdicts.features import Features
 from evalkit.verdicts.fitting import Example, fit
 from evalkit.verdicts.odds import CHANGED, evidence
 
@@ -29,8 +29,8 @@ class Labelled:
     weight: float = 1.0
     audible_to_whisper: bool = True
     """False for a set of faults that Whisper repairs, which would only teach it to doubt everything."""
-    changed_only: bool = False
-    """True for a fault that is known to be a changed sound, so that no other check learns to claim it."""
+    kinds: tuple[str, ...] = ()
+    """The kinds of fault that it is known to be, so that no other fusion learns to claim it."""
 
     @property
     def is_weighed(self) -> bool:
@@ -43,16 +43,27 @@ def refit(clips: Sequence[Labelled], start: Calibration, pull: float) -> Calibra
     weighed = [replace(clip, reading=start.voting(clip.reading)) for clip in clips if clip.is_weighed]
     mandarin = [clip for clip in weighed if clip.reading.is_mandarin]
     fitted = _refit([clip for clip in weighed if not clip.reading.is_mandarin], start, pull)
-    return replace(
-        fitted, mandarin=_refit(mandarin, start.weights(True), pull) if mandarin else start.mandarin
-    )
+    if not mandarin:
+        return fitted
+    return replace(fitted, mandarin=_refit(mandarin, start.weights(True), pull))
 
 
 def _refit(clips: Sequence[Labelled], start: W, pull: float) -> W:
-    examples = [_example(clip, start) for clip in clips]
-    audible = [example for example, clip in zip(examples, clips, strict=True) if clip.audible_to_whisper]
-    alone = _fit_if_enough(audible, {CHANGED: start.whisper_only}, pull)
-    together = _fit_if_enough(examples, {CHANGED: start.fused, **start.checks}, pull) if start.fused else {}
+    heard = [(clip, evidence(clip.reading, start)) for clip in clips]
+
+    def fit_if_enough(fusions: Mapping[str, Fusion], whisper_alone: bool = False) -> dict[str, Fusion]:
+        usable = [
+            _example(clip, features, fusions)
+            for clip, features in heard
+            if set(fusions[CHANGED].weights) <= set(features[CHANGED])
+            and (clip.audible_to_whisper or not whisper_alone)
+        ]
+        garbled = sum(example.garbled for example in usable)
+        enough = min(garbled, len(usable) - garbled) >= FEWEST_TO_FIT
+        return fit(usable, fusions, pull) if enough else {}
+
+    alone = fit_if_enough({CHANGED: start.whisper_only}, whisper_alone=True)
+    together = fit_if_enough({CHANGED: start.fused, **start.checks}) if start.fused else {}
     return replace(
         start,
         whisper_only=alone.get(CHANGED, start.whisper_only),
@@ -61,21 +72,9 @@ def _refit(clips: Sequence[Labelled], start: W, pull: float) -> W:
     )
 
 
-def _example(clip: Labelled, weights: Weights) -> Example:
-    features = evidence(clip.reading, weights)
-    if clip.changed_only:
-        features = {kind: own for kind, own in features.items() if kind in (CHANGED, SLURRED)}
-    return Example(features, clip.garbled, clip.weight)
-
-
-def _fit_if_enough(
-    examples: Sequence[Example], start: Mapping[str, Fusion], pull: float
-) -> dict[str, Fusion]:
-    usable = [
-        example for example in examples if set(start[CHANGED].weights) <= set(example.features[CHANGED])
-    ]
-    garbled = sum(example.garbled for example in usable)
-    return fit(usable, start, pull) if min(garbled, len(usable) - garbled) >= FEWEST_TO_FIT else {}
+def _example(clip: Labelled, features: Mapping[str, Features], fusions: Mapping[str, Fusion]) -> Example:
+    known = {kind: features[kind] for kind in clip.kinds if kind in features and kind in fusions}
+    return Example(known or features, clip.garbled, clip.weight)
 
 
 def held_out_results(clips: Sequence[Labelled], start: Calibration, pull: float) -> list[Result]:
