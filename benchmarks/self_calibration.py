@@ -1,34 +1,71 @@
 """How a panel with no built-in fit does once it has calibrated itself, on audio that is not in the kit.
 
-    python benchmarks/self_calibration.py AUDIO PHONEME_MODEL... [--work FOLDER]
+    python benchmarks/self_calibration.py AUDIO [PHONEME_MODEL...] [--turbo] [--clips N] [--faults N] [--work FOLDER]
 
 Each phoneme model listens beside whisper-small. The work folder is shared with accuracy.py.
-The last table tries `small`'s weights on the readings of `turbo`'s larger Whisper.
+`--turbo` tries `small`'s weights on the readings of that panel's larger Whisper.
+
+No clip is heard again on Whisper's full window: which clips would be depends on the calibration, and the
+columns of a table are to decide the same readings.
 """
 
 import argparse
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from accuracy import print_table
-from fault_rows import Sets, is_good, of_kind, panel_fails, rate
+from fault_rows import is_good, of_kind, panel_fails, rate
 from fitting_sets import WorkFolder
 from spliced_sets import IN_SENTENCES
 
-from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import PANELS
-from evalkit.records import JudgedRun
+from evalkit.readings import Reading
+from evalkit.records import Result, Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.calibration import Calibration
-from evalkit.wording import self_check_phrase
+from evalkit.verdicts.decide import decide
+from evalkit.wording import deaf_sentences, self_check_phrase
 from evalkit.workflows.judge.calibrations import calibration_for
-from evalkit.workflows.judge.results import results_under
+from evalkit.workflows.judge.clips import chunks
+from evalkit.workflows.judge.job import Judge, JudgeOptions
 
 NAMES = ("rhymes", "commands", "tts", "tts-spliced")
 
+Trials = dict[str, tuple[RunFolder, list[Sample]]]
+Heard = dict[str, list[tuple[Sample, Reading]]]
 
-def rows(sets: Sets) -> Iterator[tuple[str, str]]:
+
+def chosen_trials(work: WorkFolder, clips: int, faults: int) -> Trials:
+    """Recordings are taken in the order of their digests, each with all of its texts."""
+    trials = {}
+    for name in NAMES:
+        run = work.run(name)
+        samples = run.samples()
+        if name.endswith("-spliced"):
+            kinds = ([own for own in samples if own.extra["fault"] == kind] for kind in IN_SENTENCES)
+            trials[name] = run, [own for kind in kinds for own in kind[:faults]]
+        else:
+            kept = set(sorted({own.audio_sha256 for own in samples})[:clips])
+            trials[name] = run, [own for own in samples if own.audio_sha256 in kept]
+    return trials
+
+
+def hear(trials: Trials, judge: Judge) -> Heard:
+    panel, heard = judge.load(), {name: [] for name in trials}
+    for name, (run, samples) in trials.items():
+        for groups, _ in chunks(run, samples, panel.chunk_s):
+            for group, readings in zip(groups, panel.read([own.clip for own in groups]), strict=True):
+                heard[name] += zip(group.samples, readings, strict=True)
+    return heard
+
+
+def rows(heard: Heard, calibration: Calibration) -> Iterator[tuple[str, str]]:
+    sets = {
+        name: [Result(sample, decide(sample, None, reading, calibration)) for sample, reading in own]
+        for name, own in heard.items()
+    }
     words = [r for r in sets["rhymes"] + sets["commands"] if r.sample.extra["truth"] != "broken"]
     yield "good words failed", rate(panel_fails(r) for r in words if is_good(r))
     yield "wrong words passed", rate(not panel_fails(r) for r in words if not is_good(r))
@@ -36,30 +73,38 @@ def rows(sets: Sets) -> Iterator[tuple[str, str]]:
     yield "faults cut into them, caught", rate(map(panel_fails, of_kind(sets["tts-spliced"], *IN_SENTENCES)))
 
 
-def under(judged: dict[str, JudgedRun], calibration: Calibration | None = None) -> Iterator[tuple[str, str]]:
-    sets = {}
-    for name, run in judged.items():
-        ids = {result.sample.id for result in run.results}
-        own = results_under(RunFolder.open(run.path), run.panel.key, calibration, ids) if calibration else run
-        sets[name] = list(own.results)
-    return rows(sets)
+def report_phoneme_model(trials: Trials, model: str) -> None:
+    judge = Judge(JudgeOptions(panel="small", phoneme_model=model))
+    judge.load()
+    began = time.process_time()
+    own = judge.calibration()
+    print(f"\n{Path(model).name} took {time.process_time() - began:.0f} s of CPU time, after loading.")
+    print(f"It is {self_check_phrase(own.self_check)}.", *deaf_sentences(own.self_check), flush=True)
+    heard, carried = hear(trials, judge), calibration_for(judge.options.models)
+    print_table(Path(model).name, {"`small`'s weights": rows(heard, carried), "its own": rows(heard, own)})
+
+
+def report_turbo(trials: Trials) -> None:
+    heard = hear(trials, Judge(JudgeOptions(panel="turbo")))
+    own, small = (calibration_for(PANELS[name]) for name in ("turbo", "small"))
+    carried = replace(small, models=own.models)
+    print_table("`turbo`", {"`small`'s weights": rows(heard, carried), "its own": rows(heard, own)})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("audio", type=Path)
     parser.add_argument("models", nargs="*")
+    parser.add_argument("--turbo", action="store_true")
+    parser.add_argument("--clips", type=int, default=1000, help="the most recordings of each set")
+    parser.add_argument("--faults", type=int, default=30, help="the most sentences with each kind of fault")
     parser.add_argument("--work", type=Path, default=Path("reports/accuracy"))
     arguments = parser.parse_args()
-    work, small = WorkFolder(arguments.audio, arguments.work), calibration_for(PANELS["small"])
+    trials = chosen_trials(WorkFolder(arguments.audio, arguments.work), arguments.clips, arguments.faults)
     for model in arguments.models:
-        judged = work.heard(NAMES, JudgeOptions(panel="small", phoneme_model=model))
-        columns = {"self-calibrated": under(judged), "`small`'s weights unchanged": under(judged, small)}
-        print_table(Path(model).name, columns)
-        print(self_check_phrase(judged["tts"].panel.self_check))
-    turbo = work.heard(NAMES, JudgeOptions(panel="turbo"))
-    carried = replace(small, models=PANELS["turbo"])
-    print_table("`turbo`'s readings", {"its own weights": under(turbo), "`small`'s": under(turbo, carried)})
+        report_phoneme_model(trials, model)
+    if arguments.turbo:
+        report_turbo(trials)
 
 
 if __name__ == "__main__":
