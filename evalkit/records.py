@@ -129,7 +129,7 @@ class Judgement:
     """What the audio was judged against: the sample's text without its markup."""
     p_garbled: float | None = None
     review: bool = False
-    """Near the threshold, and so worth a listen."""
+    """Worth a listen: near the threshold, or passed although the listeners dispute a word."""
     ci_judge_pass: bool | None = None
     thinker_fault: str | None = None
     """Why the text is not an accepted answer. It never changes the verdict."""

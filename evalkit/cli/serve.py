@@ -12,7 +12,8 @@ Faults = Annotated[
     list[str] | None,
     typer.Option(
         metavar="KIND",
-        help="Garble only so: phoneme, word, junk, silence, noise, cutoff, runaway or no-audio. Repeatable.",
+        help="Garble only so: phoneme, word, junk, silence, noise, cutoff, runaway, no-audio, "
+        "repeat, stutter, leak, tail, clipped or lost. Repeatable.",
     ),
 ]
 Defects = Annotated[

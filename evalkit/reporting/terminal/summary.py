@@ -117,7 +117,7 @@ def _remarked_samples(summary: Summary, width: int) -> list[Text]:
         lines += _remarks("Warned", count_of(len(warned), "sample"), warned, width)
     if review:
         named = some_of([remark.id for remark in review])
-        text = plain(f"{len(review):,} near the threshold: {named}")
+        text = plain(f"{len(review):,} worth a listen: {named}")
         lines += labelled("Review", at_most(LISTED, text, width - LABEL_WIDTH))
     return lines
 

@@ -23,7 +23,7 @@ _CALIBRATION = TypeAdapter(Calibration)
 def calibration_for(models: Mapping[str, str], file: str | Path | None = None) -> Calibration:
     """The named file, or the built-in fit for these models, or else `small`'s weights carried over.
 
-    Those give the CI judge no vote, so that its false alarms cannot overrule a larger model.
+    Those give the CI judge no vote on a changed word, so its false alarms cannot overrule a larger model.
     """
     if file is not None:
         own = read_calibration(Path(file))

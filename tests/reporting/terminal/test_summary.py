@@ -21,7 +21,7 @@ def test_the_london_run_is_told_in_full():
         "9/30 = 30.0% (an estimate): 4 wrong, 4 degraded, 1 judge error",
         "disagreement with the panel",
         "5-concurrent, 10-attempt test passes 90.8%",
-        "2 near the threshold: london-003, london-014",
+        "2 worth a listen: london-003, london-014",
         "tone tags: not measurable",
         "8 of 8 clips",
         "m a5 n d a5 n",
