@@ -12,6 +12,7 @@ from evalkit.text.align import align_words
 from evalkit.text.phones import ENGLISH_PHONES
 from evalkit.text.tokenized import tokenize
 from evalkit.text.transcripts import compare
+from evalkit.verdicts.phone_evidence import NUCLEI
 
 ESPEAK_TOKENS = [
     "<pad>",
@@ -30,6 +31,7 @@ ESPEAK_TOKENS = [
 ]
 SURENESS = 18.0
 """What one wrong phone costs with a real head, in nats."""
+VOWEL_S = 0.1
 
 
 def peaky(tokens, vocabulary=ESPEAK_TOKENS, sureness=SURENESS):
@@ -42,10 +44,16 @@ def peaky(tokens, vocabulary=ESPEAK_TOKENS, sureness=SURENESS):
     )
 
 
+def with_voice(reading):
+    """There is no signal to measure, so each vowel between the words counts as a stretch of voice."""
+    gaps = [replace(gap, voiced_s=VOWEL_S * sum(p in NUCLEI for p in gap.phones)) for gap in reading.gaps]
+    return replace(reading, gaps=tuple(gaps))
+
+
 def phoneme_reading(text, tokens, vocabulary=ESPEAK_TOKENS, sureness=SURENESS):
     model = Vocabulary(vocabulary, blank=0)
     frames = model.frames(peaky(tokens, vocabulary, sureness))
-    return replace(score_words(frames, tokenize(text).words), marks_tones=model.marks_tones)
+    return replace(with_voice(score_words(frames, tokenize(text).words)), marks_tones=model.marks_tones)
 
 
 def whisper_reading(text, transcript, logp=-9.0, language="en"):
@@ -82,6 +90,6 @@ def mandarin_reading(text, transcript, spoken):
         tuple(word.written for word in words),
         forced=whisper,
         ci=whisper,
-        phonemes=replace(score_words(frames, words), mandarin=True),
+        phonemes=replace(with_voice(score_words(frames, words)), mandarin=True),
         ci_transcript=f" {transcript}",
     )
