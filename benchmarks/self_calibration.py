@@ -1,8 +1,8 @@
 """How a panel with no built-in fit does once it has calibrated itself, on audio that is not in the kit.
 
-    python benchmarks/self_calibration.py AUDIO [PHONEME_MODEL...] [--turbo] [--clips N] [--faults N] [--work FOLDER]
+    python benchmarks/self_calibration.py AUDIO [PHONEME_MODEL...] [--turbo] [--clips N] [--faults N]
 
-Each phoneme model listens beside whisper-small. The work folder is shared with accuracy.py.
+Each phoneme model listens beside whisper-small. The `--work` folder is shared with accuracy.py.
 `--turbo` tries `small`'s weights on the readings of that panel's larger Whisper.
 
 No clip is heard again on Whisper's full window: which clips would be depends on the calibration, and the

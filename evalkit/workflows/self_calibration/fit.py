@@ -1,6 +1,6 @@
 """From a panel's readings of the kit to its calibration, checked on recordings that were not fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalkit.errors import ModelError
@@ -8,13 +8,20 @@ from evalkit.listeners.roles import VOTERS
 from evalkit.readings import PhonemeReading, WhisperReading
 from evalkit.records import SelfCheck, Verdict
 from evalkit.stats.accuracy import auc
-from evalkit.verdicts.calibration import Calibration
+from evalkit.verdicts.calibration import Calibration, Fusion
+from evalkit.verdicts.checks import SLURRED
 from evalkit.verdicts.decide import decide
+from evalkit.verdicts.odds import CHANGED
 from evalkit.verdicts.refit import Labelled, refit
 from evalkit.workflows.self_calibration.version import kit_name
 
 PULL = 10.0
 """Synthetic speech should rescale a model's evidence, and not undo what real speech has taught."""
+GOOD_WORDS_WEIGHT = 3.0
+"""Good words fail far more often than good sentences do, so they count for more."""
+CHANGE_MARGIN = 1.4
+CHECK_MARGIN = 0.3
+"""Log-odds taken off after the fit: the kit's good clips were screened, and real ones are less clear."""
 HEARING_AUC = 0.7
 """A model must tell a word from its near neighbour this well. Chance is 0.5."""
 
@@ -34,7 +41,7 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
         )
     checked = [clip for clip in clips if is_checked(int(clip.group))]
     fitting = [clip for clip in clips if not is_checked(int(clip.group))]
-    fitted = refit(fitting, replace(start, deaf=deaf), PULL)
+    fitted = _with_margins(refit(list(_balanced(fitting)), replace(start, deaf=deaf), PULL))
     failed: dict[bool, list[bool]] = {False: [], True: []}
     for clip in checked:
         failed[clip.garbled].append(
@@ -50,6 +57,31 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
     )
     return replace(
         fitted, name="self-calibrated", fitted_on="synthetic speech", labelled=False, self_check=check
+    )
+
+
+def _balanced(clips: Sequence[Labelled]) -> Iterator[Labelled]:
+    """Words and sentences, good and garbled, each get their share however many of them there are."""
+    parts = [(len(clip.reading.words) == 1, clip.garbled) for clip in clips]
+    for clip, (one_word, garbled) in zip(clips, parts, strict=True):
+        share = GOOD_WORDS_WEIGHT if one_word and not garbled else 1.0
+        spliced = bool(clip.sample.extra["fault"])
+        yield replace(
+            clip,
+            weight=share / parts.count((one_word, garbled)),
+            audible_to_whisper=not spliced,
+            kinds=(CHANGED, SLURRED) if garbled and not spliced else (),
+        )
+
+
+def _with_margins(fitted: Calibration) -> Calibration:
+    def lowered(fusion: Fusion, margin: float) -> Fusion:
+        return replace(fusion, bias=round(fusion.bias - margin, 3))
+
+    return replace(
+        fitted,
+        fused=fitted.fused and lowered(fitted.fused, CHANGE_MARGIN),
+        checks={kind: lowered(own, CHECK_MARGIN) for kind, own in fitted.checks.items()},
     )
 
 

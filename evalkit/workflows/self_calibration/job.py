@@ -1,7 +1,7 @@
 """Listening to the kit once for each set of models, however many processes ask."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
@@ -42,20 +42,12 @@ def self_calibration(panel: "Panel", start: Calibration, cache: Cache, progress:
 
 
 def _heard(panel: "Panel", kit: Sequence[Take], progress: Progress) -> Iterator[Labelled]:
-    """Words and sentences count alike, and so do the good and the garbled clips of each."""
     task = progress.add_task("Calibrating", total=len(kit))
     kit = sorted(kit, key=lambda take: -take.audio.duration_s)
-    clips = []
     for first in range(0, len(kit), TAKES_PER_CHUNK):
         chunk = kit[first : first + TAKES_PER_CHUNK]
-        for take, readings in zip(
-            chunk, panel.read([clip_of(one.audio, one.samples) for one in chunk]), strict=True
-        ):
+        heard = panel.read([clip_of(take.audio, take.samples) for take in chunk])
+        for take, readings in zip(chunk, heard, strict=True):
             for sample, reading in zip(take.samples, readings, strict=True):
-                garbled, spliced = own_labels([sample])[sample.id], bool(sample.extra["fault"])
-                clips.append(
-                    Labelled(sample, reading, garbled, str(take.recording), audible_to_whisper=not spliced)
-                )
+                yield Labelled(sample, reading, own_labels([sample])[sample.id], str(take.recording))
         progress.advance(task, len(chunk))
-    kinds = [(len(clip.reading.words) > 1, clip.garbled) for clip in clips]
-    return (replace(clip, weight=1 / kinds.count(kind)) for clip, kind in zip(clips, kinds, strict=True))
