@@ -102,7 +102,9 @@ class Panel:
             pairs = (pair for clip in clips for pair in clip.pairs(ROLES[role].hears_broken))
             asking.setdefault(listener, {}).update(dict.fromkeys(pairs))
         kinds = {listener: ROLES[role].reading for role, listener in self.listeners.items()}
-        heard = {own: self._cache.ask(own, kinds[own], list(pairs)) for own, pairs in asking.items()}
+        heard: dict[Listener, dict[Pair, Any]] = {
+            own: self._cache.ask(own, kinds[own], list(pairs)) for own, pairs in asking.items()
+        }
         readings: list[list[Reading]] = []
         for clip in clips:
             exact = self._reference_transcript(clip)
