@@ -62,7 +62,8 @@ class Panel:
         settings = self._options.settings | {"readings_version": READINGS_VERSION}
         ci_model = identities["ci"]["model"]
         upstream_model = ci_model == CI_MODEL or Path(ci_model).stem in ("whisper-small", "small")
-        return digest([own["revision"] for own in identities.values()], settings)[:12], {
+        asked = ["float32"] if self._options.precision == "float32" else []
+        return digest([own["revision"] for own in identities.values()], settings, *asked)[:12], {
             "name": self._options.name,
             "seats": identities,
             **settings,

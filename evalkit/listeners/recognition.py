@@ -17,6 +17,9 @@ def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions)
     """
     settings = options.settings | {"readings_version": READINGS_VERSION}
     for key, record in reversed(list(panels.items())):
+        seats = record.get("seats", {}).values()
+        if options.precision == "float32" and any(seat.get("dtype") == "bfloat16" for seat in seats):
+            continue
         same_settings = all(record.get(name) == value for name, value in settings.items())
         if same_settings and all(
             same_model(record["seats"][role], name) for role, name in options.models.items()

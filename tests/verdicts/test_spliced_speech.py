@@ -88,7 +88,6 @@ def test_both_precisions_give_the_same_verdicts(other_precision, spliced, judged
     assert [own.p_garbled for own in exact.values()] != [own.p_garbled for own in judged.values()]
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="A panel's key leaves out its precision.")
 def test_each_precision_has_its_own_readings_in_a_run(small_judge, other_precision, spliced, tmp_path):
     run = run_of({Splice.GAIN: spliced[Splice.GAIN]}, tmp_path)
     small_judge.judge(run)
