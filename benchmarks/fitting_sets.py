@@ -37,7 +37,7 @@ FITTED = {
     "learners": (4.5, 5.0),
     "learners-edited": (0.3, 0.3),
     "synthetic": (3.0, 4.5),
-    "slurred": (1.5, 1.5),
+    "slurred": (1.5, 3.0),
     "rhymes-spliced": (1.0, 0.7),
     "commands-spliced": (1.0, 0.7),
     "tts": (4.5, 1.0),

@@ -32,7 +32,8 @@ CHECK_FEATURES = {
     SLURRED: ("misfit",),
 }
 MAX_NATS = 30.0
-MAX_MISFIT_NATS = 40.0
+MISFIT_NATS = (20.0, 35.0)
+"""From about one wrong sound, which good speech often has, to about two."""
 UNCLEAR_NATS = 12.0
 MAX_VOWEL_NATS = 15.0
 HEARD_NATS = 2.0
@@ -116,8 +117,8 @@ def _slurred(words: Sequence[WordPhones], scores: Sequence[PhoneScores]) -> Feat
     Only for a long word on its own: in a sentence, good speech reduces words as much.
     """
     is_long = [not word.guessed and sum(phone in NUCLEI for phone in word.expected) > 1 for word in words]
-    misfit = np.minimum([own.misfit_nats for own in scores], MAX_MISFIT_NATS) * is_long
-    return {"misfit": misfit / 5 * (len(words) == 1)}
+    misfit = np.interp([own.misfit_nats for own in scores], MISFIT_NATS, (0, 10))
+    return {"misfit": misfit * is_long * (len(words) == 1)}
 
 
 def _cut(words: Sequence[WordPhones], ending: Ending) -> Features:

@@ -10,12 +10,16 @@ from pydantic import TypeAdapter, ValidationError
 from evalkit import verdicts
 from evalkit.errors import InputError
 from evalkit.store.files import write_atomically
-from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration, Weights
-from evalkit.verdicts.checks import CHECK_FEATURES
+from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration, Fusion, Weights
+from evalkit.verdicts.checks import CHECK_FEATURES, SLURRED
 from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
 
 BUILT_IN = Path(verdicts.__file__).parent / "data"
 """`tools/fit_calibration.py` writes these."""
+
+TWO_WRONG_SOUNDS = Fusion({"misfit": 0.9}, bias=-6.0, length_power=0.0)
+"""Fails a long word with two clearly wrong sounds, whatever Whisper hears. Set by hand: a model that was
+trained on phonemes deserves more trust than the fit gives to `small`'s little head."""
 
 _CALIBRATION = TypeAdapter(Calibration)
 
@@ -38,7 +42,8 @@ def calibration_for(models: Mapping[str, str], file: str | Path | None = None) -
     for built_in in (turbo, small):
         if built_in.models == models:
             return built_in
-    return replace(small, name="carried over from small", models=models, labelled=False)
+    checks = {**small.checks, SLURRED: TWO_WRONG_SOUNDS}
+    return replace(small, name="carried over from small", models=models, labelled=False, checks=checks)
 
 
 def with_built_in_checks(own: Calibration) -> Calibration:
