@@ -54,7 +54,10 @@ def test_texts(judge_clips, voice):
 def test_injected_faults(judge_clips, voice):
     made = {fault.value: speak(voice, "London", 3, fault) for fault in Fault if fault is not Fault.PHONEME}
     judged = judge_clips({name: (audio, "London") for name, (audio, _) in made.items()})
-    assert verdicts(judged) == {name: injection.verdict for name, (_, injection) in made.items()}
+    expected = {name: injection.verdict for name, (_, injection) in made.items()}
+    # So little is left of one clipped word that the signal checks refuse it.
+    assert verdicts(judged) == expected | {"clipped": "broken"}
+    assert judged["clipped"].reason.startswith("cut off")
     assert judged["runaway"].reason.startswith("runaway")
 
 
