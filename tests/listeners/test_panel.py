@@ -97,9 +97,12 @@ def test_a_model_that_cannot_be_used_is_an_error_that_names_the_panels(models, t
         Judge(JudgeOptions(**models | {role: make(tmp_path, models)})).load()
 
 
-@pytest.mark.parametrize("option", [{"panel": "huge"}, {"engine": "ggml"}, {"device": "gpu"}])
-def test_bad_options_name_the_choices(option):
-    with pytest.raises(InputError, match="Choose"):
+@pytest.mark.parametrize(
+    ("option", "choice"),
+    [({"panel": "huge"}, "turbo"), ({"engine": "ggml"}, "openai-whisper"), ({"device": "gpu"}, "cuda:N")],
+)
+def test_bad_options_name_the_choices(option, choice):
+    with pytest.raises(InputError, match=f"must be .*{choice}"):
         JudgeOptions(**option)
 
 

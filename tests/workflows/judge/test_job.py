@@ -20,7 +20,7 @@ TEXT_CASES = {
     "unit": ("The rate is forty four kilohertz.", "The rate is 44 kHz.", "correct"),
     "other unit": ("The rate is forty four megahertz.", "The rate is 44 kHz.", "wrong"),
     "time": ("We leave at three thirty.", "We leave at 3:30.", "correct"),
-    "other time form": ("We leave at half past three.", "We leave at 3:30.", "correct"),
+    "other time form": ("We start at half past three.", "We start at 3:30.", "correct"),
     "money": ("It costs five dollars.", "It costs $5.", "correct"),
     "symbols": ("So x equals two.", "So x = 2.", "correct"),
     "markdown": ("London.", "**London**", "correct"),
