@@ -8,7 +8,7 @@ from evalkit.listeners.roles import VOTERS
 from evalkit.readings import PhonemeReading, WhisperReading
 from evalkit.records import SelfCheck, Verdict
 from evalkit.stats.accuracy import auc
-from evalkit.verdicts.calibration import Calibration, Fusion
+from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.checks import SLURRED
 from evalkit.verdicts.decide import decide
 from evalkit.verdicts.odds import CHANGED
@@ -20,8 +20,7 @@ PULL = 10.0
 GOOD_WORDS_WEIGHT = 3.0
 """Good words fail far more often than good sentences do, so they count for more."""
 CHANGE_MARGIN = 1.4
-CHECK_MARGIN = 0.3
-"""Log-odds taken off after the fit: the kit's good clips were screened, and real ones are less clear."""
+"""Taken off a changed word's log-odds after the fit: real speech is less clear than the screened kit."""
 HEARING_AUC = 0.7
 """A model must tell a word from its near neighbour this well. Chance is 0.5."""
 
@@ -41,7 +40,7 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
         )
     checked = [clip for clip in clips if is_checked(int(clip.group))]
     fitting = [clip for clip in clips if not is_checked(int(clip.group))]
-    fitted = _with_margins(refit(list(_balanced(fitting)), replace(start, deaf=deaf), PULL))
+    fitted = _with_margin(refit(list(_balanced(fitting)), replace(start, deaf=deaf), PULL))
     failed: dict[bool, list[bool]] = {False: [], True: []}
     for clip in checked:
         failed[clip.garbled].append(
@@ -74,15 +73,9 @@ def _balanced(clips: Sequence[Labelled]) -> Iterator[Labelled]:
         )
 
 
-def _with_margins(fitted: Calibration) -> Calibration:
-    def lowered(fusion: Fusion, margin: float) -> Fusion:
-        return replace(fusion, bias=round(fusion.bias - margin, 3))
-
-    return replace(
-        fitted,
-        fused=fitted.fused and lowered(fitted.fused, CHANGE_MARGIN),
-        checks={kind: lowered(own, CHECK_MARGIN) for kind, own in fitted.checks.items()},
-    )
+def _with_margin(fitted: Calibration) -> Calibration:
+    fused = fitted.fused
+    return replace(fitted, fused=fused and replace(fused, bias=round(fused.bias - CHANGE_MARGIN, 3)))
 
 
 def _hears(clips: Sequence[Labelled], role: str) -> bool:

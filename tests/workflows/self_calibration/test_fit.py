@@ -33,8 +33,7 @@ def test_a_forced_whisper_that_cannot_hear_is_replaced_by_the_ci_judges():
 
 def test_the_result_leaves_room_for_speech_less_clear_than_the_kits(monkeypatch):
     fitted = fit.fit_to_kit(kit(), START)
-    monkeypatch.setattr(fit, "_with_margins", lambda own: own)
+    monkeypatch.setattr(fit, "_with_margin", lambda own: own)
     tight = fit.fit_to_kit(kit(), START)
     assert fitted.fused.bias < tight.fused.bias
-    assert all(fitted.checks[kind].bias < own.bias for kind, own in tight.checks.items())
     assert (fitted.self_check.good_failed, fitted.self_check.garbled_passed) == (0, 0)
