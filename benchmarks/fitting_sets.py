@@ -32,12 +32,12 @@ START = {
 }
 """Where the fit starts, and what `PULL` holds it near. Every other weight starts at 0.5."""
 FITTED = {
-    "rhymes": (1.0, 1.0),
+    "rhymes": (1.0, 1.3),
     "commands": (3.2, 1.5),
-    "learners": (4.5, 5.0),
+    "learners": (6.5, 6.5),
     "learners-edited": (0.3, 0.3),
     "synthetic": (3.0, 4.5),
-    "slurred": (1.5, 3.0),
+    "slurred": (3.0, 1.5),
     "rhymes-spliced": (1.0, 0.7),
     "commands-spliced": (1.0, 0.7),
     "tts": (4.5, 1.0),
@@ -125,18 +125,20 @@ def fitting_clips(judged: Mapping[str, JudgedRun]) -> dict[str, list[Labelled]]:
     sets = {}
     for name, weights in FITTED.items():
         labels = own_labels([result.sample for result in judged[name].results])
-        clips = labelled_clips(RunFolder.open(judged[name].path), judged[name].panel.key, labels)
-        sets[name] = [weighted(clip, name, weights) for clip in clips]
+        run = RunFolder.open(judged[name].path)
+        clips = labelled_clips(run, judged[name].panel.key, labels)
+        scale = len(run.samples()) / len(clips)  # A set counts the same when a panel hears only part of it.
+        sets[name] = [weighted(clip, name, weights[clip.garbled] * scale) for clip in clips]
     return sets
 
 
-def weighted(clip: Labelled, name: str, weights: tuple[float, float]) -> Labelled:
+def weighted(clip: Labelled, name: str, weight: float) -> Labelled:
     repaired = name.endswith(("-spliced", "-doubled")) and not name.startswith("mandarin")
     doubtful = name in ("rhymes-spliced", "commands-spliced") and clip.sample.extra["fault"] == Splice.CLIPPED
     share = 0 if REALLY_WRONG in clip.sample.id else CLIPPED_WORD_WEIGHT if doubtful else 1
     return replace(
         clip,
-        weight=weights[clip.garbled] * share,
+        weight=weight * share,
         audible_to_whisper=not repaired,
         kinds=known_kinds(clip, name),
     )
