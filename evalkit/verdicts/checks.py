@@ -24,6 +24,7 @@ CHECK_FEATURES = {
         "voice_at_end",
         "voice_by_sentence",
         "transcript",
+        "both",
         "clear",
         "sentence",
     ),
@@ -79,14 +80,17 @@ def _added(reading: Reading, phonemes: PhonemeReading) -> Features:
     letters = [gap.nats if gap.letters_nats is None else gap.letters_nats for gap in gaps]
     voice = np.minimum([gap.voiced_s / MAX_VOICE_S for gap in gaps], 1.0) * 3
     at_end = np.isin(np.arange(len(gaps)), (0, len(gaps) - 1))
+    vowel = _root([gap.vowel_nats for gap in gaps], MAX_VOWEL_NATS)
+    written = _or_beside(_differences(reading, "extra", len(gaps)))
     return {
-        "vowel": _root([gap.vowel_nats for gap in gaps], MAX_VOWEL_NATS),
+        "vowel": vowel,
         "letters": _root(_or_beside(letters), MAX_NATS),
         "copy": _root([gap.copy.nats if gap.copy else 0.0 for gap in gaps], MAX_NATS),
         "voice": voice,
         "voice_at_end": voice * at_end,
         "voice_by_sentence": voice * at_end * (len(gaps) > 2),
-        "transcript": _or_beside(_differences(reading, "extra", len(gaps))) * (nats > HEARD_NATS),
+        "transcript": written * (nats > HEARD_NATS),
+        "both": written * vowel,
     }
 
 
