@@ -30,6 +30,12 @@ class ListenerRecord:
     abstained: Mapping[str, int]
     """Clips it would not judge, by the reason it gave."""
 
+    @property
+    def failures_by_verdict(self) -> tuple[int, int, int]:
+        """Of the clips that it failed, how many the panel calls wrong, degraded and correct."""
+        correct, not_wrong = self.false_alarms["garbled"].count, self.false_alarms["wrong"].count
+        return self.reported.failures - not_wrong, not_wrong - correct, correct
+
 
 def listeners_of(trials: Trials) -> list[str]:
     """The listeners that were asked about any trial, the CI judge first."""

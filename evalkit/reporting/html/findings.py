@@ -54,9 +54,7 @@ def headline_bars(summary: Summary) -> list[Bar]:
         Bar("Wrong", summary.wrong, (wrong, 0, 0)),
     ]
     if (ci := summary.listeners.get(CI_JUDGE)) and ci.reported.trials:
-        correct, not_wrong = ci.false_alarms["garbled"].count, ci.false_alarms["wrong"].count
-        parts = (ci.reported.failures - not_wrong, not_wrong - correct, correct)
-        bars.append(Bar("CI judge fails", ci.reported, parts))
+        bars.append(Bar("CI judge fails", ci.reported, ci.failures_by_verdict))
     return bars
 
 

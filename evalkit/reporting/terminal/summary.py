@@ -163,12 +163,12 @@ def _ci_judge(summary: Summary, width: int) -> list[Text]:
     record = summary.listeners.get(CI_JUDGE)
     if record is None or not record.reported.trials:
         return []
-    count, alarms = record.reported, record.false_alarms
+    count = record.reported
     text = f"would report {count.failures}/{count.trials} = {percent(count.rate)}"
     text += "" if summary.panel.ci_exact else " (an estimate)"
     if count.failures:
-        correct, not_wrong = alarms["garbled"].count, alarms["wrong"].count
-        text += f": {count.failures - not_wrong} wrong, {not_wrong - correct} degraded, {correct} judge error"
+        wrong, degraded, correct = record.failures_by_verdict
+        text += f": {wrong} wrong, {degraded} degraded, {correct} judge error"
     return paragraph("CI judge", text, width)
 
 
