@@ -169,5 +169,10 @@ class Reading:
     """What looks amiss at the seams between the sample's chunks."""
 
     @property
+    def whispers(self) -> list[WhisperReading]:
+        """The Whisper readings that it has."""
+        return [own for own in (self.forced, self.ci) if own]
+
+    @property
     def is_mandarin(self) -> bool:
         return bool(self.phonemes and self.phonemes.mandarin)

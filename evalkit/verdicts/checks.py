@@ -168,7 +168,7 @@ def _clear_elsewhere(scores: Sequence[PhoneScores]) -> np.ndarray:
 def _differences(reading: Reading, kind: str, places: int) -> np.ndarray:
     """1 wherever either Whisper's transcript has a difference of this kind. The larger one repairs more."""
     marks = np.zeros(places)
-    for difference in (one for own in (reading.forced, reading.ci) if own for one in own.differences):
+    for difference in (one for own in reading.whispers for one in own.differences):
         if difference.kind == kind:
             marks[difference.first : difference.first + max(difference.count, 1)] = 1.0
     return marks

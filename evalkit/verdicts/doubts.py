@@ -11,7 +11,7 @@ OTHER_READING_NATS = 1.5
 
 def doubts_about(reading: Reading) -> Iterator[str]:
     words = reading.phonemes.words if reading.phonemes else ()
-    whispers = [own for own in (reading.forced, reading.ci) if own]
+    whispers = reading.whispers
     for index, (word, phones) in enumerate(zip(reading.words, words, strict=False)):
         if (other := phones.other_reading) and other.nats > OTHER_READING_NATS:
             yield f"{word} may have been read as {other.name}"

@@ -47,7 +47,7 @@ def discounted(features: Features, reading: Reading, guessed_share: float) -> Fe
     assert reading.phonemes
     shares = np.array([guessed_share if word.guessed else 1.0 for word in reading.phonemes.words])
     again, counted = repeated(reading.words), np.ones(len(shares))
-    for difference in (one for own in (reading.forced, reading.ci) if own for one in own.differences):
+    for difference in (one for own in reading.whispers for one in own.differences):
         if difference.kind != "changed" and again[max(difference.first - 1, 0) : difference.first + 1].any():
             counted[max(difference.first - 1, 0) : difference.first + difference.count + 1] = 0.0
     return {
