@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
 
-from evalkit.schema import OPEN_SHARE, SHARE, Bounds, Group, Option, at_least, one_of, option
+from evalkit.schema import OPEN_SHARE, PART, SHARE, Bounds, Group, Option, at_least, one_of, option, seconds
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Collecting(Group):
     shard: str | None = option(None, "I/N", "Collect one of N parts, for `evalkit merge`.")
     tags: Mapping[str, str] = option({}, "KEY=VALUE", "Label the configuration.", singular="tag")
     timeout_s: float = option(
-        120.0, "SECONDS", "The limit for one request.", at_least(0.001), aliases=("timeout",)
+        120.0, "SECONDS", "The limit for one request.", seconds(0.001), aliases=("timeout",)
     )
     retries: int = option(2, "N", "Further attempts after a failed connection, 429 or 5xx.", at_least(0))
     wait_s: float = option(
-        0.0, "SECONDS", "How long to wait for the server to become healthy.", at_least(0), aliases=("wait",)
+        0.0, "SECONDS", "How long to wait for the server to become healthy.", seconds(0), aliases=("wait",)
     )
     progress: bool = option(True, None, "Show no progress.")
     protocol: str = option(
@@ -55,6 +55,7 @@ class Collecting(Group):
     extra_body: Mapping[str, Any] = option(
         {}, "KEY=VALUE", "A further field of every request, such as speed=1.2."
     )
+    resend_errors: bool = option(False, None, "On resuming, send again the samples that ended as errors.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +94,19 @@ class Judging(Group):
         one_of("auto", "float32"),
     )
     self_calibrate: bool = option(True, None, "Leave a panel with no built-in fit uncalibrated.")
+    ci_rule: str = option(
+        "auto",
+        "RULE",
+        "The CI judge's comparison: upstream's for chat, for its speech endpoint, or that of evalkit 0.1.0. "
+        "auto goes by the run's protocol.",
+        one_of("auto", "chat", "speech", "0.1.0"),
+    )
+    voice_model: str | None = option(
+        None, "MODEL", "The speaker model. With none, voices are not compared.", may_be_path=True
+    )
+    quality_model: str | None = option(
+        None, "MODEL", "A model that predicts a mean opinion score. By default none.", may_be_path=True
+    )
 
 
 @dataclass(frozen=True)
@@ -125,6 +139,9 @@ class Gating(Group):
     )
     max_wrong: float | None = option(None, "R", "Fail if the observed wrong rate is above R.", SHARE)
     max_garbled: float | None = option(None, "R", "Fail if the observed garbled rate is above R.", SHARE)
+    max_errors: float = option(
+        0.05, "R", "The share of the planned samples that may be missing or errors.", PART
+    )
 
 
 @dataclass(frozen=True)
@@ -195,9 +212,9 @@ PROGRESS = Collecting.options()["progress"]
 COLLECTING = Collecting.options().without("progress")
 MEASURING = COLLECTING.without("fixed_seed", "shard")
 """For a run that must show a rate by itself."""
-REQUESTING = MEASURING.without("repeats", "seed", "tags", "bursts")
+REQUESTING = MEASURING.without("repeats", "seed", "tags", "bursts", "resend_errors")
 """For a gate, which decides for itself what to sample."""
-PROBING = MEASURING.without("concurrency", "bursts", "retries")
+PROBING = MEASURING.without("concurrency", "bursts", "retries", "resend_errors")
 """For parity and determinism, where an extra or reordered request can change all later audio."""
 JUDGING = Judging.options()
 LOADING = (
@@ -210,7 +227,8 @@ LOADING = (
 """For verdicts from the readings that a run holds."""
 IMPORTING = Importing.options()
 ON = Gating.options()["on"]
-RATE_LIMITS = Gating.options().without("on")
+MAX_ERRORS = Gating.options()["max_errors"]
+RATE_LIMITS = Gating.options().without("on", "max_errors")
 PLANNING = Planning.options()
 DIFF_LIMITS = DiffLimits.options()
 PAIRING = Pairing.options()
@@ -257,10 +275,14 @@ class _Listening(TypedDict, total=False):
     threshold: float | None
     precision: str
     self_calibrate: bool
+    ci_rule: str
+    voice_model: str | None
+    quality_model: str | None
 
 
 class CollectKeywords(_Run, total=False):
     retries: int
+    resend_errors: bool
 
 
 class JudgeKeywords(_Listening, total=False):
@@ -286,6 +308,7 @@ class DeterminismKeywords(ParityKeywords, total=False):
 
 class ReplayKeywords(DeterminismKeywords, total=False):
     retries: int
+    resend_errors: bool
 
 
 class RequestKeywords(_Request, _Talker, total=False):

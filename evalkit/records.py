@@ -82,6 +82,8 @@ class Sample:
     total_s: float | None = None
     extra: Mapping[str, str] = field(default_factory=dict)
     """A manifest's other columns. The judge never reads them."""
+    chunk_arrivals_s: tuple[float, ...] = ()
+    """When each chunk of audio arrived, from the start of the request."""
 
 
 @dataclass(frozen=True)
@@ -190,6 +192,8 @@ class PanelInfo:
     calibrated: bool
     """Whether its weights were fitted on labelled speech, for these models."""
     self_check: SelfCheck | None = None
+    ci_rule: str = "0.1.0"
+    """How the CI judge's transcript was compared with the text: `chat`, `speech` or `0.1.0`."""
 
     @property
     def default_rate(self) -> Rate:
@@ -204,3 +208,5 @@ class JudgedRun:
     path: str
     panel: PanelInfo
     results: tuple[Result, ...]
+    plan: Mapping[str, int] = field(default_factory=dict, hash=False)
+    """How many samples each case was meant to have. Empty where no number was set beforehand."""

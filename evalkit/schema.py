@@ -39,12 +39,18 @@ def at_least(low: float) -> Bounds:
     return Bounds(f"{low:g} or more", low, math.nextafter(math.inf, 0))
 
 
+def seconds(low: float) -> Bounds:
+    """A length of time. Sockets and locks take none much above this limit, which is 31 years."""
+    return Bounds(f"from {low:g} to 1e9", low, 1e9)
+
+
 def one_of(*choices: str) -> Bounds:
     wording = " or ".join(choices) if len(choices) == 2 else f"one of {', '.join(choices)}"
     return Bounds(wording, pattern="|".join(map(re.escape, choices)))
 
 
 SHARE = Bounds("from 0 to 1", 0, 1, advice="Write 5% as 0.05.")
+PART = Bounds("from 0 to below 1", 0, math.nextafter(1, 0), advice=SHARE.advice)
 OPEN_SHARE = Bounds("above 0 and below 1", math.nextafter(0, 1), math.nextafter(1, 0), advice=SHARE.advice)
 
 

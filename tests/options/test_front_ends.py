@@ -39,6 +39,7 @@ EXAMPLES = {"shard": "1/2", "device": "cpu", "panel": "small", "protocol": "open
 EXAMPLES |= {
     "engine": "openai-whisper",
     "precision": "float32",
+    "ci_rule": "speech",
     "tags": {"gpu": "none"},
     "extra_body": {"speed": 1.5, "style": "calm"},
 }
@@ -223,7 +224,7 @@ def test_a_system_prompt_and_further_fields_reach_the_server(command, scripted, 
 
 @pytest.mark.parametrize("name", ["timeout", "timeout_s"])
 def test_a_bad_value_is_named_as_it_was_written(command, pytester, dead_url, name):
-    flag, refusal = name.replace("_", "-"), "must be 0.001 or more, not 0"
+    flag, refusal = name.replace("_", "-"), "must be from 0.001 to 1e9, not 0"
     assert f"evalkit: --{flag} {refusal}" in command("parity", "--endpoint", dead_url, f"--{flag}", 0)[2]
     with pytest.raises(InputError, match=f"^`{name}` {refusal}"):
         evalkit.collect("london", dead_url, **{name: 0})
@@ -243,6 +244,16 @@ def test_a_bad_value_is_named_as_it_was_written(command, pytester, dead_url, nam
         [f"error *test_session: speech_{name} {refusal}*"]
     )
     pytester.runpytest("-k", "test_parity").stdout.fnmatch_lines([f"error *test_parity: `{name}` {refusal}*"])
+
+
+@pytest.mark.parametrize("flag", ["--timeout", "--wait"])
+def test_a_time_that_no_socket_takes_is_refused_and_the_longest_works(command, scripted, flag):
+    scripted.plays = [Play([text_event("London"), audio_event(wav(tone(0.5))), DONE])]
+    start = ("run", "london", "--endpoint", scripted.url, "--repeats=1", "--no-judge", flag)
+    status, _, said = command(*start, "1e30")
+    assert status == 2
+    assert f"{flag} must be from" in said
+    assert command(*start, "1e9")[0] == 0
 
 
 def test_two_names_of_one_option_are_refused_together(command, pytester, dead_url):

@@ -44,7 +44,7 @@ REPEATS = 3
 FIXED_INPUT = Suite("fixed-input", (Case("fixed-input", "a fixed input"),))
 
 
-@takes(*COLLECTING.without("retries"), PROGRESS, *CALLING, ON)
+@takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *CALLING, ON)
 def determinism(
     source: Source,
     after: Source | None = None,

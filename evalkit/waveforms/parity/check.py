@@ -40,7 +40,7 @@ Ways = dict[str, CollectOptions]
 """The two sides of a check, the reference first, by the names of their folders."""
 
 
-@takes(*COLLECTING.without("retries"), PROGRESS, *PAIRING, *DIFF_LIMITS)
+@takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *PAIRING, *DIFF_LIMITS)
 def parity(
     a: Source,
     b: Source | None = None,

@@ -1,0 +1,80 @@
+"""The one rule for whether a run is complete enough to gate."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from math import floor
+
+from evalkit.options import MAX_ERRORS
+from evalkit.records import Result, Verdict
+from evalkit.wording import percent, some_of
+
+
+@dataclass(frozen=True)
+class Completeness:
+    """What a run holds of its plan. `planned` is the sum of the next three counts."""
+
+    planned: int
+    usable: int
+    """Samples that are no errors. A failure of the talker is one of them."""
+    errors: int
+    missing: int
+    max_errors: float
+    empty_cases: tuple[str, ...]
+    """Planned cases with no usable sample."""
+    complete: bool
+    reasons: tuple[str, ...]
+    """Why it is not complete, as clauses."""
+
+    @property
+    def finding(self) -> str:
+        """The reasons, joined. Empty for a complete run."""
+        return "; ".join(self.reasons)
+
+
+def allowed_errors(planned: int, max_errors: float) -> int:
+    """How many of the planned samples may be missing or errors. In floats, 0.29 of 100 is under 29."""
+    return floor(Fraction(str(max_errors)) * planned)
+
+
+def check_completeness(
+    results: Iterable[Result], plan: Mapping[str, int], max_errors: float = MAX_ERRORS.default
+) -> Completeness:
+    """`plan` has each case's number of samples. A sample beyond it, or without a case, was planned too."""
+    return check_samples(((result.sample.case, _error_of(result)) for result in results), plan, max_errors)
+
+
+def check_samples(
+    samples: Iterable[tuple[str | None, str | None]], plan: Mapping[str, int], max_errors: float
+) -> Completeness:
+    """The same for samples that nobody judges: each is its case, and its error or None."""
+    stored = list(samples)
+    causes = [error for _, error in stored if error is not None]
+    expected, found = +Counter(plan), Counter(case for case, _ in stored if case is not None)
+    missing, heard = (expected - found).total(), {case for case, error in stored if error is None}
+    planned, usable = len(stored) + missing, len(stored) - len(causes)
+    empty = tuple(case for case in expected | found if case not in heard)
+    reasons = []
+    if missing + len(causes) > allowed_errors(planned, max_errors):
+        lost = _lost(missing, len(causes), planned)
+        first = f" (the first error: {causes[0].rstrip('.')})" if causes else ""
+        reasons.append(f"{lost}, over the allowance of {percent(max_errors)}{first}")
+    if not usable and not reasons:
+        reasons.append("there is nothing to count")
+    elif usable and empty:
+        reasons.append(f"there is no usable sample of {some_of(empty)}")
+    return Completeness(planned, usable, len(causes), missing, max_errors, empty, not reasons, tuple(reasons))
+
+
+def _error_of(result: Result) -> str | None:
+    is_error = result.judgement.verdict is Verdict.ERROR
+    return result.sample.error or result.judgement.reason if is_error else None
+
+
+def _lost(missing: int, errors: int, planned: int) -> str:
+    absent = "is missing" if missing == 1 else "are missing"
+    failed = "is an error" if errors == 1 else "are errors"
+    if not missing:
+        return f"{errors:,} of {planned:,} planned samples {failed}"
+    return f"{missing:,} of {planned:,} planned samples {absent}" + f" and {errors:,} {failed}" * bool(errors)
