@@ -142,7 +142,8 @@ class Reader(Chunks, ABC):
     def _add_document(self, document: Mapping[str, Any]) -> None: ...
 
     def _read_plain(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
-        self.add(b"".join(blocks))
+        if body := b"".join(blocks).strip():
+            self.add(body)
         return Ending()
 
     def _add_text(self, text: str) -> None:

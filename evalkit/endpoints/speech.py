@@ -55,9 +55,11 @@ class SpeechReader(Reader):
         self._is_done = document["type"] == "speech.audio.done"
 
     def _read_plain(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
-        if "json" in content_type:
-            self.add(b"".join(blocks))  # An error in it is raised in the server's words.
         if "json" in content_type or content_type.startswith("text/"):
+            if not (body := b"".join(blocks).strip()):
+                return Ending()
+            if "json" in content_type:
+                self.add(body)  # An error in it is raised in the server's words.
             raise ValueError(f"it is {content_type}")
         self._has_seams = False  # The network, not the talker, cuts these blocks.
         for block in blocks:

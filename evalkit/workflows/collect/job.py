@@ -31,8 +31,17 @@ from evalkit.workflows.collect.plan import (
     text_to_speak,
 )
 from evalkit.workflows.collect.progress import progress
+from evalkit.workflows.collect.result import CollectedRun
 
-__all__ = ["CollectOptions", "Sender", "collect", "draw_seed", "sample_seed", "wait_for_health"]
+__all__ = [
+    "CollectOptions",
+    "CollectedRun",
+    "Sender",
+    "collect",
+    "draw_seed",
+    "sample_seed",
+    "wait_for_health",
+]
 
 
 class Sender:
@@ -112,26 +121,28 @@ def wait_for_health(endpoint: str | Speak, wait_s: float) -> None:
             transport.wait_until_healthy(wait_s)
 
 
-def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None = None) -> RunFolder:
+def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None = None) -> CollectedRun:
     """Collect into `out`, or a new folder under reports/. If `out` holds part of this run, finish it."""
     suite = suite if isinstance(suite, Suite) else load_suite(suite)
-    run = RunFolder.open(out) if out is not None and RunFolder.exists(out) else None
+    run = CollectedRun.open(out) if out is not None and RunFolder.exists(out) else None
     options = _settle(options.with_suite(suite), run.meta if run else None)
     groups = plan_requests(suite, options, options.seed or 0)
     meta = _describe(suite, options)
     if run is not None:
         run.require_same(meta)
         if not _unsent(groups, run):
-            return run
+            return run.counted(0, run.samples())
     with Sender(options) as sender:
         meta = replace(meta, model=sender.model, server_version=sender.server_version)
-        run = RunFolder.create(out or new_run_path(suite.name), meta)
+        run = CollectedRun.create(out or new_run_path(suite.name), meta)
         with (
             run.sole_collector(),
             progress(run, suite, options, sum(map(len, groups))) as advance,
         ):
+            unsent = _unsent(groups, run)
+            run.counted(sum(map(len, unsent)), run.samples())
             try:
-                _send_all(sender, run, _unsent(groups, run), options, advance)
+                _send_all(sender, run, unsent, options, advance)
             except EndpointError as error:
                 if kept := len(run.samples()):
                     raise EndpointError(
