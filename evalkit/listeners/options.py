@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from evalkit.listeners.panels import PANELS
 from evalkit.listeners.roles import ROLES
 from evalkit.options import Judging
+from evalkit.text.upstream import CHAT_RULE, SPEECH_RULE
+
+SPEECH_PROTOCOLS = ("vllm-omni-speech", "openai-speech")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,12 @@ class JudgeOptions(Judging):
     def settings(self) -> dict[str, str | bool]:
         """What, besides the models, makes two panels hear differently."""
         return {"engine": self.engine, "exact": self.exact, "ci_english": self.ci_english}
+
+    def ci_rule_for(self, protocol: str | None) -> str:
+        """The rule is applied to stored transcripts, so it is none of the `settings`."""
+        if self.ci_rule != "auto":
+            return self.ci_rule
+        return SPEECH_RULE if protocol in SPEECH_PROTOCOLS else CHAT_RULE
 
     @property
     def name(self) -> str:

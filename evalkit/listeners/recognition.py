@@ -8,6 +8,7 @@ from evalkit.listeners.checkpoints import HEAD_MARK, find, head_revision
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.listeners.roles import ROLES
+from evalkit.text.upstream import FIRST_RULE
 
 
 def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions) -> str | None:
@@ -31,7 +32,14 @@ def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions)
 def recorded_options(record: Mapping[str, Any]) -> dict[str, Any]:
     """The options that name the panel of a run's record."""
     models = {ROLES[role].option: identity["model"] for role, identity in record["seats"].items()}
-    return models | {name: record[name] for name in JudgeOptions().settings}
+    return (
+        models | {name: record[name] for name in JudgeOptions().settings} | {"ci_rule": recorded_rule(record)}
+    )
+
+
+def recorded_rule(record: Mapping[str, Any]) -> str:
+    """The CI judge's rule. The first release had one, and did not record it."""
+    return str(record.get("ci_rule", FIRST_RULE))
 
 
 def same_model(identity: Mapping[str, Any], name: str) -> bool:

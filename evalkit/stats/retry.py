@@ -1,4 +1,7 @@
-"""What a test that retries can see: it sends a burst of requests, all must pass, and it may try again."""
+"""What a test that retries can see: it sends a burst of requests, all must pass, and it may try again.
+
+Beside it stands upstream's newer test, which never retries and needs a quota of its requests to pass.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +17,8 @@ from evalkit.stats.trials import Outcome, RunTally, Trials, tally
 NIGHTS_PER_YEAR = 365
 UPSTREAM_CONCURRENT = 5
 UPSTREAM_ATTEMPTS = 10
+QUOTA_REQUESTS = 40
+QUOTA_PASSES = 29
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,18 @@ class Odds:
     test_pass: float
     expected_attempts: float
     red_nights_per_year: float
+
+
+@dataclass(frozen=True)
+class QuotaOdds:
+    """The odds of a test without retries, in which `min_passes` of the `requests` must pass."""
+
+    requests: int
+    min_passes: int
+    test_pass: float
+    red_nights_per_year: float
+    interval: tuple[float, float] | None = None
+    """`test_pass` at the ends of a measured rate's interval, the lower first."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +75,7 @@ class Outlook(Odds):
     """The chance that at least one of k samples is good. None when a case has fewer than k trials."""
     pass_hat_k: Mapping[int, float | None]
     """The chance that all k are."""
+    quota: QuotaOdds
     failures: int | None = None
     trials: int | None = None
     rate_interval: tuple[float, float] | None = None
@@ -92,6 +110,17 @@ def retry_odds(rate: float, test: RetryTest, *, same_seeds: bool = False) -> Odd
     return Odds(attempt, 1 - red, expected, NIGHTS_PER_YEAR * red)
 
 
+def quota_odds(rate: float, rate_interval: tuple[float, float] | None = None) -> QuotaOdds:
+    """The odds when requests fail independently at `rate`."""
+    n, allowed = QUOTA_REQUESTS, QUOTA_REQUESTS - QUOTA_PASSES
+
+    def passes(p: float) -> float:
+        return min(1.0, sum(comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(allowed + 1)))
+
+    interval = (passes(rate_interval[1]), passes(rate_interval[0])) if rate_interval else None
+    return QuotaOdds(n, QUOTA_PASSES, passes(rate), NIGHTS_PER_YEAR * (1 - passes(rate)), interval)
+
+
 def outlook_at(rate: float, test: RetryTest, ks: Sequence[int] = ()) -> Outlook:
     """The outlook at a known rate."""
     return Outlook(
@@ -100,6 +129,7 @@ def outlook_at(rate: float, test: RetryTest, ks: Sequence[int] = ()) -> Outlook:
         same_seeds=retry_odds(rate, test, same_seeds=True),
         pass_at_k={k: 1 - rate**k for k in ks},
         pass_hat_k={k: (1 - rate) ** k for k in ks},
+        quota=quota_odds(rate),
     )
 
 
@@ -125,6 +155,7 @@ def outlook_of_tally(
         same_seeds=retry_odds(count.rate, test, same_seeds=True),
         pass_at_k={k: None if none is None else 1 - none for k, none in all_bad.items()},
         pass_hat_k={k: _all_of_k(count, k, bad=False) for k in ks},
+        quota=quota_odds(count.rate, interval),
         failures=count.failures,
         trials=count.trials,
         rate_interval=interval,

@@ -6,8 +6,14 @@ from collections import Counter
 
 from evalkit.text.languages import simplified
 
+CHAT_RULE, SPEECH_RULE, FIRST_RULE = "chat", "speech", "0.1.0"
+"""Upstream's rules for its two endpoints, and its chat rule as evalkit 0.1.0 had it: without the tail."""
+
 SHORT_TEXT_CHARACTERS = 15
-SIMILARITY_THRESHOLD = 0.8
+CHAT_SIMILARITY = 0.8
+SPEECH_SIMILARITY = 0.9
+EXTRA_WORDS = 2
+TAIL_SHARE = 0.2
 
 _NUMBER_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _REWRITES = {name: str(value) for value, name in enumerate(_NUMBER_NAMES)} | {"kilohertz": "khz"}
@@ -15,17 +21,38 @@ _PUNCTUATION = re.compile(r"[^\w\s]")
 _SPACE_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 
 
-def ci_judge_passes(reply: str, transcript: str) -> bool:
-    """Containment when either text is short, and trigram similarity otherwise.
+def ci_judge_passes(reply: str, transcript: str, rule: str = CHAT_RULE) -> bool:
+    return passing_clause(reply, transcript, rule) is not None
 
-    Give the transcript as Whisper wrote it: its leading space counts towards its length.
+
+def passing_clause(reply: str, transcript: str, rule: str) -> str | None:
+    """The part of the rule that passes the transcript: `substring`, `similarity` or `tail`.
+
+    Give the transcript as Whisper wrote it: in chat, its leading space counts towards its length.
     """
+    if rule == SPEECH_RULE:
+        if similarity(reply, transcript) > SPEECH_SIMILARITY:
+            return "similarity"
+        return "substring" if _holds_short_text(_normalise(reply), _normalise(transcript)) else None
     reply = reply.strip()
     shorter, longer = sorted((reply, transcript), key=len)
-    if len(shorter) > SHORT_TEXT_CHARACTERS:
-        return similarity(reply, transcript) > SIMILARITY_THRESHOLD
-    needle, haystack = (_PUNCTUATION.sub("", text.lower()).strip() for text in (shorter, longer))
-    return bool(needle) and needle in haystack
+    if len(shorter) <= SHORT_TEXT_CHARACTERS:
+        needle, haystack = (_PUNCTUATION.sub("", text.lower()).strip() for text in (shorter, longer))
+        return "substring" if needle and needle in haystack else None
+    if similarity(reply, transcript) > CHAT_SIMILARITY:
+        return "similarity"
+    return "tail" if rule == CHAT_RULE and _adds_only_a_tail(reply, transcript) else None
+
+
+def _holds_short_text(text: str, heard: str) -> bool:
+    extra = len(heard.split()) - len(text.split())
+    return 0 < len(text) <= SHORT_TEXT_CHARACTERS and extra <= EXTRA_WORDS and text in heard
+
+
+def _adds_only_a_tail(reply: str, transcript: str) -> bool:
+    words, heard = _normalise(reply).split(), _normalise(transcript).split()
+    allowed = max(EXTRA_WORDS, math.ceil(TAIL_SHARE * len(words)))
+    return bool(words) and heard[: len(words)] == words and len(heard) - len(words) <= allowed
 
 
 def similarity(reply: str, transcript: str) -> float:

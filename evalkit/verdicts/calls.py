@@ -2,14 +2,16 @@
 
 from evalkit.readings import PhonemeReading, Reading, WhisperReading
 from evalkit.records import ListenerCall, Sample, Verdict
-from evalkit.text.upstream import SHORT_TEXT_CHARACTERS, ci_judge_passes
+from evalkit.text.upstream import passing_clause
 from evalkit.verdicts.phone_evidence import distance_excess, extra_excess, syllables_agree
 
 
-def listener_calls(sample: Sample, reading: Reading, verdict: Verdict) -> tuple[ListenerCall, ...]:
+def listener_calls(
+    sample: Sample, reading: Reading, verdict: Verdict, ci_rule: str
+) -> tuple[ListenerCall, ...]:
     calls = []
     if reading.ci and reading.ci_transcript is not None:
-        calls.append(_ci_call(sample, reading.ci, reading.ci_transcript, verdict))
+        calls.append(_ci_call(sample, reading.ci, reading.ci_transcript, verdict, ci_rule))
     if forced := reading.forced:
         passed = not forced.differences
         calls.append(_call("forced", forced.transcript, passed, verdict, miss="repaired", alarm="misheard"))
@@ -18,21 +20,21 @@ def listener_calls(sample: Sample, reading: Reading, verdict: Verdict) -> tuple[
     return tuple(calls)
 
 
-def _ci_call(sample: Sample, reading: WhisperReading, transcript: str, verdict: Verdict) -> ListenerCall:
-    text = sample.text or ""
+def _ci_call(
+    sample: Sample, reading: WhisperReading, transcript: str, verdict: Verdict, rule: str
+) -> ListenerCall:
+    clause = passing_clause(sample.text or "", transcript, rule)
     if verdict is Verdict.BROKEN and not reading.differences:
         miss = "invented"
-    elif reading.differences:
-        miss = (
-            "substring" if min(len(text.strip()), len(transcript)) <= SHORT_TEXT_CHARACTERS else "similarity"
-        )
+    elif reading.differences and clause:
+        miss = clause
     else:
         miss = "repaired"
     if reading.detected_language != sample.language and transcript != reading.transcript:
         alarm = "language"
     else:
         alarm = "misheard" if reading.differences or transcript != reading.transcript else "spelling"
-    return _call("ci", transcript, ci_judge_passes(text, transcript), verdict, miss=miss, alarm=alarm)
+    return _call("ci", transcript, clause is not None, verdict, miss=miss, alarm=alarm)
 
 
 def _phoneme_call(reading: PhonemeReading, verdict: Verdict) -> ListenerCall:

@@ -7,6 +7,7 @@ from evalkit.records import Case, Judgement, Sample, Verdict, WordVerdict
 from evalkit.text.answers import thinker_fault
 from evalkit.text.markup import plain
 from evalkit.text.phones import has_tone_tag
+from evalkit.text.upstream import CHAT_RULE
 from evalkit.verdicts.calibration import REVIEW_LOG_ODDS, Calibration
 from evalkit.verdicts.calls import listener_calls
 from evalkit.verdicts.doubts import doubts_about
@@ -24,9 +25,19 @@ def needs_reading(sample: Sample) -> bool:
     return sample.error is None and sample.audio is not None
 
 
-def decide(sample: Sample, case: Case | None, reading: Reading | None, calibration: Calibration) -> Judgement:
+def decide(
+    sample: Sample,
+    case: Case | None,
+    reading: Reading | None,
+    calibration: Calibration,
+    ci_rule: str = CHAT_RULE,
+) -> Judgement:
     """The first verdict that applies. `reading` may be None only for a sample that needs none."""
-    judgement = _heard(sample, reading, calibration) if reading and sample.error is None else _unheard(sample)
+    judgement = (
+        _heard(sample, reading, calibration, ci_rule)
+        if reading and sample.error is None
+        else _unheard(sample)
+    )
     if case is None or sample.error is not None:
         return judgement
     return replace(judgement, thinker_fault=thinker_fault(case, sample.text))
@@ -41,7 +52,7 @@ def _unheard(sample: Sample) -> Judgement:
     return Judgement(Verdict.BROKEN, sample.talker_fault or "no audio", text, 1.0, ci_judge_pass=False)
 
 
-def _heard(sample: Sample, reading: Reading, calibration: Calibration) -> Judgement:
+def _heard(sample: Sample, reading: Reading, calibration: Calibration, ci_rule: str) -> Judgement:
     if reading.error or not reading.words:
         return Judgement(Verdict.ERROR, reading.error or NO_WORDS, reading.text)
     votes = calibration.voting(reading)
@@ -49,7 +60,7 @@ def _heard(sample: Sample, reading: Reading, calibration: Calibration) -> Judgem
         judgement = Judgement(Verdict.BROKEN, fault, reading.text, 1.0)
     else:
         judgement = _weighed(votes, weigh(votes, calibration), calibration.threshold_log_odds)
-    calls = listener_calls(sample, reading, judgement.verdict)
+    calls = listener_calls(sample, reading, judgement.verdict, ci_rule)
     forced, phonemes = votes.forced, votes.phonemes
     return replace(
         judgement,

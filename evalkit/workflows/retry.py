@@ -42,6 +42,8 @@ def retry_on_run(
         notes.append(f"Left out: {count_of(len(trials.errors), 'error')}.")
     if silent := [name for name in judges if name not in measured]:
         notes.append(f"Abstained on every clip: {some_of(silent)}.")
+    if CI_JUDGE in measured:
+        notes.append(f"The CI judge used the {run.panel.ci_rule} rule.")
     if CI_JUDGE in measured and not run.panel.ci_exact:
         notes.append("The CI judge's figures are estimates: only the openai-whisper engine runs it exactly.")
     return RetryReport(test, measured[on], measured, on, tuple(notes))

@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from judged_runs import VERDICTS, result, results
+from scipy.stats import binom
 
 from evalkit.stats.retry import RetryTest, outlook_at, outlook_of, retry_odds
 from evalkit.stats.trials import by_verdict, select_trials
@@ -69,3 +70,16 @@ def test_only_whole_bursts_are_observed():
 
 def test_a_serial_run_has_no_bursts():
     assert outlook([result(n, sample={"burst": n}) for n in range(4)]).bursts is None
+
+
+@pytest.mark.parametrize("rate", [0, 0.01, 0.2, 0.3, 0.9, 1])
+def test_the_odds_of_29_in_40_are_binomial(rate):
+    quota = outlook_at(rate, UPSTREAM).quota
+    assert quota.test_pass == pytest.approx(binom.sf(28, 40, 1 - rate))
+    assert quota.red_nights_per_year == pytest.approx(365 * binom.cdf(28, 40, 1 - rate), abs=1e-9)
+
+
+def test_the_odds_of_29_in_40_carry_the_rates_uncertainty():
+    found = outlook(results("w" * 9 + "c" * 21))
+    low, high = found.rate_interval
+    assert found.quota.interval == pytest.approx(binom.cdf(11, 40, [high, low]))

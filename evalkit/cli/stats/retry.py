@@ -31,7 +31,7 @@ def retry(
     on: On = None,
     as_json: Json = False,
 ) -> None:
-    """Show how often a test that retries would pass."""
+    """Show how often a test that retries would pass, and one of 29 in 40 that does not."""
     from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.odds import retry_data, retry_lines
     from evalkit.stats.retry import RetryTest

@@ -8,7 +8,7 @@ from rich.text import Text
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
 from evalkit.stats.gates.planned import FixedGate, Gate, Rating
-from evalkit.stats.retry import Odds, Outlook, RetryReport
+from evalkit.stats.retry import Odds, Outlook, QuotaOdds, RetryReport
 from evalkit.wording import count_of, percent, span
 
 FACT_WIDTH = 21
@@ -38,14 +38,41 @@ def retry_lines(report: RetryReport, width: int) -> list[Text]:
     lines = wrapped(
         plain(f"A {test.concurrent}-concurrent, {test.attempts}-attempt test at {rate}", "bold"), width
     )
-    lines += [Text(), *(plain(name.ljust(FACT_WIDTH) + fact) for name, fact in facts.items()), Text()]
+    lines += _facts(facts)
     rows = [
         [str(k), percent(outlook.pass_at_k[k]), percent(outlook.pass_hat_k[k])] for k in outlook.pass_at_k
     ]
     lines += table(["k", "pass@k (any of k good)", "pass^k (all k good)"], rows)
-    lines += [*_judges(report), *_bursts(report)]
+    lines += [*_judges(report), *_bursts(report), *_quota(report, width)]
     notes = [line for note in report.notes for line in paragraph("Note", note, width)]
     return [*lines, Text(), *notes] if notes else lines
+
+
+def _facts(facts: dict[str, str]) -> list[Text]:
+    return [Text(), *(plain(name.ljust(FACT_WIDTH) + fact) for name, fact in facts.items()), Text()]
+
+
+def _quota(report: RetryReport, width: int) -> list[Text]:
+    quota = report.outlook.quota
+    title = f"A test without retries, in which {quota.min_passes} of {quota.requests} must pass"
+    facts = {
+        "The test passes": _quota_pass(quota, _chance),
+        "Red nights per year": f"{quota.red_nights_per_year:.1f}",
+    }
+    rows = [
+        [_judge(name), _quota_pass(o.quota, percent), f"{o.quota.red_nights_per_year:.1f}"]
+        for name, o in report.judges.items()
+    ]
+    lines = [Text(), *wrapped(plain(title, "bold"), width), *_facts(facts)]
+    return lines + table(["judged by", "test passes (95%)", "red nights"], rows) if rows else lines[:-1]
+
+
+def _quota_pass(quota: QuotaOdds, written: Callable[[float], str]) -> str:
+    return _with_ends(quota.test_pass, quota.interval or (), written)
+
+
+def _with_ends(value: float, ends: Sequence[float], written: Callable[[float], str]) -> str:
+    return written(value) + (f"  ({' to '.join(map(written, ends))})" if ends else "")
 
 
 def _chance(chance: float) -> str:
@@ -54,7 +81,7 @@ def _chance(chance: float) -> str:
 
 def _ranged(outlook: Outlook, figure: Callable[[Odds], float], written: Callable[[float], str]) -> str:
     ends = sorted(figure(odds) for odds in (outlook.at_low_rate, outlook.at_high_rate) if odds)
-    return written(figure(outlook)) + (f"  ({' to '.join(map(written, ends))})" if ends else "")
+    return _with_ends(figure(outlook), ends, written)
 
 
 def _judges(report: RetryReport) -> list[Text]:

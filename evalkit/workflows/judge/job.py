@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -61,7 +61,7 @@ class Judge:
             record = run.panels()[key]
             if optional := self._optional.listen(run, wanted, record.get(RECORDS, {})):
                 record = record | {RECORDS: optional}
-            run.add_panel(key, record | {"calibration": asdict(calibration)})
+            run.add_panel(key, record | self._deciding(run, calibration))
             return results_under(run, key, calibration, only)
 
     def calibration(self, run: RunFolder | None = None) -> Calibration:
@@ -85,6 +85,11 @@ class Judge:
         self._usual = self_calibration(self.load(), start, Cache(self.options.cache), self._progress())
         return self._usual
 
+    def _deciding(self, run: RunFolder, calibration: Calibration) -> dict[str, Any]:
+        """The part of a panel's record that says how its readings are decided."""
+        rule = self.options.ci_rule_for(run.meta.settings.get("protocol"))
+        return {"calibration": asdict(calibration), "ci_rule": rule}
+
     def _recorded_key(self, run: RunFolder) -> str | None:
         """Once the models are loaded, they say which panel this is."""
         return recorded_key(run.panels(), self.options) if self.options.cache and not self._panel else None
@@ -99,7 +104,7 @@ class Judge:
         unread = _unread(run, key, wanted, only) if self.options.cache else wanted
         for language in {sample.language for sample in unread}:
             panel.require_language(language)
-        run.add_panel(key, run.panels().get(key, {}) | record | {"calibration": asdict(calibration)})
+        run.add_panel(key, run.panels().get(key, {}) | record | self._deciding(run, calibration))
         with self._progress() as progress:
             task = progress.add_task("Listening", total=len(unread))
             for sample, reading in listen(panel, run, unread, calibration):

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
+from evalkit.listeners.recognition import recorded_rule
 from evalkit.readings import Reading
 from evalkit.records import JudgedRun, PanelInfo, Result, Sample
 from evalkit.store.cache import digest
@@ -68,11 +69,12 @@ def results_under(
     run: RunFolder, key: str, calibration: Calibration, only: Collection[str] | None = None
 ) -> JudgedRun:
     record = run.panels()[key]
+    rule = recorded_rule(record)
     cases, measures = run.cases(), stored_measures(run, record, only)
     samples = {sample.id: sample for sample in run.samples() if only is None or sample.id in only}
 
     def result(sample: Sample, reading: Reading | None = None) -> Result:
-        judgement = decide(sample, cases.get(sample.case or ""), reading, calibration)
+        judgement = decide(sample, cases.get(sample.case or ""), reading, calibration, rule)
         own = measures.get(sample.id)
         return Result(sample, replace(judgement, measures=own) if own else judgement)
 
@@ -97,6 +99,7 @@ def results_under(
         calibration=f"{calibration.name} ({numbers}){threshold}",
         calibrated=calibration.calibrated,
         self_check=check,
+        ci_rule=rule,
     )
     return JudgedRun(str(run.path), info, results)
 
