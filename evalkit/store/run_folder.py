@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -28,6 +29,7 @@ META_FILE = "run.json"
 SAMPLES_FILE = "samples.jsonl"
 READINGS_FILE = "readings.jsonl"
 AUDIO_FOLDER = "audio"
+REFERENCES_FOLDER = "references"
 REPORTS_FOLDER = Path("reports")
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 NEXT_ORDER = -1
@@ -65,8 +67,12 @@ class RunFolder:
         self._reading_places = jsonl.Follower(
             path / READINGS_FILE, lambda row, start: (row.get("sample"), row.get("panel"), start)
         )
-        self._ids: set[str] = set()
+        self._rows: Counter[str] = Counter()
+        self._errored: dict[str, bool] = {}
         self._ids_offset = 0
+        self._indexed: list[Sample] = []
+        self._index: dict[str, Sample] = {}
+        self._index_size = 0
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         return type(self), (self.path,)
@@ -167,7 +173,16 @@ class RunFolder:
     def samples(self) -> list[Sample]:
         """Every sample, in send order. A later call parses only what has been added."""
         with self._turn:
-            return sorted(self._samples.follow(), key=lambda sample: sample.order)
+            return sorted(self._by_id().values(), key=lambda sample: sample.order)
+
+    def _by_id(self) -> dict[str, Sample]:
+        """The last row of each id. Hold `_turn` while using it."""
+        rows = self._samples.follow()
+        if rows is not self._indexed:  # The file was edited, and has been read again.
+            self._indexed, self._index, self._index_size = rows, {}, 0
+        self._index.update((sample.id, sample) for sample in rows[self._index_size :])
+        self._index_size = len(rows)
+        return self._index
 
     def audio_path(self, sample: Sample) -> Path:
         if sample.audio is None:
@@ -177,23 +192,38 @@ class RunFolder:
             raise InputError(f"The audio of sample {sample.id!r} lies outside {self.path}: {sample.audio}.")
         return path
 
-    def add_sample(self, sample: Sample, wav: bytes | None) -> Sample:
-        """Store the audio, then the row that points at it. Returns the sample as stored."""
+    def add_sample(self, sample: Sample, wav: bytes | None, *, replaces_error: bool = False) -> Sample:
+        """Store the audio, then the row that points at it. Returns the sample as stored.
+
+        With `replaces_error`, it may take the place of an error of the same id, whose row and audio stay.
+        """
         with self._turn, _writing(self.path), lock_for(self.path / "samples"):
             rows, self._ids_offset = jsonl.read_from(self.path / SAMPLES_FILE, self._ids_offset)
-            self._ids.update(row["id"] for row in rows)
-            if sample.id in self._ids:
+            self._rows.update(row["id"] for row in rows)
+            self._errored.update((row["id"], row.get("error") is not None) for row in rows)
+            earlier = self._rows[sample.id]
+            if earlier and not (replaces_error and self._errored[sample.id]):
                 raise InputError(f"{self.path} already holds a sample named {sample.id!r}.")
             if sample.order == NEXT_ORDER:
-                sample = replace(sample, order=len(self._ids))
+                sample = replace(sample, order=len(self._rows))
             if wav is not None:
-                name = f"{AUDIO_FOLDER}/{_file_name(sample.id)}.wav"
+                again = f".{earlier + 1}" if earlier else ""
+                name = f"{AUDIO_FOLDER}/{_file_name(sample.id)}{again}.wav"
                 sample = replace(sample, audio=name, audio_sha256=hashlib.sha256(wav).hexdigest())
                 (self.path / AUDIO_FOLDER).mkdir(exist_ok=True)
                 write_atomically(self.path / name, wav)
             row = vars(sample) | {"attempts": [vars(attempt) for attempt in sample.attempts]}
             jsonl.append_unlocked(self.path / SAMPLES_FILE, row)
         return sample
+
+    def add_reference(self, wav: bytes) -> str:
+        """Store a reference clip, once however many samples share it. Returns its path inside the folder."""
+        name = f"{REFERENCES_FOLDER}/{hashlib.sha256(wav).hexdigest()}.wav"
+        with _writing(self.path):
+            (self.path / REFERENCES_FOLDER).mkdir(exist_ok=True)
+            if not (self.path / name).exists():
+                write_atomically(self.path / name, wav)
+        return name
 
     def readings(self) -> list[dict[str, Any]]:
         """Every row. They stay in memory, and a later call parses only what has been added."""

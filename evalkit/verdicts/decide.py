@@ -18,6 +18,7 @@ from evalkit.wording import some_of
 
 NO_SPEECH = "noise: not one phoneme in it"
 NO_WORDS = "the text has no words, so there is nothing to judge the audio against"
+EMPTY_REPLY = "the reply is empty: it has neither text nor audio"
 
 
 def needs_reading(sample: Sample) -> bool:
@@ -40,13 +41,21 @@ def decide(
     )
     if case is None or sample.error is not None:
         return judgement
-    return replace(judgement, thinker_fault=thinker_fault(case, sample.text))
+    fault = thinker_fault(case, sample.text) or ("wrote no words" if _is_empty(sample) else None)
+    return replace(judgement, thinker_fault=fault)
+
+
+def _is_empty(sample: Sample) -> bool:
+    blank = sample.text is not None and not sample.text.strip()
+    return blank and sample.audio is None and sample.talker_fault is not None
 
 
 def _unheard(sample: Sample) -> Judgement:
     text = None if sample.text is None else plain(sample.text)
     if sample.error is not None:
         return Judgement(Verdict.ERROR, sample.error, text)
+    if _is_empty(sample):
+        return Judgement(Verdict.BROKEN, EMPTY_REPLY, text, 1.0, ci_judge_pass=False)
     if text is not None and not any(map(str.isalnum, text)):
         return Judgement(Verdict.ERROR, NO_WORDS, text)
     return Judgement(Verdict.BROKEN, sample.talker_fault or "no audio", text, 1.0, ci_judge_pass=False)
@@ -54,6 +63,8 @@ def _unheard(sample: Sample) -> Judgement:
 
 def _heard(sample: Sample, reading: Reading, calibration: Calibration, ci_rule: str) -> Judgement:
     if reading.error or not reading.words:
+        if sample.talker_fault:
+            return Judgement(Verdict.BROKEN, sample.talker_fault, reading.text, 1.0, ci_judge_pass=False)
         return Judgement(Verdict.ERROR, reading.error or NO_WORDS, reading.text)
     votes = calibration.voting(reading)
     if fault := plain_fault(sample, votes):

@@ -173,3 +173,15 @@ def test_default_folders_never_collide(tmp_path, monkeypatch):
     paths = {new_run_path("london") for _ in range(3)}
     assert len(paths) == 3
     assert all(path.match("reports/london-20*") for path in paths)
+
+
+def test_only_an_error_can_be_replaced_and_its_audio_stays(tmp_path):
+    run = RunFolder.create(tmp_path, RunMeta())
+    failed = run.add_sample(Sample("a", None, None, error="cut short"), b"part")
+    with pytest.raises(InputError, match="already holds"):
+        run.add_sample(Sample("a", "London", None), b"whole")
+    again = run.add_sample(Sample("a", "London", None), b"whole", replaces_error=True)
+    assert run.samples() == RunFolder.open(tmp_path).samples() == [again]
+    assert [run.audio_path(sample).read_bytes() for sample in (failed, again)] == [b"part", b"whole"]
+    with pytest.raises(InputError, match="already holds"):
+        run.add_sample(Sample("a", "Paris", None), b"more", replaces_error=True)

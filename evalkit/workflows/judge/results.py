@@ -17,6 +17,7 @@ from evalkit.verdicts.calibration import THRESHOLD, Calibration
 from evalkit.verdicts.decide import decide, needs_reading
 from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
 from evalkit.workflows.judge.optional import stored_measures
+from evalkit.workflows.planned import planned_samples
 
 _READING = TypeAdapter(Reading)
 
@@ -101,7 +102,7 @@ def results_under(
         self_check=check,
         ci_rule=rule,
     )
-    return JudgedRun(str(run.path), info, results)
+    return JudgedRun(str(run.path), info, results, planned_samples(run.meta) if only is None else {})
 
 
 def _models(record: Mapping[str, Any]) -> dict[str, str]:
