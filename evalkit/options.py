@@ -102,10 +102,13 @@ class Judging(Group):
         one_of("auto", "chat", "speech", "0.1.0"),
     )
     voice_model: str | None = option(
-        None, "MODEL", "The speaker model. With none, voices are not compared.", may_be_path=True
+        None,
+        "MODEL",
+        "The speaker model: resemblyzer, an x-vector model for transformers such as WavLM, or none.",
+        may_be_path=True,
     )
     quality_model: str | None = option(
-        None, "MODEL", "A model that predicts a mean opinion score. By default none.", may_be_path=True
+        None, "MODEL", "The model that gives `mos`: distillmos. Off by default.", may_be_path=True
     )
 
 

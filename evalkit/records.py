@@ -28,6 +28,28 @@ class Verdict(StrEnum):
         return self in (Verdict.BROKEN, Verdict.WRONG) or (rate == "garbled" and self is Verdict.DEGRADED)
 
 
+class FlawKind(StrEnum):
+    """A way in which a clip sounds or arrives badly, whatever its words."""
+
+    VOICE_CHANGE = "voice_change"
+    OTHER_VOICE = "other_voice"
+    PAUSE = "pause"
+    PACE = "pace"
+    BACKGROUND = "background"
+    LEVEL = "level"
+    STALL = "stall"
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """Times are on the clip's clock."""
+
+    kind: FlawKind
+    start_s: float
+    end_s: float
+    reason: str
+
+
 @dataclass(frozen=True)
 class Case:
     """A prompt, and what should come back."""
@@ -84,6 +106,8 @@ class Sample:
     """A manifest's other columns. The judge never reads them."""
     chunk_arrivals_s: tuple[float, ...] = ()
     """When each chunk of audio arrived, from the start of the request."""
+    ref_audio: str | None = None
+    """The path inside the run folder of a clip in the voice that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +175,10 @@ class Judgement:
     """Whether Whisper read the clip again with its full window."""
     measures: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """What optional listeners found, by exported column. It never changes the verdict."""
+    flaws: tuple[Flaw, ...] = ()
+    """They never change the verdict."""
+    unchecked: Mapping[FlawKind, str] = field(default_factory=dict, hash=False)
+    """The kinds of flaw that could not be looked for, and why."""
 
 
 @dataclass(frozen=True)

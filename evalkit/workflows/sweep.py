@@ -66,7 +66,7 @@ def collect_sweep(
             wait_for_health(setting.options.endpoint, setting.options.wait_s)
     out = out or new_run_path(f"{loaded.name}-sweep")
     seed = _shared_seed(settings[0].options, out)
-    runs = {}
+    runs: dict[str, RunFolder] = {}
     for setting in settings:
         try:
             runs[setting.name] = collect(
