@@ -25,6 +25,8 @@ MAX_SAMPLES = 500_000_000
 MAX_FILE_BYTES = 4_000_000_000
 UNKNOWN_FRAMES = 2**63 - 1
 HEAD_BYTES = 2**18
+OPPOSITE_PHASE = -0.5
+"""Two channels whose correlation is below this hold one sound, once inverted."""
 LEAD_IN_S = 2
 """Decoded before a segment and dropped: after a seek, MP3 is silent until it has the earlier frames' bits."""
 END_TOLERANCE_S = 0.5
@@ -57,10 +59,22 @@ class Span:
 WHOLE = Span()
 
 
-def read_audio(source: Path | bytes) -> Audio:
-    """Decode any format that libsndfile knows, and average its channels. NaN samples are kept."""
-    frames, rate = read_frames(source)
-    return Audio(frames.mean(axis=1, dtype=np.float32), rate)
+def read_audio(source: Path | bytes, name: str | None = None) -> Audio:
+    """Decode any format that libsndfile knows, and average its channels. NaN samples are kept.
+
+    `name` is what a message calls the source.
+    """
+    with _open(source, name) as (file, _, called):
+        return Audio(_in_phase(_decode(file, called)).mean(axis=1, dtype=np.float32), file.samplerate)
+
+
+def read_file(path: Path) -> bytes:
+    """An audio file's bytes as they are."""
+    try:
+        _checked_size(path)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def read_frames(source: Path | bytes, dtype: str = "float32") -> tuple[np.ndarray, int]:
@@ -97,6 +111,19 @@ def wav_bytes(samples: np.ndarray, rate: int) -> bytes:
 def to_pcm16(samples: np.ndarray) -> np.ndarray:
     """Finite float samples as int16, clipped at full scale."""
     return np.clip(np.rint(samples * PCM16_SCALE), -PCM16_SCALE, PCM16_SCALE - 1).astype(np.int16)
+
+
+def _in_phase(frames: np.ndarray) -> np.ndarray:
+    """Invert each channel that would cancel the loudest one in their average."""
+    if frames.shape[1] == 1 or not len(frames):
+        return frames
+    with np.errstate(all="ignore"):  # Silence and NaN give no correlation, and stay as they are.
+        centred = frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
+        sizes = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+        loudest = sizes.argmax()
+        correlation = centred[:, loudest] @ centred / (sizes * sizes[loudest])
+    frames[:, correlation < OPPOSITE_PHASE] *= -1
+    return frames
 
 
 def _encode(frames: np.ndarray, rate: int) -> bytes:
@@ -145,9 +172,11 @@ def _decode(file: soundfile.SoundFile, name: str, span: Span = WHOLE, dtype: str
 
 
 @contextmanager
-def _open(source: Path | bytes) -> Iterator[tuple[soundfile.SoundFile, BinaryIO, str]]:
+def _open(
+    source: Path | bytes, name: str | None = None
+) -> Iterator[tuple[soundfile.SoundFile, BinaryIO, str]]:
     """The decoder, the bytes that it reads, and what to call them in a message."""
-    name = "the audio" if isinstance(source, bytes) else str(source)
+    name = name or ("the audio" if isinstance(source, bytes) else str(source))
     try:
         with _stream(source) as stream, soundfile.SoundFile(stream) as file:
             yield file, stream, name
@@ -158,16 +187,21 @@ def _open(source: Path | bytes) -> Iterator[tuple[soundfile.SoundFile, BinaryIO,
         raise InputError(f"Cannot decode {name}: {cause}. Use WAV, FLAC, Ogg, Opus or MP3.") from error
 
 
-def _stream(source: Path | bytes) -> BinaryIO:
-    """A long file is left on disk, so that a segment of it or a refusal costs little."""
-    if isinstance(source, bytes):
-        return io.BytesIO(riff.mend_header(source))
-    path = Path(source)
+def _checked_size(path: Path) -> int:
     size = path.stat().st_size
     if size > MAX_FILE_BYTES:
         raise InputError(f"{path} has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}. Split it.")
     if path.is_char_device():
         raise InputError(f"{path} is a device, not an audio file.")
+    return size
+
+
+def _stream(source: Path | bytes) -> BinaryIO:
+    """A long file is left on disk, so that a segment of it or a refusal costs little."""
+    if isinstance(source, bytes):
+        return io.BytesIO(riff.mend_header(source))
+    path = Path(source)
+    size = _checked_size(path)
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
         if size <= HEAD_BYTES or riff.may_need_mending(head, size):

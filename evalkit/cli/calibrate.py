@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evalkit.cli import flags, output
-from evalkit.cli.run import make_judge
 from evalkit.errors import InputError
 from evalkit.options import LOADING
 
@@ -53,13 +52,15 @@ def measure(
         raise InputError("--labels needs the manifest or the run that they are for.")
     if inject and (source is None or labels is not None):
         raise InputError("--inject needs a run or a manifest to cut faults into, and no --labels.")
+    given = {
+        name: value
+        for name, value in judging.items()
+        if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
+    }
     if inject and source is not None:
-        given = [
-            name for name in judging if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
-        ]
-        found = measure_injected(source, {name: judging[name] for name in given}, clips, out)
+        found = measure_injected(source, given, clips, out)
     else:
-        found = measure_panel(make_judge(judging), source, labels, clips, out)
+        found = measure_panel(given, source, labels, clips, out)
     if as_json:
         output.emit(to_json(found) + "\n")
         return

@@ -1,6 +1,7 @@
 """What every reader of a user's file needs."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,14 @@ HEAD_LINES = 1000
 """How many lines are searched for a header."""
 
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*")
+
+
+class InputWarning(UserWarning):
+    """An input can be used, but perhaps not as its author meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def require_at_most(count: int, limit: int, where: object, unit: str, fix: str = "Split it.") -> None:

@@ -1,9 +1,16 @@
 """Writing files so that a killed process, or a second one, leaves them whole."""
 
+import errno
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
+
+from evalkit.errors import InputError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def lock_for(path: Path) -> FileLock:
@@ -19,3 +26,12 @@ def write_atomically(path: Path, data: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        fix = " What was saved is kept: make room, and resume." if error.errno in NO_ROOM else ""
+        raise InputError(f"Cannot write to {path}: {error.strerror}.{fix}") from error

@@ -1,16 +1,14 @@
 """The run folder: run.json, audio/*.wav, samples.jsonl and readings.jsonl."""
 
-import errno
 import hashlib
 import json
-import re
+import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,8 +18,10 @@ from pydantic import TypeAdapter, ValidationError
 from evalkit.errors import InputError
 from evalkit.records import Case, Sample
 from evalkit.store import jsonl
-from evalkit.store.files import lock_for, write_atomically
+from evalkit.store.files import lock_for, write_atomically, writing
 from evalkit.store.meta import FORMAT_VERSION, RunMeta, differences
+from evalkit.store.names import file_name, new_run_path
+from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest, is_reading_of
 
 __all__ = ["NEXT_ORDER", "RunFolder", "RunMeta", "new_run_path"]
 
@@ -30,29 +30,11 @@ SAMPLES_FILE = "samples.jsonl"
 READINGS_FILE = "readings.jsonl"
 AUDIO_FOLDER = "audio"
 REFERENCES_FOLDER = "references"
-REPORTS_FOLDER = Path("reports")
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 NEXT_ORDER = -1
 """As a sample's `order`: after the samples that the folder holds when it is added."""
 
-_PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,99}")
 _META = TypeAdapter(RunMeta)
 _SAMPLE = TypeAdapter(Sample)
-
-
-def new_run_path(name: str) -> Path:
-    """Reserve reports/NAME-TIMESTAMP, with a number after it if another run began in the same second."""
-    stem = f"{_slug(name)}-{datetime.now():%Y%m%d-%H%M%S}"
-    for number in count(1):
-        path = REPORTS_FOLDER / (stem if number == 1 else f"{stem}-{number}")
-        with _writing(path):
-            REPORTS_FOLDER.mkdir(exist_ok=True)
-            try:
-                path.mkdir()
-            except FileExistsError:
-                continue
-        break
-    return path
 
 
 class RunFolder:
@@ -93,7 +75,7 @@ class RunFolder:
     def create(cls, path: Path | str, meta: RunMeta) -> Self:
         """Make the folder, or open it if it holds this same run. Anything else in it is refused."""
         run = cls(Path(path))
-        with _writing(run.path):
+        with writing(run.path):
             run.path.mkdir(parents=True, exist_ok=True)
             if any(run.path.glob("[!.]*")) and not cls.exists(path):
                 raise InputError(f"{path} holds other files and is not a run folder. Choose a new folder.")
@@ -106,6 +88,11 @@ class RunFolder:
     @property
     def meta(self) -> RunMeta:
         return self._read_meta()
+
+    @property
+    def is_read_only(self) -> bool:
+        files = (self.path / name for name in (META_FILE, SAMPLES_FILE, READINGS_FILE))
+        return not all(os.access(path, os.W_OK) for path in (self.path, *files) if path.exists())
 
     def require_same(self, meta: RunMeta) -> None:
         """Refuse to go on with other settings. With no cases in `meta`, those added since do not count."""
@@ -176,7 +163,7 @@ class RunFolder:
             return sorted(self._by_id().values(), key=lambda sample: sample.order)
 
     def _by_id(self) -> dict[str, Sample]:
-        """The last row of each id. Hold `_turn` while using it."""
+        """The last row of each id. Call it with `_turn` held."""
         rows = self._samples.follow()
         if rows is not self._indexed:  # The file was edited, and has been read again.
             self._indexed, self._index, self._index_size = rows, {}, 0
@@ -192,12 +179,24 @@ class RunFolder:
             raise InputError(f"The audio of sample {sample.id!r} lies outside {self.path}: {sample.audio}.")
         return path
 
+    def audio_has_changed(self, sample: Sample) -> bool:
+        """Whether other audio is in the recorded file's place. A file that is gone has not changed."""
+        if sample.audio is None or sample.audio_sha256 is None:
+            return False
+        try:
+            with self.audio_path(sample).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest() != sample.audio_sha256
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise InputError(f"Cannot read {self.audio_path(sample)}: {error.strerror}.") from error
+
     def add_sample(self, sample: Sample, wav: bytes | None, *, replaces_error: bool = False) -> Sample:
         """Store the audio, then the row that points at it. Returns the sample as stored.
 
         With `replaces_error`, it may take the place of an error of the same id, whose row and audio stay.
         """
-        with self._turn, _writing(self.path), lock_for(self.path / "samples"):
+        with self._turn, writing(self.path), lock_for(self.path / "samples"):
             rows, self._ids_offset = jsonl.read_from(self.path / SAMPLES_FILE, self._ids_offset)
             self._rows.update(row["id"] for row in rows)
             self._errored.update((row["id"], row.get("error") is not None) for row in rows)
@@ -208,7 +207,7 @@ class RunFolder:
                 sample = replace(sample, order=len(self._rows))
             if wav is not None:
                 again = f".{earlier + 1}" if earlier else ""
-                name = f"{AUDIO_FOLDER}/{_file_name(sample.id)}{again}.wav"
+                name = f"{AUDIO_FOLDER}/{file_name(sample.id)}{again}.wav"
                 sample = replace(sample, audio=name, audio_sha256=hashlib.sha256(wav).hexdigest())
                 (self.path / AUDIO_FOLDER).mkdir(exist_ok=True)
                 write_atomically(self.path / name, wav)
@@ -219,7 +218,7 @@ class RunFolder:
     def add_reference(self, wav: bytes) -> str:
         """Store a reference clip, once however many samples share it. Returns its path inside the folder."""
         name = f"{REFERENCES_FOLDER}/{hashlib.sha256(wav).hexdigest()}.wav"
-        with _writing(self.path):
+        with writing(self.path):
             (self.path / REFERENCES_FOLDER).mkdir(exist_ok=True)
             if not (self.path / name).exists():
                 write_atomically(self.path / name, wav)
@@ -235,8 +234,18 @@ class RunFolder:
     ) -> Iterator[dict[str, Any]]:
         """The rows of a panel's key, or else of all, one at a time and oldest first. None is held.
 
+        Those of a sample that has been edited since are left out, so that it counts as unheard.
         With `only`, the ids of the samples wanted, a later call parses just their rows and new ones.
         """
+        with self._turn:
+            samples = self._by_id()
+        for row in self._reading_rows(panel, only):
+            sample = samples.get(row.get("sample", ""))
+            if sample is None or is_reading_of(row, sample):
+                row.pop(INPUTS_KEY, None)
+                yield row
+
+    def _reading_rows(self, panel: str | None, only: Collection[str] | None) -> Iterator[dict[str, Any]]:
         path = self.path / READINGS_FILE
         if only is None:
             return (row for row, _, _ in jsonl.scan(path) if panel in (None, row.get("panel")))
@@ -247,8 +256,10 @@ class RunFolder:
         return jsonl.read_at(path, starts) if starts else iter(())
 
     def add_reading(self, row: dict[str, Any]) -> None:
-        """Append a row that names its `sample` and its `panel`."""
-        with self._turn, _writing(self.path):
+        """Append a row that names its `sample` and its `panel`, by default with the digest of its inputs."""
+        with self._turn, writing(self.path):
+            if sample := self._by_id().get(row["sample"]):
+                row = row | {INPUTS_KEY: row.get(INPUTS_KEY) or inputs_digest(sample)}
             jsonl.append(self.path / READINGS_FILE, row)
 
     def _sample(self, row: jsonl.Row, _start: int) -> Sample:
@@ -286,31 +297,10 @@ class RunFolder:
 
     def _change_meta(self, change: Callable[[dict[str, Any]], None]) -> None:
         """Edit the JSON itself, so that keys which a later release added are kept."""
-        with _writing(self.path), lock_for(self.path / META_FILE):
+        with writing(self.path), lock_for(self.path / META_FILE):
             stored = self._read_json()
             change(stored)
             self._write_json(stored)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        fix = " What was saved is kept: make room, and resume." if error.errno in NO_ROOM else ""
-        raise InputError(f"Cannot write to {path}: {error.strerror}.{fix}") from error
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-")[:80] or "clip"
-
-
-def _file_name(sample_id: str) -> str:
-    """A name that no other id has, even where file names ignore case."""
-    if _PLAIN_NAME.fullmatch(sample_id):
-        return sample_id
-    digest = hashlib.sha256(sample_id.encode("utf-8", "backslashreplace")).hexdigest()
-    return f"{_slug(sample_id)}+{digest[:12]}"
 
 
 def _first_fault(error: ValidationError) -> str:

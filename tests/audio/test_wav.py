@@ -184,3 +184,26 @@ def test_a_damaged_wav_is_refused_or_copied_faithfully(samples, subtype, damage,
     else:
         copy = read_audio(as_wav(data))
         assert (copy.rate, copy.samples.tobytes()) == (audio.rate, audio.samples.tobytes())
+
+
+@pytest.mark.parametrize(
+    ("gains", "offsets", "mixed"),
+    [
+        ((1, -1), (0, 0), 1),
+        ((-0.8, 1), (0, 0), 0.9),
+        ((1, -1, 1, -1), (0, 0, 0, 0), 1),
+        ((1, 0.5), (0, 0), 0.75),
+        ((1, 0), (0, 0), 0.5),
+        ((1, 1), (0.4, -0.4), 1),
+        ((0, 0), (0, 0), 0),
+    ],
+)
+def test_channels_in_opposite_phase_do_not_cancel(gains, offsets, mixed):
+    sound = 0.1 * np.sin(np.arange(2400, dtype=np.float32) / 7)
+    audio = read_audio(wav_bytes(np.outer(sound, gains) + offsets, 24_000))
+    assert audio.samples == pytest.approx(mixed * sound, abs=1e-6)
+
+
+def test_unrelated_channels_are_averaged_as_they_are():
+    frames = np.random.default_rng(0).uniform(-1, 1, (2400, 2)).astype(np.float32)
+    assert np.array_equal(read_audio(wav_bytes(frames, 24_000)).samples, frames.mean(axis=1))

@@ -144,3 +144,14 @@ def test_a_text_that_stops_far_short_is_broken():
 def test_a_word_that_whisper_invents_over_noise_does_not_pass():
     judgement = judge(reading_of("you", "you", ""), SMALL)
     assert (judgement.verdict, call(judgement, "ci").cause) == ("broken", "invented")
+
+
+def test_an_empty_reply_is_broken_and_a_thinker_fault():
+    judgement = decide(Sample("a", "", None, talker_fault="no audio"), Case("a", "Well?"), None, FULL)
+    assert (judgement.verdict, judgement.thinker_fault) == ("broken", "wrote no words")
+
+
+def test_a_tolerated_tail_is_named_as_the_cause_of_a_miss():
+    heard = "We meet at the bridge, thanks everybody"
+    reading = reading_of("We meet at the bridge", heard, "w i m i t", ci=heard)
+    assert call(judge(reading, talker_fault="never stopped"), "ci").cause == "tail"

@@ -1,9 +1,10 @@
 """A panel's error rates on this machine: on labelled clips, or on sandbox speech with known faults."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, cycle, islice
 from pathlib import Path
+from typing import Any
 
 from evalkit.audio.wav import to_pcm16, wav_bytes
 from evalkit.inputs.suites.suite import load_suite
@@ -13,7 +14,8 @@ from evalkit.sandbox.voice import DEFAULT_VOICE, Voice
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.workflows.calibrate.job import labels_for, measure_labelled
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.as_recorded import results_unsaved
+from evalkit.workflows.judge.job import Judge, JudgeOptions
 from evalkit.workflows.judge.sources import open_source
 
 FAULT_CYCLE = (
@@ -34,9 +36,17 @@ class Take:
 
 
 def measure(
-    judge: Judge, source: Path | None, labels: Path | None, clips: int, out: Path | None
+    given: Mapping[str, Any], source: Path | None, labels: Path | None, clips: int, out: Path | None
 ) -> Measurement:
-    """Without a `source`, the sandbox speaks `clips` clips, half of them with a fault."""
+    """Without a `source`, the sandbox speaks `clips` clips, half of them with a fault.
+
+    `given` holds the judging options that the user named. A judged run supplies the others, and is left as
+    it is.
+    """
+    if source is not None and RunFolder.exists(source) and (run := open_source([source], out=out)).panels():
+        truth = labels_for(run, labels)
+        return measure_labelled(results_unsaved(run, given), truth, labels)
+    judge = Judge(JudgeOptions(**given))
     if source is None:
         judge.load()
         run = record_takes(list(islice(_mixed_takes(), clips)), out or new_run_path("measure"))

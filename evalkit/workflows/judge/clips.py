@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from evalkit.audio.checks import signal_fault
 from evalkit.audio.speech import prepare
-from evalkit.audio.wav import Audio, read_audio
+from evalkit.audio.wav import Audio, read_audio, read_file
 from evalkit.errors import InputError
 from evalkit.listeners.panels import Clip
 from evalkit.records import Sample
@@ -52,10 +52,10 @@ def chunks(
 
 def load_audio(run: RunFolder, sample: Sample) -> Audio:
     path = run.audio_path(sample)
-    audio = read_audio(path)
-    if sample.audio_sha256 not in (None, hashlib.sha256(path.read_bytes()).hexdigest()):
+    data = read_file(path)
+    if sample.audio_sha256 not in (None, hashlib.sha256(data).hexdigest()):
         raise InputError(f"{path} has changed since it was recorded.")
-    return audio
+    return read_audio(data, str(path))
 
 
 def _same_audio(run: RunFolder, samples: Sequence[Sample]) -> list[list[Sample]]:

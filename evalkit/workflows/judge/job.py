@@ -13,7 +13,9 @@ from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import recorded_key
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.cache import Cache
+from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest
 from evalkit.store.run_folder import RunFolder
+from evalkit.store.unsaved_run import UnsavedRun
 from evalkit.text.english.pronounce import espeak_version
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.decide import needs_reading
@@ -52,6 +54,9 @@ class Judge:
 
     def judge(self, run: RunFolder, only: Collection[str] | None = None) -> JudgedRun:
         """Listen to the samples that this panel has not read, and decide them all, or those in `only`."""
+        if run.is_read_only:
+            self._console.print(f"{run.path} is read-only, so this judging is not recorded in it.")
+            run = UnsavedRun(run.path)
         with self._lock:
             calibration = self.calibration(run)
             wanted = [s for s in run.samples() if (only is None or s.id in only) and needs_reading(s)]
@@ -108,7 +113,8 @@ class Judge:
         with self._progress() as progress:
             task = progress.add_task("Listening", total=len(unread))
             for sample, reading in listen(panel, run, unread, calibration):
-                run.add_reading({"sample": sample.id, "panel": key, **asdict(reading)})
+                row = {"sample": sample.id, "panel": key, INPUTS_KEY: inputs_digest(sample)}
+                run.add_reading(row | asdict(reading))
                 progress.advance(task)
         return key
 

@@ -1,6 +1,6 @@
 """Verdicts from the readings that a run folder holds. No model is loaded."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from evalkit.store.cache import digest
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.calibration import THRESHOLD, Calibration
 from evalkit.verdicts.decide import decide, needs_reading
+from evalkit.wording import count_of, some_of
 from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
 from evalkit.workflows.judge.optional import stored_measures
 from evalkit.workflows.planned import planned_samples
@@ -79,13 +80,16 @@ def results_under(
         own = measures.get(sample.id)
         return Result(sample, replace(judgement, measures=own) if own else judgement)
 
-    heard = {
-        name: result(samples[name], own) for name, own in _each_reading(run, key, only) if name in samples
-    }
+    heard, unreadable = {}, {}
+    for name, own in _each_reading(run, key, only):
+        if name in samples:
+            heard[name], unreadable[name] = result(samples[name], own), own.error
+    _require_same_audio(run, [samples[name] for name in heard if not unreadable[name]])
     if unread := [name for name, sample in samples.items() if needs_reading(sample) and name not in heard]:
         raise InputError(
             f"The {record['name']} panel has not heard {len(unread)} of the {len(samples)} samples in "
-            f"{run.path}. Run `evalkit judge` on it again to finish."
+            f"{run.path}, such as {unread[0]!r}: judging stopped, or they were added or edited since. "
+            "Run `evalkit judge` on it again."
         )
     results = tuple(heard.get(name) or result(sample) for name, sample in samples.items())
     check = calibration.self_check
@@ -103,6 +107,16 @@ def results_under(
         ci_rule=rule,
     )
     return JudgedRun(str(run.path), info, results, planned_samples(run.meta) if only is None else {})
+
+
+def _require_same_audio(run: RunFolder, samples: Sequence[Sample]) -> None:
+    """Making these errors instead would let a failing clip be taken out of the rate."""
+    if changed := [str(sample.audio) for sample in samples if run.audio_has_changed(sample)]:
+        raise InputError(
+            f"The audio of {count_of(len(changed), 'sample')} in {run.path} has changed since it was judged: "
+            f"{some_of(changed)}. Put the recorded files back, or delete these to keep the recorded "
+            "verdicts. To judge the new audio, give it to `evalkit judge` with --text or in a manifest."
+        )
 
 
 def _models(record: Mapping[str, Any]) -> dict[str, str]:
