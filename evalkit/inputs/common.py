@@ -13,6 +13,8 @@ MAX_CELLS = 50_000_000
 """Rows times columns: every row is given every column, however few it fills."""
 HEAD_LINES = 1000
 """How many lines are searched for a header."""
+LANGUAGE_COLUMNS = ("lang", "locale", "languagecode", "langcode")
+"""Other names for a `language` column, as `bare_name` gives them."""
 
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*")
 
@@ -59,6 +61,15 @@ def filled_lines(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             yield number, line.strip()
+
+
+def bare_name(name: str) -> str:
+    """A column's name in lower case, without spaces, `_` or `-`."""
+    return re.sub(r"[\s_-]", "", name.lower())
+
+
+def is_language_code(written: str) -> bool:
+    return bool(_LANGUAGE_TAG.fullmatch(written.strip().lower()))
 
 
 def language_code(written: str, where: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -33,14 +33,19 @@ def is_json(text: str) -> bool:
 def json_rows(path: Path, text: str) -> Rows:
     """A null is empty, and a list or an object is JSON."""
     names: set[str] = set()
-    for count, (line, row) in enumerate(_objects(path, text), start=1):
+    for count, (line, row) in enumerate(_objects(path, text, as_text), start=1):
         names.update(row)
         require_at_most(count * len(names), MAX_CELLS, path, "cells or more")
         if row:
             yield line, row
 
 
-def _objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
+def json_objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line, and with its lists and objects kept."""
+    return _objects(path, text, lambda value: value)
+
+
+def _objects(path: Path, text: str, convert: Callable[[Any], Any]) -> Iterator[tuple[int, dict[str, Any]]]:
     decoder = json.JSONDecoder(parse_float=_Number, parse_constant=_Number, object_pairs_hook=_once_each)
     line, start, end = 1, 0, 0
     while (gap := _BETWEEN_ROWS.match(text, end)) and gap.end() < len(text):
@@ -50,12 +55,12 @@ def _objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
             if text[start] != "{":
                 raise ValueError("it is not a JSON object")
             found, end = decoder.raw_decode(text, start)
-            row = {name: _as_text(value) for name, value in found.items()}
+            row = {name: convert(value) for name, value in found.items()}
         except (ValueError, RecursionError) as error:
             cause = f"{error.msg} (line {error.lineno})" if isinstance(error, json.JSONDecodeError) else error
             raise InputError(
                 f"{path}, line {line}: {cause}. Each line must be one object, such as "
-                '{"audio_filepath": "a.wav", "text": "Hello"}. Fix or delete it.'
+                '{"id": "a", "text": "Hello"}. Fix or delete it.'
             ) from error
         yield line, row
 
@@ -69,7 +74,7 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, _Number):
         return value.written
     if value is None or isinstance(value, str):

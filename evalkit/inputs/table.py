@@ -1,14 +1,17 @@
-"""A CSV file with a header, as people and spreadsheets save it."""
+"""A CSV file or a workbook with a header, as people and spreadsheets save it."""
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.inputs.common import MAX_CELLS, head_lines, read_text, require_at_most
+from evalkit.inputs.common import MAX_CELLS, MAX_TEXT_BYTES, head_lines, read_text, require_at_most, warn
+from evalkit.inputs.workbook import LINE_BREAK, OTHER_SPREADSHEETS, WORKBOOK_SUFFIXES, workbook_text
+from evalkit.wording import some_of
 
 DELIMITERS = ",;\t|"
 
@@ -23,9 +26,19 @@ class Header:
     names: tuple[str, ...]
 
 
+def read_text_or_workbook(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    if path.suffix.lower() in OTHER_SPREADSHEETS:
+        raise InputError(f"{path} is a spreadsheet of a kind that is not read. Save it as .xlsx or .csv.")
+    if path.suffix.lower() not in WORKBOOK_SUFFIXES:
+        return read_text(path, max_bytes)
+    text = workbook_text(path)
+    require_at_most(len(text), max_bytes, path, "characters")
+    return text
+
+
 def read_table(path: Path, required: Sequence[str], known: Sequence[str]) -> Rows:
     """The rows under the header that has the `required` columns. `known` columns may be in any case."""
-    text = read_text(path)
+    text = read_text_or_workbook(path)
     header = find_header(text, set(required).issubset, known)
     if header is None:
         columns = f"{', '.join(required[:-1])} and {required[-1]}"
@@ -37,7 +50,7 @@ def find_header(
     text: str, is_header: Callable[[Sequence[str]], bool], known: Collection[str] = ()
 ) -> Header | None:
     """The first line whose cells pass `is_header`, with `known` names in lower case. A title may be above."""
-    lines = [line[: csv.field_size_limit()] for line in head_lines(text)]
+    lines = [line[: csv.field_size_limit()].replace(LINE_BREAK, " ") for line in head_lines(text)]
     for delimiter in DELIMITERS:
         for line, written in enumerate(lines, start=1):
             cells = map(str.strip, next(csv.reader([written], delimiter=delimiter, skipinitialspace=True)))
@@ -47,14 +60,20 @@ def find_header(
     return None
 
 
-def table_rows(path: Path, text: str, header: Header, required: Collection[str]) -> Rows:
-    """Empty rows are skipped. A row may end early, once it has the `required` columns."""
+def table_rows(
+    path: Path, text: str, header: Header, required: Collection[str], prose: Collection[str] = ()
+) -> Rows:
+    """Empty rows are skipped. A row may end early, once it has the `required` columns.
+
+    The `prose` columns hold sentences, which a comma outside quotes may have cut in two.
+    """
     names = header.names
     counts = Counter(filter(None, names))
     if repeated := [name for name, count in counts.items() if count > 1]:
         raise InputError(f"{path}, line {header.line}: two columns are named {repeated[0]!r}. Rename one.")
     require_at_most(len(counts) * text.count("\n"), MAX_CELLS, path, "cells")
     places = {name: place for place, name in enumerate(names) if name}
+    doubts = _Doubts(path, text, header, prose)
     for line, cells in _cells(path, text, header):
         if any(cell.strip() for cell in cells[len(names) :]):
             raise InputError(
@@ -65,7 +84,52 @@ def table_rows(path: Path, text: str, header: Header, required: Collection[str])
             raise InputError(
                 f"{path}, line {line}: the row ends before its {missing[0]}. Complete or delete it."
             )
+        doubts.note(line, cells)
+        cells = [cell.replace(LINE_BREAK, "\n") for cell in cells]
         yield line, {name: cells[place] if place < len(cells) else "" for name, place in places.items()}
+    doubts.tell()
+
+
+class _Doubts:
+    """Rows that fit their header, and yet may not be read as they were meant."""
+
+    def __init__(self, path: Path, text: str, header: Header, prose: Collection[str]) -> None:
+        self._path, self._header, self._lines = path, header, text.split("\n")
+        self._unnamed = [place for place, name in enumerate(header.names) if not name]
+        self._prose = [place for place, name in enumerate(header.names) if name in prose]
+        self._spaced = f"{header.delimiter} " in self._lines[header.line - 1]
+        self._lines_by_doubt: dict[tuple[int, bool], tuple[str, list[str]]] = {}
+
+    def note(self, line: int, cells: Sequence[str]) -> None:
+        delimiter = self._header.delimiter
+        for place in self._unnamed:
+            if place < len(cells) and cells[place].strip():
+                doubt = (
+                    f"column {place + 1} has no name, so {cells[place]!r:.40} is not used. Name the column."
+                )
+                self._lines_by_doubt.setdefault((place, False), (doubt, []))[1].append(str(line))
+        for place in self._prose:
+            if place + 1 < len(cells) and self._is_cut(self._lines[line - 1], cells[place], cells[place + 1]):
+                doubt = (
+                    f"{self._header.names[place]!r} is read as {cells[place]!r:.60}, without the "
+                    f"{cells[place + 1]!r:.40} after it. Put double quotes around a text that holds "
+                    f"{delimiter!r}."
+                )
+                self._lines_by_doubt.setdefault((place, True), (doubt, []))[1].append(str(line))
+
+    def tell(self) -> None:
+        for doubt, (first, *others) in self._lines_by_doubt.values():
+            likewise = f" Likewise on line {some_of(others)}." if others else ""
+            warn(f"{self._path}, line {first}: {doubt}{likewise}")
+
+    def _is_cut(self, written: str, text: str, rest: str) -> bool:
+        """As in `Hello, world` and `1,000`, where neither part is in quotes."""
+        delimiter = self._header.delimiter
+        if delimiter not in ",;" or not text or not rest.strip() or text[-1] in ".?!。？！":
+            return False
+        if delimiter == "," and text[-1].isdecimal() and re.match(r"\d{3}(?!\d)", rest):
+            return f"{text},{rest}" in written
+        return not self._spaced and f"{text}{delimiter} {rest}" in written
 
 
 def _cells(path: Path, text: str, header: Header) -> Iterator[tuple[int, list[str]]]:

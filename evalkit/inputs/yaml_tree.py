@@ -57,6 +57,8 @@ class Node:
             elif allowed is not None and name not in allowed:
                 near = get_close_matches(name.lower(), allowed, n=1)
                 advice = f"Did you mean `{near[0]}`?" if near else f"The keys are {', '.join(allowed)}."
+                if self.raw.flow_style and raw_value.start_mark.index == raw_value.end_mark.index:
+                    advice = "Put quotes around text that holds a comma."
                 raise key.error(f"unknown key `{name}` in {self.name}. {advice}")
             else:
                 own[name] = value
@@ -76,7 +78,9 @@ class Node:
                 f"{self.name} must be text. Put quotes around text that holds [ ], {{ }} or `: `."
             )
         if not self.raw.value.strip():
-            raise self.error(f"{self.name} is empty. Give it a value, or delete it.")
+            raise self.error(
+                f"{self.name} is empty. Give it a value, in quotes if it starts with #, or delete it."
+            )
         return str(self.raw.value).strip()
 
     def integer(self, minimum: int) -> int:
@@ -103,16 +107,18 @@ class Node:
             raise self.error(f"{self.name} is not a plain value.") from error
 
 
-def node_of(path: Path, line: int, name: str, fields: Mapping[str, str | list[str]]) -> Node:
+def node_of(path: Path, line: int, name: str, fields: Mapping[str, Any]) -> Node:
     """A line of another kind of file, to be checked as if it were written in YAML."""
     mark = yaml.Mark(str(path), 0, line - 1, 0, None, 0)
 
-    def raw(value: str | list[str]) -> yaml.Node:
+    def raw(value: str | list[Any] | Mapping[str, Any]) -> yaml.Node:
         if isinstance(value, str):
-            return yaml.ScalarNode("", value, mark)
-        return yaml.SequenceNode("", list(map(raw, value)), mark)
+            return yaml.ScalarNode("", value, mark, mark)
+        if isinstance(value, list):
+            return yaml.SequenceNode("", list(map(raw, value)), mark, mark)
+        return yaml.MappingNode("", [(raw(key), raw(value[key])) for key in value], mark, mark)
 
-    return Node(path, name, yaml.MappingNode("", [(raw(key), raw(fields[key])) for key in fields], mark))
+    return Node(path, name, raw(fields))
 
 
 def read_yaml(path: Path, name: str) -> Node:

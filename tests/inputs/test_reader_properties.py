@@ -10,6 +10,8 @@ from evalkit.errors import InputError
 from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.inputs.suites.suite import load_suite
 
+pytestmark = pytest.mark.filterwarnings("ignore::evalkit.inputs.common.InputWarning")
+
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=120)
 CHARACTERS = st.sampled_from(",;|\"' \n{}") | st.characters(exclude_categories=["Cs", "Cc"])
 TEXTS = st.sampled_from(["NA", "null", "no", "007", "=1+1"]) | st.text(CHARACTERS, max_size=20).map(str.strip)

@@ -29,6 +29,8 @@ class Clip:
     span: Span = WHOLE
     error: str | None = None
     """Why it cannot be judged, where the manifest already shows that."""
+    ref_audio: Path | None = None
+    """A clip of the voice that it should have."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Layout:
             return (self.audio_dir or folder) / written
         paths = [base / os.path.expanduser(written) for base in (folder, *others)]  # noqa: PTH111
         return next(filter(os.path.exists, paths), paths[0])
+
+    def locate_reference(self, written: str, *folders: Path) -> Path:
+        """`audio_dir` is tried last, since the talker's output there may have the reference's name."""
+        return Layout().locate(written, *folders, *filter(None, [self.audio_dir]))
 
 
 class Ids:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalkit.audio.wav import WHOLE, Span
 from evalkit.errors import InputError
-from evalkit.inputs.common import language_code
+from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name, is_language_code, language_code, warn
 from evalkit.inputs.manifests.clips import Clip, Ids, Layout, file_ids, seconds
 from evalkit.inputs.table import Header, Rows, find_header, table_rows
 
@@ -26,7 +26,8 @@ USUAL_NAMES = {
     "id": re.compile(r"(utt|utterance|clip|sample|audio)id"),
 }
 """By role, the names that are used if only one is present, in lower case and without spaces, `_` or `-`."""
-NEMO_KEYS = ("offset", "duration", "lang")
+NEMO_KEYS = ("offset", "duration")
+REFERENCE_COLUMN = "refaudio"
 SHOWN_COLUMNS = 12
 
 Roles = Mapping[str, str]
@@ -49,7 +50,7 @@ def find_clip_header(text: str, layout: Layout, roles: Sequence[str] = NEEDED) -
 def table_clips(path: Path, text: str, header: Header, language: str, layout: Layout) -> list[Clip]:
     roles = _roles(header.names, layout, f"{path}, line {header.line}")
     required = [roles[role] for role in (*NEEDED, "id") if role in roles]
-    clips = row_clips(path, table_rows(path, text, header, required), language, layout)
+    clips = row_clips(path, table_rows(path, text, header, required, [roles["text"]]), language, layout)
     if not clips:
         raise InputError(f"{path} has a header and no rows. Add a row for each clip.")
     return clips
@@ -69,26 +70,36 @@ def row_clips(path: Path, rows: Rows, language: str, layout: Layout) -> list[Cli
         if "id" not in roles:
             unnamed[len(clips)] = Path(row[roles["audio"]].replace("\\", "/"))
         clip_id = ids.add(row[roles["id"]], line) if "id" in roles else ""
-        clips.append(_clip(clip_id, row, roles, path.parent, language, layout, where))
+        clips.append(_clip(clip_id, row, roles, path, language, layout, where))
     for place, clip_id in zip(unnamed, file_ids(list(unnamed.values())), strict=True):
         clips[place] = replace(clips[place], id=clip_id)
     return clips
 
 
 def _clip(
-    clip_id: str, row: dict[str, str], roles: Roles, folder: Path, language: str, layout: Layout, where: str
+    clip_id: str, row: dict[str, str], roles: Roles, path: Path, language: str, layout: Layout, where: str
 ) -> Clip:
     values = {role: row[name] for role, name in roles.items()}
     is_nemo = roles["audio"].lower() in NEMO_AUDIO
     nemo = {name.lower(): row[name] for name in row if is_nemo and name.lower() in NEMO_KEYS}
-    folders = (folder, Path()) if is_nemo else (folder,)
+    folders = (path.parent, Path()) if is_nemo else (path.parent,)
+    bare = {bare_name(name): value for name, value in row.items() if value and name not in roles.values()}
+    given = values.get("language") or next(
+        (bare[name] for name in LANGUAGE_COLUMNS if name in bare), language
+    )
+    if not (values.get("language") or is_nemo or is_language_code(given)):
+        # The column may be the user's own. With no line in the message, each value is shown once.
+        warn(f"{path}: {given!r} is not a language code such as en or zh, so its rows count as {language}.")
+        given = language
+    reference = bare.get(REFERENCE_COLUMN)
     return Clip(
         id=clip_id,
         audio=layout.locate(values["audio"], *folders) if values["audio"] else None,
         text=values["text"],
-        language=language_code(values.get("language") or nemo.get("lang") or language, where),
+        language=language_code(given, where),
         extra={name: value for name, value in row.items() if name not in roles.values()},
         span=_nemo_span(nemo, where),
+        ref_audio=layout.locate_reference(reference, *folders) if reference else None,
     )
 
 
@@ -128,8 +139,4 @@ def _candidates(role: str, names: Sequence[str], layout: Layout) -> list[str]:
         if found := [name for name in free if name.strip().lower() == choice]:
             return found
     usual = USUAL_NAMES.get(role)
-    return [name for name in free if usual and (bare := _bare(name)) and usual.fullmatch(bare)]
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.lower())
+    return [name for name in free if usual and (bare := bare_name(name)) and usual.fullmatch(bare)]

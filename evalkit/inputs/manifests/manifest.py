@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.inputs.common import files_by_name, language_code, read_text
+from evalkit.inputs.common import files_by_name, language_code
 from evalkit.inputs.json_rows import is_json, json_rows
 from evalkit.inputs.manifests import kaldi
 from evalkit.inputs.manifests.audio_folder import RUN_MARK, files_under, paired_clips
 from evalkit.inputs.manifests.clips import Clip, Layout
 from evalkit.inputs.manifests.columns import NEEDED, find_clip_header, row_clips, table_clips
 from evalkit.inputs.manifests.seed_tts import is_seed_list, seed_clips
-from evalkit.inputs.table import find_header
+from evalkit.inputs.table import find_header, read_text_or_workbook
 
 __all__ = ["Clip", "Layout", "read_manifest"]
 
@@ -38,7 +38,7 @@ def read_manifest(path: Path, language: str = "en", layout: Layout | None = None
 
 
 def _read_file(path: Path, language: str, layout: Layout) -> list[Clip]:
-    text = read_text(path)
+    text = read_text_or_workbook(path)
     if not text.strip():
         raise InputError(f"{path} is empty. Add a row for each clip.")
     if header := find_header(text, set(REQUIRED_COLUMNS).issubset, COLUMNS):

@@ -31,7 +31,10 @@ def seed_clips(path: Path, text: str, language: str, layout: Layout) -> list[Cli
         fields = _fields(written, f"{path}, line {line}")
         clip_id = ids.add(re.sub(r"(?i)\.wav$", "", fields.pop("id")), line)
         audio = layout.locate(f"{clip_id}.wav", path.parent)
-        clips.append(Clip(clip_id, audio, fields.pop("text"), language, fields))
+        prompt = (
+            layout.locate_reference(fields["prompt_wav"], path.parent) if fields.get("prompt_wav") else None
+        )
+        clips.append(Clip(clip_id, audio, fields.pop("text"), language, fields, ref_audio=prompt))
     # A test set's own `wavs` folder holds its human recordings, so no other folder is tried.
     if clips and not any(os.path.exists(str(clip.audio)) for clip in clips):  # noqa: PTH110
         raise InputError(

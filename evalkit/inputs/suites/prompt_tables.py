@@ -1,79 +1,146 @@
-"""Suites that are only cases: a CSV with one row per case, or a list with one prompt per line."""
+"""Suites that are only cases: a table or JSON Lines with one row per case, or a list of prompts."""
 
-from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.inputs.common import filled_lines
+from evalkit.inputs.common import filled_lines, warn
+from evalkit.inputs.json_rows import as_text, is_json, json_objects
+from evalkit.inputs.manifests.clips import is_audio_name
+from evalkit.inputs.suites.columns import (
+    COLUMNS,
+    KNOWN,
+    case_keys,
+    has_prompt_column,
+    is_media,
+    usual_columns,
+)
 from evalkit.inputs.table import Header, find_header, table_rows
+from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
 
-TABLE_SUFFIXES = (".csv", ".tsv")
-COLUMNS = ("id", "prompt", "expect", "match", "read", "language")
-OTHER_NAMES = {
-    "question": "prompt",
-    "answer": "expect",
-    "expected": "expect",
-    "text": "read",
-    "sentence": "read",
-}
-YAML_ONLY = ("voice", "system_prompt", "repeats", "talker_temperature", "pronunciations")
-KNOWN = (*COLUMNS, *OTHER_NAMES, *YAML_ONLY)
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 ANSWER_SEPARATOR = "|"
-TYPO_SIMILARITY = 0.8
 
-Fields = dict[str, str | list[str]]
-"""A case under the keys of a YAML suite."""
+_AFTER_AN_ID = re.compile(r"[^\s|]+\s*\|")
+_LIKE_A_HEADER = re.compile(r"\w[\w ]*([,;\t|]\w[\w ]*)*")
+
+Fields = dict[str, Any]
+"""A case under the keys of a YAML suite: texts, and lists and mappings of them."""
 
 
 def written_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
     """Each case with its line."""
-    header = _find_header(path, text)
-    if header is None:
-        for line, prompt in filled_lines(text):
-            yield line, {"prompt": prompt}
-        return
-    keys = _keys(header.names, f"{path}, line {header.line}")
-    for line, row in table_rows(path, text, header, ()):
-        fields: Fields = {key: row[name] for key, name in keys.items() if row[name].strip()}
-        if "expect" in fields:
-            fields["expect"] = row[keys["expect"]].split(ANSWER_SEPARATOR)
+    if holds_json_rows(path, text):
+        return _cases(path, _json_rows(path, text))
+    if (header := _find_header(path, text)) is None:
+        return _listed_prompts(path, list(filled_lines(text)))
+    keys = case_keys(header.names, f"{path}, line {header.line}")
+    prose = [keys[key] for key in ("prompt", "read", "expect") if key in keys]
+    return _cases(path, _table_rows(table_rows(path, text, header, (), prose), keys))
+
+
+def holds_json_rows(path: Path, text: str) -> bool:
+    """Further down a list, a line of JSON is a prompt like any other."""
+    start = "\n".join(line for _, line in islice(filled_lines(text), 2))
+    return path.suffix.lower() in JSON_LINES_SUFFIXES or is_json(start)
+
+
+_Row = tuple[int, Mapping[str, Any], Mapping[str, str]]
+"""A line, its values by column, and the column for each key."""
+
+
+def _table_rows(rows: Iterable[tuple[int, dict[str, str]]], keys: Mapping[str, str]) -> Iterator[_Row]:
+    for line, row in rows:
+        answers = row[keys["expect"]].strip() if "expect" in keys else ""
+        yield line, {**row, keys["expect"]: answers.split(ANSWER_SEPARATOR)} if answers else row, keys
+
+
+def _json_rows(path: Path, text: str) -> Iterator[_Row]:
+    known: dict[tuple[str, ...], dict[str, str]] = {}
+    for line, found in json_objects(path, text):
+        row = {own if (own := name.strip().lower()) in KNOWN else name: found[name] for name in found}
+        if len(row) < len(found):
+            raise InputError(f"{path}, line {line}: two keys differ only in letter case. Keep one.")
+        names = tuple(name for name in row if name != "pronunciations")
+        if names not in known:
+            known[names] = case_keys(names, f"{path}, line {line}")
+        own_keys = {"pronunciations": "pronunciations"} if "pronunciations" in row else {}
+        if row:
+            yield line, row, known[names] | own_keys
+
+
+def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
+    unused: dict[str, bool] = {}
+    for line, row, keys in rows:
+        fields = {key: _written(row[name]) for key, name in keys.items() if _is_filled(row[name])}
+        for name in row.keys() - keys.values():
+            if name not in unused:
+                unused[name] = is_media(name)
+            if unused[name] and "prompt" in fields and _is_filled(row[name]):
+                raise InputError(
+                    f"{path}, line {line}: a suite sends only text, so this prompt would go without its "
+                    f"{name!r}. Delete that column to send the prompts alone."
+                )
         yield line, fields
+    if unused:
+        warn(
+            f"{path}: these columns are not used: {', '.join(map(repr, sorted(unused)))}. "
+            f"A case is read from {', '.join(COLUMNS)}. Rename a column that holds one of those."
+        )
+
+
+def _is_filled(value: Any) -> bool:
+    return bool(value.strip()) if isinstance(value, str) else value not in (None, [], {})
+
+
+def _written(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _written(inner) for key, inner in value.items()}
+    return list(map(_written, value)) if isinstance(value, list) else as_text(value)
+
+
+def _listed_prompts(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[tuple[int, Fields]]:
+    """A line is sent whole, so a file that seems to have fields does not pass in silence."""
+    with_fields = [(number, line) for number, line in lines if "\t" in line or "|" in line]
+    for number, line in with_fields:
+        names_audio = any(is_audio_name(field.strip()) for field in re.split(r"[|\t]", line))
+        if names_audio or (path.suffix.lower() == ".lst" and _AFTER_AN_ID.match(line)):
+            raise InputError(
+                f"{path}, line {number}: this is a row of a manifest, such as seed-tts-eval's, and not a "
+                "prompt. Give the file to `evalkit judge`, or put its texts in a table with a `read` column."
+            )
+    fix = "Each line is sent whole as a prompt. For a table, give it a header and name it .csv or .tsv."
+    if 2 * len(with_fields) > len(lines):
+        warn(f"{path}, line {with_fields[0][0]}: this seems to have several fields. {fix}")
+    elif lines and _is_like_a_header(lines[0][1]):
+        warn(f"{path}, line {lines[0][0]}: this seems to be a header. {fix}")
+    return ((number, {"prompt": line}) for number, line in lines)
+
+
+def _is_like_a_header(line: str) -> bool:
+    return bool(_LIKE_A_HEADER.fullmatch(line)) and has_prompt_column(re.split(r"[,;\t|]", line.lower()))
 
 
 def _find_header(path: Path, text: str) -> Header | None:
     """In a file that may be a list, a line such as "Read, then answer" must not pass for a header."""
-    if header := find_header(
-        text, lambda names: _has_prompt_column(names) and len(set(names) & set(KNOWN)) > 1, KNOWN
-    ):
+    if header := find_header(text, _has_two_keys, KNOWN):
         return header
     if path.suffix.lower() not in TABLE_SUFFIXES:
         first_line, _ = next(filled_lines(text), (0, ""))
         header = find_header(text, lambda names: "prompt" in names, KNOWN)
         return header if header and header.line == first_line else None
-    if header := find_header(text, _has_prompt_column, KNOWN):
-        return header
+    for is_header in (has_prompt_column, lambda names: bool(usual_columns("prompt", names))):
+        if header := find_header(text, is_header, KNOWN):
+            return header
     raise InputError(f"{path} has no header with a `prompt` or a `read` column. Add one as line 1.")
 
 
-def _has_prompt_column(names: Sequence[str]) -> bool:
-    return any(OTHER_NAMES.get(name, name) in ("prompt", "read") for name in names)
-
-
-def _keys(names: Sequence[str], where: str) -> dict[str, str]:
-    """The column for each key. Other columns are ignored, unless they look like a typo or a setting."""
-    keys = {name: name for name in names if name in COLUMNS}
-    for name in names:
-        if name in OTHER_NAMES and keys.setdefault(OTHER_NAMES[name], name) != name:
-            raise InputError(f"{where}: `{name}` and `{keys[OTHER_NAMES[name]]}` mean the same. Rename one.")
-        if name in YAML_ONLY:
-            raise InputError(f"{where}: `{name}` cannot be a column. Write a YAML suite, or rename it.")
-        if name not in KNOWN and (near := get_close_matches(name.lower(), KNOWN, 1, TYPO_SIMILARITY)):
-            raise InputError(
-                f"{where}: unknown column `{name}`. Did you mean `{near[0]}`? If not, rename it."
-            )
-    if "prompt" in keys and keys.get("read", "read") != "read":
-        raise InputError(
-            f"{where}: `{keys['read']}` beside a prompt is unclear. Rename it `expect` or `read`."
-        )
-    return keys
+def _has_two_keys(names: Sequence[str]) -> bool:
+    if not has_prompt_column(names):
+        return False
+    usual = (name for key in ("expect", "language") for name in usual_columns(key, names))
+    return len({*usual, *set(names) & set(KNOWN)}) > 1

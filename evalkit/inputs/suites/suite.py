@@ -1,4 +1,4 @@
-"""Suites: cases and their settings, from YAML, a CSV or a list of prompts, or by a built-in name."""
+"""Suites: cases and their settings, from YAML, a table, JSON Lines or a list of prompts, or by a name."""
 
 import hashlib
 import re
@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import Literal
 
 from evalkit.errors import InputError
-from evalkit.inputs.common import language_code, read_text, require_at_most
-from evalkit.inputs.suites.prompt_tables import written_cases
+from evalkit.inputs.common import language_code, require_at_most
+from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, holds_json_rows, written_cases
+from evalkit.inputs.table import read_text_or_workbook
+from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
+from evalkit.inputs.yaml_prose import prose, prose_list
 from evalkit.inputs.yaml_tree import MAX_YAML_BYTES, Node, node_of, parse_yaml
 from evalkit.records import Case, Pronunciations
 
@@ -22,9 +25,9 @@ ID_DIGEST_CHARACTERS = 8
 MAX_SAMPLES = 1_000_000
 MAX_PRONUNCIATIONS = 10_000_000
 """Cases times the suite's pronunciations, since each case is stored with all of them."""
-YAML_SUFFIXES = (".yaml", ".yml", ".json")
+YAML_SUFFIXES = (".yaml", ".yml")
 YAML_KEY = re.compile(
-    r"""^[ \t]*((\{.*?)?["']?cases["']?|- +(prompt|read))[ \t]*:""", re.MULTILINE | re.IGNORECASE
+    r"""^[ \t]*((\{(.*?,)?[ \t]*)?["']?cases["']?|- +(prompt|read))[ \t]*:""", re.MULTILINE | re.IGNORECASE
 )
 """Detects YAML in a file with another suffix."""
 SUITE_KEYS = (
@@ -76,14 +79,26 @@ def require_sample_count(cases: int, repeats: int, where: object) -> None:
 
 
 def _read_suite(path: Path) -> Suite:
-    text = read_text(path, MAX_YAML_BYTES)
-    if path.suffix.lower() in YAML_SUFFIXES or YAML_KEY.search(text):
+    text = read_text_or_workbook(path, MAX_YAML_BYTES)
+    if _is_yaml(path, text):
         return _yaml_suite(path, parse_yaml(text, path, "a suite"))
     rows = list(islice(written_cases(path, text), MAX_SAMPLES // DEFAULT_REPEATS + 1))
     if not rows:
         raise InputError(f"{path} has no prompts. Add a line for each.")
     require_at_most(len(rows), MAX_SAMPLES // DEFAULT_REPEATS, path, "cases or more")
     return Suite(path.stem, _distinct(_row_cases(node_of(path, line, "a case", row) for line, row in rows)))
+
+
+def _is_yaml(path: Path, text: str) -> bool:
+    """One JSON object with `cases` is YAML too."""
+    suffix = path.suffix.lower()
+    if suffix in (*JSON_LINES_SUFFIXES, *WORKBOOK_SUFFIXES):
+        return False
+    return (
+        suffix in YAML_SUFFIXES
+        or bool(YAML_KEY.search(text))
+        or (suffix == ".json" and not holds_json_rows(path, text))
+    )
 
 
 def _row_cases(nodes: Iterable[Node]) -> Iterator[tuple[Node, Case]]:
@@ -124,7 +139,7 @@ def _yaml_suite(path: Path, root: Node) -> Suite:
         cases=_distinct((node, _read_case(node, language, pronunciations)) for node in nodes),
         repeats=repeats,
         voice=_text(keys, "voice"),
-        system_prompt=_text(keys, "system_prompt"),
+        system_prompt=prose(keys["system_prompt"]) if "system_prompt" in keys else None,
         talker_temperature=keys["talker_temperature"].number(0) if "talker_temperature" in keys else None,
     )
 
@@ -134,11 +149,11 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations) -> Cas
     if "read" in keys:
         if clash := [key for key in ("prompt", "expect") if key in keys]:
             raise keys[clash[0]].error(f"`read` sets the prompt and the answer, so delete `{clash[0]}`.")
-        subject = keys["read"].text()
+        subject = prose(keys["read"])
         prompt, expect = READ_PROMPT + subject, [subject]
     elif "prompt" in keys:
-        subject = prompt = keys["prompt"].text()
-        expect = [answer.text() for answer in keys["expect"].one_or_many()] if "expect" in keys else []
+        subject = prompt = prose(keys["prompt"])
+        expect = prose_list(keys["expect"]) if "expect" in keys else []
     else:
         raise node.error("a case needs a `prompt`, or a text to `read`.")
     return Case(

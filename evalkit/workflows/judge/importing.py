@@ -10,11 +10,12 @@ from typing import Any
 from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.audio.wav import WHOLE, as_wav, wav_bytes
 from evalkit.errors import InputError
-from evalkit.inputs.common import language_code
+from evalkit.inputs.common import language_code, warn
 from evalkit.inputs.manifests.clips import Clip, Layout, file_ids
 from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.records import Pronunciations, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
+from evalkit.wording import count_of
 
 
 def import_manifest(
@@ -55,11 +56,14 @@ def import_clips(
     run = RunFolder.create(out or new_run_path(name), RunMeta(suite=name, tags=tags or {}, settings=settings))
     with run.sole_collector():
         stored = {sample.id: sample.audio_sha256 for sample in run.samples()}
+        references = _add_references(run, [clip for clip in clips if clip.id not in stored])
         for order, clip in enumerate(clips):
             wav, error = _load(clip)
             if clip.id not in stored:
                 sample = Sample(clip.id, clip.text, None, order=order, language=clip.language, error=error)
-                run.add_sample(replace(sample, extra=clip.extra), wav)
+                run.add_sample(
+                    replace(sample, extra=clip.extra, ref_audio=references.get(clip.ref_audio)), wav
+                )
             elif wav is not None and hashlib.sha256(wav).hexdigest() != stored[clip.id]:
                 raise InputError(
                     f"{clip.audio} has changed since it was imported into {run.path}. Choose a new folder."
@@ -96,6 +100,23 @@ def add_clip(
     except InputError as error:
         return run.add_sample(replace(sample, error=str(error)), None)
     return run.add_sample(sample, wav)
+
+
+def _add_references(run: RunFolder, clips: Sequence[Clip]) -> dict[Path | None, str]:
+    """Where each reference clip is stored. One that cannot be read changes no verdict, so it is no error."""
+    first_users = {clip.ref_audio: clip.id for clip in reversed(clips) if clip.ref_audio}
+    stored: dict[Path | None, str] = {}
+    faults = []
+    for path, clip_id in reversed(first_users.items()):
+        try:
+            wav = as_wav(path)
+        except InputError as error:
+            faults.append(f"that of {clip_id!r}: {error}")
+        else:
+            stored[path] = run.add_reference(wav)
+    if faults:
+        warn(f"No voice is compared with {count_of(len(faults), 'reference clip')}, such as {faults[0]}")
+    return stored
 
 
 def _digest(clips: Sequence[Clip]) -> str:

@@ -7,10 +7,11 @@ from evalkit.audio.wav import read_duration_s
 from evalkit.errors import InputError
 from evalkit.inputs.manifests.audio_folder import files_under
 from evalkit.inputs.manifests.clips import Layout, is_audio_name
+from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.importing import import_files, import_manifest
 
-MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 OTHER_MANIFEST_SUFFIXES = (".json", ".jsonl", ".lst", ".scp")
 """Used only to choose an error message: a manifest may have any name. Among audio files, they are errors."""
 

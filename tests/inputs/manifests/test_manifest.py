@@ -71,7 +71,8 @@ def test_mistakes_are_refused(tmp_path, text, message):
 def test_the_plainest_header_keeps_other_formats_names_as_extras(tmp_path):
     extra = {"path": "b.wav", "sentence": "y", "offset": "soon", "duration": "3", "lang": "Welsh"}
     text = f"id,audio,text,{','.join(extra)}\n1,a.wav,x,{','.join(extra.values())}\n"
-    assert read(tmp_path, text) == [Clip("1", tmp_path / "a.wav", "x", "en", extra)]
+    with pytest.warns(UserWarning, match="'Welsh' is not a language code"):
+        assert read(tmp_path, text) == [Clip("1", tmp_path / "a.wav", "x", "en", extra)]
 
 
 def test_named_columns_and_the_audio_folder(tmp_path):
@@ -145,9 +146,17 @@ def test_seed_tts_forms(tmp_path):
     assert read(tmp_path, lines) == read(tmp_path, "id|text\n" + lines)
     assert read(tmp_path, lines) == [
         Clip("a", tmp_path / "a.wav", '"NA'),
-        Clip("b", tmp_path / "b.wav", "Video, audio, text", extra={"prompt_wav": "p.wav"}),
-        Clip("c", tmp_path / "c.wav", "007", extra=prompt),
-        Clip("d", tmp_path / "d.wav", "no", extra=prompt | {"truth_wav": "t.wav"}),
+        Clip(
+            "b",
+            tmp_path / "b.wav",
+            "Video, audio, text",
+            extra={"prompt_wav": "p.wav"},
+            ref_audio=tmp_path / "p.wav",
+        ),
+        Clip("c", tmp_path / "c.wav", "007", extra=prompt, ref_audio=tmp_path / "p.wav"),
+        Clip(
+            "d", tmp_path / "d.wav", "no", extra=prompt | {"truth_wav": "t.wav"}, ref_audio=tmp_path / "p.wav"
+        ),
     ]
 
 

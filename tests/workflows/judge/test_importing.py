@@ -3,7 +3,7 @@ import pytest
 import soundfile
 from scripted_server import claiming, tone, wav
 
-from evalkit.audio.wav import read_audio
+from evalkit.audio.wav import read_audio, wav_bytes
 from evalkit.errors import InputError
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip, import_files, import_manifest
@@ -67,3 +67,21 @@ def test_a_clip_may_be_a_path_bytes_or_an_array(manifest, tmp_path):
     assert "Cannot decode" in add_clip(run, "junk", b"junk", "London").error
     with pytest.raises(InputError, match="needs its rate"):
         add_clip(run, "bare", tone(1), "London")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "audio,text,ref_audio\na.wav,Hi,voice.wav\nb.wav,Ho,voice.wav\nc.wav,Ha,gone.wav",
+        "a|Hi|voice.wav\nb|Ho|voice.wav\nc|Ha|gone.wav",
+    ],
+)
+def test_reference_clips_are_stored_once_and_a_lost_one_is_no_error(tmp_path, rows):
+    for number, name in enumerate(("voice", "a", "b", "c")):
+        (tmp_path / f"{name}.wav").write_bytes(wav_bytes(np.full(800, number / 10), 8000))
+    (tmp_path / "list").write_text(rows)
+    with pytest.warns(UserWarning, match=r"1 reference clip, such as that of 'c'.*gone\.wav"):
+        run = import_manifest(tmp_path / "list", tmp_path / "run")
+    a, b, c = run.samples()
+    assert (run.path / a.ref_audio).read_bytes() == (tmp_path / "voice.wav").read_bytes()
+    assert (b.ref_audio, c.ref_audio, c.error) == (a.ref_audio, None, None)

@@ -1,0 +1,74 @@
+"""Which key of a case each column of a table, or each key of a JSON object, stands for."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from evalkit.errors import InputError
+from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name
+
+COLUMNS = ("id", "prompt", "expect", "match", "read", "language")
+OTHER_NAMES = {
+    "question": "prompt",
+    "answer": "expect",
+    "expected": "expect",
+    "text": "read",
+    "sentence": "read",
+}
+YAML_ONLY = ("voice", "system_prompt", "repeats", "talker_temperature", "pronunciations")
+KNOWN = (*COLUMNS, *OTHER_NAMES, *YAML_ONLY)
+USUAL_NAMES = {
+    "prompt": ("input", "query", "instruction", "userprompt", "prompttext", "questiontext"),
+    "expect": (
+        *("answers", "expectedanswer", "expectedanswers", "expectedoutput", "expectedresponse"),
+        *("expectedresult", "expectedtext", "correctanswer", "acceptedanswers", "referenceanswer"),
+        *("reference", "groundtruth", "gold", "goldanswer", "ideal", "target"),
+    ),
+    "language": LANGUAGE_COLUMNS,
+}
+"""As `bare_name` gives them. They count only where none of the names above has the key."""
+MEDIA = ("audio", "wav", "image", "video", "history", "refaudio", "promptwav")
+MEDIA_ENDINGS = ("", "s", "url", "path", "file", "filepath", "filename")
+TYPO_SIMILARITY = 0.8
+
+
+def has_prompt_column(names: Sequence[str]) -> bool:
+    return any(OTHER_NAMES.get(name, name) in ("prompt", "read") for name in names)
+
+
+def usual_columns(key: str, names: Sequence[str]) -> list[str]:
+    return [name for name in names if bare_name(name) in USUAL_NAMES[key]]
+
+
+def is_media(name: str) -> bool:
+    return any(bare_name(name) == kind + ending for kind in MEDIA for ending in MEDIA_ENDINGS)
+
+
+def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
+    """The column for each key. A column that looks like a typo or a setting is refused."""
+    keys = {name: name for name in names if name in COLUMNS}
+    for name in names:
+        if name in OTHER_NAMES and keys.setdefault(OTHER_NAMES[name], name) != name:
+            raise _same_meaning(where, name, keys[OTHER_NAMES[name]])
+        if name in YAML_ONLY:
+            raise InputError(f"{where}: `{name}` cannot be a column. Write a YAML suite, or rename it.")
+    if "prompt" in keys and keys.get("read", "read") != "read":
+        raise InputError(
+            f"{where}: `{keys['read']}` beside a prompt is unclear. Rename it `expect` or `read`."
+        )
+    for key in USUAL_NAMES:
+        only_read = "read" in keys and "prompt" not in keys and key != "language"
+        if key not in keys and not only_read and (found := usual_columns(key, names)):
+            if len(found) > 1 and key != "language":
+                raise _same_meaning(where, *found[:2])
+            keys[key] = found[0]
+    for name in names:
+        unknown = name not in KNOWN and not any(usual_columns(key, [name]) for key in USUAL_NAMES)
+        if unknown and (near := get_close_matches(name.lower(), KNOWN, 1, TYPO_SIMILARITY)):
+            raise InputError(
+                f"{where}: unknown column `{name}`. Did you mean `{near[0]}`? If not, rename it."
+            )
+    return keys
+
+
+def _same_meaning(where: str, first: str, second: str) -> InputError:
+    return InputError(f"{where}: `{first}` and `{second}` mean the same. Rename one.")

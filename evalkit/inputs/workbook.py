@@ -1,0 +1,86 @@
+"""An Excel workbook as the text of a CSV, with one line for each row."""
+
+import csv
+import io
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from evalkit.errors import InputError
+from evalkit.inputs.common import MAX_CELLS, MAX_LINES, MAX_TEXT_BYTES, require_at_most, warn
+from evalkit.wording import some_of
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+LINE_BREAK = "\r"
+"""Stands for a line break inside a cell, so that line numbers stay row numbers. Read text holds none."""
+
+
+def workbook_text(path: Path) -> str:
+    """The first visible sheet that holds anything."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # openpyxl names each feature that it skips.
+            sheets = _read_sheets(path)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (zipfile.BadZipFile, LookupError, ValueError, TypeError, SyntaxError) as error:
+        raise InputError(
+            f"{path} is not a workbook that can be read ({error}). Save it again, without a password."
+        ) from error
+    if not sheets:
+        return ""
+    (name, (rows, formatted)), *others = sheets.items()
+    if others:
+        warn(f"{path}: only the sheet {name!r} is read, and not {some_of([repr(n) for n, _ in others])}.")
+    if formatted:
+        warn(
+            f"{path}: a cell that is not text may not be read as it is shown: {some_of(formatted)}. "
+            "If it is to be spoken or matched, format it as Text and type it again."
+        )
+    text, width = io.StringIO(), max(map(len, rows))
+    require_at_most(len(rows) * width, MAX_CELLS, path, "cells")
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    writer.writerows(row + [""] * (width - len(row)) for row in rows)
+    return text.getvalue()
+
+
+def _read_sheets(path: Path) -> dict[str, tuple[list[list[str]], list[str]]]:
+    import openpyxl
+
+    with path.open("rb") as file:
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+        require_at_most(unpacked, MAX_TEXT_BYTES, path, "bytes once unpacked")
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        sheets = {
+            own.title: _read_sheet(path, own) for own in book.worksheets if own.sheet_state == "visible"
+        }
+    return {name: sheet for name, sheet in sheets.items() if any(map(any, sheet[0]))}
+
+
+def _read_sheet(path: Path, sheet: Any) -> tuple[list[list[str]], list[str]]:
+    """Its rows, and the cells that Excel shows in a format of its own."""
+    rows: list[list[str]] = []
+    formatted, width = [], 0
+    sheet.reset_dimensions()  # Some programs record a wrong size, which would cut rows off.
+    for cells in sheet.iter_rows():
+        rows.append([_text(cell.value) for cell in cells])
+        width = max(width, len(cells))
+        require_at_most(len(rows), MAX_LINES, path, "rows or more")
+        require_at_most(len(rows) * width, MAX_CELLS, path, "cells or more")
+        formatted += [f"{c.coordinate} is {_text(c.value)!r}" for c in cells if _is_formatted(c)]
+    return rows, formatted
+
+
+def _is_formatted(cell: Any) -> bool:
+    if cell.value is None or cell.data_type in ("s", "b"):
+        return False
+    return bool(cell.data_type != "n" or cell.number_format not in ("General", "@"))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{value:.15g}"  # Excel's own precision.
+    return "" if value is None else str(value).replace("\r\n", "\n").replace("\n", LINE_BREAK)
