@@ -4,6 +4,7 @@ import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
 TWO_WORKERS = ("-n", "2", "--dist", "loadfile")
+VLLM_OMNI = ("vllm==0.30.0", "vllm-omni==0.30.0")
 
 
 @nox.session
@@ -39,3 +40,11 @@ def wheel(session: nox.Session) -> None:
     session.install(".[sandbox]")
     session.chdir(session.create_tmp())
     session.run("evalkit", "demo")
+
+
+@nox.session(reuse_venv=True, venv_backend="uv|virtualenv")
+def vllm_omni(session: nox.Session) -> None:
+    """Collect from vllm-omni's own serving code, over a fake engine. It needs no GPU, and is not for CI."""
+    session.install("-e", ".", "pytest", *VLLM_OMNI)
+    checks = "tests/real_server/check_vllm_omni.py"
+    session.run("pytest", "--noconftest", checks, *session.posargs, env={"HF_HUB_OFFLINE": "1"})

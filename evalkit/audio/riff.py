@@ -13,6 +13,8 @@ RIFF_HEADER_BYTES = 12
 CHUNK_HEADER = struct.Struct("<4sI")
 FORMAT = struct.Struct("<HHIIHH")
 """Encoding, channels, rate, bytes per second, bytes per frame, bits per sample."""
+PLACEHOLDER_BYTES = 2**28
+"""A size of this or more stands for "unknown". Writers that stream claim 1, 2 or 4 GB."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,25 @@ def mend_header(data: bytes) -> bytes:
         return data
     before = data[CHUNK_HEADER.size : layout.data_at - CHUNK_HEADER.size]
     return _chunk(b"RIFF", before + _chunk(b"data", data[layout.data_at :]))
+
+
+def damage(chunks: Sequence[bytes]) -> str | None:
+    """What the headers show to be wrong with a reply. A size may count the raw frames in later chunks."""
+    formats, lacking = set(), 0
+    for chunk in chunks:
+        if not is_riff(chunk):
+            lacking -= len(chunk)
+        elif lacking > 0:
+            break
+        elif (layout := _layout(chunk)) is None:
+            return "the audio's WAV header is cut off or damaged"
+        else:
+            formats.add(layout.format)
+            is_real = layout.claimed_bytes < PLACEHOLDER_BYTES
+            lacking = layout.claimed_bytes - layout.true_bytes if is_real else 0
+    if lacking > 0:
+        return f"the audio is {lacking:,} bytes shorter than its WAV header says"
+    return "the audio changes its rate or encoding between chunks" if len(formats) > 1 else None
 
 
 def join_chunks(chunks: Sequence[bytes], raw_rate: int | None = None) -> JoinedAudio:

@@ -1,17 +1,23 @@
 """Where a server is, kept apart from the secrets that open it."""
 
 import base64
-import json
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from functools import cache
+from html.entities import html5
+from urllib.parse import unquote, urlsplit
 
 from evalkit.errors import InputError
 
 KEY_VARIABLE = "EVALKIT_API_KEY"
 REDACTED = "[redacted]"
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+SHORTEST_TOKEN = 6
+"""A shorter value in a query is a setting such as `v=2`, unless its name says otherwise."""
+SHORTEST_INSIDE_WORD = 4
+_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|sig|code|credential", re.IGNORECASE)
 _API_PATH = re.compile(r"(/v1(/chat/completions|/audio/speech)?)?/*$")
 
 
@@ -35,7 +41,7 @@ class Address:
         """A server's message without the secrets it may have echoed."""
         for secret in self.secrets:
             if len(secret) >= shortest:
-                text = text.replace(secret, REDACTED)
+                text = re.sub(_any_form(secret), REDACTED, text)
         return text
 
 
@@ -53,21 +59,50 @@ def parse_address(url: str) -> Address:
             "The endpoint is not an HTTP URL. "
             "Give one such as http://localhost:8091, or python:MODULE:FUNCTION."
         )
-    secrets = [value for _, value in parse_qsl(parts.query)]
+    secrets = list(_query_secrets(parts.query))
     authorization = None
     if parts.username or parts.password:
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         token = base64.b64encode(f"{user}:{password}".encode()).decode()
         authorization = f"Basic {token}"
-        secrets += [token, password or user]
+        secrets += [token, password or user, parts.password or parts.username or ""]
     if key := _api_key():
         authorization = f"Bearer {key}"
         secrets.append(key)
-    forms = {
-        form for secret in secrets for form in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1])
-    }
     root = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{_API_PATH.sub('', parts.path, count=1)}"
-    return Address(root, authorization, parts.query, tuple(sorted(forms, key=len, reverse=True)))
+    return Address(root, authorization, parts.query, tuple(sorted(set(secrets), key=len, reverse=True)))
+
+
+def _query_secrets(query: str) -> Iterator[str]:
+    """Each value that may be a token, as typed and as the server reads it."""
+    for pair in query.split("&"):
+        name, _, value = pair.partition("=")
+        if not value.strip("="):  # A token with no name, which may end in base64's padding.
+            name, value = "", pair
+        if len(value) >= SHORTEST_TOKEN or (value and _SECRET_NAME.search(name)):
+            yield from (value, unquote(value))
+
+
+def _any_form(secret: str) -> str:
+    """A pattern for the secret, in which any of its characters may be escaped."""
+    pattern = "".join(map(_any_escape, secret))
+    return pattern if len(secret) >= SHORTEST_INSIDE_WORD else rf"(?<!\w){pattern}(?!\w)"
+
+
+@cache
+def _any_escape(character: str) -> str:
+    """The character as it is, or escaped for a URL, JSON or HTML, also more than once."""
+    forms = []
+    for one in "+ " if character in "+ " else character:  # In a query, a plus is a space.
+        entities = [name for name, value in html5.items() if value == one and name.endswith(";")]
+        units = one.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+        escapes = [
+            "".join(f"%(?:25)*{byte:02x}" for byte in one.encode("utf-8", "surrogatepass")),
+            "".join(rf"\\{{1,8}}u{unit}" for unit in units),
+            f"&(?:amp;)*(?:{'|'.join([f'#0*{ord(one)};', f'#x0*{ord(one):x};', *entities])})",
+        ]
+        forms += [f"(?i:{'|'.join(escapes)})", one if one.isalnum() else rf"\\{{0,8}}{re.escape(one)}"]
+    return f"(?:{'|'.join(forms)})"
 
 
 def _api_key() -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from evalkit.endpoints.replies import DEFAULT_RATE, Reader, sample_rate
+from evalkit.endpoints.replies import DEFAULT_RATE, FailedAttemptError, Reader, sample_rate
 from evalkit.endpoints.settings import TalkerSettings
 
 CHAT_PATH = "/v1/chat/completions"
+FAILED_FINISHES = ("error", "abort")
 
 
 def vllm_omni_body(settings: TalkerSettings, prompt: str, seed: int | None) -> dict[str, Any]:
@@ -15,8 +16,8 @@ def vllm_omni_body(settings: TalkerSettings, prompt: str, seed: int | None) -> d
         body["speaker"] = settings.voice
     if (stages := settings.stages) is not None:
         # A top-level seed would reach the thinker alone.
-        talker = {**stages["talker"], "seed": seed}
-        body["sampling_params_list"] = [dict(stages["thinker"]), talker, dict(stages["code2wav"])]
+        seeded = {**stages, "talker": {**stages["talker"], "seed": seed}}
+        body["sampling_params_list"] = [dict(entry) for entry in seeded.values()]
     return body
 
 
@@ -48,12 +49,15 @@ class ChatReader(Reader):
     """A chat completion, whole or streamed. It reads vllm-omni's releases 0.18 to 0.32."""
 
     expects = "a chat completion"
+    _stated_rate: int | None = None
 
     def _add_document(self, document: Mapping[str, Any]) -> None:
         if "choices" not in document and not document.keys() & {"usage", "metrics", "modality"}:
             raise ValueError("it has no choices")
         for choice in document.get("choices") or ():
             self._add_choice(choice, document.get("modality"))
+            if (reason := choice.get("finish_reason")) in FAILED_FINISHES:
+                raise FailedAttemptError(f"the server gave up on the reply: its finish_reason is {reason}")
 
     def _add_choice(self, choice: Mapping[str, Any], modality: str | None) -> None:
         message = choice.get("delta") or choice.get("message") or {}
@@ -66,9 +70,13 @@ class ChatReader(Reader):
             encoded = audio.get("data")
         if not encoded:
             return
+        if stated := metadata.get("sample_rate_hz"):
+            if self._stated_rate not in (None, rate := sample_rate(stated)):
+                raise FailedAttemptError(f"the audio changes its rate from {self._stated_rate} to {rate} Hz")
+            self._stated_rate = rate
         self._add_base64(encoded)
         if metadata.get("format") in ("pcm", "pcm16") or ("delta" in choice and audio):
-            self.raw_rate = sample_rate(metadata.get("sample_rate_hz"))
+            self.raw_rate = self._stated_rate or DEFAULT_RATE
 
 
 def openai_reader(body: Mapping[str, Any]) -> ChatReader:

@@ -11,10 +11,18 @@ from numbers import Real
 from typing import Any
 
 from evalkit.audio.coerce import FILE_TYPES, Samples, coerce_audio
+from evalkit.audio.riff import damage
 from evalkit.audio.wav import Audio, as_wav, wav_bytes
 from evalkit.endpoints.loading import name_of
 from evalkit.endpoints.protocols import Abilities
-from evalkit.endpoints.replies import MAX_MESSAGE_CHARACTERS, Chunks, Ending, Reply, still_arriving
+from evalkit.endpoints.replies import (
+    MAX_MESSAGE_CHARACTERS,
+    Chunks,
+    Ending,
+    FailedAttemptError,
+    Reply,
+    still_arriving,
+)
 from evalkit.errors import InputError
 from evalkit.records import Attempt
 
@@ -49,6 +57,8 @@ class FunctionTalker:
             ending = self._gather(self._call(text, seed), chunks, start + self._timeout_s)
         except _UnusableError as error:
             raise InputError(f"{self._name} {error}") from None
+        except FailedAttemptError as error:
+            ending = Ending(error=str(error))
         except (Exception, SystemExit) as error:
             message = " ".join(str(error).split())[:MAX_MESSAGE_CHARACTERS]
             ending = Ending(error=f"the function failed with {type(error).__name__}: {message}".rstrip(": "))
@@ -85,6 +95,10 @@ class FunctionTalker:
 
 def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
     loop.run_forever()
+    for task in (unfinished := asyncio.all_tasks(loop)):  # After an interrupt.
+        task.cancel()
+    if unfinished:
+        loop.run_until_complete(asyncio.wait(unfinished))
     loop.close()
 
 
@@ -123,6 +137,8 @@ def _wav(piece: Any) -> bytes:
         raise _UnusableError(f"returned audio that cannot be stored. {error}") from error
     if isinstance(clip, Samples):
         return wav_bytes(*clip)
+    if isinstance(clip, bytes) and (found := damage([clip])):
+        raise FailedAttemptError(found)
     return as_wav(clip) if clip else b""
 
 

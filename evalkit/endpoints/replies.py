@@ -6,9 +6,10 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, ClassVar
 
-from evalkit.audio.riff import FORMAT, JoinedAudio, is_riff, join_chunks
+from evalkit.audio.riff import FORMAT, JoinedAudio, damage, is_riff, join_chunks
 from evalkit.errors import InputError
 from evalkit.records import Attempt
 
@@ -32,6 +33,7 @@ class Reply:
     text: str | None = None
     wav: bytes | None = None
     chunk_samples: tuple[int, ...] = ()
+    chunk_arrivals_s: tuple[float, ...] = ()
     first_audio_s: float | None = None
     total_s: float | None = None
     error: str | None = None
@@ -58,6 +60,10 @@ class ServerError(Exception):
         self.code = code
 
 
+class FailedAttemptError(Exception):
+    """A reply in good form that shows itself to be incomplete, so its audio is not what the talker said."""
+
+
 def still_arriving(timeout_s: float) -> Ending:
     return Ending(talker_fault=f"audio was still arriving at the limit of {timeout_s:g} s")
 
@@ -70,14 +76,15 @@ class Chunks:
     chunks: list[bytes] = field(default_factory=list)
     raw_rate: int | None = None
     """The rate of the audio, if the server's way of sending it allows frames without a header."""
-    _first_audio_at: float = 0.0
+    arrivals: list[float] = field(default_factory=list)
+    """When each chunk came, on the monotonic clock."""
     _audio_bytes: int = 0
 
     def add_audio(self, chunk: bytes) -> None:
         if chunk:
             self.chunks.append(chunk)
             self._audio_bytes += len(chunk)
-            self._first_audio_at = self._first_audio_at or time.monotonic()
+            self.arrivals.append(time.monotonic())
 
     def runaway(self) -> Ending | None:
         is_over = self.chunks and self._audio_bytes > MAX_AUDIO_S * self._bytes_per_second()
@@ -88,16 +95,23 @@ class Chunks:
         total_s = round(time.monotonic() - start, 4)
         reply = Reply(total_s=total_s, error=ending.error, talker_fault=ending.talker_fault)
         try:
-            joined = self._joined() if self.chunks else None
+            joined, arrivals = self._joined() if self.chunks else (None, [])
         except InputError as error:
             return replace(reply, error=ending.error or str(error), talker_fault=None)
         if joined is None or not any(joined.chunk_samples):
             return replace(reply, talker_fault=no_audio) if ending == Ending() else reply
-        first_audio_s = round(self._first_audio_at - start, 4)
-        return replace(reply, wav=joined.wav, chunk_samples=joined.chunk_samples, first_audio_s=first_audio_s)
+        arrivals_s = tuple(round(arrival - start, 4) for arrival in arrivals)
+        return replace(
+            reply,
+            wav=joined.wav,
+            chunk_samples=joined.chunk_samples,
+            chunk_arrivals_s=arrivals_s,
+            first_audio_s=next(compress(arrivals_s, joined.chunk_samples)),
+        )
 
-    def _joined(self) -> JoinedAudio:
-        return join_chunks(self.chunks, self.raw_rate)
+    def _joined(self) -> tuple[JoinedAudio, list[float]]:
+        """The audio, and when each of its chunks came."""
+        return join_chunks(self.chunks, self.raw_rate), self.arrivals
 
     def _bytes_per_second(self) -> int:
         first = self.chunks[0]
@@ -116,6 +130,19 @@ class Reader(Chunks, ABC):
 
     def read(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
         """Read a successful response's body, in whichever form the server chose."""
+        try:
+            ending = self._read(content_type, blocks)
+        except FailedAttemptError as error:
+            return Ending(error=str(error), retry=True)
+        if ending == Ending() and self.chunks and (found := damage(self._pieces())):
+            return Ending(error=found, retry=True)
+        return ending
+
+    def _pieces(self) -> list[bytes]:
+        """The chunks, with each WAV header in one piece."""
+        return self.chunks
+
+    def _read(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
         if "text/event-stream" not in content_type:
             return self._read_plain(content_type, blocks)
         for event in events(blocks):

@@ -16,11 +16,13 @@ class ServerTalker:
     protocol: Protocol
     settings: TalkerSettings
     extra_body: Mapping[str, Any]
+    wait_s: float
+    """How long a server that goes down may take to come back."""
 
     def speak(self, text: str, seed: int | None) -> tuple[dict[str, Any], Reply]:
         """The body that was sent, and the reply."""
         body = {**self.protocol.body(self.settings, text, seed), **self.extra_body}
-        return body, self.transport.send(self.protocol, body)
+        return body, self.transport.send(self.protocol, body, self.wait_s)
 
     def close(self) -> None:
         self.transport.close()

@@ -1,6 +1,7 @@
 """/v1/audio/speech, as vllm-omni and OpenAI share it: a text in, and audio back in bytes or in events."""
 
 from collections.abc import Iterable, Mapping
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 from evalkit.audio.riff import CHUNK_HEADER, RIFF_HEADER_BYTES, JoinedAudio, is_riff, join_chunks
@@ -10,6 +11,8 @@ from evalkit.endpoints.settings import TalkerSettings
 
 SPEECH_PATH = "/v1/audio/speech"
 LONGEST_HEADER_BYTES = 4096
+TOGETHER_S = 0.1
+"""A player's wait counts as audible from this length on."""
 
 
 def vllm_omni_body(settings: TalkerSettings, text: str, seed: int | None) -> dict[str, Any]:
@@ -35,17 +38,40 @@ class SpeechReader(Reader):
 
     expects = "speech"
     _has_seams = True
+    _is_streamed = False
 
     @classmethod
     def for_request(cls, body: Mapping[str, Any]) -> Self:
         is_raw = body.get("response_format") == "pcm"
-        return cls(raw_rate=sample_rate(body.get("sample_rate")) if is_raw else None)
+        reader = cls(raw_rate=sample_rate(body.get("sample_rate")) if is_raw else None)
+        reader._is_streamed = bool(body.get("stream") or body.get("stream_format"))
+        return reader
 
-    def _joined(self) -> JoinedAudio:
-        chunks = _header_with_frames(self.chunks) if self._has_seams else [b"".join(self.chunks)]
-        if self.raw_rate or is_riff(chunks[0]):
-            return join_chunks(chunks, self.raw_rate)
-        return join_chunks([as_wav(b"".join(chunks))])
+    def _pieces(self) -> list[bytes]:
+        return _header_with_frames(self.chunks) if self._has_seams else [b"".join(self.chunks)]
+
+    def _joined(self) -> tuple[JoinedAudio, list[float]]:
+        pieces = self._pieces()
+        if not (self.raw_rate or is_riff(pieces[0])):
+            return join_chunks([as_wav(b"".join(pieces))]), self.arrivals[:1]
+        joined = join_chunks(pieces, self.raw_rate)
+        if self._has_seams:
+            return joined, self.arrivals[-len(pieces) :]
+        return self._cut_at_waits(joined) if self._is_streamed else (joined, self.arrivals[:1])
+
+    def _cut_at_waits(self, joined: JoinedAudio) -> tuple[JoinedAudio, list[float]]:
+        """A stream of bytes has no chunks of its own. Blocks that came together make one."""
+        blocks = _header_with_frames(self.chunks)
+        counts = join_chunks(blocks, self.raw_rate).chunk_samples
+        starts: list[int] = []
+        arrivals: list[float] = []
+        (total,) = joined.chunk_samples
+        for start, arrival in zip(accumulate(counts, initial=0), self.arrivals[-len(blocks) :], strict=False):
+            if not arrivals or (arrival - arrivals[-1] >= TOGETHER_S and start < total):
+                starts.append(start)
+                arrivals.append(arrival)
+        lengths = tuple(end - start for start, end in pairwise([*starts, total]))
+        return JoinedAudio(joined.wav, lengths), arrivals
 
     def _add_document(self, document: Mapping[str, Any]) -> None:
         if "type" not in document:

@@ -1,8 +1,8 @@
 """HTTP for every protocol. It keeps the faults of the network and the server apart from the talker's."""
 
 import json
-import re
 import ssl
+import threading
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,12 +11,12 @@ from typing import Any
 
 import httpx
 
-from evalkit.endpoints.address import KEY_VARIABLE, Address
+from evalkit.endpoints.address import Address
 from evalkit.endpoints.exchange import MAX_REPLY_BYTES, Exchange, TooLargeError
 from evalkit.endpoints.protocols import Protocol
+from evalkit.endpoints.refusals import refusal, require_access
 from evalkit.endpoints.replies import (
     MAX_MESSAGE_CHARACTERS,
-    NO_AUDIO,
     Ending,
     Reader,
     Reply,
@@ -35,7 +35,6 @@ MAX_BACKOFF_S = 30.0
 MAX_RETRY_AFTER_S = 120.0
 SHORTEST_SECRET_IN_TEXT = 8
 """A placeholder key such as EMPTY is also a word, which the thinker may write."""
-_SAYS_NO_AUDIO = re.compile(r"\b(no|without( any)?|not produce) audio\b", re.IGNORECASE)
 
 
 class Transport:
@@ -45,6 +44,7 @@ class Transport:
         self.address = address
         self._timeout_s = timeout_s
         self._retries = retries
+        self._closed = threading.Event()
         self._http = httpx.Client(
             headers={"Authorization": address.authorization} if address.authorization else {},
             # A reused connection that the server has just closed would look like a failure.
@@ -55,30 +55,31 @@ class Transport:
         )
 
     def close(self) -> None:
+        """Threads that are still sending make no further attempt."""
+        self._closed.set()
         self._http.close()
 
     def wait_until_healthy(self, wait_s: float = 0.0) -> None:
         """Ask at least once. A server that has no /health, or guards it, counts as up."""
-        deadline = time.monotonic() + wait_s
-        while problem := self._health_problem():
-            if time.monotonic() >= deadline:
-                waited = f" after {wait_s:g} s" if wait_s else ""
-                raise EndpointError(
-                    f"Cannot reach {self.address.root}{waited}: {problem}. "
-                    "Check the URL and that the server is up. `evalkit serve` starts a stand-in."
-                )
-            time.sleep(HEALTH_POLL_S)
+        if problem := self._problem_after(wait_s):
+            raise EndpointError(
+                f"Cannot reach {self.address.root}{_after(wait_s)}: {problem}. "
+                "Check the URL and that the server is up. `evalkit serve` starts a stand-in."
+            )
 
-    def choose_model(self, protocol: Protocol, wanted: str | None) -> str:
-        """`wanted` if the server has it. By default the first that it lists, or else the protocol's."""
-        names = [] if protocol.is_hosted else self._models()
-        if wanted and names and wanted not in names:
+    def choose_model(self, protocol: Protocol, wanted: str | None) -> tuple[str, str | None]:
+        """`wanted` if the server has it. By default the first that it lists, or else the protocol's.
+
+        With it comes its root, if the server says what it loaded under that name.
+        """
+        roots = {} if protocol.is_hosted else self._models()
+        if wanted and roots and wanted not in roots:
             raise EndpointError(
                 f"{self.address.root} has no model {wanted!r}. "
-                f"It serves {', '.join(names)}: choose with --model."
+                f"It serves {', '.join(roots)}: choose with --model."
             )
-        if chosen := wanted or (names[0] if names else protocol.default_model):
-            return chosen
+        if chosen := wanted or next(iter(roots), protocol.default_model):
+            return chosen, roots.get(chosen)
         raise InputError(f"{self.address.root} does not say which model speaks. Name it with --model.")
 
     def version(self) -> str | None:
@@ -86,23 +87,43 @@ class Transport:
         version = self._probe("/version").get("version")
         return self._text(version) if isinstance(version, str) else None
 
-    def send(self, protocol: Protocol, body: Mapping[str, Any]) -> Reply:
-        """Send a request, and again after a failed connection, a timeout before any data, a 429 or a 5xx.
+    def send(self, protocol: Protocol, body: Mapping[str, Any], wait_s: float | None = None) -> Reply:
+        """Send a request, and again after a failure that may pass.
 
-        Raises EndpointError for a refusal that every other request would meet too.
+        With `wait_s`, a server that has gone down gets that long to come back, and the retries begin anew.
+        Raises EndpointError if it does not, and for a refusal that every other request would meet too.
         """
         attempts: list[Attempt] = []
-        backoff_s = FIRST_BACKOFF_S
+        reply, may_pass = self._send_with_retries(protocol, body, attempts)
+        # Only once, since this request may be what brings the server down.
+        if may_pass and wait_s is not None and self._health_problem():
+            if problem := self._problem_after(wait_s):
+                raise EndpointError(
+                    f"{self.address.root} went down ({reply.error}), and is not back{_after(wait_s)}: "
+                    f"{problem}. --wait SECONDS gives a restart more time."
+                )
+            reply, _ = self._send_with_retries(protocol, body, attempts)
+        return replace(reply, attempts=tuple(attempts))
+
+    def _send_with_retries(
+        self, protocol: Protocol, body: Mapping[str, Any], attempts: list[Attempt]
+    ) -> tuple[Reply, bool]:
+        """The last reply, and whether it is a failure that may pass. Adds to `attempts`."""
+        backoff_s, retries = FIRST_BACKOFF_S, self._retries
         while True:
             exchange, reader = Exchange(self._timeout_s), protocol.reader(body)
             ending = self._attempt(protocol.path, body, exchange, reader)
             reply = reader.reply(ending, exchange.start)
             attempts.append(Attempt(exchange.started_at, reply.total_s or 0.0, exchange.status, reply.error))
-            if not ending.retry or len(attempts) > self._retries:
+            if not (ending.retry and retries):
                 text = self._text(reader.text) if reader.text or ending == Ending() else None
-                return replace(reply, text=text, attempts=tuple(attempts))
-            time.sleep(max(backoff_s, min(exchange.retry_after_s, MAX_RETRY_AFTER_S)))
-            backoff_s = min(2 * backoff_s, MAX_BACKOFF_S)
+                return replace(reply, text=text), ending.retry
+            self._pause(max(backoff_s, min(exchange.retry_after_s, MAX_RETRY_AFTER_S)))
+            backoff_s, retries = min(2 * backoff_s, MAX_BACKOFF_S), retries - 1
+
+    def _pause(self, seconds: float) -> None:
+        if self._closed.wait(seconds):
+            raise EndpointError(f"The connection to {self.address.root} was closed.")
 
     def _attempt(self, path: str, body: Mapping[str, Any], exchange: Exchange, reader: Reader) -> Ending:
         try:
@@ -118,7 +139,8 @@ class Transport:
         except TooLargeError:
             return Ending(error=f"the reply is over the limit of {MAX_REPLY_BYTES / 2**20:g} MiB")
         except ServerError as error:
-            return self._refusal(path, error, exchange.status or HTTPStatus.OK)
+            status = exchange.status or HTTPStatus.OK
+            return refusal(self.address, path, status, error, self._message(error.message))
         except ValueError as error:
             return Ending(error=f"the reply is not {reader.expects}: {self._message(str(error))}")
 
@@ -130,21 +152,11 @@ class Transport:
             return Ending(talker_fault=f"the server sent text, and no audio within {limit}")
         return Ending(error=f"no reply within {limit}", retry=True)
 
-    def _refusal(self, path: str, error: ServerError, status: int) -> Ending:
-        message = self._message(error.message)
-        self._require_access(status, message)
-        if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED) or httpx.codes.is_redirect(status):
-            raise EndpointError(
-                f"{self.address.root} answered a request to {path} with HTTP {status} ({message}). "
-                "Check the URL, --protocol and --model."
-            )
-        # An error event without a code is the engine's failure.
-        code = error.code or HTTPStatus.INTERNAL_SERVER_ERROR
-        if code == HTTPStatus.BAD_REQUEST and _SAYS_NO_AUDIO.search(error.message):
-            return Ending(talker_fault=NO_AUDIO)
-        source = "the stream ended with an error" if httpx.codes.is_success(status) else f"HTTP {status}"
-        retry = code == HTTPStatus.TOO_MANY_REQUESTS or httpx.codes.is_server_error(code)
-        return Ending(error=f"{source}: {message}", retry=retry)
+    def _problem_after(self, wait_s: float) -> str | None:
+        deadline = time.monotonic() + wait_s
+        while (problem := self._health_problem()) and time.monotonic() < deadline:
+            self._pause(HEALTH_POLL_S)
+        return problem
 
     def _health_problem(self) -> str | None:
         try:
@@ -154,12 +166,14 @@ class Transport:
             return self._cause(error)
         return f"/health answers HTTP {response.status_code}" if is_down else None
 
-    def _models(self) -> list[str]:
+    def _models(self) -> dict[str, str | None]:
+        """Each model's id, and its root."""
         listed = self._probe("/v1/models").get("data")
-        entries = listed if isinstance(listed, list) else []
-        return [
-            self._text(str(entry["id"])) for entry in entries if isinstance(entry, dict) and "id" in entry
-        ]
+        return {
+            self._text(str(entry["id"])): self._text(str(entry.get("root") or "")) or None
+            for entry in (listed if isinstance(listed, list) else [])
+            if isinstance(entry, dict) and "id" in entry
+        }
 
     def _probe(self, path: str) -> dict[str, Any]:
         """A path that a server need not have."""
@@ -168,19 +182,11 @@ class Transport:
             with exchange.open(self._http, self.address.url(path)) as response:
                 content = b"".join(exchange.blocks(response, MAX_PROBE_BYTES))
             if path.startswith("/v1"):
-                self._require_access(response.status_code, self._message(error_message(content)))
+                require_access(self.address, response.status_code, self._message(error_message(content)))
             document = json.loads(content) if response.is_success else {}
         except (httpx.RequestError, TooLargeError, ValueError, RecursionError):
             return {}
         return document if isinstance(document, dict) else {}
-
-    def _require_access(self, status: int, message: str) -> None:
-        if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            problem = "refused the key" if self.address.authorization else "needs a key"
-            raise EndpointError(
-                f"{self.address.root} {problem} (HTTP {status}: {message}). "
-                f"Set {KEY_VARIABLE} to the server's key."
-            )
 
     def _cause(self, error: httpx.RequestError) -> str:
         return self._message(str(error)).rstrip(".") or type(error).__name__
@@ -192,3 +198,7 @@ class Transport:
         """JSON can carry half of a surrogate pair, which no file or terminal takes."""
         whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return self.address.redact(whole, SHORTEST_SECRET_IN_TEXT)
+
+
+def _after(wait_s: float) -> str:
+    return f" after {wait_s:g} s" if wait_s else ""

@@ -48,6 +48,10 @@ class RunMeta:
     """False when the endpoint takes no seed. The run and its samples then record none."""
     judged_at: str | None = None
     """When the last of `panels` judged it. None in a run that was judged before this was recorded."""
+    model_root: str | None = None
+    """What the server loaded under the name `model`, if it says."""
+    notes: tuple[str, ...] = ()
+    """Which stage settings were withheld from this model, or assumed for it."""
 
 
 def differences(recorded: RunMeta, other: RunMeta) -> list[str]:
@@ -59,9 +63,9 @@ def differences(recorded: RunMeta, other: RunMeta) -> list[str]:
         if ours.get(key) != theirs.get(key)
     ]
     if recorded.cases != other.cases:
-        changed = [case.id for case in recorded.cases if case not in other.cases]
-        changed += [case.id for case in other.cases if case not in recorded.cases]
-        found.append(f"the cases differ ({', '.join(list(dict.fromkeys(changed))[:5]) or 'in order'})")
+        before, after = ({case.id: case for case in meta.cases} for meta in (recorded, other))
+        changed = [name for name in before | after if before.get(name) != after.get(name)]
+        found.append(f"the cases differ ({', '.join(changed[:5]) or 'in order'})")
     return found
 
 

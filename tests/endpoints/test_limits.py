@@ -108,7 +108,7 @@ def test_retry_after_is_heeded_as_seconds_or_a_date(gather, monkeypatch, retry_a
     if isinstance(retry_after, int):
         retry_after = formatdate(time.time() + retry_after, usegmt=True)
     pauses = []
-    monkeypatch.setattr(transport.time, "sleep", pauses.append)
+    monkeypatch.setattr(transport.Transport, "_pause", pauses.append)
     [sample] = gather(failure(429, "busy", **{"Retry-After": retry_after}), london(), retries=1).samples()
     assert [attempt.status for attempt in sample.attempts] == [429, 200]
     assert least <= pauses[0] <= most

@@ -176,7 +176,7 @@ def test_retries_end_in_an_error(scripted, dead_url):
 
 def test_backoff_doubles_and_heeds_retry_after(scripted, monkeypatch):
     pauses = []
-    monkeypatch.setattr(transport.time, "sleep", pauses.append)
+    monkeypatch.setattr(transport.Transport, "_pause", pauses.append)
     chat(scripted, failure(503, "loading"))
     chat(scripted, failure(429, "busy", **{"Retry-After": "7"}), london())
     assert pauses == [0.01, 0.02, 7]

@@ -19,18 +19,18 @@ stages:
 @pytest.mark.parametrize("key", ["stages", "stage_args"])
 def test_each_stage_is_found_by_its_id(tmp_path, key):
     (tmp_path / "d.yaml").write_text(DEPLOY.replace("stages", key))
-    assert read_deploy_config(tmp_path / "d.yaml") == {
-        "thinker": {"temperature": 0.4, "max_tokens": 100},
-        "talker": {"temperature": 0.7, "max_tokens": 200, "seed": 42},
-        "code2wav": {"top_k": -1, "max_tokens": 300, "detokenize": True},
-    }
+    assert read_deploy_config(tmp_path / "d.yaml").stages == (
+        {"temperature": 0.4, "max_tokens": 100},
+        {"temperature": 0.7, "max_tokens": 200, "seed": 42},
+        {"top_k": -1, "max_tokens": 300, "detokenize": True},
+    )
 
 
 def test_an_overlay_changes_its_base(tmp_path):
     (tmp_path / "base.yaml").write_text(DEPLOY)
     overlay = "base_config: base.yaml\nstages:\n- stage_id: 1\n  default_sampling_params: {max_tokens: 9}\n"
     (tmp_path / "d.yaml").write_text(overlay)
-    assert read_deploy_config(tmp_path / "d.yaml")["talker"] == {
+    assert read_deploy_config(tmp_path / "d.yaml").stages[1] == {
         "temperature": 0.7,
         "max_tokens": 9,
         "seed": 42,
@@ -40,7 +40,7 @@ def test_an_overlay_changes_its_base(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (DEPLOY.replace("max_tokens: 200,", ""), r"stage 1 \(talker\) has no max_tokens"),
+        (DEPLOY.replace("max_tokens: 200,", ""), r"stage 1 has no max_tokens"),
         (DEPLOY.replace("7e-1", "warm"), "line 10: `temperature` must be a number"),
         (DEPLOY.replace("stage_id: 2", "stage_id: 3"), r"stages \[0, 1, 3\]"),
         ("base_config: d.yaml", "leads back"),

@@ -1,26 +1,17 @@
 """A suite and an endpoint in, a run folder out."""
 
 import secrets
-import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Self
 
-from evalkit.endpoints.address import parse_address
-from evalkit.endpoints.function import FunctionTalker, Speak
-from evalkit.endpoints.loading import names_function
-from evalkit.endpoints.protocols import PROTOCOLS
-from evalkit.endpoints.server import ServerTalker
-from evalkit.endpoints.settings import TalkerSettings
-from evalkit.endpoints.transport import PROBE_TIMEOUT_S, Transport
+from evalkit.endpoints.stages import Staging
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
-from evalkit.records import Case, Sample
-from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
+from evalkit.records import Sample
+from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.workflows.collect.plan import (
     SEED_RANGE,
     CollectOptions,
@@ -28,10 +19,11 @@ from evalkit.workflows.collect.plan import (
     endpoint_name,
     plan_requests,
     sample_seed,
-    text_to_speak,
 )
 from evalkit.workflows.collect.progress import progress
 from evalkit.workflows.collect.result import CollectedRun
+from evalkit.workflows.collect.sender import Sender, wait_for_health
+from evalkit.workflows.collect.threads import in_threads
 
 __all__ = [
     "CollectOptions",
@@ -44,81 +36,8 @@ __all__ = [
 ]
 
 
-class Sender:
-    """Sends single requests, from any number of threads, and adds what comes back to a run folder.
-
-    Making one checks the server's health, the key and the model, and raises EndpointError if one fails.
-    """
-
-    def __init__(self, options: CollectOptions) -> None:
-        self._has_thinker, self._sends_seed = options.abilities.has_thinker, options.sends_seed
-        self.endpoint = endpoint_name(options.endpoint)
-        self.server_version: str | None = None
-        self._talker: FunctionTalker | ServerTalker
-        if (function := options.function) is not None:
-            self._talker = FunctionTalker(function, options.timeout_s)
-            self.model = options.model or self.endpoint.rpartition(":")[2]
-        else:
-            self._talker, self.server_version = _connect(options)
-            self.model = self._talker.settings.model
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._talker.close()
-
-    def send(
-        self,
-        run: RunFolder,
-        case: Case,
-        *,
-        sample_id: str,
-        seed: int,
-        repeat: int = 0,
-        order: int = NEXT_ORDER,
-        burst: int | None = None,
-        extra: Mapping[str, str] | None = None,
-    ) -> Sample:
-        """A failed request becomes an error sample. The case must be in the run: see `RunFolder.add_case`."""
-        text = case.prompt if self._has_thinker else text_to_speak(case)
-        sent_seed = seed if self._sends_seed else None
-        body, reply = self._talker.speak(text, sent_seed)
-        sample = Sample(
-            id=sample_id,
-            text=reply.text if self._has_thinker else text,
-            audio=None,
-            case=case.id,
-            repeat=repeat,
-            order=order,
-            burst=burst,
-            seed=sent_seed,
-            language=case.language,
-            pronunciations=case.pronunciations,
-            error=reply.error,
-            talker_fault=reply.talker_fault,
-            request=body,
-            attempts=reply.attempts,
-            chunk_samples=reply.chunk_samples,
-            first_audio_s=reply.first_audio_s,
-            total_s=reply.total_s,
-            extra=extra or {},
-        )
-        return run.add_sample(sample, reply.wav)
-
-
 def draw_seed() -> int:
     return secrets.randbelow(SEED_RANGE)
-
-
-def wait_for_health(endpoint: str | Speak, wait_s: float) -> None:
-    """Return once the server is up, and at once for a function. Raises EndpointError after `wait_s`."""
-    if isinstance(endpoint, str) and not names_function(endpoint):
-        with closing(Transport(parse_address(endpoint), timeout_s=PROBE_TIMEOUT_S, retries=0)) as transport:
-            transport.wait_until_healthy(wait_s)
 
 
 def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None = None) -> CollectedRun:
@@ -127,46 +46,34 @@ def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None
     run = CollectedRun.open(out) if out is not None and RunFolder.exists(out) else None
     options = _settle(options.with_suite(suite), run.meta if run else None)
     groups = plan_requests(suite, options, options.seed or 0)
-    meta = _describe(suite, options)
     if run is not None:
-        run.require_same(meta)
-        if not _unsent(groups, run):
-            return run.counted(0, run.samples())
+        staging = options.staging(options.model, run.meta.model_root)
+        run.require_same(_describe(suite, options, staging))
+        kept, _ = _stored(run, options)
+        if not _unsent(groups, kept):
+            return run.counted(0, kept)
     with Sender(options) as sender:
-        meta = replace(meta, model=sender.model, server_version=sender.server_version)
+        meta = replace(
+            _describe(suite, options, sender.staging),
+            model=sender.model,
+            model_root=sender.model_root,
+            server_version=sender.server_version,
+        )
         run = CollectedRun.create(out or new_run_path(suite.name), meta)
-        with (
-            run.sole_collector(),
-            progress(run, suite, options, sum(map(len, groups))) as advance,
-        ):
-            unsent = _unsent(groups, run)
-            run.counted(sum(map(len, unsent)), run.samples())
+        # The sender closes first, so that nothing is written once the folder is free.
+        with run.sole_collector(), closing(sender):
+            kept, errors = _stored(run, options)
+            unsent = _unsent(groups, kept)
             try:
-                _send_all(sender, run, unsent, options, advance)
+                with progress(run, suite, options, sum(map(len, groups)), len(errors)) as advance:
+                    _send_all(sender, run, unsent, errors, options, advance)
             except EndpointError as error:
-                if kept := len(run.samples()):
+                if count := len(run.samples()):
                     raise EndpointError(
-                        f'{error} {kept} samples are kept: resume with --out "{run.path}".'
+                        f'{error} {count} samples are kept: resume with --out "{run.path}".'
                     ) from error
                 raise
-    return run
-
-
-def _connect(options: CollectOptions) -> tuple[ServerTalker, str | None]:
-    """The server, once it is healthy, and its version."""
-    protocol, stages = PROTOCOLS[options.protocol], options.stages()
-    address = parse_address(str(options.endpoint))
-    transport = Transport(address, timeout_s=options.timeout_s, retries=options.retries)
-    try:
-        transport.wait_until_healthy(options.wait_s)
-        model = transport.choose_model(protocol, options.model)
-        version = None if protocol.is_hosted else transport.version()
-    except BaseException:
-        transport.close()
-        raise
-    voice = options.voice or protocol.abilities.default_voice
-    settings = TalkerSettings(model, voice, options.system_prompt, options.stream, stages)
-    return ServerTalker(transport, protocol, settings, options.extra_body), version
+    return run.counted(sum(map(len, unsent)), kept)
 
 
 def _settle(options: CollectOptions, recorded: RunMeta | None) -> CollectOptions:
@@ -185,7 +92,8 @@ def _settle(options: CollectOptions, recorded: RunMeta | None) -> CollectOptions
     return replace(options, seed=seed, model=options.model or (recorded.model if recorded else None))
 
 
-def _describe(suite: Suite, options: CollectOptions) -> RunMeta:
+def _describe(suite: Suite, options: CollectOptions, staging: Staging) -> RunMeta:
+    seeded = options.takes_seed(staging)
     # Left out at their defaults, so that earlier runs and nights keep equal settings.
     later = {
         "protocol": options.protocol != CollectOptions.protocol and options.protocol,
@@ -193,7 +101,7 @@ def _describe(suite: Suite, options: CollectOptions) -> RunMeta:
     }
     return RunMeta(
         suite=suite.name,
-        seed=options.seed,
+        seed=options.seed if seeded else None,
         endpoint=endpoint_name(options.endpoint),
         model=options.model,
         tags=dict(options.tags),
@@ -209,16 +117,24 @@ def _describe(suite: Suite, options: CollectOptions) -> RunMeta:
             "bursts": options.bursts,
             "timeout_s": options.timeout_s,
             "as_deployed": options.as_deployed,
-            "stages": options.stages() or {},
+            "stages": staging.stages or {},
             **{name: value for name, value in later.items() if value},
         },
-        seeded=options.abilities.seed != "none",
+        seeded=seeded,
+        notes=staging.notes,
     )
 
 
-def _unsent(groups: list[list[Request]], run: RunFolder) -> list[list[Request]]:
+def _stored(run: RunFolder, options: CollectOptions) -> tuple[list[Sample], dict[str, Sample]]:
+    """The samples that stay, and by id the errors that are to be sent again."""
+    samples = run.samples()
+    errors = {sample.id: sample for sample in samples if sample.error and options.resend_errors}
+    return [sample for sample in samples if sample.id not in errors], errors
+
+
+def _unsent(groups: list[list[Request]], kept: list[Sample]) -> list[list[Request]]:
     """What the folder lacks. The rest of a burst that a kill cut in two is no part of that burst."""
-    stored = {sample.id for sample in run.samples()}
+    stored = {sample.id for sample in kept}
     unsent = []
     for group in groups:
         rest = [request for request in group if request.id not in stored]
@@ -231,37 +147,22 @@ def _send_all(
     sender: Sender,
     run: RunFolder,
     groups: list[list[Request]],
+    errors: Mapping[str, Sample],
     options: CollectOptions,
     advance: Callable[[], None],
 ) -> None:
-    stopped = threading.Event()
-
     def send(request: Request) -> None:
-        if stopped.is_set():
-            return
-        try:
-            sender.send(
-                run,
-                request.case,
-                sample_id=request.id,
-                seed=request.seed,
-                repeat=request.repeat,
-                order=request.order,
-                burst=request.burst,
-            )
-        except BaseException:
-            stopped.set()
-            raise
+        sender.send(
+            run,
+            request.case,
+            sample_id=request.id,
+            seed=request.seed,
+            repeat=request.repeat,
+            order=request.order,
+            burst=request.burst,
+            replacing=errors.get(request.id),
+        )
         advance()
 
-    if options.concurrency == 1:  # In the caller's thread, whose state a Python function may need.
-        for request in chain.from_iterable(groups):
-            send(request)
-        return
-    with ThreadPoolExecutor(options.concurrency) as pool:
-        try:
-            for wave in groups if options.bursts else [list(chain.from_iterable(groups))]:
-                for future in as_completed([pool.submit(send, request) for request in wave]):
-                    future.result()
-        finally:
-            stopped.set()
+    for wave in groups if options.bursts else [list(chain.from_iterable(groups))]:
+        in_threads(send, wave, options.concurrency)

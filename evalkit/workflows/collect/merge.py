@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Sample
 from evalkit.store.meta import differences
-from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
-from evalkit.workflows.collect.plan import CollectOptions, parse_shard, plan_requests
+from evalkit.store.run_folder import REFERENCES_FOLDER, RunFolder, RunMeta, new_run_path
+from evalkit.workflows.collect.plan import parse_shard
+from evalkit.workflows.planned import planned_samples
 
 
 def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
@@ -25,9 +25,12 @@ def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
         stored = {sample.id: sample for sample in merged.samples()}
         for shard in shards:
             for sample in shard.samples():
-                if sample.id not in stored:
-                    merged.add_sample(sample, _audio(shard, sample))
-                elif stored[sample.id] != sample:
+                earlier = stored.get(sample.id)
+                if earlier is None or (earlier.error and _was_resent(earlier, sample)):
+                    if sample.ref_audio:
+                        merged.add_reference(_reference(shard, sample.ref_audio))
+                    merged.add_sample(sample, _audio(shard, sample), replaces_error=earlier is not None)
+                elif replace(earlier, audio=sample.audio) != sample:
                     raise InputError(
                         f"{merged.path} holds another sample {sample.id!r}. Choose a new folder."
                     )
@@ -71,20 +74,28 @@ def _without_place(meta: RunMeta) -> RunMeta:
 
 
 def _require_complete(shard: RunFolder) -> None:
-    meta = shard.meta
-    shape = {name: meta.settings[name] for name in ("repeats", "concurrency", "bursts")}
-    groups = plan_requests(Suite("", meta.cases), CollectOptions("", shard=meta.shard, **shape), 0)
-    planned, stored = sum(map(len, groups)), len(shard.samples())
+    planned, stored = sum(planned_samples(shard.meta).values()), len(shard.samples())
     if stored < planned:
         raise InputError(f"{shard.path} has {stored} of its {planned} samples. Resume it with `evalkit run`.")
 
 
+def _was_resent(error: Sample, sample: Sample) -> bool:
+    count = len(error.attempts)
+    return len(sample.attempts) > count and sample.attempts[:count] == error.attempts
+
+
 def _audio(shard: RunFolder, sample: Sample) -> bytes | None:
-    if sample.audio is None:
-        return None
-    path = shard.audio_path(sample)
+    return None if sample.audio is None else _unchanged(shard.audio_path(sample), sample.audio_sha256)
+
+
+def _reference(shard: RunFolder, name: str) -> bytes:
+    """A reference clip is named by its digest."""
+    return _unchanged(shard.path / REFERENCES_FOLDER / Path(name).name, Path(name).stem)
+
+
+def _unchanged(path: Path, sha256: str | None) -> bytes:
     wav = path.read_bytes() if path.is_file() else b""
-    if hashlib.sha256(wav).hexdigest() != sample.audio_sha256:
+    if hashlib.sha256(wav).hexdigest() != sha256:
         raise InputError(f"{path} is missing or has changed. Copy the shard's folder again, whole.")
     return wav
 

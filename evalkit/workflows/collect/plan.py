@@ -12,8 +12,8 @@ from evalkit.endpoints.function import Speak, function_abilities
 from evalkit.endpoints.loading import load_function, name_of, names_function
 from evalkit.endpoints.protocols import PROTOCOLS, Abilities
 from evalkit.endpoints.replies import sample_rate
-from evalkit.endpoints.settings import DEFAULT_STAGES, Stages, complete_stages
 from evalkit.endpoints.speech import SPEECH_PATH
+from evalkit.endpoints.stages import Stages, Staging, choose_stages
 from evalkit.errors import InputError
 from evalkit.inputs.deploy import read_deploy_config
 from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite
@@ -81,11 +81,27 @@ class CollectOptions(Collecting):
         )
 
     def stages(self) -> Stages | None:
-        """The stage entries to send, but for the seed."""
+        """The stage entries for a model whose name tells nothing, but for the seed."""
+        return self.staging().stages
+
+    def staging(self, *served: str | None) -> Staging:
+        """What to send to the stages of a model with these names."""
         if self.as_deployed or not self.abilities.has_stages:
-            return None
-        stages = read_deploy_config(Path(self.deploy_config)) if self.deploy_config else DEFAULT_STAGES
-        return complete_stages(stages, self.talker_temperature)
+            return Staging()
+        deploy = read_deploy_config(Path(self.deploy_config)) if self.deploy_config else None
+        staging = choose_stages(served, deploy, self.talker_temperature)
+        for name, setting in (
+            ("A fixed seed", self.fixed_seed),
+            ("A talker temperature", self.talker_temperature),
+        ):
+            if staging.stages is None and setting is not None:
+                raise InputError(f"{name} would do nothing. {' '.join(staging.notes)}")
+        return staging
+
+    def takes_seed(self, staging: Staging) -> bool:
+        """Whether the talker can be given a seed, once its stages are known."""
+        is_withheld = self.abilities.has_stages and not self.as_deployed and staging.stages is None
+        return self.abilities.seed != "none" and not is_withheld
 
     def _require_known_talker(self) -> None:
         if not (isinstance(self.endpoint, str) or callable(self.endpoint)):

@@ -16,16 +16,16 @@ NO_SEED = "This endpoint takes no seed. None is sent or recorded, and no clip ca
 
 @contextmanager
 def progress(
-    run: RunFolder, suite: Suite, options: CollectOptions, total: int
+    run: RunFolder, suite: Suite, options: CollectOptions, total: int, resent: int = 0
 ) -> Iterator[Callable[[], None]]:
-    """Announce the run, and give the function that counts a sample as done."""
+    """Announce the run, and give the function that counts a sample as done. `resent` are not done yet."""
     show = options.progress
     console = Console(stderr=True, quiet=not show, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    meta, done = run.meta, len(run.samples())
+    meta, done = run.meta, len(run.samples()) - resent
     seed = "as deployed" if options.as_deployed else f"seed {meta.seed}" if meta.seeded else "no seed"
     resuming = f", resuming after {done}" if done else ""
     heading = f"Collecting {total} samples from {meta.model} ({seed}) into {run.path}{resuming}"
-    for line in (heading, *_notes(suite, options)):
+    for line in (heading, *meta.notes, *_notes(suite, options)):
         console.print(printable(line))
     columns = ("Collecting", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(

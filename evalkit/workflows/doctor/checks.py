@@ -106,7 +106,8 @@ def check_endpoint(talker: CollectOptions | None, *, speak: bool = False) -> Che
         spoken = _spoken(talker) if speak else "None was sent: --speak tries one"
     except EndpointError as error:
         return _failed("endpoint", error)
-    return Check("endpoint", "ok", f"{found}. {spoken}.")
+    advice = " ".join(sender.staging.notes) if talker.deploy_config is None else ""
+    return Check("endpoint", "warning" if advice else "ok", f"{found}. {spoken}.", advice or None)
 
 
 def _spoken(talker: CollectOptions) -> str:

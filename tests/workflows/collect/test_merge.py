@@ -1,9 +1,9 @@
 import pytest
-from scripted_server import ScriptedServer
+from scripted_server import ScriptedServer, failure, london, tone, wav
 
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite
-from evalkit.records import Case
+from evalkit.records import Case, Sample
 from evalkit.workflows.collect.job import CollectOptions, collect
 from evalkit.workflows.collect.merge import merge_shards
 
@@ -74,3 +74,19 @@ def test_lost_audio_is_noticed(halves, tmp_path):
 def test_shards_need_a_seed(scripted, tmp_path):
     with pytest.raises(InputError, match="same --seed"):
         gather(scripted, tmp_path, seed=None, shard="1/2")
+
+
+def test_errors_that_a_shard_sent_again_are_replaced_by_a_second_merge(scripted, tmp_path):
+    scripted.plays = [failure(400, "not yet"), london()]
+    paths = [gather(scripted, tmp_path / str(n), shard=f"{n}/2").path for n in (1, 2)]
+    assert merge_shards(paths, tmp_path / "merged").samples()[0].error
+    gather(scripted, paths[0], shard="1/2", resend_errors=True)
+    for out in ("merged", "merged", "fresh", "fresh"):
+        assert [sample.error for sample in merge_shards(paths, tmp_path / out).samples()] == [None] * 10
+
+
+def test_reference_clips_come_along(halves, tmp_path):
+    name = halves[1].add_reference(wav(tone(1)))
+    halves[1].add_sample(Sample("cloned", "left", None, ref_audio=name), wav(tone(0.1)))
+    merged = merge_shards([shard.path for shard in halves], tmp_path / "merged")
+    assert (merged.path / name).read_bytes() == wav(tone(1))

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 from huggingface_hub import constants
-from scripted_server import DONE, Play, failure, text_event
+from scripted_server import DONE, Play, failure, text_event, whole
 from typer.testing import CliRunner
 
 from evalkit.cli import build_app
@@ -162,6 +162,7 @@ def test_a_gpu_that_would_go_unused_is_a_warning(monkeypatch):
 
 
 def test_a_server_is_asked_to_speak_only_on_request(scripted):
+    scripted.pages["/v1/models"] = whole({"data": [{"id": "omni", "root": "Qwen/Qwen3-Omni"}]})
     quiet = check_endpoint(CollectOptions(scripted.url))
     assert (quiet.status, "omni" in quiet.detail, scripted.bodies) == ("ok", True, [])
     assert "spoke 'London'" in check_endpoint(CollectOptions(scripted.url), speak=True).detail

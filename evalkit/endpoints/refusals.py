@@ -1,0 +1,53 @@
+"""What a server's error means: the talker's fault, a failure that may pass, or the end of the run."""
+
+import re
+from http import HTTPStatus
+
+import httpx
+
+from evalkit.endpoints.address import KEY_VARIABLE, Address
+from evalkit.endpoints.replies import NO_AUDIO, Ending, ServerError
+from evalkit.errors import EndpointError
+
+NEVER_STOPPED = "the talker never stopped: the server cut it off at its limit of tokens"
+_TALKER_FAULTS = {
+    "did not emit codec eos": NEVER_STOPPED,  # Qwen3-TTS
+    "produced no audio": NO_AUDIO,  # MOSS-TTS and Audex
+    "no audio was produced": NO_AUDIO,  # The chat path
+}
+"""vllm-omni's words for a fault of the talker, which it may send as a 500."""
+_SAYS_NO_AUDIO = re.compile(r"\b(no|without( any)?|not produce) audio\b", re.IGNORECASE)
+_OTHER_STAGES = re.compile(r"Expected \d+ sampling params")
+
+
+def refusal(address: Address, path: str, status: int, error: ServerError, shown: str) -> Ending:
+    """Raises EndpointError if every other request would meet it too. `shown` is the message, made safe."""
+    require_access(address, status, shown)
+    if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED) or httpx.codes.is_redirect(status):
+        raise EndpointError(
+            f"{address.root} answered a request to {path} with HTTP {status} ({shown}). "
+            "Check the URL, --protocol and --model."
+        )
+    if _OTHER_STAGES.search(error.message):
+        raise EndpointError(
+            f"{address.root} serves a model with other stages than were sent ({shown}). Pass the server's "
+            "deploy file as --deploy-config, or --as-deployed to send no stage settings and no seed."
+        )
+    for words, fault in _TALKER_FAULTS.items():
+        if words in error.message.lower():
+            return Ending(talker_fault=fault)
+    # An error event without a code is the engine's failure.
+    code = error.code or HTTPStatus.INTERNAL_SERVER_ERROR
+    if code == HTTPStatus.BAD_REQUEST and _SAYS_NO_AUDIO.search(error.message):
+        return Ending(talker_fault=NO_AUDIO)
+    source = "the stream ended with an error" if httpx.codes.is_success(status) else f"HTTP {status}"
+    retry = code == HTTPStatus.TOO_MANY_REQUESTS or httpx.codes.is_server_error(code)
+    return Ending(error=f"{source}: {shown}", retry=retry)
+
+
+def require_access(address: Address, status: int, shown: str) -> None:
+    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        problem = "refused the key" if address.authorization else "needs a key"
+        raise EndpointError(
+            f"{address.root} {problem} (HTTP {status}: {shown}). Set {KEY_VARIABLE} to the server's key."
+        )
