@@ -200,7 +200,7 @@ class Calling(Group):
     heading = "Functions"
 
     processes: int = option(2, "N", "Fresh processes to call a function in.", at_least(0))
-    rate: int = option(24_000, "HZ", "The sample rate of a function's bare array.")
+    rate: int = option(24_000, "HZ", "The sample rate of a function's bare array.", at_least(1))
 
 
 ENDPOINT = Option(
@@ -231,7 +231,8 @@ LOADING = (
 IMPORTING = Importing.options()
 ON = Gating.options()["on"]
 MAX_ERRORS = Gating.options()["max_errors"]
-RATE_LIMITS = Gating.options().without("on", "max_errors")
+GATING = Gating.options().without("on")
+RATE_LIMITS = GATING.without("max_errors")
 PLANNING = Planning.options()
 DIFF_LIMITS = DiffLimits.options()
 PAIRING = Pairing.options()
@@ -283,12 +284,19 @@ class _Listening(TypedDict, total=False):
     quality_model: str | None
 
 
+class GateKeywords(TypedDict, total=False):
+    max_wrong: float | None
+    max_garbled: float | None
+    max_errors: float
+
+
 class CollectKeywords(_Run, total=False):
     retries: int
     resend_errors: bool
+    max_errors: float
 
 
-class JudgeKeywords(_Listening, total=False):
+class JudgeKeywords(_Listening, GateKeywords, total=False):
     audio_column: str | None
     text_column: str | None
     id_column: str | None
@@ -296,7 +304,7 @@ class JudgeKeywords(_Listening, total=False):
     progress: bool
 
 
-class RunKeywords(CollectKeywords, _Listening):
+class RunKeywords(CollectKeywords, _Listening, GateKeywords):
     pass
 
 

@@ -75,7 +75,7 @@ def dead_url():
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):
     """Run `evalkit ...` in this process, in tmp_path. Gives its status, stdout and stderr."""
-    from evalkit.cli import main
+    from evalkit.cli import execute
 
     monkeypatch.chdir(tmp_path)
 
@@ -83,7 +83,7 @@ def command(monkeypatch, capsys, tmp_path):
         capsys.readouterr()
         monkeypatch.setattr(sys, "argv", ["evalkit", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
-            main()
+            execute()
         return ended.value.code, *capsys.readouterr()
 
     return run

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 from evalkit.records import Attempt, Case, Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.verdicts.decide import needs_reading
 from evalkit.workflows.judge.calibrations import with_threshold
 from evalkit.workflows.judge.job import Judge, JudgeOptions
 from evalkit.workflows.judge.results import chosen_calibration, results_under
@@ -23,9 +24,13 @@ class ScriptedJudges:
     def __init__(self, monkeypatch):
         self.heard, self.revision, self.before_clip = [], "", lambda run: None
         monkeypatch.setattr(
-            Judge, "load", lambda judge: SimpleNamespace(describe=lambda: (self._key(judge), {}))
+            Judge,
+            "load",
+            lambda judge: SimpleNamespace(
+                describe=lambda: (self._key(judge), {}), require_language=lambda _: None
+            ),
         )
-        monkeypatch.setattr(Judge, "judge", lambda judge, run: self._judge(judge, run))
+        monkeypatch.setattr(Judge, "judge", lambda judge, run, only=None: self._judge(judge, run, only))
 
     def __call__(self, panel, **options):
         return Judge(JudgeOptions(panel=panel, **options))
@@ -33,7 +38,7 @@ class ScriptedJudges:
     def _key(self, judge):
         return f"{judge.options.name}-key{self.revision}"
 
-    def _judge(self, judge, run):
+    def _judge(self, judge, run, only):
         options, key = judge.options, self._key(judge)
         calibration = with_threshold(chosen_calibration(STORED, KEY), options.threshold)
         seats = {role: {"model": model, "revision": "1"} for role, model in options.models.items()}
@@ -41,17 +46,17 @@ class ScriptedJudges:
             key, RECORD | {"name": options.name, "seats": seats, "calibration": asdict(calibration)}
         )
         done = {row["sample"] for row in run.iter_readings(key) if not row["error"]}
-        for sample in (sample for sample in run.samples() if sample.id not in done):
+        for sample in (sample for sample in run.samples() if sample.id not in done and needs_reading(sample)):
             self.before_clip(run)
             reading, path = {"text": "London", "words": [], "error": "No such file."}, run.audio_path(sample)
             if path.exists():
-                letter = path.read_text()[0]
+                letter = chr(path.read_bytes()[0])
                 reading = MONDAY if letter in FAILS[options.name] else LONDON
                 if (letter, options.name) == ("b", "small"):
                     reading = reading | {"signal_fault": "silence"}
                 self.heard.append(path.parents[1].name)
             run.add_reading(reading | {"sample": sample.id, "panel": key})
-        return results_under(run, key, calibration)
+        return results_under(run, key, calibration, only)
 
 
 def collected(path, letters, hour=0):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalkit.api.results import Location, Report
 from evalkit.errors import InputError
-from evalkit.options import LOADING, ON
+from evalkit.options import LOADING, MAX_ERRORS, ON, Gating
 from evalkit.records import Rate
 from evalkit.reporting.findings import TEXT_WIDTH
 from evalkit.reporting.terminal.comparison import comparison_lines
@@ -46,7 +46,7 @@ class ShownComparison(Comparison):
         return lines_as_html(comparison_lines(self, TEXT_WIDTH))
 
 
-@takes(*LOADING, ON)
+@takes(*LOADING, ON, MAX_ERRORS)
 def compare(
     *sides: Side | Mapping[str, Side],
     on: Rate | None = None,
@@ -54,6 +54,7 @@ def compare(
     calibration: Location | None = None,
     mixed_panels: bool = False,
     threshold: float | None = None,
+    max_errors: float = Gating.max_errors,
 ) -> ShownComparison:
     """Test whether runs fail at different rates, as `evalkit compare` does.
 
@@ -74,6 +75,7 @@ def compare(
         panel=panel,
         calibration=calibration,
         threshold=threshold,
+        max_errors=max_errors,
     )
     return ShownComparison(**vars(found))
 

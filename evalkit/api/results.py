@@ -1,10 +1,11 @@
 """What the Python interface returns. pandas, matplotlib and the pages are imported on first use."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Judgement, Result, Sample
@@ -41,6 +42,7 @@ class Report:
     """A judged run. It prints as the command line's summary, and serves as the path of its folder."""
 
     _run: JudgedRun
+    _limits: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     @property
     def path(self) -> Path:
@@ -55,7 +57,7 @@ class Report:
     @cached_property
     def summary(self) -> Summary:
         """The figures of `--json`, as attributes: `summary.garbled.rate`."""
-        return summarise(self._run)
+        return summarise(self._run, **self._limits)
 
     def result(self, sample_id: str) -> Result:
         """The one of `results` that has this id."""
@@ -106,7 +108,8 @@ class Report:
         """Write the page of `evalkit report`, by default to report.html in the run folder."""
         from evalkit.workflows.report import write_report
 
-        return write_report(self._run, None if out is None else Path(out))
+        page = None if out is None else Path(out)
+        return write_report(self._run, page, max_errors=self.summary.completeness.max_errors)
 
     def __fspath__(self) -> str:
         return self._run.path

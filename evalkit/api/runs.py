@@ -14,18 +14,22 @@ from evalkit.api.results import Location, Report
 from evalkit.errors import InputError, ModelError
 from evalkit.options import (
     COLLECTING,
+    GATING,
     IMPORTING,
     JUDGING,
     LOADING,
+    MAX_ERRORS,
     PROGRESS,
     Collecting,
     CollectKeywords,
+    GateKeywords,
     JudgeKeywords,
     Judging,
     RunKeywords,
 )
 from evalkit.spelling import takes
 from evalkit.workflows.judge.results import load_results
+from evalkit.workflows.planned import check_collected
 
 if TYPE_CHECKING:
     from evalkit.store.run_folder import RunFolder
@@ -35,13 +39,16 @@ __all__ = ["Report", "collect", "judge", "load", "run"]
 
 Talker = str | Callable[..., Any]
 
+CALLER = 4
+"""How many frames above `_collect` the user's call is."""
+
 _last_judge: "Judge | None" = None
 
 # Without ipywidgets, rich draws no progress bar in a notebook. It need not say so at every call.
 warnings.filterwarnings("ignore", 'install "ipywidgets"', UserWarning, "rich")
 
 
-@takes(*COLLECTING, PROGRESS)
+@takes(*COLLECTING, MAX_ERRORS, PROGRESS)
 def collect(
     suite: Location,
     endpoint: Talker,
@@ -65,10 +72,13 @@ def collect(
         "voice": voice,
         "talker_temperature": talker_temperature,
     }
-    return _collect(suite, endpoint, out, {**explicit, **options}).path
+    folder = _collect(suite, endpoint, out, {**explicit, **options})
+    for warning in check_collected(folder, options.get("max_errors", MAX_ERRORS.default)).warnings:
+        warnings.warn(warning, stacklevel=CALLER - 1)
+    return folder.path
 
 
-@takes(*IMPORTING, *JUDGING, PROGRESS)
+@takes(*IMPORTING, *JUDGING, *GATING, PROGRESS)
 def judge(
     source: Report | Location | Iterable[Location],
     *,
@@ -91,10 +101,10 @@ def judge(
     if not paths:
         raise InputError("There is nothing to judge: the list of files is empty.")
     folder = open_source(paths, text, None if out is None else Path(out), language, **IMPORTING.pick(options))
-    return _judged(listeners, folder)
+    return _judged(listeners, folder, options)
 
 
-@takes(*COLLECTING, *JUDGING, PROGRESS)
+@takes(*COLLECTING, *JUDGING, *GATING, PROGRESS)
 def run(
     suite: Location,
     endpoint: Talker,
@@ -120,19 +130,20 @@ def run(
         "voice": voice,
         "talker_temperature": talker_temperature,
     }
-    return _judged(listeners, _collect(suite, endpoint, out, {**explicit, **options}))
+    return _judged(listeners, _collect(suite, endpoint, out, {**explicit, **options}), options)
 
 
-@takes(*LOADING)
+@takes(*LOADING, *GATING)
 def load(
     path: Report | Location,
     *,
     panel: str | None = None,
     calibration: Location | None = None,
     threshold: float | None = None,
+    **limits: Unpack[GateKeywords],
 ) -> Report:
     """Open a run that has been judged. No model is loaded."""
-    return Report(load_results(os.fspath(path), panel, calibration, threshold))
+    return Report(load_results(os.fspath(path), panel, calibration, threshold), limits)
 
 
 def _collect(
@@ -141,7 +152,10 @@ def _collect(
     from evalkit.workflows.collect import job
 
     settings = job.CollectOptions(endpoint, **Collecting.options().pick(options))
-    return job.collect(suite, settings, None if out is None else Path(out))
+    folder = job.collect(suite, settings, None if out is None else Path(out))
+    if not folder.sent:
+        warnings.warn(str(folder.note), stacklevel=CALLER)
+    return folder
 
 
 def _judge_for(
@@ -164,9 +178,9 @@ def _judge_for(
     return _last_judge
 
 
-def _judged(listeners: "Judge", folder: "RunFolder") -> Report:
+def _judged(listeners: "Judge", folder: "RunFolder", options: Mapping[str, Any]) -> Report:
     try:
-        return Report(listeners.judge(folder))
+        return Report(listeners.judge(folder), GATING.pick(options))
     except ModelError as error:
         error.add_note(f"The audio is kept. Judge it with: evalkit.judge({str(folder.path)!r}, panel=...)")
         raise

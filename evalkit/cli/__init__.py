@@ -3,6 +3,7 @@
 Command modules import workflows inside their functions, so that `--help` stays quick.
 """
 
+import io
 import os
 import sys
 import traceback
@@ -16,6 +17,7 @@ from evalkit.cli.output import say
 from evalkit.errors import EvalkitError
 
 CRASH_STATUS = 3
+INTERRUPTED_STATUS = 130
 COMMANDS = {
     "demo": "demo",
     "run": "run",
@@ -61,9 +63,25 @@ def build_app(named: Collection[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    """The program. After Ctrl-C it skips Python's shutdown, which a thread inside a talker could abort."""
+    try:
+        execute()
+    except SystemExit as ending:
+        if ending.code != INTERRUPTED_STATUS:
+            raise
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(INTERRUPTED_STATUS)
+
+
+def execute() -> None:
     """Run a command. Status 1 is kept for a failed gate, so a crash exits with 3."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: for phonemes in cp1252 or ASCII.
     try:
         build_app(COMMANDS.keys() & sys.argv[1:])()
+    except KeyboardInterrupt:  # Within a command, typer ends with the same status.
+        sys.exit(INTERRUPTED_STATUS)
     except EvalkitError as error:
         say(f"evalkit: {error}", err=True)
         sys.exit(error.exit_status)

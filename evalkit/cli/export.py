@@ -1,7 +1,5 @@
 """`evalkit export`."""
 
-import io
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -39,8 +37,6 @@ def export(
         raise InputError("Parquet is not text, so it cannot go to stdout. Add --out FILE.")
     judged = load_results(run, **loading)
     if out is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # The formats are UTF-8 in any locale.
         emit(export_text(judged, form))
     else:
         export_file(judged, form, out)

@@ -24,7 +24,8 @@ Values = dict[str, Any]
 Endpoint = Annotated[str, options.ENDPOINT.but(default=...)]
 JudgingFlags = Annotated[Values, options.JUDGING]
 LoadingFlags = Annotated[Values, options.LOADING]
-LimitFlags = Annotated[Values, options.RATE_LIMITS]
+LimitFlags = Annotated[Values, options.GATING]
+MaxErrors = Annotated[float, options.MAX_ERRORS]
 On = Annotated["Rate | None", options.ON]
 
 SuiteName = Annotated[

@@ -1,10 +1,14 @@
 """What the commands print, and how."""
 
+import codecs
+import ctypes
+import io
 import os
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, redirect_stdout
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
     from evalkit.records import JudgedRun
+    from evalkit.stats.gates.completeness import Completeness
 
 GATE_FAILED_STATUS = 1
 PIPED_WIDTH = 100
@@ -22,28 +27,29 @@ NARROWEST = 60
 WIDEST = 140
 
 
-def tell(
-    run: "JudgedRun",
-    *,
-    max_wrong: float | None = None,
-    max_garbled: float | None = None,
-    as_json: bool = False,
-) -> None:
-    """Print a run's summary. Exit with 3 if every sample is an error, and with 1 if a gate failed."""
-    from evalkit.reporting.json_text import to_json
+def tell(run: "JudgedRun", *, as_json: bool = False, notes: Sequence[str] = (), **limits: Any) -> None:
+    """Print a run's summary, with `notes` among its warnings, and exit as its gates decide."""
     from evalkit.reporting.terminal.summary import summary_lines
     from evalkit.workflows.summary import summarise
 
-    summary = summarise(run, max_wrong=max_wrong, max_garbled=max_garbled)
+    summary = summarise(run, **limits)
+    summary = replace(summary, warnings=(*notes, *summary.warnings))
     if as_json:
-        emit(to_json(summary) + "\n")
+        emit_json(summary)
     else:
         show(lambda width: summary_lines(summary, width))
     if summary.only_errors:
-        say(f"evalkit: every sample is an error. The first: {summary.errors[0].reason}", err=True)
-        raise typer.Exit(EvalkitError.exit_status)
-    if not summary.gates_passed:
+        raise EvalkitError(f"every sample is an error. The first: {summary.errors[0].reason}")
+    if any(gate.decided and not gate.passed for gate in summary.gates):
         raise typer.Exit(GATE_FAILED_STATUS)
+    if summary.gates:
+        require_complete(summary.completeness)
+
+
+def require_complete(found: "Completeness") -> None:
+    """End with status 3 if a gate cannot rest on this run."""
+    if not found.complete:
+        raise EvalkitError(f"too incomplete to gate: {found.finding}. --max-errors sets the allowance.")
 
 
 def show(lay_out: Callable[[int], Iterable["Text"]]) -> None:
@@ -59,9 +65,22 @@ def show(lay_out: Callable[[int], Iterable["Text"]]) -> None:
     _write(captured.get())
 
 
-def printing_aside() -> AbstractContextManager[object]:
-    """What a Python talker prints goes to stderr, and stdout stays ours."""
-    return redirect_stdout(sys.stderr)
+@contextmanager
+def printing_aside() -> Iterator[None]:
+    """What a Python talker prints goes to stderr, as does what its libraries and child processes do."""
+    stdout = sys.stdout
+    stdout.flush()
+    ours = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        stdout.flush()
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)  # C's own buffer would be written at exit, after our JSON.
+        os.dup2(ours, 1)
+        os.close(ours)
 
 
 def say(message: str, *, err: bool = False) -> None:
@@ -70,8 +89,19 @@ def say(message: str, *, err: bool = False) -> None:
 
 
 def emit(text: str) -> None:
-    """Write a document to stdout: exactly to a file or a pipe, and made harmless to a terminal."""
-    _write(printable_lines(text) if sys.stdout.isatty() else text)
+    """Write a document to stdout: exactly, in UTF-8, to a file or a pipe, and made harmless to a terminal."""
+    if sys.stdout.isatty():
+        text = printable_lines(text)
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+    _write(text)
+
+
+def emit_json(value: Any) -> None:
+    """In ASCII where stdout is not UTF-8, so that every reader decodes it alike."""
+    from evalkit.reporting.json_text import to_json
+
+    emit(to_json(value, ascii_only=codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8") + "\n")
 
 
 def _write(text: str) -> None:

@@ -1,6 +1,5 @@
 """`evalkit run`: collect a suite, judge it, and tell the result."""
 
-import json
 import shlex
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,11 +7,12 @@ import typer
 
 from evalkit.cli import flags, output
 from evalkit.errors import EndpointError, InputError, ModelError
-from evalkit.options import COLLECTING
+from evalkit.options import COLLECTING, RATE_LIMITS
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun
     from evalkit.store.run_folder import RunFolder
+    from evalkit.workflows.collect.job import CollectedRun
     from evalkit.workflows.judge.job import Judge
 
 NoJudge = Annotated[bool, typer.Option("--no-judge", help="Collect only. `evalkit judge RUN` judges later.")]
@@ -31,7 +31,7 @@ def run(
     """Send a suite to a talker, keep the audio, and judge it. The same --out again resumes a run."""
     from evalkit.workflows.collect.job import CollectOptions, collect
 
-    if no_judge and any(limit is not None for limit in limits.values()):
+    if no_judge and any(limits[limit.name] is not None for limit in RATE_LIMITS):
         raise InputError(
             "--max-wrong and --max-garbled gate nothing with --no-judge. Give them to `evalkit judge`."
         )
@@ -40,10 +40,12 @@ def run(
         judge = None if no_judge else make_judge(judging)  # A bad calibration is refused before collecting.
         folder = collect(suite, options, out)
     if judge is None:
-        _tell_collected(folder, as_json)
+        _tell_collected(folder, limits["max_errors"], as_json)
         return
     judged = judge_collected(judge, folder)
-    output.tell(judged, **limits, as_json=as_json)
+    output.tell(
+        judged, **limits, as_json=as_json, notes=[*filter(None, [folder.note]), *_resend_hint(folder)]
+    )
 
 
 def make_judge(judging: flags.Values) -> "Judge":
@@ -62,21 +64,36 @@ def judge_collected(judge: "Judge", folder: "RunFolder") -> "JudgedRun":
         raise ModelError(f"{error}\nThe audio is kept. Judge it with: {command}") from error
 
 
-def _tell_collected(folder: "RunFolder", as_json: bool) -> None:
+def _resend_hint(folder: "RunFolder") -> list[str]:
+    hint = f"To send the errors again, add: --out {shlex.quote(str(folder.path))} --resend-errors"
+    return [hint] * any(sample.error for sample in folder.samples())
+
+
+def _tell_collected(folder: "CollectedRun", max_errors: float, as_json: bool) -> None:
     from evalkit.reporting.safe_text import printable
+    from evalkit.workflows.planned import check_collected
 
     meta, samples = folder.meta, folder.samples()
     errors = [sample for sample in samples if sample.error]
+    completeness = check_collected(folder, max_errors)
     if as_json:
-        counts = {"samples": len(samples), "errors": len(errors)}
-        typer.echo(json.dumps({"path": str(folder.path), "seed": meta.seed, **counts, "seeded": meta.seeded}))
+        counts = {"samples": len(samples), "errors": len(errors), "seeded": meta.seeded}
+        ages = {"sent": folder.sent, "kept_at": folder.kept_at}
+        output.emit_json(
+            {"path": str(folder.path), "seed": meta.seed, **counts, **ages, "completeness": completeness}
+        )
     if len(errors) == len(samples):
         raise EndpointError(f"Every request in {folder.path} failed. The first: {errors[0].error}")
     if as_json:
         return
-    output.say(f"Collected {len(samples)} samples in {folder.path}.")
+    lines = [folder.note or f"Collected {len(samples)} samples in {folder.path}."]
     if not meta.seeded:
-        typer.echo("The endpoint takes no seed, so none is recorded.")
+        lines.append("The endpoint takes no seed, so none is recorded.")
     if errors:
-        typer.echo(printable(f"Errors: {len(errors)}. The first, {errors[0].id}: {errors[0].error}"))
-    output.say(f"Judge them with: evalkit judge {shlex.quote(str(folder.path))}")
+        lines.append(f"Errors: {len(errors)}. The first, {errors[0].id}: {errors[0].error}")
+    lines += [
+        *completeness.warnings,
+        *_resend_hint(folder),
+        f"Judge them with: evalkit judge {shlex.quote(str(folder.path))}",
+    ]
+    output.say("\n".join(map(printable, lines)))

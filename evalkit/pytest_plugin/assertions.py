@@ -101,6 +101,7 @@ class Speech:
         language: str = "en",
         pronunciations: Ways | None = None,
         endpoint: str | None = None,
+        max_errors: float | None = None,
         **request: Unpack[RequestKeywords],
     ) -> GateResult:
         """Sample `prompt` under a gate that passes a failure rate of `accept`, and fails `reject`."""
@@ -116,9 +117,11 @@ class Speech:
                 name, _require_text("prompt", prompt), texts, match, *spoken_as(language, pronunciations)
             )
             chosen = choose_gate(gate, plan, self._bench.settings)
-            return self._sample(case, chosen, on, self._options(endpoint, request))
+            return self._sample(case, chosen, on, self._options(endpoint, request), max_errors)
 
-        return self._conclude(self._explained(name, sample, {"on": on, **plan, **request}))
+        return self._conclude(
+            self._explained(name, sample, {"on": on, "max_errors": max_errors, **plan, **request})
+        )
 
     def assert_same_audio(
         self, a: Any, b: Any, *, rate: int | None = None, **limits: Any
@@ -134,7 +137,11 @@ class Speech:
         name, source = self._attempt.next_name(), self._required(endpoint or self._endpoint)
 
         def compare() -> Parity:
-            return parity(source, other, **with_session_settings(self._bench, name, source, options))
+            batch = self._bench.settings.get("concurrency", 1)
+            session = {"concurrency": batch} if batch > 1 else {}
+            return parity(
+                source, other, **session | with_session_settings(self._bench, name, source, options)
+            )
 
         found = self._explained(name, compare, CALL_ONLY | options)
         outcome = {"clean": "passed", "fault": "failed"}.get(found.outcome, "skipped")
@@ -146,12 +153,12 @@ class Speech:
         name, source = self._attempt.next_name(), self._required(source or self._endpoint)
 
         def repeat() -> Determinism:
-            return determinism(source, **with_session_settings(self._bench, name, source, options))
+            session: dict[str, Any] = {"on": self._bench.named_rate(None)}
+            return determinism(source, **session | with_session_settings(self._bench, name, source, options))
 
         found = self._explained(name, repeat, CALL_ONLY | options)
-        outcome = (
-            "failed" if not found.repeatable else "passed" if found.repeats or found.restart else "skipped"
-        )
+        is_fault = found.repeatable is False or found.mute
+        outcome = "failed" if is_fault else "passed" if found.repeats or found.restart else "skipped"
         self._settle(name, outcome, found)
         return found
 
@@ -162,6 +169,14 @@ class Speech:
         found: AudioDiff | RunDiff | Parity | Determinism,
         *plotted: AudioDiff | RunDiff,
     ) -> None:
+        if (
+            outcome != "failed"
+            and isinstance(found, Parity | Determinism)
+            and not found.completeness.complete
+        ):
+            reason = f"Too incomplete to gate: {found.completeness.finding}."
+            self._attempt.note_error(name, reason)
+            raise EndpointError(reason)
         self._attempt.note_waveforms(name, outcome, found.summary)
         if outcome == "skipped":
             self._skip(found.summary)
@@ -193,16 +208,20 @@ class Speech:
             raise InputError(f"The endpoint must be a URL as a string, not a {type(url).__name__}.")
         return self._bench.collect_options(url, request)
 
-    def _sample(self, case: Case, gate: Gate, on: str | None, options: CollectOptions) -> GateResult:
+    def _sample(
+        self, case: Case, gate: Gate, on: str | None, options: CollectOptions, max_errors: float | None = None
+    ) -> GateResult:
         bench = self._bench
-        asked = bench.named_rate(on)
+        asked, allowance = bench.named_rate(on), bench.max_errors(max_errors)
         self._required(options.endpoint)
         with Sender(options) as sender:
             bench.require_listeners(case.prompt, case.language, case.pronunciations)
             bench.run.add_case(case)
             extra = self._attempt.extra | {"endpoint": sender.endpoint}
             sampler = Sampler(sender, bench.judge, bench.run, case, bench.seed, options.concurrency, extra)
-            ended = run_gate(sampler.draw, gate, asked or bench.panel.default_rate, options.concurrency)
+            ended = run_gate(
+                sampler.draw, gate, asked or bench.panel.default_rate, options.concurrency, allowance
+            )
         facts = {"on": ended.on, "endpoint": sender.endpoint, "seed": str(bench.seed)}
         self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, **facts)
         return ended

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import pytest
 
 from evalkit.errors import InputError
-from evalkit.options import COLLECTING, ENDPOINT, JUDGING, ON, PLANNING, RATE_LIMITS, REQUESTING
+from evalkit.options import COLLECTING, ENDPOINT, JUDGING, MAX_ERRORS, ON, PLANNING, RATE_LIMITS, REQUESTING
 from evalkit.schema import Option, Options
 from evalkit.spelling import Spelling, as_flags, reword
 
@@ -23,6 +23,7 @@ OPTIONS = Options(
     *JUDGING,
     *REQUESTING,
     ON,
+    MAX_ERRORS,
     *PLANNING,
     *(one.but(help=f"For suite files. {one.help}") for one in (COLLECTING["repeats"], *RATE_LIMITS)),
 )

@@ -41,10 +41,13 @@ def saved_plots(folder: Path, *found: AudioDiff | RunDiff) -> list[str]:
 def with_session_settings(
     bench: Workbench, name: str, source: Any, given: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The call's options over the session's. A run or a function takes none of the session's requests."""
+    """The call's options over the session's. A stored run takes no request options, and a function few."""
     options: dict[str, Any] = {"out": evidence_path(bench, name), "progress": False}
-    if isinstance(source, str) and is_endpoint(source):
-        session = bench.collect_options(source, {})
-        options = PROBING.pick(vars(session)) | options
-        options["seed"] = bench.seed if session.sends_seed else None
-    return options | COLLECTING.without_aliases(given)
+    options["max_errors"] = bench.max_errors(given.get("max_errors"))
+    if is_endpoint(source):
+        taken = PROBING.without("repeats") if isinstance(source, str) else PROBING.only("tags", "timeout_s")
+        options |= taken.pick(bench.settings) | {"seed": bench.seed}
+    options |= COLLECTING.without_aliases(given)
+    if options.get("as_deployed") and "seed" not in given:
+        options.pop("seed", None)
+    return options

@@ -8,7 +8,7 @@ from typing import Any
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import language_code
-from evalkit.options import JUDGING, ON, REQUESTING
+from evalkit.options import JUDGING, MAX_ERRORS, ON, REQUESTING
 from evalkit.records import PanelInfo, Pronunciations, Rate
 from evalkit.spelling import Spelling
 from evalkit.store.run_folder import RunFolder, RunMeta
@@ -54,6 +54,12 @@ class Workbench:
         on = self.settings.get("on") if on is None else on
         ON.check(on)
         return None if on is None else "wrong" if on == "wrong" else "garbled"
+
+    def max_errors(self, given: float | None = None) -> float:
+        """The call's allowance, or else the option's."""
+        allowance: float = self.settings.get("max_errors", MAX_ERRORS.default) if given is None else given
+        MAX_ERRORS.check(allowance)
+        return allowance
 
     def collect_options(self, endpoint: str, given: Mapping[str, Any]) -> CollectOptions:
         """The call's settings, over the session's."""

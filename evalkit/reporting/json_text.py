@@ -22,5 +22,5 @@ def to_data(value: Any) -> Any:
     return value
 
 
-def to_json(value: Any, *, indent: int | None = 2) -> str:
-    return printable_json(json.dumps(to_data(value), indent=indent, ensure_ascii=False, allow_nan=False))
+def to_json(value: Any, *, indent: int | None = 2, ascii_only: bool = False) -> str:
+    return printable_json(json.dumps(to_data(value), indent=indent, ensure_ascii=ascii_only, allow_nan=False))

@@ -7,6 +7,7 @@ from itertools import combinations
 from evalkit.errors import InputError
 from evalkit.records import Rate
 from evalkit.stats.difference import ALPHA, Count, Difference, holm, paired, samples_needed, unpaired
+from evalkit.stats.gates.completeness import Completeness
 from evalkit.stats.rates import wilson
 from evalkit.stats.trials import Tally, Trials, by_verdict, tally
 from evalkit.wording import some_of
@@ -33,6 +34,7 @@ class Arm:
     errors: int = 0
     run: str | None = None
     """The run folder."""
+    completeness: Completeness | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class ArmRow(Tally):
     name: str
     errors: int
     run: str | None
+    completeness: Completeness | None = None
+    """None for a bare count."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,9 @@ def arm_of_count(name: str, failures: int, trials: int) -> Arm:
     return Arm(name, Tally(**vars(wilson(failures, trials))))
 
 
-def arm_of_trials(name: str, trials: Trials, on: Rate, run: str | None = None) -> Arm:
+def arm_of_trials(
+    name: str, trials: Trials, on: Rate, run: str | None = None, completeness: Completeness | None = None
+) -> Arm:
     """A run as an arm. Its interval is for its own cases, since those are what the runs are compared on."""
     count = tally(trials, by_verdict(on))
     bounds = count.these_cases or count
@@ -90,7 +96,7 @@ def arm_of_trials(name: str, trials: Trials, on: Rate, run: str | None = None) -
         Observation(r.sample.case, r.sample.seed, r.judgement.verdict.counts_as(on)) for r in trials.results
     )
     row = Tally(count.failures, count.trials, count.rate, bounds.low, bounds.high)
-    return Arm(name, row, observations, trials.identical_cases, len(trials.errors), run)
+    return Arm(name, row, observations, trials.identical_cases, len(trials.errors), run, completeness)
 
 
 def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[str] = ()) -> Comparison:
@@ -111,7 +117,16 @@ def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[st
     return Comparison(
         p_value=min((pair.adjusted_p_value for pair in pairs), default=None),
         on=on,
-        arms=tuple(ArmRow(**vars(arm.count), name=arm.name, errors=arm.errors, run=arm.run) for arm in arms),
+        arms=tuple(
+            ArmRow(
+                **vars(arm.count),
+                name=arm.name,
+                errors=arm.errors,
+                run=arm.run,
+                completeness=arm.completeness,
+            )
+            for arm in arms
+        ),
         pairs=pairs,
         notes=tuple(dict.fromkeys([*notes, *(note for _, remarks in tested for note in remarks)])),
     )

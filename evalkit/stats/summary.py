@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evalkit.records import ListenerCall, PanelInfo, Rate, Verdict
 from evalkit.stats.corpus import Drift, EditRate
+from evalkit.stats.gates.completeness import Completeness
 from evalkit.stats.gates.limits import LimitCheck
 from evalkit.stats.listeners import ListenerRecord
 from evalkit.stats.retry import Outlook, RetryTest
@@ -59,6 +60,7 @@ class Summary:
     failing: tuple[FailingClip, ...]
     warnings: tuple[str, ...]
     gates: tuple[LimitCheck, ...]
+    completeness: Completeness
     sample_warnings: tuple[Remark, ...] = ()
     """Samples whose audio has a warning, whatever their verdict. Duplicates are among them."""
     reread: int = 0
@@ -72,4 +74,5 @@ class Summary:
 
     @property
     def gates_passed(self) -> bool:
-        return all(gate.passed for gate in self.gates)
+        """Never so for an incomplete run, even if no limit was given."""
+        return self.completeness.complete and all(gate.passed for gate in self.gates)

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evalkit.errors import InputError
+from evalkit.options import Gating
 from evalkit.records import JudgedRun, Rate
 from evalkit.stats.compare import Arm, Comparison, arm_of_count, arm_of_trials, compare_arms
 from evalkit.stats.difference import Count
+from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.trials import select_trials
 from evalkit.wording import judge_identity
 from evalkit.workflows.summary import panel_warnings, trial_warnings
@@ -21,6 +23,7 @@ def compare_sources(
     on: Rate | None = None,
     *,
     mixed_panels: bool = False,
+    max_errors: float = Gating.max_errors,
     **loading: Any,
 ) -> Comparison:
     """Compare counts such as `9/30`, finished results, and run folders, which take `load_results`' options.
@@ -48,7 +51,13 @@ def compare_sources(
             finished = [side for side in sides.values() if isinstance(side, JudgedRun)]
             opened, notes = open_alike(folders, finished, **loading)
         sides |= opened
-    return compare_sides({name: sides[name] for name in named}, on, mixed_panels=mixed_panels, notes=notes)
+    return compare_sides(
+        {name: sides[name] for name in named},
+        on,
+        mixed_panels=mixed_panels,
+        max_errors=max_errors,
+        notes=notes,
+    )
 
 
 def _unique_names(names: Sequence[str]) -> list[str]:
@@ -61,12 +70,15 @@ def compare_sides(
     on: Rate | None = None,
     *,
     mixed_panels: bool = False,
+    max_errors: float = Gating.max_errors,
     notes: Sequence[str] = (),
 ) -> Comparison:
     """Compare on the rate `on`: by default garbled, or wrong if any panel is uncalibrated."""
     runs = {name: side for name, side in sides.items() if isinstance(side, JudgedRun)}
     panels = [run.panel for run in runs.values()]
+    found = {name: check_completeness(run.results, run.plan, max_errors) for name, run in runs.items()}
     notes = [
+        *(f"{name} is incomplete: {one.finding}." for name, one in found.items() if not one.complete),
         *notes,
         *_panel_notes(runs, mixed_panels),
         *(note for panel in panels for note in panel_warnings(panel)),
@@ -80,7 +92,7 @@ def compare_sides(
             arms.append(arm_of_count(name, *side))
             continue
         trials = select_trials(side.results)
-        arms.append(arm_of_trials(name, trials, rate, side.path))
+        arms.append(arm_of_trials(name, trials, rate, side.path, found[name]))
         if not trials.identical_cases:  # those get a note of their own
             notes += [f"In {name}: {warning}" for warning in trial_warnings(trials)]
     return compare_arms(arms, rate if runs else on, notes)

@@ -7,16 +7,20 @@ from math import ceil
 from typing import Literal
 
 from evalkit.errors import EndpointError
+from evalkit.options import Gating
 from evalkit.records import Case, Rate, Result
-from evalkit.stats.gates.limits import obstacles
+from evalkit.stats.gates.completeness import allowed_errors, check_completeness
+from evalkit.stats.gates.limits import same_clips
 from evalkit.stats.gates.planned import FixedGate, Gate
 from evalkit.stats.trials import RunTally, Trials, by_verdict, select_trials, tally
 from evalkit.store.run_folder import RunFolder
+from evalkit.wording import percent
 from evalkit.workflows.collect.job import Sender, sample_seed
 from evalkit.workflows.judge.job import Judge
 
 SPARE_SHARE = 0.1
 FEWEST_SPARES = 2
+"""Duplicates are no trials. This share of a gate's size are replaced, or this many."""
 FIXED_WAVE = 8
 """A fixed gate looks at its results this often, to stop early for a dead server or a wrong answer."""
 
@@ -73,7 +77,13 @@ class Sampler:
         return sorted(judged.results, key=lambda result: result.sample.repeat)
 
 
-def run_gate(draw: Callable[[range], Sequence[Result]], gate: Gate, on: Rate, concurrency: int) -> GateResult:
+def run_gate(
+    draw: Callable[[range], Sequence[Result]],
+    gate: Gate,
+    on: Rate,
+    concurrency: int,
+    max_errors: float = Gating.max_errors,
+) -> GateResult:
     """Read results one by one until there is an ending, so that concurrency cannot change it."""
     wave = concurrency * (ceil(FIXED_WAVE / concurrency) if isinstance(gate, FixedGate) else 1)
     results: list[Result] = []
@@ -82,48 +92,46 @@ def run_gate(draw: Callable[[range], Sequence[Result]], gate: Gate, on: Rate, co
         for result in draw(range(len(results), len(results) + min(wave, lacking))):
             results.append(result)
             trials = select_trials(results)
-            if ending := _interruption(result, trials, gate) or _decision(trials, gate, on):
+            if ending := _interruption(result, trials, gate) or _decision(
+                results, trials, gate, on, max_errors
+            ):
                 wrong, garbled = (tally(trials, by_verdict(rate)) for rate in ("wrong", "garbled"))
                 return GateResult(*ending, on, wrong, garbled, tuple(results))
 
 
 def _interruption(last: Result, trials: Trials, gate: Gate) -> tuple[Ending, str] | None:
-    """Errors and duplicates are no trials, and only a few are replaced."""
-    spares = max(FEWEST_SPARES, ceil(SPARE_SHARE * gate.samples))
     if fault := last.judgement.thinker_fault:
         return "thinker fault", f"the thinker {fault}"
-    if len(trials.errors) > spares:
-        return _errors(trials)
-    if trials.duplicates > spares:
-        reasons = obstacles(trials) or [f"{trials.duplicates} clips repeat an earlier one's seed and audio"]
-        return _unfit(reasons)
+    if trials.duplicates > max(FEWEST_SPARES, ceil(SPARE_SHARE * gate.samples)):
+        return _unfit(trials)
     return None
 
 
-def _decision(trials: Trials, gate: Gate, on: Rate) -> tuple[Ending, str] | None:
+def _decision(
+    results: Sequence[Result], trials: Trials, gate: Gate, on: Rate, max_errors: float
+) -> tuple[Ending, str] | None:
+    """Each error is replaced. A pass waits until the errors are within the allowance of what was sent."""
     decision = gate.decide(result.judgement.verdict.counts_as(on) for result in trials.results)
-    if decision.outcome == "continue":
-        return None
+    errors = len(trials.errors)
+    is_hopeless = errors > allowed_errors(gate.samples + errors, max_errors)
     if isinstance(gate, FixedGate):
-        rule = f"the gate allows {gate.max_failures}"
+        rule, is_lost = f"the gate allows {gate.max_failures}", decision.failures > gate.max_failures
     else:
-        rule = f"the sequential gate stopped there, of at most {gate.samples} samples"
+        rule, is_lost = f"the sequential gate stopped there, of at most {gate.samples} samples", False
     count = f"{decision.failures} of {decision.samples} clips are {on}, and {rule}"
-    if decision.outcome == "fail":
+    if decision.outcome == "fail" or (is_hopeless and is_lost):
         return "failed", count
-    if reasons := obstacles(trials):
-        return _unfit(reasons) if trials.identical_cases else _errors(trials)
-    return "passed", count
+    if is_hopeless:
+        return "error", (
+            f"{errors} of {len(results)} samples are errors, too many for the gate to decide: the allowance "
+            f"is {percent(max_errors)}. The first: {trials.errors[0].judgement.reason}"
+        )
+    if decision.outcome == "continue" or not check_completeness(results, {}, max_errors).complete:
+        return None
+    return _unfit(trials) if trials.identical_cases else ("passed", count)
 
 
-def _errors(trials: Trials) -> tuple[Ending, str]:
-    total = len(trials.errors) + len(trials.results) + trials.duplicates
-    return (
-        "error",
-        f"{len(trials.errors)} of {total} samples are errors, too many for the gate to decide. "
-        f"The first: {trials.errors[0].judgement.reason}",
-    )
-
-
-def _unfit(reasons: Sequence[str]) -> tuple[Ending, str]:
-    return "failed", f"{'; '.join(reasons)}, so no gate passes. Check that seeds vary and reach the talker"
+def _unfit(trials: Trials) -> tuple[Ending, str]:
+    repeated = f"{trials.duplicates} clips repeat an earlier one's seed and audio"
+    reason = same_clips(trials) if trials.identical_cases else repeated
+    return "failed", f"{reason}, so no gate passes. Check that seeds vary and reach the talker"

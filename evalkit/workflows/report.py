@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evalkit.errors import InputError
+from evalkit.options import Gating
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.comparison import comparison_page
 from evalkit.reporting.html.rendering import REPORT_FILE, save_page
@@ -16,18 +17,25 @@ REVIEW_CLIPS = 100
 
 
 def write_report(
-    run: JudgedRun, out: Path | None = None, *, max_mb: float = MAX_MB, review_clips: int = REVIEW_CLIPS
+    run: JudgedRun,
+    out: Path | None = None,
+    *,
+    max_mb: float = MAX_MB,
+    review_clips: int = REVIEW_CLIPS,
+    max_errors: float = Gating.max_errors,
+    headline: str | None = None,
 ) -> Path:
     """Write a run's page, by default to RUN/report.html. It says what it left out to stay within `max_mb`.
 
-    The review mode's random subset has up to `review_clips` clips.
+    The review mode's random subset has up to `review_clips` clips. A `headline` goes above all else.
     """
     if not 0 < max_mb < float("inf"):
         raise InputError(f"A page's size must be a number of MB above 0, not {max_mb:g}.")
     if review_clips < 0:
         raise InputError(f"The random subset needs 0 clips or more, not {review_clips}.")
     page = Path(run.path) / REPORT_FILE if out is None else Path(out)
-    return save_page(report_page(run, summarise(run), page, int(max_mb * 1e6), review_clips), page)
+    summary = summarise(run, max_errors=max_errors)
+    return save_page(report_page(run, summary, page, int(max_mb * 1e6), review_clips, headline), page)
 
 
 def write_comparison_page(comparison: Comparison, out: Path) -> Path:

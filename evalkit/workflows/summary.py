@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+from evalkit.options import Gating
 from evalkit.records import JudgedRun, PanelInfo, Rate, Result, Verdict
 from evalkit.stats.corpus import drift_by_verdict, pool_edits
+from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.gates.limits import check_limit
 from evalkit.stats.listeners import by_listener, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
@@ -14,9 +16,16 @@ from evalkit.wording import count_of, deaf_sentences, self_check_phrase, some_of
 NO_SEED = "The endpoint took no seed: no sample can be reproduced, and runs cannot be paired by seed."
 
 
-def summarise(run: JudgedRun, *, max_wrong: float | None = None, max_garbled: float | None = None) -> Summary:
-    """Count a run, and check it against the limits that are given."""
+def summarise(
+    run: JudgedRun,
+    *,
+    max_wrong: float | None = None,
+    max_garbled: float | None = None,
+    max_errors: float = Gating.max_errors,
+) -> Summary:
+    """Count a run, and check it against its plan and the limits that are given."""
     trials = select_trials(run.results)
+    completeness = check_completeness(run.results, run.plan, max_errors)
     judged = [result.judgement for result in trials.results]
     verdicts = Counter(result.judgement.verdict for result in run.results)
     limits: dict[Rate, float | None] = {"wrong": max_wrong, "garbled": max_garbled}
@@ -53,8 +62,16 @@ def summarise(run: JudgedRun, *, max_wrong: float | None = None, max_garbled: fl
         errors=tuple(Remark(r.sample.id, r.sample.error or r.judgement.reason) for r in trials.errors),
         review=tuple(Remark(r.sample.id, r.judgement.reason) for r in trials.results if r.judgement.review),
         failing=tuple(_failing(r) for r in trials.results if r.judgement.verdict.counts_as("garbled")),
-        warnings=(*panel_warnings(run.panel), *([] if seeded else [NO_SEED]), *trial_warnings(trials)),
-        gates=tuple(check_limit(trials, on, limit) for on, limit in limits.items() if limit is not None),
+        warnings=(
+            *completeness.warnings,
+            *panel_warnings(run.panel),
+            *([] if seeded else [NO_SEED]),
+            *trial_warnings(trials),
+        ),
+        gates=tuple(
+            check_limit(trials, on, limit, completeness) for on, limit in limits.items() if limit is not None
+        ),
+        completeness=completeness,
         sample_warnings=tuple(
             Remark(r.sample.id, " ".join(r.judgement.warnings)) for r in run.results if r.judgement.warnings
         ),

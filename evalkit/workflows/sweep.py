@@ -10,7 +10,7 @@ from typing import Any
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import META_FILE, RunFolder, new_run_path
-from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed, wait_for_health
+from evalkit.workflows.collect.job import CollectedRun, CollectOptions, collect, draw_seed, wait_for_health
 from evalkit.workflows.collect.plan import endpoint_name
 
 
@@ -54,7 +54,7 @@ def plan_sweep(
 
 def collect_sweep(
     suite: str | Path, settings: Sequence[Setting], out: Path | None = None
-) -> dict[str, RunFolder]:
+) -> dict[str, CollectedRun]:
     """Collect each setting into a folder under `out`. The same `out` resumes, with the recorded seed."""
     loaded = load_suite(suite)
     if out is not None and RunFolder.exists(out):
@@ -66,7 +66,7 @@ def collect_sweep(
             wait_for_health(setting.options.endpoint, setting.options.wait_s)
     out = out or new_run_path(f"{loaded.name}-sweep")
     seed = _shared_seed(settings[0].options, out)
-    runs: dict[str, RunFolder] = {}
+    runs = {}
     for setting in settings:
         try:
             runs[setting.name] = collect(

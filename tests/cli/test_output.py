@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from evalkit.cli.flags import Json, LimitFlags, with_flags
 from evalkit.cli.output import tell
-from evalkit.errors import InputError
+from evalkit.errors import EvalkitError
 
 
 def told(run, *options):
@@ -20,7 +20,7 @@ def told(run, *options):
     def command(limits: LimitFlags, as_json: Json = False):
         tell(run, **limits, as_json=as_json)
 
-    return CliRunner().invoke(app, list(options), catch_exceptions=False)
+    return CliRunner().invoke(app, list(options))
 
 
 @pytest.mark.parametrize(
@@ -30,23 +30,28 @@ def told(run, *options):
         (london(), "--max-wrong 0.2", 0),
         (london(), "--max-wrong 0.2 --max-garbled 0.2", 1),
         (london(), "--max-wrong 0", 1),
-        (results("cce"), "--max-wrong 0", 0),
+        (results("cce"), "", 0),
+        (results("cce"), "--max-wrong 0", 3),
+        (results("cce"), "--max-wrong 0 --max-errors 0.4", 0),
+        (results("cwe"), "--max-wrong 0.4", 3),
+        (results("cde"), "--max-wrong 0 --max-garbled 0.3", 1),
         (results("ee"), "", 3),
         (results("ee"), "--max-wrong 0.2", 3),
-        ([], "--max-wrong 0.2", 1),
+        ([], "--max-wrong 0.2", 3),
     ],
 )
 def test_exit_statuses_with_and_without_json(samples, options, status):
-    assert told(run_of(samples), *options.split()).exit_code == status
-    answer = told(run_of(samples), *options.split(), "--json")
-    assert (answer.exit_code, json.loads(answer.stdout)["samples"]) == (status, len(samples))
+    for form in ([], ["--json"]):
+        answer = told(run_of(samples), *options.split(), *form)
+        assert getattr(answer.exception, "exit_status", answer.exit_code) == status
+        assert answer.exception is None or isinstance(answer.exception, SystemExit | EvalkitError)
+    assert json.loads(answer.stdout)["samples"] == len(samples)
 
 
 @pytest.mark.parametrize("limit", ["20", "-0.1", "nan"])
 def test_a_limit_outside_0_to_1_is_bad_usage(limit):
-    with pytest.raises(InputError, match="--max-garbled must be from 0 to 1") as refusal:
-        told(run_of(london()), "--max-garbled", limit)
-    assert refusal.value.exit_status == 2
+    refusal = told(run_of(london()), "--max-garbled", limit).exception
+    assert (refusal.exit_status, "--max-garbled must be from 0 to 1" in str(refusal)) == (2, True)
 
 
 def test_json_never_holds_nan():

@@ -1,6 +1,7 @@
 import pytest
 from judged_runs import result, results
 
+from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.gates.limits import check_limit
 from evalkit.stats.rates import wilson
 from evalkit.stats.trials import by_verdict, select_trials, tally
@@ -11,7 +12,7 @@ def count(samples, rate="wrong"):
 
 
 def gate(samples, limit, on="wrong"):
-    return check_limit(select_trials(samples), on, limit)
+    return check_limit(select_trials(samples), on, limit, check_completeness(samples, {}))
 
 
 def test_each_rate_counts_its_verdicts_and_no_errors():

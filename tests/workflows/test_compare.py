@@ -91,10 +91,12 @@ def test_an_uncalibrated_panel_is_compared_on_the_wrong_rate(calibrated, on, fai
     assert any("uncalibrated" in note for note in comparison.notes) is not calibrated
 
 
-@pytest.mark.parametrize("samples", [results("w" * 30, audio_sha256="x"), results("eee")])
-def test_a_run_that_shows_no_rate_is_in_no_test(samples):
+@pytest.mark.parametrize(
+    ("samples", "notes"), [(results("w" * 30, audio_sha256="x"), 1), (results("eee"), 2)]
+)
+def test_a_run_that_shows_no_rate_is_in_no_test(samples, notes):
     comparison = compare(run_of(samples), run_of(results(THREE)))
-    assert (comparison.p_value, comparison.arms[0].low, len(comparison.notes)) == (None, None, 1)
+    assert (comparison.p_value, comparison.arms[0].low, len(comparison.notes)) == (None, None, notes)
     assert any("Nothing here can be tested" in line.plain for line in comparison_lines(comparison, 100))
 
 

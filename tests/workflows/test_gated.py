@@ -13,14 +13,14 @@ from evalkit.stats.gates.sequential import plan_sequential
 from evalkit.workflows.gated import run_gate
 
 
-def gate_on(stream, gate, on="garbled", concurrency=1):
+def gate_on(stream, gate, on="garbled", concurrency=1, **allowance):
     drawn = []
 
     def draw(repeats):
         drawn.extend(repeats)
         return [stream[repeat] for repeat in repeats]
 
-    return run_gate(draw, gate, on, concurrency), drawn
+    return run_gate(draw, gate, on, concurrency, **allowance), drawn
 
 
 @pytest.mark.parametrize(
@@ -34,27 +34,39 @@ def gate_on(stream, gate, on="garbled", concurrency=1):
         ("ececww", "garbled", "failed", 6),
         ("ececcecccc", "garbled", "error", 6),
         ("eeeeeeee", "garbled", "error", 3),
+        ("wweeee", "garbled", "failed", 5),
     ],
 )
 def test_errors_are_replaced_up_to_a_limit_and_are_excluded_from_rates(letters, on, outcome, read):
-    ended, _ = gate_on(results(letters), FixedGate(4, 1), on)
+    ended, _ = gate_on(results(letters), FixedGate(4, 1), on, max_errors=0.34)
     assert (ended.outcome, len(ended.results)) == (outcome, read)
     assert ended.garbled.trials == read - letters[:read].count("e")
 
 
-def test_a_pass_on_fewer_clips_than_errors_is_an_error():
-    ended, _ = gate_on(results("eec"), FixedGate(1, 0))
-    assert ended.outcome == "error"
-    assert ended.reason.startswith("2 of 3 samples are errors")
+@pytest.mark.parametrize(("errors", "outcome"), [(2, "passed"), (3, "error")])
+def test_by_default_one_sample_in_twenty_may_be_an_error(errors, outcome):
+    ended, _ = gate_on(results("e" * errors + "c" * 40), FixedGate(40, 11))
+    assert ended.outcome == outcome
+    assert ended.reason.startswith("3 of 3 samples are errors") is (outcome == "error")
 
 
-@pytest.mark.parametrize("letters", ["c" * 200, "cw" * 100, "ccceccdccccw" * 20, "w" * 8 + "c" * 200])
+def test_a_sequential_pass_waits_until_its_errors_are_within_the_allowance():
+    gate = plan_sequential(Requirement(0.2, 0.4))
+    early, _ = gate_on(results("c" * 200), gate)
+    assert (early.outcome, len(early.results) < 20) == ("passed", True)
+    for concurrency in (1, 7):
+        late, _ = gate_on(results("ee" + "c" * 200), gate, concurrency=concurrency)
+        assert (late.outcome, late.reason, len(late.results)) == ("passed", early.reason, 40)
+
+
+@pytest.mark.parametrize("letters", ["c" * 200, "cw" * 100, "ccceccdccccw" + "c" * 200, "w" * 8 + "c" * 200])
 def test_concurrency_does_not_change_a_sequential_decision(letters):
     gate = plan_sequential(Requirement(0.2, 0.4))
     wanted = gate.decide(letter != "c" for letter in letters.replace("e", ""))
     for concurrency in (1, 5, 16):
         ended, drawn = gate_on(results(letters), gate, concurrency=concurrency)
-        assert (ended.outcome, ended.garbled.trials) == (f"{wanted.outcome}ed", wanted.samples)
+        assert ended.outcome == f"{wanted.outcome}ed"
+        assert ended.reason.startswith(f"{wanted.failures} of {wanted.samples} clips")
         assert len(drawn) < len(ended.results) + concurrency
 
 

@@ -24,6 +24,7 @@ def sweep(
     ],
     collecting: Annotated[flags.Values, MEASURING.without("voice", "talker_temperature")],
     judging: flags.JudgingFlags,
+    max_errors: flags.MaxErrors,
     voices: Annotated[list[str] | None, _axis("--voice", "NAME", "A speaker.")] = None,
     temperatures: Annotated[list[float] | None, _axis("--talker-temperature", "T", "A temperature.")] = None,
     out: Annotated[
@@ -34,9 +35,9 @@ def sweep(
     as_json: flags.Json = False,
 ) -> None:
     """Run one suite over talker temperatures, voices or endpoints, and compare them in one table."""
-    from evalkit.reporting.json_text import to_json
     from evalkit.workflows.collect.job import CollectOptions
     from evalkit.workflows.compare import compare_sides
+    from evalkit.workflows.planned import check_collected
     from evalkit.workflows.sweep import collect_sweep, plan_sweep
 
     with output.printing_aside():
@@ -45,15 +46,21 @@ def sweep(
         judge = None if no_judge else make_judge(judging)
         folders = collect_sweep(suite, settings, out)
     paths = {name: str(folder.path) for name, folder in folders.items()}
+    notes = [folder.note for folder in folders.values() if folder.note]
     if judge is not None:
         runs = {name: judge_collected(judge, folder) for name, folder in folders.items()}
-        tell_comparison(compare_sides(runs, on), as_json=as_json)
+        tell_comparison(compare_sides(runs, on, max_errors=max_errors, notes=notes), as_json=as_json)
         if not as_json:
-            output.emit(f"\nThe runs are in {next(iter(folders.values())).path.parent}.\n")
-    elif as_json:
-        output.emit(to_json({"runs": paths}) + "\n")
+            output.say(f"\nThe runs are in {next(iter(folders.values())).path.parent}.")
     else:
-        output.emit(f"Judge each run, then: evalkit compare {shlex.join(paths.values())}\n")
+        for name, folder in folders.items():
+            notes += [f"In {name}: {warning}" for warning in check_collected(folder, max_errors).warnings]
+        if as_json:
+            output.emit_json({"runs": paths, "notes": notes})
+        else:
+            output.say(
+                "\n".join([*notes, f"Judge each run, then: evalkit compare {shlex.join(paths.values())}"])
+            )
     errors = [sample.error for folder in folders.values() for sample in folder.samples()]
     if all(errors):
         raise EndpointError(f"Every request of the sweep failed. The first: {errors[0]}")

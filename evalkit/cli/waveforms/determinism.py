@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.flags import Json, On, Values
-from evalkit.cli.output import printing_aside
-from evalkit.cli.waveforms.parity import Out, split_sources, tell_findings
+from evalkit.cli.flags import Json, MaxErrors, On, Values
+from evalkit.cli.output import GATE_FAILED_STATUS, printing_aside
+from evalkit.cli.waveforms.parity import Out, exit_as_gate, split_sources, tell_findings
 from evalkit.errors import InputError
 from evalkit.options import CALLING, PROBING
 
@@ -25,17 +25,20 @@ ReplayTo = Annotated[
     str | None,
     typer.Option(metavar="SAMPLE_ID", help="Send the run's requests up to this one, and check its hash."),
 ]
+Require = Annotated[bool, typer.Option("--require", help="Exit 1 for a fault or an inconclusive result.")]
 Probing = Annotated[Values, PROBING.but("repeats", help="Seeds per case, each sent twice. By default 3.")]
 
 
 def determinism(
     collecting: Probing,
     calling: Annotated[Values, CALLING],
+    max_errors: MaxErrors,
     sources: Sources = None,
     endpoint: Endpoint = None,
     replay: ReplayTo = None,
     on: On = None,
     out: Out = None,
+    require: Require = False,
     as_json: Json = False,
 ) -> None:
     """Find whether the audio is fixed by the seed, by the order of requests, or by nothing."""
@@ -45,9 +48,17 @@ def determinism(
     with printing_aside():
         if replay is None:
             suite, first, after = split_sources(sources, [endpoint] if endpoint else None)
-            found = workflow.determinism(first, after, suite=suite, on=on, out=out, **calling, **collecting)
+            found = workflow.determinism(
+                first, after, suite=suite, on=on, out=out, max_errors=max_errors, **calling, **collecting
+            )
         elif endpoint and sources and len(sources) == 1:
             found = workflow.replay(sources[0], replay, endpoint, out=out, rate=calling["rate"], **collecting)
         else:
             raise InputError("A replay needs one run and a server: RUN --replay SAMPLE_ID --endpoint URL.")
     tell_findings(found, as_json=as_json)
+    if not require:
+        return
+    if isinstance(found, workflow.Determinism):
+        exit_as_gate(found, require=True)
+    elif not (found.matched and found.replayed_sha256):
+        raise typer.Exit(GATE_FAILED_STATUS)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evalkit.cli.flags import Json, Values
-from evalkit.cli.output import GATE_FAILED_STATUS, emit, say, show
+from evalkit.cli.output import GATE_FAILED_STATUS, emit_json, say, show
 from evalkit.options import DIFF_LIMITS
 
 Limits = Annotated[Values, DIFF_LIMITS]
@@ -21,12 +21,11 @@ def diff(
     as_json: Json = False,
 ) -> None:
     """Compare two waveforms, or two runs paired by case and seed. Exit 1 if they differ beyond the limits."""
-    from evalkit.reporting.json_text import to_json
     from evalkit.waveforms.diff import check as workflow
 
     found = workflow.diff(a, b, **limits)
     if as_json:
-        emit(to_json(found.to_dict()) + "\n")
+        emit_json(found.to_dict())
     else:
         show(lambda width: workflow.lines_of(found, width))
     if html is not None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli.flags import Json, Values
-from evalkit.cli.output import GATE_FAILED_STATUS, emit, printing_aside, say, show
+from evalkit.cli.flags import Json, MaxErrors, Values
+from evalkit.cli.output import GATE_FAILED_STATUS, emit_json, printing_aside, require_complete, say, show
 from evalkit.cli.waveforms.diff import Html, Limits
 from evalkit.errors import InputError
 from evalkit.options import PAIRING, PROBING
@@ -32,9 +32,13 @@ def parity(
     pairing: Annotated[Values, PAIRING],
     collecting: Annotated[Values, PROBING],
     limits: Limits,
+    max_errors: MaxErrors,
     sources: Sources = None,
     endpoint: Endpoints = None,
     out: Out = None,
+    require: Annotated[
+        bool, typer.Option("--require", help="Exit 1 for an inconclusive result too.")
+    ] = False,
     html: Html = None,
     as_json: Json = False,
 ) -> None:
@@ -42,14 +46,27 @@ def parity(
     from evalkit.waveforms.parity import check as workflow
 
     suite, first, second = split_sources(sources, endpoint)
+    if html is not None:
+        from evalkit.reporting.html.rendering import require_writable
+
+        require_writable(html)
     with printing_aside():
-        found = workflow.parity(first, second, suite=suite, out=out, **pairing, **limits, **collecting)
+        found = workflow.parity(
+            first, second, suite=suite, out=out, max_errors=max_errors, **pairing, **limits, **collecting
+        )
     tell_findings(found, as_json=as_json)
     if html is not None and found.checks:
         from evalkit.waveforms.diff.page import write_diff_page
 
         say(f"Wrote {write_diff_page(found.diff, html)}", err=True)
-    if not found.passed:
+    exit_as_gate(found, require=require)
+
+
+def exit_as_gate(found: "Parity | Determinism", *, require: bool) -> None:
+    """A fault stands, however many samples are lost."""
+    if found.outcome != "fault":
+        require_complete(found.completeness)
+    if found.outcome == "fault" or (require and found.outcome == "inconclusive"):
         raise typer.Exit(GATE_FAILED_STATUS)
 
 
@@ -69,9 +86,8 @@ def split_sources(
 
 def tell_findings(found: "Parity | Determinism | Replay", *, as_json: bool) -> None:
     from evalkit.reporting.findings import findings_lines
-    from evalkit.reporting.json_text import to_json
 
     if as_json:
-        emit(to_json(found.to_dict()) + "\n")
+        emit_json(found.to_dict())
     else:
         show(lambda width: findings_lines(found, width))

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -28,9 +29,17 @@ def render(template: str, **values: Any) -> Markup:
     return Markup(text.encode("utf-8", "backslashreplace").decode())
 
 
-def save_page(page: str, out: Path) -> Path:
+def require_writable(out: Path) -> None:
+    """For a command to ask before long work, too."""
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name a file, such as {out / REPORT_FILE}.")
+    nearest = next(parent for parent in out.absolute().parents if parent.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write {out}: {nearest} is not a writable folder. Choose another place.")
+
+
+def save_page(page: str, out: Path) -> Path:
+    require_writable(out)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(out, page.encode())

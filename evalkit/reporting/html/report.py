@@ -20,10 +20,20 @@ REVIEW_BYTES_PER_CLIP = 120
 NOTES_BYTES = 2_000
 
 
-def report_page(run: JudgedRun, summary: Summary, page: Path, max_bytes: int, review_clips: int) -> str:
+def report_page(
+    run: JudgedRun,
+    summary: Summary,
+    page: Path,
+    max_bytes: int,
+    review_clips: int,
+    headline: str | None = None,
+) -> str:
     """`page` is where it will be saved, so that it can point at audio that it has no room for."""
     origin = Origin.at(Path(run.path))
-    values = _above_the_clips(run, summary, origin.folder.meta) | {"max_bytes": max_bytes}
+    values = _above_the_clips(run, summary, origin.folder.meta) | {
+        "max_bytes": max_bytes,
+        "headline": headline,
+    }
     frame = render("report", **values, **_clips(run, Packed((), (), True)))
     reviewable = min(review_clips, len(run.results)) + len(summary.review)
     longest_id = max((len(ascii(result.sample.id)) for result in run.results), default=0)

@@ -11,6 +11,8 @@ from evalkit.stats.difference import ALPHA, Difference
 from evalkit.wording import NOTHING, count_of, percent, span
 
 LISTED_CASES = 5
+LISTED_PAIRS = 10
+"""Those of five sides. With more, only pairs with the base and pairs that differ are spelt out."""
 TEST_NAMES = {"fisher": "Fisher's exact test", "mcnemar": "McNemar's exact test, paired by case and seed"}
 
 
@@ -34,18 +36,24 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
 
 
 def comparison_lines(comparison: Comparison, width: int) -> list[Text]:
-    """The table, each row against the first testable one; then those pairs, and others that differ."""
-    first = _first_tested(comparison)
+    """The table, each row against the first testable one, and then the pairs."""
+    first, pairs = _first_tested(comparison), comparison.pairs
     lines = _arms(comparison, numbered=False)
     if any(line.cell_len > width for line in lines):
         lines = _arms(comparison, numbered=True)
-    for pair in comparison.pairs:
-        if pair.a == first or pair.different or any(case.adjusted_p_value < ALPHA for case in pair.cases):
-            lines += [Text(), *_pair(pair, len(comparison.pairs), width)]
-    if not comparison.pairs:
+    shown = [pair for pair in pairs if len(pairs) <= LISTED_PAIRS or pair.a == first or _differs(pair)]
+    for pair in shown:
+        lines += [Text(), *_pair(pair, len(pairs), width)]
+    if rest := len(pairs) - len(shown):
+        lines += [Text(), plain(f"{count_of(rest, 'more pair')} cannot be told apart: --json lists all.")]
+    if not pairs:
         lines += [Text(), plain("Nothing here can be tested.", "bold")]
     notes = [line for note in comparison.notes for line in paragraph("Note", note, width)]
     return [*lines, Text(), *notes] if notes else lines
+
+
+def _differs(pair: Pair) -> bool:
+    return pair.different or any(case.adjusted_p_value < ALPHA for case in pair.cases)
 
 
 def _first_tested(comparison: Comparison) -> str | None:

@@ -52,7 +52,8 @@ def summary_lines(summary: Summary, width: int) -> list[Text]:
 def _heading(summary: Summary, width: int) -> list[Text]:
     cases = summary.wrong.cases
     verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in summary.verdicts.items() if count)
-    samples = f"{summary.samples:,}" + (f" in {count_of(len(cases), 'case')}" if cases else "")
+    planned = f" of {summary.completeness.planned:,} planned" * bool(summary.completeness.missing)
+    samples = f"{summary.samples:,}{planned}" + (f" in {count_of(len(cases), 'case')}" if cases else "")
     reread = f"; {reread_phrase(summary.reread)}" if summary.reread else ""
     lines = labelled("Run", [plain(summary.run)])
     lines += paragraph("Panel", f"{panel_phrase(summary.panel)}{reread}", width)
@@ -165,7 +166,7 @@ def _ci_judge(summary: Summary, width: int) -> list[Text]:
         return []
     count = record.reported
     text = f"would report {count.failures}/{count.trials} = {percent(count.rate)}"
-    text += "" if summary.panel.ci_exact else " (an estimate)"
+    text += f" by the {summary.panel.ci_rule} rule" + " (an estimate)" * (not summary.panel.ci_exact)
     if count.failures:
         wrong, degraded, correct = record.failures_by_verdict
         text += f": {wrong} wrong, {degraded} degraded, {correct} judge error"
@@ -214,9 +215,13 @@ def _retry(summary: Summary, width: int) -> list[Text]:
         return []
     text = f"a {test.concurrent}-concurrent, {test.attempts}-attempt test passes "
     text += f"{_odds(summary.retry[on])} of nights at the {on} rate"
+    quota = summary.retry[on].quota
+    newer = f"{quota.min_passes} of {quota.requests} without retries passes {percent(quota.test_pass)}"
+    newer += f" ({span(*quota.interval)})" if quota.interval else ""
     if ci := summary.retry.get(CI_JUDGE):
         text += f", and {_odds(ci)} under the CI judge"
-    return paragraph("Retries", text, width)
+        newer += f", and {percent(ci.quota.test_pass)} under the CI judge"
+    return paragraph("Retries", text, width) + paragraph("", newer, width)
 
 
 def _odds(outlook: Outlook) -> str:
@@ -230,7 +235,10 @@ def _gates(summary: Summary, width: int) -> list[Text]:
     lines = []
     for gate in summary.gates:
         text = f"{gate.on} rate at most {gate.limit * 100:g}%"
-        text += f": {'; '.join(gate.reasons)}" if gate.reasons else ""
         label, style = ("PASSED", "bold green") if gate.passed else ("FAILED", "bold red")
+        if not gate.decided:
+            label, text = "NO PASS", f"{text}: the run is too incomplete to gate"
+        elif gate.reasons:
+            text += f": {'; '.join(gate.reasons)}"
         lines += paragraph(label, text, width, style)
     return lines

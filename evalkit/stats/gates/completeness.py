@@ -5,10 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from math import floor
+from textwrap import shorten
 
 from evalkit.options import MAX_ERRORS
 from evalkit.records import Result, Verdict
 from evalkit.wording import percent, some_of
+
+QUOTED = 160
+"""How many characters of an error a reason quotes."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,11 @@ class Completeness:
     def finding(self) -> str:
         """The reasons, joined. Empty for a complete run."""
         return "; ".join(self.reasons)
+
+    @property
+    def warnings(self) -> list[str]:
+        """The finding as a sentence, if there is one."""
+        return [] if self.complete else [f"The run is incomplete: {self.finding}."]
 
 
 def allowed_errors(planned: int, max_errors: float) -> int:
@@ -58,13 +67,18 @@ def check_samples(
     reasons = []
     if missing + len(causes) > allowed_errors(planned, max_errors):
         lost = _lost(missing, len(causes), planned)
-        first = f" (the first error: {causes[0].rstrip('.')})" if causes else ""
+        first = f" (the first error: {shorten(causes[0], QUOTED).rstrip('.')})" if causes else ""
         reasons.append(f"{lost}, over the allowance of {percent(max_errors)}{first}")
     if not usable and not reasons:
         reasons.append("there is nothing to count")
     elif usable and empty:
         reasons.append(f"there is no usable sample of {some_of(empty)}")
     return Completeness(planned, usable, len(causes), missing, max_errors, empty, not reasons, tuple(reasons))
+
+
+def least_complete(found: Iterable[Completeness]) -> Completeness:
+    """Of several runs that make up one result, the one that speaks for it."""
+    return max(found, key=lambda one: (not one.complete, one.errors + one.missing))
 
 
 def _error_of(result: Result) -> str | None:

@@ -10,12 +10,23 @@ from typing import Any, Unpack
 
 from evalkit.endpoints.function import Speak
 from evalkit.endpoints.loading import names_function
-from evalkit.errors import InputError
+from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
-from evalkit.options import CALLING, COLLECTING, ON, PROGRESS, Calling, Collecting, DeterminismKeywords
+from evalkit.options import (
+    CALLING,
+    COLLECTING,
+    MAX_ERRORS,
+    ON,
+    PROGRESS,
+    Calling,
+    Collecting,
+    DeterminismKeywords,
+    Gating,
+)
 from evalkit.records import Case, Rate
 from evalkit.reporting.findings import COMMAND
 from evalkit.spelling import takes
+from evalkit.stats.gates.completeness import least_complete
 from evalkit.store.run_folder import RunFolder, new_run_path
 from evalkit.waveforms.determinism.evidence import across, agreement, repeats_in, reseeds_in, shared_failures
 from evalkit.waveforms.determinism.findings import Determinism
@@ -30,13 +41,16 @@ from evalkit.waveforms.runs import (
     Location,
     Source,
     answered,
+    is_mute,
     order_notes,
     require_as_recorded,
     require_new,
     resolve,
+    shared_plan,
 )
 from evalkit.wording import count_of
 from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed
+from evalkit.workflows.planned import check_collected
 
 __all__ = ["Determinism", "Replay", "determinism", "replay"]
 
@@ -44,7 +58,7 @@ REPEATS = 3
 FIXED_INPUT = Suite("fixed-input", (Case("fixed-input", "a fixed input"),))
 
 
-@takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *CALLING, ON)
+@takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *CALLING, ON, MAX_ERRORS)
 def determinism(
     source: Source,
     after: Source | None = None,
@@ -54,6 +68,7 @@ def determinism(
     rate: int = Calling.rate,
     on: Rate | None = None,
     out: Location | None = None,
+    max_errors: float = Gating.max_errors,
     **collecting: Unpack[DeterminismKeywords],
 ) -> Determinism:
     """Find what fixes the audio, as `evalkit determinism` does.
@@ -66,11 +81,11 @@ def determinism(
     if isinstance(first, RunFolder):
         require_as_recorded(collecting, suite)
         if second is None:
-            return _conclude([first], [])
+            return _conclude([first], [], max_errors)
         if not isinstance(second, RunFolder):
             options = CollectOptions(as_talker(second, rate), **Collecting.options().pick(collecting))
             second = _replay_all(first, options, out)
-        return _compare_restart(first, second, on)
+        return _compare_restart(first, second, on, max_errors)
     if second is not None:
         raise InputError(
             "Give one endpoint, or the earlier run first. To compare two endpoints, use evalkit parity."
@@ -81,8 +96,8 @@ def determinism(
         collecting["seed"] = draw_seed()
     probe = partial(_probe, first, _suite(suite, first), rate, collecting)
     if isinstance(first, str) and not names_function(first):
-        return _conclude([probe(None if out is None else Path(out))], [])
-    return _across_processes(probe, processes, out)
+        return _conclude([probe(None if out is None else Path(out))], [], max_errors)
+    return _across_processes(probe, processes, out, max_errors)
 
 
 def _suite(suite: Suite | Location | None, endpoint: str | Speak) -> Suite:
@@ -119,7 +134,7 @@ def _replay_all(before: RunFolder, options: CollectOptions, out: Location | None
 
 
 def _across_processes(
-    probe: Callable[[Path], RunFolder], processes: int, out: Location | None
+    probe: Callable[[Path], RunFolder], processes: int, out: Location | None, max_errors: float
 ) -> Determinism:
     folder = new_run_path("determinism") if out is None else Path(out)
     paths = [folder / "here", *(folder / f"fresh-{number + 1}" for number in range(processes))]
@@ -133,26 +148,29 @@ def _across_processes(
     # This process is not fresh, which matters where a call depends on the calls before it.
     here = agreement(repeats_in(runs[:1]))
     comparable = runs if here and not (here.same_take or here.different) else runs[1:]
-    return _conclude(runs, list(pairwise(comparable)))
+    return _conclude(runs, list(pairwise(comparable)), max_errors)
 
 
-def _compare_restart(before: RunFolder, after: RunFolder, on: Rate | None) -> Determinism:
+def _compare_restart(before: RunFolder, after: RunFolder, on: Rate | None, max_errors: float) -> Determinism:
     if before.path.samefile(after.path):
         raise InputError(f"Both runs are {before.path}. Give one from before a restart, and one from after.")
-    found = _conclude([before, after], [(before, after)])
+    found = _conclude([before, after], [(before, after)], max_errors)
     failures, notes = shared_failures(before, after, on)
     if found.restart and found.restart.different:
         notes = [*_parting_notes(before, after, found.restart.leading), *notes]
     return replace(found, failures=failures, notes=(*found.notes, *notes))
 
 
-def _conclude(runs: Sequence[RunFolder], restarts: Sequence[tuple[RunFolder, RunFolder]]) -> Determinism:
+def _conclude(
+    runs: Sequence[RunFolder], restarts: Sequence[tuple[RunFolder, RunFolder]], max_errors: float
+) -> Determinism:
     samples, settings = answered(runs[0]), runs[0].meta.settings
     if any(sample.request is None for sample in samples):
         raise InputError(
             f"{runs[0].path} holds imported audio, and no requests. Compare it with evalkit diff."
         )
     is_greedy = settings.get("stages", {}).get("talker", {}).get("temperature") == 0
+    plan = shared_plan(runs)
     found = Determinism(
         restart=agreement([couple for before, after in restarts for couple in across(before, after)]),
         repeats=agreement(repeats_in(runs)),
@@ -161,8 +179,14 @@ def _conclude(runs: Sequence[RunFolder], restarts: Sequence[tuple[RunFolder, Run
         failures=None,
         runs=tuple(run.path for run in runs),
         notes=("At a talker temperature of 0, a seed has nothing to decide.",) * is_greedy,
+        completeness=least_complete(check_collected(run, max_errors, plan) for run in runs),
+        mute=sum(is_mute(run, sample) for run in runs for sample in run.samples()),
     )
-    if found.restart is None and found.retry_rerolls is None:
+    if found.fixed_by == "unknown" and not found.mute:
+        if not found.completeness.complete:
+            raise EndpointError(
+                f"No request of {runs[0].path} gave audio twice: {found.completeness.finding}."
+            )
         raise InputError(
             f"{runs[0].path} has no audio for one request twice. Add a second run, or an endpoint."
         )

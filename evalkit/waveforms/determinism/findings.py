@@ -7,11 +7,14 @@ from typing import Any, Literal
 
 from evalkit.reporting.findings import Findings
 from evalkit.reporting.json_text import to_data
+from evalkit.stats.gates.completeness import Completeness
 from evalkit.waveforms.determinism.evidence import Agreement, SharedFailures
-from evalkit.waveforms.runs import NOISE_MARGIN
-from evalkit.wording import some_of
+from evalkit.waveforms.runs import NO_AUDIO, NOISE_MARGIN
+from evalkit.wording import count_of, some_of
 
-FixedBy = Literal["seed", "input", "process", "order", "nothing", "seed or order", "order or nothing"]
+FixedBy = Literal[
+    "seed", "input", "process", "order", "nothing", "seed or order", "order or nothing", "unknown"
+]
 
 SHOWN_INDICES = 30
 NOISE = "run-to-run noise"
@@ -24,6 +27,7 @@ SENTENCES: dict[FixedBy, str] = {
     "nothing": "is random: neither the seed nor the order of requests determines it",
     "seed or order": "is determined either by the seed or by the order of requests",
     "order or nothing": "is not determined by the seed: it depends on the order of requests, or is random",
+    "unknown": "could not be compared, since no request gave any twice",
 }
 DIAGNOSES: dict[FixedBy, str] = {
     "process": "audio fixed by process",
@@ -48,11 +52,24 @@ class Determinism(Findings):
     failures: SharedFailures | None
     runs: tuple[Path, ...]
     notes: tuple[str, ...]
+    completeness: Completeness
+    """Of the least complete run."""
+    mute: int = 0
+    """Replies with no audio, or with nothing but zeros."""
+
+    @property
+    def outcome(self) -> Literal["clean", "fault", "inconclusive"]:
+        if self.diagnoses or self.repeatable is False:
+            return "fault"
+        is_shown = self.repeatable and (self.repeats or self.restart) and self.fixed_by in ("seed", "input")
+        return "clean" if is_shown else "inconclusive"
 
     @property
     def fixed_by(self) -> FixedBy:
         """What determines the audio, apart from noise. `repeatable` says whether samples are equal."""
         restart, rerolls = self.restart, self.retry_rerolls
+        if restart is None and rerolls is None:
+            return "unknown"
         if rerolls is False:
             if restart and restart.different:
                 return "process"
@@ -63,9 +80,14 @@ class Determinism(Findings):
         return "nothing" if restart and not restart.leading else "order or nothing"
 
     @property
-    def repeatable(self) -> bool:
-        """Every request that was sent again, in one process or in another, gave equal samples."""
-        return not any(found and found.same_take + found.different for found in (self.repeats, self.restart))
+    def repeatable(self) -> bool | None:
+        """Whether every request that was sent again, in one process or in another, gave equal samples.
+
+        None if none differed, but the run is incomplete or some replies had no audio.
+        """
+        if any(found and found.same_take + found.different for found in (self.repeats, self.restart)):
+            return False
+        return True if self.completeness.complete and not self.mute else None
 
     @property
     def retry_rerolls(self) -> bool | None:
@@ -85,7 +107,7 @@ class Determinism(Findings):
         names = [DIAGNOSES[self.fixed_by]] if self.fixed_by in DIAGNOSES else []
         if self.seeded and self._seeds_do_nothing:
             names.append(SEEDS_IGNORED)
-        return (*names, NOISE) if self._noise is not None else tuple(names)
+        return (*names, *[NOISE] * (self._noise is not None), *[NO_AUDIO] * bool(self.mute))
 
     @property
     def summary(self) -> str:
@@ -99,7 +121,15 @@ class Determinism(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        names = ("summary", "fixed_by", "repeatable", "retry_rerolls", "new_seed_rerolls", "diagnoses")
+        names = (
+            "summary",
+            "fixed_by",
+            "repeatable",
+            "retry_rerolls",
+            "new_seed_rerolls",
+            "diagnoses",
+            "outcome",
+        )
         found = {name: getattr(self, name) for name in names} | vars(self)
         return dict(to_data(found | {"runs": [*map(str, self.runs)]}))
 
@@ -116,6 +146,9 @@ class Determinism(Findings):
         return (self.reseeds.relative_l2 or 0.0) <= NOISE_MARGIN * (self._noise or 0.0)
 
     def _paragraphs(self) -> Iterator[tuple[str, str]]:
+        yield from (("WARNING", warning) for warning in self.completeness.warnings)
+        if self.mute:
+            yield "FAULT", f"{count_of(self.mute, 'request')} gave no audio."
         for label, what, found in (
             ("repeat", "The same request again", self.repeats),
             ("reseed", "Another seed", self.reseeds),

@@ -163,6 +163,8 @@ def lines_of(found: AudioDiff | RunDiff, width: int) -> list["Text"]:
 
 
 def _diff_waveforms(a: Waveform, b: Waveform, limits: DiffLimits) -> AudioDiff:
+    if not len(a.frames) and not len(b.frames):
+        raise InputError("Both clips are empty, so there is nothing to compare. Check what produced them.")
     return AudioDiff(**vars(compare(a, b, limits)))
 
 

@@ -1,6 +1,6 @@
 """The same seeded requests sent two ways, and the difference between the waveforms that come back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Unpack
@@ -11,17 +11,20 @@ from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.options import (
     COLLECTING,
     DIFF_LIMITS,
+    MAX_ERRORS,
     PAIRING,
     PROGRESS,
     Collecting,
     DiffLimits,
+    Gating,
     Pairing,
     ParityKeywords,
 )
 from evalkit.spelling import takes
+from evalkit.stats.gates.completeness import least_complete
 from evalkit.store.run_folder import RunFolder, new_run_path
 from evalkit.waveforms.diff.check import RunDiff
-from evalkit.waveforms.parity.findings import DISTORTION, Parity, compare_runs, with_controls
+from evalkit.waveforms.parity.findings import DISTORTION, Check, Parity, compare_runs, with_controls
 from evalkit.waveforms.runs import (
     Location,
     Source,
@@ -32,6 +35,7 @@ from evalkit.waveforms.runs import (
 )
 from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed, wait_for_health
 from evalkit.workflows.collect.plan import plan_requests
+from evalkit.workflows.planned import check_collected
 
 __all__ = ["Parity", "parity"]
 
@@ -40,7 +44,7 @@ Ways = dict[str, CollectOptions]
 """The two sides of a check, the reference first, by the names of their folders."""
 
 
-@takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *PAIRING, *DIFF_LIMITS)
+@takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *PAIRING, *DIFF_LIMITS, MAX_ERRORS)
 def parity(
     a: Source,
     b: Source | None = None,
@@ -55,6 +59,7 @@ def parity(
     max_slips: int = DiffLimits.max_slips,
     max_length_delta: int = DiffLimits.max_length_delta,
     identical: bool = DiffLimits.identical,
+    max_errors: float = Gating.max_errors,
     **collecting: Unpack[ParityKeywords],
 ) -> Parity:
     """Compare two endpoints, two stored runs, or one endpoint with itself, as `evalkit parity` does.
@@ -69,17 +74,22 @@ def parity(
     _require_sense(runs, endpoints, check, side)
     if runs:
         require_as_recorded(collecting, suite)
-        return Parity((compare_runs(runs[0], runs[1], limits),), tuple(run.path for run in runs))
+        return _parity_of([compare_runs(runs[0], runs[1], limits, max_errors)], runs)
     suite = suite if isinstance(suite, Suite) else load_suite(str(suite or "seams"))
     asked = Collecting.options().pick(collecting)
     # A retry would be an extra request, which changes all later audio on some servers.
     serial = [CollectOptions(endpoint, retries=0, **asked) for endpoint in endpoints]
     if side is None:
-        return _all_sides(suite, _plan(serial, check, concurrency), out, limits)
+        return _all_sides(suite, _plan(serial, check, concurrency), out, limits, max_errors)
     if out is None:
         raise InputError("--side needs --out: the folder that holds both sides.")
     ways = [*_plan(serial, check, concurrency)[0].values()] if check else serial * 2
-    return _one_side(suite, ways[SIDES.index(side)], Path(out), side, limits)
+    return _one_side(suite, ways[SIDES.index(side)], Path(out), side, limits, max_errors)
+
+
+def _parity_of(checks: Sequence[Check], runs: Iterable[RunFolder]) -> Parity:
+    completeness = least_complete(check.completeness for check in checks)
+    return Parity(tuple(checks), tuple(run.path for run in runs), completeness)
 
 
 def _require_sense(
@@ -95,6 +105,11 @@ def _require_sense(
 
 def _plan(serial: Sequence[CollectOptions], check: str | None, concurrency: int) -> list[Ways]:
     if len(serial) == 2:
+        if serial[0].sends_seed != serial[1].sends_seed:
+            raise InputError(
+                f"Only side {'A' if serial[0].sends_seed else 'B'} takes a seed, so the two cannot be "
+                "sent the same requests. Give both talkers a `seed` parameter, or neither. Nothing was sent."
+            )
         return [dict(zip(SIDES, serial, strict=True))]
     alone = serial[0]
     can_vary_stream = alone.stream and alone.function is None and not alone.abilities.streams_only
@@ -109,7 +124,9 @@ def _plan(serial: Sequence[CollectOptions], check: str | None, concurrency: int)
     return plans
 
 
-def _all_sides(suite: Suite, plans: Sequence[Ways], out: Location | None, limits: DiffLimits) -> Parity:
+def _all_sides(
+    suite: Suite, plans: Sequence[Ways], out: Location | None, limits: DiffLimits, max_errors: float
+) -> Parity:
     ways = {name: options for plan in plans for name, options in plan.items()}
     for options in ways.values():
         wait_for_health(options.endpoint, options.wait_s)
@@ -125,27 +142,34 @@ def _all_sides(suite: Suite, plans: Sequence[Ways], out: Location | None, limits
     def controls(plan: Mapping[str, CollectOptions]) -> list[RunDiff]:
         """Each serial side against itself."""
         serial = [name for name, options in plan.items() if options.concurrency == 1]
-        return [compare_runs(runs[name], run_of(f"{name}-again", plan[name]), limits).diff for name in serial]
+        return [
+            compare_runs(runs[name], run_of(f"{name}-again", plan[name]), limits, max_errors).diff
+            for name in serial
+        ]
 
     checks = []
     for plan in plans:
         first, second = (run_of(name, options) for name, options in plan.items())
-        found = compare_runs(first, second, limits)
+        found = compare_runs(first, second, limits, max_errors)
         checks.append(with_controls(found, controls(plan)) if DISTORTION in found.findings else found)
-    return Parity(tuple(checks), tuple(run.path for run in runs.values()))
+    return _parity_of(checks, runs.values())
 
 
-def _one_side(suite: Suite, options: CollectOptions, folder: Path, side: str, limits: DiffLimits) -> Parity:
+def _one_side(
+    suite: Suite, options: CollectOptions, folder: Path, side: str, limits: DiffLimits, max_errors: float
+) -> Parity:
     require_new(folder / side)
     paths = tuple(folder / name for name in SIDES)
     other = next((RunFolder.open(path) for path in paths if RunFolder.exists(path)), None)
     if other is None:
-        answered(collect(suite, options, folder / side))
-        return Parity((), (folder / side,))
+        first = collect(suite, options, folder / side)
+        answered(first)
+        return Parity((), (first.path,), check_collected(first, max_errors))
     options = _seeded(options, other.meta.seed)
     _require_same_requests(suite, options, other)
     collect(suite, options, folder / side)
-    return Parity((compare_runs(RunFolder.open(paths[0]), RunFolder.open(paths[1]), limits),), paths)
+    a, b = map(RunFolder.open, paths)
+    return _parity_of([compare_runs(a, b, limits, max_errors)], (a, b))
 
 
 def _seeded(options: CollectOptions, seed: int | None) -> CollectOptions:
@@ -155,7 +179,9 @@ def _seeded(options: CollectOptions, seed: int | None) -> CollectOptions:
 def _require_same_requests(suite: Suite, options: CollectOptions, other: RunFolder) -> None:
     """Refuse before the first request, while the server is still fresh."""
     planned = [request for group in plan_requests(suite, options, options.seed or 0) for request in group]
-    ours = [(request.case, request.seed if options.sends_seed else None) for request in planned]
+    # Whether a server's model takes a seed is known only once it has answered.
+    is_seeded = options.sends_seed and (other.meta.seeded or options.function is not None)
+    ours = [(request.case, request.seed if is_seeded else None) for request in planned]
     cases = other.cases()
     if ours != [(cases.get(sample.case or ""), sample.seed) for sample in other.samples()]:
         raise InputError(

@@ -7,14 +7,19 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evalkit.reporting.findings import Findings
+from evalkit.reporting.json_text import to_data
+from evalkit.stats.gates.completeness import Completeness, check_samples
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff
 from evalkit.waveforms.runs import (
+    NO_AUDIO,
     NOISE_MARGIN,
     by_position,
     differing_fields,
+    is_mute,
     is_same_take,
     order_notes,
+    shared_plan,
 )
 from evalkit.wording import count_of
 
@@ -48,6 +53,8 @@ class Check:
     findings: tuple[str, ...]
     """The name of what each of `diff.pairs` shows."""
     notes: tuple[str, ...]
+    completeness: Completeness
+    """Of the pairs: one is lost if either side is."""
 
     @property
     def faults(self) -> list[str]:
@@ -60,6 +67,8 @@ class Parity(Findings):
 
     checks: tuple[Check, ...]
     runs: tuple[Path, ...]
+    completeness: Completeness
+    """Of the least complete check, or of the one side."""
 
     @property
     def diagnoses(self) -> tuple[str, ...]:
@@ -69,16 +78,16 @@ class Parity(Findings):
 
     @property
     def outcome(self) -> Outcome:
-        if not self.checks:
-            return "waiting"
         if self.diagnoses:
             return "fault"
-        return "inconclusive" if self._count(INCONCLUSIVE) else "clean"
+        if not self.completeness.complete or self._count([DIFFERENT_TAKES]):
+            return "inconclusive"
+        return "clean" if self.checks else "waiting"
 
     @property
     def passed(self) -> bool:
-        """No fault was found. For proof that there is none, ask for the outcome `clean`."""
-        return not self.diagnoses
+        """Complete, and no fault was found. For proof that there is none, ask for the outcome `clean`."""
+        return self.completeness.complete and not self.diagnoses
 
     @property
     def diff(self) -> RunDiff:
@@ -102,10 +111,13 @@ class Parity(Findings):
             case "fault":
                 faults = sum(len(check.faults) for check in self.checks)
                 return f"Fault: {' and '.join(self.diagnoses)}, in {faults:,} of {pairs}."
+            case "inconclusive" if not self.completeness.complete:
+                return f"Inconclusive: {self.completeness.finding}."
             case "inconclusive":
-                reasons = " or ".join(name for name in INCONCLUSIVE if self._count([name]))
-                return f"Inconclusive: {reasons} in {self._count(INCONCLUSIVE):,} of {pairs}."
-        return f"Clean: {pairs}, all {'within the limits' if self._count(['close']) else 'identical'}."
+                return f"Inconclusive: {DIFFERENT_TAKES} in {self._count([DIFFERENT_TAKES]):,} of {pairs}."
+        alike = "within the limits" if self._count(["close"]) else "identical"
+        lost = self._count([NOT_COMPARED])
+        return f"Clean: {pairs}, all {alike}{f' but for {lost:,} not compared' * bool(lost)}."
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -115,12 +127,15 @@ class Parity(Findings):
             sides = {"name": check.name, "a": check.diff.a, "b": check.diff.b, "notes": list(check.notes)}
             checks.append(sides | {"pairs": [{"finding": finding, **pair} for finding, pair in pairs]})
         heading = {"outcome": self.outcome, "passed": self.passed, "summary": self.summary}
+        heading |= {"completeness": to_data(self.completeness)}
         return heading | {"diagnoses": list(self.diagnoses), "runs": [*map(str, self.runs)], "checks": checks}
 
     def _count(self, names: Sequence[str]) -> int:
         return sum(finding in names for check in self.checks for finding in check.findings)
 
     def _paragraphs(self) -> Iterator[tuple[str, str]]:
+        if self.diagnoses:
+            yield from (("WARNING", warning) for warning in self.completeness.warnings)
         for check in self.checks:
             counts = ", ".join(f"{count:,} {name}" for name, count in Counter(check.findings).most_common())
             yield "check", f"{TITLES[check.name]}: {counts}"
@@ -136,7 +151,7 @@ class Parity(Findings):
         yield from (("run", str(path)) for path in self.runs)
 
 
-def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits) -> Check:
+def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits, max_errors: float) -> Check:
     """The reference is the side that was sent alone, or else the one that was not streamed, or else `a`."""
     a, b = sorted((a, b), key=_send_mode)
     (batched_a, streamed_a), (batched_b, streamed_b) = _send_mode(a), _send_mode(b)
@@ -146,7 +161,11 @@ def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits) -> Check:
     found = diff(a.path, b.path, **vars(limits))
     assert isinstance(found, RunDiff)
     other_words = {ours.id for ours, theirs in samples if ours.text != theirs.text}
-    findings = [_finding(pair, name, pair.a in other_words) for pair in found.pairs]
+    mute_a, mute_b = ({sample.id for sample in run.samples() if is_mute(run, sample)} for run in (a, b))
+    findings = [
+        NO_AUDIO if pair.a in mute_a or pair.b in mute_b else _finding(pair, name, pair.a in other_words)
+        for pair in found.pairs
+    ]
     notes = []
     if DIFFERENT_TAKES in findings:
         # When each request gives a new rendition, a pair that is merely similar proves nothing.
@@ -158,7 +177,20 @@ def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits) -> Check:
         notes.append(
             "The texts are all of one length, so the batch needed little padding. Use the seams suite."
         )
-    return Check(name, found, tuple(findings), tuple(notes))
+    completeness = _check_pairs(found.pairs, findings, shared_plan([a, b]), max_errors)
+    return Check(name, found, tuple(findings), tuple(notes), completeness)
+
+
+def _check_pairs(
+    pairs: Sequence[Pair], findings: Sequence[str], plan: Counter[str], max_errors: float
+) -> Completeness:
+    """A planned sample that only one side has is missing. Any other pair that is not compared is an error."""
+    held = [
+        (pair.case, pair.problem if finding == NOT_COMPARED else None)
+        for pair, finding in zip(pairs, findings, strict=True)
+        if (pair.a and pair.b) or pair.case is None
+    ]
+    return check_samples(held, plan | Counter(pair.case for pair in pairs if pair.case), max_errors)
 
 
 def with_controls(check: Check, controls: Sequence[RunDiff]) -> Check:

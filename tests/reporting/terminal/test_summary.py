@@ -1,5 +1,6 @@
 import pytest
 from judged_runs import heard, london, result, results, run_of
+from scipy.stats import binom
 
 from evalkit.records import ListenerCall
 from evalkit.reporting.terminal.summary import summary_lines
@@ -12,15 +13,17 @@ def screen(run, width=100, **limits):
 
 
 def test_the_london_run_is_told_in_full():
-    text = screen(run_of(london()))
+    text = " ".join(screen(run_of(london())).split())
     for expected in (
         "reports/run",
         "small on cpu",
-        "4/30 = 13.3%  95% interval 5.3% to 29.7%",
+        "4/30 = 13.3% 95% interval 5.3% to 29.7%",
         "8/30 = 26.7%",
-        "9/30 = 30.0% (an estimate): 4 wrong, 4 degraded, 1 judge error",
+        "9/30 = 30.0% by the 0.1.0 rule (an estimate): 4 wrong, 4 degraded, 1 judge error",
         "disagreement with the panel",
         "5-concurrent, 10-attempt test passes 90.8%",
+        f"29 of 40 without retries passes {binom.cdf(11, 40, 8 / 30):.1%}",
+        f"and {binom.cdf(11, 40, 9 / 30):.1%} under the CI judge",
         "2 worth a listen: london-003, london-014",
         "tone tags: not measurable",
         "8 of 8 clips",

@@ -1,11 +1,13 @@
 import pytest
 
+from evalkit.stats.gates.completeness import check_samples
 from evalkit.waveforms.determinism.evidence import Agreement
 from evalkit.waveforms.determinism.findings import Determinism
 
 IDENTICAL = Agreement(identical=3, same_take=0, different=0, relative_l2=None, leading=3)
 NOISY = Agreement(identical=0, same_take=3, different=0, relative_l2=0.02, leading=3)
 DIFFERENT = Agreement(identical=0, same_take=0, different=3, relative_l2=None, leading=0)
+COMPLETE = check_samples([(None, None)], {}, 0)
 
 
 @pytest.mark.parametrize(
@@ -22,4 +24,4 @@ DIFFERENT = Agreement(identical=0, same_take=0, different=3, relative_l2=None, l
     ],
 )
 def test_the_summary_says_what_determines_the_audio(repeats, reseeds, summary):
-    assert Determinism(repeats, reseeds, None, reseeds is not None, None, (), ()).summary == summary
+    assert Determinism(repeats, reseeds, None, reseeds is not None, None, (), (), COMPLETE).summary == summary

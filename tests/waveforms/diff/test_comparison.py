@@ -161,7 +161,6 @@ def test_the_hash_is_of_the_samples_whatever_their_type():
 @pytest.mark.parametrize(
     ("a", "b", "kind", "words"),
     [
-        (A[:0], A[:0], "identical", "neither has any sound"),
         (0 * A, 0 * A, "identical", "neither has any sound"),
         (0 * A, 0 * A[5:], "shifted", "5 samples fewer at B's tail"),
         (A, A[:0], "incomparable", "B is empty"),
