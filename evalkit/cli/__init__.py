@@ -7,6 +7,7 @@ import io
 import os
 import sys
 import traceback
+import warnings
 from collections.abc import Collection
 from importlib import import_module
 
@@ -15,6 +16,7 @@ import typer
 from evalkit.cli.flags import with_flags
 from evalkit.cli.output import say
 from evalkit.errors import EvalkitError
+from evalkit.inputs.common import InputWarning
 
 CRASH_STATUS = 3
 INTERRUPTED_STATUS = 130
@@ -79,7 +81,9 @@ def execute() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: for phonemes in cp1252 or ASCII.
     try:
-        build_app(COMMANDS.keys() & sys.argv[1:])()
+        with warnings.catch_warnings(action="default", category=InputWarning):
+            warnings.showwarning = lambda message, *_, **__: say(f"evalkit: warning: {message}", err=True)
+            build_app(COMMANDS.keys() & sys.argv[1:])()
     except KeyboardInterrupt:  # Within a command, typer ends with the same status.
         sys.exit(INTERRUPTED_STATUS)
     except EvalkitError as error:

@@ -3,8 +3,6 @@
 A run still opens with the judge that it had.
 """
 
-import hashlib
-import os
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -110,7 +108,7 @@ class _SecondOpinion(RunFolder):
 def _writable(run: RunFolder) -> Iterator[Path]:
     """The run's folder, or if that is read-only, a temporary copy without the audio."""
     files = [path for name in (META_FILE, SAMPLES_FILE, READINGS_FILE) if (path := run.path / name).exists()]
-    if all(os.access(path, os.W_OK) for path in (run.path, *files)):
+    if not run.is_read_only:
         yield run.path
         return
     with TemporaryDirectory() as copy:
@@ -140,10 +138,7 @@ def _unread(run: RunFolder, key: str) -> tuple[list[Sample], set[str]]:
 
 def _require_audio(run: RunFolder, samples: Sequence[Sample], *, unchanged: bool) -> None:
     def kept(sample: Sample) -> bool:
-        path = run.audio_path(sample)
-        if not path.is_file() or not unchanged:
-            return path.is_file()
-        return sample.audio_sha256 in (None, hashlib.sha256(path.read_bytes()).hexdigest())
+        return run.audio_path(sample).is_file() and not (unchanged and run.audio_has_changed(sample))
 
     if lost := sum(not kept(sample) for sample in samples):
         state = "has changed" if unchanged else "is missing"

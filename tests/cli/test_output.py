@@ -101,3 +101,10 @@ def test_a_reader_that_leaves_early_is_no_failed_gate():
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert process.returncode == 0
+
+
+def test_a_readers_warning_is_one_line(command, dead_url, tmp_path):
+    (tmp_path / "suite.csv").write_text("prompt,notes\nSay London,for later\n")
+    first = command("run", "suite.csv", "--endpoint", dead_url, "--no-judge")[2].splitlines()[0]
+    assert first.startswith("evalkit: warning: ")
+    assert "'notes'" in first

@@ -6,6 +6,7 @@ A release's record is made once, from a checkout of that release, and never rege
 """
 
 import csv
+import hashlib
 import inspect
 import io
 import json
@@ -95,7 +96,10 @@ def _prepare(url):
         rows = [(bad if number % 2 else good) | {key: f"clip-{number}"} for number in range(40)]
         for number, row in enumerate(rows if key == "id" else ()):
             label = "garbled" if number % 2 else "correct"
-            row.update(audio_sha256=f"{number:064}", order=number, seed=number, extra={"label": label})
+            clip, name = (STORED / row["audio"]).read_bytes()[:-2] + bytes([number, 0]), f"audio/{number}.wav"
+            Path("labelled", name).write_bytes(clip)
+            row.update(audio=name, audio_sha256=hashlib.sha256(clip).hexdigest())
+            row.update(order=number, seed=number, extra={"label": label})
         Path("labelled", file).write_text("".join(json.dumps(row) + "\n" for row in rows))
     Path("nightly.yaml").write_text(f"suite: london\nsamples: 30\nwait: 0\ncanary_seed: 1\nendpoint: {url}")
 
