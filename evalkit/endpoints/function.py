@@ -137,9 +137,10 @@ def _wav(piece: Any) -> bytes:
         raise _UnusableError(f"returned audio that cannot be stored. {error}") from error
     if isinstance(clip, Samples):
         return wav_bytes(*clip)
-    if isinstance(clip, bytes) and (found := damage([clip])):
+    wav = as_wav(clip) if clip else b""
+    if found := damage([clip if isinstance(clip, bytes) else clip.read_bytes()]):
         raise FailedAttemptError(found)
-    return as_wav(clip) if clip else b""
+    return wav
 
 
 def _audio_source(piece: Any) -> Any:

@@ -1,6 +1,7 @@
 """HTTP for every protocol. It keeps the faults of the network and the server apart from the talker's."""
 
 import json
+import math
 import ssl
 import threading
 import time
@@ -45,6 +46,7 @@ class Transport:
         self._timeout_s = timeout_s
         self._retries = retries
         self._closed = threading.Event()
+        self._last_down_at = -math.inf
         self._http = httpx.Client(
             headers={"Authorization": address.authorization} if address.authorization else {},
             # A reused connection that the server has just closed would look like a failure.
@@ -94,9 +96,11 @@ class Transport:
         Raises EndpointError if it does not, and for a refusal that every other request would meet too.
         """
         attempts: list[Attempt] = []
+        start = time.monotonic()
         reply, may_pass = self._send_with_retries(protocol, body, attempts)
-        # Only once, since this request may be what brings the server down.
-        if may_pass and wait_s is not None and self._health_problem():
+        # Only once, since this request may be what brings the server down. If it is up again already,
+        # another thread may have seen it down.
+        if may_pass and wait_s is not None and (self._health_problem() or self._last_down_at > start):
             if problem := self._problem_after(wait_s):
                 raise EndpointError(
                     f"{self.address.root} went down ({reply.error}), and is not back{_after(wait_s)}: "
@@ -155,6 +159,7 @@ class Transport:
     def _problem_after(self, wait_s: float) -> str | None:
         deadline = time.monotonic() + wait_s
         while (problem := self._health_problem()) and time.monotonic() < deadline:
+            self._last_down_at = time.monotonic()
             self._pause(HEALTH_POLL_S)
         return problem
 

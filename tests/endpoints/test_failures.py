@@ -143,8 +143,10 @@ def test_an_incomplete_reply_is_a_failed_attempt(gather, name):
     assert (sample.talker_fault, len(sample.attempts)) == (None, 2)
 
 
-def test_a_functions_short_wav_is_an_error(gather):
-    assert "10 bytes shorter" in gather(endpoint=lambda text: CLIP[:-10])[0].error
+@pytest.mark.parametrize("as_file", [False, True])
+def test_a_functions_short_wav_is_an_error(gather, tmp_path_factory, as_file):
+    (path := tmp_path_factory.mktemp("talker") / "short.wav").write_bytes(CLIP[:-10])
+    assert "10 bytes shorter" in gather(endpoint=lambda text: path if as_file else CLIP[:-10])[0].error
 
 
 @pytest.mark.parametrize(

@@ -91,10 +91,25 @@ def test_a_restart_is_waited_for(scripted, tmp_path, concurrency):
     assert max(len(sample.attempts) for sample in samples) > 3
 
 
+def test_a_request_that_fails_as_the_server_comes_back_is_sent_again(scripted, tmp_path):
+    back = threading.Event()
+
+    def restart():
+        if len(checks) == 2:
+            come_back(scripted)
+            scripted.plays = [london(back.set)]
+        checks.append(True)
+
+    checks = []
+    crash = Play([lambda: scripted.pages.update({"/health": Play([restart], 503)})])
+    scripted.plays = [Play([lambda: back.wait(30)]), crash]
+    run = gather(scripted.url, tmp_path, repeats=2, concurrency=2, retries=0, wait_s=60)
+    assert [(sample.error, len(sample.attempts)) for sample in run.samples()] == [(None, 2)] * 2
+
+
 def test_a_request_that_brings_the_server_down_each_time_becomes_an_error(scripted, tmp_path):
     def crash():
-        restart = Play([lambda: scripted.pages.pop("/health")], 503)
-        scripted.pages["/health"] = restart
+        scripted.pages["/health"] = Play([lambda: scripted.pages.pop("/health", None)], 503)
 
     scripted.plays = [Play([crash])]
     [sample] = gather(scripted.url, tmp_path, repeats=1, retries=0, wait_s=60).samples()
