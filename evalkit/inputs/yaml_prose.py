@@ -40,7 +40,8 @@ def prose(node: Node) -> str:
 def prose_list(node: Node) -> list[str]:
     """One text, or a list of them."""
     items = node.one_or_many()
-    for first, second in pairwise(items):
+    is_json = node.path.suffix.lower() == ".json"  # Where [1,500] can only be two numbers.
+    for first, second in () if is_json else pairwise(items):
         start, end = second.raw.start_mark, first.raw.end_mark
         between = (start.buffer or "")[end.pointer : start.pointer]
         if between == "," and not (_is_quoted(first.raw) or _is_quoted(second.raw)):

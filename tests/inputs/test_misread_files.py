@@ -143,7 +143,11 @@ cases:
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_one_json_object_with_cases_is_a_whole_suite(file, indent):
-    text = json.dumps({"repeats": 3, "cases": [{"read": "Hello"}]}, indent=indent)
+    text = json.dumps(
+        {"repeats": 3, "cases": [{"prompt": "Well?", "expect": [1, 500]}]},
+        indent=indent,
+        separators=(",", ":"),
+    )
     assert load_suite(file("a.json", text)).repeats == 3
 
 
