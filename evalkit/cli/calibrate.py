@@ -42,7 +42,6 @@ def measure(
     as_json: flags.Json = False,
 ) -> None:
     """Measure a panel's error rates on labelled clips, on faults cut into a run, or on sandbox speech."""
-    from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.accuracy import measurement_lines
     from evalkit.reporting.terminal.layout import paragraph
     from evalkit.workflows.calibrate.inject import measure_injected
@@ -62,7 +61,7 @@ def measure(
     else:
         found = measure_panel(given, source, labels, clips, out)
     if as_json:
-        output.emit(to_json(found) + "\n")
+        output.emit_json(found)
         return
     output.show(lambda width: measurement_lines(found, width))
     if source is None:
@@ -80,14 +79,13 @@ def calibrate(
     as_json: flags.Json = False,
 ) -> None:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""
-    from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.accuracy import measurement_lines
     from evalkit.reporting.terminal.layout import paragraph
     from evalkit.workflows.calibrate.job import calibrate as calibrate_run
 
     done = calibrate_run(run, labels, out or run / "calibration.json", panel)
     if as_json:
-        output.emit(to_json(done) + "\n")
+        output.emit_json(done)
         return
     written = f"{done.file}. Its row above is cross-validated. Use it with --calibration {done.file}"
     output.show(

@@ -32,7 +32,8 @@ def workbook_text(path: Path) -> str:
         return ""
     (name, (rows, formatted)), *others = sheets.items()
     if others:
-        warn(f"{path}: only the sheet {name!r} is read, and not {some_of([repr(n) for n, _ in others])}.")
+        unread = some_of([repr(other) for other, _ in others])
+        warn(f"{path}: only the sheet {name!r} is read, and not {unread}. Put the sheet to read first.")
     if formatted:
         warn(
             f"{path}: a cell that is not text may not be read as it is shown: {some_of(formatted)}. "

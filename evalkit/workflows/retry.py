@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Rate, Result
+from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.retry import RetryReport, RetryTest, outlook_at, outlook_of
 from evalkit.stats.trials import Outcome, Trials, select_trials, tally
@@ -37,7 +38,12 @@ def retry_on_run(
         for name, failed in judges.items()
     }
     measured = {name: outlook for name, outlook in outlooks.items() if outlook}
-    notes = [*panel_warnings(run.panel), *trial_warnings(trials), *_worst_case(trials, judges[on], on)]
+    notes = [
+        *check_completeness(run.results, run.plan).warnings,
+        *panel_warnings(run.panel),
+        *trial_warnings(trials),
+        *_worst_case(trials, judges[on], on),
+    ]
     if trials.errors:
         notes.append(f"Left out: {count_of(len(trials.errors), 'error')}.")
     if silent := [name for name in judges if name not in measured]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evalkit.cli.flags import Json, LoadingFlags, On
-from evalkit.cli.output import emit, show
+from evalkit.cli.output import emit_json, show
 from evalkit.errors import InputError
 from evalkit.schema import SHARE, Option
 
@@ -32,7 +32,6 @@ def retry(
     as_json: Json = False,
 ) -> None:
     """Show how often a test that retries would pass, and one of 29 in 40 that does not."""
-    from evalkit.reporting.json_text import to_json
     from evalkit.reporting.terminal.odds import retry_data, retry_lines
     from evalkit.stats.retry import RetryTest
     from evalkit.workflows.retry import retry_at_rate, retry_on_run
@@ -51,6 +50,6 @@ def retry(
     else:
         raise InputError("Give either a run folder or --rate, as in: evalkit retry --rate 0.2")
     if as_json:
-        emit(to_json(retry_data(report)) + "\n")
+        emit_json(retry_data(report))
     else:
         show(lambda width: retry_lines(report, width))
