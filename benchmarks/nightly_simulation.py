@@ -14,7 +14,8 @@ from itertools import islice
 import numpy as np
 
 from evalkit.nightly.config import DEFAULT_ALPHA, DEFAULT_SAMPLES
-from evalkit.nightly.regression import RECENT_NIGHTS, Counts, Earlier, find_shifts, rise_tests
+from evalkit.nightly.limits import DEFAULT_LIMIT, dead_over_nights, exceeds
+from evalkit.nightly.regression import LONGEST_STREAK, RECENT_NIGHTS, Counts, Earlier, find_shifts, rise_tests
 from evalkit.stats.rates import wilson
 
 YEAR = 365
@@ -44,10 +45,12 @@ class Job:
         return {str(case): (n, repeats) for case, n in enumerate(self.rng.binomial(repeats, rates).tolist())}
 
     def nights(self, rates: np.ndarray) -> Iterator[bool]:
-        """Whether each night is called a regression."""
+        """Whether each night is red: a regression, or over the default limit."""
         while True:
             tonight = self.draw(rates)
             red = any(test.failed for test in rise_tests(tonight, self.baseline, self.earlier, DEFAULT_ALPHA))
+            streak = [*(night.counts for night in self.earlier[-LONGEST_STREAK:]), tonight]
+            red = red or exceeds(tonight, DEFAULT_LIMIT) or bool(dead_over_nights(streak))
             self.earlier.append(Earlier(tonight, red))
             yield red
 
@@ -90,10 +93,11 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=1, help="Simulate this many times as much.")
     scale, rng = parser.parse_args().scale, np.random.default_rng(0)
 
-    print("| true rates | years | false regressions | a year, ± standard error |\n|---|---|---|---|")
-    for rate in (0.02, USUAL, RISEN, 0.5):
+    print("| true rates | years | red nights | a year, ± standard error |\n|---|---|---|---|")
+    for rate in (0.02, USUAL, RISEN, 0.4):
         false_regressions(f"1 case at {rate:.0%}", np.array([rate]), 150 * scale, rng)
     false_regressions("10 unequal cases, mean 13%", unequal(10, USUAL), 60 * scale, rng)
+    false_regressions("40 unequal cases, mean 13%", unequal(40, USUAL), 10 * scale, rng)
     false_regressions("50 unequal cases, mean 13%", unequal(50, USUAL), 25 * scale, rng)
 
     within = " | ".join(f"by night {nights}" for nights in WITHIN)

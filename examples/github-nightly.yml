@@ -28,7 +28,9 @@ jobs:
           echo "SERVER_GROUP=$!" >> "$GITHUB_ENV"
 
       - name: Wait for the server, and collect
-        run: evalkit nightly nightly.yaml --no-judge --history "$HISTORY" --out "$RUN" --reports speech-reports
+        run: >
+          evalkit nightly nightly.yaml --no-judge --build "$GITHUB_SHA"
+          --history "$HISTORY" --out "$RUN" --reports speech-reports
 
       - name: Stop the server, to free its GPUs
         if: always() && env.SERVER_GROUP != ''

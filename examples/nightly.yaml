@@ -7,4 +7,5 @@ panel: turbo
 tags:
   model: qwen3-omni
 canary_seed: 42
+# max_wrong: 0.15  # holds with or without a baseline
 # keep_audio_nights: 30

@@ -1,8 +1,11 @@
 """Nights with hand-built verdicts, put through the nightly job on real folders."""
 
+import html
+import json
 from dataclasses import replace
 from itertools import count
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 from judged_runs import results, run_of
 
@@ -28,6 +31,20 @@ def marked(found, number, **judged):
 
 def judge_of(*groups, **panel):
     return SimpleNamespace(judge=lambda run: run_of(*groups, path=str(run.path), **panel))
+
+
+def written(finished):
+    """The first line, and the JUnit's failures and errors, after checking that all the reports agree."""
+    report, folder = finished.report, finished.folder
+    stored = json.loads((folder / "nightly.json").read_text())
+    assert (stored["outcome"], stored["exit_status"]) == (report.outcome, report.exit_status)
+    suite = ElementTree.parse(folder / "nightly.xml").find("testsuite")
+    counts = [len(suite.findall(f"testcase/{kind}")) for kind in ("failure", "error")]
+    assert counts == [int(suite.get("failures")), int(suite.get("errors"))]
+    assert list(map(bool, counts)) == [report.exit_status == 1, report.exit_status == 3]
+    for page in folder.glob("*.html") if report.headline.isprintable() else ():
+        assert report.headline in html.unescape(page.read_text()), page
+    return (folder / "nightly.md").read_text().splitlines()[0], *counts
 
 
 class Nights:

@@ -4,13 +4,13 @@ import json
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from evalkit.cli import flags, output
 from evalkit.errors import InputError
-from evalkit.options import COLLECTING, ENDPOINT
+from evalkit.options import COLLECTING, ENDPOINT, MAX_ERRORS, RATE_LIMITS
 from evalkit.reporting.safe_text import printable_lines
 
 if TYPE_CHECKING:
@@ -29,6 +29,12 @@ Endpoint = Annotated[str | None, ENDPOINT.but(help="In place of the config's.")]
 Tags = Annotated[
     dict[str, str], COLLECTING["tags"].but(help="Beside the config's. Each set of tags has its own baseline.")
 ]
+Build = Annotated[
+    str | None,
+    typer.Option("--build", metavar="NAME", help="The commit or image under test. It keeps the baseline."),
+]
+Limits = Annotated[flags.Values, RATE_LIMITS]
+MaxErrors = Annotated[float | None, MAX_ERRORS.but(default=None)]
 HistoryFolder = Annotated[
     Path | None, typer.Option("--history", metavar="DIR", help="In place of the config's.")
 ]
@@ -62,7 +68,10 @@ PinLast = Annotated[
 def nightly(
     config: Config,
     tags: Tags,
+    limits: Limits,
     runs: Runs = None,
+    max_errors: MaxErrors = None,
+    build: Build = None,
     endpoint: Endpoint = None,
     history: HistoryFolder = None,
     out: Out = None,
@@ -81,13 +90,19 @@ def nightly(
         raise InputError(
             "A shard is only part of a night. Add --no-judge, then name every shard's folder as RUN."
         )
-    job = NightlyJob(_load(config, tags, history, endpoint), reports)
+    if build is not None and not (build := build.strip()):
+        raise InputError("--build is empty. Give a commit or an image, or drop it.")
+    settings = _load(config, tags, history, endpoint=endpoint, build=build, max_errors=max_errors, **limits)
+    job = NightlyJob(settings, reports)
     judge = None if no_judge else judge_for(job.config)
-    run = job.open(runs, out) if runs else job.collect(out, seed, shard)
+    with output.printing_aside():
+        run = job.open(runs, out) if runs else job.collect(out, seed, shard)
+        if note := getattr(run, "note", None):
+            output.say(note, err=True)
+        if judge and not isinstance(run, Finished):
+            run = job.judge(run, judge)
     if isinstance(run, Finished):
         _tell(run, as_json)
-    elif judge:
-        _tell(job.judge(run, judge), as_json)
     else:
         _tell_collected(run, config, as_json)
 
@@ -106,7 +121,6 @@ def history(
     from evalkit.nightly.past import TREND_NIGHTS, latest_valid, recorded_nights, trend_of
     from evalkit.nightly.redecide import Redecider
     from evalkit.nightly.reports.trend import trend_text
-    from evalkit.reporting.json_text import to_json
 
     settings = _load(config, tags, history)
     store = History(settings.history)
@@ -115,7 +129,10 @@ def history(
     redecider.for_trend(last)
     past = redecider.past(pinned.nights if pinned else (), recorded)
     trend = trend_of(past.nights, past.pinned, on or settings.rate, last, past.again)
-    output.emit(to_json(trend) + "\n" if as_json else printable_lines(trend_text(trend)))
+    if as_json:
+        output.emit_json(trend)
+    else:
+        output.emit(printable_lines(trend_text(trend)))
     if html is not None:
         from evalkit.nightly.reports.page import write_trend_page
 
@@ -123,42 +140,56 @@ def history(
 
 
 def baseline(
-    config: Config, tags: Tags, history: HistoryFolder = None, pin: Pin = None, pin_last: PinLast = None
+    config: Config,
+    tags: Tags,
+    limits: Limits,
+    history: HistoryFolder = None,
+    pin: Pin = None,
+    pin_last: PinLast = None,
 ) -> None:
     """Show the nightly job's baseline, or pin nights as the new one."""
     from evalkit.nightly.history import History
-    from evalkit.nightly.past import baseline_again, pin_baseline
+    from evalkit.nightly.limits import over_limit
+    from evalkit.nightly.past import baseline_again, pin_baseline, why_unpinned
     from evalkit.nightly.reports.trend import baseline_text
+    from evalkit.nightly.reports.wording import over_limit_sentence
 
     if pin and pin_last:
         raise InputError("Give --pin or --pin-last, not both.")
-    settings = _load(config, tags, history)
+    settings = _load(config, tags, history, **limits)
     store = History(settings.history)
     if pin or pin_last:
-        pin_baseline(store, settings.tags, pin or (), pin_last)
+        pin_baseline(store, settings.tags, pin or (), pin_last, settings)
     pinned = store.baseline(settings.tags)
-    again = baseline_again(store, pinned) if pinned else ()
-    output.emit(printable_lines(baseline_text(pinned, settings.tags, again)))
+    if (unpinned := why_unpinned(store, settings.tags)) or pinned is None:
+        output.say(f"{unpinned} Choose nights with --pin NIGHT or --pin-last N.")
+        return
+    output.emit(printable_lines(baseline_text(pinned, baseline_again(store, pinned))))
+    if over := over_limit(pinned.nights, settings):
+        output.say(over_limit_sentence(over))
 
 
-def _load(
-    path: Path, tags: dict[str, str], history: Path | None, endpoint: str | None = None
-) -> "NightlyConfig":
+def _load(path: Path, tags: dict[str, str], history: Path | None, **flagged: Any) -> "NightlyConfig":
+    """The config, with the flags that were given in place of its keys."""
     from evalkit.nightly.config import load_config
 
     config = load_config(path)
-    if endpoint is not None:
-        places = {key: place for key, place in config.places.items() if key != "endpoint"}
-        config = replace(config, endpoint=endpoint, places=places)
-    return replace(config, tags={**config.tags, **tags}, history=history or config.history)
+    given = {key: value for key, value in flagged.items() if value is not None}
+    places = {key: place for key, place in config.places.items() if key not in given}
+    return replace(
+        config, **given, places=places, tags={**config.tags, **tags}, history=history or config.history
+    )
 
 
 def _tell(finished: "Finished", as_json: bool) -> None:
     from evalkit.nightly.reports.markdown import markdown
-    from evalkit.reporting.json_text import to_json
 
-    output.emit(to_json(finished.report) + "\n" if as_json else markdown(finished.report))
-    output.say(f"The reports are in {finished.folder}.", err=True)
+    if as_json:
+        output.emit_json(finished.report)
+    else:
+        output.emit(markdown(finished.report))
+    if finished.folder:
+        output.say(f"The reports are in {finished.folder}.", err=True)
     raise typer.Exit(finished.report.exit_status)
 
 

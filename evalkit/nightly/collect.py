@@ -4,16 +4,25 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.nightly.config import DEFAULT_WAIT_S, NightlyConfig
 from evalkit.nightly.history import RUNS_FOLDER, History
-from evalkit.nightly.record import CANARY_FOLDER, collected_night
+from evalkit.nightly.record import (
+    BUILD_TAG,
+    CANARY_FOLDER,
+    LONGEST_PAUSE,
+    collected_night,
+    date_phrase,
+    sending_times,
+)
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect.job import CollectOptions, Sender, collect
 from evalkit.workflows.collect.merge import merge_shards
 from evalkit.workflows.collect.plan import endpoint_name
+from evalkit.workflows.collect.result import CollectedRun
 
 CANARY_CASES = 3
 CANARY_REPEATS = 2
@@ -25,17 +34,53 @@ def collect_options(config: NightlyConfig, seed: int | None, shard: str | None) 
         raise InputError("There is no endpoint. Put `endpoint: URL` in the config, or give --endpoint.")
     with config.explaining("endpoint"):
         endpoint_name(config.endpoint)
-    settings = {"wait_s": DEFAULT_WAIT_S, "repeats": config.repeats, "tags": config.tags, **config.collecting}
+    tags = {**config.tags, **({BUILD_TAG: config.build} if config.build else {})}
+    settings = {"wait_s": DEFAULT_WAIT_S, "repeats": config.repeats, "tags": tags, **config.collecting}
     with config.explaining():
         options = CollectOptions(config.endpoint, seed=seed, shard=shard, **settings)
     with config.explaining("deploy_config"):
         options.stages()
+    if config.canary_seed is not None and not options.sends_seed:
+        raise InputError(config.explain(_no_canary(options.abilities.name), "canary_seed"))
     return options
 
 
-def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> RunFolder:
+def _no_canary(talker: str) -> str:
+    return f"No seed reaches this talker ({talker}), so `canary_seed` would do nothing. Delete it."
+
+
+def refuse_old_audio(out: Path, history: History) -> None:
+    """A script that names the same folder every night would pass on old audio for ever."""
+    if not RunFolder.exists(out) or not (sent := sending_times(run := RunFolder.open(out))):
+        return
+    name, judged = collected_night(run, {}, history).id, False
+    with suppress(InputError):  # The night's report names a damaged history.
+        judged = any(night.id == name and not night.problems for night in history.nights())
+    if judged or datetime.now(UTC) - sent[-1] > LONGEST_PAUSE:
+        state = "is already judged" if judged else "is too old to resume"
+        raise _not_tonight(
+            f"Nothing was sent: {out} holds night {name}, which {state}. Its audio dates from "
+            f"{date_phrase(sent[-1])}.",
+            out,
+        )
+
+
+def _not_tonight(finding: str, out: Path) -> InputError:
+    return InputError(
+        f"{finding} Choose a new folder, or judge that night with: evalkit nightly CONFIG {out}"
+    )
+
+
+def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> CollectedRun:
     """Wait for the server, and collect. The first shard takes the canary along."""
-    run = collect(config.suite, options, out)
+    if config.canary_seed is not None and options.function is None and not RunFolder.exists(out):
+        with Sender(options) as sender:  # Whether a seed is sent depends on the model that is served.
+            if not sender.sends_seed:
+                raise InputError(config.explain(_no_canary(sender.model), "canary_seed"))
+    with config.explaining():
+        run = collect(config.suite, options, out)
+    if not run.sent:
+        raise _not_tonight(run.note or "", out)
     samples = run.samples()
     if all(sample.error for sample in samples):
         raise EndpointError(f"Every request failed. The first: {samples[0].error}")
@@ -43,7 +88,7 @@ def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> 
         suite = replace(config.suite, cases=config.suite.cases[:CANARY_CASES])
         fixed = replace(options, fixed_seed=config.canary_seed, seed=None, repeats=CANARY_REPEATS)
         # The canary never gates. The report says when it is missing.
-        with suppress(EndpointError):
+        with suppress(EvalkitError):
             collect(
                 suite,
                 replace(fixed, shard=None, concurrency=1, wait_s=0, progress=False),
@@ -60,8 +105,9 @@ def open_collected(paths: Sequence[Path], history: History, out: Path | None) ->
             return runs[0]
         name = min(collected_night(run, {}, history).id for run in runs)
         merged = merge_shards(paths, out or history.path / RUNS_FOLDER / name)
-    except InputError as error:
+    except (InputError, OSError) as error:
         raise EvalkitError(str(error)) from error
     if RunFolder.exists(canary := runs[0].path / CANARY_FOLDER):
-        shutil.copytree(canary, merged.path / CANARY_FOLDER, dirs_exist_ok=True)
+        with suppress(OSError):  # The report says that it is missing.
+            shutil.copytree(canary, merged.path / CANARY_FOLDER, dirs_exist_ok=True)
     return merged

@@ -4,20 +4,21 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvalkitError, InputError
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
+from evalkit.inputs.yaml_prose import prose
 from evalkit.inputs.yaml_tree import Node, read_yaml
-from evalkit.options import COLLECTING, ENDPOINT, JUDGING, MEASURING, ON
+from evalkit.options import COLLECTING, ENDPOINT, JUDGING, MAX_ERRORS, MEASURING, ON, RATE_LIMITS
 from evalkit.records import Rate
 from evalkit.schema import Option, Options
 from evalkit.spelling import Spelling, as_names, reword
 
 DEFAULT_SAMPLES = 200
 DEFAULT_ALPHA = 0.002
-DEFAULT_MAX_ERRORS = 0.05
 DEFAULT_WAIT_S = 900.0
 DEFAULT_HISTORY = Path("reports/nightly")
 LEAST_SHARE_OF_SAMPLES = 0.75
@@ -41,7 +42,7 @@ class NightlyConfig:
     rate: Rate | None = None
     """The rate that gates. None leaves it to the panel."""
     alpha: float = DEFAULT_ALPHA
-    max_errors: float = DEFAULT_MAX_ERRORS
+    max_errors: float = MAX_ERRORS.default
     min_samples: int | None = None
     max_thinker_faults: float | None = None
     canary_seed: int | None = None
@@ -51,6 +52,10 @@ class NightlyConfig:
     judging: Mapping[str, Any] = field(default_factory=dict)
     places: Mapping[str, str] = field(default_factory=dict)
     """The file and line of each key as it is written, for mistakes that only a later stage can see."""
+    max_wrong: float | None = None
+    max_garbled: float | None = None
+    build: str | None = None
+    """The commit or image that is tested. Unlike a tag, it does not choose the baseline."""
 
     @property
     def repeats(self) -> int:
@@ -88,7 +93,7 @@ def _shared(node: Node, option: Option) -> Any:
     if option.name == "system_prompt" and node.raw.value == "" and node.value() == "":
         return ""  # In quotes, as on the command line, it sends none.
     readers: dict[type, Callable[[Node], Any]] = {bool: _switch, int: _whole, float: Node.number, Path: _path}
-    value = readers.get(option.kind, Node.text)(node)
+    value = readers.get(option.kind, prose if option.name == "system_prompt" else Node.text)(node)
     try:
         option.check(value)
     except InputError as error:
@@ -143,10 +148,11 @@ OWN_KEYS: Mapping[str, Callable[[Node], Any]] = {
     "endpoint": Node.text,
     "history": _path,
     "tags": lambda node: _shared(node, COLLECTING["tags"]),
+    "build": Node.text,
     "samples": lambda node: node.integer(FEWEST_REPEATS),
     "rate": lambda node: _shared(node, ON),
     "alpha": _alpha,
-    "max_errors": _share,
+    **{one.name: partial(_shared, option=one) for one in (*RATE_LIMITS, MAX_ERRORS)},
     "min_samples": lambda node: node.integer(1),
     "max_thinker_faults": _share,
     "canary_seed": lambda node: _shared(node, COLLECTING["fixed_seed"]),

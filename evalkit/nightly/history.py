@@ -5,7 +5,7 @@ run's audio. A field may be added with a default, and never renamed or removed.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
 
 from evalkit.errors import EvalkitError, InputError
 from evalkit.store import jsonl
@@ -25,6 +26,8 @@ BASELINES_FILE = "baselines.jsonl"
 DECIDED_AGAIN_FILE = "decided-again.jsonl"
 RUNS_FOLDER = "runs"
 REPORTS_FOLDER = "reports"
+BUILD = "build"
+"""The key in `Night.setup` of the commit or image that was tested."""
 
 Tags = Mapping[str, str]
 _Row = TypeVar("_Row")
@@ -68,6 +71,12 @@ class Night:
     outcome: str | None = None
     decided_from: str | None = None
     """`readings` or `audio`, when these are a later judge's figures."""
+    ci_rule: str = "0.1.0"
+    """The upstream rule by which false alarms were counted. It changes no verdict."""
+
+    @property
+    def build(self) -> str | None:
+        return self.setup.get(BUILD)
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,7 @@ class Baseline:
     tags: Tags
     pinned_at: str
     nights: tuple[Night, ...]
+    """Empty in the row that stands for a lost pin."""
 
 
 def now() -> str:
@@ -131,8 +141,16 @@ class History:
             self._append(DECIDED_AGAIN_FILE, night)
 
     def baselines(self) -> list[Baseline]:
-        """Every configuration's baseline."""
-        return list({_key(pin.tags): pin for pin in self._read(BASELINES_FILE, Baseline)}.values())
+        """Every configuration's last whole pin."""
+        return list(
+            {_key(pin.tags): pin for pin in self._read(BASELINES_FILE, Baseline) if pin.nights}.values()
+        )
+
+    def lost_pin(self, tags: Tags) -> bool:
+        """Whether this configuration's last pin was cut short, or one that may have been its."""
+        own = [pin for pin in self._read(BASELINES_FILE, Baseline) if pin.tags == tags]
+        torn = jsonl.torn_line(self.path / BASELINES_FILE)
+        return bool(own and not own[-1].nights) or (bool(torn) and _torn_tags(torn) in (None, tags))
 
     def baseline(self, tags: Tags) -> Baseline | None:
         return next((baseline for baseline in self.baselines() if baseline.tags == tags), None)
@@ -140,6 +158,9 @@ class History:
     def pin(self, nights: Sequence[Night]) -> Baseline:
         baseline = Baseline(nights[0].tags, now(), tuple(nights))
         with self.locked():
+            lost = _torn_tags(jsonl.torn_line(self.path / BASELINES_FILE))
+            if lost not in (None, baseline.tags):  # Appending removes the torn line.
+                self._append(BASELINES_FILE, Baseline(lost or {}, now(), ()))
             self._append(BASELINES_FILE, baseline)
         return baseline
 
@@ -164,6 +185,8 @@ class History:
             rows = jsonl.read(path)
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        except InputError as error:
+            raise InputError("A pin was lost: " * (kind is Baseline) + str(error)) from error
         adapter, found = TypeAdapter(kind), []
         for number, row in enumerate(rows, start=1):
             version = row.get("format_version")
@@ -181,6 +204,15 @@ class History:
                     f"{path}, row {number}: {where}: {fault['msg']}. Fix or delete that row."
                 ) from error
         return found
+
+
+def _torn_tags(line: bytes) -> Tags | None:
+    """Whose pin this was, if the line goes on past its tags."""
+    with suppress(ValueError):
+        match from_json(line, allow_partial="trailing-strings"):
+            case {"tags": dict(tags), "pinned_at": _}:
+                return tags
+    return None
 
 
 def _key(tags: Tags) -> frozenset[tuple[str, str]]:

@@ -1,32 +1,37 @@
 """The nightly job: collect, judge, compare, remember and report."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import mkdtemp
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
-from evalkit.nightly.assessment import assess
-from evalkit.nightly.collect import collect_night, collect_options, open_collected
+from evalkit.nightly.assessment import assess, unstored
+from evalkit.nightly.collect import collect_night, collect_options, open_collected, refuse_old_audio
 from evalkit.nightly.config import NightlyConfig
-from evalkit.nightly.history import REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
-from evalkit.nightly.past import TREND_NIGHTS, latest_valid, prune_audio, trend_of
-from evalkit.nightly.record import blank_night, collected_night, judged_night
+from evalkit.nightly.history import BUILD, NIGHTS_FILE, REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
+from evalkit.nightly.limits import limited_summary
+from evalkit.nightly.past import TREND_NIGHTS, latest_valid, prune_audio, trend_of, why_unpinned
+from evalkit.nightly.record import (
+    BUILD_TAG,
+    LONGEST_PAUSE,
+    blank_night,
+    collected_night,
+    date_phrase,
+    judged_night,
+    mixed_nights,
+)
 from evalkit.nightly.redecide import Redecider
-from evalkit.nightly.reports.junit import junit_xml
-from evalkit.nightly.reports.markdown import markdown
-from evalkit.nightly.reports.page import write_trend_page
+from evalkit.nightly.reports.writing import write_reports
 from evalkit.nightly.results import NightReport
 from evalkit.records import JudgedRun
-from evalkit.reporting.json_text import to_json
 from evalkit.stats.summary import Summary
-from evalkit.store.files import write_atomically
+from evalkit.store import jsonl
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
 from evalkit.workflows.judge.job import Judge, JudgeOptions
-from evalkit.workflows.report import REPORT_FILE, write_report
-from evalkit.workflows.summary import summarise
-
-TREND_FILE = "trend.html"
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,8 @@ class Finished:
     """A night's report, and the folder that holds it as Markdown, JUnit XML, JSON and HTML."""
 
     report: NightReport
-    folder: Path
+    folder: Path | None
+    """None when no folder could be written to."""
 
 
 def judge_for(config: NightlyConfig) -> Judge:
@@ -53,34 +59,41 @@ class NightlyJob:
         self.config = config
         self.history = History(config.history)
         self._reports = reports
+        self._opened = False
 
     def collect(
         self, out: Path | None = None, seed: int | None = None, shard: str | None = None
     ) -> RunFolder | Finished:
         options = collect_options(self.config, seed, shard)
-        night = blank_night(self.config.tags)
+        night = blank_night(self.config.tags, self.config.build)
         out = out or self.history.path / RUNS_FOLDER / night.id
-        self._refuse_old_night(out)
         try:
-            with self.config.explaining():
-                return collect_night(self.config, options, out)
-        except EndpointError as error:
-            if RunFolder.exists(out):
-                night = collected_night(RunFolder.open(out), night.tags, self.history)
+            refuse_old_audio(out, self.history)
+            return collect_night(self.config, options, out)
+        except (EndpointError, InputError, OSError) as error:
+            if isinstance(error, InputError) and not isinstance(error.__cause__, OSError):
+                raise
+            with suppress(InputError, OSError):
+                if (run := RunFolder.open(out)).samples():
+                    night = collected_night(run, night.tags, self.history)
             return self._finish(replace(night, problems=(str(error),)), remember=shard is None)
 
     def open(self, paths: Sequence[Path], out: Path | None = None) -> RunFolder | Finished:
+        self._opened = True
         try:
             return open_collected(paths, self.history, out)
         except EvalkitError as error:
-            return self._finish(replace(blank_night(self.config.tags), problems=(str(error),)))
+            night = blank_night(self.config.tags, self.config.build)
+            return self._finish(replace(night, problems=(str(error),)))
 
     def judge(self, run: RunFolder, judge: Judge) -> Finished:
         if not run.meta.cases:
             raise InputError(f"{run.path} was not collected from a suite. Judge it with `evalkit judge`.")
         night = blank_night(self._tags_of(run))
         try:
-            night = collected_night(run, night.tags, self.history)
+            night = self._with_build(collected_night(run, night.tags, self.history))
+            if mixed := mixed_nights(run):
+                return self._finish(replace(night, problems=tuple(mixed)))
             judged = judge.judge(run)
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
             is_ours = isinstance(error, EvalkitError)
@@ -91,6 +104,11 @@ class NightlyJob:
 
     def _tags_of(self, run: RunFolder) -> Tags:
         tags = dict(run.meta.tags)
+        build = tags.pop(BUILD_TAG, None)
+        if build and self.config.build not in (None, build) and "build" not in self.config.places:
+            raise InputError(
+                f"{run.path} was collected from build {build}, not {self.config.build}. Drop --build."
+            )
         for key, value in self.config.tags.items():
             if tags.setdefault(key, value) != value:
                 raise InputError(
@@ -99,16 +117,20 @@ class NightlyJob:
                 )
         return tags
 
-    def _refuse_old_night(self, out: Path) -> None:
-        """A script that names the same folder every night would pass on old audio for ever."""
-        if not RunFolder.exists(out):
-            return
-        name = collected_night(RunFolder.open(out), {}, self.history).id
-        if any(night.id == name and night.judged_by for night in self.history.nights()):
-            raise InputError(
-                f"{out} holds night {name}, which is already judged. Choose a new folder, or judge it again "
-                f"with: evalkit nightly CONFIG {out}"
+    def _with_build(self, night: Night) -> Night:
+        """The config's build may have moved on since a night was recorded, so only the flag relabels one."""
+        stored = self._stored(night)
+        keeps_own = stored and (self.config.build is None or "build" in self.config.places)
+        build = night.build or (stored.build if stored and keeps_own else self.config.build)
+        return replace(night, setup={**night.setup, BUILD: build}) if build else night
+
+    def _stored(self, night: Night) -> Night | None:
+        """The night's row, if it has been judged before."""
+        with suppress(InputError):  # The report names a damaged history.
+            return next(
+                (n for n in self.history.nights(night.tags) if n.id == night.id and n.judged_by), None
             )
+        return None
 
     def _finish(
         self,
@@ -118,39 +140,56 @@ class NightlyJob:
         *,
         remember: bool = True,
     ) -> Finished:
-        summary = summarise(judged) if judged else None
+        summary = limited_summary(judged, self.config) if judged else None
+        age, report = self._age(night) if judged else "", None
         try:
             latest = latest_valid([*self.history.nights(night.tags), night])
             redecider = Redecider(self.history, self.config, latest)
             if judge and not night.problems:
                 redecider.for_gate(judge)
-            report = self._compare(night, summary, redecider, remember)
-        except EvalkitError as error:
-            report = assess(
-                replace(night, problems=(*night.problems, str(error))), summary, (), (), self.config
-            )
-        else:
+            try:
+                with self.history.locked():
+                    report = self._compare(night, summary, redecider)
+                    if remember:
+                        self.history.record(replace(night, outcome=report.outcome.value))
+            except EvalkitError:
+                report = report or self._compare(night, summary, redecider)  # It may still be read.
+                raise
             report = replace(report, notes=(*report.notes, *self._prune(night, redecider)))
-        folder = self._reports or self.history.path / REPORTS_FOLDER / night.id
-        report = replace(report, notes=(*report.notes, *_write_pages(report, judged, folder)))
-        _write_reports(report, folder)
-        return Finished(report, folder)
+        except EvalkitError as error:
+            report = unstored(report or assess(night, summary, (), (), self.config), str(error))
+        return self._publish(replace(report, headline=report.headline + age), judged)
 
-    def _compare(
-        self, night: Night, summary: Summary | None, redecider: Redecider, remember: bool
-    ) -> NightReport:
-        with self.history.locked():
-            baseline = self.history.baseline(night.tags)
-            before = [
-                other
-                for other in self.history.nights(night.tags)
-                if other.id != night.id and other.collected_at <= night.collected_at
-            ]
-            past = redecider.past(baseline.nights if baseline else (), before)
-            report = assess(night, summary, past.pinned, past.nights, self.config, past.again)
-            night = replace(night, outcome=report.outcome.value)
-            if remember:
-                self.history.record(night)
+    def _age(self, night: Night) -> str:
+        """For the first line of a run that was named, and may be left over from another night."""
+        collected = datetime.fromisoformat(night.collected_at)
+        if self._opened and (self._stored(night) or datetime.now(UTC) - collected > LONGEST_PAUSE):
+            return f" Not a new night: nothing was sent, and the audio dates from {date_phrase(collected)}."
+        return ""
+
+    def _publish(self, report: NightReport, judged: JudgedRun | None) -> Finished:
+        """If the reports' folder cannot be written to, a temporary one takes reports that say so."""
+        folder = self._reports or self.history.path / REPORTS_FOLDER / report.night
+        try:
+            return Finished(write_reports(report, judged, folder), folder)
+        except OSError as error:
+            report = unstored(report, f"Cannot write the reports to {folder}: {error.strerror}.")
+        with suppress(OSError):
+            folder = Path(mkdtemp(prefix="evalkit-nightly-"))
+            return Finished(write_reports(report, judged, folder), folder)
+        return Finished(report, None)
+
+    def _compare(self, night: Night, summary: Summary | None, redecider: Redecider) -> NightReport:
+        unpinned = why_unpinned(self.history, night.tags)
+        baseline = None if unpinned else self.history.baseline(night.tags)
+        before = [
+            other
+            for other in self.history.nights(night.tags)
+            if other.id != night.id and other.collected_at <= night.collected_at
+        ]
+        past = redecider.past(baseline.nights if baseline else (), before)
+        report = assess(night, summary, past.pinned, past.nights, self.config, past.again, unpinned=unpinned)
+        night = replace(night, outcome=report.outcome.value)
         trend = trend_of([*past.nights, night], past.pinned, report.rate, TREND_NIGHTS, past.again)
         is_new = not night.problems and latest_valid(before or [night]).judged_by != night.judged_by
         again = tuple(
@@ -158,7 +197,9 @@ class NightlyJob:
             for one in past.again
             if one.night in redecider.decided or (is_new and (one.baseline or one in trend.decided_again))
         )
-        return replace(report, trend=trend, decided_again=again)
+        torn = bool(jsonl.torn_line(self.history.path / NIGHTS_FILE))
+        lost = [f"A night's record was lost: the last line of {NIGHTS_FILE} was cut short."] * torn
+        return replace(report, trend=trend, decided_again=again, notes=(*report.notes, *lost))
 
     def _prune(self, night: Night, redecider: Redecider) -> list[str]:
         """Housekeeping never changes a night's result."""
@@ -167,37 +208,9 @@ class NightlyJob:
         if redecider.may_succeed_later:
             return ["Old audio was not pruned, since earlier nights are still to be decided again."]
         try:
+            if self.history.lost_pin(night.tags):
+                return ["Old audio was not pruned, since the lost pin may need it."]
             pruned = prune_audio(self.history, night, self.config.keep_audio_nights)
-        except EvalkitError as error:
+        except (EvalkitError, OSError) as error:
             return [f"Old audio was not pruned. {error}"]
         return [f"Pruned the audio of {count_of(pruned, 'older night')}."] if pruned else []
-
-
-def _write_pages(report: NightReport, judged: JudgedRun | None, folder: Path) -> list[str]:
-    """A page that cannot be made is a note, and never changes a night's result."""
-    try:
-        for name in (REPORT_FILE, TREND_FILE):
-            (folder / name).unlink(missing_ok=True)  # An earlier night's must not pass for tonight's.
-        if report.trend:
-            write_trend_page(report.trend, folder / TREND_FILE)
-        if judged:
-            write_report(judged, folder / REPORT_FILE)
-    except Exception as error:
-        return [f"The HTML pages were not all written. {error}"]
-    return []
-
-
-def _write_reports(report: NightReport, folder: Path) -> None:
-    texts = {
-        "nightly.md": markdown(report),
-        "nightly.xml": junit_xml(report),
-        "nightly.json": to_json(report) + "\n",
-    }
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            write_atomically(folder / name, text.encode("utf-8", "backslashreplace"))
-    except OSError as error:
-        raise EvalkitError(
-            f"Cannot write the reports to {folder}: {error.strerror}. The night was: {report.headline}"
-        ) from error

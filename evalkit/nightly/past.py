@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.nightly.history import REPORTS_FOLDER, Baseline, History, Night, Tags
+from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.history import BUILD, REPORTS_FOLDER, Baseline, History, Night, Tags
+from evalkit.nightly.limits import over_limit
 from evalkit.nightly.record import (
     CANARY_FOLDER,
     case_digests,
@@ -14,12 +16,13 @@ from evalkit.nightly.record import (
     independent,
 )
 from evalkit.nightly.regression import find_shifts, total
-from evalkit.nightly.reports.wording import configuration
-from evalkit.nightly.results import DecidedAgain, Figures, Trend, TrendNight, TrendShift
+from evalkit.nightly.reports.wording import LOST_PIN, configuration, unpinned_sentence
+from evalkit.nightly.results import Builds, DecidedAgain, Figures, Trend, TrendNight, TrendShift
 from evalkit.records import Rate
 from evalkit.stats.difference import Count
 from evalkit.stats.rates import wilson
 from evalkit.store.run_folder import RunFolder
+from evalkit.wording import some_of
 from evalkit.workflows.report import REPORT_FILE
 
 TREND_NIGHTS = 60
@@ -73,9 +76,10 @@ def trend_of(
     rows, before = [], None
     for night in nights:
         count = wilson(*counts[night.id]) if night.id in counts else None
+        changes = _changes(before, night)
         rows.append(
             TrendNight(
-                night.id, night.outcome, count, night.id in pinned_ids, _changes(before, night), night.run
+                night.id, night.outcome, count, night.id in pinned_ids, changes, night.run, night.build
             )
         )
         before = night if night.judged_by else before
@@ -84,8 +88,20 @@ def trend_of(
     return Trend(nights[-1].tags, rate, tuple(rows[-last:]), _shifts(independent(shown), counts), again)
 
 
-def pin_baseline(history: History, tags: Tags, names: Sequence[str], last: int | None) -> Baseline:
-    """Pin the nights that these ids or run folders name, or the last few valid ones, as one sample."""
+def why_unpinned(history: History, tags: Tags) -> str | None:
+    """None when the configuration has a baseline. An older pin does not stand in for one that was lost."""
+    if history.lost_pin(tags):
+        return LOST_PIN
+    return None if history.baseline(tags) else unpinned_sentence(tags, history.baselines())
+
+
+def pin_baseline(
+    history: History, tags: Tags, names: Sequence[str], last: int | None, config: NightlyConfig | None = None
+) -> Baseline:
+    """Pin the nights that these ids or run folders name, or the last few valid ones, as one sample.
+
+    A night over the limits of `config` is pinned only by its name.
+    """
     recorded_nights(history, tags)
     with history.locked():
         nights = history.nights(tags)
@@ -98,6 +114,11 @@ def pin_baseline(history: History, tags: Tags, names: Sequence[str], last: int |
             )
         chosen = under_judge(chosen, chosen[-1].judged_by, history.decisions(tags))
         _require_one_sample(chosen)
+        if last and config and (over := over_limit(chosen, config)):
+            raise InputError(
+                f"Night {some_of(over)} has a dead case or is over the limit, so nothing was pinned. "
+                "If such a night is to be the baseline, name it with --pin."
+            )
         return history.pin(chosen)
 
 
@@ -168,13 +189,19 @@ def _kind(night: Night) -> object:
 
 def _shifts(nights: Sequence[Night], counts: dict[str, Count]) -> tuple[TrendShift, ...]:
     """A new panel or new cases move the rate too, so each kind of night is searched separately."""
-    kinds: dict[object, list[str]] = defaultdict(list)
+    kinds: dict[object, list[Night]] = defaultdict(list)
     for night in nights:
-        kinds[_kind(night)].append(night.id)
+        kinds[_kind(night)].append(night)
     shifts = [
-        TrendShift(ids[shift.index], wilson(*shift.before), wilson(*shift.after), shift.p_value)
-        for ids in kinds.values()
-        for shift in find_shifts([counts[name] for name in ids])
+        TrendShift(
+            own[shift.index].id,
+            wilson(*shift.before),
+            wilson(*shift.after),
+            shift.p_value,
+            Builds(own[shift.index - 1].build, own[shift.index].build),
+        )
+        for own in kinds.values()
+        for shift in find_shifts([counts[night.id] for night in own])
     ]
     return tuple(sorted(shifts, key=lambda shift: shift.night))
 
@@ -182,6 +209,5 @@ def _shifts(nights: Sequence[Night], counts: dict[str, Count]) -> tuple[TrendShi
 def _changes(before: Night | None, night: Night) -> tuple[str, ...]:
     if before is None or not night.judged_by:
         return ()
-    return tuple(
-        key for key in {**night.setup, **before.setup} if night.setup.get(key) != before.setup.get(key)
-    )
+    keys = (key for key in {**night.setup, **before.setup} if key != BUILD)
+    return tuple(key for key in keys if night.setup.get(key) != before.setup.get(key))

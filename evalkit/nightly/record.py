@@ -6,26 +6,54 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any, Literal
 
 from evalkit.nightly.config import NightlyConfig
-from evalkit.nightly.history import CaseCount, History, Night, Tags, now
+from evalkit.nightly.history import BUILD, CaseCount, History, Night, Tags, now
 from evalkit.nightly.regression import pool
 from evalkit.records import Case, JudgedRun, PanelInfo, Result, Verdict
 from evalkit.stats.difference import Count
+from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.trials import Trials, select_trials
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.wording import percent, some_of
+from evalkit.wording import some_of
+from evalkit.workflows.planned import planned_samples
 
 CANARY_FOLDER = "canary"
+BUILD_TAG = "nightly.build"
+"""A run folder holds its build as this tag, so that neither resuming nor merging can mix two builds."""
+LONGEST_PAUSE = timedelta(hours=12)
+"""Audio that is older than this, or than the rest of its run by this much, is another night's."""
 Counted = Literal["wrong", "garbled", "thinker_faults", "false_alarms"]
 
 
-def blank_night(tags: Tags) -> Night:
+def blank_night(tags: Tags, build: str | None = None) -> Night:
     """A night of which nothing has been collected."""
     moment = now()
-    return Night(_name(moment, uuid.uuid4().hex), moment, dict(tags))
+    return Night(_name(moment, uuid.uuid4().hex), moment, dict(tags), setup={BUILD: build} if build else {})
+
+
+def sending_times(run: RunFolder) -> list[datetime]:
+    """When each request was sent, oldest first."""
+    return sorted(
+        datetime.fromisoformat(one.started_at) for sample in run.samples() for one in sample.attempts
+    )
+
+
+def mixed_nights(run: RunFolder) -> list[str]:
+    """A problem if the run was resumed on another night, or has a shard of one."""
+    return [
+        f"Part of the audio dates from {date_phrase(before)}, and part from {date_phrase(after)}, so it is "
+        "not one night. Collect again into new folders."
+        for before, after in pairwise(sending_times(run))
+        if after - before > LONGEST_PAUSE
+    ][:1]
+
+
+def date_phrase(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC"
 
 
 def collected_night(run: RunFolder, tags: Tags, history: History) -> Night:
@@ -49,18 +77,17 @@ def judged_night(night: Night, meta: RunMeta, judged: JudgedRun, config: Nightly
     by_case: dict[str | None, list[Result]] = defaultdict(list)
     for result in trials.results:
         by_case[result.sample.case].append(result)
-    planned = max(len(meta.cases) * meta.settings.get("repeats", 0), len(judged.results))
-    errors = len(trials.errors) + planned - len(judged.results)
+    whole = check_completeness(judged.results, planned_samples(meta), config.max_errors)
+    incomplete = [] if whole.complete else [f"{whole.finding[0].upper()}{whole.finding[1:]}."]
     return replace(
         night,
         setup={**night.setup, **_panel_setup(judged.panel)},
         judged_by=f"{judged.panel.key} {judged.panel.calibration}",
         default_rate=judged.panel.default_rate,
         cases={case.id: _count(case, by_case[case.id]) for case in meta.cases if by_case[case.id]},
-        errors=errors,
-        problems=tuple(
-            _problems(trials, errors, planned, [c.id for c in meta.cases if not by_case[c.id]], config)
-        ),
+        errors=whole.errors + whole.missing,
+        problems=(*incomplete, *_problems(judged.results, trials, config)),
+        ci_rule=judged.panel.ci_rule,
     )
 
 
@@ -87,25 +114,15 @@ def case_digests(night: Night) -> frozenset[tuple[str, str]]:
     return frozenset((name, case.digest) for name, case in night.cases.items())
 
 
-def _problems(
-    trials: Trials, errors: int, planned: int, unheard: list[str], config: NightlyConfig
-) -> Iterable[str]:
-    if errors > config.max_errors * planned:
-        first = next(
-            (r.sample.error or r.judgement.reason for r in trials.errors), "collecting stopped early"
-        )
-        yield (
-            f"{errors} of {planned} samples are errors or missing, over the limit of "
-            f"{percent(config.max_errors)} ({first.rstrip('.')})."
-        )
-    elif unheard:
-        yield f"Every sample is an error in {some_of(unheard)}."
+def _problems(results: Sequence[Result], trials: Trials, config: NightlyConfig) -> Iterable[str]:
     # A talker that gives the same silence for every seed is broken, and the gate should say so.
     spoken = {r.sample.case for r in trials.results if r.judgement.verdict is not Verdict.BROKEN}
     if stuck := [case for case in trials.identical_cases if case in spoken]:
         yield stuck_seeds(stuck)
-    if len(trials.results) < config.fewest_trials:
-        yield f"Too few usable samples: {len(trials.results)}, and {config.fewest_trials} are needed."
+    broken = sum(r.judgement.verdict is Verdict.BROKEN for r in results)
+    usable = broken + sum(r.judgement.verdict is not Verdict.BROKEN for r in trials.results)
+    if usable < config.fewest_trials:
+        yield f"Too few usable samples: {usable}, and {config.fewest_trials} are needed."
 
 
 def stuck_seeds(cases: Sequence[str]) -> str:
@@ -141,6 +158,7 @@ def _collection_setup(meta: RunMeta) -> dict[str, str]:
     shown = {
         "suite": meta.suite,
         "cases": f"{len(meta.cases)} ({_digest(sorted((c.id, _case_digest(c)) for c in meta.cases))[:6]})",
+        BUILD: meta.tags.get(BUILD_TAG),
         "model": meta.model,
         "server version": meta.server_version,
         "endpoint": meta.endpoint,

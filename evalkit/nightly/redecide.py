@@ -8,16 +8,16 @@ from evalkit.errors import EvalkitError, InputError, ModelError
 from evalkit.nightly.assessment import assess
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import History, Night
+from evalkit.nightly.limits import limited_summary
 from evalkit.nightly.past import TREND_NIGHTS, figures_of, under_judge
 from evalkit.nightly.record import collected_night, independent, judged_night
 from evalkit.nightly.regression import RECENT_NIGHTS
-from evalkit.nightly.results import DecidedAgain, Outcome
+from evalkit.nightly.results import RED, DecidedAgain, Outcome
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
 from evalkit.workflows.judge.job import Judge
 from evalkit.workflows.judge.results import chosen_calibration
 from evalkit.workflows.one_judge import NothingLeftError, OneJudge
-from evalkit.workflows.summary import summarise
 
 NOT_HEARD_YET = "It has not been listened to again yet. `evalkit history` does that."
 
@@ -158,14 +158,15 @@ class Redecider:
         past = self.past(*self._stored())
         if past.pinned and night.collected_at <= past.pinned[-1].collected_at:
             return again  # Its outcome was reached against an earlier baseline.
-        report = assess(again, summarise(judged), past.pinned, past.nights, self.config)
+        report = assess(again, limited_summary(judged, self.config), past.pinned, past.nights, self.config)
         # With nothing left to test it against, a regression must not be cleared.
-        return replace(again, outcome=report.outcome.value) if report.tests else again
+        untested = report.problems or (again.outcome == Outcome.TALKER_REGRESSION and not report.tests)
+        return again if untested else replace(again, outcome=report.outcome.value)
 
 
 def _recent(nights: Sequence[Night], pinned: Sequence[Night], tonight: Night) -> list[Night]:
     """The nights since the baseline, back to the last that the gate uses, by the outcomes first recorded."""
     start = pinned[-1].collected_at if pinned else ""
     since = [n for n in independent(nights) if n.collected_at > start and n.id != tonight.id]
-    usual = [place for place, night in enumerate(since) if night.outcome != Outcome.TALKER_REGRESSION]
+    usual = [place for place, night in enumerate(since) if night.outcome not in RED]
     return since[usual[-RECENT_NIGHTS] :] if len(usual) > RECENT_NIGHTS else since

@@ -3,15 +3,16 @@
 Every test compares two samples, since a baseline is a sample too.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import Literal
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import betaincinv, gammaln, xlogy
 
-from evalkit.stats.difference import Count
+from evalkit.stats.difference import POWER, Count
 
 Counts = Mapping[str, Count]
 """A night's failures and trials, by case."""
@@ -97,6 +98,21 @@ def rise_p_value(pairs: Sequence[tuple[Count, Count]]) -> float:
     """
     chances = (_hypergeometric(ours[0] + theirs[0], ours[1], theirs[1]) for ours, theirs in pairs)
     return min(float(reduce(np.convolve, chances)[sum(ours[0] for ours, _ in pairs) :].sum()), 1.0)
+
+
+def detectable_rate(tests: Iterable[RiseTest]) -> float | None:
+    """The lowest true rate that one of the pooled tests fails with a chance of POWER, if there is one.
+
+    The references count as they were observed, and the cases as one.
+    """
+    return min(filter(None, (_detectable(test) for test in tests if not test.case)), default=None)
+
+
+def _detectable(test: RiseTest) -> float | None:
+    trials, reference = test.trials, (test.reference_failures, test.reference_trials)
+    fewest = bisect_left(range(trials + 1), True, key=lambda n: _fisher((n, trials), reference) <= test.alpha)
+    # The chance of `fewest` failures or more is an incomplete beta function of the rate.
+    return float(betaincinv(fewest, trials - fewest + 1, POWER)) if fewest <= trials else None
 
 
 def pool(nights: Iterable[Counts]) -> dict[str, Count]:

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from evalkit.nightly.regression import RiseTest
 from evalkit.records import Rate
+from evalkit.stats.gates.limits import LimitCheck
 from evalkit.stats.rates import Estimate
 from evalkit.stats.summary import Summary
 
@@ -20,6 +21,12 @@ class Outcome(StrEnum):
     KNOWN_WEAKNESS = "known_weakness"
     NO_BASELINE = "no_baseline"
     CLEAN = "clean"
+    OVER_LIMIT = "over_limit"
+    HIGHER = "higher"
+
+
+RED = (Outcome.TALKER_REGRESSION, Outcome.OVER_LIMIT)
+"""Nights on which the talker failed a gate. They are no reference for later ones."""
 
 
 class Canary(StrEnum):
@@ -38,6 +45,14 @@ class Change:
     baseline: str | None
     previous: str | None
     tonight: str
+
+
+@dataclass(frozen=True)
+class Builds:
+    """The builds on either side of a change of rate. None where no night, or no build, was recorded."""
+
+    before: str | None
+    after: str | None
 
 
 @dataclass(frozen=True)
@@ -79,6 +94,7 @@ class TrendNight:
     """The settings that differ from the judged night before."""
     run: str | None
     """The run folder: relative if it lies inside the history's folder."""
+    build: str | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +104,7 @@ class TrendShift:
     before: Estimate
     after: Estimate
     p_value: float
+    builds: Builds = Builds(None, None)
 
 
 @dataclass(frozen=True)
@@ -124,3 +141,12 @@ class NightReport:
     summary: Summary | None = None
     decided_again: tuple[DecidedAgain, ...] = ()
     """On a judge's first night, every night that another decided. Later, only those decided tonight."""
+    collected_at: str | None = None
+    build: str | None = None
+    builds: Builds | None = None
+    """Where the rate rose, on a night that is red or higher."""
+    limits: tuple[LimitCheck, ...] = ()
+    detectable_rate: float | None = None
+    """The lowest true rate that the pooled tests would fail on four such nights in five."""
+    unpinned: str | None = None
+    """Why there is no baseline."""

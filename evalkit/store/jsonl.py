@@ -34,6 +34,12 @@ def read(path: Path) -> list[Row]:
     return read_from(path, 0)[0]
 
 
+def torn_line(path: Path) -> bytes:
+    """The last line if it was cut short, which readers skip and the next `append` removes. Else empty."""
+    last = path.read_bytes().rpartition(b"\n")[2].strip() if path.exists() else b""
+    return last if _parse(last) is None else b""
+
+
 def read_from(path: Path, offset: int) -> tuple[list[Row], int]:
     """The whole rows from a byte offset on, and the offset to read on from."""
     found = list(scan(path, offset))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from judged_runs import result, run_of
+from nights import Nights, clips
 from scripted_server import DONE, Play, audio_event, chunked, failure, text_event, tone, wav, whole
 
 from evalkit.nightly.config import load_config
@@ -75,6 +76,8 @@ def test_it_waits_for_health(evalkit, scripted):
         (["nightly"], "no endpoint"),
         (["nightly", "--shard", "1/2"], "Add --no-judge"),
         (["nightly", "run", "--no-judge"], "already collected"),
+        (["nightly", "--build", " "], "--build is empty"),
+        (["nightly", "--max-wrong", "5"], "--max-wrong"),
         (["history"], "no night"),
         (["baseline", "--pin-last", "1"], "no night"),
     ],
@@ -90,6 +93,90 @@ def test_each_night_has_a_new_seed_and_an_old_folder_is_refused(evalkit, sandbox
     assert seeds[0] != seeds[1] == RunFolder.open("b").meta.seed
     status, _, err = evalkit(*arguments, "a")
     assert status == 2 and "already judged" in err
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-judge"]])
+def test_a_finished_folder_is_never_tonights_night(evalkit, scripted, all_correct, flags):
+    scripted.plays = tones(*range(200, 208))
+    arguments = ["nightly", "--endpoint", scripted.url, "--out", "a"]
+    assert evalkit(*arguments, "--no-judge")[0] == 0
+    status, out, err = evalkit(*arguments, *flags)
+    day = RunFolder.open("a").samples()[-1].attempts[0].started_at[:10]
+    assert (status, out, len(scripted.bodies), Path("h").exists()) == (2, "", 8, False)
+    assert "Nothing was sent" in err and day in err
+    first, second = (evalkit("nightly", "a")[1].splitlines()[0] for _ in range(2))
+    assert "Not a new night" not in first and "Not a new night: nothing was sent" in second
+
+
+def backdate(folder, kept):
+    """Keep a run's first samples, as if they were sent long ago."""
+    rows = [json.loads(line) for line in Path(folder, "samples.jsonl").read_text().splitlines()[:kept]]
+    for row in rows:
+        row["attempts"][0]["started_at"] = "2020-02-03T04:05:00.000+00:00"
+    Path(folder, "samples.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def test_old_audio_is_neither_resumed_nor_mixed_into_a_night(evalkit, scripted, all_correct):
+    scripted.plays = tones(*range(200, 224))
+    collecting = ["nightly", "--endpoint", scripted.url, "--no-judge", "--seed", 5, "--out"]
+    for arguments in (["a", "--seed", 6], ["1", "--shard", "1/2"], ["2", "--shard", "2/2"]):
+        assert evalkit(*collecting, *arguments)[0] == 0
+    backdate("a", 8)
+    assert "the audio dates from 2020-02-03 04:05 UTC." in evalkit("nightly", "a")[1].splitlines()[0]
+    backdate("1", 4)
+    status, out, _ = evalkit("nightly", "1", "2")
+    assert status == 3 and out.startswith("Infrastructure: Part of the audio dates from 2020-02-03")
+    backdate("2", 3)
+    status, _, err = evalkit(*collecting, "2", "--shard", "2/2")
+    assert (status, len(scripted.bodies)) == (2, 16) and "too old to resume" in err
+
+
+def test_a_night_that_was_cut_short_is_resumed(evalkit, scripted, all_correct):
+    scripted.plays = tones(*range(200, 213))
+    arguments = ["nightly", "--endpoint", scripted.url, "--out", "a"]
+    evalkit(*arguments, "--no-judge")
+    rows = Path("a/samples.jsonl").read_text().splitlines(keepends=True)
+    Path("a/samples.jsonl").write_text("".join(rows[:3]))
+    status, out, _ = evalkit("nightly", "a")
+    assert status == 3 and "5 of 8 planned samples are missing" in out
+    status, _, err = evalkit(*arguments)
+    assert status == 0 and "Sent 5 samples" in err
+
+
+def test_a_build_stays_with_its_audio(evalkit, scripted, all_correct):
+    scripted.plays = tones(*range(200, 224))
+    collecting = ["nightly", "--endpoint", scripted.url, "--no-judge", "--seed", 5, "--out"]
+    evalkit(*collecting, "a", "--build", "c1", config="build: c0")
+    report = json.loads(evalkit("nightly", "a", "--json", config="build: c2")[1])
+    assert (report["build"], report["tags"]) == ("c1", {})
+    status, _, err = evalkit("nightly", "a", "--build", "c2")
+    assert status == 2 and "from build c1, not c2" in err
+    for number in "12":
+        evalkit(*collecting, number, "--shard", f"{number}/2", "--build", f"c{number}")
+    status, out, _ = evalkit("nightly", "1", "2")
+    assert status == 3 and "'c2', not 'c1'" in out
+
+
+def test_flags_replace_the_configs_limits_and_a_red_night_is_pinned_only_by_name(evalkit, monkeypatch):
+    found = clips(3, errors=1, trials=8)
+    monkeypatch.setattr(Judge, "judge", lambda _, run: run_of(found, path=str(run.path)))
+    run, config = Nights(Path("h")).folder().path, "max_wrong: 0.4"
+    assert evalkit("nightly", run, config=config)[0] == 3
+    assert evalkit("nightly", run, "--max-errors", 0.2, "--max-wrong", 0.5, config=config)[0] == 0
+    status, out, _ = evalkit("nightly", run, "--max-errors", 0.2, config=config)
+    assert status == 1 and out.startswith("Over the limit: 3/7")
+    status, _, err = evalkit("baseline", "--pin-last", 1, config=config)
+    assert (status, Path("h/baselines.jsonl").exists()) == (2, False) and "name it with --pin" in err
+    status, out, _ = evalkit("baseline", "--pin", run, config=config)
+    assert status == 0 and "The baseline is itself over the limit" in out
+    assert evalkit("baseline", "--pin-last", 1, "--max-wrong", 0.5, config=config)[0] == 0
+
+
+def test_a_canary_with_an_unseeded_talker_is_refused_before_anything_is_sent(evalkit):
+    Path("unseeded.py").write_text("def speak(text):\n    open('called', 'w').close()\n")
+    status, _, err = evalkit("nightly", "--endpoint", "python:unseeded.py:speak", config="canary_seed: 1")
+    assert (status, Path("called").exists(), Path("h").exists()) == (2, False, False)
+    assert "line 6" in err and "`canary_seed` would do nothing" in err
 
 
 def test_shards_are_one_night_however_they_are_merged(evalkit, command, sandbox, all_correct):

@@ -21,6 +21,7 @@ def test_the_defaults_give_about_200_samples(tmp_path, suite):
 def test_paths_are_relative_to_the_config_and_values_stay_as_written(tmp_path):
     (tmp_path / "own.yaml").write_text("cases:\n  - read: Hello")
     config = load(tmp_path, "suite: own.yaml\nhistory: past\ntags: {cuda: 12.10, fast: no}\nstream: No")
+    assert load(tmp_path, "suite: london\nbuild: 0123e45").build == "0123e45"
     assert (config.suite.name, config.history) == ("own", tmp_path / "past")
     assert config.tags == {"cuda": "12.10", "fast": "no"}
     assert config.collecting == {"stream": False}
@@ -45,7 +46,10 @@ def test_every_collecting_and_judging_key_reaches_its_option(tmp_path):
         ("sampels: 10", "Did you mean `samples`"),
         ("samples: many", "whole number"),
         ("alpha: 0", "no night could fail"),
-        ("max_errors: 5", "Write 5% as 0.05"),
+        ("max_errors: 5", "`max_errors` must be"),
+        ("max_wrong: 5%", "must be a number"),
+        ("max_garbled: 5", "`max_garbled` must be"),
+        ("build:", "is empty"),
         ("rate: both", "wrong or garbled"),
         ("stream: maybe", "true or false"),
         ("tags: [a, b]", "key: value"),

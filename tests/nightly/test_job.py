@@ -1,14 +1,12 @@
 """What a night is called, and what is remembered of it, from hand-built verdicts."""
 
-import json
 import shutil
 from dataclasses import replace
 from types import SimpleNamespace
-from xml.etree import ElementTree
 
 import pytest
 from judged_runs import results
-from nights import Nights, clips, marked
+from nights import Nights, clips, marked, written
 
 from evalkit.errors import InputError, ModelError
 from evalkit.nightly.job import NightlyJob
@@ -20,19 +18,6 @@ from evalkit.store.run_folder import RunFolder
 @pytest.fixture
 def nights(tmp_path):
     return Nights(tmp_path / "history")
-
-
-def written(finished):
-    """The first line, and the JUnit's failures and errors, after checking the JSON against the report."""
-    stored = json.loads((finished.folder / "nightly.json").read_text())
-    assert (stored["outcome"], stored["exit_status"]) == (
-        finished.report.outcome,
-        finished.report.exit_status,
-    )
-    suite = ElementTree.parse(finished.folder / "nightly.xml").find("testsuite")
-    counts = [len(suite.findall(f"testcase/{kind}")) for kind in ("failure", "error")]
-    assert counts == [int(suite.get("failures")), int(suite.get("errors"))]
-    return (finished.folder / "nightly.md").read_text().splitlines()[0], *counts
 
 
 @pytest.mark.parametrize(
@@ -47,8 +32,10 @@ def written(finished):
         (marked(clips(26), 3, thinker_fault="wrote Paris"), 0, "Thinker fault: 3/200"),
         (marked(clips(70), 3, thinker_fault="wrote Paris"), 1, "Talker regression"),
         (clips(26, errors=10), 0, "Known weakness at its usual rate: 26/190"),
-        (clips(0, errors=11), 3, "Infrastructure: 11 of 200 samples are errors"),
+        (clips(0, errors=11), 3, "Infrastructure: 11 of 200 planned samples are errors"),
         (clips(100, errors=50), 3, "Infrastructure: 50 of 200"),
+        (clips(101, errors=50), 1, "Over the limit: 101/200 is over the limit even if"),
+        (clips(0, errors=90), 3, "Infrastructure: 90 of 200"),
         (clips(0, errors=200), 3, "Infrastructure: 200 of 200"),
         (clips(0, trials=149), 3, "Infrastructure: Too few usable samples: 149"),
         (clips(0, audio_sha256="same"), 3, "Infrastructure: The clips are all the same in london"),
@@ -61,7 +48,7 @@ def test_the_first_line_and_the_status(nights, tonight, status, start):
     finished = nights.finish(tonight)
     line, failures, errors = written(finished)
     assert line.startswith(start)
-    assert (finished.report.exit_status, failures, errors) == (status, status == 1, status == 3)
+    assert (finished.report.exit_status, bool(failures), errors) == (status, status == 1, status == 3)
 
 
 def test_a_night_without_a_baseline_says_so_and_pins_nothing(nights):
@@ -74,13 +61,13 @@ def test_a_night_without_a_baseline_says_so_and_pins_nothing(nights):
 
 
 def test_identical_silence_passes_no_gate_even_with_nothing_to_compare(nights):
-    assert nights.add(results("b" * 200, audio_sha256="silence")).exit_status == 3
+    assert nights.add(results("b" * 200, audio_sha256="silence")).exit_status == 1
 
 
 def test_samples_that_were_never_sent_and_a_case_of_errors_are_no_pass(nights):
     assert "40 of 200" in nights.add(clips(0, trials=160), meta={"settings": {"repeats": 200}}).headline
     report = nights.add(clips(0), clips(errors=4, trials=4, case="paris"))
-    assert report.headline.startswith("Infrastructure: Every sample is an error in paris")
+    assert report.headline.startswith("Infrastructure: There is no usable sample of paris")
 
 
 def test_thinker_faults_gate_only_over_a_limit_and_known_ones_do_not_lead(tmp_path):

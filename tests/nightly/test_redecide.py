@@ -1,7 +1,6 @@
 """A change of judge, on real run folders and histories, with scripted judges."""
 
 import json
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -102,7 +101,8 @@ def test_a_new_threshold_needs_only_what_pruning_keeps(site):
     site.prune(0)
     assert not any(site.run(1).rglob("*.wav"))
     report = site.night("small", threshold=1e-12)
-    assert (report.exit_status, references(report)) == (0, [(20, 20), (40, 40)])
+    assert (report.outcome, references(report)) == ("over_limit", [(20, 20)])
+    assert [one.after.garbled for one in report.decided_again] == [20] * 3
     assert ([one.source for one in report.decided_again], set(site.judges.heard)) == (["readings"] * 3, {"3"})
 
 
@@ -175,15 +175,6 @@ def test_a_clip_that_could_never_be_read_stays_an_error(site):
     site.night("small", run=run)
     pin_baseline(site.history, {}, [], 1)
     assert references(site.night("turbo")) == [(10, 19)]
-
-
-def test_a_read_only_run_is_left_as_it_is_and_still_heard_once(site, monkeypatch):
-    site.begin(recent=0)
-    files = {path: path.read_bytes() for path in site.run(0).glob("*.json*")}
-    monkeypatch.setattr(os, "access", lambda path, mode: Path(path) != site.run(0))  # Root ignores modes.
-    assert references(site.night("turbo")) == [(10, 20)]
-    assert files == {path: path.read_bytes() for path in files}
-    assert references(site.night("turbo"))[0] == (10, 20) and "0" not in site.judges.heard
 
 
 def test_a_moved_history_and_a_larger_night_keep_the_baseline(site, tmp_path):

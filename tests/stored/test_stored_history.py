@@ -50,7 +50,7 @@ def test_its_readings_suffice_for_another_threshold(runs, command, monkeypatch):
     moved = [
         (own["source"], own["before"]["garbled"], own["after"]["garbled"]) for own in report["decided_again"]
     ]
-    assert (report["exit_status"], moved) == (0, [("readings", 1, 4), ("readings", 0, 4)])
+    assert (report["outcome"], moved) == ("over_limit", [("readings", 1, 4), ("readings", 0, 4)])
     assert trend(command) == [4, 4, 4]
 
 

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from evalkit.nightly.reports.wording import again_sentences, canary_sentence, configuration, rise_phrase
+from evalkit.nightly.reports.wording import (
+    again_sentences,
+    builds_phrase,
+    canary_sentence,
+    configuration,
+    limit_phrase,
+    rise_phrase,
+)
 from evalkit.nightly.results import NightReport
 from evalkit.reporting.safe_text import printable
 
@@ -46,11 +53,16 @@ def _cases(report: NightReport) -> Iterator[_Case]:
         yield _Case("infrastructure", "error", " ".join([report.headline, *report.problems[1:]]))
         return
     yield _Case("infrastructure", None, "Enough samples were collected and judged.")
-    if not report.baseline:
-        yield _Case("baseline", "skipped", "No baseline is pinned.")
+    builds = builds_phrase(report.builds) if report.builds else ""
+    for check in report.limits:
+        message = limit_phrase(check) + builds * (not check.passed)
+        yield _Case(f"limit {check.on}", None if check.passed else "failure", message)
+    if not any(test.test == "baseline" for test in report.tests):
+        yield _Case("baseline", "skipped", report.unpinned or report.headline)
     for test in report.tests:
         name = f"case {test.case}" if test.case else test.test
-        yield _Case(name, "failure" if test.failed else None, rise_phrase(test, report.rate))
+        message = rise_phrase(test, report.rate) + builds * test.failed
+        yield _Case(name, "failure" if test.failed else None, message)
     if report.thinker_gate_passed is not None:
         state = "within" if report.thinker_gate_passed else "over"
         yield _Case(
@@ -64,6 +76,7 @@ def _cases(report: NightReport) -> Iterator[_Case]:
 
 def _properties(report: NightReport) -> dict[str, object]:
     found: dict[str, object] = {"outcome": report.outcome, "night": report.night, "seed": report.seed}
+    found["build"] = report.build
     if summary := report.summary:
         found |= {
             "gated_rate": report.rate,

@@ -12,7 +12,9 @@ from evalkit.nightly.reports.wording import (
     configuration,
     fraction,
     judge_phrase,
+    limit_phrase,
     outcome_phrase,
+    reach_sentence,
 )
 from evalkit.nightly.results import DecidedAgain, NightReport
 from evalkit.reporting.safe_text import printable
@@ -31,7 +33,13 @@ _BLOCK_MARK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#+-]))(.)")
 
 
 def markdown(report: NightReport) -> str:
-    blocks = [_prose(report.headline), *_differences(report), *_remarks(report), *_gate(report)]
+    blocks = [
+        _prose(report.headline),
+        *_differences(report),
+        *_remarks(report),
+        *_gate(report),
+        *_limits(report),
+    ]
     blocks += _decided_again(report.decided_again)
     if report.summary:
         blocks += [*_rates(report.summary), *_clips(report.summary)]
@@ -43,8 +51,9 @@ def markdown(report: NightReport) -> str:
             _table(header, rows[-SHOWN_NIGHTS:]),
         ]
     seed = "" if report.seed is None else f", seed {report.seed}"
+    build = f", build {report.build}" if report.build else ""
     run = f" Audio and readings: {report.summary.run}" if report.summary else ""
-    blocks.append(_prose(f"Night {report.night}, {configuration(report.tags)}{seed}.{run}"))
+    blocks.append(_prose(f"Night {report.night}, {configuration(report.tags)}{build}{seed}.{run}"))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -101,8 +110,17 @@ def _gate(report: NightReport) -> Iterator[str]:
     )
     if cases:
         yield f"Cases tested one by one: {len(cases)}. Failed: {sum(test.failed for test in cases)}."
+    yield reach_sentence(report)
     if report.baseline:
         yield _prose(f"The baseline is {some_of(report.baseline)}.")
+
+
+def _limits(report: NightReport) -> Iterator[str]:
+    if report.limits:
+        yield "### Limits"
+        yield "\n".join(
+            f"- {'FAILED: ' * (not check.passed)}{_inline(limit_phrase(check))}" for check in report.limits
+        )
 
 
 def _test_row(test: RiseTest) -> list[str]:

@@ -4,14 +4,15 @@ from pathlib import Path
 
 from evalkit.nightly.reports.trend import BAR_COLUMN, shift_sentences, trend_rows
 from evalkit.nightly.reports.wording import again_sentences, configuration
-from evalkit.nightly.results import Trend
+from evalkit.nightly.results import RED, Trend
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
 from evalkit.reporting.html.rendering import render, save_page
 
 DATES_SHOWN = 4
 
 
-def write_trend_page(trend: Trend, out: Path) -> Path:
+def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Path:
+    """`headline` is the first line of the night that the page belongs to."""
     header, *rows = ([*row[:BAR_COLUMN], *row[BAR_COLUMN + 1 :]] for row in trend_rows(trend))
     count = len(trend.nights)
     dated = range(count - 1, -1, -(1 + (count - 1) // DATES_SHOWN))
@@ -20,6 +21,8 @@ def write_trend_page(trend: Trend, out: Path) -> Path:
     page = render(
         "nightly/reports/page",
         trend=trend,
+        headline=headline,
+        red=RED,
         configuration=configuration(trend.tags),
         sentences=shift_sentences(trend),
         plane=Plane(Axis(-0.5, count - 0.5, dates), rates),

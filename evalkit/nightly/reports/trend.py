@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 
-from evalkit.nightly.history import Baseline, Night, Tags
-from evalkit.nightly.reports.wording import SOURCES, again_sentences, configuration, fraction, outcome_phrase
+from evalkit.nightly.history import Baseline, Night
+from evalkit.nightly.reports.wording import (
+    SOURCES,
+    again_sentences,
+    builds_phrase,
+    configuration,
+    fraction,
+    outcome_phrase,
+)
 from evalkit.nightly.results import DecidedAgain, Trend, TrendNight
 from evalkit.wording import NOTHING, count_of, percent, some_of, span
 
 JUDGE_SETTINGS = ("panel", "calibration")
-BASELINE_SETTINGS = ("suite", "model", "server version", "voice", *JUDGE_SETTINGS)
+BASELINE_SETTINGS = ("suite", "build", "model", "server version", "voice", *JUDGE_SETTINGS)
 BAR_COLUMN = 3
 """The index of the bar among the columns of `trend_rows`."""
 BAR_WIDTH = 20
@@ -24,7 +31,8 @@ def shift_sentences(trend: Trend) -> list[str]:
         changed = f" Changed that night: {some_of(changes[shift.night])}." if changes[shift.night] else ""
         sentences.append(
             f"The {trend.rate} rate {verb} from {percent(shift.before.rate)} to {percent(shift.after.rate)}, "
-            f"beginning on night {shift.night} (p = {shift.p_value:.2g}).{changed}"
+            f"beginning on night {shift.night} (p = {shift.p_value:.2g})"
+            f"{builds_phrase(shift.builds)}.{changed}"
         )
     counted = count_of(sum(night.count is not None for night in trend.nights), "night")
     return sentences or [f"No shift in the {trend.rate} rate stands out from chance over {counted}."]
@@ -54,11 +62,9 @@ def trend_text(trend: Trend) -> str:
     return "\n".join([*sentences, "", f"Nights with {configuration(trend.tags)}:", *table, ""])
 
 
-def baseline_text(baseline: Baseline | None, tags: Tags, again: Sequence[Night] = ()) -> str:
+def baseline_text(baseline: Baseline, again: Sequence[Night] = ()) -> str:
     """`again` holds the pinned nights that a later judge has decided again."""
-    if baseline is None:
-        return f"No baseline is pinned for {configuration(tags)}. Pin one with --pin NIGHT or --pin-last N.\n"
-    lines = [f"The baseline for {configuration(tags)}, pinned at {baseline.pinned_at}:"]
+    lines = [f"The baseline for {configuration(baseline.tags)}, pinned at {baseline.pinned_at}:"]
     lines += _baseline_lines(baseline.nights, BASELINE_SETTINGS)
     if again:
         lines += ["As the latest night's judge decides it:", *_baseline_lines(again, JUDGE_SETTINGS)]
@@ -84,6 +90,6 @@ def _again_remark(one: DecidedAgain, rate: str) -> str:
 
 def _remarks(night: TrendNight, shifted: bool, again: str | None) -> str:
     changed = [f"changed: {some_of(night.changes)}"] if night.changes else []
-    return "; ".join(
-        ["baseline"] * night.baseline + ["shift begins"] * shifted + changed + ([again] if again else [])
-    )
+    marks = ["baseline"] * night.baseline + ["shift begins"] * shifted
+    build = [f"build {night.build}"] if night.build else []
+    return "; ".join(marks + build + changed + ([again] if again else []))

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalkit.nightly.history import BASELINES_FILE, Baseline, Tags
 from evalkit.nightly.regression import RiseTest
-from evalkit.nightly.results import Canary, DecidedAgain, Figures, NightReport, Outcome
+from evalkit.nightly.results import Builds, Canary, DecidedAgain, Figures, NightReport, Outcome
+from evalkit.stats.difference import POWER
+from evalkit.stats.gates.limits import LimitCheck
 from evalkit.wording import NOTHING, count_of, percent, some_of
 
 TITLES: Mapping[str, str] = {
@@ -14,7 +17,11 @@ TITLES: Mapping[str, str] = {
     Outcome.KNOWN_WEAKNESS: "Known weakness at its usual rate",
     Outcome.NO_BASELINE: "No baseline",
     Outcome.CLEAN: "Clean",
+    Outcome.OVER_LIMIT: "Over the limit",
+    Outcome.HIGHER: "Higher, not yet significant",
 }
+UNPINNED = "No baseline is pinned."
+LOST_PIN = f"A pin was lost: its line in {BASELINES_FILE} was cut short. Pin again with `evalkit baseline`."
 REFERENCES = {"baseline": "in the baseline", "recent": "on recent nights", "case": "before"}
 CANARY_REFERENCES = {"baseline": "the baseline", "previous": "the previous night"}
 SOURCES = {
@@ -38,6 +45,44 @@ def rise_phrase(test: RiseTest, rate: str | None) -> str:
     reference = f"{fraction(test.reference_failures, test.reference_trials)} {REFERENCES[test.test]}"
     found = f"{fraction(test.failures, test.trials)} {rate}{place}{nights}"
     return f"{found}, against {reference}, p = {test.p_value:.2g}"
+
+
+def limit_phrase(check: LimitCheck) -> str:
+    return f"{', and '.join(check.reasons) or 'passed'} (at most {percent(check.limit)} {check.on})"
+
+
+def reach_sentence(report: NightReport) -> str:
+    """What a pass of the pooled tests rules out."""
+    if report.detectable_rate is None:
+        return "Samples of this size can detect no rise. Raise `samples`, or pin more nights."
+    return (
+        f"Samples of this size detect a rise to {percent(report.detectable_rate)} on {POWER:.0%} of nights."
+    )
+
+
+def builds_phrase(builds: Builds) -> str:
+    """To follow a change of rate in its sentence."""
+    if builds.before == builds.after:
+        return f", with no change from build {builds.after}" if builds.after else ""
+    if builds.before and builds.after:
+        return f", between build {builds.before} and build {builds.after}"
+    return f", first on build {builds.after}" if builds.after else f", after build {builds.before}"
+
+
+def unpinned_sentence(tags: Tags, others: Sequence[Baseline]) -> str:
+    """Names the baselines that there are, those with the nearest tags first."""
+    if not others:
+        return UNPINNED
+    nearest = sorted(others, key=lambda other: len(other.tags.items() ^ tags.items()))
+    named = [f"{configuration(other.tags)} (night {other.nights[-1].id})" for other in nearest]
+    return (
+        f"No baseline is pinned for {configuration(tags)}, only for {some_of(named)}. Each set of tags has "
+        "its own, so give a commit or an image as --build."
+    )
+
+
+def over_limit_sentence(nights: Sequence[str]) -> str:
+    return f"The baseline is itself over the limit, on night {some_of(nights)}, so it can hide a rise."
 
 
 def judge_phrase(figures: Figures) -> str:

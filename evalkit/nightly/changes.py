@@ -1,0 +1,51 @@
+"""What has changed since earlier nights: the settings, the build and the canary's audio."""
+
+from collections.abc import Iterator, Sequence
+
+from evalkit.nightly.history import Night
+from evalkit.nightly.results import RED, Builds, Canary, Change, Outcome
+
+UNSET = "unset"
+
+
+def builds_around(baseline: Night | None, since: Sequence[Night], tonight: Night) -> Builds:
+    """The builds of the last night at the usual rate, and of the first red one after it.
+
+    A night that was higher without failing may already have had the fault, so it is neither.
+    """
+    usual, first_red = baseline, tonight
+    for night in reversed(since):
+        if night.outcome in RED:
+            first_red = night
+        elif night.outcome not in (Outcome.HIGHER, Outcome.INFRASTRUCTURE):
+            usual = night
+            break
+    return Builds(usual.build if usual else None, first_red.build)
+
+
+def differences(night: Night, baseline: Night | None, previous: Night | None) -> Iterator[Change]:
+    if not night.judged_by:
+        return
+    others = (baseline, previous)
+    for setting in dict.fromkeys(key for each in (night, *others) if each for key in each.setup):
+        ours = night.setup.get(setting, UNSET)
+        first, second = (other.setup.get(setting, UNSET) if other else None for other in others)
+        if {first, second} - {ours, None}:
+            yield Change(setting, first, second, ours)
+
+
+def canaries(night: Night, pinned: Sequence[Night], past: Sequence[Night]) -> dict[str, Canary]:
+    return {"baseline": _canary(night, pinned), "previous": _canary(night, past)}
+
+
+def _canary(night: Night, others: Sequence[Night]) -> Canary:
+    """Against the last of `others` that sent the same requests."""
+    if not night.canary:
+        return Canary.MISSING
+    steady = {key: clips[0] for key, clips in night.canary.items() if len(set(clips)) == 1}
+    for other in reversed(others):
+        if changed := [clip not in other.canary[key] for key, clip in steady.items() if key in other.canary]:
+            if any(changed):
+                return Canary.CHANGED
+            return Canary.UNCHANGED if len(steady) == len(night.canary) else Canary.UNREPEATABLE
+    return Canary.FIRST if len(steady) == len(night.canary) else Canary.UNREPEATABLE
