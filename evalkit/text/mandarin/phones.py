@@ -3,6 +3,7 @@
 from functools import cache
 
 from evalkit.text.phones import Phones, split_model_token
+from evalkit.text.tokens import parse_forms
 
 INITIALS: Phones = (
     *("b", "p", "m", "f", "d", "t", "n", "l", "g", "k", "h"),
@@ -22,67 +23,13 @@ _MERGED = {"o": "uo", "io": "iou", "ueng": "ong", "ê": "ei", "": "en"}
 _ACCENT_PAIRS = ("zh z", "ch c", "sh s", "in ing", "en eng")
 """Much good Mandarin keeps these apart only faintly, or not at all."""
 _ACCEPTED = {phone: frozenset(pair.split()) for pair in _ACCENT_PAIRS for phone in pair.split()}
-_ESPEAK = dict(
-    entry.split("=")
-    for entry in [
-        "b=p",
-        "p=ph",
-        "m=m",
-        "f=f",
-        "d=t",
-        "t=th",
-        "n=n",
-        "l=l",
-        "g=k",
-        "k=kh",
-        "h=χ",
-        "j=tɕ",
-        "q=tɕh",
-        "x=ɕ",
-        "zh=ts.",
-        "ch=ts.h",
-        "sh=s.",
-        "r=ʐ",
-        "z=ts",
-        "c=tsh",
-        "s=s",
-        "a=ɑ",
-        "e=o",
-        "er=ər",
-        "ai=ai",
-        "ei=ei",
-        "ao=ɑu",
-        "ou=ou",
-        "an=a+n",
-        "en=ə+n",
-        "ang=a+ŋ",
-        "eng=ə+ŋ",
-        "ong=onɡ",
-        "-i=i.",
-        "i=i",
-        "ia=iɑ",
-        "ie=iɛ",
-        "iao=j+ɑu",
-        "iou=iou",
-        "ian=iɛ+n",
-        "in=i+n",
-        "iang=iɑ+ŋ",
-        "ing=i+ŋ",
-        "iong=y+ŋ",
-        "u=u",
-        "ua=w+ɑ",
-        "uo=uo",
-        "uai=uai",
-        "uei=uei",
-        "uan=w+a+n",
-        "uen=uə+n",
-        "uang=w+a+ŋ",
-        "ü=y",
-        "üe=yɛ",
-        "üan=yæ+n",
-        "ün=yə+n",
-    ]
-)
+_ESPEAK = parse_forms("""
+    b: p; p: ph; m: m; f: f; d: t; t: th; n: n; l: l; g: k; k: kh; h: χ; j: tɕ; q: tɕh; x: ɕ; zh: ts.;
+    ch: ts.h; sh: s.; r: ʐ; z: ts; c: tsh; s: s; a: ɑ; e: o; er: ər; ai: ai; ei: ei; ao: ɑu; ou: ou; an: a n;
+    en: ə n; ang: a ŋ; eng: ə ŋ; ong: onɡ; -i: i.; i: i; ia: iɑ; ie: iɛ; iao: j ɑu; iou: iou; ian: iɛ n;
+    in: i n; iang: iɑ ŋ; ing: i ŋ; iong: y ŋ; u: u; ua: w ɑ; uo: uo; uai: uai; uei: uei; uan: w a n;
+    uen: uə n; uang: w a ŋ; ü: y; üe: yɛ; üan: yæ n; ün: yə n
+""")
 """The tokens that espeak writes for each, and so a model that was trained on its output."""
 
 
@@ -94,7 +41,7 @@ def accepted(phones: Phones, index: int) -> frozenset[str]:
 def nearest_english(phones: Phones) -> Phones:
     """What the output of a multilingual or English phoneme model becomes, once restated in English phones."""
     return tuple(
-        near for phone in phones for token in _ESPEAK[phone].split("+") for near in split_model_token(token)
+        near for phone in phones for token in _ESPEAK[phone][0].split() for near in split_model_token(token)
     )
 
 
