@@ -11,16 +11,14 @@ from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
 from evalkit.inputs.labels import own_labels
 from evalkit.listeners.options import JudgeOptions
-from evalkit.listeners.recognition import recorded_options
-from evalkit.listeners.roles import ROLES
 from evalkit.records import JudgedRun, Result, Sample, Verdict
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement, measure_run
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
-from evalkit.workflows.judge.calibrations import with_built_in_checks
+from evalkit.workflows.judge.as_recorded import judge_as_recorded
 from evalkit.workflows.judge.clips import load_audio
 from evalkit.workflows.judge.job import Judge
-from evalkit.workflows.judge.results import chosen_calibration, find_panel, results_under
+from evalkit.workflows.judge.results import load_results
 from evalkit.workflows.judge.sources import open_source
 
 
@@ -31,14 +29,7 @@ def measure_injected(source: Path, given: Mapping[str, Any], per_kind: int, out:
     """
     run = open_source([source])
     if run.panels():
-        key = find_panel(run, None)
-        calibration = chosen_calibration(run, key)
-        judged = results_under(run, key, calibration)
-        if given.keys() & {"panel", *(role.option for role in ROLES.values())}:
-            judge = Judge(JudgeOptions(**given))
-        else:
-            options = JudgeOptions(**recorded_options(run.panels()[key]) | dict(given))
-            judge = Judge(options, with_built_in_checks(calibration))
+        judge, judged = judge_as_recorded(run, given), load_results(run.path)
     else:
         judge = Judge(JudgeOptions(**given))
         judged = judge.judge(run)
