@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar, Unpack
 
 import pytest
 
-from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import RequestKeywords
@@ -15,22 +13,20 @@ from evalkit.pytest_plugin.attempt import Attempt
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.options import OPTIONS
 from evalkit.pytest_plugin.waveforms import evidence_path, saved_plots, with_session_settings
+from evalkit.pytest_plugin.words import clip_lines, conclude, one_clip, require_text
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
-from evalkit.reporting.terminal.evidence import evidence_lines
 from evalkit.spelling import as_names, spelled
 from evalkit.stats.gates.planned import Gate
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity
-from evalkit.wording import count_of
 from evalkit.workflows.collect.job import CollectOptions, Sender
 from evalkit.workflows.gated import GateResult, Sampler, run_gate
 from evalkit.workflows.judge.importing import add_clip
 
 __tracebackhide__ = True
 
-SHOWN_CLIPS = 3
 NO_ENDPOINT = (
     "no speech endpoint: give --speech-endpoint=URL, a speech_endpoint fixture, or endpoint= in the call"
 )
@@ -66,9 +62,9 @@ class Speech:
         bench, name = self._bench, self._attempt.next_name()
 
         def hear() -> tuple[Result, Rate]:
-            asked, clip = bench.named_rate(on), _one_clip(audio, rate)
+            asked, clip = bench.named_rate(on), one_clip(audio, rate)
             code, own = spoken_as(language, pronunciations)
-            bench.require_listeners(_require_text("text", text), code, own)
+            bench.require_listeners(require_text("text", text), code, own)
             extra = self._attempt.extra
             add_clip(bench.run, name, clip, text, language=code, pronunciations=own, extra=extra)
             return bench.judge.judge(bench.run, {name}).results[0], asked or bench.panel.default_rate
@@ -82,7 +78,7 @@ class Speech:
         if outcome == "error":
             raise InputError(f"The clip cannot be judged: {reason}")
         if outcome == "failed":
-            raise AssertionError("\n".join(_clip_lines(result, bench.run.path)))
+            raise AssertionError("\n".join(clip_lines(result, bench.run.path)))
         return result
 
     def assert_rate(
@@ -112,16 +108,15 @@ class Speech:
             if match not in ("contains", "exact"):
                 raise InputError(f"match must be contains or exact, not {match!r}.")
             answers = expect if isinstance(expect, list | tuple) else [expect]
-            texts = tuple(_require_text("expect", answer) for answer in answers)
+            texts = tuple(require_text("expect", answer) for answer in answers)
             case = Case(
-                name, _require_text("prompt", prompt), texts, match, *spoken_as(language, pronunciations)
+                name, require_text("prompt", prompt), texts, match, *spoken_as(language, pronunciations)
             )
             chosen = choose_gate(gate, plan, self._bench.settings)
             return self._sample(case, chosen, on, self._options(endpoint, request), max_errors)
 
-        return self._conclude(
-            self._explained(name, sample, {"on": on, "max_errors": max_errors, **plan, **request})
-        )
+        ended = self._explained(name, sample, {"on": on, "max_errors": max_errors, **plan, **request})
+        return conclude(ended, self._bench.run.path)
 
     def assert_same_audio(
         self, a: Any, b: Any, *, rate: int | None = None, **limits: Any
@@ -200,7 +195,7 @@ class Speech:
             gate, on = suite_gate(suite.repeats, self._bench.settings)
             return self._sample(replace(case, id=name), gate, on, self._options(None, {}).with_suite(suite))
 
-        self._conclude(self._explained(name, sample))
+        conclude(self._explained(name, sample), self._bench.run.path)
 
     def _options(self, endpoint: str | None, request: Mapping[str, Any]) -> CollectOptions:
         url = endpoint or self._endpoint or ""
@@ -223,22 +218,7 @@ class Speech:
                 sampler.draw, gate, asked or bench.panel.default_rate, options.concurrency, allowance
             )
         facts = {"on": ended.on, "endpoint": sender.endpoint, "seed": str(bench.seed)}
-        self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, **facts)
-        return ended
-
-    def _conclude(self, ended: GateResult) -> GateResult:
-        folder = self._bench.run.path
-        if ended.outcome == "error":
-            raise EndpointError(ended.reason)
-        if ended.outcome == "thinker fault":
-            evidence = evidence_lines(ended.results[-1], folder)
-            raise AssertionError("\n".join([f"thinker fault, not a garble: {ended.reason}", *evidence]))
-        if ended.outcome == "failed":
-            failing = [result for result in ended.results if result.judgement.verdict.counts_as(ended.on)]
-            lines = [line for result in failing[:SHOWN_CLIPS] for line in _clip_lines(result, folder)]
-            if (more := len(failing) - SHOWN_CLIPS) > 0:
-                lines.append(f"{count_of(more, 'more failing clip')} in {folder}")
-            raise AssertionError("\n".join([ended.reason, *lines]))
+        self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, sender.staging.notes, **facts)
         return ended
 
     def _explained(self, name: str, work: Callable[[], T], keywords: Mapping[str, Any] | None = None) -> T:
@@ -255,27 +235,3 @@ class Speech:
         except EvalkitError as error:
             self._attempt.note_error(name, str(error))
             raise error.with_traceback(None) from None
-
-
-def _clip_lines(result: Result, folder: Path) -> list[str]:
-    return [f"{result.judgement.verdict}: {result.judgement.reason}", *evidence_lines(result, folder)]
-
-
-def _one_clip(audio: Any, rate: int | None) -> Path | bytes | Samples:
-    """With only one clip, a `rate` that does not apply to it is a mistake."""
-    clip = coerce_audio(audio, rate)
-    if rate is None:
-        return clip
-    if not isinstance(clip, Samples):
-        raise InputError(
-            'A file holds its own rate, so leave rate out. For raw PCM, pass numpy.frombuffer(data, "<i2").'
-        )
-    if rate != clip.rate:
-        raise InputError("A pair must be (samples, rate), in that order, with no other rate beside it.")
-    return clip
-
-
-def _require_text(name: str, value: object) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise InputError(f"{name} must be a string with something in it, not {value!r:.40}.")
-    return value

@@ -36,9 +36,16 @@ class Attempt:
         return self._name() + (f" #{number}" if number > 1 else "")
 
     def note(
-        self, name: str, outcome: str, results: Sequence[Result], panel: PanelInfo, **facts: str
+        self,
+        name: str,
+        outcome: str,
+        results: Sequence[Result],
+        panel: PanelInfo,
+        warnings: Sequence[str],
+        **facts: str,
     ) -> None:
-        self._records.append(self._record(name, outcome, results, panel, facts))
+        record = self._record(name, outcome, results, panel, facts)
+        self._records.append(record | {"warnings": [*warnings, *record["warnings"]]})
 
     def note_error(self, name: str, reason: str) -> None:
         """An assertion that ended without a verdict."""

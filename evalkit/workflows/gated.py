@@ -1,7 +1,6 @@
 """Sampling one case until a gate decides."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from math import ceil
 from typing import Literal
@@ -16,6 +15,7 @@ from evalkit.stats.trials import RunTally, Trials, by_verdict, select_trials, ta
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import percent
 from evalkit.workflows.collect.job import Sender, sample_seed
+from evalkit.workflows.collect.threads import in_threads
 from evalkit.workflows.judge.job import Judge
 
 SPARE_SHARE = 0.1
@@ -68,8 +68,7 @@ class Sampler:
             )
 
         try:
-            with ThreadPoolExecutor(self.concurrency) as pool:
-                list(pool.map(send, repeats))
+            in_threads(send, repeats, self.concurrency)
         except EndpointError:
             self.judge.judge(self.run, ids.values())  # One unheard sample would bar the folder's export.
             raise

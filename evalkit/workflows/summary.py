@@ -37,7 +37,7 @@ def summarise(
         name: outlook_of_tally(counts[name], failed, test, sent=run.results)
         for name, failed in judges_of(trials).items()
     }
-    seeded = _was_seeded(run)
+    seeded, notes = _as_collected(run)
     return Summary(
         run=run.path,
         panel=run.panel,
@@ -65,6 +65,7 @@ def summarise(
         warnings=(
             *completeness.warnings,
             *panel_warnings(run.panel),
+            *notes,
             *([] if seeded else [NO_SEED]),
             *trial_warnings(trials),
         ),
@@ -118,13 +119,14 @@ def trial_warnings(trials: Trials) -> list[str]:
     return warnings
 
 
-def _was_seeded(run: JudgedRun) -> bool:
-    """The run folder is asked only when no sample has a seed, which is also so for imported audio."""
-    if any(result.sample.seed is not None for result in run.results):
-        return True
+def _as_collected(run: JudgedRun) -> tuple[bool, tuple[str, ...]]:
+    """Whether the endpoint took a seed, and what collecting had to withhold or assume."""
     from evalkit.store.run_folder import RunFolder
 
-    return not RunFolder.exists(run.path) or RunFolder.open(run.path).meta.seeded
+    if not RunFolder.exists(run.path):
+        return True, ()
+    meta = RunFolder.open(run.path).meta
+    return meta.seeded, meta.notes
 
 
 def _failing(result: Result) -> FailingClip:

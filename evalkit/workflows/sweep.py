@@ -10,7 +10,7 @@ from typing import Any
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import META_FILE, RunFolder, new_run_path
-from evalkit.workflows.collect.job import CollectedRun, CollectOptions, collect, draw_seed, wait_for_health
+from evalkit.workflows.collect.job import CollectedRun, CollectOptions, Sender, collect, draw_seed
 from evalkit.workflows.collect.plan import endpoint_name
 
 
@@ -63,7 +63,7 @@ def collect_sweep(
         )
     for setting in settings:
         if out is None or not RunFolder.exists(out / setting.folder_name):
-            wait_for_health(setting.options.endpoint, setting.options.wait_s)
+            Sender(setting.options.with_suite(loaded)).close()  # What it refuses is refused before any run.
     out = out or new_run_path(f"{loaded.name}-sweep")
     seed = _shared_seed(settings[0].options, out)
     runs = {}

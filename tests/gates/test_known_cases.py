@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 # pytester unloads what an inner session imports first, which compiled libraries do not survive.
@@ -11,7 +13,7 @@ import httpcore  # noqa: F401
 import numpy as np
 import pytest
 from scripted_judges import STORED, ScriptedJudges
-from scripted_server import failure, london, wav
+from scripted_server import ScriptedServer, failure, london, wav
 from scripted_talker import GOOD, RATE, SCRIPTED, good, play
 
 import evalkit
@@ -138,10 +140,26 @@ def test_an_incomplete_determinism_check_warns_where_it_is_no_gate(command):
 
 
 def test_what_parity_would_refuse_at_the_end_is_refused_first(command):
-    with pytest.raises(InputError, match="Only side A takes a seed"):
+    with pytest.raises(InputError, match="Only one side takes a seed"):
         evalkit.parity(good, lambda text: good(text, 0))
     status, _, err = command("parity", "--endpoint", GOOD, "--html", ".")
     assert (status, "is a folder" in err, Path("reports").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("name", ["parity", "sweep"])
+def test_a_second_server_that_refuses_the_key_is_found_before_the_first_is_collected(command, scripted, name):
+    with ScriptedServer() as second:
+        second.pages["/v1/models"] = failure(401, "bad key")
+        status, _, _ = command(name, "london", "--endpoint", scripted.url, "--endpoint", second.url)
+    assert (status, scripted.bodies) == (3, [])
+
+
+def test_what_collecting_assumed_is_a_warning_of_the_summary_and_of_the_session(pytester, scripted):
+    report = evalkit.run("london", scripted.url, repeats=1, progress=False)
+    (note,) = RunFolder.open(report.path).meta.notes
+    assert note in report.summary.warnings
+    pytester.makepyfile("def test_it(speech): speech.assert_rate('Hi', gate='1/1')")
+    assert note in pytester.runpytest(f"--speech-endpoint={scripted.url}").stdout.str()
 
 
 def test_a_waveform_assertion_takes_the_sessions_options(pytester, scripted):
@@ -204,6 +222,25 @@ def test_a_terminal_that_lacks_a_character_gets_its_escape_and_documents_stay_ex
         ("run", "--help"),
     ):
         assert shown(*line)
+
+
+def test_ctrl_c_ends_a_gate_while_its_requests_hang(pytester, scripted):
+    main, released = threading.main_thread().ident, threading.Event()
+    ended = []
+
+    def hang():
+        released.wait(60)
+        ended.append(True)
+
+    scripted.plays = [*[london(hang)] * 3, london(lambda: signal.pthread_kill(main, signal.SIGINT), hang)]
+    pytester.makepyfile("def test_it(speech): speech.assert_rate('Hi', gate='4/4', concurrency=4)")
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        ran = pytester.runpytest(f"--speech-endpoint={scripted.url}", no_reraise_ctrlc=True)
+        assert (ran.ret, ended) == (pytest.ExitCode.INTERRUPTED, [])
+    finally:
+        released.set()
+        signal.signal(signal.SIGINT, previous)
 
 
 def noisy(text, seed):

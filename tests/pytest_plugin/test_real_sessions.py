@@ -100,9 +100,10 @@ def test_identical(speech):
     speech.assert_rate("Say: London", gate="2/2", talker_temperature=0)
 
 def test_slow_first_reply_and_errors(speech, urls):
-    ended = speech.assert_rate("x", gate="2/2", endpoint=urls["scripted"], concurrency=2, retries=0)
+    asked = dict(gate="2/2", endpoint=urls["scripted"], retries=0, max_errors=0.5)
+    ended = speech.assert_rate("x", concurrency=2, **asked)
     assert [result.sample.repeat for result in ended.results] == [0, 1, 2]
-    speech.assert_rate("x", gate="2/2", endpoint=urls["scripted"], retries=0)
+    speech.assert_rate("x", **asked)
 """
 SHARED = """
 import pytest

@@ -33,7 +33,7 @@ from evalkit.waveforms.runs import (
     require_new,
     resolve,
 )
-from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed, wait_for_health
+from evalkit.workflows.collect.job import CollectOptions, Sender, collect, draw_seed
 from evalkit.workflows.collect.plan import plan_requests
 from evalkit.workflows.planned import check_collected
 
@@ -105,11 +105,6 @@ def _require_sense(
 
 def _plan(serial: Sequence[CollectOptions], check: str | None, concurrency: int) -> list[Ways]:
     if len(serial) == 2:
-        if serial[0].sends_seed != serial[1].sends_seed:
-            raise InputError(
-                f"Only side {'A' if serial[0].sends_seed else 'B'} takes a seed, so the two cannot be "
-                "sent the same requests. Give both talkers a `seed` parameter, or neither. Nothing was sent."
-            )
         return [dict(zip(SIDES, serial, strict=True))]
     alone = serial[0]
     can_vary_stream = alone.stream and alone.function is None and not alone.abilities.streams_only
@@ -128,8 +123,11 @@ def _all_sides(
     suite: Suite, plans: Sequence[Ways], out: Location | None, limits: DiffLimits, max_errors: float
 ) -> Parity:
     ways = {name: options for plan in plans for name, options in plan.items()}
-    for options in ways.values():
-        wait_for_health(options.endpoint, options.wait_s)
+    if len({_takes_seed(options) for options in ways.values()}) > 1:
+        raise InputError(
+            "Only one side takes a seed, so the two cannot be sent the same requests. Give both talkers a "
+            "`seed` parameter or neither, or use --as-deployed for servers. Nothing was sent."
+        )
     folder = new_run_path("parity") if out is None else Path(out)
     require_new(*(folder / name for name in ways), *(folder / f"{name}-again" for name in ways))
     seed, runs = draw_seed(), dict[str, RunFolder]()
@@ -170,6 +168,12 @@ def _one_side(
     collect(suite, options, folder / side)
     a, b = map(RunFolder.open, paths)
     return _parity_of([compare_runs(a, b, limits, max_errors)], (a, b))
+
+
+def _takes_seed(options: CollectOptions) -> bool:
+    """Asking also finds a dead server, a refused key or a wrong model, before any side is collected."""
+    with Sender(options) as sender:
+        return sender.sends_seed
 
 
 def _seeded(options: CollectOptions, seed: int | None) -> CollectOptions:
