@@ -39,7 +39,14 @@ def test_a_run_killed_after_3_of_200_passes_no_gate_and_says_so_everywhere(comma
     samples.write_text("".join(samples.read_text().splitlines(keepends=True)[:3]))
     status, out, err = command("judge", "run", "--max-wrong", "0.05")
     assert (status, LACKING in err, "PASSED" in out, "3 of 200 planned" in out) == (3, True, False, True)
-    for line in ("judge run", "judge run --json", "compare run 1/9", "compare run 1/9 --json"):
+    for line in (
+        "judge run",
+        "judge run --json",
+        "compare run 1/9",
+        "compare run 1/9 --json",
+        "diff run run",
+        "retry run",
+    ):
         status, out, _ = command(*line.split())
         assert (status, LACKING in words(out)) == (0, True), line
     command("report", "run")

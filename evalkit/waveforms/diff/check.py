@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 from evalkit.audio.waveform import Waveform, read_waveform
 from evalkit.errors import InputError
-from evalkit.options import DIFF_LIMITS, DiffLimits
+from evalkit.options import DIFF_LIMITS, MAX_ERRORS, DiffLimits
 from evalkit.records import Sample
 from evalkit.reporting.findings import TEXT_WIDTH
-from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
+from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text, paragraph
 from evalkit.spelling import takes
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.comparison import compare
 from evalkit.waveforms.diff.difference import Difference, Kind
 from evalkit.waveforms.diff.terminal import diff_data, diff_lines, run_diff_lines
 from evalkit.wording import count_of
+from evalkit.workflows.planned import check_collected
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -88,6 +89,8 @@ class RunDiff(_Shown):
     a: str
     b: str
     pairs: tuple[Pair, ...]
+    warnings: tuple[str, ...] = ()
+    """What either run lacks of its plan."""
 
     @property
     def passed(self) -> bool:
@@ -112,7 +115,7 @@ class RunDiff(_Shown):
             for pair in self.pairs
         ]
         heading = {"passed": self.passed, "summary": self.summary, "counts": self.counts}
-        return heading | {"a": self.a, "b": self.b, "pairs": pairs}
+        return heading | {"a": self.a, "b": self.b, "pairs": pairs, "warnings": list(self.warnings)}
 
 
 @takes(*DIFF_LIMITS)
@@ -159,7 +162,8 @@ def lines_of(found: AudioDiff | RunDiff, width: int) -> list["Text"]:
     if isinstance(found, AudioDiff):
         return diff_lines(found, width)
     failed = [(pair.a or pair.b or "", pair.summary) for pair in found.pairs if not pair.passed]
-    return run_diff_lines(found.summary, failed, width)
+    warned = [line for warning in found.warnings for line in paragraph("Warning", warning, width)]
+    return [*run_diff_lines(found.summary, failed, width), *warned]
 
 
 def _diff_waveforms(a: Waveform, b: Waveform, limits: DiffLimits) -> AudioDiff:
@@ -196,9 +200,12 @@ def _diff_runs(run_a: RunFolder, run_b: RunFolder, limits: DiffLimits) -> RunDif
             "Collect both from the same suite with the same --seed."
         )
     couples = [couple for key in ours | theirs for couple in zip_longest(ours[key], theirs[key])]
-    return RunDiff(
-        str(run_a.path), str(run_b.path), tuple(_pair(run_a, a, run_b, b, limits) for a, b in couples)
+    pairs = tuple(_pair(run_a, a, run_b, b, limits) for a, b in couples)
+    found = {run.path: check_collected(run, MAX_ERRORS.default) for run in (run_a, run_b)}
+    warnings = tuple(
+        f"{path} is incomplete: {one.finding}." for path, one in found.items() if not one.complete
     )
+    return RunDiff(str(run_a.path), str(run_b.path), pairs, warnings)
 
 
 def _by_key(run: RunFolder) -> defaultdict[Hashable, list[Sample]]:
