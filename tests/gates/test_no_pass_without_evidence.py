@@ -199,6 +199,17 @@ def test_python(fresh, run):
 
 
 @for_random_runs(6)
+def test_nightly(command, fresh, run):
+    config = {"suite": SUITE, "endpoint": SCRIPTED, "samples": sum(map(len, run.cases)), "min_samples": 1}
+    with fresh():
+        Path("n.yaml").write_text(json.dumps(config | {"max_wrong": 0, "max_errors": run.allowance}))
+        run.start()
+        assert command("nightly", "n.yaml", "--history=live")[0] == run.uncut.status
+        run.start()
+        assert command("nightly", "n.yaml", run.store(), "--history=stored")[0] == run.status
+
+
+@for_random_runs(6)
 def test_pytest(pytester, fresh, run):
     letters = run.cases[0]
     with fresh():
