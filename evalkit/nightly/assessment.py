@@ -140,7 +140,7 @@ def _gated(report: NightReport, evidence: Evidence, earlier: Sequence[Night]) ->
         report = replace(report, builds=builds if builds.before or builds.after else None)
         detail += builds_phrase(builds)
     if outcome is Outcome.TALKER_REGRESSION and (over := _limits_phrase(report)):
-        more.append(f"Also over the limit: {over}.")
+        more.append(f"Also, {over}.")
     if outcome is Outcome.OVER_LIMIT and (higher := _higher(report)):
         more += [f"{TITLES[Outcome.HIGHER]}: {higher}.", reach_sentence(report)]
     if outcome is Outcome.HIGHER:

@@ -73,16 +73,17 @@ def trend_of(
     shown = nights[-last:]
     counts = {night.id: total(counts_of([night], rate, night).values()) for night in independent(shown)}
     pinned_ids = {night.id for night in pinned}
+    apart = {one.night for one in again if not one.after}  # Their judge is not a change of their night.
     rows, before = [], None
     for night in nights:
         count = wilson(*counts[night.id]) if night.id in counts else None
-        changes = _changes(before, night)
+        changes = () if night.id in apart else _changes(before, night)
         rows.append(
             TrendNight(
                 night.id, night.outcome, count, night.id in pinned_ids, changes, night.run, night.build
             )
         )
-        before = night if night.judged_by else before
+        before = night if night.judged_by and night.id not in apart else before
     listed = {night.id for night in shown if night.id in counts or night.decided_from}
     again = tuple(one for one in again if one.night in listed)
     return Trend(nights[-1].tags, rate, tuple(rows[-last:]), _shifts(independent(shown), counts), again)

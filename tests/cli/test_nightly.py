@@ -179,6 +179,12 @@ def test_a_canary_with_an_unseeded_talker_is_refused_before_anything_is_sent(eva
     assert "line 6" in err and "`canary_seed` would do nothing" in err
 
 
+def test_so_is_a_canary_for_a_served_model_that_gets_no_seed(evalkit, scripted):
+    scripted.pages["/v1/models"] = whole({"data": [{"id": "Qwen/Qwen2.5-Omni-7B"}]})
+    status, _, err = evalkit("nightly", "--endpoint", scripted.url, config="canary_seed: 1")
+    assert (status, scripted.bodies) == (2, []) and "`canary_seed` would do nothing" in err
+
+
 def test_shards_are_one_night_however_they_are_merged(evalkit, command, sandbox, all_correct):
     config = f"endpoint: {sandbox.url}\ncanary_seed: 1"
     for number in "12":

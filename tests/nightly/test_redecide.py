@@ -277,6 +277,7 @@ def test_the_trend_shows_no_shift_and_listens_to_what_the_gate_did_not_need(site
     text = command("history", "n.yaml", "--html", "t.html")[1]
     assert "decided again by listening to the audio, was 1/20" in text
     assert "not decided again: The audio of 20 samples is missing." in text
+    assert "changed: panel" not in text
     assert "by another judge" in Path("t.html").read_text()
 
 

@@ -54,6 +54,18 @@ def test_its_readings_suffice_for_another_threshold(runs, command, monkeypatch):
     assert trend(command) == [4, 4, 4]
 
 
+def test_its_nights_meet_a_later_ci_rule_and_a_first_build_as_they_are(runs, command, monkeypatch):
+    def by_chat_rule(_, run):
+        key = find_panel(run, None)
+        run.add_panel(key, run.panels()[key] | {"ci_rule": "chat"})
+        return results_under(run, key, chosen_calibration(run, key))
+
+    monkeypatch.setattr(Judge, "judge", by_chat_rule)
+    report = json.loads(command("nightly", "nightly.yaml", runs[-1], "--build", "c3", "--json")[1])
+    assert (report["exit_status"], report["build"], len(report["tests"])) == (0, "c3", 2)
+    assert "rule is chat, and was 0.1.0" in report["notes"][0] and trend(command) == [1, 0, 1]
+
+
 def test_another_panel_listens_to_its_audio_once(runs, command, small_judge, tmp_path):
     (key,) = RunFolder.open(runs[0]).panels()
     for path in (*tmp_path.rglob("*.jsonl"), *tmp_path.rglob("run.json")):  # Never today's key.
