@@ -26,7 +26,7 @@ class Completeness:
     missing: int
     max_errors: float
     empty_cases: tuple[str, ...]
-    """Planned cases with no usable sample."""
+    """Cases with no usable sample. One that is asked only once is left to the allowance."""
     complete: bool
     reasons: tuple[str, ...]
     """Why it is not complete, as clauses."""
@@ -63,7 +63,7 @@ def check_samples(
     expected, found = +Counter(plan), Counter(case for case, _ in stored if case is not None)
     missing, heard = (expected - found).total(), {case for case, error in stored if error is None}
     planned, usable = len(stored) + missing, len(stored) - len(causes)
-    empty = tuple(case for case in expected | found if case not in heard)
+    empty = tuple(case for case, count in (expected | found).items() if count > 1 and case not in heard)
     reasons = []
     if missing + len(causes) > allowed_errors(planned, max_errors):
         lost = _lost(missing, len(causes), planned)

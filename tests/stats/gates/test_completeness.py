@@ -44,6 +44,12 @@ def test_a_case_with_no_usable_sample_is_beyond_any_allowance(paris):
     assert (found.empty_cases, found.finding) == (("paris",), "there is no usable sample of paris")
 
 
+def test_a_case_that_is_asked_once_is_left_to_the_allowance():
+    samples = [*results("c" * 19), *results("e", "paris")]
+    assert check_completeness(samples, {"london": 19, "paris": 1}).complete
+    assert not check_completeness(samples, {"london": 19, "paris": 1}, 0.04).complete
+
+
 def test_surplus_in_one_case_makes_up_for_nothing_in_another():
     found = check_completeness([*results("c" * 19), *results("c", "paris")], {"london": 10, "paris": 10})
     assert (found.planned, found.missing, found.complete) == (29, 9, False)
