@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-Rate = Literal["wrong", "garbled"]
+VerdictRate = Literal["wrong", "garbled"]
+Rate = Literal["wrong", "garbled", "flawed"]
 Pronunciations = Mapping[str, tuple[str, ...]]
 """A written word, and the ways to say it in IPA."""
 
@@ -23,7 +24,7 @@ class Verdict(StrEnum):
     DEGRADED = "degraded"
     CORRECT = "correct"
 
-    def counts_as(self, rate: Rate) -> bool:
+    def counts_as(self, rate: VerdictRate) -> bool:
         """Whether this verdict is a failure under `rate`. Errors are excluded from failure rates."""
         return self in (Verdict.BROKEN, Verdict.WRONG) or (rate == "garbled" and self is Verdict.DEGRADED)
 
@@ -179,6 +180,8 @@ class Judgement:
     """They never change the verdict."""
     unchecked: Mapping[FlawKind, str] = field(default_factory=dict, hash=False)
     """The kinds of flaw that could not be looked for, and why."""
+    lacking: str | None = None
+    """Why a check for flaws that applies to this clip was not made, with the fix."""
 
 
 @dataclass(frozen=True)
@@ -224,7 +227,7 @@ class PanelInfo:
     """How the CI judge's transcript was compared with the text: `chat`, `speech` or `0.1.0`."""
 
     @property
-    def default_rate(self) -> Rate:
+    def default_rate(self) -> VerdictRate:
         """The rate that a gate uses unless asked otherwise."""
         return "garbled" if self.calibrated else "wrong"
 

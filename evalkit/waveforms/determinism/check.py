@@ -23,7 +23,7 @@ from evalkit.options import (
     DeterminismKeywords,
     Gating,
 )
-from evalkit.records import Case, Rate
+from evalkit.records import Case, VerdictRate
 from evalkit.reporting.findings import COMMAND
 from evalkit.spelling import takes
 from evalkit.stats.gates.completeness import least_complete
@@ -66,7 +66,7 @@ def determinism(
     suite: Suite | Location | None = None,
     processes: int = Calling.processes,
     rate: int = Calling.rate,
-    on: Rate | None = None,
+    on: VerdictRate | None = None,
     out: Location | None = None,
     max_errors: float = Gating.max_errors,
     **collecting: Unpack[DeterminismKeywords],
@@ -151,7 +151,9 @@ def _across_processes(
     return _conclude(runs, list(pairwise(comparable)), max_errors)
 
 
-def _compare_restart(before: RunFolder, after: RunFolder, on: Rate | None, max_errors: float) -> Determinism:
+def _compare_restart(
+    before: RunFolder, after: RunFolder, on: VerdictRate | None, max_errors: float
+) -> Determinism:
     if before.path.samefile(after.path):
         raise InputError(f"Both runs are {before.path}. Give one from before a restart, and one from after.")
     found = _conclude([before, after], [(before, after)], max_errors)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from evalkit.errors import InputError
-from evalkit.records import Rate, Sample, Verdict
+from evalkit.records import Sample, Verdict, VerdictRate
 from evalkit.reporting.findings import COMMAND
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import diff_samples
@@ -34,7 +34,7 @@ class Agreement:
 class SharedFailures:
     """The positions, from 0, at which two judged runs failed. Errors on either side are left out."""
 
-    on: Rate
+    on: VerdictRate
     positions: int
     before: tuple[int, ...]
     after: tuple[int, ...]
@@ -93,7 +93,7 @@ def agreement(couples: Sequence[Couple]) -> Agreement | None:
 
 
 def shared_failures(
-    before: RunFolder, after: RunFolder, on: Rate | None
+    before: RunFolder, after: RunFolder, on: VerdictRate | None
 ) -> tuple[SharedFailures | None, list[str]]:
     """From the stored readings, with what a reader should know about them."""
     if unjudged := [run for run in (before, after) if not run.panels()]:
