@@ -176,3 +176,63 @@ class Reading:
     @property
     def is_mandarin(self) -> bool:
         return bool(self.phonemes and self.phonemes.mandarin)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A part of a clip, and its level against the speech."""
+
+    start_s: float
+    end_s: float
+    level_db: float
+
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
+
+
+@dataclass(frozen=True)
+class SignalReading:
+    """What the signal alone shows. A clip with no sound has only its duration."""
+
+    duration_s: float
+    speech_s: float = 0.0
+    """How long speech sounds, without its pauses."""
+    syllables: tuple[int, int] = (0, 0)
+    """The fewest and the most that the text can have."""
+    loudness_lufs: float | None = None
+    pause: Stretch | None = None
+    """The longest inside the speech."""
+    floor: Stretch | None = None
+    """Where the quietest moment of a few seconds is loudest, and that moment's level."""
+    voiceless: Stretch | None = None
+    """The longest sound with no voice in it."""
+    slowed_nats: float = 0.0
+    """The log odds that the voice is scaled down in frequency, as by too low a sample rate."""
+    sped_up_nats: float = 0.0
+
+
+@dataclass(frozen=True)
+class VoiceContrast:
+    """The part of a clip whose voice is least like the rest's."""
+
+    start_s: float
+    end_s: float
+    similarity: float
+    speech_s: tuple[float, float]
+    """In that part, and in the rest."""
+
+
+@dataclass(frozen=True)
+class VoiceReading:
+    embedding: str
+    """Its direction, as signed bytes in base64."""
+    speech_s: float
+    contrast: VoiceContrast | None = None
+    """None where the clip is too short, or the model is not one that evalkit looks for changes with."""
+
+
+@dataclass(frozen=True)
+class QualityReading:
+    mos: float
+    """A predicted mean opinion score, from 1 to 5."""

@@ -9,7 +9,7 @@ import pytest
 from huggingface_hub import constants
 
 MARKS = {
-    "model": "needs a downloaded model: Whisper, wav2vec2 or the Piper voice",
+    "model": "needs a downloaded model: Whisper, wav2vec2, the speaker model or the Piper voice",
     "browser": "needs Chromium",
     "kernel": "needs a notebook kernel",
 }
@@ -49,7 +49,9 @@ def pytest_runtest_protocol(item):
         if "model" not in needs(item):
             patch.setenv("HF_HUB_CACHE", empty)
             patch.setenv("HF_HUB_OFFLINE", "1")
+            patch.setenv("HF_ASSETS_CACHE", empty)
             patch.setattr(constants, "HF_HUB_CACHE", empty)
+            patch.setattr(constants, "HF_ASSETS_CACHE", empty)
             patch.setattr(constants, "HF_HUB_OFFLINE", True)
         if "browser" not in needs(item):
             patch.setenv("PLAYWRIGHT_NODEJS_PATH", f"{empty}/this-test-needs-the-browser-mark")

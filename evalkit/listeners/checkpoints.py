@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalkit.errors import EvalkitError, ModelError
+from evalkit.listeners.packaged import weights_file
 
 MODEL_FILES = ("*.json", "*.safetensors", "*.bin")
 HEADS = Path(__file__).parent / "phonemes" / "data"
@@ -19,7 +20,7 @@ HEAD_MARK = "+head."
 @dataclass(frozen=True)
 class Checkpoint:
     name: str
-    """A hub name, a folder or a `.pt` file."""
+    """A hub name, a folder, a `.pt` file or a packaged model."""
     revision: str
     """The hub's commit, or a digest of the files."""
 
@@ -30,7 +31,7 @@ class Checkpoint:
 
 
 def find(name: str) -> Checkpoint:
-    path = Path(name)
+    path = weights_file(name)
     if path.is_file():
         return Checkpoint(name, digest_files([path]))
     if (path / "config.json").is_file():

@@ -86,5 +86,6 @@ def code_digest(package: Path, listener_folder: Path) -> str:
     """
     folders = (listener_folder, package / "text")
     files = [path for folder in folders for path in folder.rglob("*") if "__pycache__" not in path.parts]
-    files += [*package.glob("listeners/*.py"), package / "readings.py", package / "audio" / "speech.py"]
+    files += [*package.glob("listeners/*.py"), package / "readings.py"]
+    files += [package / "audio" / name for name in ("speech.py", "embeddings.py")]
     return digest_files(sorted(filter(Path.is_file, files)))

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
 
-from evalkit.readings import PhonemeReading, WhisperReading
+from evalkit.listeners.packaged import RESEMBLYZER
+from evalkit.readings import PhonemeReading, QualityReading, VoiceReading, WhisperReading
 
 if TYPE_CHECKING:  # These load SciPy and torch, which judging a run again can do without.
     import torch
@@ -57,6 +58,10 @@ class Role:
     """An optional listener's default. With none, it listens only when its option names a model."""
     columns: Mapping[str, type] = field(default_factory=dict)
     """The fields of an optional listener's reading that are exported."""
+    shortest_s: float = 0.0
+    """An optional listener hears only clips with this much speech, and is not loaded if there is none."""
+    hears_reference: bool = False
+    """Whether an optional listener also reads each clip's `ref_audio`."""
 
     def load(self, checkpoint: "Checkpoint") -> Listener:
         return resolve_name(self.listener)(checkpoint)
@@ -72,6 +77,27 @@ ROLES = {
         Role("ci", "CI judge", _WHISPER, WhisperReading, "ci_model", hears_broken=True),
         Role("forced", "Forced Whisper", _WHISPER, WhisperReading, "forced_model"),
         Role("phonemes", "Phoneme model", _PHONEMES, PhonemeReading, "phoneme_model", _CTC_FILES),
+        Role(
+            "voice",
+            "Speaker model",
+            "evalkit.listeners.voice.listener:VoiceListener",
+            VoiceReading,
+            "voice_model",
+            ("config.json", "preprocessor_config.json"),
+            optional=True,
+            model=RESEMBLYZER,
+            shortest_s=1.2,
+            hears_reference=True,
+        ),
+        Role(
+            "quality",
+            "Quality model",
+            "evalkit.listeners.quality.listener:QualityListener",
+            QualityReading,
+            "quality_model",
+            optional=True,
+            columns={"mos": float},
+        ),
     )
 }
 """A role that is not optional has a field of its name in `Reading`, and a model in each of `PANELS`."""

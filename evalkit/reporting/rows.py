@@ -10,10 +10,11 @@ from typing import Any
 from evalkit.listeners.roles import ROLES, VOTERS
 from evalkit.records import JudgedRun, Result
 from evalkit.reporting.json_text import to_data, to_json
+from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, MEASURES
 
 EXTRA_PREFIX = "extra_"
 OWN_PREFIX = "evalkit_"
-"""For an optional listener's column, where a manifest has one of that name."""
+"""For a measure's column, where a manifest has one of that name."""
 COLUMNS: dict[str, type] = {
     "id": str,
     "audio": str,
@@ -88,7 +89,8 @@ def column_types(rows: Sequence[Row]) -> dict[str, type]:
 
 
 def _measured() -> dict[str, type]:
-    return {name: kind for role in ROLES.values() for name, kind in role.columns.items()}
+    heard = {name: kind for role in ROLES.values() for name, kind in role.columns.items()}
+    return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list}
 
 
 def nemo_rows(rows: Sequence[Row], durations_s: Mapping[str, float]) -> list[Row]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
 from evalkit.errors import ModelError
+from evalkit.listeners.packaged import PACKAGED, RESEMBLYZER_BYTES, place_of
 
 HUB_TIMEOUT_S = 10.0
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
@@ -26,9 +27,11 @@ class ModelLocation:
 
 def locate(name: str, files: Sequence[str]) -> ModelLocation:
     """Find a model that needs `files` beside its weights. Raises ModelError when it cannot be had."""
-    path = Path(name)
+    path = place_of(name) if name in PACKAGED else Path(name)
     if path.is_file():
         return ModelLocation(True, path.stat().st_size)
+    if name in PACKAGED:
+        return ModelLocation(False, RESEMBLYZER_BYTES)  # The one that is fetched on first use.
     if path.is_dir():
         return _on_disk(files, lambda file: path / file)
     try:

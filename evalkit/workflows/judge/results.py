@@ -1,7 +1,7 @@
 """Verdicts from the readings that a run folder holds. No model is loaded."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from evalkit.verdicts.calibration import THRESHOLD, Calibration
 from evalkit.verdicts.decide import decide, needs_reading
 from evalkit.wording import count_of, some_of
 from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
-from evalkit.workflows.judge.optional import stored_measures
+from evalkit.workflows.judge.flaws import with_flaws
 from evalkit.workflows.planned import planned_samples
 
 _READING = TypeAdapter(Reading)
@@ -72,13 +72,11 @@ def results_under(
 ) -> JudgedRun:
     record = run.panels()[key]
     rule = recorded_rule(record)
-    cases, measures = run.cases(), stored_measures(run, record, only)
+    cases = run.cases()
     samples = {sample.id: sample for sample in run.samples() if only is None or sample.id in only}
 
     def result(sample: Sample, reading: Reading | None = None) -> Result:
-        judgement = decide(sample, cases.get(sample.case or ""), reading, calibration, rule)
-        own = measures.get(sample.id)
-        return Result(sample, replace(judgement, measures=own) if own else judgement)
+        return Result(sample, decide(sample, cases.get(sample.case or ""), reading, calibration, rule))
 
     heard, unreadable = {}, {}
     for name, own in _each_reading(run, key, only):
@@ -91,7 +89,8 @@ def results_under(
             f"{run.path}, such as {unread[0]!r}: judging stopped, or they were added or edited since. "
             "Run `evalkit judge` on it again."
         )
-    results = tuple(heard.get(name) or result(sample) for name, sample in samples.items())
+    decided = [heard.get(name) or result(sample) for name, sample in samples.items()]
+    results = with_flaws(run, record, decided, whole=only is None)
     check = calibration.self_check
     numbers = check.kit if check else digest([asdict(fusion) for fusion in calibration.fusions])[:6]
     threshold = "" if calibration.line == THRESHOLD else f", threshold {calibration.line:g}"

@@ -1,0 +1,54 @@
+"""A clip as short frames below 4 kHz, where the voice is: their spectrum, level and periodicity."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import irfft, rfft
+from scipy.signal import resample_poly
+
+from evalkit.audio.wav import Audio
+
+RATE = 8000
+STEP_S = 0.01
+WIDTH, FFT = 320, 512
+HZ = np.fft.rfftfreq(FFT, 1 / RATE)
+AUDIBLE = HZ > 30
+ACTIVE_WITHIN_DB = 25.0
+PITCH_LAGS = slice(RATE // 700, RATE // 50)
+
+_WINDOW = np.hanning(WIDTH).astype(np.float32)
+_TAPER = irfft(np.abs(rfft(_WINDOW, FFT)) ** 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    power: np.ndarray
+    """Frames by `HZ`. Frame n is centred on n times `STEP_S`. The speech's mean power is 1."""
+
+    @cached_property
+    def level_db(self) -> np.ndarray:
+        """Against the speech."""
+        return decibels(self.power.sum(1))
+
+    @cached_property
+    def periodicity(self) -> np.ndarray:
+        """Near 0 for noise. The spectrum is flattened, so that resonance is not pitch."""
+        correlation = irfft(np.sqrt(self.power))
+        taper = np.sqrt(_TAPER[PITCH_LAGS] / _TAPER[0])
+        return (correlation[:, PITCH_LAGS] / (correlation[:, :1] + 1e-20) / taper).max(1)
+
+
+def frames_of(audio: Audio) -> Frames:
+    """The clip must be finite, and not empty."""
+    samples = np.pad(resample_poly(audio.samples, RATE, audio.rate).astype(np.float32), WIDTH // 2, "reflect")
+    cut = sliding_window_view(samples, WIDTH)[:: round(STEP_S * RATE)]
+    power = np.abs(rfft((cut - cut.mean(1, keepdims=True)) * _WINDOW, FFT)) ** 2 * AUDIBLE
+    total = power.sum(1)
+    active = total >= np.percentile(total, 99) * 10 ** (-ACTIVE_WITHIN_DB / 10)
+    return Frames(power / max(float(total[active].mean()), 1e-20))
+
+
+def decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(power + 1e-10)

@@ -1,0 +1,49 @@
+"""Whether a voice's pitch, resonances and movements are scaled down or up, as a wrong sample rate does.
+
+Syllables per second cannot tell: good talkers differ by more than half as much again. A small network, fitted by
+tools/fit_voice_scale.py, classifies each loud moment of the spectrum as slowed, natural or sped up.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from safetensors.numpy import load_file
+
+from evalkit.audio.frames import HZ, Frames
+
+WEIGHTS = Path(__file__).parent / "data" / "voice-scale.safetensors"
+BANDS = 48
+LOWEST_HZ, HIGHEST_HZ = 60.0, 3600.0
+"""Telephone speech has all that it needs."""
+RANGE_DB = 50.0
+LOUD_WITHIN_DB = 12.0
+CONTEXT, STRIDE = 9, 2
+"""It sees every second frame out of nine."""
+
+_EDGES = np.geomspace(LOWEST_HZ + 400, HIGHEST_HZ + 400, BANDS + 2) - 400
+_BANK = np.array([np.interp(HZ, _EDGES[i : i + 3], [0, 1, 0]) for i in range(BANDS)], np.float32).T
+
+
+def moments(frames: Frames) -> np.ndarray:
+    """A row for each loud frame: the bands around it, less the clip's mean, which is the microphone's too."""
+    loud = frames.level_db > -LOUD_WITHIN_DB
+    bands = frames.power @ _BANK
+    logs = np.log(bands + bands[loud].mean() * 10 ** (-RANGE_DB / 10) + 1e-20)
+    logs = np.pad(logs - logs[loud].mean(0), ((CONTEXT // 2, CONTEXT // 2), (0, 0)), "edge")
+    return sliding_window_view(logs, CONTEXT, 0)[loud][..., ::STRIDE].reshape(int(loud.sum()), -1)
+
+
+def scale_nats(frames: Frames) -> tuple[float, float]:
+    """The mean log odds of slowed, and of sped up, against natural."""
+    weights = _weights()
+    hidden = np.maximum(moments(frames) @ weights["0.weight"].T + weights["0.bias"], 0)
+    hidden = np.maximum(hidden @ weights["2.weight"].T + weights["2.bias"], 0)
+    slowed, natural, sped_up = weights["4.weight"] @ hidden.mean(0) + weights["4.bias"]
+    return float(slowed - natural), float(sped_up - natural)
+
+
+@cache
+def _weights() -> dict[str, np.ndarray]:
+    return {name: values.astype(np.float32) for name, values in load_file(WEIGHTS).items()}

@@ -1,0 +1,1 @@
+"""The quality listener: a predicted mean opinion score."""

@@ -1,0 +1,1 @@
+"""The voice listener: who is speaking, as speaker embeddings."""

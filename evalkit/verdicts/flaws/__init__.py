@@ -1,0 +1,1 @@
+"""Flaws: how a clip sounds and arrives, apart from its words. No model, no I/O."""

@@ -1,0 +1,97 @@
+"""Fit the network of evalkit/audio/voice_scale.py.
+
+    python tools/fit_voice_scale.py AUDIO
+
+It learns from human reading alone: every second speaker of AUDIO/read-speech and of AUDIO/mandarin, each clip
+resampled three ways. benchmarks/flaws.py reports on the other speakers, and on synthetic voices.
+"""
+
+import argparse
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from scipy.fft import dct, idct
+from torch import nn
+
+from evalkit.audio.frames import AUDIBLE, HZ, Frames, frames_of
+from evalkit.audio.voice_scale import WEIGHTS, moments
+from evalkit.audio.wav import Audio, read_audio
+
+CLIPS_PER_SPEAKER = {"read-speech": 20, "mandarin": 4}
+FACTORS = ((0.48, 0.72), (0.92, 1.1), (1.4, 2.1))
+"""Slowed, natural and sped up. Natural speech is scaled a little too, which stands for more speakers."""
+PITCH_FACTORS = (0.85, 1.7)
+"""Readers are calm, and a lively voice must not pass for one that is sped up."""
+ENVELOPE_TERMS = 18
+MOMENTS_PER_CLIP = 160
+HIDDEN = 96
+EPOCHS, BATCH = 8, 256
+
+
+def recordings(audio: Path) -> Iterator[Audio]:
+    for name, most in CLIPS_PER_SPEAKER.items():
+        with (audio / name / "clips.csv").open(encoding="utf-8") as file:
+            rows = list(csv.DictReader(file))
+        for speaker in sorted({row["speaker"] for row in rows})[::2]:
+            for row in [row for row in rows if row["speaker"] == speaker][:most]:
+                yield read_audio(audio / name / row["audio"])
+
+
+def at_other_pitch(frames: Frames, factor: float) -> Frames:
+    """The harmonics move, and the resonances stay."""
+    logs = np.log(frames.power + 1e-9)
+    logs[:, ~AUDIBLE] = logs[:, AUDIBLE][:, :1]
+    envelope = idct(dct(logs)[:, :ENVELOPE_TERMS], n=len(HZ))
+    source = np.minimum(np.round(np.arange(len(HZ)) / factor).astype(int), len(HZ) - 1)
+    power = np.exp(envelope + (logs - envelope)[:, source]) * AUDIBLE
+    return Frames(power * (frames.power.sum(1) / power.sum(1))[:, None])
+
+
+def examples(audio: Path) -> tuple[torch.Tensor, torch.Tensor]:
+    random, rows, labels = Random(0), [], []
+    for clip in recordings(audio):
+        for label, factors in enumerate(FACTORS):
+            rate = int(round(clip.rate * random.uniform(*factors), -2))
+            frames = frames_of(Audio(clip.samples, rate))
+            other = at_other_pitch(frames, random.uniform(*PITCH_FACTORS))
+            own = np.concatenate([moments(frames), moments(other)])
+            rows.append(own[random.choices(range(len(own)), k=MOMENTS_PER_CLIP)])
+            labels += [label] * MOMENTS_PER_CLIP
+    return torch.from_numpy(np.concatenate(rows)).float(), torch.tensor(labels)
+
+
+def fit(rows: torch.Tensor, labels: torch.Tensor) -> nn.Module:
+    torch.manual_seed(0)
+    network = nn.Sequential(
+        nn.Linear(rows.shape[1], HIDDEN),
+        nn.ReLU(),
+        nn.Linear(HIDDEN, HIDDEN),
+        nn.ReLU(),
+        nn.Linear(HIDDEN, 3),
+    )
+    batches = [batch for _ in range(EPOCHS) for batch in torch.randperm(len(rows)).split(BATCH)]
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.2)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=len(batches))
+    for batch in batches:
+        optimiser.zero_grad()
+        heard = network(nn.functional.dropout(rows[batch], 0.2))
+        nn.functional.cross_entropy(heard, labels[batch], label_smoothing=0.05).backward()
+        optimiser.step()
+        schedule.step()
+    return network
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("audio", type=Path)
+    network = fit(*examples(parser.parse_args().audio))
+    save_file({name: values.half() for name, values in network.state_dict().items()}, WEIGHTS)
+
+
+if __name__ == "__main__":
+    main()
