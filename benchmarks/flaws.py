@@ -2,8 +2,8 @@
 
     python benchmarks/flaws.py AUDIO [--work FOLDER]
 
-Clips go into run folders under FOLDER and are heard as `evalkit judge` hears them, without the panel: each is taken
-to say its text. A second call resumes. It needs the sandbox extra, for Piper's voices.
+Clips go into run folders under FOLDER and are heard as `evalkit judge` hears them, without the panel:
+each is taken to say its text. A second call resumes. It needs the sandbox extra.
 """
 
 import argparse
@@ -168,7 +168,8 @@ def false_alarms(bench: Bench, sets: dict[str, list[Clip]]) -> Iterator[str]:
             unchecked = Counter(
                 str(kind) for found in own for kind in found.unchecked if kind != FlawKind.STALL
             )
-            yield f"{part or name}: {share(bool(f.flaws) for f in own)} {dict(kinds)}; unchecked {dict(unchecked)}"
+            flawed = share(bool(found.flaws) for found in own)
+            yield f"{part or name}: {flawed} {dict(kinds)}; unchecked {dict(unchecked)}"
 
 
 def catches(bench: Bench, tts: list[Clip], qwen: list[Clip]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Whether a voice's pitch, resonances and movements are scaled down or up, as a wrong sample rate does.
 
-Syllables per second cannot tell: good talkers differ by more than half as much again. A small network, fitted by
-tools/fit_voice_scale.py, classifies each loud moment of the spectrum as slowed, natural or sped up.
+Syllables per second cannot tell: good talkers differ by more than half as much again. A small network,
+fitted by tools/fit_voice_scale.py, classifies each loud moment as slowed, natural or sped up.
 """
 
 from functools import cache

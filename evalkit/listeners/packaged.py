@@ -1,4 +1,4 @@
-"""Models whose makers publish them in a Python package, and not on the hub. This module does not import torch.
+"""Models that their makers publish in a Python package. This module does not import torch.
 
 Resemblyzer cannot be a dependency, because it needs webrtcvad, which installs only with a C compiler. So pip
 fetches its wheel from the user's package index, and the weights alone are kept. None of its code is run.

@@ -90,7 +90,7 @@ def test_it_listens_once_and_then_from_the_cache(old_run, options, tmp_path):
     Judge(options).judge(old_run)
     assert (len(heard), len(old_run.readings())) == (2, rows)
     other = RunFolder.open(shutil.copytree(STORED, tmp_path / "copy"))
-    assert all(result.judgement.measures for result in Judge(options).judge(other).results)
+    assert all("speech_s" in result.judgement.measures for result in Judge(options).judge(other).results)
     assert len(heard) == 2
 
     Path(options.stopwatch_model).write_bytes(b"trained again")
@@ -100,9 +100,9 @@ def test_it_listens_once_and_then_from_the_cache(old_run, options, tmp_path):
 
 def test_it_is_off_without_a_model_and_its_readings_survive(old_run, options, monkeypatch):
     off = replace(options, stopwatch_model=None)
-    assert not any(result.judgement.measures for result in Judge(off).judge(old_run).results)
+    assert not any("speech_s" in result.judgement.measures for result in Judge(off).judge(old_run).results)
     Judge(options).judge(old_run)
-    assert all(result.judgement.measures for result in Judge(off).judge(old_run).results)
+    assert all("speech_s" in result.judgement.measures for result in Judge(off).judge(old_run).results)
     monkeypatch.delitem(ROLES, "length")
     assert "speech_s" not in evalkit.load(old_run.path).to_pandas()
 

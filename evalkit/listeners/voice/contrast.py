@@ -13,7 +13,7 @@ INNER_WINDOWS = (3, 5, 8, 12, 18, 27, 40, 60, 90)
 
 
 def odd_part(windows: np.ndarray, starts: np.ndarray, width: int) -> tuple[slice, list[slice]]:
-    """That part's frames, and the rest's. `windows` are the embeddings of `width` frames from each of `starts`.
+    """That part's frames, and the rest's. `windows` embed `width` frames from each of `starts`.
 
     The clip must have room for two windows side by side.
     """

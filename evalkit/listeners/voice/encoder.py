@@ -1,4 +1,4 @@
-"""Resemblyzer's speaker encoder (Resemble AI, Apache-2.0): an LSTM over mel power, trained on short windows."""
+"""Resemblyzer's speaker encoder (Resemble AI, Apache-2.0): an LSTM over mel power."""
 
 from pathlib import Path
 

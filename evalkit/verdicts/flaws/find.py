@@ -23,7 +23,7 @@ from evalkit.verdicts.flaws.usual import (
 )
 
 IMPORTED_SHARE, NAMED_SHARE = 0.8, 0.5
-"""Imported clips have a usual voice when more than this share is in it: with no speaker named, and with one."""
+"""Imported clips have a usual voice when over this share is in it: with no speaker named, and with one."""
 NOT_WHOLE = Unchecked("it is relative to the whole run")
 Outcomes = dict[FlawKind, Outcome]
 
@@ -80,11 +80,14 @@ def _outcomes(clip: Evidence, run: RunEvidence, profile: Profile | None) -> Outc
         return dict.fromkeys(FlawKind, Unchecked("no audio"))
     if (signal := clip.signal) is None:
         return dict.fromkeys(FlawKind, Unchecked("not measured: judge the run again"))
-    background = sound.background(signal)
-    masked = Unchecked("the background hides it") if isinstance(background, Flaw) else None
-    pace = masked or sound.pace(signal, clip.verdict)
-    distorted = masked or (Unchecked("the pace distorts the voice") if isinstance(pace, Flaw) else None)
-    change, other = (distorted, distorted) if distorted else _voice(clip, signal, run, profile)
+    background, pace = sound.background(signal), sound.pace(signal, clip.verdict)
+    change, other = _voice(clip, signal, run, profile)
+    # Either of these misleads other checks, which would name flaws that are not there.
+    if isinstance(background, Flaw) and not (isinstance(pace, Flaw) and sound.is_clearly_slowed(signal)):
+        change = other = pace = Unchecked("the background hides it")
+    elif isinstance(pace, Flaw):
+        change = other = Unchecked("the pace distorts it")
+        background = change if isinstance(background, Flaw) else background
     return {
         FlawKind.VOICE_CHANGE: change,
         FlawKind.OTHER_VOICE: other,
@@ -116,7 +119,7 @@ def _voice(
         other = voices.other_voice(voice, signal.duration_s, *wanted, limits)
     else:
         other = Unchecked(
-            f"no reference clip, and no usual voice, which needs {FEWEST_CLIPS} clips of one speaker"
+            f"no reference clip, and no usual voice of {FEWEST_CLIPS} clips or more"
         )
     return voices.voice_change(voice, limits), other
 

@@ -49,7 +49,7 @@ def stall(sample: Sample, duration_s: float) -> Outcome:
 
 
 def _deficits(sample: Sample, duration_s: float) -> list[tuple[float, float]]:
-    """At each chunk: how far a player that began with the first is ahead of the audio, and the audio so far."""
+    """At each chunk: how far a player that never waits is ahead of the audio, and the audio so far."""
     if len(sample.chunk_arrivals_s) != len(sample.chunk_samples):
         return []
     chunks = [chunk for chunk in zip(sample.chunk_samples, sample.chunk_arrivals_s, strict=True) if chunk[0]]

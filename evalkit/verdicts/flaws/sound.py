@@ -19,6 +19,7 @@ SYLLABLES_PER_S = (2.0, 9.5)
 TEMPO_WEIGHT, MOST_TEMPO_NATS = 4.0, 2.0
 """The tempo alone cannot make a voice scaled, since the audio may not say the text."""
 SCALED_NATS, SCALED_NATS_IN_1_S = 0.3, 2.0
+CLEARLY_SLOWED_NATS = 1.0
 
 _BREAK = re.compile(r"""<break\b[^<>]{0,40}?time\s*=\s*["']?(\d+(?:\.\d+)?)\s*(ms|s)""", re.IGNORECASE)
 
@@ -70,6 +71,11 @@ def pace(signal: SignalReading, verdict: Verdict) -> Outcome:
         return None
     tempo = f"{(least_per_s + most_per_s) / 2:.1f} syllables per second"
     return Flaw(FlawKind.PACE, 0.0, round(signal.duration_s, 2), f"{reason}: {tempo}")
+
+
+def is_clearly_slowed(signal: SignalReading) -> bool:
+    """Beyond what a background does to the measure. Drawn-out vowels can then pass for a hum."""
+    return signal.slowed_nats > CLEARLY_SLOWED_NATS
 
 
 def _tempo_nats(syllables_per_s: float) -> float:

@@ -14,11 +14,13 @@ from evalkit.verdicts.flaws.voices import LIMITS, Limits
 FEWEST_CLIPS = 10
 CANDIDATES = 200
 """How many clips are tried as the centre of the usual voice."""
-LEVEL_LU = 8.0
-LEVEL_DEVIATIONS = 4.0
+LEVEL_LU = 9.0
+LEVEL_DEVIATIONS = 2.5
 """Where a run's own clips differ widely, the limit is this many of their standard deviations."""
 RUN_LEVEL_LU = 3.0
-DEVIATIONS_PER_MAD = 1.4826
+RUN_LEVEL_ERRORS = 5.0
+"""Two runs differ in loudness beyond both: so many LU, and so many standard errors of a mean."""
+HALF_IN_DEVIATIONS = 1.349
 DEFAULT_SETTING = ""
 REQUEST_KEYS = ("voice", "speaker", "instructions", "ref_audio")
 SPEAKER_COLUMNS = ("voice", "speaker", "speaker_id", "spk", "client_id")
@@ -36,6 +38,7 @@ class UsualVoice:
 class UsualLoudness:
     lufs: float
     deviation_lu: float
+    clips: int
 
     @property
     def limit_lu(self) -> float:
@@ -85,11 +88,16 @@ def usual_voice(voices: Sequence[VoiceReading], limits: Limits) -> UsualVoice:
 
 
 def usual_loudness(lufs: Sequence[float]) -> UsualLoudness | None:
+    """From the half of the clips that lie closest together. Flawed clips would drag a plain median."""
     if len(lufs) < FEWEST_CLIPS:
         return None
-    median = float(np.median(lufs))
-    deviation = DEVIATIONS_PER_MAD * float(np.median(np.abs(np.array(lufs) - median)))
-    return UsualLoudness(round(median, 2), round(deviation, 2))
+    ordered, half = np.sort(lufs), len(lufs) // 2
+    widths = ordered[half:] - ordered[:-half]
+    first = int(widths.argmin())
+    centre = np.median(ordered[first : first + half + 1])
+    near = ordered[np.abs(ordered - centre) <= max(LEVEL_LU, widths[first])]
+    deviation = float(widths[first]) / HALF_IN_DEVIATIONS
+    return UsualLoudness(round(float(np.median(near)), 2), round(deviation, 2), len(near))
 
 
 def drift(now: Profile, baseline: Profile) -> Drift:
@@ -119,7 +127,8 @@ def drift(now: Profile, baseline: Profile) -> Drift:
     if not pairs:
         unchecked[FlawKind.LEVEL] = f"each run needs {FEWEST_CLIPS} clips with a loudness"
     for setting, (own, before) in pairs.items():
-        if abs(own.lufs - before.lufs) > max(RUN_LEVEL_LU, own.deviation_lu + before.deviation_lu):
+        error = sum(side.deviation_lu**2 / side.clips for side in (own, before)) ** 0.5
+        if abs(own.lufs - before.lufs) > max(RUN_LEVEL_LU, RUN_LEVEL_ERRORS * error):
             figures = f"is {own.lufs:.1f} LUFS, and the baseline's {before.lufs:.1f}"
             changes.append((FlawKind.LEVEL, f"the usual loudness{_of(setting)} {figures}"))
     return Drift(tuple(changes), unchecked)

@@ -1,4 +1,4 @@
-"""When two stretches of speech are different voices. The limits belong to one model, and hold for no other."""
+"""When two stretches of speech are different voices. Limits hold for one model alone."""
 
 from dataclasses import dataclass
 

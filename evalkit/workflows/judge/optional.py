@@ -31,7 +31,7 @@ OFF = "none"
 VERSION = 1
 """Raised when these readings change, so that a run judged again is heard again."""
 Record = dict[str, Any]
-"""The `key` of its readings. A listener's has its `model` and `revision` too, or the `error` that stopped it."""
+"""The `key` of its readings. A listener's has its `model`, `revision` and any `error` too."""
 
 
 class OptionalListeners:
