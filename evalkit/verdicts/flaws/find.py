@@ -118,9 +118,7 @@ def _voice(
         wanted = unpack(usual.embedding), inf, "the run's usual one"
         other = voices.other_voice(voice, signal.duration_s, *wanted, limits)
     else:
-        other = Unchecked(
-            f"no reference clip, and no usual voice of {FEWEST_CLIPS} clips or more"
-        )
+        other = Unchecked(f"no reference clip, and no usual voice of {FEWEST_CLIPS} clips or more")
     return voices.voice_change(voice, limits), other
 
 
@@ -143,5 +141,6 @@ def _level(clip: Evidence, signal: SignalReading, profile: Profile | None) -> Ou
         return Unchecked(f"the run has fewer than {FEWEST_CLIPS} clips with a loudness")
     if abs(above := signal.loudness_lufs - usual.lufs) <= usual.limit_lu:
         return None
-    reason = f"{abs(above):.0f} LU {'louder' if above > 0 else 'quieter'} than the run's usual {usual.lufs:.0f} LUFS"
+    way = "louder" if above > 0 else "quieter"
+    reason = f"{abs(above):.0f} LU {way} than the run's usual {usual.lufs:.0f} LUFS"
     return Flaw(FlawKind.LEVEL, 0.0, round(signal.duration_s, 2), reason)

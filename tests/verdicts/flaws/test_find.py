@@ -45,7 +45,9 @@ def kinds(run, **options):
         ((300,), (9.0,), 0.0, None),
     ],
 )
-def test_underrun_is_the_largest_deficit_of_a_player_that_never_waits(sizes, arrivals_s, underrun_s, stalls_at_s):
+def test_underrun_is_the_largest_deficit_of_a_player_that_never_waits(
+    sizes, arrivals_s, underrun_s, stalls_at_s
+):
     sample = {"chunk_samples": sizes, "chunk_arrivals_s": arrivals_s, "total_s": 12.0}
     (found,) = find_flaws(run_of(clip(sample=sample)))
     assert (found.measures["underrun_s"], found.measures["rtf"]) == (pytest.approx(underrun_s), 2.0)
@@ -70,14 +72,20 @@ def test_a_pause_that_the_text_asks_for_is_no_flaw():
 
 
 def test_tempo_alone_counts_only_where_the_audio_says_the_text():
-    clips = [clip(verdict=verdict, syllables=(n, n)) for verdict in (Verdict.CORRECT, Verdict.WRONG) for n in (8, 55)]
+    clips = [
+        clip(verdict=verdict, syllables=(n, n))
+        for verdict in (Verdict.CORRECT, Verdict.WRONG)
+        for n in (8, 55)
+    ]
     assert kinds(run_of(*clips)) == [["pace"], ["pace"], [], []]
 
 
 def test_relative_flaws_need_ten_clips_and_the_whole_run():
     odd = clip(1, loudness_lufs=-35.0)
     assert kinds(run_of(odd, *[clip()] * 9)) == [["other_voice", "level"]] + [[]] * 9
-    for found in find_flaws(run_of(odd, *[clip()] * 8)) + find_flaws(run_of(odd, *[clip()] * 9), relative=False):
+    for found in find_flaws(run_of(odd, *[clip()] * 8)) + find_flaws(
+        run_of(odd, *[clip()] * 9), relative=False
+    ):
         assert not found.flaws
         assert {"other_voice", "level"} <= set(found.unchecked)
 

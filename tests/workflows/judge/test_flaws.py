@@ -51,7 +51,9 @@ def manifest(tmp_path):
 
     def make(clips, text=TEXT):
         pairs = [clip if isinstance(clip, tuple) else (clip, None) for clip in clips]
-        rows = [{"audio": save(own), "text": text, "ref_audio": save(ref) if ref else ""} for own, ref in pairs]
+        rows = [
+            {"audio": save(own), "text": text, "ref_audio": save(ref) if ref else ""} for own, ref in pairs
+        ]
         path = tmp_path / f"{next(numbers)}.jsonl"
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
         return import_manifest(path, path.with_suffix(""))
