@@ -4,15 +4,19 @@
 default, and never renamed or removed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Literal
 
 VerdictRate = Literal["wrong", "garbled"]
 Rate = Literal["wrong", "garbled", "flawed"]
 Pronunciations = Mapping[str, tuple[str, ...]]
 """A written word, and the ways to say it in IPA."""
+MEDIA_KINDS = ("audio", "image", "video")
+INPUT_KEYS = (*MEDIA_KINDS, "history", "voice", "ref_audio", "ref_text")
+"""What a case may give beside its prompt."""
 
 
 class Verdict(StrEnum):
@@ -52,6 +56,37 @@ class Flaw:
 
 
 @dataclass(frozen=True)
+class Medium:
+    """A file that a case sends. Two are equal when their bytes are."""
+
+    file: str
+    """Its path inside a run folder."""
+    name: str = field(default="", compare=False)
+    """As the suite wrote it."""
+    source: Path | None = field(default=None, compare=False)
+    """Where the suite's own file is. It is not stored."""
+
+    @staticmethod
+    def file_for(sha256: str, suffix: str) -> str:
+        return f"media/{sha256}{suffix}"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One message of a conversation."""
+
+    role: str
+    content: str
+    audio: tuple[Medium, ...] = ()
+    image: tuple[Medium, ...] = ()
+    video: tuple[Medium, ...] = ()
+
+    @property
+    def media(self) -> tuple[Medium, ...]:
+        return (*self.audio, *self.image, *self.video)
+
+
+@dataclass(frozen=True)
 class Case:
     """A prompt, and what should come back."""
 
@@ -62,6 +97,50 @@ class Case:
     match: Literal["contains", "exact"] = "contains"
     language: str = "en"
     pronunciations: Pronunciations = field(default_factory=dict)
+    audio: tuple[Medium, ...] = ()
+    image: tuple[Medium, ...] = ()
+    video: tuple[Medium, ...] = ()
+    history: tuple[Turn, ...] = ()
+    """The turns before the prompt."""
+    voice: str | None = None
+    ref_audio: Medium | None = None
+    """A clip of the voice to clone."""
+    ref_text: str | None = None
+
+    @property
+    def text_to_speak(self) -> str:
+        """For a talker without a thinker: the answer that one should have written, or else the prompt."""
+        return self.expect[0] if self.expect else self.prompt
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return (*self.history, Turn("user", self.prompt, self.audio, self.image, self.video))
+
+    @property
+    def media(self) -> tuple[Medium, ...]:
+        sent = (medium for turn in self.turns for medium in turn.media)
+        return (*sent, *filter(None, [self.ref_audio]))
+
+    @property
+    def input_keys(self) -> tuple[str, ...]:
+        """Those that it uses, in its history too."""
+        return tuple(
+            key
+            for key in INPUT_KEYS
+            if getattr(self, key) or any(getattr(turn, key, None) for turn in self.history)
+        )
+
+    def inputs(self, show: Callable[[Medium], Any] = lambda medium: medium.file) -> dict[str, Any]:
+        """What it gives beside its prompt, as JSON. Nightly histories hold a digest of this."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, Turn):
+                return {key: plain(own) for key, own in vars(value).items() if own != ()}
+            if isinstance(value, tuple):
+                return list(map(plain, value))
+            return show(value) if isinstance(value, Medium) else value
+
+        return {key: plain(value) for key in INPUT_KEYS if (value := getattr(self, key))}
 
 
 @dataclass(frozen=True)

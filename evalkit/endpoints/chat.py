@@ -1,19 +1,24 @@
 """/v1/chat/completions with audio: the requests and replies of vllm-omni, OpenAI and DashScope."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from evalkit.endpoints.attachments import Form, attachment
 from evalkit.endpoints.replies import DEFAULT_RATE, FailedAttemptError, Reader, sample_rate
 from evalkit.endpoints.settings import TalkerSettings
+from evalkit.records import MEDIA_KINDS, Case, Medium, Turn
 
 CHAT_PATH = "/v1/chat/completions"
 FAILED_FINISHES = ("error", "abort")
 
+Part = Callable[[str, Medium], dict[str, Any]]
+"""A medium of a kind, as a part of a message."""
 
-def vllm_omni_body(settings: TalkerSettings, prompt: str, seed: int | None) -> dict[str, Any]:
-    body = _common_body(settings, prompt)
-    if settings.voice:
-        body["speaker"] = settings.voice
+
+def vllm_omni_body(settings: TalkerSettings, case: Case, seed: int | None) -> dict[str, Any]:
+    body = _common_body(settings, case, _url_part)
+    if voice := settings.voice_for(case):
+        body["speaker"] = voice
     if (stages := settings.stages) is not None:
         # A top-level seed would reach the thinker alone.
         seeded = {**stages, "talker": {**stages["talker"], "seed": seed}}
@@ -21,28 +26,54 @@ def vllm_omni_body(settings: TalkerSettings, prompt: str, seed: int | None) -> d
     return body
 
 
-def openai_body(settings: TalkerSettings, prompt: str, seed: int | None) -> dict[str, Any]:
-    return _hosted_body(settings, prompt, seed, "pcm16" if settings.stream else "wav")
+def openai_body(settings: TalkerSettings, case: Case, seed: int | None) -> dict[str, Any]:
+    return _hosted_body(settings, case, seed, "pcm16" if settings.stream else "wav", _openai_part)
 
 
-def dashscope_body(settings: TalkerSettings, prompt: str, seed: int | None) -> dict[str, Any]:
+def dashscope_body(settings: TalkerSettings, case: Case, seed: int | None) -> dict[str, Any]:
     """DashScope is asked for WAV, and streams 16-bit frames with no header."""
-    return _hosted_body(settings, prompt, seed, "wav")
+    return _hosted_body(settings, case, seed, "wav", _dashscope_part)
 
 
-def _hosted_body(settings: TalkerSettings, prompt: str, seed: int | None, format_: str) -> dict[str, Any]:
-    body = _common_body(settings, prompt) | {"audio": {"voice": settings.voice, "format": format_}}
+def _url_part(kind: str, medium: Medium, form: Form = "data URL") -> dict[str, Any]:
+    return {"type": f"{kind}_url", f"{kind}_url": {"url": attachment(medium, form)}}
+
+
+def _openai_part(kind: str, medium: Medium, form: Form = "base64") -> dict[str, Any]:
+    if kind != "audio":
+        return _url_part(kind, medium)
+    audio = {"data": attachment(medium, form), "format": medium.file.rpartition(".")[2]}
+    return {"type": "input_audio", "input_audio": audio}
+
+
+def _dashscope_part(kind: str, medium: Medium) -> dict[str, Any]:
+    return (_url_part if kind == "video" else _openai_part)(kind, medium, "untyped data URL")
+
+
+def _hosted_body(
+    settings: TalkerSettings, case: Case, seed: int | None, format_: str, part: Part
+) -> dict[str, Any]:
+    audio = {"voice": settings.voice_for(case), "format": format_}
+    body = _common_body(settings, case, part) | {"audio": audio}
     return body if seed is None else body | {"seed": seed}
 
 
-def _common_body(settings: TalkerSettings, prompt: str) -> dict[str, Any]:
-    messages = [{"role": "system", "content": settings.system_prompt}] if settings.system_prompt else []
+def _common_body(settings: TalkerSettings, case: Case, part: Part) -> dict[str, Any]:
+    system = [Turn("system", settings.system_prompt)] if settings.system_prompt else []
     return {
         "model": settings.model,
-        "messages": [*messages, {"role": "user", "content": prompt}],
+        "messages": [{"role": turn.role, "content": _content(turn, part)} for turn in (*system, *case.turns)],
         "modalities": ["text", "audio"],
         "stream": settings.stream,
     }
+
+
+def _content(turn: Turn, part: Part) -> str | list[dict[str, Any]]:
+    """The media, and then the text."""
+    parts = [part(kind, medium) for kind in MEDIA_KINDS for medium in getattr(turn, kind)]
+    if not parts:
+        return turn.content
+    return [*parts, {"type": "text", "text": turn.content}] if turn.content else parts
 
 
 class ChatReader(Reader):

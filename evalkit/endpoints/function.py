@@ -4,15 +4,17 @@ import asyncio
 import inspect
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from numbers import Real
 from typing import Any
 
 from evalkit.audio.coerce import FILE_TYPES, Samples, coerce_audio
 from evalkit.audio.riff import damage
 from evalkit.audio.wav import Audio, as_wav, wav_bytes
+from evalkit.endpoints.attachments import attachment
 from evalkit.endpoints.loading import name_of
 from evalkit.endpoints.protocols import Abilities
 from evalkit.endpoints.replies import (
@@ -24,7 +26,7 @@ from evalkit.endpoints.replies import (
     still_arriving,
 )
 from evalkit.errors import InputError
-from evalkit.records import Attempt
+from evalkit.records import INPUT_KEYS, MEDIA_KINDS, Attempt, Case
 
 Speak = Callable[..., Any]
 NO_AUDIO = "the function gave no audio"
@@ -36,7 +38,9 @@ class _UnusableError(InputError):
 
 
 def function_abilities(function: Speak) -> Abilities:
-    return Abilities("a Python function", seed="honoured" if _caller(function)[1] else "none")
+    named, takes_any = _named_inputs(function)
+    inputs = tuple(key for key in INPUT_KEYS if takes_any or key in named)
+    return Abilities("a Python function", seed="honoured" if _caller(function)[1] else "none", inputs=inputs)
 
 
 class FunctionTalker:
@@ -45,16 +49,28 @@ class FunctionTalker:
     def __init__(self, function: Speak, timeout_s: float) -> None:
         self._name = name_of(function)
         self._call, _ = _caller(function)
+        self._named, _ = _named_inputs(function)
         self._timeout_s = timeout_s
         self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
 
-    def speak(self, text: str, seed: int | None) -> tuple[dict[str, Any], Reply]:
-        """The arguments, and the reply. An exception is the sample's error, and is not retried."""
+    def request(self, case: Case, seed: int | None) -> dict[str, Any]:
+        """The arguments, as they are stored."""
+        inputs = _single(case.inputs(lambda medium: attachment(medium, "path")))
+        if "history" in inputs:
+            inputs["history"] = list(map(_single, inputs["history"]))
+        if "prompt" in self._named and (self._named["prompt"] or inputs.keys() & {*MEDIA_KINDS, "history"}):
+            inputs["prompt"] = case.prompt
+        return {"text": case.text_to_speak} | ({} if seed is None else {"seed": seed}) | inputs
+
+    def send(self, arguments: Mapping[str, Any]) -> Reply:
+        """An exception is the sample's error, and is not retried."""
+        inputs = dict(arguments)
+        text, seed = inputs.pop("text"), inputs.pop("seed", None)
         started_at, start = datetime.now(UTC).isoformat(timespec="milliseconds"), time.monotonic()
         chunks = Chunks()
         try:
-            ending = self._gather(self._call(text, seed), chunks, start + self._timeout_s)
+            ending = self._gather(self._call(text, seed, **inputs), chunks, start + self._timeout_s)
         except _UnusableError as error:
             raise InputError(f"{self._name} {error}") from None
         except FailedAttemptError as error:
@@ -64,7 +80,7 @@ class FunctionTalker:
             ending = Ending(error=f"the function failed with {type(error).__name__}: {message}".rstrip(": "))
         reply = chunks.reply(ending, start, NO_AUDIO)
         attempt = Attempt(started_at, reply.total_s or 0.0, None, reply.error)
-        return {"text": text} | ({} if seed is None else {"seed": seed}), replace(reply, attempts=(attempt,))
+        return replace(reply, attempts=(attempt,))
 
     def close(self) -> None:
         if self._loop is not None:
@@ -102,27 +118,48 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
     loop.close()
 
 
-def _caller(function: Speak) -> tuple[Callable[[str, int | None], Any], bool]:
+def _single(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """One file is given as itself, and several as a list."""
+    return {key: own[0] if key in MEDIA_KINDS and len(own) == 1 else own for key, own in inputs.items()}
+
+
+def _named_inputs(function: Speak) -> tuple[dict[str, bool], bool]:
+    """The inputs that it has a parameter for, with whether each is required; and whether it takes any."""
+    try:
+        parameters = list(inspect.signature(function).parameters.values())[1:]
+    except ValueError:
+        return {}, False
+    named = {
+        one.name: one.default is one.empty
+        for one in parameters
+        if one.name in (*INPUT_KEYS, "prompt") and one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
+    }
+    return named, any(one.kind is one.VAR_KEYWORD for one in parameters)
+
+
+def _caller(function: Speak) -> tuple[Callable[..., Any], bool]:
     """How to call it, and whether it gets the seed. An optional argument counts only if named `seed`."""
     try:
         signature = inspect.signature(function)
     except ValueError:  # A compiled function has no signature.
         return function, True
+    required = {name: None for name, is_required in _named_inputs(function)[0].items() if is_required}
+    call = partial(function, **required)
 
     def takes(*arguments: object, **keywords: object) -> bool:
         try:
-            signature.bind(*arguments, **keywords)
+            signature.bind(*arguments, **keywords, **required)
         except TypeError:
             return False
         return True
 
     if "seed" in signature.parameters and takes("", seed=0):
-        return lambda text, seed: function(text, seed=seed), True
+        return lambda text, seed, **inputs: call(text, seed=seed, **inputs), True
     kinds = {parameter.kind for parameter in signature.parameters.values()}
     if takes("", 0) and (not takes("") or inspect.Parameter.VAR_POSITIONAL in kinds):
-        return function, True
+        return call, True
     if takes(""):
-        return lambda text, _: function(text), False
+        return lambda text, _, **inputs: call(text, **inputs), False
     raise InputError(f"{name_of(function)} takes {signature}. A talker takes (text, seed), or (text).")
 
 

@@ -7,6 +7,10 @@ from typing import Any, Literal
 from evalkit.endpoints import chat, speech
 from evalkit.endpoints.replies import Reader
 from evalkit.endpoints.settings import TalkerSettings
+from evalkit.records import MEDIA_KINDS, Case
+
+CHAT_INPUTS = (*MEDIA_KINDS, "history", "voice")
+CLONING_PROTOCOL = "vllm-omni-speech"
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,10 @@ class Abilities:
     has_stages: bool = False
     default_voice: str | None = None
     streams_only: bool = False
+    inputs: tuple[str, ...] = ("voice",)
+    """The keys of a case that it can be sent, beside the text."""
+    audio_suffixes: tuple[str, ...] = ()
+    """The only formats that it takes `audio` in. Empty for all."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Protocol:
 
     abilities: Abilities
     path: str
-    body: Callable[[TalkerSettings, str, int | None], dict[str, Any]]
+    body: Callable[[TalkerSettings, Case, int | None], dict[str, Any]]
     reader: Callable[[Mapping[str, Any]], Reader]
     """A new reader for the reply to this body."""
     is_hosted: bool = False
@@ -38,14 +46,14 @@ class Protocol:
 
 _TABLE = (
     Protocol(
-        Abilities("vllm-omni", seed="honoured", has_thinker=True, has_stages=True),
+        Abilities("vllm-omni", seed="honoured", has_thinker=True, has_stages=True, inputs=CHAT_INPUTS),
         chat.CHAT_PATH,
         chat.vllm_omni_body,
         lambda _: chat.ChatReader(),
         default_model="Qwen/Qwen3-Omni-30B-A3B-Instruct",
     ),
     Protocol(
-        Abilities("vllm-omni-speech", seed="honoured"),
+        Abilities(CLONING_PROTOCOL, seed="honoured", inputs=("voice", "ref_audio", "ref_text")),
         speech.SPEECH_PATH,
         speech.vllm_omni_body,
         speech.SpeechReader.for_request,
@@ -58,7 +66,14 @@ _TABLE = (
         is_hosted=True,
     ),
     Protocol(
-        Abilities("openai-chat", seed="best effort", has_thinker=True, default_voice="alloy"),
+        Abilities(
+            "openai-chat",
+            seed="best effort",
+            has_thinker=True,
+            default_voice="alloy",
+            inputs=("audio", "image", "history", "voice"),
+            audio_suffixes=(".wav", ".mp3"),
+        ),
         chat.CHAT_PATH,
         chat.openai_body,
         chat.openai_reader,
@@ -66,7 +81,12 @@ _TABLE = (
     ),
     Protocol(
         Abilities(
-            "dashscope", seed="best effort", has_thinker=True, default_voice="Cherry", streams_only=True
+            "dashscope",
+            seed="best effort",
+            has_thinker=True,
+            default_voice="Cherry",
+            streams_only=True,
+            inputs=CHAT_INPUTS,
         ),
         chat.CHAT_PATH,
         chat.dashscope_body,

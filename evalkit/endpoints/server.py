@@ -8,6 +8,7 @@ from evalkit.endpoints.protocols import Protocol
 from evalkit.endpoints.replies import Reply
 from evalkit.endpoints.settings import TalkerSettings
 from evalkit.endpoints.transport import Transport
+from evalkit.records import Case
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,12 @@ class ServerTalker:
     wait_s: float
     """How long a server that goes down may take to come back."""
 
-    def speak(self, text: str, seed: int | None) -> tuple[dict[str, Any], Reply]:
-        """The body that was sent, and the reply."""
-        body = {**self.protocol.body(self.settings, text, seed), **self.extra_body}
-        return body, self.transport.send(self.protocol, body, self.wait_s)
+    def request(self, case: Case, seed: int | None) -> dict[str, Any]:
+        """The body, as it is stored."""
+        return {**self.protocol.body(self.settings, case, seed), **self.extra_body}
+
+    def send(self, body: Mapping[str, Any]) -> Reply:
+        return self.transport.send(self.protocol, body, self.wait_s)
 
     def close(self) -> None:
         self.transport.close()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from evalkit.endpoints.stages import Stages
+from evalkit.records import Case
 
 
 @dataclass(frozen=True)
@@ -13,3 +14,8 @@ class TalkerSettings:
     stream: bool
     stages: Stages | None
     """For vllm-omni's chat. None leaves the server's settings alone, and sends no seed."""
+    model_root: str | None = None
+
+    def voice_for(self, case: Case) -> str | None:
+        """The run's voice is not for a case that names one, or clones one."""
+        return case.voice or (None if case.ref_audio else self.voice)

@@ -1,36 +1,50 @@
 """/v1/audio/speech, as vllm-omni and OpenAI share it: a text in, and audio back in bytes or in events."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import accumulate, pairwise
 from typing import Any, Self
 
 from evalkit.audio.riff import CHUNK_HEADER, RIFF_HEADER_BYTES, JoinedAudio, is_riff, join_chunks
 from evalkit.audio.wav import as_wav
+from evalkit.endpoints.attachments import attachment
 from evalkit.endpoints.replies import Ending, Reader, sample_rate
 from evalkit.endpoints.settings import TalkerSettings
+from evalkit.records import Case
 
 SPEECH_PATH = "/v1/audio/speech"
 LONGEST_HEADER_BYTES = 4096
 TOGETHER_S = 0.1
 """A player's wait counts as audible from this length on."""
+_QWEN3_TTS = re.compile(r"qwen3[-_]?tts", re.IGNORECASE)
 
 
-def vllm_omni_body(settings: TalkerSettings, text: str, seed: int | None) -> dict[str, Any]:
+def vllm_omni_body(settings: TalkerSettings, case: Case, seed: int | None) -> dict[str, Any]:
     # `stream` gives bytes up to release 0.22, which refuses `stream_format: sse`, and events after it.
-    body = _common_body(settings, text) | {"stream": settings.stream}
+    body = _common_body(settings, case) | {"stream": settings.stream} | _cloning(settings, case)
     return body if seed is None else body | {"seed": seed}
 
 
-def openai_body(settings: TalkerSettings, text: str, _seed: int | None) -> dict[str, Any]:
+def openai_body(settings: TalkerSettings, case: Case, _seed: int | None) -> dict[str, Any]:
     # Every model streams bytes, and only some stream events.
-    return _common_body(settings, text) | ({"stream_format": "audio"} if settings.stream else {})
+    return _common_body(settings, case) | ({"stream_format": "audio"} if settings.stream else {})
 
 
-def _common_body(settings: TalkerSettings, text: str) -> dict[str, Any]:
+def _common_body(settings: TalkerSettings, case: Case) -> dict[str, Any]:
     """It asks for WAV, the one format that both streams and states its rate."""
-    body = {"model": settings.model, "input": text, "response_format": "wav"}
-    optional = {"voice": settings.voice, "instructions": settings.system_prompt}
+    body = {"model": settings.model, "input": case.text_to_speak, "response_format": "wav"}
+    optional = {"voice": settings.voice_for(case), "instructions": settings.system_prompt}
     return body | {key: value for key, value in optional.items() if value}
+
+
+def _cloning(settings: TalkerSettings, case: Case) -> dict[str, Any]:
+    """Other models refuse Qwen3-TTS's own fields. It needs the second to clone a clip with no transcript."""
+    if case.ref_audio is None:
+        return {}
+    fields: dict[str, Any] = {"ref_audio": attachment(case.ref_audio), "ref_text": case.ref_text}
+    if _QWEN3_TTS.search(f"{settings.model} {settings.model_root}"):
+        fields |= {"task_type": "Base", "x_vector_only_mode": not case.ref_text}
+    return {key: value for key, value in fields.items() if value}
 
 
 class SpeechReader(Reader):

@@ -37,6 +37,10 @@ class Node:
     def where(self) -> str:
         return f"{self.path}, line {self.line}"
 
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.raw, yaml.ScalarNode)
+
     def error(self, message: str) -> InputError:
         return InputError(f"{self.where}: {message}")
 

@@ -6,12 +6,14 @@ import secrets
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
 from evalkit.audio.wav import to_pcm16
 from evalkit.inputs.suites.suite import Suite
+from evalkit.records import Case
 from evalkit.sandbox.defects import Defect, Defects
 from evalkit.sandbox.faults import Fault, Injection, speak
 from evalkit.sandbox.voice import Voice
@@ -21,7 +23,12 @@ FRAME_SAMPLES = 1920
 USUAL_TEMPERATURE = 0.9
 MAX_VARIATION = 2.5
 MAX_KEPT_INJECTIONS = 100_000
+NO_PROMPT = "I have your file."
 _READ_ALOUD = re.compile(r"\s*(?:please )?(?:read|say|repeat)\b[^:]*:\s*(.+)", re.IGNORECASE | re.DOTALL)
+
+
+Message = tuple[str, tuple[str, ...]]
+"""A text, and the digests of the media that come with it."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,9 @@ class Question:
     speaker: str
     thinker: Mapping[str, Any]
     talker: Mapping[str, Any]
+    media: tuple[str, ...] = ()
+    """The digests of those that come with the prompt."""
+    history: tuple[Message, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,12 +69,16 @@ class StandIn:
         self.defects = Defects(defects)
         self._voice = voice
         self._faults = faults
-        self._answers = {_key(c.prompt): c.expect[0] for suite in suites for c in suite.cases if c.expect}
+        self._answers = {
+            _key(_messages(case)): case.expect[0] for suite in suites for case in suite.cases if case.expect
+        }
 
     def think(self, question: Question) -> str:
         """A word counts as a token."""
         asked = _READ_ALOUD.fullmatch(question.prompt)
-        text = asked[1].strip() if asked else self._answers.get(_key(question.prompt), question.prompt)
+        last = (question.prompt, question.media)
+        known = self._answers.get(_key([*question.history, last])) or self._answers.get(_key([last]))
+        text = asked[1].strip() if asked else known or question.prompt or NO_PROMPT * bool(question.media)
         return "".join(re.findall(r"\s*\S+", text)[: question.thinker["max_tokens"]])
 
     def talk(self, question: Question, text: str) -> np.ndarray:
@@ -86,5 +100,10 @@ class StandIn:
         return to_pcm16(self.defects.decoded(samples, batch))
 
 
-def _key(prompt: str) -> str:
-    return " ".join(prompt.casefold().split()).rstrip(".")
+def _messages(case: Case) -> list[Message]:
+    turns = (turn for turn in case.turns if turn.role != "system")
+    return [(turn.content, tuple(PurePosixPath(one.file).stem for one in turn.media)) for turn in turns]
+
+
+def _key(messages: Iterable[Message]) -> tuple[Message, ...]:
+    return tuple((" ".join(text.casefold().split()).rstrip("."), media) for text, media in messages)

@@ -21,6 +21,7 @@ Json = dict[str, Any]
 FIRST_CHUNK_SAMPLES = 7_125
 CHUNK_SAMPLES = 48_000
 AUDIO_LIFE_S = 86_400
+NO_AUDIO = "The talker finished, but no audio was produced."
 ENCODINGS = {
     "wav": ("WAV", "PCM_16"),
     "pcm": ("RAW", "PCM_16"),
@@ -51,7 +52,7 @@ def whole_reply(request: ChatRequest, shape: Shape, text: str, talk: Callable[[]
     if request.wants_audio:
         samples = talk()
         if not len(samples):
-            raise Refusal(HTTPStatus.BAD_REQUEST, "The talker finished, but no audio was produced.")
+            raise Refusal(HTTPStatus.BAD_REQUEST, NO_AUDIO)
         audio = {
             "id": f"audio-{uuid.uuid4().hex}",
             "data": _encode(samples, request.audio_format),
@@ -108,11 +109,22 @@ def _chunks(samples: np.ndarray) -> list[np.ndarray]:
     return np.split(samples, cuts) if len(samples) else []
 
 
+def speech_reply(samples: np.ndarray, audio_format: str) -> bytes:
+    """One file, which is also a valid stream of bytes."""
+    if not len(samples):
+        raise Refusal(HTTPStatus.BAD_REQUEST, NO_AUDIO)
+    return _file(samples, audio_format)
+
+
 def _encode(samples: np.ndarray, audio_format: str) -> str:
+    return base64.b64encode(_file(samples, audio_format)).decode()
+
+
+def _file(samples: np.ndarray, audio_format: str) -> bytes:
     container, encoding = ENCODINGS[audio_format]
     buffer = io.BytesIO()
     soundfile.write(buffer, samples, RATE, encoding, format=container)
-    return base64.b64encode(buffer.getvalue()).decode()
+    return buffer.getvalue()
 
 
 def _metadata(request: ChatRequest, shape: Shape, samples: np.ndarray) -> Json:

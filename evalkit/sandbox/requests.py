@@ -1,12 +1,13 @@
-"""Chat requests, read as vllm-omni reads them. It shares no code with the client, nor any mistake."""
+"""Requests, read as vllm-omni reads them. It shares no code with the client, nor any mistake."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from evalkit.sandbox.model import SPEAKER_PACES, Question
+from evalkit.sandbox.model import SPEAKER_PACES, Message, Question
+from evalkit.sandbox.parts import Part, url_digest
 
 MODELS = ("evalkit-sandbox", "Qwen/Qwen3-Omni-30B-A3B-Instruct")
 """Its own name, and the one that scripts written for the real server send."""
@@ -37,13 +38,9 @@ class _Stage(BaseModel):
     seed: int | None = None
 
 
-class _Part(BaseModel):
-    text: str = ""
-
-
 class _Message(BaseModel):
     role: str
-    content: str | list[_Part] | None = None
+    content: str | list[Part] | None = None
 
 
 class _AudioOptions(BaseModel):
@@ -67,6 +64,18 @@ class _Body(BaseModel):
     sampling_params_list: list[_Stage] | None = Field(None, max_length=STAGE_COUNT)
 
 
+class _SpeechBody(BaseModel):
+    input: str = Field(min_length=1)
+    model: str | None = None
+    voice: str | None = None
+    ref_audio: str | None = None
+    seed: int | None = None
+    response_format: Literal["wav", "pcm", "flac", "mp3", "opus"] = "wav"
+
+
+_AnyBody = TypeVar("_AnyBody", _Body, _SpeechBody)
+
+
 @dataclass(frozen=True)
 class ChatRequest:
     question: Question
@@ -79,20 +88,12 @@ class ChatRequest:
 
 
 def read_request(payload: bytes) -> ChatRequest:
-    try:
-        body = _Body.model_validate_json(payload)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "body"
-        raise Refusal(HTTPStatus.BAD_REQUEST, f"{place}: {fault['msg']}") from error
-    if body.model and body.model not in MODELS:
-        raise Refusal(HTTPStatus.NOT_FOUND, f"No model is named {body.model!r}.")
-    speaker = (body.voice or body.speaker or DEFAULT_SPEAKER).lower()
-    if speaker not in SPEAKER_PACES:
-        raise Refusal(HTTPStatus.BAD_REQUEST, f"Unknown speaker {speaker!r}. Use {', '.join(SPEAKER_PACES)}.")
+    body = _parsed(_Body, payload)
+    speaker = _speaker(body.voice or body.speaker)
     modalities = body.modalities or ["text", "audio"]
+    *history, (prompt, media) = _conversation(body)
     return ChatRequest(
-        question=Question(_prompt(body), speaker, *_stages(body)),
+        question=Question(prompt, speaker, *_stages(body), media, tuple(history)),
         model=body.model or MODELS[0],
         wants_text="text" in modalities,
         wants_audio="audio" in modalities,
@@ -102,11 +103,60 @@ def read_request(payload: bytes) -> ChatRequest:
     )
 
 
-def _prompt(body: _Body) -> str:
-    contents = [message.content or "" for message in body.messages if message.role == "user"]
-    if not contents:
+def read_speech_request(payload: bytes) -> tuple[Question, str]:
+    """The text to speak, as a question's prompt, and the format. As Qwen3-Omni, it refuses this route."""
+    body = _parsed(_SpeechBody, payload)
+    if body.model != MODELS[0]:
+        raise Refusal(
+            HTTPStatus.BAD_REQUEST,
+            f"This model speaks through /v1/chat/completions only. For this route, ask for {MODELS[0]}.",
+        )
+    try:
+        media = () if body.ref_audio is None else (url_digest(body.ref_audio),)
+    except ValueError as error:
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"ref_audio: {error}.") from error
+    talker = TALKER_DEFAULTS | ({} if body.seed is None else {"seed": body.seed})
+    speaker = _speaker(None if media else body.voice)
+    return Question(body.input, speaker, THINKER_DEFAULTS, talker, media), body.response_format
+
+
+def _parsed(kind: type[_AnyBody], payload: bytes) -> _AnyBody:
+    try:
+        body = kind.model_validate_json(payload)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "body"
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"{place}: {fault['msg']}") from error
+    if body.model and body.model not in MODELS:
+        raise Refusal(HTTPStatus.NOT_FOUND, f"No model is named {body.model!r}.")
+    return body
+
+
+def _speaker(asked: str | None) -> str:
+    speaker = (asked or DEFAULT_SPEAKER).lower()
+    if speaker not in SPEAKER_PACES:
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"Unknown speaker {speaker!r}. Use {', '.join(SPEAKER_PACES)}.")
+    return speaker
+
+
+def _conversation(body: _Body) -> list[Message]:
+    """Up to the user's last message, without the system's."""
+    messages = [message for message in body.messages if message.role != "system"]
+    while messages and messages[-1].role != "user":
+        messages.pop()
+    if not messages:
         raise Refusal(HTTPStatus.BAD_REQUEST, "There is no user message.")
-    return contents[-1] if isinstance(contents[-1], str) else " ".join(part.text for part in contents[-1])
+    return [_message(message.content or "") for message in messages]
+
+
+def _message(content: str | list[Part]) -> Message:
+    if isinstance(content, str):
+        return content, ()
+    try:
+        media = tuple(filter(None, (part.digest() for part in content)))
+    except ValueError as error:
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"messages: {error}.") from error
+    return " ".join(part.text for part in content if part.text), media
 
 
 def _stages(body: _Body) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -16,12 +16,13 @@ from evalkit.records import Sample
 from evalkit.sandbox.defects import Defect
 from evalkit.sandbox.faults import Fault, Injection
 from evalkit.sandbox.model import StandIn
-from evalkit.sandbox.replies import SHAPES, Json, streamed_reply, whole_reply
-from evalkit.sandbox.requests import MODELS, Refusal, read_request
+from evalkit.sandbox.replies import SHAPES, Json, speech_reply, streamed_reply, whole_reply
+from evalkit.sandbox.requests import MODELS, Refusal, read_request, read_speech_request
 from evalkit.sandbox.voice import Voice
 
 HOST = "127.0.0.1"
-MAX_BODY_BYTES = 16 * 2**20
+MAX_BODY_BYTES = 80 * 2**20
+"""Room for a case's media at their limit, in base64."""
 SHUTDOWN_POLL_S = 0.02
 USUAL_FAULTS = (
     *[Fault.PHONEME] * 4,
@@ -159,7 +160,9 @@ class _Handler(BaseHTTPRequestHandler):
             case "POST", "/v1/chat/completions":
                 self._chat(payload)
             case "POST", "/v1/audio/speech":
-                raise Refusal(HTTPStatus.BAD_REQUEST, "This model speaks through /v1/chat/completions only.")
+                question, audio_format = read_speech_request(payload)
+                samples = self._sandbox.model.talk(question, question.prompt)
+                self._send_bytes(speech_reply(samples, audio_format), f"audio/{audio_format}")
             case _:
                 raise Refusal(HTTPStatus.NOT_FOUND, "Not Found")
 
@@ -174,9 +177,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(whole_reply(request, shape, text, talk))
 
     def _send(self, document: Json, status: HTTPStatus = HTTPStatus.OK) -> None:
-        body = json.dumps(document).encode()
+        self._send_bytes(json.dumps(document).encode(), "application/json", status)
+
+    def _send_bytes(self, body: bytes, content_type: str, status: HTTPStatus = HTTPStatus.OK) -> None:
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -3,12 +3,12 @@
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
 
-from evalkit.records import Case
+from evalkit.records import INPUT_KEYS, Case
 
 FORMAT_VERSION = 1
 LIBRARIES = ("evalkit", "httpx", "numpy", "soundfile")
@@ -52,6 +52,19 @@ class RunMeta:
     """What the server loaded under the name `model`, if it says."""
     notes: tuple[str, ...] = ()
     """Which stage settings were withheld from this model, or assumed for it."""
+    benchmark: str | None = None
+    """`seed-tts-eval` when the suite or the manifest is a list in that benchmark's form."""
+
+
+def meta_json(meta: RunMeta) -> dict[str, Any]:
+    stored = asdict(replace(meta, cases=())) | {"cases": list(map(case_json, meta.cases))}
+    return {key: value for key, value in stored.items() if key != "benchmark" or value}
+
+
+def case_json(case: Case) -> dict[str, Any]:
+    """Inputs that it does not have are left out."""
+    always = {key: value for key, value in vars(case).items() if key not in INPUT_KEYS}
+    return always | case.inputs(lambda medium: {"file": medium.file, "name": medium.name})
 
 
 def differences(recorded: RunMeta, other: RunMeta) -> list[str]:
@@ -66,7 +79,16 @@ def differences(recorded: RunMeta, other: RunMeta) -> list[str]:
         before, after = ({case.id: case for case in meta.cases} for meta in (recorded, other))
         changed = [name for name in before | after if before.get(name) != after.get(name)]
         found.append(f"the cases differ ({', '.join(changed[:5]) or 'in order'})")
+        found += [f"{name} has changed" for name in changed_media(recorded, other)[:5]]
     return found
+
+
+def changed_media(recorded: RunMeta, other: RunMeta) -> list[str]:
+    """The names that stand for other bytes in one run than in the other."""
+    before, after = (
+        {medium.name: medium for case in meta.cases for medium in case.media} for meta in (recorded, other)
+    )
+    return [name for name, medium in after.items() if before.get(name, medium) != medium]
 
 
 def _identity(meta: RunMeta) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The run folder: run.json, audio/*.wav, samples.jsonl and readings.jsonl."""
+"""The run folder: run.json, audio/*.wav, media/, samples.jsonl and readings.jsonl."""
 
 import hashlib
 import json
@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +19,8 @@ from evalkit.errors import InputError
 from evalkit.records import Case, Sample
 from evalkit.store import jsonl
 from evalkit.store.files import lock_for, write_atomically, writing
-from evalkit.store.meta import FORMAT_VERSION, RunMeta, differences
+from evalkit.store.media import MediaStore
+from evalkit.store.meta import FORMAT_VERSION, RunMeta, case_json, differences, meta_json
 from evalkit.store.names import file_name, new_run_path
 from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest, is_reading_of
 
@@ -29,7 +30,6 @@ META_FILE = "run.json"
 SAMPLES_FILE = "samples.jsonl"
 READINGS_FILE = "readings.jsonl"
 AUDIO_FOLDER = "audio"
-REFERENCES_FOLDER = "references"
 NEXT_ORDER = -1
 """As a sample's `order`: after the samples that the folder holds when it is added."""
 
@@ -42,6 +42,7 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.media = MediaStore(path)
         # Threads queue here, where the file locks would have them poll.
         self._turn = threading.RLock()
         self._samples = jsonl.Follower(path / SAMPLES_FILE, self._sample)
@@ -81,7 +82,7 @@ class RunFolder:
                 raise InputError(f"{path} holds other files and is not a run folder. Choose a new folder.")
             with lock_for(run.path / META_FILE):
                 if not cls.exists(path):
-                    run._write_json(asdict(meta))
+                    run._write_json(meta_json(meta))
         run.require_same(meta)
         return run
 
@@ -97,7 +98,7 @@ class RunFolder:
     def require_same(self, meta: RunMeta) -> None:
         """Refuse to go on with other settings. With no cases in `meta`, those added since do not count."""
         recorded = self.meta
-        wanted = _META.validate_json(json.dumps(asdict(meta)))
+        wanted = _META.validate_json(json.dumps(meta_json(meta)))
         if found := differences(recorded, wanted if wanted.cases else replace(wanted, cases=recorded.cases)):
             raise InputError(
                 f"{self.path} holds a run with other settings: {'; '.join(found)}. "
@@ -125,8 +126,9 @@ class RunFolder:
         return {case.id: case for case in self.meta.cases}
 
     def add_case(self, case: Case) -> None:
-        """Record a case that run.json does not list yet. Adding the same one again does nothing."""
-        row = json.loads(json.dumps(asdict(case)))
+        """Record a case that run.json does not list yet, and its media. A second time changes nothing."""
+        row = json.loads(json.dumps(case_json(case)))
+        self.media.add_cases([case])
 
         def add(stored: dict[str, Any]) -> None:
             if all(known["id"] != case.id for known in stored.setdefault("cases", [])):
@@ -217,12 +219,7 @@ class RunFolder:
 
     def add_reference(self, wav: bytes) -> str:
         """Store a reference clip, once however many samples share it. Returns its path inside the folder."""
-        name = f"{REFERENCES_FOLDER}/{hashlib.sha256(wav).hexdigest()}.wav"
-        with writing(self.path):
-            (self.path / REFERENCES_FOLDER).mkdir(exist_ok=True)
-            if not (self.path / name).exists():
-                write_atomically(self.path / name, wav)
-        return name
+        return self.media.add(wav, ".wav")
 
     def readings(self) -> list[dict[str, Any]]:
         """Every row. They stay in memory, and a later call parses only what has been added."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from evalkit.endpoints.address import parse_address
+from evalkit.endpoints.attachments import attached
 from evalkit.endpoints.function import FunctionTalker, Speak
 from evalkit.endpoints.protocols import PROTOCOLS
 from evalkit.endpoints.replies import Reply
@@ -32,8 +33,10 @@ from evalkit.waveforms.runs import (
 )
 from evalkit.wording import count_of
 from evalkit.workflows.collect.job import CollectOptions, wait_for_health
+from evalkit.workflows.collect.merge import media_of
 from evalkit.workflows.collect.plan import endpoint_name
 from evalkit.workflows.collect.progress import progress
+from evalkit.workflows.collect.sendable import require_sendable
 
 __all__ = ["Replay", "replay"]
 
@@ -129,6 +132,12 @@ def replay_samples(
         raise InputError(
             f"{recorded.path} came from {recorded.meta.endpoint}. Replay it on that kind of endpoint."
         )
+    if options.function is not None:
+        asked = {sample.case for sample in samples}
+        require_sendable((case for case in recorded.meta.cases if case.id in asked), options.abilities, {})
+    files = dict.fromkeys(media_of(samples))
+    for file in files:
+        recorded.media.read(file)  # A changed file is refused while the server is still fresh.
     wait_for_health(options.endpoint, options.wait_s)
     folder = new_run_path("replay") if out is None else Path(out)
     require_new(folder)
@@ -143,6 +152,7 @@ def replay_samples(
         panels={},
     )
     run = RunFolder.create(folder, meta)
+    run.media.copy_from(recorded.media, files)
     resend(samples, run, options)
     return run
 
@@ -167,7 +177,7 @@ def resend(samples: Sequence[Sample], run: RunFolder, options: CollectOptions) -
         progress(run, Suite(meta.suite or "", meta.cases), options, total) as advance,
     ):
         for sample in samples:
-            reply = send(sample.request or {})
+            reply = send(attached(sample.request or {}, run.media))
             received = {name: value for name, value in vars(reply).items() if name != "wav"}
             if not options.abilities.has_thinker:
                 del received["text"]
@@ -179,7 +189,7 @@ def resend(samples: Sequence[Sample], run: RunFolder, options: CollectOptions) -
 def _sending(options: CollectOptions) -> Iterator[Callable[[Mapping[str, Any]], Reply]]:
     if (function := options.function) is not None:
         with closing(FunctionTalker(function, options.timeout_s)) as talker:
-            yield lambda request: talker.speak(request["text"], request.get("seed"))[1]
+            yield talker.send
     else:
         address = parse_address(str(options.endpoint))
         with closing(Transport(address, timeout_s=options.timeout_s, retries=0)) as transport:

@@ -15,6 +15,7 @@ from evalkit.endpoints.loading import names_function
 from evalkit.errors import EndpointError, InputError
 from evalkit.options import COLLECTING
 from evalkit.records import Sample
+from evalkit.store.meta import changed_media
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import AudioDiff, Kind
 from evalkit.wording import count_of
@@ -99,6 +100,14 @@ def by_position(run_a: RunFolder, run_b: RunFolder) -> list[tuple[Sample, Sample
             raise InputError(
                 f"At position {position}, {run_a.path} asked {a.case} with seed {a.seed}, and {run_b.path} "
                 f"asked {b.case} with seed {b.seed}. Collect both from one suite with one --seed."
+            )
+    before, after = run_a.cases(), run_b.cases()
+    for name in dict.fromkeys(a.case or "" for a, _ in pairs):
+        if name in before and name in after and before[name].media != after[name].media:
+            changed = "".join(f" {file} has changed." for file in changed_media(run_a.meta, run_b.meta)[:1])
+            raise InputError(
+                f"{run_a.path} and {run_b.path} sent other files for the case {name}.{changed} "
+                "Collect both from the same files."
             )
     return pairs
 

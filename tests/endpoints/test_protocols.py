@@ -36,7 +36,6 @@ from evalkit.records import Case
 from evalkit.text.answers import thinker_fault
 from evalkit.workflows.collect.job import CollectOptions, collect, sample_seed
 from evalkit.workflows.collect.merge import merge_shards
-from evalkit.workflows.collect.plan import text_to_speak
 
 PARTS = [tone(0.1, hertz) for hertz in (200, 300, 400)]
 FRAMES = [part.tobytes() for part in PARTS]
@@ -201,8 +200,8 @@ def test_a_suites_own_voice_is_sent_and_a_prompt_without_an_answer_is_spoken(gat
 @pytest.mark.parametrize("name", built_in_suites())
 def test_a_built_in_suite_gives_a_speech_endpoint_its_answers(name):
     for case in load_suite(name).cases:
-        assert text_to_speak(case) != case.prompt
-        assert thinker_fault(case, text_to_speak(case)) is None
+        assert case.text_to_speak != case.prompt
+        assert thinker_fault(case, case.text_to_speak) is None
 
 
 @pytest.mark.parametrize(

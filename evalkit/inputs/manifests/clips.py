@@ -31,6 +31,8 @@ class Clip:
     """Why it cannot be judged, where the manifest already shows that."""
     ref_audio: Path | None = None
     """A clip of the voice that it should have."""
+    benchmark: str | None = field(default=None, compare=False)
+    """The test set in whose form it was listed."""
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import filled_lines, head_lines
 from evalkit.inputs.manifests.clips import Clip, Ids, Layout, is_audio_name
 
+BENCHMARK = "seed-tts-eval"
 FORMS = {
     2: ("id", "text"),
     3: ("id", "text", "prompt_wav"),
@@ -21,20 +23,33 @@ def is_seed_list(text: str) -> bool:
     return any("|" in line for line in head_lines(text))
 
 
+def seed_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each line's fields, by their names in `FORMS`."""
+    ids, is_first = Ids(path), True
+    for line, written in filled_lines(text):
+        if not written.strip("| \t") or (is_first and HEADER.fullmatch(written)):
+            continue
+        fields, is_first = _fields(written, f"{path}, line {line}"), False
+        yield line, fields | {"id": ids.add(re.sub(r"(?i)\.wav$", "", fields["id"]), line)}
+
+
+def benchmark_of(path: Path, has_prompts: bool) -> str | None:
+    """Many data sets list `id|text`, so that form counts only under the benchmark's own suffix."""
+    return BENCHMARK if has_prompts or path.suffix.lower() == ".lst" else None
+
+
 def seed_clips(path: Path, text: str, language: str, layout: Layout) -> list[Clip]:
     layout.require_no_columns("A seed-tts-eval list")
     clips: list[Clip] = []
-    ids = Ids(path)
-    for line, written in filled_lines(text):
-        if not written.strip("| \t") or (not clips and HEADER.fullmatch(written)):
-            continue
-        fields = _fields(written, f"{path}, line {line}")
-        clip_id = ids.add(re.sub(r"(?i)\.wav$", "", fields.pop("id")), line)
+    rows = [fields for _, fields in seed_rows(path, text)]
+    benchmark = benchmark_of(path, any(fields.get("prompt_wav") for fields in rows))
+    for fields in rows:
+        clip_id, said = fields.pop("id"), fields.pop("text")
         audio = layout.locate(f"{clip_id}.wav", path.parent)
         prompt = (
             layout.locate_reference(fields["prompt_wav"], path.parent) if fields.get("prompt_wav") else None
         )
-        clips.append(Clip(clip_id, audio, fields.pop("text"), language, fields, ref_audio=prompt))
+        clips.append(Clip(clip_id, audio, said, language, fields, ref_audio=prompt, benchmark=benchmark))
     # A test set's own `wavs` folder holds its human recordings, so no other folder is tried.
     if clips and not any(os.path.exists(str(clip.audio)) for clip in clips):  # noqa: PTH110
         raise InputError(

@@ -1,12 +1,13 @@
 """Which key of a case each column of a table, or each key of a JSON object, stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name
+from evalkit.records import INPUT_KEYS, MEDIA_KINDS
 
-COLUMNS = ("id", "prompt", "expect", "match", "read", "language")
+COLUMNS = ("id", "prompt", "expect", "match", "read", "language", *INPUT_KEYS)
 OTHER_NAMES = {
     "question": "prompt",
     "answer": "expect",
@@ -14,7 +15,7 @@ OTHER_NAMES = {
     "text": "read",
     "sentence": "read",
 }
-YAML_ONLY = ("voice", "system_prompt", "repeats", "talker_temperature", "pronunciations")
+YAML_ONLY = ("system_prompt", "repeats", "talker_temperature", "pronunciations")
 KNOWN = (*COLUMNS, *OTHER_NAMES, *YAML_ONLY)
 USUAL_NAMES = {
     "prompt": ("input", "query", "instruction", "userprompt", "prompttext", "questiontext"),
@@ -26,8 +27,21 @@ USUAL_NAMES = {
     "language": LANGUAGE_COLUMNS,
 }
 """As `bare_name` gives them. They count only where none of the names above has the key."""
-MEDIA = ("audio", "wav", "image", "video", "history", "refaudio", "promptwav")
-MEDIA_ENDINGS = ("", "s", "url", "path", "file", "filepath", "filename")
+FILE_ENDINGS = ("", "s", "url", "path", "file", "filepath", "filename")
+INPUT_NAMES = {
+    key: tuple(stem + ending for stem in stems for ending in FILE_ENDINGS)
+    for key, stems in {
+        "audio": ("audio", "wav"),
+        "image": ("image",),
+        "video": ("video",),
+        "history": ("history",),
+        "ref_audio": ("refaudio", "refwav", "referenceaudio", "promptwav"),
+    }.items()
+}
+"""As `bare_name` gives them."""
+REF_TEXT_NAMES = ("reftext", "referencetext", "prompttext")
+TYPO_TARGETS = (*(name for name in KNOWN if name not in INPUT_KEYS), "voice")
+"""The other inputs resemble too many names of notes, such as `story` and `pred_text`."""
 TYPO_SIMILARITY = 0.8
 
 
@@ -35,12 +49,18 @@ def has_prompt_column(names: Sequence[str]) -> bool:
     return any(OTHER_NAMES.get(name, name) in ("prompt", "read") for name in names)
 
 
+def asks_by_media(names: Sequence[str]) -> bool:
+    """Whether these are the columns of questions that are not written, with their answers."""
+    has_answer = usual_columns("expect", names) or any(OTHER_NAMES.get(n, n) == "expect" for n in names)
+    return bool(has_answer) and any(name in MEDIA_KINDS for name in names)
+
+
 def usual_columns(key: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if bare_name(name) in USUAL_NAMES[key]]
 
 
 def is_media(name: str) -> bool:
-    return any(bare_name(name) == kind + ending for kind in MEDIA for ending in MEDIA_ENDINGS)
+    return any(bare_name(name) in usual for usual in INPUT_NAMES.values())
 
 
 def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
@@ -61,13 +81,27 @@ def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
             if len(found) > 1 and key != "language":
                 raise _same_meaning(where, *found[:2])
             keys[key] = found[0]
+    keys = _with_inputs(names, keys)
     for name in names:
         unknown = name not in KNOWN and not any(usual_columns(key, [name]) for key in USUAL_NAMES)
-        if unknown and (near := get_close_matches(name.lower(), KNOWN, 1, TYPO_SIMILARITY)):
+        if unknown and (near := get_close_matches(name.lower(), TYPO_TARGETS, 1, TYPO_SIMILARITY)):
             raise InputError(
                 f"{where}: unknown column `{name}`. Did you mean `{near[0]}`? If not, rename it."
             )
     return keys
+
+
+def _with_inputs(names: Sequence[str], keys: Mapping[str, str]) -> dict[str, str]:
+    """Add the columns with a usual name for an input. A manifest's files are no input, and are left out."""
+    found = {
+        key: name for key, usual in INPUT_NAMES.items() for name in names[::-1] if bare_name(name) in usual
+    }
+    if "audio" in found and "read" in keys and "prompt" not in keys:
+        return {key: name for key, name in keys.items() if key == "voice" or key not in INPUT_KEYS}
+    if "ref_audio" not in found:
+        return found | {key: name for key, name in keys.items() if key != "ref_text"}
+    texts = [name for name in names if bare_name(name) in REF_TEXT_NAMES and name not in keys.values()]
+    return found | ({"ref_text": texts[0]} if texts else {}) | dict(keys)
 
 
 def _same_meaning(where: str, first: str, second: str) -> InputError:

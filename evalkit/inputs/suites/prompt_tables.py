@@ -1,18 +1,23 @@
-"""Suites that are only cases: a table or JSON Lines with one row per case, or a list of prompts."""
+"""Suites that are only cases: a table or JSON Lines with a row for each, or a list of prompts or clones."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import regex
+
 from evalkit.errors import InputError
-from evalkit.inputs.common import filled_lines, warn
+from evalkit.inputs.common import bare_name, filled_lines, warn
 from evalkit.inputs.json_rows import as_text, is_json, json_objects
 from evalkit.inputs.manifests.clips import is_audio_name
+from evalkit.inputs.manifests.seed_tts import seed_rows
 from evalkit.inputs.suites.columns import (
     COLUMNS,
     KNOWN,
+    asks_by_media,
     case_keys,
     has_prompt_column,
     is_media,
@@ -20,12 +25,16 @@ from evalkit.inputs.suites.columns import (
 )
 from evalkit.inputs.table import Header, find_header, table_rows
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
+from evalkit.records import MEDIA_KINDS
 
 TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-ANSWER_SEPARATOR = "|"
+SEPARATOR = "|"
+MANIFEST_NOTE = " Texts to read beside their recordings are a manifest, of which no file is sent."
+LIST_KEYS = ("expect", "history", *MEDIA_KINDS)
 
 _AFTER_AN_ID = re.compile(r"[^\s|]+\s*\|")
+_OPENS_A_LIST = re.compile(r"""\[\s*[{"'\]]""")
 _LIKE_A_HEADER = re.compile(r"\w[\w ]*([,;\t|]\w[\w ]*)*")
 
 Fields = dict[str, Any]
@@ -39,8 +48,40 @@ def written_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
     if (header := _find_header(path, text)) is None:
         return _listed_prompts(path, list(filled_lines(text)))
     keys = case_keys(header.names, f"{path}, line {header.line}")
-    prose = [keys[key] for key in ("prompt", "read", "expect") if key in keys]
-    return _cases(path, _table_rows(table_rows(path, text, header, (), prose), keys))
+    prose = [keys[key] for key in ("prompt", "read", "expect", "ref_text") if key in keys]
+    return _cases(path, _table_rows(path, table_rows(path, text, header, (), prose), keys))
+
+
+def seed_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]] | None:
+    """The texts of a list in seed-tts-eval's form, each with the voice to clone. None for any other file."""
+    is_lst = path.suffix.lower() == ".lst"
+    has_rows = any(
+        "|" in line and (_names_audio(line, "|") or (is_lst and _AFTER_AN_ID.match(line)))
+        for _, line in filled_lines(text)
+    )
+    if not has_rows or holds_json_rows(path, text):
+        return None
+    if not (is_lst and _has_seed_header(text)) and _find_header(path, text):
+        return None
+    return ((line, _seed_case(fields)) for line, fields in seed_rows(path, text))
+
+
+def _has_seed_header(text: str) -> bool:
+    _, first = next(filled_lines(text))
+    return [bare_name(name) for name in first.split("|")][1:4] == ["prompttext", "promptwav", "text"]
+
+
+def _seed_case(fields: Mapping[str, str]) -> Fields:
+    """The benchmark has an English and a Mandarin set, and names neither."""
+    clip, text = fields.get("prompt_wav"), fields["text"]
+    is_mandarin = regex.search(r"\p{Han}", text) and not regex.search(r"[\p{Hiragana}\p{Katakana}]", text)
+    case = {"id": fields["id"], "read": text, "language": "zh" if is_mandarin else "en"}
+    cloned = {"ref_audio": clip, "ref_text": clip and fields.get("prompt_text")}
+    return case | {key: value for key, value in cloned.items() if value}
+
+
+def _names_audio(line: str, separator: str) -> bool:
+    return any(is_audio_name(field.strip()) for field in line.split(separator))
 
 
 def holds_json_rows(path: Path, text: str) -> bool:
@@ -53,10 +94,24 @@ _Row = tuple[int, Mapping[str, Any], Mapping[str, str]]
 """A line, its values by column, and the column for each key."""
 
 
-def _table_rows(rows: Iterable[tuple[int, dict[str, str]]], keys: Mapping[str, str]) -> Iterator[_Row]:
+def _table_rows(
+    path: Path, rows: Iterable[tuple[int, dict[str, str]]], keys: Mapping[str, str]
+) -> Iterator[_Row]:
     for line, row in rows:
-        answers = row[keys["expect"]].strip() if "expect" in keys else ""
-        yield line, {**row, keys["expect"]: answers.split(ANSWER_SEPARATOR)} if answers else row, keys
+        cells = {key: cell for key in LIST_KEYS if key in keys and (cell := row[keys[key]].strip())}
+        lists = {keys[key]: _listed(key, cell, f"{path}, line {line}") for key, cell in cells.items()}
+        yield line, row | lists, keys
+
+
+def _listed(key: str, cell: str, where: str) -> Any:
+    if key != "history" or not _OPENS_A_LIST.match(cell):
+        return cell.split(SEPARATOR)
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{where}: the `history` is not valid JSON. Fix it, or write its turns with | between them."
+        ) from error
 
 
 def _json_rows(path: Path, text: str) -> Iterator[_Row]:
@@ -77,19 +132,26 @@ def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
     unused: dict[str, bool] = {}
     for line, row, keys in rows:
         fields = {key: _written(row[name]) for key, name in keys.items() if _is_filled(row[name])}
-        for name in row.keys() - keys.values():
+        # A manifest's own recording of a text is no part of asking for that text.
+        recorded = [kind for kind in MEDIA_KINDS if kind in keys and "read" in fields]
+        used = {name for key, name in keys.items() if key not in recorded}
+        for name in row.keys() - used:
+            if "prompt" in keys and name in keys.values() and not _is_filled(row[name]):
+                continue
             if name not in unused:
                 unused[name] = is_media(name)
             if unused[name] and "prompt" in fields and _is_filled(row[name]):
                 raise InputError(
-                    f"{path}, line {line}: a suite sends only text, so this prompt would go without its "
-                    f"{name!r}. Delete that column to send the prompts alone."
+                    f"{path}, line {line}: this prompt would go without its {name!r}, since another column "
+                    "has that meaning. Keep one."
                 )
-        yield line, fields
+        yield line, {key: value for key, value in fields.items() if key not in recorded}
     if unused:
         warn(
             f"{path}: these columns are not used: {', '.join(map(repr, sorted(unused)))}. "
             f"A case is read from {', '.join(COLUMNS)}. Rename a column that holds one of those."
+            + MANIFEST_NOTE
+            * any(unused.values())
         )
 
 
@@ -99,7 +161,7 @@ def _is_filled(value: Any) -> bool:
 
 def _written(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _written(inner) for key, inner in value.items()}
+        return {key: _written(inner) for key, inner in value.items() if inner is not None}
     return list(map(_written, value)) if isinstance(value, list) else as_text(value)
 
 
@@ -107,11 +169,10 @@ def _listed_prompts(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[tu
     """A line is sent whole, so a file that seems to have fields does not pass in silence."""
     with_fields = [(number, line) for number, line in lines if "\t" in line or "|" in line]
     for number, line in with_fields:
-        names_audio = any(is_audio_name(field.strip()) for field in re.split(r"[|\t]", line))
-        if names_audio or (path.suffix.lower() == ".lst" and _AFTER_AN_ID.match(line)):
+        if _names_audio(line, "\t"):
             raise InputError(
-                f"{path}, line {number}: this is a row of a manifest, such as seed-tts-eval's, and not a "
-                "prompt. Give the file to `evalkit judge`, or put its texts in a table with a `read` column."
+                f"{path}, line {number}: this is a row of a manifest, and not a prompt. "
+                "Give the file to `evalkit judge`, or put its texts in a table with a `read` column."
             )
     fix = "Each line is sent whole as a prompt. For a table, give it a header and name it .csv or .tsv."
     if 2 * len(with_fields) > len(lines):
@@ -133,7 +194,7 @@ def _find_header(path: Path, text: str) -> Header | None:
         first_line, _ = next(filled_lines(text), (0, ""))
         header = find_header(text, lambda names: "prompt" in names, KNOWN)
         return header if header and header.line == first_line else None
-    for is_header in (has_prompt_column, lambda names: bool(usual_columns("prompt", names))):
+    for is_header in (has_prompt_column, lambda names: bool(usual_columns("prompt", names)), asks_by_media):
         if header := find_header(text, is_header, KNOWN):
             return header
     raise InputError(f"{path} has no header with a `prompt` or a `read` column. Add one as line 1.")

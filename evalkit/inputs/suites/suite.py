@@ -1,24 +1,34 @@
 """Suites: cases and their settings, from YAML, a table, JSON Lines or a list of prompts, or by a name."""
 
 import hashlib
+import json
 import re
 import string
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import language_code, require_at_most
-from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, holds_json_rows, written_cases
+from evalkit.inputs.manifests.seed_tts import benchmark_of
+from evalkit.inputs.suites.case_inputs import InputReader
+from evalkit.inputs.suites.prompt_tables import (
+    JSON_LINES_SUFFIXES,
+    holds_json_rows,
+    seed_cases,
+    written_cases,
+)
 from evalkit.inputs.table import read_text_or_workbook
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
 from evalkit.inputs.yaml_prose import prose, prose_list
 from evalkit.inputs.yaml_tree import MAX_YAML_BYTES, Node, node_of, parse_yaml
-from evalkit.records import Case, Pronunciations
+from evalkit.records import INPUT_KEYS, MEDIA_KINDS, Case, Pronunciations
 
 DEFAULT_REPEATS = 10
+BENCHMARK_REPEATS = 1
+"""Its figures are means over one clip of each text."""
 READ_PROMPT = "Read the following text aloud, exactly as written, and say nothing else: "
 ID_WORDS = 5
 ID_DIGEST_CHARACTERS = 8
@@ -41,7 +51,7 @@ SUITE_KEYS = (
     "pronunciations",
     "cases",
 )
-CASE_KEYS = ("id", "prompt", "expect", "match", "read", "language", "pronunciations")
+CASE_KEYS = ("id", "prompt", "expect", "match", "read", "language", "pronunciations", *INPUT_KEYS)
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,8 @@ class Suite:
     voice: str | None = None
     system_prompt: str | None = None
     talker_temperature: float | None = None
+    benchmark: str | None = None
+    """The test set in whose form it was listed."""
 
 
 def built_in_suites() -> dict[str, Path]:
@@ -82,11 +94,14 @@ def _read_suite(path: Path) -> Suite:
     text = read_text_or_workbook(path, MAX_YAML_BYTES)
     if _is_yaml(path, text):
         return _yaml_suite(path, parse_yaml(text, path, "a suite"))
-    rows = list(islice(written_cases(path, text), MAX_SAMPLES // DEFAULT_REPEATS + 1))
+    seed_list = seed_cases(path, text)
+    rows = list(islice(seed_list or written_cases(path, text), MAX_SAMPLES // DEFAULT_REPEATS + 1))
     if not rows:
         raise InputError(f"{path} has no prompts. Add a line for each.")
     require_at_most(len(rows), MAX_SAMPLES // DEFAULT_REPEATS, path, "cases or more")
-    return Suite(path.stem, _distinct(_row_cases(node_of(path, line, "a case", row) for line, row in rows)))
+    cases = _distinct(_row_cases(node_of(path, line, "a case", row) for line, row in rows))
+    benchmark = benchmark_of(path, any(case.ref_audio for case in cases)) if seed_list else None
+    return Suite(path.stem, cases, BENCHMARK_REPEATS if benchmark else DEFAULT_REPEATS, benchmark=benchmark)
 
 
 def _is_yaml(path: Path, text: str) -> bool:
@@ -102,16 +117,24 @@ def _is_yaml(path: Path, text: str) -> bool:
 
 
 def _row_cases(nodes: Iterable[Node]) -> Iterator[tuple[Node, Case]]:
-    """A list cannot give ids, so a case whose default id is in use gets a digest of its prompt too."""
-    prompts: dict[str, str] = {}
+    """A list cannot give ids, so a case whose default id is in use gets a digest of what it asks too."""
+    firsts: dict[str, Case] = {}
+    inputs = InputReader()
     for node in nodes:
-        case = _read_case(node, "en", {})
-        if not case.prompt.strip(string.punctuation + " "):
+        case = _read_case(node, "en", {}, inputs)
+        if not case.prompt.strip(string.punctuation + " ") and not case.turns[-1].media:
             raise node.error(f"{case.prompt!r} is only punctuation, not a prompt. Delete the line.")
-        if prompts.setdefault(case.id, case.prompt) != case.prompt and "id" not in node.mapping():
-            digest = hashlib.sha256(case.prompt.encode()).hexdigest()[:ID_DIGEST_CHARACTERS]
-            case = replace(case, id=f"{case.id}-{digest}")
+        for mark in (lambda case: case.prompt, _asked):
+            first = firsts.setdefault(case.id, case)
+            if first is not case and mark(first) != mark(case) and "id" not in node.mapping():
+                digest = hashlib.sha256(mark(case).encode()).hexdigest()[:ID_DIGEST_CHARACTERS]
+                case = replace(case, id=f"{case.id}-{digest}")
         yield node, case
+
+
+def _asked(case: Case) -> str:
+    """By the files' names, so that a case keeps its id and its seeds when a file is edited."""
+    return json.dumps([case.prompt, case.inputs(lambda medium: medium.name)])
 
 
 def _distinct(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:
@@ -119,7 +142,7 @@ def _distinct(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:
     for node, case in cases:
         if case.id in found:
             line, first = found[case.id]
-            fix = "Delete one, or give" if first.prompt == case.prompt else "Give"
+            fix = "Delete one, or give" if _asked(first) == _asked(case) else "Give"
             raise node.error(f"the case on line {line} also has the id {case.id!r}. {fix} it another `id`.")
         found[case.id] = node.line, case
     return tuple(case for _, case in found.values())
@@ -134,9 +157,10 @@ def _yaml_suite(path: Path, root: Node) -> Suite:
     repeats = keys["repeats"].integer(1) if "repeats" in keys else DEFAULT_REPEATS
     require_sample_count(len(nodes), repeats, path)
     require_at_most(len(nodes) * len(pronunciations), MAX_PRONUNCIATIONS, path, "cases times pronunciations")
+    inputs = InputReader()
     return Suite(
         name=_text(keys, "name") or path.stem,
-        cases=_distinct((node, _read_case(node, language, pronunciations)) for node in nodes),
+        cases=_distinct((node, _read_case(node, language, pronunciations, inputs)) for node in nodes),
         repeats=repeats,
         voice=_text(keys, "voice"),
         system_prompt=prose(keys["system_prompt"]) if "system_prompt" in keys else None,
@@ -144,19 +168,21 @@ def _yaml_suite(path: Path, root: Node) -> Suite:
     )
 
 
-def _read_case(node: Node, language: str, pronunciations: Pronunciations) -> Case:
+def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs: InputReader) -> Case:
     keys = node.mapping(CASE_KEYS)
+    media = [keys[kind] for kind in MEDIA_KINDS if kind in keys]
     if "read" in keys:
         if clash := [key for key in ("prompt", "expect") if key in keys]:
             raise keys[clash[0]].error(f"`read` sets the prompt and the answer, so delete `{clash[0]}`.")
         subject = prose(keys["read"])
         prompt, expect = READ_PROMPT + subject, [subject]
-    elif "prompt" in keys:
-        subject = prompt = prose(keys["prompt"])
+    elif media or "prompt" in keys:
+        prompt = prose(keys["prompt"]) if "prompt" in keys else ""
+        subject = prompt or PureWindowsPath(media[0].one_or_many()[0].text()).stem
         expect = prose_list(keys["expect"]) if "expect" in keys else []
     else:
         raise node.error("a case needs a `prompt`, or a text to `read`.")
-    return Case(
+    case = Case(
         id=_text(keys, "id") or _default_id(expect[0] if expect else subject),
         prompt=prompt,
         expect=tuple(expect),
@@ -164,6 +190,7 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations) -> Cas
         language=_language(keys, language),
         pronunciations={**pronunciations, **_pronunciations(keys)},
     )
+    return case if keys.keys().isdisjoint(INPUT_KEYS) else inputs.add(case, node, keys)
 
 
 def _default_id(text: str) -> str:

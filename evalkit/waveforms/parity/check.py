@@ -78,7 +78,7 @@ def parity(
     suite = suite if isinstance(suite, Suite) else load_suite(str(suite or "seams"))
     asked = Collecting.options().pick(collecting)
     # A retry would be an extra request, which changes all later audio on some servers.
-    serial = [CollectOptions(endpoint, retries=0, **asked) for endpoint in endpoints]
+    serial = [CollectOptions(endpoint, retries=0, **asked).with_suite(suite) for endpoint in endpoints]
     if side is None:
         return _all_sides(suite, _plan(serial, check, concurrency), out, limits, max_errors)
     if out is None:
@@ -190,5 +190,5 @@ def _require_same_requests(suite: Suite, options: CollectOptions, other: RunFold
     if ours != [(cases.get(sample.case or ""), sample.seed) for sample in other.samples()]:
         raise InputError(
             f"{other.path} is unfinished, or holds other requests than this side would send. Give both sides "
-            "the same suite, --repeats and --seed. Nothing was sent."
+            "the same suite and files, --repeats and --seed. Nothing was sent."
         )

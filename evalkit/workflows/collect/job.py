@@ -46,11 +46,13 @@ def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None
     run = CollectedRun.open(out) if out is not None and RunFolder.exists(out) else None
     options = _settle(options.with_suite(suite), run.meta if run else None)
     groups = plan_requests(suite, options, options.seed or 0)
+    cases = list({request.case.id: request.case for group in groups for request in group}.values())
     if run is not None:
         staging = options.staging(options.model, run.meta.model_root)
         run.require_same(_describe(suite, options, staging))
         kept, _ = _stored(run, options)
         if not _unsent(groups, kept):
+            run.media.add_cases(cases)
             return run.counted(0, kept)
     with Sender(options) as sender:
         meta = replace(
@@ -62,6 +64,7 @@ def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None
         run = CollectedRun.create(out or new_run_path(suite.name), meta)
         # The sender closes first, so that nothing is written once the folder is free.
         with run.sole_collector(), closing(sender):
+            run.media.add_cases(cases)
             kept, errors = _stored(run, options)
             unsent = _unsent(groups, kept)
             try:
@@ -122,6 +125,7 @@ def _describe(suite: Suite, options: CollectOptions, staging: Staging) -> RunMet
         },
         seeded=seeded,
         notes=staging.notes,
+        benchmark=suite.benchmark,
     )
 
 

@@ -7,16 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evalkit.endpoints.attachments import attached_files
 from evalkit.errors import InputError
 from evalkit.records import Sample
 from evalkit.store.meta import differences
-from evalkit.store.run_folder import REFERENCES_FOLDER, RunFolder, RunMeta, new_run_path
+from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.workflows.collect.plan import parse_shard
 from evalkit.workflows.planned import planned_samples
 
 
 def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
-    """Copy every shard's samples, audio and readings into `out`. A second merge resumes the first."""
+    """Copy every shard's samples, audio, media and readings into `out`. A second merge resumes the first."""
     shards = _open_shards(paths)
     first = shards[0].meta
     meta = replace(first, shard=None, panels={}, created_at=min(shard.meta.created_at for shard in shards))
@@ -24,11 +25,10 @@ def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
     with merged.sole_collector():
         stored = {sample.id: sample for sample in merged.samples()}
         for shard in shards:
+            merged.media.copy_from(shard.media, media_of(shard.samples()))
             for sample in shard.samples():
                 earlier = stored.get(sample.id)
                 if earlier is None or (earlier.error and _was_resent(earlier, sample)):
-                    if sample.ref_audio:
-                        merged.add_reference(_reference(shard, sample.ref_audio))
                     merged.add_sample(sample, _audio(shard, sample), replaces_error=earlier is not None)
                 elif replace(earlier, audio=sample.audio) != sample:
                     raise InputError(
@@ -84,18 +84,17 @@ def _was_resent(error: Sample, sample: Sample) -> bool:
     return len(sample.attempts) > count and sample.attempts[:count] == error.attempts
 
 
+def media_of(samples: Sequence[Sample]) -> list[str]:
+    """The stored files that these samples were sent, or are compared with."""
+    return [file for one in samples for file in (*attached_files(one.request), one.ref_audio) if file]
+
+
 def _audio(shard: RunFolder, sample: Sample) -> bytes | None:
-    return None if sample.audio is None else _unchanged(shard.audio_path(sample), sample.audio_sha256)
-
-
-def _reference(shard: RunFolder, name: str) -> bytes:
-    """A reference clip is named by its digest."""
-    return _unchanged(shard.path / REFERENCES_FOLDER / Path(name).name, Path(name).stem)
-
-
-def _unchanged(path: Path, sha256: str | None) -> bytes:
+    if sample.audio is None:
+        return None
+    path = shard.audio_path(sample)
     wav = path.read_bytes() if path.is_file() else b""
-    if hashlib.sha256(wav).hexdigest() != sha256:
+    if hashlib.sha256(wav).hexdigest() != sample.audio_sha256:
         raise InputError(f"{path} is missing or has changed. Copy the shard's folder again, whole.")
     return wav
 

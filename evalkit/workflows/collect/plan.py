@@ -10,7 +10,7 @@ from typing import Any
 from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.function import Speak, function_abilities
 from evalkit.endpoints.loading import load_function, name_of, names_function
-from evalkit.endpoints.protocols import PROTOCOLS, Abilities
+from evalkit.endpoints.protocols import CLONING_PROTOCOL, PROTOCOLS, Abilities
 from evalkit.endpoints.replies import sample_rate
 from evalkit.endpoints.speech import SPEECH_PATH
 from evalkit.endpoints.stages import Stages, Staging, choose_stages
@@ -19,6 +19,7 @@ from evalkit.inputs.deploy import read_deploy_config
 from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite
 from evalkit.options import Collecting
 from evalkit.records import Case
+from evalkit.workflows.collect.sendable import require_sendable
 
 SEED_RANGE = 2**31
 QWEN_VOICE = "chelsie"
@@ -64,8 +65,15 @@ class CollectOptions(Collecting):
         return not self.as_deployed and self.abilities.seed != "none"
 
     def with_suite(self, suite: Suite) -> "CollectOptions":
-        """These options, with the suite's settings wherever they leave one open and the talker takes it."""
+        """These options, with the suite's settings wherever they leave one open and the talker takes it.
+
+        A case that the talker cannot be sent is refused.
+        """
+        is_open = self.function is None and self.protocol == Collecting.protocol
+        if is_open and suite.benchmark and any(case.ref_audio for case in suite.cases):
+            return replace(self, protocol=CLONING_PROTOCOL).with_suite(suite)
         abilities = self.abilities
+        require_sendable(suite.cases, abilities, self.extra_body)
         is_own_voice = abilities.has_stages or (suite.voice or "").lower() != QWEN_VOICE
         voice = (suite.voice if is_own_voice and self.function is None else None) or abilities.default_voice
         offered: dict[str, Any] = {
@@ -142,11 +150,6 @@ def endpoint_name(endpoint: str | Speak) -> str:
     if not isinstance(endpoint, str):
         return name_of(endpoint)
     return endpoint if names_function(endpoint) else parse_address(endpoint).root
-
-
-def text_to_speak(case: Case) -> str:
-    """For a talker without a thinker: the answer that one should have written, or else the prompt."""
-    return case.expect[0] if case.expect else case.prompt
 
 
 @dataclass(frozen=True)

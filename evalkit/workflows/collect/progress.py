@@ -9,6 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from evalkit.inputs.suites.suite import Suite
 from evalkit.reporting.safe_text import printable
 from evalkit.store.run_folder import RunFolder
+from evalkit.wording import count_of
 from evalkit.workflows.collect.plan import CollectOptions
 
 NO_SEED = "This endpoint takes no seed. None is sent or recorded, and no clip can be asked for again."
@@ -44,6 +45,16 @@ def _notes(suite: Suite, options: CollectOptions) -> list[str]:
         notes.append("This endpoint takes a seed, and does not promise the same audio for it.")
     if not abilities.has_thinker:
         notes.append("It has no thinker, so it speaks each case's first answer, or else its prompt.")
+    if suite.benchmark:
+        how = "" if options.function else f", by --protocol {options.protocol}"
+        notes.append(
+            f"This is a {suite.benchmark} list: {count_of(options.repeats or 1, 'clip')} of each text{how}."
+        )
+    own = sum(bool(case.voice or case.ref_audio) for case in suite.cases)
+    if own and options.voice not in (None, suite.voice, abilities.default_voice):
+        notes.append(
+            f"The voice {options.voice} is not sent where a case has its own: {count_of(own, 'case')}."
+        )
     unsent = [
         name.replace("_", " ")
         for name in ("voice", "system_prompt", "talker_temperature")

@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import Self
 
 from evalkit.endpoints.address import parse_address
+from evalkit.endpoints.attachments import attached
 from evalkit.endpoints.function import FunctionTalker, Speak
 from evalkit.endpoints.loading import names_function
 from evalkit.endpoints.protocols import PROTOCOLS
@@ -16,7 +17,8 @@ from evalkit.endpoints.transport import PROBE_TIMEOUT_S, Transport
 from evalkit.errors import EndpointError
 from evalkit.records import Case, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder
-from evalkit.workflows.collect.plan import CollectOptions, endpoint_name, text_to_speak
+from evalkit.workflows.collect.plan import CollectOptions, endpoint_name
+from evalkit.workflows.collect.sendable import require_sendable
 
 
 class Sender:
@@ -26,7 +28,7 @@ class Sender:
     """
 
     def __init__(self, options: CollectOptions) -> None:
-        self._has_thinker = options.abilities.has_thinker
+        self._abilities, self._extra_body = options.abilities, options.extra_body
         self._storing, self._is_closed = threading.Lock(), False
         self.endpoint = endpoint_name(options.endpoint)
         self.server_version: str | None = None
@@ -69,12 +71,13 @@ class Sender:
 
         `replacing` is a stored error of the same id. Its attempts are kept before the new ones.
         """
-        text = case.prompt if self._has_thinker else text_to_speak(case)
+        require_sendable([case], self._abilities, self._extra_body)
         sent_seed = seed if self.sends_seed else None
-        body, reply = self._talker.speak(text, sent_seed)
+        body = self._talker.request(case, sent_seed)
+        reply = self._talker.send(attached(body, run.media))
         sample = Sample(
             id=sample_id,
-            text=reply.text if self._has_thinker else text,
+            text=reply.text if self._abilities.has_thinker else case.text_to_speak,
             audio=None,
             case=case.id,
             repeat=repeat,
@@ -92,6 +95,7 @@ class Sender:
             first_audio_s=reply.first_audio_s,
             total_s=reply.total_s,
             extra=extra or {},
+            ref_audio=case.ref_audio.file if case.ref_audio else None,
         )
         with self._storing:
             if self._is_closed:
@@ -114,7 +118,7 @@ class Sender:
             raise
         voice = options.voice or protocol.abilities.default_voice
         settings = TalkerSettings(
-            self.model, voice, options.system_prompt, options.stream, self.staging.stages
+            self.model, voice, options.system_prompt, options.stream, self.staging.stages, self.model_root
         )
         return ServerTalker(transport, protocol, settings, options.extra_body, options.wait_s)
 

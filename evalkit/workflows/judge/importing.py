@@ -53,7 +53,9 @@ def import_clips(
 ) -> RunFolder:
     """A file that is absent or unreadable becomes an error sample. A second import resumes the first."""
     settings = {"clips": len(clips), "rows_digest": _digest(clips)}
-    run = RunFolder.create(out or new_run_path(name), RunMeta(suite=name, tags=tags or {}, settings=settings))
+    benchmark = clips[0].benchmark if clips else None
+    meta = RunMeta(suite=name, tags=tags or {}, settings=settings, benchmark=benchmark)
+    run = RunFolder.create(out or new_run_path(name), meta)
     with run.sole_collector():
         stored = {sample.id: sample.audio_sha256 for sample in run.samples()}
         references = _add_references(run, [clip for clip in clips if clip.id not in stored])

@@ -112,7 +112,7 @@ def test_a_list_has_a_prompt_on_every_line(tmp_path):
         ("a.csv", "```csv\nprompt,expect\nWhere?,London\n```\n", "line 4: '```' is only punctuation"),
         ("a.csv", "Where?,London\n", "no header with a `prompt`"),
         ("a.csv", "prompt,expects\nWhere?,London\n", "Did you mean `expect`"),
-        ("a.csv", "prompt,voice\nWhere?,ethan\n", "`voice` cannot be a column"),
+        ("a.csv", "prompt,repeats\nWhere?,3\n", "`repeats` cannot be a column"),
         ("a.csv", "prompt,text\nWhere?,London\n", "`text` beside a prompt is unclear"),
         ("a.csv", "prompt,expect\n,London\n", "line 2: a case needs"),
     ],

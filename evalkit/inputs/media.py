@@ -1,0 +1,108 @@
+"""A file that a case sends: checked to be what its key says, and named by its digest."""
+
+import hashlib
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from evalkit.errors import InputError
+from evalkit.inputs.common import require_at_most
+from evalkit.records import Medium
+
+MAX_FILE_BYTES = 25_000_000
+"""vLLM's own limit for a clip is 25 MiB."""
+MAX_CASE_BYTES = 50_000_000
+MAX_PIXELS = 80_000_000
+AUDIO_SUFFIXES = {"WAV": ".wav", "WAVEX": ".wav", "FLAC": ".flac", "MP3": ".mp3", "OGG": ".ogg"}
+IMAGE_SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "WEBP": ".webp", "GIF": ".gif", "BMP": ".bmp"}
+VIDEO_SUFFIXES = {"mov": ".mp4", "matroska": ".webm", "avi": ".avi"}
+"""By FFmpeg's demuxer, the first of which also reads MP4, and the second WebM."""
+MEDIA_TYPES = {
+    **{".wav": "audio/wav", ".flac": "audio/flac", ".mp3": "audio/mpeg", ".ogg": "audio/ogg"},
+    **{suffix: f"image/{name.lower()}" for name, suffix in IMAGE_SUFFIXES.items()},
+    **{".mp4": "video/mp4", ".webm": "video/webm", ".avi": "video/x-msvideo"},
+}
+"""By the suffix of a stored file, which follows its content and not its name."""
+
+_URL = re.compile(r"[a-z][a-z0-9+]+://|data:", re.IGNORECASE)
+
+
+def read_medium(written: str, folder: Path, kind: str) -> Medium:
+    """`kind` is audio, image or video. The bytes are not kept."""
+    if _URL.match(written):
+        raise InputError(f"{written!r:.60} is a URL, which is not fetched. Save the file, and give its path.")
+    try:
+        path = folder / Path(written.replace("\\", "/")).expanduser()
+        if not path.is_file():
+            raise InputError(f"there is no file {path}. Give its path from the suite's folder.")
+        require_at_most(path.stat().st_size, MAX_FILE_BYTES, path, "bytes", "Shorten or compress it.")
+        data = path.read_bytes()
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"cannot read {written!r:.200}: {getattr(error, 'strerror', error)}.") from error
+    suffix_of, formats = _KINDS[kind]
+    try:
+        suffix = suffix_of(data)
+    except ValueError as error:
+        cause = str(error).rstrip(".")
+        raise InputError(f"cannot read {path} as {kind}: {cause}. Use {formats}.") from error
+    return Medium(Medium.file_for(hashlib.sha256(data).hexdigest(), suffix), written, path.absolute())
+
+
+def _audio_suffix(data: bytes) -> str:
+    import soundfile
+
+    from evalkit.audio.riff import damage
+
+    try:
+        with soundfile.SoundFile(io.BytesIO(data)) as file:
+            if file.format not in AUDIO_SUFFIXES:
+                raise ValueError(f"it is {file.format}")
+            frames = 0
+            while block := len(file.read(2**16, dtype="int16")):
+                frames += block
+            suffix = AUDIO_SUFFIXES[file.format]
+    except soundfile.SoundFileError as error:
+        raise ValueError(getattr(error, "error_string", error)) from error
+    if fault := damage([data]) or (None if frames else "it holds no sound"):
+        raise ValueError(fault)
+    return suffix
+
+
+def _image_suffix(data: bytes) -> str:
+    from PIL import Image, UnidentifiedImageError
+
+    too_large = f"it has more than the limit of {MAX_PIXELS:,} pixels"
+    try:
+        with Image.open(io.BytesIO(data), formats=list(IMAGE_SUFFIXES)) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError(too_large)
+            image.load()
+            return IMAGE_SUFFIXES.get(image.format or "", ".jpg")  # A phone's JPEG may be called MPO.
+    except UnidentifiedImageError as error:
+        raise ValueError("its format is not recognised") from error
+    except Image.DecompressionBombError as error:
+        raise ValueError(too_large) from error
+    except (OSError, SyntaxError) as error:
+        raise ValueError(error) from error
+
+
+def _video_suffix(data: bytes) -> str:
+    """Only its first frame is decoded. No other format is tried, since a playlist can name further files."""
+    import av
+
+    options = {"format_whitelist": ",".join(VIDEO_SUFFIXES)}
+    try:
+        with av.open(io.BytesIO(data), "r", options=options, metadata_errors="ignore") as video:
+            if not video.streams.video or next(video.decode(video=0), None) is None:
+                raise ValueError("it holds no picture")
+            return VIDEO_SUFFIXES[video.format.name.partition(",")[0]]
+    except (av.FFmpegError, OSError) as error:
+        raise ValueError("it is damaged, or its format is not recognised") from error
+
+
+_KINDS: dict[str, tuple[Callable[[bytes], str], str]] = {
+    "audio": (_audio_suffix, "WAV, FLAC, MP3 or Ogg"),
+    "image": (_image_suffix, "PNG, JPEG, WebP, GIF or BMP"),
+    "video": (_video_suffix, "MP4, MOV, WebM, MKV or AVI"),
+}

@@ -1,0 +1,46 @@
+"""Whether a talker can be sent all that a case gives. Nothing is ever dropped from a case."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from evalkit.endpoints.protocols import PROTOCOLS, Abilities
+from evalkit.errors import InputError
+from evalkit.records import Case
+
+FIELD_KEYS = {"voice": "voice", "speaker": "voice", "ref_audio": "ref_audio", "ref_text": "ref_text"}
+"""Fields of a request, and the key of a case that sets each."""
+
+
+def require_sendable(cases: Iterable[Case], abilities: Abilities, extra_body: Mapping[str, Any]) -> None:
+    for case in cases:
+        if not (keys := case.input_keys):
+            continue
+        if refused := [key for key in keys if key not in abilities.inputs]:
+            named = ", ".join(f"`{key}`" for key in refused)
+            raise InputError(
+                f"Case {case.id!r} has {named}, which {abilities.name} cannot be sent. "
+                + _fix(keys, abilities)
+            )
+        if not (abilities.has_thinker or case.text_to_speak):
+            raise InputError(f"Case {case.id!r} gives {abilities.name} no text to speak. Add `expect`.")
+        for medium in (medium for turn in case.turns for medium in turn.audio):
+            if abilities.audio_suffixes and PurePosixPath(medium.file).suffix not in abilities.audio_suffixes:
+                raise InputError(
+                    f"Case {case.id!r} has the `audio` {medium.name}, and {abilities.name} takes only "
+                    f"{' and '.join(abilities.audio_suffixes)}. Convert it."
+                )
+        for field in extra_body:
+            if FIELD_KEYS.get(field) in keys:
+                raise InputError(
+                    f"--extra-body sets `{field}`, and case {case.id!r} has its own `{FIELD_KEYS[field]}`. "
+                    "Drop one."
+                )
+
+
+def _fix(keys: Iterable[str], abilities: Abilities) -> str:
+    if abilities.name not in PROTOCOLS:
+        return "Give the function a parameter of that name, or take the key out of the case."
+    able = [name for name, protocol in PROTOCOLS.items() if set(keys) <= set(protocol.abilities.inputs)]
+    other = f"Use --protocol {' or '.join(able)}, or take" if able else "Take"
+    return f"{other} the key out of the case."
