@@ -87,6 +87,6 @@ def _is_resemblyzer(weights: bytes) -> bool:
 
 def _unavailable(cause: str) -> ModelError:
     return ModelError(
-        f"cannot load {RESEMBLYZER}: {cause}. Give --voice-model a copy of {RESEMBLYZER_FILE} from that "
-        "package, or none."
+        f"cannot load {RESEMBLYZER}: {cause}. --voice-model also takes a copy of {RESEMBLYZER_FILE} from "
+        "that package."
     )

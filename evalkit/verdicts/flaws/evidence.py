@@ -10,6 +10,8 @@ from evalkit.records import Flaw, Sample, Verdict
 @dataclass(frozen=True)
 class Unchecked:
     reason: str
+    fixable: bool = False
+    """The check should have been possible, and `reason` says how to make it so."""
 
 
 Outcome = Flaw | Unchecked | None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
@@ -25,6 +25,9 @@ from evalkit.verdicts.flaws.usual import (
 IMPORTED_SHARE, NAMED_SHARE = 0.8, 0.5
 """Imported clips have a usual voice when over this share is in it: with no speaker named, and with one."""
 NOT_WHOLE = Unchecked("it is relative to the whole run")
+BAD_REFERENCE = Unchecked(
+    "its reference clip is missing, unreadable or too short: give one with a sentence in it", fixable=True
+)
 Outcomes = dict[FlawKind, Outcome]
 
 
@@ -34,11 +37,19 @@ class Findings:
     unchecked: Mapping[FlawKind, str]
     measures: dict[str, Any]
     """By exported column. `flaws` is absent where nothing could be checked."""
+    lacking: str | None
+    """The first reason in `unchecked` that the user can put right."""
 
 
-def find_flaws(run: RunEvidence, *, relative: bool = True) -> list[Findings]:
-    """For each clip, in order. Without `relative`, no clip's findings depend on another clip."""
-    profile = run_profile(run) if relative else None
+def find_flaws(run: RunEvidence, *, relative: bool = True, profile: Profile | None = None) -> list[Findings]:
+    """For each clip, in order. Without `relative`, no clip's findings depend on another clip.
+
+    A given `profile` takes the place of the run's own.
+    """
+    if profile is None and relative:
+        profile = run_profile(run)
+    elif profile and profile.voice_revision != run.voice_revision:
+        profile = replace(profile, voices={})
     return [_findings(clip, _outcomes(clip, run, profile)) for clip in run.clips]
 
 
@@ -72,14 +83,15 @@ def _findings(clip: Evidence, outcomes: Outcomes) -> Findings:
     measures: dict[str, Any] = measures_of(clip)
     if len(unchecked) < len(FlawKind):
         measures[FLAWS_COLUMN] = [flaw.kind.value for flaw in flaws]
-    return Findings(flaws, unchecked, measures)
+    fixable = (own.reason for own in outcomes.values() if isinstance(own, Unchecked) and own.fixable)
+    return Findings(flaws, unchecked, measures, next(fixable, None))
 
 
 def _outcomes(clip: Evidence, run: RunEvidence, profile: Profile | None) -> Outcomes:
     if clip.verdict is Verdict.ERROR or clip.sample.audio is None:
         return dict.fromkeys(FlawKind, Unchecked("no audio"))
     if (signal := clip.signal) is None:
-        return dict.fromkeys(FlawKind, Unchecked("not measured: judge the run again"))
+        return dict.fromkeys(FlawKind, Unchecked("not measured: judge the run again", fixable=True))
     background, pace = sound.background(signal), sound.pace(signal, clip.verdict)
     change, other = _voice(clip, signal, run, profile)
     # Either of these misleads other checks, which would name flaws that are not there.
@@ -111,7 +123,7 @@ def _voice(
         wanted = unpack(clip.reference.embedding), clip.reference.speech_s, "that of the reference clip"
         other = voices.other_voice(voice, signal.duration_s, *wanted, limits)
     elif clip.sample.ref_audio or clip.sample.extra.get("ref_audio"):
-        other = Unchecked("its reference clip is missing, unreadable or too short")
+        other = BAD_REFERENCE
     elif profile is None:
         other = NOT_WHOLE
     elif usual := profile.voices.get(voice_setting(clip.sample)):
@@ -124,12 +136,15 @@ def _voice(
 
 def _unheard(clip: Evidence, signal: SignalReading, run: RunEvidence) -> Unchecked:
     if clip.voice:
-        return Unchecked(f"evalkit has no thresholds for the speaker model {run.voice_model}")
+        fix = "judge with the default one, or with --voice-model none"
+        return Unchecked(f"evalkit has no thresholds for the speaker model {run.voice_model}: {fix}", True)
     if signal.speech_s < ROLES["voice"].shortest_s:
         return TOO_SHORT
     if clip.verdict is Verdict.BROKEN:
         return Unchecked("the clip is broken")
-    return Unchecked(run.voice_error or "the voice listener was off")
+    if run.voice_error:
+        return Unchecked(f"{run.voice_error} Fix that and judge again, or give --voice-model none", True)
+    return Unchecked("the voice listener was off")
 
 
 def _level(clip: Evidence, signal: SignalReading, profile: Profile | None) -> Outcome:

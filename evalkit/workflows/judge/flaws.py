@@ -21,9 +21,17 @@ VOICE = "voice"
 
 
 def with_flaws(
-    run: RunFolder, panel: Mapping[str, Any], results: Sequence[Result], *, whole: bool
+    run: RunFolder,
+    panel: Mapping[str, Any],
+    results: Sequence[Result],
+    *,
+    whole: bool,
+    profile: Profile | None = None,
 ) -> tuple[Result, ...]:
-    """The results with their flaws and measures. Only the `whole` run has those that are relative to it."""
+    """The results with their flaws and measures. Only the `whole` run has those that are relative to it.
+
+    With a `profile`, they are relative to that instead.
+    """
     records = panel.get(RECORDS, {})
     only = None if whole else [result.sample.id for result in results]
     columns: dict[str, dict[str, Any]] = {}
@@ -32,7 +40,7 @@ def with_flaws(
             for sample, (reading, _) in _readings(run, records[name], role.reading, only).items():
                 own = {column: getattr(reading, column) for column in role.columns if reading}
                 columns[sample] = columns.get(sample, {}) | own
-    found = find_flaws(_evidence(run, records, results, only), relative=whole)
+    found = find_flaws(_evidence(run, records, results, only), relative=whole, profile=profile)
     return tuple(
         Result(
             result.sample,
@@ -40,6 +48,7 @@ def with_flaws(
                 result.judgement,
                 flaws=own.flaws,
                 unchecked=own.unchecked,
+                lacking=own.lacking,
                 measures=own.measures | columns.get(result.sample.id, {}),
             ),
         )

@@ -63,6 +63,7 @@ def test_what_cannot_be_checked_is_not_passed():
     assert "underrun_s" not in stream.measures
     assert set(FlawKind) - set(short.unchecked) == {"pause"}
     assert [(len(found.unchecked), found.measures.get("flaws")) for found in nothing] == [(7, None)] * 2
+    assert [bool(found.lacking) for found in (stream, short, *nothing)] == [False, False, True, False]
 
 
 def test_a_pause_that_the_text_asks_for_is_no_flaw():
@@ -109,7 +110,19 @@ def test_imported_clips_of_many_speakers_have_no_usual_voice():
 
 def test_a_lost_reference_is_not_replaced_by_the_usual_voice():
     found, *_ = find_flaws(run_of(clip(sample={"extra": {"ref_audio": "gone.wav"}}), *[clip()] * 10))
-    assert "reference" in found.unchecked["other_voice"]
+    assert "reference" in found.lacking
+
+
+def test_a_given_profile_takes_the_place_of_the_runs_own_unless_another_model_made_it():
+    profile, odd = run_profile(run_of(*[clip()] * 10)), run_of(clip(1, loudness_lufs=-35.0))
+    assert kinds(odd, profile=profile) == [["other_voice", "level"]]
+    assert kinds(odd, profile=replace(profile, voice_revision="another")) == [["level"]]
+
+
+def test_a_listener_that_failed_is_lacking_and_one_that_was_off_is_not():
+    off = RunEvidence([replace(clip(), voice=None)], imported=False)
+    assert find_flaws(off)[0].lacking is None
+    assert "no disk" in find_flaws(replace(off, voice_error="It has no disk."))[0].lacking
 
 
 def test_one_models_thresholds_are_not_applied_to_another():
@@ -117,7 +130,7 @@ def test_one_models_thresholds_are_not_applied_to_another():
     assert kinds(run_of(changed)) == [["voice_change", "other_voice"]]
     (found,) = find_flaws(run_of(changed, revision="another"))
     assert not found.flaws
-    assert "the-model" in found.unchecked["voice_change"]
+    assert "the-model" in found.lacking
     assert found.measures["speaker_similarity"] < 0.5
 
 
