@@ -22,7 +22,7 @@ RUN_LEVEL_ERRORS = 5.0
 """Two runs differ in loudness beyond both: so many LU, and so many standard errors of a mean."""
 HALF_IN_DEVIATIONS = 1.349
 DEFAULT_SETTING = ""
-REQUEST_KEYS = ("voice", "speaker", "instructions", "ref_audio")
+REQUEST_KEYS = ("voice", "speaker", "instructions")
 SPEAKER_COLUMNS = ("voice", "speaker", "speaker_id", "spk", "client_id")
 LONGEST_NAME = 60
 
@@ -70,7 +70,7 @@ def voice_setting(sample: Sample) -> str:
     """All that chose the sample's voice, as a short name."""
     request = sample.request or {}
     audio = request.get("audio")
-    parts = [request.get(key) for key in REQUEST_KEYS] + [sample.ref_audio]
+    parts = [request.get(key) for key in REQUEST_KEYS] + [sample.ref_audio or request.get("ref_audio")]
     parts.append(audio.get("voice") if isinstance(audio, Mapping) else None)
     parts += [value for name, value in sample.extra.items() if name.lower() in SPEAKER_COLUMNS]
     name = ", ".join(str(part) for part in parts if part)
