@@ -138,13 +138,14 @@ class Gating(Group):
         None,
         "RATE",
         "The rate to use. By default garbled, or wrong for a panel with no fit on labelled speech.",
-        one_of("wrong", "garbled"),
+        one_of("wrong", "garbled", "flawed"),
     )
     max_wrong: float | None = option(None, "R", "Fail if the observed wrong rate is above R.", SHARE)
     max_garbled: float | None = option(None, "R", "Fail if the observed garbled rate is above R.", SHARE)
     max_errors: float = option(
         0.05, "R", "The share of the planned samples that may be missing or errors.", PART
     )
+    max_flawed: float | None = option(None, "R", "Fail if the observed flawed rate is above R.", SHARE)
 
 
 @dataclass(frozen=True)
@@ -230,6 +231,8 @@ LOADING = (
 """For verdicts from the readings that a run holds."""
 IMPORTING = Importing.options()
 ON = Gating.options()["on"]
+VERDICT_ON = ON.but(bounds=one_of("wrong", "garbled"))
+COMPARED_ON = ON.but(bounds=None, help=f"{ON.help} Takes wrong, garbled, flawed, or a numeric column.")
 MAX_ERRORS = Gating.options()["max_errors"]
 GATING = Gating.options().without("on")
 RATE_LIMITS = GATING.without("max_errors")
@@ -287,6 +290,7 @@ class _Listening(TypedDict, total=False):
 class GateKeywords(TypedDict, total=False):
     max_wrong: float | None
     max_garbled: float | None
+    max_flawed: float | None
     max_errors: float
 
 

@@ -2,7 +2,18 @@
 
 from dataclasses import replace
 
-from evalkit.records import Edits, JudgedRun, Judgement, ListenerCall, PanelInfo, Result, Sample, Verdict
+from evalkit.records import (
+    Edits,
+    Flaw,
+    FlawKind,
+    JudgedRun,
+    Judgement,
+    ListenerCall,
+    PanelInfo,
+    Result,
+    Sample,
+    Verdict,
+)
 
 PANEL = PanelInfo(
     name="small",
@@ -76,3 +87,19 @@ def london(case="london"):
     clean = ("correct", "London", "London", "l ʌ n d ə n", "as written", "en")
     rows = [odd.get(number, clean) for number in range(30)]
     return [heard(number, *row[:-1], language=row[-1], case=case) for number, row in enumerate(rows)]
+
+
+PAUSE = Flaw(FlawKind.PAUSE, 0.2, 0.5, "3.0 s of <silence>")
+NO_VOICE = "The voice listener cannot load. Give --voice-model none"
+FLAW_FINDINGS = {
+    "c": {},
+    "p": {"flaws": (PAUSE,)},
+    "s": {"unchecked": {FlawKind.VOICE_CHANGE: "too little speech"}},
+    "v": {"unchecked": {FlawKind.VOICE_CHANGE: NO_VOICE}, "lacking": NO_VOICE},
+    "o": {"unchecked": dict.fromkeys(FlawKind, "judge the run again"), "lacking": "judge the run again"},
+}
+
+
+def checked(letters, case="london"):
+    """Correct clips: c is clean, p has a pause, s is short, v lacks the voice listener, o is old."""
+    return [result(n, case=case, **FLAW_FINDINGS[letter]) for n, letter in enumerate(letters)]

@@ -4,6 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
+from evalkit.audio.wav import read_duration_s
+from evalkit.readings import SignalReading, Stretch
 from evalkit.records import Attempt, Case, Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.verdicts.decide import needs_reading
@@ -21,7 +23,8 @@ FAILS = {"small": "ws", "turbo": "wt", "full": "w"}
 class ScriptedJudges:
     """Makes every Judge scripted. `heard` has the folder's name for each clip that was listened to."""
 
-    def __init__(self, monkeypatch):
+    def __init__(self, monkeypatch, *, measuring=False):
+        self.measuring = measuring
         self.heard, self.revision, self.before_clip = [], "", lambda run: None
         monkeypatch.setattr(
             Judge,
@@ -56,7 +59,19 @@ class ScriptedJudges:
                     reading = reading | {"signal_fault": "silence"}
                 self.heard.append(path.parents[1].name)
             run.add_reading(reading | {"sample": sample.id, "panel": key})
+            if self.measuring:
+                _measure(run, sample)
+        if self.measuring:
+            run.add_panel(key, run.panels()[key] | {"optional": {"signal": {"key": "signal"}}})
         return results_under(run, key, calibration, only)
+
+
+def _measure(run, sample):
+    """By the lengths that `scripted_talker` gives."""
+    length = round(20 * read_duration_s(run.audio_path(sample)))
+    signal = SignalReading(length / 20, 0.5, pause=Stretch(0, 3, -60) if length == 2 else None)
+    if length != 3:
+        run.add_reading({"sample": sample.id, "panel": "signal", "reading": asdict(signal)})
 
 
 def collected(path, letters, hour=0):

@@ -1,4 +1,7 @@
-"""Python talkers of noise. A letter says what a request gets: `c` a clip, `e` an error, `n` no audio."""
+"""Python talkers of noise. A letter says what a request gets: `c` a clip, `e` an error, `n` no audio.
+
+A `p` or a `u` gets a longer clip, in which `ScriptedJudges` that measure find a pause, or measure nothing.
+"""
 
 from collections import Counter
 
@@ -6,6 +9,7 @@ import numpy as np
 
 RATE = 8_000
 GOOD, SCRIPTED = "python:scripted_talker:good", "python:scripted_talker:scripted"
+LENGTHS = {"p": 2, "u": 3}
 _script, _calls = {}, Counter()
 
 
@@ -26,4 +30,6 @@ def scripted(text, seed):
     _calls[text] += 1
     if letter == "e":
         raise RuntimeError("engine died")
+    if letter in LENGTHS:
+        return np.tile(good(text, seed)[0], LENGTHS[letter]), RATE
     return None if letter == "n" else good(text, seed)

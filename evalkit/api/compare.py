@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 
 from evalkit.api.results import Location, Report
 from evalkit.errors import InputError
-from evalkit.options import LOADING, MAX_ERRORS, ON, Gating
-from evalkit.records import Rate
+from evalkit.options import COMPARED_ON, LOADING, MAX_ERRORS, Gating
 from evalkit.reporting.findings import TEXT_WIDTH
 from evalkit.reporting.terminal.comparison import comparison_lines
 from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
+from evalkit.reporting.terminal.means import means_lines
 from evalkit.spelling import takes
 from evalkit.stats.compare import Comparison
 from evalkit.stats.difference import Count
-from evalkit.workflows.compare import compare_sources
+from evalkit.stats.means import ColumnComparison
+from evalkit.workflows.compare_columns import compare_on
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +29,7 @@ class ShownComparison(Comparison):
     """The figures of `evalkit compare --json`, as attributes. It prints as that command's table."""
 
     def plot(self) -> "Figure":
-        """Each side's rate with its interval."""
+        """Each side's rate or mean with its interval."""
         from evalkit.reporting.plots.run import comparison_plot
 
         return comparison_plot(self)
@@ -46,17 +47,30 @@ class ShownComparison(Comparison):
         return lines_as_html(comparison_lines(self, TEXT_WIDTH))
 
 
-@takes(*LOADING, ON, MAX_ERRORS)
+class ShownColumn(ColumnComparison):
+    """The same for a column."""
+
+    plot = ShownComparison.plot
+    write_html = ShownComparison.write_html
+
+    def __repr__(self) -> str:
+        return lines_as_text(means_lines(self, TEXT_WIDTH))
+
+    def _repr_html_(self) -> str:
+        return lines_as_html(means_lines(self, TEXT_WIDTH))
+
+
+@takes(*LOADING, COMPARED_ON, MAX_ERRORS)
 def compare(
     *sides: Side | Mapping[str, Side],
-    on: Rate | None = None,
+    on: str | None = None,
     panel: str | None = None,
     calibration: Location | None = None,
     mixed_panels: bool = False,
     threshold: float | None = None,
     max_errors: float = Gating.max_errors,
-) -> ShownComparison:
-    """Test whether runs fail at different rates, as `evalkit compare` does.
+) -> ShownComparison | ShownColumn:
+    """Test whether runs fail at different rates, or differ in a column, as `evalkit compare` does.
 
     A side is a Report, a run folder, or a count such as `"9/30"` or `(9, 30)`. A dict gives sides names.
     Folders that were judged differently are brought under one judge: a Report's if there is one, or else the
@@ -67,7 +81,7 @@ def compare(
     ]
     names = [_written(side) if name is None else str(name) for name, side in given]
     sources = [side._run if isinstance(side, Report) else _written(side) for _, side in given]
-    found = compare_sources(
+    found = compare_on(
         sources,
         names,
         on,
@@ -77,7 +91,7 @@ def compare(
         threshold=threshold,
         max_errors=max_errors,
     )
-    return ShownComparison(**vars(found))
+    return (ShownColumn if isinstance(found, ColumnComparison) else ShownComparison)(**vars(found))
 
 
 def _written(side: Side) -> str:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Location = str | Path
-PlotKind = Literal["rates", "cases", "listeners", "phonemes", "retry", "latency"]
+PlotKind = Literal["rates", "cases", "flaws", "listeners", "phonemes", "retry", "latency"]
 
 
 class PlayableResult(Result):
@@ -72,7 +72,7 @@ class Report:
         """A row for each sample."""
         from evalkit.reporting.frames import samples_frame
 
-        return samples_frame(rows_of(self._run))
+        return samples_frame(rows_of(self._run), self._run.results)
 
     def readings(self) -> "DataFrame":
         """A row for each sample and listener: what it heard, and whether it would have passed the clip."""
@@ -97,7 +97,7 @@ class Report:
         return frame
 
     def plot(self, kind: PlotKind = "rates") -> "Figure":
-        """A matplotlib figure: rates, cases, listeners, phonemes, retry or latency."""
+        """A matplotlib figure: rates, cases, flaws, listeners, phonemes, retry or latency."""
         from evalkit.reporting.plots.run import PLOTS
 
         if kind not in PLOTS:

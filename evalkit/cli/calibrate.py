@@ -21,7 +21,10 @@ Labels = Annotated[
     ),
 ]
 Inject = Annotated[
-    bool, typer.Option("--inject", help="Cut known faults into the run's good clips, and count those caught.")
+    bool,
+    typer.Option(
+        "--inject", help="Put known faults and flaws into the run's good clips, and count those caught."
+    ),
 ]
 Clips = Annotated[
     int,

@@ -17,7 +17,7 @@ from evalkit.schema import Option, Options
 from evalkit.spelling import as_flags, spelled
 
 if TYPE_CHECKING:
-    from evalkit.records import Rate
+    from evalkit.records import Rate, VerdictRate
 
 Values = dict[str, Any]
 
@@ -27,12 +27,14 @@ LoadingFlags = Annotated[Values, options.LOADING]
 LimitFlags = Annotated[Values, options.GATING]
 MaxErrors = Annotated[float, options.MAX_ERRORS]
 On = Annotated["Rate | None", options.ON]
+VerdictOn = Annotated["VerdictRate | None", options.VERDICT_ON]
 
 SuiteName = Annotated[
     str,
     typer.Argument(
         metavar="SUITE",
-        help="A suite file, or london, one-word, minimal-pairs, numbers, sentences or seams.",
+        help="A suite file, seed-tts-eval's meta.lst, or london, one-word, minimal-pairs, numbers, "
+        "sentences, seams or omni.",
     ),
 ]
 Out = Annotated[

@@ -44,6 +44,8 @@ def tell(run: "JudgedRun", *, as_json: bool = False, notes: Sequence[str] = (), 
         raise typer.Exit(GATE_FAILED_STATUS)
     if summary.gates:
         require_complete(summary.completeness)
+    if undecided := next((gate for gate in summary.gates if not gate.decided), None):
+        raise EvalkitError(f"the {undecided.on} rate cannot be gated: {'; '.join(undecided.reasons)}.")
 
 
 def require_complete(found: "Completeness") -> None:

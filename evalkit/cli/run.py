@@ -33,7 +33,8 @@ def run(
 
     if no_judge and any(limits[limit.name] is not None for limit in RATE_LIMITS):
         raise InputError(
-            "--max-wrong and --max-garbled gate nothing with --no-judge. Give them to `evalkit judge`."
+            "--max-flawed, --max-wrong and --max-garbled gate nothing with --no-judge. "
+            "Give them to `evalkit judge`."
         )
     with output.printing_aside():
         options = CollectOptions(endpoint, **collecting)
@@ -70,23 +71,28 @@ def _resend_hint(folder: "RunFolder") -> list[str]:
 
 
 def _tell_collected(folder: "CollectedRun", max_errors: float, as_json: bool) -> None:
+    from evalkit.reporting.flaws import measures_phrase
     from evalkit.reporting.safe_text import printable
+    from evalkit.stats.flaws import spreads
+    from evalkit.workflows.export import delivered
     from evalkit.workflows.planned import check_collected
 
     meta, samples = folder.meta, folder.samples()
     errors = [sample for sample in samples if sample.error]
     completeness = check_collected(folder, max_errors)
+    measures = spreads((sample.id, delivered(folder, sample)) for sample in samples)
     if as_json:
         counts = {"samples": len(samples), "errors": len(errors), "seeded": meta.seeded}
         ages = {"sent": folder.sent, "kept_at": folder.kept_at}
-        output.emit_json(
-            {"path": str(folder.path), "seed": meta.seed, **counts, **ages, "completeness": completeness}
-        )
+        found = {"completeness": completeness, "measures": measures}
+        output.emit_json({"path": str(folder.path), "seed": meta.seed, **counts, **ages, **found})
     if len(errors) == len(samples):
         raise EndpointError(f"Every request in {folder.path} failed. The first: {errors[0].error}")
     if as_json:
         return
     lines = [folder.note or f"Collected {len(samples)} samples in {folder.path}."]
+    if measures:
+        lines.append(f"Measures, {measures_phrase(measures)}")
     if not meta.seeded:
         lines.append("The endpoint takes no seed, so none is recorded.")
     if errors:

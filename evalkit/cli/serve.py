@@ -13,7 +13,8 @@ Faults = Annotated[
     typer.Option(
         metavar="KIND",
         help="Garble only so: phoneme, word, junk, silence, noise, cutoff, runaway, no-audio, "
-        "repeat, stutter, leak, tail, clipped or lost. Repeatable.",
+        "repeat, stutter, leak, tail, clipped or lost. Or with a flaw: voice_change, other_voice, pause, "
+        "pace, background, level or stall. Repeatable.",
     ),
 ]
 Defects = Annotated[

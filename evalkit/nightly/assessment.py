@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evalkit.errors import EvalkitError
-from evalkit.nightly.changes import builds_around, canaries, differences
+from evalkit.nightly.changes import builds_around, canaries, differences, drift_from
 from evalkit.nightly.config import NightlyConfig
-from evalkit.nightly.evidence import Evidence, baseline_notes, baseline_problem, recent_notes
+from evalkit.nightly.evidence import Evidence, baseline_notes, baseline_problem, flaws_problem, recent_notes
 from evalkit.nightly.history import Night
 from evalkit.nightly.limits import with_streaks
 from evalkit.nightly.record import counts_of, independent, stuck_seeds
@@ -16,6 +16,7 @@ from evalkit.nightly.reports.wording import (
     TITLES,
     UNPINNED,
     builds_phrase,
+    drift_phrase,
     fraction,
     limit_phrase,
     reach_sentence,
@@ -61,6 +62,7 @@ def assess(
         build=night.build,
         collected_at=night.collected_at,
         unpinned=unpinned,
+        drift=drift_from(pinned, night),
     )
     if summary and not summary.completeness.complete and any(check.decided for check in summary.gates):
         report = replace(report, limits=tuple(check for check in summary.gates if check.decided))
@@ -71,9 +73,12 @@ def assess(
     evidence = Evidence(night, pinned, config.rate or summary.default_rate, config, undecided)
     earlier = independent([*past, night])[:-1]
     alike = [other for other in earlier if other.judged_by == night.judged_by]
-    limits = tuple(with_streaks(check, night, alike) for check in summary.gates)
-    report = replace(report, summary=replace(summary, gates=limits), limits=limits)
+    gates = tuple(with_streaks(check, night, alike) if check.decided else check for check in summary.gates)
+    limits = tuple(check for check in gates if check.decided)
+    report = replace(report, summary=replace(summary, gates=gates), limits=limits)
+    unchecked = flaws_problem(evidence, gates)
     problem = LOST_PIN if unpinned == LOST_PIN else baseline_problem(evidence)
+    problem = problem or (unchecked if evidence.rate == "flawed" else None)
     if problem and all(check.passed for check in limits):
         return _infrastructure(report, [problem])
     if problem:
@@ -81,7 +86,9 @@ def assess(
     report = _gated(report, evidence, earlier)
     if summary.identical_cases and report.outcome not in RED:
         return _infrastructure(report, [stuck_seeds(summary.identical_cases)])
-    return report
+    if unchecked and report.outcome not in RED:
+        return _infrastructure(report, [unchecked])
+    return replace(report, notes=(*report.notes, unchecked)) if unchecked else report
 
 
 def _infrastructure(report: NightReport, problems: Sequence[str]) -> NightReport:
@@ -104,7 +111,8 @@ def unstored(report: NightReport, problem: str) -> NightReport:
 
 def _told(report: NightReport, outcome: Outcome, detail: str, more: Sequence[str] = ()) -> NightReport:
     """The outcome, with the first line and the status that follow from it."""
-    sentences = [f"{detail}.", *more, report.unpinned or ""]
+    drifted = drift_phrase(report) if outcome is not Outcome.DRIFT else ""
+    sentences = [f"{detail}.", drifted and f"Also, {drifted}.", *more, report.unpinned or ""]
     if outcome is Outcome.NO_BASELINE and report.unpinned == UNPINNED:
         sentences[-1] = "Pin a night with `evalkit baseline`."
     status = GATE_FAILED_STATUS if outcome in RED or report.thinker_gate_passed is False else 0
@@ -131,6 +139,7 @@ def _gated(report: NightReport, evidence: Evidence, earlier: Sequence[Night]) ->
         tests=tuple(tests),
         detectable_rate=detectable_rate(tests),
         thinker_gate_passed=evidence.thinker_gate_passed,
+        gates_on_flaws=evidence.config.gates_on_flaws,
         notes=(*baseline_notes(evidence), *recent_notes(night, since[-RECENT_NIGHTS:])),
     )
     outcome, detail = _classify(report, evidence)
@@ -156,6 +165,8 @@ def _classify(report: NightReport, evidence: Evidence) -> tuple[Outcome, str]:
         return Outcome.TALKER_REGRESSION, rise_phrase(failed[0], evidence.rate)
     if over := _limits_phrase(report):
         return Outcome.OVER_LIMIT, over
+    if evidence.config.gates_on_flaws and (drifted := drift_phrase(report)):
+        return Outcome.DRIFT, drifted
     talker = f"{fraction(*evidence.total(evidence.rate))} {evidence.rate}"
     if higher := _higher(report):
         talker = higher
@@ -171,7 +182,7 @@ def _classify(report: NightReport, evidence: Evidence) -> tuple[Outcome, str]:
             Outcome.JUDGE_NOISE,
             f"the CI judge failed {count_of(alarms, 'good clip')}. The talker has {talker}",
         )
-    if not garbled:
+    if not (garbled or evidence.total(evidence.rate)[0]):
         return Outcome.CLEAN, talker
     return Outcome.KNOWN_WEAKNESS if evidence.pinned else Outcome.NO_BASELINE, talker
 

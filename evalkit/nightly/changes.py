@@ -1,9 +1,10 @@
-"""What has changed since earlier nights: the settings, the build and the canary's audio."""
+"""What has changed since earlier nights: the settings, the build, the voice and the canary's audio."""
 
 from collections.abc import Iterator, Sequence
 
 from evalkit.nightly.history import Night
 from evalkit.nightly.results import RED, Builds, Canary, Change, Outcome
+from evalkit.verdicts.flaws.usual import Drift, Profile, drift
 
 UNSET = "unset"
 
@@ -32,6 +33,14 @@ def differences(night: Night, baseline: Night | None, previous: Night | None) ->
         first, second = (other.setup.get(setting, UNSET) if other else None for other in others)
         if {first, second} - {ours, None}:
             yield Change(setting, first, second, ours)
+
+
+def drift_from(pinned: Sequence[Night], night: Night) -> Drift | None:
+    """Against the last pinned night that records its voice and loudness."""
+    if not (pinned and night.judged_by):
+        return None
+    before = next((other.profile for other in reversed(pinned) if other.profile), Profile())
+    return drift(night.profile or Profile(), before)
 
 
 def canaries(night: Night, pinned: Sequence[Night], past: Sequence[Night]) -> dict[str, Canary]:

@@ -37,7 +37,7 @@ def collect_options(config: NightlyConfig, seed: int | None, shard: str | None) 
     tags = {**config.tags, **({BUILD_TAG: config.build} if config.build else {})}
     settings = {"wait_s": DEFAULT_WAIT_S, "repeats": config.repeats, "tags": tags, **config.collecting}
     with config.explaining():
-        options = CollectOptions(config.endpoint, seed=seed, shard=shard, **settings)
+        options = CollectOptions(config.endpoint, seed=seed, shard=shard, **settings).with_suite(config.suite)
     with config.explaining("deploy_config"):
         options.stages()
     if config.canary_seed is not None and not options.sends_seed:

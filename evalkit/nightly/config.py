@@ -54,12 +54,17 @@ class NightlyConfig:
     """The file and line of each key as it is written, for mistakes that only a later stage can see."""
     max_wrong: float | None = None
     max_garbled: float | None = None
+    max_flawed: float | None = None
     build: str | None = None
     """The commit or image that is tested. Unlike a tag, it does not choose the baseline."""
 
     @property
     def repeats(self) -> int:
         return max(FEWEST_REPEATS, round(self.samples / len(self.suite.cases)))
+
+    @property
+    def gates_on_flaws(self) -> bool:
+        return self.rate == "flawed" or self.max_flawed is not None
 
     @property
     def fewest_trials(self) -> int:

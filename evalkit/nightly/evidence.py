@@ -12,6 +12,8 @@ from evalkit.nightly.reports.wording import over_limit_sentence, rise_phrase
 from evalkit.nightly.results import DecidedAgain
 from evalkit.records import Rate
 from evalkit.stats.difference import Count
+from evalkit.stats.gates.limits import LimitCheck
+from evalkit.stats.trials import RATES
 from evalkit.wording import count_of, some_of
 
 
@@ -80,6 +82,22 @@ def baseline_problem(evidence: Evidence) -> str | None:
     return None
 
 
+def flaws_problem(evidence: Evidence, gates: Sequence[LimitCheck]) -> str | None:
+    """Why a job that gates on flaws cannot pass this night."""
+    if not evidence.config.gates_on_flaws:
+        return None
+    if undecided := next((check for check in gates if not check.decided), None):
+        return f"The flawed rate cannot be gated: {'; '.join(undecided.reasons)}."
+    if not evidence.tonight("flawed"):
+        return "No clip had every check for flaws."
+    if evidence.pinned and not evidence.baseline("flawed"):
+        return (
+            "The baseline was not checked for flaws, so neither they nor its voice were compared. Judge it "
+            "again with `evalkit nightly` and its run folder, and pin it again with `evalkit baseline`."
+        )
+    return None
+
+
 def baseline_notes(evidence: Evidence) -> Iterator[str]:
     night, pinned = evidence.night, evidence.pinned
     if not pinned:
@@ -106,9 +124,9 @@ def baseline_notes(evidence: Evidence) -> Iterator[str]:
         yield "This night is itself in the baseline."
     elif night.seed is not None and any(other.seed == night.seed for other in pinned):
         yield "This night has the baseline's seed, so it is not an independent sample."
-    other_rate: Rate = "wrong" if evidence.rate == "garbled" else "garbled"
-    if rise := evidence.rise(other_rate):
-        yield f"The {other_rate} rate, which does not gate, rose: {rise_phrase(rise, other_rate)}."
+    for other_rate in RATES:
+        if other_rate != evidence.rate and (rise := evidence.rise(other_rate)):
+            yield f"The {other_rate} rate, which does not gate, rose: {rise_phrase(rise, other_rate)}."
 
 
 def recent_notes(night: Night, recent: Sequence[Night]) -> Iterator[str]:

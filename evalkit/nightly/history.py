@@ -19,6 +19,7 @@ from evalkit.errors import EvalkitError, InputError
 from evalkit.store import jsonl
 from evalkit.store.cache import digest
 from evalkit.store.files import lock_for
+from evalkit.verdicts.flaws.usual import Profile
 
 FORMAT_VERSION = 1
 NIGHTS_FILE = "nights.jsonl"
@@ -45,6 +46,10 @@ class CaseCount:
     thinker_faults: int
     false_alarms: int
     """Correct clips that the CI judge failed."""
+    flawed: int | None = None
+    """Of `checked`. None where no clip was checked for flaws, which is not a count of zero."""
+    checked: int = 0
+    """Trials that had every check for flaws that applies to them."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,8 @@ class Night:
     """`readings` or `audio`, when these are a later judge's figures."""
     ci_rule: str = "0.1.0"
     """The upstream rule by which false alarms were counted. It changes no verdict."""
+    profile: Profile | None = None
+    """The night's usual voices and loudness."""
 
     @property
     def build(self) -> str | None:

@@ -30,6 +30,7 @@ from evalkit.records import JudgedRun
 from evalkit.stats.summary import Summary
 from evalkit.store import jsonl
 from evalkit.store.run_folder import RunFolder
+from evalkit.store.unsaved_run import UnsavedRun
 from evalkit.wording import count_of
 from evalkit.workflows.judge.job import Judge, JudgeOptions
 
@@ -94,13 +95,15 @@ class NightlyJob:
             night = self._with_build(collected_night(run, night.tags, self.history))
             if mixed := mixed_nights(run):
                 return self._finish(replace(night, problems=tuple(mixed)))
+            if run.is_read_only:  # The night's usual voice is taken from the readings.
+                run = UnsavedRun(run.path)
             judged = judge.judge(run)
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
             is_ours = isinstance(error, EvalkitError)
             cause = self.config.explain(str(error)) if is_ours else f"Judging crashed with {error!r}."
             again = f"The audio is kept. Judge it with: evalkit nightly CONFIG {run.path}"
             return self._finish(replace(night, problems=(cause, again)))
-        return self._finish(judged_night(night, run.meta, judged, self.config), judged, judge)
+        return self._finish(judged_night(night, run, judged, self.config), judged, judge)
 
     def _tags_of(self, run: RunFolder) -> Tags:
         tags = dict(run.meta.tags)

@@ -18,17 +18,19 @@ DEFAULT_LIMIT = 0.5
 
 
 def limits_of(config: NightlyConfig, default_rate: str | None) -> Mapping[Rate, float]:
-    """The config's limits. With none, most clips must pass on the rate that gates."""
-    rate: Rate = config.rate or ("wrong" if default_rate == "wrong" else "garbled")
+    """The config's limits. With none on verdicts, most clips must pass, whether or not flaws gate too."""
+    usual: Rate = "wrong" if default_rate == "wrong" else "garbled"
+    rate = config.rate if config.rate and config.rate != "flawed" else usual
     given: dict[Rate, float | None] = {"wrong": config.max_wrong, "garbled": config.max_garbled}
-    return {on: limit for on, limit in given.items() if limit is not None} or {rate: DEFAULT_LIMIT}
+    limits = {on: limit for on, limit in given.items() if limit is not None} or {rate: DEFAULT_LIMIT}
+    if config.gates_on_flaws:
+        limits["flawed"] = DEFAULT_LIMIT if config.max_flawed is None else config.max_flawed
+    return limits
 
 
 def limited_summary(judged: JudgedRun, config: NightlyConfig) -> Summary:
     limits = limits_of(config, judged.panel.default_rate)
-    return summarise(
-        judged, max_wrong=limits.get("wrong"), max_garbled=limits.get("garbled"), max_errors=config.max_errors
-    )
+    return summarise(judged, **{f"max_{on}": one for on, one in limits.items()}, max_errors=config.max_errors)
 
 
 def with_streaks(check: LimitCheck, night: Night, earlier: Sequence[Night]) -> LimitCheck:
@@ -55,7 +57,7 @@ def exceeds(counts: Counts, limit: float) -> bool:
     """`check_limit` for a night of which only the counts are at hand."""
     failures, trials = total(counts.values())
     dead = any(failed == tried >= DEAD_MIN_TRIALS for failed, tried in counts.values())
-    return dead or failures / trials > limit
+    return dead or (trials > 0 and failures / trials > limit)
 
 
 def over_limit(nights: Sequence[Night], config: NightlyConfig) -> list[str]:

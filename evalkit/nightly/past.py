@@ -21,6 +21,7 @@ from evalkit.nightly.results import Builds, DecidedAgain, Figures, Trend, TrendN
 from evalkit.records import Rate
 from evalkit.stats.difference import Count
 from evalkit.stats.rates import wilson
+from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import some_of
 from evalkit.workflows.report import REPORT_FILE
@@ -53,11 +54,13 @@ def under_judge(nights: Sequence[Night], judged_by: str | None, decisions: Seque
 
 
 def figures_of(night: Night) -> Figures:
-    (wrong, trials), (garbled, _) = (
-        total(counts_of([night], rate, night).values()) for rate in ("wrong", "garbled")
+    (wrong, trials), (garbled, _), flawed = (
+        total(counts_of([night], rate, night).values()) for rate in RATES
     )
     setup = night.setup
-    return Figures(setup.get("panel"), setup.get("calibration"), trials, wrong, garbled, night.outcome)
+    return Figures(
+        setup.get("panel"), setup.get("calibration"), trials, wrong, garbled, night.outcome, *flawed
+    )
 
 
 def trend_of(
@@ -71,7 +74,8 @@ def trend_of(
     defaults = [night.default_rate for night in nights if night.default_rate]
     rate = rate or ("wrong" if defaults[-1:] == ["wrong"] else "garbled")
     shown = nights[-last:]
-    counts = {night.id: total(counts_of([night], rate, night).values()) for night in independent(shown)}
+    counted = [night for night in independent(shown) if counts_of([night], rate, night)]
+    counts = {night.id: total(counts_of([night], rate, night).values()) for night in counted}
     pinned_ids = {night.id for night in pinned}
     apart = {one.night for one in again if not one.after}  # Their judge is not a change of their night.
     rows, before = [], None
@@ -86,7 +90,7 @@ def trend_of(
         before = night if night.judged_by and night.id not in apart else before
     listed = {night.id for night in shown if night.id in counts or night.decided_from}
     again = tuple(one for one in again if one.night in listed)
-    return Trend(nights[-1].tags, rate, tuple(rows[-last:]), _shifts(independent(shown), counts), again)
+    return Trend(nights[-1].tags, rate, tuple(rows[-last:]), _shifts(counted, counts), again)
 
 
 def why_unpinned(history: History, tags: Tags) -> str | None:

@@ -16,9 +16,10 @@ from evalkit.nightly.regression import pool
 from evalkit.records import Case, JudgedRun, PanelInfo, Result, Verdict
 from evalkit.stats.difference import Count
 from evalkit.stats.gates.completeness import check_completeness
-from evalkit.stats.trials import Trials, select_trials
+from evalkit.stats.trials import Trials, is_flawed, select_trials
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.wording import some_of
+from evalkit.workflows.judge.flaws import profile_of
 from evalkit.workflows.planned import planned_samples
 
 CANARY_FOLDER = "canary"
@@ -26,7 +27,7 @@ BUILD_TAG = "nightly.build"
 """A run folder holds its build as this tag, so that neither resuming nor merging can mix two builds."""
 LONGEST_PAUSE = timedelta(hours=12)
 """Audio that is older than this, or than the rest of its run by this much, is another night's."""
-Counted = Literal["wrong", "garbled", "thinker_faults", "false_alarms"]
+Counted = Literal["wrong", "garbled", "flawed", "thinker_faults", "false_alarms"]
 
 
 def blank_night(tags: Tags, build: str | None = None) -> Night:
@@ -72,8 +73,8 @@ def collected_night(run: RunFolder, tags: Tags, history: History) -> Night:
     )
 
 
-def judged_night(night: Night, meta: RunMeta, judged: JudgedRun, config: NightlyConfig) -> Night:
-    trials = select_trials(judged.results)
+def judged_night(night: Night, run: RunFolder, judged: JudgedRun, config: NightlyConfig) -> Night:
+    meta, trials = run.meta, select_trials(judged.results)
     by_case: dict[str | None, list[Result]] = defaultdict(list)
     for result in trials.results:
         by_case[result.sample.case].append(result)
@@ -88,16 +89,18 @@ def judged_night(night: Night, meta: RunMeta, judged: JudgedRun, config: Nightly
         errors=whole.errors + whole.missing,
         problems=(*incomplete, *_problems(judged.results, trials, config)),
         ci_rule=judged.panel.ci_rule,
+        profile=profile_of(run, judged) if judged.panel.key in run.panels() else None,
     )
 
 
 def counts_of(nights: Iterable[Night], what: Counted, like: Night) -> dict[str, Count]:
-    """Counts by case, summed over `nights`, of the cases that `like` has unchanged."""
+    """Counts by case, summed over `nights`, of the cases that `like` has unchanged and that have a count."""
     return pool(
         {
-            name: (getattr(case, what), case.trials)
+            name: (count, case.checked if what == "flawed" else case.trials)
             for name, case in night.cases.items()
             if name in like.cases and like.cases[name].digest == case.digest
+            if (count := getattr(case, what)) is not None
         }
         for night in nights
     )
@@ -131,6 +134,7 @@ def stuck_seeds(cases: Sequence[str]) -> str:
 
 def _count(case: Case, results: Sequence[Result]) -> CaseCount:
     judged = [result.judgement for result in results]
+    checked = [flawed for r in results if not r.judgement.lacking and (flawed := is_flawed(r)) is not None]
     return CaseCount(
         digest=_case_digest(case),
         trials=len(judged),
@@ -138,6 +142,8 @@ def _count(case: Case, results: Sequence[Result]) -> CaseCount:
         garbled=sum(j.verdict.counts_as("garbled") for j in judged),
         thinker_faults=sum(bool(j.thinker_fault) for j in judged),
         false_alarms=sum(j.verdict is Verdict.CORRECT and j.ci_judge_pass is False for j in judged),
+        flawed=sum(checked) if checked else None,
+        checked=len(checked),
     )
 
 
@@ -174,7 +180,8 @@ def _panel_setup(panel: PanelInfo) -> Mapping[str, str]:
 
 
 def _case_digest(case: Case) -> str:
-    return _digest([case.prompt, case.expect, case.match, case.language, case.pronunciations])
+    inputs = [case.inputs()] if case.input_keys else []
+    return _digest([case.prompt, case.expect, case.match, case.language, case.pronunciations, *inputs])
 
 
 def _digest(value: Any) -> str:

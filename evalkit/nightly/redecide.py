@@ -149,7 +149,7 @@ class Redecider:
     def _decide(self, night: Night, run: RunFolder, one_judge: OneJudge) -> Night:
         judged, source = one_judge.decide(run)
         # The night met the limits of its day. A config that has since asked for more must not undo that.
-        again = judged_night(night, run.meta, judged, replace(self.config, min_samples=1, max_errors=1.0))
+        again = judged_night(night, run, judged, replace(self.config, min_samples=1, max_errors=1.0))
         if again.judged_by != self.latest.judged_by:
             raise EvalkitError("The latest night's run folder has since been given another calibration.")
         if (lost := figures_of(night).trials - figures_of(again).trials) > 0:

@@ -9,6 +9,7 @@ from evalkit.records import Rate
 from evalkit.stats.gates.limits import LimitCheck
 from evalkit.stats.rates import Estimate
 from evalkit.stats.summary import Summary
+from evalkit.verdicts.flaws.usual import Drift
 
 FORMAT_VERSION = 1
 
@@ -23,9 +24,10 @@ class Outcome(StrEnum):
     CLEAN = "clean"
     OVER_LIMIT = "over_limit"
     HIGHER = "higher"
+    DRIFT = "drift"
 
 
-RED = (Outcome.TALKER_REGRESSION, Outcome.OVER_LIMIT)
+RED = (Outcome.TALKER_REGRESSION, Outcome.OVER_LIMIT, Outcome.DRIFT)
 """Nights on which the talker failed a gate. They are no reference for later ones."""
 
 
@@ -65,6 +67,9 @@ class Figures:
     wrong: int
     garbled: int
     outcome: str | None
+    flawed: int = 0
+    checked: int = 0
+    """The trials of the flawed rate. With none, the night has no such rate."""
 
 
 @dataclass(frozen=True)
@@ -150,3 +155,7 @@ class NightReport:
     """The lowest true rate that the pooled tests would fail on four such nights in five."""
     unpinned: str | None = None
     """Why there is no baseline."""
+    drift: Drift | None = None
+    """Tonight's usual voice and loudness against the baseline's. None with no baseline."""
+    gates_on_flaws: bool = False
+    """Whether a change in `drift` fails the night."""

@@ -1,12 +1,14 @@
 """The object behind the `speech` fixture."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NoReturn, TypeVar, Unpack
 
 import pytest
 
-from evalkit.errors import EndpointError, EvalkitError, InputError
+from evalkit.errors import EndpointError, EvalkitError, InputError, ModelError
+from evalkit.inputs.suites.case_inputs import with_inputs
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import RequestKeywords
 from evalkit.pytest_plugin.attempt import Attempt
@@ -18,6 +20,7 @@ from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
 from evalkit.spelling import as_names, spelled
 from evalkit.stats.gates.planned import Gate
+from evalkit.stats.trials import by_rate, why_unproven
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity
@@ -34,6 +37,8 @@ CALL_ONLY = dict.fromkeys(("out", "repeats"), True)
 """A waveform check takes these from its call, and not from the session's options of the same names."""
 
 T = TypeVar("T")
+File = str | os.PathLike[str]
+Files = File | Sequence[File]
 Ways = Mapping[str, str | Sequence[str]]
 
 
@@ -71,12 +76,14 @@ class Speech:
 
         result, counted = self._explained(name, hear, {"on": on})
         verdict, reason = result.judgement.verdict, result.judgement.reason
-        outcome = (
-            "error" if verdict is Verdict.ERROR else "failed" if verdict.counts_as(counted) else "passed"
-        )
+        failed = by_rate(counted)(result) or verdict.counts_as("wrong")  # Flawless other words do not say it.
+        unchecked = why_unproven(result, counted)
+        outcome = "failed" if failed else "error" if verdict is Verdict.ERROR or unchecked else "passed"
         self._attempt.note_clip(outcome, result, bench.panel)
-        if outcome == "error":
+        if verdict is Verdict.ERROR:
             raise InputError(f"The clip cannot be judged: {reason}")
+        if outcome == "error":
+            raise ModelError(f"The clip could not be checked for flaws: {unchecked}")
         if outcome == "failed":
             raise AssertionError("\n".join(clip_lines(result, bench.run.path)))
         return result
@@ -98,6 +105,12 @@ class Speech:
         pronunciations: Ways | None = None,
         endpoint: str | None = None,
         max_errors: float | None = None,
+        audio: Files = (),
+        image: Files = (),
+        video: Files = (),
+        history: Sequence[str | Mapping[str, Any]] = (),
+        ref_audio: File | None = None,
+        ref_text: str | None = None,
         **request: Unpack[RequestKeywords],
     ) -> GateResult:
         """Sample `prompt` under a gate that passes a failure rate of `accept`, and fails `reject`."""
@@ -109,9 +122,10 @@ class Speech:
                 raise InputError(f"match must be contains or exact, not {match!r}.")
             answers = expect if isinstance(expect, list | tuple) else [expect]
             texts = tuple(require_text("expect", answer) for answer in answers)
-            case = Case(
-                name, require_text("prompt", prompt), texts, match, *spoken_as(language, pronunciations)
-            )
+            asked = prompt if prompt == "" and (audio or image or video) else require_text("prompt", prompt)
+            case = Case(name, asked, texts, match, *spoken_as(language, pronunciations))
+            media = {"audio": audio, "image": image, "video": video, "ref_audio": ref_audio}
+            case = with_inputs(case, media | {"history": history, "ref_text": ref_text})
             chosen = choose_gate(gate, plan, self._bench.settings)
             return self._sample(case, chosen, on, self._options(endpoint, request), max_errors)
 
@@ -148,7 +162,8 @@ class Speech:
         name, source = self._attempt.next_name(), self._required(source or self._endpoint)
 
         def repeat() -> Determinism:
-            session: dict[str, Any] = {"on": self._bench.named_rate(None)}
+            on = self._bench.named_rate(None)
+            session: dict[str, Any] = {} if on == "flawed" else {"on": on}
             return determinism(source, **session | with_session_settings(self._bench, name, source, options))
 
         found = self._explained(name, repeat, CALL_ONLY | options)
@@ -204,7 +219,12 @@ class Speech:
         return self._bench.collect_options(url, request)
 
     def _sample(
-        self, case: Case, gate: Gate, on: str | None, options: CollectOptions, max_errors: float | None = None
+        self,
+        case: Case,
+        gate: Gate,
+        on: Rate | None,
+        options: CollectOptions,
+        max_errors: float | None = None,
     ) -> GateResult:
         bench = self._bench
         asked, allowance = bench.named_rate(on), bench.max_errors(max_errors)

@@ -8,7 +8,8 @@ from itertools import count
 from typing import Any
 
 from evalkit.records import PanelInfo, Result
-from evalkit.stats.trials import by_verdict, select_trials, tally
+from evalkit.stats.flaws import count_flaws
+from evalkit.stats.trials import RATES, by_rate, select_trials, tally
 from evalkit.workflows.summary import panel_warnings, trial_warnings
 
 Record = dict[str, Any]
@@ -85,16 +86,23 @@ class Attempt:
         trials = select_trials(results)
         properties: dict[str, object] = {"outcome": outcome, **facts, "panel": panel.name}
         properties |= {"attempt": self._number, "trials": len(trials.results), "errors": len(trials.errors)}
-        for rate in ("wrong", "garbled"):
-            found = tally(trials, by_verdict(rate))
+        for rate in RATES:
+            found = tally(trials, by_rate(rate))
+            if rate == "flawed":
+                properties["flawed_trials"] = found.trials
             properties[rate] = found.failures
             for part, share in (("rate", found.rate), ("low", found.low), ("high", found.high)):
                 if share is not None:
                     properties[f"{rate}_{part}"] = round(share, RATE_DIGITS)
+        lacking = [f"Not checked for every flaw: {why}" for why in count_flaws(trials.results).lacking]
         return {
             "name": name,
             "properties": properties,
             "listeners": f"the {panel.name} panel on {panel.device}",
             "worker": self._worker,
-            "warnings": [*panel_warnings(panel), *(f"{name}: {text}" for text in trial_warnings(trials))],
+            "warnings": [
+                *panel_warnings(panel),
+                *lacking,
+                *(f"{name}: {text}" for text in trial_warnings(trials)),
+            ],
         }

@@ -8,7 +8,9 @@ from typing import Any
 
 from evalkit.errors import InputError
 from evalkit.options import COLLECTING, PLANNING, RATE_LIMITS
+from evalkit.records import Rate
 from evalkit.stats.gates.planned import FixedGate, Gate, Requirement, plan_fixed
+from evalkit.stats.trials import RATES
 
 DEFAULT_LIMIT = 0.2
 
@@ -36,11 +38,11 @@ def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str
     return plan_sequential(Requirement(**plan))
 
 
-def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[Gate, str | None]:
+def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[Gate, Rate | None]:
     """The gate of a suite's case, and the rate that its limit names."""
-    limits = {rate: settings[f"max_{rate}"] for rate in ("wrong", "garbled") if f"max_{rate}" in settings}
+    limits = {rate: settings[f"max_{rate}"] for rate in RATES if f"max_{rate}" in settings}
     if len(limits) > 1:
-        raise InputError("A case has one gate. Keep one of --max-wrong and --max-garbled.")
+        raise InputError("A case has one gate. Keep one of --max-flawed, --max-wrong and --max-garbled.")
     if not limits and "repeats" not in settings and ("accept" in settings or "reject" in settings):
         return choose_gate(None, {}, settings), None
     on, limit = next(iter(limits.items()), (None, DEFAULT_LIMIT))

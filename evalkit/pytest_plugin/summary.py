@@ -39,14 +39,17 @@ def _passed(record: Record, kind: str) -> bool:
 def _line(record: Record) -> str:
     facts = record["properties"]
     parts = [_rate(facts, rate) for rate in ("wrong", "garbled") if facts.get("trials")]
+    if facts.get("flawed_trials") and (facts["flawed"] or facts.get("on") == "flawed"):
+        parts.append(_rate(facts, "flawed"))
     if facts.get("errors"):
         parts.append(count_of(facts["errors"], "error"))
     return f"{facts['outcome']:<{OUTCOME_WIDTH}} {record['name']}: {', '.join(parts) or record['reason']}"
 
 
 def _rate(facts: Mapping[str, Any], rate: str) -> str:
-    count = f"{rate} {facts[rate]}/{facts['trials']}"
-    if facts["trials"] == 1:
+    trials = facts.get(f"{rate}_trials", facts["trials"])
+    count = f"{rate} {facts[rate]}/{trials}"
+    if trials == 1:
         return count
     interval = span(facts.get(f"{rate}_low"), facts.get(f"{rate}_high"))
     return f"{count} = {percent(facts[f'{rate}_rate'])} ({interval})"

@@ -7,6 +7,7 @@ from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.errors import EndpointError, InputError
 from evalkit.records import Result
 from evalkit.reporting.terminal.evidence import evidence_lines
+from evalkit.stats.trials import by_rate
 from evalkit.wording import count_of
 from evalkit.workflows.gated import GateResult
 
@@ -23,7 +24,7 @@ def conclude(ended: GateResult, folder: Path) -> GateResult:
         evidence = evidence_lines(ended.results[-1], folder)
         raise AssertionError("\n".join([f"thinker fault, not a garble: {ended.reason}", *evidence]))
     if ended.outcome == "failed":
-        failing = [result for result in ended.results if result.judgement.verdict.counts_as(ended.on)]
+        failing = [result for result in ended.results if by_rate(ended.on)(result)]
         lines = [line for result in failing[:SHOWN_CLIPS] for line in clip_lines(result, folder)]
         if (more := len(failing) - SHOWN_CLIPS) > 0:
             lines.append(f"{count_of(more, 'more failing clip')} in {folder}")

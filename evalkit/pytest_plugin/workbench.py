@@ -49,11 +49,11 @@ class Workbench:
         self.judge.load().require_language(language)
         tokenize(text, language, pronunciations)
 
-    def named_rate(self, on: str | None) -> Rate | None:
+    def named_rate(self, on: Rate | None) -> Rate | None:
         """The call's rate, or else the option's. None leaves it to the panel."""
         on = self.settings.get("on") if on is None else on
         ON.check(on)
-        return None if on is None else "wrong" if on == "wrong" else "garbled"
+        return on
 
     def max_errors(self, given: float | None = None) -> float:
         """The call's allowance, or else the option's."""

@@ -9,14 +9,14 @@ from typing import Any
 import pandas
 
 from evalkit.listeners.roles import VOTERS
-from evalkit.records import ListenerCall, Rate, Result, Verdict
+from evalkit.records import ListenerCall, Result, Verdict
 from evalkit.reporting.rows import EXTRA_PREFIX, Row, column_types
+from evalkit.stats.trials import RATES, by_rate
 from evalkit.text.english.tolerance import PhoneEdit, align_phones
 
 VERDICT = pandas.CategoricalDtype([verdict.value for verdict in reversed(Verdict)], ordered=True)
 EDIT = pandas.CategoricalDtype(["same", "tolerated", "changed", "dropped", "added"])
 JUDGE_ERROR = pandas.CategoricalDtype(["false alarm", "miss"])
-RATES: tuple[Rate, ...] = ("wrong", "garbled")
 
 _DTYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean", list: "object"}
 _CATEGORIES = dict.fromkeys(("case", "language", "panel", "detected_language"), "category")
@@ -41,8 +41,8 @@ PHONEME_DTYPES = _KEYS | {
 }
 
 
-def samples_frame(rows: Sequence[Row]) -> pandas.DataFrame:
-    """One row per sample, from the exported rows. `wrong` and `garbled` are null outside the trials."""
+def samples_frame(rows: Sequence[Row], results: Sequence[Result]) -> pandas.DataFrame:
+    """One row per sample, from the exported rows. Each rate's column is null outside its trials."""
     types = column_types(rows)
     ours = {name: _DTYPES[kind] for name, kind in types.items() if name not in _IN_OTHER_FRAMES}
     extras = [name for name in (rows[0] if rows else ()) if name not in types]
@@ -52,7 +52,8 @@ def samples_frame(rows: Sequence[Row]) -> pandas.DataFrame:
         while free in frame:
             free = EXTRA_PREFIX + free
         frame = frame.rename(columns={rate: free})
-        failed = [Verdict(row["verdict"]).counts_as(rate) if row["trial"] else None for row in rows]
+        outcomes = zip(rows, map(by_rate(rate), results), strict=True)
+        failed = [outcome if row["trial"] else None for row, outcome in outcomes]
         frame.insert(place, rate, pandas.array(failed, "boolean"))
     return frame
 

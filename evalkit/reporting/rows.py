@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.listeners.roles import ROLES, VOTERS
-from evalkit.records import JudgedRun, Result
+from evalkit.records import JudgedRun, Result, Sample
 from evalkit.reporting.json_text import to_data, to_json
+from evalkit.text.markup import plain
 from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, MEASURES
 
 EXTRA_PREFIX = "extra_"
@@ -65,17 +66,33 @@ Row = dict[str, Any]
 
 def export_rows(run: JudgedRun, folder: Path, trial_ids: set[str]) -> list[Row]:
     """Rows with the same keys: ours, and a manifest's own. `audio` is a path under `folder`."""
-    extras = _extra_names((name for result in run.results for name in result.sample.extra), COLUMNS)
+    judged = [
+        (
+            r.sample,
+            _values(r) | {"panel": run.panel.name, "trial": r.sample.id in trial_ids},
+            r.judgement.measures,
+        )
+        for r in run.results
+    ]
+    return _rows(judged, folder)
+
+
+def collected_rows(samples: Sequence[tuple[Sample, Mapping[str, Any]]], folder: Path) -> list[Row]:
+    """The same columns before judging, from each sample and its measures. What needs judging is null."""
+    return _rows([(one, {"text": one.text and plain(one.text)}, own) for one, own in samples], folder)
+
+
+def _rows(samples: Sequence[tuple[Sample, Row, Mapping[str, Any]]], folder: Path) -> list[Row]:
+    extras = _extra_names((name for sample, _, _ in samples for name in sample.extra), COLUMNS)
     measured = {name: OWN_PREFIX * (name in extras.values()) + name for name in _measured()}
     rows = []
-    for result in run.results:
-        sample = result.sample
-        values = _values(result) | {"panel": run.panel.name, "trial": sample.id in trial_ids}
+    for sample, judged, measures in samples:
+        values = vars(sample) | judged | {"raw_text": sample.text, "attempts": len(sample.attempts)}
         values["audio"] = None if sample.audio is None else str(folder / sample.audio)
         row = {name: values.get(name) for name in COLUMNS if name not in LAST_COLUMNS}
         row |= {column: sample.extra.get(name) for name, column in extras.items()}
-        row |= {name: values[name] for name in LAST_COLUMNS}
-        row |= {column: result.judgement.measures.get(name) for name, column in measured.items()}
+        row |= {name: values.get(name) for name in LAST_COLUMNS}
+        row |= {column: measures.get(name) for name, column in measured.items()}
         rows.append(to_data(row))
     return rows
 
@@ -158,8 +175,8 @@ def _names(rows: Sequence[Row]) -> list[str]:
 
 
 def _values(result: Result) -> Row:
-    sample, judgement = result.sample, result.judgement
-    values = vars(sample) | vars(judgement) | {"raw_text": sample.text, "attempts": len(sample.attempts)}
+    judgement = result.judgement
+    values = dict(vars(judgement))
     for call in judgement.calls:
         parts = {"heard": call.heard, "pass": call.passed, "cause": call.cause}
         values |= {f"{call.listener}_{name}": value for name, value in parts.items()}

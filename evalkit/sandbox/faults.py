@@ -12,7 +12,8 @@ import numpy as np
 
 from evalkit.audio.splices import Recording, Splice, splice
 from evalkit.audio.wav import Audio
-from evalkit.records import Verdict, WordVerdict
+from evalkit.records import FlawKind, Verdict, WordVerdict
+from evalkit.sandbox.flaws import SECOND_VOICE, loaded_voice, with_flaw
 from evalkit.sandbox.voice import RATE, Speech, Voice
 
 
@@ -33,11 +34,14 @@ class Fault(StrEnum):
     LOST = "lost"
 
 
+FAULT_NAMES = (*Fault, *FlawKind)
+
+
 @dataclass(frozen=True)
 class Injection:
     """What was done to a clip. It is for tests and measurements, and never for the judge."""
 
-    kind: Fault | None
+    kind: Fault | FlawKind | None
     verdict: Verdict
     """The right verdict. A changed phoneme is `degraded`, though it may happen to make another word."""
     word: str | None = None
@@ -142,6 +146,11 @@ def speak(
     """
     groups = voice.phonemes(text).split()
     utterance = _Utterance(voice, text.split(), groups, seed, pace, variation, random.Random(f"fault {seed}"))
+    if fault in list(FlawKind):
+        flaw, other = FlawKind(fault), lambda: loaded_voice(SECOND_VOICE).speak(text, seed)
+        return with_flaw(flaw, utterance.say().audio, utterance.random, other), Injection(
+            flaw, Verdict.CORRECT
+        )
     return (utterance.say().audio, CLEAN) if fault is None else _INJECTORS[Fault(fault)](utterance)
 
 

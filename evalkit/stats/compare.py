@@ -9,7 +9,7 @@ from evalkit.records import Rate
 from evalkit.stats.difference import ALPHA, Count, Difference, holm, paired, samples_needed, unpaired
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.stats.rates import wilson
-from evalkit.stats.trials import Tally, Trials, by_verdict, tally
+from evalkit.stats.trials import Tally, Trials, by_rate, tally
 from evalkit.wording import some_of
 
 PAIRED_SHARE = 0.8
@@ -90,10 +90,13 @@ def arm_of_trials(
     name: str, trials: Trials, on: Rate, run: str | None = None, completeness: Completeness | None = None
 ) -> Arm:
     """A run as an arm. Its interval is for its own cases, since those are what the runs are compared on."""
-    count = tally(trials, by_verdict(on))
+    failed = by_rate(on)
+    count = tally(trials, failed)
     bounds = count.these_cases or count
     observations = tuple(
-        Observation(r.sample.case, r.sample.seed, r.judgement.verdict.counts_as(on)) for r in trials.results
+        Observation(result.sample.case, result.sample.seed, outcome)
+        for result in trials.results
+        if (outcome := failed(result)) is not None
     )
     row = Tally(count.failures, count.trials, count.rate, bounds.low, bounds.high)
     return Arm(name, row, observations, trials.identical_cases, len(trials.errors), run, completeness)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from evalkit.records import ListenerCall, Rate, Result
+from evalkit.records import ListenerCall, Result, VerdictRate
 from evalkit.stats.trials import Outcome, RunTally, Trials, by_verdict, tally
 
 CI_JUDGE = "ci"
@@ -25,8 +25,8 @@ class ListenerRecord:
     """One listener against the panel. Without a person's labels, its errors are only disagreements."""
 
     reported: RunTally
-    false_alarms: Mapping[Rate, Disagreement]
-    misses: Mapping[Rate, Disagreement]
+    false_alarms: Mapping[VerdictRate, Disagreement]
+    misses: Mapping[VerdictRate, Disagreement]
     abstained: Mapping[str, int]
     """Clips it would not judge, by the reason it gave."""
 
@@ -56,8 +56,8 @@ def by_listener(listener: str) -> Outcome:
 def listener_record(trials: Trials, listener: str) -> ListenerRecord:
     """Compare a listener's calls with the verdicts, under both rates."""
     calls = [(call, r) for r in trials.results if (call := _call(r, listener))]
-    false_alarms: dict[Rate, Disagreement] = {}
-    misses: dict[Rate, Disagreement] = {}
+    false_alarms: dict[VerdictRate, Disagreement] = {}
+    misses: dict[VerdictRate, Disagreement] = {}
     for rate in ("wrong", "garbled"):
         failed = by_verdict(rate)
         made = [(call, failed(result)) for call, result in calls if call.passed is not None]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from evalkit.records import JudgedRun, PanelInfo, Verdict
+from evalkit.records import FlawKind, JudgedRun, PanelInfo, Verdict
 from evalkit.stats.accuracy import ErrorRates, Interval, auc, corrected_rate, judge_errors, share
 from evalkit.stats.rates import Estimate
 from evalkit.stats.trials import select_trials
@@ -22,13 +22,17 @@ class Measurement:
     judges: Mapping[str, ErrorRates]
     auc: Interval | None
     caught: Mapping[str, Estimate | None]
-    """Garbled clips that the panel failed, for each value of a `fault` column."""
+    """Garbled clips that the panel failed, for each value of a `fault` column. And injected flaws found."""
     judged_rate: Estimate | None
     """The panel's garbled rate over the whole run."""
     corrected_rate: Interval | None
     """That rate corrected for judge error. None when every sample is labelled."""
     harmless: Mapping[str, Estimate | None] = field(default_factory=dict)
     """Good clips that the panel failed, for each value of a `fault` column."""
+    untried: Mapping[FlawKind, str] = field(default_factory=dict)
+    """The flaws that could not be injected, and why."""
+    flawed_untouched: Estimate | None = None
+    """The flawed rate of the correct clips before anything was injected."""
 
 
 def measure_run(run: JudgedRun, labels: Mapping[str, bool]) -> Measurement:

@@ -91,7 +91,7 @@ class RetryReport:
     test: RetryTest
     outlook: Outlook
     judges: Mapping[str, Outlook]
-    """For a run: `wrong` and `garbled` are the panel's, and the rest are listeners."""
+    """For a run: `wrong`, `garbled` and `flawed` are the panel's, and the rest are listeners."""
     on: str | None = None
     """The judge that `outlook` belongs to."""
     notes: tuple[str, ...] = ()

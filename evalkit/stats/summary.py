@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from evalkit.records import ListenerCall, PanelInfo, Rate, Verdict
+from evalkit.records import ListenerCall, PanelInfo, Rate, Verdict, VerdictRate
 from evalkit.stats.corpus import Drift, EditRate
+from evalkit.stats.flaws import Flaws, Spread
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.stats.gates.limits import LimitCheck
 from evalkit.stats.listeners import ListenerRecord
@@ -37,7 +38,7 @@ class FailingClip:
 class Summary:
     run: str
     panel: PanelInfo
-    default_rate: Rate
+    default_rate: VerdictRate
     samples: int
     verdicts: Mapping[Verdict, int]
     """Every sample's verdict, duplicates included. All else below counts trials."""
@@ -49,7 +50,7 @@ class Summary:
     listeners: Mapping[str, ListenerRecord]
     retry_test: RetryTest
     retry: Mapping[str, Outlook]
-    """That test's odds under `wrong`, `garbled` and each listener."""
+    """That test's odds under each rate and each listener."""
     wer: EditRate
     cer: EditRate
     phoneme_error: EditRate
@@ -61,12 +62,21 @@ class Summary:
     warnings: tuple[str, ...]
     gates: tuple[LimitCheck, ...]
     completeness: Completeness
+    flawed: RunTally
+    """Over the trials whose sound could be checked for some flaw."""
+    flaws: Flaws
+    measures: Mapping[str, Spread]
+    """Over every sample, by exported column."""
     sample_warnings: tuple[Remark, ...] = ()
     """Samples whose audio has a warning, whatever their verdict. Duplicates are among them."""
     reread: int = 0
     """Samples that Whisper read again with its full window."""
     seeded: bool = True
     """False when the endpoint accepts no seed."""
+
+    @property
+    def rates(self) -> dict[Rate, RunTally]:
+        return {"wrong": self.wrong, "garbled": self.garbled, "flawed": self.flawed}
 
     @property
     def only_errors(self) -> bool:

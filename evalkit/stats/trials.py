@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import get_args
 
-from evalkit.records import Rate, Result, Verdict
+from evalkit.records import FlawKind, Rate, Result, Verdict, VerdictRate
 from evalkit.stats.rates import Estimate, clustered, wilson
 
+RATES: tuple[Rate, ...] = get_args(Rate)
 DEAD_MIN_TRIALS = 5
 """Fewer failures in a row are too likely by chance: at a rate of 0.2, one case in 125 fails three times."""
 
@@ -85,10 +87,42 @@ def select_trials(results: Iterable[Result]) -> Trials:
     )
 
 
-def by_verdict(rate: Rate) -> Outcome:
+def by_verdict(rate: VerdictRate) -> Outcome:
     """The panel's outcome under `rate`."""
     failing = {verdict for verdict in Verdict if verdict.counts_as(rate)}
     return lambda result: result.judgement.verdict in failing
+
+
+def by_rate(rate: Rate) -> Outcome:
+    """The outcome under any of the three rates."""
+    return is_flawed if rate == "flawed" else by_verdict(rate)
+
+
+def is_flawed(result: Result) -> bool | None:
+    """None for a clip whose sound could not be checked for any flaw. To arrive on time is not enough."""
+    if result.judgement.flaws:
+        return True
+    return False if set(FlawKind) - {FlawKind.STALL, *result.judgement.unchecked} else None
+
+
+def why_unproven(result: Result, on: Rate) -> str | None:
+    """Why a sample that is no error still shows a gate on this rate neither a pass nor a failure."""
+    judgement = result.judgement
+    if on != "flawed" or judgement.flaws:
+        return None
+    if judgement.lacking or is_flawed(result) is not None:
+        return judgement.lacking
+    return (
+        "it has no speech to check"
+        if judgement.verdict is Verdict.BROKEN
+        else judgement.unchecked[FlawKind.PAUSE]
+    )
+
+
+def by_gate(on: Rate) -> Outcome:
+    """As `by_rate`, without the clips that lack a check that they should have had."""
+    failed = by_rate(on)
+    return lambda result: None if why_unproven(result, on) else failed(result)
 
 
 def tally(trials: Trials, failed: Outcome) -> RunTally:

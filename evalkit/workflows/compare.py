@@ -9,6 +9,7 @@ from evalkit.options import Gating
 from evalkit.records import JudgedRun, Rate
 from evalkit.stats.compare import Arm, Comparison, arm_of_count, arm_of_trials, compare_arms
 from evalkit.stats.difference import Count
+from evalkit.stats.flaws import count_flaws
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.trials import select_trials
 from evalkit.wording import judge_identity
@@ -30,9 +31,16 @@ def compare_sources(
 
     Folders that were judged differently are brought under one judge, unless `mixed_panels` allows that.
     """
+    sides, notes = open_sides(dict(zip(unique_names(names), sources, strict=True)), mixed_panels, loading)
+    return compare_sides(sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes)
+
+
+def open_sides(
+    named: Mapping[str, str | JudgedRun], mixed_panels: bool, loading: Mapping[str, Any]
+) -> tuple[dict[str, JudgedRun | Count], list[str]]:
+    """Each side's verdicts or count, and a note for each folder that had to be decided again."""
     sides: dict[str, JudgedRun | Count] = {}
     folders: dict[str, str] = {}
-    named = dict(zip(_unique_names(names), sources, strict=True))
     for name, source in named.items():
         if isinstance(source, JudgedRun):
             sides[name] = source
@@ -51,16 +59,10 @@ def compare_sources(
             finished = [side for side in sides.values() if isinstance(side, JudgedRun)]
             opened, notes = open_alike(folders, finished, **loading)
         sides |= opened
-    return compare_sides(
-        {name: sides[name] for name in named},
-        on,
-        mixed_panels=mixed_panels,
-        max_errors=max_errors,
-        notes=notes,
-    )
+    return {name: sides[name] for name in named}, notes
 
 
-def _unique_names(names: Sequence[str]) -> list[str]:
+def unique_names(names: Sequence[str]) -> list[str]:
     """A repeated name gets its position as a suffix."""
     return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
 
@@ -76,14 +78,16 @@ def compare_sides(
     """Compare on the rate `on`: by default garbled, or wrong if any panel is uncalibrated."""
     runs = {name: side for name, side in sides.items() if isinstance(side, JudgedRun)}
     panels = [run.panel for run in runs.values()]
-    found = {name: check_completeness(run.results, run.plan, max_errors) for name, run in runs.items()}
+    rate = on or ("wrong" if any(panel.default_rate == "wrong" for panel in panels) else "garbled")
+    found = {name: check_completeness(run.results, run.plan, max_errors, rate) for name, run in runs.items()}
     notes = [
         *(f"{name} is incomplete: {one.finding}." for name, one in found.items() if not one.complete),
         *notes,
-        *_panel_notes(runs, mixed_panels),
+        *panel_notes(runs, mixed_panels),
         *(note for panel in panels for note in panel_warnings(panel)),
     ]
-    rate = on or ("wrong" if any(panel.default_rate == "wrong" for panel in panels) else "garbled")
+    if rate == "flawed":
+        notes += _unlike_checks(runs)
     if runs and len(runs) < len(sides):
         notes.append(f"A bare count is assumed to be the {rate} rate under the same panel.")
     arms: list[Arm] = []
@@ -98,7 +102,21 @@ def compare_sides(
     return compare_arms(arms, rate if runs else on, notes)
 
 
-def _panel_notes(runs: Mapping[str, JudgedRun], allowed: bool) -> list[str]:
+def _unlike_checks(runs: Mapping[str, JudgedRun]) -> list[str]:
+    """A run that was checked for fewer kinds has the lower rate for that alone."""
+    checked = {
+        name: [kind for kind, count in count_flaws(run.results).kinds.items() if count.checked]
+        for name, run in runs.items()
+    }
+    anywhere = dict.fromkeys(kind for own in checked.values() for kind in own)
+    return [
+        f"{name} was not checked for {', '.join(lacking)}, unlike another run, which alone can move the rate."
+        for name, own in checked.items()
+        if own and (lacking := [kind for kind in anywhere if kind not in own])
+    ]
+
+
+def panel_notes(runs: Mapping[str, JudgedRun], allowed: bool) -> list[str]:
     if len({(run.panel.key, run.panel.calibration) for run in runs.values()}) < 2:
         return []
     judges = "; ".join(f"{name} by {judge_identity(run.panel)}" for name, run in runs.items())

@@ -11,7 +11,7 @@ from evalkit.records import Case, Rate, Result
 from evalkit.stats.gates.completeness import allowed_errors, check_completeness
 from evalkit.stats.gates.limits import same_clips
 from evalkit.stats.gates.planned import FixedGate, Gate
-from evalkit.stats.trials import RunTally, Trials, by_verdict, select_trials, tally
+from evalkit.stats.trials import RATES, RunTally, Trials, by_gate, by_rate, select_trials, tally, why_unproven
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import percent
 from evalkit.workflows.collect.job import Sender, sample_seed
@@ -37,6 +37,8 @@ class GateResult:
     wrong: RunTally = field(repr=False)
     garbled: RunTally = field(repr=False)
     results: tuple[Result, ...] = field(repr=False)
+    flawed: RunTally = field(repr=False)
+    """Flaws that are relative to a run are not looked for."""
 
 
 @dataclass(frozen=True)
@@ -87,15 +89,19 @@ def run_gate(
     wave = concurrency * (ceil(FIXED_WAVE / concurrency) if isinstance(gate, FixedGate) else 1)
     results: list[Result] = []
     while True:
-        lacking = gate.samples - len(select_trials(results).results)
+        lacking = gate.samples - len(_outcomes(select_trials(results), on))
         for result in draw(range(len(results), len(results) + min(wave, lacking))):
             results.append(result)
             trials = select_trials(results)
             if ending := _interruption(result, trials, gate) or _decision(
                 results, trials, gate, on, max_errors
             ):
-                wrong, garbled = (tally(trials, by_verdict(rate)) for rate in ("wrong", "garbled"))
-                return GateResult(*ending, on, wrong, garbled, tuple(results))
+                wrong, garbled, flawed = (tally(trials, by_rate(rate)) for rate in RATES)
+                return GateResult(*ending, on, wrong, garbled, tuple(results), flawed)
+
+
+def _outcomes(trials: Trials, on: Rate) -> list[bool]:
+    return [outcome for outcome in map(by_gate(on), trials.results) if outcome is not None]
 
 
 def _interruption(last: Result, trials: Trials, gate: Gate) -> tuple[Ending, str] | None:
@@ -109,9 +115,11 @@ def _interruption(last: Result, trials: Trials, gate: Gate) -> tuple[Ending, str
 def _decision(
     results: Sequence[Result], trials: Trials, gate: Gate, on: Rate, max_errors: float
 ) -> tuple[Ending, str] | None:
-    """Each error is replaced. A pass waits until the errors are within the allowance of what was sent."""
-    decision = gate.decide(result.judgement.verdict.counts_as(on) for result in trials.results)
-    errors = len(trials.errors)
+    """Each error or unchecked clip is replaced. A pass waits until they are within the allowance."""
+    decision = gate.decide(_outcomes(trials, on))
+    unchecked = [why for result in trials.results if (why := why_unproven(result, on))]
+    causes = [*unchecked, *(result.judgement.reason for result in trials.errors)]
+    errors = len(causes)
     is_hopeless = errors > allowed_errors(gate.samples + errors, max_errors)
     if isinstance(gate, FixedGate):
         rule, is_lost = f"the gate allows {gate.max_failures}", decision.failures > gate.max_failures
@@ -121,11 +129,12 @@ def _decision(
     if decision.outcome == "fail" or (is_hopeless and is_lost):
         return "failed", count
     if is_hopeless:
+        lost = "could not be checked for flaws" if unchecked else "are errors"
         return "error", (
-            f"{errors} of {len(results)} samples are errors, too many for the gate to decide: the allowance "
-            f"is {percent(max_errors)}. The first: {trials.errors[0].judgement.reason}"
+            f"{errors} of {len(results)} samples {lost}, too many for the gate to decide: the allowance "
+            f"is {percent(max_errors)}. The first: {causes[0]}"
         )
-    if decision.outcome == "continue" or not check_completeness(results, {}, max_errors).complete:
+    if decision.outcome == "continue" or not check_completeness(results, {}, max_errors, on).complete:
         return None
     return _unfit(trials) if trials.identical_cases else ("passed", count)
 

@@ -9,6 +9,7 @@ from evalkit.reporting.html.comparison import comparison_page
 from evalkit.reporting.html.rendering import REPORT_FILE, save_page
 from evalkit.reporting.html.report import report_page
 from evalkit.stats.compare import Comparison
+from evalkit.stats.means import ColumnComparison
 from evalkit.workflows.summary import summarise
 
 MAX_MB = 20.0
@@ -38,6 +39,6 @@ def write_report(
     return save_page(report_page(run, summary, page, int(max_mb * 1e6), review_clips, headline), page)
 
 
-def write_comparison_page(comparison: Comparison, out: Path) -> Path:
+def write_comparison_page(comparison: Comparison | ColumnComparison, out: Path) -> Path:
     """Write the page of a comparison of runs or counts."""
     return save_page(comparison_page(comparison), Path(out))

@@ -7,7 +7,7 @@ from evalkit.records import JudgedRun, Rate, Result
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.retry import RetryReport, RetryTest, outlook_at, outlook_of
-from evalkit.stats.trials import Outcome, Trials, select_trials, tally
+from evalkit.stats.trials import RATES, Outcome, Trials, select_trials, tally, why_unproven
 from evalkit.wording import count_of, some_of
 from evalkit.workflows.summary import judges_of, panel_warnings, trial_warnings
 
@@ -24,7 +24,7 @@ def retry_on_run(
     on: Rate | None = None,
     case: str | None = None,
 ) -> RetryReport:
-    """The odds under the panel's two rates and under each listener. The headline is that of `on`."""
+    """The odds under the three rates and under each listener. The headline is that of `on`."""
     on = on or run.panel.default_rate
     results = _of_case(run, case)
     trials = select_trials(results)
@@ -38,15 +38,19 @@ def retry_on_run(
         for name, failed in judges.items()
     }
     measured = {name: outlook for name, outlook in outlooks.items() if outlook}
+    if on not in measured:
+        raise InputError(
+            f"No clip of {run.path} could be checked for flaws: {why_unproven(trials.results[0], on)}"
+        )
     notes = [
-        *check_completeness(run.results, run.plan).warnings,
+        *check_completeness(run.results, run.plan, on=on).warnings,
         *panel_warnings(run.panel),
         *trial_warnings(trials),
         *_worst_case(trials, judges[on], on),
     ]
     if trials.errors:
         notes.append(f"Left out: {count_of(len(trials.errors), 'error')}.")
-    if silent := [name for name in judges if name not in measured]:
+    if silent := [name for name in judges if name not in (*measured, *RATES)]:
         notes.append(f"Abstained on every clip: {some_of(silent)}.")
     if CI_JUDGE in measured:
         notes.append(f"The CI judge used the {run.panel.ci_rule} rule.")

@@ -5,12 +5,13 @@ from collections import Counter
 from evalkit.options import Gating
 from evalkit.records import JudgedRun, PanelInfo, Rate, Result, Verdict
 from evalkit.stats.corpus import drift_by_verdict, pool_edits
+from evalkit.stats.flaws import count_flaws, spreads
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.gates.limits import check_limit
 from evalkit.stats.listeners import by_listener, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary
-from evalkit.stats.trials import Outcome, Trials, by_verdict, select_trials, tally
+from evalkit.stats.trials import RATES, Outcome, Trials, by_rate, select_trials, tally
 from evalkit.wording import count_of, deaf_sentences, self_check_phrase, some_of
 
 NO_SEED = "The endpoint took no seed: no sample can be reproduced, and runs cannot be paired by seed."
@@ -22,17 +23,18 @@ def summarise(
     max_wrong: float | None = None,
     max_garbled: float | None = None,
     max_errors: float = Gating.max_errors,
+    max_flawed: float | None = None,
 ) -> Summary:
     """Count a run, and check it against its plan and the limits that are given."""
     trials = select_trials(run.results)
     completeness = check_completeness(run.results, run.plan, max_errors)
     judged = [result.judgement for result in trials.results]
     verdicts = Counter(result.judgement.verdict for result in run.results)
-    limits: dict[Rate, float | None] = {"wrong": max_wrong, "garbled": max_garbled}
+    limits: dict[Rate, float | None] = {"wrong": max_wrong, "garbled": max_garbled, "flawed": max_flawed}
     test = RetryTest()
     listeners = {name: listener_record(trials, name) for name in listeners_of(trials)}
     counts = {name: record.reported for name, record in listeners.items()}
-    counts |= {rate: tally(trials, by_verdict(rate)) for rate in limits}
+    counts |= {rate: tally(trials, by_rate(rate)) for rate in limits}
     outlooks = {
         name: outlook_of_tally(counts[name], failed, test, sent=run.results)
         for name, failed in judges_of(trials).items()
@@ -70,9 +72,14 @@ def summarise(
             *trial_warnings(trials),
         ),
         gates=tuple(
-            check_limit(trials, on, limit, completeness) for on, limit in limits.items() if limit is not None
+            check_limit(trials, on, limit, check_completeness(run.results, run.plan, max_errors, on))
+            for on, limit in limits.items()
+            if limit is not None
         ),
         completeness=completeness,
+        flawed=counts["flawed"],
+        flaws=count_flaws(trials.results),
+        measures=spreads((r.sample.id, r.judgement.measures) for r in run.results),
         sample_warnings=tuple(
             Remark(r.sample.id, " ".join(r.judgement.warnings)) for r in run.results if r.judgement.warnings
         ),
@@ -82,9 +89,9 @@ def summarise(
 
 
 def judges_of(trials: Trials) -> dict[str, Outcome]:
-    """Every way to call a trial a failure: the panel's two rates, and each listener alone."""
+    """Every way to call a trial a failure: the three rates, and each listener alone."""
     listeners = {name: by_listener(name) for name in listeners_of(trials)}
-    return {"wrong": by_verdict("wrong"), "garbled": by_verdict("garbled"), **listeners}
+    return {**{rate: by_rate(rate) for rate in RATES}, **listeners}
 
 
 def panel_warnings(panel: PanelInfo) -> list[str]:

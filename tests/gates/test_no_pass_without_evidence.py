@@ -62,6 +62,14 @@ class Run:
         return FAILED if self.empty_replies else PASSED if self.is_complete else INCOMPLETE
 
     @property
+    def flawed_status(self):
+        """Under a gate that allows no flaw. Empty replies and unmeasured clips are lost to it."""
+        if any(letter == "p" for _, letter in self.stored):
+            return FAILED
+        lost = tuple(letters.replace("n", "e").replace("u", "e") for letters in self.cases)
+        return PASSED if replace(self, cases=lost).is_complete else INCOMPLETE
+
+    @property
     def uncut(self):
         return replace(self, lost=0)
 
@@ -78,16 +86,16 @@ class Run:
 
 
 @st.composite
-def runs(draw):
+def runs(draw, alphabets):
     repeats = draw(st.integers(2, 10))
-    letters = st.sampled_from(draw(st.sampled_from(["c", "cccccccce", "cce", "cccccccen"])))
+    letters = st.sampled_from(draw(st.sampled_from(alphabets)))
     one_case = st.lists(letters, min_size=repeats, max_size=repeats).map("".join)
     cases = draw(st.lists(one_case, min_size=1, max_size=3))
     lost = draw(st.integers(0, 1) | st.integers(0, repeats * len(cases) - 1))
     return Run(tuple(cases), draw(st.sampled_from([0, 5, 20, 50])), lost)
 
 
-def for_random_runs(examples):
+def for_random_runs(examples, alphabets=("c", "cccccccce", "cce", "cccccccen"), more=()):
     """With the runs on each side of the rule's edges, which chance might miss."""
     edges = [
         Run(("c" * 19 + "e",)),
@@ -99,11 +107,11 @@ def for_random_runs(examples):
     ]
 
     def decorate(test):
-        for run in edges:
+        for run in (*edges, *more):
             test = example(run=run)(test)
         unchecked = [HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
         return settings(max_examples=examples, deadline=None, suppress_health_check=unchecked)(
-            given(run=runs())(test)
+            given(run=runs(alphabets))(test)
         )
 
     return decorate
@@ -236,3 +244,38 @@ def test_pytest(pytester, fresh, run):
         assert 100 * errors <= run.percent * (trials + errors)
     assert rate == PASSED or {*letters} != {"c"}
     assert rate == FAILED or not letters.startswith(("n", "cn"))
+
+
+@for_random_runs(
+    8,
+    ("c", "ccccccccu", "ccu", "cccccccenu", "ccccccccup"),
+    [Run(("c" * 19 + "u",)), Run(("c" * 18 + "eu",)), Run(("uuu",), percent=50), Run(("puuu",))],
+)
+def test_the_flawed_gate(command, pytester, monkeypatch, fresh, run):
+    ScriptedJudges(monkeypatch, measuring=True)
+    letters, limits = run.cases[0], {"max_flawed": 0, "max_errors": run.allowance}
+    flags = ("--max-flawed=0", f"--max-errors={run.allowance}")
+    config = {"suite": SUITE, "endpoint": SCRIPTED, "samples": sum(map(len, run.cases)), "min_samples": 1}
+    with fresh():
+        run.start()
+        assert command("run", SUITE, "--endpoint", SCRIPTED, *flags)[0] == run.uncut.flawed_status
+        run.start()
+        assert command("judge", run.store(), *flags)[0] == run.flawed_status
+        assert evalkit.load("run", **limits).summary.gates_passed is (run.flawed_status == PASSED)
+        if not run.empty_replies:  # A night has a limit on those too.
+            Path("n.yaml").write_text(json.dumps(config | limits))
+            assert command("nightly", "n.yaml", "run")[0] == run.flawed_status
+        gate = f"gate='{len(letters)}/{len(letters)}', on='flawed'"
+        Path("test_it.py").write_text(f"def test_it(speech): speech.assert_rate('London 0', {gate})")
+        run.start()
+        options = (f"--speech-endpoint={SCRIPTED}", f"--speech-max-errors={run.allowance}", "--tb=no")
+        ran = pytester.inline_run(Path("test_it.py").resolve(), "-pno:unraisableexception", *options)
+    (report,) = (report for report in ran.getreports("pytest_runtest_logreport") if report.when == "call")
+    counts = dict(report.user_properties)
+    if report.passed:
+        sent = counts["speech_trials"] + counts["speech_errors"]
+        assert "p" not in letters
+        assert counts["speech_flawed_trials"] == len(letters)
+        assert 100 * (sent - len(letters)) <= run.percent * sent
+    assert report.passed or {*letters} != {"c"}
+    assert not letters.startswith("p") or (report.failed and not report.speech_error)

@@ -50,7 +50,7 @@ def test_every_collecting_and_judging_key_reaches_its_option(tmp_path):
         ("max_wrong: 5%", "must be a number"),
         ("max_garbled: 5", "`max_garbled` must be"),
         ("build:", "is empty"),
-        ("rate: both", "wrong or garbled"),
+        ("rate: both", "wrong, garbled, flawed"),
         ("stream: maybe", "true or false"),
         ("tags: [a, b]", "key: value"),
         ("min_samples: 201", "none could pass"),

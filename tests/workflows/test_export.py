@@ -77,11 +77,11 @@ def test_an_unwritable_file_is_bad_input(tmp_path):
         export_file(RUN, "csv", tmp_path)
 
 
-def test_warnings_and_reread_come_after_every_other_column():
+def test_warnings_and_reread_come_between_a_manifests_columns_and_the_measures():
     (row,) = rows_of(
         run_of([result(0, sample={"extra": {"speaker": "F1"}}, warnings=("A click.",), reread=True)])
     )
-    assert list(row.items())[-4:] == [
+    assert list(row.items())[: list(row).index("duration_s")][-4:] == [
         ("words", []),
         ("speaker", "F1"),
         ("warnings", ["A click."]),

@@ -67,7 +67,7 @@ def test_no_tone_tags_in_the_model_is_not_zero():
 def test_retry_odds_follow_the_panels_default_rate(calibrated, on, failures):
     report = retry_on_run(run_of(london(), calibrated=calibrated), RetryTest(), on=on)
     assert report.outlook.attempt_pass == pytest.approx((1 - failures / 30) ** 5)
-    assert list(report.judges) == ["wrong", "garbled", "ci", "forced", "phonemes"]
+    assert list(report.judges) == ["wrong", "garbled", "flawed", "ci", "forced", "phonemes"]
 
 
 def test_retry_names_the_worst_case_and_can_take_it_alone():

@@ -1,14 +1,17 @@
 """`evalkit compare`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli.flags import Html, Json, LoadingFlags, MaxErrors, On
+from evalkit.cli.flags import Html, Json, LoadingFlags, MaxErrors
 from evalkit.cli.output import emit_json, say, show
+from evalkit.options import COMPARED_ON
 
 if TYPE_CHECKING:
     from evalkit.stats.compare import Comparison
+    from evalkit.stats.means import ColumnComparison
 
 
 def compare(
@@ -16,7 +19,7 @@ def compare(
         list[str], typer.Argument(metavar="A B...", help="Run folders, or counts of failures such as 9/30.")
     ],
     loading: LoadingFlags,
-    on: On,
+    on: Annotated[str | None, COMPARED_ON],
     max_errors: MaxErrors,
     mixed_panels: Annotated[
         bool, typer.Option("--mixed-panels", help="Keep each run's own judge, even if they differ.")
@@ -24,12 +27,10 @@ def compare(
     as_json: Json = False,
     html: Html = None,
 ) -> None:
-    """Test whether two or more runs fail at different rates."""
-    from evalkit.workflows.compare import compare_sources
+    """Test whether two or more runs fail at different rates, or differ in a numeric column."""
+    from evalkit.workflows.compare_columns import compare_on
 
-    comparison = compare_sources(
-        sides, sides, on, mixed_panels=mixed_panels, max_errors=max_errors, **loading
-    )
+    comparison = compare_on(sides, sides, on, mixed_panels=mixed_panels, max_errors=max_errors, **loading)
     tell_comparison(comparison, as_json=as_json)
     if html is not None:
         from evalkit.workflows.report import write_comparison_page
@@ -37,10 +38,16 @@ def compare(
         say(f"Wrote {write_comparison_page(comparison, html)}", err=True)
 
 
-def tell_comparison(comparison: "Comparison", *, as_json: bool) -> None:
+def tell_comparison(comparison: "Comparison | ColumnComparison", *, as_json: bool) -> None:
     from evalkit.reporting.terminal.comparison import comparison_data, comparison_lines
+    from evalkit.reporting.terminal.means import means_data, means_lines
+    from evalkit.stats.means import ColumnComparison
 
-    if as_json:
-        emit_json(comparison_data(comparison))
+    if isinstance(comparison, ColumnComparison):
+        data, lines = means_data(comparison), partial(means_lines, comparison)
     else:
-        show(lambda width: comparison_lines(comparison, width))
+        data, lines = comparison_data(comparison), partial(comparison_lines, comparison)
+    if as_json:
+        emit_json(data)
+    else:
+        show(lines)

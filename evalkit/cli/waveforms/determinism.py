@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.flags import Json, MaxErrors, On, Values
+from evalkit.cli.flags import Json, MaxErrors, Values, VerdictOn
 from evalkit.cli.output import GATE_FAILED_STATUS, printing_aside
 from evalkit.cli.waveforms.parity import Out, exit_as_gate, split_sources, tell_findings
 from evalkit.errors import InputError
@@ -36,7 +36,7 @@ def determinism(
     sources: Sources = None,
     endpoint: Endpoint = None,
     replay: ReplayTo = None,
-    on: On = None,
+    on: VerdictOn = None,
     out: Out = None,
     require: Require = False,
     as_json: Json = False,

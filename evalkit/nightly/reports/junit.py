@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from evalkit.nightly.reports.wording import (
+    DRIFTS,
     again_sentences,
     builds_phrase,
     canary_sentence,
@@ -63,6 +64,7 @@ def _cases(report: NightReport) -> Iterator[_Case]:
         name = f"case {test.case}" if test.case else test.test
         message = rise_phrase(test, report.rate) + builds * test.failed
         yield _Case(name, "failure" if test.failed else None, message)
+    yield from _drifts(report)
     if report.thinker_gate_passed is not None:
         state = "within" if report.thinker_gate_passed else "over"
         yield _Case(
@@ -74,6 +76,18 @@ def _cases(report: NightReport) -> Iterator[_Case]:
         yield _Case("canary", None, canary)
 
 
+def _drifts(report: NightReport) -> Iterator[_Case]:
+    if not (report.drift and report.gates_on_flaws):
+        return
+    for kind, name in DRIFTS.items():
+        if changes := [reason for changed, reason in report.drift.changes if changed is kind]:
+            yield _Case(name, "failure", "; ".join(changes))
+        elif kind in report.drift.unchecked:
+            yield _Case(name, "skipped", report.drift.unchecked[kind])
+        else:
+            yield _Case(name, None, f"The usual {name} is the baseline's.")
+
+
 def _properties(report: NightReport) -> dict[str, object]:
     found: dict[str, object] = {"outcome": report.outcome, "night": report.night, "seed": report.seed}
     found["build"] = report.build
@@ -83,5 +97,6 @@ def _properties(report: NightReport) -> dict[str, object]:
             "trials": summary.wrong.trials,
             "wrong_rate": summary.wrong.rate,
             "garbled_rate": summary.garbled.rate,
+            "flawed_rate": summary.flawed.rate,
         }
     return found

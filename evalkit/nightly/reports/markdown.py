@@ -15,8 +15,10 @@ from evalkit.nightly.reports.wording import (
     limit_phrase,
     outcome_phrase,
     reach_sentence,
+    uncompared_sentence,
 )
 from evalkit.nightly.results import DecidedAgain, NightReport
+from evalkit.reporting.flaws import kinds_phrase, measures_phrase, reasons_phrase, unchecked_phrases
 from evalkit.reporting.safe_text import printable
 from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.summary import Remark, Summary
@@ -71,7 +73,13 @@ def _differences(report: NightReport) -> Iterator[str]:
 
 def _remarks(report: NightReport) -> Iterator[str]:
     warnings = report.summary.warnings if report.summary else ()
-    remarks = [*report.problems[1:], *report.notes, *warnings, canary_sentence(report)]
+    remarks = [
+        *report.problems[1:],
+        *report.notes,
+        *warnings,
+        uncompared_sentence(report),
+        canary_sentence(report),
+    ]
     if lines := [f"- {_prose(remark)}" for remark in remarks if remark]:
         yield "\n".join(lines)
 
@@ -135,7 +143,7 @@ def _test_row(test: RiseTest) -> list[str]:
 
 
 def _rates(summary: Summary) -> Iterator[str]:
-    tallies = {"wrong": summary.wrong, "garbled": summary.garbled}
+    tallies = {str(rate): count for rate, count in summary.rates.items() if count.trials or rate != "flawed"}
     if ci := summary.listeners.get(CI_JUDGE):
         tallies["failed by the CI judge" + ("" if summary.panel.ci_exact else " (an estimate)")] = ci.reported
     rows = [
@@ -150,6 +158,12 @@ def _rates(summary: Summary) -> Iterator[str]:
             f"The CI judge disagrees with the panel in {count_of(alarms, 'false alarm')} "
             f"and {count_of(misses, 'miss')}."
         )
+    if kinds := kinds_phrase(summary.flaws):
+        yield _prose(f"Flaws: {kinds}.")
+    if unchecked := unchecked_phrases(summary.flaws):
+        yield _prose(f"Clips not checked for a flaw: {'; '.join(unchecked)}.")
+    if summary.measures:
+        yield _prose(f"Measures, {measures_phrase(summary.measures)}.")
     if summary.reread:
         yield f"{reread_phrase(summary.reread)}."
 
@@ -166,6 +180,8 @@ def _clips(summary: Summary) -> Iterator[str]:
         for clip in summary.failing
     ]
     yield from _listing("Failing clips", ["clip", "verdict", "text", "reason", "heard"], rows)
+    flawed = [[clip.id, reasons_phrase(clip.flaws)] for clip in summary.flaws.clips]
+    yield from _listing("Flawed clips", ["clip", "flaws"], flawed)
     yield from _listing("Thinker faults", ["sample", "fault"], _remark_rows(summary.thinker_faults))
     yield from _listing("Errors", ["sample", "error"], _remark_rows(summary.errors))
     yield from _listing("Samples with warnings", ["sample", "warning"], _remark_rows(summary.sample_warnings))

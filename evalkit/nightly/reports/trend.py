@@ -74,10 +74,12 @@ def baseline_text(baseline: Baseline, again: Sequence[Night] = ()) -> str:
 def _baseline_lines(nights: Sequence[Night], settings: Sequence[str]) -> list[str]:
     cases = [case for night in nights for case in night.cases.values()]
     trials, setup = sum(case.trials for case in cases), nights[-1].setup
+    flawed, checked = sum(case.flawed or 0 for case in cases), sum(case.checked for case in cases)
     return [
         f"  nights: {', '.join(night.id for night in nights)}",
         f"  wrong: {fraction(sum(case.wrong for case in cases), trials)}",
         f"  garbled: {fraction(sum(case.garbled for case in cases), trials)}",
+        f"  flawed: {fraction(flawed, checked) if checked else 'not checked'}",
         *(f"  {key}: {setup[key]}" for key in settings if key in setup),
     ]
 
@@ -85,7 +87,9 @@ def _baseline_lines(nights: Sequence[Night], settings: Sequence[str]) -> list[st
 def _again_remark(one: DecidedAgain, rate: str) -> str:
     if one.source is None:
         return f"not decided again: {one.reason}"
-    return f"decided again {SOURCES[one.source]}, was {getattr(one.before, rate)}/{one.before.trials}"
+    trials = one.before.checked if rate == "flawed" else one.before.trials
+    before = f"{getattr(one.before, rate)}/{trials}" if trials else "not checked"
+    return f"decided again {SOURCES[one.source]}, was {before}"
 
 
 def _remarks(night: TrendNight, shifted: bool, again: str | None) -> str:

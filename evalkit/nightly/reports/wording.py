@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from evalkit.nightly.history import BASELINES_FILE, Baseline, Tags
 from evalkit.nightly.regression import RiseTest
 from evalkit.nightly.results import Builds, Canary, DecidedAgain, Figures, NightReport, Outcome
+from evalkit.records import FlawKind
 from evalkit.stats.difference import POWER
 from evalkit.stats.gates.limits import LimitCheck
 from evalkit.wording import NOTHING, count_of, percent, some_of
@@ -19,11 +20,13 @@ TITLES: Mapping[str, str] = {
     Outcome.CLEAN: "Clean",
     Outcome.OVER_LIMIT: "Over the limit",
     Outcome.HIGHER: "Higher, not yet significant",
+    Outcome.DRIFT: "Another voice or level",
 }
 UNPINNED = "No baseline is pinned."
 LOST_PIN = f"A pin was lost: its line in {BASELINES_FILE} was cut short. Pin again with `evalkit baseline`."
 REFERENCES = {"baseline": "in the baseline", "recent": "on recent nights", "case": "before"}
 CANARY_REFERENCES = {"baseline": "the baseline", "previous": "the previous night"}
+DRIFTS = {FlawKind.OTHER_VOICE: "voice", FlawKind.LEVEL: "loudness"}
 SOURCES = {
     "readings": "from stored readings",
     "audio": "by listening to the audio",
@@ -49,6 +52,18 @@ def rise_phrase(test: RiseTest, rate: str | None) -> str:
 
 def limit_phrase(check: LimitCheck) -> str:
     return f"{', and '.join(check.reasons) or 'passed'} (at most {percent(check.limit)} {check.on})"
+
+
+def drift_phrase(report: NightReport) -> str:
+    """Empty unless the whole night is in another voice than the baseline, or at another level."""
+    return "; ".join(reason for _, reason in report.drift.changes) if report.drift else ""
+
+
+def uncompared_sentence(report: NightReport) -> str | None:
+    if not (report.drift and report.drift.unchecked):
+        return None
+    parts = [f"{DRIFTS[kind]} ({reason})" for kind, reason in report.drift.unchecked.items()]
+    return f"Not compared with the baseline's: {' and '.join(parts)}."
 
 
 def reach_sentence(report: NightReport) -> str:

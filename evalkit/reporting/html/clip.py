@@ -1,7 +1,7 @@
 """One clip's card: its player, spectrogram, readings and origin."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from evalkit.audio.seams import seams_of
 from evalkit.audio.wav import Audio, read_audio
 from evalkit.errors import InputError
 from evalkit.records import Result, Sample, WordVerdict
-from evalkit.reporting.html.media import Media, media_of
+from evalkit.reporting.html.media import Media, media_of, sound_of
 from evalkit.reporting.html.rendering import render
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.english.tolerance import align_phones
@@ -43,6 +43,11 @@ class Origin:
             return f"The audio is missing or unreadable: {sample.audio}"
         return audio if len(audio.samples) else "The audio is empty."
 
+    def reference(self, sample: Sample, *, lossless: bool) -> str | None:
+        """The sound of the sample's reference clip, if it has one that can be read."""
+        audio = self.audio(replace(sample, audio=sample.ref_audio))
+        return None if isinstance(audio, str) else sound_of(audio, lossless=lossless)
+
     def replay_command(self, sample: Sample) -> str | None:
         if self.endpoint is None or sample.request is None:
             return None
@@ -59,14 +64,23 @@ def sample_html(result: Result, run_path: Path) -> str:
     if isinstance(audio, str):
         body = evidence(result, origin, absent=audio)
     else:
-        body = evidence(result, origin, media_of(audio, lossless=True))
+        reference = origin.reference(result.sample, lossless=True)
+        body = evidence(result, origin, media_of(audio, lossless=True), reference=reference)
     return str(render("sample", result=result, evidence=body))
 
 
 def evidence(
-    result: Result, origin: Origin, media: Media | None = None, absent: str = "", link: str | None = None
+    result: Result,
+    origin: Origin,
+    media: Media | None = None,
+    absent: str = "",
+    link: str | None = None,
+    reference: str | int | None = None,
 ) -> Markup:
-    """The card's body. Without `media`, it says why that is `absent`, and plays the file at `link`."""
+    """The card's body. Without `media`, it says why that is `absent`, and plays the file at `link`.
+
+    `reference` is the reference clip's sound, or its number among those that the page holds.
+    """
     seams_s = [seam / media.rate for seam in seams_of(result.sample.chunk_samples)] if media else []
     words = result.judgement.words
     return render(
@@ -76,6 +90,7 @@ def evidence(
         media=media,
         absent=absent,
         link=link,
+        reference=reference,
         seams_s=seams_s,
         words=[(w, align_phones(w.expected_phones, w.heard_phones)) for w in words if w.expected_phones],
         spoken=[_spoken(word) for word in words if word.expected_phones and word.start_s is not None],

@@ -22,11 +22,11 @@ MAX_DOTS = 2_000
 
 @dataclass(frozen=True)
 class Bar:
-    """A rate, and the counts that make it up: wrong or broken, degraded, and correct."""
+    """A rate, and the counts that make it up: wrong or broken, degraded, correct, and flawed."""
 
     name: str
     tally: RunTally
-    parts: tuple[int, int, int]
+    parts: tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,13 @@ class Latency:
 def headline_bars(summary: Summary) -> list[Bar]:
     wrong, garbled = summary.wrong.failures, summary.garbled.failures
     bars = [
-        Bar("Garbled", summary.garbled, (wrong, garbled - wrong, 0)),
-        Bar("Wrong", summary.wrong, (wrong, 0, 0)),
+        Bar("Garbled", summary.garbled, (wrong, garbled - wrong, 0, 0)),
+        Bar("Wrong", summary.wrong, (wrong, 0, 0, 0)),
     ]
+    if summary.flawed.trials:
+        bars.append(Bar("Flawed", summary.flawed, (0, 0, 0, summary.flawed.failures)))
     if (ci := summary.listeners.get(CI_JUDGE)) and ci.reported.trials:
-        bars.append(Bar("CI judge fails", ci.reported, ci.failures_by_verdict))
+        bars.append(Bar("CI judge fails", ci.reported, (*ci.failures_by_verdict, 0)))
     return bars
 
 

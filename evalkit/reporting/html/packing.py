@@ -26,6 +26,7 @@ RANDOM_SHARE = 0.4
 """Of the room for audio, the most that the review's random subset may take."""
 MIN_BYTES_PER_SECOND = 5_000
 """A clip that would not fit at this rate is not worth encoding."""
+REFERENCE_TAG_BYTES = 80
 LEFT_OUT = "Left out to keep the page small. This player needs the run folder beside the page."
 
 
@@ -50,6 +51,8 @@ class Packed:
     random_subset: tuple[Card, ...]
     """In the order drawn, so that any first part of it is a random subset too."""
     lossless: bool
+    references: tuple[str, ...] = ()
+    """The sound of each reference clip, which cards name by its place here."""
 
 
 def fingerprint(results: Sequence[Result]) -> str:
@@ -76,19 +79,23 @@ def pack(results: Sequence[Result], origin: Origin, page: Path, room: int, revie
             subset.append(card)
     for result in by_interest:
         packer.embed(result, room, lossless)
-    return Packed(tuple(sorted(packer.cards.values(), key=lambda card: card.rank)), tuple(subset), lossless)
+    cards = sorted(packer.cards.values(), key=lambda card: card.rank)
+    return Packed(tuple(cards), tuple(subset), lossless, tuple(packer.sounds))
 
 
-def _severity(result: Result) -> tuple[int, float]:
-    return VERDICT_ORDER.index(result.judgement.verdict), -(result.judgement.p_garbled or 0.0)
+def _severity(result: Result) -> tuple[int, bool, float]:
+    judgement = result.judgement
+    is_good = judgement.verdict is Verdict.CORRECT and not judgement.flaws
+    return VERDICT_ORDER.index(judgement.verdict), is_good, -(judgement.p_garbled or 0.0)
 
 
 def _by_interest(results: Sequence[Result]) -> list[Result]:
-    """Failures and doubtful clips, interleaved so that both get room; then flagged clips; then the rest."""
+    """Failures, doubtful and flawed clips in turn, so all get room; then flagged clips; then the rest."""
     ranked = sorted(results, key=_severity)
     failures = [result for result in ranked if result.judgement.verdict is not Verdict.CORRECT]
     doubtful = [result for result in ranked if result.judgement.review]
-    in_turn = filter(None, chain.from_iterable(zip_longest(failures, doubtful)))
+    flawed = [result for result in ranked if result.judgement.flaws]
+    in_turn = filter(None, chain.from_iterable(zip_longest(failures, doubtful, flawed)))
     remarked = [
         result
         for result in ranked
@@ -101,6 +108,8 @@ class _Packer:
     def __init__(self, results: Sequence[Result], origin: Origin, page: Path) -> None:
         self.cards: dict[str, Card] = {}
         self.used = 0
+        self.sounds: list[str] = []
+        self._references: dict[str | None, int | None] = {None: None}
         self._origin = origin
         self._page = page
         self._ranks = {result.sample.id: rank for rank, result in enumerate(sorted(results, key=_severity))}
@@ -122,17 +131,32 @@ class _Packer:
         if isinstance(audio, str):
             self._keep(self._card(result, evidence(result, self._origin, absent=audio), silent=True), None)
         elif self.used + audio.duration_s * MIN_BYTES_PER_SECOND <= limit:
-            body = evidence(result, self._origin, media_of(audio, lossless=lossless))
+            media = media_of(audio, lossless=lossless)
+            beside = limit - len(media.sound) - len(media.picture) - card.size
+            reference = self._reference(result.sample, beside, lossless)
+            body = evidence(result, self._origin, media, reference=reference)
             self._keep(replace(self._card(result, body), embedded=True), limit)
         return self.cards[result.sample.id]
 
     def stored_bytes(self) -> int:
-        files = (self._file(card.result.sample) for card in self.cards.values())
+        samples = [card.result.sample for card in self.cards.values()]
+        files = {self._file(replace(s, audio=name)) for s in samples for name in (s.audio, s.ref_audio)}
         return sum(file.stat().st_size for file in files if file and file.is_file())
+
+    def _reference(self, sample: Sample, limit: int, lossless: bool) -> int | None:
+        """The number of the sample's reference clip, which is stored at its first use if it fits."""
+        if sample.ref_audio not in self._references and self.used < limit:
+            sound = self._origin.reference(sample, lossless=lossless)
+            if sound and self.used + len(sound) + REFERENCE_TAG_BYTES <= limit:
+                self._references[sample.ref_audio] = len(self.sounds)
+                self.sounds.append(sound)
+                self.used += len(sound) + REFERENCE_TAG_BYTES
+        return self._references.get(sample.ref_audio)
 
     def _card(self, result: Result, body: Markup, *, silent: bool = False) -> Card:
         rank = self._ranks[result.sample.id]
-        opened = rank == 0 or (rank < OPEN_CARDS and result.judgement.verdict.counts_as("garbled"))
+        is_bad = result.judgement.verdict.counts_as("garbled") or bool(result.judgement.flaws)
+        opened = rank == 0 or (rank < OPEN_CARDS and is_bad)
         markup = render("card", result=result, rank=rank, evidence=body, opened=opened, silent=silent)
         return Card(result, rank, markup)
 

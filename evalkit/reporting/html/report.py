@@ -9,6 +9,7 @@ from evalkit.records import JudgedRun
 from evalkit.reporting.html import findings
 from evalkit.reporting.html.charts import rate_axis
 from evalkit.reporting.html.clip import Origin
+from evalkit.reporting.html.inputs import inputs_section
 from evalkit.reporting.html.packing import Card, Packed, fingerprint, pack
 from evalkit.reporting.html.rendering import render
 from evalkit.stats.summary import Summary
@@ -33,6 +34,7 @@ def report_page(
     values = _above_the_clips(run, summary, origin.folder.meta) | {
         "max_bytes": max_bytes,
         "headline": headline,
+        "inputs": inputs_section(origin.folder, run.results, page, max_bytes),
     }
     frame = render("report", **values, **_clips(run, Packed((), (), True)))
     reviewable = min(review_clips, len(run.results)) + len(summary.review)

@@ -13,6 +13,8 @@ from evalkit.reporting.plots.figure import new_figure
 from evalkit.reporting.safe_text import printable
 from evalkit.stats.compare import Comparison
 from evalkit.stats.listeners import CI_JUDGE
+from evalkit.stats.means import ColumnComparison
+from evalkit.stats.rates import wilson
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import Tally, select_trials
 from evalkit.wording import NOTHING, percent
@@ -26,17 +28,28 @@ HATCHES = ("", "//", "..")
 
 
 def rates_plot(summary: Summary, results: Sequence[Result]) -> Figure:
-    rows = [("panel: wrong", summary.wrong), ("panel: garbled", summary.garbled)]
+    rows = [(f"panel: {rate}", count) for rate, count in summary.rates.items()]
     rows += [(f"{name} alone", record.reported) for name, record in summary.listeners.items()]
     return _intervals("Failure rate by judge", rows)
 
 
 def cases_plot(summary: Summary, results: Sequence[Result]) -> Figure:
-    cases = (summary.garbled if summary.default_rate == "garbled" else summary.wrong).cases
+    cases = summary.rates[summary.default_rate].cases
     worst = sorted(cases, key=lambda case: (-(case.rate or 0), -case.trials))[:MAX_ROWS]
     which = f"the worst {len(worst)} of {len(cases):,} cases" if len(worst) < len(cases) else "case"
     title = f"{summary.default_rate.capitalize()} rate by {which}"
     return _intervals(title, [(case.case, case) for case in worst])
+
+
+def flaws_plot(summary: Summary, results: Sequence[Result]) -> Figure:
+    rows = [
+        (
+            kind,
+            Tally(**vars(wilson(own.flawed, own.checked))) if own.checked else Tally(0, 0, None, None, None),
+        )
+        for kind, own in summary.flaws.kinds.items()
+    ]
+    return _intervals("Flaws, in the clips that were checked for each", rows)
 
 
 def listeners_plot(summary: Summary, results: Sequence[Result]) -> Figure:
@@ -105,7 +118,12 @@ def latency_plot(summary: Summary, results: Sequence[Result]) -> Figure:
     return figure
 
 
-def comparison_plot(comparison: Comparison) -> Figure:
+def comparison_plot(comparison: Comparison | ColumnComparison) -> Figure:
+    if isinstance(comparison, ColumnComparison):
+        figure, axes = _rows("Mean, with its 95% interval", [_short(arm.name) for arm in comparison.arms])
+        _dots(axes, [(arm.mean, arm.low, arm.high) for arm in comparison.arms])
+        axes.set_xlabel(printable(comparison.on), parse_math=False)
+        return figure
     title = f"{(comparison.on or 'failure').capitalize()} rate"
     return _intervals(title, [(arm.name, arm) for arm in comparison.arms])
 
@@ -113,6 +131,7 @@ def comparison_plot(comparison: Comparison) -> Figure:
 PLOTS: dict[str, Callable[[Summary, Sequence[Result]], Figure]] = {
     "rates": rates_plot,
     "cases": cases_plot,
+    "flaws": flaws_plot,
     "listeners": listeners_plot,
     "phonemes": phonemes_plot,
     "retry": retry_plot,
@@ -125,14 +144,18 @@ def _intervals(title: str, rows: Sequence[tuple[str, Tally]]) -> Figure:
     figure, axes = _rows(title, [f"{_short(name)}  {count.failures}/{count.trials}" for name, count in rows])
     if not any(count.trials for _, count in rows):
         return _empty(figure, "There is nothing to count.")
-    for place, (_, count) in enumerate(rows):
-        if count.low is not None and count.high is not None:
-            axes.hlines(place, count.low, count.high, color="grey")
-        if count.rate is not None:
-            axes.plot(count.rate, place, "o", color="C0", clip_on=False)
+    _dots(axes, [(count.rate, count.low, count.high) for _, count in rows])
     axes.set(xlabel="share of trials, with its 95% interval", xlim=(0, min(axes.get_xlim()[1], 1)))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
+
+
+def _dots(axes: Axes, rows: Sequence[tuple[float | None, float | None, float | None]]) -> None:
+    for place, (value, low, high) in enumerate(rows):
+        if low is not None and high is not None:
+            axes.hlines(place, low, high, color="grey")
+        if value is not None:
+            axes.plot(value, place, "o", color="C0", clip_on=False)
 
 
 def _short(name: str) -> str:

@@ -43,6 +43,12 @@ def measurement_lines(
         if kinds:
             counts = [(kind, estimate_text(estimate)) for kind, estimate in kinds.items()]
             lines += labelled(label, table(("kind", outcome), counts))
+    if found.flawed_untouched:
+        lines += paragraph(
+            "Flawed", f"{estimate_text(found.flawed_untouched)} of the clips, untouched", width
+        )
+    for kind, reason in found.untried.items():
+        lines += paragraph("Untried", f"{kind}: {reason}", width)
     if rate := found.corrected_rate:
         lines += paragraph(
             "Garbled",

@@ -1,5 +1,6 @@
 """A comparison as one table, and a plain sentence for each pair."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rich.text import Text
@@ -46,10 +47,14 @@ def comparison_lines(comparison: Comparison, width: int) -> list[Text]:
         lines += [Text(), *_pair(pair, len(pairs), width)]
     if rest := len(pairs) - len(shown):
         lines += [Text(), plain(f"{count_of(rest, 'more pair')} cannot be told apart: --json lists all.")]
-    if not pairs:
-        lines += [Text(), plain("Nothing here can be tested.", "bold")]
-    notes = [line for note in comparison.notes for line in paragraph("Note", note, width)]
-    return [*lines, Text(), *notes] if notes else lines
+    return with_notes(lines, comparison.notes, width, tested=bool(pairs))
+
+
+def with_notes(lines: list[Text], notes: Sequence[str], width: int, *, tested: bool) -> list[Text]:
+    if not tested:
+        lines = [*lines, Text(), plain("Nothing here can be tested.", "bold")]
+    noted = [line for note in notes for line in paragraph("Note", note, width)]
+    return [*lines, Text(), *noted] if noted else lines
 
 
 def _differs(pair: Pair) -> bool:
@@ -70,15 +75,15 @@ def _arms(comparison: Comparison, *, numbered: bool) -> list[Text]:
         row = [f"#{number}" if numbered else arm.name, f"{arm.failures}/{arm.trials}", percent(arm.rate)]
         row += [span(arm.low, arm.high), str(arm.errors)]
         untested = ["base" if arm.name == first else NOTHING, NOTHING]
-        rows.append(row + ([_points(pair.difference), _p(pair.adjusted_p_value)] if pair else untested))
+        rows.append(row + ([_points(pair.difference), p_text(pair.adjusted_p_value)] if pair else untested))
     header = ["", comparison.on or "fails", "rate", "95% interval", "errors", "vs base", "p"]
     key = [plain(f"#{number} is {arm.name}", "dim") for number, arm in enumerate(arms, start=1) if numbered]
     return [*table(header, rows), *key]
 
 
 def _pair(pair: Pair, pairs: int, width: int) -> list[Text]:
-    detail = f"Difference {_gap(pair)}; p {_equals(pair.p_value)} by {TEST_NAMES[pair.test]}"
-    detail += f" ({_p(pair.adjusted_p_value)} corrected for {pairs} pairs)." if pairs > 1 else "."
+    detail = f"Difference {_gap(pair)}; p {p_equals(pair.p_value)} by {TEST_NAMES[pair.test]}"
+    detail += f" ({p_text(pair.adjusted_p_value)} corrected for {pairs} pairs)." if pairs > 1 else "."
     lines = [*wrapped(plain(sentence(pair), "bold"), width), *wrapped(plain(detail), width)]
     changed = sorted(
         (case for case in pair.cases if case.adjusted_p_value < ALPHA), key=lambda case: case.p_value
@@ -96,7 +101,7 @@ def _pair(pair: Pair, pairs: int, width: int) -> list[Text]:
 
 def _case_cells(case: CaseDifference) -> list[str]:
     counts = [f"{failures}/{trials}" for failures, trials in (case.a, case.b)]
-    return [case.case, *counts, _points(case.difference), _p(case.adjusted_p_value)]
+    return [case.case, *counts, _points(case.difference), p_text(case.adjusted_p_value)]
 
 
 def _gap(found: Difference) -> str:
@@ -107,10 +112,10 @@ def _points(difference: float) -> str:
     return f"{difference * 100:+.1f}"
 
 
-def _p(p_value: float) -> str:
+def p_text(p_value: float) -> str:
     return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-def _equals(p_value: float) -> str:
-    written = _p(p_value)
+def p_equals(p_value: float) -> str:
+    written = p_text(p_value)
     return written if written.startswith("<") else f"= {written}"

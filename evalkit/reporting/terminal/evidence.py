@@ -19,6 +19,7 @@ def evidence_lines(result: Result, folder: Path) -> list[str]:
     rows += [(call.listener, _reading(call)) for call in judgement.calls]
     for word in _words_to_show(judgement):
         rows += _alignment(word)
+    rows += [("flaw", f"{flaw.kind}: {flaw.reason}") for flaw in judgement.flaws]
     if sample.seed is not None:
         rows.append(("seed", str(sample.seed)))
     if sample.audio is not None:

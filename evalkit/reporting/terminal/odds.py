@@ -9,6 +9,7 @@ from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
 from evalkit.stats.gates.planned import FixedGate, Gate, Rating
 from evalkit.stats.retry import Odds, Outlook, QuotaOdds, RetryReport
+from evalkit.stats.trials import RATES
 from evalkit.wording import count_of, percent, span
 
 FACT_WIDTH = 21
@@ -117,7 +118,7 @@ def _bursts(report: RetryReport) -> list[Text]:
 
 
 def _judge(name: str) -> str:
-    return f"panel, {name}" if name in ("wrong", "garbled") else f"{name} alone"
+    return f"panel, {name}" if name in RATES else f"{name} alone"
 
 
 def fixed_gate_lines(gate: FixedGate, ratings: Sequence[Rating], width: int) -> list[Text]:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from evalkit.records import Rate
+from evalkit.records import VerdictRate
+from evalkit.reporting.flaws import kinds_phrase, measures_phrase, reasons_phrase, unchecked_phrases
 from evalkit.reporting.terminal.clips import clip_lines
 from evalkit.reporting.terminal.layout import (
     GAP,
@@ -32,7 +33,8 @@ WORST_CASES = 3
 
 def summary_lines(summary: Summary, width: int) -> list[Text]:
     """The summary. The failing clips take the lines that the rest leaves."""
-    top = [*_heading(summary, width), Text(), *_rates(summary, width), *_cases(summary, width)]
+    top = [*_heading(summary, width), Text(), *_rates(summary, width), *_flaws(summary, width)]
+    top += _cases(summary, width)
     top += [*_remarked_samples(summary, width), *_corpus(summary, width)]
     if judges := [*_ci_judge(summary, width), *_listeners(summary, width), *_retry(summary, width)]:
         top += [Text(), *judges]
@@ -66,7 +68,7 @@ def _heading(summary: Summary, width: int) -> list[Text]:
 def _rates(summary: Summary, width: int) -> list[Text]:
     if not summary.wrong.trials:
         return paragraph("Rates", "none: there is nothing to count", width)
-    counts = {"Wrong": summary.wrong, "Garbled": summary.garbled}
+    counts = {rate.capitalize(): count for rate, count in summary.rates.items() if count.trials}
     figures = {name: f"{c.failures}/{c.trials} = {percent(c.rate)}" for name, c in counts.items()}
     lines = []
     for name, count in counts.items():
@@ -75,6 +77,19 @@ def _rates(summary: Summary, width: int) -> list[Text]:
         )
         lines += labelled(name, wrapped(text, width - LABEL_WIDTH))
     return lines
+
+
+def _flaws(summary: Summary, width: int) -> list[Text]:
+    """Under the flawed rate: its kinds, the first clips, and what went unchecked."""
+    flaws, room = summary.flaws, width - LABEL_WIDTH
+    lines = [] if summary.flawed.trials else [plain("no rate: no clip could be checked")]
+    if flaws.clips:
+        lines += wrapped(plain(kinds_phrase(flaws)), room)
+        lines += [cropped(plain(f"{c.id}: {reasons_phrase(c.flaws)}"), room) for c in flaws.clips[:LISTED]]
+    if unchecked := unchecked_phrases(flaws):
+        text = plain(f"unchecked: {'; '.join(unchecked)}", "yellow" if flaws.lacking else "dim")
+        lines += wrapped(text, room) if flaws.lacking else at_most(1 + LISTED, text, room)
+    return labelled("" if summary.flawed.trials else "Flawed", lines) if summary.wrong.trials else []
 
 
 def _interval(count: RunTally) -> str:
@@ -88,12 +103,11 @@ def _interval(count: RunTally) -> str:
 
 def _cases(summary: Summary, width: int) -> list[Text]:
     lines = []
-    dead = {case.case: "garbled" for case in summary.garbled.cases if case.dead}
-    dead |= {case.case: "wrong" for case in summary.wrong.cases if case.dead}
+    dead = {c.case: rate for rate, count in reversed(summary.rates.items()) for c in count.cases if c.dead}
     if dead:
         named = some_of([f"{case} (always {rate})" for case, rate in dead.items()])
         lines += paragraph("Dead", named, width, "bold red")
-    cases = (summary.garbled if summary.default_rate == "garbled" else summary.wrong).cases
+    cases = summary.rates[summary.default_rate].cases
     worst = sorted(
         (case for case in cases if case.failures), key=lambda case: (-(case.rate or 0), -case.trials)
     )
@@ -144,6 +158,8 @@ def _corpus(summary: Summary, width: int) -> list[Text]:
             f"{name} {'not measured' if e.rate is None else percent(e.rate)}" for name, e in rates.items()
         ]
         lines += paragraph("Pooled", ", ".join(named), width)
+    if summary.measures:
+        lines += paragraph("Measures", measures_phrase(summary.measures), width)
     drift = summary.drift.items()
     languages = [
         f"{verdict} {sum(d.other_languages.values())}/{d.detected}"
@@ -190,7 +206,7 @@ def _listeners(summary: Summary, width: int) -> list[Text]:
     return labelled("Alone", [*table(header, rows), *wrapped(note, room)]) + _abstentions(summary, width)
 
 
-def _judge_errors(record: ListenerRecord, on: Rate, causes: int) -> str:
+def _judge_errors(record: ListenerRecord, on: VerdictRate, causes: int) -> str:
     found = {"false alarm": record.false_alarms[on], "miss": record.misses[on]}
     parts = [
         count_of(errors.count, kind) + (f" ({commonest(errors.causes, causes)})" if causes else "")
@@ -237,7 +253,12 @@ def _gates(summary: Summary, width: int) -> list[Text]:
         text = f"{gate.on} rate at most {gate.limit * 100:g}%"
         label, style = ("PASSED", "bold green") if gate.passed else ("FAILED", "bold red")
         if not gate.decided:
-            label, text = "NO PASS", f"{text}: the run is too incomplete to gate"
+            why = (
+                "too many clips are unchecked"
+                if summary.completeness.complete
+                else "the run is too incomplete"
+            )
+            label, text = "NO PASS", f"{text}: {why} to gate"
         elif gate.reasons:
             text += f": {'; '.join(gate.reasons)}"
         lines += paragraph(label, text, width, style)

@@ -8,11 +8,12 @@ from math import floor
 from textwrap import shorten
 
 from evalkit.options import MAX_ERRORS
-from evalkit.records import Result, Verdict
+from evalkit.records import Rate, Result, Verdict
+from evalkit.stats.trials import why_unproven
 from evalkit.wording import percent, some_of
 
-QUOTED = 160
-"""How many characters of an error a reason quotes."""
+QUOTED, QUOTED_FIX = 160, 600
+"""How many characters a reason quotes of an error, and of why a clip is unchecked, which ends in its fix."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,27 @@ def allowed_errors(planned: int, max_errors: float) -> int:
 
 
 def check_completeness(
-    results: Iterable[Result], plan: Mapping[str, int], max_errors: float = MAX_ERRORS.default
+    results: Iterable[Result],
+    plan: Mapping[str, int],
+    max_errors: float = MAX_ERRORS.default,
+    on: Rate = "wrong",
 ) -> Completeness:
-    """`plan` has each case's number of samples. A sample beyond it, or without a case, was planned too."""
-    return check_samples(((result.sample.case, _error_of(result)) for result in results), plan, max_errors)
+    """`plan` has each case's number of samples. A sample beyond it, or without a case, was planned too.
+
+    For the flawed rate, a clip that went unchecked counts with the errors.
+    """
+    samples = [(result.sample.case, _error_of(result), why_unproven(result, on)) for result in results]
+    unchecked = any(why and not error for _, error, why in samples)
+    causes = ((case, why if error is None else error) for case, error, why in samples)
+    return check_samples(causes, plan, max_errors, unchecked=unchecked)
 
 
 def check_samples(
-    samples: Iterable[tuple[str | None, str | None]], plan: Mapping[str, int], max_errors: float
+    samples: Iterable[tuple[str | None, str | None]],
+    plan: Mapping[str, int],
+    max_errors: float,
+    *,
+    unchecked: bool = False,
 ) -> Completeness:
     """The same for samples that nobody judges: each is its case, and its error or None."""
     stored = list(samples)
@@ -66,8 +80,10 @@ def check_samples(
     empty = tuple(case for case, count in (expected | found).items() if count > 1 and case not in heard)
     reasons = []
     if missing + len(causes) > allowed_errors(planned, max_errors):
-        lost = _lost(missing, len(causes), planned)
-        first = f" (the first error: {shorten(causes[0], QUOTED).rstrip('.')})" if causes else ""
+        lost = _lost(missing, len(causes), planned, unchecked)
+        cause = "cause" if unchecked else "error"
+        quoted = shorten(causes[0], QUOTED_FIX if unchecked else QUOTED).rstrip(".") if causes else ""
+        first = f" (the first {cause}: {quoted})" if causes else ""
         reasons.append(f"{lost}, over the allowance of {percent(max_errors)}{first}")
     if not usable and not reasons:
         reasons.append("there is nothing to count")
@@ -86,9 +102,10 @@ def _error_of(result: Result) -> str | None:
     return result.sample.error or result.judgement.reason if is_error else None
 
 
-def _lost(missing: int, errors: int, planned: int) -> str:
+def _lost(missing: int, errors: int, planned: int, unchecked: bool) -> str:
     absent = "is missing" if missing == 1 else "are missing"
     failed = "is an error" if errors == 1 else "are errors"
+    failed = "could not be checked for flaws" if unchecked else failed
     if not missing:
         return f"{errors:,} of {planned:,} planned samples {failed}"
     return f"{missing:,} of {planned:,} planned samples {absent}" + f" and {errors:,} {failed}" * bool(errors)

@@ -1,11 +1,11 @@
-"""The gate behind `--max-wrong` and `--max-garbled`: an observed rate against a limit."""
+"""The gate behind `--max-wrong`, `--max-garbled` and `--max-flawed`: an observed rate against a limit."""
 
 from dataclasses import dataclass
 
 from evalkit.records import Rate
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.stats.rates import require_probability
-from evalkit.stats.trials import Trials, by_verdict, tally
+from evalkit.stats.trials import Trials, by_gate, tally
 from evalkit.wording import some_of
 
 
@@ -23,7 +23,7 @@ class LimitCheck:
 def check_limit(trials: Trials, on: Rate, limit: float, completeness: Completeness) -> LimitCheck:
     """Pass when the run is complete, its rate is at most `limit`, and no case is dead or shows no rate."""
     require_probability(f"The limit on the {on} rate", limit)
-    count = tally(trials, by_verdict(on))
+    count = tally(trials, by_gate(on))
     if not completeness.complete:
         at_best = count.trials + completeness.errors + completeness.missing
         if count.failures and count.failures / at_best > limit:

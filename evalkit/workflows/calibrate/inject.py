@@ -15,6 +15,7 @@ from evalkit.records import JudgedRun, Result, Sample, Verdict
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement, measure_run
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
+from evalkit.workflows.calibrate.inject_flaws import with_injected_flaws
 from evalkit.workflows.judge.as_recorded import judge_as_recorded
 from evalkit.workflows.judge.clips import load_audio
 from evalkit.workflows.judge.job import Judge
@@ -36,7 +37,8 @@ def measure_injected(source: Path, given: Mapping[str, Any], per_kind: int, out:
     clips = good_clips(judged)
     judge.load()
     spliced = record_splices(run, clips, dict.fromkeys(Splice, per_kind), out or new_run_path("inject"))
-    return measure_run(judge.judge(spliced), own_labels(spliced.samples()))
+    found = measure_run(judge.judge(spliced), own_labels(spliced.samples()))
+    return with_injected_flaws(found, run, judged, judge, per_kind)
 
 
 def good_clips(judged: JudgedRun) -> list[Result]:

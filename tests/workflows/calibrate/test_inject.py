@@ -5,6 +5,7 @@ import json
 import pytest
 
 from evalkit.audio.splices import Splice
+from evalkit.records import FlawKind
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip
 
@@ -34,7 +35,9 @@ def test_faults_are_cut_into_the_good_clips_of_a_judged_run(command, voice, smal
     found = json.loads(out)
     faults = {"repeat", "stutter", "leak", "tail", "clipped", "lost", "swapped"}
     harmless = {kind for kind in Splice if kind.harmless}
-    assert (set(found["caught"]), set(found["harmless"])) == (faults, harmless)
+    assert (set(found["caught"]) - set(FlawKind), set(found["harmless"])) == (faults, harmless)
+    assert found["caught"]["pause"]["rate"] == found["caught"]["stall"]["rate"] == 1
+    assert "10 clips" in found["untried"]["level"]
     assert (found["garbled"], found["good"]) == (len(faults), len(harmless))
     assert [found["caught"][kind]["rate"] for kind in ("repeat", "lost", "swapped")] == [1, 1, 1]
     assert {edit["rate"] for edit in found["harmless"].values()} == {0}
@@ -47,6 +50,17 @@ def test_faults_are_cut_into_the_good_clips_of_a_judged_run(command, voice, smal
     status, out, _ = command("measure", "source", "--inject", "--out", "cut")
     assert (status, "stutter" in out, "breath" in out) == (0, True, True)
     assert len(RunFolder.open(tmp_path / "cut").samples()) == len(faults | harmless)
+
+
+@pytest.mark.usefixtures("shared_panel")
+def test_relative_flaws_are_held_to_the_voice_and_level_of_the_source(command, voice, small_judge, tmp_path):
+    source = run_of(tmp_path / "source", {f"c{seed}": (voice.speak(TEXT, seed), TEXT) for seed in range(10)})
+    small_judge.judge(source)
+    status, out, err = command("measure", "source", "--inject", "--clips", 2, "--json")
+    assert status == 0, err
+    found = json.loads(out)
+    assert [found["caught"][kind]["failures"] for kind in ("other_voice", "level")] == [2, 2]
+    assert found["flawed_untouched"]["trials"] == 10
 
 
 @pytest.mark.usefixtures("shared_panel")

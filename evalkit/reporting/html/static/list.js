@@ -16,6 +16,7 @@ const entries = [...list.children].map((card, rank) => {
   const textOf = (part) => card.querySelector(part).textContent;
   const kinds = [textOf(".verdict"), ...[...card.querySelector(".flags").children].map((flag) => flag.textContent)];
   if (GARBLED.includes(kinds[0])) kinds.push("garbled");
+  if (card.querySelector(".flags .flaw")) kinds.push("flawed");
   const words = [textOf(".id"), textOf(".says"), card.dataset.case, card.dataset.find].join(" ").toLowerCase();
   return { ...card.dataset, card, rank, kinds, words, id: textOf(".id") };
 });

@@ -6,6 +6,8 @@ const list = document.getElementById("list");
 function inflate(card) {
   const stored = card.querySelector("noscript");
   if (stored) stored.outerHTML = stored.textContent;
+  const reference = card.querySelector("[data-reference]:not([src])");
+  if (reference) reference.src = document.getElementById(`reference-${reference.dataset.reference}`).src;
   return card;
 }
 
@@ -19,7 +21,7 @@ function start(audio) {
 }
 
 function scrollToFault(card) {
-  const word = card.querySelector(".spoken .named");
+  const word = card.querySelector(".spoken .named") ?? card.querySelector(".picture .flaw");
   if (!word) return;
   const scroller = word.closest(".scroller");
   scroller.scrollLeft = word.offsetLeft - scroller.clientWidth / 2;
@@ -47,14 +49,14 @@ function pauseAll(except) {
   for (const audio of document.querySelectorAll("audio")) if (audio !== except) audio.pause();
 }
 
-/** These events do not bubble, so they are caught on their way down. */
+/** These events do not bubble, so they are caught on their way down. A reference clip's are not the card's. */
 function onCard(type, handle) {
-  list.addEventListener(type, ({ target }) => handle(target.closest(".clip"), target), true);
+  list.addEventListener(type, ({ target }) => target.closest(".reference") || handle(target.closest(".clip"), target), true);
 }
 
+list.addEventListener("play", ({ target }) => pauseAll(target), true);
 onCard("toggle", (card) => card.open && scrollToFault(inflate(card)));
 onCard("play", (card, audio) => {
-  pauseAll(audio);
   card.querySelector(".play").classList.add("playing");
   followPlayback(card, audio);
 });
@@ -79,4 +81,4 @@ list.addEventListener("click", (event) => {
     start(playerOf(card));
   }
 });
-list.querySelectorAll("[open]").forEach(scrollToFault);
+list.querySelectorAll("[open]").forEach((card) => scrollToFault(inflate(card)));

@@ -1,0 +1,117 @@
+"""Known flaws put into a run's own good clips, and how many of each kind are found."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from evalkit.audio.frames import PITCH_LAGS, RATE, frames_of
+from evalkit.audio.wav import Audio, wav_bytes
+from evalkit.errors import ModelError
+from evalkit.records import FlawKind, JudgedRun, Result, Sample, Verdict
+from evalkit.sandbox.flaws import SECOND_VOICE, STALL_S, loaded_voice, with_flaw
+from evalkit.sandbox.voice import DEFAULT_VOICE
+from evalkit.stats.accuracy import share
+from evalkit.stats.measurement import FAULT_COLUMN, Measurement
+from evalkit.stats.trials import is_flawed
+from evalkit.store.cache import digest
+from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta
+from evalkit.store.unsaved_run import UnsavedRun
+from evalkit.text.markup import plain
+from evalkit.workflows.judge.clips import load_audio
+from evalkit.workflows.judge.flaws import profile_of, with_flaws
+from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.optional import RECORDS, OptionalListeners
+
+FOLDER = "flaws"
+SENTENCE = "The ferry leaves the harbour at noon, and most of the passengers stay on deck."
+"""The other speaker says this where a clip is not in English."""
+HIGH_VOICE_HZ = 165.0
+
+
+def with_injected_flaws(
+    found: Measurement, source: RunFolder, judged: JudgedRun, judge: Judge, per_kind: int
+) -> Measurement:
+    """The flawed clips go into a run of their own, and are held to the source's usual voice and loudness."""
+    view, key = UnsavedRun(source.path), judged.panel.key
+    listeners, record = OptionalListeners(judge.options), view.panels()[key]
+    heard = [r.sample for r in judged.results if r.sample.audio and r.judgement.verdict is not Verdict.ERROR]
+    view.add_panel(key, record := record | {RECORDS: listeners.listen(view, heard, record.get(RECORDS, {}))})
+    correct = [r for r in with_flaws(view, record, judged.results, whole=True) if _is_correct(r)]
+    good = list({r.sample.audio_sha256: r for r in correct if not r.judgement.flaws}.values())
+    Random(0).shuffle(good)
+    settings = {"clips": digest([clip.sample.audio_sha256 for clip in good])[:16], "per kind": per_kind}
+    run = RunFolder.create(Path(found.path) / FOLDER, RunMeta(suite="inject", settings=settings))
+    untried = {}
+    with run.sole_collector():
+        for kind in FlawKind:
+            able = [clip for clip in good if kind is FlawKind.STALL or kind not in clip.judgement.unchecked]
+            if not able:
+                untried[kind] = good[0].judgement.unchecked[kind] if good else "every good clip has a flaw"
+            try:
+                _record(run, source, kind, able[:per_kind])
+            except ModelError as error:
+                untried[kind] = str(error)
+    made = judge.judge(run)
+    profile = profile_of(view, judged)
+    results = with_flaws(run, run.panels()[made.panel.key], made.results, whole=True, profile=profile)
+    caught = {kind.value: rate for kind in FlawKind if (rate := share(_outcomes(results, kind)))}
+    untouched = share(flawed for result in correct if (flawed := is_flawed(result)) is not None)
+    return replace(found, caught={**found.caught, **caught}, untried=untried, flawed_untouched=untouched)
+
+
+def _is_correct(result: Result) -> bool:
+    return result.judgement.verdict is Verdict.CORRECT
+
+
+def _outcomes(results: Sequence[Result], kind: FlawKind) -> list[bool]:
+    """Another flaw, or a failing verdict, is no catch."""
+    own = (result for result in results if result.sample.extra[FAULT_COLUMN] == kind)
+    return [any(flaw.kind is kind for flaw in result.judgement.flaws) for result in own]
+
+
+def _record(run: RunFolder, source: RunFolder, kind: FlawKind, clips: Sequence[Result]) -> None:
+    stored = {sample.id for sample in run.samples()}
+    for original in (clip.sample for clip in clips if f"{clip.sample.id}-{kind}" not in stored):
+        sample = _like(original, kind, run, source)
+        audio = load_audio(source, original)
+        audio = with_flaw(kind, audio, Random(sample.id), partial(_other_speaker, audio, original))
+        if kind is FlawKind.OTHER_VOICE and original.language != "en":
+            sample = replace(sample, text=SENTENCE, language="en", pronunciations={})
+        if kind is FlawKind.STALL:
+            half = len(audio.samples) // 2
+            sizes, arrivals_s = (half, len(audio.samples) - half), (0.0, half / audio.rate + STALL_S)
+            sample = replace(sample, chunk_samples=sizes, chunk_arrivals_s=arrivals_s)
+        run.add_sample(sample, wav_bytes(audio.samples, audio.rate))
+
+
+def _like(original: Sample, kind: FlawKind, run: RunFolder, source: RunFolder) -> Sample:
+    """A sample that asks for the original's text and voice."""
+    reference = source.audio_path(replace(original, audio=original.ref_audio)) if original.ref_audio else None
+    return Sample(
+        f"{original.id}-{kind}",
+        original.text,
+        None,
+        order=NEXT_ORDER,
+        language=original.language,
+        pronunciations=original.pronunciations,
+        request=original.request,
+        extra={**original.extra, FAULT_COLUMN: kind.value},
+        ref_audio=run.add_reference(reference.read_bytes()) if reference and reference.is_file() else None,
+    )
+
+
+def _other_speaker(audio: Audio, sample: Sample) -> Audio:
+    """The clip's text from a man if its own voice is high, and else from a woman."""
+    name = DEFAULT_VOICE if _pitch_hz(audio) > HIGH_VOICE_HZ else SECOND_VOICE
+    return loaded_voice(name).speak(plain(sample.text or "") if sample.language == "en" else SENTENCE, 0)
+
+
+def _pitch_hz(audio: Audio) -> float:
+    """Roughly: the median over the frames that are at least as loud as the speech's mean."""
+    frames = frames_of(audio)
+    correlation = np.fft.irfft(np.sqrt(frames.power[frames.level_db >= min(0, frames.level_db.max())]))
+    return RATE / float(np.median(PITCH_LAGS.start + correlation[:, PITCH_LAGS].argmax(1)))

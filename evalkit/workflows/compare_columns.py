@@ -1,0 +1,172 @@
+"""Comparing runs on a numeric column of their export."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import isfinite
+from statistics import fmean
+from typing import Any
+
+from evalkit.errors import InputError
+from evalkit.listeners.roles import ROLES
+from evalkit.options import Gating
+from evalkit.records import JudgedRun, Verdict
+from evalkit.reporting.rows import OWN_PREFIX, Row, column_types
+from evalkit.stats.compare import Comparison
+from evalkit.stats.gates.completeness import check_completeness
+from evalkit.stats.means import Column, ColumnComparison, Value, compare_means
+from evalkit.stats.trials import RATES
+from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.compare import COUNT, compare_sources, open_sides, panel_notes, unique_names
+from evalkit.workflows.export import open_for_rows, rows_of
+from evalkit.workflows.judge.optional import RECORDS
+from evalkit.workflows.planned import check_collected
+
+OF_THE_PANEL = (
+    "p_garbled",
+    "tone_tags",
+    *(f"{unit}_{what}" for unit in ("word", "character", "phone") for what in ("errors", "length")),
+)
+"""Only these depend on who judged."""
+LISTENERS = {"speaker_similarity": "voice"} | {
+    column: name for name, role in ROLES.items() for column in role.columns
+}
+BLANK = ("", "na", "n/a", "null", "none")
+
+
+def compare_on(
+    sources: Sequence[str | JudgedRun], names: Sequence[str], on: str | None, **options: Any
+) -> Comparison | ColumnComparison:
+    """On the rate that `on` names, or else on the column."""
+    for rate in (None, *RATES):
+        if on == rate:
+            return compare_sources(sources, names, rate, **options)
+    return _compare_column(sources, names, str(on), **options)
+
+
+def _compare_column(
+    sources: Sequence[str | JudgedRun],
+    names: Sequence[str],
+    on: str,
+    *,
+    mixed_panels: bool = False,
+    max_errors: float = Gating.max_errors,
+    **loading: Any,
+) -> ColumnComparison:
+    """As `compare_sources`. A run need not be judged for a column that it has without that."""
+    if len(sources) < 2 or any(isinstance(source, str) and COUNT.fullmatch(source) for source in sources):
+        raise InputError(
+            f"--on {on} compares a column, which needs two runs or more, and no counts. "
+            "The rates are wrong, garbled and flawed."
+        )
+    named = dict(zip(unique_names(names), sources, strict=True))
+    runs: Mapping[str, JudgedRun | RunFolder]
+    if on in OF_THE_PANEL:
+        sides, notes = open_sides(named, mixed_panels, loading)
+        runs = judged = {name: side for name, side in sides.items() if isinstance(side, JudgedRun)}
+        notes += panel_notes(judged, mixed_panels)
+    else:
+        runs = {
+            n: one if isinstance(one, JudgedRun) else open_for_rows(one, **loading)
+            for n, one in named.items()
+        }
+        notes = []
+    columns, is_ours = {}, {}
+    for name, run in runs.items():
+        rows = rows_of(run)
+        column = _find(on, name, rows)
+        columns[name], is_ours[name] = (
+            _column(str(run.path), name, column, rows),
+            column in column_types(rows),
+        )
+        if isinstance(run, JudgedRun):
+            whole = check_completeness(run.results, run.plan, max_errors)
+        else:
+            whole = check_collected(run, max_errors)
+        notes += [] if whole.complete else [f"{name} is incomplete: {whole.finding}."]
+    if not any(is_ours.values()):
+        return compare_means(on, columns, notes)
+    if not all(is_ours.values()):
+        raise InputError(
+            f"{on} is a manifest's own column in {min(is_ours, key=is_ours.__getitem__)}, and evalkit's in "
+            f"another run. For evalkit's in all, give --on {OWN_PREFIX}{on}."
+        )
+    return compare_means(on, columns, [*notes, *_model_notes(on, runs, mixed_panels)])
+
+
+def _find(on: str, name: str, rows: Sequence[Row]) -> str:
+    """A measure has our prefix only in a run whose manifest took its name."""
+    for column in (on, on.removeprefix(OWN_PREFIX)):
+        if rows and column in rows[0] and (column == on or column in column_types(rows)):
+            return column
+    numeric = [column for column in (rows[0] if rows else ()) if _is_numeric(column, rows)]
+    raise InputError(
+        f"{name} has no column {on!r}. --on takes wrong, garbled, flawed, or one of its numeric columns: "
+        f"{', '.join(numeric) or 'none'}."
+    )
+
+
+def _is_numeric(column: str, rows: Sequence[Row]) -> bool:
+    try:
+        return bool([row for row in rows if _number(row[column]) is not None])
+    except ValueError:
+        return False
+
+
+def _number(cell: object) -> float | None:
+    """A manifest's cells are text. None for one that is blank or not finite."""
+    if cell is None or str(cell).strip().lower() in BLANK:
+        return None
+    number = float(str(cell))
+    return number if isfinite(number) else None
+
+
+def _column(run: str, name: str, column: str, rows: Sequence[Row]) -> Column:
+    """Errors have no value. Samples that share their case, seed and audio are one, with their mean."""
+    groups: dict[object, list[Value]] = defaultdict(list)
+    for row in rows:
+        try:
+            number = _number(row[column])
+        except ValueError:
+            raise InputError(
+                f"The column {column} of {name} is not numeric: sample {row['id']} has {row[column]!r:.40}. "
+                "Give --on a column of numbers, or a rate."
+            ) from None
+        if number is not None and row["error"] is None and row["verdict"] != Verdict.ERROR:
+            repeats = row["case"] is not None and row["audio_sha256"] is not None
+            key = (row["case"], row["seed"], row["audio_sha256"]) if repeats else row["id"]
+            groups[key].append(Value(row["id"], row["case"], row["seed"], number))
+    if not groups:
+        raise InputError(f"No sample of {name} has a value of {column}. {_advice(column)}")
+    values = [replace(same[0], value=fmean(one.value for one in same)) for same in groups.values()]
+    return Column(run, values, len(rows) - sum(map(len, groups.values())))
+
+
+def _advice(column: str) -> str:
+    timed = "It is recorded when evalkit collects the audio."
+    return {
+        "mos": "Judge it with --quality-model.",
+        "speaker_similarity": "It needs judged sentences with a ref_audio.",
+        "underrun_s": "It is recorded when evalkit collects a stream.",
+        **dict.fromkeys(("rtf", "total_s", "first_audio_s"), timed),
+    }.get(column.removeprefix(OWN_PREFIX), "Judge it with `evalkit judge`, or choose another column.")
+
+
+def _model_notes(on: str, runs: Mapping[str, JudgedRun | RunFolder], allowed: bool) -> list[str]:
+    """Two models' scores are on different scales."""
+    if (role := LISTENERS.get(on.removeprefix(OWN_PREFIX))) is None:
+        return []
+    records = {
+        name: RunFolder.open(run.path).panels().get(run.panel.key, {}).get(RECORDS, {}).get(role, {})
+        for name, run in runs.items()
+        if isinstance(run, JudgedRun)
+    }
+    if len({record.get("revision") for record in records.values()}) < 2:
+        return []
+    models = "; ".join(f"{name} by {record.get('model')}" for name, record in records.items())
+    problem = f"{on} was measured by different models ({models}), so a gap may come from the models."
+    if not allowed:
+        raise InputError(
+            f"{problem} Judge the runs with one {ROLES[role].title.lower()}, or add --mixed-panels."
+        )
+    return [problem]
