@@ -8,7 +8,8 @@ from evalkit.cli import flags, output
 from evalkit.errors import EvalkitError, InputError
 from evalkit.options import COLLECTING, ENDPOINT, JUDGING
 
-Panel = Annotated[flags.Values, JUDGING.only("panel", "forced_model", "ci_model", "phoneme_model", "device")]
+MODELS = ("forced_model", "ci_model", "phoneme_model", "voice_model", "quality_model")
+Panel = Annotated[flags.Values, JUDGING.only("panel", *MODELS, "device")]
 Endpoint = Annotated[str | None, ENDPOINT.but(help="Check this server too. By default, none.")]
 Server = Annotated[flags.Values, COLLECTING.only("model", "protocol")]
 Speak = Annotated[bool, typer.Option("--speak", help="Send the server one request, and expect audio.")]

@@ -8,6 +8,8 @@ from evalkit.options import Judging
 from evalkit.text.upstream import CHAT_RULE, SPEECH_RULE
 
 SPEECH_PROTOCOLS = ("vllm-omni-speech", "openai-speech")
+OFF = "none"
+"""As an optional listener's model. Readings that a run has already are kept."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +24,8 @@ class JudgeOptions(Judging):
     @property
     def optional_models(self) -> dict[str, str]:
         """The model of each optional listener that is to listen."""
-        optional = (role for role in ROLES.values() if role.optional)
-        return {role.name: model for role in optional if (model := self._named(role.name) or role.model)}
+        models = {name: self._named(name) or role.model for name, role in ROLES.items() if role.optional}
+        return {name: model for name, model in models.items() if model and model.lower() != OFF}
 
     def _named(self, role: str) -> str:
         return str(getattr(self, ROLES[role].option) or "")

@@ -8,6 +8,7 @@ from rich.filesize import decimal
 
 from evalkit.errors import EndpointError, EvalkitError, ModelError
 from evalkit.listeners.options import JudgeOptions
+from evalkit.listeners.packaged import PACKAGED
 from evalkit.listeners.panels import PANELS
 from evalkit.listeners.roles import ROLES
 from evalkit.reporting.terminal.doctor import Check
@@ -47,16 +48,21 @@ def check_models(options: JudgeOptions) -> tuple[list[Check], int]:
     """A check for each model, and one for the room to download; then the size of the weights."""
     checks, found = [], []
     others = " or ".join(f"--panel {name}" for name in PANELS if name != options.name)
-    needed = {name: ROLES[role].files for role, name in (options.models | options.optional_models).items()}
-    for name, files in needed.items():
+    needed = {name: ROLES[role] for role, name in (options.optional_models | options.models).items()}
+    for name, role in sorted(needed.items(), key=lambda pair: pair[1].optional):
         try:
-            place = locate(name, files)
+            place = locate(name, role.files)
         except ModelError as error:
-            otherwise = f"Or give a folder that holds the model, or try {others}."
-            checks.append(_failed(f"model {name}", error, otherwise))
+            if role.optional:
+                check = _failed(f"model {name}", error, f"Judging goes on without the {role.name} listener.")
+                checks.append(replace(check, status="warning"))
+            else:
+                otherwise = f"Or give a folder that holds the model, or try {others}."
+                checks.append(_failed(f"model {name}", error, otherwise))
             continue
         found.append(place)
-        where = "on disk" if place.on_disk else "on the hub, to be downloaded on first use"
+        coming = "to be fetched by pip" if name in PACKAGED else "on the hub, to be downloaded"
+        where = "on disk" if place.on_disk else f"{coming} on first use"
         size = f" ({decimal(place.weight_bytes)})" if place.weight_bytes else ""
         checks.append(Check(f"model {name}", "ok", where + size))
     if absent := [place for place in found if not place.on_disk]:

@@ -11,6 +11,7 @@ from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url,
 from evalkit.errors import ModelError
 from evalkit.listeners.packaged import PACKAGED, RESEMBLYZER_BYTES, place_of
 
+OFFLINE = "It is not on disk, and HF_HUB_OFFLINE is set. Unset that."
 HUB_TIMEOUT_S = 10.0
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 INDEX_SUFFIX = ".index.json"
@@ -30,8 +31,10 @@ def locate(name: str, files: Sequence[str]) -> ModelLocation:
     path = place_of(name) if name in PACKAGED else Path(name)
     if path.is_file():
         return ModelLocation(True, path.stat().st_size)
-    if name in PACKAGED:
-        return ModelLocation(False, RESEMBLYZER_BYTES)  # The one that is fetched on first use.
+    if name in PACKAGED:  # Only Resemblyzer is fetched on first use.
+        if constants.HF_HUB_OFFLINE:
+            raise ModelError(OFFLINE)
+        return ModelLocation(False, RESEMBLYZER_BYTES)
     if path.is_dir():
         return _on_disk(files, lambda file: path / file)
     try:
@@ -95,7 +98,7 @@ def _hub_size(name: str, file: str) -> int | None:
     except errors.EntryNotFoundError:
         return None
     except errors.OfflineModeIsEnabled as error:
-        raise ModelError("It is not on disk, and HF_HUB_OFFLINE is set. Unset that.") from error
+        raise ModelError(OFFLINE) from error
     except errors.HfHubHTTPError as error:
         raise ModelError(
             f"It is not on disk, and the hub answers {error.response.status_code}. "

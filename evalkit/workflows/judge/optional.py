@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 RECORDS = "optional"
 """In a panel's record: for the signal and each role, what last heard the run beside this panel."""
 SIGNAL = "signal"
-OFF = "none"
-"""As a model's name. Readings that the run has already are kept."""
 VERSION = 1
 """Raised when these readings change, so that a run judged again is heard again."""
 Record = dict[str, Any]
@@ -50,8 +48,6 @@ class OptionalListeners:
         records = {**recorded, SIGNAL: {"key": f"{SIGNAL}-{VERSION}"}}
         speech_s = self._measure(run, records[SIGNAL]["key"], samples)
         for name, model in self._options.optional_models.items():
-            if model.lower() == OFF:
-                continue
             role, record = ROLES[name], records.pop(name, {})
             wanted = [sample for sample in samples if speech_s.get(sample.id, -1) >= role.shortest_s]
             if not _is_current(record, role, model):

@@ -52,8 +52,8 @@ def test_a_diff_of_two_files(read, tmp_path):
     assert (b - a) * SPEECH.rate == pytest.approx(555, abs=1)
 
 
-def test_a_diff_of_empty_arrays(read, tmp_path):
-    found = diff(np.zeros(0), np.zeros(0), rate=24_000)
+def test_a_diff_with_an_empty_side(read, tmp_path):
+    found = diff(np.zeros(0), np.full(2400, 0.1), rate=24_000)
     assert "No player" in read(write_diff_page(found, tmp_path / "diff.html"))[1]
 
 

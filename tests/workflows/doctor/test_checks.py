@@ -22,7 +22,7 @@ from evalkit.workflows.collect.job import CollectOptions
 from evalkit.workflows.doctor.checks import check_device, check_endpoint, check_models
 
 FILES = ("config.json", "preprocessor_config.json", "vocab.json", "model.safetensors")
-SMALL = JudgeOptions(panel="small")
+SMALL = JudgeOptions(panel="small", voice_model="none")
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -128,6 +128,16 @@ def test_a_hub_that_is_down_fails_only_what_is_not_on_disk(monkeypatch, dead_url
 def test_offline_mode_is_named(monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert "HF_HUB_OFFLINE" in forced("our/whisper").detail
+
+
+def test_a_voice_model_that_cannot_be_had_is_a_warning(monkeypatch, tmp_path):
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    options = JudgeOptions(panel="small")
+    voice = check_models(options)[0][2]
+    assert (voice.name, voice.status, "by pip" in voice.detail) == ("model resemblyzer", "ok", True)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    voice = check_models(options)[0][2]
+    assert (voice.status, "without the voice listener" in voice.fix) == ("warning", True)
 
 
 def test_folders_and_files(tmp_path):
