@@ -152,7 +152,7 @@ def test_reports_and_folders_compare(stored, tmp_path):
         (["9/30"], {}, "at least two"),
         ([["9/30", "6/30"]], {}, "Cannot compare a list"),
         ([(0.3, 30), "6/30"], {}, "Cannot compare a tuple"),
-        (["9/30", "6/30"], {"on": "bad"}, "`on` must be wrong or garbled"),
+        (["9/30", "6/30"], {"on": "bad"}, "The rates are wrong, garbled and flawed"),
         ([Report(run_of(london())), Report(run_of(london(), key="other"))], {}, "judged differently"),
     ],
 )

@@ -31,7 +31,7 @@ def test_rates_are_drawn_where_the_summary_puts_them():
         "panel: flawed  0/30",
         "ci alone  9/30",
     ]
-    assert [line.get_xdata()[0] for line in axes.lines[:3]] == pytest.approx([4 / 30, 8 / 30, 9 / 30])
+    assert [line.get_xdata()[0] for line in axes.lines[:4]] == pytest.approx([4 / 30, 8 / 30, 0, 9 / 30])
     assert axes.collections[0].get_segments()[0][:, 0] == pytest.approx([0.053, 0.297], abs=1e-3)
 
 
