@@ -41,7 +41,7 @@ def measure(delay_s: float = DELAY_S, waves: int = WAVES) -> dict[str, Any]:
 
 def _collecting(delay_s: float, waves: int) -> dict[str, Any]:
     requests = CONCURRENCY * waves
-    with _server(delay_s) as url, tempfile.TemporaryDirectory() as folder:
+    with light_server(delay_s) as url, tempfile.TemporaryDirectory() as folder:
         options = CollectOptions(url, repeats=requests, concurrency=CONCURRENCY, retries=0, progress=False)
         wall, cpu = time.perf_counter(), time.process_time()
         run = collect("london", options, Path(folder))
@@ -83,7 +83,7 @@ def _cpu_s(work: Callable[[], object]) -> float:
 
 
 @contextmanager
-def _server(delay_s: float) -> Iterator[str]:
+def light_server(delay_s: float) -> Iterator[str]:
     with subprocess.Popen(
         [sys.executable, __file__, "serve", str(delay_s)], stdout=subprocess.PIPE
     ) as server:

@@ -1,5 +1,7 @@
 """One HTTP request and its response, held to a time and a size."""
 
+import io
+import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -35,13 +37,19 @@ class Exchange:
         self, http: httpx.Client, url: str, body: Mapping[str, Any] | None = None
     ) -> Iterator[httpx.Response]:
         """POST `body`, or GET without one."""
-        with http.stream(
-            "GET" if body is None else "POST",
-            url,
-            json=body,
-            timeout=httpx.Timeout(self.timeout_s, connect=CONNECT_TIMEOUT_S),
-            extensions={"trace": self._limit_reads},
-        ) as response:
+        headers = {} if body is None else {"Content-Type": "application/json"}
+        # In a file that is closed here: a response and its request outlive this call, in a cycle.
+        with (
+            io.BytesIO(_json_bytes(body)) as content,
+            http.stream(
+                "GET" if body is None else "POST",
+                url,
+                content=None if body is None else content,
+                headers=headers,
+                timeout=httpx.Timeout(self.timeout_s, connect=CONNECT_TIMEOUT_S),
+                extensions={"trace": self._limit_reads},
+            ) as response,
+        ):
             self.status = response.status_code
             self.retry_after_s = _seconds(response.headers.get("Retry-After", ""))
             yield response
@@ -75,6 +83,10 @@ class Exchange:
             return read(max_bytes, left_s)
 
         stream.read = read_in_time
+
+
+def _json_bytes(body: Mapping[str, Any] | None) -> bytes:
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
 
 
 def _seconds(retry_after: str) -> float:

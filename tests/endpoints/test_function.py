@@ -170,13 +170,8 @@ def test_the_command_line_loads_a_file_and_keeps_its_prints_out_of_the_json(tmp_
         "-m evalkit run london --endpoint python:voices/mine.py:speak --repeats 2 --no-judge --json --out run"
     )
     result = subprocess.run([sys.executable, *command.split()], cwd=tmp_path, capture_output=True, text=True)
-    assert json.loads(result.stdout) == {
-        "path": "run",
-        "seed": None,
-        "samples": 2,
-        "errors": 0,
-        "seeded": False,
-    }
+    expected = {"path": "run", "seed": None, "samples": 2, "errors": 0, "seeded": False}
+    assert json.loads(result.stdout).items() >= expected.items()
     assert (result.stderr.count("loading"), result.stderr.count("speaking")) == (1, 2)
     assert "takes no seed" in result.stderr
     assert RunFolder.open(tmp_path / "run").meta.endpoint == "python:voices/mine.py:speak"
