@@ -5,7 +5,8 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 import soundfile
-from real_server.omni_server import CHUNK_SAMPLES, DEPLOY_FILES, SPEECH, Engine, serving
+from media_files import CHAT_SUITE, SEED_LIST, write_media
+from real_server.omni_server import CHUNK_SAMPLES, DEPLOY_FILES, SPEECH, Engine, SpeechEngine, serving
 from vllm.v1.engine.exceptions import EngineDeadError
 
 from evalkit.errors import EndpointError
@@ -39,9 +40,9 @@ def start(tmp_path):
             engine = Engine(pipeline)
             url = stack.enter_context(serving(engine, "served", root or ROOTS[pipeline]))
 
-            def gather(**options):
+            def gather(suite="london", **options):
                 options = CollectOptions(url, repeats=2, retries=1, progress=False, **options)
-                return collect("london", options, tmp_path)
+                return collect(suite, options, tmp_path)
 
             return engine, gather
 
@@ -144,3 +145,60 @@ def test_a_two_stage_model_under_a_name_that_tells_nothing_stops_the_run_at_once
     with pytest.raises(EndpointError, match=r"Expected 2 sampling params.*--deploy-config"):
         gather(stream=stream)
     assert engine.asked == 1
+
+
+@pytest.fixture
+def own(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("SPEAKER_SAMPLES_DIR", str(tmp_path_factory.mktemp("speakers")))
+    folder = write_media(tmp_path_factory.mktemp("own"))
+    (folder / "chat.yaml").write_text(CHAT_SUITE)
+    (folder / "meta.lst").write_text(SEED_LIST)
+    return folder
+
+
+def decoded(prompt, kind):
+    return [getattr(one, "media", one) for one in prompt["media"][kind]]
+
+
+@both_ways
+def test_media_and_turns_are_parsed_and_decoded(start, own, stream):
+    engine, gather = start()
+    assert {(s.error, s.talker_fault) for s in gather(own / "chat.yaml", stream=stream).samples()} == {
+        (None, None)
+    }
+    heard, seen, again, plain = engine.prompts[:4]
+    for prompt in (heard, again):
+        ((samples, rate),) = decoded(prompt, "audio")
+        assert rate == 24_000
+        np.testing.assert_allclose(samples, soundfile.read(own / "a.wav")[0], atol=1e-6)
+    assert [picture.size for picture in decoded(seen, "image")] == [(40, 30), (20, 50)]
+    ((frames, _),) = decoded(seen, "video")
+    assert frames.shape == (4, 48, 64, 3)
+    assert [(turn["role"], turn["content"]) for turn in again["turns"]] == [
+        ("user", "<audio>\nListen"),
+        ("assistant", "I have"),
+        ("user", "Where was it"),
+    ]
+    assert plain["media"] is None
+
+
+def test_the_built_in_suites_media_are_decoded(start):
+    engine, gather = start()
+    assert not any(sample.error for sample in gather("omni").samples())
+    assert [list(prompt["media"] or ()) for prompt in engine.prompts[:3]] == [["audio"], ["image"], []]
+
+
+@both_ways
+def test_a_seed_list_is_cloned_on_the_speech_route(own, tmp_path, stream):
+    engine = SpeechEngine()
+    with serving(engine, "served", "Qwen/Qwen3-TTS-12Hz-1.7B-Base") as url:
+        run = collect(own / "meta.lst", CollectOptions(url, stream=stream, progress=False), tmp_path)
+    samples = run.samples()
+    assert [(sample.error, sample.talker_fault) for sample in samples] == [(None, None)] * 2
+    np.testing.assert_allclose(soundfile.read(run.audio_path(samples[0]))[0], SPEECH, atol=2**-14)
+    assert [stages["qwen3_tts"].seed for stages in engine.sampled] == [sample.seed for sample in samples]
+    first, second = (prompt["additional_information"] for prompt in engine.prompts)
+    assert (first["text"], first["ref_text"]) == (["The kettle is on."], ["Good morning."])
+    assert (second["task_type"], second["x_vector_only_mode"]) == (["Base"], [True])
+    for given, name in ((first, "a.wav"), (second, "b.flac")):
+        np.testing.assert_allclose(given["ref_audio"][0][0], soundfile.read(own / name)[0], atol=1e-6)

@@ -1,7 +1,8 @@
 """vllm-omni's routes, request handling and reply builders on loopback, with no model behind them.
 
-Fake: the engine's outputs, and the chat template with its tokenizer. Each stage's defaults come from the
-release's own deploy file, and its constraints from the release's pipeline.
+Fake: the engine's outputs, and the chat template with its tokenizer. Messages are parsed, and their media
+decoded, by vLLM. Each stage's defaults come from the release's own deploy file, and its constraints from
+the release's pipeline.
 """
 
 import socket
@@ -9,13 +10,14 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
-from unittest.mock import MagicMock
+from unittest.mock import MagicMock, patch
 
 import torch
 import uvicorn
 import vllm_omni
 from fastapi import FastAPI
 from vllm import SamplingParams
+from vllm.entrypoints import chat_utils
 from vllm.entrypoints.openai.models.protocol import BaseModelPath
 from vllm.entrypoints.openai.models.serving import OpenAIServingModels
 from vllm.outputs import CompletionOutput, RequestOutput
@@ -26,12 +28,14 @@ from vllm_omni.config.stage_config import resolve_deploy_yaml
 from vllm_omni.entrypoints.omni_base import OmniBase
 from vllm_omni.entrypoints.openai import api_server
 from vllm_omni.entrypoints.openai.serving_chat import OmniOpenAIServingChat
+from vllm_omni.entrypoints.openai.serving_speech import OmniOpenAIServingSpeech
 from vllm_omni.model_executor.models.qwen3_omni.pipeline import QWEN3_OMNI_PIPELINE
 from vllm_omni.outputs import OmniRequestOutput
 
 DEPLOY_FILES = Path(vllm_omni.__file__).parent / "deploy"
 CHUNK_SAMPLES = (7_125, 48_000, 1_920)
 SPEECH = 0.25 * torch.sin(torch.arange(sum(CHUNK_SAMPLES)) / 20)
+_WITHOUT_A_MODEL = {"mm_processor": MagicMock(), "video_processor_name": None}
 
 
 class Engine(OmniBase):
@@ -60,21 +64,28 @@ class Engine(OmniBase):
         self.model_config.hf_config = SimpleNamespace(
             model_type=pipeline_name, talker_config=SimpleNamespace(speaker_id={"chelsie": 0, "ethan": 1})
         )
+        self.model_config.configure_mock(
+            allowed_local_media_path="", allowed_media_domains=None, multimodal_config=None
+        )
+        self.model_config.configure_mock(is_multimodal_model=True, enable_prompt_embeds=False)
         self.vllm_config = MagicMock(kv_transfer_config=None)
         self.request_states = {}
         self.text, self.audio, self.finish_reason, self.failure = "London", SPEECH, "stop", None
         self.asked = 0
         self.sampled = []
+        self.prompts = []
 
     async def check_health(self):
         if isinstance(self.failure, EngineDeadError) and self.asked:
             raise self.failure
 
-    async def generate(self, *, sampling_params_list, **_):
+    async def generate(self, *, prompt, sampling_params_list, **_):
         self.asked += 1
+        self.prompts.append(prompt)
         resolved = self.resolve_sampling_params_list(sampling_params_list)
         self.sampled.append(dict(zip(self.stage_names, resolved, strict=True)))
-        yield _output("text", "stop", text=self.text)
+        if self.text is not None:
+            yield _output("text", "stop", text=self.text)
         is_streamed = resolved[-1].output_kind is RequestOutputKind.DELTA
         *early, last = (
             self.audio.split(CHUNK_SAMPLES) if is_streamed and self.audio is not None else [self.audio]
@@ -86,9 +97,27 @@ class Engine(OmniBase):
         yield _output("audio", self.finish_reason, audio=last)
 
 
+class SpeechEngine(Engine):
+    """Qwen3-TTS's Base checkpoint, which clones voices and has no thinker."""
+
+    def __init__(self):
+        super().__init__("qwen3_tts")
+        self.text = None
+        self.model_config.model = "/nonexistent/checkpoint"
+        self.model_config.hf_config.tts_model_type = "base"
+        self.model_config.hf_config.talker_config = SimpleNamespace()
+        for config, name in zip(self.stage_configs, self.stage_names, strict=True):
+            config.engine_args = SimpleNamespace(model_stage=name)
+
+
 class Chat(OmniOpenAIServingChat):
     async def _preprocess_chat(self, request, messages, **_):
-        return [], [{"prompt": str(messages[-1]["content"]), "prompt_token_ids": [0]}]
+        model = SimpleNamespace(get_placeholder_str=lambda modality, _: f"<{modality}>")
+        with patch.multiple(chat_utils.BaseMultiModalItemTracker, **_WITHOUT_A_MODEL, model_cls=model):
+            turns, media, _ = await chat_utils.parse_chat_messages_async(
+                messages, self.model_config, "string"
+            )
+        return turns, [{"prompt": str(turns), "prompt_token_ids": [0], "turns": turns, "media": media}]
 
     def _effective_chat_template_kwargs(self, request):
         return {}
@@ -97,7 +126,7 @@ class Chat(OmniOpenAIServingChat):
 def _output(modality, finish_reason, text="", audio=None):
     completion = CompletionOutput(0, text, [0], None, None, finish_reason=finish_reason)
     if audio is not None:
-        completion.multimodal_output = {"audio": audio}
+        completion.multimodal_output = {"audio": audio, "sr": 24_000}
     is_last = finish_reason is not None
     stage = RequestOutput("request", "", [0], None, [completion], is_last)
     return OmniRequestOutput.from_stage_output(
@@ -123,6 +152,10 @@ def serving(engine, name, root):
         chat_template=None,
         chat_template_content_format="auto",
     )
+    if engine.text is None:
+        app.state.openai_serving_speech = OmniOpenAIServingSpeech(
+            engine_client=engine, models=models, request_logger=None, model_name=name
+        )
     server = app.state.server = uvicorn.Server(uvicorn.Config(app, log_level="critical"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
