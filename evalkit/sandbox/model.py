@@ -4,7 +4,7 @@ import random
 import re
 import secrets
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -15,7 +15,7 @@ from evalkit.audio.wav import to_pcm16
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.sandbox.defects import Defect, Defects
-from evalkit.sandbox.faults import Fault, Injection, speak
+from evalkit.sandbox.faults import Injection, speak
 from evalkit.sandbox.voice import Voice
 
 SPEAKER_PACES = {"chelsie": 1.0, "ethan": 0.92, "aiden": 1.08}
@@ -61,7 +61,7 @@ class StandIn:
         voice: Voice,
         suites: Iterable[Suite],
         garble_rate: float,
-        faults: Sequence[Fault],
+        faults: Sequence[str],
         defects: Iterable[Defect | str] = (),
     ) -> None:
         self.garble_rate = garble_rate
@@ -81,7 +81,7 @@ class StandIn:
         text = asked[1].strip() if asked else known or question.prompt or NO_PROMPT * bool(question.media)
         return "".join(re.findall(r"\s*\S+", text)[: question.thinker["max_tokens"]])
 
-    def talk(self, question: Question, text: str) -> np.ndarray:
+    def talk(self, question: Question, text: str, tell: Callable[[Injection], object] = id) -> np.ndarray:
         """16-bit samples, decided by the text, the speaker, and the talker's seed and temperature."""
         seed, temperature = question.talker["seed"], question.talker["temperature"]
         seed = secrets.randbits(31) if seed is None else seed
@@ -95,6 +95,7 @@ class StandIn:
         with self.defects.batch(text) as batch:
             audio, injection = speak(self._voice, text, drawn, fault, pace=pace, variation=variation)
         self.spoken.append(Spoken(text, seed, injection))
+        tell(injection)
         frames = question.talker["max_tokens"]
         samples = audio.samples[: None if frames is None else frames * FRAME_SAMPLES]
         return to_pcm16(self.defects.decoded(samples, batch))

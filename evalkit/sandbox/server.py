@@ -14,7 +14,8 @@ from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.records import Sample
 from evalkit.sandbox.defects import Defect
-from evalkit.sandbox.faults import Fault, Injection
+from evalkit.sandbox.faults import FAULT_NAMES, Fault, Injection
+from evalkit.sandbox.flaws import prepare, stalling
 from evalkit.sandbox.model import StandIn
 from evalkit.sandbox.replies import SHAPES, Json, speech_reply, streamed_reply, whole_reply
 from evalkit.sandbox.requests import MODELS, Refusal, read_request, read_speech_request
@@ -56,9 +57,9 @@ class SandboxOptions:
             raise InputError(f"--port must be between 0 and 65535, not {self.port}.")
         if self.release not in SHAPES:
             raise InputError(f"--release must be one of {', '.join(SHAPES)}, not {self.release!r}.")
-        if not self.faults or not set(self.faults) <= set(Fault):
+        if not self.faults or not set(self.faults) <= set(FAULT_NAMES):
             raise InputError(
-                f"--fault must be one of {', '.join(Fault)}. For the server's faults, see --defect."
+                f"--fault must be one of {', '.join(FAULT_NAMES)}. For the server's faults, see --defect."
             )
         if not set(self.defects) <= set(Defect):
             raise InputError(f"--defect must be one of {', '.join(Defect)}.")
@@ -70,7 +71,8 @@ class Sandbox:
     def __init__(self, options: SandboxOptions | None = None, voice: Voice | None = None) -> None:
         self.options = options or SandboxOptions()
         suites = [*map(load_suite, built_in_suites().values()), *self.options.suites]
-        faults = [Fault(fault) for fault in self.options.faults]
+        faults = self.options.faults
+        prepare(faults)
         self.model = StandIn(voice or Voice(), suites, self.options.garble_rate, faults, self.options.defects)
 
     def __enter__(self) -> Self:
@@ -170,9 +172,11 @@ class _Handler(BaseHTTPRequestHandler):
         request, model = read_request(payload), self._sandbox.model
         shape = SHAPES[self._sandbox.options.release]
         text = model.think(request.question)
-        talk = partial(model.talk, request.question, text)
+        done: list[Injection] = []
+        talk = partial(model.talk, request.question, text, done.append)
         if request.stream:
-            self._stream(streamed_reply(request, shape, text, talk, model.defects.at_seams))
+            events = streamed_reply(request, shape, text, talk, model.defects.at_seams)
+            self._stream(stalling(events, lambda: done[-1].kind))
         else:
             self._send(whole_reply(request, shape, text, talk))
 

@@ -16,8 +16,8 @@ from evalkit.options import (
     CALLING,
     COLLECTING,
     MAX_ERRORS,
-    ON,
     PROGRESS,
+    VERDICT_ON,
     Calling,
     Collecting,
     DeterminismKeywords,
@@ -58,7 +58,7 @@ REPEATS = 3
 FIXED_INPUT = Suite("fixed-input", (Case("fixed-input", "a fixed input"),))
 
 
-@takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *CALLING, ON, MAX_ERRORS)
+@takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *CALLING, VERDICT_ON, MAX_ERRORS)
 def determinism(
     source: Source,
     after: Source | None = None,
