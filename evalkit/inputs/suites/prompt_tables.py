@@ -1,4 +1,4 @@
-"""Suites that are only cases: a table or JSON Lines with a row for each, or a list of prompts or clones."""
+"""Suites that are only cases: a table or JSON Lines with a row for each, or a list of prompts."""
 
 import json
 import re
@@ -7,13 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import regex
-
 from evalkit.errors import InputError
-from evalkit.inputs.common import bare_name, filled_lines, warn
+from evalkit.inputs.common import filled_lines, warn
 from evalkit.inputs.json_rows import as_text, is_json, json_objects
 from evalkit.inputs.manifests.clips import is_audio_name
-from evalkit.inputs.manifests.seed_tts import seed_rows
 from evalkit.inputs.suites.columns import (
     COLUMNS,
     KNOWN,
@@ -33,7 +30,6 @@ SEPARATOR = "|"
 MANIFEST_NOTE = " Texts to read beside their recordings are a manifest, of which no file is sent."
 LIST_KEYS = ("expect", "history", *MEDIA_KINDS)
 
-_AFTER_AN_ID = re.compile(r"[^\s|]+\s*\|")
 _OPENS_A_LIST = re.compile(r"""\[\s*[{"'\]]""")
 _LIKE_A_HEADER = re.compile(r"\w[\w ]*([,;\t|]\w[\w ]*)*")
 
@@ -45,42 +41,14 @@ def written_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
     """Each case with its line."""
     if holds_json_rows(path, text):
         return _cases(path, _json_rows(path, text))
-    if (header := _find_header(path, text)) is None:
+    if (header := case_header(path, text)) is None:
         return _listed_prompts(path, list(filled_lines(text)))
     keys = case_keys(header.names, f"{path}, line {header.line}")
     prose = [keys[key] for key in ("prompt", "read", "expect", "ref_text") if key in keys]
     return _cases(path, _table_rows(path, table_rows(path, text, header, (), prose), keys))
 
 
-def seed_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]] | None:
-    """The texts of a list in seed-tts-eval's form, each with the voice to clone. None for any other file."""
-    is_lst = path.suffix.lower() == ".lst"
-    has_rows = any(
-        "|" in line and (_names_audio(line, "|") or (is_lst and _AFTER_AN_ID.match(line)))
-        for _, line in filled_lines(text)
-    )
-    if not has_rows or holds_json_rows(path, text):
-        return None
-    if not (is_lst and _has_seed_header(text)) and _find_header(path, text):
-        return None
-    return ((line, _seed_case(fields)) for line, fields in seed_rows(path, text))
-
-
-def _has_seed_header(text: str) -> bool:
-    _, first = next(filled_lines(text))
-    return [bare_name(name) for name in first.split("|")][1:4] == ["prompttext", "promptwav", "text"]
-
-
-def _seed_case(fields: Mapping[str, str]) -> Fields:
-    """The benchmark has an English and a Mandarin set, and names neither."""
-    clip, text = fields.get("prompt_wav"), fields["text"]
-    is_mandarin = regex.search(r"\p{Han}", text) and not regex.search(r"[\p{Hiragana}\p{Katakana}]", text)
-    case = {"id": fields["id"], "read": text, "language": "zh" if is_mandarin else "en"}
-    cloned = {"ref_audio": clip, "ref_text": clip and fields.get("prompt_text")}
-    return case | {key: value for key, value in cloned.items() if value}
-
-
-def _names_audio(line: str, separator: str) -> bool:
+def names_audio(line: str, separator: str) -> bool:
     return any(is_audio_name(field.strip()) for field in line.split(separator))
 
 
@@ -169,7 +137,7 @@ def _listed_prompts(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[tu
     """A line is sent whole, so a file that seems to have fields does not pass in silence."""
     with_fields = [(number, line) for number, line in lines if "\t" in line or "|" in line]
     for number, line in with_fields:
-        if _names_audio(line, "\t"):
+        if names_audio(line, "\t"):
             raise InputError(
                 f"{path}, line {number}: this is a row of a manifest, and not a prompt. "
                 "Give the file to `evalkit judge`, or put its texts in a table with a `read` column."
@@ -186,7 +154,7 @@ def _is_like_a_header(line: str) -> bool:
     return bool(_LIKE_A_HEADER.fullmatch(line)) and has_prompt_column(re.split(r"[,;\t|]", line.lower()))
 
 
-def _find_header(path: Path, text: str) -> Header | None:
+def case_header(path: Path, text: str) -> Header | None:
     """In a file that may be a list, a line such as "Read, then answer" must not pass for a header."""
     if header := find_header(text, _has_two_keys, KNOWN):
         return header
