@@ -215,6 +215,8 @@ class WordVerdict:
     heard_phones: tuple[str, ...] = ()
     heard_at_s: tuple[float, ...] = ()
     """When each heard phone begins. Empty where the reading did not record it."""
+    failed: bool = False
+    """Whether the clip fails in this word: it is changed, lost, repeated or cut off."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import regex
+
 from evalkit.errors import InputError
 from evalkit.inputs.common import filled_lines, head_lines
 from evalkit.inputs.manifests.clips import Clip, Ids, Layout, is_audio_name
@@ -17,6 +19,10 @@ FORMS = {
     5: ("id", "prompt_text", "prompt_wav", "text", "truth_wav"),
 }
 HEADER = re.compile(r"(id|utt|utt_id)\s*\|(.*\|)?\s*\w*text\s*(\|.*)?", re.IGNORECASE)
+
+_HAN = regex.compile(r"\p{Han}")
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_LATIN_WORD = regex.compile(r"\p{Latin}+")
 
 
 def is_seed_list(text: str) -> bool:
@@ -36,6 +42,12 @@ def seed_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
 def benchmark_of(path: Path, has_prompts: bool) -> str | None:
     """Many data sets list `id|text`, so that form counts only under the benchmark's own suffix."""
     return BENCHMARK if has_prompts or path.suffix.lower() == ".lst" else None
+
+
+def language_of(text: str) -> str:
+    """The benchmark has an English and a Mandarin set, and its lists name neither."""
+    is_mostly_han = len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text))
+    return "zh" if is_mostly_han and not _KANA.search(text) else "en"
 
 
 def seed_clips(path: Path, text: str, language: str, layout: Layout) -> list[Clip]:

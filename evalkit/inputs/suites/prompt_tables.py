@@ -115,11 +115,10 @@ def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
                 )
         yield line, {key: value for key, value in fields.items() if key not in recorded}
     if unused:
+        note = MANIFEST_NOTE if any(unused.values()) else ""
         warn(
             f"{path}: these columns are not used: {', '.join(map(repr, sorted(unused)))}. "
-            f"A case is read from {', '.join(COLUMNS)}. Rename a column that holds one of those."
-            + MANIFEST_NOTE
-            * any(unused.values())
+            f"A case is read from {', '.join(COLUMNS)}. Rename a column that holds one of those.{note}"
         )
 
 

@@ -1,18 +1,14 @@
 """seed-tts-eval's `meta.lst` as a suite."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import regex
-
 from evalkit.inputs.common import bare_name, filled_lines
-from evalkit.inputs.manifests.seed_tts import seed_rows
+from evalkit.inputs.manifests.seed_tts import language_of, seed_rows
 from evalkit.inputs.suites.prompt_tables import Fields, case_header, holds_json_rows, names_audio
 
-_AFTER_AN_ID = regex.compile(r"[^\s|]+\s*\|")
-_HAN = regex.compile(r"\p{Han}")
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_LATIN_WORD = regex.compile(r"\p{Latin}+")
+_AFTER_AN_ID = re.compile(r"[^\s|]+\s*\|")
 
 
 def seed_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]] | None:
@@ -35,9 +31,7 @@ def _has_seed_header(text: str) -> bool:
 
 
 def _seed_case(fields: Mapping[str, str]) -> Fields:
-    """The benchmark has an English and a Mandarin set, and names neither."""
     clip, text = fields.get("prompt_wav"), fields["text"]
-    is_mandarin = len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text)) and not _KANA.search(text)
-    case = {"id": fields["id"], "read": text, "language": "zh" if is_mandarin else "en"}
+    case = {"id": fields["id"], "read": text, "language": language_of(text)}
     cloned = {"ref_audio": clip, "ref_text": clip and fields.get("prompt_text")}
     return case | {key: value for key, value in cloned.items() if value}

@@ -14,12 +14,8 @@ from evalkit.errors import InputError
 from evalkit.inputs.common import language_code, require_at_most
 from evalkit.inputs.manifests.seed_tts import benchmark_of
 from evalkit.inputs.suites.case_inputs import InputReader
-from evalkit.inputs.suites.prompt_tables import (
-    JSON_LINES_SUFFIXES,
-    holds_json_rows,
-    seed_cases,
-    written_cases,
-)
+from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, holds_json_rows, written_cases
+from evalkit.inputs.suites.seed_list import seed_cases
 from evalkit.inputs.table import read_text_or_workbook
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
 from evalkit.inputs.yaml_prose import prose, prose_list

@@ -22,7 +22,7 @@ def import_manifest(
     manifest: Path,
     out: Path | None = None,
     *,
-    language: str = "en",
+    language: str | None = None,
     tags: Mapping[str, str] | None = None,
     layout: Layout | None = None,
 ) -> RunFolder:

@@ -50,7 +50,7 @@ def open_source(
         return import_files(_audio_files(paths), text, out, language=language or "en")
     if len(paths) > 1 or _is_audio(first):
         raise InputError('Audio files need the text that they should say: add --text "London".')
-    return import_manifest(first, out, language=language or "en", layout=layout)
+    return import_manifest(first, out, language=language, layout=layout)
 
 
 def _is_named_as_manifest(path: Path) -> bool:

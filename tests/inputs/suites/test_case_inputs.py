@@ -93,13 +93,13 @@ def test_a_manifest_as_a_suite_is_still_its_texts(load, header):
 
 @pytest.mark.parametrize("title", ["", "utt|prompt_text|prompt_wav|text\n"])
 def test_a_seed_tts_eval_list(load, title):
-    suite = load("meta.lst", title + SEED_LIST + "u3|你好。|a.wav|今天很好。|truth.wav\nu4|No prompt.\n")
+    suite = load("meta.lst", title + SEED_LIST + "u3|你好。|a.wav|今天很好。|truth.wav\nu4|We say 好 here.\n")
     assert (suite.benchmark, suite.repeats) == ("seed-tts-eval", 1)
     assert [(case.id, case.text_to_speak, case.language, named(case)) for case in suite.cases] == [
         ("u1", "The kettle is on.", "en", {"ref_audio": "a.wav", "ref_text": "Good morning."}),
         ("u2", "The door is shut.", "en", {"ref_audio": "b.flac"}),
         ("u3", "今天很好。", "zh", {"ref_audio": "a.wav", "ref_text": "你好。"}),
-        ("u4", "No prompt.", "en", {}),
+        ("u4", "We say 好 here.", "en", {}),
     ]
 
 

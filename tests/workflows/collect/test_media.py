@@ -20,6 +20,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect.job import CollectOptions, collect
 from evalkit.workflows.collect.merge import merge_shards
 from evalkit.workflows.judge.importing import import_manifest
+from evalkit.workflows.judge.sources import open_source
 
 STORED = Path(__file__).parents[2] / "stored/format-1"
 
@@ -145,6 +146,14 @@ def test_an_imported_seed_list_is_recorded_as_one(own, tmp_path):
     (own / "list.txt").write_text("u1|Good day.\n")
     runs = [import_manifest(own / name, tmp_path / name) for name in ("meta.lst", "list.txt")]
     assert [run.meta.benchmark for run in runs] == ["seed-tts-eval", None]
+
+
+def test_an_imported_seed_list_tells_its_language_unless_one_is_given(own, tmp_path):
+    shutil.copy(own / "a.wav", own / "u1.wav")
+    (own / "meta.lst").write_text("u1|今天很好。\nu2|Good day.\n", encoding="utf-8")
+    for given, expected in ((None, ["zh", "en"]), ("yue", ["yue", "yue"])):
+        run = open_source([own / "meta.lst"], out=tmp_path / str(given), language=given)
+        assert [sample.language for sample in run.samples()] == expected
 
 
 def test_resuming_notices_a_changed_file_and_restores_a_lost_copy(gather, scripted, own):
