@@ -121,7 +121,7 @@ def _pair(a: str, b: str, first: Sequence[Value], second: Sequence[Value]) -> Me
 
 def _key(one: Value, by: Pairing) -> Hashable:
     if by == "id":
-        return one.case, one.id
+        return (one.id,)
     return None if one.case is None or one.seed is None else (one.case, one.seed)
 
 

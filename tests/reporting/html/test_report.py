@@ -67,7 +67,7 @@ def card(page, name):
 def test_the_top_answers_and_the_sections_bear_it_out(visit, file):
     page = visit(file)
     assert text(page, "h1") == "The talker garbled 8 of 30 clips, or 26.7% (95% interval 14.2% to 44.4%)."
-    assert "would fail 9 (an estimate). 11.1% of that alarm is its own error" in text(page, ".lead")
+    assert "9 by the 0.1.0 rule (an estimate). 11.1% of that alarm is its own error" in text(page, ".lead")
     assert "judge error is disagreement with the panel" in text(page, ".answer")
     assert "1 error, excluded from failure rates" in text(page, ".answer")
     track = page.locator(".bars .track").last

@@ -60,7 +60,7 @@ def test_relative_flaws_are_held_to_the_voice_and_level_of_the_source(command, v
     assert status == 0, err
     found = json.loads(out)
     assert [found["caught"][kind]["failures"] for kind in ("other_voice", "level")] == [2, 2]
-    assert found["flawed_untouched"]["trials"] == 10
+    assert found["flawed_untouched"]["rate"] == 0
 
 
 @pytest.mark.usefixtures("shared_panel")
