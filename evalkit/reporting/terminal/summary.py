@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from evalkit.records import VerdictRate
-from evalkit.reporting.flaws import kinds_phrase, measures_phrase, reasons_phrase, unchecked_phrases
+from evalkit.reporting.flaws import measures_phrase
 from evalkit.reporting.terminal.clips import clip_lines
+from evalkit.reporting.terminal.flaws import flaw_lines
 from evalkit.reporting.terminal.layout import (
     GAP,
     LABEL_WIDTH,
@@ -33,7 +34,7 @@ WORST_CASES = 3
 
 def summary_lines(summary: Summary, width: int) -> list[Text]:
     """The summary. The failing clips take the lines that the rest leaves."""
-    top = [*_heading(summary, width), Text(), *_rates(summary, width), *_flaws(summary, width)]
+    top = [*_heading(summary, width), Text(), *_rates(summary, width), *flaw_lines(summary, width)]
     top += _cases(summary, width)
     top += [*_remarked_samples(summary, width), *_corpus(summary, width)]
     if judges := [*_ci_judge(summary, width), *_listeners(summary, width), *_retry(summary, width)]:
@@ -77,19 +78,6 @@ def _rates(summary: Summary, width: int) -> list[Text]:
         )
         lines += labelled(name, wrapped(text, width - LABEL_WIDTH))
     return lines
-
-
-def _flaws(summary: Summary, width: int) -> list[Text]:
-    """Under the flawed rate: its kinds, the first clips, and what went unchecked."""
-    flaws, room = summary.flaws, width - LABEL_WIDTH
-    lines = [] if summary.flawed.trials else [plain("no rate: no clip could be checked")]
-    if flaws.clips:
-        lines += wrapped(plain(kinds_phrase(flaws)), room)
-        lines += [cropped(plain(f"{c.id}: {reasons_phrase(c.flaws)}"), room) for c in flaws.clips[:LISTED]]
-    if unchecked := unchecked_phrases(flaws):
-        text = plain(f"unchecked: {'; '.join(unchecked)}", "yellow" if flaws.lacking else "dim")
-        lines += wrapped(text, room) if flaws.lacking else at_most(1 + LISTED, text, room)
-    return labelled("" if summary.flawed.trials else "Flawed", lines) if summary.wrong.trials else []
 
 
 def _interval(count: RunTally) -> str:

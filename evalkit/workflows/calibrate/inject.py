@@ -14,8 +14,8 @@ from evalkit.listeners.options import JudgeOptions
 from evalkit.records import JudgedRun, Result, Sample, Verdict
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement, measure_run
 from evalkit.store.cache import digest
-from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
-from evalkit.workflows.calibrate.inject_flaws import with_injected_flaws
+from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
+from evalkit.workflows.calibrate.inject_flaws import derived_sample, with_injected_flaws
 from evalkit.workflows.judge.as_recorded import judge_as_recorded
 from evalkit.workflows.judge.clips import load_audio
 from evalkit.workflows.judge.job import Judge
@@ -82,15 +82,7 @@ def spliced_sample(clip: Result, kind: Splice, made: Spliced) -> Sample:
         "at_s": "" if made.at_s is None else f"{made.at_s:.2f}",
         "speaker": original.extra.get("speaker") or original.id,
     }
-    return Sample(
-        f"{original.id}-{kind}",
-        original.text,
-        None,
-        order=NEXT_ORDER,
-        language=original.language,
-        pronunciations=original.pronunciations,
-        extra=extra,
-    )
+    return derived_sample(original, kind, extra)
 
 
 def _splices(

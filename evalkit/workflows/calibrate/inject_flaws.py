@@ -1,6 +1,6 @@
 """Known flaws put into a run's own good clips, and how many of each kind are found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -88,9 +88,8 @@ def _record(run: RunFolder, source: RunFolder, kind: FlawKind, clips: Sequence[R
         run.add_sample(sample, wav_bytes(audio.samples, audio.rate))
 
 
-def _like(original: Sample, kind: FlawKind, run: RunFolder, source: RunFolder) -> Sample:
-    """A sample that asks for the original's text and voice."""
-    reference = source.audio_path(replace(original, audio=original.ref_audio)) if original.ref_audio else None
+def derived_sample(original: Sample, kind: str, extra: Mapping[str, str]) -> Sample:
+    """A sample for the original's audio with something of this kind injected."""
     return Sample(
         f"{original.id}-{kind}",
         original.text,
@@ -98,8 +97,16 @@ def _like(original: Sample, kind: FlawKind, run: RunFolder, source: RunFolder) -
         order=NEXT_ORDER,
         language=original.language,
         pronunciations=original.pronunciations,
+        extra=extra,
+    )
+
+
+def _like(original: Sample, kind: FlawKind, run: RunFolder, source: RunFolder) -> Sample:
+    """A sample that asks for the original's text and voice."""
+    reference = source.audio_path(replace(original, audio=original.ref_audio)) if original.ref_audio else None
+    return replace(
+        derived_sample(original, kind, {**original.extra, FAULT_COLUMN: kind.value}),
         request=original.request,
-        extra={**original.extra, FAULT_COLUMN: kind.value},
         ref_audio=run.add_reference(reference.read_bytes()) if reference and reference.is_file() else None,
     )
 
