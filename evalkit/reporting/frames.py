@@ -10,7 +10,7 @@ import pandas
 
 from evalkit.listeners.roles import VOTERS
 from evalkit.records import ListenerCall, Result, Verdict
-from evalkit.reporting.rows import EXTRA_PREFIX, Row, column_types
+from evalkit.reporting.rows import EXTRA_PREFIX, OWN_PREFIX, Row, column_types
 from evalkit.stats.trials import RATES, by_rate
 from evalkit.text.english.tolerance import PhoneEdit, align_phones
 
@@ -48,13 +48,14 @@ def samples_frame(rows: Sequence[Row], results: Sequence[Result]) -> pandas.Data
     extras = [name for name in (rows[0] if rows else ()) if name not in types]
     frame = _frame(rows, ours | _CATEGORIES | {"verdict": VERDICT} | dict.fromkeys(extras, "string"))
     for place, rate in enumerate(RATES, start=list(ours).index("verdict") + 1):
+        ours_yields = rate == "flawed"  # As with the measures, a manifest's column keeps this name.
         free: str = rate
         while free in frame:
-            free = EXTRA_PREFIX + free
-        frame = frame.rename(columns={rate: free})
+            free = (OWN_PREFIX if ours_yields else EXTRA_PREFIX) + free
+        frame = frame if ours_yields else frame.rename(columns={rate: free})
         outcomes = zip(rows, map(by_rate(rate), results), strict=True)
         failed = [outcome if row["trial"] else None for row, outcome in outcomes]
-        frame.insert(place, rate, pandas.array(failed, "boolean"))
+        frame.insert(place, free if ours_yields else rate, pandas.array(failed, "boolean"))
     return frame
 
 

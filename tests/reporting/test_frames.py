@@ -43,6 +43,11 @@ def test_a_manifest_column_is_kept_even_with_one_of_our_names():
     assert (frame.garbled[0], frame.extra_garbled[0], frame.speaker[0]) == (False, "yes", "007")
 
 
+def test_a_manifests_flawed_column_keeps_its_name():
+    frame = Report(run_of(results("c", None, extra={"flawed": "yes"}))).samples()
+    assert (frame.flawed[0], frame.evalkit_flawed[0]) == ("yes", False)
+
+
 def test_readings_name_the_judge_errors_that_the_summary_counts():
     abstains = result(0, case="french", calls=(ListenerCall("phonemes", "", None, "English only"),))
     report = Report(run_of(london(), [abstains]))
