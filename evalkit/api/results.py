@@ -13,6 +13,8 @@ from evalkit.reporting.findings import TEXT_WIDTH
 from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
 from evalkit.reporting.terminal.summary import summary_lines
 from evalkit.stats.summary import Summary
+from evalkit.stats.trials import select_trials
+from evalkit.stats.words.worst import worst_of
 from evalkit.workflows.export import rows_of
 from evalkit.workflows.summary import summarise
 
@@ -85,6 +87,18 @@ class Report:
         from evalkit.reporting.frames import phonemes_frame
 
         return phonemes_frame(self._run.results)
+
+    def words(self) -> "DataFrame":
+        """A row for each word that failed, worst first, with its counts and interval."""
+        from evalkit.reporting.frames import words_frame
+
+        return words_frame(worst_of(select_trials(self._run.results)))
+
+    def sounds(self) -> "DataFrame":
+        """The same for each sound."""
+        from evalkit.reporting.frames import sounds_frame
+
+        return sounds_frame(worst_of(select_trials(self._run.results)))
 
     def to_pandas(self) -> "DataFrame":
         """A row for each sample, with the columns of `evalkit export`. `samples` has stricter types."""

@@ -26,6 +26,7 @@ COMMANDS = {
     "judge": "judge",
     "report": "report",
     "export": "export",
+    "words": "words",
     "retry": "stats.retry",
     "compare": "stats.compare",
     "plan": "stats.plan",

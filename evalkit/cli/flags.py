@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 
 from evalkit import options
+from evalkit.errors import InputError
 from evalkit.schema import Option, Options
 from evalkit.spelling import as_flags, spelled
 
@@ -42,6 +43,9 @@ Out = Annotated[
     typer.Option("--out", metavar="RUN", help="The run folder. By default a new one in reports/."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Markdown = Annotated[
+    bool, typer.Option("--markdown", help="Print Markdown, for a bug report or a pull request.")
+]
 Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write it as an HTML page.")]
 
 
@@ -59,6 +63,8 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     every = [option for mark in declared.values() for option in _each(mark)]
 
     def call(**parsed: Any) -> None:
+        if parsed.get("markdown") and parsed.get("as_json"):
+            raise InputError("--markdown and --json are two forms of one result. Keep one.")
         with spelled(as_flags(every, sys.argv), alone=True):
             values = {option.name: _value(option, parsed.pop(option.name)) for option in every}
             command(**parsed, **{name: _share_of(mark, values) for name, mark in declared.items()})

@@ -11,12 +11,14 @@ from evalkit.options import IMPORTING
 
 
 def judge(
+    context: typer.Context,
     sources: Annotated[list[Path], typer.Argument(metavar="RUN | MANIFEST | AUDIO...", show_default=False)],
     importing: Annotated[flags.Values, IMPORTING],
     judging: flags.JudgingFlags,
     limits: flags.LimitFlags,
     out: flags.Out = None,
     as_json: flags.Json = False,
+    markdown: flags.Markdown = False,
 ) -> None:
     """Judge a run folder, a manifest or a folder of clips, or audio files with --text.
 
@@ -25,4 +27,4 @@ def judge(
     from evalkit.workflows.judge.sources import open_source
 
     judged = judge_collected(make_judge(judging), open_source(sources, out=out, **importing))
-    output.tell(judged, **limits, as_json=as_json)
+    output.tell(judged, **limits, as_json=as_json, markdown=context if markdown else None)

@@ -27,8 +27,18 @@ NARROWEST = 60
 WIDEST = 140
 
 
-def tell(run: "JudgedRun", *, as_json: bool = False, notes: Sequence[str] = (), **limits: Any) -> None:
-    """Print a run's summary, with `notes` among its warnings, and exit as its gates decide."""
+def tell(
+    run: "JudgedRun",
+    *,
+    as_json: bool = False,
+    markdown: typer.Context | None = None,
+    notes: Sequence[str] = (),
+    **limits: Any,
+) -> None:
+    """Print a run's summary, with `notes` among its warnings, and exit as its gates decide.
+
+    `markdown` is the command that asked for that form.
+    """
     from evalkit.reporting.terminal.summary import summary_lines
     from evalkit.workflows.summary import summarise
 
@@ -36,6 +46,10 @@ def tell(run: "JudgedRun", *, as_json: bool = False, notes: Sequence[str] = (), 
     summary = replace(summary, warnings=(*notes, *summary.warnings))
     if as_json:
         emit_json(summary)
+    elif markdown:
+        from evalkit.cli.markdown.output import emit_summary
+
+        emit_summary(markdown, summary)
     else:
         show(lambda width: summary_lines(summary, width))
     if summary.only_errors:

@@ -19,6 +19,7 @@ NoJudge = Annotated[bool, typer.Option("--no-judge", help="Collect only. `evalki
 
 
 def run(
+    context: typer.Context,
     suite: flags.SuiteName,
     endpoint: flags.Endpoint,
     collecting: Annotated[flags.Values, COLLECTING],
@@ -27,6 +28,7 @@ def run(
     out: flags.Out = None,
     no_judge: NoJudge = False,
     as_json: flags.Json = False,
+    markdown: flags.Markdown = False,
 ) -> None:
     """Send a suite to a talker, keep the audio, and judge it. The same --out again resumes a run."""
     from evalkit.workflows.collect.job import CollectOptions, collect
@@ -36,6 +38,8 @@ def run(
             "--max-flawed, --max-wrong and --max-garbled gate nothing with --no-judge. "
             "Give them to `evalkit judge`."
         )
+    if no_judge and markdown:
+        raise InputError("With --no-judge there is no result for --markdown. Give it to `evalkit judge`.")
     with output.printing_aside():
         options = CollectOptions(endpoint, **collecting)
         judge = None if no_judge else make_judge(judging)  # A bad calibration is refused before collecting.
@@ -45,7 +49,11 @@ def run(
         return
     judged = judge_collected(judge, folder)
     output.tell(
-        judged, **limits, as_json=as_json, notes=[*filter(None, [folder.note]), *_resend_hint(folder)]
+        judged,
+        **limits,
+        as_json=as_json,
+        markdown=context if markdown else None,
+        notes=[*filter(None, [folder.note]), *_resend_hint(folder)],
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
+from evalkit.reporting.blocks import Table
 from evalkit.reporting.terminal.layout import (
     labelled,
     lines_as_html,
@@ -30,6 +31,10 @@ class Findings(ABC):
     @abstractmethod
     def _paragraphs(self) -> Iterable[tuple[str, str]]:
         """Each with its label. A label in capitals is shown in red."""
+
+    def _pairs(self) -> Table | None:
+        """The pairs of clips that differ, for a result that is pasted without its runs."""
+        return None
 
     def __repr__(self) -> str:
         return lines_as_text(findings_lines(self, TEXT_WIDTH))

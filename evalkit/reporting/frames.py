@@ -12,6 +12,7 @@ from evalkit.listeners.roles import VOTERS
 from evalkit.records import ListenerCall, Result, Verdict
 from evalkit.reporting.rows import EXTRA_PREFIX, OWN_PREFIX, Row, column_types
 from evalkit.stats.trials import RATES, by_rate
+from evalkit.stats.words.worst import Worst
 from evalkit.text.english.tolerance import PhoneEdit, align_phones
 
 VERDICT = pandas.CategoricalDtype([verdict.value for verdict in reversed(Verdict)], ordered=True)
@@ -39,6 +40,11 @@ PHONEME_DTYPES = _KEYS | {
     "heard": "category",
     "edit": EDIT,
 }
+_TALLY = {"language": "category", "failures": "Int64", "trials": "Int64"} | dict.fromkeys(
+    ("rate", "low", "high"), "float64"
+)
+WORD_DTYPES = {"word": "string", **_TALLY, "clips": "object"}
+SOUND_DTYPES = {"sound": "string", **_TALLY, "became": "object", "words": "object"}
 
 
 def samples_frame(rows: Sequence[Row], results: Sequence[Result]) -> pandas.DataFrame:
@@ -72,6 +78,14 @@ def readings_frame(results: Iterable[Result]) -> pandas.DataFrame:
 def phonemes_frame(results: Iterable[Result]) -> pandas.DataFrame:
     """A row for each step of each word's alignment of expected with heard phonemes."""
     return _frame([row for result in results for row in _phoneme_rows(result)], PHONEME_DTYPES)
+
+
+def words_frame(worst: Worst) -> pandas.DataFrame:
+    return _frame([vars(word) for word in worst.words], WORD_DTYPES)
+
+
+def sounds_frame(worst: Worst) -> pandas.DataFrame:
+    return _frame([vars(sound) for sound in worst.sounds], SOUND_DTYPES)
 
 
 def _frame(rows: Sequence[Row], dtypes: Mapping[str, Any]) -> pandas.DataFrame:

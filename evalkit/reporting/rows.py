@@ -145,6 +145,7 @@ def parquet_bytes(rows: Sequence[Row]) -> bytes:
     strings = pa.list_(pa.string())
     word = [("word", pa.string()), *((name, pa.float64()) for name in ("p_garbled", "start_s", "end_s"))]
     word += [("expected_phones", strings), ("heard_phones", strings), ("heard_at_s", pa.list_(pa.float64()))]
+    word += [("failed", pa.bool_())]
     types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), list: strings}
     ours = column_types(rows)
     fields = {name: types[ours.get(name, str)] for name in _names(rows)} | {

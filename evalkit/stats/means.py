@@ -97,9 +97,14 @@ def compare_means(on: str, columns: Mapping[str, Column], notes: Iterable[str] =
     return ColumnComparison(min(adjusted, default=None), on, arms, pairs, (*notes, *remarks))
 
 
+def mean_interval(values: Sequence[float]) -> tuple[float | None, float | None]:
+    """Student's, which needs two values."""
+    return _t_test(fmean(values), [values], 1.0)[:2] if len(values) > 1 else (None, None)
+
+
 def _row(name: str, column: Column) -> MeanRow:
     values = [one.value for one in column.values]
-    bounds = _t_test(fmean(values), [values], 1.0)[:2] if len(values) > 1 else (None, None)
+    bounds = mean_interval(values)
     return MeanRow(name, column.run, len(values), column.missing, median(values), fmean(values), *bounds)
 
 

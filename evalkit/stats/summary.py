@@ -11,6 +11,8 @@ from evalkit.stats.gates.limits import LimitCheck
 from evalkit.stats.listeners import ListenerRecord
 from evalkit.stats.retry import Outlook, RetryTest
 from evalkit.stats.trials import RunTally
+from evalkit.stats.words.benchmark import Benchmark
+from evalkit.stats.words.worst import NONE_FAILED, Worst
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,9 @@ class Summary:
     """Samples that Whisper read again with its full window."""
     seeded: bool = True
     """False when the endpoint accepts no seed."""
+    worst: Worst = NONE_FAILED
+    benchmark: Benchmark | None = None
+    """For a list in seed-tts-eval's form."""
 
     @property
     def rates(self) -> dict[Rate, RunTally]:

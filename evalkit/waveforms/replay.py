@@ -63,6 +63,10 @@ class Replay(Findings):
         outcome = "matched" if self.matched else "did not match"
         return f"The hash of {self.sample} {outcome}, after {count_of(self.requests - 1, 'earlier request')}."
 
+    @property
+    def runs(self) -> tuple[Path, ...]:
+        return (self.run,)
+
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         plain = {"diff": self.diff and self.diff.to_dict(), "run": str(self.run), "notes": list(self.notes)}

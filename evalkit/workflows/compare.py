@@ -1,7 +1,7 @@
 """Comparing runs or counts."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from evalkit.errors import InputError
@@ -16,6 +16,7 @@ from evalkit.wording import judge_identity
 from evalkit.workflows.summary import panel_warnings, trial_warnings
 
 COUNT = re.compile(r"(-?\d+)/(-?\d+)")
+Opened = Callable[[dict[str, JudgedRun]], object]
 
 
 def compare_sources(
@@ -25,13 +26,16 @@ def compare_sources(
     *,
     mixed_panels: bool = False,
     max_errors: float = Gating.max_errors,
+    opened: Opened = id,
     **loading: Any,
 ) -> Comparison:
     """Compare counts such as `9/30`, finished results, and run folders, which take `load_results`' options.
 
     Folders that were judged differently are brought under one judge, unless `mixed_panels` allows that.
+    `opened` is told the runs, with the verdicts that are compared.
     """
     sides, notes = open_sides(dict(zip(unique_names(names), sources, strict=True)), mixed_panels, loading)
+    opened({name: side for name, side in sides.items() if isinstance(side, JudgedRun)})
     return compare_sides(sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes)
 
 

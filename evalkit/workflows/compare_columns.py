@@ -17,7 +17,7 @@ from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.means import Column, ColumnComparison, Value, compare_means
 from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.compare import COUNT, compare_sources, open_sides, panel_notes, unique_names
+from evalkit.workflows.compare import COUNT, Opened, compare_sources, open_sides, panel_notes, unique_names
 from evalkit.workflows.export import open_for_rows, rows_of
 from evalkit.workflows.judge.optional import RECORDS
 from evalkit.workflows.planned import check_collected
@@ -51,6 +51,7 @@ def _compare_column(
     *,
     mixed_panels: bool = False,
     max_errors: float = Gating.max_errors,
+    opened: Opened = id,
     **loading: Any,
 ) -> ColumnComparison:
     """As `compare_sources`. A run need not be judged for a column that it has without that."""
@@ -71,6 +72,7 @@ def _compare_column(
             for n, one in named.items()
         }
         notes = []
+    opened({name: run for name, run in runs.items() if isinstance(run, JudgedRun)})
     columns, is_ours = {}, {}
     for name, run in runs.items():
         rows = rows_of(run)

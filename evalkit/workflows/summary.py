@@ -12,6 +12,9 @@ from evalkit.stats.listeners import by_listener, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary
 from evalkit.stats.trials import RATES, Outcome, Trials, by_rate, select_trials, tally
+from evalkit.stats.words.benchmark import Benchmark, score_benchmark
+from evalkit.stats.words.worst import KEPT, worst_of
+from evalkit.store.meta import RunMeta
 from evalkit.wording import count_of, deaf_sentences, self_check_phrase, some_of
 
 NO_SEED = "The endpoint took no seed: no sample can be reproduced, and runs cannot be paired by seed."
@@ -39,7 +42,7 @@ def summarise(
         name: outlook_of_tally(counts[name], failed, test, sent=run.results)
         for name, failed in judges_of(trials).items()
     }
-    seeded, notes = _as_collected(run)
+    meta = _as_collected(run)
     return Summary(
         run=run.path,
         panel=run.panel,
@@ -67,8 +70,8 @@ def summarise(
         warnings=(
             *completeness.warnings,
             *panel_warnings(run.panel),
-            *notes,
-            *([] if seeded else [NO_SEED]),
+            *meta.notes,
+            *([] if meta.seeded else [NO_SEED]),
             *trial_warnings(trials),
         ),
         gates=tuple(
@@ -84,7 +87,9 @@ def summarise(
             Remark(r.sample.id, " ".join(r.judgement.warnings)) for r in run.results if r.judgement.warnings
         ),
         reread=sum(result.judgement.reread for result in run.results),
-        seeded=seeded,
+        seeded=meta.seeded,
+        worst=worst_of(trials).first(KEPT),
+        benchmark=_benchmark(run, meta),
     )
 
 
@@ -126,14 +131,22 @@ def trial_warnings(trials: Trials) -> list[str]:
     return warnings
 
 
-def _as_collected(run: JudgedRun) -> tuple[bool, tuple[str, ...]]:
-    """Whether the endpoint took a seed, and what collecting had to withhold or assume."""
+def _as_collected(run: JudgedRun) -> RunMeta:
     from evalkit.store.run_folder import RunFolder
 
-    if not RunFolder.exists(run.path):
-        return True, ()
-    meta = RunFolder.open(run.path).meta
-    return meta.seeded, meta.notes
+    return RunFolder.open(run.path).meta if RunFolder.exists(run.path) else RunMeta(versions={})
+
+
+def _benchmark(run: JudgedRun, meta: RunMeta) -> Benchmark | None:
+    if meta.benchmark is None:
+        return None
+    from evalkit.workflows.judge.flaws import VOICE
+    from evalkit.workflows.judge.optional import RECORDS
+
+    record = meta.panels.get(run.panel.key, {})
+    texts = {case.id: case.text_to_speak for case in meta.cases}
+    speaker_model = record.get(RECORDS, {}).get(VOICE, {}).get("model")
+    return score_benchmark(meta.benchmark, run, texts, speaker_model, full_window=bool(record.get("exact")))
 
 
 def _failing(result: Result) -> FailingClip:

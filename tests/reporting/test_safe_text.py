@@ -71,7 +71,8 @@ def night_saying(text):
 def parsed(text):
     """The kinds of block and span in a night's Markdown, and the words of its first line."""
     blocks = PARSER.parse(markdown(night_saying(text)))
-    spans = {span.type for block in blocks for span in block.children or () if "evalkit" not in span.content}
+    children = [span for block in blocks for span in block.children or () if "evalkit" not in span.content]
+    spans = {span.type for span in children if not (span.type == "code_inline" and span.content[0] == "@")}
     return [block.type for block in blocks], spans, blocks[1].children
 
 
@@ -79,7 +80,9 @@ def parsed(text):
 def test_markdown_has_the_structure_of_plain_words(text):
     blocks, spans, first = parsed(text)
     assert (blocks, spans) == (parsed("word")[0], {"text"})
-    written = "".join(f"`{s.content}`" if s.type == "code_inline" else s.content for s in first)
+    written = "".join(
+        f"`{s.content}`" if s.content.startswith("evalkit ") and s.markup else s.content for s in first
+    )
     assert written == " ".join(text.split())
 
 

@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli.flags import Html, Json, LoadingFlags, MaxErrors
+from evalkit.cli.flags import Html, Json, LoadingFlags, Markdown, MaxErrors
 from evalkit.cli.output import emit_json, say, show
 from evalkit.options import COMPARED_ON
 
 if TYPE_CHECKING:
+    from evalkit.records import JudgedRun
     from evalkit.stats.compare import Comparison
     from evalkit.stats.means import ColumnComparison
 
 
 def compare(
+    context: typer.Context,
     sides: Annotated[
         list[str], typer.Argument(metavar="A B...", help="Run folders, or counts of failures such as 9/30.")
     ],
@@ -25,13 +27,22 @@ def compare(
         bool, typer.Option("--mixed-panels", help="Keep each run's own judge, even if they differ.")
     ] = False,
     as_json: Json = False,
+    markdown: Markdown = False,
     html: Html = None,
 ) -> None:
     """Test whether two or more runs fail at different rates, or differ in a numeric column."""
     from evalkit.workflows.compare_columns import compare_on
 
-    comparison = compare_on(sides, sides, on, mixed_panels=mixed_panels, max_errors=max_errors, **loading)
-    tell_comparison(comparison, as_json=as_json)
+    opened: dict[str, JudgedRun] = {}
+    comparison = compare_on(
+        sides, sides, on, mixed_panels=mixed_panels, max_errors=max_errors, opened=opened.update, **loading
+    )
+    if markdown:
+        from evalkit.cli.markdown.output import emit_comparison
+
+        emit_comparison(context, comparison, opened)
+    else:
+        tell_comparison(comparison, as_json=as_json)
     if html is not None:
         from evalkit.workflows.report import write_comparison_page
 

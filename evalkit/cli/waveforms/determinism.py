@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.flags import Json, MaxErrors, Values, VerdictOn
+from evalkit.cli.flags import Json, Markdown, MaxErrors, Values, VerdictOn
 from evalkit.cli.output import GATE_FAILED_STATUS, printing_aside
 from evalkit.cli.waveforms.parity import Out, exit_as_gate, split_sources, tell_findings
 from evalkit.errors import InputError
@@ -30,6 +30,7 @@ Probing = Annotated[Values, PROBING.but("repeats", help="Seeds per case, each se
 
 
 def determinism(
+    context: typer.Context,
     collecting: Probing,
     calling: Annotated[Values, CALLING],
     max_errors: MaxErrors,
@@ -40,6 +41,7 @@ def determinism(
     out: Out = None,
     require: Require = False,
     as_json: Json = False,
+    markdown: Markdown = False,
 ) -> None:
     """Find whether the audio is fixed by the seed, by the order of requests, or by nothing."""
     from evalkit.waveforms.determinism import check as workflow
@@ -55,7 +57,7 @@ def determinism(
             found = workflow.replay(sources[0], replay, endpoint, out=out, rate=calling["rate"], **collecting)
         else:
             raise InputError("A replay needs one run and a server: RUN --replay SAMPLE_ID --endpoint URL.")
-    tell_findings(found, as_json=as_json)
+    tell_findings(found, as_json=as_json, markdown=context if markdown else None)
     if not require:
         return
     if isinstance(found, workflow.Determinism):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli.flags import Json, MaxErrors, Values
+from evalkit.cli.flags import Json, Markdown, MaxErrors, Values
 from evalkit.cli.output import GATE_FAILED_STATUS, emit_json, printing_aside, require_complete, say, show
 from evalkit.cli.waveforms.diff import Html, Limits
 from evalkit.errors import InputError
@@ -29,6 +29,7 @@ Out = Annotated[
 
 
 def parity(
+    context: typer.Context,
     pairing: Annotated[Values, PAIRING],
     collecting: Annotated[Values, PROBING],
     limits: Limits,
@@ -41,6 +42,7 @@ def parity(
     ] = False,
     html: Html = None,
     as_json: Json = False,
+    markdown: Markdown = False,
 ) -> None:
     """Send the same seeded requests two ways, and compare the waveforms. Exit 1 for a fault."""
     from evalkit.waveforms.parity import check as workflow
@@ -54,7 +56,7 @@ def parity(
         found = workflow.parity(
             first, second, suite=suite, out=out, max_errors=max_errors, **pairing, **limits, **collecting
         )
-    tell_findings(found, as_json=as_json)
+    tell_findings(found, as_json=as_json, markdown=context if markdown else None)
     if html is not None and found.checks:
         from evalkit.waveforms.diff.page import write_diff_page
 
@@ -84,10 +86,16 @@ def split_sources(
     return suite, sources[0], sources[1] if sources[1:] else None
 
 
-def tell_findings(found: "Parity | Determinism | Replay", *, as_json: bool) -> None:
+def tell_findings(
+    found: "Parity | Determinism | Replay", *, as_json: bool, markdown: typer.Context | None
+) -> None:
     from evalkit.reporting.findings import findings_lines
 
     if as_json:
         emit_json(found.to_dict())
+    elif markdown:
+        from evalkit.cli.markdown.output import emit_findings
+
+        emit_findings(markdown, found, found.runs)
     else:
         show(lambda width: findings_lines(found, width))

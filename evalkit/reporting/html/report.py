@@ -1,6 +1,6 @@
 """A judged run as one page."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from evalkit.reporting.html.clip import Origin
 from evalkit.reporting.html.inputs import inputs_section
 from evalkit.reporting.html.packing import Card, Packed, fingerprint, pack
 from evalkit.reporting.html.rendering import render
+from evalkit.reporting.settings import flat_settings
+from evalkit.reporting.words import NO_WORD, RANKING, benchmark_paragraphs
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import select_trials
 from evalkit.store.meta import RunMeta
@@ -59,7 +61,10 @@ def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[st
         "summary": summary,
         "meta": meta,
         "judged_by": meta.panels.get(run.panel.key, {}),
-        "settings": list(_flat(meta.settings)),
+        "settings": list(flat_settings(meta.settings)),
+        "benchmark": list(benchmark_paragraphs(summary.benchmark)) if summary.benchmark else [],
+        "ranking": RANKING,
+        "no_word": NO_WORD,
         "bars": bars,
         "bar_axis": rate_axis(bar.tally.high or bar.tally.rate for bar in bars),
         "fails": {name: findings.fails_by_verdict(trials, name) for name in summary.listeners},
@@ -95,12 +100,3 @@ def _queue(cards: Sequence[Card]) -> list[dict[str, Any]]:
         {"card": card.rank, "id": card.result.sample.id, "sha": card.result.sample.audio_sha256}
         for card in cards
     ]
-
-
-def _flat(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """One line per setting, and one per stage."""
-    for key, value in settings.items():
-        if key == "stages":
-            yield from ((stage, ", ".join(map(" ".join, _flat(own)))) for stage, own in value.items())
-        elif value is not None:
-            yield key, str(value)

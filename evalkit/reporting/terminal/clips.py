@@ -20,14 +20,14 @@ INDENT = "    "
 
 def clip_lines(clips: Sequence[FailingClip], width: int, room: int) -> tuple[list[Text], int]:
     """The lines, and how many clips they show: a table if the readings are short, else a block per clip."""
-    clips = _mixed(clips)[: max(room, MIN_CLIPS)]
+    clips = mixed(clips)[: max(room, MIN_CLIPS)]
     entries = _table(clips, width) or [_block(clip, width) for clip in clips]
     fitting = sum(used <= room for used in accumulate(len(entry) for entry in entries))
     shown = entries[: max(fitting, MIN_CLIPS)]
     return [line for entry in shown for line in entry], len(shown)
 
 
-def _mixed(clips: Sequence[FailingClip]) -> list[FailingClip]:
+def mixed(clips: Sequence[FailingClip]) -> list[FailingClip]:
     """Interleave the verdicts, so that a short list still shows every kind of failure."""
     kinds = [[clip for clip in clips if clip.verdict is verdict] for verdict in VERDICT_STYLES]
     places = [pair for kind in kinds for pair in enumerate(kind)]
@@ -39,7 +39,7 @@ def _table(clips: Sequence[FailingClip], width: int) -> list[list[Text]] | None:
     listeners = list(dict.fromkeys(call.listener for clip in clips for call in clip.calls))
     rows: list[list[str | Text]] = []
     for clip in clips:
-        heard = {call.listener: _heard(call) for call in clip.calls}
+        heard = {call.listener: heard_phrase(call) for call in clip.calls}
         readings = [heard.get(name, NOTHING) for name in listeners]
         rows.append([clip.id, _verdict(clip), clip.text or NOTHING, *readings])
     header, *starts = table(["clip", "verdict", "text", *listeners], rows)
@@ -62,7 +62,7 @@ def _block(clip: FailingClip, width: int) -> list[Text]:
     room = width - len(INDENT)
     head = Text(GAP).join([plain(clip.id, "bold"), _verdict(clip), plain(clip.reason)])
     parts = [("text", clip.text)] if clip.text else []
-    parts += [(call.listener, _heard(call)) for call in clip.calls]
+    parts += [(call.listener, heard_phrase(call)) for call in clip.calls]
     together = Text(GAP).join(_reading(name, heard) for name, heard in parts)
     if parts and together.cell_len <= room:
         readings = [together]
@@ -71,6 +71,12 @@ def _block(clip: FailingClip, width: int) -> list[Text]:
         readings = [_reading(name, _around(heard, place, room - len(name) - 2)) for name, heard in parts]
     top, *rest = at_most(REASON_LINES, head, width)
     return [top, *(cropped(Text.assemble(INDENT, line), width) for line in (*rest, *readings))]
+
+
+def excerpts(clip: FailingClip, readings: Sequence[str], width: int) -> list[str]:
+    """The readings, each starting so that its first `width` characters show the clip's fault."""
+    place = _place_of_fault(clip)
+    return [_around(reading, place, width) for reading in readings]
 
 
 def _place_of_fault(clip: FailingClip) -> float:
@@ -95,5 +101,5 @@ def _verdict(clip: FailingClip) -> Text:
     return plain(clip.verdict.value, VERDICT_STYLES[clip.verdict])
 
 
-def _heard(call: ListenerCall) -> str:
+def heard_phrase(call: ListenerCall) -> str:
     return "(abstains)" if call.passed is None else call.heard.strip() or "(nothing)"

@@ -1,10 +1,10 @@
 """A comparison as one table, and a plain sentence for each pair."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from rich.text import Text
 
+from evalkit.reporting.blocks import Description, Statement, Table
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
 from evalkit.stats.compare import CaseDifference, Comparison, Pair
@@ -14,6 +14,7 @@ from evalkit.wording import NOTHING, count_of, percent, span
 LISTED_CASES = 5
 LISTED_PAIRS = 10
 """Those of five sides. With more, only pairs with the base and pairs that differ are spelt out."""
+UNTESTED = Statement("Nothing here can be tested.")
 TEST_NAMES = {"fisher": "Fisher's exact test", "mcnemar": "McNemar's exact test, paired by case and seed"}
 
 
@@ -36,25 +37,44 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     return dict(to_data(comparison), pairs=pairs)
 
 
-def comparison_lines(comparison: Comparison, width: int) -> list[Text]:
+def describe_rates(comparison: Comparison) -> Description:
     """The table, each row against the first testable one, and then the pairs."""
     first, pairs = _first_tested(comparison), comparison.pairs
-    lines = _arms(comparison, numbered=False)
-    if any(line.cell_len > width for line in lines):
-        lines = _arms(comparison, numbered=True)
     shown = [pair for pair in pairs if len(pairs) <= LISTED_PAIRS or pair.a == first or _differs(pair)]
-    for pair in shown:
-        lines += [Text(), *_pair(pair, len(pairs), width)]
+    statements = [_pair(pair, len(pairs)) for pair in shown]
     if rest := len(pairs) - len(shown):
-        lines += [Text(), plain(f"{count_of(rest, 'more pair')} cannot be told apart: --json lists all.")]
-    return with_notes(lines, comparison.notes, width, tested=bool(pairs))
+        statements.append(
+            Statement("", [f"{count_of(rest, 'more pair')} cannot be told apart: --json lists all."])
+        )
+    return Description(_arms(comparison), statements or [UNTESTED], comparison.notes)
 
 
-def with_notes(lines: list[Text], notes: Sequence[str], width: int, *, tested: bool) -> list[Text]:
-    if not tested:
-        lines = [*lines, Text(), plain("Nothing here can be tested.", "bold")]
-    noted = [line for note in notes for line in paragraph("Note", note, width)]
+def comparison_lines(comparison: Comparison, width: int) -> list[Text]:
+    return description_lines(describe_rates(comparison), width)
+
+
+def description_lines(described: Description, width: int) -> list[Text]:
+    lines = _sides(described.table, width)
+    for statement in described.statements:
+        lines += [Text(), *(wrapped(plain(statement.sentence, "bold"), width) if statement.sentence else [])]
+        for detail in statement.details:
+            if isinstance(detail, Table):
+                footnote = [plain(detail.footnote, "dim")] * bool(detail.footnote)
+                lines += labelled(detail.label, [*table(detail.header, detail.rows), *footnote])
+            else:
+                lines += wrapped(plain(detail), width)
+    noted = [line for note in described.notes for line in paragraph("Note", note, width)]
     return [*lines, Text(), *noted] if noted else lines
+
+
+def _sides(sides: Table, width: int) -> list[Text]:
+    """Names that are too long for the table are listed under it."""
+    lines = table(sides.header, sides.rows)
+    if all(line.cell_len <= width for line in lines):
+        return lines
+    rows = [[f"#{number}", *row[1:]] for number, row in enumerate(sides.rows, start=1)]
+    key = [plain(f"{short[0]} is {row[0]}", "dim") for short, row in zip(rows, sides.rows, strict=True)]
+    return [*table(sides.header, rows), *key]
 
 
 def _differs(pair: Pair) -> bool:
@@ -65,38 +85,36 @@ def _first_tested(comparison: Comparison) -> str | None:
     return comparison.pairs[0].a if comparison.pairs else None
 
 
-def _arms(comparison: Comparison, *, numbered: bool) -> list[Text]:
-    """With `numbered`, names that are too long for the table are listed under it."""
+def _arms(comparison: Comparison) -> Table:
     arms, first = comparison.arms, _first_tested(comparison)
     against_first = {pair.b: pair for pair in comparison.pairs if pair.a == first}
     rows = []
-    for number, arm in enumerate(arms, start=1):
+    for arm in arms:
         pair = against_first.get(arm.name)
-        row = [f"#{number}" if numbered else arm.name, f"{arm.failures}/{arm.trials}", percent(arm.rate)]
+        row = [arm.name, f"{arm.failures}/{arm.trials}", percent(arm.rate)]
         row += [span(arm.low, arm.high), str(arm.errors)]
         untested = ["base" if arm.name == first else NOTHING, NOTHING]
         rows.append(row + ([_points(pair.difference), p_text(pair.adjusted_p_value)] if pair else untested))
     header = ["", comparison.on or "fails", "rate", "95% interval", "errors", "vs base", "p"]
-    key = [plain(f"#{number} is {arm.name}", "dim") for number, arm in enumerate(arms, start=1) if numbered]
-    return [*table(header, rows), *key]
+    return Table(header, rows)
 
 
-def _pair(pair: Pair, pairs: int, width: int) -> list[Text]:
+def _pair(pair: Pair, pairs: int) -> Statement:
     detail = f"Difference {_gap(pair)}; p {p_equals(pair.p_value)} by {TEST_NAMES[pair.test]}"
     detail += f" ({p_text(pair.adjusted_p_value)} corrected for {pairs} pairs)." if pairs > 1 else "."
-    lines = [*wrapped(plain(sentence(pair), "bold"), width), *wrapped(plain(detail), width)]
+    details: list[str | Table] = [detail]
     changed = sorted(
         (case for case in pair.cases if case.adjusted_p_value < ALPHA), key=lambda case: case.p_value
     )
     if changed:
         header = [f"{len(changed)} of {len(pair.cases)} differ", "from", "to", "difference", "corrected p"]
-        lines += labelled("Cases", table(header, [_case_cells(case) for case in changed[:LISTED_CASES]]))
-        lines += labelled("", [plain("The rest are in --json.", "dim")] * (len(changed) > LISTED_CASES))
-    elif pair.cases:
-        lines += wrapped(
-            plain(f"None of the {len(pair.cases)} cases differs, after correcting for multiple tests."), width
+        rows = [_case_cells(case) for case in changed[:LISTED_CASES]]
+        details.append(
+            Table(header, rows, "Cases", "The rest are in --json." * (len(changed) > LISTED_CASES))
         )
-    return lines
+    elif pair.cases:
+        details.append(f"None of the {len(pair.cases)} cases differs, after correcting for multiple tests.")
+    return Statement(sentence(pair), details)
 
 
 def _case_cells(case: CaseDifference) -> list[str]:

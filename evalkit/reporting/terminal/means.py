@@ -4,9 +4,9 @@ from typing import Any
 
 from rich.text import Text
 
+from evalkit.reporting.blocks import Description, Statement, Table
 from evalkit.reporting.json_text import to_data
-from evalkit.reporting.terminal.comparison import p_equals, p_text, with_notes
-from evalkit.reporting.terminal.layout import plain, table, wrapped
+from evalkit.reporting.terminal.comparison import UNTESTED, description_lines, p_equals, p_text
 from evalkit.stats.means import ColumnComparison, MeanPair, MeanRow
 from evalkit.wording import count_of
 
@@ -36,6 +36,10 @@ def means_data(comparison: ColumnComparison) -> dict[str, Any]:
 
 
 def means_lines(comparison: ColumnComparison, width: int) -> list[Text]:
+    return description_lines(describe_means(comparison), width)
+
+
+def describe_means(comparison: ColumnComparison) -> Description:
     rows = [
         [
             arm.name,
@@ -47,12 +51,12 @@ def means_lines(comparison: ColumnComparison, width: int) -> list[Text]:
         ]
         for arm in comparison.arms
     ]
-    lines = table([comparison.on, "mean", "95% interval", "median", "samples", "no value"], rows)
+    statements = []
+    sides = Table([comparison.on, "mean", "95% interval", "median", "samples", "no value"], rows)
     for pair in comparison.pairs:
         detail = f"Difference {pair.difference:+.4g} (95% interval {pair.low:+.4g} to {pair.high:+.4g}); "
         detail += f"p {p_equals(pair.p_value)} by {method(pair)}"
         if (pairs := len(comparison.pairs)) > 1:
             detail += f" ({p_text(pair.adjusted_p_value)} corrected for {pairs} pairs)"
-        lines += [Text(), *wrapped(plain(sentence(pair, comparison.on), "bold"), width)]
-        lines += wrapped(plain(f"{detail}."), width)
-    return with_notes(lines, comparison.notes, width, tested=bool(comparison.pairs))
+        statements.append(Statement(sentence(pair, comparison.on), [f"{detail}."]))
+    return Description(sides, statements or [UNTESTED], comparison.notes)

@@ -8,6 +8,14 @@ from rich.text import Text
 
 from evalkit.records import VerdictRate
 from evalkit.reporting.flaws import measures_phrase
+from evalkit.reporting.summary import (
+    NO_RATE,
+    PASSED,
+    gate_phrases,
+    interval_phrase,
+    rate_phrase,
+    samples_phrase,
+)
 from evalkit.reporting.terminal.clips import clip_lines
 from evalkit.reporting.terminal.flaws import flaw_lines
 from evalkit.reporting.terminal.layout import (
@@ -21,21 +29,21 @@ from evalkit.reporting.terminal.layout import (
     table,
     wrapped,
 )
+from evalkit.reporting.words import benchmark_paragraphs, worst_phrase
 from evalkit.stats.listeners import CI_JUDGE, ListenerRecord
 from evalkit.stats.retry import Outlook
 from evalkit.stats.summary import Remark, Summary
-from evalkit.stats.trials import RunTally
 from evalkit.wording import commonest, count_of, panel_phrase, percent, reread_phrase, some_of, span
 
 SCREEN_LINES = 40
 LISTED = 2
-WORST_CASES = 3
+WORST = 3
 
 
 def summary_lines(summary: Summary, width: int) -> list[Text]:
     """The summary. The failing clips take the lines that the rest leaves."""
     top = [*_heading(summary, width), Text(), *_rates(summary, width), *flaw_lines(summary, width)]
-    top += _cases(summary, width)
+    top += [*_benchmark(summary, width), *_cases(summary, width), *_worst(summary, width)]
     top += [*_remarked_samples(summary, width), *_corpus(summary, width)]
     if judges := [*_ci_judge(summary, width), *_listeners(summary, width), *_retry(summary, width)]:
         top += [Text(), *judges]
@@ -53,14 +61,10 @@ def summary_lines(summary: Summary, width: int) -> list[Text]:
 
 
 def _heading(summary: Summary, width: int) -> list[Text]:
-    cases = summary.wrong.cases
-    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in summary.verdicts.items() if count)
-    planned = f" of {summary.completeness.planned:,} planned" * bool(summary.completeness.missing)
-    samples = f"{summary.samples:,}{planned}" + (f" in {count_of(len(cases), 'case')}" if cases else "")
     reread = f"; {reread_phrase(summary.reread)}" if summary.reread else ""
     lines = labelled("Run", [plain(summary.run)])
     lines += paragraph("Panel", f"{panel_phrase(summary.panel)}{reread}", width)
-    lines += paragraph("Samples", f"{samples}: {verdicts}" if verdicts else samples, width)
+    lines += paragraph("Samples", samples_phrase(summary), width)
     for warning in summary.warnings:
         lines += paragraph("Warning", warning, width, "bold yellow")
     return lines
@@ -68,25 +72,31 @@ def _heading(summary: Summary, width: int) -> list[Text]:
 
 def _rates(summary: Summary, width: int) -> list[Text]:
     if not summary.wrong.trials:
-        return paragraph("Rates", "none: there is nothing to count", width)
+        return paragraph("Rates", NO_RATE, width)
     counts = {rate.capitalize(): count for rate, count in summary.rates.items() if count.trials}
-    figures = {name: f"{c.failures}/{c.trials} = {percent(c.rate)}" for name, c in counts.items()}
+    figures = {name: rate_phrase(c) for name, c in counts.items()}
     lines = []
     for name, count in counts.items():
         text = Text.assemble(
-            (figures[name].ljust(max(map(len, figures.values()))), "bold"), GAP, _interval(count)
+            (figures[name].ljust(max(map(len, figures.values()))), "bold"), GAP, interval_phrase(count)
         )
         lines += labelled(name, wrapped(text, width - LABEL_WIDTH))
     return lines
 
 
-def _interval(count: RunTally) -> str:
-    if count.low is None:
-        return "no interval"
-    pooled, own = span(count.low, count.high), count.these_cases
-    if own is None or (own.low, own.high) == (count.low, count.high):
-        return f"95% interval {pooled}"
-    return f"95%: {span(own.low, own.high)} on these cases, {pooled} on others like them"
+def _benchmark(summary: Summary, width: int) -> list[Text]:
+    paragraphs = benchmark_paragraphs(summary.benchmark) if summary.benchmark else ()
+    return [line for label, text in paragraphs for line in paragraph(label, text, width)]
+
+
+def _worst(summary: Summary, width: int) -> list[Text]:
+    """A line of each, with as many as fit."""
+    lines, room = [], width - LABEL_WIDTH
+    for label, tallies in (("Words", summary.worst.words), ("Sounds", summary.worst.sounds)):
+        forms = [plain(worst_phrase(tallies[:count])) for count in range(min(WORST, len(tallies)), 0, -1)]
+        fitting = [form for form in forms if form.cell_len <= room] or forms[-1:]
+        lines += labelled(label, [cropped(form, room) for form in fitting[:1]])
+    return lines
 
 
 def _cases(summary: Summary, width: int) -> list[Text]:
@@ -100,7 +110,7 @@ def _cases(summary: Summary, width: int) -> list[Text]:
         (case for case in cases if case.failures), key=lambda case: (-(case.rate or 0), -case.trials)
     )
     if len(cases) > 1 and worst:
-        rows = [[c.case, f"{c.failures}/{c.trials}", span(c.low, c.high)] for c in worst[:WORST_CASES]]
+        rows = [[c.case, f"{c.failures}/{c.trials}", span(c.low, c.high)] for c in worst[:WORST]]
         header = [
             f"worst {len(rows)} of {len(cases)}",
             summary.default_rate,
@@ -169,7 +179,7 @@ def _ci_judge(summary: Summary, width: int) -> list[Text]:
     if record is None or not record.reported.trials:
         return []
     count = record.reported
-    text = f"would report {count.failures}/{count.trials} = {percent(count.rate)}"
+    text = f"would report {rate_phrase(count)}"
     text += f" by the {summary.panel.ci_rule} rule" + " (an estimate)" * (not summary.panel.ci_exact)
     if count.failures:
         wrong, degraded, correct = record.failures_by_verdict
@@ -236,18 +246,8 @@ def _odds(outlook: Outlook) -> str:
 
 
 def _gates(summary: Summary, width: int) -> list[Text]:
-    lines = []
-    for gate in summary.gates:
-        text = f"{gate.on} rate at most {gate.limit * 100:g}%"
-        label, style = ("PASSED", "bold green") if gate.passed else ("FAILED", "bold red")
-        if not gate.decided:
-            why = (
-                "too many clips are unchecked"
-                if summary.completeness.complete
-                else "the run is too incomplete"
-            )
-            label, text = "NO PASS", f"{text}: {why} to gate"
-        elif gate.reasons:
-            text += f": {'; '.join(gate.reasons)}"
-        lines += paragraph(label, text, width, style)
-    return lines
+    return [
+        line
+        for label, text in gate_phrases(summary)
+        for line in paragraph(label, text, width, "bold green" if label == PASSED else "bold red")
+    ]

@@ -4,7 +4,7 @@ import json
 import math
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evalkit.errors import InputError
 from evalkit.records import Sample, Verdict, VerdictRate
@@ -14,7 +14,19 @@ from evalkit.waveforms.diff.check import diff_samples
 from evalkit.waveforms.runs import by_position, differing_fields, is_same_take
 
 MAX_RESEEDS = 12
+KEPT_PAIRS = 10
 Couple = tuple[RunFolder, Sample, RunFolder, Sample]
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Two samples that are not equal, by id."""
+
+    a: str
+    b: str
+    seed: int | None
+    relative_l2: float | None
+    """None for different renditions."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,8 @@ class Agreement:
     """The worst among the pairs in `same_take`."""
     leading: int
     """How many pairs, in send order, come before the first different one."""
+    mismatches: tuple[Mismatch, ...] = field(default=(), compare=False)
+    """The first few."""
 
 
 @dataclass(frozen=True)
@@ -79,16 +93,23 @@ def across(before: RunFolder, after: RunFolder) -> list[Couple]:
 
 def agreement(couples: Sequence[Couple]) -> Agreement | None:
     """None with nothing to compare. A pair with no audio is skipped, and one with one clip is different."""
-    errors = [_error(*couple) for couple in couples if couple[1].audio or couple[3].audio]
+    couples = [couple for couple in couples if couple[1].audio or couple[3].audio]
+    errors = [_error(*couple) for couple in couples]
     if not errors:
         return None
     noise = [error for error in errors if error is not None and error < math.inf]
+    mismatches = [
+        Mismatch(a.id, b.id, b.seed, error if error < math.inf else None)
+        for (_, a, _, b), error in zip(couples, errors, strict=True)
+        if error is not None
+    ]
     return Agreement(
         identical=errors.count(None),
         same_take=len(noise),
         different=errors.count(math.inf),
         relative_l2=max(noise, default=None),
         leading=[*errors, math.inf].index(math.inf),
+        mismatches=tuple(mismatches[:KEPT_PAIRS]),
     )
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from evalkit.reporting.blocks import Table
 from evalkit.reporting.findings import Findings
 from evalkit.reporting.json_text import to_data
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.waveforms.determinism.evidence import Agreement, SharedFailures
 from evalkit.waveforms.runs import NO_AUDIO, NOISE_MARGIN
-from evalkit.wording import count_of, some_of
+from evalkit.wording import NOTHING, count_of, some_of
 
 FixedBy = Literal[
     "seed", "input", "process", "order", "nothing", "seed or order", "order or nothing", "unknown"
@@ -162,6 +163,17 @@ class Determinism(Findings):
         yield from (("note", note) for note in self.notes)
         yield from (("run", str(path)) for path in self.runs)
 
+    def _pairs(self) -> Table:
+        """Another seed is meant to give other audio."""
+        rows = [
+            [check, one.a, one.b, NOTHING if one.seed is None else str(one.seed), _how(one.relative_l2)]
+            for check, found in (("repeat", self.repeats), ("restart", self.restart))
+            for one in (found.mismatches if found else ())
+        ]
+        return Table(
+            ["check", "sample", "against", "seed", "difference"], rows, "The first pairs that differ"
+        )
+
     def _retry(self) -> str:
         if self.retry_rerolls:
             same = " The same requests after a restart fail in the same places." * (self.fixed_by == "order")
@@ -172,6 +184,10 @@ class Determinism(Findings):
             return "No request was sent twice, so what a retry does is not known."
         other = " One with another seed does." if self.new_seed_rerolls else ""
         return f"A retry of the same request does not give new audio.{other}"
+
+
+def _how(relative_l2: float | None) -> str:
+    return "another rendition" if relative_l2 is None else f"relative L2 {relative_l2:.3g}"
 
 
 def _counts(found: Agreement) -> str:

@@ -10,11 +10,12 @@ from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
 from evalkit.waveforms.diff.conclusion import figure
 from evalkit.waveforms.diff.difference import Difference, Metrics, Slip
-from evalkit.wording import count_of
+from evalkit.wording import NOTHING, count_of
 
 SHOWN_SLIPS = 20
 SHOWN_PAIRS = 20
 SHOWN_DIGEST = 12
+FIGURES = ("relative L2", "cosine", "length", "slips")
 UNCERTAIN_S = 0.02
 """A slip whose possible times span more than this is shown with them."""
 
@@ -48,6 +49,19 @@ def run_diff_lines(summary: str, failed: Sequence[tuple[str, str]], width: int) 
     if len(failed) > SHOWN_PAIRS:
         lines.append(plain(f"{count_of(len(failed) - SHOWN_PAIRS, 'more failed pair')}: --json lists all."))
     return lines
+
+
+def figures_of(found: Difference | None) -> list[str]:
+    """The cells under `FIGURES`: once aligned, and in samples."""
+    if found is None:
+        return [NOTHING] * len(FIGURES)
+    aligned = found.aligned
+    return [
+        figure(aligned.relative_l2),
+        figure(aligned.cosine),
+        f"{found.length_delta:+,}",
+        str(len(found.slips)),
+    ]
 
 
 def _side(side: Side) -> str:

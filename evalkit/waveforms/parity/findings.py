@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from evalkit.reporting.blocks import Table
 from evalkit.reporting.findings import Findings
 from evalkit.reporting.json_text import to_data
 from evalkit.stats.gates.completeness import Completeness, check_samples
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff
+from evalkit.waveforms.diff.terminal import FIGURES, figures_of
 from evalkit.waveforms.runs import (
     NO_AUDIO,
     NOISE_MARGIN,
@@ -132,6 +134,16 @@ class Parity(Findings):
 
     def _count(self, names: Sequence[str]) -> int:
         return sum(finding in names for check in self.checks for finding in check.findings)
+
+    def _pairs(self) -> Table:
+        named = (name for check in self.checks for name in check.findings)
+        pairs = sorted(zip(named, self.diff.pairs, strict=True), key=lambda one: one[0] in INCONCLUSIVE)
+        rows = [
+            [pair.b or pair.a or "", name, *figures_of(pair.diff)]
+            for name, pair in pairs
+            if name not in CLEAN
+        ]
+        return Table(["sample", "finding", *FIGURES], rows, "Pairs that are not clean")
 
     def _paragraphs(self) -> Iterator[tuple[str, str]]:
         if self.diagnoses:

@@ -1,0 +1,1 @@
+"""`--markdown`: a result to paste, with the command that repeats it."""

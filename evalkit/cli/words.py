@@ -1,0 +1,63 @@
+"""`evalkit words`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalkit.cli.flags import Json, LoadingFlags
+from evalkit.cli.output import emit_json, say, show
+from evalkit.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from evalkit.stats.words.worst import Worst
+
+
+def words(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A judged run folder.")],
+    loading: LoadingFlags,
+    top: Annotated[int, typer.Option(metavar="N", min=1, help="How many words, and how many sounds.")] = 20,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="SUITE.yaml", help="Write those words as a suite for `evalkit run`."),
+    ] = None,
+    in_context: Annotated[
+        bool, typer.Option("--in-context", help="Add to the suite a text in which each word failed.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List the words and sounds that fail most, and write them as a suite. No model is loaded."""
+    from evalkit.stats.gates.completeness import check_completeness
+    from evalkit.stats.trials import select_trials
+    from evalkit.stats.words.worst import worst_of
+    from evalkit.workflows.judge.results import load_results
+    from evalkit.workflows.words import write_word_suite
+
+    if in_context and out is None:
+        raise InputError("--in-context adds to a suite. Name one with --out.")
+    judged = load_results(run, **loading)
+    worst = worst_of(select_trials(judged.results)).first(top)
+    for warning in check_completeness(judged.results, judged.plan).warnings:
+        say(warning, err=True)
+    if out is not None and not worst.words:
+        raise InputError(f"No word failed in {run}, so there is no suite to write.")
+    command = out and write_word_suite(judged, worst.words, out, in_context=in_context)
+    if as_json:
+        emit_json(worst)
+    else:
+        show(lambda width: _lines(worst, width))
+    if command:
+        say(f"Wrote {out}. Run it with: {command}", err=as_json)
+
+
+def _lines(worst: "Worst", width: int) -> Iterator["Text"]:
+    from evalkit.reporting.terminal.layout import cropped, plain, table, wrapped
+    from evalkit.reporting.words import NO_WORD, RANKING, sounds_table, words_table
+
+    for found in (words_table(worst), sounds_table(worst)):
+        if found.rows:
+            yield from (*(cropped(line, width) for line in table(found.header, found.rows)), plain(""))
+    yield from wrapped(plain(RANKING if worst.words else NO_WORD), width)

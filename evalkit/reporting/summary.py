@@ -1,0 +1,44 @@
+"""A run's counts, rates and gates as phrases, for the terminal and for Markdown."""
+
+from collections.abc import Iterator
+
+from evalkit.stats.summary import Summary
+from evalkit.stats.trials import RunTally
+from evalkit.wording import count_of, percent, span
+
+NO_RATE = "none: there is nothing to count"
+PASSED = "PASSED"
+
+
+def samples_phrase(summary: Summary) -> str:
+    cases = summary.wrong.cases
+    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in summary.verdicts.items() if count)
+    planned = f" of {summary.completeness.planned:,} planned" * bool(summary.completeness.missing)
+    samples = f"{summary.samples:,}{planned}" + (f" in {count_of(len(cases), 'case')}" if cases else "")
+    return f"{samples}: {verdicts}" if verdicts else samples
+
+
+def rate_phrase(count: RunTally) -> str:
+    return f"{count.failures}/{count.trials} = {percent(count.rate)}"
+
+
+def interval_phrase(count: RunTally) -> str:
+    if count.low is None:
+        return "no interval"
+    pooled, own = span(count.low, count.high), count.these_cases
+    if own is None or (own.low, own.high) == (count.low, count.high):
+        return f"95% interval {pooled}"
+    return f"95%: {span(own.low, own.high)} on these cases, {pooled} on others like them"
+
+
+def gate_phrases(summary: Summary) -> Iterator[tuple[str, str]]:
+    """Each gate's outcome, and its limit with the reasons."""
+    for gate in summary.gates:
+        text = f"{gate.on} rate at most {gate.limit * 100:g}%"
+        if not gate.decided:
+            is_complete = summary.completeness.complete
+            why = "too many clips are unchecked" if is_complete else "the run is too incomplete"
+            yield "NO PASS", f"{text}: {why} to gate"
+        else:
+            reasons = f": {'; '.join(gate.reasons)}" * bool(gate.reasons)
+            yield PASSED if gate.passed else "FAILED", text + reasons

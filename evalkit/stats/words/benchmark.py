@@ -1,0 +1,170 @@
+"""seed-tts-eval's figures for a run. These field names are keys of `--json`: add, and never rename."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from evalkit.records import JudgedRun, Result, Verdict
+from evalkit.stats.means import mean_interval
+from evalkit.stats.rates import CONFIDENCE
+from evalkit.stats.words.recipe import units, word_errors
+from evalkit.text.languages import base_language
+
+PAPER_RECOGNISERS = {"en": "openai/whisper-large-v3", "zh": "paraformer-zh"}
+PAPER_SPEAKER_MODEL = "WavLM-large, fine-tuned for speaker verification"
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A mean over texts, each with the mean of its own clips. The 95% interval is for texts like them."""
+
+    mean: float
+    low: float | None
+    high: float | None
+    texts: int
+    clips: int
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    languages: tuple[str, ...]
+    wer: Mean
+    """A missing clip has lost all its words, and so has one that was not transcribed."""
+    missing: int
+    """Clips that are errors, have no audio, or were planned and never collected."""
+    untranscribed: int
+    """Clips with audio so broken that the recogniser was not given it."""
+    wer_skipping_missing: Mean | None
+    """What the benchmark's own script reports."""
+    judge_error: float
+    """The part of `wer.mean` that lies in clips or words which the panel passes."""
+    judge_error_in_correct_clips: float
+    judge_error_share: float | None
+    """`judge_error` over `wer.mean`."""
+    wer_without_judge_error: Mean
+    unseen_faults: int
+    """Garbled clips that have no word error."""
+    recogniser: str | None
+    is_paper_recogniser: bool
+    full_window: bool
+    similarity: Mean | None
+    """Over the clips that have one."""
+    similarity_counting_missing: float | None
+    """With 0 for each missing clip."""
+    speaker_model: str | None
+    """Never the paper's, whose checkpoint no listener loads."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Score:
+    wer: float = 1.0
+    excused: float = 0.0
+    verdict: Verdict = Verdict.ERROR
+    similarity: float | None = None
+    is_missing: bool = True
+    is_transcribed: bool = False
+
+
+def score_benchmark(
+    name: str, run: JudgedRun, texts: Mapping[str, str], speaker_model: str | None, *, full_window: bool
+) -> Benchmark | None:
+    """`texts` has what each case was to say. None for a run with no clips, not even planned ones."""
+    by_text: dict[tuple[bool, str], list[_Score]] = defaultdict(list)
+    for result in run.results:
+        case = result.sample.case
+        by_text[case is None, case or result.sample.id].append(_score(result, texts.get(case or "")))
+    for case, planned in run.plan.items():
+        if (lacking := planned - len(by_text.get((False, case), ()))) > 0:
+            by_text[False, case] += [_Score()] * lacking
+
+    def over_texts(
+        value: Callable[[_Score], float | None], interval: _Interval = _rate_interval
+    ) -> Mean | None:
+        found = [
+            own for clips in by_text.values() if (own := [v for v in map(value, clips) if v is not None])
+        ]
+        means = [fmean(own) for own in found]
+        return Mean(fmean(means), *interval(means), len(means), sum(map(len, found))) if means else None
+
+    def mean(value: Callable[[_Score], float | None]) -> float:
+        found = over_texts(value, lambda _: (None, None))
+        return found.mean if found else 0.0
+
+    wer, rest = over_texts(lambda one: one.wer), over_texts(lambda one: one.wer - one.excused)
+    if wer is None or rest is None:
+        return None
+    scores = [score for clips in by_text.values() for score in clips]
+    languages = tuple(sorted({base_language(result.sample.language) for result in run.results}))
+    recogniser, excused = run.panel.models.get("forced"), mean(lambda one: one.excused)
+    similarity = over_texts(lambda one: one.similarity, mean_interval)
+    return Benchmark(
+        name=name,
+        languages=languages,
+        wer=wer,
+        missing=sum(one.is_missing for one in scores),
+        untranscribed=sum(not (one.is_missing or one.is_transcribed) for one in scores),
+        wer_skipping_missing=over_texts(lambda one: None if one.is_missing else one.wer),
+        judge_error=excused,
+        judge_error_in_correct_clips=mean(lambda one: one.excused * (one.verdict is Verdict.CORRECT)),
+        judge_error_share=excused / wer.mean if wer.mean else None,
+        wer_without_judge_error=rest,
+        unseen_faults=sum(one.verdict.counts_as("garbled") and not one.wer for one in scores),
+        recogniser=recogniser,
+        is_paper_recogniser={PAPER_RECOGNISERS.get(one, "") for one in languages} == {recogniser},
+        full_window=full_window,
+        similarity=similarity,
+        similarity_counting_missing=mean(lambda one: 0.0 if one.is_missing else one.similarity)
+        if similarity
+        else None,
+        speaker_model=speaker_model,
+    )
+
+
+def _score(result: Result, asked: str | None) -> _Score:
+    sample, judgement = result.sample, result.judgement
+    if judgement.verdict is Verdict.ERROR or sample.audio is None:
+        return _Score()
+    written, similarity = sample.text or "", judgement.measures.get("speaker_similarity")
+    transcript = next((call.heard for call in judgement.calls if call.listener == "forced"), None)
+    errors, excused, length = word_errors(asked or written, transcript or "", sample.language, judgement)
+    # The panel hears a clip against what a thinker wrote, and so cannot vouch for another text.
+    is_as_asked = asked in (None, written) or units(asked or "", sample.language) == units(
+        written, sample.language
+    )
+    share = 1 / max(length, 1)
+    return _Score(
+        errors * share,
+        excused * share if is_as_asked and transcript is not None else 0.0,
+        judgement.verdict,
+        similarity,
+        is_missing=False,
+        is_transcribed=transcript is not None,
+    )
+
+
+_Interval = Callable[[Sequence[float]], tuple[float | None, float | None]]
+
+
+def _rate_interval(rates: Sequence[float]) -> tuple[float, float]:
+    """Most texts have no error and a few have many, so a t interval is too narrow, or has no width at all.
+
+    As in `clustered`, each bound allows for one more text: a flawless one, or one that is wholly wrong.
+    """
+    tail = (1 - CONFIDENCE) / 2
+    low = _resampled_mean([*rates, 0.0], tail)
+    return low, _resampled_mean([*rates, max(1.0, *rates)], 1 - tail)
+
+
+def _resampled_mean(values: Sequence[float], level: float) -> float:
+    """A quantile of the mean under a Bayesian bootstrap, from a beta of equal moments."""
+    from scipy.special import betaincinv
+
+    top = max(values)
+    if top == min(values):
+        return top
+    mean = fmean(values) / top
+    variance = fmean((value / top - mean) ** 2 for value in values) / (len(values) + 1)
+    weight = mean * (1 - mean) / variance - 1
+    return top * float(betaincinv(mean * weight, (1 - mean) * weight, level))

@@ -1,0 +1,85 @@
+"""One clip's word errors as seed-tts-eval's `run_wer.py` counts them, and which of them the panel disputes.
+
+The recipe is kept with its faults, since figures must compare with published ones: "21" is not
+"twenty one", "well-known" is one word, and "don’t" loses the apostrophe that "don't" keeps.
+"""
+
+import re
+import string
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate, groupby
+
+from rapidfuzz.distance import Levenshtein
+
+from evalkit.records import Judgement, Verdict, WordVerdict
+from evalkit.text.languages import is_mandarin, simplified
+
+
+@cache
+def _without_punctuation() -> dict[int, None]:
+    from zhon.hanzi import punctuation
+
+    return dict.fromkeys(ord(mark) for mark in punctuation + string.punctuation if mark != "'")
+
+
+def units(text: str, language: str) -> list[str]:
+    """Mandarin's characters in their own case, or else words in lower case, split as jiwer splits them."""
+    bare = text.translate(_without_punctuation())
+    if is_mandarin(language):
+        return list("".join(bare.split()))
+    return [word for word in re.sub(r"\s\s+", " ", bare.lower()).strip().split(" ") if word]
+
+
+def word_errors(text: str, transcript: str, language: str, judgement: Judgement) -> tuple[int, int, int]:
+    """The errors, those of them that are in words which the panel passes, and the text's length."""
+    wanted = units(text, language)
+    heard = units(simplified(transcript) if is_mandarin(language) else transcript, language)
+    stretches = list(_stretches(wanted, heard)) if wanted != heard else []
+    errors = sum(cost for _, cost in stretches)
+    if not errors or judgement.verdict is Verdict.CORRECT:
+        return errors, errors, len(wanted)
+    if judgement.verdict is Verdict.BROKEN:
+        return errors, 0, len(wanted)
+    passed = _passed_units(wanted, judgement, language)
+    # In a clip that fails, added words may be the very fault, and are no one word's.
+    excused = (cost for at, cost in stretches if cost == len(at) and passed.issuperset(at))
+    return errors, sum(excused), len(wanted)
+
+
+def _stretches(wanted: Sequence[str], heard: Sequence[str]) -> Iterator[tuple[range, int]]:
+    """Each run of errors: its place in the text, and its number of edits."""
+    for is_same, group in groupby(Levenshtein.opcodes(wanted, heard), lambda step: step.tag == "equal"):
+        if not is_same:
+            steps = list(group)
+            cost = sum(max(one.src_end - one.src_start, one.dest_end - one.dest_start) for one in steps)
+            yield range(steps[0].src_start, steps[-1].src_end), cost
+
+
+def _blamed(words: Sequence[WordVerdict]) -> set[int]:
+    """The words that failed, and those around extra speech, which Whisper may write as part of a word.
+
+    Such speech shows as doubt about a word beside it that has not itself failed.
+    """
+    odds = [word.p_garbled or 0.0 for word in words]
+    least = min(0.5, max(odds, default=0.0))
+    beside = [place for place, word in enumerate(words) if odds[place] >= least and not word.failed]
+    failed = {place for place, word in enumerate(words) if word.failed}
+    return failed | {place + step for place in beside for step in (-1, 0, 1)}
+
+
+def _passed_units(wanted: Sequence[str], judgement: Judgement, language: str) -> set[int]:
+    """The panel splits a text in its own way, so words are matched by their letters."""
+    letters, at, failed = "".join(wanted), 0, set[int]()
+    blamed = _blamed(judgement.words)
+    for place, word in enumerate(judgement.words):
+        own = "".join(units(word.word, language))
+        start = letters.find(own, at)
+        if start >= 0:
+            at = start + len(own)
+            failed.update(range(start, at) if place in blamed else ())
+        elif place in blamed:
+            return set()
+    ends = accumulate(map(len, wanted))
+    spans = (range(end - len(unit), end) for unit, end in zip(wanted, ends, strict=True))
+    return {index for index, span in enumerate(spans) if failed.isdisjoint(span)}

@@ -1,0 +1,160 @@
+"""The words and sounds that fail most. These field names are keys of `--json`: add, and never rename."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from evalkit.records import Result, Verdict, WordVerdict
+from evalkit.stats.rates import Estimate, wilson
+from evalkit.stats.trials import Trials
+from evalkit.text.english.tolerance import align_phones
+from evalkit.text.languages import folded
+
+KEPT = 20
+"""How many of each a summary holds."""
+EXAMPLES = 3
+DROPPED = "dropped"
+
+Key = tuple[str, str]
+"""A language, and one of its words or sounds."""
+
+
+@dataclass(frozen=True)
+class WordTally(Estimate):
+    """A trial is a clip whose text has the word, however often."""
+
+    word: str
+    """As it was written where it first failed."""
+    language: str
+    clips: tuple[str, ...]
+    """The first few in which it failed."""
+
+
+@dataclass(frozen=True)
+class SoundTally(Estimate):
+    """A trial is a trial of a word with this sound. It fails if the word does, and the sound is amiss."""
+
+    sound: str
+    language: str
+    became: dict[str, int] = field(hash=False)
+    """What was heard instead, or `dropped`: the commonest first."""
+    words: tuple[str, ...]
+    """The few in which it failed most."""
+
+
+@dataclass(frozen=True)
+class Worst:
+    """Only what failed is listed, worst first."""
+
+    words: tuple[WordTally, ...]
+    sounds: tuple[SoundTally, ...]
+    failing_words: int
+    """How many there are, listed or not."""
+    failing_sounds: int
+
+    def first(self, count: int) -> "Worst":
+        return replace(self, words=self.words[:count], sounds=self.sounds[:count])
+
+
+NONE_FAILED = Worst((), (), 0, 0)
+
+
+@dataclass
+class _Failures:
+    written: str
+    count: int = 0
+    clips: list[str] = field(default_factory=list)
+
+
+def worst_of(trials: Trials) -> Worst:
+    """Failures are counted first, so that trials need counting only for what failed."""
+    words: dict[Key, _Failures] = {}
+    became: dict[Key, Counter[str]] = defaultdict(Counter)
+    within: dict[Key, Counter[str]] = defaultdict(Counter)
+    for result in _counted(trials):
+        language = result.sample.language
+        for spelling, word in _failed_words(result).items():
+            own = words.setdefault((language, spelling), _Failures(word.word))
+            own.count += 1
+            own.clips += [result.sample.id] * (len(own.clips) < EXAMPLES)
+            for sound, heard in _changed_sounds(word).items():
+                became[language, sound][heard] += 1
+                within[language, sound][own.written] += 1
+    if not words:
+        return NONE_FAILED
+    word_trials, sound_trials = _count_trials(trials, words)
+    word_rows = [
+        WordTally(
+            **vars(wilson(own.count, word_trials[key])),
+            word=own.written,
+            language=key[0],
+            clips=tuple(own.clips),
+        )
+        for key, own in words.items()
+    ]
+    sound_rows = [
+        SoundTally(
+            **vars(wilson(heard.total(), sound_trials[key])),
+            sound=key[1],
+            language=key[0],
+            became=dict(heard.most_common()),
+            words=tuple(word for word, _ in within[key].most_common(EXAMPLES)),
+        )
+        for key, heard in became.items()
+    ]
+    ranked = tuple(sorted(word_rows, key=_rank)), tuple(sorted(sound_rows, key=_rank))
+    return Worst(*ranked, len(word_rows), len(sound_rows))
+
+
+def _rank(tally: Estimate) -> tuple[bool, bool, float]:
+    """By the interval's low end. That alone would put 1 of 1 (21%) above 10 of 30 (19%)."""
+    return tally.failures == 1, tally.trials == 1, -tally.low
+
+
+def _counted(trials: Trials) -> Iterator[Result]:
+    """A broken clip is no one word's failure. A case whose clips are all the same has been tried once."""
+    identical, seen = set(trials.identical_cases), set()
+    for result in trials.results:
+        if result.judgement.verdict is not Verdict.BROKEN and result.sample.case not in seen:
+            if result.sample.case in identical:
+                seen.add(result.sample.case)
+            yield result
+
+
+_spelling = lru_cache(maxsize=2**15)(folded)
+
+
+def _failed_words(result: Result) -> dict[str, WordVerdict]:
+    """By spelling, with the first place at which each failed."""
+    if result.judgement.verdict is Verdict.CORRECT:
+        return {}
+    return {_spelling(word.word): word for word in reversed(result.judgement.words) if word.failed}
+
+
+def _came(word: WordVerdict) -> bool:
+    """A lost word says nothing about its sounds. It may be given a few of its neighbours'."""
+    return 2 * len(word.heard_phones) > len(word.expected_phones)
+
+
+def _changed_sounds(word: WordVerdict) -> dict[str, str]:
+    edits = align_phones(word.expected_phones, word.heard_phones) if _came(word) else ()
+    return {edit.expected: edit.heard or DROPPED for edit in edits if edit.cost and edit.expected}
+
+
+def _count_trials(trials: Trials, failing: dict[Key, _Failures]) -> tuple[Counter[Key], Counter[Key]]:
+    words: dict[str, Counter[str]] = defaultdict(Counter)
+    ways: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+    spellings: dict[str, set[str]] = defaultdict(set)
+    for language, spelling in failing:
+        spellings[language].add(spelling)
+    for result in _counted(trials):
+        language = result.sample.language
+        distinct = {_spelling(word.word): word for word in result.judgement.words} | _failed_words(result)
+        words[language].update(spellings[language].intersection(distinct))
+        ways[language].update([word.expected_phones for word in distinct.values() if _came(word)])
+    sounds = Counter[Key]()
+    for language, counts in ways.items():
+        for phones, count in counts.items():
+            sounds.update({(language, sound): count for sound in phones})
+    return Counter({key: words[key[0]][key[1]] for key in failing}), sounds

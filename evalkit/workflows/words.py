@@ -1,0 +1,89 @@
+"""A run's worst words, written out as a suite for a closer run."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evalkit.errors import InputError
+from evalkit.inputs.suites.suite import DEFAULT_REPEATS, YAML_SUFFIXES
+from evalkit.records import Case, JudgedRun, Result
+from evalkit.stats.words.worst import WordTally
+from evalkit.store.files import writing
+from evalkit.store.meta import RunMeta
+from evalkit.store.run_folder import RunFolder
+
+
+def write_word_suite(
+    run: JudgedRun, words: Sequence[WordTally], out: Path, *, in_context: bool = False
+) -> str:
+    """Write a case for each word, in the voice that failed it. Returns the command that runs them.
+
+    With `in_context`, each word also gets the text in which it first failed.
+    """
+    if out.suffix.lower() not in YAML_SUFFIXES:
+        raise InputError(f"The suite is written as YAML. Give --out a name such as {out.stem}.yaml.")
+    if out.exists():
+        raise InputError(f"{out} exists already. Delete it, or give --out another name.")
+    folder = RunFolder.open(run.path)
+    meta = folder.meta
+    talker = meta.settings.get("stages", {}).get("talker", {})
+    suite = {
+        "description": f"The words that failed most in {run.path}.",
+        "repeats": DEFAULT_REPEATS,
+        "voice": meta.settings.get("voice"),
+        "system_prompt": meta.settings.get("system_prompt"),
+        "talker_temperature": talker.get("temperature"),
+        "cases": list(_cases(run, folder, words, out, in_context)),
+    }
+    with writing(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        text = yaml.safe_dump(_filled(suite), allow_unicode=True, sort_keys=False, width=2**30)
+        out.write_text(text, encoding="utf-8")
+    return _command(out, meta)
+
+
+def _cases(
+    run: JudgedRun, folder: RunFolder, words: Sequence[WordTally], out: Path, in_context: bool
+) -> Iterator[dict[str, Any]]:
+    firsts = {word.clips[0] for word in words}
+    results = {result.sample.id: result for result in run.results if result.sample.id in firsts}
+    cases, is_mixed = folder.cases(), len({word.language for word in words}) > 1
+    written = set[tuple[str | None, str]]()
+    for word in words:
+        result = results[word.clips[0]]
+        name = word.word + f" [{word.language}]" * is_mixed
+        texts = {name: word.word} | ({f"{name} in context": result.judgement.text} if in_context else {})
+        for case_id, text in texts.items():
+            if (text, word.language) not in written:
+                written.add((text, word.language))
+                how = _as_asked(result, cases.get(result.sample.case or ""), folder, out)
+                yield _filled({"id": case_id, "read": text, **how})
+
+
+def _as_asked(result: Result, case: Case | None, folder: RunFolder, out: Path) -> dict[str, Any]:
+    sample = result.sample
+    found: dict[str, Any] = {
+        "language": sample.language,
+        "pronunciations": {word: list(ways) for word, ways in sample.pronunciations.items()} or None,
+    }
+    if case is None:
+        return found
+    clip = case.ref_audio and os.path.relpath(
+        folder.media.path(case.ref_audio.file).resolve(), out.resolve().parent
+    )
+    return found | {"voice": case.voice, "ref_audio": clip, "ref_text": case.ref_text}
+
+
+def _filled(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _command(suite: Path, meta: RunMeta) -> str:
+    words = ["evalkit", "run", str(suite), "--endpoint", meta.endpoint or "URL"]
+    for flag, value in (("--protocol", meta.settings.get("protocol")), ("--model", meta.model)):
+        words += [flag, value] if value and not str(meta.endpoint).startswith("python:") else []
+    return shlex.join(words + ["--as-deployed"] * bool(meta.settings.get("as_deployed")))
