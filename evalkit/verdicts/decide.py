@@ -96,10 +96,11 @@ def plain_fault(sample: Sample, reading: Reading) -> str | None:
 def _weighed(reading: Reading, odds: Odds, threshold: float) -> Judgement:
     review = abs(odds.clip - threshold) < REVIEW_LOG_ODDS
     if odds.clip > threshold:
-        verdict, reason, named = explain(reading, odds.less(threshold))
+        verdict, reason, named, failed = explain(reading, odds.less(threshold))
     else:
         doubts = list(doubts_about(reading))
         verdict, reason, named = Verdict.CORRECT, "; ".join([_why_correct(reading), *doubts]), ()
+        failed = set()
         review = review or bool(doubts)
     return Judgement(
         verdict,
@@ -107,7 +108,9 @@ def _weighed(reading: Reading, odds: Odds, threshold: float) -> Judgement:
         reading.text,
         probability(odds.clip),
         review=review,
-        words=tuple(_word(reading, index, probability(own)) for index, own in enumerate(odds.words)),
+        words=tuple(
+            _word(reading, index, probability(own), index in failed) for index, own in enumerate(odds.words)
+        ),
         named_words=named,
     )
 
@@ -124,9 +127,9 @@ def _why_correct(reading: Reading) -> str:
     return f"{reason}; the phoneme listener abstains: {abstained}" if abstained else reason
 
 
-def _word(reading: Reading, index: int, p_garbled: float) -> WordVerdict:
+def _word(reading: Reading, index: int, p_garbled: float, failed: bool) -> WordVerdict:
     if not (reading.phonemes and reading.phonemes.words):
-        return WordVerdict(reading.words[index], p_garbled)
+        return WordVerdict(reading.words[index], p_garbled, failed=failed)
     phones = reading.phonemes.words[index]
     return WordVerdict(
         reading.words[index],
@@ -136,4 +139,5 @@ def _word(reading: Reading, index: int, p_garbled: float) -> WordVerdict:
         phones.expected,
         phones.heard,
         phones.heard_at_s,
+        failed,
     )

@@ -1,6 +1,7 @@
 """What is the matter with a garbled clip: which kind of fault, in which word, and when."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -30,15 +31,18 @@ class Finding:
     verdict: Verdict
     word: str
     sentence: str
+    at: Sequence[int] = field(default=(), compare=False)
+    """The text's words that are at fault. Extra speech between words is the fault of none."""
 
 
-def explain(reading: Reading, odds: Odds) -> tuple[Verdict, str, tuple[str, ...]]:
-    """The verdict on a garbled clip, its reason, and the words that the reason names, worst first."""
+def explain(reading: Reading, odds: Odds) -> tuple[Verdict, str, tuple[str, ...], set[int]]:
+    """A garbled clip's verdict, its reason, the words named there, and the place of every word at fault."""
     if cut := _stops_short(reading):
-        return cut.verdict, cut.sentence, (cut.word,)
+        return cut.verdict, cut.sentence, (cut.word,), set(cut.at)
     worst_first = [int(index) for index in np.argsort(-odds.words, kind="stable")]
     suspects = [index for index in worst_first if odds.words[index] > 0] or worst_first[:1]
-    findings = list(dict.fromkeys(_finding(reading, odds, index) for index in suspects))
+    every = [_finding(reading, odds, index) for index in suspects]
+    findings, failed = list(dict.fromkeys(every)), {index for finding in every for index in finding.at}
     wrong = [finding for finding in findings if finding.verdict is Verdict.WRONG]
     shown = findings[:SHOWN_FINDINGS]
     if wrong and wrong[0] not in shown:
@@ -46,7 +50,8 @@ def explain(reading: Reading, odds: Odds) -> tuple[Verdict, str, tuple[str, ...]
     reason = "; ".join(finding.sentence for finding in shown)
     if more := len(findings) - len(shown):
         reason += f"; and {more} more"
-    return Verdict.WRONG if wrong else Verdict.DEGRADED, reason, tuple(finding.word for finding in shown)
+    named = tuple(finding.word for finding in shown)
+    return Verdict.WRONG if wrong else Verdict.DEGRADED, reason, named, failed
 
 
 def _stops_short(reading: Reading) -> Finding | None:
@@ -55,16 +60,15 @@ def _stops_short(reading: Reading) -> Finding | None:
         at_end = lost.kind == "missing" and lost.first > 0 and lost.first + lost.count == count
         if at_end and lost.count >= max(CUT_OFF_WORDS, CUT_OFF_SHARE * count):
             word = reading.words[lost.first]
-            return Finding(
-                Verdict.BROKEN, word, f"cut off before {word}: {lost.count} of {count} words never come"
-            )
+            sentence = f"cut off before {word}: {lost.count} of {count} words never come"
+            return Finding(Verdict.BROKEN, word, sentence, range(lost.first, count))
     return None
 
 
 def _finding(reading: Reading, odds: Odds, index: int) -> Finding:
     word, phones, when = reading.words[index], _phones(reading, index), _when(reading, index)
     if phones and (other := phones.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
-        return Finding(Verdict.WRONG, word, f"{word} was read as {other.name}{when}")
+        return Finding(Verdict.WRONG, word, f"{word} was read as {other.name}{when}", [index])
     difference = _difference_at(reading, index)
     if found := _from_checks(reading, odds, index, difference):
         return found
@@ -74,11 +78,10 @@ def _finding(reading: Reading, odds: Odds, index: int) -> Finding:
         side = "before" if phones.stray_before and not phones.stray_after else "after"
         return _extra_speech(word, side, when, " ".join(extra_phones(phones)))
     if phones and phones.expected and not phones.heard:
-        return _missing(word, when)
+        return _missing(word, when, [index])
     change = describe_change(phones) if phones else None
-    return Finding(
-        Verdict.DEGRADED, word, f"{change} in {word}{when}" if change else f"{word} is unclear{when}"
-    )
+    sentence = f"{change} in {word}{when}" if change else f"{word} is unclear{when}"
+    return Finding(Verdict.DEGRADED, word, sentence, [index])
 
 
 def _from_checks(reading: Reading, odds: Odds, index: int, difference: Difference | None) -> Finding | None:
@@ -103,9 +106,12 @@ def _from_checks(reading: Reading, odds: Odds, index: int, difference: Differenc
         sentence = f"cut off in {reading.words[last]} at {end_s:.1f} s"
         if difference and other_word:
             return Finding(
-                Verdict.WRONG, reading.words[last], f'{sentence}: heard as "{_crop(difference.heard)}"'
+                Verdict.WRONG,
+                reading.words[last],
+                f'{sentence}: heard as "{_crop(difference.heard)}"',
+                [last],
             )
-        return Finding(Verdict.DEGRADED, reading.words[last], sentence)
+        return Finding(Verdict.DEGRADED, reading.words[last], sentence, [last])
     if ADDED in named and not other_word:
         at = named[ADDED]
         side, word = ("before", reading.words[at]) if at <= last else ("after", reading.words[last])
@@ -119,7 +125,9 @@ def _from_checks(reading: Reading, odds: Odds, index: int, difference: Differenc
         difference and (difference.kind == "missing" or not _is_silent(reading, named[LOST]))
     ):
         word, when = reading.words[named[LOST]], _when(reading, named[LOST])
-        return _missing(word if _is_silent(reading, named[LOST]) else f"part of {word}", when, word)
+        return _missing(
+            word if _is_silent(reading, named[LOST]) else f"part of {word}", when, [named[LOST]], word
+        )
     return None
 
 
@@ -127,9 +135,12 @@ def _copy(reading: Reading, gap: Gap) -> Finding | None:
     if not (copy := gap.copy) or copy.nats < COPY_SHARE * gap.nats:
         return None
     words = _crop((" " * (not reading.is_mandarin)).join(reading.words[copy.first : copy.first + copy.count]))
+    at = range(copy.first, copy.first + copy.count)
     if copy.whole:
-        return Finding(Verdict.WRONG, words, f"{words} is repeated at {gap.at_s:.1f} s")
-    return Finding(Verdict.DEGRADED, words, f"stutter on {words} at {gap.at_s:.1f} s: its start is repeated")
+        return Finding(Verdict.WRONG, words, f"{words} is repeated at {gap.at_s:.1f} s", at)
+    return Finding(
+        Verdict.DEGRADED, words, f"stutter on {words} at {gap.at_s:.1f} s: its start is repeated", at
+    )
 
 
 def _is_silent(reading: Reading, index: int) -> bool:
@@ -144,8 +155,8 @@ def _extra_speech(word: str, side: str, when: str, sounds: str) -> Finding:
     )
 
 
-def _missing(what: str, when: str, word: str | None = None) -> Finding:
-    return Finding(Verdict.WRONG, word or what, f"{what} is missing{when}")
+def _missing(what: str, when: str, at: Sequence[int], word: str | None = None) -> Finding:
+    return Finding(Verdict.WRONG, word or what, f"{what} is missing{when}", at)
 
 
 def _gap_time(reading: Reading, index: int) -> str:
@@ -168,14 +179,15 @@ def _from_transcript(reading: Reading, difference: Difference) -> Finding:
         side = "before" if index == difference.first else "after"
         return Finding(Verdict.WRONG, heard, f'extra speech {side} {reading.words[index]}{when}: "{heard}"')
     words = _crop(" ".join(reading.words[index : index + difference.count]))
+    at = range(index, index + difference.count)
     if difference.kind == "missing":
-        return _missing(words, when)
+        return _missing(words, when, at)
     phones = _phones(reading, index) if difference.count == 1 else None
     change = describe_change(phones) if phones else None
     if phones and change and _is_slip(phones) and is_non_word(difference, reading.words):
-        return Finding(Verdict.DEGRADED, words, f"{change} in {words}{when}")
+        return Finding(Verdict.DEGRADED, words, f"{change} in {words}{when}", at)
     return Finding(
-        Verdict.WRONG, words, f'{words} was heard as "{heard}"{when}' + (f": {change}" if change else "")
+        Verdict.WRONG, words, f'{words} was heard as "{heard}"{when}' + (f": {change}" if change else ""), at
     )
 
 
