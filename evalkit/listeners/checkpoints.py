@@ -4,7 +4,8 @@ The hub's libraries are imported only when they are needed, so that a judged run
 """
 
 import hashlib
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,13 +60,14 @@ def digest_files(paths: list[Path]) -> str:
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Keep transformers' warnings off the screen, and turn any failure to load into one message."""
+    """Keep transformers' warnings and bars off the screen, and turn any failure to load into one message."""
     from transformers.utils import logging
 
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
-        yield
+        with _without_weight_bars():
+            yield
     except EvalkitError:
         raise
     except Exception as error:
@@ -73,3 +75,26 @@ def loading(name: str) -> Iterator[None]:
         raise ModelError(f"cannot load {name}: {cause}.") from error
     finally:
         logging.set_verbosity(verbosity)
+
+
+@contextmanager
+def _without_weight_bars() -> Iterator[None]:
+    """Transformers' switch turns the hub's bars on and off too, and a long download should keep its own."""
+    from huggingface_hub import utils as hub
+    from transformers.utils import logging
+
+    if not logging.is_progress_bar_enabled():
+        yield
+        return
+    restore_hub = hub.disable_progress_bars if hub.are_progress_bars_disabled() else hub.enable_progress_bars
+
+    def switch(turn: Callable[[], None]) -> None:
+        with warnings.catch_warnings(action="ignore"):  # The hub objects if the environment has set its bars.
+            turn()
+            restore_hub()
+
+    switch(logging.disable_progress_bar)
+    try:
+        yield
+    finally:
+        switch(logging.enable_progress_bar)
