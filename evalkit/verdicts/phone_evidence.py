@@ -64,12 +64,18 @@ def phone_edits(words: Sequence[WordPhones]) -> Edits:
 
 
 def describe_change(word: WordPhones) -> str | None:
-    """Such as "l became w". The change that the likelihoods favour comes before the greedy string's."""
+    """Such as "l became w". It names only changes that the heard phones show, and in their order.
+
+    The likelihoods choose among too many, and can only call a sound unclear that was heard as expected.
+    """
     edits = faults(word)
-    if word.scores and word.scores.margin < 0:
-        likeliest = [edit for edit in align_phones(word.expected, word.scores.rival) if edit.cost]
-        edits = likeliest + [edit for edit in edits if edit.expected not in {e.expected for e in likeliest}]
-    return ", ".join(dict.fromkeys(map(_describe, edits[:SHOWN_CHANGES]))) or None
+    rival = word.scores.rival if word.scores and word.scores.margin < 0 else word.expected
+    doubted = [edit.expected for edit in align_phones(word.expected, rival) if edit.cost]
+    if not edits:
+        return f"{doubted[0] or 'a sound'} is unclear" if doubted else None
+    distinct = {_describe(edit): edit for edit in edits}
+    named = sorted(distinct, key=lambda change: distinct[change].expected not in doubted)[:SHOWN_CHANGES]
+    return ", ".join(change for change in distinct if change in named)
 
 
 def _describe(edit: PhoneEdit) -> str:
