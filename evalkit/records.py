@@ -306,6 +306,8 @@ class PanelInfo:
     self_check: SelfCheck | None = None
     ci_rule: str = "0.1.0"
     """How the CI judge's transcript was compared with the text: `chat`, `speech` or `0.1.0`."""
+    fitted_on: str = ""
+    """The clips that the calibration was fitted on, in words."""
 
     @property
     def default_rate(self) -> VerdictRate:

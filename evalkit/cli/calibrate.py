@@ -82,15 +82,20 @@ def calibrate(
     as_json: flags.Json = False,
 ) -> None:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""
+    from evalkit.reporting.commands import command
     from evalkit.reporting.terminal.accuracy import measurement_lines
     from evalkit.reporting.terminal.layout import paragraph
+    from evalkit.verdicts.calibration import CALIBRATION_FILE
     from evalkit.workflows.calibrate.job import calibrate as calibrate_run
 
-    done = calibrate_run(run, labels, out or run / "calibration.json", panel)
+    done = calibrate_run(run, labels, out or run / CALIBRATION_FILE, panel)
     if as_json:
         output.emit_json(done)
         return
-    written = f"{done.file}. Its row above is cross-validated. Use it with --calibration {done.file}"
+    written = (
+        f"{done.file}. Its row above is cross-validated. It is used only where --calibration names it, with "
+        f"the same panel, {done.before.panel.name}. For this run:"
+    )
     output.show(
         lambda width: [
             *measurement_lines(done.before, width, {"panel, refitted": done.after}),
@@ -98,6 +103,8 @@ def calibrate(
             *paragraph("Wrote", written, width),
         ]
     )
+    named = ["--panel", panel] if panel else []
+    output.say(command("evalkit", "report", run, "--calibration", Path(done.file), *named))
 
 
 def _subsets(done: "Calibrated") -> str:

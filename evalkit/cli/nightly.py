@@ -117,6 +117,7 @@ def history(
     html: flags.Html = None,
 ) -> None:
     """Show the nightly job's trend, and the night on which a shift began."""
+    from evalkit.nightly.audio import located
     from evalkit.nightly.history import History
     from evalkit.nightly.past import TREND_NIGHTS, latest_valid, recorded_nights, trend_of
     from evalkit.nightly.redecide import Redecider
@@ -128,7 +129,7 @@ def history(
     redecider, last = Redecider(store, settings, latest_valid(recorded)), nights or TREND_NIGHTS
     redecider.for_trend(last)
     past = redecider.past(pinned.nights if pinned else (), recorded)
-    trend = trend_of(past.nights, past.pinned, on or settings.rate, last, past.again)
+    trend = located(trend_of(past.nights, past.pinned, on or settings.rate, last, past.again), store)
     if as_json:
         output.emit_json(trend)
     else:

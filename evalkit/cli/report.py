@@ -13,23 +13,41 @@ def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A judged run folder.")],
     loading: LoadingFlags,
     max_errors: MaxErrors,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: RUN/report.html.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: RUN/report.html or review.html.")
+    ] = None,
     max_mb: Annotated[
         float | None, typer.Option(metavar="MB", help="Leave out audio to stay within this. Default: 20.")
     ] = None,
     review_clips: Annotated[
         int | None, typer.Option(metavar="N", help="The size of the review's random subset. Default: 100.")
     ] = None,
+    blind: Annotated[
+        bool, typer.Option("--blind", help="Write only the blind review, with no verdict in the page.")
+    ] = False,
 ) -> None:
     """Write a run as one HTML page, to read, listen to and label. No model is loaded."""
+    from evalkit.nightly.reports.night_of_run import night_of_run
+    from evalkit.wording import calibration_phrase
+    from evalkit.workflows.calibrate.unused import unused_calibration
     from evalkit.workflows.judge.results import load_results
-    from evalkit.workflows.report import MAX_MB, REVIEW_CLIPS, write_report
+    from evalkit.workflows.report import MAX_MB, REVIEW_CLIPS, write_blind_review, write_report
 
-    page = write_report(
-        load_results(run, **loading),
-        out,
-        max_mb=MAX_MB if max_mb is None else max_mb,
-        review_clips=REVIEW_CLIPS if review_clips is None else review_clips,
-        max_errors=max_errors,
+    judged = load_results(run, **loading)
+    max_mb = MAX_MB if max_mb is None else max_mb
+    clips = REVIEW_CLIPS if review_clips is None else review_clips
+    if blind:
+        _tell_written(write_blind_review(judged, out, max_mb=max_mb, review_clips=clips))
+        return
+    night, panel = night_of_run(run), judged.panel
+    _tell_written(
+        write_report(judged, out, max_mb=max_mb, review_clips=clips, max_errors=max_errors, night=night)
     )
+    fitted = f", fitted on {panel.fitted_on}" * bool(panel.calibrated and panel.fitted_on)
+    say(f"Calibration: {calibration_phrase(panel)}{fitted}.")
+    if unused := unused_calibration(judged):
+        say(f"{unused.sentence} {unused.command}")
+
+
+def _tell_written(page: Path) -> None:
     say(f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB).")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evalkit.errors import EvalkitError
-from evalkit.nightly.changes import builds_around, canaries, differences, drift_from
+from evalkit.nightly.changes import builds_around, canaries, differences, drift_from, last_counted
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.evidence import Evidence, baseline_notes, baseline_problem, flaws_problem, recent_notes
 from evalkit.nightly.history import Night
@@ -46,7 +46,6 @@ def assess(
     `summary` holds the checks of the limits, and `unpinned` says why there is no baseline.
     """
     past = [other for other in past if other.id != night.id and other.collected_at <= night.collected_at]
-    previous = next((other for other in reversed(past) if other.judged_by), None)
     report = NightReport(
         outcome=Outcome.INFRASTRUCTURE,
         headline="",
@@ -56,7 +55,7 @@ def assess(
         seed=night.seed,
         rate=config.rate or (summary.default_rate if summary else None),
         baseline=tuple(other.id for other in pinned),
-        differences=tuple(differences(night, pinned[-1] if pinned else None, previous)),
+        differences=tuple(differences(night, pinned[-1] if pinned else None, last_counted(past))),
         canary=canaries(night, pinned, past) if night.canary or config.canary_seed is not None else {},
         summary=summary,
         build=night.build,

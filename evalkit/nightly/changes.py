@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalkit.nightly.history import Night
-from evalkit.nightly.results import RED, Builds, Canary, Change, Outcome
+from evalkit.nightly.history import BUILD, Night
+from evalkit.nightly.results import RED, Builds, Canary, Change, NewValue, Outcome
 from evalkit.verdicts.flaws.usual import Drift, Profile, drift
 
 UNSET = "unset"
@@ -33,6 +33,21 @@ def differences(night: Night, baseline: Night | None, previous: Night | None) ->
         first, second = (other.setup.get(setting, UNSET) if other else None for other in others)
         if {first, second} - {ours, None}:
             yield Change(setting, first, second, ours)
+
+
+def new_values(before: Night | None, night: Night) -> tuple[NewValue, ...]:
+    """All but the build, which is shown apart. A night that was never judged recorded only some settings."""
+    if before is None:
+        return ()
+    settings = {**night.setup, **before.setup} if night.judged_by else night.setup
+    pairs = (NewValue(key, before.setup.get(key, UNSET), night.setup.get(key, UNSET)) for key in settings)
+    return tuple(pair for pair in pairs if pair.setting != BUILD and pair.before != pair.after)
+
+
+def last_counted(nights: Sequence[Night]) -> Night | None:
+    """The night that the next one's settings are compared with. With no valid one, the last judged."""
+    judged = [night for night in nights if night.judged_by]
+    return next(reversed([night for night in judged if not night.problems] or judged), None)
 
 
 def drift_from(pinned: Sequence[Night], night: Night) -> Drift | None:

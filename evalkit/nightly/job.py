@@ -9,11 +9,12 @@ from tempfile import mkdtemp
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.nightly.assessment import assess, unstored
+from evalkit.nightly.audio import located, prune_audio
 from evalkit.nightly.collect import collect_night, collect_options, open_collected, refuse_old_audio
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import BUILD, NIGHTS_FILE, REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
 from evalkit.nightly.limits import limited_summary
-from evalkit.nightly.past import TREND_NIGHTS, latest_valid, prune_audio, trend_of, why_unpinned
+from evalkit.nightly.past import TREND_NIGHTS, latest_valid, trend_of, why_unpinned
 from evalkit.nightly.record import (
     BUILD_TAG,
     LONGEST_PAUSE,
@@ -24,7 +25,7 @@ from evalkit.nightly.record import (
     mixed_nights,
 )
 from evalkit.nightly.redecide import Redecider
-from evalkit.nightly.reports.writing import write_reports
+from evalkit.nightly.reports.writing import refresh_trend_pages, write_reports
 from evalkit.nightly.results import NightReport
 from evalkit.records import JudgedRun
 from evalkit.stats.summary import Summary
@@ -173,6 +174,7 @@ class NightlyJob:
     def _publish(self, report: NightReport, judged: JudgedRun | None) -> Finished:
         """If the reports' folder cannot be written to, a temporary one takes reports that say so."""
         folder = self._reports or self.history.path / REPORTS_FOLDER / report.night
+        report = replace(report, trend=report.trend and located(report.trend, self.history))
         try:
             return Finished(write_reports(report, judged, folder), folder)
         except OSError as error:
@@ -216,4 +218,7 @@ class NightlyJob:
             pruned = prune_audio(self.history, night, self.config.keep_audio_nights)
         except (EvalkitError, OSError) as error:
             return [f"Old audio was not pruned. {error}"]
-        return [f"Pruned the audio of {count_of(pruned, 'older night')}."] if pruned else []
+        if not pruned:
+            return []
+        refresh_trend_pages(self.history, pruned[0])
+        return [f"Pruned the audio of {count_of(len(pruned), 'older night')}."]

@@ -1,20 +1,15 @@
-"""What is done with past nights: showing their trend, pinning a baseline, and pruning audio."""
+"""What is done with past nights: showing their trend, and pinning a baseline."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from evalkit.errors import InputError
+from evalkit.nightly.changes import last_counted, new_values
 from evalkit.nightly.config import NightlyConfig
-from evalkit.nightly.history import BUILD, REPORTS_FOLDER, Baseline, History, Night, Tags
+from evalkit.nightly.history import Baseline, History, Night, Tags
 from evalkit.nightly.limits import over_limit
-from evalkit.nightly.record import (
-    CANARY_FOLDER,
-    case_digests,
-    collected_night,
-    counts_of,
-    independent,
-)
+from evalkit.nightly.record import case_digests, collected_night, counts_of, independent
 from evalkit.nightly.regression import find_shifts, total
 from evalkit.nightly.reports.wording import LOST_PIN, configuration, unpinned_sentence
 from evalkit.nightly.results import Builds, DecidedAgain, Figures, Trend, TrendNight, TrendShift
@@ -24,7 +19,6 @@ from evalkit.stats.rates import wilson
 from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import some_of
-from evalkit.workflows.report import REPORT_FILE
 
 TREND_NIGHTS = 60
 
@@ -78,19 +72,28 @@ def trend_of(
     counts = {night.id: total(counts_of([night], rate, night).values()) for night in counted}
     pinned_ids = {night.id for night in pinned}
     apart = {one.night for one in again if not one.after}  # Their judge is not a change of their night.
-    rows, before = [], None
-    for night in nights:
-        count = wilson(*counts[night.id]) if night.id in counts else None
-        changes = () if night.id in apart else _changes(before, night)
-        rows.append(
-            TrendNight(
-                night.id, night.outcome, count, night.id in pinned_ids, changes, night.run, night.build
-            )
+    comparable = [night for night in nights if night.id not in apart]
+    changed = {
+        night.id: new_values(last_counted(comparable[:place]), night)
+        for place, night in list(enumerate(comparable))[-last:]
+    }
+    rows = tuple(
+        TrendNight(
+            night.id,
+            night.outcome,
+            wilson(*counts[night.id]) if night.id in counts else None,
+            night.id in pinned_ids,
+            tuple(one.setting for one in changed.get(night.id, ())),
+            night.run,
+            night.build,
+            changed.get(night.id, ()),
+            judged=bool(night.judged_by),
         )
-        before = night if night.judged_by and night.id not in apart else before
+        for night in shown
+    )
     listed = {night.id for night in shown if night.id in counts or night.decided_from}
     again = tuple(one for one in again if one.night in listed)
-    return Trend(nights[-1].tags, rate, tuple(rows[-last:]), _shifts(counted, counts), again)
+    return Trend(nights[-1].tags, rate, rows, _shifts(counted, counts), again)
 
 
 def why_unpinned(history: History, tags: Tags) -> str | None:
@@ -134,35 +137,6 @@ def baseline_again(history: History, baseline: Baseline) -> list[Night]:
     return [night for night in nights if night not in baseline.nights and not night.problems]
 
 
-def prune_audio(history: History, tonight: Night, keep: int) -> int:
-    """Delete the WAVs of this configuration's older nights, and return how many nights lost theirs.
-
-    Baselines, nights that are still to be judged, and runs outside the history's folder are kept.
-    """
-    with history.locked():
-        spared = {tonight.id} | {night.id for baseline in history.baselines() for night in baseline.nights}
-        judged = [night for night in history.nights(tonight.tags) if night.judged_by]
-        return sum(_delete_audio(history, night) for night in judged[:-keep] if night.id not in spared)
-
-
-def _delete_audio(history: History, night: Night) -> bool:
-    path = history.own_run(night)
-    if path is None or not RunFolder.exists(path) or not any(path.rglob("*.wav")):
-        return False
-    if collected_night(RunFolder.open(path), night.tags, history).id != night.id:
-        return False  # The folder has since been used for another night.
-    for run in (
-        RunFolder.open(folder) for folder in (path, path / CANARY_FOLDER) if RunFolder.exists(folder)
-    ):
-        for sample in run.samples():
-            if sample.audio:
-                run.audio_path(sample).unlink(missing_ok=True)
-    (history.path / REPORTS_FOLDER / night.id / REPORT_FILE).unlink(
-        missing_ok=True
-    )  # It holds the audio too.
-    return True
-
-
 def _find(history: History, nights: Sequence[Night], name: str) -> Night:
     wanted = collected_night(RunFolder.open(Path(name)), {}, history).id if RunFolder.exists(name) else name
     found = [night for night in nights if night.id.startswith(wanted)]
@@ -204,15 +178,9 @@ def _shifts(nights: Sequence[Night], counts: dict[str, Count]) -> tuple[TrendShi
             wilson(*shift.after),
             shift.p_value,
             Builds(own[shift.index - 1].build, own[shift.index].build),
+            new_values(own[shift.index - 1], own[shift.index]),
         )
         for own in kinds.values()
         for shift in find_shifts([counts[night.id] for night in own])
     ]
     return tuple(sorted(shifts, key=lambda shift: shift.night))
-
-
-def _changes(before: Night | None, night: Night) -> tuple[str, ...]:
-    if before is None or not night.judged_by:
-        return ()
-    keys = (key for key in {**night.setup, **before.setup} if key != BUILD)
-    return tuple(key for key in keys if night.setup.get(key) != before.setup.get(key))

@@ -6,11 +6,12 @@ from functools import cache
 
 from evalkit.errors import EvalkitError, InputError, ModelError
 from evalkit.nightly.assessment import assess
+from evalkit.nightly.audio import run_at
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import History, Night
 from evalkit.nightly.limits import limited_summary
 from evalkit.nightly.past import TREND_NIGHTS, figures_of, under_judge
-from evalkit.nightly.record import collected_night, independent, judged_night
+from evalkit.nightly.record import independent, judged_night
 from evalkit.nightly.regression import RECENT_NIGHTS
 from evalkit.nightly.results import RED, DecidedAgain, Outcome
 from evalkit.store.run_folder import RunFolder
@@ -140,10 +141,8 @@ class Redecider:
         """Any of a night's rows may say where it is. A folder may since have been used for another night."""
         places = [row.run for row in (night, *known) if row.id == night.id and row.run]
         for path in (self.history.path / place for place in dict.fromkeys(places)):
-            if RunFolder.exists(path):
-                run = RunFolder.open(path)
-                if collected_night(run, night.tags, self.history).id == night.id:
-                    return run
+            if run := run_at(path, night.id, self.history):
+                return run
         raise NothingLeftError(f"Its run folder is no longer at {night.run}.")
 
     def _decide(self, night: Night, run: RunFolder, one_judge: OneJudge) -> Night:

@@ -89,6 +89,21 @@ class DecidedAgain:
 
 
 @dataclass(frozen=True)
+class NewValue:
+    """A setting that changed between two nights."""
+
+    setting: str
+    before: str
+    after: str
+
+
+class AudioState(StrEnum):
+    KEPT = "kept"
+    PRUNED = "pruned"
+    GONE = "run_folder_gone"
+
+
+@dataclass(frozen=True)
 class TrendNight:
     id: str
     outcome: str | None
@@ -96,10 +111,15 @@ class TrendNight:
     """None for a night that is excluded from the trend."""
     baseline: bool
     changes: tuple[str, ...]
-    """The settings that differ from the judged night before."""
+    """The settings that differ from those of the last night that counted."""
     run: str | None
     """The run folder: relative if it lies inside the history's folder."""
     build: str | None = None
+    new_values: tuple[NewValue, ...] = ()
+    """Each of `changes`, with its values."""
+    audio: AudioState | None = None
+    """None for a night that gave no audio."""
+    judged: bool = True
 
 
 @dataclass(frozen=True)
@@ -110,6 +130,8 @@ class TrendShift:
     after: Estimate
     p_value: float
     builds: Builds = Builds(None, None)
+    new_values: tuple[NewValue, ...] = ()
+    """The settings that changed since the last night at the old rate."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +141,8 @@ class Trend:
     nights: tuple[TrendNight, ...]
     shifts: tuple[TrendShift, ...]
     decided_again: tuple[DecidedAgain, ...] = ()
+    history: str = "."
+    """The history's folder."""
 
 
 @dataclass(frozen=True, kw_only=True)

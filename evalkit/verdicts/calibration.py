@@ -9,6 +9,8 @@ from evalkit.readings import Reading
 from evalkit.records import SelfCheck
 
 FORMAT_VERSION = 2
+CALIBRATION_FILE = "calibration.json"
+"""In a run folder, the fit to its labels."""
 PRIOR = 0.5
 """`p_garbled` assumes that a clip is as likely garbled as not, before anyone listens."""
 THRESHOLD = 0.5

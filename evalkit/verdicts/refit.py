@@ -15,6 +15,8 @@ from evalkit.verdicts.odds import CHANGED, evidence
 FOLDS = 5
 FEWEST_TO_FIT = 5
 """Of each class. With fewer, the weights stay as they were."""
+FEWEST_LABELS = 15
+"""Of each class, for a calibration from a person's labels."""
 
 W = TypeVar("W", bound=Weights)
 
@@ -36,6 +38,12 @@ class Labelled:
     def is_weighed(self) -> bool:
         """Whether likelihoods decide this clip. Only such clips can teach a calibration."""
         return bool(self.reading.words and self.reading.forced)
+
+
+def example_of(result: Result) -> tuple[str | None, str | None] | None:
+    """What a label of this clip teaches: the same for copies, and None where `is_weighed` is false."""
+    weighed = any(call.listener == "forced" for call in result.judgement.calls)
+    return (result.sample.audio_sha256, result.judgement.text) if weighed else None
 
 
 def refit(clips: Sequence[Labelled], start: Calibration, pull: float) -> Calibration:

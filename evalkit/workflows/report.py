@@ -7,14 +7,17 @@ from evalkit.options import Gating
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.comparison import comparison_page
 from evalkit.reporting.html.rendering import REPORT_FILE, save_page
-from evalkit.reporting.html.report import report_page
+from evalkit.reporting.html.report import NightNote, report_page
+from evalkit.reporting.html.review import blind_page
 from evalkit.stats.compare import Comparison
 from evalkit.stats.means import ColumnComparison
+from evalkit.workflows.calibrate.unused import unused_calibration
 from evalkit.workflows.summary import summarise
 
 MAX_MB = 20.0
 """The time that a page takes to open grows with its size."""
 REVIEW_CLIPS = 100
+REVIEW_FILE = "review.html"
 
 
 def write_report(
@@ -24,21 +27,36 @@ def write_report(
     max_mb: float = MAX_MB,
     review_clips: int = REVIEW_CLIPS,
     max_errors: float = Gating.max_errors,
-    headline: str | None = None,
+    night: NightNote | None = None,
 ) -> Path:
     """Write a run's page, by default to RUN/report.html. It says what it left out to stay within `max_mb`.
 
-    The review mode's random subset has up to `review_clips` clips. A `headline` goes above all else.
+    The review mode's random subset has up to `review_clips` clips. A nightly run names its `night`.
     """
-    if not 0 < max_mb < float("inf"):
-        raise InputError(f"A page's size must be a number of MB above 0, not {max_mb:g}.")
-    if review_clips < 0:
-        raise InputError(f"The random subset needs 0 clips or more, not {review_clips}.")
+    max_bytes = _checked_bytes(max_mb, review_clips)
     page = Path(run.path) / REPORT_FILE if out is None else Path(out)
     summary = summarise(run, max_errors=max_errors)
-    return save_page(report_page(run, summary, page, int(max_mb * 1e6), review_clips, headline), page)
+    return save_page(
+        report_page(run, summary, page, max_bytes, review_clips, night, unused_calibration(run)), page
+    )
+
+
+def write_blind_review(
+    run: JudgedRun, out: Path | None = None, *, max_mb: float = MAX_MB, review_clips: int = REVIEW_CLIPS
+) -> Path:
+    """Write the review as a page that holds no verdict, by default to RUN/review.html."""
+    page = blind_page(run, _checked_bytes(max_mb, review_clips), review_clips)
+    return save_page(page, Path(run.path) / REVIEW_FILE if out is None else Path(out))
 
 
 def write_comparison_page(comparison: Comparison | ColumnComparison, out: Path) -> Path:
     """Write the page of a comparison of runs or counts."""
     return save_page(comparison_page(comparison), Path(out))
+
+
+def _checked_bytes(max_mb: float, review_clips: int) -> int:
+    if not 0 < max_mb < float("inf"):
+        raise InputError(f"A page's size must be a number of MB above 0, not {max_mb:g}.")
+    if review_clips < 0:
+        raise InputError(f"The random subset needs 0 clips or more, not {review_clips}.")
+    return int(max_mb * 1e6)

@@ -215,6 +215,7 @@ def test_the_history_names_the_night_a_shift_began_and_what_changed(nights):
     nights.add(clips(150), key="k2")
     trend = trend_of(nights.history.nights(), (), None, 60)
     assert [shift.night for shift in trend.shifts] == [risen[0].night]
-    first = trend_text(trend).splitlines()[0]
-    assert "rose from 13.0% to 27.5%" in first and first.endswith("Changed that night: server version.")
+    first, second, *_ = trend_text(trend).splitlines()
+    assert first == f"Over the limit on the latest night, {trend.nights[-1].id}: 150/200 (75.0%) garbled."
+    assert "rose from 13.0% to 27.5%" in second and second.endswith("Changed: server version from 1 to 2.")
     assert trend_of(nights.history.nights()[:5], (), None, 60).shifts == ()

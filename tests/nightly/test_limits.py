@@ -119,7 +119,7 @@ def test_builds_share_a_baseline_and_bracket_a_regression(tmp_path):
         finished = nights.finish(clips(90), meta=built(name))
         assert written(finished)[0].endswith(", between build b and build d.")
     assert "between build b and build d" in (finished.folder / "nightly.xml").read_text()
-    assert trend_text(finished.report.trend).splitlines()[0].endswith(", between build b and build d.")
+    assert trend_text(finished.report.trend).splitlines()[1].endswith(", between build b and build d.")
 
 
 @pytest.mark.parametrize(

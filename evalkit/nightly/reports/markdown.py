@@ -18,7 +18,7 @@ from evalkit.nightly.reports.wording import (
 )
 from evalkit.nightly.results import DecidedAgain, NightReport
 from evalkit.reporting.flaws import kinds_phrase, measures_phrase, reasons_phrase, unchecked_phrases
-from evalkit.reporting.markdown.text import SHOWN_ROWS, inline, listing, prose, table
+from evalkit.reporting.markdown.text import LONGEST_PROSE, SHOWN_ROWS, inline, listing, prose, table
 from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.summary import Remark, Summary
 from evalkit.wording import NOTHING, count_of, percent, reread_phrase, some_of, span
@@ -42,7 +42,7 @@ def markdown(report: NightReport) -> str:
         blocks += [
             "### History",
             *map(prose, shift_sentences(report.trend)),
-            table(header, rows[-SHOWN_NIGHTS:]),
+            table(header, rows[-SHOWN_NIGHTS:], LONGEST_PROSE),
         ]
     seed = "" if report.seed is None else f", seed {report.seed}"
     build = f", build {report.build}" if report.build else ""

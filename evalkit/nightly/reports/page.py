@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from evalkit.nightly.reports.trend import BAR_COLUMN, shift_sentences, trend_rows
-from evalkit.nightly.reports.wording import again_sentences, configuration
+from evalkit.nightly.history import REPORTS_FOLDER
+from evalkit.nightly.reports import trend as trend_words
+from evalkit.nightly.reports.wording import again_sentences, configuration, fraction, outcome_phrase
 from evalkit.nightly.results import RED, Trend
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
-from evalkit.reporting.html.rendering import render, save_page
+from evalkit.reporting.html.rendering import REPORT_FILE, link_to, render, save_page
 
 DATES_SHOWN = 4
 
 
 def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Path:
-    """`headline` is the first line of the night that the page belongs to."""
-    header, *rows = ([*row[:BAR_COLUMN], *row[BAR_COLUMN + 1 :]] for row in trend_rows(trend))
+    """`headline` is the first line of the night that the page belongs to, if it belongs to one."""
     count = len(trend.nights)
     dated = range(count - 1, -1, -(1 + (count - 1) // DATES_SHOWN))
     dates = tuple(((place + 0.5) / count, _date(trend.nights[place].id)) for place in dated)
@@ -24,15 +24,29 @@ def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Pa
         headline=headline,
         red=RED,
         configuration=configuration(trend.tags),
-        sentences=shift_sentences(trend),
         plane=Plane(Axis(-0.5, count - 0.5, dates), rates),
-        shifts={shift.night for shift in trend.shifts},
+        shifts=[shift.night for shift in trend.shifts],
         again=again_sentences(trend.decided_again),
         apart={one.night for one in trend.decided_again if not one.after},
-        header=header,
-        rows=rows,
+        links=_links(trend, Path(out), of_a_night=headline is not None),
+        words=trend_words,
+        fraction=fraction,
+        outcome_phrase=outcome_phrase,
     )
     return save_page(page, Path(out))
+
+
+def _links(trend: Trend, out: Path, *, of_a_night: bool) -> dict[str, str]:
+    """Each night's report, where there is one.
+
+    A night's reports that lie outside the history travel alone, as a CI artifact, and link only each other.
+    """
+    folder, reports = out.resolve().parent, Path(trend.history, REPORTS_FOLDER).resolve()
+    alone = of_a_night and folder.parent != reports
+    pages = {} if alone else {night.id: reports / night.id / REPORT_FILE for night in trend.nights}
+    if of_a_night:
+        pages[trend.nights[-1].id] = folder / REPORT_FILE
+    return {night: link_to(page, folder) for night, page in pages.items() if page.is_file()}
 
 
 def _date(night: str) -> str:

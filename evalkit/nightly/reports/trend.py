@@ -1,6 +1,7 @@
 """A configuration's nights and its baseline, as lines of text."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from evalkit.nightly.history import Baseline, Night
 from evalkit.nightly.reports.wording import (
@@ -11,46 +12,79 @@ from evalkit.nightly.reports.wording import (
     fraction,
     outcome_phrase,
 )
-from evalkit.nightly.results import DecidedAgain, Trend, TrendNight
-from evalkit.wording import NOTHING, count_of, percent, some_of, span
+from evalkit.nightly.results import AudioState, DecidedAgain, NewValue, Trend, TrendNight, TrendShift
+from evalkit.reporting.commands import command
+from evalkit.wording import NOTHING, count_of, percent, span
 
 JUDGE_SETTINGS = ("panel", "calibration")
 BASELINE_SETTINGS = ("suite", "build", "model", "server version", "voice", *JUDGE_SETTINGS)
-BAR_COLUMN = 3
-"""The index of the bar among the columns of `trend_rows`."""
+LOST_AUDIO = {AudioState.PRUNED: "audio pruned", AudioState.GONE: "run folder gone"}
 BAR_WIDTH = 20
 MIN_FULL_BAR = 0.1
 """A full bar is the highest rate shown, or this if that is higher."""
 
 
-def shift_sentences(trend: Trend) -> list[str]:
-    changes = {night.id: night.changes for night in trend.nights}
-    sentences = []
-    for shift in trend.shifts:
-        verb = "rose" if shift.after.rate > shift.before.rate else "fell"
-        changed = f" Changed that night: {some_of(changes[shift.night])}." if changes[shift.night] else ""
-        sentences.append(
-            f"The {trend.rate} rate {verb} from {percent(shift.before.rate)} to {percent(shift.after.rate)}, "
-            f"beginning on night {shift.night} (p = {shift.p_value:.2g})"
-            f"{builds_phrase(shift.builds)}.{changed}"
-        )
+def latest_sentence(trend: Trend) -> str:
+    night = trend.nights[-1]
+    count = night.count
+    found = f"{fraction(count.failures, count.trials)} {trend.rate}" if count else "not counted"
+    return f"{outcome_phrase(night.outcome).capitalize()} on the latest night, {night.id}: {found}."
+
+
+def shift_sentence(shift: TrendShift, rate: str) -> str:
+    verb = "rose" if shift.after.rate > shift.before.rate else "fell"
+    return (
+        f"The {rate} rate {verb} from {percent(shift.before.rate)} to {percent(shift.after.rate)}, "
+        f"beginning on night {shift.night} (p = {shift.p_value:.2g}){builds_phrase(shift.builds)}."
+    )
+
+
+def steady_sentence(trend: Trend) -> str:
     counted = count_of(sum(night.count is not None for night in trend.nights), "night")
-    return sentences or [f"No shift in the {trend.rate} rate stands out from chance over {counted}."]
+    return f"No shift in the {trend.rate} rate stands out from chance over {counted}."
+
+
+def shift_sentences(trend: Trend) -> list[str]:
+    sentences = [
+        shift_sentence(shift, trend.rate)
+        + f" Changed: {_changes(shift.new_values)}." * bool(shift.new_values)
+        for shift in trend.shifts
+    ]
+    return sentences or [steady_sentence(trend)]
+
+
+def remarks_on(night: TrendNight, trend: Trend) -> list[str]:
+    """All but its changed settings."""
+    shifted = any(shift.night == night.id for shift in trend.shifts)
+    return [
+        *["baseline"] * night.baseline,
+        *["shift begins"] * shifted,
+        *[f"build {night.build}"] * bool(night.build),
+        *(_again_remark(one, trend.rate) for one in trend.decided_again if one.night == night.id),
+    ]
+
+
+def report_command(night: TrendNight, trend: Trend) -> str | None:
+    """For a night whose verdicts can be shown."""
+    if not (night.judged and night.run) or night.audio is AudioState.GONE:
+        return None
+    return command("evalkit", "report", Path(trend.history, night.run))
 
 
 def trend_rows(trend: Trend) -> list[list[str]]:
     """A header, then one row per night."""
     full = max([MIN_FULL_BAR, *(night.count.rate for night in trend.nights if night.count)])
-    starts = {shift.night for shift in trend.shifts}
-    again = {one.night: _again_remark(one, trend.rate) for one in trend.decided_again}
-    rows = [["night", trend.rate, "95% interval", "trend", "outcome", "remarks"]]
+    rows = [["night", trend.rate, "95% interval", "trend", "outcome", "run", "remarks"]]
     for night in trend.nights:
         figures = [NOTHING, NOTHING, ""]
         if count := night.count:
             bar = "#" * round(BAR_WIDTH * count.rate / full)
             figures = [fraction(count.failures, count.trials), span(count.low, count.high), bar]
-        remarks = _remarks(night, night.id in starts, again.get(night.id))
-        rows.append([night.id, *figures, outcome_phrase(night.outcome), remarks])
+        remarks = remarks_on(night, trend)
+        remarks += [LOST_AUDIO[night.audio]] if night.audio in LOST_AUDIO else []
+        remarks += [f"changed: {_changes(night.new_values)}"] * bool(night.new_values)
+        outcome = outcome_phrase(night.outcome)
+        rows.append([night.id, *figures, outcome, night.run or NOTHING, "; ".join(remarks)])
     return rows
 
 
@@ -58,8 +92,10 @@ def trend_text(trend: Trend) -> str:
     rows = trend_rows(trend)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    sentences = [*shift_sentences(trend), *again_sentences(trend.decided_again)]
-    return "\n".join([*sentences, "", f"Nights with {configuration(trend.tags)}:", *table, ""])
+    sentences = [latest_sentence(trend), *shift_sentences(trend), *again_sentences(trend.decided_again)]
+    commands = [line for night in trend.nights if (line := report_command(night, trend))]
+    listen = [f"\nTo listen to a night, report its run, as in: {line}" for line in commands[-1:]]
+    return "\n".join([*sentences, "", f"Nights with {configuration(trend.tags)}:", *table, *listen, ""])
 
 
 def baseline_text(baseline: Baseline, again: Sequence[Night] = ()) -> str:
@@ -92,8 +128,5 @@ def _again_remark(one: DecidedAgain, rate: str) -> str:
     return f"decided again {SOURCES[one.source]}, was {before}"
 
 
-def _remarks(night: TrendNight, shifted: bool, again: str | None) -> str:
-    changed = [f"changed: {some_of(night.changes)}"] if night.changes else []
-    marks = ["baseline"] * night.baseline + ["shift begins"] * shifted
-    build = [f"build {night.build}"] if night.build else []
-    return "; ".join(marks + build + changed + ([again] if again else []))
+def _changes(values: Sequence[NewValue]) -> str:
+    return ", ".join(f"{one.setting} from {one.before} to {one.after}" for one in values)

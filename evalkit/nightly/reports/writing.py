@@ -1,23 +1,32 @@
 """Writing a night's reports and pages into one folder."""
 
+import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from evalkit.errors import InputError
+from evalkit.nightly.audio import located
+from evalkit.nightly.history import REPORTS_FOLDER, History, Night
 from evalkit.nightly.reports.junit import junit_xml
 from evalkit.nightly.reports.markdown import markdown
 from evalkit.nightly.reports.page import write_trend_page
-from evalkit.nightly.results import NightReport
+from evalkit.nightly.results import NightReport, Trend
 from evalkit.records import JudgedRun
+from evalkit.reporting.html.report import NightNote
 from evalkit.reporting.json_text import to_json
 from evalkit.store.files import write_atomically
 from evalkit.workflows.report import REPORT_FILE, write_report
 
 TREND_FILE = "trend.html"
+JSON_FILE = "nightly.json"
 TEXTS: Mapping[str, Callable[[NightReport], str]] = {
     "nightly.md": markdown,
     "nightly.xml": junit_xml,
-    "nightly.json": lambda own: to_json(own) + "\n",
+    JSON_FILE: lambda own: to_json(own) + "\n",
 }
 
 
@@ -36,6 +45,18 @@ def write_reports(report: NightReport, judged: JudgedRun | None, folder: Path) -
     return report
 
 
+def refresh_trend_pages(history: History, oldest_pruned: Night) -> None:
+    """Write again the history's trend pages that may link to pruned clips. One that fails stays as it is."""
+    adapter = TypeAdapter(Trend)
+    for night in history.nights(oldest_pruned.tags):
+        folder = history.path / REPORTS_FOLDER / night.id
+        if night.collected_at >= oldest_pruned.collected_at and (folder / TREND_FILE).exists():
+            with suppress(InputError, OSError, ValueError, KeyError):
+                stored = json.loads((folder / JSON_FILE).read_bytes())
+                trend = located(adapter.validate_python(stored["trend"]), history)
+                write_trend_page(trend, folder / TREND_FILE, stored["headline"])
+
+
 def _write_texts(report: NightReport, folder: Path) -> None:
     for name, render in TEXTS.items():
         write_atomically(folder / name, render(report).encode("utf-8", "backslashreplace"))
@@ -46,11 +67,16 @@ def _write_pages(report: NightReport, judged: JudgedRun | None, folder: Path) ->
     try:
         for name in (REPORT_FILE, TREND_FILE):
             (folder / name).unlink(missing_ok=True)
-        if report.trend:
-            write_trend_page(report.trend, folder / TREND_FILE, report.headline)
-        if judged and report.summary:
-            allowed = report.summary.completeness.max_errors
-            write_report(judged, folder / REPORT_FILE, max_errors=allowed, headline=report.headline)
+        try:
+            if judged and report.summary:
+                allowed = report.summary.completeness.max_errors
+                night = NightNote(
+                    report.night, report.headline, folder / TREND_FILE if report.trend else None
+                )
+                write_report(judged, folder / REPORT_FILE, max_errors=allowed, night=night)
+        finally:  # Last, since it links only to a page that is there.
+            if report.trend:
+                write_trend_page(report.trend, folder / TREND_FILE, report.headline)
     except Exception as error:
         return [f"The HTML pages were not all written. {error}"]
     return []

@@ -1,6 +1,6 @@
 """One clip's card: its player, spectrogram, readings and origin."""
 
-import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -11,6 +11,7 @@ from evalkit.audio.seams import seams_of
 from evalkit.audio.wav import Audio, read_audio
 from evalkit.errors import InputError
 from evalkit.records import Result, Sample, WordVerdict
+from evalkit.reporting.commands import command
 from evalkit.reporting.html.media import Media, media_of, sound_of
 from evalkit.reporting.html.rendering import render
 from evalkit.store.run_folder import RunFolder
@@ -48,13 +49,20 @@ class Origin:
         audio = self.audio(replace(sample, audio=sample.ref_audio))
         return None if isinstance(audio, str) else sound_of(audio, lossless=lossless)
 
+    def file(self, sample: Sample) -> Path | None:
+        try:
+            return self.folder.audio_path(sample)
+        except InputError:
+            return None
+
+    def stored_bytes(self, samples: Iterable[Sample]) -> int:
+        return sum(file.stat().st_size for file in set(map(self.file, samples)) if file and file.is_file())
+
     def replay_command(self, sample: Sample) -> str | None:
         if self.endpoint is None or sample.request is None:
             return None
-        path = str(self.folder.path)
-        run = f"./{path}" if path.startswith("-") else path
-        words = ["evalkit", "determinism", run, "--replay", sample.id, "--endpoint", self.endpoint]
-        return " ".join(map(_shell_word, words))
+        replay = ("--replay", sample.id, "--endpoint", self.endpoint)
+        return command("evalkit", "determinism", self.folder.path, *replay)
 
 
 def sample_html(result: Result, run_path: Path) -> str:
@@ -62,10 +70,10 @@ def sample_html(result: Result, run_path: Path) -> str:
     origin = Origin.at(Path(run_path))
     audio = origin.audio(result.sample)
     if isinstance(audio, str):
-        body = evidence(result, origin, absent=audio)
+        body = evidence(result, origin, absent=audio, alone=True)
     else:
         reference = origin.reference(result.sample, lossless=True)
-        body = evidence(result, origin, media_of(audio, lossless=True), reference=reference)
+        body = evidence(result, origin, media_of(audio, lossless=True), reference=reference, alone=True)
     return str(render("sample", result=result, evidence=body))
 
 
@@ -76,10 +84,13 @@ def evidence(
     absent: str = "",
     link: str | None = None,
     reference: str | int | None = None,
+    *,
+    alone: bool = False,
 ) -> Markup:
     """The card's body. Without `media`, it says why that is `absent`, and plays the file at `link`.
 
     `reference` is the reference clip's sound, or its number among those that the page holds.
+    A card that is `alone` has no page, and so no script.
     """
     seams_s = [seam / media.rate for seam in seams_of(result.sample.chunk_samples)] if media else []
     words = result.judgement.words
@@ -91,6 +102,7 @@ def evidence(
         absent=absent,
         link=link,
         reference=reference,
+        alone=alone,
         seams_s=seams_s,
         words=[(w, align_phones(w.expected_phones, w.heard_phones)) for w in words if w.expected_phones],
         spoken=[_spoken(word) for word in words if word.expected_phones and word.start_s is not None],
@@ -106,10 +118,3 @@ def _spoken(word: WordVerdict) -> tuple[str, float, float, list[tuple[str, int]]
     edges = [*word.heard_at_s, max(end_s, word.heard_at_s[-1] + PHONE_S)]
     lengths = [round(1000 * (after - at)) for at, after in pairwise(edges)]
     return word.word, edges[0], edges[-1], list(zip(word.heard_phones, lengths, strict=True))
-
-
-def _shell_word(word: str) -> str:
-    """Control characters do not survive a page and a clipboard, so they are written as escapes."""
-    if word.isprintable():
-        return shlex.quote(word)
-    return "$'" + "".join(f"\\x{byte:02x}" for byte in word.encode("utf-8", "surrogatepass")) + "'"

@@ -1,21 +1,18 @@
 """Which clips a page of limited size lists, and which of them bring their audio."""
 
 import hashlib
-import os
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from pathlib import Path
-from urllib.parse import quote
 
 from markupsafe import Markup
 
-from evalkit.errors import InputError
 from evalkit.records import Result, Sample, Verdict
 from evalkit.reporting.html.clip import Origin, evidence
 from evalkit.reporting.html.media import media_of
-from evalkit.reporting.html.rendering import render
+from evalkit.reporting.html.rendering import link_to, render
 from evalkit.stats.trials import select_trials
 
 VERDICT_ORDER = (Verdict.WRONG, Verdict.BROKEN, Verdict.DEGRADED, Verdict.ERROR, Verdict.CORRECT)
@@ -60,11 +57,16 @@ def fingerprint(results: Sequence[Result]) -> str:
     return hashlib.sha256(ascii([(r.sample.id, r.sample.audio_sha256) for r in results]).encode()).hexdigest()
 
 
-def pack(results: Sequence[Result], origin: Origin, page: Path, room: int, review_clips: int) -> Packed:
-    """Cards of at most `room` bytes in all. The random subset comes first, then the clips by interest."""
+def random_order(results: Sequence[Result]) -> list[Result]:
+    """The trials, shuffled without regard to their verdicts."""
     drawn = list(select_trials(results).results)
     random.Random(fingerprint(results)).shuffle(drawn)
-    drawn = drawn[:review_clips]
+    return drawn
+
+
+def pack(results: Sequence[Result], origin: Origin, page: Path, room: int, review_clips: int) -> Packed:
+    """Cards of at most `room` bytes in all. The random subset comes first, then the clips by interest."""
+    drawn = random_order(results)[:review_clips]
     packer = _Packer(results, origin, page)
     by_interest = _by_interest(results)
     packer.list_clips([*drawn, *by_interest], int(room * TEXT_SHARE))
@@ -140,8 +142,7 @@ class _Packer:
 
     def stored_bytes(self) -> int:
         samples = [card.result.sample for card in self.cards.values()]
-        files = {self._file(replace(s, audio=name)) for s in samples for name in (s.audio, s.ref_audio)}
-        return sum(file.stat().st_size for file in files if file and file.is_file())
+        return self._origin.stored_bytes([*samples, *(replace(s, audio=s.ref_audio) for s in samples)])
 
     def _reference(self, sample: Sample, limit: int, lossless: bool) -> int | None:
         """The number of the sample's reference clip, which is stored at its first use if it fits."""
@@ -168,12 +169,6 @@ class _Packer:
         self.cards[card.result.sample.id], self.used = card, used
         return True
 
-    def _file(self, sample: Sample) -> Path | None:
-        try:
-            return self._origin.folder.audio_path(sample)
-        except InputError:
-            return None
-
     def _link(self, sample: Sample) -> str | None:
-        file = self._file(sample)
-        return quote(os.fsencode(Path(os.path.relpath(file, self._page.parent)).as_posix())) if file else None
+        file = self._origin.file(sample)
+        return link_to(file, self._page.parent) if file else None

@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -46,6 +47,11 @@ def save_page(page: str, out: Path) -> Path:
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}. Choose another place.") from error
     return out
+
+
+def link_to(file: Path, folder: Path) -> str:
+    """From a page in `folder`. It is relative, so that the two can be moved together."""
+    return quote(os.fsencode(Path(os.path.relpath(file, folder)).as_posix()))
 
 
 def data_url(media_type: str, data: bytes) -> str:

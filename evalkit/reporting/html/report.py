@@ -1,26 +1,36 @@
 """A judged run as one page."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun
+from evalkit.reporting.commands import Advice
 from evalkit.reporting.html import findings
 from evalkit.reporting.html.charts import rate_axis
 from evalkit.reporting.html.clip import Origin
 from evalkit.reporting.html.inputs import inputs_section
-from evalkit.reporting.html.packing import Card, Packed, fingerprint, pack
-from evalkit.reporting.html.rendering import render
+from evalkit.reporting.html.packing import Packed, pack
+from evalkit.reporting.html.rendering import link_to, render
+from evalkit.reporting.html.review import entry_bytes, review_of
 from evalkit.reporting.settings import flat_settings
 from evalkit.reporting.words import NO_WORD, RANKING, benchmark_paragraphs
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import select_trials
 from evalkit.store.meta import RunMeta
 
-REVIEW_BYTES_PER_CLIP = 120
-"""Room for a clip's entry in the review's lists, beside its id."""
 NOTES_BYTES = 2_000
+
+
+@dataclass(frozen=True)
+class NightNote:
+    """The night of the nightly job that a run holds."""
+
+    id: str
+    headline: str
+    trend: Path | None
+    pruned: bool = False
 
 
 def report_page(
@@ -29,21 +39,25 @@ def report_page(
     page: Path,
     max_bytes: int,
     review_clips: int,
-    headline: str | None = None,
+    night: NightNote | None = None,
+    unused: Advice | None = None,
 ) -> str:
-    """`page` is where it will be saved, so that it can point at audio that it has no room for."""
-    origin = Origin.at(Path(run.path))
+    """`page` is where it will be saved, so that it can point at audio that it has no room for.
+
+    `unused` tells of a calibration that is not in use.
+    """
+    origin, trend = Origin.at(Path(run.path)), night.trend if night else None
     values = _above_the_clips(run, summary, origin.folder.meta) | {
         "max_bytes": max_bytes,
-        "headline": headline,
+        "night": night,
+        "trend_link": trend and link_to(trend.resolve(), page.resolve().parent),
+        "unused": unused,
         "inputs": inputs_section(origin.folder, run.results, page, max_bytes),
     }
     frame = render("report", **values, **_clips(run, Packed((), (), True)))
     reviewable = min(review_clips, len(run.results)) + len(summary.review)
-    longest_id = max((len(ascii(result.sample.id)) for result in run.results), default=0)
-    room = (
-        max_bytes - len(frame.encode()) - NOTES_BYTES - reviewable * (REVIEW_BYTES_PER_CLIP + 6 * longest_id)
-    )
+    queued = reviewable * max(map(entry_bytes, run.results), default=0)
+    room = max_bytes - len(frame.encode()) - NOTES_BYTES - queued
     if room <= 0:
         raise InputError(f"The report of {run.path} needs more than {max_bytes / 1e6:g} MB. Raise --max-mb.")
     return render("report", **values, **_clips(run, pack(run.results, origin, page, room, review_clips)))
@@ -79,24 +93,16 @@ def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[st
 
 
 def _clips(run: JudgedRun, packed: Packed) -> dict[str, Any]:
-    doubtful = [card for card in packed.cards if card.embedded and card.result.judgement.review]
     left_out = [card for card in packed.cards if card.left_out]
     return {
         "packed": packed,
         "left_out": len(left_out),
         "left_out_failures": sum(card.result.judgement.verdict.counts_as("garbled") for card in left_out),
         "left_out_doubtful": sum(card.result.judgement.review for card in left_out),
-        "review": {
-            "run": fingerprint(run.results),
-            "random": _queue(packed.random_subset),
-            # By the audio's digest, since their order on the page would give the verdicts away.
-            "doubtful": _queue(sorted(doubtful, key=lambda card: card.result.sample.audio_sha256 or "")),
-        },
+        "review": review_of(
+            run,
+            [card.result for card in packed.random_subset],
+            {card.result.sample.id: card.rank for card in packed.cards},
+            [card.result for card in packed.cards if card.embedded],
+        ),
     }
-
-
-def _queue(cards: Sequence[Card]) -> list[dict[str, Any]]:
-    return [
-        {"card": card.rank, "id": card.result.sample.id, "sha": card.result.sample.audio_sha256}
-        for card in cards
-    ]

@@ -11,7 +11,7 @@ from evalkit.reporting.safe_text import printable
 
 GAP = "  "
 LABEL_WIDTH = 9
-_PREFORMATTED = '<pre style="white-space:pre;overflow-x:auto;line-height:1.3">{code}</pre>'
+_PREFORMATTED = '<pre style="white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.3">{code}</pre>'
 
 
 def plain(text: str, style: str = "") -> Text:

@@ -11,12 +11,11 @@ from evalkit.records import JudgedRun
 from evalkit.stats.accuracy import PANEL, ErrorRates, judge_errors
 from evalkit.stats.measurement import Measurement, measure_run
 from evalkit.store.run_folder import RunFolder
-from evalkit.verdicts.calibration import Calibration
-from evalkit.verdicts.refit import Labelled, held_out_results, refit
+from evalkit.verdicts.calibration import CALIBRATION_FILE, Calibration
+from evalkit.verdicts.refit import FEWEST_LABELS, Labelled, example_of, held_out_results, refit
 from evalkit.workflows.judge.calibrations import calibration_for, write_calibration
 from evalkit.workflows.judge.results import chosen_calibration, find_panel, results_under, stored_readings
 
-FEWEST_OF_EACH = 15
 PULL = 3.0
 """A few dozen labels should move the line, and leave the listeners' weights much as they were."""
 
@@ -39,12 +38,13 @@ def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None
     current = chosen_calibration(run, key)
     judged = results_under(run, key, current)
     clips = labelled_clips(run, key, labels)
-    _require_enough(clips)
+    _require_enough(judged, labels)
     drawn = random_subset(labels_file, run.samples()) if labels_file else None
     start = _starting_point(current)
     after = judge_errors(held_out_results(clips, start, PULL), labels)[PANEL]
     fitted_on = f"{len(clips)} labelled clips of {run.path.resolve().name}"
-    write_calibration(replace(refit(clips, start, PULL), name=out.stem, fitted_on=fitted_on), out)
+    name = run.path.resolve().name if out.name == CALIBRATION_FILE else out.stem
+    write_calibration(replace(refit(clips, start, PULL), name=name, fitted_on=fitted_on), out)
     random_labels = None if drawn is None else len(drawn & labels.keys())
     return Calibrated(str(out), measure_labelled(judged, labels, labels_file), after, random_labels)
 
@@ -85,16 +85,17 @@ def labelled_clips(run: RunFolder, key: str, labels: Mapping[str, bool]) -> list
     ]
 
 
-def _require_enough(clips: list[Labelled]) -> None:
-    distinct = {
-        (clip.sample.audio_sha256, clip.reading.text): clip.garbled for clip in clips if clip.is_weighed
-    }
-    garbled = sum(distinct.values())
-    if min(garbled, len(distinct) - garbled) < FEWEST_OF_EACH:
+def _require_enough(judged: JudgedRun, labels: Mapping[str, bool]) -> None:
+    """A report's review counts in the same way, to say when there are enough."""
+    examples = [(example_of(r), labels[r.sample.id]) for r in judged.results if r.sample.id in labels]
+    distinct = len({example for example, _ in examples if example})
+    garbled = len({example for example, is_garbled in examples if example and is_garbled})
+    if min(garbled, distinct - garbled) < FEWEST_LABELS:
+        uncounted = len(examples) - distinct
+        but = f" Not counted, as copies, errors or broken signals: {uncounted} more." * bool(uncounted)
         raise InputError(
-            f"Too few labels: {len(distinct) - garbled} good and {garbled} garbled clips, not counting "
-            f"errors, copies and broken signals. A calibration needs {FEWEST_OF_EACH} of each. Label more, "
-            "or use `evalkit measure` for the error rates alone."
+            f"Too few labels: {distinct - garbled} good and {garbled} garbled clips.{but} A calibration "
+            f"needs {FEWEST_LABELS} of each. Label more, or use `evalkit measure` for the error rates alone."
         )
 
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from evalkit import verdicts
 from evalkit.errors import InputError
+from evalkit.store.cache import digest
 from evalkit.store.files import write_atomically
 from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration, Fusion, Weights
 from evalkit.verdicts.checks import CHECK_FEATURES, SLURRED
@@ -53,6 +54,13 @@ def with_built_in_checks(own: Calibration) -> Calibration:
     built_in = calibration_for(own.models)
     mandarin = Weights(own.whisper_only, checks=built_in.weights(mandarin=True).checks)
     return replace(own, checks=built_in.checks, mandarin=mandarin, format_version=FORMAT_VERSION)
+
+
+def label_of(calibration: Calibration) -> str:
+    """Its name, and a digest of its weights."""
+    check = calibration.self_check
+    numbers = check.kit if check else digest([asdict(fusion) for fusion in calibration.fusions])[:6]
+    return f"{calibration.name} ({numbers})"
 
 
 def with_threshold(calibration: Calibration, threshold: float | None) -> Calibration:

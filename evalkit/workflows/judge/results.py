@@ -1,7 +1,6 @@
 """Verdicts from the readings that a run folder holds. No model is loaded."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,11 @@ from evalkit.errors import InputError
 from evalkit.listeners.recognition import recorded_rule
 from evalkit.readings import Reading
 from evalkit.records import JudgedRun, PanelInfo, Result, Sample
-from evalkit.store.cache import digest
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.calibration import THRESHOLD, Calibration
 from evalkit.verdicts.decide import decide, needs_reading
 from evalkit.wording import count_of, some_of
-from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
+from evalkit.workflows.judge.calibrations import calibration_for, label_of, with_threshold
 from evalkit.workflows.judge.flaws import with_flaws
 from evalkit.workflows.planned import planned_samples
 
@@ -91,8 +89,6 @@ def results_under(
         )
     decided = [heard.get(name) or result(sample) for name, sample in samples.items()]
     results = with_flaws(run, record, decided, whole=only is None)
-    check = calibration.self_check
-    numbers = check.kit if check else digest([asdict(fusion) for fusion in calibration.fusions])[:6]
     threshold = "" if calibration.line == THRESHOLD else f", threshold {calibration.line:g}"
     info = PanelInfo(
         name=record["name"],
@@ -100,10 +96,11 @@ def results_under(
         models=_models(record),
         device=record["device"],
         ci_exact=record["ci_exact"],
-        calibration=f"{calibration.name} ({numbers}){threshold}",
+        calibration=label_of(calibration) + threshold,
         calibrated=calibration.calibrated,
-        self_check=check,
+        self_check=calibration.self_check,
         ci_rule=rule,
+        fitted_on=calibration.fitted_on,
     )
     return JudgedRun(str(run.path), info, results, planned_samples(run.meta) if only is None else {})
 

@@ -40,7 +40,8 @@ def test_flaws_are_marked_and_filtered_beside_one_copy_of_the_reference(visit, t
 
     page.click("text=Review blind")
     page.wait_for_selector("#review:visible")
-    assert not any(word in page.inner_text("body").lower() for word in ("flaw", "pause", "reference"))
+    seen = page.inner_text("body").replace(str(tmp_path), "").lower()
+    assert not any(word in seen for word in ("flaw", "pause", "reference"))
     assert page.locator("#review audio").evaluate(played) == pytest.approx(SPEECH.duration_s, abs=0.01)
 
 

@@ -3,13 +3,17 @@
 import numpy as np
 import pytest
 from audible_runs import SPEECH, audible, wav
-from judged_runs import results, run_of
+from browsing import PHONE, PLAYING, overflowing, play_on
+from judged_runs import result, results, run_of
 from nights import Nights, clips
 
 from evalkit.audio.wav import to_pcm16, wav_bytes
+from evalkit.reporting.terminal.layout import lines_as_html
+from evalkit.reporting.terminal.means import means_lines
 from evalkit.waveforms.diff.check import diff
 from evalkit.waveforms.diff.page import write_diff_page
 from evalkit.workflows.compare import compare_sides
+from evalkit.workflows.compare_columns import compare_on
 from evalkit.workflows.report import write_comparison_page
 
 MARKUP = "</script><x-in>"
@@ -20,8 +24,8 @@ SLIPPED = np.concatenate([SPEECH.samples[:SEAM], SPEECH.samples[SEAM - 555 :]])
 @pytest.fixture
 def read(visit):
     def open_page(file):
-        page = visit(file, viewport={"width": 360, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page = visit(file, viewport=PHONE)
+        assert overflowing(page) == []
         assert page.locator("x-in").count() == 0
         return page, " ".join(page.locator("main").inner_text().split())
 
@@ -34,9 +38,38 @@ def test_a_comparison(read, tmp_path):
     _, told = read(write_comparison_page(compare_sides({"old": before, MARKUP: after}), tmp_path / "a.html"))
     assert f"{MARKUP} fails more often than old." in told
     assert "40.0% 16/40" in told and "Overall +40.0" in told
-    assert told.count("differs") == 1 and f"{MARKUP} +80.0" in told
+    assert told.count("differs") == 1 and f"{MARKUP} differs +80.0" in told
     counts = compare_sides({"a": (9, 30), "b": (6, 30), "c": (0, 30)})
     assert "Of 3 pairs, the rates differ in 2." in read(write_comparison_page(counts, tmp_path / "b.html"))[1]
+
+
+@pytest.mark.parametrize("viewport", [PHONE, {"width": 1100, "height": 700}])
+def test_the_scale_stays_in_sight_of_every_case_and_each_figure_has_a_column(visit, tmp_path, viewport):
+    sides = {
+        side: run_of(*(results(letters, f"case-{n}") for n in range(50)))
+        for side, letters in (("old", "cccc"), ("new", "wccc"))
+    }
+    page = visit(write_comparison_page(compare_sides(sides), tmp_path / "a.html"), viewport=viewport)
+    scale, row = page.locator(".panels .scale"), page.locator(".panels .row").nth(30)
+    row.evaluate("row => row.scrollIntoView({block: 'center'})")
+    assert scale.bounding_box()["y"] == 0
+    assert scale.locator(".figure").all_inner_texts() == ["points", "95% interval", "failures", "p"]
+    assert row.locator(".figure").all_inner_texts()[::2] == ["+25.0", "0/4 → 1/4"]
+    for heading, figure in ((".figure", ".figure"), (".ticks", ".track")):
+        above, below = (
+            [one.bounding_box()["x"] for one in part.all()]
+            for part in (scale.locator(heading), row.locator(figure))
+        )
+        assert above == below
+    assert overflowing(page) == []
+
+
+def test_a_comparison_of_a_column_and_a_notebook_cell_of_text(read, visit, tmp_path):
+    runs = [run_of([result(n, sample={"total_s": s + n / 7000}) for n in range(20)]) for s in range(3)]
+    found = compare_on(runs, [f"talker_temperature={n}" for n in range(3)], "total_s")
+    assert "mean 95% interval median samples" in read(write_comparison_page(found, tmp_path / "a.html"))[1]
+    (tmp_path / "cell.html").write_text(lines_as_html(means_lines(found, 100)))
+    assert overflowing(visit(tmp_path / "cell.html", viewport=PHONE)) == []
 
 
 def test_a_diff_of_two_files(read, tmp_path):
@@ -50,6 +83,9 @@ def test_a_diff_of_two_files(read, tmp_path):
     page.wait_for_function("[...document.querySelectorAll('audio')].every(audio => audio.duration)")
     a, b = page.evaluate("[...document.querySelectorAll('audio')].map(audio => audio.duration)")
     assert (b - a) * SPEECH.rate == pytest.approx(555, abs=1)
+    for name in "AB":
+        play_on(page.get_by_label(name, exact=True))
+    assert page.evaluate(PLAYING) == 1
 
 
 def test_a_diff_with_an_empty_side(read, tmp_path):
@@ -75,7 +111,7 @@ def test_the_nightly_job_writes_its_report_and_trend(read, tmp_path):
     folder = nights.finish(clips(90), meta={"server_version": "2"}).folder
     assert "garbled 90 of 200 clips" in read(folder / "report.html")[1]
     page, told = read(folder / "trend.html")
-    assert "rose from 12.5% to 45.0%" in told and "changed: server version" in told and MARKUP in told
+    assert "rose from 12.5% to 45.0%" in told and "server version: unset → 2" in told and MARKUP in told
     marks = [page.locator(f".area .{kind}").count() for kind in ("point", "pinned", "red", "absent", "shift")]
     assert marks == [3, 1, 1, 1, 1]
     first, second, third = (point.bounding_box()["y"] for point in page.locator(".area .point").all())

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from audible_runs import ENDPOINT, SPEECH, audible, wav
+from browsing import overflowing, shown, text
 from judged_runs import london, result, results
 from PIL import Image
 
@@ -49,14 +50,6 @@ def file(run):
     return write_report(run)
 
 
-def text(page, selector):
-    return " ".join(page.locator(selector).inner_text().split())
-
-
-def shown(page):
-    return page.locator(".clip:not([hidden]) .id").all_text_contents()
-
-
 def card(page, name):
     found = page.locator(".clip", has=page.locator(".id", has_text=name))
     found.evaluate("card => card.open = true")
@@ -66,6 +59,10 @@ def card(page, name):
 
 def test_the_top_answers_and_the_sections_bear_it_out(visit, file):
     page = visit(file)
+    assert page.locator(".answer > :nth-child(-n+2)").evaluate_all("all => all.map(one => one.tagName)") == [
+        "H1",
+        "FIGURE",
+    ]
     assert text(page, "h1") == "The talker garbled 8 of 30 clips, or 26.7% (95% interval 14.2% to 44.4%)."
     assert "9 by the 0.1.0 rule (an estimate). 11.1% of that alarm is its own error" in text(page, ".lead")
     assert "judge error is disagreement with the panel" in text(page, ".answer")
@@ -75,7 +72,7 @@ def test_the_top_answers_and_the_sections_bear_it_out(visit, file):
     assert np.array(widths) / track.bounding_box()["width"] * 0.5 * 30 == pytest.approx([4, 4, 1], abs=0.05)
     assert "CI judge 1 of 22 4 of 4 4 of 4" in text(page, "#listeners")
     assert "CI judge 1 (misheard 1) 0 0 Forced Whisper 0 4 (language prior 4) 0" in text(page, "#listeners")
-    assert "london 26.7% 8/30 · 14.2% to 44.4% · 4 wrong" in text(page, "#cases")
+    assert "rate clips 95% interval wrong london 26.7% 8/30 14.2% to 44.4% 4" in text(page, "#cases")
     assert "l → w 1 0" in text(page, "#phonemes")
     assert "degraded 2 of 4 (ja 1, ko 1) not measurable" in text(page, "#drift")
     assert "passes 90.8% of nights" in text(page, "#retries")
@@ -121,7 +118,7 @@ def test_failures_come_first_and_clips_are_filtered_sorted_and_searched(visit, f
     page.fill("[name=search]", "ランダン")
     assert shown(page) == ["london-011"]
     page.click("#cases a")
-    assert len(shown(page)) == 30
+    page.wait_for_selector("[name=count]:has-text('30 of 31')")
     page.select_option("[name=sort]", "order")
     assert shown(page) == sorted(shown(page))
     page.select_option("[name=sort]", "seconds")
@@ -130,8 +127,7 @@ def test_failures_come_first_and_clips_are_filtered_sorted_and_searched(visit, f
 
 def test_it_fits_a_narrow_screen_and_turns_dark(visit, file):
     page = visit(file, viewport={"width": 340, "height": 700}, color_scheme="dark")
-    card(page, "london-003")
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    assert overflowing(page) == []
     style = page.evaluate(
         "[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.body).color]"
     )
@@ -174,7 +170,7 @@ def test_text_stays_text_and_the_replay_command_is_safe(visit, tmp_path):
     page.click("text=Review blind")
     assert text(page, "#review-text") == markup
     assert page.locator("x-in, img:not([src^='data:'])").count() == 0
-    assert page.locator("script").count() == 2
+    assert page.locator("script").count() == 3
 
 
 def test_a_full_page_keeps_to_its_size_and_says_what_it_left_out(visit, tmp_path):

@@ -1,5 +1,4 @@
-// Opening a card and playing its clip. The page joins its scripts into one module, in which this comes first.
-document.documentElement.classList.add("scripted");
+// Opening a card and playing its clip.
 const list = document.getElementById("list");
 
 /** Turn a card's markup, which was escaped when the page was written, into elements. */
@@ -13,11 +12,6 @@ function inflate(card) {
 
 function playerOf(card) {
   return inflate(card).querySelector("audio");
-}
-
-/** A refusal to play is no fault: the browser wants a click first, or another clip has taken over. */
-function start(audio) {
-  audio.play().catch(() => {});
 }
 
 function scrollToFault(card) {
@@ -45,24 +39,25 @@ function secondsOf(picture) {
   return Number(picture.parentElement.style.getPropertyValue("--seconds"));
 }
 
-function pauseAll(except) {
-  for (const audio of document.querySelectorAll("audio")) if (audio !== except) audio.pause();
-}
-
 /** These events do not bubble, so they are caught on their way down. A reference clip's are not the card's. */
 function onCard(type, handle) {
   list.addEventListener(type, ({ target }) => target.closest(".reference") || handle(target.closest(".clip"), target), true);
 }
 
-list.addEventListener("play", ({ target }) => pauseAll(target), true);
+function showPlaying(card, playing) {
+  const button = card.querySelector(".play");
+  button.classList.toggle("playing", playing);
+  button.ariaLabel = `${playing ? "Pause" : "Play"} ${card.querySelector(".id").textContent}`;
+}
+
 onCard("toggle", (card) => card.open && scrollToFault(inflate(card)));
 onCard("play", (card, audio) => {
-  card.querySelector(".play").classList.add("playing");
+  showPlaying(card, true);
   followPlayback(card, audio);
 });
-onCard("pause", (card) => card.querySelector(".play").classList.remove("playing"));
+onCard("pause", (card) => showPlaying(card, false));
 onCard("error", (card) => {
-  card.querySelector(".play").classList.remove("playing");
+  showPlaying(card, false);
   card.querySelector(".sound .aside").textContent = "Cannot play this. Find the WAV in the run folder.";
   card.open = true;
 });

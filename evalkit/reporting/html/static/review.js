@@ -2,58 +2,71 @@
 const review = document.getElementById("review");
 const part = (name) => document.getElementById(`review-${name}`);
 const reviewAudio = review.querySelector("audio");
+const stage = review.querySelector(".stage");
+const isOpen = () => review.matches(".alone") || location.hash === "#review";
 let place = 0;
 
-function firstUnanswered() {
-  const found = queues[queueName].findIndex(({ id }) => !answers.has(id));
-  return found < 0 ? queues[queueName].length : found;
+/** A report holds each clip once, in its card. A page of its own has them beside the queues. */
+function contentOf(clip) {
+  if (queues.cards) return queues.cards[clip.card];
+  const card = document.getElementById(`clip-${clip.card}`);
+  return { text: card.querySelector(".text").textContent, sound: playerOf(card)?.src };
 }
 
-function showProgress() {
-  for (const button of review.querySelectorAll("[data-queue]")) {
-    const queue = queues[button.dataset.queue];
-    button.ariaPressed = button.dataset.queue === queueName;
-    button.querySelector("output").value = `${queue.filter(({ id }) => answers.has(id)).length} of ${queue.length}`;
+function showCounts() {
+  const { random, good, garbled, uncounted, unsure } = labelCounts();
+  const doubtful = queues.doubtful.filter(({ id }) => answers.has(id)).length;
+  const enough = Math.min(good, garbled) >= queues.needed;
+  part("random").value = `${random} of ${Math.max(random, queues.random.length)}`;
+  part("doubtful").value = `${doubtful} of ${queues.doubtful.length}`;
+  part("counts").textContent = [
+    `${good} good and ${garbled} garbled.`,
+    enough ? "Enough to calibrate." : `A calibration needs ${queues.needed} of each.`,
+    uncounted ? `Not counted, as copies or for want of a usable signal: ${uncounted}.` : "",
+    unsure ? `Unsure: ${unsure}.` : "",
+  ].join(" ");
+  part("calibrate").hidden = !enough;
+  part("measure").hidden = enough;
+}
+
+function showButtons(clip) {
+  for (const button of review.querySelectorAll("[data-queue]")) button.ariaPressed = button.dataset.queue === queueName;
+  for (const button of review.querySelectorAll("[data-label]")) {
+    button.disabled = !clip;
+    button.ariaPressed = button.dataset.label === answers.get(clip?.id)?.label;
   }
   part("back").disabled = place === 0;
   part("forward").disabled = place >= firstUnanswered();
   part("save").disabled = part("clear").disabled = answers.size === 0;
 }
 
-function goTo(next) {
+function goTo(next, { play = true } = {}) {
   place = next;
   const queue = queues[queueName];
   const clip = queue[place];
-  const card = clip && document.getElementById(`clip-${clip.card}`);
-  const sound = card && playerOf(card)?.src;
+  const { text, sound } = clip ? contentOf(clip) : {};
   const done = queue.length ? "This set is done. Save your labels, or take the other set." : "This set has no clips.";
   pauseAll();
-  showProgress();
+  showCounts();
+  showButtons(clip);
   part("place").textContent = clip ? `Clip ${place + 1} of ${queue.length}` : done;
-  part("text").textContent = card?.querySelector(".text").textContent ?? "";
+  part("text").textContent = text ?? "";
   part("clip").hidden = !clip;
   part("silent").hidden = Boolean(sound);
   part("again").disabled = reviewAudio.hidden = !sound;
-  for (const button of review.querySelectorAll("[data-label]")) {
-    button.disabled = !clip;
-    button.ariaPressed = button.dataset.label === answers.get(clip?.id)?.label;
-  }
-  if (sound) {
-    reviewAudio.src = sound;
-    start(reviewAudio);
-  }
+  if (sound) reviewAudio.src = sound;
+  if (sound && play) start(reviewAudio);
+}
+
+/** A player keeps keys to itself, and Space would press a clicked button again. So neither keeps the focus. */
+function takeKeys() {
+  stage.focus({ preventScroll: true });
 }
 
 function route() {
-  const open = location.hash === "#review";
-  const closing = !open && !review.hidden;
-  review.hidden = !open;
-  document.querySelector("main").hidden = open;
-  if (open) goTo(firstUnanswered());
-  if (closing) {
-    pauseAll();
-    document.getElementById(location.hash.slice(1))?.scrollIntoView();
-  }
+  if (!isOpen()) return reviewAudio.pause();
+  goTo(firstUnanswered());
+  takeKeys();
 }
 
 for (const button of review.querySelectorAll("[data-label]")) {
@@ -81,8 +94,13 @@ part("clear").onclick = () => {
   goTo(0);
 };
 
+reviewAudio.addEventListener("focus", takeKeys);
+review.addEventListener("click", ({ target, detail: clicks }) => {
+  if (clicks && target.closest("[data-key], [data-queue], #review-clear")) takeKeys();
+});
 addEventListener("keydown", (event) => {
-  if (review.hidden || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!isOpen() || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === " " && event.target.matches("button")) return;
   const keys = [...review.querySelectorAll("[data-key]")];
   const button = keys.find(({ dataset }) => dataset.key.toLowerCase() === event.key.toLowerCase());
   if (!button) return;
@@ -92,7 +110,7 @@ addEventListener("keydown", (event) => {
 addEventListener("storage", ({ key }) => {
   if (key !== STORAGE_KEY) return;
   recall(); // Another tab has labelled, and this one must not write over it.
-  if (!review.hidden) goTo(firstUnanswered());
+  if (isOpen()) goTo(firstUnanswered(), { play: false });
 });
 addEventListener("hashchange", route);
 recall();

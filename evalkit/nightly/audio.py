@@ -1,0 +1,61 @@
+"""The audio of past nights: where it is, whether it is left, and pruning it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from evalkit.errors import InputError
+from evalkit.nightly.history import REPORTS_FOLDER, History, Night
+from evalkit.nightly.record import CANARY_FOLDER, collected_night
+from evalkit.nightly.results import AudioState, Trend, TrendNight
+from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.report import REPORT_FILE
+
+
+def located(trend: Trend, history: History) -> Trend:
+    """The trend with what is left of each night's audio now."""
+    nights = tuple(replace(night, audio=audio_state(night, history)) for night in trend.nights)
+    return replace(trend, nights=nights, history=str(history.path.resolve()))
+
+
+def audio_state(night: Night | TrendNight, history: History) -> AudioState | None:
+    if night.run is None:
+        return None
+    with suppress(InputError, OSError):
+        if run := run_at(history.path / night.run, night.id, history):
+            files = [run.audio_path(sample) for sample in run.samples() if sample.audio]
+            state = AudioState.KEPT if any(map(Path.exists, files)) else AudioState.PRUNED
+            return state if files else None
+    return AudioState.GONE
+
+
+def prune_audio(history: History, tonight: Night, keep: int) -> list[Night]:
+    """Delete the WAVs of this configuration's older nights, and return the nights that lost theirs.
+
+    Baselines, nights that are still to be judged, and runs outside the history's folder are kept.
+    """
+    with history.locked():
+        spared = {tonight.id} | {night.id for baseline in history.baselines() for night in baseline.nights}
+        judged = [night for night in history.nights(tonight.tags) if night.judged_by]
+        return [night for night in judged[:-keep] if night.id not in spared and _delete_audio(history, night)]
+
+
+def _delete_audio(history: History, night: Night) -> bool:
+    path = history.own_run(night)
+    if path is None or not any(path.rglob("*.wav")) or not run_at(path, night.id, history):
+        return False
+    for run in map(RunFolder.open, filter(RunFolder.exists, (path, path / CANARY_FOLDER))):
+        for sample in run.samples():
+            if sample.audio:
+                run.audio_path(sample).unlink(missing_ok=True)
+    page = history.path / REPORTS_FOLDER / night.id / REPORT_FILE
+    page.unlink(missing_ok=True)  # It holds the audio too.
+    return True
+
+
+def run_at(path: Path, night: str, history: History) -> RunFolder | None:
+    """None if the folder is gone, or has since been used for another night."""
+    if not RunFolder.exists(path):
+        return None
+    run = RunFolder.open(path)
+    return run if collected_night(run, {}, history).id == night else None

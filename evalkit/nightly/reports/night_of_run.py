@@ -1,0 +1,29 @@
+"""From a run folder to the night that it holds."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from evalkit.errors import InputError
+from evalkit.nightly.audio import audio_state
+from evalkit.nightly.history import NIGHTS_FILE, REPORTS_FOLDER, History
+from evalkit.nightly.reports.wording import outcome_phrase
+from evalkit.nightly.reports.writing import TREND_FILE
+from evalkit.nightly.results import AudioState
+from evalkit.reporting.html.report import NightNote
+
+
+def night_of_run(run: Path) -> NightNote | None:
+    """For a run that lies inside a history. A damaged history does not keep a run from being reported."""
+    run = run.resolve()
+    for history in (History(folder) for folder in run.parents if (folder / NIGHTS_FILE).is_file()):
+        with suppress(InputError):
+            for night in reversed(history.nights()):
+                if (
+                    history.own_run(night) == run
+                    and (audio := audio_state(night, history)) != AudioState.GONE
+                ):
+                    trend = history.path / REPORTS_FOLDER / night.id / TREND_FILE
+                    headline = f"Recorded as: {outcome_phrase(night.outcome)}."
+                    pruned = audio is AudioState.PRUNED
+                    return NightNote(night.id, headline, trend if trend.is_file() else None, pruned)
+    return None

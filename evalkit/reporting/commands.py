@@ -1,0 +1,32 @@
+"""Commands for a reader to paste into a shell."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalkit.records import JudgedRun
+from evalkit.store.run_folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Advice:
+    sentence: str
+    command: str
+
+
+def command(*words: str | Path) -> str:
+    return " ".join(map(_shell_word, words))
+
+
+def run_command(name: str, run: JudgedRun, *words: str | Path) -> str:
+    """An evalkit command on this run. It names the panel, unless that judged last and so is the default."""
+    is_last = list(RunFolder(Path(run.path)).panels())[-1:] in ([], [run.panel.key])
+    return command("evalkit", name, Path(run.path), *words, *([] if is_last else ["--panel", run.panel.name]))
+
+
+def _shell_word(word: str | Path) -> str:
+    """A path cannot pass for a flag. Control characters do not survive a clipboard, so they are escapes."""
+    text = f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
+    if text.isprintable():
+        return shlex.quote(text)
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in text.encode("utf-8", "surrogatepass")) + "'"

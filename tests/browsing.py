@@ -1,0 +1,29 @@
+"""What the tests of pages ask of the browser."""
+
+PHONE = {"width": 360, "height": 700}
+PLAYING = "[...document.querySelectorAll('audio, video')].filter(one => !one.paused).length"
+OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll("body *")]
+  .filter((one) => one.checkVisibility() && one.scrollWidth > one.clientWidth + 1)
+  .filter((one) => one === document.documentElement || one.matches("section, th, td, .figure, .evidence")
+    || /auto|scroll/.test(getComputedStyle(one).overflowX))
+  .map((one) => one.outerHTML.slice(0, 120))"""
+
+
+def text(page, selector):
+    return " ".join(page.locator(selector).inner_text().split())
+
+
+def shown(page):
+    return page.locator(".clip:not([hidden]) .id").all_text_contents()
+
+
+def overflowing(page):
+    """With everything unfolded, the parts that are wider than their place."""
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    page.wait_for_function("!document.querySelector('.clip noscript')")
+    return page.evaluate(OVERFLOWING)
+
+
+def play_on(player):
+    """In a loop, so that a short clip cannot pass for a paused one."""
+    player.evaluate("one => { one.loop = true; return one.play() }")
