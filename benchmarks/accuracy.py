@@ -17,7 +17,6 @@ from fault_rows import Fails, Sets, caught_rows, good_rows, is_good, named_rows,
 from fitting_sets import FITTED, PULL, UNSEEN, WorkFolder, blank, fitting_clips
 from trial_sets import EDITS
 
-from evalkit.listeners.options import JudgeOptions
 from evalkit.records import Result, Verdict
 from evalkit.reporting.terminal.accuracy import estimate_text
 from evalkit.stats.accuracy import auc, reliability
@@ -37,7 +36,7 @@ def whisper_fails(result: Result) -> bool:
 
 
 def judged_sets(work: WorkFolder, panel: str) -> Sets:
-    judged = work.heard([*FITTED, *UNSEEN], JudgeOptions(panel=panel))
+    judged = work.heard([*FITTED, *UNSEEN], panel)
     fitted = fitting_clips(judged)
     held_out = iter(held_out_results([clip for own in fitted.values() for clip in own], blank(panel), PULL))
     sets = {name: list(islice(held_out, len(clips))) for name, clips in fitted.items()}

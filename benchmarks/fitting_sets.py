@@ -29,14 +29,15 @@ START = {
     "both_long": 1.0,
     "phones_distant": 0.0,
     "phones_sentence": 0.2,
+    **dict.fromkeys(("forced_rival_alone", "ci_rival_alone", "heard", "count"), 0.0),
 }
 """Where the fit starts, and what `PULL` holds it near. Every other weight starts at 0.5."""
 FITTED = {
-    "rhymes": (1.0, 1.3),
-    "commands": (3.2, 1.5),
-    "learners": (6.5, 6.5),
-    "learners-edited": (0.3, 0.3),
-    "synthetic": (3.0, 4.5),
+    "rhymes": (0.7, 2.4),
+    "commands": (5.0, 1.8),
+    "learners": (6.5, 8.0),
+    "learners-edited": (0.3, 0.6),
+    "synthetic": (3.0, 6.5),
     "slurred": (3.0, 1.5),
     "rhymes-spliced": (1.0, 0.7),
     "commands-spliced": (1.0, 0.7),
@@ -50,12 +51,13 @@ FITTED = {
 }
 """The weight of each good and each garbled clip. Sentences and sets of many speakers count for more."""
 CHANGED_SOUNDS = ("rhymes", "commands", "learners", "synthetic", "slurred")
-MANDARIN_KINDS = {
+SPLICE_KINDS = {
     **dict.fromkeys(ADDED, checks.ADDED),
-    Splice.LOST: checks.LOST,
+    **dict.fromkeys((Splice.LOST, Splice.LOST_SHORT), checks.LOST),
     Splice.CLIPPED: checks.CUT,
-    Splice.SWAPPED: CHANGED,
 }
+HARD_SPLICES = (Splice.REPEAT, Splice.STUTTER)
+"""These count twice in English."""
 CLIPPED_WORD_WEIGHT = 0.2
 """Many of the good one-word recordings are a little clipped themselves."""
 REALLY_WRONG = "cosyvoice-36c8965d"
@@ -79,7 +81,7 @@ class WorkFolder:
 
     def __init__(self, audio: Path, work: Path) -> None:
         self._audio, self._work = audio, work
-        self._small = Judge(JudgeOptions(panel="small"))
+        self._small = Judge(verdicts_only("small"))
 
     def run(self, name: str) -> RunFolder:
         source, _, how = name.rpartition("-")
@@ -87,16 +89,17 @@ class WorkFolder:
             return make(source, self._small.judge(self.run(source)), self._work / name)
         return build(name, self._audio, self._work)
 
-    def heard(self, names: Iterable[str], options: JudgeOptions) -> dict[str, JudgedRun]:
-        judge = self._small if options == self._small.options else Judge(options)
+    def heard(self, names: Iterable[str], panel: str) -> dict[str, JudgedRun]:
+        judge = self._small if panel == "small" else Judge(verdicts_only(panel))
         runs = {name: self.run(name) for name in names}
-        return {
-            name: judge.judge(run, heard_by(options.name, name, run.samples())) for name, run in runs.items()
-        }
+        return {name: judge.judge(run, heard_by(panel, name, run.samples())) for name, run in runs.items()}
+
+
+def verdicts_only(panel: str, **options: str) -> JudgeOptions:
+    return JudgeOptions(panel=panel, voice_model="none", **options)
 
 
 def heard_by(panel: str, name: str, samples: Sequence[Sample]) -> list[str]:
-    """A panel of other models hears as many as `turbo`."""
     if panel == "small" or name not in TURBO_CLIPS:
         return [sample.id for sample in samples]
     left, chosen = Counter(TURBO_CLIPS[name]), []
@@ -133,19 +136,24 @@ def fitting_clips(judged: Mapping[str, JudgedRun]) -> dict[str, list[Labelled]]:
 
 
 def weighted(clip: Labelled, name: str, weight: float) -> Labelled:
+    fault = clip.sample.extra.get("fault")
     repaired = name.endswith(("-spliced", "-doubled")) and not name.startswith("mandarin")
-    doubtful = name in ("rhymes-spliced", "commands-spliced") and clip.sample.extra["fault"] == Splice.CLIPPED
-    share = 0 if REALLY_WRONG in clip.sample.id else CLIPPED_WORD_WEIGHT if doubtful else 1
-    return replace(
-        clip,
-        weight=weight * share,
-        audible_to_whisper=not repaired,
-        kinds=known_kinds(clip, name),
-    )
+    if REALLY_WRONG in clip.sample.id:
+        weight = 0
+    elif name in ("rhymes-spliced", "commands-spliced") and fault == Splice.CLIPPED:
+        weight *= CLIPPED_WORD_WEIGHT
+    elif repaired and fault in HARD_SPLICES:
+        weight *= 2
+    return replace(clip, weight=weight, audible_to_whisper=not repaired, kinds=known_kinds(clip, name))
 
 
 def known_kinds(clip: Labelled, name: str) -> tuple[str, ...]:
-    """An English splice is left open, since Whisper often hears one as a changed word."""
-    if clip.garbled and name == "mandarin-spliced":
-        return (MANDARIN_KINDS[Splice(clip.sample.extra["fault"])],)
-    return (CHANGED, checks.SLURRED) if clip.garbled and name in CHANGED_SOUNDS else ()
+    """A swapped English word is left open, since it is often longer or shorter than the one it replaces."""
+    fault = clip.sample.extra.get("fault")
+    if not clip.garbled:
+        return ()
+    if fault in SPLICE_KINDS:
+        return (SPLICE_KINDS[fault],)
+    if name == "mandarin-spliced":
+        return (CHANGED,)
+    return (CHANGED, checks.SLURRED) if name in CHANGED_SOUNDS else ()

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from accuracy import print_table
 from fault_rows import is_good, of_kind, panel_fails, rate
-from fitting_sets import WorkFolder
+from fitting_sets import WorkFolder, verdicts_only
 from spliced_sets import IN_SENTENCES
 
 from evalkit.listeners.panels import PANELS
@@ -29,7 +29,7 @@ from evalkit.verdicts.decide import decide
 from evalkit.wording import deaf_sentences, self_check_phrase
 from evalkit.workflows.judge.calibrations import calibration_for
 from evalkit.workflows.judge.clips import chunks
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.job import Judge
 
 NAMES = ("rhymes", "commands", "tts", "tts-spliced")
 
@@ -74,7 +74,7 @@ def rows(heard: Heard, calibration: Calibration) -> Iterator[tuple[str, str]]:
 
 
 def report_phoneme_model(trials: Trials, model: str) -> None:
-    judge = Judge(JudgeOptions(panel="small", phoneme_model=model))
+    judge = Judge(verdicts_only("small", phoneme_model=model))
     judge.load()
     began = time.process_time()
     own = judge.calibration()
@@ -85,7 +85,7 @@ def report_phoneme_model(trials: Trials, model: str) -> None:
 
 
 def report_turbo(trials: Trials) -> None:
-    heard = hear(trials, Judge(JudgeOptions(panel="turbo")))
+    heard = hear(trials, Judge(verdicts_only("turbo")))
     own, small = (calibration_for(PANELS[name]) for name in ("turbo", "small"))
     carried = replace(small, models=own.models)
     print_table("`turbo`", {"`small`'s weights": rows(heard, carried), "its own": rows(heard, own)})

@@ -6,7 +6,6 @@ See trial_sets.py for AUDIO. Each contender has a fresh process and all the core
 """
 
 import argparse
-import json
 import multiprocessing
 import os
 import resource
@@ -17,7 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,7 +27,7 @@ from trial_sets import draw
 
 from evalkit.audio.wav import read_duration_s
 from evalkit.inputs.manifests.manifest import Clip
-from evalkit.store.run_folder import READINGS_FILE, SAMPLES_FILE
+from evalkit.store.run_folder import RunFolder
 from evalkit.text.upstream import ci_judge_passes
 from evalkit.workflows.judge.importing import import_clips
 
@@ -118,14 +117,15 @@ def speed(sets: dict[str, list[Clip]]) -> None:
             loads = {
                 "faster-whisper": best_faster_whisper(Path(folder), clips),
                 "evalkit's Whisper": contenders.evalkit_whisper,
+                "evalkit's panel": contenders.evalkit_panel,
             }
-            pairs = [("evalkit's Whisper", "faster-whisper")]
+            pairs = [("evalkit's Whisper", "faster-whisper"), ("evalkit's panel", "faster-whisper")]
             if kind == "words":
                 others = {
                     "transformers": contenders.transformers_whisper,
                     "upstream": contenders.upstream_judge,
                 }
-                loads |= {"evalkit's panel": contenders.evalkit_panel, **others}
+                loads |= others
                 pairs += [("evalkit's panel", other) for other in others]
             seconds = {
                 name: show(name, apart(time_rounds, load, [clips])[0], clips) for name, load in loads.items()
@@ -152,16 +152,18 @@ def judge_once(clips: Sequence[Clip], folder: Path) -> None:
 
 
 def again(clips: Sequence[Clip]) -> None:
-    """Real samples and readings, repeated under new ids and hashes."""
-    with tempfile.TemporaryDirectory() as folder:
-        apart(judge_once, clips, Path(folder))
-        for name, key in ((SAMPLES_FILE, "id"), (READINGS_FILE, "sample")):
-            path = Path(folder, name)
-            rows = {row[key]: row for row in map(json.loads, path.read_text().splitlines())}
-            with path.open("w") as file:
-                for order in range(STORED_SAMPLES):
-                    own = {"order": order, "audio_sha256": f"{order:064x}"} if key == "id" else {}
-                    print(json.dumps(rows[clips[order % len(clips)].id] | {key: str(order)} | own), file=file)
+    """Real samples and readings, repeated under new ids. Trailing bytes make each file its own."""
+    with tempfile.TemporaryDirectory() as root:
+        apart(judge_once, clips, Path(root, "once"))
+        once = RunFolder.open(Path(root, "once"))
+        folder, samples = str(Path(root, "many")), once.samples()
+        many = RunFolder.create(folder, once.meta)
+        for order in range(STORED_SAMPLES):
+            sample = samples[order % len(samples)]
+            wav = once.audio_path(sample).read_bytes() + order.to_bytes(4)
+            many.add_sample(replace(sample, id=str(order), order=order), wav)
+            for row in once.iter_readings(only=[sample.id]):
+                many.add_reading(row | {"sample": str(order)})
         for extra in ([], ["--threshold", "0.7"]):
             seconds = command_s(["judge", folder, "--panel", "small", *extra], repeats=3)
             print(

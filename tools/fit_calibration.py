@@ -8,7 +8,6 @@ See benchmarks/trial_sets.py for AUDIO. WORK keeps the readings, and is shared w
 import sys
 from pathlib import Path
 
-from evalkit.listeners.options import JudgeOptions
 from evalkit.verdicts.refit import refit
 from evalkit.workflows.judge.calibrations import BUILT_IN, write_calibration
 
@@ -17,7 +16,7 @@ from fitting_sets import FITTED, PULL, WorkFolder, blank, fitting_clips
 
 
 def main(audio: Path, work: Path, panel: str) -> None:
-    sets = fitting_clips(WorkFolder(audio, work).heard(FITTED, JudgeOptions(panel=panel)))
+    sets = fitting_clips(WorkFolder(audio, work).heard(FITTED, panel))
     calibration = refit([clip for clips in sets.values() for clip in clips], blank(panel), PULL)
     write_calibration(calibration, BUILT_IN / f"{panel}.json")
     print(calibration)

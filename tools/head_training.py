@@ -14,7 +14,7 @@ from transformers import Wav2Vec2ForCTC
 
 from evalkit.listeners.panels import OWN_HEAD
 from evalkit.listeners.phonemes.head import HeadDesign, PhonemeHead
-from evalkit.listeners.precision import choose_precision
+from evalkit.listeners.precision import choose_precision, to_bfloat16
 from evalkit.text.phones import Phones
 
 BATCH_FRAMES = 1500
@@ -29,6 +29,10 @@ Example = tuple[Tensor, list[int], bool]
 def base_model(layers: int | None = None) -> Wav2Vec2ForCTC:
     model = Wav2Vec2ForCTC.from_pretrained(OWN_HEAD)
     model.wav2vec2.encoder.layers = model.wav2vec2.encoder.layers[:layers]
+    if torch.bfloat16 == PRECISION:
+        to_bfloat16(model.wav2vec2.feature_extractor, PRECISION, keep=("conv_layers.0.conv",))
+        to_bfloat16(model.wav2vec2.encoder.layers, torch.float32)
+        model.wav2vec2.feature_extractor.register_forward_hook(lambda _, __, frames: frames.float())
     return model
 
 

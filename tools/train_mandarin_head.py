@@ -14,14 +14,13 @@ from pathlib import Path
 
 import regex
 import torch
-from head_training import PRECISION, Example, base_model, columns, kept, listen, phoneme_error, train
+from head_training import Example, base_model, columns, kept, listen, phoneme_error, train
 from pypinyin import lazy_pinyin
 from torch import Tensor
 
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import read_audio
 from evalkit.listeners.phonemes.head import MANDARIN_HEAD
-from evalkit.listeners.precision import to_bfloat16
 from evalkit.text.languages import simplified
 from evalkit.text.mandarin.phones import syllable_phones
 
@@ -34,9 +33,6 @@ FRAMES_PER_MASK = 30
 
 def examples(folder: Path) -> list[Example]:
     model = base_model(max(MANDARIN_HEAD.layers) + 1)
-    if torch.bfloat16 == PRECISION:
-        to_bfloat16(model.wav2vec2.feature_extractor, PRECISION, keep=("conv_layers.0.conv",))
-        to_bfloat16(model.wav2vec2, torch.float32, keep=("conv_layers.0.conv",))
     with (folder / "clips.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if not regex.search(r"[\p{Latin}\p{N}]", row["text"])]
     held_out = [row for row in rows if row["speaker"].startswith(HELD_OUT)]

@@ -17,25 +17,29 @@ from evalkit.verdicts.phone_evidence import NUCLEI
 ADDED, LOST, CUT, SLURRED = "added", "lost", "cut", "slurred"
 CHECK_FEATURES = {
     ADDED: (
+        "heard",
+        "count",
         "vowel",
         "letters",
         "copy",
         "voice",
         "voice_at_end",
         "voice_by_sentence",
-        "transcript",
         "both",
         "clear",
         "sentence",
     ),
     LOST: ("phones", "both", "transcript", "doubt", "squeezed", "clear", "sentence"),
-    CUT: ("phones", "hurried", "loud_hurried", "loud_sudden", "sentence"),
+    CUT: ("phones", "hurried", "loud_hurried", "loud_sudden", "phones_sentence", "sentence"),
     SLURRED: ("misfit",),
 }
 MAX_NATS = 30.0
 MISFIT_NATS = (20.0, 35.0)
 """From about one wrong sound, which good speech often has, to about two."""
 UNCLEAR_NATS = 12.0
+GAP_NATS = (0.01, 5.0)
+"""On a log scale, which tells a faint sound in a gap from none."""
+MAX_GAP_PHONES = 3
 MAX_VOWEL_NATS = 15.0
 HEARD_NATS = 2.0
 MAX_VOICE_S = 0.15
@@ -83,13 +87,14 @@ def _added(reading: Reading, phonemes: PhonemeReading) -> Features:
     vowel = _root([gap.vowel_nats for gap in gaps], MAX_VOWEL_NATS)
     written = _or_beside(_differences(reading, "extra", len(gaps)))
     return {
+        "heard": np.log(np.clip(nats, *GAP_NATS)),
+        "count": np.minimum([len(gap.phones) for gap in gaps], float(MAX_GAP_PHONES)),
         "vowel": vowel,
         "letters": _root(_or_beside(letters), MAX_NATS),
         "copy": _root([gap.copy.nats if gap.copy else 0.0 for gap in gaps], MAX_NATS),
         "voice": voice,
         "voice_at_end": voice * at_end,
         "voice_by_sentence": voice * at_end * (len(gaps) > 2),
-        "transcript": written * (nats > HEARD_NATS),
         "both": written * vowel,
     }
 
@@ -135,6 +140,7 @@ def _cut(words: Sequence[WordPhones], ending: Ending) -> Features:
     hurried = _hurried(words, ending)
     values = {
         "phones": _gain(ending.cut_nats),
+        "phones_sentence": _gain(ending.cut_nats) * (len(words) > 1),
         "hurried": hurried,
         "loud_hurried": loud * hurried,
         "loud_sudden": loud * sudden,

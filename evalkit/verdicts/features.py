@@ -15,7 +15,10 @@ from evalkit.text.phones import VOWELS
 
 Features = dict[str, np.ndarray]
 
-WHISPER_FEATURES = ("forced_doubt", "forced_rival", "forced_non_word", "ci_doubt", "ci_rival")
+WHISPER_FEATURES = (
+    *("forced_doubt", "forced_rival", "forced_rival_alone", "forced_non_word"),
+    *("ci_doubt", "ci_rival", "ci_rival_alone"),
+)
 PHONE_FEATURES = (
     "phones_rival",
     "phones_distant",
@@ -69,14 +72,13 @@ def is_non_word(difference: Difference, words: Sequence[str]) -> bool:
 
 
 def _whisper_features(role: str, panel_reading: Reading) -> Features:
-    """A Whisper with no vote has no doubts."""
-    if (reading := getattr(panel_reading, role)) is None or not reading.likelihoods:
-        return dict.fromkeys((f"{role}_doubt", f"{role}_rival"), np.zeros(len(panel_reading.words)))
-    gaps = [0.0 if word.rival_logp is None else word.rival_logp - word.logp for word in reading.likelihoods]
-    return {
-        f"{role}_doubt": np.log1p([-word.logp for word in reading.likelihoods]),
-        f"{role}_rival": np.array([min(max(gap, 0.0), LARGEST_GAP_NATS) for gap in gaps]),
-    }
+    """A Whisper with no vote has no doubts. It misspells sentences more often than it does a word alone."""
+    doubt, rival = np.zeros((2, len(panel_reading.words)))
+    if (reading := getattr(panel_reading, role)) and (words := reading.likelihoods):
+        doubt = np.log1p([-word.logp for word in words])
+        gaps = [0.0 if word.rival_logp is None else word.rival_logp - word.logp for word in words]
+        rival = np.clip(gaps, 0.0, LARGEST_GAP_NATS)
+    return {f"{role}_doubt": doubt, f"{role}_rival": rival, f"{role}_rival_alone": rival * (len(rival) == 1)}
 
 
 def _phone_features(reading: PhonemeReading | None, changed: np.ndarray, non_word: np.ndarray) -> Features:
