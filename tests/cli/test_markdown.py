@@ -18,25 +18,8 @@ from evalkit.reporting.markdown.results import summary_blocks
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.summary import summarise
 
-OUR_TAGS = {
-    *[
-        "p",
-        "strong",
-        "h3",
-        "ul",
-        "li",
-        "table",
-        "thead",
-        "tbody",
-        "tr",
-        "th",
-        "td",
-        "pre",
-        "code",
-        "details",
-        "summary",
-    ]
-}
+OUR_TAGS = {"p", "strong", "h3", "ul", "li", "pre", "code", "details", "summary"}
+OUR_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
 HOSTILE = "# a|b `c` <img src=x> @octocat #1 </details> ``` [x](y)"
 
 

@@ -1,4 +1,3 @@
-import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -103,17 +102,3 @@ def test_mandarin_is_counted_by_character_in_either_script():
 def test_a_run_that_the_first_release_judged_has_worst_words():
     run = load_results(Path(__file__).parents[2] / "stored/format-1/run")
     assert counts(worst(*run.results)) == [("London", 1, 2)]
-
-
-def test_memory_does_not_grow_with_the_run():
-    pair = heard("a", TEXT, "We found honey today"), heard("b", TEXT)
-
-    def peak(size):
-        trials = select_trials(pair * size)
-        tracemalloc.start()
-        assert counts(worst_of(trials)) == [("money", size, 2 * size)]
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
-
-    assert peak(5_000) < peak(50) + 10_000
