@@ -1,7 +1,7 @@
 """The evidence that speech was added, lost, cut off or slurred, which Whisper tends to repair.
 
 Each feature is capped or grows ever more slowly, so that no one of them decides by being very sure. Where a
-model has no head for letters, its phones stand in for them.
+model has no head for letters, its phones stand in for them: in a gap its vowels, since a breath has none.
 """
 
 import math
@@ -81,7 +81,7 @@ def _added(reading: Reading, phonemes: PhonemeReading) -> Features:
     """A value for each gap. The listeners may take different copies of a word for the extra one."""
     gaps = phonemes.gaps
     nats = np.array([gap.nats for gap in gaps])
-    letters = [gap.nats if gap.letters_nats is None else gap.letters_nats for gap in gaps]
+    letters = [gap.vowel_nats if gap.letters_nats is None else gap.letters_nats for gap in gaps]
     voice = np.minimum([gap.voiced_s / MAX_VOICE_S for gap in gaps], 1.0) * 3
     at_end = np.isin(np.arange(len(gaps)), (0, len(gaps) - 1))
     vowel = _root([gap.vowel_nats for gap in gaps], MAX_VOWEL_NATS)
