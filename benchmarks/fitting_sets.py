@@ -20,6 +20,7 @@ from evalkit.verdicts.odds import CHANGED
 from evalkit.verdicts.refit import Labelled
 from evalkit.workflows.calibrate.job import labelled_clips
 from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.self_calibration.fit import SPLICE_KINDS
 
 PULL = 1.0
 GUESSED_SHARE = 0.5
@@ -51,11 +52,6 @@ FITTED = {
 }
 """The weight of each good and each garbled clip. Sentences and sets of many speakers count for more."""
 CHANGED_SOUNDS = ("rhymes", "commands", "learners", "synthetic", "slurred")
-SPLICE_KINDS = {
-    **dict.fromkeys(ADDED, checks.ADDED),
-    **dict.fromkeys((Splice.LOST, Splice.LOST_SHORT), checks.LOST),
-    Splice.CLIPPED: checks.CUT,
-}
 HARD_SPLICES = (Splice.REPEAT, Splice.STUTTER)
 """These count twice in English."""
 CLIPPED_WORD_WEIGHT = 0.2
@@ -148,12 +144,11 @@ def weighted(clip: Labelled, name: str, weight: float) -> Labelled:
 
 
 def known_kinds(clip: Labelled, name: str) -> tuple[str, ...]:
-    """A swapped English word is left open, since it is often longer or shorter than the one it replaces."""
     fault = clip.sample.extra.get("fault")
     if not clip.garbled:
         return ()
     if fault in SPLICE_KINDS:
-        return (SPLICE_KINDS[fault],)
+        return SPLICE_KINDS[fault]
     if name == "mandarin-spliced":
         return (CHANGED,)
     return (CHANGED, checks.SLURRED) if name in CHANGED_SOUNDS else ()

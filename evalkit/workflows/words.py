@@ -1,7 +1,6 @@
 """A run's worst words, written out as a suite for a closer run."""
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import yaml
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import DEFAULT_REPEATS, YAML_SUFFIXES
 from evalkit.records import Case, JudgedRun, Result
+from evalkit.reporting.commands import command
 from evalkit.stats.words.worst import WordTally
 from evalkit.store.files import writing
 from evalkit.store.meta import RunMeta
@@ -83,7 +83,7 @@ def _filled(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _command(suite: Path, meta: RunMeta) -> str:
-    words = ["evalkit", "run", str(suite), "--endpoint", meta.endpoint or "URL"]
+    words: list[str | Path] = ["evalkit", "run", suite, "--endpoint", meta.endpoint or "URL"]
     for flag, value in (("--protocol", meta.settings.get("protocol")), ("--model", meta.model)):
         words += [flag, value] if value and not str(meta.endpoint).startswith("python:") else []
-    return shlex.join(words + ["--as-deployed"] * bool(meta.settings.get("as_deployed")))
+    return command(*words, *["--as-deployed"] * bool(meta.settings.get("as_deployed")))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
@@ -13,9 +12,9 @@ import typer
 from evalkit.endpoints.address import KEY_VARIABLE, parse_address
 from evalkit.endpoints.loading import names_function
 from evalkit.options import COLLECTING
+from evalkit.reporting.commands import command
 from evalkit.reporting.markdown.document import Repeat
 from evalkit.reporting.markdown.secrets import publishable
-from evalkit.reporting.safe_text import printable_lines
 from evalkit.waveforms.runs import is_endpoint
 
 RESUMING = ("out", "resend_errors")
@@ -42,13 +41,13 @@ def repeat_of(context: typer.Context, seed: int | None = None) -> Repeat:
     return Repeat(f"{first}\n{second}", ["Restart the server between the two.", other, *notes])
 
 
-def _published(name: str, value: Any, command: str | None) -> Any:
+def _published(name: str, value: Any, within: str | None) -> Any:
     """The value itself where it holds no secret."""
     if isinstance(value, list | tuple):
-        return type(value)(_published(name, one, command) for one in value)
+        return type(value)(_published(name, one, within) for one in value)
     if not isinstance(value, str):
         return value
-    if name == "endpoint" or (name == "sources" and command != "judge" and is_endpoint(value)):
+    if name == "endpoint" or (name == "sources" and within != "judge" and is_endpoint(value)):
         has_secret = not names_function(value) and any(mark in value for mark in "@?#")
         return parse_address(value).root if has_secret else value
     if name in ("tags", "extra_body"):
@@ -70,16 +69,8 @@ def _line(context: typer.Context, values: Mapping[str, Any]) -> str:
             flags += [flag] if value is True else [word for one in _each(value) for word in (flag, one)]
     is_like_a_flag = any(argument.startswith("-") for argument in arguments)
     words = [*flags, "--", *arguments] if is_like_a_flag else [*arguments, *flags]
-    return " ".join(map(_quoted, ["evalkit", str(context.info_name), *words]))
+    return command("evalkit", str(context.info_name), *words)
 
 
 def _each(value: Any) -> Iterator[str]:
     return map(str, value if isinstance(value, list | tuple) else [] if value is None else [value])
-
-
-def _quoted(word: str) -> str:
-    """A control character would not survive pasting, so it is spelt out as bash and zsh take it."""
-    if printable_lines(word) == word:
-        return shlex.quote(word)
-    data = os.fsencode(word)
-    return "$'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in data) + "'"

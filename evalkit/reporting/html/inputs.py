@@ -1,7 +1,6 @@
 """What each case gave the model: its turns, with their media shown or played."""
 
 import io
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from evalkit.inputs.media import MEDIA_TYPES
 from evalkit.records import Case, Result, Verdict
 from evalkit.reporting.html.media import sound_of
 from evalkit.reporting.html.packing import MIN_BYTES_PER_SECOND
-from evalkit.reporting.html.rendering import data_url, render
+from evalkit.reporting.html.rendering import data_url, link_to, render
 from evalkit.store.run_folder import RunFolder
 
 PAGE_SHARE = 0.2
@@ -50,7 +49,7 @@ def inputs_section(folder: RunFolder, results: Sequence[Result], page: Path, max
         return Markup()
     cases.sort(key=lambda case: -failures[case.id])
     room = int(max_bytes * PAGE_SHARE) - FRAME_BYTES
-    to_run = quote(os.fsencode(Path(os.path.relpath(folder.path, page.parent)).as_posix()))
+    to_run = link_to(folder.path, page.parent)
     listed = _that_fit(cases, len(to_run), int(room * TEXT_SHARE))
     shown = {
         medium.file: Shown(

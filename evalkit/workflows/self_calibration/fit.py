@@ -3,26 +3,33 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from evalkit.audio.splices import Splice
 from evalkit.errors import ModelError
 from evalkit.listeners.roles import VOTERS
 from evalkit.readings import PhonemeReading, WhisperReading
 from evalkit.records import SelfCheck, Verdict
 from evalkit.stats.accuracy import auc
 from evalkit.verdicts.calibration import Calibration
-from evalkit.verdicts.checks import SLURRED
+from evalkit.verdicts.checks import ADDED, CUT, LOST, SLURRED
 from evalkit.verdicts.decide import decide
 from evalkit.verdicts.odds import CHANGED
 from evalkit.verdicts.refit import Labelled, refit
 from evalkit.workflows.self_calibration.version import kit_name
 
-PULL = 10.0
+PULL = 1.5
 """Synthetic speech should rescale a model's evidence, and not undo what real speech has taught."""
 GOOD_WORDS_WEIGHT = 3.0
 """Good words fail far more often than good sentences do, so they count for more."""
-CHANGE_MARGIN = 1.4
+CHANGE_MARGIN = 1.2
 """Taken off a changed word's log-odds after the fit: real speech is less clear than the screened kit."""
 HEARING_AUC = 0.7
 """A model must tell a word from its near neighbour this well. Chance is 0.5."""
+SPLICE_KINDS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys((Splice.REPEAT, Splice.STUTTER, Splice.LEAK, Splice.TAIL), (ADDED,)),
+    **dict.fromkeys((Splice.LOST, Splice.LOST_SHORT), (LOST,)),
+    Splice.CLIPPED: (CUT,),
+}
+"""The check that is to learn each. A swapped word is left open, as it is often longer or shorter too."""
 
 
 def is_checked(recording: int) -> bool:
@@ -64,12 +71,13 @@ def _balanced(clips: Sequence[Labelled]) -> Iterator[Labelled]:
     parts = [(len(clip.reading.words) == 1, clip.garbled) for clip in clips]
     for clip, (one_word, garbled) in zip(clips, parts, strict=True):
         share = GOOD_WORDS_WEIGHT if one_word and not garbled else 1.0
-        spliced = bool(clip.sample.extra["fault"])
+        fault = clip.sample.extra["fault"]
+        kinds = SPLICE_KINDS.get(fault, ()) if fault else (CHANGED, SLURRED)
         yield replace(
             clip,
             weight=share / parts.count((one_word, garbled)),
-            audible_to_whisper=not spliced,
-            kinds=(CHANGED, SLURRED) if garbled and not spliced else (),
+            audible_to_whisper=not fault,
+            kinds=kinds if garbled else (),
         )
 
 
