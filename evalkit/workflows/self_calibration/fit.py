@@ -48,6 +48,8 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
     checked = [clip for clip in clips if is_checked(int(clip.group))]
     fitting = [clip for clip in clips if not is_checked(int(clip.group))]
     fitted = _with_margin(refit(list(_balanced(fitting)), replace(start, deaf=deaf), PULL))
+    # The kit has no slurred words, so the fit could only weaken that check.
+    fitted = replace(fitted, checks={**fitted.checks, SLURRED: start.checks[SLURRED]})
     failed: dict[bool, list[bool]] = {False: [], True: []}
     for clip in checked:
         failed[clip.garbled].append(
