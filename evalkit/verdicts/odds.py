@@ -17,6 +17,8 @@ ODDS_PER_PHONE = 3.0
 """What the rules that count phones add to the log-odds for each phone beyond their limit. Not fitted."""
 RULED_OUT_NATS = 3.0
 """A reading that the sentence rules out fails once it is this much the likelier one. Not fitted."""
+LONGEST_FITTED = 40
+"""Words. The checks of a longer text share the odds of so many, or its faint doubts would add up."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def weigh(reading: Reading, calibration: Calibration) -> Odds:
     fusion = weights.fused if weights.fused and "phones_rival" in features[CHANGED] else weights.whisper_only
     words = fuse(features[CHANGED], fusion)
     checks = {kind: fuse(features[kind], own) for kind, own in weights.checks.items() if kind in features}
+    beyond = max(math.log(len(words) / LONGEST_FITTED), 0.0)
+    checks = {kind: own - beyond * (kind != CUT) for kind, own in checks.items()}
     if CUT in checks:
         checks[CUT] = np.pad(checks[CUT], (len(words) - 1, 0), constant_values=-np.inf)
     for own in checks.values():

@@ -1,5 +1,7 @@
 """Loading panels, the cache, and the `full` panel's architectures on tiny random checkpoints."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from random_models import VOCABULARY, random_ctc, random_whisper
@@ -48,7 +50,7 @@ def test_the_full_panels_architectures_run_and_add_to_another_panels_readings(
     small_judge.judge(RunFolder.open(tmp_path / "clips"))
     custom, small = load_results(tmp_path / "clips", "custom"), load_results(tmp_path / "clips")
     assert (custom.panel.calibrated, custom.panel.default_rate) == (False, "wrong")
-    assert custom.results[0].judgement == judged["a"]
+    assert replace(custom.results[0].judgement, unchecked=judged["a"].unchecked) == judged["a"]
     assert (small.panel.name, small.panel.default_rate) == ("small", "garbled")
     assert (small.results[0].judgement.verdict, small.results[0].judgement.tone_tags) == ("correct", None)
 

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hand_readings import mandarin_reading, reading_of
 
 from evalkit.listeners.panels import PANELS
 from evalkit.records import Sample
 from evalkit.verdicts.decide import decide
+from evalkit.verdicts.odds import weigh
 from evalkit.workflows.judge.calibrations import calibration_for
 
 
@@ -38,6 +40,14 @@ def test_the_phoneme_listener_overrules_a_repaired_transcript(judge, phonemes, v
     judgement = judge(repaired("We found money today", phonemes))
     assert judgement.verdict == verdict
     assert judgement.reason.startswith(reason)
+
+
+def test_the_checks_odds_stop_growing_with_the_length_of_a_text():
+    def added(times):
+        reading = repaired("We found money today. " * times, "w i f aʊ n d m ʌ n i t ə d eɪ " * times)
+        return np.logaddexp.reduce(weigh(reading, calibration_for(PANELS["small"])).checks["added"])
+
+    assert added(5) + 0.5 < added(10) == pytest.approx(added(30), abs=0.1)
 
 
 @pytest.mark.parametrize("transcript", ["It is very very cold", "It is very cold"])

@@ -55,11 +55,7 @@ def test_a_manifests_column_in_every_output(command):
     for name, values in (("a", A), ("b", B)):
         stored(name, A, case=None, **{"<b>": [*map(str, values[:4]), ""]})
     status, out, _ = command("compare", "a", "b", "--on", "<b>", "--html", "page.html")
-    assert (status, "b has a higher mean <b> than a." in out, "4 pairs, paired by id" in out) == (
-        0,
-        True,
-        True,
-    )
+    assert status == 0 and "b has a higher mean <b> than a." in out and "4 pairs, paired by id" in out
     assert "higher mean &lt;b&gt; than a" in Path("page.html").read_text()
     found = evalkit.compare("a", "b", on="<b>")
     assert (found.arms[0].mean, found.arms[0].missing, repr(found)) == (3.75, 1, out.rstrip())

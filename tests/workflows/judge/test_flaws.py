@@ -163,7 +163,7 @@ def test_an_old_run_gains_measures_when_judged_again_and_loads_without_its_audio
     ((key, record),) = run.panels().items()
     monkeypatch.setattr("evalkit.workflows.judge.job.recorded_key", lambda *_: key)
     before = evalkit.load(run.path).to_pandas()
-    assert before[["duration_s", "flaws"]].isna().all(axis=None)
+    assert before[["loudness_lufs", "flaws"]].isna().all(axis=None)
 
     judged = Judge(replace(JudgeOptions(**recorded_options(record)), progress=False)).judge(run)
     durations = [soundfile.info(run.audio_path(sample)).duration for sample in run.samples()]
