@@ -16,17 +16,17 @@ _Kept = TypeVar("_Kept")
 MARK_BYTES = 256
 
 
-def append(path: Path, row: Mapping[str, Any]) -> None:
+def append(path: Path, *rows: Mapping[str, Any]) -> None:
     with lock_for(path):
-        append_unlocked(path, row)
+        append_unlocked(path, *rows)
 
 
-def append_unlocked(path: Path, row: Mapping[str, Any]) -> None:
-    """Add one row. A torn last line is removed first, so that every JSON reader can open the file."""
-    line = json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n"
+def append_unlocked(path: Path, *rows: Mapping[str, Any]) -> None:
+    """A torn last line is removed first, so that every JSON reader can open the file."""
+    lines = [json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n" for row in rows]
     with path.open("a+b") as file:
         _mend_last_line(file)
-        file.write(line)
+        file.writelines(lines)
 
 
 def read(path: Path) -> list[Row]:
@@ -73,32 +73,34 @@ def read_at(path: Path, starts: Iterable[int]) -> Iterator[Row]:
 
 
 class Follower(Generic[_Kept]):
-    """What is kept of each row of a growing file, which is parsed once. For one thread at a time.
+    """A collection that each row of a growing file is added to once. For one thread at a time.
 
     A file that was edited or replaced, rather than added to, is read again from its start.
     """
 
-    def __init__(self, path: Path, keep: Callable[[Row, int], _Kept]) -> None:
-        self._path = path
-        self._keep = keep
-        self._kept: list[_Kept] = []
+    def __init__(
+        self, path: Path, empty: Callable[[], _Kept], add: Callable[[_Kept, Row, int], None]
+    ) -> None:
+        self._path, self._empty, self._add = path, empty, add
+        self._kept = empty()
         self._offset = 0
         self._stamp = (0, 0, 0)
         self._mark = b""
 
-    def follow(self) -> list[_Kept]:
-        """In the file's order. The list is the follower's own: copy it to change it."""
+    def follow(self) -> _Kept:
+        """The collection is the follower's own: copy it to change it."""
         stamp = self._stamp_now()
         if stamp == self._stamp:
             return self._kept
         if stamp[0] != self._stamp[0] or stamp[1] <= self._stamp[1] or self._mark_now() != self._mark:
-            self._kept, self._offset = [], 0
-        added, offset = [], self._offset
-        for row, start, end in scan(self._path, offset):
-            added.append(self._keep(row, start))
-            offset = end
-        self._kept += added
-        self._offset = offset
+            self._kept, self._offset = self._empty(), 0
+        try:
+            for row, start, end in scan(self._path, self._offset):
+                self._add(self._kept, row, start)
+                self._offset = end
+        except BaseException:
+            self._stamp = (-1, 0, 0)  # The next call starts again.
+            raise
         self._stamp, self._mark = stamp, self._mark_now()
         return self._kept
 

@@ -5,7 +5,7 @@ import json
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -35,6 +35,8 @@ NEXT_ORDER = -1
 
 _META = TypeAdapter(RunMeta)
 _SAMPLE = TypeAdapter(Sample)
+_Places = dict[str, list[tuple[str | None, int]]]
+"""By sample: the key of each of its readings, and where that row starts."""
 
 
 class RunFolder:
@@ -45,17 +47,16 @@ class RunFolder:
         self.media = MediaStore(path)
         # Threads queue here, where the file locks would have them poll.
         self._turn = threading.RLock()
-        self._samples = jsonl.Follower(path / SAMPLES_FILE, self._sample)
-        self._readings = jsonl.Follower(path / READINGS_FILE, lambda row, _: row)
-        self._reading_places = jsonl.Follower(
-            path / READINGS_FILE, lambda row, start: (row.get("sample"), row.get("panel"), start)
+        self._samples: jsonl.Follower[dict[str, Sample]] = jsonl.Follower(
+            path / SAMPLES_FILE, dict, self._index_sample
         )
+        self._readings: jsonl.Follower[list[jsonl.Row]] = jsonl.Follower(
+            path / READINGS_FILE, list, lambda rows, row, _: rows.append(row)
+        )
+        self._reading_places: jsonl.Follower[_Places] = jsonl.Follower(path / READINGS_FILE, dict, _add_place)
         self._rows: Counter[str] = Counter()
         self._errored: dict[str, bool] = {}
         self._ids_offset = 0
-        self._indexed: list[Sample] = []
-        self._index: dict[str, Sample] = {}
-        self._index_size = 0
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         return type(self), (self.path,)
@@ -159,19 +160,16 @@ class RunFolder:
 
         self._change_meta(add)
 
-    def samples(self) -> list[Sample]:
-        """Every sample, in send order. A later call parses only what has been added."""
+    def samples(self, only: Collection[str] | None = None) -> list[Sample]:
+        """Every sample, or those with these ids, in send order. A later call parses only what was added."""
         with self._turn:
-            return sorted(self._by_id().values(), key=lambda sample: sample.order)
-
-    def _by_id(self) -> dict[str, Sample]:
-        """The last row of each id. Call it with `_turn` held."""
-        rows = self._samples.follow()
-        if rows is not self._indexed:  # The file was edited, and has been read again.
-            self._indexed, self._index, self._index_size = rows, {}, 0
-        self._index.update((sample.id, sample) for sample in rows[self._index_size :])
-        self._index_size = len(rows)
-        return self._index
+            known = self._samples.follow()
+            found = (
+                known.values()
+                if only is None
+                else [known[name] for name in dict.fromkeys(only) if name in known]
+            )
+            return sorted(found, key=lambda sample: sample.order)
 
     def audio_path(self, sample: Sample) -> Path:
         if sample.audio is None:
@@ -198,24 +196,40 @@ class RunFolder:
 
         With `replaces_error`, it may take the place of an error of the same id, whose row and audio stay.
         """
+        return self.add_samples([(sample, wav)], replaces_error=replaces_error)[0]
+
+    def add_samples(
+        self, samples: Iterable[tuple[Sample, bytes | None]], *, replaces_error: bool = False
+    ) -> list[Sample]:
+        """The same for several, under one lock."""
         with self._turn, writing(self.path), lock_for(self.path / "samples"):
             rows, self._ids_offset = jsonl.read_from(self.path / SAMPLES_FILE, self._ids_offset)
             self._rows.update(row["id"] for row in rows)
             self._errored.update((row["id"], row.get("error") is not None) for row in rows)
-            earlier = self._rows[sample.id]
-            if earlier and not (replaces_error and self._errored[sample.id]):
-                raise InputError(f"{self.path} already holds a sample named {sample.id!r}.")
-            if sample.order == NEXT_ORDER:
-                sample = replace(sample, order=len(self._rows))
-            if wav is not None:
-                again = f".{earlier + 1}" if earlier else ""
-                name = f"{AUDIO_FOLDER}/{file_name(sample.id)}{again}.wav"
-                sample = replace(sample, audio=name, audio_sha256=hashlib.sha256(wav).hexdigest())
-                (self.path / AUDIO_FOLDER).mkdir(exist_ok=True)
-                write_atomically(self.path / name, wav)
-            row = vars(sample) | {"attempts": [vars(attempt) for attempt in sample.attempts]}
-            jsonl.append_unlocked(self.path / SAMPLES_FILE, row)
-        return sample
+            stored: dict[str, Sample] = {}
+            for sample, wav in samples:
+                known = self._rows[sample.id] and not (replaces_error and self._errored[sample.id])
+                if known or sample.id in stored:
+                    raise InputError(f"{self.path} already holds a sample named {sample.id!r}.")
+                stored[sample.id] = self._store(sample, wav, len(self._rows) + len(stored))
+            rows = [
+                vars(own) | {"attempts": [vars(attempt) for attempt in own.attempts]}
+                for own in stored.values()
+            ]
+            jsonl.append_unlocked(self.path / SAMPLES_FILE, *rows)
+        return list(stored.values())
+
+    def _store(self, sample: Sample, wav: bytes | None, next_order: int) -> Sample:
+        earlier = self._rows[sample.id]
+        if sample.order == NEXT_ORDER:
+            sample = replace(sample, order=next_order)
+        if wav is None:
+            return sample
+        again = f".{earlier + 1}" if earlier else ""
+        name = f"{AUDIO_FOLDER}/{file_name(sample.id)}{again}.wav"
+        (self.path / AUDIO_FOLDER).mkdir(exist_ok=True)
+        write_atomically(self.path / name, wav)
+        return replace(sample, audio=name, audio_sha256=hashlib.sha256(wav).hexdigest())
 
     def add_reference(self, wav: bytes) -> str:
         """Store a reference clip, once however many samples share it. Returns its path inside the folder."""
@@ -235,7 +249,7 @@ class RunFolder:
         With `only`, the ids of the samples wanted, a later call parses just their rows and new ones.
         """
         with self._turn:
-            samples = self._by_id()
+            samples = self._samples.follow()
         for row in self._reading_rows(panel, only):
             sample = samples.get(row.get("sample", ""))
             if sample is None or is_reading_of(row, sample):
@@ -246,22 +260,28 @@ class RunFolder:
         path = self.path / READINGS_FILE
         if only is None:
             return (row for row, _, _ in jsonl.scan(path) if panel in (None, row.get("panel")))
-        wanted = set(only)
         with self._turn:
             places = self._reading_places.follow()
-            starts = [start for sample, key, start in places if sample in wanted and panel in (None, key)]
+            found = (place for sample in set(only) for place in places.get(sample, ()))
+            starts = sorted(start for key, start in found if panel in (None, key))
         return jsonl.read_at(path, starts) if starts else iter(())
 
     def add_reading(self, row: dict[str, Any]) -> None:
-        """Append a row that names its `sample` and its `panel`, by default with the digest of its inputs."""
-        with self._turn, writing(self.path):
-            if sample := self._by_id().get(row["sample"]):
-                row = row | {INPUTS_KEY: row.get(INPUTS_KEY) or inputs_digest(sample)}
-            jsonl.append(self.path / READINGS_FILE, row)
+        self.add_readings([row])
 
-    def _sample(self, row: jsonl.Row, _start: int) -> Sample:
+    def add_readings(self, rows: Sequence[dict[str, Any]]) -> None:
+        """Append rows that name their `sample` and `panel`, by default with the digest of their inputs."""
+        if not rows:
+            return
+        with self._turn, writing(self.path):
+            samples = self._samples.follow()
+            jsonl.append(self.path / READINGS_FILE, *(_with_inputs(row, samples) for row in rows))
+
+    def _index_sample(self, by_id: dict[str, Sample], row: jsonl.Row, _start: int) -> None:
+        """The last row of an id stands."""
         try:
-            return _SAMPLE.validate_python(row)
+            sample = _SAMPLE.validate_python(row)
+            by_id[sample.id] = sample
         except ValidationError as error:
             raise InputError(
                 f"{self.path / SAMPLES_FILE} holds a row that is not a sample: {_first_fault(error)}."
@@ -298,6 +318,16 @@ class RunFolder:
             stored = self._read_json()
             change(stored)
             self._write_json(stored)
+
+
+def _add_place(places: _Places, row: jsonl.Row, start: int) -> None:
+    places.setdefault(str(row.get("sample")), []).append((row.get("panel"), start))
+
+
+def _with_inputs(row: dict[str, Any], samples: Mapping[str, Sample]) -> dict[str, Any]:
+    if row.get(INPUTS_KEY) or row["sample"] not in samples:
+        return row
+    return row | {INPUTS_KEY: inputs_digest(samples[row["sample"]])}
 
 
 def _first_fault(error: ValidationError) -> str:

@@ -1,6 +1,6 @@
 """A run that can be judged without a change to its folder."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +26,8 @@ class UnsavedRun(RunFolder):
         self._panels.pop(key, None)
         self._panels[key] = description
 
-    def add_reading(self, row: dict[str, Any]) -> None:
-        self._added.append(row)
+    def add_readings(self, rows: Sequence[dict[str, Any]]) -> None:
+        self._added += rows
 
     def iter_readings(
         self, panel: str | None = None, only: Collection[str] | None = None

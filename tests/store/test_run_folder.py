@@ -185,3 +185,21 @@ def test_only_an_error_can_be_replaced_and_its_audio_stays(tmp_path):
     assert [run.audio_path(sample).read_bytes() for sample in (failed, again)] == [b"part", b"whole"]
     with pytest.raises(InputError, match="already holds"):
         run.add_sample(Sample("a", "Paris", None), b"more", replaces_error=True)
+
+
+def test_reading_a_few_samples_of_a_growing_run_parses_each_row_only_a_few_times(tmp_path, monkeypatch):
+    run, parsed, loads = RunFolder.create(tmp_path, RunMeta()), [], jsonl._loads
+    monkeypatch.setattr(jsonl, "_loads", lambda line: parsed.append(line) or loads(line))
+    for name in map(str, range(50)):
+        run.add_sample(Sample(name, "Go", None), None)
+        run.add_readings([{"sample": name, "panel": key} for key in "ab"])
+        assert [sample.id for sample in run.samples([name, "absent"])] == [name]
+        assert list(run.iter_readings("b", [name])) == [{"sample": name, "panel": "b"}]
+    assert max(map(parsed.count, parsed)) == 2
+
+
+def test_samples_that_are_added_together_may_not_share_an_id(tmp_path):
+    run = RunFolder.create(tmp_path, RunMeta())
+    with pytest.raises(InputError, match="already holds a sample named 'a'"):
+        run.add_samples([(Sample("a", "Go", None), b"one"), (Sample("a", "Go", None), b"two")])
+    assert run.samples() == []

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.records import Pronunciations, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
 from evalkit.wording import count_of
+
+CLIPS_AT_ONCE = 32
 
 
 def import_manifest(
@@ -59,17 +61,23 @@ def import_clips(
     with run.sole_collector():
         stored = {sample.id: sample.audio_sha256 for sample in run.samples()}
         references = _add_references(run, [clip for clip in clips if clip.id not in stored])
-        for order, clip in enumerate(clips):
-            wav, error = _load(clip)
-            if clip.id not in stored:
-                sample = Sample(clip.id, clip.text, None, order=order, language=clip.language, error=error)
-                run.add_sample(
-                    replace(sample, extra=clip.extra, ref_audio=references.get(clip.ref_audio)), wav
-                )
-            elif wav is not None and hashlib.sha256(wav).hexdigest() != stored[clip.id]:
-                raise InputError(
-                    f"{clip.audio} has changed since it was imported into {run.path}. Choose a new folder."
-                )
+
+        def new(orders: range) -> Iterator[tuple[Sample, bytes | None]]:
+            for order in orders:
+                wav, error = _load(clip := clips[order])
+                if clip.id not in stored:
+                    sample = Sample(
+                        clip.id, clip.text, None, order=order, language=clip.language, error=error
+                    )
+                    yield replace(sample, extra=clip.extra, ref_audio=references.get(clip.ref_audio)), wav
+                elif wav is not None and hashlib.sha256(wav).hexdigest() != stored[clip.id]:
+                    raise InputError(
+                        f"{clip.audio} has changed since it was imported into {run.path}. "
+                        "Choose a new folder."
+                    )
+
+        for start in range(0, len(clips), CLIPS_AT_ONCE):
+            run.add_samples(new(range(len(clips))[start : start + CLIPS_AT_ONCE]))
     return run
 
 
