@@ -1,33 +1,34 @@
 """Word and character edits that can be pooled into WER and CER. Another way to write a word costs nothing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rapidfuzz.distance import Levenshtein
 
 from evalkit.records import Edits
-from evalkit.text.align import align_words
+from evalkit.text.align import Span, align_words
 from evalkit.text.languages import UNSPACED_LANGUAGES, base_language
 from evalkit.text.tokenized import TokenizedText
 
 
-def word_edits(expected: TokenizedText, heard: TokenizedText) -> Edits:
-    """Words changed, missing and extra, out of the text's words."""
-    spans = align_words(expected, heard)
+def word_edits(expected: TokenizedText, heard: TokenizedText, spans: Sequence[Span] = ()) -> Edits:
+    """Words changed, missing and extra, out of the text's words. `spans` saves aligning them again."""
+    spans = spans or align_words(expected, heard)
     errors = sum(max(len(span.expected), len(span.heard)) for span in spans if span.kind != "same")
     return Edits(errors, len(expected.words))
 
 
-def character_edits(expected: TokenizedText, heard: TokenizedText) -> Edits:
+def character_edits(expected: TokenizedText, heard: TokenizedText, spans: Sequence[Span] = ()) -> Edits:
     """The edit distance between the commonest readings, out of the text's characters.
 
     A space between words counts as a character, except in languages where spacing is absent or free.
     Mandarin is compared by spelling here, as published CERs are, so a homophone is an edit.
     """
     if expected.is_mandarin:
-        heard = replace(heard, words=tuple(replace(word, sounds=()) for word in heard.words))
+        heard, spans = replace(heard, words=tuple(replace(word, sounds=()) for word in heard.words)), ()
     reference = [word.forms[0] for word in expected.words]
     hypothesis: list[str] = []
-    for span in align_words(expected, heard):
+    for span in spans or align_words(expected, heard):
         if span.kind == "same":
             hypothesis += [reference[index] for index in span.expected]
         else:

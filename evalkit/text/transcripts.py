@@ -33,7 +33,7 @@ def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) ->
         for span in joined
         if span.kind != "same"
     )
-    edits = word_edits(text, heard), character_edits(text, heard)
+    edits = word_edits(text, heard, spans), character_edits(text, heard, spans)
     tones = tuple(_tone_differences(text, heard, spans))
     return WhisperReading(heard.text, text.language, heard.text, differences, *edits, tone_differences=tones)
 
