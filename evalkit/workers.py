@@ -1,0 +1,83 @@
+"""Work on clips that is spread over processes, since one core cannot keep up with a GPU."""
+
+import gc
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import TypeVar
+
+MOST_WORKERS = 12
+SPARE_CORES = 2
+# In seconds of audio.
+WORTH_STARTING_S = 120.0
+TASK_S = 30.0
+AHEAD_S = 1_800.0
+ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",  # Or importing torch counts as a leak.
+}
+
+Item = TypeVar("Item")
+Out = TypeVar("Out")
+
+
+def worker_count(device_type: str) -> int:
+    """None beside networks that run on the CPU, which they fill."""
+    from loky import cpu_count
+
+    return min(max(cpu_count() - SPARE_CORES, 0), MOST_WORKERS) if device_type == "cuda" else 0
+
+
+def spread(work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], workers: int) -> Iterator[Out]:
+    """`map` over items that each have a size in seconds. Workers start at once, and keep `AHEAD_S` ahead.
+
+    They are fresh processes that do not import the user's script, and they end when idle.
+    """
+    items = iter(items)
+    first = _take(items, WORTH_STARTING_S if workers else 0)
+    waiting = chain(first, items)
+    if not workers or _seconds(first) < WORTH_STARTING_S:
+        return (work(item) for item, _ in waiting)
+    from loky import get_reusable_executor
+
+    pool = get_reusable_executor(workers, timeout=60, env=ENVIRONMENT)
+    running: deque[tuple[Callable[[], list[Out]], float]] = deque()
+
+    def submit() -> None:
+        while _seconds(running) < AHEAD_S and (task := _take(waiting, TASK_S)):
+            running.append((pool.submit(_each, work, [item for item, _ in task]).result, _seconds(task)))
+
+    def results() -> Iterator[Out]:
+        while running:
+            yield from running.popleft()[0]()
+            submit()
+
+    submit()
+    return results()
+
+
+@contextmanager
+def sparing_the_collector() -> Iterator[None]:
+    """Keep Python's garbage collector off the objects so far. torch and transformers have millions."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+
+
+def _take(items: Iterator[tuple[Item, float]], seconds: float) -> list[tuple[Item, float]]:
+    taken = []
+    while seconds > 0 and (item := next(items, None)):
+        taken.append(item)
+        seconds -= item[1]
+    return taken
+
+
+def _seconds(items: Iterable[tuple[object, float]]) -> float:
+    return sum(size for _, size in items)
+
+
+def _each(work: Callable[[Item], Out], items: Sequence[Item]) -> list[Out]:
+    return list(map(work, items))
