@@ -1,61 +1,63 @@
-"""bfloat16 in the large layers, on a CPU that has instructions for it. Sums and norms stay in float32."""
+"""The large layers in the type and kernels that a device is fastest in. Sums and norms stay in float32."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.functional import conv2d, gelu, linear, scaled_dot_product_attention
 
 PACKED_FOR_ROWS = 256
 CACHED_SCORES = 500_000
 """As many attention scores as fit a core's cache."""
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""cuDNN's is left out: it is compiled anew for each shape, and few batches have the same."""
+ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 def choose_precision(wanted: str, device: torch.device) -> torch.dtype:
-    """The type of the large layers on a CPU. Without those instructions bfloat16 is several times slower."""
-    if wanted == "float32" or device.type != "cpu" or not torch.backends.mkldnn.is_available():
-        return torch.float32
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    """The type of the large layers. Without its instructions, bfloat16 is several times slower on a CPU."""
+    if device.type == "cuda":
+        return torch.float16
+    fast = wanted != "float32" and ONEDNN and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return torch.bfloat16 if fast and torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """In float32 too, this is twice as fast as torch's default on these CPUs."""
-    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+class Linear(nn.Module):
+    """On x86 it runs through oneDNN, which in float32 too can be twice as fast as torch's default."""
 
-
-def attention_by_heads(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """Attention through oneDNN, which torch's fused kernel does not use. `bias` is (clip, 1, 1, frame)."""
-    clips, heads, frames, width = queries.shape
-    parts = (queries * width**-0.5, keys, values, bias.expand(-1, heads, -1, -1))
-    groups = zip(
-        *(part.flatten(0, 1).split(max(CACHED_SCORES // frames**2, 1)) for part in parts), strict=True
-    )
-    mixed = [(query @ key.mT).add_(own).softmax(-1) @ value for query, key, value, own in groups]
-    return torch.cat(mixed).unflatten(0, (clips, heads))
-
-
-class _Bfloat16Linear(nn.Module):
-    """Its weights are laid out for oneDNN once. A plain linear layer does that again in every call."""
-
-    def __init__(self, layer: nn.Linear, output: torch.dtype) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, precision: torch.dtype, output: torch.dtype | None = None
+    ) -> None:
         super().__init__()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(
-            layer.weight.detach().bfloat16(), PACKED_FOR_ROWS
-        )
-        self._bias = None if layer.bias is None else layer.bias.detach().bfloat16()
-        self._output = output
+        self._precision, self._output = precision, output or precision
+        self._onednn = ONEDNN and weight.is_cpu
+        weight = weight.detach().to(precision)
+        if self._onednn and precision == torch.bfloat16:  # Or it is laid out anew in every call.
+            weight = torch.ops.mkldnn._reorder_linear_weight(weight, PACKED_FOR_ROWS)
+        self.weight = nn.Buffer(weight)
+        self.bias = None if bias is None else nn.Buffer(bias.detach().to(precision, copy=True))
 
-    def forward(self, rows: Tensor) -> Tensor:
-        return onednn_linear(rows.bfloat16(), self._weight, self._bias).to(self._output)
+    def forward(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
+        rows = rows.to(self._precision)
+        if self._onednn:
+            step: tuple[Any, ...] = ("gelu", [], "none") if then_gelu else ("none", [], "")
+            rows = torch.ops.mkldnn._linear_pointwise(rows.contiguous(), self.weight, self.bias, *step)
+        else:
+            rows = linear(rows, self.weight, self.bias)
+            rows = gelu(rows) if then_gelu else rows
+        return rows.to(self._output)
 
 
 class _Bfloat16Convolution(nn.Module):
     """Run in two dimensions with the channels last, which oneDNN takes without reordering."""
 
-    def __init__(self, layer: nn.Conv1d, output: torch.dtype) -> None:
+    def __init__(self, layer: Any, output: torch.dtype) -> None:
         super().__init__()
         self._weight = _channels_last(layer.weight.detach())
-        self._bias = None if layer.bias is None else layer.bias.detach().bfloat16()
+        self._bias = None if layer.bias is None else layer.bias.detach().to(torch.bfloat16, copy=True)
         self._settings = (1, *layer.stride), (0, *layer.padding), (1, *layer.dilation), layer.groups
         self._output = output
 
@@ -69,11 +71,68 @@ def _channels_last(frames: Tensor) -> Tensor:
     return frames[:, :, None].to(torch.bfloat16, memory_format=torch.channels_last)
 
 
+def use_precision(module: nn.Module, precision: torch.dtype, keep: tuple[str, ...] = ()) -> None:
+    """Replace a module's large layers, except those whose names end in `keep`. The rest become float32.
+
+    The weights are converted a layer at a time, so that there never are two whole copies of them.
+    """
+    _replace_layers(module, precision, precision, keep)
+    for name, weights in module.named_parameters():
+        kind = precision if name.rpartition(".")[0].endswith(keep) else torch.float32
+        # A weight that was left in the checkpoint's mapped file would keep all of it in memory.
+        weights.data = weights.data.to(kind, copy=precision != torch.float32)
+
+
 def to_bfloat16(module: nn.Module, output: torch.dtype, keep: tuple[str, ...] = ()) -> None:
-    """Replace the linear and convolution layers inside a module, except those whose names end in `keep`."""
-    kinds = (nn.Linear, nn.Conv1d)
-    for name in [name for name, layer in module.named_modules() if isinstance(layer, kinds)]:
-        if not name.endswith(keep):
-            layer: Any = module.get_submodule(name)
-            kind = _Bfloat16Linear if isinstance(layer, nn.Linear) else _Bfloat16Convolution
-            module.set_submodule(name, kind(layer, output))
+    """For a module that is to run its own forward pass, which may need another type of `output`."""
+    _replace_layers(module, torch.bfloat16, output, keep)
+
+
+def _replace_layers(
+    module: nn.Module, precision: torch.dtype, output: torch.dtype, keep: tuple[str, ...]
+) -> None:
+    for name in [name for name, _ in module.named_modules() if not name.endswith(keep)]:
+        layer = module.get_submodule(name)
+        if isinstance(layer, nn.Linear):
+            module.set_submodule(name, Linear(layer.weight, layer.bias, precision, output))
+        elif isinstance(layer, nn.Conv1d) and precision == torch.bfloat16:
+            module.set_submodule(name, _Bfloat16Convolution(layer, output))
+
+
+def self_attention(
+    attention: Any,
+    hidden: Tensor,
+    bias: Tensor | None,
+    remember: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None,
+) -> Tensor:
+    """One of transformers' attention layers. `bias` is (clip, 1, 1, frame), or else a mask of booleans.
+
+    `remember` is given the new keys and values, and returns those to attend to.
+    """
+    hidden = hidden.to(attention.q_proj.weight.dtype)
+    queries, keys, values = (
+        project(hidden).unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
+        for project in (attention.q_proj, attention.k_proj, attention.v_proj)
+    )
+    if remember:
+        keys, values = remember(keys, values)
+    if bias is not None and bias.dtype == torch.bfloat16:
+        mixed = _attention_by_heads(queries, keys, values, bias)
+    else:
+        with sdpa_kernel(ATTENTION_KERNELS) if hidden.is_cuda else nullcontext():
+            mixed = scaled_dot_product_attention(queries, keys, values, attn_mask=bias)
+    return attention.out_proj(mixed.transpose(1, 2).flatten(2))
+
+
+def _attention_by_heads(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """Through oneDNN, which torch's fused kernel does not use."""
+    clips, heads, frames, width = queries.shape
+    parts = (queries, keys, values, bias.expand(-1, heads, -1, -1))
+    groups = zip(
+        *(part.flatten(0, 1).split(max(CACHED_SCORES // frames**2, 1)) for part in parts), strict=True
+    )
+    mixed = [
+        torch.baddbmm(own, query, key.mT, alpha=width**-0.5).softmax(-1) @ value
+        for query, key, value, own in groups
+    ]
+    return torch.cat(mixed).unflatten(0, (clips, heads))

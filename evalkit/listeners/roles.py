@@ -3,7 +3,7 @@
 Loading, caching, `doctor`, stored readings and exported columns all follow from `ROLES`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
@@ -32,9 +32,9 @@ class Listener(Protocol):
     def gpu_bytes(self) -> int: ...
 
     def move(self, device: "torch.device", precision: "torch.dtype") -> None:
-        """Called once, before any reading. `precision` is the type that the CPU is fastest in."""
+        """Called once, before any reading. `precision` is the type that the device is fastest in."""
 
-    def read(self, clips: Sequence[Asked]) -> Sequence[Sequence[Any]]:
+    def read(self, clips: Sequence[Asked]) -> Iterable[Sequence[Any]]:
         """A reading for each text of each clip."""
 
 

@@ -12,6 +12,7 @@ from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
 from evalkit.listeners.phonemes.listener import PhonemeListener
+from evalkit.listeners.precision import choose_precision
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.network import Past, WhisperNetwork
@@ -25,19 +26,23 @@ CLIPS = [
 ]
 
 
-def on_both(listener, text):
-    on_cpu = listener.read([(clip, [text]) for clip in CLIPS])
-    device, name = choose_device("auto", listener.gpu_bytes())
+CUDA = torch.device("cuda", 0), torch.float16
+
+
+def on_both(kind, folder, text):
+    cpu, gpu = kind(find(folder)), kind(find(folder))
+    device, name = choose_device("auto", gpu.gpu_bytes())
     assert name.startswith("cuda")
-    listener.move(device)
-    return zip(on_cpu, listener.read([(clip, [text]) for clip in CLIPS]), strict=True)
+    cpu.move(torch.device("cpu"), torch.float32)
+    gpu.move(device, choose_precision("auto", device))
+    cpu.plan = gpu.plan = FoldPlan(96, (166,))
+    return gpu, zip(*(own.read([(clip, [text]) for clip in CLIPS]) for own in (cpu, gpu)), strict=True)
 
 
 def test_whisper(tmp_path):
     torch.manual_seed(0)
-    listener = WhisperListener(find(random_whisper(tmp_path, 128, 51_866)))
-    listener.plan = FoldPlan(96, (166,))
-    for (cpu,), (gpu,) in on_both(listener, tokenize("Tag", "de")):
+    listener, pairs = on_both(WhisperListener, random_whisper(tmp_path, 128, 51_866), tokenize("Tag", "de"))
+    for (cpu,), (gpu,) in pairs:
         assert gpu.likelihoods[0].logp == pytest.approx(cpu.likelihoods[0].logp, abs=0.1)
     assert listener.identity["dtype"] == "float16"
     assert listener.check_plans().tried[0].mean_gap_nats < 0.1
@@ -48,21 +53,32 @@ def test_whisper(tmp_path):
 def test_a_replayed_graph_decodes_as_the_plain_network_does(tmp_path):
     torch.manual_seed(0)
     listener = WhisperListener(find(random_whisper(tmp_path, 128, 51_866)))
-    listener.move(torch.device("cuda", 0))
-    graphed, plain = listener._network, WhisperNetwork(listener.model)
-    for clip, count in zip(CLIPS * 3, (16, 5, 40, 20, 300, 9), strict=True):
-        audio = plain.encode([clip.samples], FULL_WINDOW)
+    listener.move(*CUDA)
+    graphed, plain = listener._network, WhisperNetwork(listener.model, torch.float16)
+    for plan, rows in ((FULL_WINDOW, 1), (FoldPlan(96), 3), (FoldPlan(96), 20), (FoldPlan(96), 70)):
+        audio = plain.encode([clip.samples for clip in CLIPS * 35][:rows], plan)
         audio = replace(audio, frames=audio.frames + 20 * torch.randn_like(audio.frames[:, :1]))
-        tokens = torch.randint(50_000, (1, count), device="cuda")
-        past = Past.before(tokens)
-        steps = [graphed.decode(part, audio, past) for part in (tokens[:, :-1], tokens[:, -1:])]
-        torch.testing.assert_close(torch.cat(steps, 1), plain.decode(tokens, audio), atol=0.02, rtol=0)
-    assert set(graphed._recordings) == {16, 64}
+        pasts = [Past.empty(rows, audio.frames.device) for _ in range(2)]
+        for count in (9, 5, 40, 1, 250, 3):
+            tokens = torch.randint(50_000, (len(audio.frames), count), device="cuda")
+            hidden = [
+                own.decode(tokens, audio, past) for own, past in zip((graphed, plain), pasts, strict=True)
+            ]
+            torch.testing.assert_close(*hidden, atol=0.02, rtol=0)
+            wrong, kept = (
+                torch.randint(count, (len(tokens),)).tolist(),
+                range(min(len(tokens), 400 // count**2 + 1)),
+            )
+            audio = audio.select(kept)
+            for past in pasts:
+                past.take_back(wrong)
+                past.keep(torch.tensor(kept))
+    assert {(1, 16, 1500), (4, 16, 256), (64, 16, 256)} <= set(graphed._recordings)
 
 
 def test_phonemes(tmp_path):
     text = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
-    for (cpu,), (gpu,) in on_both(PhonemeListener(find(random_ctc(tmp_path, VOCABULARY))), text):
+    for (cpu,), (gpu,) in on_both(PhonemeListener, random_ctc(tmp_path, VOCABULARY), text)[1]:
         assert gpu.words[0].scores.logp == pytest.approx(cpu.words[0].scores.logp, rel=0.05)
 
 
@@ -82,7 +98,7 @@ def squeeze():
 def test_a_full_gpu_halves_the_batch_and_changes_no_reading(tmp_path, squeeze):
     torch.manual_seed(0)
     listener = WhisperListener(find(random_whisper(tmp_path, 128, 51_866)))
-    listener.move(torch.device("cuda", 0))
+    listener.move(*CUDA)
     listener.plan = FoldPlan(96)
     clips = [(clip, [tokenize("Tag", "de")]) for clip in CLIPS * 200]
     roomy, budget = listener.read(clips), listener._batcher.budget

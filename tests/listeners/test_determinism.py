@@ -16,6 +16,7 @@ from evalkit.audio.speech import Speech
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.whisper.folding import FoldPlan
 from evalkit.listeners.phonemes.listener import PhonemeListener
+from evalkit.listeners.precision import choose_precision
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.text.tokenized import TokenizedText, Word, tokenize
 
@@ -24,12 +25,13 @@ whisper.plan = FoldPlan(96)
 flags = set()
 watch = torch.nn.modules.module.register_module_forward_pre_hook
 watch(lambda *_: flags.add(torch.backends.cudnn.deterministic))
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 for listener in (whisper, phonemes):
-    listener.move(torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+    listener.move(device, choose_precision("auto", device))
 clips = [Speech(numpy.random.default_rng(n).normal(0, 0.1, n).astype("float32")) for n in (8000, 20000)]
 print(whisper.read([(clip, [tokenize("Tag", "de")]) for clip in clips]))
 go = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
-print(phonemes.read([(clip, [go]) for clip in clips]))
+print(*phonemes.read([(clip, [go]) for clip in clips]))
 print(flags, torch.backends.cudnn.deterministic)
 """
 

@@ -54,7 +54,7 @@ class Vocabulary:
     """A model's tokens, in IPA or ARPAbet. Tokens that are no sound count as the blank."""
 
     def __init__(self, tokens: Sequence[str], blank: int) -> None:
-        self._tokens = tuple(tokens)
+        self.tokens = tuple(tokens)
         arpabet = {"aa", "iy", "sh"} <= {token.lower().rstrip("012") for token in tokens}
         split = from_arpabet if arpabet else split_model_token
         self._phones: list[Phones] = [
@@ -90,13 +90,13 @@ class Vocabulary:
             ENGLISH,
             chances.clamp_min(1e-30).log(),
             frames,
-            tuple(self._tokens[token] for token, _ in sounded),
+            tuple(self.tokens[token] for token, _ in sounded),
         )
 
     def _join_letters(self, chances: Tensor, runs: list[tuple[int, list[int]]]) -> None:
         """A model that writes by the letter has no token for `aɪ` or `tʃ`, so a pair stands for it."""
         for (first, first_rows), (second, second_rows) in pairwise(runs):
-            joined = split_phones(self._tokens[first] + self._tokens[second])
+            joined = split_phones(self.tokens[first] + self.tokens[second])
             if len(joined) == 1 and self._phones[first] != self._phones[second]:
                 for token, rows, target in (
                     (first, first_rows, COLUMNS[joined[0]]),

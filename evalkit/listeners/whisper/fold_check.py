@@ -12,6 +12,7 @@ import numpy as np
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import read_audio
 from evalkit.listeners.whisper.decoding import WhisperDecoder
+from evalkit.listeners.whisper.drafts import as_whisper_writes
 from evalkit.listeners.whisper.folding import FULL_WINDOW, SAMPLES_PER_FRAME, FoldPlan
 from evalkit.listeners.whisper.network import Encoded
 from evalkit.listeners.whisper.scoring import Phrase, Request, WhisperScorer
@@ -89,7 +90,8 @@ def _hear(
     decoder: WhisperDecoder, scorer: WhisperScorer, audio: Encoded, texts: Sequence[str]
 ) -> list[tuple[int, float]]:
     """The number of words in each transcript, and the likelihood of its true text in either letter case."""
-    transcripts = decoder.transcribe(audio, ["en"] * len(texts), [PROBE_TOKENS] * len(texts))
+    drafts = list(map(as_whisper_writes, texts))
+    transcripts = decoder.transcribe(audio, ["en"] * len(texts), [PROBE_TOKENS] * len(texts), drafts)
     requests = [
         Request(
             row, "en", [Phrase(f" {cased}", ((1, len(text) + 1),)) for cased in (text, text.capitalize())]

@@ -1,16 +1,19 @@
-"""CUDA graphs for the decoder on one full window, where launching kernels is nearly all of the time."""
+"""CUDA graphs for the decoder on a few clips, where launching kernels is nearly all of the time."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from evalkit.listeners.whisper.folding import WINDOW_FRAMES
 from evalkit.listeners.whisper.network import Encoded, Past, WhisperNetwork
 
-WIDTHS = (16, 64, 256)
-"""A row of tokens is padded to one of these, so that a few graphs serve every text."""
+SIZES = ((1, 4, 16, 64), (16, 64, 256), (256, 640, WINDOW_FRAMES))
+"""Rows, tokens and frames are each padded to one of these, so that a few graphs serve every batch."""
+MOST_TOKENS, MOST_FRAMES = 1_024, 24_000
+"""Over all rows. With more, a plain pass is as fast."""
 
 
 @dataclass(frozen=True)
@@ -26,40 +29,72 @@ class GraphedNetwork(WhisperNetwork):
     """A graph has fixed shapes, so each step decodes all the tokens so far, in place of keeping a past."""
 
     def __init__(self, model: Any) -> None:
-        super().__init__(model)
-        self._recordings: dict[int, _Recording] = {}
+        super().__init__(model, torch.float16)
+        self._recordings: dict[tuple[int, ...], _Recording] = {}
+        self._pool, self._stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream(self.device)
+        self._has_room = True
 
     def decode(
         self, tokens: Tensor, audio: Encoded, past: Past | None = None, sees: Tensor | None = None
     ) -> Tensor:
-        if audio.frames.shape[:2] != (1, WINDOW_FRAMES):
+        earlier = int(past.stands.sum(1).max()) if past else 0
+        shape = self._recorded(audio, earlier + tokens.shape[1])
+        if shape is None and (past is None or past.layers or not earlier):
             return super().decode(tokens, audio, past, sees)
-        row = tokens if past is None else past.extend(tokens)
-        count = row.shape[1]
+        rows = tokens
         if sees is None:
-            sees = torch.ones(1, count, count, dtype=torch.bool, device=self.device).tril()
-        width = next((width for width in WIDTHS if width >= count), None)
-        hidden = self._replay(width, row, audio, sees) if width else super().decode(row, audio, sees=sees)
-        return hidden[:, count - tokens.shape[1] : count].clone()
+            rows, sees = _whole(past or Past.empty(len(tokens), self.device), tokens, earlier)
+        hidden = self._replay(shape, rows, audio, sees) if shape else super().decode(rows, audio, sees=sees)
+        return hidden[: len(rows), earlier : rows.shape[1]].clone()
 
-    def _replay(self, width: int, row: Tensor, audio: Encoded, sees: Tensor) -> Tensor:
+    def _recorded(self, audio: Encoded, tokens: int) -> tuple[int, ...] | None:
+        """The shape of a graph that takes this batch. A GPU that is short of memory does without them."""
+        shape = _padded(len(audio.frames), tokens, audio.frames.shape[1])
+        if shape and self._has_room and shape not in self._recordings:
+            try:
+                with torch.cuda.device(self.device):
+                    self._recordings[shape] = self._record(audio, *shape)
+            except torch.OutOfMemoryError:
+                self._recordings, self._has_room = {}, False
+        return shape if self._has_room else None
+
+    def _replay(self, shape: tuple[int, ...], tokens: Tensor, audio: Encoded, sees: Tensor) -> Tensor:
         with torch.cuda.device(self.device):
-            if width not in self._recordings:
-                self._recordings[width] = self._record(width, audio)
-            recording, count = self._recordings[width], row.shape[1]
-            # What earlier calls left beyond `count` is harmless, once these tokens cannot see it.
-            recording.tokens[:, :count] = row
-            recording.sees[:, :count] = torch.nn.functional.pad(sees, (0, width - count))
-            recording.audio.frames.copy_(audio.frames)
-            recording.audio.bias.copy_(audio.bias)
+            recording, (rows, count), frames = self._recordings[shape], tokens.shape, audio.frames.shape[1]
+            # What earlier calls left in the rest is harmless, once these tokens cannot see it.
+            recording.tokens[:rows, :count] = tokens
+            recording.sees[:rows, :count] = pad(sees, (0, shape[1] - count))
+            recording.audio.frames[:rows, :frames] = audio.frames
+            recording.audio.bias[:rows] = pad(audio.bias, (0, shape[2] - frames), value=-torch.inf)
             recording.graph.replay()
         return recording.hidden
 
-    def _record(self, width: int, like: Encoded) -> _Recording:
-        tokens = torch.zeros(1, width, dtype=torch.long, device=self.device)
-        sees = torch.eye(width, dtype=torch.bool, device=self.device)[None]
-        audio, graph = like.select([0]), torch.cuda.CUDAGraph()
+    def _record(self, like: Encoded, rows: int, width: int, frames: int) -> _Recording:
+        tokens = torch.zeros(rows, width, dtype=torch.long, device=self.device)
+        sees = torch.eye(width, dtype=torch.bool, device=self.device).repeat(rows, 1, 1)
+        audio = Encoded(
+            like.frames.new_zeros(rows, frames, like.frames.shape[2]), like.bias.new_zeros(rows, 1, 1, frames)
+        )
         super().decode(tokens, audio, sees=sees)  # The libraries set themselves up in a first, plain pass.
-        with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, self._pool, self._stream, capture_error_mode="thread_local"):
             hidden = super().decode(tokens, audio, sees=sees)
         return _Recording(graph, tokens, sees, audio, hidden)
+
+
+def _padded(*shape: int) -> tuple[int, ...] | None:
+    rows, tokens, frames = (
+        next((size for size in sizes if size >= own), MOST_FRAMES)
+        for own, sizes in zip(shape, SIZES, strict=True)
+    )
+    return (rows, tokens, frames) if rows * tokens <= MOST_TOKENS and rows * frames <= MOST_FRAMES else None
+
+
+def _whole(past: Past, tokens: Tensor, earlier: int) -> tuple[Tensor, Tensor]:
+    """Each row's past and new tokens, with its holes moved to its start, and what each of them sees."""
+    past.extend(tokens)
+    past.layers.clear()
+    count = earlier + tokens.shape[1]
+    order = past.stands.byte().argsort(dim=1, stable=True)[:, -count:]
+    sees = past.stands.gather(1, order)[:, None].expand(-1, count, -1).tril()
+    return past.tokens.gather(1, order), sees | torch.eye(count, dtype=torch.bool, device=sees.device)

@@ -14,7 +14,8 @@ from evalkit.listeners.batches import Batcher
 from evalkit.listeners.checkpoints import Checkpoint
 from evalkit.listeners.determinism import deterministic
 from evalkit.listeners.roles import Asked
-from evalkit.listeners.whisper.decoding import TEXT_TOKENS, Transcript, WhisperDecoder
+from evalkit.listeners.whisper.decoding import TEXT_TOKENS, WhisperDecoder
+from evalkit.listeners.whisper.drafts import as_whisper_writes
 from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reached
 from evalkit.listeners.whisper.graphs import GraphedNetwork
@@ -23,6 +24,7 @@ from evalkit.listeners.whisper.scoring import Request, WhisperScorer
 from evalkit.listeners.whisper.trial import Trial, Window
 from evalkit.listeners.whisper.weights import MULTILINGUAL_VOCABULARIES, load_whisper
 from evalkit.readings import WhisperReading
+from evalkit.text.tokenized import TokenizedText
 
 WINDOW_S = 30.0
 SPARE_TOKENS = 24
@@ -31,7 +33,7 @@ TOKENS_PER_SECOND = 16
 HALVE_ABOVE_S = 4.0
 SHORTER = 0.7
 """A piece whose transcript does not end is cut into pieces of at most this share of its length."""
-BATCH_FRAMES = {"cpu": 12_000, "cuda": 80_000}
+BATCH_FRAMES = {"cpu": 8_000, "cuda": 80_000}
 
 
 class WhisperListener:
@@ -40,7 +42,6 @@ class WhisperListener:
         self.revision = checkpoint.revision
         self.model = load_whisper(checkpoint)
         self.plan = FULL_WINDOW
-        self.move(torch.device("cpu"))
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -51,11 +52,11 @@ class WhisperListener:
     def gpu_bytes(self) -> int:
         return int(self.model.num_parameters()) * 2
 
-    def move(self, device: torch.device, precision: torch.dtype = torch.float32) -> None:
-        self.model.to(device, torch.float16 if device.type == "cuda" else torch.float32)
-        vocabulary = self.model.config.vocab_size
-        on_gpu = device.type == "cuda"
-        self._precision = torch.float16 if on_gpu else precision
+    def move(self, device: torch.device, precision: torch.dtype) -> None:
+        on_gpu, vocabulary = device.type == "cuda", self.model.config.vocab_size
+        if on_gpu:
+            self.model.to(device, precision)
+        self._precision = precision
         self._network = GraphedNetwork(self.model) if on_gpu else WhisperNetwork(self.model, precision)
         self._decoder = WhisperDecoder(self._network, vocabulary, MULTILINGUAL_VOCABULARIES[vocabulary])
         self._scorer = WhisperScorer(self._decoder)
@@ -78,21 +79,6 @@ class WhisperListener:
 
     @deterministic()
     @torch.inference_mode()
-    def transcribe(
-        self, clips: Sequence[Speech], language: str, plan: FoldPlan | None = None, tokens: int | None = None
-    ) -> list[Transcript]:
-        """Only the forced transcripts of clips of up to 30 s: the work that other engines do too."""
-        chosen = plan or self.plan
-
-        def write(batch: list[Speech]) -> list[Transcript]:
-            audio = self._network.encode([speech.samples for speech in batch], chosen)
-            limits = [tokens or _token_limit(speech) for speech in batch]
-            return self._decoder.transcribe(audio, [language] * len(batch), limits)
-
-        return self._batcher.map(write, clips, [self._size(speech, chosen) for speech in clips])
-
-    @deterministic()
-    @torch.inference_mode()
     def read(self, clips: Sequence[Asked]) -> list[list[WhisperReading]]:
         """A reading for each text of each clip."""
         plan = self.plan
@@ -103,8 +89,8 @@ class WhisperListener:
         ]
 
     def _size(self, speech: Speech, plan: FoldPlan) -> int:
-        """In frames. The full window takes a batch to itself, so that no batch affects even its rounding."""
-        if plan == FULL_WINDOW or speech.duration_s > WINDOW_S:
+        """In frames. On a CPU a full window gains nothing from a batch, so it is spared even its rounding."""
+        if (plan == FULL_WINDOW and self._network.device.type == "cpu") or speech.duration_s > WINDOW_S:
             return self._batcher.budget + 1
         return len(plan.frames(frames_reached(len(speech.samples)))[0])
 
@@ -113,7 +99,7 @@ class WhisperListener:
             return [self._try_pieces(clip, WINDOW_S, plan) for clip in clips]
         speeches = [speech for speech, _ in clips]
         audio = self._network.encode([speech.samples for speech in speeches], plan)
-        windows = self._hear(audio, speeches, [texts[0].language for _, texts in clips])
+        windows = self._hear(audio, speeches, [texts[0] for _, texts in clips])
         trials = {
             row: [Trial(text, [window]) for text in texts]
             for row, ((speech, texts), window) in enumerate(zip(clips, windows, strict=True))
@@ -128,32 +114,34 @@ class WhisperListener:
     def _try_pieces(self, clip: Asked, longest_s: float, plan: FoldPlan) -> list[Trial]:
         """A clip that is too long for one window, or whose transcript is."""
         speech, texts = clip
-        frames, windows = zip(*self._hear_pieces(speech, texts[0].language, longest_s, plan), strict=True)
+        frames, windows = zip(*self._hear_pieces(speech, texts[0], longest_s, plan), strict=True)
         trials = [Trial(text, windows) for text in texts]
         for window, own in enumerate(frames):
             self._answer(own, [(0, trial) for trial in trials], window)
         return trials
 
     def _hear_pieces(
-        self, speech: Speech, language: str, longest_s: float, plan: FoldPlan
+        self, speech: Speech, text: TokenizedText, longest_s: float, plan: FoldPlan
     ) -> Iterator[tuple[Encoded, Window]]:
         for piece in split_at_pauses(speech, longest_s):
             frames = self._network.encode([piece.samples], plan)
-            (window,) = self._hear(frames, [piece], [language])
+            (window,) = self._hear(frames, [piece], [text])
             if _overflows(piece, window):
-                yield from self._hear_pieces(piece, language, piece.duration_s * SHORTER, plan)
+                yield from self._hear_pieces(piece, text, piece.duration_s * SHORTER, plan)
             else:
                 yield frames, window
 
-    def _hear(self, audio: Encoded, pieces: Sequence[Speech], languages: Sequence[str]) -> list[Window]:
-        limits = [_token_limit(piece) for piece in pieces]
-        forced = self._decoder.transcribe(audio, languages, limits)
+    def _hear(self, audio: Encoded, pieces: Sequence[Speech], texts: Sequence[TokenizedText]) -> list[Window]:
+        limits, languages = [_token_limit(piece) for piece in pieces], [text.language for text in texts]
+        drafts = [as_whisper_writes(text.text) for text in texts]
+        forced = self._decoder.transcribe(audio, languages, limits, drafts)
         free = dict(enumerate(forced))
         if rows := [row for row, own in enumerate(forced) if own.detected_language != languages[row]]:
             again = self._decoder.transcribe(
                 audio.select(rows),
                 [forced[row].detected_language for row in rows],
                 [limits[row] for row in rows],
+                [forced[row].text for row in rows],
             )
             free |= dict(zip(rows, again, strict=True))
         return [Window(own, free[row]) for row, own in enumerate(forced)]

@@ -6,15 +6,16 @@ transformers' own forward pass insists on 1,500 frames and takes no attention bi
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import gelu, scaled_dot_product_attention
+from torch.nn.functional import gelu
 from transformers import WhisperFeatureExtractor
 
-from evalkit.listeners.precision import attention_by_heads, onednn_linear, to_bfloat16
+from evalkit.listeners.precision import Linear, self_attention, use_precision
 from evalkit.listeners.whisper.folding import (
     FULL_WINDOW,
     SAMPLES_PER_FRAME,
@@ -25,6 +26,10 @@ from evalkit.listeners.whisper.folding import (
 
 ENCODER_FRAMES = {"cpu": 800, "cuda": 32_000}
 """The encoder takes a batch this many frames at a time. A CPU is fastest while they fit its cache."""
+LOGIT_ROWS = {"cpu": 64, "cuda": 1_024}
+"""A row of logits takes 200 kB."""
+EXACT_LOGITS = 16
+"""bfloat16 rounds a logit by up to 0.1 nats, so this many of the highest are made again in float32."""
 MEL_RANGE = 8.0
 """Whisper's spectrogram stops this many powers of ten below its clip's peak."""
 
@@ -49,39 +54,53 @@ class Past:
     """The tokens so far, and the decoder's own keys and values for them."""
 
     tokens: Tensor
+    stands: Tensor
+    """False for a token that was taken back. Rows take back different numbers, which leaves holes."""
     layers: dict[int, KeysValues] = field(default_factory=dict)
 
     @classmethod
-    def before(cls, tokens: Tensor) -> "Past":
-        return cls(tokens[:, :0])
-
-    @property
-    def length(self) -> int:
-        return self.tokens.shape[1]
+    def empty(cls, rows: int, device: torch.device) -> "Past":
+        tokens = torch.zeros(rows, 0, dtype=torch.long, device=device)
+        return cls(tokens, tokens.bool())
 
     def extend(self, tokens: Tensor) -> Tensor:
+        """Returns what each of the new tokens sees."""
+        start = self.tokens.shape[1]
         self.tokens = torch.cat([self.tokens, tokens], dim=1)
-        return self.tokens
+        self.stands = torch.cat([self.stands, torch.ones_like(tokens, dtype=torch.bool)], dim=1)
+        return self.stands[:, None].expand(-1, tokens.shape[1], -1).tril(start)
+
+    def remember(self, layer: int, keys: Tensor, values: Tensor) -> KeysValues:
+        if start := self.tokens.shape[1] - keys.shape[2]:
+            keys = torch.cat([self.layers[layer][0][:, :, :start], keys], dim=2)
+            values = torch.cat([self.layers[layer][1][:, :, :start], values], dim=2)
+        self.layers[layer] = keys, values
+        return keys, values
+
+    def take_back(self, counts: Sequence[int]) -> None:
+        """Forget so many of each row's last tokens."""
+        ends = self.tokens.shape[1] - np.array(counts)
+        kept = torch.from_numpy(np.arange(length := ends.max()) < ends[:, None]).to(self.stands.device)
+        self.tokens, self.stands = self.tokens[:, :length], self.stands[:, :length] & kept
 
     def keep(self, rows: Tensor) -> None:
-        self.tokens = self.tokens[rows]
+        self.tokens, self.stands = self.tokens[rows], self.stands[rows]
         self.layers = {i: (keys[rows], values[rows]) for i, (keys, values) in self.layers.items()}
 
 
 class WhisperNetwork:
-    def __init__(self, model: Any, precision: torch.dtype = torch.float32) -> None:
+    def __init__(self, model: Any, precision: torch.dtype) -> None:
         """With bfloat16, this takes over the model's layers, and nothing else can run it afterwards."""
         self._encoder = model.model.encoder
         self._decoder = model.model.decoder
-        self._output: Tensor = model.proj_out.weight
         self.device: torch.device = model.device
-        self._dtype: torch.dtype = model.dtype
-        self._frames_dtype = self._dtype
-        if precision == torch.bfloat16:
-            self._frames_dtype = precision
-            to_bfloat16(model.model, precision, keep=_READ_AS_WEIGHTS)
-            for layer in self._decoder.layers:
-                layer.encoder_attn.bfloat16()
+        self._precision = precision
+        use_precision(self._decoder, precision, keep=_READ_AS_WEIGHTS)
+        use_precision(self._encoder, precision)
+        if precision == torch.float16:  # As Whisper was trained: sums and norms too.
+            model.half()
+        self._embeddings: Tensor = model.proj_out.weight
+        self._output = Linear(self._embeddings, None, precision, torch.float32)
         self._extractor = WhisperFeatureExtractor(feature_size=model.config.num_mel_bins)
         self._mel_filters = torch.from_numpy(self._extractor.mel_filters.T).to(self.device, torch.float32)
         self._hann = torch.hann_window(self._extractor.n_fft, device=self.device)
@@ -108,10 +127,9 @@ class WhisperNetwork:
             # CUDA's attention kernels crash on a view that starts unaligned.
             own = None if plan == FULL_WINDOW and part.dtype != torch.bfloat16 else part.clone()
             for layer in self._encoder.layers:
-                normed = layer.self_attn_layer_norm(hidden)
-                hidden = hidden + _attend(layer.self_attn, normed, _keys_values(layer.self_attn, normed), own)
+                hidden = hidden + self_attention(layer.self_attn, layer.self_attn_layer_norm(hidden), own)
                 hidden = _feed_forward(layer, hidden)
-            outputs.append(self._encoder.layer_norm(hidden).to(self._frames_dtype))
+            outputs.append(self._encoder.layer_norm(hidden).to(self._precision))
         return Encoded(torch.cat(outputs), bias)
 
     def _embed(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> tuple[Tensor, Tensor]:
@@ -133,7 +151,7 @@ class WhisperNetwork:
         rows = torch.arange(len(clips), device=self.device)[:, None]
         embedded = frames[rows, source] + self._encoder.embed_positions.weight[positions]
         # A frame that only fills out the batch stands for none, so nothing attends to it.
-        return embedded, stands_for.log().to(self._frames_dtype)[:, None, None, :]
+        return embedded, stands_for.log().to(self._precision)[:, None, None, :]
 
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
         """The start of Whisper's spectrogram. transformers' extractor would bring it back to the CPU."""
@@ -143,61 +161,39 @@ class WhisperNetwork:
         waves, hop = torch.from_numpy(padded).to(self.device), self._extractor.hop_length
         spectra = torch.stft(waves, len(self._hann), hop, window=self._hann, return_complex=True)[..., :-1]
         mel = (self._mel_filters @ spectra.abs().square().contiguous()).clamp(min=1e-10).log10()
-        return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._dtype)
+        return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._precision)
 
     def decode(
         self, tokens: Tensor, audio: Encoded, past: Past | None = None, sees: Tensor | None = None
     ) -> Tensor:
-        """Hidden states for a row of tokens a clip. `past` must be empty unless each row is a single token.
+        """Hidden states for a row of tokens a clip. They follow those of `past`, which gains them.
 
-        `sees[row, i, j]` says whether token i follows or is token j. With it, a row is a tree of texts.
+        Or else `sees[row, i, j]` says whether token i follows or is token j, and a row is a tree of texts.
         """
-        past = Past.before(tokens) if past is None else past
-        start = past.length
-        past.extend(tokens)
-        places = slice(start, start + tokens.shape[1]) if sees is None else sees.sum(-1) - 1
-        mask = None if sees is None else sees[:, None]
-        hidden = self._decoder.embed_tokens(tokens) + self._decoder.embed_positions.weight[places]
+        if sees is None:
+            sees = (past or Past.empty(len(tokens), self.device)).extend(tokens)
+        positions = self._decoder.embed_positions.weight
+        # What only fills out a row may lie beyond the last position.
+        hidden = self._decoder.embed_tokens(tokens) + positions[sees.sum(-1).clamp(max=len(positions)) - 1]
         for i, layer in enumerate(self._decoder.layers):
+            remember = partial(past.remember, i) if past else None
             normed = layer.self_attn_layer_norm(hidden)
-            keys, values = _keys_values(layer.self_attn, normed)
-            if start:
-                keys = torch.cat([past.layers[i][0], keys], dim=2)
-                values = torch.cat([past.layers[i][1], values], dim=2)
-            if sees is None:
-                past.layers[i] = keys, values
-            causal = sees is None and not start
-            hidden = hidden + _attend(layer.self_attn, normed, (keys, values), mask, causal)
+            hidden = hidden + self_attention(layer.self_attn, normed, sees[:, None], remember)
             hidden = hidden + _attend_to_audio(
                 layer.encoder_attn, layer.encoder_attn_layer_norm(hidden), audio
             )
             hidden = _feed_forward(layer, hidden)
         return self._decoder.layer_norm(hidden)
 
-    def logits(self, hidden: Tensor, tokens: slice = slice(None)) -> Tensor:
-        """For the whole vocabulary, or a stretch of it."""
-        if self._frames_dtype == torch.bfloat16:
-            return onednn_linear(hidden.contiguous(), self._output[tokens])
-        return (hidden @ self._output[tokens].T).float()
+    def logits(self, hidden: Tensor) -> Tensor:
+        logits = self._output(hidden)
+        if self._precision == torch.bfloat16:
+            best = logits.topk(EXACT_LOGITS, sorted=False).indices
+            logits.scatter_(-1, best, (self._embeddings[best] * hidden[..., None, :]).sum(-1))
+        return logits
 
-
-def _heads(attention: Any, hidden: Tensor) -> Tensor:
-    return hidden.unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
-
-
-def _keys_values(attention: Any, hidden: Tensor) -> KeysValues:
-    return _heads(attention, attention.k_proj(hidden)), _heads(attention, attention.v_proj(hidden))
-
-
-def _attend(
-    attention: Any, hidden: Tensor, memory: KeysValues, bias: Tensor | None, causal: bool = False
-) -> Tensor:
-    queries = _heads(attention, attention.q_proj(hidden))
-    if bias is not None and bias.dtype == torch.bfloat16:
-        mixed = attention_by_heads(queries, *memory, bias)
-    else:
-        mixed = scaled_dot_product_attention(queries, *memory, attn_mask=bias, is_causal=causal)
-    return attention.out_proj(mixed.transpose(1, 2).flatten(2))
+    def few_logits(self, hidden: Tensor, tokens: slice) -> Tensor:
+        return hidden @ self._embeddings[tokens].T
 
 
 def _attend_to_audio(attention: Any, hidden: Tensor, audio: Encoded) -> Tensor:
@@ -219,4 +215,4 @@ def _attend_to_audio(attention: Any, hidden: Tensor, audio: Encoded) -> Tensor:
 
 
 def _feed_forward(layer: Any, hidden: Tensor) -> Tensor:
-    return hidden + layer.fc2(gelu(layer.fc1(layer.final_layer_norm(hidden))))
+    return hidden + layer.fc2(layer.fc1(layer.final_layer_norm(hidden), then_gelu=True))

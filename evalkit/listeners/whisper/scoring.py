@@ -5,6 +5,7 @@ computed once. The trees of a batch of clips go through together.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -15,14 +16,12 @@ from torch import Tensor
 
 from evalkit.listeners.batches import by_length
 from evalkit.listeners.whisper.decoding import PROMPT_TOKENS, TEXT_TOKENS, WhisperDecoder
-from evalkit.listeners.whisper.network import Encoded
+from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded
 
 LOWEST_LOGP = -40.0
 """A floor for likelihoods, and the score of a token beyond the decoder's reach."""
 LOWEST_STOP_LOGP = float(np.log(1e-6))
 PASS_TOKENS = {"cpu": 1_000, "cuda": 8_000}
-LOGIT_ROWS = 128
-"""A row of logits takes 200 kB."""
 
 _CONTINUES_WORD = re.compile(rb"[A-Za-z0-9]")
 _ENDING = re.compile(r"[.!?,。！？…]+[\"']?")
@@ -91,11 +90,11 @@ class WhisperScorer:
         ]
 
     def _encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, disallowed_special=()))
+        return list(self._tokenizer.encoding.encode_ordinary(text))
 
     def _grow(self, language: str, rows: Sequence[list[int]]) -> _Tree:
         stop = self._encode("。" if language in ("zh", "ja", "yue") else ".")
-        return _Tree([[*self._decoder.prompt(language), *[*row, *stop][:TEXT_TOKENS]] for row in rows])
+        return _Tree([[*self._decoder.prompts[language], *[*row, *stop][:TEXT_TOKENS]] for row in rows])
 
     def _run(self, trees: Sequence[_Tree], audio: Encoded) -> list[np.ndarray]:
         """For each node: log P of its own token, and then of each kind of token coming next."""
@@ -105,8 +104,8 @@ class WhisperScorer:
         for row, tree in enumerate(trees):
             tokens[row, : len(tree.tokens)] = tree.tokens
             parents[row, : len(tree.tokens)] = tree.parents
-            for node, parent in enumerate(tree.parents[1:], 1):
-                sees[row, node] |= sees[row, parent]
+        for node in range(1, width):  # The padding's parent is the first token.
+            sees[:, node] |= sees[np.arange(len(trees)), parents[:, node]]
         # Nothing is asked of the prompt before its last token, or of the padding.
         asked = np.arange(width) < np.array([[len(tree.tokens)] for tree in trees])
         asked[:, : PROMPT_TOKENS - 1] = False
@@ -123,27 +122,27 @@ class WhisperScorer:
 
     def _likelihoods(self, hidden: Tensor, tokens: Tensor, parents: Tensor) -> Tensor:
         table = torch.zeros(len(hidden), 4, device=hidden.device)
-        for start in range(0, len(hidden), LOGIT_ROWS):
-            logp = self._network.logits(hidden[start : start + LOGIT_ROWS]).log_softmax(-1)
-            children = ((parents >= start) & (parents < start + LOGIT_ROWS)).nonzero()[:, 0]
+        rows = LOGIT_ROWS[hidden.device.type]
+        for start in range(0, len(hidden), rows):
+            logp = self._network.logits(hidden[start : start + rows]).log_softmax(-1)
+            children = ((parents >= start) & (parents < start + rows)).nonzero()[:, 0]
             table[children, 0] = logp[parents[children] - start, tokens[children]]
-            table[start : start + LOGIT_ROWS, 1:] = (logp.exp_() @ self._kinds).log()
+            table[start : start + rows, 1:] = (logp.exp_() @ self._kinds).log()
         return table
 
     def _score_parts(self, phrase: Phrase, row: list[int], path: np.ndarray) -> np.ndarray:
         """`path` holds `_run`'s figures for the prompt's last token, the phrase's tokens and a full stop."""
-        own, stops, punctuation, end_of_text = path.T
+        own, stops, punctuation, end_of_text = path.T.tolist()
         reached = min(len(row), len(path) - 2)
         tokens = [*own[1 : reached + 1], *[LOWEST_LOGP] * (len(row) - reached)]
         pieces = self._tokenizer.encoding.decode_tokens_bytes(row)
-        token_ends = np.array(list(accumulate(map(len, pieces))))
-        scores = np.zeros(len(phrase.parts))
-        for part, characters in enumerate(phrase.parts):
-            start, end = (len(phrase.text[:index].encode()) for index in characters)
-            first, after = np.searchsorted(token_ends, [start, end], side="right")
-            scores[part] = sum(tokens[first:after])
+        token_ends = list(accumulate(map(len, pieces)))
+        scores = []
+        for characters in phrase.parts:
+            first, after = (bisect_right(token_ends, len(phrase.text[:at].encode())) for at in characters)
+            scores.append(sum(tokens[first:after]))
             if first < after < reached and not _CONTINUES_WORD.match(pieces[after]):
-                scores[part] += max(stops[after], LOWEST_STOP_LOGP)
+                scores[-1] += max(stops[after], LOWEST_STOP_LOGP)
         if phrase.parts:
             scores[-1] += np.logaddexp(end_of_text[reached], punctuation[reached] + end_of_text[-1])
-        return np.clip(scores, LOWEST_LOGP, 0.0)
+        return np.array([min(max(score, LOWEST_LOGP), 0.0) for score in scores])

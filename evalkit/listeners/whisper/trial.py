@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -15,6 +16,7 @@ from evalkit.text.align import Span, align_words
 from evalkit.text.tokenized import TokenizedText, Word, tokenize
 from evalkit.text.transcripts import compare
 
+REMEMBERED = 500
 _SAID_AGAIN = re.compile(r"\b(\w+(?: \w+){0,7}) \1\b")
 
 
@@ -30,10 +32,7 @@ class Trial:
     def __init__(self, text: TokenizedText, windows: Sequence[Window]) -> None:
         self.text = text
         self._windows = windows
-        parts = [tokenize(window.forced.text, text.language, heard=True) for window in windows]
-        self._heard = _join(parts)
-        self._spans = align_words(text, self._heard)
-        self.questions = [Question(text, self._heard, own) for own in _share_out(self._spans, parts)]
+        self._compared, self.questions = _compare(text, tuple(window.forced.text for window in windows))
         """One for each window."""
         self._likelihoods: dict[int, WordLikelihood] = {}
 
@@ -45,13 +44,22 @@ class Trial:
         text, windows = self.text, self._windows
         languages = (window.forced.detected_language for window in windows)
         return replace(
-            compare(text, self._heard, self._spans),
+            self._compared,
             transcript="".join(window.forced.text for window in windows),
             detected_language=next((code for code in languages if code != text.language), text.language),
             detected_transcript="".join(window.free.text for window in windows),
             likelihoods=tuple(self._likelihoods[index] for index in range(len(text.words))),
             loops=any(loops(own, text.text) for window in windows for own in (window.forced, window.free)),
         )
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _compare(text: TokenizedText, transcripts: tuple[str, ...]) -> tuple[WhisperReading, list[Question]]:
+    """The two Whispers mostly write the same, and so does one of them for many samples of a text."""
+    parts = [tokenize(transcript, text.language, heard=True) for transcript in transcripts]
+    heard = _join(parts)
+    spans = align_words(text, heard)
+    return compare(text, heard, spans), [Question(text, heard, own) for own in _share_out(spans, parts)]
 
 
 def loops(transcript: Transcript, text: str) -> bool:

@@ -47,7 +47,7 @@ _DIMENSIONS = {
 
 
 def load_whisper(checkpoint: Checkpoint) -> Any:
-    """A transformers model on the CPU, from the hub, a folder or an openai-whisper `.pt` file."""
+    """A transformers model from the hub, a folder or an openai-whisper `.pt` file, in its stored type."""
     name = checkpoint.name
     with loading(name):
         model = _from_pt(Path(name)) if Path(name).is_file() else _from_pretrained(checkpoint)
@@ -75,11 +75,14 @@ def _from_pretrained(checkpoint: Checkpoint) -> Any:
     if kind != "whisper":
         raise ModelError(f"cannot use {name}: this role takes a Whisper model, and it is a {kind} model.")
     loaded: Any = WhisperForConditionalGeneration.from_pretrained(
-        name, revision=revision, dtype=torch.float32, output_loading_info=True
+        name, revision=revision, dtype="auto", output_loading_info=True
     )
     model, report = loaded
     if report["missing_keys"]:
         raise ModelError(f"cannot use {name}: it has no weights for {min(report['missing_keys'])}.")
+    # The file stays in memory until all that is mapped from it is converted. So each half maps it apart.
+    again = WhisperForConditionalGeneration.from_pretrained(name, revision=revision, dtype="auto")
+    model.model.encoder = again.model.encoder
     return model
 
 
@@ -89,9 +92,7 @@ def _from_pt(path: Path) -> Any:
     sizes["encoder_ffn_dim"] = sizes["decoder_ffn_dim"] = 4 * sizes["d_model"]
     with torch.device("meta"):
         model = WhisperForConditionalGeneration(WhisperConfig(**sizes))
-    weights = {
-        name: saved["model_state_dict"][_openai_name(name)].float() for name in model.model.state_dict()
-    }
+    weights = {name: saved["model_state_dict"][_openai_name(name)] for name in model.model.state_dict()}
     model.model.load_state_dict(weights, assign=True)
     model.proj_out.weight = model.model.decoder.embed_tokens.weight
     return model

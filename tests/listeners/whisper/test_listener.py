@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 import torch
 import whisper
-from transformers import WhisperFeatureExtractor
+from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
 from evalkit.audio.speech import RATE, prepare, resample
 from evalkit.listeners.checkpoints import find
+from evalkit.listeners.precision import choose_precision
 from evalkit.listeners.whisper import listener as listener_module
-from evalkit.listeners.whisper.decoding import Transcript
+from evalkit.listeners.whisper.decoding import GUESSES, Transcript
+from evalkit.listeners.whisper.drafts import Draft, as_whisper_writes
 from evalkit.listeners.whisper.folding import FULL_WINDOW, WINDOW_FRAMES, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
+from evalkit.listeners.whisper.network import LOGIT_ROWS
 from evalkit.listeners.whisper.reference import ReferenceEngine
 from evalkit.listeners.whisper.scoring import Phrase, Request
 from evalkit.listeners.whisper.trial import loops
@@ -25,7 +28,13 @@ SENTENCE = "Maria flew from Chicago to London on Tuesday."
 
 @pytest.fixture(scope="module")
 def tiny():
-    return WhisperListener(find("openai/whisper-tiny"))
+    return loaded("openai/whisper-tiny")
+
+
+def loaded(name, precision=torch.float32):
+    listener = WhisperListener(find(name))
+    listener.move(torch.device("cpu"), precision)
+    return listener
 
 
 def read(listener, audio, *texts):
@@ -49,7 +58,8 @@ def test_the_full_window_scores_a_text_as_transformers_does(tiny, voice):
         [[*tokenizer.sot_sequence_including_notimestamps, *tokenizer.encode(" Maria blew up")]]
     )
     mel = WhisperFeatureExtractor()(samples, sampling_rate=RATE, return_tensors="pt").input_features
-    logp = tiny.model(input_features=mel, decoder_input_ids=tokens).logits[0].log_softmax(-1)
+    theirs = WhisperForConditionalGeneration.from_pretrained("openai/whisper-tiny")
+    logp = theirs(input_features=mel, decoder_input_ids=tokens).logits[0].log_softmax(-1)
     audio = tiny._network.encode([samples], FULL_WINDOW)
     torch.testing.assert_close(
         tiny._network.logits(tiny._network.decode(tokens, audio))[0].log_softmax(-1), logp, atol=2e-3, rtol=0
@@ -61,7 +71,7 @@ def test_the_full_window_scores_a_text_as_transformers_does(tiny, voice):
 
 @torch.inference_mode()
 def test_a_phrase_scores_the_same_alone_and_in_a_tree_in_a_batch(tiny, voice, monkeypatch):
-    monkeypatch.setattr("evalkit.listeners.whisper.scoring.LOGIT_ROWS", 5)
+    monkeypatch.setitem(LOGIT_ROWS, "cpu", 5)
     clips = [prepare(voice.speak(text, 0)).samples for text in (SENTENCE, "London.")]
     texts = [" Maria flew from", " Maria flew", " Maria blew from", " London", " Londonderry", " Maria flew"]
     phrases = [Phrase(text, ((1, 6), (6, len(text)))) for text in texts]
@@ -73,6 +83,62 @@ def test_a_phrase_scores_the_same_alone_and_in_a_tree_in_a_batch(tiny, voice, mo
             ((alone,),) = tiny._scorer.score(audio, [Request(0, request.language, [phrase])])
             np.testing.assert_allclose(own, alone, atol=1e-3)
     assert together[1][0].sum() > together[0][0].sum() + 3
+
+
+@torch.inference_mode()
+def test_no_draft_changes_a_transcript_and_a_good_one_saves_passes(tiny, voice, monkeypatch):
+    said = [SENTENCE, "London.", "The ferry was late again, and nobody seemed surprised.", SENTENCE]
+    audio = tiny._network.encode([prepare(voice.speak(text, 0)).samples for text in said], FoldPlan(500))
+    passes, decode = [], tiny._network.decode
+    monkeypatch.setattr(tiny._network, "decode", lambda *given: passes.append(1) or decode(*given))
+
+    def written(drafts):
+        passes.clear()
+        return tiny._decoder.transcribe(audio, ["en"] * 4, [40, 40, 40, 5], drafts), len(passes)
+
+    with monkeypatch.context() as patch:
+        patch.setitem(GUESSES, "cpu", (0, 0))
+        greedy, greedy_passes = written([""] * 4)
+    assert [own.finished for own in greedy] == [True, True, True, False]
+    right, few = written([own.text for own in greedy])
+    assert (right, few < greedy_passes / 2) == (greedy, True)
+    for drafts in (
+        [
+            " Maria flew to Chicago from London on Monday.",
+            " London London",
+            " The ferry. Nobody seemed late",
+            "",
+        ],
+        ["<|endoftext|>", " 伦敦", " the" * 500, f" {SENTENCE}"],
+    ):
+        assert written(drafts)[0] == greedy
+
+
+@pytest.mark.parametrize(
+    ("written", "guessed"),
+    [
+        ("", " The cat sat"),
+        (" The dog", ""),
+        (" The dog sat", " on the mat"),
+        (" the cat sat, on the", " mat, and"),
+        (" A cat sat on the mat.", " and slept."),
+        (" So no no", " no no no"),
+    ],
+)
+def test_a_draft_is_taken_up_again_where_the_transcript_returns_to_it(written, guessed):
+    tokenizer = whisper.tokenizer.get_tokenizer(True)
+    draft = Draft(as_whisper_writes("THE CAT SAT ON THE MAT, AND SLEPT"), tokenizer)
+    assert tokenizer.decode(draft.after(tokenizer.encode(written), 3)) == guessed
+
+
+@pytest.mark.skipif(choose_precision("auto", torch.device("cpu")) != torch.bfloat16, reason="no bfloat16")
+def test_bfloat16_hears_what_float32_does(tiny, voice):
+    audio = voice.speak(SENTENCE, 0)
+    (fast,), (exact,) = (read(own, audio, SENTENCE) for own in (loaded(tiny.name, torch.bfloat16), tiny))
+    assert fast.transcript == exact.transcript
+    assert [word.logp for word in fast.likelihoods] == pytest.approx(
+        [word.logp for word in exact.likelihoods], abs=0.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -112,9 +178,7 @@ def test_a_pt_checkpoint_hears_as_the_hubs_does(tiny, voice, tmp_path):
     model = as_openai(tiny.model)
     torch.save({"dims": asdict(model.dims), "model_state_dict": model.state_dict()}, tmp_path / "tiny.pt")
     audio = voice.speak(SENTENCE, 0)
-    assert read(WhisperListener(find(str(tmp_path / "tiny.pt"))), audio, SENTENCE) == read(
-        tiny, audio, SENTENCE
-    )
+    assert read(loaded(str(tmp_path / "tiny.pt")), audio, SENTENCE) == read(tiny, audio, SENTENCE)
 
 
 def test_a_checked_plan_agrees_with_the_full_window_and_a_clip_with_itself_in_a_batch(float32_judge, voice):

@@ -1,0 +1,56 @@
+"""Guessing what Whisper will write next, so that one pass can check several tokens. No guess is ever kept."""
+
+import string
+from collections.abc import Sequence
+
+from whisper.tokenizer import Tokenizer
+
+CONTEXT_TOKENS = 3
+LONGEST_LOOP = 12
+_NO_SOUND = (string.punctuation + " ").encode()
+
+
+def as_whisper_writes(text: str) -> str:
+    """With a capital and a full stop, and a space first, except in scripts that have none."""
+    text = text.lower() if text.isupper() else text
+    spaced = text[:1] < "\u2e80" or text[:1] >= "\uac00"
+    return " " * spaced + text[:1].upper() + text[1:] + "." * (spaced and text[-1:].isalnum())
+
+
+class Draft:
+    """A text that a transcript is likely to follow, and to come back to after it has left it."""
+
+    def __init__(self, text: str, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._tokens: list[int] = tokenizer.encoding.encode_ordinary(text)
+        keys = self._keys(self._tokens)
+        self._places = [place for place, key in enumerate(keys) if key]
+        self._spoken = [key for key in keys if key]
+
+    def after(self, written: Sequence[int], count: int) -> list[int]:
+        """At most `count` tokens. A transcript that has begun to loop is expected to go on so."""
+        if list(written) == self._tokens[: len(written)]:
+            return self._tokens[len(written) : len(written) + count]
+        for period in range(1, LONGEST_LOOP + 1):
+            if len(written) > 2 * period and written[-period:] == written[-2 * period : -period]:
+                return (list(written[-period:]) * count)[:count]
+        keys = self._keys(written)
+        if (last := self._find([key for key in keys if key])) is None:
+            return []
+        start = self._places[last] + 1
+        if not keys[-1]:  # Whisper has written its own punctuation.
+            start = self._places[last + 1] if last + 1 < len(self._places) else len(self._tokens)
+        return self._tokens[start : start + count]
+
+    def _find(self, said: list[bytes]) -> int | None:
+        """Where the most of its last tokens are in the text. Of equals, the place nearest to its length."""
+        ends = [end for end, key in enumerate(self._spoken, 1) if [key] == said[-1:]]
+        for size in range(CONTEXT_TOKENS, 0, -1):
+            if found := [end for end in ends if self._spoken[max(end - size, 0) : end] == said[-size:]]:
+                return min(found, key=lambda end: abs(end - len(said))) - 1
+        return None
+
+    def _keys(self, tokens: Sequence[int]) -> list[bytes]:
+        """Tokens without their case and punctuation."""
+        pieces = self._tokenizer.encoding.decode_tokens_bytes(tokens)
+        return [piece.strip(_NO_SOUND).lower() for piece in pieces]
