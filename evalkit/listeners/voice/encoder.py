@@ -1,15 +1,19 @@
 """Resemblyzer's speaker encoder (Resemble AI, Apache-2.0): an LSTM over mel power."""
 
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.ndimage import maximum_filter1d
 from torch import nn
+from torch.nn.utils.rnn import pad_sequence
 from torchaudio.transforms import MelSpectrogram
 
 from evalkit.audio.embeddings import pack, unit
 from evalkit.audio.speech import RATE, Speech
+from evalkit.listeners.batches import Batcher
 from evalkit.listeners.voice.contrast import odd_part
 from evalkit.readings import VoiceContrast, VoiceReading
 
@@ -25,7 +29,10 @@ FULL_WINDOW = 160
 SHORTEST_CONTRASTED = 160
 WINDOW_SHARE = 0.42
 """Of a short clip, so that its two halves each hold a window."""
-BATCH = 64
+BATCH_FRAMES = {"cpu": 8_000, "cuda": 100_000}
+
+_Windows = tuple[np.ndarray, np.ndarray]
+"""Their first frames, and their embeddings."""
 
 
 class Encoder(nn.Module):
@@ -39,16 +46,14 @@ class Encoder(nn.Module):
             RATE, RATE // 40, hop_length=RATE // FRAMES_PER_S, n_mels=BANDS, norm="slaney", mel_scale="slaney"
         )
 
-    def forward(self, speech: Speech) -> VoiceReading:
-        mel, times_s = self._spoken(speech)
-        starts, windows = self._windows(mel, WINDOW, HOP)
-        embedding, contrast = pack(windows.sum(0)), None
-        if len(mel) >= SHORTEST_CONTRASTED:
-            width = min(WINDOW, int(len(mel) * WINDOW_SHARE))
-            if width < WINDOW or len(mel) < 3 * WINDOW:
-                starts, windows = self._windows(mel, width, HOP // 2)
-            contrast = self._contrast(mel, times_s, *odd_part(windows, starts, width))
-        return VoiceReading(embedding, len(mel) / FRAMES_PER_S, contrast)
+    def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
+        mels, times_s = zip(*map(self._spoken, speeches), strict=True)
+        whole = self._windows([(mel, WINDOW, HOP) for mel in mels])
+        contrasts = self._contrasts(mels, times_s, whole)
+        return [
+            VoiceReading(pack(windows.sum(0)), len(mel) / FRAMES_PER_S, contrasts.get(index))
+            for index, (mel, (_, windows)) in enumerate(zip(mels, whole, strict=True))
+        ]
 
     def _spoken(self, speech: Speech) -> tuple[torch.Tensor, np.ndarray]:
         """The frames that hold speech, and when each is."""
@@ -60,22 +65,44 @@ class Encoder(nn.Module):
         own_power = float(np.mean(speech.samples**2)) * len(power) / len(kept)
         return mel[kept] * (POWER / max(own_power, 1e-20)), speech.offset_s + kept / FRAMES_PER_S
 
-    def _windows(self, mel: torch.Tensor, width: int, hop: int) -> tuple[np.ndarray, np.ndarray]:
-        """Evenly spaced from end to end: their first frames, and their embeddings."""
-        spare = max(len(mel) - width, 0)
-        starts = np.linspace(0, spare, -(-spare // hop) + 1).round().astype(int)
-        embeddings = []
-        for first in range(0, len(starts), BATCH):
-            batch = torch.stack([mel[start : start + width] for start in starts[first : first + BATCH]])
-            embeddings.append(self.linear(self.lstm(batch)[0][:, -1]).relu().cpu().numpy())
-        return starts, unit(np.concatenate(embeddings))
+    def _windows(self, asked: Sequence[tuple[torch.Tensor, int, int]]) -> list[_Windows]:
+        """For each spectrogram, width and hop: windows that are evenly spaced from end to end."""
+        starts, windows = [], []
+        for mel, width, hop in asked:
+            spare = max(len(mel) - width, 0)
+            starts.append(np.linspace(0, spare, -(-spare // hop) + 1).round().astype(int))
+            windows += [mel[start : start + width] for start in starts[-1].tolist()]
+        batcher = Batcher(BATCH_FRAMES[self.linear.weight.device.type])
+        embeddings = iter(batcher.map(self._embed, windows, list(map(len, windows))))
+        return [(own, unit(np.stack(list(islice(embeddings, len(own)))))) for own in starts]
 
-    def _contrast(
-        self, mel: torch.Tensor, times_s: np.ndarray, part: slice, rest: list[slice]
-    ) -> VoiceContrast:
-        """Each side is heard again in the longer windows that the encoder is best with."""
-        sides = mel[part], torch.cat([mel[piece] for piece in rest])
-        one, other = (unit(self._windows(side, FULL_WINDOW, FULL_WINDOW // 2)[1].sum(0)) for side in sides)
-        start_s, end_s = (round(max(float(at), 0.0), 2) for at in times_s[part][[0, -1]])
-        lengths_s = len(sides[0]) / FRAMES_PER_S, len(sides[1]) / FRAMES_PER_S
-        return VoiceContrast(start_s, end_s, round(float(one @ other), 4), lengths_s)
+    def _embed(self, windows: list[torch.Tensor]) -> list[np.ndarray]:
+        """An LSTM's state does not depend on the padding that follows it."""
+        states = self.lstm(pad_sequence(windows, batch_first=True))[0]
+        last = states[range(len(windows)), [len(window) - 1 for window in windows]]
+        return list(self.linear(last).relu().cpu().numpy())
+
+    def _contrasts(
+        self, mels: Sequence[torch.Tensor], times_s: Sequence[np.ndarray], whole: Sequence[_Windows]
+    ) -> dict[int, VoiceContrast]:
+        """By index, for the clips that are long enough. Each side is heard again in longer windows."""
+        widths = {
+            index: min(WINDOW, int(len(mel) * WINDOW_SHARE))
+            for index, mel in enumerate(mels)
+            if len(mel) >= SHORTEST_CONTRASTED
+        }
+        short = [index for index in widths if len(mels[index]) < 3 * WINDOW]
+        finer = dict(zip(short, self._windows([(mels[i], widths[i], HOP // 2) for i in short]), strict=True))
+        parts, sides = {}, []
+        for index, width in widths.items():
+            starts, windows = finer.get(index, whole[index])
+            parts[index], rest = odd_part(windows, starts, width)
+            sides += [mels[index][parts[index]], torch.cat([mels[index][piece] for piece in rest])]
+        heard = self._windows([(side, FULL_WINDOW, FULL_WINDOW // 2) for side in sides])
+        contrasts = {}
+        for at, (index, part) in zip(range(0, len(sides), 2), parts.items(), strict=True):
+            one, other = (unit(windows.sum(0)) for _, windows in heard[at : at + 2])
+            start_s, end_s = (round(max(float(own), 0.0), 2) for own in times_s[index][part][[0, -1]])
+            lengths_s = len(sides[at]) / FRAMES_PER_S, len(sides[at + 1]) / FRAMES_PER_S
+            contrasts[index] = VoiceContrast(start_s, end_s, round(float(one @ other), 4), lengths_s)
+        return contrasts

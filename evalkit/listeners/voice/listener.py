@@ -28,4 +28,5 @@ class VoiceListener:
 
     @torch.inference_mode()
     def read(self, clips: Sequence[Asked]) -> list[list[VoiceReading]]:
-        return [[self._network(speech)] * len(texts) for speech, texts in clips]
+        readings = self._network([speech for speech, _ in clips]) if clips else []
+        return [[reading] * len(texts) for reading, (_, texts) in zip(readings, clips, strict=True)]

@@ -1,5 +1,7 @@
 """A speaker model for transformers, such as WavLMForXVector. It gives one embedding for a clip."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import nn
@@ -27,7 +29,10 @@ class XVector(nn.Module):
             raise ModelError(f"cannot load {name}: it has no x-vector head. Name a speaker model.")
         self._extractor = AutoFeatureExtractor.from_pretrained(name, revision=revision)
 
-    def forward(self, speech: Speech) -> VoiceReading:
+    def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
+        return list(map(self._read, speeches))
+
+    def _read(self, speech: Speech) -> VoiceReading:
         total = 0
         for piece in split_at_pauses(speech, LONGEST_S):
             inputs = self._extractor(piece.samples, sampling_rate=RATE, return_tensors="pt")
