@@ -1,8 +1,10 @@
 """Batches of like length, which shrink when a shared GPU runs out of memory."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import call
 from typing import TypeVar
 
 import torch
@@ -24,6 +26,16 @@ def by_length(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
         count = max(budget // sizes[order[start]], 1)
         yield order[start : start + count]
         start += count
+
+
+def side_by_side(jobs: Sequence[Callable[[], Out]]) -> list[Out]:
+    """Two at a time, each on half of torch's threads. Many steps of a job can use only one."""
+    threads = torch.get_num_threads()
+    try:
+        with ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=(threads // 2,)) as pool:
+            return list(pool.map(call, jobs))
+    finally:
+        torch.set_num_threads(threads)
 
 
 @contextmanager

@@ -12,7 +12,6 @@ from evalkit.listeners.batches import reporting_a_full_gpu
 from evalkit.listeners.checkpoints import Checkpoint
 from evalkit.listeners.device import choose_device
 from evalkit.listeners.options import JudgeOptions
-from evalkit.listeners.panel import CHUNK_SECONDS
 from evalkit.listeners.panels import Clip
 from evalkit.listeners.precision import choose_precision
 from evalkit.listeners.reading_cache import Pair, ReadingCache
@@ -29,7 +28,7 @@ class OptionalListener:
         with _running():
             device, _ = choose_device(options.device, self._listener.gpu_bytes())
             self._listener.move(device, choose_precision(options.precision, device))
-        self.identity, self.chunk_s = self._listener.identity, CHUNK_SECONDS[device.type]
+        self.identity = self._listener.identity
 
     def read(self, clips: Sequence[Clip]) -> list[list[Any]]:
         """A reading for each text of each clip, or None where it was not asked."""

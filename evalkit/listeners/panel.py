@@ -1,6 +1,6 @@
 """A loaded panel: clips and their texts in, a reading of each out, through the cache."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import asdict, replace
@@ -8,9 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from evalkit.audio.speech import resample
 from evalkit.errors import ModelError
-from evalkit.listeners.batches import reporting_a_full_gpu
+from evalkit.listeners.batches import reporting_a_full_gpu, side_by_side
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
 from evalkit.listeners.options import JudgeOptions
@@ -24,10 +26,13 @@ from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.reference import ReferenceEngine
 from evalkit.readings import Reading, WhisperReading
 from evalkit.store.cache import digest
+from evalkit.workers import worker_count
 
 CHUNK_SECONDS = {"cpu": 120.0, "cuda": 1_200.0}
 """The panel is handed this much audio at a time, to sort into batches. A killed run loses one chunk."""
 SLOW_PATH_FACTOR = 20
+FEWEST_HALVED = 4
+"""On a CPU, this many clips are heard as two halves, side by side."""
 
 
 class Panel:
@@ -46,6 +51,7 @@ class Panel:
         precision = choose_precision(
             "float32" if options.exact or exact_ci else options.precision, self._device
         )
+        self.workers = worker_count(self._device.type)
         say(f"Listening with the {options.name} panel on {self._device_name}.")
         self._checks: dict[str, CheckedPlan] = {}
         with reporting_a_full_gpu():
@@ -102,10 +108,7 @@ class Panel:
         for role, listener in self.listeners.items():
             pairs = (pair for clip in clips for pair in clip.pairs(ROLES[role].hears_broken))
             asking.setdefault(listener, {}).update(dict.fromkeys(pairs))
-        kinds = {listener: ROLES[role].reading for role, listener in self.listeners.items()}
-        heard: dict[Listener, dict[Pair, Any]] = {
-            own: self._cache.ask(own, kinds[own], list(pairs)) for own, pairs in asking.items()
-        }
+        heard = self._ask(asking)
         readings: list[list[Reading]] = []
         for clip in clips:
             exact = self._reference_transcript(clip)
@@ -121,25 +124,43 @@ class Panel:
                 readings[-1].append(Reading(text.text, words, signal_fault=fault, **by_role))
         return readings
 
-    def reread(
-        self, clip: Clip, readings: Sequence[Reading], roles: Sequence[Collection[str]]
-    ) -> list[Reading]:
-        """A clip's readings, each with the Whispers in its named roles on their full window."""
-        asking: dict[WhisperListener, list[Pair]] = {}
-        for text, own in zip(clip.texts, roles, strict=True):
+    def reread(self, asked: Sequence[tuple[Pair, Reading, Collection[str]]]) -> list[Reading]:
+        """Each reading, with the Whispers in its named roles on their full window."""
+        views = {own: own.unfolded() for own in self._whispers.values()}
+        unfolded = {role: views[own] for role, own in self._whispers.items()}
+        asking: dict[Listener, dict[Pair, None]] = {}
+        for pair, _, own in asked:
             for role in own:
-                asking.setdefault(self._whispers[role], []).append((clip.speech, text))
-        heard = {
-            whisper: self._cache.ask(whisper.unfolded(), WhisperReading, pairs)
-            for whisper, pairs in asking.items()
-        }
+                asking.setdefault(unfolded[role], {})[pair] = None
+        heard = self._ask(asking)
         again = []
-        for text, reading, own in zip(clip.texts, readings, roles, strict=True):
-            changes: dict[str, Any] = {role: heard[self._whispers[role]][clip.speech, text] for role in own}
+        for pair, reading, own in asked:
+            changes: dict[str, Any] = {role: heard[unfolded[role]][pair] for role in own}
             if "ci" in changes and self._reference is None:
                 changes["ci_transcript"] = self._estimate(changes["ci"])
             again.append(replace(reading, **changes))
         return again
+
+    def _ask(self, asking: Mapping[Listener, Collection[Pair]]) -> dict[Listener, dict[Pair, Any]]:
+        """Every listener's readings, with the cores kept busy."""
+        kinds = {type(own): ROLES[role].reading for role, own in self.listeners.items()}
+        speeches = list(dict.fromkeys(speech for pairs in asking.values() for speech, _ in pairs))
+        if self._device.type == "cuda" or len(speeches) < FEWEST_HALVED or torch.get_num_threads() % 2:
+            order = sorted(asking, key=lambda own: isinstance(own, WhisperListener))  # Workers start first.
+            begun = {own: self._cache.begin(own, kinds[type(own)], list(asking[own])) for own in order}
+            return {own: finish() for own, finish in begun.items()}
+        jobs = [
+            (
+                own,
+                partial(self._cache.ask, own, kinds[type(own)], [pair for pair in pairs if pair[0] in half]),
+            )
+            for half in (set(speeches[::2]), set(speeches[1::2]))
+            for own, pairs in asking.items()
+        ]
+        heard: dict[Listener, dict[Pair, Any]] = {own: {} for own in asking}
+        for (own, _), readings in zip(jobs, side_by_side([job for _, job in jobs]), strict=True):
+            heard[own] |= readings
+        return heard
 
     def _estimate(self, reading: WhisperReading) -> str:
         return reading.transcript if self._options.ci_english else reading.detected_transcript
@@ -164,10 +185,7 @@ class Panel:
 
 
 def _load(options: JudgeOptions) -> dict[str, Listener]:
-    """Every model is found before any is loaded, and one with two roles is loaded once.
-
-    A panel lists its largest model first, since loading one takes half as much memory again for a moment.
-    """
+    """Every model is found before any is loaded, and one with two roles is loaded once."""
     found = {name: find(name) for name in options.models.values()}
     loaded: dict[tuple[str, str], Listener] = {}
     for role, name in options.models.items():

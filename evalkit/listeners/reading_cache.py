@@ -3,7 +3,6 @@
 import hashlib
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -44,8 +43,12 @@ class ReadingCache:
 
     def ask(self, listener: Listener, kind: type[T], pairs: Sequence[Pair]) -> dict[Pair, T]:
         """A listener's readings: from the cache, or else from one pass over each clip."""
+        return self.begin(listener, kind, pairs)()
+
+    def begin(self, listener: Listener, kind: type[T], pairs: Sequence[Pair]) -> Callable[[], dict[Pair, T]]:
+        """The same in two steps, between which a listener's workers go on."""
         own_key = self._key(listener)
-        keys = {pair: digest(own_key, samples_digest(pair[0].samples), asdict(pair[1])) for pair in pairs}
+        keys = {pair: _pair_key(own_key, pair) if self._cache.enabled else "" for pair in pairs}
         readings: dict[Pair, T] = {}
         unread: dict[Speech, list[TokenizedText]] = {}
         for (speech, text), key in keys.items():
@@ -53,22 +56,32 @@ class ReadingCache:
                 readings[speech, text] = stored
             else:
                 unread.setdefault(speech, []).append(text)
-        for (speech, texts), own in zip(unread.items(), listener.read(list(unread.items())), strict=True):
-            for text, reading in zip(texts, own, strict=True):
-                self._put(kind, keys[speech, text], reading)
-                readings[speech, text] = reading
-        return readings
+        heard = listener.read(list(unread.items()))
+
+        def finish() -> dict[Pair, T]:
+            for (speech, texts), own in zip(unread.items(), heard, strict=True):
+                for text, reading in zip(texts, own, strict=True):
+                    self._put(kind, keys[speech, text], reading)
+                    readings[speech, text] = reading
+            return readings
+
+        return finish
 
     def _get(self, kind: type[T], key: str) -> T | None:
         stored = self._cache.get(key)
         return None if stored is None else _adapter(kind).validate_python(stored)
 
     def _put(self, kind: type[T], key: str, value: T) -> None:
-        self._cache.put(key, _adapter(kind).dump_python(value))
+        if self._cache.enabled:
+            self._cache.put(key, _adapter(kind).dump_python(value))
 
     def _key(self, maker: Any) -> str:
         folder = Path(inspect.getfile(type(maker))).parent
         return digest(code_digest(PACKAGE, folder), self.versions, maker.identity)
+
+
+def _pair_key(listener_key: str, pair: Pair) -> str:
+    return digest(listener_key, samples_digest(pair[0].samples), _adapter(TokenizedText).dump_python(pair[1]))
 
 
 def samples_digest(samples: np.ndarray) -> str:

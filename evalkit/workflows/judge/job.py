@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,15 +14,15 @@ from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import recorded_key
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.cache import Cache
-from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest
 from evalkit.store.run_folder import RunFolder
 from evalkit.store.unsaved_run import UnsavedRun
 from evalkit.text.english.pronounce import espeak_version
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.decide import needs_reading
+from evalkit.workers import sparing_the_collector
 from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
-from evalkit.workflows.judge.optional import RECORDS, OptionalListeners
-from evalkit.workflows.judge.results import chosen_calibration, results_under
+from evalkit.workflows.judge.optional import RECORDS, OptionalHearing, OptionalListeners
+from evalkit.workflows.judge.results import chosen_calibration, reading_row, results_under
 from evalkit.workflows.self_calibration.version import kit_name
 
 if TYPE_CHECKING:
@@ -59,15 +60,16 @@ class Judge:
             run = UnsavedRun(run.path)
         with self._lock:
             calibration = self.calibration(run)
-            wanted = [s for s in run.samples() if (only is None or s.id in only) and needs_reading(s)]
+            wanted = list(filter(needs_reading, run.samples(only)))
             key = self._recorded_key(run)
             if key is None or _unread(run, key, wanted, only):
-                key = self._listen(run, wanted, only, calibration)
-            record = run.panels()[key]
-            if optional := self._optional.listen(run, wanted, record.get(RECORDS, {})):
-                record = record | {RECORDS: optional}
+                key, optional, heard = self._listen(run, wanted, only, calibration)
+            else:
+                optional, heard = self._optional_hearing(run, key), set()
+            record = run.panels()[key] | {RECORDS: optional.finish(wanted)}
             run.add_panel(key, record | self._deciding(run, calibration))
-            return results_under(run, key, calibration, only)
+            workers = self._panel.workers if self._panel else 0
+            return results_under(run, key, calibration, only, workers=workers, just_heard=heard)
 
     def calibration(self, run: RunFolder | None = None) -> Calibration:
         """The user's file, the built-in fit, or else the panel's own, which `run` may already hold."""
@@ -101,7 +103,8 @@ class Judge:
 
     def _listen(
         self, run: RunFolder, wanted: Sequence[Sample], only: Collection[str] | None, calibration: Calibration
-    ) -> str:
+    ) -> tuple[str, OptionalHearing, set[str]]:
+        """The panel's key, what the optional listeners have heard beside it, and the samples' ids."""
         from evalkit.workflows.judge.listening import listen
 
         panel = self.load()
@@ -110,13 +113,17 @@ class Judge:
         for language in {sample.language for sample in unread}:
             panel.require_language(language)
         run.add_panel(key, run.panels().get(key, {}) | record | self._deciding(run, calibration))
-        with self._progress() as progress:
+        optional = self._optional_hearing(run, key)
+        with self._progress() as progress, sparing_the_collector() if panel.workers else nullcontext():
             task = progress.add_task("Listening", total=len(unread))
-            for sample, reading in listen(panel, run, unread, calibration):
-                row = {"sample": sample.id, "panel": key, INPUTS_KEY: inputs_digest(sample)}
-                run.add_reading(row | asdict(reading))
-                progress.advance(task)
-        return key
+            for readings, groups in listen(panel, run, unread, calibration):
+                run.add_readings([reading_row(sample, key, reading) for sample, reading in readings])
+                optional.hear(groups)
+                progress.advance(task, len(readings))
+        return key, optional, {sample.id for sample in unread}
+
+    def _optional_hearing(self, run: RunFolder, key: str) -> OptionalHearing:
+        return OptionalHearing(self._optional, run, run.panels()[key].get(RECORDS, {}))
 
     def _progress(self) -> Progress:
         columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())

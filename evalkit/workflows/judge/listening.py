@@ -1,10 +1,10 @@
 """A run's audio put before a panel, with doubtful readings heard again in full."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from evalkit.audio.seams import seam_warnings
 from evalkit.listeners.roles import WHISPERS
 from evalkit.readings import Reading
 from evalkit.records import Sample
@@ -12,6 +12,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.text.markup import plain
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.reread import loops_by_itself, near_the_threshold
+from evalkit.workers import spread
 from evalkit.workflows.judge.clips import Group, chunks
 
 if TYPE_CHECKING:
@@ -20,48 +21,46 @@ if TYPE_CHECKING:
 
 def listen(
     panel: "Panel", run: RunFolder, samples: Sequence[Sample], calibration: Calibration
-) -> Iterator[tuple[Sample, Reading]]:
-    """Readings as they are made, so that a killed run keeps what it has heard."""
-    for groups, unreadable in chunks(run, samples, panel.chunk_s):
-        for sample, error in unreadable:
-            yield sample, Reading(plain(sample.text or ""), (), error=error)
-        yield from _read(panel, groups, calibration)
+) -> Iterator[tuple[list[tuple[Sample, Reading]], list[Group]]]:
+    """A chunk's readings at a time, so that a killed run keeps what it has heard, and that chunk's clips."""
+    for groups, unreadable in chunks(run, samples, panel.chunk_s, panel.workers):
+        errors = [(sample, Reading(plain(sample.text or ""), (), error=why)) for sample, why in unreadable]
+        yield [*errors, *_read(panel, groups, calibration)], groups
 
 
-def _read(
-    panel: "Panel", groups: Sequence[Group], calibration: Calibration
-) -> Iterator[tuple[Sample, Reading]]:
-    def looping(_: Sample, reading: Reading) -> list[str]:
-        return [
-            role
-            for role in _folded_roles(reading, calibration)
-            if loops_by_itself(getattr(reading, role), reading)
-        ]
+def _read(panel: "Panel", groups: Sequence[Group], calibration: Calibration) -> list[tuple[Sample, Reading]]:
+    samples = [sample for group in groups for sample in group.samples]
+    pairs = [pair for group in groups for pair in group.clip.pairs(with_broken=True)]
+    readings = [
+        replace(reading, warnings=warnings)
+        for group, own in zip(groups, panel.read([group.clip for group in groups]), strict=True)
+        for reading, warnings in zip(own, group.warnings, strict=True)
+    ]
 
-    def doubtful(sample: Sample, reading: Reading) -> list[str]:
-        return _folded_roles(reading, calibration) if near_the_threshold(sample, reading, calibration) else []
+    def reread(why: Literal["loop", "near the line"], roles: Iterable[list[str]]) -> None:
+        chosen = {index: own for index, own in enumerate(roles) if own}
+        asked = [(pairs[index], replace(readings[index], reread=why), own) for index, own in chosen.items()]
+        for index, reading in zip(chosen, panel.reread(asked), strict=True):
+            readings[index] = reading
 
-    for group, readings in zip(groups, panel.read([group.clip for group in groups]), strict=True):
-        readings = _reread(panel, group, readings, "loop", looping)
-        readings = _reread(panel, group, readings, "near the line", doubtful)
-        for sample, reading in zip(group.samples, readings, strict=True):
-            yield sample, replace(reading, warnings=seam_warnings(group.clip.audio, sample.chunk_samples))
+    reread("loop", (_looping_roles(reading, calibration) for reading in readings))
+    sized = zip(zip(samples, readings, strict=True), (speech.duration_s for speech, _ in pairs), strict=True)
+    reread("near the line", spread(partial(_doubtful_roles, calibration), sized, panel.workers))
+    return list(zip(samples, readings, strict=True))
+
+
+def _looping_roles(reading: Reading, calibration: Calibration) -> list[str]:
+    return [
+        role
+        for role in _folded_roles(reading, calibration)
+        if loops_by_itself(getattr(reading, role), reading)
+    ]
+
+
+def _doubtful_roles(calibration: Calibration, heard: tuple[Sample, Reading]) -> list[str]:
+    return _folded_roles(heard[1], calibration) if near_the_threshold(*heard, calibration) else []
 
 
 def _folded_roles(reading: Reading, calibration: Calibration) -> list[str]:
     voters = (role for role in WHISPERS if role not in calibration.deaf)
     return [role for role in voters if (own := getattr(reading, role)) and not own.full_window]
-
-
-def _reread(
-    panel: "Panel",
-    group: Group,
-    readings: Sequence[Reading],
-    why: Literal["loop", "near the line"],
-    choose_roles: Callable[[Sample, Reading], list[str]],
-) -> list[Reading]:
-    roles = list(map(choose_roles, group.samples, readings))
-    marked = [
-        replace(reading, reread=why) if own else reading for reading, own in zip(readings, roles, strict=True)
-    ]
-    return panel.reread(group.clip, marked, roles)

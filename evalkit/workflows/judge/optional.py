@@ -3,8 +3,8 @@
 Each has a key of its own in readings.jsonl, so an old run gains them without the panel listening again.
 """
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -22,12 +22,15 @@ from evalkit.store.run_folder import RunFolder
 if TYPE_CHECKING:
     from evalkit.audio.wav import Audio
     from evalkit.listeners.optional import OptionalListener
+    from evalkit.workflows.judge.clips import Group
 
 RECORDS = "optional"
 """In a panel's record: for the signal and each role, what last heard the run beside this panel."""
 SIGNAL = "signal"
 VERSION = 1
 """Raised when these readings change, so that a run judged again is heard again."""
+SIGNAL_KEY = f"{SIGNAL}-{VERSION}"
+CHUNK_S = 120.0
 Record = dict[str, Any]
 """The `key` of its readings. A listener's has its `model`, `revision` and any `error` too."""
 
@@ -36,89 +39,120 @@ class OptionalListeners:
     """Each is loaded once, and only when there is something for it to hear."""
 
     def __init__(self, options: JudgeOptions) -> None:
-        self._options = options
+        self.options = options
+        self.errors: dict[str, str] = {}
         self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)
         self._loaded: dict[str, OptionalListener] = {}
-        self._errors: dict[str, str] = {}
 
     def listen(
         self, run: RunFolder, samples: Sequence[Sample], recorded: Mapping[str, Any]
     ) -> dict[str, Record]:
         """Add the readings that are lacking. Returns `recorded` with these listeners' records."""
-        records = {**recorded, SIGNAL: {"key": f"{SIGNAL}-{VERSION}"}}
-        speech_s = self._measure(run, records[SIGNAL]["key"], samples)
-        for name, model in self._options.optional_models.items():
-            role, record = ROLES[name], records.pop(name, {})
-            wanted = [sample for sample in samples if speech_s.get(sample.id, -1) >= role.shortest_s]
-            if not _is_current(record, role, model):
-                record = {}
-            if self._unread(run, record.get("key"), wanted):
-                record = self._listen(role, run, wanted, record)
-            if record:
-                records[name] = record
-        return records
+        return OptionalHearing(self, run, recorded).finish(samples)
 
-    def _measure(self, run: RunFolder, key: str, samples: Sequence[Sample]) -> dict[str, float]:
-        """The seconds of speech in each sample whose audio can be read."""
-        for sample in self._unread(run, key, samples):
-            with suppress(InputError):  # The panel has made it an error, with the cause.
-                run.add_reading(_row(sample, key, _measured(run, sample)))
-        rows = run.iter_readings(key, [sample.id for sample in samples])
-        return {row["sample"]: row["reading"]["speech_s"] for row in rows}
+    def load(self, role: Role) -> "OptionalListener | None":
+        """None for one that has failed."""
+        if role.name not in self._loaded and role.name not in self.errors:
+            with self.naming_a_failure(role):
+                checkpoint = find(self.options.optional_models[role.name])
+                from evalkit.listeners.optional import OptionalListener  # After `find`, which fails at once.
 
-    def _listen(self, role: Role, run: RunFolder, samples: Sequence[Sample], record: Record) -> Record:
+                self._loaded[role.name] = OptionalListener(role, checkpoint, self.options)
+        return None if role.name in self.errors else self._loaded[role.name]
+
+    @contextmanager
+    def naming_a_failure(self, role: Role) -> Iterator[None]:
         """A listener that fails is named, and is not tried again by this judge."""
-        model = self._options.optional_models[role.name]
-        if role.name not in self._errors:
-            try:
-                listener = self._load(role, model)
-                record = {"key": _key(role, listener.identity["revision"]), **listener.identity}
-                _hear(listener, role, run, record["key"], self._unread(run, record["key"], samples))
-                return record
-            except ModelError as error:
-                self._errors[role.name] = f"The {role.name} listener {error}"
-                self._console.print(f"{self._errors[role.name]} Judging goes on without it.")
-        return record | {"model": model, "error": self._errors[role.name]}
-
-    def _load(self, role: Role, model: str) -> "OptionalListener":
-        if role.name not in self._loaded:
-            checkpoint = find(model)  # Fails at once, where importing torch takes seconds.
-            from evalkit.listeners.optional import OptionalListener
-
-            self._loaded[role.name] = OptionalListener(role, checkpoint, self._options)
-        return self._loaded[role.name]
-
-    def _unread(self, run: RunFolder, key: str | None, samples: Sequence[Sample]) -> Sequence[Sample]:
-        if key is None or not self._options.cache:
-            return samples
-        rows = run.iter_readings(key, [sample.id for sample in samples])
-        heard = {row["sample"]: row.get("ref_audio") for row in rows}
-        return [sample for sample in samples if heard.get(sample.id, "") != sample.ref_audio]
+        try:
+            yield
+        except ModelError as error:
+            self.errors[role.name] = f"The {role.name} listener {error}"
+            self._console.print(f"{self.errors[role.name]} Judging goes on without it.")
 
 
-def _measured(run: RunFolder, sample: Sample) -> Any:
-    from evalkit.audio.measures import measure
-    from evalkit.text.syllables import syllable_range
-    from evalkit.text.tokenized import tokenize
-    from evalkit.workflows.judge.clips import load_audio
+class OptionalHearing:
+    """Adds the readings that a run lacks: from the clips that the panel has in hand, and then from files."""
 
-    audio = load_audio(run, sample)
-    return measure(audio, syllable_range(tokenize(sample.text or "", sample.language, sample.pronunciations)))
+    def __init__(self, listeners: OptionalListeners, run: RunFolder, recorded: Mapping[str, Any]) -> None:
+        self._listeners, self._run = listeners, run
+        self._models = listeners.options.optional_models
+        self._records: dict[str, Record] = {
+            name: record
+            for name, record in recorded.items()
+            if name not in self._models or _is_current(record, ROLES[name], self._models[name])
+        } | {SIGNAL: {"key": SIGNAL_KEY}}
+        self._fresh: set[tuple[str, str]] = set()
+        self._roles = [ROLES[name] for name in self._models]
+        self._needed: set[str] = set()
+        self._references: dict[str, dict[str | None, Any]] = {}
 
+    def hear(self, groups: Sequence["Group"]) -> None:
+        signals = {
+            own.id: signal
+            for group in groups
+            for own, signal in zip(group.samples, group.signals, strict=True)
+        }
+        samples = [sample for group in groups for sample in group.samples]
+        self._add([_row(own, SIGNAL_KEY, signals[own.id]) for own in self._unread(SIGNAL, samples)])
+        for role in self._roles:
+            wanted = [sample for sample in samples if signals[sample.id].speech_s >= role.shortest_s]
+            if self._unread(role.name, wanted) and (listener := self._load(role)):
+                with self._listeners.naming_a_failure(role):
+                    self._listen(role, listener, groups, {own.id for own in self._unread(role.name, wanted)})
 
-def _hear(
-    listener: "OptionalListener", role: Role, run: RunFolder, key: str, samples: Sequence[Sample]
-) -> None:
-    from evalkit.workflows.judge.clips import chunks
+    def finish(self, samples: Sequence[Sample]) -> dict[str, Record]:
+        """Hear what is still lacking. Returns the records that it was given, with these listeners'."""
+        rows = self._run.iter_readings(SIGNAL_KEY, [sample.id for sample in samples])
+        speech_s = {row["sample"]: row["reading"]["speech_s"] for row in rows}
+        lacking = {sample.id: sample for sample in self._unread(SIGNAL, samples)}
+        for role in self._roles:
+            wanted = [sample for sample in samples if speech_s.get(sample.id, -1) >= role.shortest_s]
+            if self._unread(role.name, wanted) and self._load(role):
+                lacking |= {sample.id: sample for sample in self._unread(role.name, wanted)}
+        if lacking:
+            from evalkit.workflows.judge.clips import chunks
 
-    references: dict[str | None, Any] = {None: None}
-    for groups, _ in chunks(run, samples, listener.chunk_s):
+            for groups, _ in chunks(self._run, list(lacking.values()), CHUNK_S):
+                self.hear(groups)  # The panel has made an error of each clip that cannot be read.
+        for name in self._needed & self._listeners.errors.keys():
+            error = {"model": self._models[name], "error": self._listeners.errors[name]}
+            self._records[name] = self._records.get(name, {}) | error
+        return self._records
+
+    def _load(self, role: Role) -> "OptionalListener | None":
+        """Only the loaded model says under which key its readings are."""
+        self._needed.add(role.name)
+        if listener := self._listeners.load(role):
+            self._records[role.name] = {"key": _key(role, listener.identity["revision"]), **listener.identity}
+        return listener
+
+    def _listen(
+        self, role: Role, listener: "OptionalListener", groups: Sequence["Group"], wanted: Collection[str]
+    ) -> None:
+        groups = [group for group in groups if any(sample.id in wanted for sample in group.samples)]
+        rows, references = [], self._references.setdefault(role.name, {None: None})
         for group, readings in zip(groups, listener.read([group.clip for group in groups]), strict=True):
             for sample, reading in zip(group.samples, readings, strict=True):
                 if role.hears_reference and sample.ref_audio not in references:
-                    audio = _reference(run, sample)
+                    audio = _reference(self._run, sample)
                     references[sample.ref_audio] = audio and listener.read_reference(audio)
-                run.add_reading(_row(sample, key, reading, references.get(sample.ref_audio)))
+                rows.append(
+                    _row(sample, self._records[role.name]["key"], reading, references.get(sample.ref_audio))
+                )
+        self._add([row for row in rows if row["sample"] in wanted])
+
+    def _add(self, rows: Sequence[dict[str, Any]]) -> None:
+        self._run.add_readings(rows)
+        self._fresh.update((row["panel"], row["sample"]) for row in rows)
+
+    def _unread(self, name: str, samples: Sequence[Sample]) -> Sequence[Sample]:
+        key = self._records.get(name, {}).get("key")
+        samples = [sample for sample in samples if (key, sample.id) not in self._fresh]
+        if key is None or not self._listeners.options.cache:
+            return samples
+        rows = self._run.iter_readings(key, [sample.id for sample in samples])
+        heard = {row["sample"]: row.get("ref_audio") for row in rows}
+        return [sample for sample in samples if heard.get(sample.id, "") != sample.ref_audio]
 
 
 def _reference(run: RunFolder, sample: Sample) -> "Audio | None":

@@ -1,6 +1,7 @@
 """Verdicts from the readings that a run folder holds. No model is loaded."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,18 @@ from pydantic import TypeAdapter, ValidationError
 from evalkit.errors import InputError
 from evalkit.listeners.recognition import recorded_rule
 from evalkit.readings import Reading
-from evalkit.records import JudgedRun, PanelInfo, Result, Sample
+from evalkit.records import Case, JudgedRun, Judgement, PanelInfo, Result, Sample
+from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.calibration import THRESHOLD, Calibration
 from evalkit.verdicts.decide import decide, needs_reading
 from evalkit.wording import count_of, some_of
+from evalkit.workers import spread
 from evalkit.workflows.judge.calibrations import calibration_for, label_of, with_threshold
 from evalkit.workflows.judge.flaws import with_flaws
 from evalkit.workflows.planned import planned_samples
 
+CHARACTERS_PER_S = 15
 _READING = TypeAdapter(Reading)
 
 
@@ -52,42 +56,70 @@ def chosen_calibration(run: RunFolder, key: str, file: str | Path | None = None)
     return calibration_for(_models(record), file)
 
 
+def reading_row(sample: Sample, key: str, reading: Reading) -> dict[str, Any]:
+    row = {"sample": sample.id, "panel": key, INPUTS_KEY: inputs_digest(sample)}
+    return {**row, **_READING.dump_python(reading)}
+
+
 def stored_readings(run: RunFolder, key: str, only: Collection[str] | None = None) -> dict[str, Reading]:
     """A panel's readings, by sample. A later one replaces an earlier."""
-    return dict(_each_reading(run, key, only))
+    return {row["sample"]: _parse(run.path, row) for row in run.iter_readings(key, only)}
 
 
-def _each_reading(run: RunFolder, key: str, only: Collection[str] | None) -> Iterator[tuple[str, Reading]]:
+def _parse(folder: Path, row: Mapping[str, Any]) -> Reading:
     try:
-        for row in run.iter_readings(key, only):
-            yield row["sample"], _READING.validate_python(row)
+        return _READING.validate_python(row)
     except ValidationError as error:
-        raise InputError(f"{run.path} holds a damaged reading. Judge it again with --no-cache.") from error
+        raise InputError(f"{folder} holds a damaged reading. Judge it again with --no-cache.") from error
+
+
+def _decide_row(
+    folder: Path, calibration: Calibration, rule: str, heard: tuple[Sample, Case | None, Mapping[str, Any]]
+) -> tuple[str, Judgement, str | None]:
+    sample, case, row = heard
+    reading = _parse(folder, row)
+    return sample.id, decide(sample, case, reading, calibration, rule), reading.error
 
 
 def results_under(
-    run: RunFolder, key: str, calibration: Calibration, only: Collection[str] | None = None
+    run: RunFolder,
+    key: str,
+    calibration: Calibration,
+    only: Collection[str] | None = None,
+    *,
+    workers: int = 0,
+    just_heard: Container[str] = (),
 ) -> JudgedRun:
+    """The audio of samples that were `just_heard` has been checked, and is not read again."""
     record = run.panels()[key]
     rule = recorded_rule(record)
     cases = run.cases()
-    samples = {sample.id: sample for sample in run.samples() if only is None or sample.id in only}
+    samples = {sample.id: sample for sample in run.samples(only)}
 
-    def result(sample: Sample, reading: Reading | None = None) -> Result:
-        return Result(sample, decide(sample, cases.get(sample.case or ""), reading, calibration, rule))
+    def case(sample: Sample) -> Case | None:
+        return cases.get(sample.case or "")
 
+    rows = (
+        ((sample, case(sample), row), 1 + len(sample.text or "") / CHARACTERS_PER_S)
+        for row in run.iter_readings(key, only)
+        if (sample := samples.get(row["sample"]))
+    )
     heard, unreadable = {}, {}
-    for name, own in _each_reading(run, key, only):
-        if name in samples:
-            heard[name], unreadable[name] = result(samples[name], own), own.error
-    _require_same_audio(run, [samples[name] for name in heard if not unreadable[name]])
+    for name, judgement, error in spread(partial(_decide_row, run.path, calibration, rule), rows, workers):
+        heard[name], unreadable[name] = judgement, error
+    _require_same_audio(
+        run, [samples[name] for name in heard if not (unreadable[name] or name in just_heard)]
+    )
     if unread := [name for name, sample in samples.items() if needs_reading(sample) and name not in heard]:
         raise InputError(
             f"The {record['name']} panel has not heard {len(unread)} of the {len(samples)} samples in "
             f"{run.path}, such as {unread[0]!r}: judging stopped, or they were added or edited since. "
             "Run `evalkit judge` on it again."
         )
-    decided = [heard.get(name) or result(sample) for name, sample in samples.items()]
+    decided = [
+        Result(sample, heard.get(name) or decide(sample, case(sample), None, calibration, rule))
+        for name, sample in samples.items()
+    ]
     results = with_flaws(run, record, decided, whole=only is None)
     threshold = "" if calibration.line == THRESHOLD else f", threshold {calibration.line:g}"
     info = PanelInfo(

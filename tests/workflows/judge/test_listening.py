@@ -11,11 +11,13 @@ import pytest
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
+from evalkit.listeners.reading_cache import ReadingCache
 from evalkit.listeners.recognition import recorded_key
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
+from evalkit.workflows.judge import clips
 from evalkit.workflows.judge.importing import add_clip
 from evalkit.workflows.judge.job import Judge, JudgeOptions
 from evalkit.workflows.judge.results import load_results, stored_readings
@@ -64,25 +66,25 @@ def test_a_clip_near_the_threshold_is_read_with_the_full_window_and_the_band_the
 def test_a_reading_that_loops_is_replaced_by_the_full_windows(
     small_judge, judge_clips, voice, monkeypatch, tmp_path
 ):
-    whisper, audio = small_judge.load().listeners["forced"], voice.speak("Garden.", 0)
+    whisper, audio = small_judge.load().listeners["forced"], voice.speak("Seven.", 0)
     # Cutting the padding off, and not folding it, is what makes Whisper loop.
     monkeypatch.setattr(whisper, "plan", FoldPlan(0))
     monkeypatch.setattr(
         FoldPlan, "frames", lambda plan, n: (np.arange(n := n if plan != FULL_WINDOW else 1500), np.ones(n))
     )
-    ((cut,),) = whisper.read([(prepare(audio), [tokenize("Garden")])])
+    ((cut,),) = whisper.read([(prepare(audio), [tokenize("Seven")])])
     assert cut.loops
-    judged = judge_clips({"a": (audio, "Garden")})["a"]
+    judged = judge_clips({"a": (audio, "Seven")})["a"]
     assert (judged.verdict, judged.reread, judged.ci_judge_pass) == ("correct", True, True)
     assert RunFolder.open(tmp_path / "clips").readings()[0]["reread"] == "loop"
 
 
 def test_the_phoneme_model_hears_a_clip_in_a_batch_as_it_does_alone(float32_judge, voice):
     listener = float32_judge.load().listeners["phonemes"]
-    clips = [
+    asked = [
         (prepare(voice.speak(text, 0)), [tokenize(text)]) for text in ("Go.", "The ferry was late again.")
     ]
-    for clip, (batched,) in zip(clips, listener.read(clips), strict=True):
+    for clip, (batched,) in zip(asked, listener.read(asked), strict=True):
         ((alone,),) = listener.read([clip])
         assert batched.tokens == alone.tokens
         margins = [[word.scores.margin for word in reading.words] for reading in (batched, alone)]
@@ -136,3 +138,37 @@ def test_a_gap_at_a_seam_is_a_warning_and_no_verdict(small_judge, voice, tmp_pat
 def test_a_threshold_must_be_a_probability(threshold):
     with pytest.raises(InputError, match="above 0 and below 1"):
         Judge(JudgeOptions(threshold=threshold))
+
+
+def test_workers_hear_what_one_process_does_and_each_file_is_decoded_once(
+    small_judge, run, voice, monkeypatch
+):
+    add_clip(run, "long", voice.speak("The ferry was late again on Tuesday.", 0).samples, "Late", rate=24_000)
+    judge, decoded, read = sharing_models(small_judge, cache=False), [], clips.read_audio
+    monkeypatch.setattr(judge.load(), "_cache", ReadingCache(enabled=False))
+    monkeypatch.setattr(clips, "read_audio", lambda *given: decoded.append(given[1]) or read(*given))
+    alone, rows = judge.judge(run), run.readings()
+    assert len(decoded) == 3
+    assert [row["panel"].partition("-")[0] for row in rows[3:]] == ["signal"] * 3 + ["voice"]
+    monkeypatch.setattr("evalkit.workers.WORTH_STARTING_S", 0)
+    monkeypatch.setattr(judge.load(), "workers", 1)
+    monkeypatch.setattr(judge.load().listeners["phonemes"], "_workers", 1)
+    assert judge.judge(run) == alone
+    assert (len(decoded), run.readings()) == (3, rows * 2)
+
+
+def test_two_halves_side_by_side_get_the_readings_of_one_batch(float32_judge, voice, monkeypatch):
+    panel, words = float32_judge.load(), ["Garden", "Paris", "Seven", "The ferry was late", "Go"]
+    monkeypatch.setattr(panel, "_cache", ReadingCache(enabled=False))
+    asked = [clips.clip_of(voice.speak(f"{text}.", 0), [Sample("a", text, None)]) for text in words]
+    heard = []
+    for threads in (1, 2):
+        monkeypatch.setattr("torch.get_num_threads", lambda threads=threads: threads)
+        monkeypatch.setattr("torch.set_num_threads", lambda _: None)
+        heard.append([reading for (reading,) in panel.read(asked)])
+    for one, other in zip(*heard, strict=True):
+        assert (one.forced.transcript, one.phonemes.tokens) == (
+            other.forced.transcript,
+            other.phonemes.tokens,
+        )
+        assert one.forced.likelihoods[0].logp == pytest.approx(other.forced.likelihoods[0].logp, abs=1e-3)

@@ -18,7 +18,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.as_recorded import judge_as_recorded
 from evalkit.workflows.judge.clips import load_audio
 from evalkit.workflows.judge.job import Judge
-from evalkit.workflows.judge.optional import OptionalListeners
+from evalkit.workflows.judge.optional import OptionalHearing
 from evalkit.workflows.judge.results import stored_readings
 
 FIRST = Path(__file__).parents[2] / "stored/format-1/run"
@@ -39,11 +39,11 @@ def heard(old, monkeypatch):
 
     def listen(panel, run, samples, calibration):
         names.extend(sample.id for sample in samples)
-        return [(sample, replace(readings[sample.id], text=sample.text)) for sample in samples]
+        yield [(sample, replace(readings[sample.id], text=sample.text)) for sample in samples], []
 
-    panel = SimpleNamespace(describe=lambda: (key, {}), require_language=lambda language: None)
+    panel = SimpleNamespace(describe=lambda: (key, {}), require_language=lambda language: None, workers=0)
     monkeypatch.setattr(Judge, "load", lambda judge: panel)
-    monkeypatch.setattr(OptionalListeners, "listen", lambda *_: {})
+    monkeypatch.setattr(OptionalHearing, "finish", lambda *_: {})
     monkeypatch.setattr("evalkit.workflows.judge.listening.listen", listen)
     monkeypatch.setattr("evalkit.listeners.recognition.same_model", lambda own, name: own["model"] == name)
     old.add_panel(key, record | {"readings_version": READINGS_VERSION})
