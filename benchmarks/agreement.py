@@ -1,49 +1,51 @@
 """How often the fast path gives the verdict of --exact, and the CI judge's result of the reference engine.
 
-    python benchmarks/agreement.py AUDIO [--work FOLDER] [--panel small] [--panel turbo]
+    python benchmarks/agreement.py SETS [--work FOLDER] [--panel small] [--panel turbo] [--reference]
 
-See trial_sets.py for AUDIO. The full window takes hours on two cores. A killed run resumes.
+SETS is the work folder of accuracy.py. The full window takes hours on two cores. A killed run resumes.
 """
 
 import argparse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from scipy.special import logit
-from trial_sets import draw
 
-from evalkit.records import Result, Verdict
+from evalkit.inputs.manifests.manifest import Clip
+from evalkit.records import Result
 from evalkit.reporting.terminal.accuracy import estimate_text
 from evalkit.stats.accuracy import share
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.importing import import_clips
 from evalkit.workflows.judge.job import Judge, JudgeOptions
 
-RECORDINGS = {"rhymes": 60, "commands": 60, "learners": 24, "qwen": 6}
-"""A one-word recording has two trials: its own word, and a wrong one."""
-REFERENCE_RECORDINGS = {"rhymes": 20, "commands": 12}
+WORDS = {"rhymes": 40, "commands": 40}
+SPLICED = {"rhymes-spliced": 15, "commands-spliced": 15, "tts-spliced": 20, "qwen-spliced": 5}
+CLIPS = WORDS | {"learners": 15, "tts": 10} | SPLICED
+REFERENCE_CLIPS = {"rhymes": 20, "commands": 12}
 
 
-def drawn(audio: Path, counts: Mapping[str, int], out: Path) -> RunFolder:
-    clips = [clip for source, count in counts.items() for clip in draw(audio, source, count)]
+def drawn(sets: Path, counts: Mapping[str, int], out: Path) -> RunFolder:
+    """Different recordings, each with one of its texts."""
+    clips = []
+    for name, count in counts.items():
+        run = RunFolder.open(sets / name)
+        shuffled = Random(0).sample(run.samples(), len(run.samples()))
+        for own in list({sample.audio_sha256: sample for sample in shuffled}.values())[:count]:
+            clips.append(Clip(f"{name}:{own.id}", run.audio_path(own), own.text, own.language))
     return import_clips(clips, out, name=out.name)
 
 
 def heard(run: RunFolder, panel: str, **options: object) -> Sequence[Result]:
-    return Judge(JudgeOptions(panel=panel, **options)).judge(run).results
-
-
-def is_mistaken(result: Result) -> bool:
-    return (result.judgement.verdict is Verdict.CORRECT) != (
-        result.sample.extra.get("truth", "correct") == "correct"
-    )
+    return Judge(JudgeOptions(panel=panel, device="cpu", voice_model="none", **options)).judge(run).results
 
 
 def against_exact(run: RunFolder, panel: str) -> None:
     exact, fast = heard(run, panel, exact=True), heard(run, panel)
     pairs = [(own.judgement, other.judgement) for own, other in zip(fast, exact, strict=True)]
-    print(f"\n{panel}: {len(pairs)} trials of {sum(RECORDINGS.values())} recordings")
+    print(f"\n{panel}: {len(pairs)} clips, of which {sum(a.verdict != 'correct' for _, a in pairs)} fail")
     print("same verdict:", estimate_text(share(a.verdict == b.verdict for a, b in pairs)))
     print(
         "same pass or fail:",
@@ -51,8 +53,6 @@ def against_exact(run: RunFolder, panel: str) -> None:
     )
     print("same ci_judge_pass:", estimate_text(share(a.ci_judge_pass == b.ci_judge_pass for a, b in pairs)))
     print("read again:", estimate_text(share(a.reread for a, _ in pairs)))
-    mistakes = [sum(map(is_mistaken, results)) for results in (fast, exact)]
-    print(f"against the labels: {mistakes[0]} mistakes, and {mistakes[1]} with --exact")
     near = [
         (a.p_garbled, b.p_garbled) for a, b in pairs if a.words and not a.reread and 0.01 < b.p_garbled < 0.99
     ]
@@ -69,7 +69,7 @@ def against_exact(run: RunFolder, panel: str) -> None:
 
 def against_reference(run: RunFolder) -> None:
     reference = heard(run, "small", engine="openai-whisper")
-    print(f"\nci_judge_pass differs from the reference, on {sum(REFERENCE_RECORDINGS.values())} recordings")
+    print(f"\nci_judge_pass differs from the reference, on {len(reference)} clips")
     for name, results in {"fast": heard(run, "small"), "--exact": heard(run, "small", exact=True)}.items():
         pairs = [
             (a.judgement.ci_judge_pass, b.judgement.ci_judge_pass)
@@ -81,14 +81,15 @@ def against_reference(run: RunFolder) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("audio", type=Path)
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("--reference", action="store_true")
     parser.add_argument("--work", type=Path, default=Path("reports/agreement"))
     parser.add_argument("--panel", action="append", choices=["small", "turbo"])
     options = parser.parse_args()
     for panel in options.panel or ("small", "turbo"):
-        against_exact(drawn(options.audio, RECORDINGS, options.work / "exact"), panel)
-        if panel == "small":
-            against_reference(drawn(options.audio, REFERENCE_RECORDINGS, options.work / "reference"))
+        against_exact(drawn(options.sets, CLIPS, options.work / "exact"), panel)
+        if panel == "small" and options.reference:
+            against_reference(drawn(options.sets, REFERENCE_CLIPS, options.work / "reference"))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from evalkit.audio.speech import RATE, prepare, resample
+from evalkit.audio.speech import RATE, resample
 from evalkit.audio.wav import read_audio
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.panels import CI_MODEL
@@ -45,23 +45,6 @@ def evalkit_panel(panel: str = "small") -> Work:
         with tempfile.TemporaryDirectory() as folder:
             results = judge.judge(import_clips(clips, Path(folder), name="speed")).results
         return [REREAD if result.judgement.reread else result.judgement.verdict for result in results]
-
-    return work
-
-
-def evalkit_whisper() -> Work:
-    """Transcripts that loop are made again with the full window. Without a text there is no threshold."""
-    from evalkit.listeners.whisper.folding import FULL_WINDOW
-    from evalkit.listeners.whisper.trial import loops
-
-    whisper = loaded_judge("small").load().listeners["forced"]
-
-    def work(clips: Sequence[Clip]) -> list[str]:
-        speech = [prepare(read_audio(clip.audio)) for clip in clips]
-        return [
-            (whisper.transcribe([own], "en", FULL_WINDOW)[0] if loops(first, clip.text) else first).text
-            for clip, own, first in zip(clips, speech, whisper.transcribe(speech, "en"), strict=True)
-        ]
 
     return work
 

@@ -31,11 +31,11 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.text.upstream import ci_judge_passes
 from evalkit.workflows.judge.importing import import_clips
 
-PARTS = ("speed", "scale", "again", "help", "collecting")
+PARTS = ("speed", "others", "scale", "again", "help", "collecting")
 TUNING_CLIPS = 8
 SETTINGS = ((1, 1), (8, 1), (1, 2), (4, 2))
 """faster-whisper's batch size and workers."""
-SCALE_CLIPS = {"small": (20, 200), "turbo": (4, 40)}
+SCALE_CLIPS = {"small": (20, 200), "turbo": (20, 200)}
 STORED_SAMPLES = 10_000
 COMMAND = [sys.executable, "-m", "evalkit"]
 
@@ -116,24 +116,19 @@ def speed(sets: dict[str, list[Clip]]) -> None:
             print(f"\n{kind}, of {mean_s:.1f} s on average")
             loads = {
                 "faster-whisper": best_faster_whisper(Path(folder), clips),
-                "evalkit's Whisper": contenders.evalkit_whisper,
-                "evalkit's panel": contenders.evalkit_panel,
+                "the panel": contenders.evalkit_panel,
             }
-            pairs = [("evalkit's Whisper", "faster-whisper"), ("evalkit's panel", "faster-whisper")]
-            if kind == "words":
-                others = {
-                    "transformers": contenders.transformers_whisper,
-                    "upstream": contenders.upstream_judge,
-                }
-                loads |= others
-                pairs += [("evalkit's panel", other) for other in others]
-            seconds = {
-                name: show(name, apart(time_rounds, load, [clips])[0], clips) for name, load in loads.items()
-            }
-            for ours, theirs in pairs:
-                print(
-                    f"=> {kind}: {ours} against {theirs}: {seconds[theirs] / seconds[ours]:.2f}x", flush=True
-                )
+            theirs, ours = (
+                show(name, apart(time_rounds, load, [clips])[0], clips) for name, load in loads.items()
+            )
+            print(f"=> {kind}: {theirs / ours:.2f}x", flush=True)
+
+
+def others(clips: Sequence[Clip]) -> None:
+    """They take seconds for a word, and about the same for each."""
+    loads = {"transformers": contenders.transformers_whisper, "upstream's judge": contenders.upstream_judge}
+    for name, load in loads.items():
+        show(name, apart(time_rounds, load, [clips[:TUNING_CLIPS]])[0], clips[:TUNING_CLIPS])
 
 
 def scale(audio: Path) -> None:
@@ -195,6 +190,7 @@ def main() -> None:
     }
     parts = {
         "speed": lambda: speed(sets),
+        "others": lambda: others(sets["words"]),
         "scale": lambda: scale(options.audio),
         "again": lambda: again(sets["words"]),
         "help": lambda: print(f"evalkit --help: {command_s(['--help'], repeats=11):.2f} s"),
