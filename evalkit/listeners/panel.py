@@ -147,7 +147,9 @@ class Panel:
         speeches = list(dict.fromkeys(speech for pairs in asking.values() for speech, _ in pairs))
         if self._device.type == "cuda" or len(speeches) < FEWEST_HALVED or torch.get_num_threads() % 2:
             order = sorted(asking, key=lambda own: isinstance(own, WhisperListener))  # Workers start first.
-            begun = {own: self._cache.begin(own, kinds[type(own)], list(asking[own])) for own in order}
+            begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {
+                own: self._cache.begin(own, kinds[type(own)], list(asking[own])) for own in order
+            }
             return {own: finish() for own, finish in begun.items()}
         jobs = [
             (
