@@ -1,6 +1,6 @@
 """Batches of like length, which shrink when a shared GPU runs out of memory."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +26,14 @@ def by_length(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
         count = max(budget // sizes[order[start]], 1)
         yield order[start : start + count]
         start += count
+
+
+def halves(sizes: Mapping[Item, float]) -> list[set[Item]]:
+    """Two sets of nearly the same size in all."""
+    parts: list[dict[Item, float]] = [{}, {}]
+    for item in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        min(parts, key=lambda part: sum(part.values()))[item] = sizes[item]
+    return [set(part) for part in parts]
 
 
 def side_by_side(jobs: Sequence[Callable[[], Out]]) -> list[Out]:

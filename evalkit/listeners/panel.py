@@ -12,7 +12,7 @@ import torch
 
 from evalkit.audio.speech import resample
 from evalkit.errors import ModelError
-from evalkit.listeners.batches import reporting_a_full_gpu, side_by_side
+from evalkit.listeners.batches import halves, reporting_a_full_gpu, side_by_side
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
 from evalkit.listeners.options import JudgeOptions
@@ -144,8 +144,8 @@ class Panel:
     def _ask(self, asking: Mapping[Listener, Collection[Pair]]) -> dict[Listener, dict[Pair, Any]]:
         """Every listener's readings, with the cores kept busy."""
         kinds = {type(own): ROLES[role].reading for role, own in self.listeners.items()}
-        speeches = list(dict.fromkeys(speech for pairs in asking.values() for speech, _ in pairs))
-        if self._device.type == "cuda" or len(speeches) < FEWEST_HALVED or torch.get_num_threads() % 2:
+        seconds = {speech: speech.duration_s for pairs in asking.values() for speech, _ in pairs}
+        if self._device.type == "cuda" or len(seconds) < FEWEST_HALVED or torch.get_num_threads() % 2:
             order = sorted(asking, key=lambda own: isinstance(own, WhisperListener))  # Workers start first.
             begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {
                 own: self._cache.begin(own, kinds[type(own)], list(asking[own])) for own in order
@@ -156,7 +156,7 @@ class Panel:
                 own,
                 partial(self._cache.ask, own, kinds[type(own)], [pair for pair in pairs if pair[0] in half]),
             )
-            for half in (set(speeches[::2]), set(speeches[1::2]))
+            for half in halves(seconds)
             for own, pairs in asking.items()
         ]
         heard: dict[Listener, dict[Pair, Any]] = {own: {} for own in asking}

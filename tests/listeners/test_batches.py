@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from evalkit.errors import ModelError
-from evalkit.listeners.batches import Batcher, by_length, side_by_side
+from evalkit.listeners.batches import Batcher, by_length, halves, side_by_side
 
 
 def test_batches_hold_like_lengths_within_the_budget_and_a_giant_alone():
@@ -35,6 +35,10 @@ def test_no_room_for_one_clip_is_an_error_that_names_the_fix():
 
     with pytest.raises(ModelError, match="--device cpu"):
         Batcher(100).map(work, [1, 2, 3], [1, 1, 1])
+
+
+def test_halves_are_even_by_size_and_not_by_count():
+    assert halves({"a": 1, "long": 14, "b": 4, "c": 8}) == [{"long"}, {"a", "b", "c"}]
 
 
 def test_jobs_side_by_side_share_the_threads_and_give_them_back():

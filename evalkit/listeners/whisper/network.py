@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import gelu
+from torch.nn.functional import gelu, pad
 from transformers import WhisperFeatureExtractor
 
 from evalkit.listeners.precision import Linear, self_attention, use_precision
@@ -120,20 +120,23 @@ class WhisperNetwork:
 
     def encode(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> Encoded:
         """One encoder pass over clips of at most 30 s."""
-        embedded, bias = self._embed(clips, plan)
-        rows = max(ENCODER_FRAMES[self.device.type] // embedded.shape[1], 1)
+        embedded, bias, counts = self._embed(clips, plan)
+        rows = max(ENCODER_FRAMES[self.device.type] // max(counts), 1)
         outputs = []
-        for hidden, part in zip(embedded.split(rows), bias.split(rows), strict=True):
+        for start in range(0, len(clips), rows):
+            count = max(counts[start : start + rows])
+            hidden, part = embedded[start : start + rows, :count], bias[start : start + rows, ..., :count]
             # CUDA's attention kernels crash on a view that starts unaligned.
             own = None if plan == FULL_WINDOW and part.dtype != torch.bfloat16 else part.clone()
             for layer in self._encoder.layers:
                 hidden = hidden + self_attention(layer.self_attn, layer.self_attn_layer_norm(hidden), own)
                 hidden = _feed_forward(layer, hidden)
-            outputs.append(self._encoder.layer_norm(hidden).to(self._precision))
+            hidden = self._encoder.layer_norm(hidden).to(self._precision)
+            outputs.append(pad(hidden, (0, 0, 0, max(counts) - count)))
         return Encoded(torch.cat(outputs), bias)
 
-    def _embed(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> tuple[Tensor, Tensor]:
-        """Each clip's kept frames before the first layer, and their attention bias.
+    def _embed(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> tuple[Tensor, Tensor, list[int]]:
+        """Each clip's kept frames before the first layer, their attention bias, and their number.
 
         Before positions are added all padding frames are alike, but for the window's last. So the
         convolutions run over the longest clip, one plain padding frame and that last one.
@@ -151,7 +154,7 @@ class WhisperNetwork:
         rows = torch.arange(len(clips), device=self.device)[:, None]
         embedded = frames[rows, source] + self._encoder.embed_positions.weight[positions]
         # A frame that only fills out the batch stands for none, so nothing attends to it.
-        return embedded, stands_for.log().to(self._precision)[:, None, None, :]
+        return embedded, stands_for.log().to(self._precision)[:, None, None, :], [len(own) for own, _ in kept]
 
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
         """The start of Whisper's spectrogram. transformers' extractor would bring it back to the CPU."""
