@@ -18,6 +18,8 @@ LOUDEST_NOISE_DB = -18.0
 VOICED = 0.25
 SHORTEST_SOUND = 5
 """In frames. Anything shorter is a click."""
+LOUD_DB, SHORTEST_SYLLABLE = -12.0, 8
+"""Sound this loud for this many frames is speech, even when it is too creaky to count as voiced."""
 FLOOR_FRAMES = 300
 """Speech falls quiet within this many, at a stop consonant if nowhere else."""
 AUDIBLE_SHARE = 0.3
@@ -41,15 +43,14 @@ def measure(audio: Audio, syllables: tuple[int, int]) -> SignalReading:
     speech = level > max(SPEECH_DB, noise_db)
     voiced = _lasting(speech & (median_filter(frames.periodicity, SHORTEST_SOUND) > VOICED))
     whispered = voiced.sum() * STEP_S < WHISPER_VOICED_S * syllables[0]
+    spoken = speech if whispered else voiced | _lasting(level > LOUD_DB, SHORTEST_SYLLABLE)
     slowed, sped_up = scale_nats(frames)
     return SignalReading(
         duration_s=audio.duration_s,
         speech_s=round(float(speech.sum()) * STEP_S, 2),
         syllables=syllables,
         loudness_lufs=_loudness(audio),
-        pause=_longest_pause(
-            frames, _lasting(level > max(PAUSE_DB, noise_db)), speech if whispered else voiced
-        ),
+        pause=_longest_pause(frames, _lasting(level > max(PAUSE_DB, noise_db)), spoken),
         floor=_highest_floor(level),
         voiceless=None
         if whispered
@@ -104,8 +105,8 @@ def _stretch(start: int, end: int, level_db: float) -> Stretch:
     return Stretch(round(float(start) * STEP_S, 2), round(float(end) * STEP_S, 2), round(float(level_db), 1))
 
 
-def _lasting(mask: np.ndarray) -> np.ndarray:
-    return binary_opening(mask, np.ones(SHORTEST_SOUND))
+def _lasting(mask: np.ndarray, frames: int = SHORTEST_SOUND) -> np.ndarray:
+    return binary_opening(mask, np.ones(frames))
 
 
 def _runs(mask: np.ndarray) -> list[tuple[int, int]]:

@@ -2,6 +2,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from scipy.signal import resample_poly
 
 from evalkit.audio.impairments import Impairment, impair
 from evalkit.audio.measures import measure
@@ -28,6 +29,16 @@ def test_a_clip_with_no_sound_has_only_its_duration(samples):
 @pytest.mark.parametrize("at", [0, RATE // 2, RATE - 1])
 def test_a_lone_click_has_no_pause(at):
     assert measure(Audio(np.eye(1, RATE, at, dtype=np.float32)[0], RATE), (3, 3)).pause is None
+
+
+@pytest.mark.parametrize(("down_db", "seconds"), [(5, 3), (20, None)], ids=["a creaky syllable", "a breath"])
+def test_silence_before_a_last_sound_with_no_pitch_is_a_pause_if_that_is_loud(down_db, seconds):
+    voiced = tone(0.3).samples
+    last = resample_poly(
+        np.random.default_rng(0).normal(0, voiced.std() * 10 ** (-down_db / 20), 1600), RATE, 8000
+    )
+    pause = measure(Audio(np.concatenate([voiced, np.zeros(3 * RATE), last]), RATE), (2, 2)).pause
+    assert (pause and round(pause.length_s)) == seconds
 
 
 @pytest.mark.parametrize("kind", Impairment)
