@@ -1,4 +1,4 @@
-"""The CPU figures of docs/speed.md. Run it on an idle machine, with the `bench` extra installed.
+"""The CPU figures of docs/limits.md. Run it on an idle machine, with the `bench` extra installed.
 
     python benchmarks/speed.py AUDIO [--words 32] [--sentences 16] [--only PART]...
 

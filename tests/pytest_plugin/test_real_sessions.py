@@ -185,7 +185,7 @@ def check_command_line(run):
 
 
 def test_a_plain_session(project):
-    example = re.search(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL)[1]
+    example = "\n".join(re.findall(r"```python.*?\n(.*?)```", DOCS.read_text(), re.DOTALL)[1::-1])
     assert len(example.splitlines()) <= 12
     project.makepyfile(test_docs=example, test_clips=CLIPS, test_rates=RATES)
     ran = project.runpytest_subprocess(
@@ -238,7 +238,7 @@ def test_a_plain_session(project):
 
 def test_xdist_gives_the_same_seeds_one_folder_and_one_copy_of_the_models_a_group(project, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # Or the workers compete for the cores.
-    recipe = re.search(r"```sh\npytest (-n .*)\n", DOCS.read_text())[1].split()
+    recipe = re.search(r"\npytest (-n .*)\n", DOCS.read_text())[1].split()
     ran = project.runpytest_subprocess(*recipe, "--speech-seed=7", "--junitxml=out.xml")
     assert ran.parseoutcomes() == {"passed": 4, "failed": 2, "rerun": 1}
     (folder,) = (project.path / "reports").iterdir()

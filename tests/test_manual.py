@@ -1,0 +1,157 @@
+"""The manual: its examples run against the sandbox, its links lead somewhere, and its reference is current.
+
+A `console` block holds commands and some of their output. `sh`, `python` and `pycon` blocks are run too.
+"""
+
+import doctest
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import typer
+from markdown_it import MarkdownIt
+
+from evalkit.cli import build_app
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted((ROOT / "docs").glob("*.md"))
+TASKS = ["server", "audio", "results", "gates", "pytest", "nightly", "waveforms", "python", "panels"]
+MOST_PAGES, MOST_WORDS = 16, 25_000
+EXACT = ("retry", "plan", "compare", "diff")
+"""Other commands' figures depend on the machine, so only their words are held to the manual's."""
+LEAST_WORDS_SHOWN = 0.9
+
+
+def parsed(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def blocks(page):
+    """The language, the word after it, and the content."""
+    fences = (token for token in parsed(page) if token.type == "fence")
+    return [(*token.info.partition(" ")[::2], token.content) for token in fences]
+
+
+def commands(language, content):
+    """Each line of a command, and the lines of output that are shown for it."""
+    if language == "console":
+        steps = (step.splitlines() for step in re.split(r"^\$ ", content, flags=re.MULTILINE)[1:])
+        return [(line, [own for own in shown if own not in ("", "...")]) for line, *shown in steps]
+    return [(line, []) for line in content.splitlines() if language == "sh" and not line.startswith("#")]
+
+
+def words(text):
+    return re.findall(r"[A-Za-z]{2,}", text)
+
+
+class Reader:
+    """Follows pages in one folder. A server that a page starts gets a free port in place of its own."""
+
+    def __init__(self, folder, servers):
+        self.folder, self._servers, self._urls = folder, servers, {}
+
+    def follow(self, name, command):
+        for language, note, written in blocks(ROOT / "docs" / f"{name}.md"):
+            if note and note != "elsewhere":
+                (self.folder / note).write_text(self._local(written), encoding="utf-8")
+            elif not note and language == "python":
+                exec(self._local(written), {"evalkit": sys.modules["evalkit"]})
+            elif not note and language == "pycon":
+                example = doctest.DocTestParser().get_doctest(self._local(written), {}, name, None, 0)
+                assert doctest.DocTestRunner().run(example).failed == 0
+            elif not note:
+                for line, shown in commands(language, written):
+                    self._run(line, [self._local(own) for own in shown], command)
+
+    def _local(self, text):
+        return re.sub(r"http://localhost:(\d+)", lambda found: self._urls[found[1]], text)
+
+    def _run(self, line, shown, command):
+        program, *arguments = shlex.split(self._local(line), comments=True)
+        if arguments[-1] == "&":
+            return self._serve(arguments[:-1])
+        if program == "evalkit":
+            status, *printed = command(*arguments)
+        else:
+            ran = subprocess.run([sys.executable, "-m", program, *arguments], capture_output=True, text=True)
+            status, *printed = ran.returncode, ran.stdout, ran.stderr
+        output = "".join(printed)
+        assert status == int(line.partition("# exits with ")[2] or 0), f"{line}\n{output}"
+        if arguments[0] in EXACT:
+            assert set(shown) <= {own.rstrip() for own in output.splitlines()}, line
+        expected = words(" ".join(shown))
+        absent = [word for word in expected if word not in words(output)]
+        assert len(absent) <= (1 - LEAST_WORDS_SHOWN) * len(expected), f"{line}: {absent}\n{output}"
+        return None
+
+    def _serve(self, arguments):
+        port = arguments[arguments.index("--port") + 1] if "--port" in arguments else "8091"
+        line = [sys.executable, "-m", "evalkit", *arguments, "--port", "0"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        server = self._servers.enter_context(subprocess.Popen(line, **pipes))
+        self._servers.callback(server.kill)
+        found = (re.search(r"talker at (\S+)", own) for own in server.stdout)
+        self._urls[port] = next(filter(None, found))[1]
+
+
+@pytest.fixture(scope="module")
+def reader(tmp_path_factory):
+    with ExitStack() as servers:
+        yield Reader(tmp_path_factory.mktemp("manual"), servers)
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_a_task_page_works_after_the_first_page(name, reader, command, shared_panel, monkeypatch):
+    monkeypatch.chdir(reader.folder)
+    monkeypatch.setenv("COLUMNS", "110")
+    if not any(reader.folder.iterdir()):
+        reader.follow("start", command)
+    reader.follow(name, command)
+
+
+def test_only_those_pages_have_examples_to_run_and_each_shows_output_first():
+    for page in PAGES:
+        run = [language for language, note, _ in blocks(page) if not note and language not in ("ini", "text")]
+        assert (run[:1] in (["console"], ["pycon"])) if page.stem in (*TASKS, "start") else not run, page.name
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+def test_every_flag_and_link_exists_and_nothing_installs_by_name(page):
+    app, text = typer.main.get_command(build_app()), page.read_text(encoding="utf-8")
+    for name, rest in re.findall(r"^(?:\$ )?evalkit ([a-z]+)\b([^#\n]*)", "\n".join(code(page)), re.M):
+        known = {flag for parameter in app.commands[name].params for flag in parameter.opts}
+        assert set(re.findall(r"--[a-z0-9-]+", rest)) <= known, f"evalkit {name}{rest}"
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", text):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+    assert not re.search(r"pip install [^\n]*(?<![/.\w])evalkit(?![/ ]\w)", text)
+
+
+def code(page):
+    tokens = [own for token in parsed(page) for own in (token, *(token.children or ()))]
+    return [token.content for token in tokens if token.type in ("fence", "code_inline")]
+
+
+def anchors(page):
+    tokens = parsed(page)
+    headings = (tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open")
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_reference_is_what_the_declarations_give():
+    tool = runpy.run_path(str(ROOT / "tools" / "make_reference.py"))
+    assert tool["PAGE"].read_text(encoding="utf-8") == tool["page"](), "Run: python tools/make_reference.py"
+
+
+def test_the_manual_stays_short_and_the_readme_lists_it():
+    assert len(PAGES) <= MOST_PAGES
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) <= MOST_WORDS
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in PAGES if f"(docs/{page.name})" not in readme] == []
