@@ -81,7 +81,10 @@ class ReadingCache:
 
 
 def _pair_key(listener_key: str, pair: Pair) -> str:
-    return digest(listener_key, samples_digest(pair[0].samples), _adapter(TokenizedText).dump_python(pair[1]))
+    """A reading's times count from the start of the file, so the silence that was trimmed off matters."""
+    speech, text = pair
+    own = samples_digest(speech.samples), speech.offset_s
+    return digest(listener_key, *own, _adapter(TokenizedText).dump_python(text))
 
 
 def samples_digest(samples: np.ndarray) -> str:

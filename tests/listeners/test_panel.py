@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from random_models import VOCABULARY, random_ctc, random_whisper
@@ -65,6 +66,14 @@ def test_the_cache_tells_texts_and_pronunciations_apart(small_judge, judge_clips
     assert (list(again.values()), encoder_passes) == (list(first.values()), [1])
     renamed = judge_clips({"own": (audio, "Basket", {"pronunciations": {"basket": ("ˈwɪndoʊ",)}})})
     assert (renamed["own"].verdict, encoder_passes) == ("correct", [1, 1])
+
+
+def test_the_cache_gives_a_padded_copy_its_own_times(judge_clips, voice):
+    audio = voice.speak("Garden.", 0)
+    plain = judge_clips({"plain": (audio, "Garden")})["plain"]
+    padded = replace(audio, samples=np.pad(audio.samples, audio.rate))
+    later = judge_clips({"padded": (padded, "Garden")})["padded"]
+    assert later.words[0].start_s == pytest.approx(plain.words[0].start_s + 1, abs=0.03)
 
 
 def test_no_cache_listens_afresh_and_stores_nothing(

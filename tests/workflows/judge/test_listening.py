@@ -66,15 +66,15 @@ def test_a_clip_near_the_threshold_is_read_with_the_full_window_and_the_band_the
 def test_a_reading_that_loops_is_replaced_by_the_full_windows(
     small_judge, judge_clips, voice, monkeypatch, tmp_path
 ):
-    whisper, audio = small_judge.load().listeners["forced"], voice.speak("Seven.", 0)
+    whisper = small_judge.load().listeners["forced"]
     # Cutting the padding off, and not folding it, is what makes Whisper loop.
     monkeypatch.setattr(whisper, "plan", FoldPlan(0))
     monkeypatch.setattr(
         FoldPlan, "frames", lambda plan, n: (np.arange(n := n if plan != FULL_WINDOW else 1500), np.ones(n))
     )
-    ((cut,),) = whisper.read([(prepare(audio), [tokenize("Seven")])])
-    assert cut.loops
-    judged = judge_clips({"a": (audio, "Seven")})["a"]
+    spoken = ((voice.speak(f"{word}.", 0), word) for word in ("Garden", "London", "Paris", "Window", "Music"))
+    looping = next(own for own in spoken if whisper.read([(prepare(own[0]), [tokenize(own[1])])])[0][0].loops)
+    judged = judge_clips({"a": looping})["a"]
     assert (judged.verdict, judged.reread, judged.ci_judge_pass) == ("correct", True, True)
     assert RunFolder.open(tmp_path / "clips").readings()[0]["reread"] == "loop"
 

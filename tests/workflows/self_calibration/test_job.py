@@ -65,7 +65,9 @@ def with_random_phonemes(small_judge, shared_panel, monkeypatch, tmp_path):
     """Puts a phoneme model with random weights in the session's panel, and gives its folder."""
     torch.manual_seed(0)
     folder = random_ctc(tmp_path / "random", VOCABULARY)
-    monkeypatch.setitem(small_judge.load().listeners, "phonemes", ROLES["phonemes"].load(find(folder)))
+    listener = ROLES["phonemes"].load(find(folder))
+    listener.move(torch.device("cpu"), torch.float32)
+    monkeypatch.setitem(small_judge.load().listeners, "phonemes", listener)
     return folder
 
 
