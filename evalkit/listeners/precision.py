@@ -1,5 +1,6 @@
 """The large layers in the type and kernels that a device is fastest in. Sums and norms stay in float32."""
 
+import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -10,11 +11,19 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import conv2d, gelu, linear, scaled_dot_product_attention
 
 PACKED_FOR_ROWS = 256
+ROW_STEP = 32
+"""oneDNN compiles a kernel for each shape, so rows are padded to a multiple of this."""
+KEPT_KERNELS = 256
+"""Each takes about half a megabyte. oneDNN and torch would keep 1,024."""
 CACHED_SCORES = 500_000
 """As many attention scores as fit a core's cache."""
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 """cuDNN's is left out: it is compiled anew for each shape, and few batches have the same."""
 ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+AMX = torch.cpu._is_amx_tile_supported()
+
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(KEPT_KERNELS))
+os.environ.setdefault("LRU_CACHE_CAPACITY", str(KEPT_KERNELS))
 
 
 def choose_precision(wanted: str, device: torch.device) -> torch.dtype:
@@ -41,14 +50,19 @@ class Linear(nn.Module):
         self.bias = None if bias is None else nn.Buffer(bias.detach().to(precision, copy=True))
 
     def forward(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
-        rows = rows.to(self._precision)
         if self._onednn:
-            step: tuple[Any, ...] = ("gelu", [], "none") if then_gelu else ("none", [], "")
-            rows = torch.ops.mkldnn._linear_pointwise(rows.contiguous(), self.weight, self.bias, *step)
-        else:
-            rows = linear(rows, self.weight, self.bias)
-            rows = gelu(rows) if then_gelu else rows
-        return rows.to(self._output)
+            return self._through_onednn(rows, then_gelu).to(self._output)
+        rows = linear(rows.to(self._precision), self.weight, self.bias)
+        return (gelu(rows) if then_gelu else rows).to(self._output)
+
+    def _through_onednn(self, rows: Tensor, then_gelu: bool) -> Tensor:
+        count = rows.shape[:-1].numel()
+        padded = rows.new_empty(count + -count % ROW_STEP, rows.shape[-1], dtype=self._precision)
+        padded[:count].view_as(rows).copy_(rows)
+        padded[count:] = 0
+        step: tuple[Any, ...] = ("gelu", [], "none") if then_gelu else ("none", [], "")
+        output = torch.ops.mkldnn._linear_pointwise(padded, self.weight, self.bias, *step)
+        return output[:count].unflatten(0, rows.shape[:-1])
 
 
 class _Bfloat16Convolution(nn.Module):
@@ -116,7 +130,7 @@ def self_attention(
     )
     if remember:
         keys, values = remember(keys, values)
-    if bias is not None and bias.dtype == torch.bfloat16:
+    if bias is not None and bias.dtype == torch.bfloat16 and not AMX:
         mixed = _attention_by_heads(queries, keys, values, bias)
     else:
         with sdpa_kernel(ATTENTION_KERNELS) if hidden.is_cuda else nullcontext():
@@ -125,7 +139,7 @@ def self_attention(
 
 
 def _attention_by_heads(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """Through oneDNN, which torch's fused kernel does not use."""
+    """Through oneDNN, which torch's fused kernel uses only with AMX."""
     clips, heads, frames, width = queries.shape
     parts = (queries, keys, values, bias.expand(-1, heads, -1, -1))
     groups = zip(

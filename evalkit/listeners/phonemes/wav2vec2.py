@@ -15,7 +15,7 @@ from evalkit.listeners.precision import Linear, self_attention, use_precision
 
 BLOCK_FRAMES = 8
 """The convolutions take the clips in blocks of this many output frames, so that their shapes are few."""
-BLOCKS_AT_ONCE = {"cpu": 8, "cuda": 1_024}
+BLOCKS_AT_ONCE = {"cpu": 4, "cuda": 1_024}
 """A CPU is fastest while they fit its cache."""
 
 

@@ -29,7 +29,7 @@ FULL_WINDOW = 160
 SHORTEST_CONTRASTED = 160
 WINDOW_SHARE = 0.42
 """Of a short clip, so that its two halves each hold a window."""
-BATCH_FRAMES = {"cpu": 8_000, "cuda": 100_000}
+BATCH_FRAMES = {"cpu": 4_000, "cuda": 100_000}
 
 _Windows = tuple[np.ndarray, np.ndarray]
 """Their first frames, and their embeddings."""

@@ -101,6 +101,8 @@ class WhisperNetwork:
             model.half()
         self._embeddings: Tensor = model.proj_out.weight
         self._output = Linear(self._embeddings, None, precision, torch.float32)
+        if precision == torch.bfloat16:  # OpenAI's weights are float16 values, so they lose nothing.
+            self._decoder.embed_tokens.half()
         self._extractor = WhisperFeatureExtractor(feature_size=model.config.num_mel_bins)
         self._mel_filters = torch.from_numpy(self._extractor.mel_filters.T).to(self.device, torch.float32)
         self._hann = torch.hann_window(self._extractor.n_fft, device=self.device)
@@ -196,7 +198,7 @@ class WhisperNetwork:
         return logits
 
     def few_logits(self, hidden: Tensor, tokens: slice) -> Tensor:
-        return hidden @ self._embeddings[tokens].T
+        return hidden @ self._embeddings[tokens].T.to(hidden.dtype)
 
 
 def _attend_to_audio(attention: Any, hidden: Tensor, audio: Encoded) -> Tensor:

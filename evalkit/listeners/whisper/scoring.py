@@ -21,7 +21,7 @@ from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded
 LOWEST_LOGP = -40.0
 """A floor for likelihoods, and the score of a token beyond the decoder's reach."""
 LOWEST_STOP_LOGP = float(np.log(1e-6))
-PASS_TOKENS = {"cpu": 1_000, "cuda": 8_000}
+PASS_TOKENS = {"cpu": 320, "cuda": 8_000}
 
 _CONTINUES_WORD = re.compile(rb"[A-Za-z0-9]")
 _ENDING = re.compile(r"[.!?,。！？…]+[\"']?")
