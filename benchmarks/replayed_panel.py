@@ -29,11 +29,11 @@ from evalkit.audio.speech import Speech, prepare
 from evalkit.audio.wav import read_audio, read_duration_s, to_pcm16, wav_bytes
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.checkpoints import find
+from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.panel import Panel
 from evalkit.listeners.panels import OWN_HEAD
 from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.phonemes.network import PhonemeNetwork
-from evalkit.listeners.precision import choose_precision
 from evalkit.listeners.voice.encoder import BANDS, LAYERS, WIDTH
 from evalkit.listeners.whisper.decoding import WhisperDecoder
 from evalkit.listeners.whisper.fold_check import CheckedPlan

@@ -35,7 +35,8 @@ PARTS = ("speed", "others", "scale", "again", "help", "collecting")
 TUNING_CLIPS = 8
 SETTINGS = ((1, 1), (8, 1), (1, 2), (4, 2))
 """faster-whisper's batch size and workers."""
-SCALE_CLIPS = {"small": (20, 200), "turbo": (20, 200)}
+SCALE_CLIPS = {"small": ((20, 200), (20, 200)), "turbo": ((20, 200), (10, 40))}
+"""Rounds of words, and of sentences."""
 STORED_SAMPLES = 10_000
 COMMAND = [sys.executable, "-m", "evalkit"]
 
@@ -132,12 +133,13 @@ def others(clips: Sequence[Clip]) -> None:
 
 
 def scale(audio: Path) -> None:
-    """One process judges few clips, ten times as many, and then sentences. Its peak can only rise."""
-    for panel, counts in SCALE_CLIPS.items():
-        rounds = [*(words(audio, count) for count in counts), sentences(audio, counts[0] // 2)]
+    """One process judges every round, so its peak can only rise."""
+    for panel, sizes in SCALE_CLIPS.items():
+        asked = [(make, count) for make, own in zip((words, sentences), sizes, strict=True) for count in own]
+        rounds = [make(audio, count) for make, count in asked]
         timings = apart(time_rounds, partial(contenders.evalkit_panel, panel), rounds)
-        for kind, timing, clips in zip(("words", "words", "sentences"), timings, rounds, strict=True):
-            show(f"{panel} panel, {kind}", timing, clips)
+        for (make, _), timing, clips in zip(asked, timings, rounds, strict=True):
+            show(f"{panel} panel, {make.__name__}", timing, clips)
 
 
 def judge_once(clips: Sequence[Clip], folder: Path) -> None:

@@ -90,7 +90,7 @@ class Judging(Group):
     precision: str = option(
         "auto",
         "TYPE",
-        "On a CPU: auto uses bfloat16 where the CPU is faster in it.",
+        "On a CPU: auto uses bfloat16 or int8 where the CPU is faster in it.",
         one_of("auto", "float32"),
     )
     self_calibrate: bool = option(True, None, "Leave a panel with no built-in fit uncalibrated.")

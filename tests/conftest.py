@@ -100,8 +100,8 @@ def small_judge():
 
 @pytest.fixture(scope="session")
 def float32_judge(small_judge):
-    """The same without bfloat16, whose rounding would hide a small fault of the arithmetic."""
-    if small_judge.load().listeners["forced"].identity["dtype"] != "bfloat16":
+    """The same in float32, since coarser rounding would hide a small fault of the arithmetic."""
+    if small_judge.load().listeners["forced"].identity["dtype"] == "float32":
         return small_judge
     return type(small_judge)(replace(small_judge.options, precision="float32"))
 

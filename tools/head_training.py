@@ -12,15 +12,15 @@ from torch import Tensor
 from torch.nn.functional import ctc_loss, pad
 from transformers import Wav2Vec2ForCTC
 
+from evalkit.listeners.layers.precision import choose_precision, float_type, to_bfloat16
 from evalkit.listeners.panels import OWN_HEAD
 from evalkit.listeners.phonemes.head import HeadDesign, PhonemeHead
-from evalkit.listeners.precision import choose_precision, to_bfloat16
 from evalkit.text.phones import Phones
 
 BATCH_FRAMES = 1500
 FRAME_STEP = 16
 """Batches are padded to a multiple of this, since oneDNN compiles a kernel for each new shape."""
-PRECISION = choose_precision("auto", torch.device("cpu"))
+PRECISION = float_type(choose_precision("auto", torch.device("cpu")))
 
 Example = tuple[Tensor, list[int], bool]
 """A clip's features, its phones as output columns, and whether its speaker is held out."""

@@ -11,9 +11,9 @@ from evalkit.errors import ModelError
 from evalkit.listeners.batches import reporting_a_full_gpu
 from evalkit.listeners.checkpoints import Checkpoint
 from evalkit.listeners.device import choose_device
+from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import Clip
-from evalkit.listeners.precision import choose_precision
 from evalkit.listeners.reading_cache import Pair, ReadingCache
 from evalkit.listeners.roles import Role
 from evalkit.text.tokenized import tokenize

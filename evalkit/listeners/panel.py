@@ -15,9 +15,9 @@ from evalkit.errors import ModelError
 from evalkit.listeners.batches import halves, reporting_a_full_gpu, side_by_side
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
+from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import CI_MODEL, PANELS, READINGS_VERSION, REFERENCE_ENGINE, Clip
-from evalkit.listeners.precision import choose_precision
 from evalkit.listeners.reading_cache import Pair, ReadingCache, samples_digest
 from evalkit.listeners.roles import ROLES, Listener
 from evalkit.listeners.whisper.fold_check import CheckedPlan

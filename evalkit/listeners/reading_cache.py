@@ -100,7 +100,7 @@ def code_digest(package: Path, listener_folder: Path) -> str:
 
     Another listener's folder is left out, so that a change there costs this one no readings.
     """
-    folders = (listener_folder, package / "text")
+    folders = (listener_folder, package / "listeners" / "layers", package / "text")
     files = [path for folder in folders for path in folder.rglob("*") if "__pycache__" not in path.parts]
     files += [*package.glob("listeners/*.py"), package / "readings.py"]
     files += [package / "audio" / name for name in ("speech.py", "embeddings.py")]

@@ -19,7 +19,9 @@ def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions)
     settings = options.settings | {"readings_version": READINGS_VERSION}
     for key, record in reversed(list(panels.items())):
         seats = record.get("seats", {}).values()
-        if options.precision == "float32" and any(seat.get("dtype") == "bfloat16" for seat in seats):
+        if options.precision == "float32" and any(
+            seat.get("dtype") in ("bfloat16", "int8") for seat in seats
+        ):
             continue
         same_settings = all(record.get(name) == value for name, value in settings.items())
         if same_settings and all(

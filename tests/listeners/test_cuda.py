@@ -11,8 +11,8 @@ from evalkit.audio.speech import Speech
 from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
+from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.phonemes.listener import PhonemeListener
-from evalkit.listeners.precision import choose_precision
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.network import Past, WhisperNetwork

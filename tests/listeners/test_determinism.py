@@ -16,7 +16,7 @@ from evalkit.audio.speech import Speech
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.whisper.folding import FoldPlan
 from evalkit.listeners.phonemes.listener import PhonemeListener
-from evalkit.listeners.precision import choose_precision
+from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.text.tokenized import TokenizedText, Word, tokenize
 

@@ -11,10 +11,11 @@ from evalkit.listeners.recognition import recorded_key
         (["bfloat16"], {}, "bfloat16"),
         (["float32"], {}, "float32"),
         (["bfloat16"], {"precision": "float32"}, None),
+        (["int8"], {"precision": "float32"}, None),
         (["float32", "bfloat16"], {"precision": "float32"}, "float32"),
     ],
 )
-def test_readings_in_bfloat16_do_not_serve_when_float32_is_asked_for(heard_in, asked, key):
+def test_coarser_readings_do_not_serve_when_float32_is_asked_for(heard_in, asked, key):
     options = JudgeOptions(panel="small", **asked)
     panels = {
         dtype: options.settings

@@ -128,7 +128,7 @@ def test_doctor_checks_its_model(options):
     [
         ("listeners/whisper/network.py", True),
         ("listeners/whisper/data/ship.flac", True),
-        ("listeners/precision.py", True),
+        ("listeners/layers/precision.py", True),
         ("text/english/numbers.py", True),
         ("text/nearest_phones.json", True),
         ("readings.py", True),

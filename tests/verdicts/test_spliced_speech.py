@@ -6,6 +6,8 @@ from random import Random
 import pytest
 
 from evalkit.audio.splices import Recording, Splice, splice
+from evalkit.listeners.layers import cpu
+from evalkit.listeners.layers.linear import has_vnni
 from evalkit.records import WordVerdict
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip
@@ -33,7 +35,7 @@ def recording(voice, text):
 
 @pytest.fixture(scope="module")
 def spliced(voice):
-    good, donor = recording(voice, TEXT), recording(voice, "Dark blue moon.")
+    good, donor = recording(voice, TEXT), recording(voice, "Dark brown rock.")
     return {kind: splice(kind, good, Random(0), donor) for kind in (*REASONS, *HARMLESS)}
 
 
@@ -78,7 +80,7 @@ def test_a_word_that_the_text_repeats_must_be_said_twice(voice, judge_clips):
 @pytest.fixture
 def other_precision(small_judge, float32_judge):
     if float32_judge is small_judge:
-        pytest.skip("This machine does not listen in bfloat16.")
+        pytest.skip("This machine listens in float32 only.")
     return float32_judge
 
 
@@ -88,9 +90,24 @@ def test_both_precisions_give_the_same_verdicts(other_precision, spliced, judged
     assert [own.p_garbled for own in exact.values()] != [own.p_garbled for own in judged.values()]
 
 
+@pytest.mark.skipif(
+    not (cpu.BFLOAT16 and has_vnni()), reason="The other tests cover this CPU's only fast type."
+)
+def test_a_cpu_with_vnni_alone_gives_the_same_verdicts_in_int8(
+    small_judge, spliced, judged, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(cpu, "BFLOAT16", False)
+    run = run_of(spliced, tmp_path)
+    coarse = judgements(type(small_judge)(small_judge.options), run)
+    assert [own.verdict for own in coarse.values()] == [own.verdict for own in judged.values()]
+    ((key, record),) = run.panels().items()
+    assert {seat["dtype"] for seat in record["seats"].values()} == {"int8"}
+    assert key == small_judge.load().describe()[0], "Nights from either machine share a baseline."
+
+
 def test_each_precision_has_its_own_readings_in_a_run(small_judge, other_precision, spliced, tmp_path):
     run = run_of({Splice.GAIN: spliced[Splice.GAIN]}, tmp_path)
     small_judge.judge(run)
     other_precision.judge(run)
     dtypes = [{seat["dtype"] for seat in panel["seats"].values()} for panel in run.panels().values()]
-    assert dtypes == [{"bfloat16"}, {"float32"}]
+    assert dtypes in ([{"bfloat16"}, {"float32"}], [{"int8"}, {"float32"}])

@@ -11,7 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from evalkit.listeners.precision import Linear, self_attention, use_precision
+from evalkit.listeners.layers.attention import self_attention
+from evalkit.listeners.layers.linear import make_linear
+from evalkit.listeners.layers.precision import float_type, use_precision
 
 BLOCK_FRAMES = 8
 """The convolutions take the clips in blocks of this many output frames, so that their shapes are few."""
@@ -31,14 +33,14 @@ class Wav2Vec2:
     def __init__(self, model: Any, normalises: bool, precision: torch.dtype) -> None:
         """This takes over the model's layers, and nothing else can run it afterwards."""
         self._base, self._output, self._normalises = model.wav2vec2, model.lm_head, normalises
-        self._device, self._precision = model.device, precision
+        self._device, self._float = model.device, float_type(precision)
         self._first, *self._later = self._base.feature_extractor.conv_layers
         self._kernels, self._strides = model.config.conv_kernel, model.config.conv_stride
         self._hop, self._reach = 1, 1
         for kernel, stride in zip(self._kernels, self._strides, strict=True):
             self._hop, self._reach = self._hop * stride, self._reach + (kernel - 1) * self._hop
         for layer in self._later:
-            layer.conv = Linear(layer.conv.weight.mT.flatten(1), layer.conv.bias, precision)
+            layer.conv = make_linear(layer.conv.weight.mT.flatten(1), layer.conv.bias, precision)
         for part in (self._base.feature_projection, self._base.encoder):
             use_precision(part, precision)
         for weights in model.parameters():  # See `use_precision`.
@@ -52,7 +54,7 @@ class Wav2Vec2:
         hidden = self._base.feature_projection(self._convolve(clips, counts).float())[0] * real[..., None]
         hidden = hidden.float()
         hidden = hidden + encoder.pos_conv_embed(hidden)
-        bias, states = real.log().to(self._precision)[:, None, None, :], []
+        bias, states = real.log().to(self._float)[:, None, None, :], []
         norms_first = self._base.config.do_stable_layer_norm
         hidden = hidden if norms_first else encoder.layer_norm(hidden)
         for layer in encoder.layers:
@@ -83,7 +85,7 @@ class Wav2Vec2:
             )
             if isinstance(self._first.layer_norm, nn.LayerNorm):
                 hidden = self._first.layer_norm(hidden)
-            hidden = gelu(hidden).to(self._precision)
+            hidden = gelu(hidden).to(self._float)
             for depth, layer in enumerate(self._later, 1):
                 if hasattr(layer, "layer_norm"):
                     hidden = gelu(layer.layer_norm(layer.conv(self._windows(hidden, depth)).float()))

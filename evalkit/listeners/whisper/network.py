@@ -15,7 +15,9 @@ from torch import Tensor
 from torch.nn.functional import gelu, pad
 from transformers import WhisperFeatureExtractor
 
-from evalkit.listeners.precision import Linear, self_attention, use_precision
+from evalkit.listeners.layers.attention import self_attention
+from evalkit.listeners.layers.linear import make_linear
+from evalkit.listeners.layers.precision import float_type, use_precision
 from evalkit.listeners.whisper.folding import (
     FULL_WINDOW,
     SAMPLES_PER_FRAME,
@@ -28,8 +30,9 @@ ENCODER_FRAMES = {"cpu": 800, "cuda": 32_000}
 """The encoder takes a batch this many frames at a time. A CPU is fastest while they fit its cache."""
 LOGIT_ROWS = {"cpu": 64, "cuda": 1_024}
 """A row of logits takes 200 kB."""
+COARSE = (torch.bfloat16, torch.int8)
 EXACT_LOGITS = 16
-"""bfloat16 rounds a logit by up to 0.1 nats, so this many of the highest are made again in float32."""
+"""These types round a logit by 0.1 nats or so, so this many of the highest are made again in float32."""
 MEL_RANGE = 8.0
 """Whisper's spectrogram stops this many powers of ten below its clip's peak."""
 
@@ -90,18 +93,18 @@ class Past:
 
 class WhisperNetwork:
     def __init__(self, model: Any, precision: torch.dtype) -> None:
-        """With bfloat16, this takes over the model's layers, and nothing else can run it afterwards."""
+        """In a coarse type, this takes over the model's layers, and nothing else can run it afterwards."""
         self._encoder = model.model.encoder
         self._decoder = model.model.decoder
         self.device: torch.device = model.device
-        self._precision = precision
+        self._precision, self._float = precision, float_type(precision)
         use_precision(self._decoder, precision, keep=_READ_AS_WEIGHTS)
         use_precision(self._encoder, precision)
         if precision == torch.float16:  # As Whisper was trained: sums and norms too.
             model.half()
         self._embeddings: Tensor = model.proj_out.weight
-        self._output = Linear(self._embeddings, None, precision, torch.float32)
-        if precision == torch.bfloat16:  # OpenAI's weights are float16 values, so they lose nothing.
+        self._output = make_linear(self._embeddings, None, precision, torch.float32)
+        if precision in COARSE:  # OpenAI's weights are float16 values, so they lose nothing.
             self._decoder.embed_tokens.half()
         self._extractor = WhisperFeatureExtractor(feature_size=model.config.num_mel_bins)
         self._mel_filters = torch.from_numpy(self._extractor.mel_filters.T).to(self.device, torch.float32)
@@ -133,7 +136,7 @@ class WhisperNetwork:
             for layer in self._encoder.layers:
                 hidden = hidden + self_attention(layer.self_attn, layer.self_attn_layer_norm(hidden), own)
                 hidden = _feed_forward(layer, hidden)
-            hidden = self._encoder.layer_norm(hidden).to(self._precision)
+            hidden = self._encoder.layer_norm(hidden).to(self._float)
             outputs.append(pad(hidden, (0, 0, 0, max(counts) - count)))
         return Encoded(torch.cat(outputs), bias)
 
@@ -156,7 +159,7 @@ class WhisperNetwork:
         rows = torch.arange(len(clips), device=self.device)[:, None]
         embedded = frames[rows, source] + self._encoder.embed_positions.weight[positions]
         # A frame that only fills out the batch stands for none, so nothing attends to it.
-        return embedded, stands_for.log().to(self._precision)[:, None, None, :], [len(own) for own, _ in kept]
+        return embedded, stands_for.log().to(self._float)[:, None, None, :], [len(own) for own, _ in kept]
 
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
         """The start of Whisper's spectrogram. transformers' extractor would bring it back to the CPU."""
@@ -166,7 +169,7 @@ class WhisperNetwork:
         waves, hop = torch.from_numpy(padded).to(self.device), self._extractor.hop_length
         spectra = torch.stft(waves, len(self._hann), hop, window=self._hann, return_complex=True)[..., :-1]
         mel = (self._mel_filters @ spectra.abs().square().contiguous()).clamp(min=1e-10).log10()
-        return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._precision)
+        return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._float)
 
     def decode(
         self, tokens: Tensor, audio: Encoded, past: Past | None = None, sees: Tensor | None = None
@@ -192,7 +195,7 @@ class WhisperNetwork:
 
     def logits(self, hidden: Tensor) -> Tensor:
         logits = self._output(hidden)
-        if self._precision == torch.bfloat16:
+        if self._precision in COARSE:
             best = logits.topk(EXACT_LOGITS, sorted=False).indices
             logits.scatter_(-1, best, (self._embeddings[best] * hidden[..., None, :]).sum(-1))
         return logits

@@ -10,7 +10,7 @@ from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneratio
 
 from evalkit.audio.speech import RATE, prepare, resample
 from evalkit.listeners.checkpoints import find
-from evalkit.listeners.precision import choose_precision
+from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.whisper import listener as listener_module
 from evalkit.listeners.whisper.decoding import GUESSES, Transcript
 from evalkit.listeners.whisper.drafts import Draft, as_whisper_writes

@@ -1,0 +1,56 @@
+"""Self-attention over the weights of one of transformers' layers."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.functional import scaled_dot_product_attention
+
+from evalkit.listeners.layers import cpu
+
+CACHED_SCORES = 500_000
+"""As many attention scores as fit a core's cache."""
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""cuDNN's is left out: it is compiled anew for each shape, and few batches have the same."""
+
+
+def self_attention(
+    attention: Any,
+    hidden: Tensor,
+    bias: Tensor | None,
+    remember: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None,
+) -> Tensor:
+    """`bias` is (clip, 1, 1, frame), or else a mask of booleans.
+
+    `remember` is given the new keys and values, and returns those to attend to.
+    """
+    hidden = hidden.to(attention.q_proj.input_type)
+    queries, keys, values = (
+        project(hidden).unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
+        for project in (attention.q_proj, attention.k_proj, attention.v_proj)
+    )
+    if remember:
+        keys, values = remember(keys, values)
+    if bias is not None and bias.dtype == torch.bfloat16 and not cpu.AMX:
+        mixed = _attention_by_heads(queries, keys, values, bias)
+    else:
+        with sdpa_kernel(ATTENTION_KERNELS) if hidden.is_cuda else nullcontext():
+            mixed = scaled_dot_product_attention(queries, keys, values, attn_mask=bias)
+    return attention.out_proj(mixed.transpose(1, 2).flatten(2))
+
+
+def _attention_by_heads(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """Through oneDNN, which torch's fused kernel uses only with AMX."""
+    clips, heads, frames, width = queries.shape
+    parts = (queries, keys, values, bias.expand(-1, heads, -1, -1))
+    groups = zip(
+        *(part.flatten(0, 1).split(max(CACHED_SCORES // frames**2, 1)) for part in parts), strict=True
+    )
+    mixed = [
+        torch.baddbmm(own, query, key.mT, alpha=width**-0.5).softmax(-1) @ value
+        for query, key, value, own in groups
+    ]
+    return torch.cat(mixed).unflatten(0, (clips, heads))

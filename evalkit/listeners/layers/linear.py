@@ -1,0 +1,120 @@
+"""Linear layers. On x86 they use oneDNN, which even in float32 can be twice as fast as torch's own."""
+
+from functools import cache
+from math import gcd
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.linalg import hadamard
+from torch import Tensor, nn
+from torch.nn.functional import gelu, linear
+
+from evalkit.listeners.layers import cpu
+
+PACKED_FOR_ROWS = 256
+ROW_STEP, SMALL_ROW_STEP = 32, 8
+"""Rows are padded to a multiple of these, so that oneDNN compiles few kernels."""
+LARGEST_STEP = 127
+ZERO_INPUT = 128
+"""The kernels take their input unsigned."""
+ROTATED_TOGETHER = 32
+
+
+def make_linear(
+    weight: Tensor, bias: Tensor | None, precision: torch.dtype, output: torch.dtype | None = None
+) -> "Linear | Int8Linear":
+    return Int8Linear(weight, bias) if precision == torch.int8 else Linear(weight, bias, precision, output)
+
+
+class Linear(nn.Module):
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, precision: torch.dtype, output: torch.dtype | None = None
+    ) -> None:
+        super().__init__()
+        self.input_type, self._output = precision, output or precision
+        self._onednn = cpu.ONEDNN and weight.is_cpu
+        weight = weight.detach().to(precision)
+        if self._onednn and precision == torch.bfloat16:  # Or it is laid out anew in every call.
+            weight = torch.ops.mkldnn._reorder_linear_weight(weight, PACKED_FOR_ROWS)
+        self.weight = nn.Buffer(weight)
+        self.bias = None if bias is None else nn.Buffer(bias.detach().to(precision, copy=True))
+
+    def forward(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
+        if self._onednn:
+            step: tuple[Any, ...] = ("gelu", [], "none") if then_gelu else ("none", [], "")
+            padded = _padded(rows, self.input_type)
+            rows = _unpadded(torch.ops.mkldnn._linear_pointwise(padded, self.weight, self.bias, *step), rows)
+        else:
+            rows = linear(rows.to(self.input_type), self.weight, self.bias)
+            rows = gelu(rows) if then_gelu else rows
+        return rows.to(self._output)
+
+
+class Int8Linear(nn.Module):
+    """Each row of the weights and of the input is rounded on a scale of its own, so a batch changes nothing.
+
+    A few huge inputs would leave the rest no precision. So both are first rotated alike, which spreads those
+    over their neighbours and keeps the product.
+    """
+
+    input_type = torch.float32
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        rotated = _rotated(weight.detach().float())
+        self._scales = _largest(rotated)[:, 0] / LARGEST_STEP
+        steps = rotated.div_(self._scales[:, None]).round_()
+        self._offsets = -ZERO_INPUT * steps.sum(1) * self._scales
+        self._weight = torch.ops.onednn.qlinear_prepack(steps.char(), [PACKED_FOR_ROWS, weight.shape[1]])
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._bias = torch.zeros(len(weight)) if bias is None else bias.detach().float().clone()
+
+    def forward(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
+        rotated = _rotated(rows)
+        scales = _largest(rotated) / LARGEST_STEP
+        torch.addcdiv(torch.tensor(ZERO_INPUT + 0.5), rotated, scales, out=rotated)  # The cast rounds down.
+        inputs, kind = (_padded(rotated, torch.uint8), 1.0, 0), (1.0, 0, torch.float32)
+        weights = self._weight, self._scales, self._zeros, self._offsets
+        product = torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *kind, "none", [], "")
+        output = _unpadded(product, rows)
+        torch.addcmul(self._bias, output, scales, out=output)
+        return torch.ops.aten.gelu_(output) if then_gelu else output
+
+
+@cache
+def has_vnni() -> bool:
+    """Whether oneDNN sums 8-bit products in 32 bits. Without VNNI it takes 16, and large ones overflow."""
+    if not cpu.ONEDNN:
+        return False
+    largest = torch.ones(ROW_STEP, ROTATED_TOGETHER) @ _rotation(ROTATED_TOGETHER).T
+    return torch.allclose(Int8Linear(largest, None)(largest), largest @ largest.T, rtol=0.01)
+
+
+def _rotated(rows: Tensor) -> Tensor:
+    size = gcd(rows.shape[-1], ROTATED_TOGETHER)
+    return (rows.reshape(-1, size) @ _rotation(size)).view(rows.shape)
+
+
+@cache
+def _rotation(size: int) -> Tensor:
+    """A Hadamard matrix. Its signs are scrambled, or it would gather the inputs' mean in one place."""
+    signs = np.random.RandomState(0).choice([-1, 1], (size, 1))
+    return torch.from_numpy((signs * hadamard(size) / size**0.5).astype(np.float32))
+
+
+def _largest(rows: Tensor) -> Tensor:
+    return torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True)).clamp_(min=1e-20)
+
+
+def _padded(rows: Tensor, kind: torch.dtype) -> Tensor:
+    count = rows.shape[:-1].numel()
+    step = ROW_STEP if count > ROW_STEP else SMALL_ROW_STEP
+    padded = rows.new_empty(count + -count % step, rows.shape[-1], dtype=kind)
+    padded[:count].view_as(rows).copy_(rows)
+    padded[count:] = 0
+    return padded
+
+
+def _unpadded(output: Tensor, rows: Tensor) -> Tensor:
+    return output[: rows.shape[:-1].numel()].unflatten(0, rows.shape[:-1])

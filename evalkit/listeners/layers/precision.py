@@ -1,0 +1,72 @@
+"""Choosing the type of the large layers, and converting a network to it. Sums and norms stay in float32."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import conv2d
+
+from evalkit.listeners.layers import cpu
+from evalkit.listeners.layers.linear import has_vnni, make_linear
+
+
+def choose_precision(wanted: str, device: torch.device) -> torch.dtype:
+    """On a CPU without its instructions, bfloat16 is slower than float32, and int8 is wrong."""
+    if device.type == "cuda":
+        return torch.float16
+    if wanted == "float32":
+        return torch.float32
+    return torch.bfloat16 if cpu.BFLOAT16 else torch.int8 if has_vnni() else torch.float32
+
+
+def float_type(precision: torch.dtype) -> torch.dtype:
+    """What passes between the large layers."""
+    return precision if precision.is_floating_point else torch.float32
+
+
+class _Bfloat16Convolution(nn.Module):
+    """Run in two dimensions with the channels last, which oneDNN takes without reordering."""
+
+    def __init__(self, layer: Any, output: torch.dtype) -> None:
+        super().__init__()
+        self._weight = _channels_last(layer.weight.detach())
+        self._bias = None if layer.bias is None else layer.bias.detach().to(torch.bfloat16, copy=True)
+        self._settings = (1, *layer.stride), (0, *layer.padding), (1, *layer.dilation), layer.groups
+        self._output = output
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return conv2d(_channels_last(frames), self._weight, self._bias, *self._settings)[:, :, 0].to(
+            self._output
+        )
+
+
+def _channels_last(frames: Tensor) -> Tensor:
+    return frames[:, :, None].to(torch.bfloat16, memory_format=torch.channels_last)
+
+
+def use_precision(module: nn.Module, precision: torch.dtype, keep: tuple[str, ...] = ()) -> None:
+    """Replace a module's large layers, except those whose names end in `keep`. The rest become float32.
+
+    The weights are converted a layer at a time, so that there never are two whole copies of them.
+    """
+    _replace_layers(module, precision, precision, keep)
+    for name, weights in module.named_parameters():
+        kind = float_type(precision) if name.rpartition(".")[0].endswith(keep) else torch.float32
+        # A weight that was left in the checkpoint's mapped file would keep all of it in memory.
+        weights.data = weights.data.to(kind, copy=precision != torch.float32)
+
+
+def to_bfloat16(module: nn.Module, output: torch.dtype, keep: tuple[str, ...] = ()) -> None:
+    """For a module that is to run its own forward pass, which may need another type of `output`."""
+    _replace_layers(module, torch.bfloat16, output, keep)
+
+
+def _replace_layers(
+    module: nn.Module, precision: torch.dtype, output: torch.dtype, keep: tuple[str, ...]
+) -> None:
+    for name in [name for name, _ in module.named_modules() if not name.endswith(keep)]:
+        layer = module.get_submodule(name)
+        if isinstance(layer, nn.Linear):
+            module.set_submodule(name, make_linear(layer.weight, layer.bias, precision, output))
+        elif isinstance(layer, nn.Conv1d) and precision == torch.bfloat16:
+            module.set_submodule(name, _Bfloat16Convolution(layer, output))
