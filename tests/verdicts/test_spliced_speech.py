@@ -7,7 +7,6 @@ import pytest
 
 from evalkit.audio.splices import Recording, Splice, splice
 from evalkit.listeners.layers import cpu
-from evalkit.listeners.layers.linear import has_vnni
 from evalkit.records import WordVerdict
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip
@@ -90,10 +89,8 @@ def test_both_precisions_give_the_same_verdicts(other_precision, spliced, judged
     assert [own.p_garbled for own in exact.values()] != [own.p_garbled for own in judged.values()]
 
 
-@pytest.mark.skipif(
-    not (cpu.BFLOAT16 and has_vnni()), reason="The other tests cover this CPU's only fast type."
-)
-def test_a_cpu_with_vnni_alone_gives_the_same_verdicts_in_int8(
+@pytest.mark.skipif(not cpu.BFLOAT16, reason="The other tests cover this CPU's only fast type.")
+def test_a_cpu_without_bfloat16_gives_the_same_verdicts_in_int8(
     small_judge, spliced, judged, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(cpu, "BFLOAT16", False)

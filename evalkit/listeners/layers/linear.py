@@ -1,4 +1,4 @@
-"""Linear layers. On x86 they use oneDNN, which even in float32 can be twice as fast as torch's own."""
+"""Linear layers. With AVX-512, oneDNN can be twice as fast as torch's own even in float32."""
 
 from functools import cache
 from math import gcd
@@ -33,7 +33,7 @@ class Linear(nn.Module):
     ) -> None:
         super().__init__()
         self.input_type, self._output = precision, output or precision
-        self._onednn = cpu.ONEDNN and weight.is_cpu
+        self._onednn = cpu.AVX512 and weight.is_cpu
         weight = weight.detach().to(precision)
         if self._onednn and precision == torch.bfloat16:  # Or it is laid out anew in every call.
             weight = torch.ops.mkldnn._reorder_linear_weight(weight, PACKED_FOR_ROWS)
@@ -56,6 +56,9 @@ class Int8Linear(nn.Module):
 
     A few huge inputs would leave the rest no precision. So both are first rotated alike, which spreads those
     over their neighbours and keeps the product.
+
+    Without VNNI, a CPU adds each two neighbouring products in 16 bits. So that these cannot overflow, the
+    scale of the weights also covers the sum of each pair.
     """
 
     input_type = torch.float32
@@ -63,7 +66,8 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         rotated = _rotated(weight.detach().float())
-        self._scales = _largest(rotated)[:, 0] / LARGEST_STEP
+        pairs = rotated[:, :-1:2] + rotated[:, 1::2]
+        self._scales = _largest(rotated).maximum(_largest(pairs))[:, 0] / LARGEST_STEP
         steps = rotated.div_(self._scales[:, None]).round_()
         self._offsets = -ZERO_INPUT * steps.sum(1) * self._scales
         self._weight = torch.ops.onednn.qlinear_prepack(steps.char(), [PACKED_FOR_ROWS, weight.shape[1]])
@@ -80,15 +84,6 @@ class Int8Linear(nn.Module):
         output = _unpadded(product, rows)
         torch.addcmul(self._bias, output, scales, out=output)
         return torch.ops.aten.gelu_(output) if then_gelu else output
-
-
-@cache
-def has_vnni() -> bool:
-    """Whether oneDNN sums 8-bit products in 32 bits. Without VNNI it takes 16, and large ones overflow."""
-    if not cpu.ONEDNN:
-        return False
-    largest = torch.ones(ROW_STEP, ROTATED_TOGETHER) @ _rotation(ROTATED_TOGETHER).T
-    return torch.allclose(Int8Linear(largest, None)(largest), largest @ largest.T, rtol=0.01)
 
 
 def _rotated(rows: Tensor) -> Tensor:

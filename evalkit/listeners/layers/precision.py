@@ -7,16 +7,16 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
 from evalkit.listeners.layers import cpu
-from evalkit.listeners.layers.linear import has_vnni, make_linear
+from evalkit.listeners.layers.linear import make_linear
 
 
 def choose_precision(wanted: str, device: torch.device) -> torch.dtype:
-    """On a CPU without its instructions, bfloat16 is slower than float32, and int8 is wrong."""
+    """On a CPU without its instructions, bfloat16 is slower than float32."""
     if device.type == "cuda":
         return torch.float16
     if wanted == "float32":
         return torch.float32
-    return torch.bfloat16 if cpu.BFLOAT16 else torch.int8 if has_vnni() else torch.float32
+    return torch.bfloat16 if cpu.BFLOAT16 else torch.int8 if cpu.ONEDNN else torch.float32
 
 
 def float_type(precision: torch.dtype) -> torch.dtype:

@@ -9,14 +9,24 @@ import torch
 from torch.nn.functional import gelu, linear
 
 from evalkit.listeners.layers import cpu
-from evalkit.listeners.layers.linear import has_vnni, make_linear
-from evalkit.listeners.layers.precision import choose_precision
+from evalkit.listeners.layers.linear import make_linear
 
-needs_vnni = pytest.mark.skipif(not has_vnni(), reason="no VNNI")
+needs_int8 = pytest.mark.skipif(not cpu.ONEDNN, reason="no AVX2")
+LARGEST_PRODUCTS = """
+import torch
+from evalkit.listeners.layers.linear import _rotation, make_linear
+
+signs = torch.randn(70, 24, 32, generator=torch.manual_seed(0)).sign()
+signs[0] = 1
+extremes = (signs @ _rotation(32).T).flatten(1)
+layer = make_linear(extremes, None, torch.int8)
+for rows in (extremes[:1], extremes):
+    print(float((layer(rows) - rows @ extremes.T).abs().max() / 768))
+"""
 TYPES = [
     (torch.float32, 1e-5),
     pytest.param(torch.bfloat16, 0.01, marks=pytest.mark.skipif(not cpu.BFLOAT16, reason="no bfloat16")),
-    pytest.param(torch.int8, 0.02, marks=needs_vnni),
+    pytest.param(torch.int8, 0.02, marks=needs_int8),
 ]
 
 
@@ -39,7 +49,7 @@ def test_a_layer_gives_the_product_for_any_shape(precision, tolerance, shape):
     assert error(layer(rows, then_gelu=True), gelu(wanted)) < tolerance
 
 
-@needs_vnni
+@needs_int8
 def test_in_int8_a_row_does_not_depend_on_its_batch():
     layer, row = make_linear(torch.randn(50, 96), None, torch.int8), torch.randn(1, 96)
     together = layer(torch.cat([row, 1e4 * torch.randn(40, 96), torch.zeros(1, 96)]))
@@ -47,22 +57,16 @@ def test_in_int8_a_row_does_not_depend_on_its_batch():
     assert together[-1].abs().max() < 1e-12
 
 
-@needs_vnni
+@needs_int8
 def test_in_int8_one_huge_input_leaves_the_others_their_precision():
     weight, rows = torch.randn(50, 768), torch.randn(20, 768)
     weight[:, 5], rows[:, 5] = 0, 100
     assert error(make_linear(weight, None, torch.int8)(rows), linear(rows, weight)) < 0.1
 
 
-@pytest.mark.skipif(not cpu.BFLOAT16, reason="Only a newer CPU can act as the older ones.")
-@pytest.mark.parametrize(
-    ("instructions", "chosen"),
-    [("AVX2", "float32"), ("AVX512_CORE", "float32"), ("AVX512_CORE_VNNI", "int8")],
-)
-def test_int8_is_chosen_only_where_it_cannot_overflow(instructions, chosen):
-    code = (
-        f"from {choose_precision.__module__} import *; print(choose_precision('auto', torch.device('cpu')))"
-    )
-    limits = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": instructions}
-    said = subprocess.check_output([sys.executable, "-c", code], env=os.environ | limits, text=True)
-    assert said.strip() == f"torch.{chosen}"
+@needs_int8
+@pytest.mark.parametrize("instructions", ["AVX2", "AVX512_CORE"])
+def test_in_int8_the_largest_products_do_not_overflow_without_vnni(instructions):
+    limited = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}
+    errors = subprocess.check_output([sys.executable, "-c", LARGEST_PRODUCTS], env=limited, text=True)
+    assert max(map(float, errors.split())) < 0.02
