@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import TypeVar
 
-MOST_WORKERS = 12
+MOST_WORKERS = 14
 SPARE_CORES = 2
+OBJECTS_PER_COLLECTION = 100_000
 # In seconds of audio.
 WORTH_STARTING_S = 120.0
-TASK_S = 30.0
-AHEAD_S = 1_800.0
+TASK_S = 20.0
+AHEAD_S = 3_000.0
 ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",  # Or importing torch counts as a leak.
@@ -59,12 +60,13 @@ def spread(work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], wor
 
 @contextmanager
 def sparing_the_collector() -> Iterator[None]:
-    """Keep Python's garbage collector off the objects so far. torch and transformers have millions."""
-    gc.freeze()
+    """Run Python's garbage collector seldom. A full pass visits torch's and transformers' million objects."""
+    usual = gc.get_threshold()
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     try:
         yield
     finally:
-        gc.unfreeze()
+        gc.set_threshold(*usual)
 
 
 def _take(items: Iterator[tuple[Item, float]], seconds: float) -> list[tuple[Item, float]]:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import irfft, rfft
-from scipy.signal import resample_poly
 
+from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
 
 RATE = 8000
@@ -42,7 +42,7 @@ class Frames:
 
 def frames_of(audio: Audio) -> Frames:
     """The clip must be finite, and not empty."""
-    samples = np.pad(resample_poly(audio.samples, RATE, audio.rate).astype(np.float32), WIDTH // 2, "reflect")
+    samples = np.pad(at_rate(audio.samples, audio.rate, RATE), WIDTH // 2, "reflect")
     cut = sliding_window_view(samples, WIDTH)[:: round(STEP_S * RATE)]
     power = np.abs(rfft((cut - cut.mean(1, keepdims=True)) * _WINDOW, FFT)) ** 2 * AUDIBLE
     total = power.sum(1)

@@ -4,11 +4,12 @@ This is why a verdict does not depend on gain, sample rate or silence at either 
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import gcd
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import resample_poly
+from scipy.signal import firwin, resample_poly
 
 from evalkit.audio.wav import Audio
 
@@ -36,9 +37,20 @@ class Speech:
 
 def resample(audio: Audio) -> np.ndarray:
     """The clip at `RATE`, otherwise as received."""
-    finite = np.nan_to_num(audio.samples, posinf=0.0, neginf=0.0)
-    common = gcd(RATE, audio.rate)
-    return resample_poly(finite, RATE // common, audio.rate // common).astype(np.float32)
+    return at_rate(np.nan_to_num(audio.samples, posinf=0.0, neginf=0.0), audio.rate, RATE)
+
+
+def at_rate(samples: np.ndarray, rate: int, wanted: int) -> np.ndarray:
+    if rate == wanted:
+        return samples.astype(np.float32)
+    low_pass = _low_pass(max(rate, wanted) // gcd(rate, wanted))
+    return resample_poly(samples, wanted, rate, window=low_pass).astype(np.float32)
+
+
+@lru_cache(maxsize=8)
+def _low_pass(factor: int) -> np.ndarray:
+    """SciPy's usual filter. Designing it takes longer than resampling a word."""
+    return firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0)).astype(np.float32)
 
 
 def power_envelope(samples: np.ndarray, width: int = ENVELOPE_SAMPLES) -> np.ndarray:

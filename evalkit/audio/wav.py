@@ -18,6 +18,8 @@ from evalkit.errors import InputError
 PCM16_SCALE = 32768
 WAV_FORMATS = ("WAV", "WAVEX", "RF64")
 FITS_16_BITS = ("PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW")
+UNCOMPRESSED = ("PCM_16", "FLOAT")
+"""Any bytes are samples in these, so a file that opens will decode."""
 MAX_CLIP_S = 3600
 MAX_RATE = 1_000_000
 MAX_SAMPLES = 500_000_000
@@ -92,6 +94,10 @@ def read_duration_s(source: Path | bytes) -> float:
 def as_wav(source: Path | bytes, span: Span = WHOLE) -> bytes:
     """A WAV unchanged, except that a wrong header is fixed. Another format, or a span, is re-encoded."""
     with _open(source) as (file, stream, name):
+        if file.format in WAV_FORMATS and file.subtype in UNCOMPRESSED and span == WHOLE:
+            _require_within_limits(file.frames, file, name)
+            stream.seek(0)
+            return stream.read()
         frames = _decode(file, name, span)
         if file.format in WAV_FORMATS and frames.shape == (file.frames, file.channels):
             stream.seek(0)

@@ -28,7 +28,7 @@ from evalkit.readings import Reading, WhisperReading
 from evalkit.store.cache import digest
 from evalkit.workers import worker_count
 
-CHUNK_SECONDS = {"cpu": 120.0, "cuda": 1_200.0}
+CHUNK_SECONDS = {"cpu": 120.0, "cuda": 2_400.0}
 """The panel is handed this much audio at a time, to sort into batches. A killed run loses one chunk."""
 SLOW_PATH_FACTOR = 20
 FEWEST_HALVED = 4
@@ -170,7 +170,7 @@ class Panel:
     def _reference_transcript(self, clip: Clip) -> str | None:
         if self._reference is None:
             return None
-        samples = resample(clip.audio)
+        samples = resample(clip.audio())
         language = clip.texts[0].language if self._options.ci_english else None
         transcribe = partial(self._reference.transcribe, samples, language)
         with reporting_a_full_gpu():

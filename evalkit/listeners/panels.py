@@ -1,5 +1,6 @@
 """The panels, and what one is given. This module does not import torch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,8 @@ REFERENCE_ENGINE = "openai-whisper"
 class Clip:
     """Audio, and the texts in one language that it is compared with."""
 
-    audio: "Audio"
+    audio: Callable[[], "Audio"]
+    """As it was recorded. Few listeners need that, so it is not held or sent between processes."""
     speech: "Speech"
     texts: tuple["TokenizedText", ...]
     faults: tuple[str | None, ...]

@@ -19,6 +19,7 @@ ANYTHING: Spelling = (frozenset(),)
 REACH_FRAMES = 20
 """A word is scored on the frames up to its neighbours, or this far into a pause."""
 LOWEST_LOGP = -200.0
+LEAST_CHANCE = 1e-30
 UNHEARD_LOGP = -15.0
 STRAY_NATS = 3.0
 """The price per frame of a sound between two words. It keeps added speech from displacing the words."""
@@ -160,4 +161,4 @@ def _merge_labels(logp: Tensor, spellings: Sequence[Spelling]) -> tuple[Tensor, 
         members[list(label), column] = 1.0
     if (column := columns.get(ANYTHING[0], 0)) > 0:
         members[0, column], members[1:, column] = 0.99, np.exp(-ANYTHING_NATS)
-    return (logp.double().exp() @ torch.from_numpy(members)).clamp_min(1e-30).log().float(), targets
+    return (logp.double().exp() @ torch.from_numpy(members)).clamp_min(LEAST_CHANCE).log().float(), targets

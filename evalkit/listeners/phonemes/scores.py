@@ -17,6 +17,7 @@ from evalkit.listeners.phonemes.ctc import (
 )
 from evalkit.listeners.phonemes.frames import PhoneFrames
 from evalkit.listeners.phonemes.gaps import measure_gaps
+from evalkit.listeners.phonemes.rivals import weigh_rivals
 from evalkit.listeners.phonemes.sounds import SoundSystem
 from evalkit.listeners.phonemes.voicing import Voicing
 from evalkit.readings import Ending, OtherReadingFit, PhonemeReading, PhoneScores, WordPhones
@@ -29,7 +30,7 @@ STRAY_BEYOND_ROWS = 8
 LOST_PART_PHONES = range(2, 6)
 """The lengths of the digit, letter or syllable that may be lost from a unit such as a telephone number."""
 MAX_RIVALLED_PHONES = 80
-"""A longer unit, such as a web address, is judged by its own likelihood: its rivals cost its length cubed."""
+"""A longer unit, such as a web address, is judged by its own likelihood: its parts cost its length cubed."""
 
 
 def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | None = None) -> PhonemeReading:
@@ -82,8 +83,7 @@ def _scores(
     logp, inside = (frames.logp[rows.start : rows.stop] for rows in (place.window, place.frames))
     own = min(float(torch.tensor(place.logps).logsumexp(0)), 0.0)
     is_short = len(best) <= MAX_RIVALLED_PHONES
-    rivals = {phones: rival for phones, rival in sounds.one_edit_away(best * is_short) if phones not in ways}
-    scores = likelihoods(logp, list(rivals.values()))
+    any_rival, rival = weigh_rivals(sounds, logp, best * is_short, ways)
     if (
         " " in word.forms[0]
         and is_short
@@ -93,8 +93,8 @@ def _scores(
     misfit = float(inside.amax(1).sum() - likelihoods(inside, [sounds.spelling(best)])[0])
     return PhoneScores(
         logp=round(own, 3),
-        margin=round(own - float(scores.logsumexp(0)), 3),
-        rival=list(rivals)[int(scores.argmax())],
+        margin=round(own - any_rival, 3),
+        rival=rival,
         lost_nats=lost,
         misfit_nats=round(max(misfit, 0.0), 2),
     )

@@ -1,6 +1,6 @@
 """A language's phones as a model's output columns, with the ways in which good speech may vary them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -25,20 +25,6 @@ class SoundSystem:
 
     def spelling(self, phones: Phones) -> Spelling:
         return _spelling(self, phones)
-
-    def one_edit_away(self, phones: Phones) -> Iterator[tuple[Phones, Spelling]]:
-        """Every change, loss and addition of one phone that good speech does not make."""
-        spelling = self.spelling(phones)
-        for i in range(len(phones) + 1):
-            beside = frozenset().union(*spelling[max(i - 1, 0) : i + 1])
-            for phone, column in self.columns.items():
-                label = frozenset([column])
-                if column not in beside:
-                    yield (*phones[:i], phone, *phones[i:]), (*spelling[:i], label, *spelling[i:])
-                if i < len(phones) and column not in spelling[i]:
-                    yield (*phones[:i], phone, *phones[i + 1 :]), (*spelling[:i], label, *spelling[i + 1 :])
-            if i < len(phones) and not self.may_drop(phones, i):
-                yield (*phones[:i], *phones[i + 1 :]), (*spelling[:i], *spelling[i + 1 :])
 
 
 @lru_cache(maxsize=10_000)

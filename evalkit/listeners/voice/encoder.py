@@ -1,14 +1,13 @@
 """Resemblyzer's speaker encoder (Resemble AI, Apache-2.0): an LSTM over mel power."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.ndimage import maximum_filter1d
 from torch import nn
-from torch.nn.utils.rnn import pad_sequence
 from torchaudio.transforms import MelSpectrogram
 
 from evalkit.audio.embeddings import pack, unit
@@ -19,6 +18,7 @@ from evalkit.readings import VoiceContrast, VoiceReading
 
 BANDS, WIDTH, LAYERS = 40, 256, 3
 FRAMES_PER_S = 100
+FRAME, STEP = RATE // 40, RATE // FRAMES_PER_S
 POWER = 3e-3
 """The speech's mean power. The input is not logarithmic, so level matters."""
 SILENCE_BELOW = 1e-3
@@ -43,11 +43,11 @@ class Encoder(nn.Module):
         state = torch.load(weights, map_location="cpu", weights_only=True)["model_state"]
         self.load_state_dict({name: state[name] for name in self.state_dict()})
         self.mel = MelSpectrogram(
-            RATE, RATE // 40, hop_length=RATE // FRAMES_PER_S, n_mels=BANDS, norm="slaney", mel_scale="slaney"
+            RATE, FRAME, hop_length=STEP, n_mels=BANDS, center=False, norm="slaney", mel_scale="slaney"
         )
 
     def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
-        mels, times_s = zip(*map(self._spoken, speeches), strict=True)
+        mels, times_s = zip(*map(_spoken, speeches, self._mels(speeches)), strict=True)
         whole = self._windows([(mel, WINDOW, HOP) for mel in mels])
         contrasts = self._contrasts(mels, times_s, whole)
         return [
@@ -55,17 +55,16 @@ class Encoder(nn.Module):
             for index, (mel, (_, windows)) in enumerate(zip(mels, whole, strict=True))
         ]
 
-    def _spoken(self, speech: Speech) -> tuple[torch.Tensor, np.ndarray]:
-        """The frames that hold speech, and when each is."""
-        mel = self.mel(torch.from_numpy(speech.samples).to(self.linear.weight.device)).T
-        power = mel.sum(1).cpu().numpy()
-        kept = np.flatnonzero(
-            maximum_filter1d(power >= np.percentile(power, 95) * SILENCE_BELOW, KEPT_AROUND)
-        )
-        own_power = float(np.mean(speech.samples**2)) * len(power) / len(kept)
-        return mel[kept] * (POWER / max(own_power, 1e-20)), speech.offset_s + kept / FRAMES_PER_S
+    def _mels(self, speeches: Sequence[Speech]) -> list[np.ndarray]:
+        """In one pass over the clips end to end, each with its own edges and on a frame's boundary."""
+        padded = [np.pad(speech.samples, FRAME // 2, "reflect") for speech in speeches]
+        padded = [np.pad(own, (0, -len(own) % STEP)) for own in padded]
+        waves = torch.from_numpy(np.concatenate(padded)).to(self.linear.weight.device)
+        mel = self.mel(waves).T.contiguous().cpu().numpy()
+        starts = accumulate((len(own) // STEP for own in padded), initial=0)
+        return [mel[at : at + len(own.samples) // STEP + 1] for own, at in zip(speeches, starts, strict=False)]
 
-    def _windows(self, asked: Sequence[tuple[torch.Tensor, int, int]]) -> list[_Windows]:
+    def _windows(self, asked: Sequence[tuple[np.ndarray, int, int]]) -> list[_Windows]:
         """For each spectrogram, width and hop: windows that are evenly spaced from end to end."""
         starts, windows = [], []
         for mel, width, hop in asked:
@@ -76,14 +75,17 @@ class Encoder(nn.Module):
         embeddings = iter(batcher.map(self._embed, windows, list(map(len, windows))))
         return [(own, unit(np.stack(list(islice(embeddings, len(own)))))) for own in starts]
 
-    def _embed(self, windows: list[torch.Tensor]) -> list[np.ndarray]:
+    def _embed(self, windows: list[np.ndarray]) -> list[np.ndarray]:
         """An LSTM's state does not depend on the padding that follows it."""
-        states = self.lstm(pad_sequence(windows, batch_first=True))[0]
+        padded = np.zeros((len(windows), max(map(len, windows)), BANDS), dtype=np.float32)
+        for row, window in zip(padded, windows, strict=True):
+            row[: len(window)] = window
+        states = self.lstm(torch.from_numpy(padded).to(self.linear.weight.device))[0]
         last = states[range(len(windows)), [len(window) - 1 for window in windows]]
         return list(self.linear(last).relu().cpu().numpy())
 
     def _contrasts(
-        self, mels: Sequence[torch.Tensor], times_s: Sequence[np.ndarray], whole: Sequence[_Windows]
+        self, mels: Sequence[np.ndarray], times_s: Sequence[np.ndarray], whole: Sequence[_Windows]
     ) -> dict[int, VoiceContrast]:
         """By index, for the clips that are long enough. Each side is heard again in longer windows."""
         widths = {
@@ -97,7 +99,7 @@ class Encoder(nn.Module):
         for index, width in widths.items():
             starts, windows = finer.get(index, whole[index])
             parts[index], rest = odd_part(windows, starts, width)
-            sides += [mels[index][parts[index]], torch.cat([mels[index][piece] for piece in rest])]
+            sides += [mels[index][parts[index]], np.concatenate([mels[index][piece] for piece in rest])]
         heard = self._windows([(side, FULL_WINDOW, FULL_WINDOW // 2) for side in sides])
         contrasts = {}
         for at, (index, part) in zip(range(0, len(sides), 2), parts.items(), strict=True):
@@ -106,3 +108,11 @@ class Encoder(nn.Module):
             lengths_s = len(sides[at]) / FRAMES_PER_S, len(sides[at + 1]) / FRAMES_PER_S
             contrasts[index] = VoiceContrast(start_s, end_s, round(float(one @ other), 4), lengths_s)
         return contrasts
+
+
+def _spoken(speech: Speech, mel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The frames that hold speech, and when each is."""
+    power = mel.sum(1)
+    kept = np.flatnonzero(maximum_filter1d(power >= np.percentile(power, 95) * SILENCE_BELOW, KEPT_AROUND))
+    own_power = float(np.mean(speech.samples**2)) * len(power) / len(kept)
+    return mel[kept] * (POWER / max(own_power, 1e-20)), speech.offset_s + kept / FRAMES_PER_S

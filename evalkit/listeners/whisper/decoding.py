@@ -15,7 +15,7 @@ PROMPT_TOKENS = 4
 TEXT_TOKENS = 448 - PROMPT_TOKENS
 DROP_AT_SHARE = 0.85
 """Dropping finished rows copies the rest, so it waits until no more than this share is left."""
-GUESSES = {"cpu": (3, 12), "cuda": (7, 48)}
+GUESSES = {"cpu": (3, 12), "cuda": (15, 48)}
 """How many tokens a pass checks in each row of a large batch, and in one clip. Wrong ones waste work."""
 
 
@@ -128,4 +128,4 @@ class WhisperDecoder:
         return [own.tolist() for own in np.split(torch.cat(chosen).cpu().numpy(), counts.cumsum()[:-1])]
 
     def ids(self, ids: Sequence[int] | np.ndarray) -> Tensor:
-        return torch.tensor(ids, device=self.network.device)
+        return torch.tensor(ids).to(self.network.device, non_blocking=True)

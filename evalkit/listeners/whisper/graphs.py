@@ -37,7 +37,7 @@ class GraphedNetwork(WhisperNetwork):
     def decode(
         self, tokens: Tensor, audio: Encoded, past: Past | None = None, sees: Tensor | None = None
     ) -> Tensor:
-        earlier = int(past.stands.sum(1).max()) if past else 0
+        earlier = int(past.stands.sum(1).max()) if past and past.stands.numel() else 0
         shape = self._recorded(audio, earlier + tokens.shape[1])
         if shape is None and (past is None or past.layers or not earlier):
             return super().decode(tokens, audio, past, sees)

@@ -33,7 +33,7 @@ TOKENS_PER_SECOND = 16
 HALVE_ABOVE_S = 4.0
 SHORTER = 0.7
 """A piece whose transcript does not end is cut into pieces of at most this share of its length."""
-BATCH_FRAMES = {"cpu": 4_000, "cuda": 80_000}
+BATCH_FRAMES = {"cpu": 4_000, "cuda": 180_000}
 
 
 class WhisperListener:

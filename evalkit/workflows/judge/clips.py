@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from evalkit.audio.checks import signal_fault
@@ -52,7 +52,7 @@ def chunks(
         unreadable += faults
         if group:
             groups.append(group)
-            seconds += max(group.clip.audio.duration_s, SHORTEST_COUNTED_S)
+            seconds += max(group.signals[0].duration_s, SHORTEST_COUNTED_S)
         if seconds >= chunk_s:
             yield groups, unreadable
             groups, unreadable, seconds = [], [], 0.0
@@ -69,7 +69,8 @@ def _load(run: RunFolder, same: Sequence[Sample]) -> tuple[Group | None, Unreada
             unreadable.append((sample, str(error)))
     if audio is None:
         return None, unreadable
-    clip, measured = clip_of(audio, heard), cache(partial(measure, audio))
+    clip = replace(clip_of(audio, heard), audio=partial(load_audio, run, heard[0]))
+    measured = cache(partial(measure, audio))
     signals = [measured(syllable_range(text)) for text in clip.texts]
     return Group(heard, clip, signals, [seam_warnings(audio, own.chunk_samples) for own in heard]), unreadable
 
@@ -94,4 +95,4 @@ def clip_of(audio: Audio, samples: Sequence[Sample]) -> Clip:
         sample.talker_fault or signal_fault(audio, speech, syllable_range(text))
         for sample, text in zip(samples, texts, strict=True)
     )
-    return Clip(audio, speech, texts, faults)
+    return Clip(lambda: audio, speech, texts, faults)

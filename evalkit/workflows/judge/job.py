@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +57,7 @@ class Judge:
         if run.is_read_only:
             self._console.print(f"{run.path} is read-only, so this judging is not recorded in it.")
             run = UnsavedRun(run.path)
-        with self._lock:
+        with self._lock, sparing_the_collector():
             calibration = self.calibration(run)
             wanted = list(filter(needs_reading, run.samples(only)))
             key = self._recorded_key(run)
@@ -114,7 +113,7 @@ class Judge:
             panel.require_language(language)
         run.add_panel(key, run.panels().get(key, {}) | record | self._deciding(run, calibration))
         optional = self._optional_hearing(run, key)
-        with self._progress() as progress, sparing_the_collector() if panel.workers else nullcontext():
+        with self._progress() as progress:
             task = progress.add_task("Listening", total=len(unread))
             for readings, groups in listen(panel, run, unread, calibration):
                 run.add_readings([reading_row(sample, key, reading) for sample, reading in readings])
