@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from evalkit.listeners.panels import CI_MODEL
 from evalkit.listeners.reading_cache import ReadingCache
 from evalkit.workflows.judge.importing import import_clips
 from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.optional import OptionalListeners
 
 Work = Callable[[Sequence[Clip]], list[str]]
 REREAD = "read again"
@@ -34,6 +36,7 @@ def loaded_judge(panel: str) -> Judge:
     """The fold check is remembered between runs, as it is for users. The cache is then turned off."""
     judge = Judge(JudgeOptions(panel=panel, device="cpu", progress=False))
     judge.load()._cache = ReadingCache(enabled=False)
+    judge._optional = OptionalListeners(replace(judge.options, cache=False))
     return judge
 
 

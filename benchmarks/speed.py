@@ -20,6 +20,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import collecting
 import contenders
@@ -31,7 +32,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.text.upstream import ci_judge_passes
 from evalkit.workflows.judge.importing import import_clips
 
-PARTS = ("speed", "others", "scale", "again", "help", "collecting")
+PARTS = ("speed", "voice", "others", "scale", "again", "help", "collecting")
 TUNING_CLIPS = 8
 SETTINGS = ((1, 1), (8, 1), (1, 2), (4, 2))
 """faster-whisper's batch size and workers."""
@@ -125,6 +126,28 @@ def speed(sets: dict[str, list[Clip]]) -> None:
             print(f"=> {kind}: {theirs / ours:.2f}x", flush=True)
 
 
+def voice(sets: dict[str, list[Clip]]) -> None:
+    """Timed inside one pass, since two passes differ by more than it takes."""
+    from evalkit.listeners.optional import OptionalListener
+
+    work, read, seconds = contenders.evalkit_panel(), OptionalListener.read, []
+    work(sets["sentences"][:1])
+
+    def timed_read(*arguments: Any) -> Any:
+        start = time.perf_counter()
+        readings = read(*arguments)
+        seconds.append(time.perf_counter() - start)
+        return readings
+
+    for kind, clips in sets.items():
+        seconds.clear()
+        start = time.perf_counter()
+        with patch.object(OptionalListener, "read", timed_read):
+            work(clips)
+        rest = time.perf_counter() - start - sum(seconds)
+        print(f"The voice listener adds {sum(seconds) / rest:.1%} to the time on {kind}.", flush=True)
+
+
 def others(clips: Sequence[Clip]) -> None:
     """They take seconds for a word, and about the same for each."""
     loads = {"transformers": contenders.transformers_whisper, "upstream's judge": contenders.upstream_judge}
@@ -192,6 +215,7 @@ def main() -> None:
     }
     parts = {
         "speed": lambda: speed(sets),
+        "voice": lambda: apart(voice, sets),
         "others": lambda: others(sets["words"]),
         "scale": lambda: scale(options.audio),
         "again": lambda: again(sets["words"]),

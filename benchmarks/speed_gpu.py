@@ -22,7 +22,6 @@ from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneratio
 
 from evalkit.audio.speech import RATE, resample
 from evalkit.audio.wav import read_audio, read_duration_s
-from evalkit.listeners.whisper import trial
 from evalkit.workflows.judge.importing import import_clips
 from evalkit.workflows.judge.job import Judge
 
@@ -46,8 +45,7 @@ def timed(work: Callable[[], object], count: int) -> tuple[list[float], float]:
 
 
 def judge_all(judge: Judge, clips: Sequence[Recorded]) -> float:
-    """Returns the share that was read again. No pass profits from another's comparisons of transcripts."""
-    trial._compare.cache_clear()
+    """Returns the share that was read again."""
     with tempfile.TemporaryDirectory() as folder:
         results = judge.judge(import_clips([own.clip for own in clips], Path(folder), name="speed")).results
     return statistics.mean(result.judgement.reread for result in results)

@@ -100,6 +100,9 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Night, Baseline)}
+
+
 class History:
     """Append-only files that processes may share. The last row for a night or a configuration wins."""
 
@@ -194,7 +197,7 @@ class History:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         except InputError as error:
             raise InputError("A pin was lost: " * (kind is Baseline) + str(error)) from error
-        adapter, found = TypeAdapter(kind), []
+        adapter, found = _ADAPTERS[kind], []
         for number, row in enumerate(rows, start=1):
             version = row.get("format_version")
             if isinstance(version, int) and version > FORMAT_VERSION:

@@ -45,7 +45,7 @@ def weigh_rivals(
         if not sounds.may_drop(phones, at) and (way := (*phones[:at], *phones[at + 1 :])) not in ways
     }
     scores = _with_a_new_phone(logp, spelling, holds)[faulty]
-    losses = likelihoods(logp, list(shorter.values())).numpy() if shorter else []
+    losses = likelihoods(logp, list(shorter.values())).numpy() if shorter else np.empty(0)
     every = np.concatenate([scores, losses])
     best = int(every.argmax())
     rival = edited(*np.argwhere(faulty)[best]) if best < len(scores) else list(shorter)[best - len(scores)]

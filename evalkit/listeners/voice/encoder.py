@@ -62,7 +62,9 @@ class Encoder(nn.Module):
         waves = torch.from_numpy(np.concatenate(padded)).to(self.linear.weight.device)
         mel = self.mel(waves).T.contiguous().cpu().numpy()
         starts = accumulate((len(own) // STEP for own in padded), initial=0)
-        return [mel[at : at + len(own.samples) // STEP + 1] for own, at in zip(speeches, starts, strict=False)]
+        return [
+            mel[at : at + len(own.samples) // STEP + 1] for own, at in zip(speeches, starts, strict=False)
+        ]
 
     def _windows(self, asked: Sequence[tuple[np.ndarray, int, int]]) -> list[_Windows]:
         """For each spectrogram, width and hop: windows that are evenly spaced from end to end."""

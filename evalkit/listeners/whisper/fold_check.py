@@ -15,7 +15,8 @@ from evalkit.listeners.whisper.decoding import WhisperDecoder
 from evalkit.listeners.whisper.drafts import as_whisper_writes
 from evalkit.listeners.whisper.folding import FULL_WINDOW, SAMPLES_PER_FRAME, FoldPlan
 from evalkit.listeners.whisper.network import Encoded
-from evalkit.listeners.whisper.scoring import Phrase, Request, WhisperScorer
+from evalkit.listeners.whisper.phrases import Phrase
+from evalkit.listeners.whisper.scoring import Request, WhisperScorer
 
 PROBES = Path(__file__).parent / "data"
 """Each FLAC file here says its own name. `tools/make_probes.py` makes them."""

@@ -21,10 +21,11 @@ from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reac
 from evalkit.listeners.whisper.graphs import GraphedNetwork
 from evalkit.listeners.whisper.network import Encoded, WhisperNetwork
 from evalkit.listeners.whisper.scoring import Request, WhisperScorer
-from evalkit.listeners.whisper.trial import Trial, Window
+from evalkit.listeners.whisper.trial import Trial, Window, trials_of
 from evalkit.listeners.whisper.weights import MULTILINGUAL_VOCABULARIES, load_whisper
 from evalkit.readings import WhisperReading
 from evalkit.text.tokenized import TokenizedText
+from evalkit.workers import worker_count
 
 WINDOW_S = 30.0
 SPARE_TOKENS = 24
@@ -61,6 +62,7 @@ class WhisperListener:
         self._decoder = WhisperDecoder(self._network, vocabulary, MULTILINGUAL_VOCABULARIES[vocabulary])
         self._scorer = WhisperScorer(self._decoder)
         self._batcher = Batcher(BATCH_FRAMES[device.type])
+        self._workers = worker_count(device.type)
 
     @deterministic()
     @torch.inference_mode()
@@ -100,11 +102,11 @@ class WhisperListener:
         speeches = [speech for speech, _ in clips]
         audio = self._network.encode([speech.samples for speech in speeches], plan)
         windows = self._hear(audio, speeches, [texts[0] for _, texts in clips])
-        trials = {
-            row: [Trial(text, [window]) for text in texts]
-            for row, ((speech, texts), window) in enumerate(zip(clips, windows, strict=True))
-            if not _overflows(speech, window)
-        }
+        whole = [row for row, speech in enumerate(speeches) if not _overflows(speech, windows[row])]
+        made = iter(
+            trials_of([(text, [windows[row]]) for row in whole for text in clips[row][1]], self._workers)
+        )
+        trials = {row: [next(made) for _ in clips[row][1]] for row in whole}
         self._answer(audio, [(row, trial) for row, own in trials.items() for trial in own], window=0)
         return [
             trials.get(row) or self._try_pieces(clip, clip[0].duration_s * SHORTER, plan)
@@ -115,7 +117,7 @@ class WhisperListener:
         """A clip that is too long for one window, or whose transcript is."""
         speech, texts = clip
         frames, windows = zip(*self._hear_pieces(speech, texts[0], longest_s, plan), strict=True)
-        trials = [Trial(text, windows) for text in texts]
+        trials = trials_of([(text, windows) for text in texts], workers=0)
         for window, own in enumerate(frames):
             self._answer(own, [(0, trial) for trial in trials], window)
         return trials

@@ -28,6 +28,8 @@ from evalkit.listeners.whisper.folding import (
 
 ENCODER_FRAMES = {"cpu": 800, "cuda": 32_000}
 """The encoder takes a batch this many frames at a time. A CPU is fastest while they fit its cache."""
+FRAME_STEP = {"cpu": 1, "cuda": 8}
+"""A batch is filled out to a multiple of this many frames, which a GPU's fast kernels need."""
 LOGIT_ROWS = {"cpu": 64, "cuda": 1_024}
 """A row of logits takes 200 kB."""
 COARSE = (torch.bfloat16, torch.int8)
@@ -151,7 +153,8 @@ class WhisperNetwork:
         mel = self._log_mel(clips, computed * SAMPLES_PER_FRAME)
         frames = gelu(self._encoder.conv2(gelu(self._encoder.conv1(mel)))).transpose(1, 2)
         kept = [plan.frames(count) for count in reached]
-        table = np.zeros((2, len(clips), max(len(own) for own, _ in kept)), dtype=np.int64)
+        sizes = [min(len(own) + -len(own) % FRAME_STEP[self.device.type], WINDOW_FRAMES) for own, _ in kept]
+        table = np.zeros((2, len(clips), max(sizes)), dtype=np.int64)
         for row, (own, counts) in enumerate(kept):
             table[:, row, : len(own)] = own, counts
         positions, stands_for = torch.from_numpy(table).to(self.device)
@@ -159,7 +162,7 @@ class WhisperNetwork:
         rows = torch.arange(len(clips), device=self.device)[:, None]
         embedded = frames[rows, source] + self._encoder.embed_positions.weight[positions]
         # A frame that only fills out the batch stands for none, so nothing attends to it.
-        return embedded, stands_for.log().to(self._float)[:, None, None, :], [len(own) for own, _ in kept]
+        return embedded, stands_for.log().to(self._float)[:, None, None, :], sizes
 
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
         """The start of Whisper's spectrogram. transformers' extractor would bring it back to the CPU."""
@@ -214,8 +217,9 @@ def _attend_to_audio(attention: Any, hidden: Tensor, audio: Encoded) -> Tensor:
     heads, width = attention.num_heads, hidden.shape[2]
     to_keys, to_values = (own.weight.view(heads, -1, width) for own in (attention.k_proj, attention.v_proj))
     queries = attention.q_proj(hidden).unflatten(2, (heads, -1)) * (width // heads) ** -0.5
-    queries = torch.einsum("bthd,hdw->bthw", queries, to_keys).flatten(1, 2)
-    weights = torch.baddbmm(audio.bias[:, 0], queries, audio.frames.mT).softmax(-1)
+    wide = queries.new_empty(*queries.shape[:3], width)  # einsum would make it by heads, and copy it.
+    torch.bmm(queries.flatten(0, 1).transpose(0, 1), to_keys, out=wide.flatten(0, 1).transpose(0, 1))
+    weights = torch.baddbmm(audio.bias[:, 0], wide.flatten(1, 2), audio.frames.mT).softmax(-1)
     mixed = (weights @ audio.frames).unflatten(1, (-1, heads))
     return attention.out_proj(
         torch.einsum("bthw,hdw->bthd", mixed, to_values).flatten(2) + attention.v_proj.bias

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalkit.listeners.whisper.scoring import Phrase
 from evalkit.readings import WordLikelihood
 from evalkit.text.align import Span
 from evalkit.text.tokenized import TokenizedText
@@ -18,6 +17,14 @@ from evalkit.text.transcripts import stretch
 SHORT_TEXT_WORDS = 3
 """Without a sentence around them, Whisper is unsure of these words' case even when it hears them."""
 SPOKEN_FORMS = 2
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A text to score, and the character at which each of its parts starts and ends."""
+
+    text: str
+    parts: tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)

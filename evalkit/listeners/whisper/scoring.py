@@ -17,6 +17,7 @@ from torch import Tensor
 from evalkit.listeners.batches import by_length
 from evalkit.listeners.whisper.decoding import PROMPT_TOKENS, TEXT_TOKENS, WhisperDecoder
 from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded
+from evalkit.listeners.whisper.phrases import Phrase
 
 LOWEST_LOGP = -40.0
 """A floor for likelihoods, and the score of a token beyond the decoder's reach."""
@@ -25,14 +26,6 @@ PASS_TOKENS = {"cpu": 320, "cuda": 8_000}
 
 _CONTINUES_WORD = re.compile(rb"[A-Za-z0-9]")
 _ENDING = re.compile(r"[.!?,。！？…]+[\"']?")
-
-
-@dataclass(frozen=True)
-class Phrase:
-    """A text to score, and the character at which each of its parts starts and ends."""
-
-    text: str
-    parts: tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)

@@ -6,33 +6,40 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evalkit.listeners.whisper.decoding import Transcript
 from evalkit.listeners.whisper.phrases import Question
 from evalkit.readings import WhisperReading, WordLikelihood
 from evalkit.text.align import Span, align_words
 from evalkit.text.tokenized import TokenizedText, Word, tokenize
 from evalkit.text.transcripts import compare
+from evalkit.workers import spread
+
+if TYPE_CHECKING:  # Workers need not import Whisper.
+    from evalkit.listeners.whisper.decoding import Transcript
 
 REMEMBERED = 500
+WORD_S = 0.4
 _SAID_AGAIN = re.compile(r"\b(\w+(?: \w+){0,7}) \1\b")
+
+_Compared = tuple[WhisperReading, list[Question]]
 
 
 @dataclass(frozen=True)
 class Window:
     """Up to 30 s of a clip, as Whisper wrote it with the language forced, and with it detected."""
 
-    forced: Transcript
-    free: Transcript
+    forced: "Transcript"
+    free: "Transcript"
 
 
 class Trial:
-    def __init__(self, text: TokenizedText, windows: Sequence[Window]) -> None:
+    def __init__(self, text: TokenizedText, windows: Sequence[Window], compared: _Compared) -> None:
         self.text = text
         self._windows = windows
-        self._compared, self.questions = _compare(text, tuple(window.forced.text for window in windows))
+        self._compared, self.questions = compared
         """One for each window."""
         self._likelihoods: dict[int, WordLikelihood] = {}
 
@@ -53,16 +60,29 @@ class Trial:
         )
 
 
-@lru_cache(maxsize=REMEMBERED)
-def _compare(text: TokenizedText, transcripts: tuple[str, ...]) -> tuple[WhisperReading, list[Question]]:
-    """The two Whispers mostly write the same, and so does one of them for many samples of a text."""
+def trials_of(asked: Sequence[tuple[TokenizedText, Sequence[Window]]], workers: int) -> list[Trial]:
+    """Each distinct text and transcript is compared once."""
+    places: dict[tuple[TokenizedText, tuple[str, ...]], int] = {}
+    pairs = ((text, tuple(window.forced.text for window in windows)) for text, windows in asked)
+    own_places = [places.setdefault(pair, len(places)) for pair in pairs]
+    sized = ((pair, WORD_S * len(pair[0].words) or WORD_S) for pair in places)
+    compared = list(spread(_compare if workers else _remembered, sized, workers))
+    return [Trial(*own, compared[place]) for own, place in zip(asked, own_places, strict=True)]
+
+
+def _compare(pair: tuple[TokenizedText, tuple[str, ...]]) -> _Compared:
+    text, transcripts = pair
     parts = [tokenize(transcript, text.language, heard=True) for transcript in transcripts]
     heard = _join(parts)
     spans = align_words(text, heard)
     return compare(text, heard, spans), [Question(text, heard, own) for own in _share_out(spans, parts)]
 
 
-def loops(transcript: Transcript, text: str) -> bool:
+_remembered = lru_cache(maxsize=REMEMBERED)(_compare)
+"""The two Whispers mostly write the same, and so does one of them for many samples of a text."""
+
+
+def loops(transcript: "Transcript", text: str) -> bool:
     """Whether it never ends, or says a word or phrase twice running that the text does not."""
     return not transcript.finished or not _repeats(transcript.text) <= _repeats(text)
 

@@ -22,7 +22,7 @@ TWO_WRONG_SOUNDS = Fusion({"misfit": 0.9}, bias=-6.0, length_power=0.0)
 """Fails a long word with two clearly wrong sounds, whatever Whisper hears. Set by hand: a model that was
 trained on phonemes deserves more trust than the fit gives to `small`'s little head."""
 
-_CALIBRATION = TypeAdapter(Calibration)
+CALIBRATION = TypeAdapter(Calibration)
 
 
 def calibration_for(models: Mapping[str, str], file: str | Path | None = None) -> Calibration:
@@ -69,7 +69,7 @@ def with_threshold(calibration: Calibration, threshold: float | None) -> Calibra
 
 def read_calibration(path: Path) -> Calibration:
     try:
-        calibration = _CALIBRATION.validate_json(path.read_bytes())
+        calibration = CALIBRATION.validate_json(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read the calibration {path}: {error.strerror}.") from error
     except ValidationError as error:

@@ -17,7 +17,7 @@ from evalkit.verdicts.calibration import THRESHOLD, Calibration
 from evalkit.verdicts.decide import decide, needs_reading
 from evalkit.wording import count_of, some_of
 from evalkit.workers import spread
-from evalkit.workflows.judge.calibrations import calibration_for, label_of, with_threshold
+from evalkit.workflows.judge.calibrations import CALIBRATION, calibration_for, label_of, with_threshold
 from evalkit.workflows.judge.flaws import with_flaws
 from evalkit.workflows.planned import planned_samples
 
@@ -52,7 +52,7 @@ def chosen_calibration(run: RunFolder, key: str, file: str | Path | None = None)
     """The named file, or else the one that the panel last judged this run with."""
     record = run.panels()[key]
     if file is None:
-        return TypeAdapter(Calibration).validate_python(record["calibration"])
+        return CALIBRATION.validate_python(record["calibration"])
     return calibration_for(_models(record), file)
 
 

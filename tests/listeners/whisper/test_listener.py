@@ -17,8 +17,9 @@ from evalkit.listeners.whisper.drafts import Draft, as_whisper_writes
 from evalkit.listeners.whisper.folding import FULL_WINDOW, WINDOW_FRAMES, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.network import LOGIT_ROWS
+from evalkit.listeners.whisper.phrases import Phrase
 from evalkit.listeners.whisper.reference import ReferenceEngine
-from evalkit.listeners.whisper.scoring import Phrase, Request
+from evalkit.listeners.whisper.scoring import Request
 from evalkit.listeners.whisper.trial import loops
 from evalkit.listeners.whisper.weights import as_openai
 from evalkit.text.tokenized import tokenize

@@ -1,0 +1,47 @@
+"""The rivals that are joined from starts and ends, against CTC's own sum for each of them in turn."""
+
+import pytest
+import torch
+
+from evalkit.listeners.phonemes.ctc import likelihoods
+from evalkit.listeners.phonemes.rivals import weigh_rivals
+from evalkit.listeners.phonemes.sounds import ENGLISH, MANDARIN
+
+
+def one_by_one(sounds, phones):
+    spelling = sounds.spelling(phones)
+    for at in range(len(phones) + 1):
+        for phone, column in sounds.columns.items():
+            label = frozenset([column])
+            if not any(column in own for own in spelling[max(at - 1, 0) : at + 1]):
+                yield (*phones[:at], phone, *phones[at:]), (*spelling[:at], label, *spelling[at:])
+            if at < len(phones) and column not in spelling[at]:
+                yield (*phones[:at], phone, *phones[at + 1 :]), (*spelling[:at], label, *spelling[at + 1 :])
+        if at < len(phones) and not sounds.may_drop(phones, at):
+            yield phones[:at] + phones[at + 1 :], spelling[:at] + spelling[at + 1 :]
+
+
+@pytest.mark.parametrize("frames", [0, 1, 4, 9, 25])
+@pytest.mark.parametrize(
+    ("sounds", "ways"),
+    [
+        (ENGLISH, ["l ʌ n d ə n"]),
+        (ENGLISH, ["b ʊ k k i p", "b ʊ k i p", "b ʊ k k i p s", "m ʊ k k i p"]),
+        (ENGLISH, ["m i m"]),
+        (ENGLISH, ["", "ə"]),
+        (MANDARIN, ["m a m a"]),
+    ],
+)
+def test_the_sum_and_the_likeliest_are_those_of_every_rival_in_turn(sounds, ways, frames):
+    ways = [tuple(way.split()) for way in ways]
+    rivals = {phones: own for phones, own in one_by_one(sounds, ways[0]) if phones not in ways}
+    torch.manual_seed(frames)
+    for said in ways:
+        logits = 2 * torch.randn(frames, len(sounds.phones) + 1)
+        for frame in range(frames if said else 0):
+            logits[frame, sounds.columns[said[frame * len(said) // frames]]] += 6
+        logp = logits.log_softmax(1)
+        scores = likelihoods(logp, list(rivals.values()))
+        total, best = weigh_rivals(sounds, logp, ways[0], ways)
+        assert total == pytest.approx(float(scores.logsumexp(0)), abs=1e-3)
+        assert float(scores[list(rivals).index(best)]) == pytest.approx(float(scores.max()), abs=1e-3)
