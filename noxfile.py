@@ -31,7 +31,7 @@ def tests(session: nox.Session) -> None:
 def fast(session: nox.Session) -> None:
     """Run the tests that need no downloaded model, browser or notebook kernel."""
     session.install("-e", ".[test]")
-    session.run("pytest", "--fast", *TWO_WORKERS, *session.posargs)
+    session.run("pytest", "--fast", "-n", "2", "--dist", "worksteal", *session.posargs)
 
 
 @nox.session

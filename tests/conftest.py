@@ -1,5 +1,6 @@
 """Fixtures for every test: one voice and one panel, sandboxes, a scripted server, and the command line."""
 
+import gc
 import os
 import socket
 import sys
@@ -13,8 +14,13 @@ pytest_plugins = ["tiers"]
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)
     if config.getoption("numprocesses", None):
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # The xdist workers already fill the cores.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection visits all that the tests have imported.
 
 
 @pytest.fixture(scope="session", autouse=True)

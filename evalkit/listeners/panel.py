@@ -15,6 +15,7 @@ from evalkit.errors import ModelError
 from evalkit.listeners.batches import halves, reporting_a_full_gpu, side_by_side
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
+from evalkit.listeners.layers.cpu import release_freed_memory
 from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import CI_MODEL, PANELS, READINGS_VERSION, REFERENCE_ENGINE, Clip
@@ -57,6 +58,7 @@ class Panel:
         with reporting_a_full_gpu():
             for listener in distinct:
                 listener.move(self._device, precision)
+                release_freed_memory()
             self._reference = ReferenceEngine(ci) if exact_ci else None
             for whisper in () if options.exact else dict.fromkeys(self._whispers.values()):
                 self._checks[whisper.name] = self._checked_plan(whisper)
@@ -145,6 +147,8 @@ class Panel:
         """Every listener's readings, with the cores kept busy."""
         kinds = {type(own): ROLES[role].reading for role, own in self.listeners.items()}
         seconds = {speech: speech.duration_s for pairs in asking.values() for speech, _ in pairs}
+        if seconds and self._device.type == "cpu":
+            release_freed_memory()
         if self._device.type == "cuda" or len(seconds) < FEWEST_HALVED or torch.get_num_threads() % 2:
             order = sorted(asking, key=lambda own: isinstance(own, WhisperListener))  # Workers start first.
             begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {

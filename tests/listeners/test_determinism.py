@@ -24,7 +24,7 @@ whisper, phonemes = WhisperListener(find(sys.argv[1])), PhonemeListener(find(sys
 whisper.plan = FoldPlan(96)
 flags = set()
 watch = torch.nn.modules.module.register_module_forward_pre_hook
-watch(lambda *_: flags.add(torch.backends.cudnn.deterministic))
+hook = watch(lambda *_: flags.add(torch.backends.cudnn.deterministic))
 device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 for listener in (whisper, phonemes):
     listener.move(device, choose_precision("auto", device))
@@ -33,6 +33,7 @@ print(whisper.read([(clip, [tokenize("Tag", "de")]) for clip in clips]))
 go = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
 print(*phonemes.read([(clip, [go]) for clip in clips]))
 print(flags, torch.backends.cudnn.deterministic)
+hook.remove()
 """
 
 
@@ -64,14 +65,11 @@ def test_blocks_that_overlap_as_threads_do_keep_the_flag_until_the_last_ends():
     assert not torch.backends.cudnn.deterministic
 
 
-def test_the_listeners_repeat_bit_for_bit_in_another_process(tmp_path):
+def test_the_listeners_repeat_bit_for_bit_in_another_process(tmp_path, monkeypatch, capsys):
     models = [random_whisper(tmp_path / "whisper", 128, 51_866), random_ctc(tmp_path / "ctc", VOCABULARY)]
-    first, second = (
-        subprocess.check_output(
-            [sys.executable, "-c", LISTEN, *models], env=os.environ | {"PYTHONHASHSEED": seed}
-        )
-        for seed in "12"
-    )
-    assert first == second
-    assert b"WordLikelihood(logp=-" in first
-    assert first.endswith(b"{True} False\n")
+    monkeypatch.setattr(sys, "argv", ["listen", *models])
+    exec(LISTEN, {})
+    here, command = capsys.readouterr().out, [sys.executable, "-c", LISTEN, *models]
+    assert here == subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "random"}, text=True)
+    assert "WordLikelihood(logp=-" in here
+    assert here.endswith("{True} False\n")

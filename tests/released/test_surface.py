@@ -6,21 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "0.1.0.json").read_text())
 
 
-@pytest.fixture(scope="module")
-def today(tmp_path_factory):
+def test_the_released_surface_is_kept(tmp_path):
     """Recorded in a process of its own, since the recorder replaces the judge and starts pytest."""
-    out = tmp_path_factory.mktemp("surface") / "today.json"
+    out = tmp_path / "today.json"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     subprocess.run([sys.executable, HERE / "record.py", out], env=environment, check=True)
-    return json.loads(out.read_text())
-
-
-@pytest.mark.parametrize("part", RELEASED)
-def test_the_released_surface_is_kept(today, part):
-    assert [fact for fact in RELEASED[part] if fact not in today[part]] == []
+    today = json.loads(out.read_text())
+    assert [(part, fact) for part in RELEASED for fact in RELEASED[part] if fact not in today[part]] == []

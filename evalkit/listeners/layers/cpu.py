@@ -1,6 +1,8 @@
-"""What this CPU's instructions are good for, and oneDNN's settings."""
+"""What this CPU's instructions are good for, and keeping its memory in bounds."""
 
+import ctypes
 import os
+import platform
 
 import torch
 
@@ -16,3 +18,9 @@ KEPT_KERNELS = 256
 
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(KEPT_KERNELS))
 os.environ.setdefault("LRU_CACHE_CAPACITY", str(KEPT_KERNELS))
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what tensors of many sizes have freed, and that adds up to several hundred megabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

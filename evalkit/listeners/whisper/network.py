@@ -101,13 +101,13 @@ class WhisperNetwork:
         self.device: torch.device = model.device
         self._precision, self._float = precision, float_type(precision)
         use_precision(self._decoder, precision, keep=_READ_AS_WEIGHTS)
+        if precision in COARSE:  # OpenAI's weights are float16 values, so they lose nothing.
+            self._decoder.embed_tokens.half()
         use_precision(self._encoder, precision)
         if precision == torch.float16:  # As Whisper was trained: sums and norms too.
             model.half()
         self._embeddings: Tensor = model.proj_out.weight
         self._output = make_linear(self._embeddings, None, precision, torch.float32)
-        if precision in COARSE:  # OpenAI's weights are float16 values, so they lose nothing.
-            self._decoder.embed_tokens.half()
         self._extractor = WhisperFeatureExtractor(feature_size=model.config.num_mel_bins)
         self._mel_filters = torch.from_numpy(self._extractor.mel_filters.T).to(self.device, torch.float32)
         self._hann = torch.hann_window(self._extractor.n_fft, device=self.device)
