@@ -94,15 +94,15 @@ def read_duration_s(source: Path | bytes) -> float:
 def as_wav(source: Path | bytes, span: Span = WHOLE) -> bytes:
     """A WAV unchanged, except that a wrong header is fixed. Another format, or a span, is re-encoded."""
     with _open(source) as (file, stream, name):
-        if file.format in WAV_FORMATS and file.subtype in UNCOMPRESSED and span == WHOLE:
+        is_wav = file.format in WAV_FORMATS
+        if is_wav and file.subtype in UNCOMPRESSED and span == WHOLE:
             _require_within_limits(file.frames, file, name)
-            stream.seek(0)
-            return stream.read()
-        frames = _decode(file, name, span)
-        if file.format in WAV_FORMATS and frames.shape == (file.frames, file.channels):
-            stream.seek(0)
-            return stream.read()
-        return _encode(to_pcm16(frames) if file.subtype in FITS_16_BITS else frames, file.samplerate)
+        else:
+            frames = _decode(file, name, span)
+            if not is_wav or frames.shape != (file.frames, file.channels):
+                return _encode(to_pcm16(frames) if file.subtype in FITS_16_BITS else frames, file.samplerate)
+        stream.seek(0)
+        return stream.read()
 
 
 def wav_bytes(samples: np.ndarray, rate: int) -> bytes:

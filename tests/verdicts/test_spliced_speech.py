@@ -34,7 +34,7 @@ def recording(voice, text):
 
 @pytest.fixture(scope="module")
 def spliced(voice):
-    good, donor = recording(voice, TEXT), recording(voice, "Dark brown rock.")
+    good, donor = recording(voice, TEXT), recording(voice, "Dark blue moon.")
     return {kind: splice(kind, good, Random(0), donor) for kind in (*REASONS, *HARMLESS)}
 
 

@@ -23,6 +23,10 @@ LEAST_CHANCE = 1e-30
 UNHEARD_LOGP = -15.0
 STRAY_NATS = 3.0
 """The price per frame of a sound between two words. It keeps added speech from displacing the words."""
+PAUSE_NATS = 0.5
+"""The price per frame of a blank inside a word. It keeps a word from reaching out to added speech."""
+PRICED_PAUSE_FRAMES = 16
+"""A longer pause costs no more, since a unit such as a telephone number may have one."""
 ANYTHING_NATS = 1.0
 MAX_ALIGNMENTS = 3
 MAX_CUT_LABELS = 30
@@ -119,6 +123,7 @@ def _align(logp: Tensor, words: Sequence[Spelling]) -> list[range]:
         return [range(0)] * len(words)
     between = torch.maximum(logp[:, 0], logp[:, 1:].amax(1) - STRAY_NATS)
     scores = torch.column_stack([merged, between]).numpy()
+    scores[:, 0] -= PAUSE_NATS * (_frames_since_a_sound(logp) <= PRICED_PAUSE_FRAMES)
     lacking = len(labels) + sum(a == b for a, b in pairwise(labels)) - len(logp)
     scores = np.pad(scores, ((0, max(lacking, 0)), (0, 0)), constant_values=UNHEARD_LOGP)
     edges = list(accumulate(map(len, words), initial=0))
@@ -130,6 +135,11 @@ def _align(logp: Tensor, words: Sequence[Spelling]) -> list[range]:
         start, stop = np.searchsorted(path, [2 * first + 1, 2 * after]).clip(max=len(logp)).tolist()
         spans.append(range(min(start, stop), stop))
     return spans
+
+
+def _frames_since_a_sound(logp: Tensor) -> np.ndarray:
+    frames = np.arange(len(logp))
+    return frames - np.maximum.accumulate(frames * (logp.argmax(1) > 0).numpy())
 
 
 def _best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray:

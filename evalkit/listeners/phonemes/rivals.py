@@ -49,7 +49,7 @@ def weigh_rivals(
     every = np.concatenate([scores, losses])
     best = int(every.argmax())
     rival = edited(*np.argwhere(faulty)[best]) if best < len(scores) else list(shorter)[best - len(scores)]
-    return float(every[best] + np.log(np.exp(every - every[best]).sum())), rival
+    return float(np.logaddexp.reduce(every)), rival
 
 
 def _with_a_new_phone(logp: Tensor, spelling: Spelling, holds: np.ndarray) -> np.ndarray:

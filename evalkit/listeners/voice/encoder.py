@@ -47,13 +47,17 @@ class Encoder(nn.Module):
         )
 
     def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
-        mels, times_s = zip(*map(_spoken, speeches, self._mels(speeches)), strict=True)
+        spectrograms = self._batcher().map(self._mels, speeches, list(map(_frames, speeches)))
+        mels, times_s = zip(*map(_spoken, speeches, spectrograms), strict=True)
         whole = self._windows([(mel, WINDOW, HOP) for mel in mels])
         contrasts = self._contrasts(mels, times_s, whole)
         return [
             VoiceReading(pack(windows.sum(0)), len(mel) / FRAMES_PER_S, contrasts.get(index))
             for index, (mel, (_, windows)) in enumerate(zip(mels, whole, strict=True))
         ]
+
+    def _batcher(self) -> Batcher:
+        return Batcher(BATCH_FRAMES[self.linear.weight.device.type])
 
     def _mels(self, speeches: Sequence[Speech]) -> list[np.ndarray]:
         """In one pass over the clips end to end, each with its own edges and on a frame's boundary."""
@@ -62,9 +66,7 @@ class Encoder(nn.Module):
         waves = torch.from_numpy(np.concatenate(padded)).to(self.linear.weight.device)
         mel = self.mel(waves).T.contiguous().cpu().numpy()
         starts = accumulate((len(own) // STEP for own in padded), initial=0)
-        return [
-            mel[at : at + len(own.samples) // STEP + 1] for own, at in zip(speeches, starts, strict=False)
-        ]
+        return [mel[at : at + _frames(own)] for own, at in zip(speeches, starts, strict=False)]
 
     def _windows(self, asked: Sequence[tuple[np.ndarray, int, int]]) -> list[_Windows]:
         """For each spectrogram, width and hop: windows that are evenly spaced from end to end."""
@@ -73,8 +75,7 @@ class Encoder(nn.Module):
             spare = max(len(mel) - width, 0)
             starts.append(np.linspace(0, spare, -(-spare // hop) + 1).round().astype(int))
             windows += [mel[start : start + width] for start in starts[-1].tolist()]
-        batcher = Batcher(BATCH_FRAMES[self.linear.weight.device.type])
-        embeddings = iter(batcher.map(self._embed, windows, list(map(len, windows))))
+        embeddings = iter(self._batcher().map(self._embed, windows, list(map(len, windows))))
         return [(own, unit(np.stack(list(islice(embeddings, len(own)))))) for own in starts]
 
     def _embed(self, windows: list[np.ndarray]) -> list[np.ndarray]:
@@ -110,6 +111,10 @@ class Encoder(nn.Module):
             lengths_s = len(sides[at]) / FRAMES_PER_S, len(sides[at + 1]) / FRAMES_PER_S
             contrasts[index] = VoiceContrast(start_s, end_s, round(float(one @ other), 4), lengths_s)
         return contrasts
+
+
+def _frames(speech: Speech) -> int:
+    return len(speech.samples) // STEP + 1
 
 
 def _spoken(speech: Speech, mel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

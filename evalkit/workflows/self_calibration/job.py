@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from pydantic import TypeAdapter
 from rich.progress import Progress
 
 from evalkit.inputs.labels import own_labels
@@ -12,6 +11,7 @@ from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.store.cache import Cache, digest
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.refit import Labelled
+from evalkit.workflows.judge.calibrations import CALIBRATION
 from evalkit.workflows.judge.clips import clip_of
 from evalkit.workflows.self_calibration.fit import fit_to_kit
 from evalkit.workflows.self_calibration.kit import Take, takes
@@ -31,7 +31,7 @@ def self_calibration(panel: "Panel", start: Calibration, cache: Cache, progress:
         key, lambda: progress.console.print("Another process is calibrating this panel. Waiting.")
     ):
         if (stored := cache.get(key)) is not None:
-            return TypeAdapter(Calibration).validate_python(stored)
+            return CALIBRATION.validate_python(stored)
         once = "This is done once." if cache.enabled else "With the cache off, this is done every time."
         progress.console.print(f"These models have no built-in fit: calibrating on synthetic speech. {once}")
         folded = panel.folded()

@@ -76,6 +76,16 @@ def test_the_changed_word_and_its_phone_stand_out():
     assert words[0].end_s <= words[1].start_s < words[1].end_s <= words[2].start_s
 
 
+def test_a_word_does_not_reach_across_a_pause_for_a_sound_that_it_lacks():
+    reading = phoneme_reading("fast", "f æ s _ t u", sureness=4.5)
+    assert reading.gaps[-1].phones == ("t", "u")
+
+
+def test_a_number_with_a_long_pause_in_it_keeps_its_last_digit():
+    reading = phoneme_reading("052", "z ɪ ɹ oʊ f aɪ v _ _ _ _ t u", sureness=8.0)
+    assert reading.gaps[-1].phones == ()
+
+
 def test_the_reading_that_was_spoken_is_the_one_scored():
     (word,) = phoneme_reading("1200", "t w ɛ l v h ʌ n d ɹ ə d").words
     assert word.expected[:5] == ("t", "w", "ɛ", "l", "v")
