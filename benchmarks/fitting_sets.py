@@ -30,7 +30,7 @@ START = {
     "both_long": 1.0,
     "phones_distant": 0.0,
     "phones_sentence": 0.2,
-    **dict.fromkeys(("forced_rival_alone", "ci_rival_alone", "heard", "count"), 0.0),
+    **dict.fromkeys(("forced_rival_alone", "ci_rival_alone", "heard"), 0.0),
 }
 """Where the fit starts, and what `PULL` holds it near. Every other weight starts at 0.5."""
 FITTED = {

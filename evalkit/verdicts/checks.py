@@ -18,10 +18,11 @@ ADDED, LOST, CUT, SLURRED = "added", "lost", "cut", "slurred"
 CHECK_FEATURES = {
     ADDED: (
         "heard",
-        "count",
         "vowel",
         "letters",
         "copy",
+        "apart",
+        "copy_apart",
         "voice",
         "voice_at_end",
         "voice_by_sentence",
@@ -29,17 +30,21 @@ CHECK_FEATURES = {
         "clear",
         "sentence",
     ),
-    LOST: ("phones", "both", "transcript", "doubt", "squeezed", "clear", "sentence"),
-    CUT: ("phones", "hurried", "loud_hurried", "loud_sudden", "phones_sentence", "sentence"),
+    LOST: ("phones", "both", "transcript", "doubt", "squeezed", "unheard", "clear", "sentence"),
+    CUT: ("phones", "hurried", "loud_hurried", "loud_sudden", "unfinished", "sentence"),
     SLURRED: ("misfit",),
 }
 MAX_NATS = 30.0
 MISFIT_NATS = (20.0, 35.0)
 """From about one wrong sound, which good speech often has, to about two."""
-UNCLEAR_NATS = 12.0
+CLEAR_MARGIN_NATS = 8.0
+"""A clear word is at least this much likelier than its rivals."""
+USUAL_SHORTFALL_NATS = 3.0
+"""How far the words of a clear sentence may fall short of that, on average."""
 GAP_NATS = (0.01, 5.0)
 """On a log scale, which tells a faint sound in a gap from none."""
-MAX_GAP_PHONES = 3
+APART_S = 0.2
+"""Words this far apart have room for added speech. Closer ones may share a sound, as in "text to"."""
 MAX_VOWEL_NATS = 15.0
 HEARD_NATS = 2.0
 MAX_VOICE_S = 0.15
@@ -64,11 +69,11 @@ def check_features(reading: Reading, changes: Features) -> dict[str, Features]:
     scores = [word.scores or _UNSCORED for word in words]
     found = {
         ADDED: _added(reading, phonemes),
-        LOST: _lost(reading, scores)
-        | {"squeezed": _squeezed(words), "doubt": np.maximum(changes["forced_doubt"], changes["ci_doubt"])},
+        LOST: _lost(reading, words, scores)
+        | {"doubt": np.maximum(changes["forced_doubt"], changes["ci_doubt"])},
         SLURRED: _slurred(words, scores),
     }
-    clear = _clear_elsewhere(scores)
+    clear = _clear_elsewhere(words)
     found[ADDED]["clear"], found[LOST]["clear"] = np.append(clear, clear[-1]), clear
     if phonemes.ending and words[-1].scores:
         found[CUT] = _cut(words, phonemes.ending)
@@ -86,12 +91,17 @@ def _added(reading: Reading, phonemes: PhonemeReading) -> Features:
     at_end = np.isin(np.arange(len(gaps)), (0, len(gaps) - 1))
     vowel = _root([gap.vowel_nats for gap in gaps], MAX_VOWEL_NATS)
     written = _or_beside(_differences(reading, "extra", len(gaps)))
+    copies = np.array([gap.copy.nats if gap.copy else 0.0 for gap in gaps])
+    starts, ends = _edges_s(phonemes.words)
+    room = np.clip(np.append(starts, np.inf) - np.append(-np.inf, ends), 0, APART_S) / APART_S
+    apart = room * [bool(gap.phones) for gap in gaps] * (len(gaps) > 2)
     return {
         "heard": np.log(np.clip(nats, *GAP_NATS)),
-        "count": np.minimum([len(gap.phones) for gap in gaps], float(MAX_GAP_PHONES)),
         "vowel": vowel,
         "letters": _root(_or_beside(letters), MAX_NATS),
-        "copy": _root([gap.copy.nats if gap.copy else 0.0 for gap in gaps], MAX_NATS),
+        "copy": _root(copies, MAX_NATS),
+        "apart": apart,
+        "copy_apart": 2 * apart * np.minimum(copies / np.maximum(nats, GAP_NATS[0]), 1),
         "voice": voice,
         "voice_at_end": voice * at_end,
         "voice_by_sentence": voice * at_end * (len(gaps) > 2),
@@ -99,7 +109,7 @@ def _added(reading: Reading, phonemes: PhonemeReading) -> Features:
     }
 
 
-def _lost(reading: Reading, scores: Sequence[PhoneScores]) -> Features:
+def _lost(reading: Reading, words: Sequence[WordPhones], scores: Sequence[PhoneScores]) -> Features:
     phones = _gain([own.lost_nats for own in scores])
     letters = _gain(
         [own.lost_nats if own.letters_lost_nats is None else own.letters_lost_nats for own in scores]
@@ -108,16 +118,23 @@ def _lost(reading: Reading, scores: Sequence[PhoneScores]) -> Features:
         "phones": phones,
         "both": np.minimum(phones, letters),
         "transcript": _differences(reading, "missing", len(scores)) * ~repeated(reading.words),
+        "squeezed": _squeezed(words),
+        "unheard": np.array([2.0 * bool(word.expected and not word.heard) for word in words]),
     }
 
 
 def _squeezed(words: Sequence[WordPhones]) -> np.ndarray:
     """Above 0 for a word whose neighbours leave it less time than the clip's pace would give it."""
-    starts, ends = (np.array([getattr(word, edge) or 0.0 for word in words]) for edge in ("start_s", "end_s"))
+    starts, ends = _edges_s(words)
     phones = np.array([len(word.expected) for word in words])
     pace = np.median([_pace_s(word) for word in words])
     room = np.append(starts[1:], np.inf) - np.append(-np.inf, ends[:-1])
     return np.clip(2 * (1 - room / (pace * (phones + 1.5))), -1, 2) * (phones > 0)
+
+
+def _edges_s(words: Sequence[WordPhones]) -> np.ndarray:
+    """A row of the words' starts, and one of their ends."""
+    return np.array([(word.start_s or 0.0, word.end_s or 0.0) for word in words]).T
 
 
 def _slurred(words: Sequence[WordPhones], scores: Sequence[PhoneScores]) -> Features:
@@ -140,7 +157,7 @@ def _cut(words: Sequence[WordPhones], ending: Ending) -> Features:
     hurried = _hurried(words, ending)
     values = {
         "phones": _gain(ending.cut_nats),
-        "phones_sentence": _gain(ending.cut_nats) * (len(words) > 1),
+        "unfinished": _gain(max(ending.cut_nats, 0)) * (len(words) > 1),
         "hurried": hurried,
         "loud_hurried": loud * hurried,
         "loud_sudden": loud * sudden,
@@ -164,11 +181,18 @@ def _pace_s(word: WordPhones) -> float:
     return ((word.end_s or 0) - (word.start_s or 0) + WORD_MARGIN_S) / max(len(word.expected), 1)
 
 
-def _clear_elsewhere(scores: Sequence[PhoneScores]) -> np.ndarray:
-    """0 where the words away from this one fit well. An accent or noise makes it less, and mimics faults."""
-    misfits = np.minimum([own.misfit_nats for own in scores], UNCLEAR_NATS)
-    nearby, count = (np.convolve(values, np.ones(3))[1:-1] for values in (misfits, np.ones(len(misfits))))
-    return -(misfits.sum() - nearby) / np.maximum(len(misfits) - count, 2) / 2
+def _clear_elsewhere(words: Sequence[WordPhones]) -> np.ndarray:
+    """0 where the words away from this one are clear. An accent or noise makes it less, and mimics faults.
+
+    Among known words, a guessed pronunciation says nothing of how clear the speech is.
+    """
+    margins = np.array([word.scores.margin if word.scores else np.inf for word in words])
+    shortfalls = np.clip(CLEAR_MARGIN_NATS - margins, 0, 2 * CLEAR_MARGIN_NATS)
+    if not all(guessed := [word.guessed for word in words]):
+        shortfalls[guessed] = 0.0
+    nearby, count = (np.convolve(values, np.ones(3))[1:-1] for values in (shortfalls, np.ones(len(words))))
+    mean = (shortfalls.sum() - nearby) / np.maximum(len(words) - count, 2)
+    return np.minimum(USUAL_SHORTFALL_NATS - mean, 0) / 4
 
 
 def _differences(reading: Reading, kind: str, places: int) -> np.ndarray:

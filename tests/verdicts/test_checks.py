@@ -42,6 +42,33 @@ def test_the_phoneme_listener_overrules_a_repaired_transcript(judge, phonemes, v
     assert judgement.reason.startswith(reason)
 
 
+def check_odds(kind, text, phonemes, **changes):
+    """The check's highest log-odds, after `changes` to the first three words."""
+    reading = repaired(text, phonemes)
+    words = [
+        replace(word, guessed=changes["guessed"], scores=replace(word.scores, margin=changes["margin"]))
+        if changes and index < 3
+        else word
+        for index, word in enumerate(reading.phonemes.words)
+    ]
+    reading = replace(reading, phonemes=replace(reading.phonemes, words=tuple(words)))
+    return weigh(reading, calibration_for(PANELS["small"])).checks[kind].max()
+
+
+def test_a_sound_between_two_words_counts_for_more_where_they_stand_apart():
+    shared, stuttered = (
+        check_odds("added", "We sent text to them", f"w i s ɛ n t t ɛ k s t t {pause} t u ð ɛ m")
+        for pause in ("", "_")
+    )
+    assert shared + 1 < stuttered
+
+
+def test_unclear_words_excuse_a_lost_one_unless_their_pronunciations_are_guessed():
+    said = "lost", "We found money in the back of it", "w i f aʊ n d m ʌ n i ɪ n ð ə b æ k ɪ t"
+    assert check_odds(*said, margin=-8.0, guessed=False) + 3 < check_odds(*said)
+    assert check_odds(*said, margin=-8.0, guessed=True) >= check_odds(*said)
+
+
 def test_the_checks_odds_stop_growing_with_the_length_of_a_text():
     def added(times):
         reading = repaired("We found money today. " * times, "w i f aʊ n d m ʌ n i t ə d eɪ " * times)
