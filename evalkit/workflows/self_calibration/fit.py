@@ -22,6 +22,8 @@ GOOD_WORDS_WEIGHT = 3.0
 """Good words fail far more often than good sentences do, so they count for more."""
 CHANGE_MARGIN = 1.2
 """Taken off a changed word's log-odds after the fit: real speech is less clear than the screened kit."""
+KEPT_CHECKS = (SLURRED, CUT)
+"""The kit has no slurred words, and no good speech that ends abruptly, so its fit of these is one-sided."""
 HEARING_AUC = 0.7
 """A model must tell a word from its near neighbour this well. Chance is 0.5."""
 SPLICE_KINDS: dict[str, tuple[str, ...]] = {
@@ -48,8 +50,7 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
     checked = [clip for clip in clips if is_checked(int(clip.group))]
     fitting = [clip for clip in clips if not is_checked(int(clip.group))]
     fitted = _with_margin(refit(list(_balanced(fitting)), replace(start, deaf=deaf), PULL))
-    # The kit has no slurred words, so the fit could only weaken that check.
-    fitted = replace(fitted, checks={**fitted.checks, SLURRED: start.checks[SLURRED]})
+    fitted = replace(fitted, checks={**fitted.checks, **{kind: start.checks[kind] for kind in KEPT_CHECKS}})
     failed: dict[bool, list[bool]] = {False: [], True: []}
     for clip in checked:
         failed[clip.garbled].append(

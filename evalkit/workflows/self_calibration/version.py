@@ -5,7 +5,7 @@ from dataclasses import asdict
 from evalkit.store.cache import digest
 from evalkit.verdicts.calibration import Calibration
 
-KIT_VERSION = 4
+KIT_VERSION = 5
 """Raise it with any change to the kit's files, to the trials that are made from them, or to their fit."""
 
 
