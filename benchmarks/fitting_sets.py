@@ -38,11 +38,11 @@ FITTED = {
     "commands": (5.0, 1.8),
     "learners": (6.5, 8.0),
     "learners-edited": (0.3, 0.6),
-    "synthetic": (3.0, 6.5),
+    "synthetic": (7.5, 6.5),
     "slurred": (3.0, 1.5),
     "rhymes-spliced": (1.0, 0.7),
     "commands-spliced": (1.0, 0.7),
-    "tts": (4.5, 1.0),
+    "tts": (6.75, 1.0),
     "tts-spliced": (2.0, 2.5),
     "tts-doubled": (2.0, 2.0),
     "digits": (1.0, 1.0),
@@ -56,6 +56,8 @@ HARD_SPLICES = (Splice.REPEAT, Splice.STUTTER)
 """These count twice in English."""
 CLIPPED_WORD_WEIGHT = 0.2
 """Many of the good one-word recordings are a little clipped themselves."""
+LOST_SHORT_WEIGHT = 0.5
+"""Good speech swallows such words too."""
 REALLY_WRONG = "cosyvoice-36c8965d"
 """This `tts` clip says "Sunday" for "Sun". Nothing is fitted on it or its edits, but they count as good."""
 UNSEEN = ("qwen", "qwen-edited", "qwen-spliced", "tts-hard", "sandbox-words", "sandbox-sentences")
@@ -138,6 +140,8 @@ def weighted(clip: Labelled, name: str, weight: float) -> Labelled:
         weight = 0
     elif name in ("rhymes-spliced", "commands-spliced") and fault == Splice.CLIPPED:
         weight *= CLIPPED_WORD_WEIGHT
+    elif fault == Splice.LOST_SHORT:
+        weight *= LOST_SHORT_WEIGHT
     elif repaired and fault in HARD_SPLICES:
         weight *= 2
     return replace(clip, weight=weight, audible_to_whisper=not repaired, kinds=known_kinds(clip, name))

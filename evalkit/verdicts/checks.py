@@ -30,7 +30,7 @@ CHECK_FEATURES = {
         "clear",
         "sentence",
     ),
-    LOST: ("phones", "both", "transcript", "doubt", "squeezed", "unheard", "clear", "sentence"),
+    LOST: ("phones", "both", "transcript", "doubt", "squeezed", "clear", "sentence"),
     CUT: ("phones", "hurried", "loud_hurried", "loud_sudden", "unfinished", "sentence"),
     SLURRED: ("misfit",),
 }
@@ -119,7 +119,6 @@ def _lost(reading: Reading, words: Sequence[WordPhones], scores: Sequence[PhoneS
         "both": np.minimum(phones, letters),
         "transcript": _differences(reading, "missing", len(scores)) * ~repeated(reading.words),
         "squeezed": _squeezed(words),
-        "unheard": np.array([2.0 * bool(word.expected and not word.heard) for word in words]),
     }
 
 
