@@ -17,10 +17,10 @@ _THOUSANDS = re.compile(r"\d{3}(?!\d)")
 def prose(node: Node) -> str:
     """A text to send or to match. What is surely cut short is refused, and what may be gets a warning."""
     text, raw = node.text(), node.raw
-    source = raw.start_mark.buffer
-    if source is None:  # It is not from a YAML file.
+    source, end = raw.start_mark.buffer, raw.end_mark.pointer
+    if source is None or end is None:  # It is not from a YAML file.
         return text
-    written = source[raw.start_mark.pointer : raw.end_mark.pointer]
+    written = source[raw.start_mark.pointer : end]
     if written.endswith('"') and _is_quoted(raw) and (escape := _ESCAPED_WORD.search(written)):
         warn(
             f"{node.where}: YAML reads the start of {escape[0]} as an escape. Put the text in single quotes."
@@ -29,7 +29,7 @@ def prose(node: Node) -> str:
         return text
     if (mark := _TAG_OR_ANCHOR.match(written)) and f"*{mark[0][1:]}" not in source:
         _object(node, f"YAML drops {mark[0]!r} from the start of {node.name}", sure=mark[0][0] == "!")
-    if comment := _COMMENT.match(source, raw.end_mark.pointer):
+    if comment := _COMMENT.match(source, end):
         set_apart, attached = comment[1] != " ", bool(comment[2])
         if attached or not set_apart:
             lost = f"YAML takes {comment[0].strip()!r} for a comment, which leaves {text!r}"
