@@ -27,9 +27,9 @@ def self_attention(
 
     `remember` is given the new keys and values, and returns those to attend to.
     """
-    hidden = hidden.to(attention.q_proj.input_type)
+    rounded = attention.q_proj.rounded(hidden)
     queries, keys, values = (
-        project(hidden).unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
+        project(rounded).unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
         for project in (attention.q_proj, attention.k_proj, attention.v_proj)
     )
     if remember:

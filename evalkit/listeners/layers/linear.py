@@ -2,7 +2,7 @@
 
 from functools import cache
 from math import gcd
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -32,7 +32,7 @@ class Linear(nn.Module):
         self, weight: Tensor, bias: Tensor | None, precision: torch.dtype, output: torch.dtype | None = None
     ) -> None:
         super().__init__()
-        self.input_type, self._output = precision, output or precision
+        self._input, self._output = precision, output or precision
         self._onednn = cpu.AVX512 and weight.is_cpu
         weight = weight.detach().to(precision)
         if self._onednn and precision == torch.bfloat16:  # Or it is laid out anew in every call.
@@ -40,15 +40,26 @@ class Linear(nn.Module):
         self.weight = nn.Buffer(weight)
         self.bias = None if bias is None else nn.Buffer(bias.detach().to(precision, copy=True))
 
+    def rounded(self, rows: Tensor) -> Tensor:
+        """The input as this layer takes it. Layers that share an input need round it only once."""
+        return rows.to(self._input)
+
     def forward(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
         if self._onednn:
             step: tuple[Any, ...] = ("gelu", [], "none") if then_gelu else ("none", [], "")
-            padded = _padded(rows, self.input_type)
-            rows = _unpadded(torch.ops.mkldnn._linear_pointwise(padded, self.weight, self.bias, *step), rows)
+            product = torch.ops.mkldnn._linear_pointwise(
+                _padded(rows, self._input), self.weight, self.bias, *step
+            )
+            rows = _unpadded(product, rows)
         else:
-            rows = linear(rows.to(self.input_type), self.weight, self.bias)
+            rows = linear(self.rounded(rows), self.weight, self.bias)
             rows = gelu(rows) if then_gelu else rows
         return rows.to(self._output)
+
+
+class _Rounded(NamedTuple):
+    steps: Tensor
+    scales: Tensor
 
 
 class Int8Linear(nn.Module):
@@ -61,8 +72,6 @@ class Int8Linear(nn.Module):
     scale of the weights also covers the sum of each pair.
     """
 
-    input_type = torch.float32
-
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         rotated = _rotated(weight.detach().float())
@@ -74,14 +83,18 @@ class Int8Linear(nn.Module):
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         self._bias = torch.zeros(len(weight)) if bias is None else bias.detach().float().clone()
 
-    def forward(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
+    def rounded(self, rows: Tensor) -> _Rounded:
         rotated = _rotated(rows)
         scales = _largest(rotated) / LARGEST_STEP
-        torch.addcdiv(torch.tensor(ZERO_INPUT + 0.5), rotated, scales, out=rotated)  # The cast rounds down.
-        inputs, kind = (_padded(rotated, torch.uint8), 1.0, 0), (1.0, 0, torch.float32)
-        weights = self._weight, self._scales, self._zeros, self._offsets
-        product = torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *kind, "none", [], "")
-        output = _unpadded(product, rows)
+        # The cast rounds down. With a single number in place of this row, torch would not vectorise.
+        middle = torch.full(rotated.shape[-1:], ZERO_INPUT + 0.5)
+        return _Rounded(_padded(torch.addcdiv(middle, rotated, scales, out=rotated), torch.uint8), scales)
+
+    def forward(self, rows: Tensor | _Rounded, then_gelu: bool = False) -> Tensor:
+        steps, scales = rows if isinstance(rows, _Rounded) else self.rounded(rows)
+        weights, kind = (self._weight, self._scales, self._zeros, self._offsets), (1.0, 0, torch.float32)
+        product = torch.ops.onednn.qlinear_pointwise(steps, 1.0, 0, *weights, *kind, "none", [], "")
+        output = _unpadded(product, scales)
         torch.addcmul(self._bias, output, scales, out=output)
         return torch.ops.aten.gelu_(output) if then_gelu else output
 
@@ -106,7 +119,11 @@ def _padded(rows: Tensor, kind: torch.dtype) -> Tensor:
     count = rows.shape[:-1].numel()
     step = ROW_STEP if count > ROW_STEP else SMALL_ROW_STEP
     padded = rows.new_empty(count + -count % step, rows.shape[-1], dtype=kind)
-    padded[:count].view_as(rows).copy_(rows)
+    filled = padded[:count].view_as(rows)
+    if kind == torch.uint8:  # numpy's cast is three times as fast as torch's.
+        filled.numpy()[:] = rows.numpy()
+    else:
+        filled.copy_(rows)
     padded[count:] = 0
     return padded
 
