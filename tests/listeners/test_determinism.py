@@ -70,6 +70,7 @@ def test_the_listeners_repeat_bit_for_bit_in_another_process(tmp_path, monkeypat
     monkeypatch.setattr(sys, "argv", ["listen", *models])
     exec(LISTEN, {})
     here, command = capsys.readouterr().out, [sys.executable, "-c", LISTEN, *models]
-    assert here == subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "random"}, text=True)
+    like_here = {"PYTHONHASHSEED": "random", "OMP_NUM_THREADS": str(torch.get_num_threads())}
+    assert here == subprocess.check_output(command, env=os.environ | like_here, text=True)
     assert "WordLikelihood(logp=-" in here
     assert here.endswith("{True} False\n")
