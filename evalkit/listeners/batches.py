@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from operator import call
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 from evalkit.errors import ModelError
@@ -26,6 +27,14 @@ def by_length(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
         count = max(budget // sizes[order[start]], 1)
         yield order[start : start + count]
         start += count
+
+
+def padded_on(device: torch.device, clips: Sequence[np.ndarray], length: int) -> torch.Tensor:
+    """A row for each clip. A GPU gets them from pinned memory, which torch keeps for the next batch."""
+    padded = torch.empty(len(clips), length, dtype=torch.float32, pin_memory=device.type == "cuda")
+    for row, clip in zip(padded.numpy(), clips, strict=True):
+        row[: len(clip)], row[len(clip) :] = clip, 0
+    return padded.to(device, non_blocking=True)
 
 
 def halves(sizes: Mapping[Item, float]) -> list[set[Item]]:

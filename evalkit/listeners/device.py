@@ -30,6 +30,12 @@ def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
     return torch.device("cpu"), f"cpu ({lack})"
 
 
+def has_room_for(batches: int, device: torch.device) -> bool:
+    """What torch keeps of the memory that this process has freed counts as room."""
+    kept = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return _free_bytes(device.index) + kept >= batches * WORKING_BYTES
+
+
 def _free_bytes(index: int) -> int:
     try:
         return torch.cuda.mem_get_info(index)[0]

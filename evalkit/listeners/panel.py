@@ -21,6 +21,7 @@ from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import CI_MODEL, PANELS, READINGS_VERSION, REFERENCE_ENGINE, Clip
 from evalkit.listeners.reading_cache import Pair, ReadingCache, samples_digest
 from evalkit.listeners.roles import ROLES, Listener
+from evalkit.listeners.streams import meanwhile
 from evalkit.listeners.whisper.fold_check import CheckedPlan
 from evalkit.listeners.whisper.folding import FULL_WINDOW
 from evalkit.listeners.whisper.listener import WhisperListener
@@ -48,16 +49,16 @@ class Panel:
         ci, distinct = self._whispers["ci"], dict.fromkeys(self.listeners.values())
         exact_ci = options.engine == REFERENCE_ENGINE
         weights = sum(listener.gpu_bytes() for listener in distinct) + exact_ci * 2 * ci.gpu_bytes()
-        self._device, self._device_name = choose_device(options.device, weights)
+        self.device, self._device_name = choose_device(options.device, weights)
         precision = choose_precision(
-            "float32" if options.exact or exact_ci else options.precision, self._device
+            "float32" if options.exact or exact_ci else options.precision, self.device
         )
-        self.workers = worker_count(self._device.type)
+        self.workers = worker_count(self.device.type)
         say(f"Listening with the {options.name} panel on {self._device_name}.")
         self._checks: dict[str, CheckedPlan] = {}
         with reporting_a_full_gpu():
             for listener in distinct:
-                listener.move(self._device, precision)
+                listener.move(self.device, precision)
                 release_freed_memory()
             self._reference = ReferenceEngine(ci) if exact_ci else None
             for whisper in () if options.exact else dict.fromkeys(self._whispers.values()):
@@ -102,7 +103,7 @@ class Panel:
     def chunk_s(self) -> float:
         """How much audio to give `read` at once. The slow paths gain nothing from much."""
         slow = self._reference is not None or any(own.plan == FULL_WINDOW for own in self._whispers.values())
-        return CHUNK_SECONDS[self._device.type] / (SLOW_PATH_FACTOR if slow else 1)
+        return CHUNK_SECONDS[self.device.type] / (SLOW_PATH_FACTOR if slow else 1)
 
     def read(self, clips: Sequence[Clip]) -> list[list[Reading]]:
         """A reading for each text of each clip. A model with two roles listens once."""
@@ -147,13 +148,18 @@ class Panel:
         """Every listener's readings, with the cores kept busy."""
         kinds = {type(own): ROLES[role].reading for role, own in self.listeners.items()}
         seconds = {speech: speech.duration_s for pairs in asking.values() for speech, _ in pairs}
-        if seconds and self._device.type == "cpu":
+        if seconds and self.device.type == "cpu":
             release_freed_memory()
-        if self._device.type == "cuda" or len(seconds) < FEWEST_HALVED or torch.get_num_threads() % 2:
-            order = sorted(asking, key=lambda own: isinstance(own, WhisperListener))  # Workers start first.
-            begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {
-                own: self._cache.begin(own, kinds[type(own)], list(asking[own])) for own in order
-            }
+        if self.device.type == "cuda" or len(seconds) < FEWEST_HALVED or torch.get_num_threads() % 2:
+            begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {}
+
+            def begin(whispers: bool) -> None:
+                for own, pairs in asking.items():
+                    if isinstance(own, WhisperListener) == whispers:
+                        begun[own] = self._cache.begin(own, kinds[type(own)], list(pairs))
+
+            with meanwhile(self.device, "phonemes", partial(begin, whispers=False)):
+                begin(whispers=True)  # Workers score the phonemes during this.
             return {own: finish() for own, finish in begun.items()}
         jobs = [
             (

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
+from evalkit.listeners.batches import padded_on
 from evalkit.listeners.layers.attention import self_attention
 from evalkit.listeners.layers.linear import make_linear
 from evalkit.listeners.layers.precision import float_type, use_precision
@@ -70,10 +71,9 @@ class Wav2Vec2:
     def _convolve(self, clips: Sequence[np.ndarray], counts: Sequence[int]) -> Tensor:
         """(clip, frame, channel). Each convolution is a linear layer over the windows of its input."""
         step, blocks = BLOCK_FRAMES * self._hop, -(-np.array(counts) // BLOCK_FRAMES)
-        padded = np.zeros((len(clips), blocks.max() * step + self._reach), dtype=np.float32)
-        for row, clip in zip(padded, clips, strict=True):
-            row[: len(clip)] = (clip - clip.mean()) / np.sqrt(clip.var() + 1e-7) if self._normalises else clip
-        waves = torch.from_numpy(padded).to(self._device)
+        if self._normalises:
+            clips = [(clip - clip.mean()) / np.sqrt(clip.var() + 1e-7) for clip in clips]
+        waves = padded_on(self._device, clips, blocks.max() * step + self._reach)
         weights, biases = self._first_layers(waves, [len(clip) for clip in clips])
         pieces = waves.unfold(1, step + self._reach - self._hop, step)
         wanted = torch.from_numpy(np.argwhere(np.arange(blocks.max()) < blocks[:, None])).to(self._device)

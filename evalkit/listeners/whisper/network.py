@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.nn.functional import gelu, pad
 from transformers import WhisperFeatureExtractor
 
+from evalkit.listeners.batches import padded_on
 from evalkit.listeners.layers.attention import self_attention
 from evalkit.listeners.layers.linear import make_linear
 from evalkit.listeners.layers.precision import float_type, use_precision
@@ -166,10 +167,7 @@ class WhisperNetwork:
 
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
         """The start of Whisper's spectrogram. transformers' extractor would bring it back to the CPU."""
-        padded = np.zeros((len(clips), samples), dtype=np.float32)
-        for row, clip in zip(padded, clips, strict=True):
-            row[: len(clip)] = clip
-        waves, hop = torch.from_numpy(padded).to(self.device), self._extractor.hop_length
+        waves, hop = padded_on(self.device, clips, samples), self._extractor.hop_length
         spectra = torch.stft(waves, len(self._hann), hop, window=self._hann, return_complex=True)[..., :-1]
         mel = (self._mel_filters @ spectra.abs().square().contiguous()).clamp(min=1e-10).log10()
         return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._float)

@@ -115,9 +115,9 @@ class Judge:
         optional = self._optional_hearing(run, key)
         with self._progress() as progress:
             task = progress.add_task("Listening", total=len(unread))
-            for readings, groups in listen(panel, run, unread, calibration):
+            for readings in listen(panel, run, unread, calibration, optional.hear):
                 run.add_readings([reading_row(sample, key, reading) for sample, reading in readings])
-                optional.hear(groups)
+                optional.save()
                 progress.advance(task, len(readings))
         return key, optional, {sample.id for sample in unread}
 

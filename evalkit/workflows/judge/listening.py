@@ -1,11 +1,12 @@
 """A run's audio put before a panel, with doubtful readings heard again in full."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from evalkit.listeners.roles import WHISPERS
+from evalkit.listeners.streams import meanwhile
 from evalkit.readings import Reading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
@@ -20,12 +21,21 @@ if TYPE_CHECKING:
 
 
 def listen(
-    panel: "Panel", run: RunFolder, samples: Sequence[Sample], calibration: Calibration
-) -> Iterator[tuple[list[tuple[Sample, Reading]], list[Group]]]:
-    """A chunk's readings at a time, so that a killed run keeps what it has heard, and that chunk's clips."""
+    panel: "Panel",
+    run: RunFolder,
+    samples: Sequence[Sample],
+    calibration: Calibration,
+    hear_too: Callable[[list[Group]], None],
+) -> Iterator[list[tuple[Sample, Reading]]]:
+    """A chunk's readings at a time, so that a killed run keeps what it has heard.
+
+    `hear_too` is given each chunk's clips, before the panel or beside it.
+    """
     for groups, unreadable in chunks(run, samples, panel.chunk_s, panel.workers):
         errors = [(sample, Reading(plain(sample.text or ""), (), error=why)) for sample, why in unreadable]
-        yield [*errors, *_read(panel, groups, calibration)], groups
+        with meanwhile(panel.device, "optional listeners", partial(hear_too, groups)):
+            readings = _read(panel, groups, calibration)
+        yield [*errors, *readings]
 
 
 def _read(panel: "Panel", groups: Sequence[Group], calibration: Calibration) -> list[tuple[Sample, Reading]]:

@@ -82,11 +82,13 @@ class OptionalHearing:
             if name not in self._models or _is_current(record, ROLES[name], self._models[name])
         } | {SIGNAL: {"key": SIGNAL_KEY}}
         self._fresh: set[tuple[str, str]] = set()
+        self._unsaved: list[dict[str, Any]] = []
         self._roles = [ROLES[name] for name in self._models]
         self._needed: set[str] = set()
         self._references: dict[str, dict[str | None, Any]] = {}
 
     def hear(self, groups: Sequence["Group"]) -> None:
+        """The rows wait for `save`, so that they follow the panel's, whichever is heard first."""
         signals = {
             own.id: signal
             for group in groups
@@ -99,6 +101,10 @@ class OptionalHearing:
             if self._unread(role.name, wanted) and (listener := self._load(role)):
                 with self._listeners.naming_a_failure(role):
                     self._listen(role, listener, groups, {own.id for own in self._unread(role.name, wanted)})
+
+    def save(self) -> None:
+        self._run.add_readings(self._unsaved)
+        self._unsaved = []
 
     def finish(self, samples: Sequence[Sample]) -> dict[str, Record]:
         """Hear what is still lacking. Returns the records that it was given, with these listeners'."""
@@ -114,6 +120,7 @@ class OptionalHearing:
 
             for groups, _ in chunks(self._run, list(lacking.values()), CHUNK_S):
                 self.hear(groups)  # The panel has made an error of each clip that cannot be read.
+                self.save()
         for name in self._needed & self._listeners.errors.keys():
             error = {"model": self._models[name], "error": self._listeners.errors[name]}
             self._records[name] = self._records.get(name, {}) | error
@@ -142,7 +149,7 @@ class OptionalHearing:
         self._add([row for row in rows if row["sample"] in wanted])
 
     def _add(self, rows: Sequence[dict[str, Any]]) -> None:
-        self._run.add_readings(rows)
+        self._unsaved += rows
         self._fresh.update((row["panel"], row["sample"]) for row in rows)
 
     def _unread(self, name: str, samples: Sequence[Sample]) -> Sequence[Sample]:

@@ -37,9 +37,9 @@ def heard(old, monkeypatch):
     ((key, record),) = old.panels().items()
     readings, names = stored_readings(old, key), []
 
-    def listen(panel, run, samples, calibration):
+    def listen(panel, run, samples, calibration, hear_too):
         names.extend(sample.id for sample in samples)
-        yield [(sample, replace(readings[sample.id], text=sample.text)) for sample in samples], []
+        yield [(sample, replace(readings[sample.id], text=sample.text)) for sample in samples]
 
     panel = SimpleNamespace(describe=lambda: (key, {}), require_language=lambda language: None, workers=0)
     monkeypatch.setattr(Judge, "load", lambda judge: panel)
