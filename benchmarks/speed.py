@@ -34,6 +34,8 @@ from evalkit.workflows.judge.importing import import_clips
 
 PARTS = ("speed", "voice", "others", "scale", "again", "help", "collecting")
 TUNING_CLIPS = 8
+TURNS = 3
+"""The contenders take turns, and the fastest pass of each counts. A shared machine only ever adds time."""
 SETTINGS = ((1, 1), (8, 1), (1, 2), (4, 2))
 """faster-whisper's batch size and workers."""
 SCALE_CLIPS = {"small": ((20, 200), (20, 200)), "turbo": ((20, 200), (10, 40))}
@@ -120,9 +122,11 @@ def speed(sets: dict[str, list[Clip]]) -> None:
                 "faster-whisper": best_faster_whisper(Path(folder), clips),
                 "the panel": contenders.evalkit_panel,
             }
-            theirs, ours = (
-                show(name, apart(time_rounds, load, [clips])[0], clips) for name, load in loads.items()
-            )
+            turns = [
+                [show(name, apart(time_rounds, load, [clips])[0], clips) for name, load in loads.items()]
+                for _ in range(TURNS)
+            ]
+            theirs, ours = map(min, zip(*turns, strict=True))
             print(f"=> {kind}: {theirs / ours:.2f}x", flush=True)
 
 
