@@ -19,3 +19,7 @@ class EndpointError(EvalkitError):
 
 class ModelError(EvalkitError):
     """A model, a voice or espeak-ng cannot be had."""
+
+
+class UndecidedError(EvalkitError):
+    """A gate has too little evidence either to pass or to fail."""

@@ -6,6 +6,7 @@ import typer
 
 from evalkit.cli import flags, output
 from evalkit.cli.run import judge_collected, make_judge
+from evalkit.cli.summary import tell_summary
 from evalkit.options import JUDGING
 
 
@@ -23,5 +24,5 @@ def demo(
         err=as_json,
     )
     judged = judge_collected(judge, collect_demo(out))
-    output.tell(judged, as_json=as_json)
+    tell_summary(judged, as_json=as_json)
     output.say(f"Report   {write_report(judged)}: open it in a browser, and listen.", err=as_json)

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli import flags, output
+from evalkit.cli import flags
 from evalkit.cli.run import judge_collected, make_judge
+from evalkit.cli.summary import tell_summary
 from evalkit.options import IMPORTING
 
 
@@ -27,4 +28,4 @@ def judge(
     from evalkit.workflows.judge.sources import open_source
 
     judged = judge_collected(make_judge(judging), open_source(sources, out=out, **importing))
-    output.tell(judged, **limits, as_json=as_json, markdown=context if markdown else None)
+    tell_summary(judged, **limits, as_json=as_json, markdown=context if markdown else None)

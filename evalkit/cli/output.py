@@ -5,67 +5,21 @@ import ctypes
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from evalkit.errors import EvalkitError
 from evalkit.reporting.safe_text import printable_lines
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from evalkit.records import JudgedRun
-    from evalkit.stats.gates.completeness import Completeness
 
-GATE_FAILED_STATUS = 1
 PIPED_WIDTH = 100
 NARROWEST = 60
 WIDEST = 140
-
-
-def tell(
-    run: "JudgedRun",
-    *,
-    as_json: bool = False,
-    markdown: typer.Context | None = None,
-    notes: Sequence[str] = (),
-    **limits: Any,
-) -> None:
-    """Print a run's summary, with `notes` among its warnings, and exit as its gates decide.
-
-    `markdown` is the command that asked for that form.
-    """
-    from evalkit.reporting.terminal.summary import summary_lines
-    from evalkit.workflows.summary import summarise
-
-    summary = summarise(run, **limits)
-    summary = replace(summary, warnings=(*notes, *summary.warnings))
-    if as_json:
-        emit_json(summary)
-    elif markdown:
-        from evalkit.cli.markdown.output import emit_summary
-
-        emit_summary(markdown, summary)
-    else:
-        show(lambda width: summary_lines(summary, width))
-    if summary.only_errors:
-        raise EvalkitError(f"every sample is an error. The first: {summary.errors[0].reason}")
-    if any(gate.decided and not gate.passed for gate in summary.gates):
-        raise typer.Exit(GATE_FAILED_STATUS)
-    if summary.gates:
-        require_complete(summary.completeness)
-    if undecided := next((gate for gate in summary.gates if not gate.decided), None):
-        raise EvalkitError(f"the {undecided.on} rate cannot be gated: {'; '.join(undecided.reasons)}.")
-
-
-def require_complete(found: "Completeness") -> None:
-    """End with status 3 if a gate cannot rest on this run."""
-    if not found.complete:
-        raise EvalkitError(f"too incomplete to gate: {found.finding}. --max-errors sets the allowance.")
 
 
 def show(lay_out: Callable[[int], Iterable["Text"]]) -> None:

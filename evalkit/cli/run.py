@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evalkit.cli import flags, output
+from evalkit.cli.summary import tell_summary
 from evalkit.errors import EndpointError, InputError, ModelError
 from evalkit.options import COLLECTING, RATE_LIMITS
 
@@ -48,7 +49,7 @@ def run(
         _tell_collected(folder, limits["max_errors"], as_json)
         return
     judged = judge_collected(judge, folder)
-    output.tell(
+    tell_summary(
         judged,
         **limits,
         as_json=as_json,

@@ -54,6 +54,8 @@ class RunMeta:
     """Which stage settings were withheld from this model, or assumed for it."""
     benchmark: str | None = None
     """`seed-tts-eval` when the suite or the manifest is a list in that benchmark's form."""
+    inputs: tuple[str, ...] = ()
+    """The absolute paths of the suite or the manifest that it was made from, which no output may replace."""
 
 
 def meta_json(meta: RunMeta) -> dict[str, Any]:

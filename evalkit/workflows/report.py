@@ -6,11 +6,12 @@ from evalkit.errors import InputError
 from evalkit.options import Gating
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.comparison import comparison_page
-from evalkit.reporting.html.rendering import REPORT_FILE, save_page
+from evalkit.reporting.html.rendering import REPORT_FILE
 from evalkit.reporting.html.report import NightNote, report_page
 from evalkit.reporting.html.review import blind_page
 from evalkit.stats.compare import Comparison
 from evalkit.stats.means import ColumnComparison
+from evalkit.store.outputs import write_output
 from evalkit.workflows.calibrate.unused import unused_calibration
 from evalkit.workflows.summary import summarise
 
@@ -36,8 +37,8 @@ def write_report(
     max_bytes = _checked_bytes(max_mb, review_clips)
     page = Path(run.path) / REPORT_FILE if out is None else Path(out)
     summary = summarise(run, max_errors=max_errors)
-    return save_page(
-        report_page(run, summary, page, max_bytes, review_clips, night, unused_calibration(run)), page
+    return write_output(
+        page, report_page(run, summary, page, max_bytes, review_clips, night, unused_calibration(run))
     )
 
 
@@ -46,12 +47,12 @@ def write_blind_review(
 ) -> Path:
     """Write the review as a page that holds no verdict, by default to RUN/review.html."""
     page = blind_page(run, _checked_bytes(max_mb, review_clips), review_clips)
-    return save_page(page, Path(run.path) / REVIEW_FILE if out is None else Path(out))
+    return write_output(Path(run.path) / REVIEW_FILE if out is None else Path(out), page)
 
 
 def write_comparison_page(comparison: Comparison | ColumnComparison, out: Path) -> Path:
     """Write the page of a comparison of runs or counts."""
-    return save_page(comparison_page(comparison), Path(out))
+    return write_output(Path(out), comparison_page(comparison))
 
 
 def _checked_bytes(max_mb: float, review_clips: int) -> int:

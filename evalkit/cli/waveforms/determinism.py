@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from evalkit.cli.flags import Json, Markdown, MaxErrors, Values, VerdictOn
-from evalkit.cli.output import GATE_FAILED_STATUS, printing_aside
+from evalkit.cli.output import printing_aside
+from evalkit.cli.summary import GATE_FAILED_STATUS
 from evalkit.cli.waveforms.parity import Out, exit_as_gate, split_sources, tell_findings
 from evalkit.errors import InputError
 from evalkit.options import CALLING, PROBING

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from evalkit.cli.flags import Json, Values
-from evalkit.cli.output import GATE_FAILED_STATUS, emit_json, say, show
+from evalkit.cli.output import emit_json, say, show
+from evalkit.cli.summary import GATE_FAILED_STATUS
 from evalkit.options import DIFF_LIMITS
 
 Limits = Annotated[Values, DIFF_LIMITS]

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evalkit.cli.flags import Json, Markdown, MaxErrors, Values
-from evalkit.cli.output import GATE_FAILED_STATUS, emit_json, printing_aside, require_complete, say, show
+from evalkit.cli.output import emit_json, printing_aside, say, show
+from evalkit.cli.summary import GATE_FAILED_STATUS, require_complete
 from evalkit.cli.waveforms.diff import Html, Limits
 from evalkit.errors import InputError
 from evalkit.options import PAIRING, PROBING
@@ -49,9 +50,9 @@ def parity(
 
     suite, first, second = split_sources(sources, endpoint)
     if html is not None:
-        from evalkit.reporting.html.rendering import require_writable
+        from evalkit.store.outputs import check_output
 
-        require_writable(html)
+        check_output(html)
     with printing_aside():
         found = workflow.parity(
             first, second, suite=suite, out=out, max_errors=max_errors, **pairing, **limits, **collecting

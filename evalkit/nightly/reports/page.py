@@ -7,7 +7,8 @@ from evalkit.nightly.reports import trend as trend_words
 from evalkit.nightly.reports.wording import again_sentences, configuration, fraction, outcome_phrase
 from evalkit.nightly.results import RED, Trend
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
-from evalkit.reporting.html.rendering import REPORT_FILE, link_to, render, save_page
+from evalkit.reporting.html.rendering import REPORT_FILE, link_to, render
+from evalkit.store.outputs import write_output
 
 DATES_SHOWN = 4
 
@@ -33,7 +34,7 @@ def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Pa
         fraction=fraction,
         outcome_phrase=outcome_phrase,
     )
-    return save_page(page, Path(out))
+    return write_output(Path(out), page)
 
 
 def _links(trend: Trend, out: Path, *, of_a_night: bool) -> dict[str, str]:

@@ -13,9 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from evalkit import wording
-from evalkit.errors import InputError
 from evalkit.listeners.roles import ROLES
-from evalkit.store.files import write_atomically
 
 PACKAGE = "evalkit.reporting.html"
 REPORT_FILE = "report.html"
@@ -28,25 +26,6 @@ def render(template: str, **values: Any) -> Markup:
     """
     text = _environment().get_template(f"{template}.html").render(values)
     return Markup(text.encode("utf-8", "backslashreplace").decode())
-
-
-def require_writable(out: Path) -> None:
-    """For a command to ask before long work, too."""
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Name a file, such as {out / REPORT_FILE}.")
-    nearest = next(parent for parent in out.absolute().parents if parent.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"Cannot write {out}: {nearest} is not a writable folder. Choose another place.")
-
-
-def save_page(page: str, out: Path) -> Path:
-    require_writable(out)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(out, page.encode())
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another place.") from error
-    return out
 
 
 def link_to(file: Path, folder: Path) -> str:

@@ -12,7 +12,8 @@ from evalkit.audio.waveform import Side
 from evalkit.errors import InputError
 from evalkit.reporting.html.charts import Plane, axis
 from evalkit.reporting.html.media import sound_of
-from evalkit.reporting.html.rendering import render, save_page
+from evalkit.reporting.html.rendering import render
+from evalkit.store.outputs import write_output
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff
 from evalkit.waveforms.diff.conclusion import figure
 from evalkit.waveforms.diff.difference import Difference, Kind
@@ -55,9 +56,9 @@ class Drawing:
 def write_diff_page(diff: AudioDiff | RunDiff, out: Path) -> Path:
     """Write the page of a waveform diff of two clips, or of two runs."""
     if isinstance(diff, AudioDiff):
-        return save_page(_page(diff.summary, [Compared("", diff.summary, diff)]), Path(out))
+        return write_output(Path(out), _page(diff.summary, [Compared("", diff.summary, diff)]))
     pairs = [Compared(pair.a or pair.b or "", pair.summary, pair.diff) for pair in diff.pairs]
-    return save_page(_page(diff.summary, pairs, (diff.a, diff.b)), Path(out))
+    return write_output(Path(out), _page(diff.summary, pairs, (diff.a, diff.b)))
 
 
 def _page(summary: str, pairs: Sequence[Compared], runs: tuple[str, str] | None = None) -> str:

@@ -18,6 +18,8 @@ class CollectedRun(RunFolder):
     """Samples that were there before, and were not sent again."""
     kept_at: str | None = None
     """When the newest of those was requested."""
+    stale: str | None = None
+    """Why the kept audio cannot stand for the talker as it is now, with the audio's date, as a clause."""
 
     def counted(self, sent: int, kept: Sequence[Sample]) -> Self:
         self.sent, self.kept = sent, len(kept)
