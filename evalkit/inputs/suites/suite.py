@@ -5,7 +5,7 @@ import json
 import re
 import string
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import Literal
@@ -62,6 +62,8 @@ class Suite:
     talker_temperature: float | None = None
     benchmark: str | None = None
     """The test set in whose form it was listed."""
+    path: Path | None = field(default=None, compare=False)
+    """The absolute path of the file that it was read from."""
 
 
 def built_in_suites() -> dict[str, Path]:
@@ -73,12 +75,13 @@ def built_in_suites() -> dict[str, Path]:
 
 def load_suite(source: str | Path) -> Suite:
     """The suite in a file, or else the built-in one of that name."""
-    if Path(source).is_file():
-        return _read_suite(Path(source))
-    built_in = built_in_suites()
-    if str(source) not in built_in:
-        raise InputError(f"{source} is neither a file nor a built-in suite ({', '.join(built_in)}).")
-    return _read_suite(built_in[str(source)])
+    path = Path(source)
+    if not path.is_file():
+        built_in = built_in_suites()
+        if str(source) not in built_in:
+            raise InputError(f"{source} is neither a file nor a built-in suite ({', '.join(built_in)}).")
+        path = built_in[str(source)]
+    return replace(_read_suite(path), path=path.absolute())
 
 
 def require_sample_count(cases: int, repeats: int, where: object) -> None:
