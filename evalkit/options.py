@@ -146,6 +146,9 @@ class Gating(Group):
         0.05, "R", "The share of the planned samples that may be missing or errors.", PART
     )
     max_flawed: float | None = option(None, "R", "Fail if the observed flawed rate is above R.", SHARE)
+    max_thinker_faults: float | None = option(
+        None, "R", "Fail if the share of wrong texts is above R. By default the other limits hold.", SHARE
+    )
 
 
 @dataclass(frozen=True)
@@ -291,6 +294,7 @@ class GateKeywords(TypedDict, total=False):
     max_wrong: float | None
     max_garbled: float | None
     max_flawed: float | None
+    max_thinker_faults: float | None
     max_errors: float
 
 

@@ -45,6 +45,7 @@ class Report:
 
     _run: JudgedRun
     _limits: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    _stale: str | None = None
 
     @property
     def path(self) -> Path:
@@ -59,7 +60,7 @@ class Report:
     @cached_property
     def summary(self) -> Summary:
         """The figures of `--json`, as attributes: `summary.garbled.rate`."""
-        return summarise(self._run, **self._limits)
+        return summarise(self._run, stale=self._stale, **self._limits)
 
     def result(self, sample_id: str) -> Result:
         """The one of `results` that has this id."""
@@ -124,6 +125,10 @@ class Report:
 
         page = None if out is None else Path(out)
         return write_report(self._run, page, max_errors=self.summary.completeness.max_errors)
+
+    def __bool__(self) -> bool:
+        """False if it has gates and one did not pass, so that `assert report` cannot hide that."""
+        return all(self.summary.gates)
 
     def __fspath__(self) -> str:
         return self._run.path

@@ -33,6 +33,7 @@ from evalkit.workflows.planned import check_collected
 
 if TYPE_CHECKING:
     from evalkit.store.run_folder import RunFolder
+    from evalkit.workflows.collect.result import CollectedRun
     from evalkit.workflows.judge.job import Judge
 
 __all__ = ["Report", "collect", "judge", "load", "run"]
@@ -130,7 +131,8 @@ def run(
         "voice": voice,
         "talker_temperature": talker_temperature,
     }
-    return _judged(listeners, _collect(suite, endpoint, out, {**explicit, **options}), options)
+    folder = _collect(suite, endpoint, out, {**explicit, **options})
+    return _judged(listeners, folder, options, folder.stale)
 
 
 @takes(*LOADING, *GATING)
@@ -148,7 +150,7 @@ def load(
 
 def _collect(
     suite: Location, endpoint: Talker, out: Location | None, options: Mapping[str, Any]
-) -> "RunFolder":
+) -> "CollectedRun":
     from evalkit.workflows.collect import job
 
     settings = job.CollectOptions(endpoint, **Collecting.options().pick(options))
@@ -178,9 +180,11 @@ def _judge_for(
     return _last_judge
 
 
-def _judged(listeners: "Judge", folder: "RunFolder", options: Mapping[str, Any]) -> Report:
+def _judged(
+    listeners: "Judge", folder: "RunFolder", options: Mapping[str, Any], stale: str | None = None
+) -> Report:
     try:
-        return Report(listeners.judge(folder), GATING.pick(options))
+        return Report(listeners.judge(folder), GATING.pick(options), stale)
     except ModelError as error:
         error.add_note(f"The audio is kept. Judge it with: evalkit.judge({str(folder.path)!r}, panel=...)")
         raise

@@ -34,11 +34,8 @@ def run(
     """Send a suite to a talker, keep the audio, and judge it. The same --out again resumes a run."""
     from evalkit.workflows.collect.job import CollectOptions, collect
 
-    if no_judge and any(limits[limit.name] is not None for limit in RATE_LIMITS):
-        raise InputError(
-            "--max-flawed, --max-wrong and --max-garbled gate nothing with --no-judge. "
-            "Give them to `evalkit judge`."
-        )
+    if no_judge and (gated := [limit.flag for limit in RATE_LIMITS if limits[limit.name] is not None]):
+        raise InputError(f"{gated[0]} gates nothing with --no-judge. Give it to `evalkit judge`.")
     if no_judge and markdown:
         raise InputError("With --no-judge there is no result for --markdown. Give it to `evalkit judge`.")
     with output.printing_aside():
@@ -54,6 +51,7 @@ def run(
         **limits,
         as_json=as_json,
         markdown=context if markdown else None,
+        stale=folder.stale,
         notes=[*filter(None, [folder.note]), *_resend_hint(folder)],
     )
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from evalkit.cli.ending import exit_by_gates
 from evalkit.cli.output import emit_json, show
 from evalkit.errors import EvalkitError
 
@@ -22,6 +23,7 @@ def tell_summary(
     as_json: bool = False,
     markdown: typer.Context | None = None,
     notes: Sequence[str] = (),
+    stale: str | None = None,
     **limits: Any,
 ) -> None:
     """Print a run's summary, with `notes` among its warnings, and exit as its gates decide.
@@ -31,7 +33,7 @@ def tell_summary(
     from evalkit.reporting.terminal.summary import summary_lines
     from evalkit.workflows.summary import summarise
 
-    summary = summarise(run, **limits)
+    summary = summarise(run, stale=stale, **limits)
     summary = replace(summary, warnings=(*notes, *summary.warnings))
     if as_json:
         emit_json(summary)
@@ -43,12 +45,8 @@ def tell_summary(
         show(lambda width: summary_lines(summary, width))
     if summary.only_errors:
         raise EvalkitError(f"every sample is an error. The first: {summary.errors[0].reason}")
-    if any(gate.decided and not gate.passed for gate in summary.gates):
-        raise typer.Exit(GATE_FAILED_STATUS)
     if summary.gates:
-        require_complete(summary.completeness)
-    if undecided := next((gate for gate in summary.gates if not gate.decided), None):
-        raise EvalkitError(f"the {undecided.on} rate cannot be gated: {'; '.join(undecided.reasons)}.")
+        exit_by_gates(summary.gates)
 
 
 def require_complete(found: "Completeness") -> None:

@@ -12,7 +12,7 @@ from evalkit.nightly.reports.wording import over_limit_sentence, rise_phrase
 from evalkit.nightly.results import DecidedAgain
 from evalkit.records import Rate
 from evalkit.stats.difference import Count
-from evalkit.stats.gates.limits import LimitCheck
+from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.trials import RATES
 from evalkit.wording import count_of, some_of
 
@@ -82,7 +82,7 @@ def baseline_problem(evidence: Evidence) -> str | None:
     return None
 
 
-def flaws_problem(evidence: Evidence, gates: Sequence[LimitCheck]) -> str | None:
+def flaws_problem(evidence: Evidence, gates: Sequence[LimitGate]) -> str | None:
     """Why a job that gates on flaws cannot pass this night."""
     if not evidence.config.gates_on_flaws:
         return None

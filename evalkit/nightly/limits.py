@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from evalkit.gates import Status
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import Night
 from evalkit.nightly.record import counts_of
 from evalkit.nightly.regression import LONGEST_STREAK, Counts, total
 from evalkit.records import JudgedRun, Rate
-from evalkit.stats.gates.limits import LimitCheck
+from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import DEAD_MIN_TRIALS
 from evalkit.wording import some_of
@@ -33,13 +34,13 @@ def limited_summary(judged: JudgedRun, config: NightlyConfig) -> Summary:
     return summarise(judged, **{f"max_{on}": one for on, one in limits.items()}, max_errors=config.max_errors)
 
 
-def with_streaks(check: LimitCheck, night: Night, earlier: Sequence[Night]) -> LimitCheck:
+def with_streaks(check: LimitGate, night: Night, earlier: Sequence[Night]) -> LimitGate:
     """Also fail a case that has too few samples to be dead in one night, and is dead over several."""
     nights = [counts_of([own], check.on, night) for own in (*earlier, night)[-LONGEST_STREAK:]]
     if not (dead := dead_over_nights(nights)):
         return check
     reason = f"every trial failed in {some_of(dead)} on {LONGEST_STREAK} nights in a row"
-    return replace(check, passed=False, reasons=(*check.reasons, reason))
+    return replace(check, status=Status.FAILED, reasons=(*check.reasons, reason))
 
 
 def dead_over_nights(nights: Sequence[Counts]) -> list[str]:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from evalkit.nightly.regression import RiseTest
 from evalkit.records import Rate
-from evalkit.stats.gates.limits import LimitCheck
+from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.rates import Estimate
 from evalkit.stats.summary import Summary
 from evalkit.verdicts.flaws.usual import Drift
@@ -174,7 +174,7 @@ class NightReport:
     build: str | None = None
     builds: Builds | None = None
     """Where the rate rose, on a night that is red or higher."""
-    limits: tuple[LimitCheck, ...] = ()
+    limits: tuple[LimitGate, ...] = ()
     detectable_rate: float | None = None
     """The lowest true rate that the pooled tests would fail on four such nights in five."""
     unpinned: str | None = None

@@ -19,7 +19,7 @@ from evalkit.pytest_plugin.words import clip_lines, conclude, one_clip, require_
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
 from evalkit.spelling import as_names, spelled
-from evalkit.stats.gates.planned import Gate
+from evalkit.stats.gates.planned import PlannedGate
 from evalkit.stats.trials import by_rate, why_unproven
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
@@ -221,7 +221,7 @@ class Speech:
     def _sample(
         self,
         case: Case,
-        gate: Gate,
+        gate: PlannedGate,
         on: Rate | None,
         options: CollectOptions,
         max_errors: float | None = None,

@@ -9,13 +9,13 @@ from typing import Any
 from evalkit.errors import InputError
 from evalkit.options import COLLECTING, PLANNING, RATE_LIMITS
 from evalkit.records import Rate
-from evalkit.stats.gates.planned import FixedGate, Gate, Requirement, plan_fixed
+from evalkit.stats.gates.planned import FixedGate, PlannedGate, Requirement, plan_fixed
 from evalkit.stats.trials import RATES
 
 DEFAULT_LIMIT = 0.2
 
 
-def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str, Any]) -> Gate:
+def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str, Any]) -> PlannedGate:
     """A given gate such as `29/40`, or one planned from the call's `plan` over the session's."""
     plan = {name: value for name, value in plan.items() if value is not None}
     if gate is not None:
@@ -38,7 +38,7 @@ def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str
     return plan_sequential(Requirement(**plan))
 
 
-def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[Gate, Rate | None]:
+def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[PlannedGate, Rate | None]:
     """The gate of a suite's case, and the rate that its limit names."""
     limits = {rate: settings[f"max_{rate}"] for rate in RATES if f"max_{rate}" in settings}
     if len(limits) > 1:

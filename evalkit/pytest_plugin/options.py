@@ -12,6 +12,8 @@ from evalkit.spelling import Spelling, as_flags, reword
 
 PREFIX = "--speech-"
 SUITE_FILES_KEY = "speech_suite_files"
+SUITE_LIMITS = RATE_LIMITS.without("max_thinker_faults")
+"""A test fails at its first wrong text, so there is no limit on those."""
 OPTIONS = Options(
     ENDPOINT,
     Option(
@@ -25,7 +27,7 @@ OPTIONS = Options(
     ON,
     MAX_ERRORS,
     *PLANNING,
-    *(one.but(help=f"For suite files. {one.help}") for one in (COLLECTING["repeats"], *RATE_LIMITS)),
+    *(one.but(help=f"For suite files. {one.help}") for one in (COLLECTING["repeats"], *SUITE_LIMITS)),
 )
 INI_OPTIONS = OPTIONS.without("seed", "out", "cache")
 INI_TYPES: dict[type, Literal["bool", "linelist"]] = {bool: "bool", dict: "linelist"}

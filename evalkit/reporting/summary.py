@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from evalkit.gates import Status
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import RunTally
 from evalkit.wording import count_of, percent, span
 
 NO_RATE = "none: there is nothing to count"
 PASSED = "PASSED"
+GATE_LABELS = {Status.PASSED: PASSED, Status.FAILED: "FAILED", Status.UNDECIDED: "NO PASS"}
 
 
 def samples_phrase(summary: Summary) -> str:
@@ -32,13 +34,6 @@ def interval_phrase(count: RunTally) -> str:
 
 
 def gate_phrases(summary: Summary) -> Iterator[tuple[str, str]]:
-    """Each gate's outcome, and its limit with the reasons."""
+    """Yield each gate's label, and its name with the reasons."""
     for gate in summary.gates:
-        text = f"{gate.on} rate at most {gate.limit * 100:g}%"
-        if not gate.decided:
-            is_complete = summary.completeness.complete
-            why = "too many clips are unchecked" if is_complete else "the run is too incomplete"
-            yield "NO PASS", f"{text}: {why} to gate"
-        else:
-            reasons = f": {'; '.join(gate.reasons)}" * bool(gate.reasons)
-            yield PASSED if gate.passed else "FAILED", text + reasons
+        yield GATE_LABELS[gate.status], gate.name + f": {gate.reason}" * bool(gate.reasons)

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from evalkit.errors import InputError
+from evalkit.gates import conclude
 from evalkit.records import ListenerCall, PanelInfo, Rate, Verdict, VerdictRate
 from evalkit.stats.corpus import Drift, EditRate
 from evalkit.stats.flaws import Flaws, Spread
 from evalkit.stats.gates.completeness import Completeness
-from evalkit.stats.gates.limits import LimitCheck
+from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.listeners import ListenerRecord
 from evalkit.stats.retry import Outlook, RetryTest
 from evalkit.stats.trials import RunTally
@@ -62,7 +64,7 @@ class Summary:
     review: tuple[Remark, ...]
     failing: tuple[FailingClip, ...]
     warnings: tuple[str, ...]
-    gates: tuple[LimitCheck, ...]
+    gates: tuple[LimitGate, ...]
     completeness: Completeness
     flawed: RunTally
     """Over the trials whose sound could be checked for some flaw."""
@@ -89,5 +91,7 @@ class Summary:
 
     @property
     def gates_passed(self) -> bool:
-        """Never so for an incomplete run, even if no limit was given."""
-        return self.completeness.complete and all(gate.passed for gate in self.gates)
+        """Whether every gate passed. Without a gate there is no answer, so that is an error."""
+        if not self.gates:
+            raise InputError("This report has no gate to pass. Give a limit, such as max_garbled=0.1.")
+        return conclude(self.gates).passed

@@ -10,7 +10,7 @@ from evalkit.options import Gating
 from evalkit.records import Case, Rate, Result
 from evalkit.stats.gates.completeness import allowed_errors, check_completeness
 from evalkit.stats.gates.limits import same_clips
-from evalkit.stats.gates.planned import FixedGate, Gate
+from evalkit.stats.gates.planned import FixedGate, PlannedGate
 from evalkit.stats.trials import RATES, RunTally, Trials, by_gate, by_rate, select_trials, tally, why_unproven
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import percent
@@ -80,7 +80,7 @@ class Sampler:
 
 def run_gate(
     draw: Callable[[range], Sequence[Result]],
-    gate: Gate,
+    gate: PlannedGate,
     on: Rate,
     concurrency: int,
     max_errors: float = Gating.max_errors,
@@ -104,7 +104,7 @@ def _outcomes(trials: Trials, on: Rate) -> list[bool]:
     return [outcome for outcome in map(by_gate(on), trials.results) if outcome is not None]
 
 
-def _interruption(last: Result, trials: Trials, gate: Gate) -> tuple[Ending, str] | None:
+def _interruption(last: Result, trials: Trials, gate: PlannedGate) -> tuple[Ending, str] | None:
     if fault := last.judgement.thinker_fault:
         return "thinker fault", f"the thinker {fault}"
     if trials.duplicates > max(FEWEST_SPARES, ceil(SPARE_SHARE * gate.samples)):
@@ -113,7 +113,7 @@ def _interruption(last: Result, trials: Trials, gate: Gate) -> tuple[Ending, str
 
 
 def _decision(
-    results: Sequence[Result], trials: Trials, gate: Gate, on: Rate, max_errors: float
+    results: Sequence[Result], trials: Trials, gate: PlannedGate, on: Rate, max_errors: float
 ) -> tuple[Ending, str] | None:
     """Each error or unchecked clip is replaced. A pass waits until they are within the allowance."""
     decision = gate.decide(_outcomes(trials, on))

@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from evalkit.stats.gates.completeness import Completeness, check_samples
+from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_samples
 from evalkit.store.meta import RunMeta
 from evalkit.store.run_folder import RunFolder
 
 
 def planned_samples(meta: RunMeta) -> dict[str, int]:
-    """Each case's number of samples, or for a shard its own share of them.
+    """Return each case's number of samples, a shard's own share of them, or a manifest's number of rows.
 
-    Empty where no number was set beforehand: for imported audio, and for the gates of a pytest session.
+    Empty where no number was set beforehand, as for the gates of a pytest session.
     """
+    if clips := meta.settings.get("clips"):
+        return {NO_CASE: clips}
     if not (repeats := meta.settings.get("repeats")):
         return {}
     if meta.shard is None:

@@ -1,13 +1,15 @@
 """A judged run in, its summary out."""
 
 from collections import Counter
+from dataclasses import replace
 
+from evalkit.gates import Status
 from evalkit.options import Gating
-from evalkit.records import JudgedRun, PanelInfo, Rate, Result, Verdict
+from evalkit.records import JudgedRun, PanelInfo, Result, Verdict
 from evalkit.stats.corpus import drift_by_verdict, pool_edits
 from evalkit.stats.flaws import count_flaws, spreads
 from evalkit.stats.gates.completeness import check_completeness
-from evalkit.stats.gates.limits import check_limit
+from evalkit.stats.gates.limits import LimitedRate, limit_gates
 from evalkit.stats.listeners import by_listener, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary
@@ -27,22 +29,42 @@ def summarise(
     max_garbled: float | None = None,
     max_errors: float = Gating.max_errors,
     max_flawed: float | None = None,
+    max_thinker_faults: float | None = None,
+    fail_dead_cases: bool = True,
+    stale: str | None = None,
 ) -> Summary:
-    """Count a run, and check it against its plan and the limits that are given."""
+    """Count a run, and check it against its plan and the limits that are given.
+
+    `stale` says why the audio cannot stand for the talker as it is now, which leaves every gate undecided.
+    """
     trials = select_trials(run.results)
     completeness = check_completeness(run.results, run.plan, max_errors)
     judged = [result.judgement for result in trials.results]
     verdicts = Counter(result.judgement.verdict for result in run.results)
-    limits: dict[Rate, float | None] = {"wrong": max_wrong, "garbled": max_garbled, "flawed": max_flawed}
     test = RetryTest()
     listeners = {name: listener_record(trials, name) for name in listeners_of(trials)}
     counts = {name: record.reported for name, record in listeners.items()}
-    counts |= {rate: tally(trials, by_rate(rate)) for rate in limits}
+    counts |= {rate: tally(trials, by_rate(rate)) for rate in RATES}
     outlooks = {
         name: outlook_of_tally(counts[name], failed, test, sent=run.results)
         for name, failed in judges_of(trials).items()
     }
     meta = _as_collected(run)
+    limits: dict[LimitedRate, float | None] = {
+        "wrong": max_wrong,
+        "garbled": max_garbled,
+        "flawed": max_flawed,
+        "thinker_faults": max_thinker_faults,
+    }
+    gates = limit_gates(
+        run,
+        {on: limit for on, limit in limits.items() if limit is not None},
+        max_errors,
+        open_ended={case.id for case in meta.cases if not case.expect},
+        fail_dead_cases=fail_dead_cases,
+    )
+    if stale:
+        gates = tuple(replace(gate, status=Status.UNDECIDED, reasons=(stale,)) for gate in gates)
     return Summary(
         run=run.path,
         panel=run.panel,
@@ -74,11 +96,7 @@ def summarise(
             *([] if meta.seeded else [NO_SEED]),
             *trial_warnings(trials),
         ),
-        gates=tuple(
-            check_limit(trials, on, limit, check_completeness(run.results, run.plan, max_errors, on))
-            for on, limit in limits.items()
-            if limit is not None
-        ),
+        gates=gates,
         completeness=completeness,
         flawed=counts["flawed"],
         flaws=count_flaws(trials.results),

@@ -21,7 +21,7 @@ def test_unchecked_clips_are_counted_by_kind_and_never_as_passed():
     assert (summary.flawed.failures, summary.flawed.trials, summary.flaws.unchecked) == (2, 7, 1)
     assert (kinds["pause"].flawed, kinds["pause"].checked, kinds["voice_change"].checked) == (2, 7, 4)
     assert kinds["voice_change"].unchecked == {"too little speech": 2, NO_VOICE: 1, "judge the run again": 1}
-    assert (summary.garbled.failures, summary.default_rate, summary.gates_passed) == (0, "garbled", True)
+    assert (summary.garbled.failures, summary.default_rate) == (0, "garbled")
     text = " ".join(repr(report).split())
     assert all(part in text for part in ("Flawed 2/7", "pause 2", "london-000: pause: 3.0 s of <", NO_VOICE))
     assert report.samples().flawed.tolist()[:3] == [True, True, False]

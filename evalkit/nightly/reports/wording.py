@@ -7,7 +7,7 @@ from evalkit.nightly.regression import RiseTest
 from evalkit.nightly.results import Builds, Canary, DecidedAgain, Figures, NightReport, Outcome
 from evalkit.records import FlawKind
 from evalkit.stats.difference import POWER
-from evalkit.stats.gates.limits import LimitCheck
+from evalkit.stats.gates.limits import LimitGate
 from evalkit.wording import NOTHING, count_of, percent, some_of
 
 TITLES: Mapping[str, str] = {
@@ -50,7 +50,7 @@ def rise_phrase(test: RiseTest, rate: str | None) -> str:
     return f"{found}, against {reference}, p = {test.p_value:.2g}"
 
 
-def limit_phrase(check: LimitCheck) -> str:
+def limit_phrase(check: LimitGate) -> str:
     return f"{', and '.join(check.reasons) or 'passed'} (at most {percent(check.limit)} {check.on})"
 
 

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
-from evalkit.stats.gates.planned import FixedGate, Gate, Rating
+from evalkit.stats.gates.planned import FixedGate, PlannedGate, Rating
 from evalkit.stats.retry import Odds, Outlook, QuotaOdds, RetryReport
 from evalkit.stats.trials import RATES
 from evalkit.wording import count_of, percent, span
@@ -130,7 +130,9 @@ def fixed_gate_lines(gate: FixedGate, ratings: Sequence[Rating], width: int) -> 
     return [*paragraph("Gate", text, width), *labelled("", table(["true rate", "passes", "fails"], rows))]
 
 
-def sequential_gate_lines(gate: Gate, fixed: FixedGate, ratings: Sequence[Rating], width: int) -> list[Text]:
+def sequential_gate_lines(
+    gate: PlannedGate, fixed: FixedGate, ratings: Sequence[Rating], width: int
+) -> list[Text]:
     text = f"sequential: it stops once the evidence is in, after {count_of(gate.samples, 'sample')} at most"
     rows = [
         [*_rating_cells(r), f"{r.expected_samples:,.1f}", f"{r.expected_samples / fixed.samples - 1:+.0%}"]

@@ -12,6 +12,8 @@ from evalkit.records import Rate, Result, Verdict
 from evalkit.stats.trials import why_unproven
 from evalkit.wording import percent, some_of
 
+NO_CASE = ""
+"""In a plan, the key for samples that answer no case, such as a manifest's rows."""
 QUOTED, QUOTED_FIX = 160, 600
 """How many characters a reason quotes of an error, and of why a clip is unchecked, which ends in its fix."""
 
@@ -54,7 +56,7 @@ def check_completeness(
     max_errors: float = MAX_ERRORS.default,
     on: Rate = "wrong",
 ) -> Completeness:
-    """`plan` has each case's number of samples. A sample beyond it, or without a case, was planned too.
+    """`plan` has each case's number of samples. A sample beyond it was planned too.
 
     For the flawed rate, a clip that went unchecked counts with the errors.
     """
@@ -74,10 +76,11 @@ def check_samples(
     """The same for samples that nobody judges: each is its case, and its error or None."""
     stored = list(samples)
     causes = [error for _, error in stored if error is not None]
-    expected, found = +Counter(plan), Counter(case for case, _ in stored if case is not None)
+    expected, found = +Counter(plan), Counter(case or NO_CASE for case, _ in stored)
     missing, heard = (expected - found).total(), {case for case, error in stored if error is None}
     planned, usable = len(stored) + missing, len(stored) - len(causes)
-    empty = tuple(case for case, count in (expected | found).items() if count > 1 and case not in heard)
+    repeated = [case for case, count in (expected | found).items() if count > 1 and case != NO_CASE]
+    empty = tuple(case for case in repeated if case not in heard)
     reasons = []
     if missing + len(causes) > allowed_errors(planned, max_errors):
         lost = _lost(missing, len(causes), planned, unchecked)

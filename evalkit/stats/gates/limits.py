@@ -1,44 +1,129 @@
-"""The gate behind `--max-wrong`, `--max-garbled` and `--max-flawed`: an observed rate against a limit."""
+"""The gates behind `--max-wrong`, `--max-garbled`, `--max-flawed` and `--max-thinker-faults`.
 
+Each holds an observed rate to a limit.
+"""
+
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
-from evalkit.records import Rate
-from evalkit.stats.gates.completeness import Completeness
+from evalkit.gates import Gate, Status
+from evalkit.records import FlawKind, JudgedRun, Rate, Result
+from evalkit.stats.flaws import count_flaws
+from evalkit.stats.gates.completeness import Completeness, check_completeness
 from evalkit.stats.rates import require_probability
-from evalkit.stats.trials import Trials, by_gate, tally
+from evalkit.stats.trials import RunTally, Trials, by_gate, select_trials, tally
 from evalkit.wording import some_of
 
+LimitedRate = Literal["wrong", "garbled", "flawed", "thinker_faults"]
+MOST_CLIPS = 0.5
+"""The limit on the wrong rate of a run that is gated only on something else."""
 
-@dataclass(frozen=True)
-class LimitCheck:
-    on: Rate
+
+@dataclass(frozen=True, kw_only=True)
+class LimitGate(Gate):
+    """A gate on one observed rate."""
+
+    on: LimitedRate
     limit: float
-    passed: bool
-    reasons: tuple[str, ...]
-    """Why it did not pass."""
-    decided: bool = True
-    """False when the run is too incomplete to pass, and the samples that it lacks could have saved it."""
 
 
-def check_limit(trials: Trials, on: Rate, limit: float, completeness: Completeness) -> LimitCheck:
+def limit_gates(
+    run: JudgedRun,
+    limits: Mapping[LimitedRate, float],
+    max_errors: float,
+    *,
+    open_ended: Collection[str] = (),
+    fail_dead_cases: bool = True,
+) -> tuple[LimitGate, ...]:
+    """Check a run against the given limits, and against those that they imply.
+
+    A talker must not pass by clearly saying something else. So the strictest limit also holds for wrong
+    texts, and most clips must say their text. These implied gates are returned only when they fail.
+    `open_ended` names the cases that accept any text.
+    """
+    trials = select_trials(run.results)
+
+    def has_wrong_text(result: Result) -> bool | None:
+        is_checked = result.sample.case is not None and result.sample.case not in open_ended
+        return result.judgement.thinker_fault is not None if is_checked else None
+
+    def check(on: LimitedRate, limit: float) -> LimitGate:
+        if on == "thinker_faults":
+            completeness = check_completeness(run.results, run.plan, max_errors)
+            return _check_texts(tally(trials, has_wrong_text), limit, completeness)
+        completeness = check_completeness(run.results, run.plan, max_errors, on)
+        return check_limit(trials, on, limit, completeness, fail_dead_cases=fail_dead_cases)
+
+    gates = [check(on, limit) for on, limit in limits.items()]
+    on_verdicts = [limit for on, limit in limits.items() if on in ("wrong", "garbled")]
+    implied = []
+    if gates and "thinker_faults" not in limits:
+        implied.append(check("thinker_faults", min(on_verdicts or limits.values())))
+    if gates and all(gates) and not on_verdicts:
+        implied.append(check("wrong", MOST_CLIPS))
+    return (*gates, *(gate for gate in implied if gate.status is Status.FAILED))
+
+
+def check_limit(
+    trials: Trials, on: Rate, limit: float, completeness: Completeness, *, fail_dead_cases: bool = True
+) -> LimitGate:
     """Pass when the run is complete, its rate is at most `limit`, and no case is dead or shows no rate."""
-    require_probability(f"The limit on the {on} rate", limit)
     count = tally(trials, by_gate(on))
-    if not completeness.complete:
-        at_best = count.trials + completeness.errors + completeness.missing
-        if count.failures and count.failures / at_best > limit:
-            certain = f"{count.failures}/{at_best} is over the limit even if every lost sample was good"
-            return LimitCheck(on, limit, False, (certain,))
-        return LimitCheck(on, limit, False, completeness.reasons, decided=False)
-    reasons = []
-    if count.rate is not None and count.rate > limit:
-        reasons.append(f"{count.failures}/{count.trials} is over the limit")
-    if dead := [case.case for case in count.cases if case.dead]:
-        reasons.append(f"every trial failed in {some_of(dead)}")
+    faults = []
+    if fail_dead_cases and (dead := [case.case for case in count.cases if case.dead]):
+        faults.append(f"every trial failed in {some_of(dead)}")
     if trials.identical_cases:
-        reasons.append(same_clips(trials))
-    return LimitCheck(on, limit, not reasons, tuple(reasons))
+        faults.append(same_clips(trials))
+    doubt = most_checks_missing(trials.results) if on == "flawed" else None
+    return _gate(on, limit, count, completeness, faults, doubt)
 
 
 def same_clips(trials: Trials) -> str:
     return f"the clips are all the same in {some_of(trials.identical_cases)}"
+
+
+def most_checks_missing(results: Collection[Result], ignoring: Collection[FlawKind] = ()) -> str | None:
+    """Name the checks for flaws that could not run on most clips, if those are most of the checks."""
+    kinds = {kind: count for kind, count in count_flaws(list(results)).kinds.items() if kind not in ignoring}
+    missing = [
+        f"{kind} ({next(iter(count.unchecked))})"
+        for kind, count in kinds.items()
+        if 2 * count.checked < len(results)
+    ]
+    if 2 * len(missing) <= len(kinds):
+        return None
+    return f"{len(missing)} of the {len(kinds)} checks for flaws could not run: {', '.join(missing)}"
+
+
+def _check_texts(count: RunTally, limit: float, completeness: Completeness) -> LimitGate:
+    doubt = None if count.trials else "no case has an expected answer to check the texts against"
+    return _gate("thinker_faults", limit, count, completeness, [], doubt)
+
+
+def _gate(
+    on: LimitedRate,
+    limit: float,
+    count: RunTally,
+    completeness: Completeness,
+    faults: list[str],
+    doubt: str | None,
+) -> LimitGate:
+    """Decide a limit. `faults` are other reasons to fail a complete run, and `doubt` prevents a pass."""
+    rate = "thinker fault" if on == "thinker_faults" else on
+    require_probability(f"The limit on the {rate} rate", limit)
+
+    def ending(status: Status, *reasons: str) -> LimitGate:
+        return LimitGate(f"{rate} rate at most {limit * 100:g}%", status, reasons, on=on, limit=limit)
+
+    if not completeness.complete:
+        at_best = count.trials + completeness.errors + completeness.missing
+        if count.failures and count.failures / at_best > limit:
+            certain = f"{count.failures}/{at_best} is over the limit even if every lost sample was good"
+            return ending(Status.FAILED, certain)
+        return ending(Status.UNDECIDED, *completeness.reasons)
+    if count.rate is not None and count.rate > limit:
+        return ending(Status.FAILED, f"{count.failures}/{count.trials} is over the limit", *faults)
+    if faults:
+        return ending(Status.FAILED, *faults)
+    return ending(Status.UNDECIDED, doubt) if doubt else ending(Status.PASSED)

@@ -50,7 +50,7 @@ class Decision:
     failures: int
 
 
-class Gate(Protocol):
+class PlannedGate(Protocol):
     @property
     def samples(self) -> int:
         """The most samples it can take."""
@@ -103,7 +103,7 @@ class Rating:
     expected_samples: float
 
 
-def rate_gate(gate: Gate, rates: Iterable[float]) -> tuple[Rating, ...]:
+def rate_gate(gate: PlannedGate, rates: Iterable[float]) -> tuple[Rating, ...]:
     return tuple(Rating(rate, gate.pass_probability(rate), gate.expected_samples(rate)) for rate in rates)
 
 

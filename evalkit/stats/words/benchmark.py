@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from evalkit.records import JudgedRun, Result, Verdict
+from evalkit.stats.gates.completeness import NO_CASE
 from evalkit.stats.means import mean_interval
 from evalkit.stats.rates import CONFIDENCE
 from evalkit.stats.words.recipe import units, word_errors
@@ -76,7 +77,9 @@ def score_benchmark(
         case = result.sample.case
         by_text[case is None, case or result.sample.id].append(_score(result, texts.get(case or "")))
     for case, planned in run.plan.items():
-        if (lacking := planned - len(by_text.get((False, case), ()))) > 0:
+        if case == NO_CASE:  # Each row of a manifest that is missing is a text of its own.
+            by_text |= {(False, str(row)): [_Score()] for row in range(len(run.results), planned)}
+        elif (lacking := planned - len(by_text.get((False, case), ()))) > 0:
             by_text[False, case] += [_Score()] * lacking
 
     def over_texts(
