@@ -1,10 +1,13 @@
-"""Fresh sandboxes for the tests of parity, determinism and replay."""
+"""Fresh sandboxes, and a talker that needs no model, for the tests of parity, determinism and replay."""
 
 import copy
 import functools
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
+from scipy.signal import resample
+from spliced_waveforms import RATE, speech
 
 from evalkit.inputs.suites.suite import READ_PROMPT, Suite
 from evalkit.records import Case
@@ -13,6 +16,13 @@ from evalkit.sandbox.server import Sandbox, SandboxOptions
 TEXTS = {"long": "We were all alone on the moor when a yellow moon rose.", "short": "Mail me a lemon."}
 MIXED = Suite("mixed", tuple(Case(name, READ_PROMPT + text) for name, text in TEXTS.items()), repeats=1)
 SHORT = Suite("short", MIXED.cases[1:], repeats=3)
+
+
+def rendition(text, seed):
+    """Say one recorded word, at a pace that the seed decides. Renditions at two paces do not align."""
+    word = speech(["yellow"])
+    pace = np.random.default_rng(seed).uniform(0.7, 1.4)
+    return resample(word, round(len(word) * pace)), RATE
 
 
 @functools.cache

@@ -15,14 +15,17 @@ from evalkit.endpoints.protocols import PROTOCOLS
 from evalkit.endpoints.replies import Reply
 from evalkit.endpoints.transport import Transport
 from evalkit.errors import EndpointError, InputError
+from evalkit.gates import Gate
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import CALLING, COLLECTING, PROGRESS, Calling, Collecting, ReplayKeywords
 from evalkit.records import Sample
 from evalkit.reporting.findings import Findings
+from evalkit.reporting.json_text import to_data
 from evalkit.spelling import takes
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
 from evalkit.waveforms.determinism.function import as_talker
 from evalkit.waveforms.diff.check import AudioDiff, diff_samples
+from evalkit.waveforms.gate import waveform_gate
 from evalkit.waveforms.runs import (
     Location,
     Source,
@@ -31,6 +34,7 @@ from evalkit.waveforms.runs import (
     require_new,
     resolve,
 )
+from evalkit.waveforms.speechless import Speechless, speechless_in
 from evalkit.wording import count_of
 from evalkit.workflows.collect.job import CollectOptions, wait_for_health
 from evalkit.workflows.collect.merge import media_of
@@ -39,6 +43,9 @@ from evalkit.workflows.collect.progress import progress
 from evalkit.workflows.collect.sendable import require_sendable
 
 __all__ = ["Replay", "replay"]
+
+AGAIN = "-again"
+"""Ends the id of a sample that was sent once more at the end of its own run."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,9 +64,26 @@ class Replay(Findings):
     """The replayed clip against the recorded one, where both have audio."""
     run: Path
     notes: tuple[str, ...]
+    speechless: Speechless | None = None
+    """What is wrong with the replayed clip, if it holds no speech."""
+    new_errors: int = 0
+    """Earlier requests that failed now, and had not in the run. They can change all later audio."""
+
+    @property
+    def gates(self) -> tuple[Gate, ...]:
+        faults, missing = [], []
+        if self.speechless:
+            faults.append(f"the replay gave {self.speechless.finding} ({self.speechless.cause})")
+        if not self.matched and self.new_errors:
+            missing.append(f"{count_of(self.new_errors, 'earlier request')} failed in the replay")
+        elif not self.matched:
+            faults.append("the audio is not the recorded audio")
+        return (waveform_gate(f"{self.sample} comes back as recorded", faults=faults, missing=missing),)
 
     @property
     def summary(self) -> str:
+        if self.speechless:
+            return f"The replay of {self.sample} gave {self.speechless.finding}."
         outcome = "matched" if self.matched else "did not match"
         return f"The hash of {self.sample} {outcome}, after {count_of(self.requests - 1, 'earlier request')}."
 
@@ -69,13 +93,14 @@ class Replay(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        plain = {"diff": self.diff and self.diff.to_dict(), "run": str(self.run), "notes": list(self.notes)}
-        return {"summary": self.summary} | vars(self) | plain
+        heading = {"summary": self.summary, "passed": self.passed, "gates": self.gates}
+        plain = {"diff": None if self.diff is None else self.diff.to_dict(), "run": str(self.run)}
+        return dict(to_data(heading | vars(self) | plain))
 
-    def _paragraphs(self) -> Iterator[tuple[str, str]]:
+    def _details(self) -> Iterator[tuple[str, str]]:
         yield "recorded", self.recorded_sha256 or "no audio"
         yield "replayed", self.replayed_sha256 or "no audio"
-        if self.diff and not self.matched:
+        if self.diff is not None and not self.matched:
             yield "diff", self.diff.summary
         if self.first_mismatch:
             yield "parted", f"The first sample that came back otherwise is {self.first_mismatch}."
@@ -93,7 +118,10 @@ def replay(
     rate: int = Calling.rate,
     **collecting: Unpack[ReplayKeywords],
 ) -> Replay:
-    """Send a run's requests up to this sample to a freshly started server, and compare the hashes."""
+    """Send a run's requests up to this sample to a freshly started server, and compare the hashes.
+
+    The result is true only if the sample came back the same, and is speech.
+    """
     recorded = resolve(run)
     if not isinstance(recorded, RunFolder):
         raise InputError("A replay needs the run folder first, and then the endpoint.")
@@ -123,6 +151,8 @@ def replay(
         diff=diff_samples(recorded, ours, again, theirs) if ours.audio and theirs.audio else None,
         run=again.path,
         notes=() if matched else tuple(notes),
+        speechless=speechless_in(again, [theirs]).get(sample_id),
+        new_errors=sum(bool(b.error and not a.error) for a, b in zip(samples, replayed, strict=True)),
     )
 
 
@@ -163,7 +193,7 @@ def replay_samples(
 
 def repeated(samples: Sequence[Sample]) -> list[Sample]:
     """These samples, to be sent once more at the end of their own run."""
-    return [replace(sample, id=f"{sample.id}-again", order=NEXT_ORDER) for sample in samples]
+    return [replace(sample, id=f"{sample.id}{AGAIN}", order=NEXT_ORDER) for sample in samples]
 
 
 def resend(samples: Sequence[Sample], run: RunFolder, options: CollectOptions) -> None:

@@ -2,30 +2,24 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
-from operator import or_
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evalkit.audio.waveform import read_waveform
 from evalkit.endpoints.function import Speak
 from evalkit.endpoints.loading import names_function
-from evalkit.errors import EndpointError, InputError
+from evalkit.errors import EndpointError, InputError, UndecidedError
 from evalkit.options import COLLECTING
 from evalkit.records import Sample
 from evalkit.store.meta import changed_media
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import AudioDiff, Kind
 from evalkit.wording import count_of
-from evalkit.workflows.planned import planned_samples
 
 Location = str | os.PathLike[str]
 Source = Location | Speak
 """A run folder, a URL, or a function: itself, or as `python:MODULE:FUNCTION`."""
 
-NO_AUDIO = "no audio"
 NOISE_MARGIN = 3.0
 """A difference counts as noise up to this many times the worst that repeating a request gave."""
 _URL = re.compile(r".*://.*|[^/\\]+:\d+(/.*)?")
@@ -71,25 +65,10 @@ def answered(run: RunFolder) -> list[Sample]:
     """The run's samples, unless every one is an error."""
     samples = run.samples()
     if not samples:
-        raise InputError(f"{run.path} holds no samples.")
+        raise UndecidedError(f"{run.path} holds no samples, so there is nothing to compare.")
     if all(sample.error for sample in samples):
         raise EndpointError(f"Every request in {run.path} failed. The first: {samples[0].error}")
     return samples
-
-
-def is_mute(run: RunFolder, sample: Sample) -> bool:
-    """Whether the talker replied with no audio, or with nothing but zeros. A file that is lost is neither."""
-    if sample.error or sample.audio is None:
-        return not sample.error
-    try:
-        return not read_waveform(run.audio_path(sample)).frames.any()
-    except InputError:
-        return False
-
-
-def shared_plan(runs: Iterable[RunFolder]) -> Counter[str]:
-    """What runs of the same requests should each hold: for each case, the most that any of them planned."""
-    return reduce(or_, (Counter(planned_samples(run.meta)) for run in runs))
 
 
 def by_position(run_a: RunFolder, run_b: RunFolder) -> list[tuple[Sample, Sample]]:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from evalkit.cli.ending import exit_by_gates
 from evalkit.cli.flags import Json, Markdown, MaxErrors, Values, VerdictOn
 from evalkit.cli.output import printing_aside
-from evalkit.cli.summary import GATE_FAILED_STATUS
-from evalkit.cli.waveforms.parity import Out, exit_as_gate, split_sources, tell_findings
+from evalkit.cli.waveforms.parity import Out, split_sources, tell_findings
 from evalkit.errors import InputError
 from evalkit.options import CALLING, PROBING
 
@@ -26,7 +26,9 @@ ReplayTo = Annotated[
     str | None,
     typer.Option(metavar="SAMPLE_ID", help="Send the run's requests up to this one, and check its hash."),
 ]
-Require = Annotated[bool, typer.Option("--require", help="Exit 1 for a fault or an inconclusive result.")]
+Require = Annotated[
+    bool, typer.Option("--require", help="Exit 1 for an inconclusive result, and for ignored seeds.")
+]
 Probing = Annotated[Values, PROBING.but("repeats", help="Seeds per case, each sent twice. By default 3.")]
 
 
@@ -44,24 +46,20 @@ def determinism(
     as_json: Json = False,
     markdown: Markdown = False,
 ) -> None:
-    """Find whether the audio is fixed by the seed, by the order of requests, or by nothing."""
+    """Find whether the seed, the order of requests or nothing fixes the audio. Exit 1 for a fault."""
     from evalkit.waveforms.determinism import check as workflow
 
     found: workflow.Determinism | workflow.Replay
     with printing_aside():
         if replay is None:
             suite, first, after = split_sources(sources, [endpoint] if endpoint else None)
+            options = calling | collecting
             found = workflow.determinism(
-                first, after, suite=suite, on=on, out=out, max_errors=max_errors, **calling, **collecting
+                first, after, suite=suite, on=on, out=out, max_errors=max_errors, require=require, **options
             )
         elif endpoint and sources and len(sources) == 1:
             found = workflow.replay(sources[0], replay, endpoint, out=out, rate=calling["rate"], **collecting)
         else:
             raise InputError("A replay needs one run and a server: RUN --replay SAMPLE_ID --endpoint URL.")
     tell_findings(found, as_json=as_json, markdown=context if markdown else None)
-    if not require:
-        return
-    if isinstance(found, workflow.Determinism):
-        exit_as_gate(found, require=True)
-    elif not (found.matched and found.replayed_sha256):
-        raise typer.Exit(GATE_FAILED_STATUS)
+    exit_by_gates(found.gates)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.flags import Json, Values
+from evalkit.cli.ending import exit_by_gates
+from evalkit.cli.flags import Json, MaxErrors, Values
 from evalkit.cli.output import emit_json, say, show
-from evalkit.cli.summary import GATE_FAILED_STATUS
 from evalkit.options import DIFF_LIMITS
 
 Limits = Annotated[Values, DIFF_LIMITS]
@@ -18,13 +18,17 @@ def diff(
     a: Annotated[Path, typer.Argument(metavar="A", help="The reference: an audio file or a run folder.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="What to compare with it, of the same kind.")],
     limits: Limits,
+    max_errors: MaxErrors,
     html: Html = None,
     as_json: Json = False,
 ) -> None:
     """Compare two waveforms, or two runs paired by case and seed. Exit 1 if they differ beyond the limits."""
+    from evalkit.store.outputs import check_output
     from evalkit.waveforms.diff import check as workflow
 
-    found = workflow.diff(a, b, **limits)
+    if html is not None:
+        check_output(html)
+    found = workflow.diff(a, b, max_errors=max_errors, **limits)
     if as_json:
         emit_json(found.to_dict())
     else:
@@ -33,5 +37,4 @@ def diff(
         from evalkit.waveforms.diff.page import write_diff_page
 
         say(f"Wrote {write_diff_page(found, html)}", err=True)
-    if not found.passed:
-        raise typer.Exit(GATE_FAILED_STATUS)
+    exit_by_gates(found.gates)

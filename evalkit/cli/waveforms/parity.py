@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evalkit.cli.ending import exit_by_gates
 from evalkit.cli.flags import Json, Markdown, MaxErrors, Values
 from evalkit.cli.output import emit_json, printing_aside, say, show
-from evalkit.cli.summary import GATE_FAILED_STATUS, require_complete
 from evalkit.cli.waveforms.diff import Html, Limits
 from evalkit.errors import InputError
 from evalkit.options import PAIRING, PROBING
@@ -39,38 +39,31 @@ def parity(
     endpoint: Endpoints = None,
     out: Out = None,
     require: Annotated[
-        bool, typer.Option("--require", help="Exit 1 for an inconclusive result too.")
+        bool, typer.Option("--require", help="Exit 1 for an inconclusive result, rather than 3.")
     ] = False,
     html: Html = None,
     as_json: Json = False,
     markdown: Markdown = False,
 ) -> None:
     """Send the same seeded requests two ways, and compare the waveforms. Exit 1 for a fault."""
+    from evalkit.store.outputs import check_output
     from evalkit.waveforms.parity import check as workflow
 
     suite, first, second = split_sources(sources, endpoint)
     if html is not None:
-        from evalkit.store.outputs import check_output
-
         check_output(html)
     with printing_aside():
+        options = pairing | limits | collecting
         found = workflow.parity(
-            first, second, suite=suite, out=out, max_errors=max_errors, **pairing, **limits, **collecting
+            first, second, suite=suite, out=out, max_errors=max_errors, require=require, **options
         )
     tell_findings(found, as_json=as_json, markdown=context if markdown else None)
     if html is not None and found.checks:
         from evalkit.waveforms.diff.page import write_diff_page
 
-        say(f"Wrote {write_diff_page(found.diff, html)}", err=True)
-    exit_as_gate(found, require=require)
-
-
-def exit_as_gate(found: "Parity | Determinism", *, require: bool) -> None:
-    """A fault stands, however many samples are lost."""
-    if found.outcome != "fault":
-        require_complete(found.completeness)
-    if found.outcome == "fault" or (require and found.outcome == "inconclusive"):
-        raise typer.Exit(GATE_FAILED_STATUS)
+        say(f"Wrote {write_diff_page(found.diff, html, found.summary)}", err=True)
+    if found.outcome != "waiting":  # To collect the first of two sides is no gate.
+        exit_by_gates(found.gates)
 
 
 def split_sources(

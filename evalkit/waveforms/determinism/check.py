@@ -1,7 +1,8 @@
 """Is a talker's audio fixed by the seed, by the order of requests, or by nothing?"""
 
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -23,10 +24,10 @@ from evalkit.options import (
     DeterminismKeywords,
     Gating,
 )
-from evalkit.records import Case, VerdictRate
+from evalkit.records import Sample, VerdictRate
 from evalkit.reporting.findings import COMMAND
 from evalkit.spelling import takes
-from evalkit.stats.gates.completeness import least_complete
+from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_samples, least_complete
 from evalkit.store.run_folder import RunFolder, new_run_path
 from evalkit.waveforms.determinism.evidence import across, agreement, repeats_in, reseeds_in, shared_failures
 from evalkit.waveforms.determinism.findings import Determinism
@@ -36,26 +37,24 @@ from evalkit.waveforms.determinism.function import (
     has_fixed_input,
     packed,
 )
-from evalkit.waveforms.replay import Replay, repeated, replay, replay_samples, resend
+from evalkit.waveforms.replay import AGAIN, Replay, repeated, replay, replay_samples, resend
 from evalkit.waveforms.runs import (
     Location,
     Source,
     answered,
-    is_mute,
     order_notes,
     require_as_recorded,
     require_new,
     resolve,
-    shared_plan,
 )
+from evalkit.waveforms.speechless import FIXED_INPUT, UNREADABLE, Speechless, speechless_in
 from evalkit.wording import count_of
 from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed
-from evalkit.workflows.planned import check_collected
+from evalkit.workflows.planned import planned_samples
 
 __all__ = ["Determinism", "Replay", "determinism", "replay"]
 
 REPEATS = 3
-FIXED_INPUT = Suite("fixed-input", (Case("fixed-input", "a fixed input"),))
 
 
 @takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *CALLING, VERDICT_ON, MAX_ERRORS)
@@ -69,6 +68,7 @@ def determinism(
     on: VerdictRate | None = None,
     out: Location | None = None,
     max_errors: float = Gating.max_errors,
+    require: bool = False,
     **collecting: Unpack[DeterminismKeywords],
 ) -> Determinism:
     """Find what fixes the audio, as `evalkit determinism` does.
@@ -76,16 +76,20 @@ def determinism(
     `source` is a server, a function, or a run. With a run, `after` is the same run from after a restart, or
     the restarted server, which is then sent the run's requests. A function takes a text and a seed, or
     nothing at all, and is called in this process and in `processes` fresh ones.
+
+    The result is true only if it passed. With `require`, an open answer fails, and so do ignored seeds.
     """
     first, second = resolve(source), None if after is None else resolve(after)
     if isinstance(first, RunFolder):
         require_as_recorded(collecting, suite)
-        if second is None:
-            return _conclude([first], [], max_errors)
-        if not isinstance(second, RunFolder):
+        if second is not None and not isinstance(second, RunFolder):
             options = CollectOptions(as_talker(second, rate), **Collecting.options().pick(collecting))
             second = _replay_all(first, options, out)
-        return _compare_restart(first, second, on, max_errors)
+        if second is None:
+            found = _conclude([first], [], max_errors)
+        else:
+            found = _compare_restart(first, second, on, max_errors)
+        return replace(found, require=require)
     if second is not None:
         raise InputError(
             "Give one endpoint, or the earlier run first. To compare two endpoints, use evalkit parity."
@@ -96,8 +100,10 @@ def determinism(
         collecting["seed"] = draw_seed()
     probe = partial(_probe, first, _suite(suite, first), rate, collecting)
     if isinstance(first, str) and not names_function(first):
-        return _conclude([probe(None if out is None else Path(out))], [], max_errors)
-    return _across_processes(probe, processes, out, max_errors)
+        found = _conclude([probe(None if out is None else Path(out))], [], max_errors)
+    else:
+        found = _across_processes(probe, processes, out, max_errors)
+    return replace(found, require=require)
 
 
 def _suite(suite: Suite | Location | None, endpoint: str | Speak) -> Suite:
@@ -172,7 +178,7 @@ def _conclude(
             f"{runs[0].path} holds imported audio, and no requests. Compare it with evalkit diff."
         )
     is_greedy = settings.get("stages", {}).get("talker", {}).get("temperature") == 0
-    plan = shared_plan(runs)
+    speechless = [speechless_in(run) for run in runs]
     found = Determinism(
         restart=agreement([couple for before, after in restarts for couple in across(before, after)]),
         repeats=agreement(repeats_in(runs)),
@@ -181,10 +187,10 @@ def _conclude(
         failures=None,
         runs=tuple(run.path for run in runs),
         notes=("At a talker temperature of 0, a seed has nothing to decide.",) * is_greedy,
-        completeness=least_complete(check_collected(run, max_errors, plan) for run in runs),
-        mute=sum(is_mute(run, sample) for run in runs for sample in run.samples()),
+        completeness=_check_runs(runs, speechless, max_errors),
+        speechless=tuple(one for own in speechless for one in own.values() if one.finding != UNREADABLE),
     )
-    if found.fixed_by == "unknown" and not found.mute:
+    if found.fixed_by == "unknown" and not found.speechless:
         if not found.completeness.complete:
             raise EndpointError(
                 f"No request of {runs[0].path} gave audio twice: {found.completeness.finding}."
@@ -193,6 +199,35 @@ def _conclude(
             f"{runs[0].path} has no audio for one request twice. Add a second run, or an endpoint."
         )
     return replace(found, notes=(*found.notes, *_next_step(found, runs[0])))
+
+
+def _check_runs(
+    runs: Sequence[RunFolder], speechless: Sequence[Mapping[str, Speechless]], max_errors: float
+) -> Completeness:
+    """Hold each run to the most that any of them planned or sent. A file that cannot be read is an error."""
+    plan = Counter[str]()
+    for run in runs:
+        plan |= Counter(planned_samples(run.meta)) | _by_case(
+            one for one in run.samples() if not _is_again(one)
+        )
+    found = []
+    for run, own in zip(runs, speechless, strict=True):
+        samples = run.samples()
+        lost = {name: one.cause for name, one in own.items() if one.finding == UNREADABLE}
+        held = [(sample.case, sample.error or lost.get(sample.id)) for sample in samples]
+        # No plan records the requests that are sent again, but whoever began them meant to send this many.
+        first = [sample for sample in samples if not _is_again(sample)]
+        again = _by_case(first[:REPEATS] if len(first) < len(samples) else [])
+        found.append(check_samples(held, plan + again, max_errors))
+    return least_complete(found)
+
+
+def _is_again(sample: Sample) -> bool:
+    return sample.id.endswith(AGAIN)
+
+
+def _by_case(samples: Iterable[Sample]) -> Counter[str]:
+    return Counter(sample.case or NO_CASE for sample in samples)
 
 
 def _next_step(found: Determinism, run: RunFolder) -> list[str]:

@@ -4,6 +4,7 @@ import json
 import math
 import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from evalkit.errors import InputError
@@ -92,15 +93,22 @@ def across(before: RunFolder, after: RunFolder) -> list[Couple]:
 
 
 def agreement(couples: Sequence[Couple]) -> Agreement | None:
-    """None with nothing to compare. A pair with no audio is skipped, and one with one clip is different."""
-    couples = [couple for couple in couples if couple[1].audio or couple[3].audio]
-    errors = [_error(*couple) for couple in couples]
+    """Count how the pairs agree, or return None if none can be compared.
+
+    A pair with no audio, or with a file that cannot be read, is skipped. One with a single clip is different.
+    """
+    compared = []
+    for run_a, a, run_b, b in couples:
+        if a.audio or b.audio:
+            with suppress(InputError):
+                compared.append((a, b, _error(run_a, a, run_b, b)))
+    errors = [error for _, _, error in compared]
     if not errors:
         return None
     noise = [error for error in errors if error is not None and error < math.inf]
     mismatches = [
         Mismatch(a.id, b.id, b.seed, error if error < math.inf else None)
-        for (_, a, _, b), error in zip(couples, errors, strict=True)
+        for a, b, error in compared
         if error is not None
     ]
     return Agreement(
@@ -147,11 +155,9 @@ def _answers(run: RunFolder) -> list[Sample]:
 
 def _error(run_a: RunFolder, a: Sample, run_b: RunFolder, b: Sample) -> float | None:
     """The relative L2: None for equal samples, and infinity for different renditions."""
-    if a.audio_sha256 == b.audio_sha256:
-        return None
-    if not (a.audio and b.audio and a.text == b.text):
+    if not (a.audio and b.audio):
         return math.inf
     found = diff_samples(run_a, a, run_b, b)
     if found.identical:
         return None
-    return (found.aligned.relative_l2 or 0.0) if is_same_take(found) else math.inf
+    return (found.aligned.relative_l2 or 0.0) if a.text == b.text and is_same_take(found) else math.inf

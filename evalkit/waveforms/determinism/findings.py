@@ -1,23 +1,29 @@
 """What determines a talker's audio, concluded from how its samples agree."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from evalkit.gates import Gate
 from evalkit.reporting.blocks import Table
 from evalkit.reporting.findings import Findings
 from evalkit.reporting.json_text import to_data
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.waveforms.determinism.evidence import Agreement, SharedFailures
-from evalkit.waveforms.runs import NO_AUDIO, NOISE_MARGIN
+from evalkit.waveforms.gate import waveform_gate
+from evalkit.waveforms.runs import NOISE_MARGIN
+from evalkit.waveforms.speechless import NO_AUDIO, Speechless
 from evalkit.wording import NOTHING, count_of, some_of
 
 FixedBy = Literal[
     "seed", "input", "process", "order", "nothing", "seed or order", "order or nothing", "unknown"
 ]
 
+GATE = "a repeated request gives the same audio"
 SHOWN_INDICES = 30
+SHOWN_SPEECHLESS = 4
 NOISE = "run-to-run noise"
 SEEDS_IGNORED = "seeds ignored"
 SENTENCES: dict[FixedBy, str] = {
@@ -55,15 +61,30 @@ class Determinism(Findings):
     notes: tuple[str, ...]
     completeness: Completeness
     """Of the least complete run."""
-    mute: int = 0
-    """Replies with no audio, or with nothing but zeros."""
+    speechless: tuple[Speechless, ...] = ()
+    """Replies with no audio, or with audio that is no speech."""
+    require: bool = False
+    """Whether the audio must be shown to follow the seed: an open answer fails, and so do ignored seeds."""
+
+    @property
+    def gates(self) -> tuple[Gate, ...]:
+        gate = waveform_gate(
+            GATE,
+            faults=self._faults,
+            missing=self.completeness.reasons,
+            inconclusive=self._open_questions,
+            require=self.require,
+        )
+        return (gate,)
 
     @property
     def outcome(self) -> Literal["clean", "fault", "inconclusive"]:
-        if self.diagnoses or self.repeatable is False:
-            return "fault"
-        is_shown = self.repeatable and (self.repeats or self.restart) and self.fixed_by in ("seed", "input")
-        return "clean" if is_shown else "inconclusive"
+        return "fault" if self._faults else "clean" if self.passed else "inconclusive"
+
+    @property
+    def mute(self) -> int:
+        """How many replies had no audio, or nothing but silence."""
+        return sum(one.finding == NO_AUDIO for one in self.speechless)
 
     @property
     def fixed_by(self) -> FixedBy:
@@ -84,11 +105,11 @@ class Determinism(Findings):
     def repeatable(self) -> bool | None:
         """Whether every request that was sent again, in one process or in another, gave equal samples.
 
-        None if none differed, but the run is incomplete or some replies had no audio.
+        None if none differed, but the run is incomplete or some replies had no speech.
         """
         if any(found and found.same_take + found.different for found in (self.repeats, self.restart)):
             return False
-        return True if self.completeness.complete and not self.mute else None
+        return True if self.completeness.complete and not self.speechless else None
 
     @property
     def retry_rerolls(self) -> bool | None:
@@ -108,10 +129,14 @@ class Determinism(Findings):
         names = [DIAGNOSES[self.fixed_by]] if self.fixed_by in DIAGNOSES else []
         if self.seeded and self._seeds_do_nothing:
             names.append(SEEDS_IGNORED)
-        return (*names, *[NOISE] * (self._noise is not None), *[NO_AUDIO] * bool(self.mute))
+        return (*names, *[NOISE] * (self._noise is not None), *self._speechless_counts)
 
     @property
     def summary(self) -> str:
+        if self.speechless:
+            return f"Fault: {self.gates[0].reason}."
+        if self.outcome == "inconclusive":
+            return f"Inconclusive: {self.gates[0].reason}."
         cause = SENTENCES[self.fixed_by] + (f" ({SEEDS_IGNORED})" if SEEDS_IGNORED in self.diagnoses else "")
         if self._noise is None:
             return f"The audio {cause}."
@@ -122,17 +147,31 @@ class Determinism(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        names = (
-            "summary",
-            "fixed_by",
-            "repeatable",
-            "retry_rerolls",
-            "new_seed_rerolls",
-            "diagnoses",
-            "outcome",
-        )
-        found = {name: getattr(self, name) for name in names} | vars(self)
-        return dict(to_data(found | {"runs": [*map(str, self.runs)]}))
+        answers = ("summary", "fixed_by", "repeatable", "retry_rerolls", "new_seed_rerolls", "diagnoses")
+        found = {name: getattr(self, name) for name in (*answers, "outcome", "passed", "gates", "mute")}
+        return dict(to_data(found | vars(self) | {"runs": [*map(str, self.runs)]}))
+
+    @property
+    def _faults(self) -> list[str]:
+        faults = [f"{count_of(n, 'request')} gave {name}" for name, n in self._speechless_counts.items()]
+        for found, when in ((self.repeats, "when sent again"), (self.restart, "in another process")):
+            if found and (changed := found.same_take + found.different):
+                faults.append(f"{count_of(changed, 'request')} gave other samples {when}")
+        if self.require and SEEDS_IGNORED in self.diagnoses:
+            faults.append("another seed gave the same audio")
+        return faults
+
+    @property
+    def _open_questions(self) -> list[str]:
+        if not (self.repeats or self.restart):
+            return ["no request gave audio twice"]
+        if self.fixed_by == "seed or order":
+            return [f"the audio {SENTENCES[self.fixed_by]}, and no request was repeated to tell which"]
+        return []
+
+    @property
+    def _speechless_counts(self) -> Counter[str]:
+        return Counter(one.finding for one in self.speechless)
 
     @property
     def _noise(self) -> float | None:
@@ -146,10 +185,11 @@ class Determinism(Findings):
             return False
         return (self.reseeds.relative_l2 or 0.0) <= NOISE_MARGIN * (self._noise or 0.0)
 
-    def _paragraphs(self) -> Iterator[tuple[str, str]]:
-        yield from (("WARNING", warning) for warning in self.completeness.warnings)
-        if self.mute:
-            yield "FAULT", f"{count_of(self.mute, 'request')} gave no audio."
+    def _details(self) -> Iterator[tuple[str, str]]:
+        if self._faults:
+            yield from (("WARNING", warning) for warning in self.completeness.warnings)
+        for one in self.speechless[:SHOWN_SPEECHLESS]:
+            yield "FAULT", f"{one.sample} has {one.finding} ({one.cause})."
         for label, what, found in (
             ("repeat", "The same request again", self.repeats),
             ("reseed", "Another seed", self.reseeds),

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -11,17 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 from evalkit.audio.waveform import Waveform, read_waveform
 from evalkit.errors import InputError
-from evalkit.options import DIFF_LIMITS, MAX_ERRORS, DiffLimits
+from evalkit.gates import Gate, Gated, Status, conclude
+from evalkit.options import DIFF_LIMITS, MAX_ERRORS, DiffLimits, Gating
 from evalkit.records import Sample
 from evalkit.reporting.findings import TEXT_WIDTH
-from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text, paragraph
+from evalkit.reporting.json_text import to_data
+from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text, paragraph, plain, wrapped
 from evalkit.spelling import takes
+from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_samples
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.comparison import compare
-from evalkit.waveforms.diff.difference import Difference, Kind
-from evalkit.waveforms.diff.terminal import diff_data, diff_lines, run_diff_lines
+from evalkit.waveforms.diff.difference import SAME_AUDIO, Difference, Kind
+from evalkit.waveforms.diff.terminal import diff_data, diff_lines, gate_lines, pair_lines
+from evalkit.waveforms.gate import waveform_gate
 from evalkit.wording import count_of
-from evalkit.workflows.planned import check_collected
+from evalkit.workflows.planned import check_collected, planned_samples
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +65,7 @@ class AudioDiff(_Shown, Difference):
 
 
 @dataclass(frozen=True)
-class Pair:
+class Pair(Gated):
     """A sample of each run, by id, and their difference."""
 
     a: str | None
@@ -72,53 +76,74 @@ class Pair:
     diff: AudioDiff | None
     problem: str | None = None
     """Why there is no `diff`."""
+    one_sided: bool = False
+    """Whether only one side has audio, though no request failed or is still to be sent. This fails."""
 
     @property
-    def passed(self) -> bool:
-        return self.diff is not None and self.diff.passed
+    def gates(self) -> tuple[Gate, ...]:
+        if self.diff is not None:
+            return self.diff.gates
+        return (Gate(SAME_AUDIO, Status.FAILED if self.one_sided else Status.UNDECIDED, (self.summary,)),)
+
+    @property
+    def status(self) -> Status:
+        return conclude(self.gates).status
 
     @property
     def summary(self) -> str:
-        return self.diff.summary if self.diff else self.problem or ""
+        return (self.problem or "") if self.diff is None else self.diff.summary
 
 
 @dataclass(frozen=True, repr=False)
-class RunDiff(_Shown):
-    """Two runs, pair by pair. A sample that could not be compared is a pair that did not pass."""
+class RunDiff(_Shown, Gated):
+    """Two runs, pair by pair. They pass if no pair failed, and enough of the planned pairs were compared."""
 
     a: str
     b: str
     pairs: tuple[Pair, ...]
+    completeness: Completeness
+    """Of the pairs. One that lacks a side is missing, and any other that is undecided is an error."""
     warnings: tuple[str, ...] = ()
     """What either run lacks of its plan."""
 
     @property
-    def passed(self) -> bool:
-        return all(pair.passed for pair in self.pairs)
+    def gates(self) -> tuple[Gate, ...]:
+        failed = sum(pair.status is Status.FAILED for pair in self.pairs)
+        faults = [f"{failed:,} of {count_of(len(self.pairs), 'pair')} failed"] if failed else []
+        return (waveform_gate(SAME_AUDIO, faults=faults, missing=self.completeness.reasons),)
 
     @property
     def counts(self) -> dict[str, int]:
         """How many pairs are of each kind, or `not compared`: the commonest first."""
-        kinds = Counter(str(pair.diff.kind) if pair.diff else "not compared" for pair in self.pairs)
+        kinds = Counter(
+            "not compared" if pair.diff is None or pair.diff.silent else str(pair.diff.kind)
+            for pair in self.pairs
+        )
         return dict(kinds.most_common())
 
     @property
     def summary(self) -> str:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.counts.items())
         passed = sum(pair.passed for pair in self.pairs)
-        return f"{passed:,} of {count_of(len(self.pairs), 'pair')} passed: {kinds}."
+        compared = (
+            f"{passed:,} of {count_of(len(self.pairs), 'pair')} passed: {kinds or 'none was collected'}."
+        )
+        if conclude(self.gates).status is Status.UNDECIDED:
+            return f"Inconclusive: {self.completeness.finding}. {compared}"
+        return compared
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         pairs = [
-            vars(pair) | {"passed": pair.passed, "diff": pair.diff and pair.diff.to_dict()}
+            vars(pair) | {"passed": pair.passed, "diff": None if pair.diff is None else pair.diff.to_dict()}
             for pair in self.pairs
         ]
-        heading = {"passed": self.passed, "summary": self.summary, "counts": self.counts}
+        heading = {"passed": self.passed, "gates": to_data(self.gates), "summary": self.summary}
+        heading |= {"counts": self.counts, "completeness": to_data(self.completeness)}
         return heading | {"a": self.a, "b": self.b, "pairs": pairs, "warnings": list(self.warnings)}
 
 
-@takes(*DIFF_LIMITS)
+@takes(*DIFF_LIMITS, MAX_ERRORS)
 def diff(
     a: Any,
     b: Any,
@@ -129,16 +154,17 @@ def diff(
     max_slips: int = DiffLimits.max_slips,
     max_length_delta: int = DiffLimits.max_length_delta,
     identical: bool = DiffLimits.identical,
+    max_errors: float = Gating.max_errors,
 ) -> AudioDiff | RunDiff:
     """Compare B with the reference A, as `evalkit diff` does.
 
     Both are runs (a folder or a `Report`), or both are clips: a path, a file's bytes, an array with its
-    `rate`, or `(samples, rate)`.
+    `rate`, or `(samples, rate)`. The result is true only if it passed.
     """
     limits = DiffLimits(max_relative_l2, min_cosine, max_slips, max_length_delta, identical)
     run_a, run_b = _as_run(a), _as_run(b)
     if run_a and run_b:
-        return _diff_runs(run_a, run_b, limits)
+        return diff_runs(run_a, run_b, limits, max_errors)
     if run := run_a or run_b:
         raise InputError(
             f"{run.path} is a run and the other side is not. Give two run folders, or two clips."
@@ -161,9 +187,12 @@ def lines_of(found: AudioDiff | RunDiff, width: int) -> list["Text"]:
     """What `evalkit diff` prints."""
     if isinstance(found, AudioDiff):
         return diff_lines(found, width)
-    failed = [(pair.a or pair.b or "", pair.summary) for pair in found.pairs if not pair.passed]
-    warned = [line for warning in found.warnings for line in paragraph("Warning", warning, width)]
-    return [*run_diff_lines(found.summary, failed, width), *warned]
+    lines = wrapped(plain(found.summary, "bold"), width)
+    for label, status in (("FAULT", Status.FAILED), ("skipped", Status.UNDECIDED)):
+        pairs = [(pair.a or pair.b or "", pair.summary) for pair in found.pairs if pair.status is status]
+        lines += pair_lines(label, pairs, width)
+    lines += [line for warning in found.warnings for line in paragraph("Warning", warning, width)]
+    return lines + gate_lines(found.gates, width)
 
 
 def _diff_waveforms(a: Waveform, b: Waveform, limits: DiffLimits) -> AudioDiff:
@@ -192,20 +221,37 @@ def _stored(run: RunFolder, sample: Sample) -> Waveform:
     return replace(read_waveform(run.audio_path(sample)), chunk_samples=sample.chunk_samples)
 
 
-def _diff_runs(run_a: RunFolder, run_b: RunFolder, limits: DiffLimits) -> RunDiff:
+def diff_runs(run_a: RunFolder, run_b: RunFolder, limits: DiffLimits, max_errors: float) -> RunDiff:
+    """Compare the samples that share a case and a seed, and hold the pairs to both runs' plans."""
     ours, theirs = _by_key(run_a), _by_key(run_b)
-    if not ours.keys() & theirs.keys():
+    if ours and theirs and not ours.keys() & theirs.keys():
         raise InputError(
             f"No sample of {run_a.path} has the case and seed of one in {run_b.path}. "
             "Collect both from the same suite with the same --seed."
         )
-    couples = [couple for key in ours | theirs for couple in zip_longest(ours[key], theirs[key])]
-    pairs = tuple(_pair(run_a, a, run_b, b, limits) for a, b in couples)
-    found = {run.path: check_collected(run, MAX_ERRORS.default) for run in (run_a, run_b)}
-    warnings = tuple(
-        f"{path} is incomplete: {one.finding}." for path, one in found.items() if not one.complete
-    )
-    return RunDiff(str(run_a.path), str(run_b.path), pairs, warnings)
+    collected = {run.path: check_collected(run, max_errors) for run in (run_a, run_b)}
+    pairs = []
+    for a, b in (couple for key in ours | theirs for couple in zip_longest(ours[key], theirs[key])):
+        if a is None or b is None:
+            lacking = run_a if a is None else run_b
+            pairs.append(_unpartnered(a, b, is_finished=not collected[lacking.path].missing))
+        else:
+            pairs.append(_pair(run_a, a, run_b, b, limits))
+    plan = Counter(planned_samples(run_a.meta)) | Counter(planned_samples(run_b.meta))
+    warnings = [
+        f"{path} is incomplete: {one.finding}." for path, one in collected.items() if not one.complete
+    ]
+    completeness = _check_pairs(pairs, plan, max_errors)
+    return RunDiff(str(run_a.path), str(run_b.path), tuple(pairs), completeness, tuple(warnings))
+
+
+def _check_pairs(pairs: Sequence[Pair], plan: Counter[str], max_errors: float) -> Completeness:
+    held = [
+        (pair.case, pair.summary if pair.status is Status.UNDECIDED else None)
+        for pair in pairs
+        if pair.a is not None and pair.b is not None
+    ]
+    return check_samples(held, plan | Counter(pair.case or NO_CASE for pair in pairs), max_errors)
 
 
 def _by_key(run: RunFolder) -> defaultdict[Hashable, list[Sample]]:
@@ -217,14 +263,22 @@ def _by_key(run: RunFolder) -> defaultdict[Hashable, list[Sample]]:
     return keyed
 
 
-def _pair(run_a: RunFolder, a: Sample | None, run_b: RunFolder, b: Sample | None, limits: DiffLimits) -> Pair:
+def _unpartnered(a: Sample | None, b: Sample | None, *, is_finished: bool) -> Pair:
+    """Describe a sample that the other run lacks. Unless that run is finished, it may be yet to come."""
     known = next(filter(None, (a, b)))
-    pair = Pair(a.id if a else None, b.id if b else None, known.case, known.seed, None)
-    if a is None or b is None:
-        return replace(pair, problem=f"Only {'A' if a else 'B'} has this sample.")
+    problem = f"Only {'A' if a else 'B'} has this sample."
+    return Pair(a.id if a else None, b.id if b else None, known.case, known.seed, None, problem, is_finished)
+
+
+def _pair(run_a: RunFolder, a: Sample, run_b: RunFolder, b: Sample, limits: DiffLimits) -> Pair:
+    pair = Pair(a.id, b.id, a.case, a.seed, None)
     for name, sample in (("A", a), ("B", b)):
-        if cause := sample.error or (sample.audio is None and (sample.talker_fault or "none was recorded")):
-            return replace(pair, problem=f"{name} has no audio to compare: {cause}")
+        if sample.error:
+            return replace(pair, problem=f"{name} is an error: {sample.error}")
+    for name, sample, other in (("A", a, b), ("B", b, a)):
+        if sample.audio is None:
+            problem = f"{name} has no audio to compare: {sample.talker_fault or 'none was recorded'}"
+            return replace(pair, problem=problem, one_sided=other.audio is not None)
     try:
         return replace(pair, diff=diff_samples(run_a, a, run_b, b, limits))
     except InputError as error:

@@ -9,9 +9,10 @@ import numpy as np
 from evalkit.audio.seams import seams_of
 from evalkit.audio.waveform import Side, Waveform, side_of
 from evalkit.waveforms.diff.alignment import Cut, Part, align
-from evalkit.waveforms.diff.conclusion import conclude
+from evalkit.waveforms.diff.conclusion import classify
 from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind, LagSpan, Metrics, Slip
 from evalkit.waveforms.diff.lag_search import window_length
+from evalkit.waveforms.speechless import is_silent
 
 TIME_TOLERANCE_S = 0.02
 SAME_TAKE_COSINE = 0.7
@@ -46,6 +47,7 @@ def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> Difference:
         summary=f"Incomparable: {obstacle}.",
         failures=(obstacle or "",),
         identical=identical,
+        silent=not obstacle and is_silent(a.frames) and is_silent(b.frames),
         length_delta=length_delta,
         length_delta_ms=round(1000 * (second.duration_s - first.duration_s), 6),
         relative_l2=raw.relative_l2,
@@ -60,7 +62,7 @@ def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> Difference:
         a=first,
         b=second,
     )
-    return measured if obstacle else conclude(measured)
+    return measured if obstacle else classify(measured)
 
 
 def _mismatch(a: Waveform, b: Waveform) -> str | None:

@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind, Metrics
+from evalkit.waveforms.diff.difference import BOTH_SILENT, Difference, DiffLimits, Kind, Metrics
 from evalkit.wording import count_of
 
 
-def conclude(found: Difference) -> Difference:
-    """The same difference, with its `kind`, `summary` and `failures`."""
+def classify(found: Difference) -> Difference:
+    """Return the same difference, with its `kind`, `summary` and `failures`."""
+    found = _against_limits(found)
+    if found.silent:
+        return replace(found, summary=f"Nothing to compare: {BOTH_SILENT}.", failures=())
+    return found
+
+
+def _against_limits(found: Difference) -> Difference:
     if found.identical:
-        content = (
-            f"the same {found.a.samples:,} samples" if found.a.outline.any() else "neither has any sound"
-        )
-        return replace(found, kind=Kind.IDENTICAL, summary=f"Identical: {content}.", failures=())
+        summary = f"Identical: the same {found.a.samples:,} samples."
+        return replace(found, kind=Kind.IDENTICAL, summary=summary, failures=())
     if not found.lag:
         summary = "Different takes: these are separate renditions, and no shift aligns them."
         return replace(found, kind=Kind.DIFFERENT_TAKES, summary=summary, failures=("different takes",))

@@ -5,7 +5,12 @@ from enum import StrEnum
 from typing import Literal
 
 from evalkit.audio.waveform import Side
+from evalkit.gates import Gate, Gated
 from evalkit.options import DiffLimits
+from evalkit.waveforms.gate import waveform_gate
+
+SAME_AUDIO = "B is A, within the limits"
+BOTH_SILENT = "neither clip has any sound"
 
 
 class Kind(StrEnum):
@@ -56,7 +61,7 @@ class LagSpan:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Gated):
     """How waveform B differs from waveform A."""
 
     kind: Kind
@@ -65,6 +70,8 @@ class Difference:
     failures: tuple[str, ...]
     """A phrase for each limit that was broken."""
     identical: bool
+    silent: bool
+    """Whether both clips are silent. They then break no limit, and do not pass either."""
     length_delta: int
     length_delta_ms: float
     relative_l2: float | None
@@ -84,5 +91,5 @@ class Difference:
     b: Side = field(repr=False)
 
     @property
-    def passed(self) -> bool:
-        return not self.failures
+    def gates(self) -> tuple[Gate, ...]:
+        return (waveform_gate(SAME_AUDIO, faults=self.failures, missing=[BOTH_SILENT] * self.silent),)

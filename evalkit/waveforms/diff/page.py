@@ -10,6 +10,7 @@ from evalkit.audio.seams import seams_of
 from evalkit.audio.wav import read_audio
 from evalkit.audio.waveform import Side
 from evalkit.errors import InputError
+from evalkit.gates import Status, conclude
 from evalkit.reporting.html.charts import Plane, axis
 from evalkit.reporting.html.media import sound_of
 from evalkit.reporting.html.rendering import render
@@ -29,10 +30,7 @@ class Compared:
     summary: str
     found: Difference | None
     """None for samples that could not be compared."""
-
-    @property
-    def passed(self) -> bool:
-        return self.found is not None and self.found.passed
+    status: Status
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,7 @@ class Wave:
 @dataclass(frozen=True)
 class Drawing:
     name: str
+    status: Status
     found: Difference
     wave_plane: Plane
     waves: Sequence[Wave]
@@ -53,20 +52,21 @@ class Drawing:
     lag: Sequence[tuple[float, float]]
 
 
-def write_diff_page(diff: AudioDiff | RunDiff, out: Path) -> Path:
-    """Write the page of a waveform diff of two clips, or of two runs."""
+def write_diff_page(diff: AudioDiff | RunDiff, out: Path, heading: str | None = None) -> Path:
+    """Write the page of a waveform diff of two clips, or of two runs. `heading` replaces its summary."""
+    heading = heading or diff.summary
     if isinstance(diff, AudioDiff):
-        return write_output(Path(out), _page(diff.summary, [Compared("", diff.summary, diff)]))
-    pairs = [Compared(pair.a or pair.b or "", pair.summary, pair.diff) for pair in diff.pairs]
-    return write_output(Path(out), _page(diff.summary, pairs, (diff.a, diff.b)))
+        clips = Compared("", diff.summary, diff, conclude(diff.gates).status)
+        return write_output(Path(out), _page(heading, [clips]))
+    pairs = [Compared(pair.a or pair.b or "", pair.summary, pair.diff, pair.status) for pair in diff.pairs]
+    return write_output(Path(out), _page(heading, pairs, (diff.a, diff.b)))
 
 
 def _page(summary: str, pairs: Sequence[Compared], runs: tuple[str, str] | None = None) -> str:
     """One pair of clips, or the pairs of two `runs`. Of those, failures come first and are drawn."""
-    ordered = sorted(pairs, key=lambda pair: pair.passed)
-    differing = [
-        (p.name, p.found) for p in ordered if p.found and not (runs and p.found.kind is Kind.IDENTICAL)
-    ]
+    ordered = sorted(pairs, key=lambda pair: (pair.status is Status.PASSED, pair.status is Status.UNDECIDED))
+    compared = [(pair.name, pair.found) for pair in ordered if pair.found is not None]
+    differing = [(name, found) for name, found in compared if not (runs and found.kind is Kind.IDENTICAL)]
     drawings, room = [], SAMPLES_PLAYED
     for name, found in differing[:MAX_DRAWN]:
         played = (size := found.a.samples + found.b.samples) <= room
@@ -91,6 +91,7 @@ def _drawing(name: str, found: Difference, played: bool) -> Drawing:
     lag = [(moment, float(span.samples)) for span in found.lag for moment in (span.start_s, span.end_s)]
     return Drawing(
         name,
+        conclude(found.gates).status,
         found,
         Plane(time, axis([-peak, peak])),
         [_wave(side, played) for side in sides],

@@ -6,6 +6,8 @@ from typing import Any
 from rich.text import Text
 
 from evalkit.audio.waveform import Side
+from evalkit.gates import Gate
+from evalkit.reporting.findings import gate_paragraph
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.layout import labelled, paragraph, plain, table, wrapped
 from evalkit.waveforms.diff.conclusion import figure
@@ -22,7 +24,7 @@ UNCERTAIN_S = 0.02
 
 def diff_data(found: Difference) -> dict[str, Any]:
     """Plain data for `--json`."""
-    data = {"passed": found.passed, **to_data(found)}
+    data = {"passed": found.passed, "gates": to_data(found.gates), **to_data(found)}
     for side in "ab":
         del data[side]["outline"]
     return data
@@ -36,18 +38,23 @@ def diff_lines(found: Difference, width: int) -> list[Text]:
         lines += labelled("error", _metrics_table(found))
     if found.slips:
         lines += labelled("slips", _slip_lines(found))
-    if found.passed:
-        return [*lines, Text("passed", "bold green")]
-    return lines + paragraph("FAILED", "; ".join(found.failures), width, "bold red")
+    return lines + gate_lines(found.gates, width)
 
 
-def run_diff_lines(summary: str, failed: Sequence[tuple[str, str]], width: int) -> list[Text]:
-    """`failed` holds the name of each pair that did not pass, and why."""
-    lines = wrapped(plain(summary, "bold"), width)
-    for name, reason in failed[:SHOWN_PAIRS]:
-        lines += paragraph("FAILED", f"{name}: {reason}", width, "bold red")
-    if len(failed) > SHOWN_PAIRS:
-        lines.append(plain(f"{count_of(len(failed) - SHOWN_PAIRS, 'more failed pair')}: --json lists all."))
+def gate_lines(gates: Sequence[Gate], width: int) -> list[Text]:
+    lines = []
+    for gate in gates:
+        lines += paragraph(*gate_paragraph(gate), width, "bold green" if gate.passed else "bold red")
+    return lines
+
+
+def pair_lines(label: str, pairs: Sequence[tuple[str, str]], width: int) -> list[Text]:
+    """List the first of these pairs, each given as its name and why it did not pass."""
+    style, lines = "bold red" if label.isupper() else "bold", []
+    for name, reason in pairs[:SHOWN_PAIRS]:
+        lines += paragraph(label, f"{name}: {reason}", width, style)
+    if len(pairs) > SHOWN_PAIRS:
+        lines += paragraph("", f"{count_of(len(pairs) - SHOWN_PAIRS, 'more pair')}: --json lists all.", width)
     return lines
 
 

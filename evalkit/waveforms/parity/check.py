@@ -23,7 +23,7 @@ from evalkit.options import (
 from evalkit.spelling import takes
 from evalkit.stats.gates.completeness import least_complete
 from evalkit.store.run_folder import RunFolder, new_run_path
-from evalkit.waveforms.diff.check import RunDiff
+from evalkit.waveforms.diff.check import RunDiff, diff_runs
 from evalkit.waveforms.parity.findings import DISTORTION, Check, Parity, compare_runs, with_controls
 from evalkit.waveforms.runs import (
     Location,
@@ -60,12 +60,14 @@ def parity(
     max_length_delta: int = DiffLimits.max_length_delta,
     identical: bool = DiffLimits.identical,
     max_errors: float = Gating.max_errors,
+    require: bool = False,
     **collecting: Unpack[ParityKeywords],
 ) -> Parity:
     """Compare two endpoints, two stored runs, or one endpoint with itself, as `evalkit parity` does.
 
     One endpoint is asked streamed and not, and alone and in a batch; `check` picks one of the two.
     With `side`, only that side is collected into `out`, and the call that adds the second compares them.
+    The result is true only if it passed. With `require`, one that is inconclusive has failed.
     """
     limits = DiffLimits(max_relative_l2, min_cosine, max_slips, max_length_delta, identical)
     sources = [resolve(source) for source in (a, b) if source is not None]
@@ -74,22 +76,22 @@ def parity(
     _require_sense(runs, endpoints, check, side)
     if runs:
         require_as_recorded(collecting, suite)
-        return _parity_of([compare_runs(runs[0], runs[1], limits, max_errors)], runs)
+        return _parity_of([compare_runs(runs[0], runs[1], limits, max_errors)], runs, require)
     suite = suite if isinstance(suite, Suite) else load_suite(str(suite or "seams"))
     asked = Collecting.options().pick(collecting)
     # A retry would be an extra request, which changes all later audio on some servers.
     serial = [CollectOptions(endpoint, retries=0, **asked).with_suite(suite) for endpoint in endpoints]
     if side is None:
-        return _all_sides(suite, _plan(serial, check, concurrency), out, limits, max_errors)
+        return _all_sides(suite, _plan(serial, check, concurrency), out, limits, max_errors, require)
     if out is None:
         raise InputError("--side needs --out: the folder that holds both sides.")
     ways = [*_plan(serial, check, concurrency)[0].values()] if check else serial * 2
-    return _one_side(suite, ways[SIDES.index(side)], Path(out), side, limits, max_errors)
+    return _one_side(suite, ways[SIDES.index(side)], Path(out), side, limits, max_errors, require)
 
 
-def _parity_of(checks: Sequence[Check], runs: Iterable[RunFolder]) -> Parity:
+def _parity_of(checks: Sequence[Check], runs: Iterable[RunFolder], require: bool) -> Parity:
     completeness = least_complete(check.completeness for check in checks)
-    return Parity(tuple(checks), tuple(run.path for run in runs), completeness)
+    return Parity(tuple(checks), tuple(run.path for run in runs), completeness, require)
 
 
 def _require_sense(
@@ -120,7 +122,12 @@ def _plan(serial: Sequence[CollectOptions], check: str | None, concurrency: int)
 
 
 def _all_sides(
-    suite: Suite, plans: Sequence[Ways], out: Location | None, limits: DiffLimits, max_errors: float
+    suite: Suite,
+    plans: Sequence[Ways],
+    out: Location | None,
+    limits: DiffLimits,
+    max_errors: float,
+    require: bool,
 ) -> Parity:
     ways = {name: options for plan in plans for name, options in plan.items()}
     if len({_takes_seed(options) for options in ways.values()}) > 1:
@@ -141,8 +148,7 @@ def _all_sides(
         """Each serial side against itself."""
         serial = [name for name, options in plan.items() if options.concurrency == 1]
         return [
-            compare_runs(runs[name], run_of(f"{name}-again", plan[name]), limits, max_errors).diff
-            for name in serial
+            diff_runs(runs[name], run_of(f"{name}-again", plan[name]), limits, max_errors) for name in serial
         ]
 
     checks = []
@@ -150,11 +156,17 @@ def _all_sides(
         first, second = (run_of(name, options) for name, options in plan.items())
         found = compare_runs(first, second, limits, max_errors)
         checks.append(with_controls(found, controls(plan)) if DISTORTION in found.findings else found)
-    return _parity_of(checks, runs.values())
+    return _parity_of(checks, runs.values(), require)
 
 
 def _one_side(
-    suite: Suite, options: CollectOptions, folder: Path, side: str, limits: DiffLimits, max_errors: float
+    suite: Suite,
+    options: CollectOptions,
+    folder: Path,
+    side: str,
+    limits: DiffLimits,
+    max_errors: float,
+    require: bool,
 ) -> Parity:
     require_new(folder / side)
     paths = tuple(folder / name for name in SIDES)
@@ -167,7 +179,7 @@ def _one_side(
     _require_same_requests(suite, options, other)
     collect(suite, options, folder / side)
     a, b = map(RunFolder.open, paths)
-    return _parity_of([compare_runs(a, b, limits, max_errors)], (a, b))
+    return _parity_of([compare_runs(a, b, limits, max_errors)], (a, b), require)
 
 
 def _takes_seed(options: CollectOptions) -> bool:

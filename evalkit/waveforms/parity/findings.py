@@ -6,27 +6,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from evalkit.gates import Gate
 from evalkit.reporting.blocks import Table
 from evalkit.reporting.findings import Findings
 from evalkit.reporting.json_text import to_data
-from evalkit.stats.gates.completeness import Completeness, check_samples
+from evalkit.stats.gates.completeness import Completeness
 from evalkit.store.run_folder import RunFolder
-from evalkit.waveforms.diff.check import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff
+from evalkit.waveforms.diff.check import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff_runs
 from evalkit.waveforms.diff.terminal import FIGURES, figures_of
-from evalkit.waveforms.runs import (
-    NO_AUDIO,
-    NOISE_MARGIN,
-    by_position,
-    differing_fields,
-    is_mute,
-    is_same_take,
-    order_notes,
-    shared_plan,
-)
+from evalkit.waveforms.gate import waveform_gate
+from evalkit.waveforms.runs import NOISE_MARGIN, by_position, differing_fields, is_same_take, order_notes
+from evalkit.waveforms.speechless import NO_AUDIO, NO_SPEECH, UNREADABLE, Speechless, speechless_in
 from evalkit.wording import count_of
 
 Outcome = Literal["clean", "fault", "inconclusive", "waiting"]
 
+GATE = "both sides give the same speech"
 DIFFERENT_TAKES = "different takes"
 NOT_COMPARED = "not compared"
 DISTORTION = "distortion"
@@ -54,9 +49,13 @@ class Check:
     diff: RunDiff
     findings: tuple[str, ...]
     """The name of what each of `diff.pairs` shows."""
+    evidence: tuple[str, ...]
+    """A sentence for each of those findings."""
     notes: tuple[str, ...]
-    completeness: Completeness
-    """Of the pairs: one is lost if either side is."""
+
+    @property
+    def completeness(self) -> Completeness:
+        return self.diff.completeness
 
     @property
     def faults(self) -> list[str]:
@@ -71,6 +70,19 @@ class Parity(Findings):
     runs: tuple[Path, ...]
     completeness: Completeness
     """Of the least complete check, or of the one side."""
+    require: bool = False
+    """Whether different takes fail, rather than leave the result undecided."""
+
+    @property
+    def gates(self) -> tuple[Gate, ...]:
+        gate = waveform_gate(
+            GATE,
+            faults=[self._share(self.diagnoses)] if self.diagnoses else [],
+            missing=self.completeness.reasons or ["only one side is collected"] * (not self.checks),
+            inconclusive=[self._share([DIFFERENT_TAKES])] if self._count([DIFFERENT_TAKES]) else [],
+            require=self.require,
+        )
+        return (gate,)
 
     @property
     def diagnoses(self) -> tuple[str, ...]:
@@ -87,11 +99,6 @@ class Parity(Findings):
         return "clean" if self.checks else "waiting"
 
     @property
-    def passed(self) -> bool:
-        """Complete, and no fault was found. For proof that there is none, ask for the outcome `clean`."""
-        return self.completeness.complete and not self.diagnoses
-
-    @property
     def diff(self) -> RunDiff:
         """The pairs of every check. With two checks, each id starts with its run's name."""
         if len(self.checks) == 1:
@@ -102,24 +109,19 @@ class Parity(Findings):
             for found in diffs
             for pair in found.pairs
         )
-        return RunDiff(", ".join(found.a for found in diffs), ", ".join(found.b for found in diffs), pairs)
+        a, b = ", ".join(found.a for found in diffs), ", ".join(found.b for found in diffs)
+        return RunDiff(a, b, pairs, self.completeness)
 
     @property
     def summary(self) -> str:
-        pairs = count_of(sum(len(check.findings) for check in self.checks), "pair")
         match self.outcome:
             case "waiting":
                 return "One side is collected. Restart the server, and repeat this with the other --side."
-            case "fault":
-                faults = sum(len(check.faults) for check in self.checks)
-                return f"Fault: {' and '.join(self.diagnoses)}, in {faults:,} of {pairs}."
-            case "inconclusive" if not self.completeness.complete:
-                return f"Inconclusive: {self.completeness.finding}."
-            case "inconclusive":
-                return f"Inconclusive: {DIFFERENT_TAKES} in {self._count([DIFFERENT_TAKES]):,} of {pairs}."
+            case "fault" | "inconclusive" as outcome:
+                return f"{outcome.capitalize()}: {self.gates[0].reason}."
         alike = "within the limits" if self._count(["close"]) else "identical"
         lost = self._count([NOT_COMPARED])
-        return f"Clean: {pairs}, all {alike}{f' but for {lost:,} not compared' * bool(lost)}."
+        return f"Clean: {self._all_pairs}, all {alike}{f' but for {lost:,} not compared' * bool(lost)}."
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -129,11 +131,18 @@ class Parity(Findings):
             sides = {"name": check.name, "a": check.diff.a, "b": check.diff.b, "notes": list(check.notes)}
             checks.append(sides | {"pairs": [{"finding": finding, **pair} for finding, pair in pairs]})
         heading = {"outcome": self.outcome, "passed": self.passed, "summary": self.summary}
-        heading |= {"completeness": to_data(self.completeness)}
+        heading |= {"gates": to_data(self.gates), "completeness": to_data(self.completeness)}
         return heading | {"diagnoses": list(self.diagnoses), "runs": [*map(str, self.runs)], "checks": checks}
 
     def _count(self, names: Sequence[str]) -> int:
         return sum(finding in names for check in self.checks for finding in check.findings)
+
+    @property
+    def _all_pairs(self) -> str:
+        return count_of(sum(len(check.findings) for check in self.checks), "pair")
+
+    def _share(self, names: Sequence[str]) -> str:
+        return f"{' and '.join(names)}, in {self._count(names):,} of {self._all_pairs}"
 
     def _pairs(self) -> Table:
         named = (name for check in self.checks for name in check.findings)
@@ -145,15 +154,15 @@ class Parity(Findings):
         ]
         return Table(["sample", "finding", *FIGURES], rows, "Pairs that are not clean")
 
-    def _paragraphs(self) -> Iterator[tuple[str, str]]:
+    def _details(self) -> Iterator[tuple[str, str]]:
         if self.diagnoses:
             yield from (("WARNING", warning) for warning in self.completeness.warnings)
         for check in self.checks:
             counts = ", ".join(f"{count:,} {name}" for name, count in Counter(check.findings).most_common())
             yield "check", f"{TITLES[check.name]}: {counts}"
-            pairs = list(zip(check.findings, check.diff.pairs, strict=True))
+            pairs = list(zip(check.findings, check.diff.pairs, check.evidence, strict=True))
             for label, names in (("FAULT", check.faults), ("skipped", [NOT_COMPARED])):
-                shown = [f"{pair.a or pair.b}: {pair.summary}" for name, pair in pairs if name in names]
+                shown = [f"{pair.a or pair.b}: {said}" for name, pair, said in pairs if name in names]
                 yield from ((label, line) for line in shown[:SHOWN_PAIRS])
                 if shown[SHOWN_PAIRS:]:
                     yield "", f"and {len(shown) - SHOWN_PAIRS:,} more"
@@ -170,14 +179,16 @@ def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits, max_errors: flo
     name = "batch" if batched_a != batched_b else "stream" if streamed_a != streamed_b else "endpoints"
     samples = by_position(a, b)
     # Since the two sequences are the same, pairing by case and seed pairs by position.
-    found = diff(a.path, b.path, **vars(limits))
-    assert isinstance(found, RunDiff)
+    found = diff_runs(a, b, limits, max_errors)
     other_words = {ours.id for ours, theirs in samples if ours.text != theirs.text}
-    mute_a, mute_b = ({sample.id for sample in run.samples() if is_mute(run, sample)} for run in (a, b))
-    findings = [
-        NO_AUDIO if pair.a in mute_a or pair.b in mute_b else _finding(pair, name, pair.a in other_words)
-        for pair in found.pairs
-    ]
+    speechless_a, speechless_b = speechless_in(a), speechless_in(b)
+    findings, evidence = [], []
+    for pair in found.pairs:
+        finding = _finding(pair, name, pair.a in other_words)
+        fault = _lack_of_speech(speechless_a.get(pair.a or ""), speechless_b.get(pair.b or ""))
+        finding, sentence = fault if fault and finding != "incomparable" else (finding, pair.summary)
+        findings.append(finding)
+        evidence.append(sentence)
     notes = []
     if DIFFERENT_TAKES in findings:
         # When each request gives a new rendition, a pair that is merely similar proves nothing.
@@ -189,25 +200,22 @@ def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits, max_errors: flo
         notes.append(
             "The texts are all of one length, so the batch needed little padding. Use the seams suite."
         )
-    completeness = _check_pairs(found.pairs, findings, shared_plan([a, b]), max_errors)
-    return Check(name, found, tuple(findings), tuple(notes), completeness)
+    return Check(name, found, tuple(findings), tuple(evidence), tuple(notes))
 
 
-def _check_pairs(
-    pairs: Sequence[Pair], findings: Sequence[str], plan: Counter[str], max_errors: float
-) -> Completeness:
-    """A planned sample that only one side has is missing. Any other pair that is not compared is an error."""
-    held = [
-        (pair.case, pair.problem if finding == NOT_COMPARED else None)
-        for pair, finding in zip(pairs, findings, strict=True)
-        if (pair.a and pair.b) or pair.case is None
-    ]
-    return check_samples(held, plan | Counter(pair.case for pair in pairs if pair.case), max_errors)
+def _lack_of_speech(a: Speechless | None, b: Speechless | None) -> tuple[str, str] | None:
+    """Return the finding and a sentence for it, if the talker gave no speech on either side."""
+    sides = {name: one for name, one in (("A", a), ("B", b)) if one and one.finding != UNREADABLE}
+    if not sides:
+        return None
+    finding = NO_AUDIO if any(one.finding == NO_AUDIO for one in sides.values()) else NO_SPEECH
+    return finding, " ".join(f"{name} has {one.finding} ({one.cause})." for name, one in sides.items())
 
 
 def with_controls(check: Check, controls: Sequence[RunDiff]) -> Check:
     """Separate noise from a fault, given how much each side differs from itself when sent again."""
-    repeats = [p.diff for control in controls for p in control.pairs if p.diff and is_same_take(p.diff)]
+    compared = [pair.diff for control in controls for pair in control.pairs if pair.diff is not None]
+    repeats = [found for found in compared if is_same_take(found)]
     if not repeats:
         return check
     noise = NOISE_MARGIN * max(found.aligned.relative_l2 or 0.0 for found in repeats)
@@ -231,7 +239,7 @@ def _send_mode(run: RunFolder) -> tuple[bool, bool]:
 
 def _finding(pair: Pair, check: str, has_other_words: bool) -> str:
     found = pair.diff
-    if found is None:
+    if found is None or found.silent:
         return NOT_COMPARED
     if found.passed:
         return "identical" if found.identical else "close"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from defective_sandboxes import MIXED, SHORT, fresh  # noqa: F401
+from defective_sandboxes import MIXED, SHORT, fresh, rendition  # noqa: F401
 from scripted_server import failure, london
 
 from evalkit.errors import EndpointError, InputError
@@ -175,7 +175,7 @@ def test_the_command_probes_compares_and_replays(fresh, command):
     status, out, _ = command(
         "determinism", "--endpoint", fresh("order-fixed"), "--repeats", 1, "--out", "run"
     )
-    assert (status, "evalkit determinism run --endpoint URL" in " ".join(out.split())) == (0, True)
+    assert (status, "evalkit determinism run --endpoint URL" in " ".join(out.split())) == (1, True)
     document = json.loads(command("determinism", "run", "--endpoint", fresh("order-fixed"), "--json")[1])
     assert (document["fixed_by"], document["restart"]["identical"]) == ("order", 2)
     sample = RunFolder.open("run").samples()[-1].id
@@ -199,8 +199,8 @@ def test_functions_within_one_process(tmp_path):
 
     assert alone(lambda: noise(0), "steady") == ("input", (), True, False, None)
     assert alone(lambda: noise(0) + noise(None) / 14, "noisy")[:3] == ("input", ("run-to-run noise",), False)
-    assert alone(lambda text, seed: (noise(seed), 24_000), "seeded") == ("seed", (), True, False, True)
-    assert alone(lambda text, seed: (noise(0), 24_000), "deaf")[1] == ("seeds ignored",)
+    assert alone(rendition, "seeded") == ("seed", (), True, False, True)
+    assert alone(lambda text, seed: rendition(text, 0), "deaf")[1] == ("seeds ignored",)
     with pytest.raises(EndpointError, match="ZeroDivisionError"):
         alone(lambda: 1 / 0, "failing")
 

@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from defective_sandboxes import MIXED, TEXTS, fresh  # noqa: F401
-from scripted_server import failure, london
+from scripted_server import DONE, Play, audio_event, failure, london, text_event, wav
+from spliced_waveforms import speech
 
+from evalkit.audio.wav import to_pcm16
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import RunFolder
@@ -104,7 +106,7 @@ def test_takes_that_part_late_are_no_fault_but_another_rate_is(voice, tmp_path):
 
 def test_an_order_fixed_server_against_itself_is_inconclusive(fresh):
     found = parity(fresh("order-fixed", "seam-loss"), check="stream", **ASK)
-    assert (found.outcome, found.passed) == ("inconclusive", True)
+    assert (found.outcome, found.passed) == ("inconclusive", False)
     assert findings(found) == {"stream": ("different takes",) * 2}
     assert "--side" in repr(found)
 
@@ -123,7 +125,8 @@ def test_a_side_at_a_time_on_fresh_order_fixed_servers(fresh, check, defects, di
 
 
 def test_a_side_sends_each_request_once_and_a_failed_one_is_no_fault(scripted, tmp_path):
-    scripted.plays = [failure(500, "engine died"), london()]
+    spoken = Play([text_event("Yellow"), audio_event(wav(to_pcm16(speech(["yellow"])))), DONE])
+    scripted.plays = [failure(500, "engine died"), spoken]
     for side in "ab":
         found = parity(scripted.url, side=side, out=tmp_path, **ASK)
     assert len(scripted.bodies) == 4
@@ -165,7 +168,7 @@ def test_the_command_gates_and_writes_json_and_a_page(fresh, command, suite_file
         command("parity", "runs/whole", "runs/streamed", "--max-slips", 2, "--max-length-delta", 1110)[0] == 0
     )
     status, out, _ = command(*ask, fresh(), "--endpoint", fresh("order-fixed"))
-    assert (status, out.split(":")[0]) == (0, "Inconclusive")
+    assert (status, out.split(":")[0]) == (3, "Inconclusive")
 
 
 @pytest.mark.parametrize(
