@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from evalkit.api.compare import compare
     from evalkit.api.runs import Report, collect, judge, load, run
     from evalkit.api.serve import serve
-    from evalkit.errors import EndpointError, EvalkitError, InputError, ModelError
+    from evalkit.errors import EndpointError, EvalkitError, InputError, ModelError, UndecidedError
     from evalkit.listeners.determinism import deterministic
     from evalkit.records import Verdict
     from evalkit.waveforms.determinism.check import determinism, replay
@@ -24,6 +24,7 @@ __all__ = [
     "InputError",
     "ModelError",
     "Report",
+    "UndecidedError",
     "Verdict",
     "collect",
     "compare",
@@ -38,7 +39,9 @@ __all__ = [
     "serve",
 ]
 _MODULES = {
-    **dict.fromkeys(("EndpointError", "EvalkitError", "InputError", "ModelError"), "errors"),
+    **dict.fromkeys(
+        ("EndpointError", "EvalkitError", "InputError", "ModelError", "UndecidedError"), "errors"
+    ),
     **dict.fromkeys(("Report", "collect", "judge", "load", "run"), "api.runs"),
     "Verdict": "records",
     "compare": "api.compare",

@@ -61,11 +61,15 @@ class Conclusion:
     def passed(self) -> bool:
         return self.status is Status.PASSED
 
-    def require_pass(self, message: str | None = None) -> None:
-        """Raise `exception` unless the gates passed. `message` replaces the reason, to add evidence."""
+    def require_pass(self, message: str | None = None, cause: type[EvalkitError] | None = None) -> None:
+        """Raise `exception` unless the gates passed.
+
+        `message` replaces the reason, to add evidence. `cause` is the kind of error that left them undecided.
+        """
         __tracebackhide__ = True
-        if self.exception:
-            raise self.exception(message or self.reason)
+        exception = cause if cause and self.status is Status.UNDECIDED else self.exception
+        if exception:
+            raise exception(message or self.reason)
 
 
 def conclude(gates: Iterable[Gate]) -> Conclusion:

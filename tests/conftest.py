@@ -32,6 +32,7 @@ def _own_environment(pytestconfig, tmp_path_factory):
         if "EVALKIT_CACHE_DIR" not in os.environ:
             patch.setenv("EVALKIT_CACHE_DIR", str(shared / "readings-cache"))
         patch.delenv("EVALKIT_API_KEY", raising=False)
+        patch.delenv("CI", raising=False)  # It turns the plugin's skips into errors.
         patch.delenv("COLUMNS", raising=False)  # xdist's workers inherit it from readline.
         yield
 

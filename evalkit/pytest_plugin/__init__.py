@@ -27,6 +27,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "speech: the test uses evalkit's `speech` fixture, or is a suite's case"
+    )
     config.stash[SESSION] = SpeechSession(config)
     config.pluginmanager.register(config.stash[SESSION], "evalkit-session")
 

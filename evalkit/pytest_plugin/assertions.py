@@ -3,29 +3,29 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NoReturn, TypeVar, Unpack
+from typing import Any, Literal, TypeVar, Unpack
 
 import pytest
 
-from evalkit.errors import EndpointError, EvalkitError, InputError, ModelError
+from evalkit.errors import EndpointError, EvalkitError, InputError
+from evalkit.gates import Status, conclude
 from evalkit.inputs.suites.case_inputs import with_inputs
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import RequestKeywords
-from evalkit.pytest_plugin.attempt import Attempt
+from evalkit.pytest_plugin.attempt import Attempt, outcome_of
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.options import OPTIONS
 from evalkit.pytest_plugin.waveforms import evidence_path, saved_plots, with_session_settings
-from evalkit.pytest_plugin.words import clip_lines, conclude, one_clip, require_text
+from evalkit.pytest_plugin.words import clip_gate, clip_lines, gate_lines, one_clip, require_text
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
 from evalkit.spelling import as_names, spelled
 from evalkit.stats.gates.planned import PlannedGate
-from evalkit.stats.trials import by_rate, why_unproven
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity
 from evalkit.workflows.collect.job import CollectOptions, Sender
-from evalkit.workflows.gated import GateResult, Sampler, run_gate
+from evalkit.workflows.gated import RIGHT_TEXT, GateResult, Sampler, run_gate
 from evalkit.workflows.judge.importing import add_clip
 
 __tracebackhide__ = True
@@ -33,6 +33,8 @@ __tracebackhide__ = True
 NO_ENDPOINT = (
     "no speech endpoint: give --speech-endpoint=URL, a speech_endpoint fixture, or endpoint= in the call"
 )
+DESELECT = 'A job that has no server can leave these tests out with -m "not speech".'
+EMPTY_ENDPOINT = f"The speech endpoint is empty, as when its variable is unset. Give it a URL. {DESELECT}"
 CALL_ONLY = dict.fromkeys(("out", "repeats"), True)
 """A waveform check takes these from its call, and not from the session's options of the same names."""
 
@@ -75,17 +77,11 @@ class Speech:
             return bench.judge.judge(bench.run, {name}).results[0], asked or bench.panel.default_rate
 
         result, counted = self._explained(name, hear, {"on": on})
-        verdict, reason = result.judgement.verdict, result.judgement.reason
-        failed = by_rate(counted)(result) or verdict.counts_as("wrong")  # Flawless other words do not say it.
-        unchecked = why_unproven(result, counted)
-        outcome = "failed" if failed else "error" if verdict is Verdict.ERROR or unchecked else "passed"
-        self._attempt.note_clip(outcome, result, bench.panel)
-        if verdict is Verdict.ERROR:
-            raise InputError(f"The clip cannot be judged: {reason}")
-        if outcome == "error":
-            raise ModelError(f"The clip could not be checked for flaws: {unchecked}")
-        if outcome == "failed":
-            raise AssertionError("\n".join(clip_lines(result, bench.run.path)))
+        gate = clip_gate(result, counted)
+        conclusion = conclude([gate])
+        self._attempt.note_clip(outcome_of(conclusion), result, bench.panel)
+        message = "\n".join(clip_lines(result, bench.run.path)) if gate.decided else gate.reason
+        conclusion.require_pass(message, InputError if result.judgement.verdict is Verdict.ERROR else None)
         return result
 
     def assert_rate(
@@ -127,10 +123,12 @@ class Speech:
             media = {"audio": audio, "image": image, "video": video, "ref_audio": ref_audio}
             case = with_inputs(case, media | {"history": history, "ref_text": ref_text})
             chosen = choose_gate(gate, plan, self._bench.settings)
-            return self._sample(case, chosen, on, self._options(endpoint, request), max_errors)
+            return self._sample(
+                case, chosen, on, endpoint, self._bench.collect_options("", request), max_errors
+            )
 
         ended = self._explained(name, sample, {"on": on, "max_errors": max_errors, **plan, **request})
-        return conclude(ended, self._bench.run.path)
+        return self._passed(ended)
 
     def assert_same_audio(
         self, a: Any, b: Any, *, rate: int | None = None, **limits: Any
@@ -138,14 +136,15 @@ class Speech:
         """Assert that clip or run B is the reference A, within the limits that `evalkit.diff` takes."""
         name = self._attempt.next_name()
         found = self._explained(name, lambda: diff(a, b, rate=rate, **limits))
-        self._settle(name, "passed" if found.passed else "failed", found, found)
+        self._settle(name, found, found)
         return found
 
     def assert_parity(self, other: Any = None, *, endpoint: Any = None, **options: Any) -> Parity:
         """Assert that `evalkit.parity` finds no fault between the endpoint and `other`, or itself."""
-        name, source = self._attempt.next_name(), self._required(endpoint or self._endpoint)
+        name = self._attempt.next_name()
 
         def compare() -> Parity:
+            source = self._required(endpoint)
             batch = self._bench.settings.get("concurrency", 1)
             session = {"concurrency": batch} if batch > 1 else {}
             return parity(
@@ -153,54 +152,53 @@ class Speech:
             )
 
         found = self._explained(name, compare, CALL_ONLY | options)
-        outcome = {"clean": "passed", "fault": "failed"}.get(found.outcome, "skipped")
-        self._settle(name, outcome, found, *(check.diff for check in found.checks))
+        self._settle(name, found, *(check.diff for check in found.checks))
         return found
 
     def assert_deterministic(self, source: Any = None, **options: Any) -> Determinism:
         """Assert that the endpoint, or a function, gives equal samples whenever a request is repeated."""
-        name, source = self._attempt.next_name(), self._required(source or self._endpoint)
+        name = self._attempt.next_name()
 
         def repeat() -> Determinism:
-            on = self._bench.named_rate(None)
+            talker, on = self._required(source), self._bench.named_rate(None)
             session: dict[str, Any] = {} if on == "flawed" else {"on": on}
-            return determinism(source, **session | with_session_settings(self._bench, name, source, options))
+            return determinism(talker, **session | with_session_settings(self._bench, name, talker, options))
 
         found = self._explained(name, repeat, CALL_ONLY | options)
-        is_fault = found.repeatable is False or found.mute
-        outcome = "failed" if is_fault else "passed" if found.repeats or found.restart else "skipped"
-        self._settle(name, outcome, found)
+        self._settle(name, found)
         return found
 
     def _settle(
-        self,
-        name: str,
-        outcome: str,
-        found: AudioDiff | RunDiff | Parity | Determinism,
-        *plotted: AudioDiff | RunDiff,
+        self, name: str, found: AudioDiff | RunDiff | Parity | Determinism, *plotted: AudioDiff | RunDiff
     ) -> None:
-        if (
-            outcome != "failed"
-            and isinstance(found, Parity | Determinism)
-            and not found.completeness.complete
-        ):
-            reason = f"Too incomplete to gate: {found.completeness.finding}."
-            self._attempt.note_error(name, reason)
-            raise EndpointError(reason)
-        self._attempt.note_waveforms(name, outcome, found.summary)
-        if outcome == "skipped":
-            self._skip(found.summary)
-        if outcome == "failed":
-            plots = saved_plots(self._explained(name, lambda: evidence_path(self._bench, name)), *plotted)
-            raise AssertionError("\n".join([repr(found), *plots]))
+        """Record a comparison of waveforms, and raise unless it passed."""
+        conclusion = conclude(found.gates)
+        self._attempt.note_waveforms(name, outcome_of(conclusion), found.summary)
+        if conclusion.passed:
+            return
+        lines = [repr(found)]
+        if conclusion.status is Status.FAILED:
+            lines += saved_plots(self._explained(name, lambda: evidence_path(self._bench, name)), *plotted)
+        is_incomplete = isinstance(found, Parity | Determinism) and not found.completeness.complete
+        conclusion.require_pass("\n".join(lines), EndpointError if is_incomplete else None)
 
-    def _required(self, endpoint: T | None) -> T:
-        return endpoint or self._skip(NO_ENDPOINT)
+    def _passed(self, ended: GateResult) -> GateResult:
+        """Return the result of a gate that passed, and raise any other with its evidence."""
+        conclude([ended.gate]).require_pass("\n".join(gate_lines(ended, self._bench.run.path)), EndpointError)
+        return ended
 
-    def _skip(self, reason: str) -> NoReturn:
+    def _required(self, endpoint: T | None) -> T | str:
+        """Return the call's endpoint, or else the session's. Only outside CI is having none a skip."""
+        chosen = self._endpoint if endpoint is None else endpoint
+        if isinstance(chosen, str) and not chosen.strip():
+            raise InputError(EMPTY_ENDPOINT)
+        if chosen is not None:
+            return chosen
         if "require" in self._bench.settings:
-            pytest.fail(f"{reason} (--speech-require is set)", pytrace=False)
-        pytest.skip(reason)
+            pytest.fail(f"{NO_ENDPOINT} (--speech-require is set)", pytrace=False)
+        if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+            raise InputError(f"CI is set, and there is {NO_ENDPOINT}. {DESELECT}")
+        pytest.skip(NO_ENDPOINT)
 
     def _assert_case(self, suite: Suite, case: Case) -> None:
         """One case of a suite file."""
@@ -208,28 +206,27 @@ class Speech:
 
         def sample() -> GateResult:
             gate, on = suite_gate(suite.repeats, self._bench.settings)
-            return self._sample(replace(case, id=name), gate, on, self._options(None, {}).with_suite(suite))
+            return self._sample(
+                replace(case, id=name), gate, on, None, self._bench.collect_options("", {}).with_suite(suite)
+            )
 
-        conclude(self._explained(name, sample), self._bench.run.path)
-
-    def _options(self, endpoint: str | None, request: Mapping[str, Any]) -> CollectOptions:
-        url = endpoint or self._endpoint or ""
-        if not isinstance(url, str):
-            raise InputError(f"The endpoint must be a URL as a string, not a {type(url).__name__}.")
-        return self._bench.collect_options(url, request)
+        self._passed(self._explained(name, sample))
 
     def _sample(
         self,
         case: Case,
         gate: PlannedGate,
         on: Rate | None,
+        endpoint: str | None,
         options: CollectOptions,
         max_errors: float | None = None,
     ) -> GateResult:
         bench = self._bench
         asked, allowance = bench.named_rate(on), bench.max_errors(max_errors)
-        self._required(options.endpoint)
-        with Sender(options) as sender:
+        url = self._required(endpoint)
+        if not isinstance(url, str):
+            raise InputError(f"The endpoint must be a URL as a string, not a {type(url).__name__}.")
+        with Sender(replace(options, endpoint=url)) as sender:
             bench.require_listeners(case.prompt, case.language, case.pronunciations)
             bench.run.add_case(case)
             extra = self._attempt.extra | {"endpoint": sender.endpoint}
@@ -238,7 +235,8 @@ class Speech:
                 sampler.draw, gate, asked or bench.panel.default_rate, options.concurrency, allowance
             )
         facts = {"on": ended.on, "endpoint": sender.endpoint, "seed": str(bench.seed)}
-        self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, sender.staging.notes, **facts)
+        outcome = "thinker fault" if ended.gate.name == RIGHT_TEXT else outcome_of(conclude([ended.gate]))
+        self._attempt.note(case.id, outcome, ended.results, bench.panel, sender.staging.notes, **facts)
         return ended
 
     def _explained(self, name: str, work: Callable[[], T], keywords: Mapping[str, Any] | None = None) -> T:

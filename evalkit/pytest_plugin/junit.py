@@ -4,6 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from evalkit import errors
+from evalkit.store.outputs import write_output
 
 
 def mark_errors(path: Path) -> None:
@@ -15,4 +16,4 @@ def mark_errors(path: Path) -> None:
                 failure.tag = "error"
                 suite.set("failures", str(int(suite.attrib["failures"]) - 1))
                 suite.set("errors", str(int(suite.attrib["errors"]) + 1))
-    tree.write(path, encoding="utf-8", xml_declaration=True)
+    write_output(path, ElementTree.tostring(tree.getroot(), encoding="utf-8", xml_declaration=True))

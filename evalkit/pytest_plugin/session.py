@@ -82,15 +82,12 @@ class SpeechSession:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["speech"] = self._shared | {"dist": self._config.getoption("dist")}
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        """Under `--dist loadgroup`, keep the speech tests on one worker, and so one copy of the models."""
-        if self._shared["dist"] == "loadgroup":
-            for item in items:
-                if "speech" in getattr(item, "fixturenames", ()) and not item.get_closest_marker(
-                    "xdist_group"
-                ):
-                    item.add_marker(pytest.mark.xdist_group(XDIST_GROUP))
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        """Mark the speech tests. Under `--dist loadgroup`, keep them and their models on one worker."""
+        if "speech" in getattr(item, "fixturenames", ()):
+            item.add_marker("speech")
+            if self._shared["dist"] == "loadgroup" and not item.get_closest_marker("xdist_group"):
+                item.add_marker(pytest.mark.xdist_group(XDIST_GROUP))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -108,6 +105,10 @@ class SpeechSession:
         point_at_suite(item, call, report)
         report.speech_records = records
         report.speech_error = call.excinfo is not None and call.excinfo.errisinstance(EvalkitError)
+        expects_an_error = any("raises" in mark.kwargs for mark in item.iter_markers("xfail"))
+        if report.speech_error and hasattr(report, "wasxfail") and not expects_an_error:
+            del report.wasxfail  # A bare xfail is for a weak talker, and must not hide a dead server.
+            report.outcome = "failed"
         return report
 
     @pytest.hookimpl(tryfirst=True)

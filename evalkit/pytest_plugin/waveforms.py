@@ -1,14 +1,17 @@
 """What the assertions about waveforms share: their settings, and the evidence that a failure leaves."""
 
 import hashlib
+import io
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from evalkit.errors import InputError
 from evalkit.options import COLLECTING, PROBING
 from evalkit.pytest_plugin.workbench import Workbench
 from evalkit.reporting.terminal.layout import LABEL_WIDTH
+from evalkit.store.outputs import write_output
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff
 from evalkit.waveforms.runs import is_endpoint
 
@@ -29,12 +32,12 @@ def saved_plots(folder: Path, *found: AudioDiff | RunDiff) -> list[str]:
     lines = []
     for number, clip in enumerate([clip for clip in clips if not clip.passed][:MOST_PLOTS], 1):
         path = folder / f"plot-{number}.png"
+        image = io.BytesIO()
+        clip.plot().savefig(image, format="png")
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            clip.plot().savefig(path)
-            lines.append(f"{'plot':<{LABEL_WIDTH}}{path}")
-        except OSError as error:
-            lines.append(f"{'plot':<{LABEL_WIDTH}}cannot write {path}: {error.strerror}")
+            lines.append(f"{'plot':<{LABEL_WIDTH}}{write_output(path, image.getvalue())}")
+        except InputError as error:
+            lines.append(f"{'plot':<{LABEL_WIDTH}}{error}")
     return lines
 
 

@@ -4,32 +4,51 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.audio.coerce import Samples, coerce_audio
-from evalkit.errors import EndpointError, InputError
-from evalkit.records import Result
+from evalkit.errors import InputError
+from evalkit.gates import Gate, Status
+from evalkit.records import Rate, Result, Verdict
 from evalkit.reporting.terminal.evidence import evidence_lines
-from evalkit.stats.trials import by_rate
+from evalkit.stats.gates.limits import RELATIVE_FLAWS, LimitGate, most_checks_missing
+from evalkit.stats.trials import by_rate, why_unproven
 from evalkit.wording import count_of
-from evalkit.workflows.gated import GateResult
+from evalkit.workflows.gated import RIGHT_TEXT, GateResult
 
 __tracebackhide__ = True
 
 SHOWN_CLIPS = 3
 
 
-def conclude(ended: GateResult, folder: Path) -> GateResult:
-    """The result of a gate that passed. Any other ending is raised, with its evidence."""
-    if ended.outcome == "error":
-        raise EndpointError(ended.reason)
-    if ended.outcome == "thinker fault":
-        evidence = evidence_lines(ended.results[-1], folder)
-        raise AssertionError("\n".join([f"thinker fault, not a garble: {ended.reason}", *evidence]))
-    if ended.outcome == "failed":
-        failing = [result for result in ended.results if by_rate(ended.on)(result)]
-        lines = [line for result in failing[:SHOWN_CLIPS] for line in clip_lines(result, folder)]
-        if (more := len(failing) - SHOWN_CLIPS) > 0:
-            lines.append(f"{count_of(more, 'more failing clip')} in {folder}")
-        raise AssertionError("\n".join([ended.reason, *lines]))
-    return ended
+def clip_gate(result: Result, on: Rate) -> Gate:
+    """Decide whether one clip says its text. Other words fail under any rate, however flawless they are."""
+    judgement = result.judgement
+
+    def ending(status: Status, reason: str) -> Gate:
+        return Gate("the clip says its text", status, (reason,))
+
+    if judgement.verdict is Verdict.ERROR:
+        return ending(Status.UNDECIDED, f"The clip cannot be judged: {judgement.reason}")
+    if by_rate(on)(result) or judgement.verdict.counts_as("wrong"):
+        return ending(Status.FAILED, judgement.reason)
+    if on == "flawed" and (why := why_unproven(result, on) or most_checks_missing([result], RELATIVE_FLAWS)):
+        return ending(Status.UNDECIDED, f"The clip could not be checked for flaws: {why}")
+    return ending(Status.PASSED, judgement.reason)
+
+
+def gate_lines(ended: GateResult, folder: Path) -> list[str]:
+    """Say why a planned gate ended as it did, with the evidence of a failure."""
+    gate = ended.gate
+    if gate.name == RIGHT_TEXT:
+        return [f"thinker fault, not a garble: {gate.reason}", *evidence_lines(ended.results[-1], folder)]
+    if gate.status is not Status.FAILED:
+        return [gate.reason]
+    on, reason = (
+        ("wrong", f"{gate.name}: {gate.reason}") if isinstance(gate, LimitGate) else (ended.on, gate.reason)
+    )
+    failing = [result for result in ended.results if by_rate(on)(result)]
+    lines = [line for result in failing[:SHOWN_CLIPS] for line in clip_lines(result, folder)]
+    if (more := len(failing) - SHOWN_CLIPS) > 0:
+        lines.append(f"{count_of(more, 'more failing clip')} in {folder}")
+    return [reason, *lines]
 
 
 def clip_lines(result: Result, folder: Path) -> list[str]:

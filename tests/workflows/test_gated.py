@@ -32,31 +32,31 @@ def gate_on(stream, gate, on="garbled", concurrency=1, **allowance):
         ("cbwc", "wrong", "failed", 4),
         ("ececcc", "garbled", "passed", 6),
         ("ececww", "garbled", "failed", 6),
-        ("ececcecccc", "garbled", "error", 6),
-        ("eeeeeeee", "garbled", "error", 3),
+        ("ececcecccc", "garbled", "undecided", 6),
+        ("eeeeeeee", "garbled", "undecided", 3),
         ("wweeee", "garbled", "failed", 5),
     ],
 )
 def test_errors_are_replaced_up_to_a_limit_and_are_excluded_from_rates(letters, on, outcome, read):
     ended, _ = gate_on(results(letters), FixedGate(4, 1), on, max_errors=0.34)
-    assert (ended.outcome, len(ended.results)) == (outcome, read)
+    assert (ended.gate.status, len(ended.results)) == (outcome, read)
     assert ended.garbled.trials == read - letters[:read].count("e")
 
 
-@pytest.mark.parametrize(("errors", "outcome"), [(2, "passed"), (3, "error")])
+@pytest.mark.parametrize(("errors", "outcome"), [(2, "passed"), (3, "undecided")])
 def test_by_default_one_sample_in_twenty_may_be_an_error(errors, outcome):
     ended, _ = gate_on(results("e" * errors + "c" * 40), FixedGate(40, 11))
-    assert ended.outcome == outcome
-    assert ended.reason.startswith("3 of 3 samples are errors") is (outcome == "error")
+    assert ended.gate.status == outcome
+    assert ended.gate.reason.startswith("3 of 3 samples are errors") is (outcome == "undecided")
 
 
 def test_a_sequential_pass_waits_until_its_errors_are_within_the_allowance():
     gate = plan_sequential(Requirement(0.2, 0.4))
     early, _ = gate_on(results("c" * 200), gate)
-    assert (early.outcome, len(early.results) < 20) == ("passed", True)
+    assert (early.gate.status, len(early.results) < 20) == ("passed", True)
     for concurrency in (1, 7):
         late, _ = gate_on(results("ee" + "c" * 200), gate, concurrency=concurrency)
-        assert (late.outcome, late.reason, len(late.results)) == ("passed", early.reason, 40)
+        assert (late.gate.status, late.gate.reason, len(late.results)) == ("passed", early.gate.reason, 40)
 
 
 @pytest.mark.parametrize("letters", ["c" * 200, "cw" * 100, "ccceccdccccw" + "c" * 200, "w" * 8 + "c" * 200])
@@ -65,23 +65,23 @@ def test_concurrency_does_not_change_a_sequential_decision(letters):
     wanted = gate.decide(letter != "c" for letter in letters.replace("e", ""))
     for concurrency in (1, 5, 16):
         ended, drawn = gate_on(results(letters), gate, concurrency=concurrency)
-        assert ended.outcome == f"{wanted.outcome}ed"
-        assert ended.reason.startswith(f"{wanted.failures} of {wanted.samples} clips")
+        assert ended.gate.status == f"{wanted.outcome}ed"
+        assert ended.gate.reason.startswith(f"{wanted.failures} of {wanted.samples} clips")
         assert len(drawn) < len(ended.results) + concurrency
 
 
 @pytest.mark.parametrize("sample", [{}, {"seed": None}], ids=["new seeds", "no seeds"])
 def test_identical_clips_pass_no_gate(sample):
     ended, _ = gate_on(results("c" * 40, audio_sha256="same", **sample), FixedGate(5, 1))
-    assert ended.outcome == "failed"
-    assert "all the same" in ended.reason
+    assert ended.gate.status == "failed"
+    assert "all the same" in ended.gate.reason
 
 
 def test_a_thinker_fault_ends_the_gate_and_is_no_garble():
     stream = results("c" * 67)
     stream[2] = result(2, thinker_fault='wrote "Paris", expected "London"')
     ended, drawn = gate_on(stream, FixedGate(67, 21))
-    assert (ended.outcome, ended.garbled.failures, len(drawn)) == ("thinker fault", 0, 8)
+    assert (ended.gate.status, ended.garbled.failures, len(drawn)) == ("failed", 0, 8)
 
 
 def test_evidence_aligns_the_named_word_of_a_long_text():

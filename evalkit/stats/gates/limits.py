@@ -18,6 +18,8 @@ from evalkit.wording import some_of
 LimitedRate = Literal["wrong", "garbled", "flawed", "thinker_faults"]
 MOST_CLIPS = 0.5
 """The limit on the wrong rate of a run that is gated only on something else."""
+RELATIVE_FLAWS = (FlawKind.OTHER_VOICE, FlawKind.LEVEL)
+"""These compare a clip with its whole run, so a test of one clip or one case does without them."""
 
 
 @dataclass(frozen=True, kw_only=True)
