@@ -12,9 +12,6 @@ from evalkit.errors import EvalkitError
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun
-    from evalkit.stats.gates.completeness import Completeness
-
-GATE_FAILED_STATUS = 1
 
 
 def tell_summary(
@@ -47,9 +44,3 @@ def tell_summary(
         raise EvalkitError(f"every sample is an error. The first: {summary.errors[0].reason}")
     if summary.gates:
         exit_by_gates(summary.gates)
-
-
-def require_complete(found: "Completeness") -> None:
-    """End with status 3 if a gate cannot rest on this run."""
-    if not found.complete:
-        raise EvalkitError(f"too incomplete to gate: {found.finding}. --max-errors sets the allowance.")

@@ -135,7 +135,12 @@ class Speech:
     ) -> AudioDiff | RunDiff:
         """Assert that clip or run B is the reference A, within the limits that `evalkit.diff` takes."""
         name = self._attempt.next_name()
-        found = self._explained(name, lambda: diff(a, b, rate=rate, **limits))
+
+        def compare() -> AudioDiff | RunDiff:
+            allowance = self._bench.max_errors(limits.get("max_errors"))
+            return diff(a, b, rate=rate, **limits | {"max_errors": allowance})
+
+        found = self._explained(name, compare, {"max_errors": limits.get("max_errors")})
         self._settle(name, found, found)
         return found
 

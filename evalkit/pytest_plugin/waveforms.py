@@ -28,7 +28,9 @@ def evidence_path(bench: Workbench, name: str) -> Path:
 def saved_plots(folder: Path, *found: AudioDiff | RunDiff) -> list[str]:
     """Plot the first comparisons that failed. Returns a line for each file."""
     clips = [one for one in found if isinstance(one, AudioDiff)]
-    clips += [pair.diff for one in found if isinstance(one, RunDiff) for pair in one.pairs if pair.diff]
+    clips += [
+        pair.diff for one in found if isinstance(one, RunDiff) for pair in one.pairs if pair.diff is not None
+    ]
     lines = []
     for number, clip in enumerate([clip for clip in clips if not clip.passed][:MOST_PLOTS], 1):
         path = folder / f"plot-{number}.png"

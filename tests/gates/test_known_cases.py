@@ -44,11 +44,12 @@ def test_a_run_killed_after_3_of_200_passes_no_gate_and_says_so_everywhere(comma
         "judge run --json",
         "compare run 1/9",
         "compare run 1/9 --json",
-        "diff run run",
         "retry run",
     ):
         status, out, _ = command(*line.split())
         assert (status, LACKING in words(out)) == (0, True), line
+    status, out, _ = command("diff", "run", "run")
+    assert (status, LACKING in words(out)) == (3, True)
     command("report", "run")
     command("compare", "run", "1/9", "--html", "both.html")
     assert all(LACKING in Path(page).read_text("utf-8") for page in ("run/report.html", "both.html"))

@@ -5,14 +5,12 @@ the honest talker. A new command, function or assertion fails the last test unti
 """
 
 import json
+import sys
 import tempfile
 from contextlib import chdir
 from pathlib import Path
 from xml.etree import ElementTree
 
-# pytester unloads what an inner session imports first, which compiled libraries do not survive.
-import httpcore  # noqa: F401
-import matplotlib.backends.backend_agg  # noqa: F401
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
@@ -20,7 +18,6 @@ from sabotaged_server import KINDS, OTHER_SENTENCES, SENTENCE, Sabotage, Sabotag
 from scripted_server import wav
 
 import evalkit
-import evalkit.waveforms.diff.plot
 from evalkit.cli import COMMANDS
 from evalkit.pytest_plugin import Speech
 
@@ -33,9 +30,9 @@ SMALL = "--panel=small"
 class Trial:
     """One try at a gate. `good` is the honest server's URL, and `bad` that of the one under test."""
 
-    def __init__(self, servers, sabotage, command, pytester):
+    def __init__(self, servers, sabotage, command):
         self._server, self._sabotage = servers[1], sabotage
-        self._command, self._pytester = command, pytester
+        self._command = command
         self.good, self.bad = (server.url for server in servers)
         self._server.start(sabotage)
         case = {"id": "bridge", "read": SENTENCE}
@@ -109,8 +106,10 @@ class Trial:
             test.write_text(f"def test_it(speech):\n    speech.{assertion}\n")
         session = (f"--speech-endpoint={self.bad}", "--speech-panel=small", "--speech-retries=0")
         arguments = ("--rootdir=.", "--import-mode=importlib", "-pno:unraisableexception", "--tb=no")
-        ran = self._pytester.inline_run(test, *arguments, "--speech-seed=1", *session, *options)
-        return ran.ret == pytest.ExitCode.OK
+        sys.modules.pop(test.stem, None)
+        return (
+            pytest.main([str(test), *arguments, "--speech-seed=1", *session, *options]) == pytest.ExitCode.OK
+        )
 
     def _write(self, name, samples):
         Path(name).write_bytes(wav(samples))
@@ -216,13 +215,13 @@ def servers(voice):
 
 
 @pytest.fixture
-def passes(servers, command, pytester, shared_panel, tmp_path):
+def passes(servers, command, shared_panel, tmp_path):
     """Try a gate in a new folder, since hypothesis shares fixtures between its examples."""
 
     def try_gate(gate, sabotage):
         with chdir(tempfile.mkdtemp(dir=tmp_path)):
             try:
-                return bool(gate(Trial(servers, sabotage, command, pytester)))
+                return bool(gate(Trial(servers, sabotage, command)))
             except evalkit.EvalkitError:
                 if sabotage is None:
                     raise

@@ -72,11 +72,11 @@ def test_parity_and_determinism(pytester, sandbox, start_sandbox):
         """
     )
     ran = pytester.runpytest(f"--speech-endpoint={sandbox.url}", "--speech-out=out")
-    ran.assert_outcomes(passed=1, failed=2, skipped=1)
+    ran.assert_outcomes(passed=1, failed=2, errors=1)
     ran.stdout.fnmatch_lines(
         [
             "failed *test_surplus: Fault: seam surplus*",
-            "skipped *test_takes: Inconclusive*",
+            "error *test_takes: Inconclusive*",
             "failed *test_unseeded:*",
         ]
     )

@@ -45,6 +45,43 @@ def test_no_endpoint_is_a_skip_or_a_failure(pytester):
     assert not (pytester.path / "reports").exists()
 
 
+@pytest.mark.parametrize(
+    ("ci", "options", "fixture"),
+    [
+        (None, ["--speech-endpoint="], ""),
+        (None, [], "import pytest\n@pytest.fixture\ndef speech_endpoint(): return ''"),
+        ("true", [], ""),
+    ],
+    ids=["an unset variable in the flag", "in the fixture", "no endpoint in CI"],
+)
+def test_a_job_that_lost_its_endpoint_is_an_error_unless_it_deselects_the_speech_tests(
+    pytester, monkeypatch, ci, options, fixture
+):
+    if ci:
+        monkeypatch.setenv("CI", ci)
+    pytester.makeconftest(fixture)
+    waveforms = (
+        "def test_a(speech): speech.assert_parity()\ndef test_b(speech): speech.assert_deterministic()\n"
+    )
+    pytester.makepyfile(test_it=RATE_TEST + waveforms + "def test_other(): pass")
+    pytester.makefile(".speech.yaml", cities=SUITE)
+    pytester.runpytest(*options).assert_outcomes(errors=5, passed=1)
+    pytester.runpytest(*options, "--strict-markers", "-m", "not speech").assert_outcomes(
+        passed=1, deselected=5
+    )
+
+
+def test_a_bare_xfail_does_not_hide_a_dead_server(pytester, dead_url):
+    pytester.makepyfile(
+        "import evalkit, pytest\n"
+        f"@pytest.mark.xfail\n{RATE_TEST}"
+        f"@pytest.mark.xfail(raises=evalkit.EndpointError)\n{RATE_TEST.replace('test_rate', 'test_meant')}"
+    )
+    ran = pytester.runpytest(f"--speech-endpoint={dead_url}")
+    ran.assert_outcomes(errors=1, xfailed=1)
+    assert ran.ret == pytest.ExitCode.TESTS_FAILED
+
+
 def test_a_dead_endpoint_is_an_error_in_the_terminal_and_in_junit(pytester, dead_url):
     pytester.makepyfile(test_it=RATE_TEST + "def test_other():\n    assert False\n")
     pytester.makefile(".speech.yaml", cities=SUITE)
