@@ -37,6 +37,21 @@ def _own_environment(pytestconfig, tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _keep_libraries_loaded(tmp_path_factory):
+    """pytester unloads all that an inner session imported, which compiled libraries do not survive."""
+    base = str(tmp_path_factory.getbasetemp())
+
+    def unload_only_test_files(_snapshot):
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(base):
+                del sys.modules[name]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("_pytest.pytester.SysModulesSnapshot.restore", unload_only_test_files)
+        yield
+
+
 @pytest.fixture(scope="session")
 def voice():
     from evalkit.sandbox.voice import Voice
