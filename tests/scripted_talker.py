@@ -1,6 +1,6 @@
-"""Python talkers of noise. A letter says what a request gets: `c` a clip, `e` an error, `n` no audio.
+"""Python talkers that hum. A letter says what a request gets: `c` a clip, `e` an error, `n` no audio.
 
-A `p` or a `u` gets a longer clip, in which `ScriptedJudges` that measure find a pause, or measure nothing.
+A `p` or a `u` gets a shorter clip, in which `ScriptedJudges` that measure find a pause, or measure nothing.
 """
 
 from collections import Counter
@@ -9,7 +9,7 @@ import numpy as np
 
 RATE = 8_000
 GOOD, SCRIPTED = "python:scripted_talker:good", "python:scripted_talker:scripted"
-LENGTHS = {"p": 2, "u": 3}
+SECONDS = {"p": 0.1, "u": 0.15}
 _script, _calls = {}, Counter()
 
 
@@ -21,7 +21,11 @@ def play(script):
 
 
 def good(text, seed):
-    return np.random.default_rng(seed).uniform(-0.5, 0.5, RATE // 20), RATE
+    """A quarter of a second of a voiced sound, whose pitch and timbre follow the seed."""
+    random, time = np.random.default_rng(seed), np.arange(RATE // 4) / RATE
+    pitch = random.uniform(100, 200)
+    partials = (np.sin(2 * np.pi * (n * pitch * time + random.random())) for n in range(1, 15))
+    return 0.05 * sum(partials) * np.hanning(len(time)), RATE
 
 
 def scripted(text, seed):
@@ -30,6 +34,6 @@ def scripted(text, seed):
     _calls[text] += 1
     if letter == "e":
         raise RuntimeError("engine died")
-    if letter in LENGTHS:
-        return np.tile(good(text, seed)[0], LENGTHS[letter]), RATE
+    if letter in SECONDS:
+        return good(text, seed)[0][: round(SECONDS[letter] * RATE)], RATE
     return None if letter == "n" else good(text, seed)

@@ -8,8 +8,6 @@ import sys
 import threading
 from pathlib import Path
 
-# pytester unloads what an inner session imports first, which compiled libraries do not survive.
-import httpcore  # noqa: F401
 import numpy as np
 import pytest
 from scripted_judges import STORED, ScriptedJudges
@@ -17,7 +15,6 @@ from scripted_server import ScriptedServer, failure, london, wav
 from scripted_talker import GOOD, RATE, SCRIPTED, good, play
 
 import evalkit
-import evalkit.pytest_plugin.assertions
 from evalkit.errors import InputError
 from evalkit.store.run_folder import RunFolder
 
@@ -129,22 +126,22 @@ def reseeded(text, seed):
     return good(text, None)
 
 
-def test_require_turns_an_open_answer_or_a_fault_into_status_1(command):
+def test_an_open_answer_is_status_3_or_1_if_one_is_required_and_a_fault_is_1(command):
     talker = f"python:{__name__}:reseeded"
     parity = ("parity", "london", "--repeats=2", "--endpoint", GOOD, "--endpoint", talker)
     determinism = ("determinism", "--processes=0", "--endpoint", talker, "--out")
-    assert (command(*parity)[0], command(*parity, "--require")[0]) == (0, 1)
-    assert (command(*determinism, "a")[0], command(*determinism, "b", "--require")[0]) == (0, 1)
+    assert (command(*parity)[0], command(*parity, "--require")[0]) == (3, 1)
+    assert (command(*determinism, "a")[0], command(*determinism, "b", "--require")[0]) == (1, 1)
     for endpoint, status in ((GOOD, 0), (talker, 1)):
         run = evalkit.collect("london", GOOD, repeats=1, progress=False)
         replay = ("determinism", run, "--replay", "london-000", "--endpoint", endpoint)
-        assert (command(*replay)[0], command(*replay, "--require")[0]) == (0, status)
+        assert (command(*replay)[0], command(*replay, "--require")[0]) == (status, status)
 
 
-def test_an_incomplete_determinism_check_warns_where_it_is_no_gate(command):
+def test_an_incomplete_determinism_check_is_undecided(command):
     play({"London": "cce"})
     status, out, _ = command("determinism", "london", "--processes=0", "--endpoint", SCRIPTED)
-    assert (status, "2 of 6 planned samples are errors" in words(out)) == (0, True)
+    assert (status, "2 of 6 planned samples are errors" in words(out)) == (3, True)
 
 
 def test_what_parity_would_refuse_at_the_end_is_refused_first(command):

@@ -9,9 +9,6 @@ from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-# pytester unloads what an inner session imports first, which compiled libraries do not survive.
-import httpcore  # noqa: F401
-import matplotlib.backends.backend_agg  # noqa: F401
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
@@ -19,8 +16,6 @@ from scripted_judges import ScriptedJudges
 from scripted_talker import GOOD, SCRIPTED, play
 
 import evalkit
-import evalkit.pytest_plugin.assertions
-import evalkit.waveforms.diff.plot
 from evalkit.workflows.collect.job import CollectOptions, collect
 
 PASSED, FAILED, INCOMPLETE = 0, 1, 3

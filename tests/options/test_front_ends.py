@@ -8,8 +8,6 @@ import sys
 from pathlib import Path
 from typing import get_args, get_type_hints
 
-# pytester unloads what an inner session imports first, which compiled libraries do not survive.
-import httpcore  # noqa: F401
 import pytest
 import yaml
 from scripted_server import DONE, Play, audio_event, text_event, tone, wav

@@ -1,10 +1,7 @@
-# pytester unloads what an inner session imports first, which numpy, scipy and httpcore do not survive.
-import httpcore  # noqa: F401
 from media_files import write_media
 from scripted_judges import ScriptedJudges
 from scripted_server import b64
 
-import evalkit.pytest_plugin.suites  # noqa: F401
 from evalkit.store.run_folder import RunFolder
 
 

@@ -1,13 +1,5 @@
 """The assertions about waveforms, in inner sessions. None needs a listener."""
 
-# pytester unloads what an inner session imports first, which compiled libraries do not survive.
-import httpcore  # noqa: F401
-import matplotlib.backends.backend_agg  # noqa: F401
-import waveforms  # noqa: F401
-
-import evalkit.pytest_plugin.assertions
-import evalkit.waveforms.diff.plot  # noqa: F401
-
 CLIPS = """
 from spliced_waveforms import RATE, loud_place, noisy, slipped, speech as recording
 A = recording()

@@ -2,11 +2,7 @@
 
 from xml.etree import ElementTree
 
-# pytester unloads what an inner session imports first, which numpy, scipy and httpcore do not survive.
-import httpcore  # noqa: F401
 import pytest
-
-import evalkit.pytest_plugin.suites  # noqa: F401
 
 SUITE = "cases:\n  - read: Paris\n  - read: Rome\n"
 RATE_TEST = "def test_rate(speech):\n    speech.assert_rate('Say: hello', gate='2/2')\n"
