@@ -14,16 +14,19 @@ _TALKER_FAULTS = {
     "did not emit codec eos": NEVER_STOPPED,  # Qwen3-TTS
     "produced no audio": NO_AUDIO,  # MOSS-TTS and Audex
     "no audio was produced": NO_AUDIO,  # The chat path
+    "did not produce audio output": NO_AUDIO,  # The speech path
 }
-"""vllm-omni's words for a fault of the talker, which it may send as a 500."""
-_SAYS_NO_AUDIO = re.compile(r"\b(no|without( any)?|not produce) audio\b", re.IGNORECASE)
+"""vllm-omni's words for a talker that ran and failed. A server that cannot speak at all is not among them."""
+_NO_SUCH_MODEL_OR_ROUTE = re.compile(r"\bmodel\b|^(404\W*)?(page )?not found\W*$", re.IGNORECASE)
+"""Any other 404 may be about one case's voice or media."""
 _OTHER_STAGES = re.compile(r"Expected \d+ sampling params")
 
 
 def refusal(address: Address, path: str, status: int, error: ServerError, shown: str) -> Ending:
     """Raises EndpointError if every other request would meet it too. `shown` is the message, made safe."""
     require_access(address, status, shown)
-    if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED) or httpx.codes.is_redirect(status):
+    is_missing = status == HTTPStatus.NOT_FOUND and _NO_SUCH_MODEL_OR_ROUTE.search(error.message)
+    if is_missing or status == HTTPStatus.METHOD_NOT_ALLOWED or httpx.codes.is_redirect(status):
         raise EndpointError(
             f"{address.root} answered a request to {path} with HTTP {status} ({shown}). "
             "Check the URL, --protocol and --model."
@@ -38,8 +41,6 @@ def refusal(address: Address, path: str, status: int, error: ServerError, shown:
             return Ending(talker_fault=fault)
     # An error event without a code is the engine's failure.
     code = error.code or HTTPStatus.INTERNAL_SERVER_ERROR
-    if code == HTTPStatus.BAD_REQUEST and _SAYS_NO_AUDIO.search(error.message):
-        return Ending(talker_fault=NO_AUDIO)
     source = "the stream ended with an error" if httpx.codes.is_success(status) else f"HTTP {status}"
     retry = code == HTTPStatus.TOO_MANY_REQUESTS or httpx.codes.is_server_error(code)
     return Ending(error=f"{source}: {shown}", retry=retry)

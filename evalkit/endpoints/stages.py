@@ -1,7 +1,7 @@
 """Which sampling settings a vllm-omni model's stages are sent, and which stage gets the seed."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,9 +29,18 @@ _MING = r"(?<![a-z])ming[-_ ]?(?:flash|lite|omni)"
 _MODEL = re.compile(
     r"(?P<qwen3>qwen[-_ ]?3[-_ ]?omni|evalkit-sandbox)"
     rf"|qwen[-_ ]?\d[\d._]*[-_ ]?(?:omni|audio|tts)|minicpm|{_MING}|(?:mimo|covo|step|kimi)[-_ ]?audio"
-    r"|(?<![a-z])aura(?:[-_ ]?omni|team|$)|audex|joyai|voicechat|personaplex",
+    r"|(?<![a-z])aura(?:[-_ ]?omni|$)|audex|joyai|voicechat|personaplex",
     re.IGNORECASE,
 )
+_SUBFOLDER = re.compile(
+    r"(?:checkpoints?|ckpt|(?:global_)?step|epoch|iter|v|version|fp|bf|int)?[-_]?[\d._-]*"
+    r"|snapshots|[\da-f]{7,}|main|latest|last|best|final|merged|hf|huggingface|models?|weights"
+    r"|base|instruct|awq|gptq",
+    re.IGNORECASE,
+)
+"""A folder that holds one version of the model which its parent names."""
+_BEFORE_OWN_STOP_TOKEN = re.compile(r"0\.(?:1\d|2[0-7])\.")
+"""The versions of a server that does not add Qwen3-Omni's stop token to a request's stage settings."""
 
 
 @dataclass(frozen=True)
@@ -40,14 +49,38 @@ class Staging:
     """Whole entries, since each replaces the server's settings for its stage. None sends no seed either."""
     notes: tuple[str, ...] = ()
     """What was withheld or assumed."""
+    may_lack_stop_token: bool = False
+    """The model is unknown, so its talker's entry has no stop token."""
+
+    def require_stop_token(self, server_version: str | None) -> None:
+        """Refuse to replace a talker's settings on a server that would then let it run on."""
+        if self.may_lack_stop_token and _BEFORE_OWN_STOP_TOKEN.match(server_version or ""):
+            raise InputError(
+                f"The server's name for its model does not say which it is, and version {server_version} "
+                "needs the talker's stop token in each request. Pass a deploy file that has `pipeline:` or "
+                "the talker's `stop_token_ids` as --deploy-config, or use --as-deployed."
+            )
 
 
-def choose_stages(served: Iterable[str | None], deploy: Deploy | None, temperature: float | None) -> Staging:
-    """`served` holds the server's names for its model: the id, and the root that it was loaded from."""
+def own_name(name: str) -> str:
+    """Return a model's name without its organisation, the folders above it, or the version below it."""
+    parts = re.split(r"[/\\]", name)
+    while len(parts) > 1 and (_SUBFOLDER.fullmatch(parts[-1]) or parts[-2] == "snapshots"):
+        parts.pop()
+    is_in_hub_cache = parts[-1].startswith("models--")
+    return parts[-1].rpartition("--")[2] if is_in_hub_cache else parts[-1]
+
+
+def choose_stages(served: Sequence[str | None], deploy: Deploy | None, temperature: float | None) -> Staging:
+    """Choose the stage settings. `served` holds the model's id, and then the root that it was loaded from.
+
+    The id may be any alias, so it counts only where the root does not name a known model.
+    """
     names = [name for name in served if name]
-    in_file = deploy.names if deploy else ()
-    is_qwen3 = any(map(_is_qwen3, (*names, *in_file)))
-    others = [name for name in (*names, *in_file) if _is_qwen3(name) is False]
+    known = [name for name in names if _is_qwen3(name) is not None][-1:]
+    known += deploy.names if deploy else ()
+    is_qwen3 = any(map(_is_qwen3, known))
+    others = [name for name in known if _is_qwen3(name) is False]
     if deploy and deploy.pipeline and not _is_qwen3(deploy.pipeline):
         others.append(deploy.pipeline)
     if deploy and not (is_qwen3 or len(deploy.stages) == len(QWEN3_STAGES)):
@@ -60,26 +93,28 @@ def choose_stages(served: Iterable[str | None], deploy: Deploy | None, temperatu
             f"({', '.join(QWEN3_STAGES)}). Give the file that this server was deployed with."
         )
     stages = _named(deploy) if deploy else QWEN3_STAGES
-    stages = _with_talker(stages, {**QWEN3_TALKER, **stages["talker"]}, temperature)
     if is_qwen3:
-        return Staging(stages)
-    fix = "name it under `pipeline:` in the deploy file" if deploy else "pass its file as --deploy-config"
+        return Staging(_with_talker(stages, {**QWEN3_TALKER, **stages["talker"]}, temperature))
+    if deploy:
+        sent, fix = f"the stage settings of {deploy.path.name}", "Name it under `pipeline:` in that file"
+    else:
+        sent, fix = "Qwen3-Omni's stage settings", "If it is another, pass its file as --deploy-config"
     warning = (
-        f"The name {' or '.join(dict.fromkeys(names))} does not say which model this is. It is taken for "
-        f"Qwen3-Omni, whose stop token can cut another model's speech short. If it is another, {fix}, "
-        "or use --as-deployed."
+        f"The name {' or '.join(dict.fromkeys(names))} does not say which model this is. It is sent {sent}, "
+        f"with the seed in stage 1, and no stop token is added. {fix}, or use --as-deployed."
     )
-    return Staging(stages, (warning,))
+    stages = _with_talker(stages, stages["talker"], temperature)
+    return Staging(stages, (warning,), may_lack_stop_token="stop_token_ids" not in stages["talker"])
 
 
 def _is_qwen3(name: str) -> bool | None:
-    """None for a name that tells nothing. In a path, the last model named counts."""
-    found = list(_MODEL.finditer(name))
-    return bool(found[-1]["qwen3"]) if found else None
+    """Return None for a name that tells nothing. In `A-distilled-from-B`, the model is A."""
+    found = _MODEL.search(own_name(name))
+    return bool(found["qwen3"]) if found else None
 
 
 def _other_model(name: str, deploy: Deploy | None, temperature: float | None) -> Staging:
-    if re.search(_MING, name, re.IGNORECASE):
+    if re.search(_MING, own_name(name), re.IGNORECASE):
         note = f"The talker of {name} takes no seed or sampling settings, so no stage settings are sent."
         return Staging(None, (note,))
     if deploy is None:

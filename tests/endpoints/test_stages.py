@@ -17,6 +17,8 @@ OTHERS = [
     "stepfun-ai/Step-Audio-2-mini",
     "tencent/Covo-Audio-Chat",
     "Audex-2B",
+    "/qwen3-omni/Qwen2.5-Omni-7B/checkpoint-500/",
+    "MiniCPM-o-4_5-distilled-from-Qwen3-Omni",
 ]
 
 
@@ -55,18 +57,49 @@ def test_another_model_gets_no_stage_settings_and_the_run_says_so(gather, script
 
 
 @pytest.mark.parametrize(
-    ("name", "root", "is_warned"),
+    ("name", "root"),
     [
-        ("Qwen/Qwen3-Omni-30B-A3B-Instruct", None, False),
-        ("prod", "/home/aura/streaming-omni/qwen3_omni", False),
-        ("prod", "/home/aura/streaming-omni", True),
+        ("Qwen/Qwen3-Omni-30B-A3B-Instruct", None),
+        ("/models/minicpm-team/Qwen3-Omni-30B/", None),
+        ("Qwen3-Omni-30B-distilled-from-MiniCPM", None),
+        ("prod", "/home/aura/streaming-omni/qwen3_omni"),
+        ("prod", "/joyai/models--Qwen--Qwen3-Omni-30B-A3B-Instruct/snapshots/26291f79/"),
+        ("prod", "/hub/models--minicpm-team--Qwen3-Omni-30B/snapshots/main"),
+        ("prod", "/ming-omni/Qwen3-Omni-tuned/v2-20260101/checkpoint-1200"),
+        ("prod", r"D:\audex\Qwen3-Omni-30B\final"),
+        ("qwen3-omni", "/home/minicpm-team/tuned"),
+        ("qwen2.5-omni", "Qwen/Qwen3-Omni-30B-A3B-Instruct"),
     ],
 )
-def test_a_name_that_tells_nothing_gets_qwen3s_with_a_warning(gather, scripted, name, root, is_warned):
+def test_qwen3_omni_is_known_by_its_own_name_wherever_it_lies(gather, scripted, name, root):
     run = gather(name, root)
+    talker = scripted.bodies[0]["sampling_params_list"][1]
+    assert (talker["stop_token_ids"], talker["seed"], run.meta.notes) == ([2150], run.samples()[0].seed, ())
+    assert check_endpoint(CollectOptions(scripted.url)).status == "ok"
+
+
+@pytest.mark.parametrize("has_file", [False, True])
+@pytest.mark.parametrize(
+    "root", [None, "/home/aura/streaming-omni", "/runs/qwen3-omni-rivals/new-talker", "/minicpm/tuned", "/"]
+)
+def test_an_unknown_model_is_seeded_with_a_warning_and_no_stop_token(
+    gather, scripted, deploy, root, has_file
+):
+    run = gather("prod", root, deploy_config=deploy(3) if has_file else None)
+    entries = scripted.bodies[0]["sampling_params_list"]
+    assert not any(entry.keys() & {"stop_token_ids", "detokenize"} for entry in entries)
+    assert entries[1]["seed"] == run.samples()[0].seed
+    assert ["does not say which model" in note for note in run.meta.notes] == [True]
+    assert check_endpoint(CollectOptions(scripted.url)).status == "warning"
+
+
+def test_an_unknown_model_is_refused_where_the_server_would_add_no_stop_token(gather, scripted, deploy):
+    scripted.pages["/version"] = whole({"version": "0.26.0"})
+    with pytest.raises(InputError, match=r"0\.26\.0.*--deploy-config"):
+        gather("prod")
+    assert scripted.bodies == []
+    gather("prod", deploy_config=deploy(3, head="pipeline: qwen3_omni_moe"))
     assert scripted.bodies[0]["sampling_params_list"][1]["stop_token_ids"] == [2150]
-    assert ["does not say which model" in note for note in run.meta.notes] == [True] * is_warned
-    assert check_endpoint(CollectOptions(scripted.url)).status == ("warning" if is_warned else "ok")
 
 
 @pytest.mark.parametrize(

@@ -187,6 +187,8 @@ def test_backoff_doubles_and_heeds_retry_after(scripted, monkeypatch):
     [
         failure(400, "Invalid speaker"),
         failure(400, "Invalid audio format"),
+        failure(400, "This server has no audio output"),
+        failure(404, "Voice 'nobody' not found"),
         Play([b"<html>Welcome</html>"], 200, {}),
         whole({"hello": "world"}),
         whole({"choices": ["London"]}),
@@ -201,7 +203,11 @@ def test_other_failures_are_errors_at_once(scripted, play):
 
 @pytest.mark.parametrize(
     ("play", "message"),
-    [(whole({"error": "Unauthorized"}, 401), "needs a key"), (failure(404, "?"), "--model")],
+    [
+        (whole({"error": "Unauthorized"}, 401), "needs a key"),
+        (failure(404, "The model `x` does not exist."), "--model"),
+        (whole({"detail": "Not Found"}, 404), "--protocol"),
+    ],
 )
 def test_a_refusal_of_every_request_stops_the_run(scripted, play, message):
     with pytest.raises(EndpointError, match=message):

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping
 from contextlib import closing
+from functools import partial
 from typing import Self
 
 from evalkit.endpoints.address import parse_address
@@ -18,6 +19,7 @@ from evalkit.errors import EndpointError
 from evalkit.records import Case, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder
 from evalkit.workflows.collect.plan import CollectOptions, endpoint_name
+from evalkit.workflows.collect.refusal_watch import RefusalWatch
 from evalkit.workflows.collect.sendable import require_sendable
 
 
@@ -34,6 +36,7 @@ class Sender:
         self.server_version: str | None = None
         self.model_root: str | None = None
         self.staging = Staging()
+        self._watch = RefusalWatch(self.endpoint)
         self._talker: FunctionTalker | ServerTalker
         if (function := options.function) is not None:
             self._talker = FunctionTalker(function, options.timeout_s)
@@ -70,11 +73,14 @@ class Sender:
         """A failed request becomes an error sample. The case must be in the run: see `RunFolder.add_case`.
 
         `replacing` is a stored error of the same id. Its attempts are kept before the new ones.
+        Raises EndpointError when a server has failed the first few requests, and answered none.
         """
         require_sendable([case], self._abilities, self._extra_body)
         sent_seed = seed if self.sends_seed else None
         body = self._talker.request(case, sent_seed)
-        reply = self._talker.send(attached(body, run.media))
+        request = partial(self._talker.send, attached(body, run.media))
+        is_server = isinstance(self._talker, ServerTalker)
+        reply = self._watch.send(run, case.id, request) if is_server else request()
         sample = Sample(
             id=sample_id,
             text=reply.text if self._abilities.has_thinker else case.text_to_speak,
@@ -113,6 +119,7 @@ class Sender:
             self.model, self.model_root = transport.choose_model(protocol, options.model)
             self.staging = options.staging(self.model, self.model_root)
             self.server_version = None if protocol.is_hosted else transport.version()
+            self.staging.require_stop_token(self.server_version)
         except BaseException:
             transport.close()
             raise
