@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from evalkit.endpoints.attachments import Form, attachment
-from evalkit.endpoints.replies import DEFAULT_RATE, FailedAttemptError, Reader, sample_rate
+from evalkit.endpoints.replies import FailedAttemptError, Reader
 from evalkit.endpoints.settings import TalkerSettings
 from evalkit.records import MEDIA_KINDS, Case, Medium, Turn
 
@@ -80,7 +80,6 @@ class ChatReader(Reader):
     """A chat completion, whole or streamed. It reads vllm-omni's releases 0.18 to 0.32."""
 
     expects = "a chat completion"
-    _stated_rate: int | None = None
 
     def _add_document(self, document: Mapping[str, Any]) -> None:
         if "choices" not in document and not document.keys() & {"usage", "metrics", "modality"}:
@@ -99,19 +98,15 @@ class ChatReader(Reader):
         else:
             self._add_text(content or audio.get("transcript") or "")
             encoded = audio.get("data")
+        self._state_format(metadata.get("sample_rate_hz"), metadata.get("channels"))
         if not encoded:
             return
-        if stated := metadata.get("sample_rate_hz"):
-            if self._stated_rate not in (None, rate := sample_rate(stated)):
-                raise FailedAttemptError(f"the audio changes its rate from {self._stated_rate} to {rate} Hz")
-            self._stated_rate = rate
         self._add_base64(encoded)
         if metadata.get("format") in ("pcm", "pcm16") or ("delta" in choice and audio):
-            self.raw_rate = self._stated_rate or DEFAULT_RATE
+            self.is_raw = True
 
 
 def openai_reader(body: Mapping[str, Any]) -> ChatReader:
     """OpenAI sends frames with no header when it is asked for pcm16."""
     audio = body.get("audio")
-    is_raw = isinstance(audio, Mapping) and audio.get("format") == "pcm16"
-    return ChatReader(raw_rate=DEFAULT_RATE if is_raw else None)
+    return ChatReader(is_raw=isinstance(audio, Mapping) and audio.get("format") == "pcm16")

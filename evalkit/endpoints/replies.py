@@ -9,12 +9,14 @@ from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, ClassVar
 
-from evalkit.audio.riff import FORMAT, JoinedAudio, damage, is_riff, join_chunks
+from evalkit.audio.riff import FORMAT, PCM, JoinedAudio, damage, format_chunk, is_riff, join_chunks, wrap
 from evalkit.errors import InputError
 from evalkit.records import Attempt
 
 DEFAULT_RATE = 24_000
 HIGHEST_RATE = 768_000
+MOST_CHANNELS = 8
+PCM_SAMPLE_BYTES = 2
 END_OF_STREAM = b"[DONE]"
 MAX_AUDIO_S = 600
 """At its default of 4,096 frames, Qwen3-Omni's talker stops after five and a half minutes."""
@@ -50,6 +52,19 @@ class Ending:
     retry: bool = False
 
 
+@dataclass(frozen=True)
+class PcmFormat:
+    """How to play 16-bit frames that have no header. The default is that of every known endpoint."""
+
+    rate: int = DEFAULT_RATE
+    channels: int = 1
+
+    def join(self, chunks: list[bytes]) -> JoinedAudio:
+        header = wrap(format_chunk(PCM, self.channels, self.rate, PCM_SAMPLE_BYTES), b"")
+        joined = join_chunks([header, *chunks])
+        return JoinedAudio(joined.wav, joined.chunk_samples[1:])
+
+
 class ServerError(Exception):
     """An error in the server's own words: an HTTP status, or an event in a stream."""
 
@@ -74,8 +89,9 @@ class Chunks:
 
     text: str = ""
     chunks: list[bytes] = field(default_factory=list)
-    raw_rate: int | None = None
-    """The rate of the audio, if the server's way of sending it allows frames without a header."""
+    is_raw: bool = False
+    """Whether the server's way of sending audio allows frames without a header."""
+    pcm: PcmFormat = PcmFormat()
     arrivals: list[float] = field(default_factory=list)
     """When each chunk came, on the monotonic clock."""
     _audio_bytes: int = 0
@@ -111,14 +127,17 @@ class Chunks:
 
     def _joined(self) -> tuple[JoinedAudio, list[float]]:
         """The audio, and when each of its chunks came."""
-        return join_chunks(self.chunks, self.raw_rate), self.arrivals
+        return self._join(self.chunks), self.arrivals
+
+    def _join(self, chunks: list[bytes]) -> JoinedAudio:
+        return self.pcm.join(chunks) if self.is_raw and not is_riff(chunks[0]) else join_chunks(chunks)
 
     def _bytes_per_second(self) -> int:
         first = self.chunks[0]
         if is_riff(first) and first[12:16] == b"fmt " and len(first) >= _FORMAT_AT + FORMAT.size:
             _, _, rate, _, frame_bytes, _ = FORMAT.unpack_from(first, _FORMAT_AT)
             return int(rate * frame_bytes) or 2 * DEFAULT_RATE
-        return 2 * (self.raw_rate or DEFAULT_RATE)
+        return PCM_SAMPLE_BYTES * self.pcm.rate * self.pcm.channels
 
 
 class Reader(Chunks, ABC):
@@ -127,6 +146,12 @@ class Reader(Chunks, ABC):
     expects: ClassVar[str]
     """What a reply should be, for the error that says it is not."""
     _is_done = False
+    _is_format_stated = False
+
+    def read_headers(self, headers: Mapping[str, str]) -> None:
+        """Take the rate and the channels from a response's headers, where vllm-omni states them."""
+        stated = (headers.get(name) for name in ("X-Audio-Sample-Rate", "X-Audio-Channels"))
+        self._state_format(*(int(value) if value and value.isdecimal() else value for value in stated))
 
     def read(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
         """Read a successful response's body, in whichever form the server chose."""
@@ -173,6 +198,20 @@ class Reader(Chunks, ABC):
             self.add(body)
         return Ending()
 
+    def _state_format(self, rate: Any, channels: Any) -> None:
+        """Keep what the server says of its audio. It holds for later chunks that say nothing."""
+        if not (rate or channels):
+            return
+        stated = PcmFormat(sample_rate(rate or self.pcm.rate), _channel_count(channels or self.pcm.channels))
+        if self._is_format_stated and self.chunks:
+            for name, before, now in (
+                ("rate", self.pcm.rate, stated.rate),
+                ("number of channels", self.pcm.channels, stated.channels),
+            ):
+                if now != before:
+                    raise FailedAttemptError(f"the audio changes its {name} from {before} to {now}")
+        self.pcm, self._is_format_stated = stated, True
+
     def _add_text(self, text: str) -> None:
         if len(self.text) + len(text) > MAX_TEXT_CHARACTERS:
             raise ValueError(f"its text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
@@ -191,6 +230,12 @@ def sample_rate(stated: Any) -> int:
     if not (isinstance(rate, int | float) and 1 <= rate <= HIGHEST_RATE):
         raise ValueError(f"its sample rate is not from 1 to {HIGHEST_RATE:,}")
     return int(rate)
+
+
+def _channel_count(stated: Any) -> int:
+    if stated not in range(1, MOST_CHANNELS + 1):
+        raise ValueError(f"its number of channels is not from 1 to {MOST_CHANNELS}")
+    return int(stated)
 
 
 def events(blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -8,8 +8,9 @@ from typing import Any, Self
 from evalkit.audio.riff import CHUNK_HEADER, RIFF_HEADER_BYTES, JoinedAudio, is_riff, join_chunks
 from evalkit.audio.wav import as_wav
 from evalkit.endpoints.attachments import attachment
-from evalkit.endpoints.replies import Ending, Reader, sample_rate
+from evalkit.endpoints.replies import Ending, PcmFormat, Reader, sample_rate
 from evalkit.endpoints.settings import TalkerSettings
+from evalkit.endpoints.stages import own_name
 from evalkit.records import Case
 
 SPEECH_PATH = "/v1/audio/speech"
@@ -42,7 +43,7 @@ def _cloning(settings: TalkerSettings, case: Case) -> dict[str, Any]:
     if case.ref_audio is None:
         return {}
     fields: dict[str, Any] = {"ref_audio": attachment(case.ref_audio), "ref_text": case.ref_text}
-    if _QWEN3_TTS.search(f"{settings.model} {settings.model_root}"):
+    if any(_QWEN3_TTS.search(own_name(name)) for name in (settings.model, settings.model_root or "")):
         fields |= {"task_type": "Base", "x_vector_only_mode": not case.ref_text}
     return {key: value for key, value in fields.items() if value}
 
@@ -56,8 +57,8 @@ class SpeechReader(Reader):
 
     @classmethod
     def for_request(cls, body: Mapping[str, Any]) -> Self:
-        is_raw = body.get("response_format") == "pcm"
-        reader = cls(raw_rate=sample_rate(body.get("sample_rate")) if is_raw else None)
+        asked = PcmFormat(sample_rate(body.get("sample_rate")))
+        reader = cls(is_raw=body.get("response_format") == "pcm", pcm=asked)
         reader._is_streamed = bool(body.get("stream") or body.get("stream_format"))
         return reader
 
@@ -66,9 +67,9 @@ class SpeechReader(Reader):
 
     def _joined(self) -> tuple[JoinedAudio, list[float]]:
         pieces = self._pieces()
-        if not (self.raw_rate or is_riff(pieces[0])):
+        if not (self.is_raw or is_riff(pieces[0])):
             return join_chunks([as_wav(b"".join(pieces))]), self.arrivals[:1]
-        joined = join_chunks(pieces, self.raw_rate)
+        joined = self._join(pieces)
         if self._has_seams:
             return joined, self.arrivals[-len(pieces) :]
         return self._cut_at_waits(joined) if self._is_streamed else (joined, self.arrivals[:1])
@@ -76,7 +77,7 @@ class SpeechReader(Reader):
     def _cut_at_waits(self, joined: JoinedAudio) -> tuple[JoinedAudio, list[float]]:
         """A stream of bytes has no chunks of its own. Blocks that came together make one."""
         blocks = _header_with_frames(self.chunks)
-        counts = join_chunks(blocks, self.raw_rate).chunk_samples
+        counts = self._join(blocks).chunk_samples
         starts: list[int] = []
         arrivals: list[float] = []
         (total,) = joined.chunk_samples
@@ -91,6 +92,9 @@ class SpeechReader(Reader):
         if "type" not in document:
             raise ValueError("its JSON is no speech event")
         if document["type"] == "speech.audio.delta":
+            self._state_format(document.get("sample_rate"), document.get("channels"))
+            if self._is_format_stated and document.get("response_format", "pcm") == "pcm":
+                self.is_raw = True
             self._add_base64(document.get("audio") or "")
         self._is_done = document["type"] == "speech.audio.done"
 
@@ -101,6 +105,8 @@ class SpeechReader(Reader):
             if "json" in content_type:
                 self.add(body)  # An error in it is raised in the server's words.
             raise ValueError(f"it is {content_type}")
+        if self._is_format_stated and content_type.startswith("audio/pcm"):
+            self.is_raw = True
         self._has_seams = False  # The network, not the talker, cuts these blocks.
         for block in blocks:
             self.add_audio(block)
