@@ -1,6 +1,5 @@
-description: The prompt and system prompt of vllm-omni's one-word test.
+description: The prompt and system prompt of vllm-omni's one-word test. Like that test, it names no voice.
 repeats: 30
-voice: chelsie
 system_prompt: >-
   You are Qwen, a virtual human developed by the Qwen Team, Alibaba Group, capable of perceiving
   auditory and visual inputs, as well as generating text and speech.

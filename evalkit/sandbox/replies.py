@@ -37,12 +37,16 @@ class Shape:
     one_choice: bool
     """A whole reply has its text and audio in one choice, and audio comes with `audio_metadata`."""
     every_chunk_stops: bool
+    default_speaker: str = "chelsie"
+    states_format: bool = False
+    """The speech route gives the rate and the channels in headers."""
 
 
 SHAPES = {
     "0.20": Shape(one_choice=False, every_chunk_stops=True),
     "0.28": Shape(one_choice=False, every_chunk_stops=False),
     "0.30": Shape(one_choice=True, every_chunk_stops=False),
+    "0.32": Shape(one_choice=True, every_chunk_stops=False, default_speaker="ethan", states_format=True),
 }
 
 
@@ -114,6 +118,11 @@ def speech_reply(samples: np.ndarray, audio_format: str) -> bytes:
     if not len(samples):
         raise Refusal(HTTPStatus.BAD_REQUEST, NO_AUDIO)
     return _file(samples, audio_format)
+
+
+def speech_headers(shape: Shape, audio_format: str) -> dict[str, str]:
+    stated = {"X-Audio-Sample-Rate": str(RATE), "X-Audio-Channels": "1"} if shape.states_format else {}
+    return {"Content-Type": f"audio/{audio_format}", **stated}
 
 
 def _encode(samples: np.ndarray, audio_format: str) -> str:

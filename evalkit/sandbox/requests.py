@@ -11,7 +11,6 @@ from evalkit.sandbox.parts import Part, url_digest
 
 MODELS = ("evalkit-sandbox", "Qwen/Qwen3-Omni-30B-A3B-Instruct")
 """Its own name, and the one that scripts written for the real server send."""
-DEFAULT_SPEAKER = "chelsie"
 THINKER_DEFAULTS = {"temperature": 0.0, "max_tokens": 2048, "seed": None}
 TALKER_DEFAULTS = {"temperature": 0.9, "max_tokens": 4096, "seed": 42}
 STAGE_COUNT = 3
@@ -87,9 +86,9 @@ class ChatRequest:
     include_usage: bool
 
 
-def read_request(payload: bytes) -> ChatRequest:
+def read_request(payload: bytes, default_speaker: str) -> ChatRequest:
     body = _parsed(_Body, payload)
-    speaker = _speaker(body.voice or body.speaker)
+    speaker = _speaker(body.voice or body.speaker or default_speaker)
     modalities = body.modalities or ["text", "audio"]
     *history, (prompt, media) = _conversation(body)
     return ChatRequest(
@@ -103,7 +102,7 @@ def read_request(payload: bytes) -> ChatRequest:
     )
 
 
-def read_speech_request(payload: bytes) -> tuple[Question, str]:
+def read_speech_request(payload: bytes, default_speaker: str) -> tuple[Question, str]:
     """The text to speak, as a question's prompt, and the format. As Qwen3-Omni, it refuses this route."""
     body = _parsed(_SpeechBody, payload)
     if body.model != MODELS[0]:
@@ -116,7 +115,7 @@ def read_speech_request(payload: bytes) -> tuple[Question, str]:
     except ValueError as error:
         raise Refusal(HTTPStatus.BAD_REQUEST, f"ref_audio: {error}.") from error
     talker = TALKER_DEFAULTS | ({} if body.seed is None else {"seed": body.seed})
-    speaker = _speaker(None if media else body.voice)
+    speaker = _speaker(body.voice if body.voice and not media else default_speaker)
     return Question(body.input, speaker, THINKER_DEFAULTS, talker, media), body.response_format
 
 
@@ -132,8 +131,8 @@ def _parsed(kind: type[_AnyBody], payload: bytes) -> _AnyBody:
     return body
 
 
-def _speaker(asked: str | None) -> str:
-    speaker = (asked or DEFAULT_SPEAKER).lower()
+def _speaker(asked: str) -> str:
+    speaker = asked.lower()
     if speaker not in SPEAKER_PACES:
         raise Refusal(HTTPStatus.BAD_REQUEST, f"Unknown speaker {speaker!r}. Use {', '.join(SPEAKER_PACES)}.")
     return speaker

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,7 +17,7 @@ from evalkit.sandbox.defects import Defect
 from evalkit.sandbox.faults import FAULT_NAMES, Fault, Injection
 from evalkit.sandbox.flaws import prepare, stalling
 from evalkit.sandbox.model import StandIn
-from evalkit.sandbox.replies import SHAPES, Json, speech_reply, streamed_reply, whole_reply
+from evalkit.sandbox.replies import SHAPES, Json, speech_headers, speech_reply, streamed_reply, whole_reply
 from evalkit.sandbox.requests import MODELS, Refusal, read_request, read_speech_request
 from evalkit.sandbox.voice import Voice
 
@@ -118,6 +118,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def __init__(self, sandbox: Sandbox, *args: Any) -> None:
         self._sandbox = sandbox
+        self._shape = SHAPES[sandbox.options.release]
         with suppress(ConnectionError):  # A client may leave at any time.
             super().__init__(*args)
 
@@ -162,15 +163,18 @@ class _Handler(BaseHTTPRequestHandler):
             case "POST", "/v1/chat/completions":
                 self._chat(payload)
             case "POST", "/v1/audio/speech":
-                question, audio_format = read_speech_request(payload)
-                samples = self._sandbox.model.talk(question, question.prompt)
-                self._send_bytes(speech_reply(samples, audio_format), f"audio/{audio_format}")
+                self._speech(payload)
             case _:
                 raise Refusal(HTTPStatus.NOT_FOUND, "Not Found")
 
+    def _speech(self, payload: bytes) -> None:
+        question, audio_format = read_speech_request(payload, self._shape.default_speaker)
+        samples = self._sandbox.model.talk(question, question.prompt)
+        self._send_bytes(speech_reply(samples, audio_format), speech_headers(self._shape, audio_format))
+
     def _chat(self, payload: bytes) -> None:
-        request, model = read_request(payload), self._sandbox.model
-        shape = SHAPES[self._sandbox.options.release]
+        shape, model = self._shape, self._sandbox.model
+        request = read_request(payload, shape.default_speaker)
         text = model.think(request.question)
         done: list[Injection] = []
         talk = partial(model.talk, request.question, text, done.append)
@@ -181,11 +185,14 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(whole_reply(request, shape, text, talk))
 
     def _send(self, document: Json, status: HTTPStatus = HTTPStatus.OK) -> None:
-        self._send_bytes(json.dumps(document).encode(), "application/json", status)
+        self._send_bytes(json.dumps(document).encode(), {"Content-Type": "application/json"}, status)
 
-    def _send_bytes(self, body: bytes, content_type: str, status: HTTPStatus = HTTPStatus.OK) -> None:
+    def _send_bytes(
+        self, body: bytes, headers: Mapping[str, str], status: HTTPStatus = HTTPStatus.OK
+    ) -> None:
         self.send_response(status)
-        self.send_header("Content-Type", content_type)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -13,6 +13,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import built_in_suites, load_suite
 from evalkit.sandbox.model import Question
 from evalkit.sandbox.server import Sandbox, SandboxOptions
+from evalkit.workflows.collect.job import CollectOptions, collect
 
 LONDON = "What is the capital of UK? Answer in one word"
 
@@ -37,7 +38,9 @@ def audio(reply):
     return reply.choices[-1].message.audio.data
 
 
-@pytest.mark.parametrize(("release", "choices", "stops"), [("0.20", 2, 2), ("0.28", 2, 1), ("0.30", 1, 1)])
+@pytest.mark.parametrize(
+    ("release", "choices", "stops"), [("0.20", 2, 2), ("0.28", 2, 1), ("0.30", 1, 1), ("0.32", 1, 1)]
+)
 def test_a_stream_holds_the_samples_of_the_whole_reply(start_sandbox, release, choices, stops):
     sandbox = start_sandbox(release=release)
     reply = ask(sandbox)
@@ -72,6 +75,26 @@ def test_speakers_differ_and_audio_voice_is_ignored(sandbox):
     assert len({chelsie, ethan, aiden}) == 3
     assert audio(ask(sandbox, audio={"voice": "ethan", "format": "wav"})) == chelsie
     assert audio(ask(sandbox, extra={"speaker": "ethan", "voice": "aiden"})) == aiden
+
+
+@pytest.mark.parametrize(("release", "speaker"), [("0.30", "chelsie"), ("0.32", "ethan")])
+def test_london_names_no_voice_and_gets_the_releases_default(start_sandbox, tmp_path, release, speaker):
+    url = start_sandbox(release=release).url
+    [unnamed], [named] = (
+        collect(
+            "london", CollectOptions(url, voice=voice, seed=1, repeats=1), tmp_path / str(voice)
+        ).samples()
+        for voice in (None, speaker)
+    )
+    assert not unnamed.request.keys() & {"speaker", "voice"}
+    assert unnamed.audio_sha256 == named.audio_sha256
+
+
+@pytest.mark.parametrize(("release", "rate", "channels"), [("0.30", None, None), ("0.32", "24000", "1")])
+def test_speech_states_its_format_in_the_releases_that_do(start_sandbox, release, rate, channels):
+    body = {"model": "evalkit-sandbox", "input": "London", "response_format": "pcm"}
+    headers = httpx.post(f"{start_sandbox(release=release).url}/v1/audio/speech", json=body).headers
+    assert (headers.get("X-Audio-Sample-Rate"), headers.get("X-Audio-Channels")) == (rate, channels)
 
 
 def test_other_formats_and_text_alone(sandbox):
