@@ -4,7 +4,8 @@ import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
 TWO_WORKERS = ("-n", "2", "--dist", "loadfile")
-VLLM_OMNI = ("vllm==0.30.0", "vllm-omni==0.30.0")
+VLLM_FOR_OMNI = {"0.30.0": "0.30.0", "0.32.0rc1": "0.32.0"}
+"""Each release of vllm-omni that is checked, with the release of vLLM that it needs."""
 
 
 @nox.session
@@ -43,8 +44,9 @@ def wheel(session: nox.Session) -> None:
 
 
 @nox.session(reuse_venv=True, venv_backend="uv|virtualenv")
-def vllm_omni(session: nox.Session) -> None:
+@nox.parametrize("release", list(VLLM_FOR_OMNI), ids=list(VLLM_FOR_OMNI))
+def vllm_omni(session: nox.Session, release: str) -> None:
     """Collect from vllm-omni's own serving code, over a fake engine. It needs no GPU, and is not for CI."""
-    session.install("-e", ".", "pytest", *VLLM_OMNI)
+    session.install("-e", ".", "pytest", f"vllm=={VLLM_FOR_OMNI[release]}", f"vllm-omni=={release}")
     checks = "tests/real_server/check_vllm_omni.py"
     session.run("pytest", "--noconftest", checks, *session.posargs, env={"HF_HUB_OFFLINE": "1"})

@@ -5,13 +5,25 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 import soundfile
+import torch
 from media_files import CHAT_SUITE, SEED_LIST, write_media
-from real_server.omni_server import CHUNK_SAMPLES, DEPLOY_FILES, SPEECH, Engine, SpeechEngine, serving
+from real_server.omni_server import (
+    CHUNK_SAMPLES,
+    DEPLOY_FILES,
+    RELEASE,
+    SPEECH,
+    Engine,
+    SpeechEngine,
+    serving,
+)
 from vllm.v1.engine.exceptions import EngineDeadError
 
 from evalkit.errors import EndpointError
+from evalkit.inputs.suites.suite import Suite
+from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect.refusal_watch import FAILURES_TO_STOP
 
 ROOTS = {
     "qwen3_omni_moe": "Qwen/Qwen3-Omni-30B-A3B-Instruct",
@@ -41,7 +53,7 @@ def start(tmp_path):
             url = stack.enter_context(serving(engine, "served", root or ROOTS[pipeline]))
 
             def gather(suite="london", **options):
-                options = CollectOptions(url, repeats=2, retries=1, progress=False, **options)
+                options = CollectOptions(url, progress=False, **({"repeats": 2, "retries": 1} | options))
                 return collect(suite, options, tmp_path)
 
             return engine, gather
@@ -106,6 +118,94 @@ def test_a_dead_engine_stops_the_run_and_stores_no_error(start, stream, tmp_path
     with pytest.raises(EndpointError, match="went down"):
         gather(stream=stream)
     assert RunFolder.open(tmp_path).samples() == []
+
+
+@both_ways
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_a_text_only_server_stops_the_run_which_is_resumed_once_it_speaks(
+    start, stream, concurrency, tmp_path
+):
+    engine, gather = start()
+    engine.output_modalities = ("text",)
+    options = {"repeats": 30, "stream": stream, "concurrency": concurrency}
+    with pytest.raises(EndpointError, match="Unsupported output modalities audio"):
+        gather(**options)
+    assert engine.received < FAILURES_TO_STOP + concurrency
+    assert not any(sample.talker_fault for sample in RunFolder.open(tmp_path).samples())
+    engine.output_modalities = ("text", "audio")
+    samples = gather(resend_errors=True, **options).samples()
+    assert [(sample.error, sample.talker_fault) for sample in samples] == [(None, None)] * 30
+
+
+@both_ways
+def test_an_engine_that_fails_every_request_stops_the_run(start, stream):
+    engine, gather = start()
+    engine.failure = RuntimeError("out of memory")
+    with pytest.raises(EndpointError, match="out of memory"):
+        gather(stream=stream, repeats=30, retries=0)
+    assert engine.asked == FAILURES_TO_STOP
+
+
+def test_one_case_with_an_unknown_voice_does_not_stop_the_other(start):
+    _, gather = start()
+    suite = Suite("pair", (Case("refused", "Say: left", voice="nobody"), Case("fine", "Say: right")))
+    samples = gather(suite, repeats=8, concurrency=8, bursts=True).samples()
+    assert [sample.case for sample in samples if sample.error] == ["refused"] * 8
+    assert len(samples) == 16
+
+
+@pytest.mark.parametrize(("suite", "speaker"), [("london", None), ("one-word", ["chelsie"])])
+def test_london_leaves_the_voice_to_the_server(start, suite, speaker):
+    engine, gather = start()
+    gather(suite, repeats=1)
+    assert engine.prompts[0].get("additional_information", {}).get("speaker") == speaker
+
+
+@pytest.mark.parametrize("pipeline", ["qwen3_omni_moe", "qwen2_5_omni", "minicpmo_4_5", "aura_omni"])
+def test_a_model_under_a_name_that_tells_nothing_keeps_its_own_stop_tokens(start, pipeline):
+    engine, gather = start(pipeline, root="/checkpoints/latest")
+    assert not any(sample.error for sample in gather().samples())
+    for stage, required in zip(engine.sampled[0].values(), engine.sampling_constraints_list, strict=True):
+        assert stage.stop_token_ids == list(required.get("stop_token_ids", ()))
+
+
+@pytest.mark.parametrize(
+    "root", ["/minicpm-team/Qwen3-Omni-30B/checkpoint-9/", "/hub/models--Qwen--Qwen3-Omni-30B/snapshots/1f"]
+)
+def test_qwen3_omni_is_seeded_wherever_it_was_loaded_from(start, root):
+    engine, gather = start(root=root)
+    run = gather()
+    assert (engine.sampled[0]["talker"].seed, run.meta.notes) == (run.samples()[0].seed, ())
+
+
+def assert_stored(run, audio, rate):
+    [sample] = run.samples()
+    stored, stored_rate = soundfile.read(run.audio_path(sample))
+    assert (sample.error, stored_rate) == (None, rate)
+    np.testing.assert_allclose(stored.T, audio, atol=2**-14)
+
+
+@both_ways
+def test_chats_pcm_has_the_rate_that_the_server_states(start, stream):
+    engine, gather = start()
+    engine.rate = 16_000
+    assert_stored(gather(stream=stream, repeats=1, extra_body={"audio": {"format": "pcm"}}), SPEECH, 16_000)
+
+
+@pytest.mark.skipif(RELEASE < (0, 32), reason="Earlier releases do not state the format of speech.")
+@pytest.mark.parametrize("audio", [SPEECH, torch.stack([SPEECH, -SPEECH])], ids=["mono", "stereo"])
+@pytest.mark.parametrize(
+    ("stream", "extra"),
+    [(True, {}), (True, {"stream_format": "audio"}), (False, {})],
+    ids=["events", "bytes", "whole"],
+)
+def test_speechs_pcm_has_the_rate_and_channels_that_the_server_states(own, tmp_path, audio, stream, extra):
+    engine = SpeechEngine()
+    engine.audio, engine.rate = audio, 48_000
+    (own / "one.lst").write_text(SEED_LIST.splitlines()[0])
+    with serving(engine, "served", "Qwen/Qwen3-TTS-12Hz-1.7B-Base") as url:
+        options = CollectOptions(url, stream=stream, extra_body={"response_format": "pcm", **extra})
+        assert_stored(collect(own / "one.lst", options, tmp_path), audio, 48_000)
 
 
 def test_an_unknown_model_is_refused_by_name(start):
@@ -201,4 +301,7 @@ def test_a_seed_list_is_cloned_on_the_speech_route(own, tmp_path, stream):
     assert (first["text"], first["ref_text"]) == (["The kettle is on."], ["Good morning."])
     assert (second["task_type"], second["x_vector_only_mode"]) == (["Base"], [True])
     for given, name in ((first, "a.wav"), (second, "b.flac")):
-        np.testing.assert_allclose(given["ref_audio"][0][0], soundfile.read(own / name)[0], atol=1e-6)
+        [[waveform, _]] = given["ref_audio"]
+        if RELEASE >= (0, 32):
+            waveform = np.frombuffer(waveform["data"], waveform["dtype"])
+        np.testing.assert_allclose(waveform, soundfile.read(own / name)[0], atol=1e-6)

@@ -8,6 +8,8 @@ the release's pipeline.
 import socket
 import threading
 from contextlib import contextmanager
+from importlib.metadata import version
+from inspect import getmodule
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import MagicMock, patch
@@ -17,7 +19,6 @@ import uvicorn
 import vllm_omni
 from fastapi import FastAPI
 from vllm import SamplingParams
-from vllm.entrypoints import chat_utils
 from vllm.entrypoints.openai.models.protocol import BaseModelPath
 from vllm.entrypoints.openai.models.serving import OpenAIServingModels
 from vllm.outputs import CompletionOutput, RequestOutput
@@ -26,12 +27,14 @@ from vllm.v1.engine.exceptions import EngineDeadError
 from vllm_omni.config.pipeline_registry import resolve_pipeline_config
 from vllm_omni.config.stage_config import resolve_deploy_yaml
 from vllm_omni.entrypoints.omni_base import OmniBase
-from vllm_omni.entrypoints.openai import api_server
+from vllm_omni.entrypoints.openai import api_server, serving_chat
 from vllm_omni.entrypoints.openai.serving_chat import OmniOpenAIServingChat
 from vllm_omni.entrypoints.openai.serving_speech import OmniOpenAIServingSpeech
 from vllm_omni.model_executor.models.qwen3_omni.pipeline import QWEN3_OMNI_PIPELINE
 from vllm_omni.outputs import OmniRequestOutput
 
+RELEASE = tuple(map(int, version("vllm-omni").split(".")[:2]))
+chat_utils = getmodule(serving_chat.ConversationMessage)  # vLLM moved this module between the releases.
 DEPLOY_FILES = Path(vllm_omni.__file__).parent / "deploy"
 CHUNK_SAMPLES = (7_125, 48_000, 1_920)
 SPEECH = 0.25 * torch.sin(torch.arange(sum(CHUNK_SAMPLES)) / 20)
@@ -60,6 +63,7 @@ class Engine(OmniBase):
             SamplingParams(**stage["default_sampling_params"]) for stage in deployed
         ]
         self.model_config, self.renderer, self.input_processor = MagicMock(), MagicMock(), MagicMock()
+        self.renderer.render_chat_async = self._render_chat
         self.model_config.max_model_len = 65_536
         self.model_config.hf_config = SimpleNamespace(
             model_type=pipeline_name, talker_config=SimpleNamespace(speaker_id={"chelsie": 0, "ethan": 1})
@@ -71,9 +75,23 @@ class Engine(OmniBase):
         self.vllm_config = MagicMock(kv_transfer_config=None)
         self.request_states = {}
         self.text, self.audio, self.finish_reason, self.failure = "London", SPEECH, "stop", None
+        self.rate = 24_000
+        self.received = 0
         self.asked = 0
         self.sampled = []
         self.prompts = []
+
+    def resolve_entry_stage_id(self, _input_modalities):
+        return 0
+
+    async def _render_chat(self, conversations, *_, **__):
+        self.received += 1
+        model = SimpleNamespace(get_placeholder_str=lambda modality, _: f"<{modality}>")
+        with patch.multiple(chat_utils.BaseMultiModalItemTracker, **_WITHOUT_A_MODEL, model_cls=model):
+            turns, media, _ = await chat_utils.parse_chat_messages_async(
+                conversations[0], self.model_config, "string"
+            )
+        return [turns], [{"prompt": str(turns), "prompt_token_ids": [0], "turns": turns, "media": media}]
 
     async def check_health(self):
         if isinstance(self.failure, EngineDeadError) and self.asked:
@@ -88,13 +106,13 @@ class Engine(OmniBase):
             yield _output("text", "stop", text=self.text)
         is_streamed = resolved[-1].output_kind is RequestOutputKind.DELTA
         *early, last = (
-            self.audio.split(CHUNK_SAMPLES) if is_streamed and self.audio is not None else [self.audio]
+            self.audio.split(CHUNK_SAMPLES, -1) if is_streamed and self.audio is not None else [self.audio]
         )
         for chunk in early:
-            yield _output("audio", None, audio=chunk)
+            yield _output("audio", None, audio=chunk, rate=self.rate)
         if self.failure:
             raise self.failure
-        yield _output("audio", self.finish_reason, audio=last)
+        yield _output("audio", self.finish_reason, audio=last, rate=self.rate)
 
 
 class SpeechEngine(Engine):
@@ -111,22 +129,14 @@ class SpeechEngine(Engine):
 
 
 class Chat(OmniOpenAIServingChat):
-    async def _preprocess_chat(self, request, messages, **_):
-        model = SimpleNamespace(get_placeholder_str=lambda modality, _: f"<{modality}>")
-        with patch.multiple(chat_utils.BaseMultiModalItemTracker, **_WITHOUT_A_MODEL, model_cls=model):
-            turns, media, _ = await chat_utils.parse_chat_messages_async(
-                messages, self.model_config, "string"
-            )
-        return turns, [{"prompt": str(turns), "prompt_token_ids": [0], "turns": turns, "media": media}]
-
     def _effective_chat_template_kwargs(self, request):
         return {}
 
 
-def _output(modality, finish_reason, text="", audio=None):
+def _output(modality, finish_reason, text="", audio=None, rate=None):
     completion = CompletionOutput(0, text, [0], None, None, finish_reason=finish_reason)
     if audio is not None:
-        completion.multimodal_output = {"audio": audio, "sr": 24_000}
+        completion.multimodal_output = {"audio": audio, "sr": rate}
     is_last = finish_reason is not None
     stage = RequestOutput("request", "", [0], None, [completion], is_last)
     return OmniRequestOutput.from_stage_output(
