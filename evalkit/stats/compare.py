@@ -6,21 +6,26 @@ from itertools import combinations
 
 from evalkit.errors import InputError
 from evalkit.records import Rate
-from evalkit.stats.difference import ALPHA, Count, Difference, holm, paired, samples_needed, unpaired
+from evalkit.stats.difference import (
+    ALPHA,
+    Count,
+    Difference,
+    Stratum,
+    agreeing_with_test,
+    holm,
+    pooled_rates,
+    samples_needed,
+    stratified,
+    unpaired,
+)
 from evalkit.stats.gates.completeness import Completeness
+from evalkit.stats.pairing import Observation, Overlap, case_and_seed, find_overlap, overlap_notes
 from evalkit.stats.rates import wilson
 from evalkit.stats.trials import Tally, Trials, by_rate, tally
 from evalkit.wording import some_of
 
-PAIRED_SHARE = 0.8
-"""Runs are paired when this share of each one's trials has a partner. Errors leave a few without."""
-
-
-@dataclass(frozen=True)
-class Observation:
-    case: str | None
-    seed: int | None
-    failed: bool
+SAME_MIX_SHARE = 0.8
+"""Two runs have the same mix of cases if the cases' shares of their trials overlap by this much."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class CaseDifference(Difference):
     case: str
     a: Count
     b: Count
+    """These two count the trials that were compared."""
     adjusted_p_value: float
     """Corrected for the number of cases, and of pairs of runs."""
 
@@ -65,6 +71,12 @@ class Pair(Difference):
     """Corrected for the number of pairs of runs."""
     samples_needed: int | None
     cases: tuple[CaseDifference, ...]
+    paired: int
+    """How many pairs of trials share a case and a seed."""
+    unpaired: tuple[int, int]
+    """How many trials of A and of B are compared without a partner."""
+    left_out: tuple[int, int]
+    """How many trials of A and of B have nothing to be compared with."""
 
     @property
     def different(self) -> bool:
@@ -94,7 +106,7 @@ def arm_of_trials(
     count = tally(trials, failed)
     bounds = count.these_cases or count
     observations = tuple(
-        Observation(result.sample.case, result.sample.seed, outcome)
+        Observation(result.sample.id, result.sample.case, result.sample.seed, outcome)
         for result in trials.results
         if (outcome := failed(result)) is not None
     )
@@ -139,26 +151,35 @@ def _compare_two(a: Arm, b: Arm) -> tuple[Pair | None, list[str]]:
     identical = {*a.identical_cases, *b.identical_cases}
     first, second = ([o for o in arm.observations if o.case not in identical] for arm in (a, b))
     counts = [
-        _count(kept) if arm.observations else (arm.count.failures, arm.count.trials)
+        _count([one.value for one in kept]) if arm.observations else (arm.count.failures, arm.count.trials)
         for arm, kept in ((a, first), (b, second))
     ]
     notes = [note for arm in (a, b) for note in _arm_notes(arm)]
     if not all(trials for _, trials in counts):
         return None, notes
-    fisher = unpaired(counts[0], counts[1])
-    matches = _matches(first, second)
-    if matches and (alone := len(first) + len(second) - 2 * len(matches)):
-        notes.append(f"Between {a.name} and {b.name}, the paired test leaves out {alone} without a partner.")
-    if first and second and not _same_mix(first, second):
-        notes.append(f"{a.name} and {b.name} differ in their mix of cases, which alone can move the rate.")
+    found = fisher = unpaired(counts[0], counts[1])
+    overlap = find_overlap(first, second, case_and_seed)
+    if overlap.pairs:
+        strata, without_partner, left_out = _strata(overlap), overlap.unpaired, overlap.left_out
+        found = agreeing_with_test(stratified(strata))
+        notes += overlap_notes(a.name, b.name, len(overlap.pairs), without_partner, left_out)
+    else:
+        strata, without_partner, left_out = [(counts[0], counts[1])], (counts[0][1], counts[1][1]), (0, 0)
+        if first and second and not _same_mix(first, second):
+            notes.append(
+                f"{a.name} and {b.name} differ in their mix of cases, which alone can move the rate."
+            )
     pair = Pair(
-        **vars(paired([outcomes for _, outcomes in matches]) if matches else fisher),
+        **vars(found),
         a=a.name,
         b=b.name,
         fisher_p_value=fisher.p_value,
         adjusted_p_value=1.0,
-        samples_needed=samples_needed(counts[0][0] / counts[0][1], counts[1][0] / counts[1][1]),
-        cases=_by_case(first, second, matches),
+        samples_needed=samples_needed(*map(float, pooled_rates(strata))),
+        cases=_by_case(first, second),
+        paired=len(overlap.pairs),
+        unpaired=without_partner,
+        left_out=left_out,
     )
     return pair, notes
 
@@ -172,18 +193,9 @@ def _arm_notes(arm: Arm) -> list[str]:
     return []
 
 
-Match = tuple[str | None, tuple[bool, bool]]
-
-
-def _matches(first: list[Observation], second: list[Observation]) -> list[Match]:
-    """Each pair's case and outcomes, or nothing when the runs do not match by case and seed."""
-    a, b = (
-        {(o.case, o.seed): o.failed for o in side if o.case is not None and o.seed is not None}
-        for side in (first, second)
-    )
-    matches = [(key[0], (failed, b[key])) for key, failed in a.items() if key in b]
-    unique = len(a) == len(first) and len(b) == len(second)
-    return list(matches) if unique and len(matches) >= PAIRED_SHARE * max(len(a), len(b)) else []
+def _strata(overlap: Overlap) -> list[Stratum]:
+    pairs = [((int(a), 1), (int(b), 1)) for a, b in overlap.pairs]
+    return [*pairs, *((_count(a), _count(b)) for a, b in overlap.groups)]
 
 
 def _same_mix(first: list[Observation], second: list[Observation]) -> bool:
@@ -191,20 +203,19 @@ def _same_mix(first: list[Observation], second: list[Observation]) -> bool:
     a, b = _grouped(first), _grouped(second)
     if a.keys() != b.keys():
         return False
-    return sum(min(len(a[case]) / len(first), len(b[case]) / len(second)) for case in a) >= PAIRED_SHARE
+    return sum(min(len(a[case]) / len(first), len(b[case]) / len(second)) for case in a) >= SAME_MIX_SHARE
 
 
-def _by_case(
-    first: list[Observation], second: list[Observation], matches: list[Match]
-) -> tuple[CaseDifference, ...]:
+def _by_case(first: list[Observation], second: list[Observation]) -> tuple[CaseDifference, ...]:
     a, b = _grouped(first), _grouped(second)
     if len(a.keys() | b.keys()) < 2:
         return ()
     rows = []
     for case in (case for case in a if case is not None and case in b):
-        counts = _count(a[case]), _count(b[case])
-        outcomes = [outcomes for name, outcomes in matches if name == case]
-        found = paired(outcomes) if outcomes else unpaired(*counts)
+        overlap = find_overlap(a[case], b[case], case_and_seed)
+        strata = _strata(overlap)
+        counts = [_total(side) for side in zip(*strata, strict=True)]
+        found = agreeing_with_test(stratified(strata)) if overlap.pairs else unpaired(counts[0], counts[1])
         rows.append(CaseDifference(**vars(found), case=case, a=counts[0], b=counts[1], adjusted_p_value=1.0))
     return tuple(rows)
 
@@ -216,5 +227,9 @@ def _grouped(observations: list[Observation]) -> dict[str | None, list[Observati
     return groups
 
 
-def _count(observations: Sequence[Observation]) -> Count:
-    return sum(observation.failed for observation in observations), len(observations)
+def _count(values: Sequence[float]) -> Count:
+    return int(sum(values)), len(values)
+
+
+def _total(counts: Sequence[Count]) -> Count:
+    return sum(failures for failures, _ in counts), sum(trials for _, trials in counts)

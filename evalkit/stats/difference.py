@@ -1,19 +1,28 @@
 """Whether two failure rates differ: exact tests, an interval for the gap, and the samples it would take."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import reduce
 from math import ceil, hypot, sqrt
 from statistics import NormalDist
+from sys import float_info
 from typing import Literal
 
-from scipy.stats import binomtest, fisher_exact
+import numpy as np
+from scipy.stats import binom, fisher_exact, hypergeom
 
 from evalkit.stats.rates import CONFIDENCE, normal_quantile, wilson
 
 ALPHA = 0.05
 POWER = 0.8
+DIGITS = 12
+"""Small tables can have a p-value of exactly `ALPHA`, which rounding errors must not move to either side."""
 Count = tuple[int, int]
 """Failures, and trials."""
+Stratum = tuple[Count, Count]
+"""Trials of A and of B that are alike in all but their side. A pair is a stratum of one trial each."""
 Alternative = Literal["two-sided", "greater"]
 """`greater` asks only whether B fails more often than A."""
 
@@ -26,7 +35,7 @@ class Difference:
     low: float
     high: float
     p_value: float
-    test: Literal["fisher", "mcnemar"]
+    test: Literal["fisher", "mcnemar", "stratified"]
 
 
 def unpaired(
@@ -41,20 +50,79 @@ def unpaired(
     return Difference(gap, low, high, float(fisher_exact(table, alternative).pvalue), "fisher")
 
 
-def paired(
-    outcomes: Sequence[tuple[bool, bool]],
-    confidence: float = CONFIDENCE,
-    alternative: Alternative = "two-sided",
-) -> Difference:
-    """McNemar's exact test on `(A failed, B failed)` pairs, and the interval of Bonett and Price (2012)."""
-    only_a = sum(a and not b for a, b in outcomes)
-    only_b = sum(b and not a for a, b in outcomes)
-    size = len(outcomes) + 2
-    centre = (only_b - only_a) / size
-    half = normal_quantile(confidence) * sqrt(((only_a + only_b + 2) / size - centre**2) / size)
-    p_value = binomtest(only_b, only_a + only_b, alternative=alternative).pvalue if only_a + only_b else 1.0
-    gap = (only_b - only_a) / len(outcomes)
-    return Difference(gap, max(centre - half, -1.0), min(centre + half, 1.0), float(p_value), "mcnemar")
+def paired(outcomes: Sequence[tuple[bool, bool]]) -> Difference:
+    """Compare `(A failed, B failed)` pairs, as `stratified` does."""
+    return stratified([((int(a), 1), (int(b), 1)) for a, b in outcomes])
+
+
+def stratified(strata: Sequence[Stratum]) -> Difference:
+    """Compare A with B within each stratum, and pool the results.
+
+    The difference is Mantel and Haenszel's (1959), and the test is exact. The interval has Sato's variance
+    (1989), after one pair that disagrees is added in each direction. With nothing but pairs, these are
+    McNemar's exact test and the interval of Bonett and Price (2012).
+    """
+    rate_a, rate_b = pooled_rates(strata)
+    low, high = _interval([*strata, ((1, 1), (0, 1)), ((0, 1), (1, 1))])
+    are_pairs = all(trials == 1 for stratum in strata for _, trials in stratum)
+    test: Literal["mcnemar", "stratified"] = "mcnemar" if are_pairs else "stratified"
+    return Difference(float(rate_b - rate_a), low, high, _exact_p_value(strata), test)
+
+
+def pooled_rates(strata: Sequence[Stratum]) -> tuple[Fraction, Fraction]:
+    """Return A's rate and B's, with each stratum given the same weight on both sides."""
+    rate_a = rate_b = total = Fraction()
+    for ((failed_a, size_a), (failed_b, size_b)), count in Counter(strata).items():
+        weight = count * Fraction(size_a * size_b, size_a + size_b)
+        rate_a += weight * failed_a / size_a
+        rate_b += weight * failed_b / size_b
+        total += weight
+    return rate_a / total, rate_b / total
+
+
+def agreeing_with_test(found: Difference) -> Difference:
+    """Make the interval hold the difference, and exclude zero just when the test finds a difference.
+
+    The interval is approximate and the test is exact, so the two can disagree near the border. The bound
+    that is nearer to zero is then taken from the p-value (Miettinen, 1976).
+    """
+    found = replace(found, low=min(found.low, found.difference), high=max(found.high, found.difference))
+    if (found.p_value < ALPHA) == (found.low > 0 or found.high < 0):
+        return found
+    z = -NormalDist().inv_cdf(max(found.p_value / 2, float_info.min))
+    bound = round(found.difference * (1 - normal_quantile(1 - ALPHA) / z), DIGITS) if z else 0.0
+    if found.difference > 0:
+        return replace(found, low=max(bound, -1.0))
+    return replace(found, high=min(bound, 1.0))
+
+
+def _interval(strata: Sequence[Stratum]) -> tuple[float, float]:
+    rate_a, rate_b = pooled_rates(strata)
+    centre = float(rate_b - rate_a)
+    failed_a, size_a, failed_b, size_b = np.array(strata, float).reshape(-1, 4).T
+    size = size_a + size_b
+    p = (size_b**2 * failed_a - size_a**2 * failed_b + size_a * size_b * (size_a - size_b) / 2) / size**2
+    q = (failed_b * (size_a - failed_a) + failed_a * (size_b - failed_b)) / (2 * size)
+    error = sqrt(centre * p.sum() + q.sum()) / float((size_a * size_b / size).sum())
+    half = normal_quantile(CONFIDENCE) * error
+    return max(centre - half, -1.0), min(centre + half, 1.0)
+
+
+def _exact_p_value(strata: Sequence[Stratum]) -> float:
+    """Return twice the smaller tail of B's failures, if each stratum's failures fell on any of its trials."""
+    chances, observed = np.ones(1), 0
+    for ((failed_a, size_a), (failed_b, size_b)), count in Counter(strata).items():
+        failed, size = failed_a + failed_b, size_a + size_b
+        if failed in (0, size):
+            continue
+        observed += count * failed_b
+        if failed == 1:  # This covers the pairs, of which there can be very many, in one step.
+            chances = np.convolve(chances, binom.pmf(np.arange(count + 1), count, size_b / size))
+        else:
+            one = hypergeom.pmf(np.arange(min(failed, size_b) + 1), size, failed, size_b)
+            chances = reduce(np.convolve, [one] * count, chances)
+    tail = min(chances[: observed + 1].sum(), chances[observed:].sum())
+    return min(float(f"{2 * tail:.{DIGITS}g}"), 1.0)
 
 
 def samples_needed(a: float, b: float, alpha: float = ALPHA, power: float = POWER) -> int | None:

@@ -9,19 +9,14 @@ from typing import Literal
 
 from scipy.stats import t as student
 
-from evalkit.stats.compare import PAIRED_SHARE
 from evalkit.stats.difference import ALPHA, holm
+from evalkit.stats.pairing import Key, Observation, Overlap, case_and_seed, find_overlap, overlap_notes
 from evalkit.stats.rates import CONFIDENCE
 
+ASSUMED_PAIRS = 4
 Pairing = Literal["case and seed", "id"]
-
-
-@dataclass(frozen=True)
-class Value:
-    id: str
-    case: str | None
-    seed: int | None
-    value: float
+Spread = tuple[float, int]
+"""What one source adds to an estimate's variance, and its degrees of freedom."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +24,12 @@ class Column:
     """One run's values, at least one. `missing` counts its samples without one."""
 
     run: str
-    values: Sequence[Value]
+    values: Sequence[Observation]
     missing: int
+
+    @property
+    def size(self) -> int:
+        return len(self.values) + self.missing
 
 
 @dataclass(frozen=True)
@@ -58,10 +57,14 @@ class MeanPair:
     p_value: float
     adjusted_p_value: float
     """Corrected for the number of pairs of runs."""
-    test: Literal["paired t", "welch"]
+    test: Literal["paired t", "partly paired t", "welch"]
     paired_by: Pairing | None
     paired: int
     """How many samples have a partner."""
+    unpaired: tuple[int, int]
+    """How many samples of A and of B are compared without a partner."""
+    left_out: tuple[int, int]
+    """How many samples of A and of B have nothing to be compared with."""
 
     @property
     def different(self) -> bool:
@@ -80,16 +83,15 @@ class ColumnComparison:
 
 def compare_means(on: str, columns: Mapping[str, Column], notes: Iterable[str] = ()) -> ColumnComparison:
     """Test every pair of runs, with Holm's correction over the pairs."""
-    testable = {name: column.values for name, column in columns.items() if len(column.values) > 1}
+    testable = {name: column for name, column in columns.items() if len(column.values) > 1}
     remarks = [
         f"{name} has one value, and is left out of the tests." for name in columns if name not in testable
     ]
     found = []
     for (a, first), (b, second) in combinations(testable.items(), 2):
         found.append(pair := _pair(a, b, first, second))
-        if pair.paired and (alone := len(first) + len(second) - 2 * pair.paired):
-            remarks.append(f"Between {a} and {b}, the paired test leaves out {alone} without a partner.")
-        if not pair.paired and {one.case for one in first} != {one.case for one in second}:
+        remarks += overlap_notes(a, b, pair.paired, pair.unpaired, pair.left_out)
+        if not pair.paired and {one.case for one in first.values} != {one.case for one in second.values}:
             remarks.append(f"{a} and {b} differ in their cases, which alone can move the mean.")
     adjusted = holm([pair.p_value for pair in found])
     pairs = tuple(replace(pair, adjusted_p_value=p) for pair, p in zip(found, adjusted, strict=True))
@@ -99,7 +101,7 @@ def compare_means(on: str, columns: Mapping[str, Column], notes: Iterable[str] =
 
 def mean_interval(values: Sequence[float]) -> tuple[float | None, float | None]:
     """Student's, which needs two values."""
-    return _t_test(fmean(values), [values], 1.0)[:2] if len(values) > 1 else (None, None)
+    return _t_test(fmean(values), [_spread(values)], 1.0)[:2] if len(values) > 1 else (None, None)
 
 
 def _row(name: str, column: Column) -> MeanRow:
@@ -108,38 +110,60 @@ def _row(name: str, column: Column) -> MeanRow:
     return MeanRow(name, column.run, len(values), column.missing, median(values), fmean(values), *bounds)
 
 
-def _pair(a: str, b: str, first: Sequence[Value], second: Sequence[Value]) -> MeanPair:
-    pairings: tuple[Pairing, ...] = ("case and seed", "id")
-    for by in pairings:
-        ours, theirs = (
-            {key: one.value for one in side if (key := _key(one, by))} for side in (first, second)
-        )
-        gaps = [theirs[key] - value for key, value in ours.items() if key in theirs]
-        if len(gaps) >= PAIRED_SHARE * max(len(first), len(second)):
-            found = _t_test(fmean(gaps), [gaps], 2 * 0.5 ** len(gaps))
-            return MeanPair(a, b, fmean(gaps), *found, 1.0, "paired t", by, len(gaps))
-    sides = [[one.value for one in side] for side in (first, second)]
-    gap = fmean(sides[1]) - fmean(sides[0])
-    found = _t_test(gap, sides, 2 / comb(len(first) + len(second), len(first)))
-    return MeanPair(a, b, gap, *found, 1.0, "welch", None, 0)
+def _pair(a: str, b: str, first: Column, second: Column) -> MeanPair:
+    def case_and_id(one: Observation) -> Hashable:
+        # In a collected run an id only numbers the repeats, so it is no reason to leave any out.
+        return (one.case, one.id) if one.case is None or first.size == second.size else None
+
+    sides = [[one.value for one in column.values] for column in (first, second)]
+    keys: dict[Pairing, Key] = {"case and seed": case_and_seed, "id": case_and_id}
+    for by, key in keys.items():
+        overlap = find_overlap(first.values, second.values, key)
+        if (pairs := len(overlap.pairs)) > 1:
+            gap, spreads = _paired_gap(overlap, sides)
+            found = _t_test(gap, spreads, 2 * 0.5**pairs)
+            test: Literal["paired t", "partly paired t"] = "partly paired t" if overlap.groups else "paired t"
+            return MeanPair(a, b, gap, *found, 1.0, test, by, pairs, overlap.unpaired, overlap.left_out)
+    gap, sizes = fmean(sides[1]) - fmean(sides[0]), (len(sides[0]), len(sides[1]))
+    found = _t_test(gap, [*map(_spread, sides)], 2 / comb(sum(sizes), sizes[0]))
+    return MeanPair(a, b, gap, *found, 1.0, "welch", None, 0, sizes, (0, 0))
 
 
-def _key(one: Value, by: Pairing) -> Hashable:
-    if by == "id":
-        return (one.id,)
-    return None if one.case is None or one.seed is None else (one.case, one.seed)
+def _paired_gap(overlap: Overlap, sides: Sequence[Sequence[float]]) -> tuple[float, list[Spread]]:
+    """Average the pairs' gap and the gap within the groups, each weighted by its precision."""
+    gaps = [b - a for a, b in overlap.pairs]
+    variances = [variance(side) for side in sides]
+    if not (overlap.groups and any(variances)):
+        return fmean(gaps), [_spread(gaps)]
+    weights = [len(a) * len(b) / (len(a) + len(b)) for a, b in overlap.groups]
+    group_gap = fmean([fmean(b) - fmean(a) for a, b in overlap.groups], weights)
+    group_variances = []
+    for side, own in enumerate(variances):
+        terms = (weight**2 / len(group[side]) for weight, group in zip(weights, overlap.groups, strict=True))
+        group_variances.append(own * sum(terms) / sum(weights) ** 2)
+    # A few pairs can agree by chance, so their weight assumes some more whose two values are unrelated.
+    squares = variance(gaps) * (len(gaps) - 1) + ASSUMED_PAIRS * sum(variances)
+    pair_variance = squares / (len(gaps) - 1 + ASSUMED_PAIRS) / len(gaps)
+    share = pair_variance / (pair_variance + sum(group_variances))
+    spreads = [((1 - share) ** 2 * variance(gaps) / len(gaps), len(gaps) - 1)]
+    spreads += [(share**2 * own, len(side) - 1) for own, side in zip(group_variances, sides, strict=True)]
+    # The weights are estimates too, which adds variance (after Meier, 1953).
+    allowance = 1 + 4 * share * (1 - share) / len(gaps)
+    gap = (1 - share) * fmean(gaps) + share * group_gap
+    return gap, [(allowance * part, freedom) for part, freedom in spreads]
 
 
-def _t_test(mean: float, groups: Sequence[Sequence[float]], exact_p: float) -> tuple[float, float, float]:
-    """The interval and the p-value of one group's mean, or by Welch's method of the gap between two.
+def _spread(values: Sequence[float]) -> Spread:
+    return variance(values) / len(values), len(values) - 1
+
+
+def _t_test(mean: float, spreads: Sequence[Spread], exact_p: float) -> tuple[float, float, float]:
+    """Return an estimate's interval and p-value, with the degrees of freedom of Welch's method.
 
     Values that never vary have no t. Their p-value is the permutation test's, `exact_p`.
     """
-    parts = [variance(group) / len(group) for group in groups]
-    if not (spread := sum(parts)):
+    if not (total := sum(part for part, _ in spreads)):
         return mean, mean, exact_p if mean else 1.0
-    freedom = 1 / sum(
-        (part / spread) ** 2 / (len(group) - 1) for part, group in zip(parts, groups, strict=True)
-    )
-    half = float(student.ppf((1 + CONFIDENCE) / 2, freedom)) * sqrt(spread)
-    return mean - half, mean + half, float(2 * student.sf(abs(mean) / sqrt(spread), freedom))
+    freedom = 1 / sum((part / total) ** 2 / own for part, own in spreads)
+    half = float(student.ppf((1 + CONFIDENCE) / 2, freedom)) * sqrt(total)
+    return mean - half, mean + half, float(2 * student.sf(abs(mean) / sqrt(total), freedom))

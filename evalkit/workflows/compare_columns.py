@@ -14,7 +14,8 @@ from evalkit.records import JudgedRun, Verdict
 from evalkit.reporting.rows import OWN_PREFIX, Row, column_types
 from evalkit.stats.compare import Comparison
 from evalkit.stats.gates.completeness import check_completeness
-from evalkit.stats.means import Column, ColumnComparison, Value, compare_means
+from evalkit.stats.means import Column, ColumnComparison, compare_means
+from evalkit.stats.pairing import Observation
 from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.compare import COUNT, Opened, compare_sources, open_sides, panel_notes, unique_names
@@ -125,7 +126,7 @@ def _number(cell: object) -> float | None:
 
 def _column(run: str, name: str, column: str, rows: Sequence[Row]) -> Column:
     """Errors have no value. Samples that share their case, seed and audio are one, with their mean."""
-    groups: dict[object, list[Value]] = defaultdict(list)
+    groups: dict[object, list[Observation]] = defaultdict(list)
     for row in rows:
         try:
             number = _number(row[column])
@@ -137,7 +138,7 @@ def _column(run: str, name: str, column: str, rows: Sequence[Row]) -> Column:
         if number is not None and row["error"] is None and row["verdict"] != Verdict.ERROR:
             repeats = row["case"] is not None and row["audio_sha256"] is not None
             key = (row["case"], row["seed"], row["audio_sha256"]) if repeats else row["id"]
-            groups[key].append(Value(row["id"], row["case"], row["seed"], number))
+            groups[key].append(Observation(row["id"], row["case"], row["seed"], number))
     if not groups:
         raise InputError(f"No sample of {name} has a value of {column}. {_advice(column)}")
     values = [replace(same[0], value=fmean(one.value for one in same)) for same in groups.values()]

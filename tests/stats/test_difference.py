@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import fisher_exact
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
-from evalkit.stats.difference import holm, paired, samples_needed, unpaired
+from evalkit.stats.difference import agreeing_with_test, holm, paired, samples_needed, stratified, unpaired
 
 
 @pytest.mark.parametrize(("failures", "p_value"), [(9, 0.552), (12, 0.158)])
@@ -15,7 +18,6 @@ def test_fisher(failures, p_value):
 def test_the_one_sided_tests_ask_whether_b_is_worse():
     assert unpaired((2, 50), (20, 50), alternative="greater").p_value < 0.001
     assert unpaired((20, 50), (2, 50), alternative="greater").p_value > 0.999
-    assert paired([(False, True)] * 10, alternative="greater").p_value == pytest.approx(0.5**10)
 
 
 @pytest.mark.parametrize(("a", "b"), [((9, 30), (6, 30)), ((0, 10), (0, 200)), ((5, 5), (0, 7))])
@@ -28,6 +30,28 @@ def test_mcnemar_matches_statsmodels():
     found = paired([(True, True)] * 5 + [(True, False)] * 2 + [(False, True)] * 9 + [(False, False)] * 14)
     assert found.p_value == pytest.approx(mcnemar([[5, 2], [9, 14]], exact=True).pvalue)
     assert found.difference == pytest.approx(7 / 30)
+
+
+@pytest.mark.parametrize(("a", "b"), [((9, 30), (6, 30)), ((1, 40), (4, 9)), ((0, 5), (1, 50))])
+def test_one_stratum_gets_twice_fishers_smaller_tail(a, b):
+    table = [[failures, trials - failures] for failures, trials in (a, b)]
+    tail = min(fisher_exact(table, side).pvalue for side in ("less", "greater"))
+    assert stratified([(a, b)]).p_value == pytest.approx(min(2 * tail, 1))
+
+
+COUNTS = st.integers(1, 40).flatmap(lambda trials: st.tuples(st.integers(0, trials), st.just(trials)))
+PAIRS = st.lists(st.tuples(*[st.tuples(st.integers(0, 1), st.just(1))] * 2), min_size=1, max_size=30)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(PAIRS, st.lists(st.tuples(COUNTS, COUNTS), max_size=3))
+def test_the_difference_its_interval_and_its_test_agree_whichever_side_is_first(pairs, groups):
+    found = agreeing_with_test(stratified(pairs + groups))
+    assert -1 <= found.low <= found.difference <= found.high <= 1
+    assert (found.p_value < 0.05) == (found.low > 0 or found.high < 0)
+    swapped = agreeing_with_test(stratified([(b, a) for a, b in pairs + groups]))
+    mirrored = (-swapped.difference, -swapped.high, -swapped.low, swapped.p_value)
+    assert (found.difference, found.low, found.high, found.p_value) == pytest.approx(mirrored)
 
 
 def test_runs_that_agree_on_every_seed():

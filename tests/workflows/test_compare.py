@@ -48,8 +48,38 @@ def test_runs_without_matching_seeds_are_not_paired(change):
     assert pair.test == "fisher"
 
 
+def test_unequal_repeats_are_compared_on_the_seeds_that_they_share():
+    shared = "w" * 10 + "c" * 4
+    comparison = compare(run_of(results(shared + "w" * 8 + "c" * 14)), run_of(results(shared)))
+    (pair,) = comparison.pairs
+    assert comparison.arms[1].rate - comparison.arms[0].rate == pytest.approx(0.214, abs=0.001)
+    assert (pair.difference, pair.p_value, pair.test, pair.samples_needed) == (0, 1, "mcnemar", None)
+    assert (pair.paired, pair.unpaired, pair.left_out) == (14, (0, 0), (22, 0))
+    printed = " ".join(line.plain for line in comparison_lines(comparison, 200))
+    assert ("14 pairs" in printed, "22 trials of a" in printed, "21.4" in printed) == (True, True, False)
+
+
 def test_a_small_overlap_does_not_throw_the_rest_away():
-    assert compare(run_of(results(NINE)), run_of(results("ccc"))).pairs[0].test == "fisher"
+    a, b = results("cc" + "c" * 20 + "e" * 20), results("cc" + "e" * 20 + "w" * 20)
+    (pair,) = compare(run_of(a), run_of(b)).pairs
+    assert (pair.test, pair.paired, pair.unpaired, pair.left_out) == ("stratified", 2, (20, 20), (0, 0))
+    assert pair.different and 0 < pair.low < pair.difference == pytest.approx(10 / 11)
+
+
+def test_cases_that_only_one_run_has_are_not_set_against_each_other():
+    a = run_of(results(NINE, "both"), results("c" * 30, "easy"))
+    b = run_of(results(NINE, "both"), results("w" * 30, "hard"))
+    (pair,) = compare(a, b).pairs
+    assert (pair.difference, pair.paired, pair.left_out) == (0, 30, (30, 30))
+
+
+def test_every_case_and_every_pair_of_three_runs_uses_its_own_overlap():
+    letters = "c" * 6 + "w" * 30
+    runs = {str(n): run_of(results(letters[:n], "x"), results(letters[:n], "y")) for n in (36, 14, 6)}
+    pairs = compare_sides(runs).pairs
+    assert [(pair.paired, pair.difference) for pair in pairs] == [(28, 0), (12, 0), (12, 0)]
+    cases = [case for pair in pairs for case in pair.cases]
+    assert [(case.a == case.b, case.difference, case.p_value) for case in cases] == [(True, 0, 1)] * 6
 
 
 def test_an_error_leaves_its_partner_out_and_says_so():

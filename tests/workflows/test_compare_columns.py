@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
-from scripted_talker import GOOD
+from scripted_talker import GOOD, RATE, good
 
 import evalkit
 from evalkit.audio.wav import wav_bytes
@@ -14,6 +14,11 @@ from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
 
 A, B = [1.0, 2.0, 4.0, 8.0, 3.0], [1.5, 2.25, 4.5, 8.75, 3.5]
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
 
 
 def stored(name, totals_s, *, case="london", first_seed=0, prefix="n", **extra):
@@ -49,6 +54,30 @@ def test_the_difference_is_paired_where_it_can_be(command, second, paired_by):
     figures = [pair[key] for key in ("difference", "p_value", "low", "high")]
     assert figures == pytest.approx([0.25, expected.pvalue, *expected.confidence_interval()])
     assert (pair["paired_by"], pair["different"]) == (paired_by, bool(paired_by))
+
+
+def test_unequal_repeats_are_compared_on_the_seeds_that_they_share():
+    found = evalkit.compare(stored("a", [*A, *[50.0] * 9]), stored("b", A), on="total_s")
+    (pair,) = found.pairs
+    assert (pair.difference, pair.p_value, pair.paired, pair.left_out) == (0, 1, 5, (9, 0))
+    assert "9 trials of a" in " ".join(found.notes)
+
+
+def test_samples_without_a_partner_are_used_where_both_runs_have_some():
+    a = stored("a", [1 + n % 3 for n in range(20)])
+    b = stored("b", [11 + n % 3 for n in range(18, 38)], first_seed=18)
+    (pair,) = evalkit.compare(a, b, on="total_s").pairs
+    assert (pair.test, pair.paired, pair.unpaired) == ("partly paired t", 2, (18, 18))
+    assert pair.p_value < 0.001 and pair.difference == pytest.approx(10)
+
+
+def test_runs_of_other_seeds_and_other_sizes_are_compared_whole():
+    (pair,) = evalkit.compare(stored("a", A), stored("b", B[:4], first_seed=9), on="total_s").pairs
+    assert (pair.test, pair.unpaired) == ("welch", (5, 4))
+
+
+def test_a_page_that_cannot_be_written_is_refused_before_anything_is_compared(command):
+    assert command("compare", "9/30", "6/30", "--html", ".")[:2] == (2, "")
 
 
 def test_a_manifests_column_in_every_output(command):
@@ -89,10 +118,11 @@ def test_a_column_that_cannot_be_compared_is_refused(command, other, on, message
 
 def test_collecting_alone_gives_measures_and_rows(command):
     collect = ("run", "london", "--endpoint", GOOD, "--repeats", 3, "--no-judge", "--out", "run")
-    assert "duration_s 0.05 (0.05), rtf" in command(*collect)[1]
-    assert json.loads(command(*collect, "--json")[1])["measures"]["duration_s"]["median"] == 0.05
+    seconds = len(good("", 0)[0]) / RATE
+    assert f"duration_s {seconds:.2f} ({seconds:.2f}), rtf" in command(*collect)[1]
+    assert json.loads(command(*collect, "--json")[1])["measures"]["duration_s"]["median"] == seconds
     rows = [json.loads(line) for line in command("export", "run")[1].splitlines()]
-    assert [(row["verdict"], row["flaws"], row["duration_s"]) for row in rows] == [(None, None, 0.05)] * 3
+    assert [(row["verdict"], row["flaws"], row["duration_s"]) for row in rows] == [(None, None, seconds)] * 3
     assert all(row["text"] and Path(row["audio"]).is_file() for row in rows)
     assert [command("export", "run", "--out", f"rows.{form}")[0] for form in ("csv", "parquet", "nemo")] == [
         0

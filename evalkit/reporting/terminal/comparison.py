@@ -15,7 +15,11 @@ LISTED_CASES = 5
 LISTED_PAIRS = 10
 """Those of five sides. With more, only pairs with the base and pairs that differ are spelt out."""
 UNTESTED = Statement("Nothing here can be tested.")
-TEST_NAMES = {"fisher": "Fisher's exact test", "mcnemar": "McNemar's exact test, paired by case and seed"}
+TEST_NAMES = {
+    "fisher": "Fisher's exact test",
+    "mcnemar": "McNemar's exact test, paired by case and seed",
+    "stratified": "an exact stratified test, paired by case and seed where possible",
+}
 
 
 def sentence(pair: Pair) -> str:
@@ -26,7 +30,8 @@ def sentence(pair: Pair) -> str:
     if changed := [case for case in pair.cases if case.adjusted_p_value < ALPHA]:
         return f"{opening} overall, but they differ in {count_of(len(changed), 'case')}."
     if pair.samples_needed is None:
-        return f"{opening}; their rates are equal."
+        has_rest = pair.paired and any(pair.unpaired + pair.left_out)
+        return f"{opening}; their rates are equal{' on the trials that can be compared' * bool(has_rest)}."
     return f"{opening}; a gap this size needs about {pair.samples_needed:,} samples each."
 
 

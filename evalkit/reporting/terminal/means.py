@@ -19,7 +19,8 @@ def sentence(pair: MeanPair, on: str) -> str:
 
 def method(pair: MeanPair) -> str:
     if pair.paired_by:
-        return f"a t-test on {count_of(pair.paired, 'pair')}, paired by {pair.paired_by}"
+        rest = f", and on {sum(pair.unpaired):,} samples without a partner" if any(pair.unpaired) else ""
+        return f"a t-test on {count_of(pair.paired, 'pair')}, paired by {pair.paired_by}{rest}"
     return "Welch's t-test, unpaired"
 
 

@@ -1,0 +1,79 @@
+"""Which trials of two runs can be compared with each other, where the runs overlap in whole or in part."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+from evalkit.wording import count_of
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A trial's value. For a rate it is 1 for a failure, and otherwise 0."""
+
+    id: str
+    case: str | None
+    seed: int | None
+    value: float
+
+
+Key = Callable[[Observation], Hashable]
+"""What two trials must share to be a pair. None for a trial that cannot have a partner."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The values of two runs, sorted by what they can be compared with. A is first throughout."""
+
+    pairs: list[tuple[float, float]]
+    groups: list[tuple[list[float], list[float]]]
+    """For each case in which both runs have trials without a partner, those trials."""
+    left_out: tuple[int, int]
+    """How many trials have neither a partner nor such a group."""
+
+    @property
+    def unpaired(self) -> tuple[int, int]:
+        """How many trials are in the groups."""
+        return sum(len(a) for a, _ in self.groups), sum(len(b) for _, b in self.groups)
+
+
+def case_and_seed(one: Observation) -> Hashable:
+    return None if one.case is None or one.seed is None else (one.case, one.seed)
+
+
+def find_overlap(first: Sequence[Observation], second: Sequence[Observation], key: Key) -> Overlap:
+    """Pair the trials whose key occurs once in each run, and group the others by their case."""
+    ours, theirs = _by_unique_key(first, key), _by_unique_key(second, key)
+    pairs = {name: (one.value, theirs[name].value) for name, one in ours.items() if name in theirs}
+    rest: dict[str | None, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+    for side, observations in enumerate((first, second)):
+        for one in observations:
+            if key(one) not in pairs:
+                rest[one.case][side].append(one.value)
+    groups = [(a, b) for a, b in rest.values() if a and b]
+    left_out = sum(len(a) for a, b in rest.values() if not b), sum(len(b) for a, b in rest.values() if not a)
+    return Overlap(list(pairs.values()), groups, left_out)
+
+
+def overlap_notes(
+    a: str, b: str, paired: int, unpaired: tuple[int, int], left_out: tuple[int, int]
+) -> list[str]:
+    """Say what became of the trials without a partner, if the runs overlap only in part."""
+    if not paired or not any(unpaired + left_out):
+        return []
+
+    def of_each(counts: tuple[int, int]) -> str:
+        named = zip((a, b), counts, strict=True)
+        return " and ".join(f"{count_of(count, 'trial')} of {name}" for name, count in named if count)
+
+    note = f"The difference between {a} and {b} rests on {count_of(paired, 'pair')}"
+    if any(unpaired):
+        note += f", and on {of_each(unpaired)} that have no partner and are compared within their cases"
+    if any(left_out):
+        note += f". It leaves out {of_each(left_out)}, for which the other run has no counterpart"
+    return [f"{note}. The table counts every trial."]
+
+
+def _by_unique_key(observations: Sequence[Observation], key: Key) -> dict[Hashable, Observation]:
+    uses = Counter(map(key, observations))
+    return {name: one for one in observations if (name := key(one)) is not None and uses[name] == 1}
