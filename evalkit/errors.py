@@ -1,10 +1,15 @@
 """The failures evalkit explains to its user. Each message names the cause and the fix."""
 
+from evalkit.secrets import blank_message
+
 
 class EvalkitError(Exception):
     """Base class. The command line prints the message alone and exits with `exit_status`."""
 
     exit_status = 3
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(blank_message(str(message)))
 
 
 class InputError(EvalkitError):

@@ -112,7 +112,13 @@ class ScriptedServer(ThreadingHTTPServer):
         self.bodies = []
         self.paths = []
         self.authorizations = []
+        self.page_authorizations = []
         self.lock = threading.Lock()
+
+    def identify(self, checkpoint, version):
+        """From now on, report this checkpoint and this version."""
+        self.pages["/v1/models"] = whole({"data": [{"id": "omni", "root": checkpoint}]})
+        self.pages["/version"] = whole({"version": version})
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -128,6 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
+        self.server.page_authorizations.append(self.headers["Authorization"])
         self._play(self.server.pages.get(self.path.partition("?")[0], whole({"detail": "Not Found"}, 404)))
 
     def do_POST(self):

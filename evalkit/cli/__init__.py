@@ -10,13 +10,17 @@ import traceback
 import warnings
 from collections.abc import Collection
 from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from evalkit.cli.flags import with_flags
 from evalkit.cli.output import say
 from evalkit.errors import EvalkitError
 from evalkit.inputs.common import InputWarning
+from evalkit.interrupts import interruptible
+from evalkit.secrets import blank_message, remember_arguments
 
 CRASH_STATUS = 3
 INTERRUPTED_STATUS = 130
@@ -46,12 +50,41 @@ COMMANDS = {
 """Each command, and the module that holds the function of that name."""
 
 
+class _Commands(TyperGroup):
+    """A usage error quotes its argument. It is blanked here, before typer wraps it over several lines."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = blank_message(error.message)
+            raise
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"evalkit {version('evalkit')}")
+        raise typer.Exit
+
+
+def _program_options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Declare the options that come before a command."""
+
+
 def build_app(named: Collection[str] = COMMANDS) -> typer.Typer:
     """Only the `named` commands get their flags.
 
     With none, this is the overview. It is plain text, since loading rich would double the time that it takes.
     """
     app = typer.Typer(
+        cls=_Commands,
+        callback=_program_options,
         help="Speech QA: did the talker garble the answer, or did the judge mishear it?",
         no_args_is_help=True,
         add_completion=False,
@@ -81,8 +114,9 @@ def execute() -> None:
     """Run a command. Status 1 is kept for a failed gate, so a crash exits with 3."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: for phonemes in cp1252 or ASCII.
+    remember_arguments(sys.argv[1:])
     try:
-        with warnings.catch_warnings(action="default", category=InputWarning):
+        with interruptible(), warnings.catch_warnings(action="default", category=InputWarning):
             warnings.showwarning = lambda message, *_, **__: say(f"evalkit: warning: {message}", err=True)
             build_app(COMMANDS.keys() & sys.argv[1:])()
     except KeyboardInterrupt:  # Within a command, typer ends with the same status.

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from evalkit.reporting.safe_text import printable_lines
+from evalkit.secrets import blank, blank_message
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -55,7 +56,7 @@ def printing_aside() -> Iterator[None]:
 
 def say(message: str, *, err: bool = False) -> None:
     """Print a message that may quote a server, a model or a file."""
-    typer.echo(printable_lines(message), err=err)
+    typer.echo(printable_lines(blank_message(message) if err else blank(message)), err=err)
 
 
 def emit(text: str) -> None:
@@ -77,7 +78,7 @@ def emit_json(value: Any) -> None:
 def _write(text: str) -> None:
     """A reader that leaves early, as `head` does, must not look like a failed gate."""
     try:
-        sys.stdout.write(text)
+        sys.stdout.write(blank(text))
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,24 +1,27 @@
-"""Where a server is, kept apart from the secrets that open it."""
+"""Where a server is, and which credentials it is sent."""
 
 import base64
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache
-from html.entities import html5
-from urllib.parse import unquote, urlsplit
+from http import HTTPStatus
+from urllib.parse import SplitResult, unquote, urlsplit
 
-from evalkit.errors import InputError
+from evalkit.endpoints.loading import names_function
+from evalkit.errors import EndpointError, InputError
+from evalkit.secrets import KEY_VARIABLE, api_key, query_secrets, remember
 
-KEY_VARIABLE = "EVALKIT_API_KEY"
-REDACTED = "[redacted]"
+__all__ = ["KEY_HOST_VARIABLE", "KEY_VARIABLE", "Address", "parse_address", "used_together"]
+
+KEY_HOST_VARIABLE = "EVALKIT_API_KEY_HOST"
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
-SHORTEST_TOKEN = 6
-"""A shorter value in a query is a setting such as `v=2`, unless its name says otherwise."""
-SHORTEST_INSIDE_WORD = 4
-_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|sig|code|credential", re.IGNORECASE)
+DEFAULT_PORTS = {"http": 80, "https": 443}
 _API_PATH = re.compile(r"(/v1(/chat/completions|/audio/speech)?)?/*$")
+
+_several_hosts = ContextVar("several_hosts", default=False)
 
 
 @dataclass(frozen=True)
@@ -37,20 +40,77 @@ class Address:
     def url(self, path: str) -> str:
         return f"{self.root}{path}?{self.query}" if self.query else f"{self.root}{path}"
 
-    def redact(self, text: str, shortest: int = 1) -> str:
-        """A server's message without the secrets it may have echoed."""
-        for secret in self.secrets:
-            if len(secret) >= shortest:
-                text = re.sub(_any_form(secret), REDACTED, text)
-        return text
+    def require_access(self, status: int, message: str) -> None:
+        """Raise EndpointError if the status refuses the credentials, or asks for some."""
+        if status not in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            return
+        problem, fix = "needs a key", f"Set {KEY_VARIABLE} to the server's key."
+        if self.authorization and self.authorization.startswith("Basic"):
+            problem = "refused the user and password in its URL"
+            fix = f"Correct them, or take them out to send {KEY_VARIABLE}."
+        elif self.authorization:
+            problem = "refused the key"
+        elif api_key():
+            fix = (
+                f"{KEY_VARIABLE} was not sent, since it may be another host's. If it is this one's, "
+                f"set {KEY_HOST_VARIABLE}={urlsplit(self.root).netloc}. Separate several hosts with commas."
+            )
+        raise EndpointError(f"{self.root} {problem} (HTTP {status}: {message}). {fix}")
+
+
+@contextmanager
+def used_together(endpoints: Iterable[object]) -> Iterator[None]:
+    """Declare all the endpoints of a command. Of several hosts, only those named for the key are sent it."""
+    urls = [one for one in endpoints if isinstance(one, str) and not names_function(one)]
+    token = _several_hosts.set(len({_origin(_split(url)) for url in urls}) > 1)
+    try:
+        yield
+    finally:
+        _several_hosts.reset(token)
 
 
 def parse_address(url: str) -> Address:
-    """From a server's root or its `/v1`. The key in the environment wins over a password in the URL."""
+    """Read a server's root or its `/v1`. A user and password in the URL are sent in place of the key."""
+    parts = _split(url)
+    secrets = list(query_secrets(parts.query))
+    authorization = None
+    if parts.username or parts.password:
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        token = base64.b64encode(f"{user}:{password}".encode()).decode()
+        authorization = f"Basic {token}"
+        secrets += [token, password or user, parts.password or parts.username or ""]
+    elif (key := api_key()) and _is_keys_host(parts):
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"{KEY_VARIABLE} holds characters that no HTTP header can carry. Set it again.")
+        authorization = f"Bearer {key}"
+        secrets.append(key)
+    remember(secrets)
+    root = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{_API_PATH.sub('', parts.path, count=1)}"
+    return Address(root, authorization, parts.query, tuple(secrets))
+
+
+def _is_keys_host(parts: SplitResult) -> bool:
+    """Decide whether the key was given for this host. A name without a scheme takes the endpoint's."""
+    named = os.environ.get(KEY_HOST_VARIABLE, "").replace(",", " ").split()
+    if not named:
+        return not _several_hosts.get()
+    try:
+        return _origin(parts) in [_origin(_split(host, parts.scheme)) for host in named]
+    except InputError:
+        raise InputError(
+            f"{KEY_HOST_VARIABLE} must list hosts, such as api.example.com,gpu-1:8091."
+        ) from None
+
+
+def _origin(parts: SplitResult) -> tuple[str, str | None, int]:
+    return parts.scheme, parts.hostname, parts.port or DEFAULT_PORTS[parts.scheme]
+
+
+def _split(url: str, default_scheme: str = "http") -> SplitResult:
     url = url.strip()
     try:
-        parts = urlsplit(url if "://" in url else f"http://{url}")
-        is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        parts = urlsplit(url if "://" in url else f"{default_scheme}://{url}")
+        is_valid = parts.scheme in DEFAULT_PORTS and bool(parts.hostname) and parts.port != 0
     except ValueError:
         is_valid = False
     if not is_valid or re.search(r"\s", url) or "@" in parts.path + parts.fragment:
@@ -59,54 +119,4 @@ def parse_address(url: str) -> Address:
             "The endpoint is not an HTTP URL. "
             "Give one such as http://localhost:8091, or python:MODULE:FUNCTION."
         )
-    secrets = list(_query_secrets(parts.query))
-    authorization = None
-    if parts.username or parts.password:
-        user, password = unquote(parts.username or ""), unquote(parts.password or "")
-        token = base64.b64encode(f"{user}:{password}".encode()).decode()
-        authorization = f"Basic {token}"
-        secrets += [token, password or user, parts.password or parts.username or ""]
-    if key := _api_key():
-        authorization = f"Bearer {key}"
-        secrets.append(key)
-    root = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{_API_PATH.sub('', parts.path, count=1)}"
-    return Address(root, authorization, parts.query, tuple(sorted(set(secrets), key=len, reverse=True)))
-
-
-def _query_secrets(query: str) -> Iterator[str]:
-    """Each value that may be a token, as typed and as the server reads it."""
-    for pair in query.split("&"):
-        name, _, value = pair.partition("=")
-        if not value.strip("="):  # A token with no name, which may end in base64's padding.
-            name, value = "", pair
-        if len(value) >= SHORTEST_TOKEN or (value and _SECRET_NAME.search(name)):
-            yield from (value, unquote(value))
-
-
-def _any_form(secret: str) -> str:
-    """A pattern for the secret, in which any of its characters may be escaped."""
-    pattern = "".join(map(_any_escape, secret))
-    return pattern if len(secret) >= SHORTEST_INSIDE_WORD else rf"(?<!\w){pattern}(?!\w)"
-
-
-@cache
-def _any_escape(character: str) -> str:
-    """The character as it is, or escaped for a URL, JSON or HTML, also more than once."""
-    forms = []
-    for one in "+ " if character in "+ " else character:  # In a query, a plus is a space.
-        entities = [name for name, value in html5.items() if value == one and name.endswith(";")]
-        units = one.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
-        escapes = [
-            "".join(f"%(?:25)*{byte:02x}" for byte in one.encode("utf-8", "surrogatepass")),
-            "".join(rf"\\{{1,8}}u{unit}" for unit in units),
-            f"&(?:amp;)*(?:{'|'.join([f'#0*{ord(one)};', f'#x0*{ord(one):x};', *entities])})",
-        ]
-        forms += [f"(?i:{'|'.join(escapes)})", one if one.isalnum() else rf"\\{{0,8}}{re.escape(one)}"]
-    return f"(?:{'|'.join(forms)})"
-
-
-def _api_key() -> str:
-    key = os.environ.get(KEY_VARIABLE, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"{KEY_VARIABLE} holds characters that no HTTP header can carry. Set it again.")
-    return key
+    return parts

@@ -26,7 +26,9 @@ from evalkit.endpoints.replies import (
     still_arriving,
 )
 from evalkit.errors import InputError
+from evalkit.interrupts import interruptible
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS, Attempt, Case
+from evalkit.secrets import api_key, blank_message
 
 Speak = Callable[..., Any]
 NO_AUDIO = "the function gave no audio"
@@ -63,6 +65,7 @@ class FunctionTalker:
             inputs["prompt"] = case.prompt
         return {"text": case.text_to_speak} | ({} if seed is None else {"seed": seed}) | inputs
 
+    @interruptible()
     def send(self, arguments: Mapping[str, Any]) -> Reply:
         """An exception is the sample's error, and is not retried."""
         inputs = dict(arguments)
@@ -76,7 +79,7 @@ class FunctionTalker:
         except FailedAttemptError as error:
             ending = Ending(error=str(error))
         except (Exception, SystemExit) as error:
-            message = " ".join(str(error).split())[:MAX_MESSAGE_CHARACTERS]
+            message = " ".join(blank_message(str(error), [api_key()]).split())[:MAX_MESSAGE_CHARACTERS]
             ending = Ending(error=f"the function failed with {type(error).__name__}: {message}".rstrip(": "))
         reply = chunks.reply(ending, start, NO_AUDIO)
         attempt = Attempt(started_at, reply.total_s or 0.0, None, reply.error)

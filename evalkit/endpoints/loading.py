@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
+from evalkit.secrets import blank_message
 
 _SPEC = re.compile(r"python:(?P<source>[^@]+):(?P<name>[^\W\d][\w.]*)")
 """No URL has this form: `python:8091` is a host and a port."""
@@ -36,7 +37,9 @@ def load_function(spec: str) -> Callable[..., Any]:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"Cannot load {spec}: {type(error).__name__}: {error}.") from error
+        # A traceback would print the cause's message as it is.
+        cause = error if blank_message(str(error)) == str(error) else None
+        raise InputError(f"Cannot load {spec}: {type(error).__name__}: {error}.") from cause
     if not callable(found):
         raise InputError(f"{spec} is a {type(found).__name__}. Name a function of a text and a seed.")
     function: Callable[..., Any] = found

@@ -15,7 +15,7 @@ import httpx
 from evalkit.endpoints.address import Address
 from evalkit.endpoints.exchange import MAX_REPLY_BYTES, Exchange, TooLargeError
 from evalkit.endpoints.protocols import Protocol
-from evalkit.endpoints.refusals import refusal, require_access
+from evalkit.endpoints.refusals import refusal
 from evalkit.endpoints.replies import (
     MAX_MESSAGE_CHARACTERS,
     Ending,
@@ -27,6 +27,7 @@ from evalkit.endpoints.replies import (
 )
 from evalkit.errors import EndpointError, InputError
 from evalkit.records import Attempt
+from evalkit.secrets import blank, blank_message, field_secrets
 
 PROBE_TIMEOUT_S = 10.0
 MAX_PROBE_BYTES = 4 * 2**20
@@ -34,8 +35,6 @@ HEALTH_POLL_S = 0.5
 FIRST_BACKOFF_S = 0.5
 MAX_BACKOFF_S = 30.0
 MAX_RETRY_AFTER_S = 120.0
-SHORTEST_SECRET_IN_TEXT = 8
-"""A placeholder key such as EMPTY is also a word, which the thinker may write."""
 
 
 class Transport:
@@ -47,10 +46,15 @@ class Transport:
         self._retries = retries
         self._closed = threading.Event()
         self._last_down_at = -math.inf
+        self._secrets = frozenset(address.secrets)
+        self._model = ""
+        self._served: dict[str, str | None] = {}
+        self._may_have_restarted = False
         self._http = httpx.Client(
             headers={"Authorization": address.authorization} if address.authorization else {},
             # A reused connection that the server has just closed would look like a failure.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
+            follow_redirects=False,  # They could carry the credentials to another host.
             trust_env=not address.is_loopback,
             # Plain HTTP needs no certificates, which are slow to load. This context would trust nobody.
             verify=address.root.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
@@ -81,13 +85,14 @@ class Transport:
                 f"It serves {', '.join(roots)}: choose with --model."
             )
         if chosen := wanted or next(iter(roots), protocol.default_model):
+            self._model, self._served["checkpoint"] = chosen, roots.get(chosen)
             return chosen, roots.get(chosen)
         raise InputError(f"{self.address.root} does not say which model speaks. Name it with --model.")
 
     def version(self) -> str | None:
         """vLLM's version, which is all that the server reports."""
-        version = self._probe("/version").get("version")
-        return self._text(version) if isinstance(version, str) else None
+        self._served["version"] = self._version()
+        return self._served["version"]
 
     def send(self, protocol: Protocol, body: Mapping[str, Any], wait_s: float | None = None) -> Reply:
         """Send a request, and again after a failure that may pass.
@@ -95,6 +100,7 @@ class Transport:
         With `wait_s`, a server that has gone down gets that long to come back, and the retries begin anew.
         Raises EndpointError if it does not, and for a refusal that every other request would meet too.
         """
+        self._secrets = self._secrets.union(field_secrets(body))
         attempts: list[Attempt] = []
         start = time.monotonic()
         reply, may_pass = self._send_with_retries(protocol, body, attempts)
@@ -107,7 +113,21 @@ class Transport:
                     f"{problem}. --wait SECONDS gives a restart more time."
                 )
             reply, _ = self._send_with_retries(protocol, body, attempts)
+        if self._may_have_restarted and not reply.error:
+            self._require_same_server()
         return replace(reply, attempts=tuple(attempts))
+
+    def _require_same_server(self) -> None:
+        """Refuse a reply from a server that came back as another checkpoint or version."""
+        if any(self._served.values()):
+            now = {"checkpoint": self._models().get(self._model), "version": self._version()}
+            for name, before in self._served.items():
+                if before and now[name] not in (None, before):
+                    raise EndpointError(
+                        f"{self.address.root} changed during the run: its {name} was {before!r}, and is now "
+                        f"{now[name]!r}. Start the earlier server again, or collect a new run."
+                    )
+        self._may_have_restarted = False
 
     def _send_with_retries(
         self, protocol: Protocol, body: Mapping[str, Any], attempts: list[Attempt]
@@ -119,6 +139,8 @@ class Transport:
             ending = self._attempt(protocol.path, body, exchange, reader)
             reply = reader.reply(ending, exchange.start)
             attempts.append(Attempt(exchange.started_at, reply.total_s or 0.0, exchange.status, reply.error))
+            if ending.retry:
+                self._may_have_restarted = True
             if not (ending.retry and retries):
                 text = self._text(reader.text) if reader.text or ending == Ending() else None
                 return replace(reply, text=text), ending.retry
@@ -143,8 +165,9 @@ class Transport:
         except TooLargeError:
             return Ending(error=f"the reply is over the limit of {MAX_REPLY_BYTES / 2**20:g} MiB")
         except ServerError as error:
-            status = exchange.status or HTTPStatus.OK
-            return refusal(self.address, path, status, error, self._message(error.message))
+            status, shown = exchange.status or HTTPStatus.OK, self._message(error.message)
+            self.address.require_access(status, shown)
+            return refusal(self.address, path, status, error, shown)
         except ValueError as error:
             return Ending(error=f"the reply is not {reader.expects}: {self._message(str(error))}")
 
@@ -171,6 +194,10 @@ class Transport:
             return self._cause(error)
         return f"/health answers HTTP {response.status_code}" if is_down else None
 
+    def _version(self) -> str | None:
+        version = self._probe("/version").get("version")
+        return self._text(version) if isinstance(version, str) else None
+
     def _models(self) -> dict[str, str | None]:
         """Each model's id, and its root."""
         listed = self._probe("/v1/models").get("data")
@@ -187,7 +214,7 @@ class Transport:
             with exchange.open(self._http, self.address.url(path)) as response:
                 content = b"".join(exchange.blocks(response, MAX_PROBE_BYTES))
             if path.startswith("/v1"):
-                require_access(self.address, response.status_code, self._message(error_message(content)))
+                self.address.require_access(response.status_code, self._message(error_message(content)))
             document = json.loads(content) if response.is_success else {}
         except (httpx.RequestError, TooLargeError, ValueError, RecursionError):
             return {}
@@ -197,12 +224,11 @@ class Transport:
         return self._message(str(error)).rstrip(".") or type(error).__name__
 
     def _message(self, text: str) -> str:
-        return " ".join(self._text(self.address.redact(text)).split())[:MAX_MESSAGE_CHARACTERS]
+        return " ".join(self._text(blank_message(text, self._secrets)).split())[:MAX_MESSAGE_CHARACTERS]
 
     def _text(self, text: str) -> str:
         """JSON can carry half of a surrogate pair, which no file or terminal takes."""
-        whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return self.address.redact(whole, SHORTEST_SECRET_IN_TEXT)
+        return blank(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
 def _after(wait_s: float) -> str:

@@ -9,10 +9,13 @@ from importlib import metadata
 from typing import Any
 
 from evalkit.records import INPUT_KEYS, Case
+from evalkit.secrets import blank_fields
 
 FORMAT_VERSION = 1
 LIBRARIES = ("evalkit", "httpx", "numpy", "soundfile")
 MAX_SHOWN_CHARACTERS = 60
+SERVER_FIELDS = {"model_root": "checkpoint", "server_version": "version"}
+"""What a server says that it is, and the word for each in messages."""
 
 
 def library_versions() -> dict[str, str]:
@@ -63,6 +66,12 @@ def meta_json(meta: RunMeta) -> dict[str, Any]:
     return {key: value for key, value in stored.items() if key != "benchmark" or value}
 
 
+def without_secrets(stored: dict[str, Any]) -> dict[str, Any]:
+    """Blank the secrets in run.json's content. The cases are the user's own text, and stay as they are."""
+    exposed = ("tags", "settings", "model", "notes", *SERVER_FIELDS)
+    return stored | blank_fields({key: stored[key] for key in exposed if key in stored})
+
+
 def case_json(case: Case) -> dict[str, Any]:
     """Inputs that it does not have are left out."""
     always = {key: value for key, value in vars(case).items() if key not in INPUT_KEYS}
@@ -77,6 +86,10 @@ def differences(recorded: RunMeta, other: RunMeta) -> list[str]:
         for key in ours | theirs
         if ours.get(key) != theirs.get(key)
     ]
+    for name, word in SERVER_FIELDS.items():
+        was, now = getattr(recorded, name), getattr(other, name)
+        if was not in (None, now):  # Earlier releases did not record both.
+            found.append(f"the server's {word} is {was!r}, not {repr(now) if now else 'unknown'}")
     if recorded.cases != other.cases:
         before, after = ({case.id: case for case in meta.cases} for meta in (recorded, other))
         changed = [name for name in before | after if before.get(name) != after.get(name)]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,10 +18,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
 from evalkit.records import Case, Sample
+from evalkit.secrets import blank_fields, blank_message
 from evalkit.store import jsonl
 from evalkit.store.files import lock_for, write_atomically, writing
 from evalkit.store.media import MediaStore
-from evalkit.store.meta import FORMAT_VERSION, RunMeta, case_json, differences, meta_json
+from evalkit.store.meta import FORMAT_VERSION, RunMeta, case_json, differences, meta_json, without_secrets
 from evalkit.store.names import file_name, new_run_path
 from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest, is_reading_of
 
@@ -35,6 +37,7 @@ NEXT_ORDER = -1
 
 _META = TypeAdapter(RunMeta)
 _SAMPLE = TypeAdapter(Sample)
+_LATER_TAKE = re.compile(r"\.\d+\.wav$")
 _Places = dict[str, list[tuple[str | None, int]]]
 """By sample: the key of each of its readings, and where that row starts."""
 
@@ -55,7 +58,7 @@ class RunFolder:
         )
         self._reading_places: jsonl.Follower[_Places] = jsonl.Follower(path / READINGS_FILE, dict, _add_place)
         self._rows: Counter[str] = Counter()
-        self._errored: dict[str, bool] = {}
+        self._outcomes: dict[str, tuple[str | None, str | None]] = {}
         self._ids_offset = 0
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
@@ -99,11 +102,11 @@ class RunFolder:
     def require_same(self, meta: RunMeta) -> None:
         """Refuse to go on with other settings. With no cases in `meta`, those added since do not count."""
         recorded = self.meta
-        wanted = _META.validate_json(json.dumps(meta_json(meta)))
+        wanted = _META.validate_json(json.dumps(without_secrets(meta_json(meta))))
         if found := differences(recorded, wanted if wanted.cases else replace(wanted, cases=recorded.cases)):
             raise InputError(
                 f"{self.path} holds a run with other settings: {'; '.join(found)}. "
-                "Repeat its settings to resume it, or choose a new folder."
+                "Resume it with the same settings and server, or choose a new folder."
             )
 
     @contextmanager
@@ -194,7 +197,8 @@ class RunFolder:
     def add_sample(self, sample: Sample, wav: bytes | None, *, replaces_error: bool = False) -> Sample:
         """Store the audio, then the row that points at it. Returns the sample as stored.
 
-        With `replaces_error`, it may take the place of an error of the same id, whose row and audio stay.
+        With `replaces_error`, it may take the place of a sample of the same id that is an error or has lost
+        its audio. The earlier row stays in the file.
         """
         return self.add_samples([(sample, wav)], replaces_error=replaces_error)[0]
 
@@ -205,19 +209,23 @@ class RunFolder:
         with self._turn, writing(self.path), lock_for(self.path / "samples"):
             rows, self._ids_offset = jsonl.read_from(self.path / SAMPLES_FILE, self._ids_offset)
             self._rows.update(row["id"] for row in rows)
-            self._errored.update((row["id"], row.get("error") is not None) for row in rows)
+            self._outcomes.update((row["id"], (row.get("error"), row.get("audio"))) for row in rows)
             stored: dict[str, Sample] = {}
             for sample, wav in samples:
-                known = self._rows[sample.id] and not (replaces_error and self._errored[sample.id])
+                known = self._rows[sample.id] and not (replaces_error and self._is_replaceable(sample.id))
                 if known or sample.id in stored:
                     raise InputError(f"{self.path} already holds a sample named {sample.id!r}.")
-                stored[sample.id] = self._store(sample, wav, len(self._rows) + len(stored))
+                stored[sample.id] = self._store(as_stored(sample), wav, len(self._rows) + len(stored))
             rows = [
                 vars(own) | {"attempts": [vars(attempt) for attempt in own.attempts]}
                 for own in stored.values()
             ]
             jsonl.append_unlocked(self.path / SAMPLES_FILE, *rows)
         return list(stored.values())
+
+    def _is_replaceable(self, sample_id: str) -> bool:
+        error, audio = self._outcomes[sample_id]
+        return error is not None or (audio is not None and not (self.path / audio).exists())
 
     def _store(self, sample: Sample, wav: bytes | None, next_order: int) -> Sample:
         earlier = self._rows[sample.id]
@@ -252,7 +260,7 @@ class RunFolder:
             samples = self._samples.follow()
         for row in self._reading_rows(panel, only):
             sample = samples.get(row.get("sample", ""))
-            if sample is None or is_reading_of(row, sample):
+            if sample is None or _is_current(row, sample):
                 row.pop(INPUTS_KEY, None)
                 yield row
 
@@ -275,7 +283,7 @@ class RunFolder:
             return
         with self._turn, writing(self.path):
             samples = self._samples.follow()
-            jsonl.append(self.path / READINGS_FILE, *(_with_inputs(row, samples) for row in rows))
+            jsonl.append(self.path / READINGS_FILE, *(_stored_reading(row, samples) for row in rows))
 
     def _index_sample(self, by_id: dict[str, Sample], row: jsonl.Row, _start: int) -> None:
         """The last row of an id stands."""
@@ -306,10 +314,10 @@ class RunFolder:
                 f"{path} has format {stored['format_version']}, and this evalkit reads up to "
                 f"{FORMAT_VERSION}. Upgrade evalkit."
             )
-        return stored
+        return without_secrets(stored)  # Earlier releases stored them.
 
     def _write_json(self, stored: dict[str, Any]) -> None:
-        text = json.dumps(stored, ensure_ascii=False, indent=2) + "\n"
+        text = json.dumps(without_secrets(stored), ensure_ascii=False, indent=2) + "\n"
         write_atomically(self.path / META_FILE, text.encode("utf-8", "backslashreplace"))
 
     def _change_meta(self, change: Callable[[dict[str, Any]], None]) -> None:
@@ -320,11 +328,25 @@ class RunFolder:
             self._write_json(stored)
 
 
+def as_stored(sample: Sample) -> Sample:
+    """Blank the secrets in a sample's request and errors. Its id and text stay as they are."""
+    attempts = tuple(replace(one, error=one.error and blank_message(one.error)) for one in sample.attempts)
+    error = sample.error and blank_message(sample.error)
+    return replace(sample, request=blank_fields(sample.request), error=error, attempts=attempts)
+
+
+def _is_current(row: dict[str, Any], sample: Sample) -> bool:
+    """The first release did not record which audio a reading is of, so its readings are of the first take."""
+    return is_reading_of(row, sample) and (INPUTS_KEY in row or not _LATER_TAKE.search(sample.audio or ""))
+
+
 def _add_place(places: _Places, row: jsonl.Row, start: int) -> None:
     places.setdefault(str(row.get("sample")), []).append((row.get("panel"), start))
 
 
-def _with_inputs(row: dict[str, Any], samples: Mapping[str, Sample]) -> dict[str, Any]:
+def _stored_reading(row: dict[str, Any], samples: Mapping[str, Sample]) -> dict[str, Any]:
+    if row.get("error"):
+        row = row | {"error": blank_message(row["error"])}
     if row.get(INPUTS_KEY) or row["sample"] not in samples:
         return row
     return row | {INPUTS_KEY: inputs_digest(samples[row["sample"]])}

@@ -1,14 +1,15 @@
 """One suite under several settings: a run folder for each, on the same seeds so that they pair up."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from evalkit.endpoints.address import used_together
 from evalkit.errors import EndpointError, InputError
-from evalkit.inputs.suites.suite import load_suite
+from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.store.run_folder import META_FILE, RunFolder, new_run_path
 from evalkit.workflows.collect.job import CollectedRun, CollectOptions, Sender, collect, draw_seed
 from evalkit.workflows.collect.plan import endpoint_name
@@ -61,16 +62,37 @@ def collect_sweep(
         raise InputError(
             f"{out} is a run folder, and a sweep makes one for each setting. Choose a new folder."
         )
-    for setting in settings:
-        if out is None or not RunFolder.exists(out / setting.folder_name):
-            Sender(setting.options.with_suite(loaded)).close()  # What it refuses is refused before any run.
-    out = out or new_run_path(f"{loaded.name}-sweep")
+    with used_together(setting.options.endpoint for setting in settings):
+        for setting in settings:
+            if out is None or not RunFolder.exists(out / setting.folder_name):
+                Sender(setting.options.with_suite(loaded)).close()  # A refusal comes before any run.
+        return _collect_each(loaded, settings, out or new_run_path(f"{loaded.name}-sweep"))
+
+
+def require_answers(runs: Mapping[str, RunFolder]) -> None:
+    """Raise EndpointError if no request gave audio, or if every request of one setting was an error.
+
+    A setting at which the talker is silent, while it speaks at others, is a result.
+    """
+    by_setting = {name: run.samples() for name, run in runs.items()}
+    samples = [sample for own in by_setting.values() for sample in own]
+    if all(sample.error or sample.audio is None for sample in samples):
+        cause = samples[0].error or samples[0].talker_fault
+        raise EndpointError(f"Every request of the sweep failed. The first: {cause}")
+    for name, own in by_setting.items():
+        if all(sample.error for sample in own):
+            raise EndpointError(
+                f"Every request for {name} failed, so it cannot be compared. The first: {own[0].error}"
+            )
+
+
+def _collect_each(suite: Suite, settings: Sequence[Setting], out: Path) -> dict[str, CollectedRun]:
     seed = _shared_seed(settings[0].options, out)
     runs = {}
     for setting in settings:
         try:
             runs[setting.name] = collect(
-                loaded, replace(setting.options, seed=seed), out / setting.folder_name
+                suite, replace(setting.options, seed=seed), out / setting.folder_name
             )
         except EndpointError as error:
             raise EndpointError(

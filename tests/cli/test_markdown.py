@@ -183,4 +183,4 @@ def test_determinism_names_the_clips_that_differ(command, talkers):
     assert command(*pasted(out)[0])[0] == 1
     first = RunFolder.open("first/here").samples()[0].id
     out = command("determinism", "first/here", "--replay", first, "--endpoint", GOOD, "--markdown")[1]
-    assert "did not match" in out and command(*pasted(out)[0])[0] == 0
+    assert "did not match" in out and command(*pasted(out)[0])[0] == 1

@@ -8,7 +8,7 @@ from judged_runs import london, result, results, run_of
 from typer.testing import CliRunner
 
 from evalkit.cli.flags import Json, LimitFlags, with_flags
-from evalkit.cli.output import tell
+from evalkit.cli.summary import tell_summary
 from evalkit.errors import EvalkitError
 
 
@@ -18,7 +18,7 @@ def told(run, *options):
     @app.command()
     @with_flags
     def command(limits: LimitFlags, as_json: Json = False):
-        tell(run, **limits, as_json=as_json)
+        tell_summary(run, **limits, as_json=as_json)
 
     return CliRunner().invoke(app, list(options))
 

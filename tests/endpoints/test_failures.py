@@ -30,6 +30,7 @@ from evalkit.endpoints.refusals import NEVER_STOPPED
 from evalkit.endpoints.replies import NO_AUDIO
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case, Verdict
+from evalkit.secrets import blank_message
 from evalkit.verdicts.decide import decide
 from evalkit.workflows.collect.job import CollectOptions, collect
 
@@ -227,7 +228,7 @@ def test_a_secret_is_blanked_in_every_form(monkeypatch, echo, place):
     user = f"me:{quote(TOKEN, safe='')}@" if place == "password" else ""
     query = place.format(quote(TOKEN, safe="/+")) if "?" in place else ""
     address = parse_address(f"http://{user}localhost/v1{query}")
-    assert address.redact(f"bad ({ECHOES[echo](TOKEN)}) here") == "bad ([redacted]) here"
+    assert blank_message(f"bad ({ECHOES[echo](TOKEN)}) here", address.secrets) == "bad ([redacted]) here"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import pytest
-from scripted_server import ScriptedServer
+from heard_runs import script_judge
+from scripted_server import DONE, Play, ScriptedServer, failure, london, text_event
 
 from evalkit.errors import EndpointError, InputError
 from evalkit.workflows.collect.job import CollectOptions
@@ -45,6 +46,24 @@ def test_a_dead_endpoint_is_found_before_anything_is_sent(scripted, dead_url, tm
     with pytest.raises(EndpointError):
         collect_sweep("london", plan_sweep(base(scripted.url), endpoints=[scripted.url, dead_url]), tmp_path)
     assert scripted.bodies == []
+
+
+ERROR, MUTE = failure(500, "died"), Play([text_event("London"), DONE])
+
+
+@pytest.mark.parametrize("flags", [["--no-judge"], ["--no-judge", "--json"], [], ["--json"]])
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [(ERROR, ERROR, 3), (MUTE, MUTE, 3), (MUTE, ERROR, 3), (london(), ERROR, 3), (london(), MUTE, 0)],
+)
+def test_a_sweep_with_nothing_to_compare_exits_3(
+    command, scripted, monkeypatch, flags, first, second, status
+):
+    script_judge(monkeypatch, lambda sample: None)
+    scripted.plays = [first, first, second]
+    voices = ["--voice", "ethan", "--voice", "aiden"]
+    sending = ["--endpoint", scripted.url, "--repeats", 2, "--retries", 0]
+    assert command("sweep", "london", *voices, *sending, *flags)[0] == status
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The command that is running, written so that anyone can run it again."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
@@ -9,12 +8,12 @@ from typing import Any
 
 import typer
 
-from evalkit.endpoints.address import KEY_VARIABLE, parse_address
+from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.loading import names_function
 from evalkit.options import COLLECTING
 from evalkit.reporting.commands import command
 from evalkit.reporting.markdown.document import Repeat
-from evalkit.reporting.markdown.secrets import publishable
+from evalkit.secrets import KEY_VARIABLE, api_key, blank_fields, blank_message
 from evalkit.waveforms.runs import is_endpoint
 
 RESUMING = ("out", "resend_errors")
@@ -29,8 +28,10 @@ def repeat_of(context: typer.Context, seed: int | None = None) -> Repeat:
     values = {name: _published(name, value, context.info_name) for name, value in given.items()}
     notes = []
     if values != given:
-        notes.append("Credentials, and the query of any URL, are left out. Put back what the server needs.")
-    if given.get("endpoint") and os.environ.get(KEY_VARIABLE):
+        notes.append(
+            "Credentials, and the query of an endpoint, are left out. Put back what the server needs."
+        )
+    if given.get("endpoint") and api_key():
         notes.append(f"The API key is read from {KEY_VARIABLE}.")
     if not values.get("side"):
         return Repeat(_line(context, values), notes)
@@ -52,9 +53,9 @@ def _published(name: str, value: Any, within: str | None) -> Any:
         return parse_address(value).root if has_secret else value
     if name in ("tags", "extra_body"):
         pair = COLLECTING[name].read_pairs([value])
-        ((key, safe),) = publishable(pair).items()
+        ((key, safe),) = blank_fields(pair).items()
         return value if safe == pair[key] else f"{key}={safe if isinstance(safe, str) else json.dumps(safe)}"
-    return publishable(value) if name == "system_prompt" else value
+    return blank_message(value) if name == "system_prompt" else value
 
 
 def _line(context: typer.Context, values: Mapping[str, Any]) -> str:

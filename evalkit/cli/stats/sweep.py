@@ -9,7 +9,6 @@ import typer
 from evalkit.cli import flags, output
 from evalkit.cli.run import NoJudge, judge_collected, make_judge
 from evalkit.cli.stats.compare import tell_comparison
-from evalkit.errors import EndpointError
 from evalkit.options import MEASURING
 
 
@@ -38,7 +37,7 @@ def sweep(
     from evalkit.workflows.collect.job import CollectOptions
     from evalkit.workflows.compare import compare_sides
     from evalkit.workflows.planned import check_collected
-    from evalkit.workflows.sweep import collect_sweep, plan_sweep
+    from evalkit.workflows.sweep import collect_sweep, plan_sweep, require_answers
 
     with output.printing_aside():
         base = CollectOptions(endpoints[0], **collecting)
@@ -61,6 +60,4 @@ def sweep(
             output.say(
                 "\n".join([*notes, f"Judge each run, then: evalkit compare {shlex.join(paths.values())}"])
             )
-    errors = [sample.error for folder in folders.values() for sample in folder.samples()]
-    if all(errors):
-        raise EndpointError(f"Every request of the sweep failed. The first: {errors[0]}")
+    require_answers(folders)

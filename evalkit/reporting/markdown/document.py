@@ -6,9 +6,9 @@ from importlib.metadata import version
 
 from evalkit.records import PanelInfo
 from evalkit.reporting.blocks import Table
-from evalkit.reporting.markdown.secrets import publishable
 from evalkit.reporting.markdown.text import SHOWN_ROWS, bullets, fenced, folded, prose, table
 from evalkit.reporting.settings import flat_settings
+from evalkit.secrets import blank_message
 from evalkit.store.meta import RunMeta
 from evalkit.wording import NOTHING, panel_phrase
 
@@ -61,13 +61,14 @@ def settings_of(meta: RunMeta, panel: PanelInfo | None = None) -> dict[str, str]
         "seed": meta.seed,
         "shard": meta.shard,
         "collected": meta.created_at,
-        **{f"tag {name}": value for name, value in publishable(meta.tags).items()},
-        **publishable({name: value for name, value in meta.settings.items() if name != "rows_digest"}),
+        **{f"tag {name}": value for name, value in meta.tags.items()},
+        **{name: value for name, value in meta.settings.items() if name != "rows_digest"},
     }
     if panel:
         found |= {"panel": panel_phrase(panel), "CI rule": panel.ci_rule}
         found |= {f"{role} model": model for role, model in panel.models.items()}
-    return dict(flat_settings(found))
+    # A system prompt is stored as it was written, but a URL in it is not for publishing.
+    return {name: blank_message(value) for name, value in flat_settings(found)}
 
 
 def _settings(settings: Settings) -> list[str]:

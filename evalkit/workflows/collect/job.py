@@ -10,8 +10,10 @@ from pathlib import Path
 from evalkit.endpoints.stages import Staging
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
+from evalkit.interrupts import interruptible
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
+from evalkit.workflows.collect.lost_audio import is_lost, known_failures, set_aside
 from evalkit.workflows.collect.plan import (
     SEED_RANGE,
     CollectOptions,
@@ -40,6 +42,7 @@ def draw_seed() -> int:
     return secrets.randbelow(SEED_RANGE)
 
 
+@interruptible()
 def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None = None) -> CollectedRun:
     """Collect into `out`, or a new folder under reports/. If `out` holds part of this run, finish it."""
     suite = suite if isinstance(suite, Suite) else load_suite(suite)
@@ -48,28 +51,31 @@ def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None
     groups = plan_requests(suite, options, options.seed or 0)
     cases = list({request.case.id: request.case for group in groups for request in group}.values())
     if run is not None:
-        staging = options.staging(options.model, run.meta.model_root)
-        run.require_same(_describe(suite, options, staging))
+        recorded = run.meta
+        meta = _describe(suite, options, options.staging(options.model, recorded.model_root))
+        run.require_same(
+            replace(meta, model_root=recorded.model_root, server_version=recorded.server_version)
+        )
         kept, _ = _stored(run, options)
         if not _unsent(groups, kept):
+            if is_up := _is_up(options):
+                with Sender(options) as sender:
+                    run.require_same(_describe_served(suite, options, sender))
             run.media.add_cases(cases)
-            return run.counted(0, kept)
+            return run.counted(0, kept, is_talker_up=is_up)
     with Sender(options) as sender:
-        meta = replace(
-            _describe(suite, options, sender.staging),
-            model=sender.model,
-            model_root=sender.model_root,
-            server_version=sender.server_version,
-        )
-        run = CollectedRun.create(out or new_run_path(suite.name), meta)
+        run = CollectedRun.create(out or new_run_path(suite.name), _describe_served(suite, options, sender))
         # The sender closes first, so that nothing is written once the folder is free.
         with run.sole_collector(), closing(sender):
             run.media.add_cases(cases)
-            kept, errors = _stored(run, options)
+            kept, resent = _stored(run, options)
+            lost = [sample for sample in resent.values() if not sample.error]
+            set_aside(run, lost)
+            run.irreplaceable = known_failures(run, lost)
             unsent = _unsent(groups, kept)
             try:
-                with progress(run, suite, options, sum(map(len, groups)), len(errors)) as advance:
-                    _send_all(sender, run, unsent, errors, options, advance)
+                with progress(run, suite, options, sum(map(len, groups)), len(resent)) as advance:
+                    _send_all(sender, run, unsent, resent, options, advance)
             except EndpointError as error:
                 if count := len(run.samples()):
                     raise EndpointError(
@@ -77,6 +83,14 @@ def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None
                     ) from error
                 raise
     return run.counted(sum(map(len, unsent)), kept)
+
+
+def _is_up(options: CollectOptions) -> bool:
+    try:
+        wait_for_health(options.endpoint, 0)
+    except EndpointError:
+        return False
+    return True
 
 
 def _settle(options: CollectOptions, recorded: RunMeta | None) -> CollectOptions:
@@ -126,14 +140,25 @@ def _describe(suite: Suite, options: CollectOptions, staging: Staging) -> RunMet
         seeded=seeded,
         notes=staging.notes,
         benchmark=suite.benchmark,
+        inputs=(str(suite.path),) if suite.path else (),
+    )
+
+
+def _describe_served(suite: Suite, options: CollectOptions, sender: Sender) -> RunMeta:
+    """Describe the run, with what the talker says that it is."""
+    return replace(
+        _describe(suite, options, sender.staging),
+        model=sender.model,
+        model_root=sender.model_root,
+        server_version=sender.server_version,
     )
 
 
 def _stored(run: RunFolder, options: CollectOptions) -> tuple[list[Sample], dict[str, Sample]]:
-    """The samples that stay, and by id the errors that are to be sent again."""
+    """Find the samples that stay, and by id those to send again: the errors, and those with lost audio."""
     samples = run.samples()
-    errors = {sample.id: sample for sample in samples if sample.error and options.resend_errors}
-    return [sample for sample in samples if sample.id not in errors], errors
+    resent = {one.id: one for one in samples if options.resend_errors and (one.error or is_lost(run, one))}
+    return [sample for sample in samples if sample.id not in resent], resent
 
 
 def _unsent(groups: list[list[Request]], kept: list[Sample]) -> list[list[Request]]:
@@ -151,7 +176,7 @@ def _send_all(
     sender: Sender,
     run: RunFolder,
     groups: list[list[Request]],
-    errors: Mapping[str, Sample],
+    resent: Mapping[str, Sample],
     options: CollectOptions,
     advance: Callable[[], None],
 ) -> None:
@@ -164,7 +189,7 @@ def _send_all(
             repeat=request.repeat,
             order=request.order,
             burst=request.burst,
-            replacing=errors.get(request.id),
+            replacing=resent.get(request.id),
         )
         advance()
 

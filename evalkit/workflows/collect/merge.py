@@ -9,24 +9,33 @@ from typing import Any
 
 from evalkit.endpoints.attachments import attached_files
 from evalkit.errors import InputError
+from evalkit.interrupts import interruptible
 from evalkit.records import Sample
-from evalkit.store.meta import differences
-from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
+from evalkit.store.meta import SERVER_FIELDS, differences
+from evalkit.store.run_folder import RunFolder, RunMeta, as_stored, new_run_path
 from evalkit.workflows.collect.plan import parse_shard
 from evalkit.workflows.planned import planned_samples
 
 
+@interruptible()
 def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
     """Copy every shard's samples, audio, media and readings into `out`. A second merge resumes the first."""
     shards = _open_shards(paths)
     first = shards[0].meta
-    meta = replace(first, shard=None, panels={}, created_at=min(shard.meta.created_at for shard in shards))
+    meta = replace(
+        first,
+        shard=None,
+        panels={},
+        created_at=min(shard.meta.created_at for shard in shards),
+        inputs=tuple(dict.fromkeys(path for shard in shards for path in shard.meta.inputs)),
+        **_server_of(shards),
+    )
     merged = RunFolder.create(out or new_run_path(first.suite or "run"), meta)
     with merged.sole_collector():
-        stored = {sample.id: sample for sample in merged.samples()}
+        stored = {sample.id: sample for sample in map(as_stored, merged.samples())}
         for shard in shards:
             merged.media.copy_from(shard.media, media_of(shard.samples()))
-            for sample in shard.samples():
+            for sample in map(as_stored, shard.samples()):
                 earlier = stored.get(sample.id)
                 if earlier is None or (earlier.error and _was_resent(earlier, sample)):
                     merged.add_sample(sample, _audio(shard, sample), replaces_error=earlier is not None)
@@ -70,7 +79,19 @@ def _open_shards(paths: Sequence[Path]) -> list[RunFolder]:
 
 def _without_place(meta: RunMeta) -> RunMeta:
     """Each job of a CI matrix has its own server."""
-    return replace(meta, shard=None, endpoint=None)
+    return replace(meta, shard=None, endpoint=None, model_root=None, server_version=None)
+
+
+def _server_of(shards: Sequence[RunFolder]) -> dict[str, Any]:
+    """Find the checkpoint and the version, on which all the shards that recorded them must agree."""
+    metas, agreed = {shard.path: shard.meta for shard in shards}, {}
+    for name, word in SERVER_FIELDS.items():
+        paths = {value: path for path, meta in metas.items() if (value := getattr(meta, name))}
+        if len(paths) > 1:
+            found = " and ".join(f"{value!r} in {path}" for value, path in paths.items())
+            raise InputError(f"The server's {word} is {found}. Collect every shard from one {word}.")
+        agreed[name] = next(iter(paths), None)
+    return agreed
 
 
 def _require_complete(shard: RunFolder) -> None:
@@ -95,7 +116,10 @@ def _audio(shard: RunFolder, sample: Sample) -> bytes | None:
     path = shard.audio_path(sample)
     wav = path.read_bytes() if path.is_file() else b""
     if hashlib.sha256(wav).hexdigest() != sample.audio_sha256:
-        raise InputError(f"{path} is missing or has changed. Copy the shard's folder again, whole.")
+        raise InputError(
+            f"{path} is missing or has changed. Copy the shard's folder again, whole, or collect that sample "
+            "again with `evalkit run --resend-errors`."
+        )
     return wav
 
 

@@ -19,6 +19,7 @@ from evalkit.inputs.deploy import read_deploy_config
 from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite
 from evalkit.options import Collecting
 from evalkit.records import Case
+from evalkit.secrets import field_secrets, remember
 from evalkit.workflows.collect.sendable import require_sendable
 
 SEED_RANGE = 2**31
@@ -33,6 +34,7 @@ class CollectOptions(Collecting):
     """The collecting options, checked against each other and against the talker."""
 
     def __post_init__(self) -> None:
+        remember(field_secrets([self.extra_body, self.tags]))
         super().__post_init__()
         for flag, setting in (
             ("--fixed-seed", self.fixed_seed),

@@ -1,12 +1,16 @@
 """A run folder, with what one call added to it."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
+import hashlib
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Self
 
 from evalkit.records import Sample
+from evalkit.store.files import write_atomically, writing
 from evalkit.store.run_folder import RunFolder
-from evalkit.wording import count_of
+from evalkit.wording import count_of, some_of
+
+FRESH_HOURS = 12
 
 
 class CollectedRun(RunFolder):
@@ -20,20 +24,51 @@ class CollectedRun(RunFolder):
     """When the newest of those was requested."""
     stale: str | None = None
     """Why the kept audio cannot stand for the talker as it is now, with the audio's date, as a clause."""
+    irreplaceable: Collection[str] = ()
+    """The ids of failures that have lost their audio. Only the very same audio may take its place."""
 
-    def counted(self, sent: int, kept: Sequence[Sample]) -> Self:
+    def add_sample(self, sample: Sample, wav: bytes | None, *, replaces_error: bool = False) -> Sample:
+        """Store a sample. Lost audio that has come back unchanged is put in its old place."""
+        for earlier in self.samples([sample.id]) if replaces_error else ():
+            if wav and not earlier.error and hashlib.sha256(wav).hexdigest() == earlier.audio_sha256:
+                with writing(self.path):
+                    self.audio_path(earlier).parent.mkdir(exist_ok=True)
+                    write_atomically(self.audio_path(earlier), wav)
+                return earlier
+            if earlier.id in self.irreplaceable:
+                return earlier
+        return super().add_sample(sample, wav, replaces_error=replaces_error)
+
+    def counted(self, sent: int, kept: Sequence[Sample], *, is_talker_up: bool = True) -> Self:
+        """Record what this call sent and kept, and whether what it kept is stale."""
         self.sent, self.kept = sent, len(kept)
         if kept:
             times = [sample.attempts[-1].started_at for sample in kept if sample.attempts]
             newest = max(map(datetime.fromisoformat, times or [self.meta.created_at]))
             self.kept_at = newest.astimezone(UTC).isoformat(timespec="seconds")
+            is_old = datetime.now(UTC) - newest.astimezone(UTC) > timedelta(hours=FRESH_HOURS)
+            if not sent and (is_old or not is_talker_up):
+                why = f"is over {FRESH_HOURS} hours old" if is_talker_up else "its server does not answer now"
+                self.stale = f"nothing was sent: the audio dates from {_date(self.kept_at)}, and {why}"
         return self
 
     @property
     def note(self) -> str | None:
         """None when this call collected everything."""
-        if self.kept_at is None:
-            return None
-        sent = f"Sent {count_of(self.sent, 'sample')}" if self.sent else "Nothing was sent"
-        when = f"{datetime.fromisoformat(self.kept_at):%Y-%m-%d %H:%M} UTC"
-        return f"{sent}: {self.path} already held {count_of(self.kept, 'sample')}, collected up to {when}."
+        sentences = []
+        if self.kept_at is not None:
+            sent = f"Sent {count_of(self.sent, 'sample')}" if self.sent else "Nothing was sent"
+            held = count_of(self.kept, "sample")
+            sentences.append(
+                f"{sent}: {self.path} already held {held}, collected up to {_date(self.kept_at)}."
+            )
+        if lost := [one.id for one in self.samples(self.irreplaceable) if not self.audio_path(one).exists()]:
+            sentences.append(
+                f"The lost audio of {some_of(lost)} had failed, and did not come back the same. "
+                "A new take cannot replace a failure, so what was recorded still counts."
+            )
+        return " ".join(sentences) or None
+
+
+def _date(utc_time: str) -> str:
+    return f"{datetime.fromisoformat(utc_time):%Y-%m-%d %H:%M} UTC"

@@ -1,12 +1,10 @@
 import re
 
-import pytest
 from gfm import Rendered
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalkit.reporting.markdown.document import LEFT_OUT, Repeat, document
-from evalkit.reporting.markdown.secrets import publishable
 from evalkit.reporting.markdown.text import bullets, fenced, prose, strong, table
 
 PIECES = [
@@ -52,21 +50,3 @@ def test_a_document_fits_a_comment_and_keeps_its_conclusion_and_command():
     assert len(text) < 65_536
     assert text.startswith("**It fails.**") and LEFT_OUT in text and "The end." in text
     assert [len(found) for found in page.tables] == [101] and page.fences == ["evalkit demo\n"]
-
-
-@pytest.mark.parametrize(
-    ("value", "shown"),
-    [
-        ("see https://me:p@ss@host/a.wav?sig=abc now", "see https://host/a.wav now"),
-        ("Bearer sk-12345", "Bearer [redacted]"),
-        (
-            {"max_new_tokens": 5, "a": [{"api_key": "x"}]},
-            {"max_new_tokens": 5, "a": [{"api_key": "[redacted]"}]},
-        ),
-        ({"hf_token": "x", "Password": 1}, {"hf_token": "[redacted]", "Password": "[redacted]"}),
-        ("Is it a@b.com?", "Is it a@b.com?"),
-    ],
-)
-def test_secrets_are_blanked_and_settings_are_not(monkeypatch, value, shown):
-    monkeypatch.setenv("EVALKIT_API_KEY", "sk-12345")
-    assert publishable(value) == shown

@@ -2,7 +2,7 @@ import threading
 from dataclasses import replace
 
 import pytest
-from scripted_server import Play, failure, london, text_event, whole
+from scripted_server import Play, b64, failure, london, text_event, whole
 
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite
@@ -147,7 +147,7 @@ def test_secrets_are_written_nowhere_even_when_echoed(scripted, tmp_path, monkey
     run = collect(PAIR, CollectOptions(url, retries=0), tmp_path)
     written = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     written += "".join(capsys.readouterr()).encode()
-    assert scripted.authorizations[0] == "Bearer sk-very-secret"
+    assert scripted.authorizations[0] == f"Basic {b64(b'me:hunter2')}"
     assert run.meta.endpoint == scripted.url
     assert [secret for secret in (b"sk-very", b"hunter2", b"q-token") if secret in written] == []
 
