@@ -23,6 +23,20 @@ def write_media(folder):
     return folder
 
 
+def write_compressed(path, samples, rate=48_000, codec=None, **options):
+    """Encode float frames, of one or two channels, in the container that the path's ending names."""
+    frames = np.asarray(samples, np.float32).reshape(len(samples), -1)
+    layout = "mono" if frames.shape[1] == 1 else "stereo"
+    codec = codec or ("libopus" if path.suffix == ".webm" else "aac")
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, rate=rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(frames.reshape(1, -1), format="flt", layout=layout)
+        frame.sample_rate, frame.pts = rate, 0
+        container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
 CHAT_SUITE = """\
 voice: chelsie
 repeats: 2

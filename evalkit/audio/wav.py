@@ -3,17 +3,19 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 import soundfile
 
 from evalkit.audio import riff
 from evalkit.audio.coerce import coerce_samples
+from evalkit.audio.compressed import CompressedFile
 from evalkit.errors import InputError
+from evalkit.read_log import log_read
 
 PCM16_SCALE = 32768
 WAV_FORMATS = ("WAV", "WAVEX", "RF64")
@@ -33,6 +35,10 @@ LEAD_IN_S = 2
 """Decoded before a segment and dropped: after a seek, MP3 is silent until it has the earlier frames' bits."""
 END_TOLERANCE_S = 0.5
 """How far a segment may overshoot its recording, as in Kaldi's extract-segments."""
+UNRECOGNISED_FORMAT = 1
+"""libsndfile's error code."""
+
+Decoder: TypeAlias = soundfile.SoundFile | CompressedFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +68,7 @@ WHOLE = Span()
 
 
 def read_audio(source: Path | bytes, name: str | None = None) -> Audio:
-    """Decode any format that libsndfile knows, and average its channels. NaN samples are kept.
+    """Decode a file of any format that is read, and average its channels. NaN samples are kept.
 
     `name` is what a message calls the source.
     """
@@ -139,7 +145,7 @@ def _encode(frames: np.ndarray, rate: int) -> bytes:
     return riff.wrap(format_, frames.astype(dtype).tobytes())
 
 
-def _bounds(span: Span, file: soundfile.SoundFile, name: str) -> tuple[int, int]:
+def _bounds(span: Span, file: Decoder, name: str) -> tuple[int, int]:
     """The span's first frame, and the one after its last."""
     length_s = file.frames / file.samplerate
     end_s = length_s if span.end_s is None else span.end_s
@@ -155,7 +161,7 @@ def _bounds(span: Span, file: soundfile.SoundFile, name: str) -> tuple[int, int]
     return round(span.start_s * file.samplerate), min(round(end_s * file.samplerate), file.frames)
 
 
-def _require_within_limits(frames: int, file: soundfile.SoundFile, name: str) -> None:
+def _require_within_limits(frames: int, file: Decoder, name: str) -> None:
     if frames == UNKNOWN_FRAMES:
         raise InputError(f"{name} does not state its length: it was streamed or cut short. Encode it again.")
     if file.samplerate > MAX_RATE:
@@ -166,7 +172,7 @@ def _require_within_limits(frames: int, file: soundfile.SoundFile, name: str) ->
         raise InputError(f"{name} holds {samples:,} samples, and the limit is {MAX_SAMPLES:,}. Split it.")
 
 
-def _decode(file: soundfile.SoundFile, name: str, span: Span = WHOLE, dtype: str = "float32") -> np.ndarray:
+def _decode(file: Decoder, name: str, span: Span = WHOLE, dtype: str = "float32") -> np.ndarray:
     """Frames by channels. The header decides whether they are too many, before any is decoded."""
     start, end = (0, file.frames) if span == WHOLE else _bounds(span, file, name)
     _require_within_limits(end - start, file, name)
@@ -178,19 +184,29 @@ def _decode(file: soundfile.SoundFile, name: str, span: Span = WHOLE, dtype: str
 
 
 @contextmanager
-def _open(
-    source: Path | bytes, name: str | None = None
-) -> Iterator[tuple[soundfile.SoundFile, BinaryIO, str]]:
+def _open(source: Path | bytes, name: str | None = None) -> Iterator[tuple[Decoder, BinaryIO, str]]:
     """The decoder, the bytes that it reads, and what to call them in a message."""
     name = name or ("the audio" if isinstance(source, bytes) else str(source))
     try:
-        with _stream(source) as stream, soundfile.SoundFile(stream) as file:
+        with _stream(source) as stream, open_decoder(stream) as file:
             yield file, stream, name
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
     except (soundfile.SoundFileError, ValueError, MemoryError) as error:
         cause = str(getattr(error, "error_string", error)).rstrip(".")
-        raise InputError(f"Cannot decode {name}: {cause}. Use WAV, FLAC, Ogg, Opus or MP3.") from error
+        raise InputError(
+            f"Cannot decode {name}: {cause}. Use WAV, FLAC, Ogg, Opus, MP3, M4A or WebM."
+        ) from error
+
+
+def open_decoder(stream: BinaryIO) -> AbstractContextManager[Decoder]:
+    """Open audio with libsndfile, or with FFmpeg if libsndfile does not know its format."""
+    try:
+        return soundfile.SoundFile(stream)
+    except soundfile.LibsndfileError as error:
+        if error.code != UNRECOGNISED_FORMAT:
+            raise
+    return nullcontext(CompressedFile(stream))
 
 
 def _checked_size(path: Path) -> int:
@@ -208,6 +224,7 @@ def _stream(source: Path | bytes) -> BinaryIO:
         return io.BytesIO(riff.mend_header(source))
     path = Path(source)
     size = _checked_size(path)
+    log_read(path)
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
         if size <= HEAD_BYTES or riff.may_need_mending(head, size):

@@ -28,6 +28,7 @@ def report(
 ) -> None:
     """Write a run as one HTML page, to read, listen to and label. No model is loaded."""
     from evalkit.nightly.reports.night_of_run import night_of_run
+    from evalkit.store.outputs import is_stream
     from evalkit.wording import calibration_phrase
     from evalkit.workflows.calibrate.unused import unused_calibration
     from evalkit.workflows.judge.results import load_results
@@ -37,17 +38,19 @@ def report(
     max_mb = MAX_MB if max_mb is None else max_mb
     clips = REVIEW_CLIPS if review_clips is None else review_clips
     if blind:
-        _tell_written(write_blind_review(judged, out, max_mb=max_mb, review_clips=clips))
+        page = write_blind_review(judged, out, max_mb=max_mb, review_clips=clips)
+    else:
+        night = night_of_run(run)
+        page = write_report(
+            judged, out, max_mb=max_mb, review_clips=clips, max_errors=max_errors, night=night
+        )
+    streamed = is_stream(page)
+    if not streamed:
+        say(f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB).")
+    if blind:
         return
-    night, panel = night_of_run(run), judged.panel
-    _tell_written(
-        write_report(judged, out, max_mb=max_mb, review_clips=clips, max_errors=max_errors, night=night)
-    )
+    panel = judged.panel
     fitted = f", fitted on {panel.fitted_on}" * bool(panel.calibrated and panel.fitted_on)
-    say(f"Calibration: {calibration_phrase(panel)}{fitted}.")
+    say(f"Calibration: {calibration_phrase(panel)}{fitted}.", err=streamed)
     if unused := unused_calibration(judged):
-        say(f"{unused.sentence} {unused.command}")
-
-
-def _tell_written(page: Path) -> None:
-    say(f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB).")
+        say(f"{unused.sentence} {unused.command}", err=streamed)

@@ -1,11 +1,14 @@
 """What every reader of a user's file needs."""
 
+import io
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from evalkit.errors import InputError
+from evalkit.read_log import log_read
 
 MAX_TEXT_BYTES = 256_000_000
 MAX_LINES = 2_000_000
@@ -15,8 +18,20 @@ HEAD_LINES = 1000
 """How many lines are searched for a header."""
 LANGUAGE_COLUMNS = ("lang", "locale", "languagecode", "langcode")
 """Other names for a `language` column, as `bare_name` gives them."""
+UTF8_ENCODINGS = ("ascii", "utf-8", "utf-8-sig")
+ENCODINGS = (
+    *UTF8_ENCODINGS,
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("gb18030", "big5hkscs", "cp932", "cp949"),
+)
+"""Unicode, and what Windows saves in most countries. With cp1250, a short cp1252 file is often misread."""
+MIN_ENCODING_CONFIDENCE = 0.005
+"""Below this the text is nonsense in every encoding, as when parts of one file were saved in two."""
+QUOTED_WORDS = 4
 
-_LANGUAGE_TAG = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*")
+_ASCII_LINE = re.compile(rb"^[\t -~]*\r?\n", re.MULTILINE)
+_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z0-9]+)*")
 
 
 class InputWarning(UserWarning):
@@ -33,18 +48,43 @@ def require_at_most(count: int, limit: int, where: object, unit: str, fix: str =
 
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
-    not_utf8 = InputError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    """Read a user's text file, with `\\n` for every line ending. An encoding other than UTF-8 is named."""
+    import chardet
+
     try:
         require_at_most(path.stat().st_size, max_bytes, path, "bytes")
-        text = path.read_text(encoding="utf-8-sig")
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise not_utf8 from error
-    if "\0" in text[:2]:  # UTF-16 without its mark is valid UTF-8.
-        raise not_utf8
+    evidence = _ASCII_LINE.sub(b"", data)  # These would outweigh the few lines that show the encoding.
+    found = chardet.detect(evidence, include_encodings=ENCODINGS, max_bytes=max_bytes, compat_names=False)
+    encoding = found["encoding"] or "utf-8"  # It names none for text with many control characters.
+    unreadable = InputError(f"{path} is not text, or its encoding is unclear. Save it as UTF-8.")
+    if found["confidence"] < MIN_ENCODING_CONFIDENCE:
+        raise unreadable
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+    except UnicodeError as error:
+        raise unreadable from error
     require_at_most(text.count("\n"), MAX_LINES, path, "lines")
+    note = None if encoding in UTF8_ENCODINGS else _encoding_note(path, encoding, text)
+    log_read(path, note)
+    if note:
+        warn(note)
     return text
+
+
+def _encoding_note(path: Path, encoding: str, text: str) -> str:
+    """Quote some words, by which the user can see whether the encoding is the right one."""
+    words = islice(re.finditer(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text), QUOTED_WORDS)
+    quoted = ", ".join(dict.fromkeys(repr(word[0]) for word in words))
+    check = f" If it does not say {quoted}, save it as UTF-8." if quoted else ""
+    return f"{storable(path)} is not UTF-8, and was read as {encoding}.{check}"
+
+
+def storable(path: Path) -> str:
+    """Spell a path with escapes for any bytes that are not UTF-8, which JSON could not hold."""
+    return str(path).encode("utf-8", "backslashreplace").decode()
 
 
 def files_by_name(folder: Path) -> dict[str, Path]:
@@ -73,7 +113,9 @@ def is_language_code(written: str) -> bool:
 
 
 def language_code(written: str, where: str) -> str:
-    """The language of a tag such as `en` or `zh-CN`, without its region."""
-    if match := _LANGUAGE_TAG.fullmatch(written.strip().lower()):
-        return match[1]
-    raise InputError(f"{where}: {written!r} is not a language code. Use one such as en, zh or ko.")
+    """Return the language of a tag such as `en`, `zh-CN` or `zh-yue`, without its region."""
+    from evalkit.text.languages import base_language
+
+    if not is_language_code(written):
+        raise InputError(f"{where}: {written!r} is not a language code. Use one such as en, zh or ko.")
+    return base_language(written.strip())

@@ -2,24 +2,30 @@
 
 import hashlib
 import io
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import require_at_most
+from evalkit.read_log import log_read
 from evalkit.records import Medium
 
 MAX_FILE_BYTES = 25_000_000
 """vLLM's own limit for a clip is 25 MiB."""
 MAX_CASE_BYTES = 50_000_000
 MAX_PIXELS = 80_000_000
-AUDIO_SUFFIXES = {"WAV": ".wav", "WAVEX": ".wav", "FLAC": ".flac", "MP3": ".mp3", "OGG": ".ogg"}
+AUDIO_SUFFIXES = {
+    **{"WAV": ".wav", "WAVEX": ".wav", "FLAC": ".flac", "MP3": ".mp3", "OGG": ".ogg"},
+    **{"mov": ".m4a", "aac": ".aac", "matroska": ".weba"},
+}
 IMAGE_SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "WEBP": ".webp", "GIF": ".gif", "BMP": ".bmp"}
 VIDEO_SUFFIXES = {"mov": ".mp4", "matroska": ".webm", "avi": ".avi"}
 """By FFmpeg's demuxer, the first of which also reads MP4, and the second WebM."""
 MEDIA_TYPES = {
     **{".wav": "audio/wav", ".flac": "audio/flac", ".mp3": "audio/mpeg", ".ogg": "audio/ogg"},
+    **{".m4a": "audio/mp4", ".aac": "audio/aac", ".weba": "audio/webm"},
     **{suffix: f"image/{name.lower()}" for name, suffix in IMAGE_SUFFIXES.items()},
     **{".mp4": "video/mp4", ".webm": "video/webm", ".avi": "video/x-msvideo"},
 }
@@ -28,17 +34,20 @@ MEDIA_TYPES = {
 _URL = re.compile(r"[a-z][a-z0-9+]+://|data:", re.IGNORECASE)
 
 
-def read_medium(written: str, folder: Path, kind: str) -> Medium:
-    """`kind` is audio, image or video. The bytes are not kept."""
+def read_medium(written: str, folder: Path, kind: str, roots: Sequence[Path] | None) -> Medium:
+    """Check an audio, image or video file, which must lie under one of `roots` unless that is None."""
     if _URL.match(written):
         raise InputError(f"{written!r:.60} is a URL, which is not fetched. Save the file, and give its path.")
     try:
         path = folder / Path(written.replace("\\", "/")).expanduser()
+        if roots is not None:
+            _require_inside(path, roots, written)
         if not path.is_file():
             raise InputError(f"there is no file {path}. Give its path from the suite's folder.")
         require_at_most(path.stat().st_size, MAX_FILE_BYTES, path, "bytes", "Shorten or compress it.")
         data = path.read_bytes()
-    except (OSError, RuntimeError) as error:
+        log_read(path)
+    except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"cannot read {written!r:.200}: {getattr(error, 'strerror', error)}.") from error
     suffix_of, formats = _KINDS[kind]
     try:
@@ -49,17 +58,28 @@ def read_medium(written: str, folder: Path, kind: str) -> Medium:
     return Medium(Medium.file_for(hashlib.sha256(data).hexdigest(), suffix), written, path.absolute())
 
 
+def _require_inside(path: Path, roots: Sequence[Path], written: str) -> None:
+    """Keep a suite from someone else from sending the user's private files to a server."""
+    real = Path(os.path.realpath(path))
+    if not any(real.is_relative_to(os.path.realpath(root)) for root in roots):
+        raise InputError(
+            f"{written!r:.200} leads to {real}, which is outside the suite's folder. Copy the file there, "
+            "or allow a folder that holds it with --media-root FOLDER."
+        )
+
+
 def _audio_suffix(data: bytes) -> str:
     import soundfile
 
     from evalkit.audio.riff import damage
+    from evalkit.audio.wav import open_decoder
 
     try:
-        with soundfile.SoundFile(io.BytesIO(data)) as file:
+        with open_decoder(io.BytesIO(data)) as file:
             if file.format not in AUDIO_SUFFIXES:
                 raise ValueError(f"it is {file.format}")
             frames = 0
-            while block := len(file.read(2**16, dtype="int16")):
+            while block := len(file.read(2**20, dtype="float32")):
                 frames += block
             suffix = AUDIO_SUFFIXES[file.format]
     except soundfile.SoundFileError as error:
@@ -102,7 +122,7 @@ def _video_suffix(data: bytes) -> str:
 
 
 _KINDS: dict[str, tuple[Callable[[bytes], str], str]] = {
-    "audio": (_audio_suffix, "WAV, FLAC, MP3 or Ogg"),
+    "audio": (_audio_suffix, "WAV, FLAC, MP3, Ogg, M4A, AAC or WebM"),
     "image": (_image_suffix, "PNG, JPEG, WebP, GIF or BMP"),
     "video": (_video_suffix, "MP4, MOV, WebM, MKV or AVI"),
 }

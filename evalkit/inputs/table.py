@@ -97,7 +97,7 @@ class _Doubts:
         self._path, self._header, self._lines = path, header, text.split("\n")
         self._unnamed = [place for place, name in enumerate(header.names) if not name]
         self._prose = [place for place, name in enumerate(header.names) if name in prose]
-        self._spaced = f"{header.delimiter} " in self._lines[header.line - 1]
+        self._spaced = _is_spaced(text, header)
         self._lines_by_doubt: dict[tuple[int, bool], tuple[str, list[str]]] = {}
 
     def note(self, line: int, cells: Sequence[str]) -> None:
@@ -137,7 +137,7 @@ def _cells(path: Path, text: str, header: Header) -> Iterator[tuple[int, list[st
     if header.delimiter == "\t" and all(line.count("\t") == len(header.names) - 1 for line in lines if line):
         rows = enumerate(map(_tab_cells, lines), start=header.line + 1)
         return (row for row in rows if any(map(str.strip, row[1])))
-    return _quoted_cells(path, "\n".join(lines), header)
+    return _quoted_cells(path, "\n".join(lines), header, _is_spaced(text, header))
 
 
 def _tab_cells(line: str) -> list[str]:
@@ -148,15 +148,53 @@ def _tab_cells(line: str) -> list[str]:
         return line.split("\t")
 
 
-def _quoted_cells(path: Path, body: str, header: Header) -> Iterator[tuple[int, list[str]]]:
+def _quoted_cells(path: Path, body: str, header: Header, is_spaced: bool) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(body), delimiter=header.delimiter, skipinitialspace=True, strict=True)
     line = header.line + 1
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
+                _check_line_breaks(path, line, cells, header, is_spaced)
                 yield line, cells
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f'{path}, line {line}: {error}. Quote a whole value, and write a quote inside it as "".'
         ) from error
+
+
+def _is_spaced(text: str, header: Header) -> bool:
+    """Tell whether the file's writer puts a space after each delimiter."""
+    return f"{header.delimiter} " in head_lines(text)[header.line - 1]
+
+
+def _check_line_breaks(path: Path, line: int, cells: Sequence[str], header: Header, is_spaced: bool) -> None:
+    """Refuse a cell whose lines are whole rows: two stray quotes have joined them into one."""
+    for place, cell in enumerate(cells):
+        if "\n" not in cell:
+            continue
+        pieces = cell.split("\n")
+        last = line + len(pieces) - 1
+        cause = (
+            f"{path}, line {line}: a quote opens here and closes on line {last}, so those lines are one "
+            'value. If they are separate rows, delete the quotes, or write each as "" inside a quoted value.'
+        )
+        # The delimiters that each line would have inside the quotes, if it were a row.
+        needed = [len(header.names) - 1] * len(pieces)
+        needed[0] -= place
+        needed[-1] -= len(cells) - 1 - place
+        lines = zip(pieces, needed, strict=True)
+        rows = sum(_has_fields(piece, count, header.delimiter, is_spaced) for piece, count in lines)
+        if len(header.names) == 1:  # Any line could be a row.
+            warn(cause)
+        elif rows > 1:
+            raise InputError(f"{cause} If they are one text, save the table as .xlsx or JSON Lines.")
+        line = last
+
+
+def _has_fields(text: str, needed: int, delimiter: str, is_spaced: bool) -> bool:
+    """Tell a row's delimiters from the commas of prose, which have a space after them or are in a number."""
+    if needed <= 0:
+        return True
+    between_fields = rf"{re.escape(delimiter)}(?!\s|$|(?<=\d,)\d{{3}}\b(?!\.\w))"
+    return text.count(delimiter) >= needed and (is_spaced or bool(re.search(between_fields, text)))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from pathlib import Path
@@ -9,16 +10,20 @@ from typing import Any
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import MAX_CELLS, MAX_LINES, MAX_TEXT_BYTES, require_at_most, warn
+from evalkit.read_log import log_read
 from evalkit.wording import some_of
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 LINE_BREAK = "\r"
 """Stands for a line break inside a cell, so that line numbers stay row numbers. Read text holds none."""
+ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_")
+"""How a workbook spells a control character, or an underscore that would start such an escape."""
 
 
 def workbook_text(path: Path) -> str:
     """The first visible sheet that holds anything."""
+    log_read(path)
     try:
         with warnings.catch_warnings(action="ignore"):  # openpyxl names each feature that it skips.
             sheets = _read_sheets(path)
@@ -84,4 +89,5 @@ def _text(value: Any) -> str:
         return str(value).upper()
     if isinstance(value, float):
         return f"{value:.15g}"  # Excel's own precision.
-    return "" if value is None else str(value).replace("\r\n", "\n").replace("\n", LINE_BREAK)
+    text = ESCAPE.sub(lambda found: chr(int(found[1], 16)), "" if value is None else str(value))
+    return text.replace("\r\n", "\n").replace("\n", LINE_BREAK)

@@ -1,7 +1,10 @@
 """YAML read as a tree of written values, so that `no` and `007` stay text and every mistake has a line."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import chain
@@ -19,6 +22,15 @@ MAX_EXPANDED_VALUES = 1_000_000
 MAX_EXPANDED_CHARACTERS = 100_000_000
 MAX_DEPTH = 100
 MAX_DIGITS = 100
+
+_ODD_SPACE = r"[\u00a0\u2000-\u200b\u202f\u205f\u3000]"
+_KEY = r"""["']?[\w.-]+["']?:"""
+_ODD_SPACE_IN_SYNTAX = re.compile(
+    rf"^[ -]*(?:{_KEY}|\{{(?:.*,)? *{_KEY})?{_ODD_SPACE}"
+    rf"""|^[ -]*(?:{_KEY}|-) +{_ODD_SPACE}(?=[ \t]*(?:["'\[{{|>]|$))""",
+    re.MULTILINE,
+)
+"""In the indentation, right after a key or a dash, or before a value that is not a plain text."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +142,7 @@ def read_yaml(path: Path, name: str) -> Node:
 
 
 def parse_yaml(text: str, path: Path, name: str) -> Node:
+    _refuse_odd_spaces(text, path)
     try:
         root = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
@@ -150,6 +163,25 @@ def parse_yaml(text: str, path: Path, name: str) -> Node:
     require_at_most(size.values, MAX_EXPANDED_VALUES, path, "values with its aliases written out")
     require_at_most(size.characters, MAX_EXPANDED_CHARACTERS, path, "characters with its aliases written out")
     return Node(path, name, root)
+
+
+def _refuse_odd_spaces(text: str, path: Path) -> None:
+    """Name a space that looks ordinary and that YAML takes for a letter, as pasted from a web page."""
+    matches = list(_ODD_SPACE_IN_SYNTAX.finditer(text))
+    if not matches:
+        return
+    in_texts: set[int] = set()
+    with suppress(yaml.YAMLError):
+        for token in yaml.scan(text, yaml.SafeLoader):
+            if isinstance(token, yaml.ScalarToken) and token.style:  # In quotes, or a block.
+                in_texts.update(range(token.start_mark.index, token.end_mark.index))
+    for place in (match.end() - 1 for match in matches):
+        if place not in in_texts:
+            line, character = text.count("\n", 0, place) + 1, text[place]
+            raise InputError(
+                f"{path}, line {line}: YAML does not take the {unicodedata.name(character).lower()} "
+                f"(U+{ord(character):04X}) here for a space. Replace each one with an ordinary space."
+            )
 
 
 class _Size(NamedTuple):

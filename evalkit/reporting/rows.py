@@ -10,6 +10,7 @@ from typing import Any
 from evalkit.listeners.roles import ROLES, VOTERS
 from evalkit.records import JudgedRun, Result, Sample
 from evalkit.reporting.json_text import to_data, to_json
+from evalkit.reporting.workbook import workbook_bytes
 from evalkit.text.markup import plain
 from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, MEASURES
 
@@ -131,10 +132,17 @@ def jsonl_text(rows: Sequence[Row]) -> str:
     return "".join(to_json(row, indent=None) + "\n" for row in rows)
 
 
-def csv_text(rows: Sequence[Row]) -> str:
+def json_text(rows: Sequence[Row]) -> str:
+    return to_json(rows) + "\n"
+
+
+def csv_text(rows: Sequence[Row], delimiter: str = ",") -> str:
     """A null is an empty cell, and a list is JSON. A `'` keeps a text from being run as a formula."""
-    names = _names(rows)
-    return "".join(map(_csv_line, [names, *([row[name] for name in names] for row in rows)]))
+    return "".join(_csv_line(values, delimiter) for values in [_names(rows), *_in_columns(rows)])
+
+
+def xlsx_bytes(rows: Sequence[Row]) -> bytes:
+    return workbook_bytes(_names(rows), _in_columns(rows))
 
 
 def parquet_bytes(rows: Sequence[Row]) -> bytes:
@@ -156,10 +164,15 @@ def parquet_bytes(rows: Sequence[Row]) -> bytes:
     return sink.getvalue()
 
 
-def _csv_line(values: Sequence[Any]) -> str:
+def _in_columns(rows: Sequence[Row]) -> list[list[Any]]:
+    names = _names(rows)
+    return [[row[name] for name in names] for row in rows]
+
+
+def _csv_line(values: Sequence[Any], delimiter: str) -> str:
     line = io.StringIO()
     # The csv module quotes a bare carriage return only if its line ending has one.
-    csv.writer(line, lineterminator="\r\n").writerow(map(_cell, values))
+    csv.writer(line, delimiter=delimiter, lineterminator="\r\n").writerow(map(_cell, values))
     return line.getvalue().removesuffix("\r\n") + "\n"
 
 

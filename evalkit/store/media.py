@@ -52,7 +52,7 @@ class MediaStore:
 
     def _write(self, file: str, data: bytes) -> None:
         with writing(self._run_path):
-            self.path(file).parent.mkdir(exist_ok=True)
+            self.path(file).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self.path(file), data)
 
 

@@ -11,7 +11,7 @@ from evalkit.text.mandarin import numbers as chinese_numbers
 from evalkit.text.tokens import SpokenForms, Token, joined, unique
 
 MAX_NUMBER_DIGITS = 15
-UNSPACED_LANGUAGES = ("zh", "cmn", "yue", "ja", "ko", "th", "lo", "km", "my")
+UNSPACED_LANGUAGES = ("zh", "yue", "ja", "ko", "th", "lo", "km", "my")
 """Spaces are absent in these, or (in Korean) placed differently by different writers."""
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
@@ -21,6 +21,12 @@ _TOKEN = regex.compile(
     rf"|(?=[\p{{L}}\p{{Nl}}]){_UNSPACED}\p{{M}}*|{_LETTER}+(?:['’]{_LETTER}+)*"
 )
 _CHINESE = ("zh", "yue")
+_CHINESE_SUBTAGS = {
+    **{code: code for code in ("yue", "nan", "hak", "wuu", "gan", "hsn", "lzh", "cdo", "cjy", "cpx")},
+    **{code: code for code in ("czh", "czo", "mnp", "cnp", "csp")},
+    **{"cmn": "zh", "guoyu": "zh", "hakka": "hak", "xiang": "hsn", "min": "nan", "cantonese": "yue"},
+    **{"hk": "yue", "mo": "yue"},  # As speech services and Common Voice use zh-HK.
+}
 _DECIMAL_POINT = (*_CHINESE, "ja", "ko", "th", "he", "hi")
 _KOREAN_TENS = ("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔")
 _KOREAN_ONES = ("", "한 하나", "두 둘", "세 셋", "네 넷", "다섯", "여섯", "일곱", "여덟", "아홉")
@@ -32,12 +38,15 @@ _KATAKANA_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("�
 
 
 def base_language(language: str) -> str:
-    """`zh` for `zh-TW`."""
-    return regex.split(r"[-_]", language.lower())[0]
+    """Return the spoken language of a tag: `zh` for `zh-TW`, which is Mandarin, and `yue` for `zh-yue`."""
+    first, *subtags = regex.split(r"[-_]", language.lower())
+    if first == "zh":
+        return next((_CHINESE_SUBTAGS[tag] for tag in subtags if tag in _CHINESE_SUBTAGS), "zh")
+    return "zh" if first == "cmn" else first
 
 
 def is_mandarin(language: str) -> bool:
-    return base_language(language) in ("zh", "cmn") and "yue" not in language.lower()
+    return base_language(language) == "zh"
 
 
 def simplified(text: str) -> str:

@@ -1,8 +1,9 @@
 """A run, judged or not, as rows for other tools."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,16 @@ from evalkit.reporting.rows import (
     collected_rows,
     csv_text,
     export_rows,
+    json_text,
     jsonl_text,
     nemo_rows,
     parquet_bytes,
+    xlsx_bytes,
 )
 from evalkit.stats.trials import select_trials
-from evalkit.store.run_folder import META_FILE, READINGS_FILE, SAMPLES_FILE, RunFolder
+from evalkit.store.endings import FORMAT_ENDINGS
+from evalkit.store.outputs import write_output
+from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.flaws.measures import delivery
 from evalkit.workflows.judge.results import load_results
 
@@ -29,7 +34,41 @@ def _nemo_text(rows: Sequence[Row]) -> str:
     return jsonl_text(nemo_rows(rows, durations_s))
 
 
-TEXT_FORMATS = {"jsonl": jsonl_text, "csv": csv_text, "nemo": _nemo_text}
+TEXT_FORMATS: dict[str, Callable[[Sequence[Row]], str]] = {
+    "jsonl": jsonl_text,
+    "json": json_text,
+    "csv": csv_text,
+    "tsv": partial(csv_text, delimiter="\t"),
+    "nemo": _nemo_text,
+}
+BINARY_FORMATS = {"parquet": parquet_bytes, "xlsx": xlsx_bytes}
+FORMATS_BY_ENDING = {
+    ".jsonl": ("jsonl", "nemo"),
+    ".ndjson": ("jsonl", "nemo"),
+    ".json": ("json", "nemo"),
+    ".csv": ("csv",),
+    ".tsv": ("tsv",),
+    ".xlsx": ("xlsx",),
+    ".parquet": ("parquet",),
+    ".pq": ("parquet",),
+    ".txt": tuple(TEXT_FORMATS),
+}
+"""The formats that each ending may hold, the default first. NeMo names its manifests .json."""
+
+
+def choose_format(asked: str | None, out: Path | None) -> str:
+    """Return the format that was asked for, or else the one that the ending names. The two must agree."""
+    if out is None and asked in BINARY_FORMATS:
+        raise InputError(f"--format {asked} is not text, so it cannot go to stdout. Add --out FILE.")
+    if out is None or out.suffix.lower() not in FORMAT_ENDINGS:
+        return asked or "jsonl"
+    allowed = FORMATS_BY_ENDING.get(out.suffix.lower())
+    if allowed is None:
+        endings = ", ".join(FORMATS_BY_ENDING)
+        raise InputError(f"{out}: rows cannot be written as {out.suffix}. Use one of {endings}.")
+    if asked is not None and asked not in allowed:
+        raise InputError(f"{out}: --format {asked} does not match the ending {out.suffix}. Change either.")
+    return asked or allowed[0]
 
 
 def open_for_rows(path: str | Path, **loading: Any) -> JudgedRun | RunFolder:
@@ -67,13 +106,6 @@ def export_text(run: JudgedRun | RunFolder, form: str) -> str:
 
 
 def export_file(run: JudgedRun | RunFolder, form: str, out: Path) -> None:
-    """Write the rows to `out`, unless it is one of the run's own records."""
-    folder, target = Path(run.path).resolve(), out.resolve()
-    if target in {folder / name for name in (META_FILE, SAMPLES_FILE, READINGS_FILE)}:
-        raise InputError(f"{out} is part of the run itself. Export to another file.")
-    data = parquet_bytes(rows_of(run)) if form == "parquet" else export_text(run, form).encode()
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Give --out another file.") from error
+    """Write the rows to `out`, in a format that `choose_format` gave."""
+    write = BINARY_FORMATS.get(form) or TEXT_FORMATS[form]
+    write_output(out, write(rows_of(run)))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.options import Gating
+from evalkit.read_log import read_log
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.comparison import comparison_page
 from evalkit.reporting.html.rendering import REPORT_FILE
@@ -21,6 +22,7 @@ REVIEW_CLIPS = 100
 REVIEW_FILE = "review.html"
 
 
+@read_log()  # Python calls it outside any command.
 def write_report(
     run: JudgedRun,
     out: Path | None = None,

@@ -1,6 +1,5 @@
 """A run's worst words, written out as a suite for a closer run."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,9 @@ from evalkit.inputs.suites.suite import DEFAULT_REPEATS, YAML_SUFFIXES
 from evalkit.records import Case, JudgedRun, Result
 from evalkit.reporting.commands import command
 from evalkit.stats.words.worst import WordTally
-from evalkit.store.files import writing
+from evalkit.store.media import MediaStore
 from evalkit.store.meta import RunMeta
+from evalkit.store.outputs import check_output, write_output
 from evalkit.store.run_folder import RunFolder
 
 
@@ -22,32 +22,34 @@ def write_word_suite(
 ) -> str:
     """Write a case for each word, in the voice that failed it. Returns the command that runs them.
 
-    With `in_context`, each word also gets the text in which it first failed.
+    With `in_context`, each word also gets the text in which it first failed. A clip of a voice to clone is
+    copied to media/ beside the suite, since a suite may only send files from its own folder.
     """
     if out.suffix.lower() not in YAML_SUFFIXES:
         raise InputError(f"The suite is written as YAML. Give --out a name such as {out.stem}.yaml.")
+    check_output(out)
     if out.exists():
         raise InputError(f"{out} exists already. Delete it, or give --out another name.")
     folder = RunFolder.open(run.path)
     meta = folder.meta
     talker = meta.settings.get("stages", {}).get("talker", {})
+    cases = list(_cases(run, folder, words, in_context))
     suite = {
         "description": f"The words that failed most in {run.path}.",
         "repeats": DEFAULT_REPEATS,
         "voice": meta.settings.get("voice"),
         "system_prompt": meta.settings.get("system_prompt"),
         "talker_temperature": talker.get("temperature"),
-        "cases": list(_cases(run, folder, words, out, in_context)),
+        "cases": cases,
     }
-    with writing(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        text = yaml.safe_dump(_filled(suite), allow_unicode=True, sort_keys=False, width=2**30)
-        out.write_text(text, encoding="utf-8")
+    clips = [case["ref_audio"] for case in cases if "ref_audio" in case]
+    MediaStore(out.parent).copy_from(folder.media, clips)
+    write_output(out, yaml.safe_dump(_filled(suite), allow_unicode=True, sort_keys=False, width=2**30))
     return _command(out, meta)
 
 
 def _cases(
-    run: JudgedRun, folder: RunFolder, words: Sequence[WordTally], out: Path, in_context: bool
+    run: JudgedRun, folder: RunFolder, words: Sequence[WordTally], in_context: bool
 ) -> Iterator[dict[str, Any]]:
     firsts = {word.clips[0] for word in words}
     results = {result.sample.id: result for result in run.results if result.sample.id in firsts}
@@ -60,11 +62,11 @@ def _cases(
         for case_id, text in texts.items():
             if (text, word.language) not in written:
                 written.add((text, word.language))
-                how = _as_asked(result, cases.get(result.sample.case or ""), folder, out)
+                how = _as_asked(result, cases.get(result.sample.case or ""))
                 yield _filled({"id": case_id, "read": text, **how})
 
 
-def _as_asked(result: Result, case: Case | None, folder: RunFolder, out: Path) -> dict[str, Any]:
+def _as_asked(result: Result, case: Case | None) -> dict[str, Any]:
     sample = result.sample
     found: dict[str, Any] = {
         "language": sample.language,
@@ -72,9 +74,7 @@ def _as_asked(result: Result, case: Case | None, folder: RunFolder, out: Path) -
     }
     if case is None:
         return found
-    clip = case.ref_audio and os.path.relpath(
-        folder.media.path(case.ref_audio.file).resolve(), out.resolve().parent
-    )
+    clip = case.ref_audio and case.ref_audio.file
     return found | {"voice": case.voice, "ref_audio": clip, "ref_text": case.ref_text}
 
 

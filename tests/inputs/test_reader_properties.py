@@ -63,7 +63,7 @@ def test_what_a_library_writes_is_read_back(folder, values, form, names, encodin
     rows = [{names[0]: f"{n}.wav", names[1]: text, "note": note} for n, (text, note) in enumerate(values)]
     lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     (folder / "m").write_text(lines if form == "json" else as_table(rows, form), encoding, newline=newline)
-    assert [(clip.text, clip.extra["note"]) for clip in read_manifest(folder / "m")] == values
+    assert [(clip.text, clip.extra["note"]) for clip in read_manifest(folder / "m", "en")] == values
 
 
 @settings(SEEDED, max_examples=300)

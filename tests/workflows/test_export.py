@@ -1,12 +1,15 @@
 import csv
 import io
 import json
+import shutil
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from judged_runs import london, result, results, run_of
+from openpyxl.utils.escape import unescape
 from scripted_server import tone, wav
 
 from evalkit.errors import InputError
@@ -14,6 +17,7 @@ from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.records import WordVerdict
 from evalkit.workflows.export import export_file, export_text, rows_of
 
+STORED = Path(__file__).parents[1] / "stored/format-1/run"
 AWKWARD = 'He said "no",\nthen ロンドン\u2028!'
 WORD = WordVerdict("London", 0.9, 0.1, 0.6, ("l", "ʌ"), ("w", "a"))
 RUN = run_of(
@@ -65,13 +69,6 @@ def test_duplicates_and_errors_are_rows_but_not_trials():
     assert [row["trial"] for row in rows] == [True, False, False]
 
 
-def test_the_runs_own_records_are_not_overwritten(tmp_path):
-    (tmp_path / "samples.jsonl").write_text("kept")
-    with pytest.raises(InputError, match="part of the run"):
-        export_file(run_of(london(), path=str(tmp_path)), "jsonl", tmp_path / "samples.jsonl")
-    assert (tmp_path / "samples.jsonl").read_text() == "kept"
-
-
 def test_an_unwritable_file_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="Cannot write"):
         export_file(RUN, "csv", tmp_path)
@@ -115,3 +112,56 @@ def test_a_nemo_manifest_leads_to_the_whole_copied_clip(tmp_path):
     assert (row["verdict"], row["speaker"], row["extra_offset"]) == ("wrong", "F1", "7")
     (clip,) = read_manifest(tmp_path / "out.json")
     assert (clip.id, clip.audio, clip.span.start_s) == ("london-008", tmp_path / "audio/london-008.wav", 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("list.xlsx", pd.read_excel),
+        ("LIST.XLSX", pd.read_excel),
+        ("list.CSV", pd.read_csv),
+        ("list.tsv", pd.read_table),
+        ("list.json", lambda path: pd.DataFrame(json.loads(path.read_bytes()))),
+        ("list.Parquet", pd.read_parquet),
+        ("list.out", lambda path: pd.read_json(path, lines=True)),
+    ],
+)
+def test_the_ending_names_the_format(command, tmp_path, name, read):
+    assert command("export", STORED, "--out", name)[0] == 0
+    assert list(read(tmp_path / name)["id"]) == ["london-000", "london-001"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        *(f"--out=list.{ending}" for ending in ("xls", "ods", "html", "wav", "csv.gz", "yaml")),
+        *("--format=csv --out=list.xlsx", "--format=jsonl --out=list.json", "--format=xlsx --out=list.txt"),
+        "--format=xlsx",
+    ],
+)
+def test_an_ending_that_would_be_false_is_refused(command, tmp_path, flags):
+    assert command("export", STORED, *flags.split())[:2] == (2, "")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_records_of_this_run_and_of_another_are_kept(command, tmp_path):
+    for name in ("run", "other"):
+        shutil.copytree(STORED, tmp_path / name)
+        for record in ("run.json", "samples.jsonl", "readings.jsonl", "audio/london-000.wav"):
+            assert command("export", "run", "--out", f"{name}/{record}")[0] == 2
+            assert (tmp_path / name / record).read_bytes() == (STORED / record).read_bytes()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["=1+1", "#N/A", "007", "a\x07b\x00\r\n\ufffe", "_x0041_", "ab😀\x1b" * 20_000],
+    ids=["formula", "error", "digits", "controls", "like an escape", "too long"],
+)
+def test_a_workbook_holds_any_text_whole_and_as_text(tmp_path, text):
+    export_file(run_of([result(0, text=text, sample={"seed": 2**62 + 1})]), "xlsx", tmp_path / "a.xlsx")
+    header, row = openpyxl.load_workbook(tmp_path / "a.xlsx").active.rows
+    cells = {name.value: cell for name, cell in zip(header, row, strict=True)}
+    parts = [cell for name, cell in cells.items() if name == "text" or name.startswith("text (")]
+    assert "".join(unescape(cell.value) for cell in parts) == text
+    assert all(cell.data_type == "s" and len(cell.value.encode("utf-16-le")) <= 65_534 for cell in parts)
+    assert (cells["seed"].value, cells["order"].value, cells["trial"].value) == (str(2**62 + 1), 0, True)

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import InputError
@@ -14,17 +15,38 @@ ABOUT_THE_FOLDER = re.compile(r"readme|licen[cs]e|copying|notice|changelog", re.
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Every file at any depth, by name. Hidden ones and run folders are left out."""
+    """Every file at any depth, by name. Hidden ones, run folders and links to folders are left out."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
     files: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in sorted(folders) if name[0] != "." and RUN_MARK not in names]
-        files += [Path(parent, name) for name in sorted(names) if name[0] != "." and RUN_MARK not in names]
-        require_at_most(len(files), MAX_LINES, folder, "files or more", "Give a folder inside it.")
+    for entry, is_searched in _entries(folder, refuse):
+        if is_searched:
+            files.append(entry)
+            require_at_most(len(files), MAX_LINES, folder, "files or more", "Give a folder inside it.")
     return files
+
+
+def skipped_under(folder: Path, used: Iterable[Path]) -> list[Path]:
+    """List all else that a folder holds, by paths from it. A folder that is not searched is one entry."""
+    known = set(map(os.path.abspath, used))
+    known |= {str(parent) for path in known for parent in Path(path).parents}
+    entries = (entry for entry, _ in _entries(folder, None))
+    return [entry.relative_to(folder) for entry in entries if os.path.abspath(entry) not in known]  # noqa: PTH100
+
+
+def _entries(folder: Path, on_error: Callable[[OSError], None] | None) -> Iterator[tuple[Path, bool]]:
+    """Yield each file, and each folder that is not entered, with whether clips are sought in it."""
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        yield from ((Path(parent, name), name[0] != ".") for name in sorted(names))
+        closed = {name for name in folders if _is_closed(Path(parent, name))}
+        yield from ((Path(parent, name), False) for name in sorted(closed))
+        folders[:] = sorted(set(folders) - closed)
+
+
+def _is_closed(folder: Path) -> bool:
+    return folder.name[0] == "." or folder.is_symlink() or os.path.isfile(folder / RUN_MARK)  # noqa: PTH113
 
 
 def paired_clips(folder: Path, files: Sequence[Path], language: str) -> list[Clip]:
@@ -50,7 +72,7 @@ def paired_clips(folder: Path, files: Sequence[Path], language: str) -> list[Cli
 def _clip(clip_id: str, file: Path, text_file: Path | None, language: str) -> Clip:
     if text_file is None:
         return Clip(clip_id, file, "", language, error=f"{file} has no {file.stem}.txt beside it.")
-    text = read_text(text_file).strip()
+    clip = Clip(clip_id, file, read_text(text_file).strip(), language, where=str(text_file))
     if file == text_file:
-        return Clip(clip_id, None, text, language, error=f"{file} has no audio of the same name beside it.")
-    return Clip(clip_id, file, text, language)
+        return replace(clip, audio=None, error=f"{file} has no audio of the same name beside it.")
+    return clip

@@ -4,15 +4,16 @@ import math
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evalkit.audio.wav import WHOLE, Span
 from evalkit.errors import InputError
+from evalkit.inputs.languages import Utterance, languages_of
 
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".mp3", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au", ".caf", ".sph", ".w64"),
-    *(".m4a", ".aac", ".webm", ".wma"),  # libsndfile reads none of these: they become error rows, not gaps.
+    *(".m4a", ".m4b", ".aac", ".mp4", ".mov", ".3gp", ".webm", ".weba", ".mka", ".mkv", ".wma"),
 )
 
 
@@ -25,6 +26,7 @@ class Clip:
     """None when the row names no file."""
     text: str
     language: str = "en"
+    """Empty where the user named none, until `with_languages` takes it from the text."""
     extra: Mapping[str, str] = field(default_factory=dict)
     span: Span = WHOLE
     error: str | None = None
@@ -33,6 +35,8 @@ class Clip:
     """A clip of the voice that it should have."""
     benchmark: str | None = field(default=None, compare=False)
     """The test set in whose form it was listed."""
+    where: str = field(default="", compare=False)
+    """The file and line of its text, for a message."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,12 @@ class Ids:
             )
         self._lines[clip_id] = line
         return clip_id
+
+
+def with_languages(clips: Sequence[Clip]) -> list[Clip]:
+    """Give each clip that has no language the one of its text's script."""
+    codes = languages_of([Utterance(clip.text, clip.language or None, clip.where) for clip in clips])
+    return [replace(clip, language=code) for clip, code in zip(clips, codes, strict=True)]
 
 
 def file_ids(files: Sequence[Path]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalkit.audio.wav import WHOLE, Span
 from evalkit.errors import InputError
-from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name, is_language_code, language_code, warn
+from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name, is_language_code, warn
 from evalkit.inputs.manifests.clips import Clip, Ids, Layout, file_ids, seconds
 from evalkit.inputs.table import Header, Rows, find_header, table_rows
 
@@ -87,19 +87,20 @@ def _clip(
     given = values.get("language") or next(
         (bare[name] for name in LANGUAGE_COLUMNS if name in bare), language
     )
-    if not (values.get("language") or is_nemo or is_language_code(given)):
+    if given and not (values.get("language") or is_nemo or is_language_code(given)):
         # The column may be the user's own. With no line in the message, each value is shown once.
-        warn(f"{path}: {given!r} is not a language code such as en or zh, so its rows count as {language}.")
+        warn(f"{path}: {given!r} is not a language code such as en or zh, so it is not used.")
         given = language
     reference = bare.get(REFERENCE_COLUMN)
     return Clip(
         id=clip_id,
         audio=layout.locate(values["audio"], *folders) if values["audio"] else None,
         text=values["text"],
-        language=language_code(given, where),
+        language=given,
         extra={name: value for name, value in row.items() if name not in roles.values()},
         span=_nemo_span(nemo, where),
         ref_audio=layout.locate_reference(reference, *folders) if reference else None,
+        where=where,
     )
 
 

@@ -49,7 +49,8 @@ def kaldi_clips(path: Path, language: str, layout: Layout) -> list[Clip]:
         clip = clips.get(name) or Clip(name, None, "", error=f"{listed_in} has no line for {name!r}.")
         error = clip.error if name in texts else f"{beside['text']} has no line for {name!r}."
         extra = {**clip.extra, "speaker": speakers[name]} if name in speakers else clip.extra
-        whole.append(replace(clip, text=texts.get(name, ""), language=language, extra=extra, error=error))
+        text, where = texts.get(name, ""), f"{beside['text']}, id {name!r}"
+        whole.append(replace(clip, text=text, language=language, extra=extra, error=error, where=where))
     return whole
 
 

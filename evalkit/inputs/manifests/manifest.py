@@ -10,9 +10,9 @@ from evalkit.inputs.common import files_by_name, language_code
 from evalkit.inputs.json_rows import is_json, json_rows
 from evalkit.inputs.manifests import kaldi
 from evalkit.inputs.manifests.audio_folder import RUN_MARK, files_under, paired_clips
-from evalkit.inputs.manifests.clips import Clip, Layout
+from evalkit.inputs.manifests.clips import Clip, Layout, with_languages
 from evalkit.inputs.manifests.columns import NEEDED, find_clip_header, row_clips, table_clips
-from evalkit.inputs.manifests.seed_tts import is_seed_list, language_of, seed_clips
+from evalkit.inputs.manifests.seed_tts import is_seed_list, seed_clips
 from evalkit.inputs.table import find_header, read_text_or_workbook
 
 __all__ = ["Clip", "Layout", "read_manifest"]
@@ -27,19 +27,17 @@ FOLDER_MANIFESTS = (kaldi.RECORDINGS, *METADATA_FILES, "meta.lst")
 def read_manifest(path: Path, language: str | None = None, layout: Layout | None = None) -> list[Clip]:
     """The clips of a file or a folder, in its order. `language` is for rows that give none.
 
-    By default it is English, but for the Mandarin texts of a seed-tts-eval list.
+    Without it, each of those rows has the language of its script.
     """
     read = _read_folder if path.is_dir() else _read_file
-    clips = read(path, language_code(language or "en", "The language"), layout or Layout())
-    if not language:
-        clips = [replace(clip, language=language_of(clip.text)) if clip.benchmark else clip for clip in clips]
+    clips = read(path, language_code(language, "The language") if language else "", layout or Layout())
     if not clips:
         raise InputError(f"{path} has no rows. Add one for each clip.")
     if repeated := [name for name, count in Counter(clip.id for clip in clips).items() if count > 1]:
         raise InputError(f"{path}: two clips have the id {repeated[0]!r}. Give every row its own id.")
     for clip in clips:
         _require_unicode(clip, path)
-    return clips
+    return with_languages(clips)
 
 
 def _read_file(path: Path, language: str, layout: Layout) -> list[Clip]:

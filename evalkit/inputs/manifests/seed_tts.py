@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-
-import regex
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import filled_lines, head_lines
@@ -19,10 +18,6 @@ FORMS = {
     5: ("id", "prompt_text", "prompt_wav", "text", "truth_wav"),
 }
 HEADER = re.compile(r"(id|utt|utt_id)\s*\|(.*\|)?\s*\w*text\s*(\|.*)?", re.IGNORECASE)
-
-_HAN = regex.compile(r"\p{Han}")
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_LATIN_WORD = regex.compile(r"\p{Latin}+")
 
 
 def is_seed_list(text: str) -> bool:
@@ -44,24 +39,19 @@ def benchmark_of(path: Path, has_prompts: bool) -> str | None:
     return BENCHMARK if has_prompts or path.suffix.lower() == ".lst" else None
 
 
-def language_of(text: str) -> str:
-    """The benchmark has an English and a Mandarin set, and its lists name neither."""
-    is_mostly_han = len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text))
-    return "zh" if is_mostly_han and not _KANA.search(text) else "en"
-
-
 def seed_clips(path: Path, text: str, language: str, layout: Layout) -> list[Clip]:
     layout.require_no_columns("A seed-tts-eval list")
     clips: list[Clip] = []
-    rows = [fields for _, fields in seed_rows(path, text)]
-    benchmark = benchmark_of(path, any(fields.get("prompt_wav") for fields in rows))
-    for fields in rows:
+    rows = list(seed_rows(path, text))
+    benchmark = benchmark_of(path, any(fields.get("prompt_wav") for _, fields in rows))
+    for line, fields in rows:
         clip_id, said = fields.pop("id"), fields.pop("text")
         audio = layout.locate(f"{clip_id}.wav", path.parent)
         prompt = (
             layout.locate_reference(fields["prompt_wav"], path.parent) if fields.get("prompt_wav") else None
         )
-        clips.append(Clip(clip_id, audio, said, language, fields, ref_audio=prompt, benchmark=benchmark))
+        clip = Clip(clip_id, audio, said, language, fields, ref_audio=prompt, benchmark=benchmark)
+        clips.append(replace(clip, where=f"{path}, line {line}"))
     # A test set's own `wavs` folder holds its human recordings, so no other folder is tried.
     if clips and not any(os.path.exists(str(clip.audio)) for clip in clips):  # noqa: PTH110
         raise InputError(

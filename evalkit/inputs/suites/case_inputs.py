@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
@@ -24,7 +24,9 @@ TURN_FORMS = "Write `{role: user, content: TEXT}`, or `{user: TEXT, assistant: T
 class InputReader:
     """One for a suite, so that a file which many cases share is read once."""
 
-    def __init__(self) -> None:
+    def __init__(self, roots: Sequence[Path] | None) -> None:
+        """Take files from under `roots` alone. None allows any file, for paths that the user passes."""
+        self._roots = roots
         self._known: dict[tuple[str, str], tuple[Medium, int]] = {}
         self._case_bytes = 0
 
@@ -55,7 +57,7 @@ class InputReader:
         written = node.text()
         if (written, kind) not in self._known:
             try:
-                medium = read_medium(written, node.path.parent, kind)
+                medium = read_medium(written, node.path.parent, kind, self._roots)
             except InputError as error:
                 raise node.error(str(error)) from error
             self._known[written, kind] = medium, medium.source.stat().st_size if medium.source else 0
@@ -102,6 +104,6 @@ def with_inputs(case: Case, given: Mapping[str, Any]) -> Case:
     except (TypeError, ValueError) as error:
         raise InputError(f"{', '.join(filled)}: give paths and texts, or lists of them.") from error
     try:
-        return InputReader().add(case, node, node.mapping())
+        return InputReader(None).add(case, node, node.mapping())
     except InputError as error:
         raise InputError(str(error).removeprefix(f"{node.where}: ")) from error

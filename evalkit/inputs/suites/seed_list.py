@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from evalkit.inputs.common import bare_name, filled_lines
-from evalkit.inputs.manifests.seed_tts import language_of, seed_rows
+from evalkit.inputs.manifests.seed_tts import seed_rows
 from evalkit.inputs.suites.prompt_tables import Fields, case_header, holds_json_rows, names_audio
 
 _AFTER_AN_ID = re.compile(r"[^\s|]+\s*\|")
@@ -31,7 +31,7 @@ def _has_seed_header(text: str) -> bool:
 
 
 def _seed_case(fields: Mapping[str, str]) -> Fields:
-    clip, text = fields.get("prompt_wav"), fields["text"]
-    case = {"id": fields["id"], "read": text, "language": language_of(text)}
+    clip = fields.get("prompt_wav")
+    case = {"id": fields["id"], "read": fields["text"]}
     cloned = {"ref_audio": clip, "ref_text": clip and fields.get("prompt_text")}
     return case | {key: value for key, value in cloned.items() if value}

@@ -12,6 +12,7 @@ from typing import Literal
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import language_code, require_at_most
+from evalkit.inputs.languages import Utterance, languages_of, reply_text
 from evalkit.inputs.manifests.seed_tts import benchmark_of
 from evalkit.inputs.suites.case_inputs import InputReader
 from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, holds_json_rows, written_cases
@@ -20,6 +21,7 @@ from evalkit.inputs.table import read_text_or_workbook
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
 from evalkit.inputs.yaml_prose import prose, prose_list
 from evalkit.inputs.yaml_tree import MAX_YAML_BYTES, Node, node_of, parse_yaml
+from evalkit.read_log import notes_of, read_log
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS, Case, Pronunciations
 
 DEFAULT_REPEATS = 10
@@ -64,6 +66,8 @@ class Suite:
     """The test set in whose form it was listed."""
     path: Path | None = field(default=None, compare=False)
     """The absolute path of the file that it was read from."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What a run should record about that file, such as an encoding other than UTF-8."""
 
 
 def built_in_suites() -> dict[str, Path]:
@@ -73,15 +77,22 @@ def built_in_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def load_suite(source: str | Path) -> Suite:
-    """The suite in a file, or else the built-in one of that name."""
+def load_suite(source: str | Path, media_root: Path | None = None) -> Suite:
+    """Read the suite in a file, or else the built-in one of that name.
+
+    The files that its cases send must lie under the suite's own folder, or under `media_root`.
+    """
+    if media_root is not None and not Path(media_root).is_dir():
+        raise InputError(f"{media_root} is not a folder. Give --media-root the folder that holds the media.")
     path = Path(source)
     if not path.is_file():
         built_in = built_in_suites()
         if str(source) not in built_in:
             raise InputError(f"{source} is neither a file nor a built-in suite ({', '.join(built_in)}).")
         path = built_in[str(source)]
-    return replace(_read_suite(path), path=path.absolute())
+    with read_log() as log:
+        suite = _read_suite(path, InputReader([path.parent, *filter(None, [media_root])]))
+    return replace(suite, path=path.absolute(), notes=notes_of(log))
 
 
 def require_sample_count(cases: int, repeats: int, where: object) -> None:
@@ -89,16 +100,16 @@ def require_sample_count(cases: int, repeats: int, where: object) -> None:
     require_at_most(cases * repeats, MAX_SAMPLES, where, unit, "Use fewer cases or repeats.")
 
 
-def _read_suite(path: Path) -> Suite:
+def _read_suite(path: Path, inputs: InputReader) -> Suite:
     text = read_text_or_workbook(path, MAX_YAML_BYTES)
     if _is_yaml(path, text):
-        return _yaml_suite(path, parse_yaml(text, path, "a suite"))
+        return _yaml_suite(path, parse_yaml(text, path, "a suite"), inputs)
     seed_list = seed_cases(path, text)
     rows = list(islice(seed_list or written_cases(path, text), MAX_SAMPLES // DEFAULT_REPEATS + 1))
     if not rows:
         raise InputError(f"{path} has no prompts. Add a line for each.")
     require_at_most(len(rows), MAX_SAMPLES // DEFAULT_REPEATS, path, "cases or more")
-    cases = _distinct(_row_cases(node_of(path, line, "a case", row) for line, row in rows))
+    cases = _checked(_row_cases((node_of(path, line, "a case", row) for line, row in rows), inputs))
     benchmark = benchmark_of(path, any(case.ref_audio for case in cases)) if seed_list else None
     return Suite(path.stem, cases, BENCHMARK_REPEATS if benchmark else DEFAULT_REPEATS, benchmark=benchmark)
 
@@ -115,12 +126,11 @@ def _is_yaml(path: Path, text: str) -> bool:
     )
 
 
-def _row_cases(nodes: Iterable[Node]) -> Iterator[tuple[Node, Case]]:
+def _row_cases(nodes: Iterable[Node], inputs: InputReader) -> Iterator[tuple[Node, Case]]:
     """A list cannot give ids, so a case whose default id is in use gets a digest of what it asks too."""
     firsts: dict[str, Case] = {}
-    inputs = InputReader()
     for node in nodes:
-        case = _read_case(node, "en", {}, inputs)
+        case = _read_case(node, "", {}, inputs)
         if not case.prompt.strip(string.punctuation + " ") and not case.turns[-1].media:
             raise node.error(f"{case.prompt!r} is only punctuation, not a prompt. Delete the line.")
         for mark in (lambda case: case.prompt, _asked):
@@ -136,30 +146,37 @@ def _asked(case: Case) -> str:
     return json.dumps([case.prompt, case.inputs(lambda medium: medium.name)])
 
 
-def _distinct(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:
-    found: dict[str, tuple[int, Case]] = {}
+def _checked(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:
+    """Refuse an id that comes twice, and give each case without a language the one of its script."""
+    found: dict[str, tuple[Node, Case]] = {}
     for node, case in cases:
         if case.id in found:
-            line, first = found[case.id]
+            earlier, first = found[case.id]
             fix = "Delete one, or give" if _asked(first) == _asked(case) else "Give"
-            raise node.error(f"the case on line {line} also has the id {case.id!r}. {fix} it another `id`.")
-        found[case.id] = node.line, case
-    return tuple(case for _, case in found.values())
+            raise node.error(
+                f"the case on line {earlier.line} also has the id {case.id!r}. {fix} it another `id`."
+            )
+        found[case.id] = node, case
+    replies = [
+        Utterance(reply_text(case.prompt, case.expect), case.language or None, node.where)
+        for node, case in found.values()
+    ]
+    codes = languages_of(replies)
+    return tuple(replace(case, language=code) for (_, case), code in zip(found.values(), codes, strict=True))
 
 
-def _yaml_suite(path: Path, root: Node) -> Suite:
+def _yaml_suite(path: Path, root: Node, inputs: InputReader) -> Suite:
     keys = root.mapping(SUITE_KEYS)
     if "cases" not in keys:
         raise root.error("a suite needs `cases`: a list in which each has a `prompt` or a text to `read`.")
-    language, pronunciations = _language(keys, "en"), _pronunciations(keys)
+    language, pronunciations = _language(keys, ""), _pronunciations(keys)
     nodes = keys["cases"].items("a case")
     repeats = keys["repeats"].integer(1) if "repeats" in keys else DEFAULT_REPEATS
     require_sample_count(len(nodes), repeats, path)
     require_at_most(len(nodes) * len(pronunciations), MAX_PRONUNCIATIONS, path, "cases times pronunciations")
-    inputs = InputReader()
     return Suite(
         name=_text(keys, "name") or path.stem,
-        cases=_distinct((node, _read_case(node, language, pronunciations, inputs)) for node in nodes),
+        cases=_checked((node, _read_case(node, language, pronunciations, inputs)) for node in nodes),
         repeats=repeats,
         voice=_text(keys, "voice"),
         system_prompt=prose(keys["system_prompt"]) if "system_prompt" in keys else None,

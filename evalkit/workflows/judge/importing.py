@@ -10,14 +10,19 @@ from typing import Any
 from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.audio.wav import WHOLE, as_wav, wav_bytes
 from evalkit.errors import InputError
-from evalkit.inputs.common import language_code, warn
-from evalkit.inputs.manifests.clips import Clip, Layout, file_ids
+from evalkit.inputs.common import storable, warn
+from evalkit.inputs.languages import language_of
+from evalkit.inputs.manifests.audio_folder import files_under, skipped_under
+from evalkit.inputs.manifests.clips import Clip, Layout, file_ids, is_audio_name
 from evalkit.inputs.manifests.manifest import read_manifest
+from evalkit.read_log import notes_of, read_log
 from evalkit.records import Pronunciations, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
-from evalkit.wording import count_of
+from evalkit.wording import count_of, some_of
 
 CLIPS_AT_ONCE = 32
+MAX_NOTED = 20
+"""How many files a run's notes name. The warnings name them all."""
 
 
 def import_manifest(
@@ -30,7 +35,11 @@ def import_manifest(
 ) -> RunFolder:
     """Copy the clips of a manifest or a folder into `out`, or a new folder under reports/."""
     name = manifest.resolve().name if manifest.is_dir() else manifest.stem
-    return import_clips(read_manifest(manifest, language, layout), out, name=name, tags=tags)
+    with read_log() as log:
+        clips = read_manifest(manifest, language, layout)
+    used = [*log, *(file for clip in clips for file in (clip.audio, clip.ref_audio) if file)]
+    notes = (*notes_of(log)[:MAX_NOTED], *_tell_skipped(manifest, used))
+    return import_clips(clips, out, name=name, tags=tags, inputs=list(log), notes=notes)
 
 
 def import_files(
@@ -38,34 +47,53 @@ def import_files(
     text: str,
     out: Path | None = None,
     *,
-    language: str = "en",
+    language: str | None = None,
     tags: Mapping[str, str] | None = None,
 ) -> RunFolder:
-    """Copy audio files that should all say `text`. Their ids are their stems, or their paths if two agree."""
+    """Copy audio files that should all say `text`, or those in one folder.
+
+    Their ids are their stems, or their paths if two agree.
+    """
+    source = files[0]
+    if source.is_dir():
+        files = [file for file in files_under(source) if is_audio_name(file.name)]
     files = list(dict.fromkeys(files))
-    language = language_code(language, "The language")
+    notes = _tell_skipped(source, files)
+    if not files:
+        raise InputError(f"{source} holds no audio files.")
+    language = language_of(text, language or None, "--text")
     clips = [
         Clip(clip_id, file, text, language) for clip_id, file in zip(file_ids(files), files, strict=True)
     ]
-    return import_clips(clips, out, name="clips", tags=tags)
+    return import_clips(clips, out, name="clips", tags=tags, notes=notes)
 
 
 def import_clips(
-    clips: Sequence[Clip], out: Path | None, *, name: str, tags: Mapping[str, str] | None = None
+    clips: Sequence[Clip],
+    out: Path | None,
+    *,
+    name: str,
+    tags: Mapping[str, str] | None = None,
+    inputs: Sequence[Path] = (),
+    notes: tuple[str, ...] = (),
 ) -> RunFolder:
-    """A file that is absent or unreadable becomes an error sample. A second import resumes the first."""
+    """Copy clips into a run. A file that is absent or unreadable becomes an error sample.
+
+    A second import resumes the first, and replaces each error whose file can now be read.
+    """
     settings = {"clips": len(clips), "rows_digest": _digest(clips)}
     benchmark = clips[0].benchmark if clips else None
-    meta = RunMeta(suite=name, tags=tags or {}, settings=settings, benchmark=benchmark)
+    meta = RunMeta(suite=name, tags=tags or {}, settings=settings, benchmark=benchmark, notes=notes)
+    meta = replace(meta, inputs=tuple(storable(path.resolve()) for path in inputs))
     run = RunFolder.create(out or new_run_path(name), meta)
     with run.sole_collector():
         stored = {sample.id: sample.audio_sha256 for sample in run.samples()}
-        references = _add_references(run, [clip for clip in clips if clip.id not in stored])
+        references = _add_references(run, [clip for clip in clips if not stored.get(clip.id)])
 
         def new(orders: range) -> Iterator[tuple[Sample, bytes | None]]:
             for order in orders:
                 wav, error = _load(clip := clips[order])
-                if clip.id not in stored:
+                if clip.id not in stored or (stored[clip.id] is None and wav is not None):
                     sample = Sample(
                         clip.id, clip.text, None, order=order, language=clip.language, error=error
                     )
@@ -77,7 +105,7 @@ def import_clips(
                     )
 
         for start in range(0, len(clips), CLIPS_AT_ONCE):
-            run.add_samples(new(range(len(clips))[start : start + CLIPS_AT_ONCE]))
+            run.add_samples(new(range(len(clips))[start : start + CLIPS_AT_ONCE]), replaces_error=True)
     return run
 
 
@@ -88,7 +116,7 @@ def add_clip(
     text: str,
     *,
     rate: int | None = None,
-    language: str = "en",
+    language: str | None = None,
     pronunciations: Pronunciations | None = None,
     extra: Mapping[str, str] | None = None,
 ) -> Sample:
@@ -98,7 +126,7 @@ def add_clip(
         text,
         None,
         order=NEXT_ORDER,
-        language=language_code(language, "The language"),
+        language=language_of(text, language, f"Clip {sample_id!r}"),
         pronunciations=pronunciations or {},
         extra=extra or {},
     )
@@ -110,6 +138,16 @@ def add_clip(
     except InputError as error:
         return run.add_sample(replace(sample, error=str(error)), None)
     return run.add_sample(sample, wav)
+
+
+def _tell_skipped(source: Path, used: Sequence[Path]) -> tuple[str, ...]:
+    """Warn of whatever else a folder holds, and return the note for its run."""
+    names = list(map(storable, skipped_under(source, used))) if source.is_dir() else []
+    if not names:
+        return ()
+    lead = f"Skipped in {storable(source)}, and not judged:"
+    warn(f"{lead} {', '.join(names)}.")
+    return (f"{lead} {some_of(names, MAX_NOTED)}.",)
 
 
 def _add_references(run: RunFolder, clips: Sequence[Clip]) -> dict[Path | None, str]:

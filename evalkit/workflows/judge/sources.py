@@ -5,7 +5,6 @@ from pathlib import Path
 
 from evalkit.audio.wav import read_duration_s
 from evalkit.errors import InputError
-from evalkit.inputs.manifests.audio_folder import files_under
 from evalkit.inputs.manifests.clips import Layout, is_audio_name
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
 from evalkit.store.run_folder import RunFolder
@@ -47,7 +46,9 @@ def open_source(
         return RunFolder.open(first)
     if text is not None:
         layout.require_unset("A list of audio files")
-        return import_files(_audio_files(paths), text, out, language=language or "en")
+        if len(paths) == 1 and first.is_file() and _is_named_as_manifest(first):
+            raise InputError(f"{first} holds its own texts. Leave out --text.")
+        return import_files(paths, text, out, language=language)
     if len(paths) > 1 or _is_audio(first):
         raise InputError('Audio files need the text that they should say: add --text "London".')
     return import_manifest(first, out, language=language, layout=layout)
@@ -66,14 +67,3 @@ def _is_audio(path: Path) -> bool:
     except InputError:
         return is_audio_name(path.name)
     return True
-
-
-def _audio_files(paths: Sequence[Path]) -> Sequence[Path]:
-    """The files, or those in the one folder."""
-    first = paths[0]
-    if len(paths) == 1 and first.is_file() and _is_named_as_manifest(first):
-        raise InputError(f"{first} holds its own texts. Leave out --text.")
-    files = [file for file in files_under(first) if is_audio_name(file.name)] if first.is_dir() else paths
-    if not files:
-        raise InputError(f"{first} holds no audio files.")
-    return files

@@ -49,7 +49,6 @@ def test_language_and_other_columns(tmp_path):
         ("1,a.wav,x\n", "no header with the columns audio and text"),
         ("id,take,text\n1,a.wav,x\n", "line 1: none of 'id', 'take', 'text' holds the audio.*--audio-column"),
         ("path,sentence,transcript\na.wav,x,y\n", "'sentence' and 'transcript' could both.*--text-column"),
-        ("id,audio,text\n1,a.wav,x\n".encode("utf-16-le"), "not UTF-8"),
         ('Title\n{"audio_filepath": "a.wav", "text": "x"}\n', "line 1: it is not a JSON object"),
         ('{"audio": "a.wav", "text": "x"}\n\n{"audio": "b.wav", "te', "line 3: Unterminated string"),
         ('{"audio": "a.wav", "text": "x"}\n{"audio": "b.wav"}', "line 2: none of 'audio' holds the text"),
@@ -60,7 +59,7 @@ def test_language_and_other_columns(tmp_path):
         pytest.param('{"a": ' * 100_000, "line 1: .*recursion", id="deep"),
         ("id,audio,text\n", "no rows"),
         ("\n", "is empty"),
-        ("id,audio,text\n1,a.wav,café\n".encode("cp1252"), "not UTF-8"),
+        (bytes(range(256)), "not text"),
     ],
 )
 def test_mistakes_are_refused(tmp_path, text, message):

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 import soundfile
+from media_files import write_compressed
 from scripted_server import claiming, tone, wav
 
 from evalkit.audio.wav import read_audio, wav_bytes
 from evalkit.errors import InputError
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip, import_files, import_manifest
+from evalkit.workflows.judge.sources import open_source
 
 ROWS = (
     "id,audio,text,truth\nx/1,a.wav,one,correct\n2,b.flac,two,\n3,gone.wav,three,\n4,m.csv,four,\n5,,five,\n"
@@ -85,3 +87,32 @@ def test_reference_clips_are_stored_once_and_a_lost_one_is_no_error(tmp_path, ro
     a, b, c = run.samples()
     assert (run.path / a.ref_audio).read_bytes() == (tmp_path / "voice.wav").read_bytes()
     assert (b.ref_audio, c.ref_audio, c.error) == (a.ref_audio, None, None)
+
+
+def test_a_second_import_replaces_an_error_whose_file_can_now_be_read(manifest, tmp_path):
+    import_manifest(manifest, tmp_path / "run")
+    (tmp_path / "gone.wav").write_bytes(wav(tone(0.2)))
+    samples = import_manifest(manifest, tmp_path / "run").samples()
+    assert [sample.error is None for sample in samples] == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize("texts", ["--text", "a .txt each", "metadata.csv"])
+def test_all_that_a_folder_holds_is_judged_or_named(tmp_path, texts):
+    folder, clips = tmp_path / "clips", ["a.m4a", "b.aac", "c.webm", "d.MP4"]
+    (folder / ".cache").mkdir(parents=True)
+    (folder / "linked").symlink_to(tmp_path)
+    for name in ("e.amr", ".f.wav", "README.txt"):
+        (folder / name).write_text("other")
+    for name in clips:
+        write_compressed(folder / name, tone(1) / 32768, 24_000)
+        if texts == "a .txt each":
+            (folder / name).with_suffix(".txt").write_text("Hi")
+    if texts == "metadata.csv":
+        (folder / texts).write_text("file_name,text,ref_audio\n" + "".join(f"{n},Hi,a.m4a\n" for n in clips))
+    with pytest.warns(UserWarning) as warned:
+        run = open_source([folder], "Hi" if texts == "--text" else None, tmp_path / "run")
+    assert [round(read_audio(run.audio_path(sample)).duration_s) for sample in run.samples()] == [1] * 4
+    for told in (str(warned.pop().message), *run.meta.notes):
+        named = told.rpartition(": ")[2].removesuffix(".").split(", ")
+        assert sorted(named) == [".cache", ".f.wav", "README.txt", "e.amr", "linked"]
+    assert len(run.meta.notes) == 1 and not warned

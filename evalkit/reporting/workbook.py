@@ -1,0 +1,67 @@
+"""Rows as an Excel workbook, in which text stays text and nothing is cut off."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from evalkit.errors import InputError
+from evalkit.reporting.json_text import to_json
+
+MAX_ROWS = 1_048_575
+"""Below the header."""
+MAX_CELL_UNITS = 32_767
+"""Excel counts a cell's text in UTF-16 units."""
+MAX_EXACT_NUMBER = 10**15
+NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+"""What XML cannot hold, and an underscore that Excel would take for the start of an escape."""
+
+
+def workbook_bytes(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> bytes:
+    """Write one sheet. A text that is too long for a cell continues in columns named `NAME (2)` and so on."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"A workbook holds {MAX_ROWS:,} rows, and there are {len(rows):,}. Use .parquet.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("samples")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, value)
+        text.data_type = "s"  # openpyxl takes `=1` for a formula, and `#N/A` for an error.
+        text.number_format = "@"  # So does Excel when the cell is edited, unless it is formatted as text.
+        return text
+
+    split = [list(map(_cell_values, row)) for row in rows]
+    widths = [max((len(row[column]) for row in split), default=1) for column in range(len(names))]
+    header = [
+        [_escaped(name if part == 1 else f"{name} ({part})") for part in range(1, width + 1)]
+        for name, width in zip(names, widths, strict=True)
+    ]
+    for row in (header, *split):
+        padded = (parts + [None] * (width - len(parts)) for parts, width in zip(row, widths, strict=True))
+        sheet.append([cell(value) for parts in padded for value in parts])
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def _cell_values(value: Any) -> list[Any]:
+    """Turn a value into one cell's, or several. A list is JSON, and an integer that Excel rounds is text."""
+    if isinstance(value, list) or (isinstance(value, int) and abs(value) >= MAX_EXACT_NUMBER):
+        value = to_json(value, indent=None)
+    if not isinstance(value, str):
+        return [value]
+    text = _escaped(value)
+    if len(text.encode("utf-16-le")) // 2 <= MAX_CELL_UNITS:
+        return [text]
+    middle = len(value) // 2
+    return _cell_values(value[:middle]) + _cell_values(value[middle:])
+
+
+def _escaped(text: str) -> str:
+    return NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
