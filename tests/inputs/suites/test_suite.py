@@ -14,7 +14,8 @@ def test_built_in_suites_pin_a_voice_and_know_their_answers():
     assert set(suites) >= {"london", "one-word", "minimal-pairs", "numbers", "sentences"}
     assert len(suites["one-word"].cases) >= 40
     assert suites["london"].cases[0].prompt == "What is the capital of UK? Answer in one word"
-    assert all(suite.voice and all(case.expect for case in suite.cases) for suite in suites.values())
+    assert [name for name, suite in suites.items() if not suite.voice] == ["london"]  # As upstream sends it.
+    assert all(case.expect for suite in suites.values() for case in suite.cases)
 
 
 @pytest.mark.parametrize("written", ["NA", "no", "007", "3:30", "1.50", "null", "2024-01-02"])
