@@ -5,7 +5,7 @@ from http import HTTPStatus
 
 import httpx
 
-from evalkit.endpoints.address import KEY_VARIABLE, Address
+from evalkit.endpoints.address import Address
 from evalkit.endpoints.replies import NO_AUDIO, Ending, ServerError
 from evalkit.errors import EndpointError
 
@@ -24,7 +24,6 @@ _OTHER_STAGES = re.compile(r"Expected \d+ sampling params")
 
 def refusal(address: Address, path: str, status: int, error: ServerError, shown: str) -> Ending:
     """Raises EndpointError if every other request would meet it too. `shown` is the message, made safe."""
-    require_access(address, status, shown)
     is_missing = status == HTTPStatus.NOT_FOUND and _NO_SUCH_MODEL_OR_ROUTE.search(error.message)
     if is_missing or status == HTTPStatus.METHOD_NOT_ALLOWED or httpx.codes.is_redirect(status):
         raise EndpointError(
@@ -44,11 +43,3 @@ def refusal(address: Address, path: str, status: int, error: ServerError, shown:
     source = "the stream ended with an error" if httpx.codes.is_success(status) else f"HTTP {status}"
     retry = code == HTTPStatus.TOO_MANY_REQUESTS or httpx.codes.is_server_error(code)
     return Ending(error=f"{source}: {shown}", retry=retry)
-
-
-def require_access(address: Address, status: int, shown: str) -> None:
-    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-        problem = "refused the key" if address.authorization else "needs a key"
-        raise EndpointError(
-            f"{address.root} {problem} (HTTP {status}: {shown}). Set {KEY_VARIABLE} to the server's key."
-        )

@@ -32,6 +32,7 @@ _MODEL = re.compile(
     r"|(?<![a-z])aura(?:[-_ ]?omni|$)|audex|joyai|voicechat|personaplex",
     re.IGNORECASE,
 )
+_HUB_CACHE = re.compile(r"models--[^/]+--([^/]+)(?:/snapshots/[^/]+)?")
 _SUBFOLDER = re.compile(
     r"(?:checkpoints?|ckpt|(?:global_)?step|epoch|iter|v|version|fp|bf|int)?[-_]?[\d._-]*"
     r"|snapshots|[\da-f]{7,}|main|latest|last|best|final|merged|hf|huggingface|models?|weights"
@@ -64,11 +65,10 @@ class Staging:
 
 def own_name(name: str) -> str:
     """Return a model's name without its organisation, the folders above it, or the version below it."""
-    parts = re.split(r"[/\\]", name)
-    while len(parts) > 1 and (_SUBFOLDER.fullmatch(parts[-1]) or parts[-2] == "snapshots"):
+    parts = _HUB_CACHE.sub(r"/\1", name.replace("\\", "/")).split("/")
+    while len(parts) > 1 and _SUBFOLDER.fullmatch(parts[-1]):
         parts.pop()
-    is_in_hub_cache = parts[-1].startswith("models--")
-    return parts[-1].rpartition("--")[2] if is_in_hub_cache else parts[-1]
+    return parts[-1]
 
 
 def choose_stages(served: Sequence[str | None], deploy: Deploy | None, temperature: float | None) -> Staging:

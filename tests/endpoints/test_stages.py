@@ -67,6 +67,7 @@ def test_another_model_gets_no_stage_settings_and_the_run_says_so(gather, script
         ("prod", "/hub/models--minicpm-team--Qwen3-Omni-30B/snapshots/main"),
         ("prod", "/ming-omni/Qwen3-Omni-tuned/v2-20260101/checkpoint-1200"),
         ("prod", r"D:\audex\Qwen3-Omni-30B\final"),
+        ("prod", "/data/snapshots/Qwen3-Omni-30B"),
         ("qwen3-omni", "/home/minicpm-team/tuned"),
         ("qwen2.5-omni", "Qwen/Qwen3-Omni-30B-A3B-Instruct"),
     ],
