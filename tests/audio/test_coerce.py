@@ -29,7 +29,7 @@ def stored(run):
 
 def speech_without_listeners(run):
     """The fixture's object over a real run folder. It stops where it would first listen."""
-    bench = MagicMock(run=run)
+    bench = MagicMock(run=run, max_errors=lambda given=None: 0.0)
     bench.judge.judge.side_effect = StopIteration
     return Speech(bench, MagicMock(extra={}, next_name=lambda: "clip"), None)
 
