@@ -78,7 +78,7 @@ class Replay(Findings):
             missing.append(f"{count_of(self.new_errors, 'earlier request')} failed in the replay")
         elif not self.matched:
             faults.append("the audio is not the recorded audio")
-        return (waveform_gate(f"{self.sample} comes back as recorded", faults=faults, missing=missing),)
+        return (waveform_gate(f"same audio in a replay of {self.sample}", faults=faults, missing=missing),)
 
     @property
     def summary(self) -> str:

@@ -205,25 +205,18 @@ def _check_runs(
     runs: Sequence[RunFolder], speechless: Sequence[Mapping[str, Speechless]], max_errors: float
 ) -> Completeness:
     """Hold each run to the most that any of them planned or sent. A file that cannot be read is an error."""
+    originals = [[sample for sample in run.samples() if not sample.id.endswith(AGAIN)] for run in runs]
     plan = Counter[str]()
-    for run in runs:
-        plan |= Counter(planned_samples(run.meta)) | _by_case(
-            one for one in run.samples() if not _is_again(one)
-        )
+    for run, first in zip(runs, originals, strict=True):
+        plan |= Counter(planned_samples(run.meta)) | _by_case(first)
     found = []
-    for run, own in zip(runs, speechless, strict=True):
-        samples = run.samples()
+    for run, first, own in zip(runs, originals, speechless, strict=True):
         lost = {name: one.cause for name, one in own.items() if one.finding == UNREADABLE}
-        held = [(sample.case, sample.error or lost.get(sample.id)) for sample in samples]
-        # No plan records the requests that are sent again, but whoever began them meant to send this many.
-        first = [sample for sample in samples if not _is_again(sample)]
-        again = _by_case(first[:REPEATS] if len(first) < len(samples) else [])
+        held = [(sample.case, sample.error or lost.get(sample.id)) for sample in run.samples()]
+        # No plan records the requests that are sent again. Once they have begun, at least these are due.
+        again = _by_case(first[:REPEATS] if len(held) > len(first) else [])
         found.append(check_samples(held, plan + again, max_errors))
     return least_complete(found)
-
-
-def _is_again(sample: Sample) -> bool:
-    return sample.id.endswith(AGAIN)
 
 
 def _by_case(samples: Iterable[Sample]) -> Counter[str]:

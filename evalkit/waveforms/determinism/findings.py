@@ -21,7 +21,7 @@ FixedBy = Literal[
     "seed", "input", "process", "order", "nothing", "seed or order", "order or nothing", "unknown"
 ]
 
-GATE = "a repeated request gives the same audio"
+GATE = "same audio for a repeated request"
 SHOWN_INDICES = 30
 SHOWN_SPEECHLESS = 4
 NOISE = "run-to-run noise"

@@ -9,7 +9,7 @@ from evalkit.gates import Gate, Gated
 from evalkit.options import DiffLimits
 from evalkit.waveforms.gate import waveform_gate
 
-SAME_AUDIO = "B is A, within the limits"
+SAME_AUDIO = "same audio on both sides"
 BOTH_SILENT = "neither clip has any sound"
 
 

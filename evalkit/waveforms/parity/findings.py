@@ -21,7 +21,7 @@ from evalkit.wording import count_of
 
 Outcome = Literal["clean", "fault", "inconclusive", "waiting"]
 
-GATE = "both sides give the same speech"
+GATE = "same speech on both sides"
 DIFFERENT_TAKES = "different takes"
 NOT_COMPARED = "not compared"
 DISTORTION = "distortion"
