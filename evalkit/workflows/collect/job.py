@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from evalkit.endpoints.stages import Staging
+from evalkit.endpoints.stages import QWEN3_TALKER, Staging
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.interrupts import interruptible
@@ -15,6 +15,7 @@ from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.workflows.collect.lost_audio import is_lost, known_failures, set_aside
 from evalkit.workflows.collect.plan import (
+    QWEN_VOICE,
     SEED_RANGE,
     CollectOptions,
     Request,
@@ -52,6 +53,7 @@ def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None
     cases = list({request.case.id: request.case for group in groups for request in group}.values())
     if run is not None:
         recorded = run.meta
+        options = _with_earlier_defaults(options, recorded)
         meta = _describe(suite, options, options.staging(options.model, recorded.model_root))
         run.require_same(
             replace(meta, model_root=recorded.model_root, server_version=recorded.server_version)
@@ -107,6 +109,14 @@ def _settle(options: CollectOptions, recorded: RunMeta | None) -> CollectOptions
             raise InputError("The shards of a run must share a seed. Give each the same --seed.")
         seed = draw_seed()
     return replace(options, seed=seed, model=options.model or (recorded.model if recorded else None))
+
+
+def _with_earlier_defaults(options: CollectOptions, recorded: RunMeta) -> CollectOptions:
+    """Go on sending what an earlier release sent by default, if the run began with that."""
+    if recorded.suite == "london" and options.voice is None and recorded.settings.get("voice") == QWEN_VOICE:
+        options = replace(options, voice=QWEN_VOICE)
+    talker = recorded.settings.get("stages", {}).get("talker", {})
+    return replace(options, keeps_stop_token=talker.items() >= QWEN3_TALKER.items())
 
 
 def _describe(suite: Suite, options: CollectOptions, staging: Staging) -> RunMeta:

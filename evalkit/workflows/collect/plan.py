@@ -13,7 +13,7 @@ from evalkit.endpoints.loading import load_function, name_of, names_function
 from evalkit.endpoints.protocols import CLONING_PROTOCOL, PROTOCOLS, Abilities
 from evalkit.endpoints.replies import sample_rate
 from evalkit.endpoints.speech import SPEECH_PATH
-from evalkit.endpoints.stages import Stages, Staging, choose_stages
+from evalkit.endpoints.stages import QWEN3_TALKER, Stages, Staging, choose_stages
 from evalkit.errors import InputError
 from evalkit.inputs.deploy import read_deploy_config
 from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite
@@ -32,6 +32,9 @@ OWN_FIELDS = ("model", "messages", "input", "seed", "sampling_params_list", "str
 @dataclass(frozen=True)
 class CollectOptions(Collecting):
     """The collecting options, checked against each other and against the talker."""
+
+    keeps_stop_token: bool = False
+    """For a run that began by sending Qwen3-Omni's stop token, as earlier releases did to unknown models."""
 
     def __post_init__(self) -> None:
         remember(field_secrets([self.extra_body, self.tags]))
@@ -100,6 +103,8 @@ class CollectOptions(Collecting):
             return Staging()
         deploy = read_deploy_config(Path(self.deploy_config)) if self.deploy_config else None
         staging = choose_stages(served, deploy, self.talker_temperature)
+        if self.keeps_stop_token and staging.may_lack_stop_token and (stages := staging.stages):
+            staging = Staging({**stages, "talker": {**QWEN3_TALKER, **stages["talker"]}})
         for name, setting in (
             ("A fixed seed", self.fixed_seed),
             ("A talker temperature", self.talker_temperature),

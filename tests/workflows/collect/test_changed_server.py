@@ -56,6 +56,17 @@ def test_a_run_that_recorded_no_server_resumes(scripted, tmp_path):
     assert gather(scripted.url, tmp_path).sent == 2
 
 
+def test_a_run_keeps_the_voice_and_stop_token_that_an_earlier_release_sent(scripted, tmp_path):
+    begin(scripted, tmp_path)
+    stored = json.loads((tmp_path / "run.json").read_text())
+    stored["settings"]["voice"] = "chelsie"
+    stored["settings"]["stages"]["talker"] |= {"stop_token_ids": [2150], "detokenize": False}
+    (tmp_path / "run.json").write_text(json.dumps(stored))
+    assert gather(scripted.url, tmp_path).sent == 2
+    last = scripted.bodies[-1]
+    assert (last["speaker"], last["sampling_params_list"][1]["stop_token_ids"]) == ("chelsie", [2150])
+
+
 @pytest.mark.parametrize(("after", "named"), CHANGES)
 def test_a_run_stops_when_its_server_restarts_as_another(scripted, tmp_path, after, named):
     scripted.identify(*BEFORE)
