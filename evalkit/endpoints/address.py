@@ -14,8 +14,6 @@ from evalkit.endpoints.loading import names_function
 from evalkit.errors import EndpointError, InputError
 from evalkit.secrets import KEY_VARIABLE, api_key, query_secrets, remember
 
-__all__ = ["KEY_HOST_VARIABLE", "KEY_VARIABLE", "Address", "parse_address", "used_together"]
-
 KEY_HOST_VARIABLE = "EVALKIT_API_KEY_HOST"
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 DEFAULT_PORTS = {"http": 80, "https": 443}

@@ -18,6 +18,7 @@ def gather(server, out, suite=PAIR, **options):
 
 
 def test_the_request_carries_three_whole_entries_and_the_talkers_seed(scripted, tmp_path):
+    scripted.identify("Qwen/Qwen3-Omni-30B-A3B-Instruct", "0.30.0")
     run = gather(scripted, tmp_path, seed=5, talker_temperature=0.5, system_prompt="Be brief.")
     seed = sample_seed(5, "a", 0)
     assert scripted.bodies[0] == {
@@ -43,6 +44,7 @@ def test_seeds_are_the_same_in_every_release():
 
 
 def test_a_deploy_file_is_sent_with_the_seed_changed(scripted, tmp_path):
+    scripted.identify("Qwen/Qwen3-Omni-30B-A3B-Instruct", "0.30.0")
     stages = [
         f"- {{stage_id: {n}, default_sampling_params: {{max_tokens: 9{n}, seed: 42}}}}" for n in range(3)
     ]
