@@ -273,6 +273,7 @@ def test_a_replay_that_lost_an_earlier_request_cannot_be_checked():
     assert status_of(evalkit.replay(stored("run"), "london-002", shifted, progress=False)) == UNDECIDED
 
 
-def test_a_page_that_cannot_be_written_is_refused_before_anything_is_compared(command):
-    status, out, err = command("diff", stored("a"), "a", "--html", ".")
-    assert (status, out, "is a folder" in err) == (2, "", True)
+@pytest.mark.parametrize("page", [".", "page.xlsx", "a/run.json"])
+@pytest.mark.parametrize("name", ["diff", "parity"])
+def test_a_page_that_cannot_be_written_is_refused_before_anything_is_compared(command, name, page):
+    assert command(name, stored("a"), stored("b"), "--html", page)[:2] == (2, "")

@@ -31,11 +31,12 @@ def compare(
     html: Html = None,
 ) -> None:
     """Test whether two or more runs fail at different rates, or differ in a numeric column."""
+    from evalkit.store.endings import HTML
     from evalkit.store.outputs import check_output
     from evalkit.workflows.compare_columns import compare_on
 
     if html is not None:
-        check_output(html)
+        check_output(html, HTML)
     opened: dict[str, JudgedRun] = {}
     comparison = compare_on(
         sides, sides, on, mixed_panels=mixed_panels, max_errors=max_errors, opened=opened.update, **loading

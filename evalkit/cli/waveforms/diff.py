@@ -23,11 +23,12 @@ def diff(
     as_json: Json = False,
 ) -> None:
     """Compare two waveforms, or two runs paired by case and seed. Exit 1 if they differ beyond the limits."""
+    from evalkit.store.endings import HTML
     from evalkit.store.outputs import check_output
     from evalkit.waveforms.diff import check as workflow
 
     if html is not None:
-        check_output(html)
+        check_output(html, HTML)
     found = workflow.diff(a, b, max_errors=max_errors, **limits)
     if as_json:
         emit_json(found.to_dict())

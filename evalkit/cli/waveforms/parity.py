@@ -46,12 +46,13 @@ def parity(
     markdown: Markdown = False,
 ) -> None:
     """Send the same seeded requests two ways, and compare the waveforms. Exit 1 for a fault."""
+    from evalkit.store.endings import HTML
     from evalkit.store.outputs import check_output
     from evalkit.waveforms.parity import check as workflow
 
     suite, first, second = split_sources(sources, endpoint)
     if html is not None:
-        check_output(html)
+        check_output(html, HTML)
     with printing_aside():
         options = pairing | limits | collecting
         found = workflow.parity(
