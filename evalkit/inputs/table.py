@@ -182,7 +182,7 @@ def _check_line_breaks(path: Path, line: int, cells: Sequence[str], header: Head
         # The delimiters that each line would have inside the quotes, if it were a row.
         needed = [len(header.names) - 1] * len(pieces)
         needed[0] -= place
-        needed[-1] -= len(cells) - 1 - place
+        needed[-1] -= min(len(cells), len(header.names)) - 1 - place
         lines = zip(pieces, needed, strict=True)
         rows = sum(_has_fields(piece, count, header.delimiter, is_spaced) for piece, count in lines)
         if len(header.names) == 1:  # Any line could be a row.

@@ -83,7 +83,7 @@ def test_two_stray_quotes_are_refused_by_their_line(tmp_path, table):
 def test_a_text_of_several_lines_is_one_value(tmp_path, names, text):
     table = io.StringIO()
     row = {"id": "1", "audio": "a.wav", "text": text}
-    csv.writer(table, lineterminator="\n").writerows([names, [row[name] for name in names]])
+    csv.writer(table, lineterminator="\n").writerows([names, [*(row[name] for name in names), ""]])
     assert [clip.text for clip in read_manifest(saved(tmp_path, "m.csv", table.getvalue()))] == [text]
 
 
