@@ -61,6 +61,11 @@ class Conclusion:
     def passed(self) -> bool:
         return self.status is Status.PASSED
 
+    @property
+    def test_outcome(self) -> str:
+        """The status in pytest's words, in which an undecided test is an error."""
+        return "error" if self.status is Status.UNDECIDED else self.status.value
+
     def require_pass(self, message: str | None = None, cause: type[EvalkitError] | None = None) -> None:
         """Raise `exception` unless the gates passed.
 

@@ -12,7 +12,7 @@ from evalkit.gates import Status, conclude
 from evalkit.inputs.suites.case_inputs import with_inputs
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import RequestKeywords
-from evalkit.pytest_plugin.attempt import Attempt, outcome_of
+from evalkit.pytest_plugin.attempt import Attempt
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.options import OPTIONS
 from evalkit.pytest_plugin.waveforms import evidence_path, saved_plots, with_session_settings
@@ -25,7 +25,7 @@ from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity
 from evalkit.workflows.collect.job import CollectOptions, Sender
-from evalkit.workflows.gated import RIGHT_TEXT, GateResult, Sampler, run_gate
+from evalkit.workflows.gated import GateResult, Sampler, run_gate
 from evalkit.workflows.judge.importing import add_clip
 
 __tracebackhide__ = True
@@ -79,7 +79,7 @@ class Speech:
         result, counted = self._explained(name, hear, {"on": on})
         gate = clip_gate(result, counted)
         conclusion = conclude([gate])
-        self._attempt.note_clip(outcome_of(conclusion), result, bench.panel)
+        self._attempt.note_clip(conclusion.test_outcome, result, bench.panel)
         message = "\n".join(clip_lines(result, bench.run.path)) if gate.decided else gate.reason
         conclusion.require_pass(message, InputError if result.judgement.verdict is Verdict.ERROR else None)
         return result
@@ -138,7 +138,8 @@ class Speech:
 
         def compare() -> AudioDiff | RunDiff:
             allowance = self._bench.max_errors(limits.get("max_errors"))
-            return diff(a, b, rate=rate, **limits | {"max_errors": allowance})
+            options: dict[str, Any] = limits | {"max_errors": allowance}
+            return diff(a, b, rate=rate, **options)
 
         found = self._explained(name, compare, {"max_errors": limits.get("max_errors")})
         self._settle(name, found, found)
@@ -178,7 +179,7 @@ class Speech:
     ) -> None:
         """Record a comparison of waveforms, and raise unless it passed."""
         conclusion = conclude(found.gates)
-        self._attempt.note_waveforms(name, outcome_of(conclusion), found.summary)
+        self._attempt.note_waveforms(name, conclusion.test_outcome, found.summary)
         if conclusion.passed:
             return
         lines = [repr(found)]
@@ -240,8 +241,7 @@ class Speech:
                 sampler.draw, gate, asked or bench.panel.default_rate, options.concurrency, allowance
             )
         facts = {"on": ended.on, "endpoint": sender.endpoint, "seed": str(bench.seed)}
-        outcome = "thinker fault" if ended.gate.name == RIGHT_TEXT else outcome_of(conclude([ended.gate]))
-        self._attempt.note(case.id, outcome, ended.results, bench.panel, sender.staging.notes, **facts)
+        self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, sender.staging.notes, **facts)
         return ended
 
     def _explained(self, name: str, work: Callable[[], T], keywords: Mapping[str, Any] | None = None) -> T:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from evalkit.gates import Conclusion, Status
 from evalkit.records import PanelInfo, Result
 from evalkit.stats.flaws import count_flaws
 from evalkit.stats.trials import RATES, by_rate, select_trials, tally
@@ -15,11 +14,6 @@ from evalkit.workflows.summary import panel_warnings, trial_warnings
 
 Record = dict[str, Any]
 RATE_DIGITS = 4
-
-
-def outcome_of(conclusion: Conclusion) -> str:
-    """Name an assertion's outcome as pytest does, which calls an undecided one an error."""
-    return "error" if conclusion.status is Status.UNDECIDED else conclusion.status.value
 
 
 class Attempt:

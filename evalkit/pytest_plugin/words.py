@@ -41,9 +41,8 @@ def gate_lines(ended: GateResult, folder: Path) -> list[str]:
         return [f"thinker fault, not a garble: {gate.reason}", *evidence_lines(ended.results[-1], folder)]
     if gate.status is not Status.FAILED:
         return [gate.reason]
-    on, reason = (
-        ("wrong", f"{gate.name}: {gate.reason}") if isinstance(gate, LimitGate) else (ended.on, gate.reason)
-    )
+    on: Rate = "wrong" if isinstance(gate, LimitGate) else ended.on
+    reason = f"{gate.name}: {gate.reason}" if isinstance(gate, LimitGate) else gate.reason
     failing = [result for result in ended.results if by_rate(on)(result)]
     lines = [line for result in failing[:SHOWN_CLIPS] for line in clip_lines(result, folder)]
     if (more := len(failing) - SHOWN_CLIPS) > 0:

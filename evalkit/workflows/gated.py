@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import ceil
 
 from evalkit.errors import EndpointError
-from evalkit.gates import Gate, Status
+from evalkit.gates import Gate, Status, conclude
 from evalkit.options import Gating
 from evalkit.records import Case, Rate, Result
 from evalkit.stats.gates.completeness import allowed_errors, check_completeness
@@ -44,6 +44,15 @@ class GateResult:
     results: tuple[Result, ...] = field(repr=False)
     flawed: RunTally = field(repr=False)
     """Flaws that are relative to a run are not looked for."""
+
+    @property
+    def outcome(self) -> str:
+        """The label of the summary and of JUnit: passed, failed, thinker fault or error."""
+        return "thinker fault" if self.gate.name == RIGHT_TEXT else conclude([self.gate]).test_outcome
+
+    @property
+    def reason(self) -> str:
+        return self.gate.reason
 
 
 @dataclass(frozen=True)

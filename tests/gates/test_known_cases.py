@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scripted_judges import STORED, ScriptedJudges
-from scripted_server import ScriptedServer, failure, london, wav
+from scripted_server import DONE, Play, ScriptedServer, audio_event, failure, london, text_event, tone, wav
 from scripted_talker import GOOD, RATE, SCRIPTED, good, play
 
 import evalkit
@@ -179,7 +179,7 @@ def test_a_waveform_assertion_takes_the_sessions_options(pytester, scripted):
     )
     session = {"endpoint": scripted.url, "system-prompt": "Be brief", "tag": "gpu=none", "concurrency": 3}
     session |= {"seed": 7, "timeout": 9, "out": "out"}
-    scripted.plays = [london()]
+    scripted.plays = [Play([text_event("London"), audio_event(wav(tone(0.5))), DONE])]
     ran = pytester.runpytest(*(f"--speech-{name}={value}" for name, value in session.items()))
     ran.assert_outcomes(passed=2, errors=1)
     ran.stdout.fnmatch_lines(["*test_empty: Both clips are empty*"])

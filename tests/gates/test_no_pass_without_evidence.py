@@ -230,7 +230,8 @@ def test_pytest(pytester, fresh, run):
     rate, parity, restart = (
         INCOMPLETE if r.speech_error else PASSED if r.passed else FAILED for r in reports
     )
-    assert (parity, restart) == (run.status, run.status)
+    # Two runs in which no request came twice leave the cause open, so the best of these is an error.
+    assert (parity, restart) == (run.status, run.status or INCOMPLETE)
     counts = dict(reports[0].user_properties)
     errors, trials = counts["speech_errors"], counts["speech_trials"]
     if rate == PASSED:  # The gate sends another request for each error.
