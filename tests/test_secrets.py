@@ -72,7 +72,7 @@ def test_no_command_stores_or_prints_an_echo(command, scripted, tmp_path, monkey
     fields = [f"--extra-body={key}={json.dumps(value)}" for key, value in body.items()]
     echo_everywhere(scripted, secret)
     _, *streams = command(*COMMANDS[name].split(), "--endpoint", endpoint, "--tag", f"note={secret}", *fields)
-    assert scripted.bodies[0].items() >= body.items()
+    assert scripted.bodies and all(sent.items() >= body.items() for sent in scripted.bodies)
     assert places_of(secret, tmp_path, *streams) == []
 
 
@@ -94,6 +94,26 @@ def test_python_holds_no_echo(scripted, tmp_path, monkeypatch, secret, door):
     with pytest.raises(evalkit.EndpointError) as raised:
         evalkit.collect("london", endpoint, extra_body=body, out=tmp_path)
     assert places_of(secret, tmp_path, "".join(traceback.format_exception(raised.value))) == []
+
+
+@pytest.mark.parametrize("door", DOORS)
+def test_a_pytest_session_holds_no_echo(pytester, scripted, monkeypatch, secret, door):
+    endpoint, body = through(door, secret, scripted.url, monkeypatch)
+    monkeypatch.setenv("BODY", json.dumps(body))
+    scripted.plays = [failure(401, f"{secret} is wrong")]
+    pytester.makepyfile(
+        "import json, os\n"
+        "def test_it(speech, speech_endpoint):\n"
+        "    speech.assert_parity(extra_body=json.loads(os.environ['BODY']))\n"
+    )
+    ran = pytester.runpytest(f"--speech-endpoint={endpoint}", "--junitxml=out.xml", "--showlocals")
+    assert scripted.bodies and places_of(secret, pytester.path, *ran.outlines, *ran.errlines) == []
+
+
+def test_a_tag_reaches_no_nightly_history(command, scripted, tmp_path, secret):
+    (tmp_path / "nightly.yaml").write_text(f"suite: london\nsamples: 4\nendpoint: {scripted.url}\n")
+    status, *streams = command("nightly", "nightly.yaml", "--tag", f"api_key={secret}")
+    assert status != 2 and places_of(secret, tmp_path, *streams) == []
 
 
 @pytest.mark.parametrize("door", DOORS[:3])
@@ -158,6 +178,7 @@ def test_a_crash_and_its_traceback_are_blanked(command, tmp_path, monkeypatch, s
         "run london --endpoint {dead} --tag {url}",
         "sweep {url} --endpoint {dead} --voice a --voice b",
         "judge {url}",
+        "judge {url} a.wav --text Hello",
         "report {url}",
         "export {url}",
         "merge {url} {url}",

@@ -12,6 +12,7 @@ from evalkit.cli import flags, output
 from evalkit.errors import InputError
 from evalkit.options import COLLECTING, ENDPOINT, MAX_ERRORS, RATE_LIMITS
 from evalkit.reporting.safe_text import printable_lines
+from evalkit.secrets import blank_fields
 
 if TYPE_CHECKING:
     from evalkit.nightly.config import NightlyConfig
@@ -178,7 +179,11 @@ def _load(path: Path, tags: dict[str, str], history: Path | None, **flagged: Any
     given = {key: value for key, value in flagged.items() if value is not None}
     places = {key: place for key, place in config.places.items() if key not in given}
     return replace(
-        config, **given, places=places, tags={**config.tags, **tags}, history=history or config.history
+        config,
+        **given,
+        places=places,
+        tags=blank_fields({**config.tags, **tags}),
+        history=history or config.history,
     )
 
 

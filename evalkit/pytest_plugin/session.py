@@ -14,6 +14,7 @@ import pytest
 
 from evalkit.errors import EvalkitError
 from evalkit.pytest_plugin.options import read_settings
+from evalkit.secrets import blank_message
 
 if TYPE_CHECKING:
     from evalkit.pytest_plugin.attempt import Attempt
@@ -103,6 +104,8 @@ class SpeechSession:
         item.user_properties += [(PROPERTY_PREFIX + name, value) for name, value in properties]
         report = yield
         point_at_suite(item, call, report)
+        if report.failed and (blanked := blank_message(report.longreprtext)) != report.longreprtext:
+            report.longrepr = blanked  # A traceback shows arguments, such as an endpoint with its password.
         report.speech_records = records
         report.speech_error = call.excinfo is not None and call.excinfo.errisinstance(EvalkitError)
         expects_an_error = any("raises" in mark.kwargs for mark in item.iter_markers("xfail"))

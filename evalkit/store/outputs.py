@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.read_log import files_read
+from evalkit.secrets import blank
 from evalkit.store.endings import Format, check_ending, format_of
 from evalkit.store.files import write_atomically
 
@@ -46,7 +47,7 @@ def write_output(out: Path, content: str | bytes) -> Path:
 
     A link is written through, and a file keeps its permissions. A pipe or a device is simply written to.
     """
-    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    data = blank(content).encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     check_output(out, format_of(data))
     try:
         if is_stream(out):

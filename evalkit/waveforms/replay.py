@@ -13,6 +13,7 @@ from evalkit.endpoints.attachments import attached
 from evalkit.endpoints.function import FunctionTalker, Speak
 from evalkit.endpoints.protocols import PROTOCOLS
 from evalkit.endpoints.replies import Reply
+from evalkit.endpoints.server import with_secrets
 from evalkit.endpoints.transport import Transport
 from evalkit.errors import EndpointError, InputError
 from evalkit.gates import Gate
@@ -169,6 +170,8 @@ def replay_samples(
     if options.function is not None:
         asked = {sample.case for sample in samples}
         require_sendable((case for case in recorded.meta.cases if case.id in asked), options.abilities, {})
+    for sample in samples:
+        with_secrets(sample.request or {}, options.extra_body)  # A missing secret is refused first.
     files = dict.fromkeys(media_of(samples))
     for file in files:
         recorded.media.read(file)  # A changed file is refused while the server is still fresh.
@@ -211,7 +214,7 @@ def resend(samples: Sequence[Sample], run: RunFolder, options: CollectOptions) -
         progress(run, Suite(meta.suite or "", meta.cases), options, total) as advance,
     ):
         for sample in samples:
-            reply = send(attached(sample.request or {}, run.media))
+            reply = send(attached(with_secrets(sample.request or {}, options.extra_body), run.media))
             received = {name: value for name, value in vars(reply).items() if name != "wav"}
             if not options.abilities.has_thinker:
                 del received["text"]

@@ -55,7 +55,7 @@ def require_new(*folders: Path) -> None:
 
 def require_as_recorded(collecting: Mapping[str, Any], suite: object = None) -> None:
     """Refuse the options that would do nothing, since a run's own requests are used."""
-    fixed = COLLECTING.without("wait_s")
+    fixed = COLLECTING.without("wait_s", "extra_body")
     changed = [one.flag for one in fixed if collecting.get(one.name, one.default) != one.default]
     if refused := changed + ["the suite"] * (suite is not None):
         raise InputError(f"A run's requests are used as recorded. Drop {', '.join(refused)}.")

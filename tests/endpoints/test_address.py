@@ -73,3 +73,8 @@ def test_a_redirect_carries_nothing_elsewhere(command, scripted, other):
     scripted.plays, scripted.pages = [moved], dict.fromkeys(["/health", "/version", "/v1/models"], moved)
     assert sweep(command, scripted.url)[0] == 3
     assert (received(scripted), received(other)) == ({BEARER}, set())
+
+
+def test_parity_sends_the_key_to_neither_of_two_hosts(command, scripted, other):
+    command("parity", "london", "--repeats=1", f"--endpoint={scripted.url}", f"--endpoint={other.url}")
+    assert received(scripted) == received(other) == {None}

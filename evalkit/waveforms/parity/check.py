@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Unpack
 
+from evalkit.endpoints.address import used_together
 from evalkit.endpoints.function import Speak
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
@@ -82,7 +83,8 @@ def parity(
     # A retry would be an extra request, which changes all later audio on some servers.
     serial = [CollectOptions(endpoint, retries=0, **asked).with_suite(suite) for endpoint in endpoints]
     if side is None:
-        return _all_sides(suite, _plan(serial, check, concurrency), out, limits, max_errors, require)
+        with used_together(endpoints):
+            return _all_sides(suite, _plan(serial, check, concurrency), out, limits, max_errors, require)
     if out is None:
         raise InputError("--side needs --out: the folder that holds both sides.")
     ways = [*_plan(serial, check, concurrency)[0].values()] if check else serial * 2

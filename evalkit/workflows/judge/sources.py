@@ -7,6 +7,7 @@ from evalkit.audio.wav import read_duration_s
 from evalkit.errors import InputError
 from evalkit.inputs.manifests.clips import Layout, is_audio_name
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
+from evalkit.secrets import blank_message
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.importing import import_files, import_manifest
 
@@ -33,6 +34,8 @@ def open_source(
         raise InputError(
             "Give one run folder, one manifest, or any number of audio files, and not a mixture."
         )
+    if urls := [path for path in paths if blank_message(str(path)) != str(path) and not path.exists()]:
+        raise InputError(f"{urls[0]} is not a file. Download it, and give its path.")
     if len(paths) == 1 and not first.exists():
         raise InputError(
             f"{first} does not exist. Give a run folder, a manifest, or audio files with --text."
