@@ -55,7 +55,9 @@ class Collecting(Group):
     extra_body: Mapping[str, Any] = option(
         {}, "KEY=VALUE", "A further field of every request, such as speed=1.2."
     )
-    resend_errors: bool = option(False, None, "On resuming, send again the samples that ended as errors.")
+    resend_errors: bool = option(
+        False, None, "On resuming, send again the samples that are errors, or whose audio is missing or damaged."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -92,12 +92,9 @@ def damage(chunks: Sequence[bytes]) -> str | None:
     return "the audio changes its rate or encoding between chunks" if len(formats) > 1 else None
 
 
-def join_chunks(chunks: Sequence[bytes], raw_rate: int | None = None) -> JoinedAudio:
-    """Join chunks that are each a whole WAV, or one header followed by raw frames.
-
-    A stream with no header at all is taken as 16-bit mono at `raw_rate`, and refused without one.
-    """
-    format_ = format_chunk(PCM, 1, raw_rate, 2) if raw_rate and not is_riff(chunks[0]) else None
+def join_chunks(chunks: Sequence[bytes]) -> JoinedAudio:
+    """Join chunks that are each a whole WAV, or one header followed by raw frames."""
+    format_ = None
     pieces = []
     for number, chunk in enumerate(chunks, start=1):
         layout = _layout(chunk)

@@ -26,7 +26,7 @@ Defects = Annotated[
     ),
 ]
 Suites = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Answer this suite too. Repeatable.")]
-Release = Annotated[str, typer.Option(metavar="V", help="Reply as vllm-omni 0.20, 0.28 or 0.30 does.")]
+Release = Annotated[str, typer.Option(metavar="V", help="Reply as vllm-omni 0.20, 0.28, 0.30 or 0.32 does.")]
 ApiKey = Annotated[str | None, typer.Option(metavar="KEY", help="Refuse requests without this key.")]
 
 

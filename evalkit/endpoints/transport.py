@@ -156,6 +156,7 @@ class Transport:
             with exchange.open(self._http, self.address.url(path), body) as response:
                 if not response.is_success:
                     raise ServerError(error_message(exchange.error_body(response)), response.status_code)
+                reader.read_headers(response.headers)
                 content_type = response.headers.get("Content-Type", "").lower()
                 return reader.read(content_type, exchange.blocks(response, MAX_REPLY_BYTES))
         except httpx.ReadTimeout:

@@ -50,11 +50,14 @@ def gather(scripted, tmp_path):
 
 EVENTS = [delta(half, **PCM, sample_rate=48_000, channels=2) for half in HALVES]
 MESSAGE = {"content": "London", "audio": {"data": b64(STEREO.tobytes())}}
+HEADERS = {"Content-Type": "audio/pcm", "X-Audio-Sample-Rate": "48000", "X-Audio-Channels": "2"}
 STATED = {
     "speech events": (SPEECH, speech_stream(*EVENTS), PCM),
     "only the first event": (SPEECH, speech_stream(EVENTS[0], delta(HALVES[1])), PCM),
     "another rate than was asked for": (SPEECH, speech_stream(*EVENTS), PCM | {"sample_rate": 8000}),
     "PCM where WAV was asked for": (SPEECH, speech_stream(*EVENTS), {}),
+    "headers": (SPEECH, Play(HALVES, headers=HEADERS), PCM),
+    "headers, where WAV was asked for": (SPEECH, Play(HALVES, headers=HEADERS), {}),
     "chat events": ("vllm-omni", chat_stream((48_000, 2), (48_000, 2)), {}),
     "a whole chat": (
         "vllm-omni",

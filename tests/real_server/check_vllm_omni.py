@@ -133,7 +133,7 @@ def test_a_text_only_server_stops_the_run_which_is_resumed_once_it_speaks(
     assert engine.received < FAILURES_TO_STOP + concurrency
     assert not any(sample.talker_fault for sample in RunFolder.open(tmp_path).samples())
     engine.output_modalities = ("text", "audio")
-    samples = gather(resend_errors=True, **options).samples()
+    samples = gather(**options).samples()
     assert [(sample.error, sample.talker_fault) for sample in samples] == [(None, None)] * 30
 
 

@@ -167,7 +167,8 @@ def _describe_served(suite: Suite, options: CollectOptions, sender: Sender) -> R
 def _stored(run: RunFolder, options: CollectOptions) -> tuple[list[Sample], dict[str, Sample]]:
     """Find the samples that stay, and by id those to send again: the errors, and those with lost audio."""
     samples = run.samples()
-    resent = {one.id: one for one in samples if options.resend_errors and (one.error or is_lost(run, one))}
+    resends = options.resend_errors or all(sample.error for sample in samples)
+    resent = {one.id: one for one in samples if resends and (one.error or is_lost(run, one))}
     return [sample for sample in samples if sample.id not in resent], resent
 
 

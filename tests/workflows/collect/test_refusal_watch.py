@@ -95,4 +95,4 @@ def test_a_stopped_run_is_finished_once_the_server_is_put_right(gather, scripted
     with pytest.raises(EndpointError):
         gather()
     scripted.plays = [london()]
-    assert [sample.error for sample in gather(resend_errors=True).samples()] == [None] * 30
+    assert [sample.error for sample in gather().samples()] == [None] * 30
