@@ -25,6 +25,7 @@ jobs:
       # The run's id is new every night, and the same in every job.
       - run: evalkit nightly nightly.yaml --no-judge --seed "$GITHUB_RUN_ID" --shard "$SHARD" --out shard
       - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }} # A shard with too many errors fails its step, but is still part of the night.
         with:
           name: shard-${{ matrix.shard }}
           path: shard

@@ -41,7 +41,12 @@ def written(finished):
     suite = ElementTree.parse(folder / "nightly.xml").find("testsuite")
     counts = [len(suite.findall(f"testcase/{kind}")) for kind in ("failure", "error")]
     assert counts == [int(suite.get("failures")), int(suite.get("errors"))]
-    assert list(map(bool, counts)) == [report.exit_status == 1, report.exit_status == 3]
+    assert report.exit_status == (1 if counts[0] else 3 if counts[1] else 0)
+    elements = {"passed": [], "failed": ["failure"], "undecided": ["error"]}
+    assert [(gate["name"], elements[gate["status"]]) for gate in stored["gates"]] == [
+        (case.get("name"), [child.tag for child in case if child.tag != "system-out"])
+        for case in suite.iter("testcase")
+    ]
     for page in folder.glob("*.html") if report.headline.isprintable() else ():
         assert report.headline in html.unescape(page.read_text()), page
     return (folder / "nightly.md").read_text().splitlines()[0], *counts
@@ -57,7 +62,12 @@ class Nights:
         """A run with one clip, collected an hour after the last."""
         hour = next(self._hours)
         moment = f"2026-01-{1 + hour // 24:02}T{hour % 24:02}:00:00.000+00:00"
-        fields = {"suite": "london", "seed": hour, "cases": tuple(Case(c, prompt) for c in cases), **meta}
+        fields = {
+            "suite": "london",
+            "seed": hour,
+            "cases": tuple(Case(c, prompt, ("London",)) for c in cases),
+            **meta,
+        }
         run = RunFolder.create(under or self.config.history / "runs" / str(hour), RunMeta(**fields))
         run.add_sample(Sample("a", "London", None, case=cases[0], attempts=(Attempt(moment, 1),)), b"RIFF")
         return run

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from evalkit.cli import flags, output
+from evalkit.cli.ending import exit_by_gates
 from evalkit.errors import InputError
 from evalkit.options import COLLECTING, ENDPOINT, MAX_ERRORS, RATE_LIMITS
 from evalkit.reporting.safe_text import printable_lines
@@ -91,6 +92,10 @@ def nightly(
         raise InputError(
             "A shard is only part of a night. Add --no-judge, then name every shard's folder as RUN."
         )
+    if no_judge and (gated := [one.flag for one in RATE_LIMITS if limits.get(one.name) is not None]):
+        raise InputError(
+            f"--no-judge checks no limit, so {gated[0]} would do nothing. Give it when you judge the night."
+        )
     if build is not None and not (build := build.strip()):
         raise InputError("--build is empty. Give a commit or an image, or drop it.")
     settings = _load(config, tags, history, endpoint=endpoint, build=build, max_errors=max_errors, **limits)
@@ -100,8 +105,8 @@ def nightly(
         run = job.open(runs, out) if runs else job.collect(out, seed, shard)
         if note := getattr(run, "note", None):
             output.say(note, err=True)
-        if judge and not isinstance(run, Finished):
-            run = job.judge(run, judge)
+        if not isinstance(run, Finished):
+            run = job.judge(run, judge) if judge else job.check_collected(run)
     if isinstance(run, Finished):
         _tell(run, as_json)
     else:
@@ -150,8 +155,8 @@ def baseline(
     pin_last: PinLast = None,
 ) -> None:
     """Show the nightly job's baseline, or pin nights as the new one."""
+    from evalkit.nightly.checks import over_limit
     from evalkit.nightly.history import History
-    from evalkit.nightly.limits import over_limit
     from evalkit.nightly.past import baseline_again, pin_baseline, why_unpinned
     from evalkit.nightly.reports.trend import baseline_text
     from evalkit.nightly.reports.wording import over_limit_sentence
@@ -167,7 +172,7 @@ def baseline(
         output.say(f"{unpinned} Choose nights with --pin NIGHT or --pin-last N.")
         return
     output.emit(printable_lines(baseline_text(pinned, baseline_again(store, pinned))))
-    if over := over_limit(pinned.nights, settings):
+    if over := over_limit(pinned.nights, store.nights(settings.tags), settings):
         output.say(over_limit_sentence(over))
 
 
@@ -196,7 +201,7 @@ def _tell(finished: "Finished", as_json: bool) -> None:
         output.emit(markdown(finished.report))
     if finished.folder:
         output.say(f"The reports are in {finished.folder}.", err=True)
-    raise typer.Exit(finished.report.exit_status)
+    exit_by_gates(finished.report.gates)
 
 
 def _tell_collected(run: "RunFolder", config: Path, as_json: bool) -> None:

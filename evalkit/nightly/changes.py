@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evalkit.nightly.history import BUILD, Night
-from evalkit.nightly.results import RED, Builds, Canary, Change, NewValue, Outcome
+from evalkit.nightly.results import Builds, Canary, Change, NewValue, Outcome
 from evalkit.verdicts.flaws.usual import Drift, Profile, drift
 
 UNSET = "unset"
@@ -16,7 +16,7 @@ def builds_around(baseline: Night | None, since: Sequence[Night], tonight: Night
     """
     usual, first_red = baseline, tonight
     for night in reversed(since):
-        if night.outcome in RED:
+        if night.red:
             first_red = night
         elif night.outcome not in (Outcome.HIGHER, Outcome.INFRASTRUCTURE):
             usual = night

@@ -17,12 +17,14 @@ from evalkit.nightly.record import (
     collected_night,
     date_phrase,
     sending_times,
+    shortfalls,
 )
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect.job import CollectOptions, Sender, collect
 from evalkit.workflows.collect.merge import merge_shards
 from evalkit.workflows.collect.plan import endpoint_name
 from evalkit.workflows.collect.result import CollectedRun
+from evalkit.workflows.planned import check_collected
 
 CANARY_CASES = 3
 CANARY_REPEATS = 2
@@ -95,6 +97,15 @@ def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> 
                 out / CANARY_FOLDER,
             )
     return run
+
+
+def collection_problems(run: RunFolder, config: NightlyConfig) -> list[str]:
+    """Say what makes a run, or a shard, unusable before anyone has listened to it."""
+    whole = check_collected(run, config.max_errors)
+    problems = list(shortfalls(whole, whole.usable, 0 if run.meta.shard else config.fewest_trials))
+    if not any(sample.audio for sample in run.samples()):
+        problems.append("No reply had any audio. Check that the endpoint serves speech.")
+    return problems
 
 
 def open_collected(paths: Sequence[Path], history: History, out: Path | None) -> RunFolder:

@@ -159,7 +159,6 @@ OWN_KEYS: Mapping[str, Callable[[Node], Any]] = {
     "alpha": _alpha,
     **{one.name: partial(_shared, option=one) for one in (*RATE_LIMITS, MAX_ERRORS)},
     "min_samples": lambda node: node.integer(1),
-    "max_thinker_faults": _share,
     "canary_seed": lambda node: _shared(node, COLLECTING["fixed_seed"]),
     "keep_audio_nights": lambda node: node.integer(1),
 }

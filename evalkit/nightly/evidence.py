@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import Night
-from evalkit.nightly.limits import over_limit
 from evalkit.nightly.record import Counted, counts_of
-from evalkit.nightly.regression import RiseTest, pooled_test, total
-from evalkit.nightly.reports.wording import over_limit_sentence, rise_phrase
+from evalkit.nightly.regression import RECENT_NIGHTS, Earlier, RiseTest, pooled_test, total
+from evalkit.nightly.reports.wording import LOST_PIN, rise_phrase
 from evalkit.nightly.results import DecidedAgain
 from evalkit.records import Rate
 from evalkit.stats.difference import Count
-from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.trials import RATES
 from evalkit.wording import count_of, some_of
 
@@ -27,6 +25,14 @@ class Evidence:
     config: NightlyConfig
     undecided: Sequence[DecidedAgain]
     """The nights that could not be given this night's judge."""
+    past: Sequence[Night]
+    """The valid nights before this one, oldest first."""
+    pin_lost: bool
+
+    @property
+    def since_baseline(self) -> list[Night]:
+        start = self.pinned[-1].collected_at if self.pinned else ""
+        return [other for other in self.past if other.collected_at > start]
 
     @property
     def usable(self) -> list[Night]:
@@ -39,6 +45,16 @@ class Evidence:
     def baseline(self, what: Counted) -> dict[str, Count]:
         return counts_of(self.usable, what, self.night)
 
+    def earlier(self, what: Counted) -> list[Earlier]:
+        """Return the counts of the earlier nights that this night's judge decided."""
+        pinned = {own.id for own in self.usable}
+        references = pinned | {other.id for other in self.since_baseline if not other.red}
+        return [
+            Earlier(counts_of([other], what, self.night), other.id not in references, other.id in pinned)
+            for other in self.past
+            if other.judged_by == self.night.judged_by
+        ]
+
     def total(self, what: Counted) -> Count:
         return total(self.tonight(what).values())
 
@@ -49,16 +65,13 @@ class Evidence:
         test = pooled_test("baseline", self.tonight(what), self.baseline(what), self.config.alpha)
         return test if test and test.failed else None
 
-    @property
-    def thinker_gate_passed(self) -> bool | None:
-        (faults, trials), limit = self.total("thinker_faults"), self.config.max_thinker_faults
-        return None if limit is None else faults / trials <= limit
 
-
-def baseline_problem(evidence: Evidence) -> str | None:
-    """A baseline that cannot be used must not turn the gate off unnoticed."""
+def baseline_problems(evidence: Evidence) -> list[str]:
+    """Say why the baseline cannot be used, since that must not turn its tests off unnoticed."""
+    if evidence.pin_lost:
+        return [LOST_PIN]
     if not evidence.pinned:
-        return None
+        return []
     if not evidence.usable:
         lost = [one for one in evidence.undecided if one.baseline]
         passing = [one for one in lost if not one.nothing_left]
@@ -68,39 +81,28 @@ def baseline_problem(evidence: Evidence) -> str | None:
             if passing
             else "Pin a night judged like this one with `evalkit baseline`."
         )
-        return (
+        return [
             "The baseline was judged by another panel or calibration and could not be decided again, so "
             f"nothing was compared.{why} {advice}"
-        )
+        ]
     shared = sum(evidence.night.cases[case].trials for case in evidence.baseline("wrong"))
     if shared < evidence.config.fewest_trials:
-        return (
+        return [
             f"Only {shared} samples belong to cases in the baseline, and "
             f"{evidence.config.fewest_trials} are needed. Pin a night of this suite with `evalkit baseline`, "
             "or give it a tag of its own."
-        )
-    return None
-
-
-def flaws_problem(evidence: Evidence, gates: Sequence[LimitGate]) -> str | None:
-    """Why a job that gates on flaws cannot pass this night."""
-    if not evidence.config.gates_on_flaws:
-        return None
-    if undecided := next((check for check in gates if not check.decided), None):
-        return f"The flawed rate cannot be gated: {'; '.join(undecided.reasons)}."
-    if not evidence.tonight("flawed"):
-        return "No clip had every check for flaws."
-    if evidence.pinned and not evidence.baseline("flawed"):
-        return (
+        ]
+    if evidence.config.gates_on_flaws and evidence.tonight("flawed") and not evidence.baseline("flawed"):
+        return [
             "The baseline was not checked for flaws, so neither they nor its voice were compared. Judge it "
             "again with `evalkit nightly` and its run folder, and pin it again with `evalkit baseline`."
-        )
-    return None
+        ]
+    return []
 
 
 def baseline_notes(evidence: Evidence) -> Iterator[str]:
     night, pinned = evidence.night, evidence.pinned
-    if not pinned:
+    if not evidence.usable:
         return
     if len(evidence.usable) < len(pinned):
         why = "".join([f" Night {one.night}: {one.reason}" for one in evidence.undecided if one.baseline][:1])
@@ -108,8 +110,6 @@ def baseline_notes(evidence: Evidence) -> Iterator[str]:
             f"The baseline is {len(evidence.usable)} of its {len(pinned)} nights, since the rest could not "
             f"be decided by tonight's judge.{why}"
         )
-    if over := over_limit(evidence.usable, evidence.config):
-        yield over_limit_sentence(over)
     if rules := sorted({own.ci_rule for own in evidence.usable} - {night.ci_rule}):
         yield (
             f"The CI judge's rule is {night.ci_rule}, and was {some_of(rules)} in the baseline, so its false "
@@ -129,7 +129,8 @@ def baseline_notes(evidence: Evidence) -> Iterator[str]:
             yield f"The {other_rate} rate, which does not gate, rose: {rise_phrase(rise, other_rate)}."
 
 
-def recent_notes(night: Night, recent: Sequence[Night]) -> Iterator[str]:
+def recent_notes(evidence: Evidence) -> Iterator[str]:
+    night, recent = evidence.night, evidence.since_baseline[-RECENT_NIGHTS:]
     alike = [other for other in recent if other.judged_by == night.judged_by]
     if apart := len(recent) - len(alike):
         yield (

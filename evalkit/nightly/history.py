@@ -29,6 +29,7 @@ RUNS_FOLDER = "runs"
 REPORTS_FOLDER = "reports"
 BUILD = "build"
 """The key in `Night.setup` of the commit or image that was tested."""
+RED_OUTCOMES = ("talker_regression", "over_limit", "drift")
 
 Tags = Mapping[str, str]
 _Row = TypeVar("_Row")
@@ -50,6 +51,8 @@ class CaseCount:
     """Of `checked`. None where no clip was checked for flaws, which is not a count of zero."""
     checked: int = 0
     """Trials that had every check for flaws that applies to them."""
+    open_ended: bool = False
+    """The case accepts any text, so it has no rate of thinker faults."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,13 @@ class Night:
     """The upstream rule by which false alarms were counted. It changes no verdict."""
     profile: Profile | None = None
     """The night's usual voices and loudness."""
+    failed: bool | None = None
+    """Whether a gate failed. None in the rows of releases that stored only the outcome."""
+
+    @property
+    def red(self) -> bool:
+        """Whether the talker failed a gate. Such a night is no reference for later ones."""
+        return self.outcome in RED_OUTCOMES if self.failed is None else self.failed
 
     @property
     def build(self) -> str | None:

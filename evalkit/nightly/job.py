@@ -8,9 +8,16 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
-from evalkit.nightly.assessment import assess, unstored
+from evalkit.nightly.assessment import assess, unstored, with_gates, with_outcome
 from evalkit.nightly.audio import located, prune_audio
-from evalkit.nightly.collect import collect_night, collect_options, open_collected, refuse_old_audio
+from evalkit.nightly.checks import problem_gate
+from evalkit.nightly.collect import (
+    collect_night,
+    collect_options,
+    collection_problems,
+    open_collected,
+    refuse_old_audio,
+)
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import BUILD, NIGHTS_FILE, REPORTS_FOLDER, RUNS_FOLDER, History, Night, Tags
 from evalkit.nightly.limits import limited_summary
@@ -25,7 +32,7 @@ from evalkit.nightly.record import (
     mixed_nights,
 )
 from evalkit.nightly.redecide import Redecider
-from evalkit.nightly.reports.writing import refresh_trend_pages, write_reports
+from evalkit.nightly.reports.writing import refresh_trend_pages, remove_reports, write_reports
 from evalkit.nightly.results import NightReport
 from evalkit.records import JudgedRun
 from evalkit.stats.summary import Summary
@@ -67,6 +74,7 @@ class NightlyJob:
         self, out: Path | None = None, seed: int | None = None, shard: str | None = None
     ) -> RunFolder | Finished:
         options = collect_options(self.config, seed, shard)
+        self._forget_reports()
         night = blank_night(self.config.tags, self.config.build)
         out = out or self.history.path / RUNS_FOLDER / night.id
         try:
@@ -80,8 +88,16 @@ class NightlyJob:
                     night = collected_night(run, night.tags, self.history)
             return self._finish(replace(night, problems=(str(error),)), remember=shard is None)
 
+    def check_collected(self, run: RunFolder) -> RunFolder | Finished:
+        """Finish the night now if what was collected could not pass, however it is judged later."""
+        if not (problems := collection_problems(run, self.config)):
+            return run
+        night = collected_night(run, self.config.tags, self.history)
+        return self._finish(replace(night, problems=tuple(problems)), remember=run.meta.shard is None)
+
     def open(self, paths: Sequence[Path], out: Path | None = None) -> RunFolder | Finished:
         self._opened = True
+        self._forget_reports()
         try:
             return open_collected(paths, self.history, out)
         except EvalkitError as error:
@@ -102,9 +118,14 @@ class NightlyJob:
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
             is_ours = isinstance(error, EvalkitError)
             cause = self.config.explain(str(error)) if is_ours else f"Judging crashed with {error!r}."
-            again = f"The audio is kept. Judge it with: evalkit nightly CONFIG {run.path}"
+            again = f"The audio is kept. Judge it with `evalkit nightly CONFIG {run.path}`."
             return self._finish(replace(night, problems=(cause, again)))
         return self._finish(judged_night(night, run, judged, self.config), judged, judge)
+
+    def _forget_reports(self) -> None:
+        """Keep an earlier night's reports from passing for tonight's, should this job write none."""
+        if self._reports:
+            remove_reports(self._reports)
 
     def _tags_of(self, run: RunFolder) -> Tags:
         tags = dict(run.meta.tags)
@@ -145,7 +166,7 @@ class NightlyJob:
         remember: bool = True,
     ) -> Finished:
         summary = limited_summary(judged, self.config) if judged else None
-        age, report = self._age(night) if judged else "", None
+        stored, report = self._stored(night), None
         try:
             latest = latest_valid([*self.history.nights(night.tags), night])
             redecider = Redecider(self.history, self.config, latest)
@@ -155,21 +176,16 @@ class NightlyJob:
                 with self.history.locked():
                     report = self._compare(night, summary, redecider)
                     if remember:
-                        self.history.record(replace(night, outcome=report.outcome.value))
+                        self.history.record(with_outcome(night, report))
             except EvalkitError:
                 report = report or self._compare(night, summary, redecider)  # It may still be read.
                 raise
             report = replace(report, notes=(*report.notes, *self._prune(night, redecider)))
         except EvalkitError as error:
             report = unstored(report or assess(night, summary, (), (), self.config), str(error))
-        return self._publish(replace(report, headline=report.headline + age), judged)
-
-    def _age(self, night: Night) -> str:
-        """For the first line of a run that was named, and may be left over from another night."""
-        collected = datetime.fromisoformat(night.collected_at)
-        if self._opened and (self._stored(night) or datetime.now(UTC) - collected > LONGEST_PAUSE):
-            return f" Not a new night: nothing was sent, and the audio dates from {date_phrase(collected)}."
-        return ""
+        if judged and self._opened:
+            report = _dated(report, night, stored)
+        return self._publish(report, judged)
 
     def _publish(self, report: NightReport, judged: JudgedRun | None) -> Finished:
         """If the reports' folder cannot be written to, a temporary one takes reports that say so."""
@@ -177,9 +193,9 @@ class NightlyJob:
         report = replace(report, trend=report.trend and located(report.trend, self.history))
         try:
             return Finished(write_reports(report, judged, folder), folder)
-        except OSError as error:
-            report = unstored(report, f"Cannot write the reports to {folder}: {error.strerror}.")
-        with suppress(OSError):
+        except InputError as error:
+            report = unstored(report, str(error))
+        with suppress(InputError, OSError):
             folder = Path(mkdtemp(prefix="evalkit-nightly-"))
             return Finished(write_reports(report, judged, folder), folder)
         return Finished(report, None)
@@ -194,7 +210,7 @@ class NightlyJob:
         ]
         past = redecider.past(baseline.nights if baseline else (), before)
         report = assess(night, summary, past.pinned, past.nights, self.config, past.again, unpinned=unpinned)
-        night = replace(night, outcome=report.outcome.value)
+        night = with_outcome(night, report)
         trend = trend_of([*past.nights, night], past.pinned, report.rate, TREND_NIGHTS, past.again)
         is_new = not night.problems and latest_valid(before or [night]).judged_by != night.judged_by
         again = tuple(
@@ -222,3 +238,19 @@ class NightlyJob:
             return []
         refresh_trend_pages(self.history, pruned[0])
         return [f"Pruned the audio of {count_of(len(pruned), 'older night')}."]
+
+
+def _dated(report: NightReport, night: Night, stored: Night | None) -> NightReport:
+    """Say so if a run that was named is left over from another night. `stored` is its earlier row.
+
+    Old audio that is judged again to the same result is no evidence, or a stuck script would pass for ever.
+    """
+    collected = datetime.fromisoformat(night.collected_at)
+    is_old = datetime.now(UTC) - collected > LONGEST_PAUSE
+    if not (stored or is_old):
+        return report
+    age = f"Not a new night: nothing was sent, and the audio dates from {date_phrase(collected)}."
+    if is_old and stored == with_outcome(night, report):
+        again = "It was judged before with the same result, so collect a new night."
+        report = with_gates(report, [problem_gate("new audio", [f"{age} {again}"])])
+    return replace(report, headline=f"{report.headline} {age}")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.nightly.changes import last_counted, new_values
+from evalkit.nightly.checks import over_limit
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import Baseline, History, Night, Tags
-from evalkit.nightly.limits import over_limit
 from evalkit.nightly.record import case_digests, collected_night, counts_of, independent
 from evalkit.nightly.regression import find_shifts, total
 from evalkit.nightly.reports.wording import LOST_PIN, configuration, unpinned_sentence
@@ -88,6 +88,7 @@ def trend_of(
             night.build,
             changed.get(night.id, ()),
             judged=bool(night.judged_by),
+            red=night.red,
         )
         for night in shown
     )
@@ -122,7 +123,7 @@ def pin_baseline(
             )
         chosen = under_judge(chosen, chosen[-1].judged_by, history.decisions(tags))
         _require_one_sample(chosen)
-        if last and config and (over := over_limit(chosen, config)):
+        if last and config and (over := over_limit(chosen, nights, config)):
             raise InputError(
                 f"Night {some_of(over)} has a dead case or is over the limit, so nothing was pinned. "
                 "If such a night is to be the baseline, name it with --pin."

@@ -4,7 +4,7 @@ import hashlib
 import json
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -15,8 +15,8 @@ from evalkit.nightly.history import BUILD, CaseCount, History, Night, Tags, now
 from evalkit.nightly.regression import pool
 from evalkit.records import Case, JudgedRun, PanelInfo, Result, Verdict
 from evalkit.stats.difference import Count
-from evalkit.stats.gates.completeness import check_completeness
-from evalkit.stats.trials import Trials, is_flawed, select_trials
+from evalkit.stats.gates.completeness import Completeness, check_completeness
+from evalkit.stats.trials import is_flawed, select_trials
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.wording import some_of
 from evalkit.workflows.judge.flaws import profile_of
@@ -73,13 +73,27 @@ def collected_night(run: RunFolder, tags: Tags, history: History) -> Night:
     )
 
 
+def counting_broken_clips(judged: JudgedRun) -> JudgedRun:
+    """Make every broken clip a trial of its own.
+
+    A talker that fails by going silent gives the same bytes each time. Those are repeated failures, and
+    neither duplicates nor a sign that the seed does nothing.
+    """
+    results = (
+        replace(result, sample=replace(result.sample, audio_sha256=result.sample.id))
+        if result.judgement.verdict is Verdict.BROKEN
+        else result
+        for result in judged.results
+    )
+    return replace(judged, results=tuple(results))
+
+
 def judged_night(night: Night, run: RunFolder, judged: JudgedRun, config: NightlyConfig) -> Night:
-    meta, trials = run.meta, select_trials(judged.results)
+    meta, trials = run.meta, select_trials(counting_broken_clips(judged).results)
     by_case: dict[str | None, list[Result]] = defaultdict(list)
     for result in trials.results:
         by_case[result.sample.case].append(result)
     whole = check_completeness(judged.results, planned_samples(meta), config.max_errors)
-    incomplete = [] if whole.complete else [f"{whole.finding[0].upper()}{whole.finding[1:]}."]
     return replace(
         night,
         setup={**night.setup, **_panel_setup(judged.panel)},
@@ -87,7 +101,7 @@ def judged_night(night: Night, run: RunFolder, judged: JudgedRun, config: Nightl
         default_rate=judged.panel.default_rate,
         cases={case.id: _count(case, by_case[case.id]) for case in meta.cases if by_case[case.id]},
         errors=whole.errors + whole.missing,
-        problems=(*incomplete, *_problems(judged.results, trials, config)),
+        problems=tuple(shortfalls(whole, len(trials.results), config.fewest_trials, trials.identical_cases)),
         ci_rule=judged.panel.ci_rule,
         profile=profile_of(run, judged) if judged.panel.key in run.panels() else None,
     )
@@ -101,6 +115,7 @@ def counts_of(nights: Iterable[Night], what: Counted, like: Night) -> dict[str, 
             for name, case in night.cases.items()
             if name in like.cases and like.cases[name].digest == case.digest
             if (count := getattr(case, what)) is not None
+            if not (what == "thinker_faults" and like.cases[name].open_ended)
         }
         for night in nights
     )
@@ -117,19 +132,15 @@ def case_digests(night: Night) -> frozenset[tuple[str, str]]:
     return frozenset((name, case.digest) for name, case in night.cases.items())
 
 
-def _problems(results: Sequence[Result], trials: Trials, config: NightlyConfig) -> Iterable[str]:
-    # A talker that gives the same silence for every seed is broken, and the gate should say so.
-    spoken = {r.sample.case for r in trials.results if r.judgement.verdict is not Verdict.BROKEN}
-    if stuck := [case for case in trials.identical_cases if case in spoken]:
-        yield stuck_seeds(stuck)
-    broken = sum(r.judgement.verdict is Verdict.BROKEN for r in results)
-    usable = broken + sum(r.judgement.verdict is not Verdict.BROKEN for r in trials.results)
-    if usable < config.fewest_trials:
-        yield f"Too few usable samples: {usable}, and {config.fewest_trials} are needed."
-
-
-def stuck_seeds(cases: Sequence[str]) -> str:
-    return f"The clips are all the same in {some_of(cases)}. Check that seeds vary and reach the talker."
+def shortfalls(whole: Completeness, usable: int, fewest: int, identical: Sequence[str] = ()) -> Iterator[str]:
+    """Say why these samples cannot stand for a night. `identical` names cases whose clips are all alike."""
+    if not whole.complete:
+        yield f"{whole.finding[0].upper()}{whole.finding[1:]}."
+    if identical:
+        cases = some_of(identical)
+        yield f"The clips are all the same in {cases}. Check that seeds vary and reach the talker."
+    if usable < fewest:
+        yield f"Too few usable samples: {usable}, and {fewest} are needed."
 
 
 def _count(case: Case, results: Sequence[Result]) -> CaseCount:
@@ -144,6 +155,7 @@ def _count(case: Case, results: Sequence[Result]) -> CaseCount:
         false_alarms=sum(j.verdict is Verdict.CORRECT and j.ci_judge_pass is False for j in judged),
         flawed=sum(checked) if checked else None,
         checked=len(checked),
+        open_ended=not case.expect,
     )
 
 

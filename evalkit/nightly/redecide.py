@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from evalkit.errors import EvalkitError, InputError, ModelError
-from evalkit.nightly.assessment import assess
+from evalkit.nightly.assessment import assess, with_outcome
 from evalkit.nightly.audio import run_at
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import History, Night
@@ -13,7 +13,7 @@ from evalkit.nightly.limits import limited_summary
 from evalkit.nightly.past import TREND_NIGHTS, figures_of, under_judge
 from evalkit.nightly.record import independent, judged_night
 from evalkit.nightly.regression import RECENT_NIGHTS
-from evalkit.nightly.results import RED, DecidedAgain, Outcome
+from evalkit.nightly.results import DecidedAgain, Outcome
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
 from evalkit.workflows.judge.job import Judge
@@ -159,13 +159,13 @@ class Redecider:
             return again  # Its outcome was reached against an earlier baseline.
         report = assess(again, limited_summary(judged, self.config), past.pinned, past.nights, self.config)
         # With nothing left to test it against, a regression must not be cleared.
-        untested = report.problems or (again.outcome == Outcome.TALKER_REGRESSION and not report.tests)
-        return again if untested else replace(again, outcome=report.outcome.value)
+        untested = again.outcome == Outcome.TALKER_REGRESSION and all(t.never_passed for t in report.tests)
+        return again if untested or report.outcome is Outcome.INFRASTRUCTURE else with_outcome(again, report)
 
 
 def _recent(nights: Sequence[Night], pinned: Sequence[Night], tonight: Night) -> list[Night]:
     """The nights since the baseline, back to the last that the gate uses, by the outcomes first recorded."""
     start = pinned[-1].collected_at if pinned else ""
     since = [n for n in independent(nights) if n.collected_at > start and n.id != tonight.id]
-    usual = [place for place, night in enumerate(since) if night.outcome not in RED]
+    usual = [place for place, night in enumerate(since) if not night.red]
     return since[usual[-RECENT_NIGHTS] :] if len(usual) > RECENT_NIGHTS else since

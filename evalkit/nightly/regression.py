@@ -1,16 +1,13 @@
-"""Whether tonight fails more often than other nights did, and when a rate shifted.
-
-Every test compares two samples, since a baseline is a sample too.
-"""
+"""Whether tonight fails more often than other nights did, and when a rate shifted."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import Literal
 
 import numpy as np
-from scipy.special import betaincinv, gammaln, xlogy
+from scipy.special import bdtrc, betaincinv, gammaln, xlogy
 
 from evalkit.stats.difference import POWER, Count
 
@@ -18,20 +15,37 @@ Counts = Mapping[str, Count]
 """A night's failures and trials, by case."""
 TestName = Literal["baseline", "recent", "case"]
 
-ALPHA_SHARES: Mapping[TestName, float] = {"baseline": 0.4, "recent": 0.3, "case": 0.3}
-"""They sum to 1, so the chance that any test fails a steady talker is at most the whole alpha."""
+ALPHA_SHARES = {"baseline": 0.4, "recent": 0.2, "case": 0.3, "limit": 0.1}
+"""How the checks that chance can fail divide alpha."""
 RECENT_NIGHTS = 14
-LONGEST_STREAK = 4
-"""A case has few samples per night, so one that fails every time is also tested over this many nights."""
+REFERENCE_NIGHTS = 60
+"""How many nights before a streak give its usual rate. One case, or a tiny night, adds little each night."""
+DEAD_NIGHTS = 4
+"""A case that has failed every clip for this many nights says nothing about how often live cases fail."""
+BORROWED_TRIALS = 10
+"""A case's usual rate is estimated as if it also had this many trials at the other cases' rate."""
+LEAST_BORROWED_RATE = 0.15
+"""Flawless neighbours do not prove a case flawless. Eight failures in a row are still rare at this rate."""
 SHIFT_ALPHA = 0.01
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """A night between the baseline and tonight."""
+    """A valid night before tonight."""
 
     counts: Counts
-    regressed: bool
+    set_aside: bool = False
+    """True for a night that is no reference: it was red, or a later pin replaced it."""
+    pinned: bool = False
+
+
+@dataclass(frozen=True)
+class Streak:
+    """Tonight and the nights just before it that were as bad, beside the reference nights before those."""
+
+    nights: int
+    count: Count
+    reference: Count
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,23 @@ class RiseTest:
     p_value: float
     alpha: float
     failed: bool
+    on: str | None = None
+    """The rate that was tested, if it is not the night's gated rate."""
+
+    @property
+    def name(self) -> str:
+        name = f"case {self.case}" if self.case else self.test
+        return f"{name} ({self.on})" if self.on else name
+
+    @property
+    def found_dead(self) -> bool:
+        """Whether a case failed this test with no good clip."""
+        return self.failed and self.failures == self.trials
+
+    @property
+    def never_passed(self) -> bool:
+        """Whether this is a case with no good clip to compare with."""
+        return not self.reference_trials
 
 
 @dataclass(frozen=True)
@@ -61,23 +92,68 @@ class Shift:
     p_value: float
 
 
-def rise_tests(
-    tonight: Counts, baseline: Counts | None, earlier: Sequence[Earlier], alpha: float
+def pooled_tests(
+    tonight: Counts, baseline: Counts, earlier: Sequence[Earlier], alpha: float
 ) -> list[RiseTest]:
-    """The tests that gate a night. `earlier` is oldest first. A test with no reference is left out."""
-    recent = _recent(earlier)
-    references: dict[TestName, Counts] = {"baseline": baseline or {}, "recent": recent}
-    tests = [
-        pooled_test(name, tonight, counts, alpha * ALPHA_SHARES[name]) for name, counts in references.items()
-    ]
-    if len(tonight) > 1:
-        level = alpha * ALPHA_SHARES["case"] / (len(tonight) * LONGEST_STREAK)
-        usual = pool([baseline or {}, recent])
-        for case, count in tonight.items():
-            found = [_case_test(case, 1, count, usual[case], level)] if case in usual else []
-            found += _streak_tests(case, count, baseline or {}, earlier, level)
-            tests.append(min(found, key=lambda test: test.p_value, default=None))
+    """Test the whole night against the baseline and against the recent nights, where it has them.
+
+    `earlier` is oldest first, here and below.
+    """
+    references: dict[TestName, Counts] = {"baseline": baseline, "recent": _recent(earlier)}
+    tests = (pooled_test(name, tonight, own, alpha * ALPHA_SHARES[name]) for name, own in references.items())
     return [test for test in tests if test]
+
+
+def case_tests(tonight: Counts, baseline: Counts, earlier: Sequence[Earlier], alpha: float) -> list[RiseTest]:
+    """Test each case once: do its failures exceed what its usual rate explains?
+
+    A case with a good clip tonight gets Fisher's test. One with none is tested on all the nights for which
+    it has had none. Its own past may be short or empty, so its usual rate borrows from the other cases.
+    """
+    usual = pool([baseline, _recent(earlier)])
+    streaks = {
+        case: _streak({case: count}, earlier, all_failed)
+        for case, count in tonight.items()
+        if all_failed(count)
+    }
+    live = {
+        case: total([count, usual.get(case, (0, 0))])
+        for case, count in tonight.items()
+        if case not in streaks or streaks[case].nights < DEAD_NIGHTS
+    }
+    tests = []
+    for case, count in tonight.items():
+        if streak := streaks.get(case):
+            others = total(own for name, own in live.items() if name != case)
+            p_value = _usual_rate(streak.reference, others) ** streak.count[1]
+        elif case in usual and len(tonight) > 1:  # The pooled tests cover a suite's only case.
+            streak, p_value = Streak(1, count, usual[case]), _fisher(count, usual[case])
+        else:
+            continue
+        level = alpha * ALPHA_SHARES["case"] / len(tonight)
+        counts = (*streak.count, *streak.reference)
+        tests.append(RiseTest("case", case, streak.nights, *counts, p_value, level, p_value <= level))
+    return tests
+
+
+def over_by_chance(tonight: Counts, earlier: Sequence[Earlier], limit: float, alpha: float) -> Streak | None:
+    """Return the streak of nights over `limit` if chance explains it, at an earlier rate within the limit."""
+    if not exceeds(total(tonight.values()), limit):
+        return None
+    streak = _streak(tonight, earlier, lambda count: exceeds(count, limit))
+    if not streak.reference[1] or exceeds(streak.reference, limit):
+        return None
+    failures, trials = streak.count
+    p_value = bdtrc(failures - 1, trials, streak.reference[0] / streak.reference[1])
+    return streak if p_value > alpha * ALPHA_SHARES["limit"] else None
+
+
+def all_failed(count: Count) -> bool:
+    return count[0] == count[1]
+
+
+def exceeds(count: Count, limit: float) -> bool:
+    return count[1] > 0 and count[0] / count[1] > limit
 
 
 def pooled_test(name: TestName, tonight: Counts, reference: Counts, alpha: float) -> RiseTest | None:
@@ -165,34 +241,33 @@ def _log_likelihood(counts: np.ndarray) -> np.ndarray:
 
 
 def _recent(earlier: Sequence[Earlier]) -> dict[str, Count]:
-    return pool(_usual_nights(earlier))
+    """Pool the last nights since the baseline. With red ones, a regression would become the usual rate."""
+    return pool([night.counts for night in earlier if not (night.set_aside or night.pinned)][-RECENT_NIGHTS:])
 
 
-def _usual_nights(earlier: Sequence[Earlier]) -> list[Counts]:
-    """Nights that failed the gate are left out, or a regression would soon become the usual rate."""
-    return [night.counts for night in earlier if not night.regressed][-RECENT_NIGHTS:]
+def _streak(tonight: Counts, earlier: Sequence[Earlier], is_bad: Callable[[Count], bool]) -> Streak:
+    """Follow tonight's cases back for as long as their nights are bad.
+
+    Pinned nights are part of a streak like any others, so a pin cannot make a streak its own reference.
+    """
+    bad, reference, ended = [total(tonight.values())], [], False
+    for night in reversed(earlier):
+        count = total(night.counts[case] for case in tonight if case in night.counts)
+        if not count[1]:
+            continue
+        ended = ended or not is_bad(count)
+        if not ended:
+            bad.append(count)
+        elif not night.set_aside:
+            reference.append(count)
+            if len(reference) == REFERENCE_NIGHTS:
+                break
+    return Streak(len(bad), total(bad), total(reference))
 
 
-def _streak_tests(
-    case: str, streak: Count, baseline: Counts, earlier: Sequence[Earlier], alpha: float
-) -> list[RiseTest]:
-    """While every trial of the case has failed: those nights together, against the nights before them."""
-    tests = []
-    for back in range(1, min(LONGEST_STREAK, len(earlier) + 1)):
-        if case not in earlier[-back].counts:
-            break
-        streak = total([streak, earlier[-back].counts[case]])
-        if streak[0] < streak[1]:
-            break
-        usual = total(night[case] for night in (baseline, *_usual_nights(earlier[:-back])) if case in night)
-        if usual[1]:
-            tests.append(_case_test(case, back + 1, streak, usual, alpha))
-    return tests
-
-
-def _case_test(case: str, nights: int, ours: Count, theirs: Count, alpha: float) -> RiseTest:
-    p_value = _fisher(ours, theirs)
-    return RiseTest("case", case, nights, *ours, *theirs, p_value, alpha, p_value <= alpha)
+def _usual_rate(own: Count, others: Count) -> float:
+    borrowed = max(others[0] / max(others[1], 1), LEAST_BORROWED_RATE)
+    return (own[0] + borrowed * BORROWED_TRIALS) / (own[1] + BORROWED_TRIALS)
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from evalkit.gates import Gate
 from evalkit.nightly.regression import RiseTest
 from evalkit.records import Rate
 from evalkit.stats.gates.limits import LimitGate
@@ -25,10 +26,6 @@ class Outcome(StrEnum):
     OVER_LIMIT = "over_limit"
     HIGHER = "higher"
     DRIFT = "drift"
-
-
-RED = (Outcome.TALKER_REGRESSION, Outcome.OVER_LIMIT, Outcome.DRIFT)
-"""Nights on which the talker failed a gate. They are no reference for later ones."""
 
 
 class Canary(StrEnum):
@@ -120,6 +117,7 @@ class TrendNight:
     audio: AudioState | None = None
     """None for a night that gave no audio."""
     judged: bool = True
+    red: bool = False
 
 
 @dataclass(frozen=True)
@@ -156,13 +154,16 @@ class NightReport:
     seed: int | None
     rate: Rate | None = None
     """The rate that gates."""
+    gates: tuple[Gate, ...] = ()
+    """Every check of the night. They alone decide `exit_status`."""
     problems: tuple[str, ...] = ()
+    """The reasons of the undecided gates."""
     baseline: tuple[str, ...] = ()
     """The ids of the pinned nights."""
     differences: tuple[Change, ...] = ()
     tests: tuple[RiseTest, ...] = ()
     thinker_gate_passed: bool | None = None
-    """None when the config sets no limit."""
+    """None when the config sets no limit on wrong texts, and the implied one did not fail."""
     canary: Mapping[str, Canary] = field(default_factory=dict)
     """Against the `baseline` and the `previous` night."""
     notes: tuple[str, ...] = ()

@@ -57,6 +57,23 @@ def test_a_failed_server_is_status_3_with_every_report(evalkit, scripted, dead_u
     assert "infrastructure" in evalkit("history")[1]
 
 
+@pytest.mark.parametrize("shard", [[], ["--shard", "1/2", "--seed", 1]])
+@pytest.mark.parametrize("fault", ["errors", "no audio"])
+def test_an_unusable_collection_is_status_3_before_it_is_judged(evalkit, scripted, fault, shard):
+    silent = [Play([text_event("London"), DONE])]
+    scripted.plays = [*tones(200), failure(500, "no")] if fault == "errors" else silent
+    status, out, _ = evalkit("nightly", "--endpoint", scripted.url, "--no-judge", "--reports", "r", *shard)
+    assert status == 3 and out.startswith("Infrastructure: ")
+    assert "<error " in Path("r/nightly.xml").read_text()
+    assert Path("h/nights.jsonl").exists() != bool(shard)
+
+
+def test_a_night_that_writes_no_reports_leaves_none_of_an_earlier_night(evalkit, sandbox, all_correct):
+    arguments = ["nightly", "--endpoint", sandbox.url, "--out", "a", "--reports", "r"]
+    assert (evalkit(*arguments)[0], Path("r/nightly.xml").exists()) == (0, True)
+    assert (evalkit(*arguments)[0], list(Path("r").iterdir())) == (2, [])
+
+
 def test_it_waits_for_health(evalkit, scripted):
     asked = count(1)
 
@@ -78,6 +95,10 @@ def test_it_waits_for_health(evalkit, scripted):
         (["nightly", "run", "--no-judge"], "already collected"),
         (["nightly", "--build", " "], "--build is empty"),
         (["nightly", "--max-wrong", "5"], "--max-wrong"),
+        *(
+            (["nightly", "--no-judge", flag, "0"], f"{flag} would do nothing")
+            for flag in ("--max-wrong", "--max-garbled", "--max-flawed", "--max-thinker-faults")
+        ),
         (["history"], "no night"),
         (["baseline", "--pin-last", "1"], "no night"),
     ],
@@ -123,6 +144,9 @@ def test_old_audio_is_neither_resumed_nor_mixed_into_a_night(evalkit, scripted, 
         assert evalkit(*collecting, *arguments)[0] == 0
     backdate("a", 8)
     assert "the audio dates from 2020-02-03 04:05 UTC." in evalkit("nightly", "a")[1].splitlines()[0]
+    status, _, err = evalkit("nightly", "a", "--reports", "r")
+    assert status == 3 and "2020-02-03" in err and "<error " in Path("r/nightly.xml").read_text()
+    assert [night["outcome"] for night in json.loads(evalkit("history", "--json")[1])["nights"]] == ["clean"]
     backdate("1", 4)
     status, out, _ = evalkit("nightly", "1", "2")
     assert status == 3 and out.startswith("Infrastructure: Part of the audio dates from 2020-02-03")

@@ -1,5 +1,7 @@
 """Flaws, and a whole night in another voice or at another level."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from judged_runs import NO_VOICE, checked
@@ -56,6 +58,31 @@ def test_a_night_that_was_not_checked_is_no_zero(tmp_path):
     trend = trend_of(nights.history.nights({}), (), "flawed", 60)
     assert ([own.count and own.count.rate for own in trend.nights], trend.shifts) == ([None, 0.2], ())
     assert "flawed: not checked" in baseline_text(nights.history.baseline({}))
+
+
+def test_a_voice_that_can_no_longer_be_compared_is_undecided(tmp_path, monkeypatch):
+    nights = Nights(tmp_path, max_flawed=0.1)
+
+    def finish(setting):
+        profile = Profile({setting: UsualVoice(pack(np.eye(8)[0]), 1)}, {}, None, RESEMBLYZER_REVISION)
+        monkeypatch.setattr("evalkit.nightly.record.profile_of", lambda *_: profile)
+        (run := nights.folder()).add_panel("k1", {"name": "small"})
+        return nights.finish(night(), run=run)
+
+    pin_baseline(nights.history, {}, [finish("chelsie").report.night], None)
+    assert written(finish("chelsie"))[1:] == (0, 0)
+    finished = finish("ethan")
+    assert written(finished)[1:] == (0, 1)
+    assert [gate.name for gate in finished.report.gates if not gate] == ["voice"]
+
+
+def test_a_case_that_is_always_flawed_is_dead_under_a_limit_on_flaws(tmp_path):
+    flawed = [replace(one, sample=replace(one.sample, case="paris")) for one in checked("p" * 10)]
+    report = Nights(tmp_path, max_flawed=0.3).add(night(), flawed)
+    assert (report.outcome, [gate.name for gate in report.gates if not gate]) == (
+        "over_limit",
+        ["case paris (flawed)"],
+    )
 
 
 @pytest.mark.parametrize("gated", [False, True])

@@ -1,12 +1,13 @@
 """What a night is called, and what is remembered of it, from hand-built verdicts."""
 
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from judged_runs import results
-from nights import Nights, clips, marked, written
+from nights import Nights, clips, judge_of, marked, written
 
 from evalkit.errors import InputError, ModelError
 from evalkit.nightly.job import NightlyJob
@@ -46,9 +47,8 @@ def nights(tmp_path):
 def test_the_first_line_and_the_status(nights, tonight, status, start):
     nights.pin(clips(26))
     finished = nights.finish(tonight)
-    line, failures, errors = written(finished)
-    assert line.startswith(start)
-    assert (finished.report.exit_status, bool(failures), errors) == (status, status == 1, status == 3)
+    assert written(finished)[0].startswith(start)
+    assert finished.report.exit_status == status
 
 
 def test_a_night_without_a_baseline_says_so_and_pins_nothing(nights):
@@ -80,6 +80,40 @@ def test_thinker_faults_gate_only_over_a_limit_and_known_ones_do_not_lead(tmp_pa
         1,
         1,
     )
+
+
+@pytest.mark.parametrize(
+    ("config", "faults", "status"),
+    [({}, 200, 1), ({}, 100, 0), ({"max_garbled": 0.1}, 21, 1), ({"max_thinker_faults": 1.0}, 200, 0)],
+)
+def test_the_limit_holds_for_wrong_texts_and_such_a_night_is_no_reference(tmp_path, config, faults, status):
+    nights = Nights(tmp_path, **config)
+    finished = nights.finish(marked(clips(0), faults, thinker_fault="wrote Paris"))
+    assert (finished.report.outcome, finished.report.exit_status) == ("thinker_fault", status)
+    assert written(finished)[1] == finished.report.trend.nights[-1].red == status
+    with pytest.raises(InputError, match="nothing was pinned") if status else nullcontext():
+        pin_baseline(nights.history, {}, [], 1, nights.config)
+    assert bool(nights.add(clips(0)).tests) != status
+
+
+def test_an_incomplete_night_of_wrong_texts_fails(nights):
+    finished = nights.finish(marked(clips(errors=50), 150, thinker_fault="wrote Paris"))
+    assert (finished.report.outcome, written(finished)[1:]) == ("thinker_fault", (1, 1))
+
+
+def test_every_silence_of_a_talker_without_seeds_counts(nights):
+    silences = results("b" * 150, audio_sha256="silence", seed=None)
+    report = nights.add(silences + clips(0, seed=None)[150:])
+    assert (report.exit_status, report.summary.garbled.failures) == (1, 150)
+
+
+@pytest.mark.parametrize(("wrong", "status"), [(26, 3), (150, 1)])
+def test_reports_that_cannot_be_written_are_no_pass_and_hide_no_failure(nights, tmp_path, wrong, status):
+    (tmp_path / "file").touch()
+    finished = NightlyJob(nights.config, tmp_path / "file").judge(nights.folder(), judge_of(clips(wrong)))
+    assert (finished.report.exit_status, written(finished)[2]) == (status, 1)
+    assert "Cannot write" in finished.report.headline
+    shutil.rmtree(finished.folder)
 
 
 @pytest.mark.parametrize(("rate", "status"), [(None, 0), ("garbled", 1)])

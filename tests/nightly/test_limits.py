@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from judged_runs import results, run_of
+from judged_runs import results
 from nights import Nights, clips, marked, written
 
 from evalkit.errors import InputError
-from evalkit.nightly.limits import exceeds
+from evalkit.nightly.checks import over_limit
 from evalkit.nightly.past import pin_baseline
 from evalkit.nightly.record import BUILD_TAG
-from evalkit.nightly.regression import rise_tests
+from evalkit.nightly.regression import pooled_tests
 from evalkit.nightly.reports.trend import trend_text
-from evalkit.workflows.summary import summarise
 
 
 @pytest.fixture
@@ -60,12 +59,50 @@ def test_a_limit_holds_when_the_baseline_cannot_be_used(nights):
     assert line.startswith("Over the limit: 20/24") and "nothing was compared" in line
 
 
-def test_a_case_with_few_samples_is_dead_after_four_nights(nights):
-    statuses = [
-        nights.add(clips(trials=24), clips(wrong, trials=4, case="paris")).exit_status
-        for wrong in (4, 3, 4, 4, 4, 4, 4, 3)
-    ]
-    assert statuses == [0, 0, 0, 0, 0, 1, 1, 0]
+def suite_with(weak, repeats, cases=40, **sample):
+    """A night in which only the first case fails, `weak` times."""
+    first = results(("b" * weak).ljust(repeats, "c"), "weak", **sample)
+    return first, *(clips(trials=repeats, case=str(case)) for case in range(1, cases))
+
+
+@pytest.mark.parametrize("sample", [{}, {"audio_sha256": "silence"}])
+def test_a_weak_case_may_fail_a_whole_night_and_that_night_can_be_pinned(tmp_path, sample):
+    nights = Nights(tmp_path)
+    nights.pin(*suite_with(3, 5))
+    assert nights.add(*suite_with(5, 5, **sample)).exit_status == 0
+    assert len(pin_baseline(nights.history, {}, [], 2, nights.config).nights) == 2
+
+
+def test_a_case_that_never_passes_is_red_however_often_it_is_pinned(tmp_path):
+    nights = Nights(tmp_path, samples=40)
+    reports = [nights.pin(*suite_with(2, 2, cases=20)) for _ in range(5)]
+    assert [report.exit_status for report in reports] == [0, 0, 1, 1, 1]
+    assert reports[-1].outcome == "over_limit" and "weak over 5 nights" in reports[-1].headline
+    with pytest.raises(InputError, match="nothing was pinned"):
+        pin_baseline(nights.history, {}, [], 1, nights.config)
+    assert nights.add(*suite_with(1, 2, cases=20)).exit_status == 0
+
+
+@pytest.mark.parametrize(
+    ("config", "usual", "tonight", "statuses"),
+    [
+        ({}, [1, 0, 1], [3], [0]),
+        ({}, [1, 0, 1], [3, 3, 3], [0, 0, 1]),
+        ({}, [1, 0, 1], [4, 4], [3, 1]),
+        ({}, [], [3, 3], [1, 1]),
+        ({}, [0], [4], [1]),
+        ({"max_garbled": 0.5}, [1, 0, 1], [3], [1]),
+    ],
+)
+def test_only_the_default_limit_allows_for_chance_and_only_at_a_known_rate(
+    tmp_path, config, usual, tonight, statuses
+):
+    nights = Nights(tmp_path, samples=4, **config)
+    for wrong in usual:
+        nights.add(clips(wrong, trials=4))
+    finished = [nights.finish(clips(wrong, trials=4)) for wrong in tonight]
+    assert [one.report.exit_status for one in finished] == statuses
+    assert all(written(one)[0] for one in finished)
 
 
 def test_a_night_over_the_limit_is_no_reference(nights):
@@ -76,13 +113,16 @@ def test_a_night_over_the_limit_is_no_reference(nights):
     assert len(pin_baseline(nights.history, {}, [], 1, nights.config).nights) == 1
 
 
-def test_stored_counts_meet_the_limit_exactly_when_their_run_does():
-    rng = np.random.default_rng(0)
-    for _ in range(40):
+def test_stored_counts_are_over_the_limit_exactly_when_their_night_was(tmp_path):
+    rng, statuses = np.random.default_rng(0), set()
+    for number in range(20):
         trials, limit = int(rng.integers(3, 7)), float(rng.choice([0.5, 0.75]))
-        counts = {case: (int(rng.integers(trials + 1)), trials) for case in "ab"}
-        run = run_of(*(clips(wrong, trials=trials, case=case) for case, (wrong, _) in counts.items()))
-        assert exceeds(counts, limit) != summarise(run, max_wrong=limit).gates_passed
+        nights = Nights(tmp_path / str(number), samples=6, max_wrong=limit, rate="wrong")
+        report = nights.add(*(clips(int(rng.integers(trials + 1)), trials=trials, case=c) for c in "ab"))
+        stored = nights.history.nights()
+        assert len(over_limit(stored, stored, nights.config)) == report.exit_status
+        statuses.add(report.exit_status)
+    assert statuses == {0, 1}
 
 
 def test_a_rise_that_is_not_significant_is_not_called_usual(nights):
@@ -93,7 +133,7 @@ def test_a_rise_that_is_not_significant_is_not_called_usual(nights):
     assert written(finished)[0].startswith("Higher, not yet significant: 14/24 (58.3%) garbled, against 5/24")
     assert finished.report.exit_status == 0 and f"detect a rise to {rate:.1%}" in finished.report.headline
     drawn = np.random.default_rng(0).binomial(24, rate, 1000).tolist()
-    caught = [rise_tests({"a": (n, 24)}, {"a": (5, 24)}, [], nights.config.alpha)[0].failed for n in drawn]
+    caught = [pooled_tests({"a": (n, 24)}, {"a": (5, 24)}, [], nights.config.alpha)[0].failed for n in drawn]
     assert np.mean(caught) == pytest.approx(0.8, abs=0.04)
 
 

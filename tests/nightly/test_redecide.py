@@ -70,7 +70,7 @@ def site(tmp_path, monkeypatch):
 
 
 def references(report):
-    return [(test.reference_failures, test.reference_trials) for test in report.tests]
+    return [(test.reference_failures, test.reference_trials) for test in report.tests if not test.case]
 
 
 def test_a_new_panel_listens_once_and_every_report_says_what_moved(site):
@@ -82,7 +82,7 @@ def test_a_new_panel_listens_once_and_every_report_says_what_moved(site):
     moved = "In the baseline, wrong went from 1/20 (5.0%) to 10/20 (50.0%)"
     suite = ElementTree.parse(finished.folder / "nightly.xml")
     pages = [(finished.folder / name).read_text() for name in ("nightly.md", "trend.html")]
-    for text in (*pages, suite.find(".//testcase[@name='decided again']/system-out").text):
+    for text in (*pages, suite.find("testsuite/system-out").text):
         assert "2 nights by listening to the audio" in text and moved in text
     assert "| 1/20 → 10/20 |" in pages[0] and "No recorded setting but the judge" in pages[0]
     first = json.loads((finished.folder / "nightly.json").read_text())["decided_again"][0]

@@ -5,9 +5,21 @@ import numpy as np
 import pytest
 from scipy.stats import binom, fisher_exact, hypergeom
 
-from evalkit.nightly.regression import Earlier, find_shifts, rise_p_value, rise_tests
+from evalkit.nightly.regression import (
+    ALPHA_SHARES,
+    Earlier,
+    case_tests,
+    find_shifts,
+    pooled_tests,
+    rise_p_value,
+)
 
 ALPHA = 0.002
+
+
+def rise_tests(tonight, baseline, earlier, alpha):
+    counts = (tonight, baseline, [Earlier(baseline, pinned=True), *earlier], alpha)
+    return [*pooled_tests(*counts), *case_tests(*counts)]
 
 
 def failed(tonight, baseline, earlier=()):
@@ -45,7 +57,7 @@ def test_the_exact_chance_of_a_false_regression_over_all_baselines_is_within_alp
 def test_the_levels_of_all_tests_add_up_to_alpha():
     night = {str(case): (1, 4) for case in range(50)}
     tests = rise_tests(night, night, [Earlier(night, False)], ALPHA)
-    assert sum(test.alpha * (4 if test.case else 1) for test in tests) == pytest.approx(ALPHA)
+    assert sum(test.alpha for test in tests) + ALPHA * ALPHA_SHARES["limit"] == pytest.approx(ALPHA)
 
 
 def test_recent_nights_catch_a_relapse_that_an_old_baseline_allows():
@@ -55,7 +67,7 @@ def test_recent_nights_catch_a_relapse_that_an_old_baseline_allows():
 
 def test_nights_that_regressed_do_not_become_the_reference():
     earlier = [Earlier({"x": (26, 200)}, False)] * 3 + [Earlier({"x": (60, 200)}, True)] * 20
-    assert failed({"x": (60, 200)}, None, earlier) == [("recent", None)]
+    assert failed({"x": (60, 200)}, {}, earlier) == [("recent", None)]
 
 
 def test_a_dead_case_is_not_hidden_by_others_that_improved():

@@ -35,6 +35,12 @@ def test_it_opens_whole(runs, command):
     assert "garbled: 1/4" in command("baseline", "nightly.yaml")[1]
 
 
+def test_its_nights_keep_their_outcomes(runs, command, tmp_path):
+    rows = [json.loads(line) for line in (tmp_path / "history/nights.jsonl").read_text().splitlines()]
+    shown = json.loads(command("history", "nightly.yaml", "--json")[1])["nights"]
+    assert [(night["outcome"], night["red"]) for night in shown] == [(row["outcome"], False) for row in rows]
+
+
 def test_its_readings_suffice_for_another_threshold(runs, command, monkeypatch):
     def strictly(_, run):
         key = find_panel(run, None)

@@ -110,7 +110,8 @@ def _gate(report: NightReport) -> Iterator[str]:
     )
     if cases:
         yield f"Cases tested one by one: {len(cases)}. Failed: {sum(test.failed for test in cases)}."
-    yield reach_sentence(report)
+    if any(not test.case for test in report.tests):
+        yield reach_sentence(report)
     if report.baseline:
         yield prose(f"The baseline is {some_of(report.baseline)}.")
 
@@ -119,15 +120,16 @@ def _limits(report: NightReport) -> Iterator[str]:
     if report.limits:
         yield "### Limits"
         yield "\n".join(
-            f"- {'FAILED: ' * (not check.passed)}{inline(limit_phrase(check))}" for check in report.limits
+            f"- {'' if gate.passed else f'{gate.status.upper()}: '}{inline(limit_phrase(gate))}"
+            for gate in report.limits
         )
 
 
 def _test_row(test: RiseTest) -> list[str]:
     return [
-        f"case {test.case}" if test.case else test.test,
+        test.name,
         fraction(test.failures, test.trials) + (f" over {test.nights} nights" if test.nights > 1 else ""),
-        fraction(test.reference_failures, test.reference_trials),
+        NOTHING if test.never_passed else fraction(test.reference_failures, test.reference_trials),
         f"{test.p_value:.2g}",
         f"{test.alpha:.2g}",
         "FAILED" if test.failed else "passed",

@@ -5,7 +5,7 @@ from pathlib import Path
 from evalkit.nightly.history import REPORTS_FOLDER
 from evalkit.nightly.reports import trend as trend_words
 from evalkit.nightly.reports.wording import again_sentences, configuration, fraction, outcome_phrase
-from evalkit.nightly.results import RED, Trend
+from evalkit.nightly.results import Trend
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
 from evalkit.reporting.html.rendering import REPORT_FILE, link_to, render
 from evalkit.store.outputs import write_output
@@ -23,7 +23,6 @@ def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Pa
         "nightly/reports/page",
         trend=trend,
         headline=headline,
-        red=RED,
         configuration=configuration(trend.tags),
         plane=Plane(Axis(-0.5, count - 0.5, dates), rates),
         shifts=[shift.night for shift in trend.shifts],

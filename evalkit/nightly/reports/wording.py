@@ -35,7 +35,7 @@ SOURCES = {
 
 
 def fraction(failures: int, trials: int) -> str:
-    return f"{failures}/{trials} ({percent(failures / trials)})"
+    return f"{failures}/{trials} ({percent(failures / trials if trials else None)})"
 
 
 def configuration(tags: Mapping[str, str]) -> str:
@@ -45,13 +45,16 @@ def configuration(tags: Mapping[str, str]) -> str:
 def rise_phrase(test: RiseTest, rate: str | None) -> str:
     place = f" in {test.case}" if test.case else ""
     nights = f" over {test.nights} nights" if test.nights > 1 else ""
+    found = f"{fraction(test.failures, test.trials)} {test.on or rate}{place}{nights}"
+    if test.never_passed:
+        return f"{found}, with no good clip to compare with"
     reference = f"{fraction(test.reference_failures, test.reference_trials)} {REFERENCES[test.test]}"
-    found = f"{fraction(test.failures, test.trials)} {rate}{place}{nights}"
     return f"{found}, against {reference}, p = {test.p_value:.2g}"
 
 
-def limit_phrase(check: LimitGate) -> str:
-    return f"{', and '.join(check.reasons) or 'passed'} (at most {percent(check.limit)} {check.on})"
+def limit_phrase(gate: LimitGate) -> str:
+    rate = gate.on.replace("_", " ")
+    return f"{', and '.join(gate.reasons) or 'passed'} (at most {percent(gate.limit)} {rate})"
 
 
 def drift_phrase(report: NightReport) -> str:

@@ -18,7 +18,7 @@ from evalkit.nightly.results import NightReport, Trend
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.report import NightNote
 from evalkit.reporting.json_text import to_json
-from evalkit.store.files import write_atomically
+from evalkit.store.outputs import write_output
 from evalkit.workflows.report import REPORT_FILE, write_report
 
 TREND_FILE = "trend.html"
@@ -31,18 +31,23 @@ TEXTS: Mapping[str, Callable[[NightReport], str]] = {
 
 
 def write_reports(report: NightReport, judged: JudgedRun | None, folder: Path) -> NightReport:
-    """The report as it was written. Raises OSError, and then leaves no report that it could remove."""
+    """Write the reports, and return the report as written. After an InputError, none is left behind."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         _write_texts(report, folder)  # First, since the pages may take all the room there is.
         if notes := _write_pages(report, judged, folder):
             report = replace(report, notes=(*report.notes, *notes))
             _write_texts(report, folder)
-    except OSError:
-        for name in (*TEXTS, REPORT_FILE, TREND_FILE):
-            (folder / name).unlink(missing_ok=True)  # An earlier night's must not pass for tonight's.
+    except InputError:
+        remove_reports(folder)
         raise
     return report
+
+
+def remove_reports(folder: Path) -> None:
+    """Remove a night's reports as far as possible, so that they cannot pass for a later night's."""
+    for name in (*TEXTS, REPORT_FILE, TREND_FILE):
+        with suppress(OSError):
+            (folder / name).unlink()
 
 
 def refresh_trend_pages(history: History, oldest_pruned: Night) -> None:
@@ -59,7 +64,7 @@ def refresh_trend_pages(history: History, oldest_pruned: Night) -> None:
 
 def _write_texts(report: NightReport, folder: Path) -> None:
     for name, render in TEXTS.items():
-        write_atomically(folder / name, render(report).encode("utf-8", "backslashreplace"))
+        write_output(folder / name, render(report))
 
 
 def _write_pages(report: NightReport, judged: JudgedRun | None, folder: Path) -> list[str]:

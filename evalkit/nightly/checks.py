@@ -1,0 +1,142 @@
+"""Every check of a night, each as a gate. A check that does not apply gives no gate."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from evalkit.gates import Gate, Status
+from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.evidence import Evidence, baseline_problems
+from evalkit.nightly.history import Night
+from evalkit.nightly.limits import allows_for_chance, limits_of
+from evalkit.nightly.record import counts_of, independent
+from evalkit.nightly.regression import (
+    Counts,
+    Earlier,
+    RiseTest,
+    all_failed,
+    case_tests,
+    exceeds,
+    over_by_chance,
+    pooled_tests,
+    total,
+)
+from evalkit.nightly.reports.wording import DRIFTS, builds_phrase, fraction, rise_phrase
+from evalkit.nightly.results import NightReport
+from evalkit.records import FlawKind
+from evalkit.stats.gates.limits import LimitedRate, LimitGate
+from evalkit.stats.trials import RATES
+from evalkit.verdicts.flaws.usual import Profile
+
+INFRASTRUCTURE = "infrastructure"
+
+
+def problem_gate(name: str, problems: Iterable[str]) -> Gate:
+    """Return a gate that passes if there are no problems, and is undecided otherwise."""
+    reasons = tuple(problem.rstrip(".") for problem in problems)
+    return Gate(name, Status.UNDECIDED if reasons else Status.PASSED, reasons)
+
+
+def rise_tests(evidence: Evidence) -> list[RiseTest]:
+    """Test the gated rate, as a whole and by case. Under any other limited rate, look only for dead cases."""
+    config, rate = evidence.config, evidence.rate
+    limited = limits_of(config, evidence.night.default_rate)
+    others = [on for on in RATES if on in limited and on != rate]
+    alpha_by_rate = config.alpha / (1 + len(others))
+    counts = evidence.tonight(rate), evidence.baseline(rate), evidence.earlier(rate)
+    tests = [*pooled_tests(*counts, config.alpha), *case_tests(*counts, alpha_by_rate)]
+    for on in others:
+        found = case_tests(evidence.tonight(on), evidence.baseline(on), evidence.earlier(on), alpha_by_rate)
+        tests += [replace(test, on=on) for test in found if test.found_dead]
+    return tests
+
+
+def lifted_by_chance(gate: LimitGate, tonight: Counts, earlier: Sequence[Earlier], alpha: float) -> LimitGate:
+    """Lift a failed default limit if the talker's usual rate explains the night.
+
+    A night without one good clip still cannot pass, so it is undecided.
+    """
+    streak = over_by_chance(tonight, earlier, gate.limit, alpha)
+    if gate.status is not Status.FAILED or streak is None:
+        return gate
+    count = total(tonight.values())
+    reason = (
+        f"{fraction(*count)} is over the default limit, but in so few samples chance explains that, at the "
+        f"usual rate of {fraction(*streak.reference)}"
+    )
+    if all_failed(count):
+        return replace(
+            gate, status=Status.UNDECIDED, reasons=(reason, "no clip was good, so raise `samples`")
+        )
+    return replace(gate, status=Status.PASSED, reasons=(reason,))
+
+
+def limit_gates(evidence: Evidence, gates: Sequence[LimitGate]) -> tuple[LimitGate, ...]:
+    """Return the summary's gates, with the default limits allowing for chance."""
+    return tuple(
+        lifted_by_chance(gate, evidence.tonight(gate.on), evidence.earlier(gate.on), evidence.config.alpha)
+        if allows_for_chance(evidence.config, gate.on)
+        else gate
+        for gate in gates
+    )
+
+
+def night_gates(report: NightReport, evidence: Evidence) -> Iterator[Gate]:
+    """List the gates of a valid night, whose report has its limits, its tests and its drift."""
+    yield problem_gate(INFRASTRUCTURE, ())
+    yield problem_gate("completeness", ())
+    if (problems := baseline_problems(evidence)) or evidence.pinned:
+        yield problem_gate("usable baseline", problems)
+    yield from report.limits
+    builds = builds_phrase(report.builds) if report.builds else ""
+    for test in report.tests:
+        reason = rise_phrase(test, report.rate) + (builds if test.failed else "")
+        yield Gate(test.name, Status.FAILED if test.failed else Status.PASSED, (reason,))
+    yield from _drift_gates(report, evidence)
+
+
+def _drift_gates(report: NightReport, evidence: Evidence) -> Iterator[Gate]:
+    """Hold a job that gates on flaws to the baseline's voice and loudness, where it records them."""
+    if not (report.drift and report.gates_on_flaws):
+        return
+    before = next((night.profile for night in reversed(evidence.pinned) if night.profile), Profile())
+    recorded = {FlawKind.OTHER_VOICE: before.voices, FlawKind.LEVEL: before.loudness or before.run_loudness}
+    for kind, name in DRIFTS.items():
+        if changes := tuple(reason for changed, reason in report.drift.changes if changed is kind):
+            yield Gate(name, Status.FAILED, changes)
+        elif kind not in report.drift.unchecked:
+            yield Gate(name, Status.PASSED)
+        elif recorded[kind]:
+            why = f"The {name} could not be compared with the baseline's: {report.drift.unchecked[kind]}"
+            yield problem_gate(name, [f"{why}. If a setting was changed on purpose, pin a new night"])
+
+
+def over_limit(nights: Sequence[Night], past: Sequence[Night], config: NightlyConfig) -> list[str]:
+    """Return the ids of the valid nights that have a dead case, or are over the config's limits.
+
+    This goes by their counts, whatever they were called in their day. `past` is their history, oldest first.
+    """
+    return [night.id for night in nights if not night.problems and _is_over(night, past, config)]
+
+
+def _is_over(night: Night, past: Sequence[Night], config: NightlyConfig) -> bool:
+    limits: dict[LimitedRate, float] = dict(limits_of(config, night.default_rate))
+    limits.setdefault("thinker_faults", min(limits[on] for on in limits if on in ("wrong", "garbled")))
+    before = [
+        other
+        for other in independent(past)
+        if other.collected_at < night.collected_at and other.judged_by == night.judged_by
+    ]
+    for on, limit in limits.items():
+        counts = counts_of([night], on, night)
+        is_over = exceeds(total(counts.values()), limit)
+        if not (is_over or any(map(all_failed, counts.values()))):
+            continue
+        earlier = [Earlier(counts_of([other], on, night), other.red) for other in before]
+        if is_over and not (
+            allows_for_chance(config, on) and over_by_chance(counts, earlier, limit, config.alpha)
+        ):
+            return True
+        tests = case_tests(counts, {}, earlier, config.alpha) if on in RATES else []
+        if any(test.found_dead for test in tests):
+            return True
+    return False
