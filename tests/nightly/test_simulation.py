@@ -35,7 +35,7 @@ def test_a_dead_case_is_found_within_four_nights(rates, repeats, pinned, quiet):
 
 
 @pytest.mark.parametrize("pinned", [0, 2])
-@pytest.mark.parametrize(("before", "after"), [([0.4], [0.9]), ([0.05, 0.1, 0.5], [1, 0.1, 0.5])])
+@pytest.mark.parametrize(("before", "after"), [([0.4], [1]), ([0.05, 0.1, 0.5], [1, 0.1, 0.5])])
 def test_the_whole_job_gives_the_simulations_statuses(tmp_path, before, after, pinned):
     nights = Nights(tmp_path, samples=3 * len(before))
     job = simulation.Job(np.array(before), 3, pinned, np.random.default_rng(1))
