@@ -4,38 +4,70 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
 from platformdirs import user_cache_path
+from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
 from evalkit.store.files import lock_for, write_atomically
 
+SIZE_VARIABLE = "EVALKIT_CACHE_SIZE"
+DEFAULT_SIZE = "1GB"
+BLOCK_BYTES = 4096
+"""Sizes are counted in whole blocks, as a disk stores small files."""
+SHARE_AFTER_PRUNING = 0.8
+"""Pruning lists every entry, so it makes room for many more at once."""
+ENTRY_PATTERN = f"{'[0-9a-f]' * 2}/{'[0-9a-f]' * 64}.json"
+"""Nothing else is ever deleted, since the user may have chosen a folder that holds other files."""
+PERMANENT_FOLDER = "permanent"
+USAGE_FILE = ".usage"
+"""Its length is the number of blocks in use. Processes can append to it without a lock."""
+
+
+class CacheError(InputError):
+    """The cache's folder cannot be written to."""
+
 
 def digest(*parts: object) -> str:
-    """A key for everything that a value depends on. The parts must be expressible as JSON."""
+    """Make a key from everything that a value depends on. The parts must be expressible as JSON."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 class Cache:
-    def __init__(self, enabled: bool = True) -> None:
-        self.enabled = enabled
+    """A cache of limited size, from which the least recently used entries are deleted first."""
+
+    def __init__(self, enabled: bool = True, *, permanent: bool = False) -> None:
+        """Open the cache. `permanent` entries, which must be few and small, are never deleted."""
+        self.enabled, self._permanent = enabled, permanent
         self.folder = Path(os.environ.get("EVALKIT_CACHE_DIR") or user_cache_path("evalkit"))
+        self._max_blocks = _max_bytes() // BLOCK_BYTES
+        self._usage = self.folder / USAGE_FILE
 
     def get(self, key: str) -> Any:
-        """The stored value, or None. A damaged entry is a miss."""
+        """Return the stored value, or None. A damaged entry is a miss."""
+        if not self.enabled:
+            return None
+        path = self._path(key)
+        with suppress(OSError):  # A read-only cache still gives its entries.
+            os.utime(path)
         try:
-            return json.loads(self._path(key).read_bytes()) if self.enabled else None
+            return json.loads(path.read_bytes())
         except (OSError, ValueError):
             return None
 
     def put(self, key: str, value: object) -> None:
-        if self.enabled:
-            with self._writing(key):
-                write_atomically(self._path(key), json.dumps(value).encode())
+        if not self.enabled:
+            return
+        data = json.dumps(value).encode()
+        with self._writing(key):
+            write_atomically(self._path(key), data)
+            if not self._permanent:
+                self._count_and_prune(len(data))
 
     @contextmanager
     def making(self, key: str, on_waiting: Callable[[], None]) -> Iterator[None]:
@@ -55,16 +87,58 @@ class Cache:
         finally:
             lock.release()
 
+    def _count_and_prune(self, added_bytes: int) -> None:
+        """Count a new entry. Prune if the cache is now too large, or has never been measured."""
+        is_measured = self._usage.exists()
+        with self._usage.open("ab", buffering=0) as usage:
+            usage.write(bytes(_blocks(added_bytes)))
+            if is_measured and usage.tell() <= self._max_blocks:
+                return
+        # If another process is pruning, it is left to do so.
+        with suppress(Timeout), lock_for(self._usage).acquire(blocking=False):
+            counted_before = self._usage.stat().st_size
+            remaining = self._prune()
+            added_meanwhile = self._usage.stat().st_size - counted_before
+            os.truncate(self._usage, remaining + added_meanwhile)
+
+    def _prune(self) -> int:
+        """Delete the least recently used entries, and return the number of blocks that remain."""
+        entries = []
+        for path in self.folder.glob(ENTRY_PATTERN):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                entries.append((status.st_mtime_ns, _blocks(status.st_size), path))
+        used = sum(blocks for _, blocks, _ in entries)
+        for _, blocks, path in sorted(entries):
+            if used <= self._max_blocks * SHARE_AFTER_PRUNING:
+                break
+            with suppress(OSError):  # In a shared folder, an entry may belong to another user.
+                path.unlink()
+            used -= blocks
+        return used
+
     @contextmanager
     def _writing(self, key: str) -> Iterator[None]:
         try:
             self._path(key).parent.mkdir(parents=True, exist_ok=True)
             yield
         except OSError as error:
-            raise InputError(
+            raise CacheError(
                 f"Cannot write to the cache {self.folder}: {error.strerror}. "
                 "Set EVALKIT_CACHE_DIR to another folder, or pass --no-cache."
             ) from error
 
     def _path(self, key: str) -> Path:
-        return self.folder / key[:2] / f"{key}.json"
+        return self.folder / (PERMANENT_FOLDER if self._permanent else key[:2]) / f"{key}.json"
+
+
+def _blocks(size_bytes: int) -> int:
+    return ceil(size_bytes / BLOCK_BYTES)
+
+
+def _max_bytes() -> int:
+    written = os.environ.get(SIZE_VARIABLE) or DEFAULT_SIZE
+    try:
+        return TypeAdapter(ByteSize).validate_python(written)
+    except ValidationError as error:
+        raise InputError(f"{SIZE_VARIABLE} is {written!r}. Give a size such as 500MB or 2GB.") from error
