@@ -1,11 +1,13 @@
 """What the listeners report, as frozen types. Verdicts are derived from these alone.
 
 They are stored in run folders: a field may be added with a default, and never renamed or removed.
-Likelihoods are natural logarithms. Every per-word tuple runs parallel to `Reading.words`.
+Likelihoods are natural logarithms with a floor, so every number is finite.
+Every per-word tuple runs parallel to `Reading.words`.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+from dataclasses import dataclass, is_dataclass
+from typing import Any, Literal
 
 from evalkit.records import Edits
 
@@ -156,7 +158,7 @@ class Reading:
     text: str
     words: tuple[str, ...]
     error: str | None = None
-    """Why the audio could not be read."""
+    """Why the clip could not be read or heard."""
     signal_fault: str | None = None
     forced: WhisperReading | None = None
     ci: WhisperReading | None = None
@@ -236,3 +238,24 @@ class VoiceReading:
 class QualityReading:
     mos: float
     """A predicted mean opinion score, from 1 to 5."""
+
+
+def require_finite(value: Any, name: str) -> None:
+    """Raise FloatingPointError, naming the place, if `value` holds NaN or infinity at any depth.
+
+    It looks inside dataclasses, dictionaries, tuples, lists and arrays.
+    """
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise FloatingPointError(f"{name} is {value}, which is not a finite number")
+    elif isinstance(value, tuple | list):
+        for item in value:
+            require_finite(item, name)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if not isinstance(item, str | int | None):
+                require_finite(item, f"{name}.{key}")
+    elif is_dataclass(value):
+        require_finite(vars(value), name)
+    elif hasattr(value, "tolist"):
+        require_finite(value.tolist(), name)

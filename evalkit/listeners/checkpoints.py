@@ -4,18 +4,24 @@ The hub's libraries are imported only when they are needed, so that a judged run
 """
 
 import hashlib
+import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from evalkit.errors import EvalkitError, ModelError
 from evalkit.listeners.packaged import weights_file
+from evalkit.wording import some_of
 
 MODEL_FILES = ("*.json", "*.safetensors", "*.bin")
 HEADS = Path(__file__).parent / "phonemes" / "data"
 HEAD_MARK = "+head."
+TRAINING_ONLY = ("masked_spec_embed", "num_batches_tracked")
+"""Published checkpoints often lack these, and no reading depends on them."""
+NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,28 @@ def find(name: str) -> Checkpoint:
 
     with loading(name):
         return Checkpoint(name, Path(hf_hub_download(name, "config.json")).parent.name)
+
+
+def load_pretrained(kind: Any, checkpoint: Checkpoint, unused: tuple[str, ...] = (), **options: Any) -> Any:
+    """Load a transformers model of class `kind`, and refuse it if any weight would be left random.
+
+    Weights whose names start with one of `unused` may be absent. Tied weights never count as absent.
+    """
+    with _without_conversion():
+        model, report = kind.from_pretrained(
+            checkpoint.name, revision=checkpoint.hub_revision, output_loading_info=True, **options
+        )
+    require_weights(checkpoint.name, (key for key in report["missing_keys"] if not key.startswith(unused)))
+    return model
+
+
+def require_weights(name: str, missing: Iterable[str]) -> None:
+    """Refuse the model `name` if its checkpoint is `missing` a weight that listening needs."""
+    if needed := sorted(key for key in missing if not key.endswith(TRAINING_ONLY)):
+        raise ModelError(
+            f"cannot load {name}: it has no weights for {some_of(needed)}, so it is incomplete or is "
+            "another kind of model."
+        )
 
 
 def head_revision() -> str:
@@ -75,6 +103,20 @@ def loading(name: str) -> Iterator[None]:
         raise ModelError(f"cannot load {name}: {cause}.") from error
     finally:
         logging.set_verbosity(verbosity)
+
+
+@contextmanager
+def _without_conversion() -> Iterator[None]:
+    """Keep transformers from downloading a second, safetensors copy of a model that has only `.bin` files."""
+    before = os.environ.get(NO_CONVERSION)
+    os.environ[NO_CONVERSION] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop(NO_CONVERSION, None)
+        else:
+            os.environ[NO_CONVERSION] = before
 
 
 @contextmanager

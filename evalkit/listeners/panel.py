@@ -106,15 +106,20 @@ class Panel:
         return CHUNK_SECONDS[self.device.type] / (SLOW_PATH_FACTOR if slow else 1)
 
     def read(self, clips: Sequence[Clip]) -> list[list[Reading]]:
-        """A reading for each text of each clip. A model with two roles listens once."""
+        """A reading for each text of each clip. A model with two roles listens once.
+
+        Clips that hold the same `Speech` object share one pass.
+        """
         asking: dict[Listener, dict[Pair, None]] = {}
         for role, listener in self.listeners.items():
             pairs = (pair for clip in clips for pair in clip.pairs(ROLES[role].hears_broken))
             asking.setdefault(listener, {}).update(dict.fromkeys(pairs))
         heard = self._ask(asking)
         readings: list[list[Reading]] = []
+        distinct = {clip.speech: clip for clip in clips}
+        transcripts = {speech: self._reference_transcript(clip) for speech, clip in distinct.items()}
         for clip in clips:
-            exact = self._reference_transcript(clip)
+            exact = transcripts[clip.speech]
             readings.append([])
             for text, fault in zip(clip.texts, clip.faults, strict=True):
                 by_role = {

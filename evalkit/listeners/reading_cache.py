@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from evalkit.audio.speech import Speech
 from evalkit.listeners.checkpoints import digest_files
 from evalkit.listeners.roles import Listener
+from evalkit.readings import require_finite
 from evalkit.store.cache import Cache, digest
 from evalkit.text.english.pronounce import espeak_version
 from evalkit.text.tokenized import TokenizedText
@@ -61,6 +62,7 @@ class ReadingCache:
         def finish() -> dict[Pair, T]:
             for (speech, texts), own in zip(unread.items(), heard, strict=True):
                 for text, reading in zip(texts, own, strict=True):
+                    require_finite(reading, kind.__name__)
                     self._put(kind, keys[speech, text], reading)
                     readings[speech, text] = reading
             return readings

@@ -10,6 +10,9 @@ from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.listeners.roles import ROLES
 from evalkit.text.upstream import FIRST_RULE
 
+UNLOADED_KEY = "unloaded"
+"""The key of a panel that was never loaded, because the run had no clip for it to hear."""
+
 
 def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions) -> str | None:
     """The key of the latest such panel among a run's records.
@@ -29,6 +32,13 @@ def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions)
         ):
             return key
     return None
+
+
+def unloaded_record(options: JudgeOptions) -> dict[str, Any]:
+    """Describe a panel that was never loaded. With no `readings_version`, `recorded_key` skips it."""
+    seats = {role: {"model": model, "revision": ""} for role, model in options.models.items()}
+    device = "no device (nothing to hear)"
+    return {"name": options.name, "seats": seats, **options.settings, "ci_exact": False, "device": device}
 
 
 def recorded_options(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,21 @@
-"""Loading a model, in a process whose environment leaves the libraries' bars on."""
+"""Loading a model: quietly, whole, and with no needless download."""
 
+import hashlib
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from random_models import VOCABULARY, random_ctc
+import pytest
+import torch
+from random_models import VOCABULARY, random_ctc, random_whisper
+from safetensors.torch import load_file, save_file
+
+from evalkit.errors import ModelError
+from evalkit.listeners.checkpoints import find
+from evalkit.listeners.roles import ROLES
+from evalkit.listeners.whisper.weights import as_openai
 
 LOAD_TWICE = """
 import sys
@@ -18,6 +29,23 @@ with loading("ours"):
 print("the user's own:", file=sys.stderr)
 AutoModelForCTC.from_pretrained(sys.argv[1])
 """
+LOAD_FROM_THE_HUB = """
+import os
+from evalkit.listeners.checkpoints import find
+from evalkit.listeners.roles import ROLES
+
+ROLES["phonemes"].load(find("our/phonemes"))
+assert "DISABLE_SAFETENSORS_CONVERSION" not in os.environ
+"""
+
+
+def without(folder, prefix):
+    file = folder / "model.safetensors"
+    weights = load_file(file)
+    kept = {name: tensor.clone() for name, tensor in weights.items() if not name.startswith(prefix)}
+    assert len(kept) < len(weights)
+    save_file(kept, file)
+    return find(str(folder))
 
 
 def test_weights_load_without_a_bar_and_other_bars_are_left_on(tmp_path):
@@ -26,3 +54,76 @@ def test_weights_load_without_a_bar_and_other_bars_are_left_on(tmp_path):
     told = subprocess.run(arguments, env=env, capture_output=True, text=True, check=True).stderr
     ours, _, theirs = told.partition("the user's own:")
     assert "Loading weights" not in ours and "Loading weights" in theirs
+
+
+@pytest.mark.parametrize("prefix", ["lm_head.", "wav2vec2.encoder.layers.0.attention.q_proj."])
+def test_a_phoneme_model_that_lacks_weights_is_refused(tmp_path, prefix):
+    random_ctc(tmp_path, VOCABULARY)
+    with pytest.raises(ModelError, match=f"{prefix}bias, {prefix}weight"):
+        ROLES["phonemes"].load(without(tmp_path, prefix))
+
+
+def test_a_weight_that_only_training_uses_may_be_absent(tmp_path):
+    random_ctc(tmp_path, VOCABULARY)
+    assert ROLES["phonemes"].load(without(tmp_path, "wav2vec2.masked_spec_embed")).gpu_bytes() > 0
+
+
+def test_a_whisper_that_lacks_weights_is_refused_in_either_layout(tmp_path):
+    whole = as_openai(ROLES["forced"].load(find(random_whisper(tmp_path, 80, 51_865))).model)
+    with pytest.raises(ModelError, match=r"no weights for model\.decoder\.layer_norm\.bias"):
+        ROLES["forced"].load(without(tmp_path, "model.decoder.layer_norm."))
+    state = {name: tensor for name, tensor in whole.state_dict().items() if name != "decoder.ln.bias"}
+    torch.save({"dims": vars(whole.dims), "model_state_dict": state}, tmp_path / "ours.pt")
+    with pytest.raises(ModelError, match=r"no weights for decoder\.ln\.bias"):
+        ROLES["forced"].load(find(str(tmp_path / "ours.pt")))
+
+
+def test_a_speaker_model_needs_every_weight_up_to_its_embedding(tmp_path):
+    from transformers import Wav2Vec2FeatureExtractor, WavLMConfig, WavLMForXVector
+
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    WavLMForXVector(WavLMConfig(**sizes, conv_dim=(16,) * 7, tdnn_dim=(16,) * 5)).save_pretrained(tmp_path)
+    Wav2Vec2FeatureExtractor().save_pretrained(tmp_path)
+    assert ROLES["voice"].load(without(tmp_path, ("classifier.", "objective."))).gpu_bytes() > 0
+    with pytest.raises(ModelError, match=r"no weights for projector\.bias"):
+        ROLES["voice"].load(without(tmp_path, "projector."))
+
+
+def test_a_hub_model_with_only_a_bin_file_starts_no_second_download(tmp_path):
+    folder = tmp_path / "model"
+    random_ctc(folder, VOCABULARY)
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    asked = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            file = folder / self.path.rpartition("/")[2]
+            data = file.read_bytes() if file.is_file() else b""
+            self.send_response(200 if data else 404)
+            headers = (
+                {"ETag": hashlib.sha256(data).hexdigest()} if data else {"X-Error-Code": "EntryNotFound"}
+            )
+            for name, value in (headers | {"X-Repo-Commit": "a" * 40, "Content-Length": len(data)}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            return data
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        env = {name: value for name, value in os.environ.items() if not name.startswith(("HF_", "DISABLE_"))}
+        env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path / "home")}
+        env["NO_PROXY"] = env["no_proxy"] = "127.0.0.1"
+        done = subprocess.run(
+            [sys.executable, "-c", LOAD_FROM_THE_HUB], env=env, capture_output=True, text=True
+        )
+        hub.shutdown()
+    assert done.returncode == 0, done.stderr
+    assert any(path.endswith("pytorch_model.bin") for path in asked)
+    assert "/api/models/our/phonemes" not in asked, (
+        "The search for a converted copy begins with this request."
+    )

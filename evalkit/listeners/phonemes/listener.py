@@ -14,7 +14,7 @@ from transformers.utils import cached_file
 
 from evalkit.audio.speech import split_at_pauses
 from evalkit.errors import ModelError
-from evalkit.listeners.checkpoints import Checkpoint, head_revision, loading
+from evalkit.listeners.checkpoints import Checkpoint, head_revision, load_pretrained, loading
 from evalkit.listeners.determinism import deterministic
 from evalkit.listeners.phonemes.frames import Vocabulary
 from evalkit.listeners.phonemes.head import ENGLISH_HEAD, MANDARIN_HEAD, PhonemeHead, fits
@@ -38,7 +38,7 @@ class PhonemeListener:
         with loading(self.name):
             where: dict[str, Any] = {"revision": checkpoint.hub_revision}
             extractor = AutoFeatureExtractor.from_pretrained(self.name, **where)
-            model = AutoModelForCTC.from_pretrained(self.name, dtype=torch.float32, **where).eval()
+            model = load_pretrained(AutoModelForCTC, checkpoint, dtype=torch.float32).eval()
             ids = json.loads(Path(str(cached_file(self.name, "vocab.json", **where))).read_bytes())
             by_id = {index: token for token, index in ids.items()}
         config = model.config

@@ -12,7 +12,7 @@ from evalkit.listeners.phonemes.scores import score_words
 from evalkit.listeners.phonemes.sounds import ENGLISH, MANDARIN
 from evalkit.listeners.phonemes.voicing import Voicing
 from evalkit.listeners.roles import Asked
-from evalkit.readings import PhonemeReading
+from evalkit.readings import PhonemeReading, require_finite
 from evalkit.text.mandarin.phones import nearest_english
 from evalkit.text.tokenized import TokenizedText, Word
 
@@ -26,6 +26,7 @@ class Heard:
 
 def read_clip(vocabulary: Vocabulary, heard: Heard) -> list[PhonemeReading]:
     speech, texts = heard.clip
+    require_finite([output.max() for output in heard.outputs], "the phoneme model's output")
     own, *heads = map(torch.from_numpy, heard.outputs)
     mandarin = texts[0].is_mandarin
     frames = (

@@ -7,7 +7,7 @@ import torch
 
 from evalkit.audio.speech import Speech
 from evalkit.errors import ModelError
-from evalkit.listeners.checkpoints import Checkpoint, loading
+from evalkit.listeners.checkpoints import Checkpoint, loading, require_weights
 from evalkit.listeners.packaged import DISTILLMOS, weights_file
 from evalkit.listeners.roles import Asked
 from evalkit.readings import QualityReading
@@ -27,7 +27,9 @@ class QualityListener:
             from distillmos import ConvTransformerSQAModel
 
             self._network = ConvTransformerSQAModel(load_weights=False).eval()  # Loading would print.
-            self._network.load_state_dict(torch.load(file, map_location="cpu", weights_only=True)["model"])
+            state = torch.load(file, map_location="cpu", weights_only=True)["model"]
+            require_weights(checkpoint.name, self._network.state_dict().keys() - state.keys())
+            self._network.load_state_dict(state)
         self._device = torch.device("cpu")
 
     def gpu_bytes(self) -> int:

@@ -13,8 +13,9 @@ from torchaudio.transforms import MelSpectrogram
 from evalkit.audio.embeddings import pack, unit
 from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.batches import Batcher
+from evalkit.listeners.checkpoints import require_weights
 from evalkit.listeners.voice.contrast import odd_part
-from evalkit.readings import VoiceContrast, VoiceReading
+from evalkit.readings import VoiceContrast, VoiceReading, require_finite
 
 BANDS, WIDTH, LAYERS = 40, 256, 3
 FRAMES_PER_S = 100
@@ -41,6 +42,7 @@ class Encoder(nn.Module):
         self.lstm = nn.LSTM(BANDS, WIDTH, LAYERS, batch_first=True)
         self.linear = nn.Linear(WIDTH, WIDTH)
         state = torch.load(weights, map_location="cpu", weights_only=True)["model_state"]
+        require_weights(str(weights), self.state_dict().keys() - state.keys())
         self.load_state_dict({name: state[name] for name in self.state_dict()})
         self.mel = MelSpectrogram(
             RATE, FRAME, hop_length=STEP, n_mels=BANDS, center=False, norm="slaney", mel_scale="slaney"
@@ -50,6 +52,7 @@ class Encoder(nn.Module):
         spectrograms = self._batcher().map(self._mels, speeches, list(map(_frames, speeches)))
         mels, times_s = zip(*map(_spoken, speeches, spectrograms), strict=True)
         whole = self._windows([(mel, WINDOW, HOP) for mel in mels])
+        require_finite([windows.max() for _, windows in whole], "the speaker embedding")
         contrasts = self._contrasts(mels, times_s, whole)
         return [
             VoiceReading(pack(windows.sum(0)), len(mel) / FRAMES_PER_S, contrasts.get(index))

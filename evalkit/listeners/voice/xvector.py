@@ -8,12 +8,13 @@ from torch import nn
 
 from evalkit.audio.embeddings import pack, unit
 from evalkit.audio.speech import RATE, Speech, split_at_pauses
-from evalkit.errors import ModelError
-from evalkit.listeners.checkpoints import Checkpoint
-from evalkit.readings import VoiceReading
+from evalkit.listeners.checkpoints import Checkpoint, load_pretrained
+from evalkit.readings import VoiceReading, require_finite
 
 LONGEST_S = 30.0
 """Attention's memory grows with the square of the length."""
+TRAINING_HEAD = ("classifier.", "objective.")
+"""These layers follow the embedding, and serve only to train it."""
 
 
 class XVector(nn.Module):
@@ -21,13 +22,12 @@ class XVector(nn.Module):
         from transformers import AutoFeatureExtractor, AutoModelForAudioXVector
 
         super().__init__()
-        name, revision = checkpoint.name, checkpoint.hub_revision
-        self.model, report = AutoModelForAudioXVector.from_pretrained(
-            name, revision=revision, dtype=torch.float32, output_loading_info=True
+        self.model = load_pretrained(
+            AutoModelForAudioXVector, checkpoint, unused=TRAINING_HEAD, dtype=torch.float32
         )
-        if any(key.startswith(("tdnn.", "feature_extractor.")) for key in report["missing_keys"]):
-            raise ModelError(f"cannot load {name}: it has no x-vector head. Name a speaker model.")
-        self._extractor = AutoFeatureExtractor.from_pretrained(name, revision=revision)
+        self._extractor = AutoFeatureExtractor.from_pretrained(
+            checkpoint.name, revision=checkpoint.hub_revision
+        )
 
     def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
         return list(map(self._read, speeches))
@@ -38,4 +38,5 @@ class XVector(nn.Module):
             inputs = self._extractor(piece.samples, sampling_rate=RATE, return_tensors="pt")
             embedding = self.model(**inputs.to(self.model.device)).embeddings[0]
             total = total + unit(embedding.cpu().numpy()) * piece.duration_s
+        require_finite(total, "the speaker embedding")
         return VoiceReading(pack(np.asarray(total)), round(speech.duration_s, 2))

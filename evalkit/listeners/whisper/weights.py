@@ -8,7 +8,7 @@ from transformers import AutoConfig, WhisperConfig, WhisperForConditionalGenerat
 from whisper.model import ModelDimensions, Whisper
 
 from evalkit.errors import ModelError
-from evalkit.listeners.checkpoints import Checkpoint, loading
+from evalkit.listeners.checkpoints import Checkpoint, load_pretrained, loading, require_weights
 
 MULTILINGUAL_VOCABULARIES = {51_865: 99, 51_866: 100}
 """The size of each standard vocabulary, and its number of languages."""
@@ -74,14 +74,9 @@ def _from_pretrained(checkpoint: Checkpoint) -> Any:
     kind = AutoConfig.from_pretrained(name, revision=revision).model_type
     if kind != "whisper":
         raise ModelError(f"cannot use {name}: this role takes a Whisper model, and it is a {kind} model.")
-    loaded: Any = WhisperForConditionalGeneration.from_pretrained(
-        name, revision=revision, dtype="auto", output_loading_info=True
-    )
-    model, report = loaded
-    if report["missing_keys"]:
-        raise ModelError(f"cannot use {name}: it has no weights for {min(report['missing_keys'])}.")
+    model = load_pretrained(WhisperForConditionalGeneration, checkpoint, dtype="auto")
     # The file stays in memory until all that is mapped from it is converted. So each half maps it apart.
-    again = WhisperForConditionalGeneration.from_pretrained(name, revision=revision, dtype="auto")
+    again = load_pretrained(WhisperForConditionalGeneration, checkpoint, dtype="auto")
     model.model.encoder = again.model.encoder
     return model
 
@@ -92,7 +87,9 @@ def _from_pt(path: Path) -> Any:
     sizes["encoder_ffn_dim"] = sizes["decoder_ffn_dim"] = 4 * sizes["d_model"]
     with torch.device("meta"):
         model = WhisperForConditionalGeneration(WhisperConfig(**sizes))
-    weights = {name: saved["model_state_dict"][_openai_name(name)] for name in model.model.state_dict()}
+    state, names = saved["model_state_dict"], list(model.model.state_dict())
+    require_weights(str(path), set(map(_openai_name, names)) - state.keys())
+    weights = {name: state[_openai_name(name)] for name in names}
     model.model.load_state_dict(weights, assign=True)
     model.proj_out.weight = model.model.decoder.embed_tokens.weight
     return model
