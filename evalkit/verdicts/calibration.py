@@ -35,7 +35,7 @@ class Weights:
     """The fusions for one language. A clip's odds sum those for a changed word and the `checks`."""
 
     whisper_only: Fusion
-    """For a changed word, in a text that the phoneme listener cannot judge."""
+    """For a changed word that the phoneme listener cannot judge."""
     fused: Fusion | None = None
     """For a changed word. None where format 1 had no fit for the phoneme model."""
     checks: Mapping[str, Fusion] = field(default_factory=dict)

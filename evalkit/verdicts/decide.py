@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evalkit.readings import Reading
+from evalkit.readings import Reading, require_finite
 from evalkit.records import Case, Judgement, Sample, Verdict, WordVerdict
 from evalkit.text.answers import thinker_fault
 from evalkit.text.markup import plain
@@ -33,7 +33,10 @@ def decide(
     calibration: Calibration,
     ci_rule: str = CHAT_RULE,
 ) -> Judgement:
-    """The first verdict that applies. `reading` may be None only for a sample that needs none."""
+    """Return the first verdict that applies. `reading` may be None only for a sample that needs none.
+
+    Raises FloatingPointError if a score is NaN or infinite, since no verdict can rest on one.
+    """
     judgement = (
         _heard(sample, reading, calibration, ci_rule)
         if reading and sample.error is None
@@ -66,6 +69,7 @@ def _heard(sample: Sample, reading: Reading, calibration: Calibration, ci_rule: 
         if sample.talker_fault:
             return Judgement(Verdict.BROKEN, sample.talker_fault, reading.text, 1.0, ci_judge_pass=False)
         return Judgement(Verdict.ERROR, reading.error or NO_WORDS, reading.text)
+    require_finite(reading, "reading")
     votes = calibration.voting(reading)
     if fault := plain_fault(sample, votes):
         judgement = Judgement(Verdict.BROKEN, fault, reading.text, 1.0)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from rapidfuzz import fuzz
 
 from evalkit.readings import Difference, PhonemeReading, Reading
 from evalkit.text.english.pronounce import in_dictionary
@@ -29,6 +30,8 @@ PHONE_FEATURES = (
 )
 LARGEST_GAP_NATS = 10.0
 LARGEST_PHONE_NATS = 40.0
+RESPELLED_PERCENT = 70
+"""A transcript this similar to a name is taken for another spelling of it. Not fitted."""
 
 
 def word_features(reading: Reading) -> Features:
@@ -48,7 +51,11 @@ def discounted(features: Features, reading: Reading, guessed_share: float) -> Fe
     Whisper writes a word once however often it is said, and then doubts the next word too.
     """
     assert reading.phonemes
-    shares = np.array([guessed_share if word.guessed else 1.0 for word in reading.phonemes.words])
+    uncertain = [
+        word.guessed if word.scores else _has_uncertain_spelling(reading, index)
+        for index, word in enumerate(reading.phonemes.words)
+    ]
+    shares = np.where(uncertain, guessed_share, 1.0)
     again, counted = repeated(reading.words), np.ones(len(shares))
     for difference in (one for own in reading.whispers for one in own.differences):
         if difference.kind != "changed" and again[max(difference.first - 1, 0) : difference.first + 1].any():
@@ -57,6 +64,19 @@ def discounted(features: Features, reading: Reading, guessed_share: float) -> Fe
         name: values * shares * (counted if name in WHISPER_FEATURES else 1)
         for name, values in features.items()
     }
+
+
+def _has_uncertain_spelling(reading: Reading, index: int) -> bool:
+    """Return whether Whisper may doubt a foreign word in a Mandarin sentence although it was said well.
+
+    It cannot be expected to write a letter such as ε, or to spell a name that no dictionary has.
+    """
+    word = reading.words[index].lower()
+    if not word.isascii():
+        return True
+    differences = reading.forced.differences if reading.forced else ()
+    written = (own.heard.lower() for own in differences if own.first <= index < own.first + own.count)
+    return not in_dictionary(word) and any(fuzz.ratio(word, heard) >= RESPELLED_PERCENT for heard in written)
 
 
 def repeated(words: Sequence[str]) -> np.ndarray:
@@ -84,11 +104,14 @@ def _whisper_features(role: str, panel_reading: Reading) -> Features:
 def _phone_features(reading: PhonemeReading | None, changed: np.ndarray, non_word: np.ndarray) -> Features:
     """A phoneme model often takes a sound for a similar one, and seldom for a distant one.
 
-    `changed` and `non_word` mark the words for which the forced transcript has something else.
+    `changed` and `non_word` mark the words for which the forced transcript has something else. A word that
+    the model did not score, such as an English one in a Mandarin sentence, gets 0 for every feature.
     """
-    scored = [(word.expected, word.scores) for word in reading.words if word.scores] if reading else []
+    words = reading.words if reading else ()
+    scored = [(word.expected, word.scores) for word in words if word.scores]
     if not scored:
         return {}
+    places = [index for index, word in enumerate(words) if word.scores]
     against = np.array([-scores.margin for _, scores in scored])
     capped = np.minimum(np.maximum(against, 0), LARGEST_PHONE_NATS)
     letters = [np.inf if scores.letters_logp is None else -scores.letters_logp for _, scores in scored]
@@ -97,11 +120,15 @@ def _phone_features(reading: PhonemeReading | None, changed: np.ndarray, non_wor
         [own.margin < 0 and any(map(is_distant, align_phones(phones, own.rival))) for phones, own in scored]
     )
     long = np.array([sum(phone in VOWELS for phone in phones) > 1 for phones, _ in scored])
-    return {
+    of_scored = {
         "phones_rival": np.arcsinh(against),
         "phones_distant": distant * both_heads,
         "phones_distant_long": distant * long * capped,
         "phones_sentence": np.full(len(scored), both_heads.mean() if len(scored) > 1 else 0.0),
-        "both_non_word": distant * non_word,
-        "both_long": distant * long * changed,
+        "both_non_word": distant * non_word[places],
+        "both_long": distant * long * changed[places],
     }
+    features = {name: np.zeros(len(words)) for name in of_scored}
+    for name, values in of_scored.items():
+        features[name][places] = values
+    return features

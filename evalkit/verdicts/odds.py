@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalkit.readings import Reading
+from evalkit.readings import Reading, require_finite
 from evalkit.verdicts.calibration import Calibration, Fusion, Weights
 from evalkit.verdicts.checks import CUT, check_features
 from evalkit.verdicts.features import Features, discounted, word_features
@@ -43,8 +43,11 @@ def weigh(reading: Reading, calibration: Calibration) -> Odds:
     """The fusions decide, and a few rules where they have no evidence or no fit."""
     weights = calibration.weights(reading.is_mandarin)
     features = evidence(reading, weights)
-    fusion = weights.fused if weights.fused and "phones_rival" in features[CHANGED] else weights.whisper_only
-    words = fuse(features[CHANGED], fusion)
+    require_finite(features, "features")
+    words = fuse(features[CHANGED], weights.whisper_only)
+    if weights.fused and reading.phonemes and "phones_rival" in features[CHANGED]:
+        scored = [word.scores is not None for word in reading.phonemes.words]
+        words = np.where(scored, fuse(features[CHANGED], weights.fused), words)
     checks = {kind: fuse(features[kind], own) for kind, own in weights.checks.items() if kind in features}
     beyond = max(math.log(len(words) / LONGEST_FITTED), 0.0)
     checks = {kind: own - beyond * (kind != CUT) for kind, own in checks.items()}
@@ -57,6 +60,7 @@ def weigh(reading: Reading, calibration: Calibration) -> Odds:
     if (ruled := _by_rules(reading, calibration, checked=bool(checks))).max() > 0:
         words = np.maximum(words, np.where(ruled > 0, ruled, -np.inf))
         clip = max(clip, float(ruled.max()))
+    require_finite((clip, words), "the log-odds of p_garbled")
     return Odds(clip, words, checks)
 
 
