@@ -58,7 +58,7 @@ class ScriptedJudges:
                 if (letter, options.name) == ("b", "small"):
                     reading = reading | {"signal_fault": "silence"}
                 self.heard.append(path.parents[1].name)
-            run.add_reading(reading | {"sample": sample.id, "panel": key})
+            run.add_readings([reading | {"sample": sample.id, "panel": key}])
             if self.measuring:
                 _measure(run, sample)
         if self.measuring:

@@ -88,6 +88,10 @@ class _SecondOpinion(RunFolder):
         self._run, self._unreadable = run, unreadable
         self._records = {known: record for known, record in run.panels().items() if known == key}
 
+    def __reduce__(self) -> Any:
+        """Send a worker process the run itself, since it only reads the audio."""
+        return self._run.__reduce__()
+
     def audio_path(self, sample: Sample) -> Path:
         return self._run.audio_path(sample)
 
@@ -98,10 +102,13 @@ class _SecondOpinion(RunFolder):
         self._records[key] = description
         self.add_other_panel(key, description)
 
-    def add_reading(self, row: dict[str, Any]) -> None:
-        if row.get("error") and row["sample"] not in self._unreadable:  # Pruned since it was checked.
-            raise NothingLeftError(row["error"])
-        super().add_reading(row)
+    def add_readings(self, rows: Sequence[dict[str, Any]]) -> None:
+        """Refuse to store an error for audio that has been pruned or replaced since it was checked."""
+        failed = self.samples([row["sample"] for row in rows if row.get("error")])
+        lost = [sample for sample in failed if sample.id not in self._unreadable]
+        _require_audio(self._run, lost, unchanged=False)
+        _require_audio(self._run, lost, unchanged=True)
+        super().add_readings(rows)
 
 
 @contextmanager

@@ -117,8 +117,8 @@ def test_bad_options_name_the_choices(option, choice):
         JudgeOptions(**option)
 
 
-def test_an_unknown_language_is_refused(judge_clips, voice):
-    with pytest.raises(InputError, match="no language 'xx'"):
+def test_a_run_with_no_known_language_is_refused_and_names_a_row(judge_clips, voice):
+    with pytest.raises(InputError, match=r"'a'.*no language 'xx'"):
         judge_clips({"a": (voice.speak("London.", 0), "London", {"language": "xx"})})
 
 

@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,9 +8,14 @@ from hand_readings import mandarin_reading, reading_of
 
 from evalkit.errors import InputError
 from evalkit.listeners.panels import PANELS
-from evalkit.records import Sample
+from evalkit.records import Sample, SelfCheck
 from evalkit.verdicts.decide import decide
-from evalkit.workflows.judge.calibrations import calibration_for, read_calibration, write_calibration
+from evalkit.workflows.judge.calibrations import (
+    calibration_for,
+    label_of,
+    read_calibration,
+    write_calibration,
+)
 
 FORMAT_1 = Path(__file__).parents[1] / "stored" / "format-1" / "calibration.json"
 SMALL = calibration_for(PANELS["small"])
@@ -63,9 +69,48 @@ def test_format_2_is_read_as_it_was_written(tmp_path):
         ({"checks": {"lost": SMALL.checks["added"]}}, "must weigh some of"),
         ({"mandarin": replace(SMALL.mandarin, checks={"cut": SMALL.fused})}, "must weigh some of"),
         ({"line": 1.0}, "between 0 and 1"),
+        ({"guessed_share": math.nan}, "guessed_share is nan"),
+        ({"fused": replace(SMALL.fused, bias=-math.inf)}, "bias is -inf"),
+        (
+            {"mandarin": replace(SMALL.mandarin, fused=replace(SMALL.fused, weights={"ci_doubt": math.inf}))},
+            "inf",
+        ),
+        ({"deaf": ("voice",)}, "as deaf"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused(tmp_path, change, message):
     write_calibration(replace(SMALL, **change), tmp_path / "ours.json")
     with pytest.raises(InputError, match=message):
         read_calibration(tmp_path / "ours.json")
+
+
+@pytest.mark.parametrize(
+    "check", [None, SelfCheck("kit 1", 9, 0, 9, 0, {})], ids=["fitted", "self-calibrated"]
+)
+def test_calibrations_that_can_give_other_verdicts_have_other_labels(check):
+    only_phones = replace(SMALL.checks["lost"], weights={"phones": 1.0})
+    changes = [
+        {},
+        {"guessed_share": 1.0},
+        {"guessed_share": 0.4},
+        {"mandarin": replace(SMALL.mandarin, guessed_share=1.0)},
+        {"mandarin": None},
+        {"deaf": ("ci",)},
+        {"deaf": ("phonemes",)},
+        {"fused": replace(SMALL.fused, bias=0.0)},
+        {"checks": {"lost": only_phones}},
+        {"checks": {"cut": only_phones}},
+    ]
+    assert len({label_of(replace(SMALL, self_check=check, **change)) for change in changes}) == len(changes)
+
+
+def test_the_labels_that_nightly_histories_hold_are_kept():
+    calibrations = [calibration_for(PANELS[name]) for name in ("small", "turbo", "full")]
+    calibrations += [read_calibration(FORMAT_1), calibration_for(PANELS["small"], FORMAT_1)]
+    assert list(map(label_of, calibrations)) == [
+        "small (c16035)",
+        "turbo (0799a8)",
+        "carried over from small (af50b7)",
+        "ours (9b0609)",
+        "ours (d444cf)",
+    ]

@@ -7,9 +7,10 @@ from pathlib import Path
 from evalkit.errors import InputError
 from evalkit.inputs.labels import own_labels, random_subset, read_labels
 from evalkit.listeners.panels import PANELS
-from evalkit.records import JudgedRun
+from evalkit.records import JudgedRun, Verdict
 from evalkit.stats.accuracy import PANEL, ErrorRates, judge_errors
 from evalkit.stats.measurement import Measurement, measure_run
+from evalkit.store.outputs import check_output
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.calibration import CALIBRATION_FILE, Calibration
 from evalkit.verdicts.refit import FEWEST_LABELS, Labelled, example_of, held_out_results, refit
@@ -33,11 +34,13 @@ class Calibrated:
 
 def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None = None) -> Calibrated:
     run = RunFolder.open(path)
+    check_output(out)
     key = find_panel(run, panel)
     labels = labels_for(run, labels_file)
     current = chosen_calibration(run, key)
     judged = results_under(run, key, current)
-    clips = labelled_clips(run, key, labels)
+    errors = {result.sample.id for result in judged.results if result.judgement.verdict is Verdict.ERROR}
+    clips = [clip for clip in labelled_clips(run, key, labels) if clip.sample.id not in errors]
     _require_enough(judged, labels)
     drawn = random_subset(labels_file, run.samples()) if labels_file else None
     start = _starting_point(current)

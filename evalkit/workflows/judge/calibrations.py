@@ -4,15 +4,18 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from evalkit import verdicts
 from evalkit.errors import InputError
+from evalkit.listeners.roles import VOTERS
+from evalkit.readings import require_finite
 from evalkit.store.cache import digest
-from evalkit.store.files import write_atomically
+from evalkit.store.outputs import write_output
 from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration, Fusion, Weights
-from evalkit.verdicts.checks import CHECK_FEATURES, SLURRED
+from evalkit.verdicts.checks import ADDED, CHECK_FEATURES, CUT, LOST, SLURRED
 from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
 
 BUILT_IN = Path(verdicts.__file__).parent / "data"
@@ -21,6 +24,18 @@ BUILT_IN = Path(verdicts.__file__).parent / "data"
 TWO_WRONG_SOUNDS = Fusion({"misfit": 0.9}, bias=-6.0, length_power=0.0)
 """Fails a long word with two clearly wrong sounds, whatever Whisper hears. Set by hand: a model that was
 trained on phonemes deserves more trust than the fit gives to `small`'s little head."""
+
+_CHECKS = (ADDED, LOST, CUT, SLURRED)
+USUAL_LAYOUTS = (
+    ((True, _CHECKS, 0.5), (True, _CHECKS, 0.5)),  # The built-in calibrations, and refits of them.
+    *(((fused, (), 1.0), None) for fused in (True, False)),  # Format 1.
+    *(((fused, _CHECKS, 1.0), (False, _CHECKS, 1.0)) for fused in (True, False)),  # The same with checks.
+)
+"""For English and for Mandarin, as `_layout` gives them.
+
+Nightly histories hold the labels of these calibrations, which have a digest of the fusions alone. That is
+enough, because no two of these layouts have the same number of fusions.
+"""
 
 CALIBRATION = TypeAdapter(Calibration)
 
@@ -57,10 +72,17 @@ def with_built_in_checks(own: Calibration) -> Calibration:
 
 
 def label_of(calibration: Calibration) -> str:
-    """Its name, and a digest of its weights."""
-    check = calibration.self_check
-    numbers = check.kit if check else digest([asdict(fusion) for fusion in calibration.fusions])[:6]
-    return f"{calibration.name} ({numbers})"
+    """Return its name, with a digest of everything in it that can change a verdict, except the threshold."""
+    numbers: list[object] = [[asdict(fusion) for fusion in calibration.fusions]]
+    layout = _layout(calibration), calibration.mandarin and _layout(calibration.mandarin)
+    if calibration.deaf or layout not in USUAL_LAYOUTS:
+        numbers += [layout, sorted(calibration.deaf)]
+    kit = f"{calibration.self_check.kit}, " if calibration.self_check else ""
+    return f"{calibration.name} ({kit}{digest(*numbers)[:6]})"
+
+
+def _layout(weights: Weights) -> tuple[bool, tuple[str, ...], float]:
+    return weights.fused is not None, tuple(weights.checks), weights.guessed_share
 
 
 def with_threshold(calibration: Calibration, threshold: float | None) -> Calibration:
@@ -73,13 +95,38 @@ def read_calibration(path: Path) -> Calibration:
     except OSError as error:
         raise InputError(f"Cannot read the calibration {path}: {error.strerror}.") from error
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"])) or "the file"
-        raise InputError(
-            f"{path} is not a file from `evalkit calibrate` ({where}: {fault['msg']})."
-        ) from error
+        raise InputError(f"{path} is not a file from `evalkit calibrate` ({_first_fault(error)}).") from error
+    _require_usable(calibration, str(path))
+    return calibration
+
+
+def recorded_calibration(record: Mapping[str, Any], folder: Path) -> Calibration:
+    """Read the calibration that a run folder records, and hold it to the same rules as a file."""
+    source, fix = f"The calibration recorded in {folder}", "Judge the run again with --no-cache."
+    try:
+        calibration = CALIBRATION.validate_python(record)
+        _require_usable(calibration, source)
+    except ValidationError as error:
+        raise InputError(f"{source} is damaged ({_first_fault(error)}). {fix}") from error
+    except InputError as error:
+        raise InputError(f"{error} {fix}") from error
+    return calibration
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    return f"{'.'.join(map(str, fault['loc'])) or 'the file'}: {fault['msg']}"
+
+
+def _require_usable(calibration: Calibration, source: str) -> None:
     if calibration.format_version > FORMAT_VERSION:
-        raise InputError(f"{path} has format {calibration.format_version}, which is newer. Upgrade evalkit.")
+        raise InputError(
+            f"{source} has format {calibration.format_version}, which is newer. Upgrade evalkit."
+        )
+    try:
+        require_finite(calibration, "calibration")
+    except FloatingPointError as error:
+        raise InputError(f"{source} cannot be used: {error}.") from error
     for weights in (calibration, calibration.weights(mandarin=True)):
         fusions = [
             (weights.whisper_only, WHISPER_FEATURES),
@@ -87,19 +134,16 @@ def read_calibration(path: Path) -> Calibration:
         ]
         if unknown := set(weights.checks) - set(CHECK_FEATURES):
             raise InputError(
-                f"{path} has a check {min(unknown)!r}. The checks are {', '.join(CHECK_FEATURES)}."
+                f"{source} has a check {min(unknown)!r}. The checks are {', '.join(CHECK_FEATURES)}."
             )
         for fusion, known in fusions + [(own, CHECK_FEATURES[kind]) for kind, own in weights.checks.items()]:
             if fusion is not None and not (fusion.weights and set(fusion.weights) <= set(known)):
-                raise InputError(f"{path} must weigh some of {', '.join(known)}, and nothing else.")
+                raise InputError(f"{source} must weigh some of {', '.join(known)}, and nothing else.")
     if not 0 < calibration.line < 1:
-        raise InputError(f"{path} must have a line between 0 and 1, and has {calibration.line}.")
-    return calibration
+        raise InputError(f"{source} must have a line between 0 and 1, and has {calibration.line}.")
+    if not set(calibration.deaf) < set(VOTERS):
+        raise InputError(f"{source} may list some of {', '.join(VOTERS)} as deaf, but not all or any other.")
 
 
 def write_calibration(calibration: Calibration, path: Path) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, (json.dumps(asdict(calibration), indent=2) + "\n").encode())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    write_output(path, json.dumps(asdict(calibration), indent=2) + "\n")

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 
 from evalkit.audio.checks import signal_fault
@@ -12,67 +12,69 @@ from evalkit.audio.speech import prepare
 from evalkit.audio.wav import Audio, read_audio, read_file
 from evalkit.errors import InputError
 from evalkit.listeners.panels import Clip
-from evalkit.readings import SignalReading
+from evalkit.readings import SignalReading, require_finite
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import tokenize
 from evalkit.workers import spread
+from evalkit.workflows.judge.failures import Failure, attempt_each
 
 SHORTEST_COUNTED_S = 0.5
 """A clip fills a chunk by at least this much, since even an empty one takes Whisper's time."""
 USUAL_BYTES_PER_S = 48_000
+PREPARING = "Preparing the clip"
 
-Unreadable = list[tuple[Sample, str]]
-"""Samples whose audio could not be read, and why."""
+Failed = list[tuple[Sample, Failure]]
 
 
 @dataclass(frozen=True)
-class Group:
-    """Samples with the same audio and language, which share one pass, and what each one's signal shows."""
+class Loaded:
+    """A sample that is ready for the listeners, and what its signal shows."""
 
-    samples: list[Sample]
+    sample: Sample
     clip: Clip
-    signals: list[SignalReading]
-    warnings: list[tuple[str, ...]]
+    """It has one text. Samples with the same audio and language share its `speech`, and so one pass."""
+    signal: SignalReading
+    warnings: tuple[str, ...]
 
 
 def chunks(
     run: RunFolder, samples: Sequence[Sample], chunk_s: float, workers: int = 0
-) -> Iterator[tuple[list[Group], Unreadable]]:
-    """About `chunk_s` of audio each, longest first, so that a chunk holds clips of like length."""
+) -> Iterator[tuple[list[Loaded], Failed]]:
+    """Load about `chunk_s` of audio at a time, longest first, so that a chunk holds clips of like length."""
     alike: dict[tuple[str, str], list[Sample]] = {}
     for sample in samples:
         alike.setdefault((sample.audio_sha256 or sample.id, sample.language), []).append(sample)
     sized = sorted(((same, _rough_s(run, same[0])) for same in alike.values()), key=lambda pair: -pair[1])
-    groups: list[Group] = []
-    unreadable: Unreadable = []
+    load = partial(attempt_each, PREPARING, partial(_load, run))
+    loaded: list[Loaded] = []
+    failed: Failed = []
     seconds = 0.0
-    for group, faults in spread(partial(_load, run), sized, workers):
-        unreadable += faults
-        if group:
-            groups.append(group)
-            seconds += max(group.signals[0].duration_s, SHORTEST_COUNTED_S)
+    for (same, _), outcomes in zip(sized, spread(load, sized, workers), strict=True):
+        failed += [
+            (sample, own) for sample, own in zip(same, outcomes, strict=True) if isinstance(own, Failure)
+        ]
+        if ready := [own for own in outcomes if isinstance(own, Loaded)]:
+            loaded += ready
+            seconds += max(ready[0].signal.duration_s, SHORTEST_COUNTED_S)
         if seconds >= chunk_s:
-            yield groups, unreadable
-            groups, unreadable, seconds = [], [], 0.0
-    yield groups, unreadable
+            yield loaded, failed
+            loaded, failed, seconds = [], [], 0.0
+    yield loaded, failed
 
 
-def _load(run: RunFolder, same: Sequence[Sample]) -> tuple[Group | None, Unreadable]:
-    heard, unreadable, audio = [], [], None
+def _load(run: RunFolder, same: Sequence[Sample]) -> Iterator[Loaded]:
+    """Prepare samples that have the same audio. Each has its own file, which must be intact."""
     for sample in same:
-        try:
-            audio = load_audio(run, sample)
-            heard.append(sample)
-        except InputError as error:
-            unreadable.append((sample, str(error)))
-    if audio is None:
-        return None, unreadable
-    clip = replace(clip_of(audio, heard), audio=partial(load_audio, run, heard[0]))
+        audio = load_audio(run, sample)
+    shared = clip_of(audio, same)
     measured = cache(partial(measure, audio))
-    signals = [measured(syllable_range(text)) for text in clip.texts]
-    return Group(heard, clip, signals, [seam_warnings(audio, own.chunk_samples) for own in heard]), unreadable
+    for sample, text, fault in zip(same, shared.texts, shared.faults, strict=True):
+        clip = Clip(partial(load_audio, run, sample), shared.speech, (text,), (fault,))
+        signal = measured(syllable_range(text))
+        require_finite(signal, "signal")
+        yield Loaded(sample, clip, signal, seam_warnings(audio, sample.chunk_samples))
 
 
 def load_audio(run: RunFolder, sample: Sample) -> Audio:

@@ -9,15 +9,19 @@ from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
 from evalkit.listeners.roles import ROLES
-from evalkit.readings import SignalReading, VoiceReading
-from evalkit.records import JudgedRun, Result
+from evalkit.readings import SignalReading, require_finite
+from evalkit.records import JudgedRun, Result, Verdict
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.flaws.evidence import Evidence, RunEvidence
-from evalkit.verdicts.flaws.find import find_flaws, run_profile
+from evalkit.verdicts.flaws.find import Findings, find_flaws, run_profile
 from evalkit.verdicts.flaws.usual import Profile
+from evalkit.workflows.judge.failures import Failure, attempt, attempt_each
 from evalkit.workflows.judge.optional import RECORDS, SIGNAL
 
 VOICE = "voice"
+CHECKING = "Checking for flaws"
+Stored = dict[str, dict[str, tuple[Any, Any]]]
+"""By role and then by sample: its reading and its reference clip's, either of which may be None."""
 
 
 def with_flaws(
@@ -34,45 +38,54 @@ def with_flaws(
     """
     records = panel.get(RECORDS, {})
     only = None if whole else [result.sample.id for result in results]
-    columns: dict[str, dict[str, Any]] = {}
-    for name in records.keys() & ROLES.keys():  # A later release's roles are left out.
-        if (role := ROLES[name]).columns:
-            for sample, (reading, _) in _readings(run, records[name], role.reading, only).items():
-                own = {column: getattr(reading, column) for column in role.columns if reading}
-                columns[sample] = columns.get(sample, {}) | own
-    found = find_flaws(_evidence(run, records, results, only), relative=whole, profile=profile)
-    return tuple(
-        Result(
-            result.sample,
-            replace(
-                result.judgement,
-                flaws=own.flaws,
-                unchecked=own.unchecked,
-                lacking=own.lacking,
-                measures=own.measures | columns.get(result.sample.id, {}),
-            ),
-        )
-        for result, own in zip(results, found, strict=True)
+    stored, failures = _stored(run, records, only)
+    evidence = _evidence(run, records, results, stored)
+    usable = [clip for clip in evidence.clips if clip.sample.id not in failures]
+    if profile is None and whole:
+        profile = run_profile(replace(evidence, clips=usable))
+
+    def find(clips: Sequence[Evidence]) -> list[Findings]:
+        return find_flaws(replace(evidence, clips=clips), relative=False, profile=profile)
+
+    found = zip((clip.sample.id for clip in usable), attempt_each(CHECKING, find, usable), strict=True)
+    outcomes = failures | dict(found)
+    return tuple(_with_findings(result, outcomes[result.sample.id], stored) for result in results)
+
+
+def _with_findings(result: Result, found: Findings | Failure, stored: Stored) -> Result:
+    sample, judgement = result.sample, result.judgement
+    if isinstance(found, Failure):
+        is_error = judgement.verdict is Verdict.ERROR
+        return result if is_error else Result(sample, found.judgement(sample, judgement.thinker_fault))
+    measures = dict(found.measures)
+    for name in stored.keys() & ROLES.keys():
+        reading, _ = stored[name].get(sample.id, (None, None))
+        measures |= {column: getattr(reading, column) for column in ROLES[name].columns if reading}
+    return Result(
+        sample,
+        replace(
+            judgement, flaws=found.flaws, unchecked=found.unchecked, lacking=found.lacking, measures=measures
+        ),
     )
 
 
 def profile_of(run: RunFolder, judged: JudgedRun) -> Profile:
     """The run's usual voices and loudness, to compare another run's with."""
-    return run_profile(_evidence(run, run.panels()[judged.panel.key].get(RECORDS, {}), judged.results, None))
+    records = run.panels()[judged.panel.key].get(RECORDS, {})
+    stored, _ = _stored(run, records, None)
+    return run_profile(_evidence(run, records, judged.results, stored))
 
 
 def _evidence(
-    run: RunFolder, records: Mapping[str, Any], results: Sequence[Result], only: Collection[str] | None
+    run: RunFolder, records: Mapping[str, Any], results: Sequence[Result], stored: Stored
 ) -> RunEvidence:
     voice = records.get(VOICE, {})
-    signals = _readings(run, records.get(SIGNAL, {}), SignalReading, only)
-    voices = _readings(run, voice, VoiceReading, only)
     clips = [
         Evidence(
             result.sample,
             result.judgement.verdict,
-            signals.get(result.sample.id, (None,))[0],
-            *voices.get(result.sample.id, (None, None)),
+            stored[SIGNAL].get(result.sample.id, (None,))[0],
+            *stored[VOICE].get(result.sample.id, (None, None)),
         )
         for result in results
     ]
@@ -80,16 +93,33 @@ def _evidence(
     return RunEvidence(clips, imported, voice.get("model"), voice.get("revision"), voice.get("error"))
 
 
-def _readings(
-    run: RunFolder, record: Mapping[str, Any], kind: Any, only: Collection[str] | None
-) -> dict[str, tuple[Any, Any]]:
-    """By sample: its reading and its reference's, either of which may be None."""
-    if "key" not in record:
-        return {}
-    parse = _adapter(tuple[kind | None, kind | None]).validate_python
+def _stored(
+    run: RunFolder, records: Mapping[str, Any], only: Collection[str] | None
+) -> tuple[Stored, dict[str, Failure]]:
+    """Read the readings that have no vote, and by sample, why any of them failed or cannot be used."""
+    kinds = {SIGNAL: SignalReading} | {name: role.reading for name, role in ROLES.items() if role.optional}
+    stored: Stored = {name: {} for name in kinds}
+    failures: dict[str, Failure] = {}
+    for name, kind in kinds.items():
+        record = records.get(name, {})
+        rows = run.iter_readings(record["key"], only) if "key" in record else ()
+        for sample, row in {row["sample"]: row for row in rows}.items():
+            readings = _parse(run, kind, row)
+            failure = (
+                Failure(row["error"]) if "error" in row else attempt(CHECKING, require_finite, readings, name)
+            )
+            if failure is None:
+                stored[name][sample] = readings
+            elif not record.get("off"):
+                failures[sample] = failure
+    return stored, failures
+
+
+def _parse(run: RunFolder, kind: Any, row: Mapping[str, Any]) -> Any:
     try:
-        rows = run.iter_readings(record["key"], only)
-        return {row["sample"]: parse((row["reading"], row.get("reference"))) for row in rows}
+        return _adapter(tuple[kind | None, kind | None]).validate_python(
+            (row["reading"], row.get("reference"))
+        )
     except (ValidationError, KeyError) as error:
         raise InputError(f"{run.path} holds a damaged reading. Judge it again with --no-cache.") from error
 

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from evalkit.errors import InputError
 from evalkit.listeners.options import JudgeOptions
-from evalkit.listeners.recognition import recorded_key
+from evalkit.listeners.recognition import UNLOADED_KEY, recorded_key, unloaded_record
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.cache import Cache
 from evalkit.store.run_folder import RunFolder
@@ -20,6 +20,7 @@ from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.decide import needs_reading
 from evalkit.workers import sparing_the_collector
 from evalkit.workflows.judge.calibrations import calibration_for, with_threshold
+from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.optional import RECORDS, OptionalHearing, OptionalListeners
 from evalkit.workflows.judge.results import chosen_calibration, reading_row, results_under
 from evalkit.workflows.self_calibration.version import kit_name
@@ -58,6 +59,8 @@ class Judge:
             self._console.print(f"{run.path} is read-only, so this judging is not recorded in it.")
             run = UnsavedRun(run.path)
         with self._lock, sparing_the_collector():
+            if only is None and (errors := self._without_listening(run)):
+                return errors
             calibration = self.calibration(run)
             wanted = list(filter(needs_reading, run.samples(only)))
             key = self._recorded_key(run)
@@ -81,6 +84,21 @@ class Judge:
                 chosen = self._self_calibration(chosen, run)
         return with_threshold(chosen, options.threshold)
 
+    def _without_listening(self, run: RunFolder) -> JudgedRun | None:
+        """Judge a run in which every sample is an error whatever the panel, without loading a model."""
+        if self._panel or self._recorded_key(run):
+            return None
+        rows = []
+        for sample in (sample for sample in run.samples() if sample.error is None):
+            if sample.talker_fault or sample.audio is None or not (cause := _fault(run, sample)):
+                return None
+            rows.append(reading_row(sample, UNLOADED_KEY, Failure(cause)))
+        options = self.options
+        calibration = with_threshold(calibration_for(options.models, options.calibration), options.threshold)
+        run.add_panel(UNLOADED_KEY, unloaded_record(options) | self._deciding(run, calibration))
+        run.add_readings(rows)
+        return results_under(run, UNLOADED_KEY, calibration)
+
     def _self_calibration(self, start: Calibration, run: RunFolder | None) -> Calibration:
         if run and (key := self._recorded_key(run)):
             stored = chosen_calibration(run, key)
@@ -88,7 +106,8 @@ class Judge:
                 return replace(stored, line=start.line)
         from evalkit.workflows.self_calibration.job import self_calibration
 
-        self._usual = self_calibration(self.load(), start, Cache(self.options.cache), self._progress())
+        cache = Cache(self.options.cache, permanent=True)
+        self._usual = self_calibration(self.load(), start, cache, self._progress())
         return self._usual
 
     def _deciding(self, run: RunFolder, calibration: Calibration) -> dict[str, Any]:
@@ -109,8 +128,7 @@ class Judge:
         panel = self.load()
         key, record = panel.describe()
         unread = _unread(run, key, wanted, only) if self.options.cache else wanted
-        for language in {sample.language for sample in unread}:
-            panel.require_language(language)
+        _require_a_known_language(panel, wanted)
         run.add_panel(key, run.panels().get(key, {}) | record | self._deciding(run, calibration))
         optional = self._optional_hearing(run, key)
         with self._progress() as progress:
@@ -129,8 +147,19 @@ class Judge:
         return Progress(*columns, console=self._console, disable=not self.options.progress)
 
 
+def _require_a_known_language(panel: "Panel", samples: Sequence[Sample]) -> None:
+    """Refuse the samples if the panel knows none of their languages. Otherwise such a sample is an error."""
+    refusals = []
+    for language, sample in {sample.language: sample for sample in samples}.items():
+        if (failure := attempt("Checking the language", panel.require_language, language)) is None:
+            return
+        refusals.append(f"Sample {sample.id!r}: {failure.cause}")
+    if refusals:
+        raise InputError(refusals[0])
+
+
 def _unread(run: RunFolder, key: str, wanted: Sequence[Sample], only: Collection[str] | None) -> list[Sample]:
-    """The samples without a reading, and those whose audio could not be read, unless that is still so."""
+    """Return the samples that have no reading or a failed one, unless their audio is unreadable as before."""
     errors: Mapping[str, str | None] = {
         row["sample"]: row.get("error") for row in run.iter_readings(key, only)
     }
@@ -142,10 +171,8 @@ def _unread(run: RunFolder, key: str, wanted: Sequence[Sample], only: Collection
 
 
 def _fault(run: RunFolder, sample: Sample) -> str | None:
-    from evalkit.workflows.judge.clips import load_audio
+    """Return why the sample's audio cannot be read, if it cannot."""
+    from evalkit.workflows.judge.clips import PREPARING, load_audio
 
-    try:
-        load_audio(run, sample)
-    except InputError as error:
-        return str(error)
-    return None
+    audio = attempt(PREPARING, load_audio, run, sample)
+    return audio.cause if isinstance(audio, Failure) else None

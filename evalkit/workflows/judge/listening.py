@@ -10,11 +10,11 @@ from evalkit.listeners.streams import meanwhile
 from evalkit.readings import Reading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
-from evalkit.text.markup import plain
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.reread import loops_by_itself, near_the_threshold
 from evalkit.workers import spread
-from evalkit.workflows.judge.clips import Group, chunks
+from evalkit.workflows.judge.clips import Loaded, chunks
+from evalkit.workflows.judge.failures import Failure, attempt_each
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
@@ -25,26 +25,26 @@ def listen(
     run: RunFolder,
     samples: Sequence[Sample],
     calibration: Calibration,
-    hear_too: Callable[[list[Group]], None],
-) -> Iterator[list[tuple[Sample, Reading]]]:
-    """A chunk's readings at a time, so that a killed run keeps what it has heard.
+    hear_too: Callable[[list[Loaded]], None],
+) -> Iterator[list[tuple[Sample, Reading | Failure]]]:
+    """Yield a chunk's readings at a time, so that a killed run keeps what it has heard.
 
     `hear_too` is given each chunk's clips, before the panel or beside it.
     """
-    for groups, unreadable in chunks(run, samples, panel.chunk_s, panel.workers):
-        errors = [(sample, Reading(plain(sample.text or ""), (), error=why)) for sample, why in unreadable]
-        with meanwhile(panel.device, "optional listeners", partial(hear_too, groups)):
-            readings = _read(panel, groups, calibration)
-        yield [*errors, *readings]
+    for loaded, failed in chunks(run, samples, panel.chunk_s, panel.workers):
+        with meanwhile(panel.device, "optional listeners", partial(hear_too, loaded)):
+            readings = attempt_each("Listening", partial(_read, panel, calibration), loaded)
+        yield [*failed, *zip((own.sample for own in loaded), readings, strict=True)]
 
 
-def _read(panel: "Panel", groups: Sequence[Group], calibration: Calibration) -> list[tuple[Sample, Reading]]:
-    samples = [sample for group in groups for sample in group.samples]
-    pairs = [pair for group in groups for pair in group.clip.pairs(with_broken=True)]
+def _read(panel: "Panel", calibration: Calibration, loaded: Sequence[Loaded]) -> list[Reading]:
+    samples = [own.sample for own in loaded]
+    for sample in samples:
+        panel.require_language(sample.language)
+    pairs = [pair for own in loaded for pair in own.clip.pairs(with_broken=True)]
     readings = [
-        replace(reading, warnings=warnings)
-        for group, own in zip(groups, panel.read([group.clip for group in groups]), strict=True)
-        for reading, warnings in zip(own, group.warnings, strict=True)
+        replace(reading, warnings=own.warnings)
+        for own, (reading,) in zip(loaded, panel.read([own.clip for own in loaded]), strict=True)
     ]
 
     def reread(why: Literal["loop", "near the line"], roles: Iterable[list[str]]) -> None:
@@ -56,7 +56,7 @@ def _read(panel: "Panel", groups: Sequence[Group], calibration: Calibration) -> 
     reread("loop", (_looping_roles(reading, calibration) for reading in readings))
     sized = zip(zip(samples, readings, strict=True), (speech.duration_s for speech, _ in pairs), strict=True)
     reread("near the line", spread(partial(_doubtful_roles, calibration), sized, panel.workers))
-    return list(zip(samples, readings, strict=True))
+    return readings
 
 
 def _looping_roles(reading: Reading, calibration: Calibration) -> list[str]:

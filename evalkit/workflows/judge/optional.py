@@ -3,7 +3,7 @@
 Each has a key of its own in readings.jsonl, so an old run gains them without the panel listening again.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
@@ -18,11 +18,12 @@ from evalkit.listeners.roles import ROLES, Role
 from evalkit.records import Sample
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.judge.failures import Failure, attempt_each
 
 if TYPE_CHECKING:
     from evalkit.audio.wav import Audio
     from evalkit.listeners.optional import OptionalListener
-    from evalkit.workflows.judge.clips import Group
+    from evalkit.workflows.judge.clips import Loaded
 
 RECORDS = "optional"
 """In a panel's record: for the signal and each role, what last heard the run beside this panel."""
@@ -32,7 +33,10 @@ VERSION = 1
 SIGNAL_KEY = f"{SIGNAL}-{VERSION}"
 CHUNK_S = 120.0
 Record = dict[str, Any]
-"""The `key` of its readings. A listener's has its `model`, `revision` and any `error` too."""
+"""The `key` of its readings. A listener's has its `model`, `revision` and any `error` too.
+
+`off` marks a listener that was last switched off: its readings still count, and its failures do not.
+"""
 
 
 class OptionalListeners:
@@ -77,7 +81,7 @@ class OptionalHearing:
         self._listeners, self._run = listeners, run
         self._models = listeners.options.optional_models
         self._records: dict[str, Record] = {
-            name: record
+            name: record | {"off": name not in self._models} if name in ROLES else record
             for name, record in recorded.items()
             if name not in self._models or _is_current(record, ROLES[name], self._models[name])
         } | {SIGNAL: {"key": SIGNAL_KEY}}
@@ -87,20 +91,16 @@ class OptionalHearing:
         self._needed: set[str] = set()
         self._references: dict[str, dict[str | None, Any]] = {}
 
-    def hear(self, groups: Sequence["Group"]) -> None:
+    def hear(self, loaded: Sequence["Loaded"]) -> None:
         """The rows wait for `save`, so that they follow the panel's, whichever is heard first."""
-        signals = {
-            own.id: signal
-            for group in groups
-            for own, signal in zip(group.samples, group.signals, strict=True)
-        }
-        samples = [sample for group in groups for sample in group.samples]
-        self._add([_row(own, SIGNAL_KEY, signals[own.id]) for own in self._unread(SIGNAL, samples)])
+        by_id = {own.sample.id: own for own in loaded}
+        unmeasured = self._unread(SIGNAL, [own.sample for own in loaded])
+        self._add([_row(sample, SIGNAL_KEY, by_id[sample.id].signal) for sample in unmeasured])
         for role in self._roles:
-            wanted = [sample for sample in samples if signals[sample.id].speech_s >= role.shortest_s]
+            wanted = [own.sample for own in loaded if own.signal.speech_s >= role.shortest_s]
             if self._unread(role.name, wanted) and (listener := self._load(role)):
                 with self._listeners.naming_a_failure(role):
-                    self._listen(role, listener, groups, {own.id for own in self._unread(role.name, wanted)})
+                    self._listen(role, listener, [by_id[own.id] for own in self._unread(role.name, wanted)])
 
     def save(self) -> None:
         self._run.add_readings(self._unsaved)
@@ -118,8 +118,8 @@ class OptionalHearing:
         if lacking:
             from evalkit.workflows.judge.clips import chunks
 
-            for groups, _ in chunks(self._run, list(lacking.values()), CHUNK_S):
-                self.hear(groups)  # The panel has made an error of each clip that cannot be read.
+            for loaded, _ in chunks(self._run, list(lacking.values()), CHUNK_S):
+                self.hear(loaded)  # The panel has made an error of each clip that cannot be read.
                 self.save()
         for name in self._needed & self._listeners.errors.keys():
             error = {"model": self._models[name], "error": self._listeners.errors[name]}
@@ -133,20 +133,25 @@ class OptionalHearing:
             self._records[role.name] = {"key": _key(role, listener.identity["revision"]), **listener.identity}
         return listener
 
-    def _listen(
-        self, role: Role, listener: "OptionalListener", groups: Sequence["Group"], wanted: Collection[str]
-    ) -> None:
-        groups = [group for group in groups if any(sample.id in wanted for sample in group.samples)]
-        rows, references = [], self._references.setdefault(role.name, {None: None})
-        for group, readings in zip(groups, listener.read([group.clip for group in groups]), strict=True):
-            for sample, reading in zip(group.samples, readings, strict=True):
+    def _listen(self, role: Role, listener: "OptionalListener", loaded: Sequence["Loaded"]) -> None:
+        """Add a row for each clip: its reading, or else the `error` that the listener raised for it."""
+        key, references = (
+            self._records[role.name]["key"],
+            self._references.setdefault(role.name, {None: None}),
+        )
+
+        def read(batch: Sequence["Loaded"]) -> Iterator[dict[str, Any]]:
+            for own, (reading,) in zip(batch, listener.read([own.clip for own in batch]), strict=True):
+                sample = own.sample
                 if role.hears_reference and sample.ref_audio not in references:
                     audio = _reference(self._run, sample)
                     references[sample.ref_audio] = audio and listener.read_reference(audio)
-                rows.append(
-                    _row(sample, self._records[role.name]["key"], reading, references.get(sample.ref_audio))
-                )
-        self._add([row for row in rows if row["sample"] in wanted])
+                yield _row(sample, key, reading, references.get(sample.ref_audio))
+
+        for own, row in zip(loaded, attempt_each(f"The {role.name} listener", read, loaded), strict=True):
+            self._add(
+                [_row(own.sample, key, None) | {"error": row.cause} if isinstance(row, Failure) else row]
+            )
 
     def _add(self, rows: Sequence[dict[str, Any]]) -> None:
         self._unsaved += rows
@@ -158,7 +163,7 @@ class OptionalHearing:
         if key is None or not self._listeners.options.cache:
             return samples
         rows = self._run.iter_readings(key, [sample.id for sample in samples])
-        heard = {row["sample"]: row.get("ref_audio") for row in rows}
+        heard = {row["sample"]: row.get("ref_audio") for row in rows if "error" not in row}
         return [sample for sample in samples if heard.get(sample.id, "") != sample.ref_audio]
 
 

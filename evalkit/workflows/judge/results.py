@@ -17,7 +17,13 @@ from evalkit.verdicts.calibration import THRESHOLD, Calibration
 from evalkit.verdicts.decide import decide, needs_reading
 from evalkit.wording import count_of, some_of
 from evalkit.workers import spread
-from evalkit.workflows.judge.calibrations import CALIBRATION, calibration_for, label_of, with_threshold
+from evalkit.workflows.judge.calibrations import (
+    calibration_for,
+    label_of,
+    recorded_calibration,
+    with_threshold,
+)
+from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.flaws import with_flaws
 from evalkit.workflows.planned import planned_samples
 
@@ -52,11 +58,13 @@ def chosen_calibration(run: RunFolder, key: str, file: str | Path | None = None)
     """The named file, or else the one that the panel last judged this run with."""
     record = run.panels()[key]
     if file is None:
-        return CALIBRATION.validate_python(record["calibration"])
+        return recorded_calibration(record["calibration"], run.path)
     return calibration_for(_models(record), file)
 
 
-def reading_row(sample: Sample, key: str, reading: Reading) -> dict[str, Any]:
+def reading_row(sample: Sample, key: str, reading: Reading | Failure) -> dict[str, Any]:
+    if isinstance(reading, Failure):
+        reading = Reading(sample.text or "", (), error=reading.cause)
     row = {"sample": sample.id, "panel": key, INPUTS_KEY: inputs_digest(sample)}
     return {**row, **_READING.dump_python(reading)}
 
@@ -78,7 +86,14 @@ def _decide_row(
 ) -> tuple[str, Judgement, str | None]:
     sample, case, row = heard
     reading = _parse(folder, row)
-    return sample.id, decide(sample, case, reading, calibration, rule), reading.error
+    return sample.id, _decide(sample, case, reading, calibration, rule), reading.error
+
+
+def _decide(
+    sample: Sample, case: Case | None, reading: Reading | None, calibration: Calibration, rule: str
+) -> Judgement:
+    decided = attempt("Deciding the verdict", decide, sample, case, reading, calibration, rule)
+    return decided.judgement(sample) if isinstance(decided, Failure) else decided
 
 
 def results_under(
@@ -117,11 +132,11 @@ def results_under(
             "Run `evalkit judge` on it again."
         )
     decided = [
-        Result(sample, heard.get(name) or decide(sample, case(sample), None, calibration, rule))
+        Result(sample, heard.get(name) or _decide(sample, case(sample), None, calibration, rule))
         for name, sample in samples.items()
     ]
     results = with_flaws(run, record, decided, whole=only is None)
-    threshold = "" if calibration.line == THRESHOLD else f", threshold {calibration.line:g}"
+    threshold = "" if calibration.line == THRESHOLD else f", threshold {calibration.line}"
     info = PanelInfo(
         name=record["name"],
         key=key,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.progress import Progress
 
+from evalkit.errors import ModelError
 from evalkit.inputs.labels import own_labels
 from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.store.cache import Cache, digest
@@ -13,6 +14,7 @@ from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.refit import Labelled
 from evalkit.workflows.judge.calibrations import CALIBRATION
 from evalkit.workflows.judge.clips import clip_of
+from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.self_calibration.fit import fit_to_kit
 from evalkit.workflows.self_calibration.kit import Take, takes
 from evalkit.workflows.self_calibration.version import kit_name
@@ -46,7 +48,9 @@ def _heard(panel: "Panel", kit: Sequence[Take], progress: Progress) -> Iterator[
     kit = sorted(kit, key=lambda take: -take.audio.duration_s)
     for first in range(0, len(kit), TAKES_PER_CHUNK):
         chunk = kit[first : first + TAKES_PER_CHUNK]
-        heard = panel.read([clip_of(take.audio, take.samples) for take in chunk])
+        heard = attempt("Listening", panel.read, [clip_of(take.audio, take.samples) for take in chunk])
+        if isinstance(heard, Failure):
+            raise ModelError(f"The panel cannot calibrate itself. {heard.cause}. Check its models' weights.")
         for take, readings in zip(chunk, heard, strict=True):
             for sample, reading in zip(take.samples, readings, strict=True):
                 yield Labelled(sample, reading, own_labels([sample])[sample.id], str(take.recording))

@@ -10,5 +10,5 @@ KIT_VERSION = 5
 
 
 def kit_name(start: Calibration) -> str:
-    """What identifies a self-calibration besides the models. Its numbers vary with a machine's rounding."""
+    """Name the kit and the weights that a self-calibration starts from."""
     return f"kit {KIT_VERSION}, {digest([asdict(fusion) for fusion in start.fusions])[:6]}"

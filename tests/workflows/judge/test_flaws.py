@@ -147,7 +147,7 @@ def test_another_speaker_model_gives_similarity_and_no_flaws(manifest, man, woma
     assert not other.flaws
     assert "no thresholds" in other.unchecked["other_voice"]
     (headless, _), _ = hear(run, voice_model=str(tmp_path / "WavLMModel"))
-    assert "no x-vector head" in headless.unchecked["other_voice"]
+    assert "no weights for feature_extractor." in headless.unchecked["other_voice"]
 
 
 def test_noise_lowers_the_quality_score(manifest, man, capsys):

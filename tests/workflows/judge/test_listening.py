@@ -104,7 +104,7 @@ def test_a_judged_run_is_judged_again_under_a_new_threshold_with_no_model(small_
     ]
     assert garbled == [0.5, 1.0]
     assert len(list(run.iter_readings(first.panel.key))) == 3
-    assert load_results(run.path).panel.calibration == f"{first.panel.calibration}, threshold {strict:g}"
+    assert load_results(run.path).panel.calibration == f"{first.panel.calibration}, threshold {strict}"
     assert load_results(run.path, threshold=0.5) == first
 
 

@@ -106,7 +106,7 @@ def test_other_models_or_another_kit_are_calibrated_anew(fits, shared_panel, mon
     assert Judge(OURS).calibration().self_check.kit != first.self_check.kit
 
 
-def test_two_machines_compare_though_their_numbers_differ(
+def test_two_machines_whose_numbers_differ_are_compared_under_one_calibration(
     fits, shared_panel, make_run, short_kit, command, monkeypatch, tmp_path
 ):
     here = Judge(OURS).judge(make_run("here"))
@@ -114,9 +114,9 @@ def test_two_machines_compare_though_their_numbers_differ(
     monkeypatch.setattr(job, "takes", lambda: short_kit[:-3])
     there = Judge(OURS).judge(make_run("there"))
     assert fits[0].fused != fits[1].fused
-    assert judge_identity(here.panel) == judge_identity(there.panel)
+    assert judge_identity(here.panel) != judge_identity(there.panel)
     status, out, _ = command("compare", "here", "there")
-    assert (status, "again" in out, len(fits)) == (0, False, 2)
+    assert (status, "from its stored readings" in " ".join(out.split()), len(fits)) == (0, True, 2)
 
 
 def test_concurrent_first_uses_do_it_once(fits, shared_panel, monkeypatch, capsys):
