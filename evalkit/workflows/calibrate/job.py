@@ -7,6 +7,7 @@ from pathlib import Path
 from evalkit.errors import InputError
 from evalkit.inputs.labels import own_labels, random_subset, read_labels
 from evalkit.listeners.panels import PANELS
+from evalkit.read_log import read_log
 from evalkit.records import JudgedRun, Verdict
 from evalkit.stats.accuracy import PANEL, ErrorRates, judge_errors
 from evalkit.stats.measurement import Measurement, measure_run
@@ -32,11 +33,12 @@ class Calibrated:
     """How many labels are of the random subset. None when the labels do not say how clips were chosen."""
 
 
+@read_log()
 def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None = None) -> Calibrated:
     run = RunFolder.open(path)
-    check_output(out)
     key = find_panel(run, panel)
     labels = labels_for(run, labels_file)
+    check_output(out)
     current = chosen_calibration(run, key)
     judged = results_under(run, key, current)
     errors = {result.sample.id for result in judged.results if result.judgement.verdict is Verdict.ERROR}

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from evalkit import verdicts
 from evalkit.errors import InputError
 from evalkit.listeners.roles import VOTERS
+from evalkit.read_log import log_read
 from evalkit.readings import require_finite
 from evalkit.store.cache import digest
 from evalkit.store.outputs import write_output
@@ -47,6 +48,7 @@ def calibration_for(models: Mapping[str, str], file: str | Path | None = None) -
     """
     if file is not None:
         own = read_calibration(Path(file))
+        log_read(file)
         if changed := [role for role in models if own.models.get(role) != models[role]]:
             role = changed[0]
             raise InputError(

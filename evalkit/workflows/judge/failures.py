@@ -1,15 +1,16 @@
 """Confining an exception to the clip that caused it, so that one bad clip costs one row."""
 
 import os
+import sys
 import traceback
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
-from textwrap import shorten
 from typing import ParamSpec, TypeVar
 
 from evalkit.errors import EvalkitError, ModelError
 from evalkit.records import Judgement, Sample, Verdict
+from evalkit.secrets import blank_message
 from evalkit.store.cache import CacheError
 
 ENDS_THE_RUN = (ModelError, CacheError, BrokenExecutor)
@@ -43,8 +44,8 @@ def attempt(
         return Failure(str(error))
     except Exception as error:
         if os.environ.get("EVALKIT_DEBUG"):
-            traceback.print_exc()
-        message = shorten(str(error), LONGEST_MESSAGE)
+            sys.stderr.write(blank_message(traceback.format_exc()))
+        message = " ".join(blank_message(str(error)).split())[:LONGEST_MESSAGE]
         return Failure(f"{step} failed with {type(error).__name__}" + (f": {message}" if message else ""))
 
 

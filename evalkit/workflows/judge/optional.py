@@ -135,10 +135,8 @@ class OptionalHearing:
 
     def _listen(self, role: Role, listener: "OptionalListener", loaded: Sequence["Loaded"]) -> None:
         """Add a row for each clip: its reading, or else the `error` that the listener raised for it."""
-        key, references = (
-            self._records[role.name]["key"],
-            self._references.setdefault(role.name, {None: None}),
-        )
+        key = self._records[role.name]["key"]
+        references = self._references.setdefault(role.name, {None: None})
 
         def read(batch: Sequence["Loaded"]) -> Iterator[dict[str, Any]]:
             for own, (reading,) in zip(batch, listener.read([own.clip for own in batch]), strict=True):
@@ -149,9 +147,9 @@ class OptionalHearing:
                 yield _row(sample, key, reading, references.get(sample.ref_audio))
 
         for own, row in zip(loaded, attempt_each(f"The {role.name} listener", read, loaded), strict=True):
-            self._add(
-                [_row(own.sample, key, None) | {"error": row.cause} if isinstance(row, Failure) else row]
-            )
+            if isinstance(row, Failure):
+                row = _row(own.sample, key, None) | {"error": row.cause}
+            self._add([row])
 
     def _add(self, rows: Sequence[dict[str, Any]]) -> None:
         self._unsaved += rows
@@ -163,7 +161,8 @@ class OptionalHearing:
         if key is None or not self._listeners.options.cache:
             return samples
         rows = self._run.iter_readings(key, [sample.id for sample in samples])
-        heard = {row["sample"]: row.get("ref_audio") for row in rows if "error" not in row}
+        latest = {row["sample"]: row for row in rows}
+        heard = {name: row.get("ref_audio") for name, row in latest.items() if "error" not in row}
         return [sample for sample in samples if heard.get(sample.id, "") != sample.ref_audio]
 
 

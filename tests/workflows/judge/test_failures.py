@@ -113,6 +113,16 @@ def test_switching_off_a_failing_optional_listener_clears_its_errors(judge, run,
     assert [verdicts(own.judge(run))["bad"] for own in (judge, without, judge)] == ["error", "wrong", "error"]
 
 
+def test_an_optional_listeners_error_that_replaced_a_reading_is_retried(judge, run, monkeypatch):
+    afresh = Judge(replace(judge.options, cache=False))
+    afresh._panel = judge.load()
+    judge.judge(run)
+    with monkeypatch.context() as patch:
+        break_step(patch, STEPS[3], MemoryError())
+        assert verdicts(afresh.judge(run))["bad"] == "error"
+    assert verdicts(judge.judge(run))["bad"] == "wrong"
+
+
 @pytest.mark.parametrize("error", [ModelError("No room."), CacheError("Disk full."), KeyboardInterrupt()])
 def test_a_failure_that_is_not_the_clips_ends_the_run(judge, run, monkeypatch, error):
     break_step(monkeypatch, STEPS[2], error)

@@ -224,3 +224,11 @@ def test_retry_gives_both_tests_and_says_what_the_run_lacks(old, command):
     out = " ".join(command("retry", old.path)[1].split())
     assert "10-attempt test" in out and "29 of 40 must pass" in out and "28 of" in out
     assert json.loads(command("retry", old.path, "--json")[1])["quota"]["min_passes"] == 29
+
+
+@pytest.mark.parametrize("out", ["run/run.json", "labels.csv"])
+def test_a_calibration_replaces_neither_a_record_nor_its_labels(old, command, out):
+    calibrating, path = readers(old)[4], old.path.parent / out
+    before = path.read_bytes()
+    code, _, err = command(*calibrating, "--out", out)
+    assert (code, f"Cannot write {out}" in err, path.read_bytes()) == (2, True, before)
