@@ -20,6 +20,7 @@ from evalkit.cli.output import say
 from evalkit.errors import EvalkitError
 from evalkit.inputs.common import InputWarning
 from evalkit.interrupts import interruptible
+from evalkit.read_log import read_log
 from evalkit.secrets import blank_message, remember_arguments
 
 CRASH_STATUS = 3
@@ -116,7 +117,7 @@ def execute() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: for phonemes in cp1252 or ASCII.
     remember_arguments(sys.argv[1:])
     try:
-        with interruptible(), warnings.catch_warnings(action="default", category=InputWarning):
+        with interruptible(), read_log(), warnings.catch_warnings(action="default", category=InputWarning):
             warnings.showwarning = lambda message, *_, **__: say(f"evalkit: warning: {message}", err=True)
             build_app(COMMANDS.keys() & sys.argv[1:])()
     except KeyboardInterrupt:  # Within a command, typer ends with the same status.

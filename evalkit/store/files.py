@@ -1,9 +1,10 @@
 """Writing files so that a killed process, or a second one, leaves them whole."""
 
 import errno
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -19,10 +20,13 @@ def lock_for(path: Path) -> FileLock:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new, never a part."""
+    """Readers see the old content or the new, never a part. An existing file keeps its permissions."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, partial)
+            file.write(data)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

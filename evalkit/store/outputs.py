@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,7 +53,9 @@ def write_output(out: Path, content: str | bytes) -> Path:
             with out.open("ab") as stream:
                 stream.write(data)
         else:
-            _replace(Path(os.path.realpath(out)), data)
+            target = Path(os.path.realpath(out))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(target, data)
     except OSError as error:
         raise _cannot_write(out, error) from error
     return out
@@ -63,14 +64,6 @@ def write_output(out: Path, content: str | bytes) -> Path:
 def is_stream(out: Path) -> bool:
     """Tell whether a path is a pipe, a device, or one of the process's open files, such as /dev/stdout."""
     return bool(DESCRIPTOR.fullmatch(out.as_posix())) or (out.exists() and not out.is_file())
-
-
-def _replace(target: Path, data: bytes) -> None:
-    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
-    target.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(target, data)
-    if mode is not None:
-        target.chmod(mode)
 
 
 def _refuse_records(out: Path, target: Path) -> None:

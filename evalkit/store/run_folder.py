@@ -17,6 +17,7 @@ from filelock import Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
+from evalkit.read_log import log_read
 from evalkit.records import Case, Sample
 from evalkit.secrets import blank_fields, blank_message
 from evalkit.store import jsonl
@@ -73,7 +74,8 @@ class RunFolder:
         if not cls.exists(path):
             raise InputError(f"{path} is not a run folder: it has no {META_FILE}.")
         run = cls(Path(path))
-        run._read_meta()
+        for source in run._read_meta().inputs:
+            log_read(source)
         return run
 
     @classmethod

@@ -1,3 +1,4 @@
+import json
 import os
 import resource
 import shutil
@@ -8,11 +9,13 @@ from pathlib import Path
 import pytest
 from scripted_server import tone, wav
 
+from evalkit import load
 from evalkit.audio.wav import read_audio
 from evalkit.errors import InputError
 from evalkit.inputs.common import read_text
 from evalkit.read_log import read_log
 from evalkit.store.outputs import write_output
+from evalkit.workflows.judge.importing import import_manifest
 
 STORED = Path(__file__).parents[1] / "stored/format-1"
 PAGE = "<!doctype html><p>Hello"
@@ -109,3 +112,26 @@ def test_an_ending_of_another_format_is_refused(tmp_path, content, name):
     with pytest.raises(InputError, match="another format"):
         write_output(tmp_path / name, content)
     assert not (tmp_path / name).exists()
+
+
+def test_a_runs_manifest_is_refused_by_a_later_command(command, tmp_path):
+    (tmp_path / "a.wav").write_bytes(wav(tone(0.1)))
+    (tmp_path / "m.csv").write_text("audio,text\na.wav,Hi\n")
+    import_manifest(tmp_path / "m.csv", tmp_path / "run")
+    assert command("export", "run", "--out", "m.csv")[0] == 2
+    assert (tmp_path / "m.csv").read_text() == "audio,text\na.wav,Hi\n"
+    assert command("export", STORED / "run", "--out", "m.csv")[0] == 0
+
+
+def test_a_page_may_not_replace_the_runs_suite_or_a_compared_clip(command, tmp_path):
+    shutil.copytree(STORED / "run", tmp_path / "run")
+    suite, meta = tmp_path / "prompts.txt", tmp_path / "run/run.json"
+    suite.write_text("Hi")
+    meta.write_text(json.dumps(json.loads(meta.read_bytes()) | {"inputs": [str(suite)]}))
+    (tmp_path / "clip").write_bytes(wav(tone(1)))
+    assert command("report", "run", "--out", suite)[0] == 2
+    assert command("compare", "run", "1/30", "--html", suite)[0] == 2
+    assert command("diff", "clip", "clip", "--html", "clip")[0] == 2
+    with pytest.raises(InputError, match="an input"):
+        load("run").write_html(suite)
+    assert (suite.read_text(), (tmp_path / "clip").read_bytes()) == ("Hi", wav(tone(1)))

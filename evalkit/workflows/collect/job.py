@@ -148,7 +148,7 @@ def _describe(suite: Suite, options: CollectOptions, staging: Staging) -> RunMet
             **{name: value for name, value in later.items() if value},
         },
         seeded=seeded,
-        notes=staging.notes,
+        notes=(*staging.notes, *suite.notes),
         benchmark=suite.benchmark,
         inputs=(str(suite.path),) if suite.path else (),
     )
