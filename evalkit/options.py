@@ -56,7 +56,12 @@ class Collecting(Group):
         {}, "KEY=VALUE", "A further field of every request, such as speed=1.2."
     )
     resend_errors: bool = option(
-        False, None, "On resuming, send again the samples that are errors, or whose audio is missing or damaged."
+        False,
+        None,
+        "On resuming, send again the samples that are errors, or whose audio is missing or damaged.",
+    )
+    media_root: Path | None = option(
+        None, "FOLDER", "Let the suite send files from this folder too, and not only from its own."
     )
 
 
@@ -121,7 +126,9 @@ class Importing(Group):
     heading = "Importing"
 
     text: str | None = option(None, "T", "What the audio files should say.")
-    language: str | None = option(None, "CODE", "Of the files, or of rows that name none. By default en.")
+    language: str | None = option(
+        None, "CODE", "Of the files, or of rows that name none. By default the script's."
+    )
     audio_column: str | None = option(None, "NAME", "The manifest's column of audio files, if it is unusual.")
     text_column: str | None = option(None, "NAME", "The manifest's column of texts, if it is unusual.")
     id_column: str | None = option(None, "NAME", "The manifest's column of ids, if it is unusual.")
@@ -221,7 +228,7 @@ PROGRESS = Collecting.options()["progress"]
 COLLECTING = Collecting.options().without("progress")
 MEASURING = COLLECTING.without("fixed_seed", "shard")
 """For a run that must show a rate by itself."""
-REQUESTING = MEASURING.without("repeats", "seed", "tags", "bursts", "resend_errors")
+REQUESTING = MEASURING.without("repeats", "seed", "tags", "bursts", "resend_errors", "media_root")
 """For a gate, which decides for itself what to sample."""
 PROBING = MEASURING.without("concurrency", "bursts", "retries", "resend_errors")
 """For parity and determinism, where an extra or reordered request can change all later audio."""
@@ -269,6 +276,7 @@ class _Run(_Request, total=False):
     bursts: bool
     shard: str | None
     tags: Mapping[str, str]
+    media_root: Path | None
     progress: bool
 
 

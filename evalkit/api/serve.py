@@ -38,7 +38,8 @@ def serve(
     defects: Sequence[str] = (),
     suites: Sequence[str | Path] = (),
     port: int = 0,
+    media_root: Path | None = None,
 ) -> Server:
     """Start the talker of `evalkit serve` on loopback, by default on a free port, and return at once."""
-    known = [load_suite(suite) for suite in suites]
+    known = [load_suite(suite, media_root) for suite in suites]
     return Server(SandboxOptions(port, garble_rate, faults or USUAL_FAULTS, suites=known, defects=defects))

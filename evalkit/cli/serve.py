@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from evalkit.options import COLLECTING
+
 Port = Annotated[int, typer.Option(metavar="P", help="On 127.0.0.1. 0 takes a free one.")]
 GarbleRate = Annotated[float, typer.Option(metavar="R", help="The share of clips to garble on purpose.")]
 Faults = Annotated[
@@ -38,12 +40,13 @@ def serve(
     release: Release = "0.30",
     api_key: ApiKey = None,
     defect: Defects = None,
+    media_root: Annotated[Path | None, COLLECTING["media_root"].but(group=None)] = None,
 ) -> None:
     """Start a stand-in talker: a Piper voice behind vllm-omni's chat protocol."""
     from evalkit.inputs.suites.suite import load_suite
     from evalkit.sandbox.server import USUAL_FAULTS, Sandbox, SandboxOptions
 
-    suites = [load_suite(path) for path in suite or ()]
+    suites = [load_suite(path, media_root) for path in suite or ()]
     options = SandboxOptions(port, garble_rate, fault or USUAL_FAULTS, release, api_key, suites, defect or ())
     with Sandbox(options) as sandbox, suppress(KeyboardInterrupt):
         typer.echo(

@@ -30,7 +30,7 @@ MIN_ENCODING_CONFIDENCE = 0.005
 """Below this the text is nonsense in every encoding, as when parts of one file were saved in two."""
 QUOTED_WORDS = 4
 
-_ASCII_LINE = re.compile(rb"^[\t -~]*\r?\n", re.MULTILINE)
+_ASCII_LINE = re.compile(rb"^[\x01-\x09\x0b-\x7f]*(?:\n|\Z)", re.MULTILINE)
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z0-9]+)*")
 
 

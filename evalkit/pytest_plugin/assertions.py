@@ -9,6 +9,7 @@ import pytest
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.gates import Status, conclude
+from evalkit.inputs.languages import reply_text
 from evalkit.inputs.suites.case_inputs import with_inputs
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import RequestKeywords
@@ -61,7 +62,7 @@ class Speech:
         text: str,
         *,
         rate: int | None = None,
-        language: str = "en",
+        language: str | None = None,
         pronunciations: Ways | None = None,
         on: Rate | None = None,
     ) -> Result:
@@ -70,8 +71,8 @@ class Speech:
 
         def hear() -> tuple[Result, Rate]:
             asked, clip = bench.named_rate(on), one_clip(audio, rate)
-            code, own = spoken_as(language, pronunciations)
-            bench.require_listeners(require_text("text", text), code, own)
+            code, own = spoken_as(require_text("text", text), language, pronunciations)
+            bench.require_listeners(text, code, own)
             extra = self._attempt.extra
             add_clip(bench.run, name, clip, text, language=code, pronunciations=own, extra=extra)
             return bench.judge.judge(bench.run, {name}).results[0], asked or bench.panel.default_rate
@@ -97,7 +98,7 @@ class Speech:
         gate: str | None = None,
         on: Rate | None = None,
         match: Literal["contains", "exact"] = "contains",
-        language: str = "en",
+        language: str | None = None,
         pronunciations: Ways | None = None,
         endpoint: str | None = None,
         max_errors: float | None = None,
@@ -119,7 +120,9 @@ class Speech:
             answers = expect if isinstance(expect, list | tuple) else [expect]
             texts = tuple(require_text("expect", answer) for answer in answers)
             asked = prompt if prompt == "" and (audio or image or video) else require_text("prompt", prompt)
-            case = Case(name, asked, texts, match, *spoken_as(language, pronunciations))
+            case = Case(
+                name, asked, texts, match, *spoken_as(reply_text(asked, texts), language, pronunciations)
+            )
             media = {"audio": audio, "image": image, "video": video, "ref_audio": ref_audio}
             case = with_inputs(case, media | {"history": history, "ref_text": ref_text})
             chosen = choose_gate(gate, plan, self._bench.settings)

@@ -25,7 +25,10 @@ OPTIONS = Options(
     ON,
     MAX_ERRORS,
     *PLANNING,
-    *(one.but(help=f"For suite files. {one.help}") for one in (COLLECTING["repeats"], *SUITE_LIMITS)),
+    *(
+        one.but(help=f"For suite files. {one.help}")
+        for one in (*COLLECTING.only("repeats", "media_root"), *SUITE_LIMITS)
+    ),
 )
 INI_OPTIONS = OPTIONS.without("seed", "out", "cache")
 INI_TYPES: dict[type, Literal["bool", "linelist"]] = {bool: "bool", dict: "linelist"}

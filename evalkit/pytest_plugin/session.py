@@ -32,7 +32,7 @@ class SpeechSession:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self.settings, self._spellings = read_settings(config)
+        self.settings, self.spellings = read_settings(config)
         worker = getattr(config, "workerinput", {})
         self.worker: str | None = worker.get("workerid")
         self._shared: dict[str, Any] = worker.get("speech") or self._choose()
@@ -47,7 +47,7 @@ class SpeechSession:
     def workbench(self) -> "Workbench":
         from evalkit.pytest_plugin.workbench import Workbench
 
-        return Workbench(self.settings, self._spellings, self.seed, self.path)
+        return Workbench(self.settings, self.spellings, self.seed, self.path)
 
     def begin(self, item: pytest.Item) -> "Attempt":
         """Start a test's first run, or a rerun."""

@@ -8,7 +8,9 @@ import pytest
 from evalkit.errors import EvalkitError, InputError
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.pytest_plugin.assertions import Speech
+from evalkit.pytest_plugin.session import SESSION
 from evalkit.records import Case
+from evalkit.spelling import spelled
 
 TEST_NAME = "case"
 
@@ -17,8 +19,10 @@ class SuiteFile(pytest.Module):
     """A module of one parametrised test, so that conftest's fixtures and their parameters apply."""
 
     def _getobj(self) -> ModuleType:
+        session = self.config.stash[SESSION]
         try:
-            suite = load_suite(self.path)
+            with spelled(session.spellings):
+                suite = load_suite(self.path, session.settings.get("media_root"))
         except InputError as error:
             raise self.CollectError(str(error)) from None
 

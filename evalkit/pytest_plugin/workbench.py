@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.inputs.common import language_code
+from evalkit.inputs.languages import language_of
 from evalkit.options import JUDGING, MAX_ERRORS, ON, REQUESTING
 from evalkit.records import PanelInfo, Pronunciations, Rate
 from evalkit.spelling import Spelling
@@ -70,8 +70,10 @@ class Workbench:
         return CollectOptions(endpoint, **REQUESTING.pick(self.settings) | own)
 
 
-def spoken_as(language: str, pronunciations: Mapping[str, Any] | None) -> tuple[str, Pronunciations]:
-    """A call's language and pronunciations, in the forms that a suite file may give them."""
+def spoken_as(
+    text: str, language: str | None, pronunciations: Mapping[str, Any] | None
+) -> tuple[str, Pronunciations]:
+    """Read a call's language and pronunciations as a suite file's are. The default language is the script's."""
     ways = {word: [ipa] if isinstance(ipa, str) else ipa for word, ipa in (pronunciations or {}).items()}
     own = {word: tuple(ipa.strip("/") for ipa in ipas) for word, ipas in ways.items()}
-    return language_code(language, "The language"), own
+    return language_of(text, language, "The assertion"), own

@@ -57,7 +57,7 @@ def collect_sweep(
     suite: str | Path, settings: Sequence[Setting], out: Path | None = None
 ) -> dict[str, CollectedRun]:
     """Collect each setting into a folder under `out`. The same `out` resumes, with the recorded seed."""
-    loaded = load_suite(suite)
+    loaded = load_suite(suite, settings[0].options.media_root)
     if out is not None and RunFolder.exists(out):
         raise InputError(
             f"{out} is a run folder, and a sweep makes one for each setting. Choose a new folder."

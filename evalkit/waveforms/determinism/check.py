@@ -98,7 +98,7 @@ def determinism(
         collecting["repeats"] = REPEATS
     if collecting.get("seed") is None and not collecting.get("as_deployed"):
         collecting["seed"] = draw_seed()
-    probe = partial(_probe, first, _suite(suite, first), rate, collecting)
+    probe = partial(_probe, first, _suite(suite, first, collecting.get("media_root")), rate, collecting)
     if isinstance(first, str) and not names_function(first):
         found = _conclude([probe(None if out is None else Path(out))], [], max_errors)
     else:
@@ -106,14 +106,14 @@ def determinism(
     return replace(found, require=require)
 
 
-def _suite(suite: Suite | Location | None, endpoint: str | Speak) -> Suite:
+def _suite(suite: Suite | Location | None, endpoint: str | Speak, media_root: Path | None) -> Suite:
     """By default one sentence: takes of a single word can resemble each other by chance."""
     if has_fixed_input(endpoint):
         if suite is not None:
             raise InputError("The function takes no text, so a suite would do nothing. Drop it.")
         return FIXED_INPUT
     if suite is not None:
-        return suite if isinstance(suite, Suite) else load_suite(str(suite))
+        return suite if isinstance(suite, Suite) else load_suite(str(suite), media_root)
     seams = load_suite("seams")
     return replace(seams, name="determinism", cases=(min(seams.cases, key=lambda case: len(case.prompt)),))
 

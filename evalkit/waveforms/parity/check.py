@@ -78,7 +78,8 @@ def parity(
     if runs:
         require_as_recorded(collecting, suite)
         return _parity_of([compare_runs(runs[0], runs[1], limits, max_errors)], runs, require)
-    suite = suite if isinstance(suite, Suite) else load_suite(str(suite or "seams"))
+    if not isinstance(suite, Suite):
+        suite = load_suite(str(suite or "seams"), collecting.get("media_root"))
     asked = Collecting.options().pick(collecting)
     # A retry would be an extra request, which changes all later audio on some servers.
     serial = [CollectOptions(endpoint, retries=0, **asked).with_suite(suite) for endpoint in endpoints]

@@ -46,7 +46,7 @@ def draw_seed() -> int:
 @interruptible()
 def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None = None) -> CollectedRun:
     """Collect into `out`, or a new folder under reports/. If `out` holds part of this run, finish it."""
-    suite = suite if isinstance(suite, Suite) else load_suite(suite)
+    suite = suite if isinstance(suite, Suite) else load_suite(suite, options.media_root)
     run = CollectedRun.open(out) if out is not None and RunFolder.exists(out) else None
     options = _settle(options.with_suite(suite), run.meta if run else None)
     groups = plan_requests(suite, options, options.seed or 0)
