@@ -73,7 +73,7 @@ class Workbench:
 def spoken_as(
     text: str, language: str | None, pronunciations: Mapping[str, Any] | None
 ) -> tuple[str, Pronunciations]:
-    """Read a call's language and pronunciations as a suite file's are. The default language is the script's."""
+    """Read a call's language and pronunciations as a suite file's are read."""
     ways = {word: [ipa] if isinstance(ipa, str) else ipa for word, ipa in (pronunciations or {}).items()}
     own = {word: tuple(ipa.strip("/") for ipa in ipas) for word, ipas in ways.items()}
     return language_of(text, language, "The assertion"), own

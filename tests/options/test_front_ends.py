@@ -57,6 +57,8 @@ def command(pytester, command):
 def example(option, folder):
     """A value that is not the default. A new option needs an entry in EXAMPLES only if these do not fit."""
     usual = {bool: not option.default, int: 3, float: 0.25, str: "other", Path: str(folder / "file")}
+    if option.metavar == "FOLDER":
+        return str(folder)
     return EXAMPLES.get(option.name) or usual[option.kind]
 
 
