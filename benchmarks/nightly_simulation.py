@@ -118,8 +118,9 @@ def print_false_alarms(scale: int, rng: np.random.Generator) -> None:
         (40, 5, unequal, USUAL, 15),
         (40, 200, unequal, USUAL, 10),
         (100, 2, equal, RISEN, 10),
-        (100, 2, unequal, USUAL, 10),
-        (300, 2, unequal, USUAL, 6),
+        (100, 2, unequal, USUAL, 25),
+        (300, 2, equal, USUAL, 10),
+        (300, 2, unequal, USUAL, 25),
     ):
         years, cells, undecided = years * scale, [], []
         for pinned in BASELINES:

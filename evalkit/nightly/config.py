@@ -15,7 +15,7 @@ from evalkit.inputs.yaml_tree import Node, read_yaml
 from evalkit.options import COLLECTING, ENDPOINT, JUDGING, MAX_ERRORS, MEASURING, ON, RATE_LIMITS
 from evalkit.records import Rate
 from evalkit.schema import Option, Options
-from evalkit.spelling import Spelling, as_names, reword
+from evalkit.spelling import Spelling, as_names, reword, spelled
 
 DEFAULT_SAMPLES = 200
 DEFAULT_ALPHA = 0.002
@@ -137,9 +137,9 @@ def _path(node: Node) -> Path:
     return node.path.parent / Path(node.text()).expanduser()
 
 
-def _suite(node: Node) -> Suite:
+def _suite(node: Node, media_root: Path | None) -> Suite:
     if _path(node).is_file():
-        return load_suite(_path(node))
+        return load_suite(_path(node), media_root)
     built_in = built_in_suites()
     if node.text() not in built_in:
         raise node.error(
@@ -149,7 +149,6 @@ def _suite(node: Node) -> Suite:
 
 
 OWN_KEYS: Mapping[str, Callable[[Node], Any]] = {
-    "suite": _suite,
     "endpoint": Node.text,
     "history": _path,
     "tags": lambda node: _shared(node, COLLECTING["tags"]),
@@ -167,7 +166,7 @@ OWN_KEYS: Mapping[str, Callable[[Node], Any]] = {
 def load_config(path: Path) -> NightlyConfig:
     root = read_yaml(path, "a nightly config")
     shared = SHARED_KEYS.spellings()
-    keys = root.mapping([*OWN_KEYS, *shared])
+    keys = root.mapping(["suite", *OWN_KEYS, *shared])
     if "suite" not in keys:
         raise root.error("a nightly config needs `suite`: a file, or a built-in name such as london.")
     own = {key: read(keys[key]) for key, read in OWN_KEYS.items() if key in keys}
@@ -176,6 +175,8 @@ def load_config(path: Path) -> NightlyConfig:
         values = SHARED_KEYS.without_aliases(values)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    with spelled(as_names(SHARED_KEYS, keys, "key")):
+        own["suite"] = _suite(keys["suite"], values.get("media_root"))
     own.setdefault("history", path.parent / DEFAULT_HISTORY)
     places = {key: node.where for key, node in keys.items()}
     config = NightlyConfig(

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from evalkit.nightly.config import NightlyConfig
-from evalkit.nightly.record import counting_broken_clips
 from evalkit.records import JudgedRun
 from evalkit.stats.gates.limits import LimitedRate
 from evalkit.stats.summary import Summary
@@ -36,7 +35,7 @@ def limited_summary(judged: JudgedRun, config: NightlyConfig) -> Summary:
     """Summarise a night under its limits. Dead cases are left to the tests, which know the history."""
     limits = limits_of(config, judged.panel.default_rate)
     return summarise(
-        counting_broken_clips(judged),
+        judged,
         max_wrong=limits.get("wrong"),
         max_garbled=limits.get("garbled"),
         max_flawed=limits.get("flawed"),

@@ -73,23 +73,8 @@ def collected_night(run: RunFolder, tags: Tags, history: History) -> Night:
     )
 
 
-def counting_broken_clips(judged: JudgedRun) -> JudgedRun:
-    """Make every broken clip a trial of its own.
-
-    A talker that fails by going silent gives the same bytes each time. Those are repeated failures, and
-    neither duplicates nor a sign that the seed does nothing.
-    """
-    results = (
-        replace(result, sample=replace(result.sample, audio_sha256=result.sample.id))
-        if result.judgement.verdict is Verdict.BROKEN
-        else result
-        for result in judged.results
-    )
-    return replace(judged, results=tuple(results))
-
-
 def judged_night(night: Night, run: RunFolder, judged: JudgedRun, config: NightlyConfig) -> Night:
-    meta, trials = run.meta, select_trials(counting_broken_clips(judged).results)
+    meta, trials = run.meta, select_trials(judged.results)
     by_case: dict[str | None, list[Result]] = defaultdict(list)
     for result in trials.results:
         by_case[result.sample.case].append(result)

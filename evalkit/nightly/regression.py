@@ -7,7 +7,7 @@ from functools import lru_cache, reduce
 from typing import Literal
 
 import numpy as np
-from scipy.special import bdtrc, betaincinv, gammaln, xlogy
+from scipy.special import bdtrc, chdtrc, betaincinv, gammaln, xlogy
 
 from evalkit.stats.difference import POWER, Count
 
@@ -26,6 +26,8 @@ BORROWED_TRIALS = 10
 """A case's usual rate is estimated as if it also had this many trials at the other cases' rate."""
 LEAST_BORROWED_RATE = 0.15
 """Flawless neighbours do not prove a case flawless. Eight failures in a row are still rare at this rate."""
+DIFFERENCE_ALPHA = 0.01
+"""The level at which a case counts as weaker than the others, or the cases as unlike each other."""
 SHIFT_ALPHA = 0.01
 
 
@@ -124,8 +126,8 @@ def case_tests(tonight: Counts, baseline: Counts, earlier: Sequence[Earlier], al
     tests = []
     for case, count in tonight.items():
         if streak := streaks.get(case):
-            others = total(own for name, own in live.items() if name != case)
-            p_value = _usual_rate(streak.reference, others) ** streak.count[1]
+            others = [own for name, own in live.items() if name != case]
+            p_value = _usual_rate(streak, others) ** streak.count[1]
         elif case in usual and len(tonight) > 1:  # The pooled tests cover a suite's only case.
             streak, p_value = Streak(1, count, usual[case]), _fisher(count, usual[case])
         else:
@@ -265,9 +267,28 @@ def _streak(tonight: Counts, earlier: Sequence[Earlier], is_bad: Callable[[Count
     return Streak(len(bad), total(bad), total(reference))
 
 
-def _usual_rate(own: Count, others: Count) -> float:
-    borrowed = max(others[0] / max(others[1], 1), LEAST_BORROWED_RATE)
-    return (own[0] + borrowed * BORROWED_TRIALS) / (own[1] + BORROWED_TRIALS)
+def _usual_rate(streak: Streak, others: Sequence[Count]) -> float:
+    """Estimate a case's rate before its streak, from its own past and the other cases' counts.
+
+    Where nothing shows that the cases differ, a few unlucky failures do not excuse `DEAD_NIGHTS` of them.
+    """
+    (failures, trials), (other_failures, other_trials) = streak.reference, total(others)
+    borrowed = max(other_failures / max(other_trials, 1), LEAST_BORROWED_RATE)
+    estimate = (failures + borrowed * BORROWED_TRIALS) / (trials + BORROWED_TRIALS)
+    is_weaker = failures > 0 and bdtrc(failures - 1, trials, borrowed) <= DIFFERENCE_ALPHA
+    if streak.nights < DEAD_NIGHTS or is_weaker or _rates_differ(others):
+        return estimate
+    return min(estimate, borrowed)
+
+
+def _rates_differ(counts: Sequence[Count]) -> bool:
+    """Test whether cases fail at different rates, by Pearson's chi-squared test."""
+    failures, trials = total(counts)
+    if len(counts) < 2 or failures in (0, trials):
+        return False
+    rate = failures / trials
+    spread = sum((failed - rate * tried) ** 2 / (tried * rate * (1 - rate)) for failed, tried in counts)
+    return bool(chdtrc(len(counts) - 1, spread) <= DIFFERENCE_ALPHA)
 
 
 @lru_cache(maxsize=4096)

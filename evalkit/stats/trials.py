@@ -61,6 +61,7 @@ def select_trials(results: Iterable[Result]) -> Trials:
     """Set errors aside, and keep the first of samples that share their case, seed and audio.
 
     A sample without a case repeats no prompt, and one without audio has nothing to compare: both count.
+    So does every broken clip, since a talker that fails by going silent gives the same bytes each time.
     """
     kept, errors = [], []
     seeds: dict[str, dict[str, list[int | None]]] = defaultdict(lambda: defaultdict(list))
@@ -68,7 +69,7 @@ def select_trials(results: Iterable[Result]) -> Trials:
         sample = result.sample
         if result.judgement.verdict is Verdict.ERROR:
             errors.append(result)
-        elif sample.case is None or sample.audio_sha256 is None:
+        elif sample.case is None or sample.audio_sha256 is None or result.judgement.verdict is Verdict.BROKEN:
             kept.append(result)
         else:
             earlier = seeds[sample.case][sample.audio_sha256]
