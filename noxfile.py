@@ -1,5 +1,9 @@
 """`nox` runs the linters, the type checker and the tests, each in an environment of its own."""
 
+import shutil
+import tempfile
+from pathlib import Path
+
 import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
@@ -37,10 +41,15 @@ def fast(session: nox.Session) -> None:
 
 @nox.session
 def wheel(session: nox.Session) -> None:
-    """Install the built wheel alone, and run the demo outside the checkout."""
-    session.install(".[sandbox]")
-    session.chdir(session.create_tmp())
-    session.run("evalkit", "demo")
+    """Install the built wheel, and run the demo, a gate, a night and a test from outside the checkout."""
+    session.install("build")
+    with tempfile.TemporaryDirectory() as folder:
+        session.run("python", "-m", "build", "--wheel", "--outdir", folder)
+        (built,) = Path(folder).glob("*.whl")
+        session.install(f"{built}[sandbox]", "pytest")
+        shutil.copy("tests/installed/check_wheel.py", folder)
+        with session.chdir(folder):
+            session.run("pytest", "check_wheel.py", *session.posargs, env={"PYTHONPATH": None})
 
 
 @nox.session(reuse_venv=True, venv_backend="uv|virtualenv")

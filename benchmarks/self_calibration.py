@@ -55,9 +55,9 @@ def chosen_trials(work: WorkFolder, clips: int, faults: int) -> Trials:
 def hear(trials: Trials, judge: Judge) -> Heard:
     panel, heard = judge.load(), {name: [] for name in trials}
     for name, (run, samples) in trials.items():
-        for groups, _ in chunks(run, samples, panel.chunk_s):
-            for group, readings in zip(groups, panel.read([own.clip for own in groups]), strict=True):
-                heard[name] += zip(group.samples, readings, strict=True)
+        for loaded, _ in chunks(run, samples, panel.chunk_s):
+            for own, (reading,) in zip(loaded, panel.read([own.clip for own in loaded]), strict=True):
+                heard[name].append((own.sample, reading))
     return heard
 
 

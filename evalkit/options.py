@@ -84,7 +84,7 @@ class Judging(Group):
         one_of("transformers", "openai-whisper"),
     )
     exact: bool = option(False, None, "Use Whisper's full 30 s window. Several times slower.")
-    ci_english: bool = option(False, None, "Force the CI judge's language, as upstream's newer test does.")
+    ci_english: bool = option(False, None, "Force the CI judge's language under every rule.")
     cache: bool = option(True, None, "Listen afresh, and leave the cache alone.")
     device: str = option(
         "auto", "D", "Where to listen.", Bounds("auto, cpu, cuda or cuda:N", pattern=r"auto|cpu|cuda(:\d+)?")
@@ -104,9 +104,9 @@ class Judging(Group):
     ci_rule: str = option(
         "auto",
         "RULE",
-        "The CI judge's comparison: upstream's for chat, for its speech endpoint, or that of evalkit 0.1.0. "
-        "auto goes by the run's protocol.",
-        one_of("auto", "chat", "speech", "0.1.0"),
+        "Which of upstream's tests the CI judge follows, or 0.1.0 for that evalkit's rule. auto goes by the "
+        "run's protocol and suite.",
+        one_of("auto", "chat", "one-word", "speech", "0.1.0"),
     )
     voice_model: str | None = option(
         None,

@@ -164,11 +164,13 @@ class Reading:
     ci: WhisperReading | None = None
     phonemes: PhonemeReading | None = None
     ci_transcript: str | None = None
-    """What the CI judge compares with the text."""
+    """What the CI judge compares with the text, unless its rule forces the language."""
     reread: Literal["loop", "near the line"] | None = None
     """Why a folded reading was replaced by one from the full window."""
     warnings: tuple[str, ...] = ()
     """What looks amiss at the seams between the sample's chunks."""
+    reference_transcripts: tuple[str, str] | None = None
+    """The reference engine's transcripts, with the language forced and with it detected."""
 
     @property
     def whispers(self) -> list[WhisperReading]:

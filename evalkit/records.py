@@ -12,6 +12,8 @@ from typing import Any, Literal
 
 VerdictRate = Literal["wrong", "garbled"]
 Rate = Literal["wrong", "garbled", "flawed"]
+CiLanguage = Literal["forced", "detected"]
+"""Upstream's one-word test forces Whisper's language, and its other tests let Whisper detect it."""
 Pronunciations = Mapping[str, tuple[str, ...]]
 """A written word, and the ways to say it in IPA."""
 MEDIA_KINDS = ("audio", "image", "video")
@@ -263,6 +265,8 @@ class Judgement:
     """The kinds of flaw that could not be looked for, and why."""
     lacking: str | None = None
     """Why a check for flaws that applies to this clip was not made, with the fix."""
+    ci_passes: Mapping[CiLanguage, bool] = field(default_factory=dict, hash=False)
+    """What the CI judge's rule says under each way of setting the language. `ci_judge_pass` is one of them."""
 
 
 @dataclass(frozen=True)
@@ -305,7 +309,7 @@ class PanelInfo:
     """Whether its weights were fitted on labelled speech, for these models."""
     self_check: SelfCheck | None = None
     ci_rule: str = "0.1.0"
-    """How the CI judge's transcript was compared with the text: `chat`, `speech` or `0.1.0`."""
+    """How the CI judge's transcript was compared with the text: `chat`, `one-word`, `speech` or `0.1.0`."""
     fitted_on: str = ""
     """The clips that the calibration was fitted on, in words."""
 

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from evalkit.listeners.panels import PANELS
 from evalkit.listeners.roles import ROLES
 from evalkit.options import Judging
-from evalkit.text.upstream import CHAT_RULE, SPEECH_RULE
+from evalkit.store.meta import RunMeta
+from evalkit.text.upstream import CHAT_RULE, ONE_WORD_RULE, SPEECH_RULE
 
 SPEECH_PROTOCOLS = ("vllm-omni-speech", "openai-speech")
+ONE_WORD_SUITE = "london"
+"""The suite that repeats upstream's one-word test."""
 OFF = "none"
 """As an optional listener's model. Readings that a run has already are kept."""
 
@@ -35,11 +38,13 @@ class JudgeOptions(Judging):
         """What, besides the models, makes two panels hear differently."""
         return {"engine": self.engine, "exact": self.exact, "ci_english": self.ci_english}
 
-    def ci_rule_for(self, protocol: str | None) -> str:
-        """The rule is applied to stored transcripts, so it is none of the `settings`."""
+    def ci_rule_for(self, meta: RunMeta) -> str:
+        """Choose a run's rule. It is applied to stored transcripts, so it is none of the `settings`."""
         if self.ci_rule != "auto":
             return self.ci_rule
-        return SPEECH_RULE if protocol in SPEECH_PROTOCOLS else CHAT_RULE
+        if meta.settings.get("protocol") in SPEECH_PROTOCOLS:
+            return SPEECH_RULE
+        return ONE_WORD_RULE if meta.suite == ONE_WORD_SUITE else CHAT_RULE
 
     @property
     def name(self) -> str:

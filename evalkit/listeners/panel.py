@@ -117,7 +117,7 @@ class Panel:
         heard = self._ask(asking)
         readings: list[list[Reading]] = []
         distinct = {clip.speech: clip for clip in clips}
-        transcripts = {speech: self._reference_transcript(clip) for speech, clip in distinct.items()}
+        transcripts = {speech: self._reference_transcripts(clip) for speech, clip in distinct.items()}
         for clip in clips:
             exact = transcripts[clip.speech]
             readings.append([])
@@ -127,7 +127,8 @@ class Panel:
                     for role, listener in self.listeners.items()
                     if fault is None or ROLES[role].hears_broken
                 }
-                by_role["ci_transcript"] = self._estimate(by_role["ci"]) if exact is None else exact
+                by_role["ci_transcript"] = self._ci_transcript(by_role["ci"], exact)
+                by_role["reference_transcripts"] = exact
                 words = tuple(word.written for word in text.words)
                 readings[-1].append(Reading(text.text, words, signal_fault=fault, **by_role))
         return readings
@@ -144,8 +145,8 @@ class Panel:
         again = []
         for pair, reading, own in asked:
             changes: dict[str, Any] = {role: heard[unfolded[role]][pair] for role in own}
-            if "ci" in changes and self._reference is None:
-                changes["ci_transcript"] = self._estimate(changes["ci"])
+            if "ci" in changes:
+                changes["ci_transcript"] = self._ci_transcript(changes["ci"], reading.reference_transcripts)
             again.append(replace(reading, **changes))
         return again
 
@@ -179,17 +180,22 @@ class Panel:
             heard[own] |= readings
         return heard
 
-    def _estimate(self, reading: WhisperReading) -> str:
-        return reading.transcript if self._options.ci_english else reading.detected_transcript
+    def _ci_transcript(self, estimate: WhisperReading, exact: tuple[str, str] | None) -> str:
+        forced, detected = exact or (estimate.transcript, estimate.detected_transcript)
+        return forced if self._options.ci_english else detected
 
-    def _reference_transcript(self, clip: Clip) -> str | None:
-        if self._reference is None:
+    def _reference_transcripts(self, clip: Clip) -> tuple[str, str] | None:
+        """Transcribe as upstream does: with the language forced, and with it detected."""
+        if (reference := self._reference) is None:
             return None
         samples = resample(clip.audio())
-        language = clip.texts[0].language if self._options.ci_english else None
-        transcribe = partial(self._reference.transcribe, samples, language)
+
+        def transcript(language: str | None) -> str:
+            transcribe = partial(reference.transcribe, samples, language)
+            return self._cache.once(reference, str, transcribe, samples_digest(samples), language)
+
         with reporting_a_full_gpu():
-            return self._cache.once(self._reference, str, transcribe, samples_digest(samples), language)
+            return transcript(clip.texts[0].language), transcript(None)
 
     def _checked_plan(self, whisper: WhisperListener) -> CheckedPlan:
         def check() -> CheckedPlan:

@@ -7,7 +7,7 @@ from functools import lru_cache, reduce
 from typing import Literal
 
 import numpy as np
-from scipy.special import bdtrc, chdtrc, betaincinv, gammaln, xlogy
+from scipy.special import bdtrc, betaincinv, chdtrc, gammaln, xlogy
 
 from evalkit.stats.difference import POWER, Count
 

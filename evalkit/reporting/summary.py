@@ -33,6 +33,15 @@ def interval_phrase(count: RunTally) -> str:
     return f"95%: {span(own.low, own.high)} on these cases, {pooled} on others like them"
 
 
+def ci_languages_phrase(summary: Summary) -> str:
+    """Give the CI judge's rate under both of upstream's settings, each named for the tests that use it."""
+    forced, detected = rate_phrase(summary.ci_judge["forced"]), rate_phrase(summary.ci_judge["detected"])
+    return (
+        f"{forced} with the language forced, as in upstream's one-word test, "
+        f"and {detected} with it detected, as in its other tests"
+    )
+
+
 def gate_phrases(summary: Summary) -> Iterator[tuple[str, str]]:
     """Yield each gate's label, and its name with the reasons."""
     for gate in summary.gates:

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import get_args
 
-from evalkit.records import ListenerCall, Result, VerdictRate
+from evalkit.records import CiLanguage, ListenerCall, Result, VerdictRate
 from evalkit.stats.trials import Outcome, RunTally, Trials, by_verdict, tally
 
 CI_JUDGE = "ci"
@@ -51,6 +53,16 @@ def by_listener(listener: str) -> Outcome:
         return None if call is None or call.passed is None else not call.passed
 
     return failed
+
+
+def ci_judge_rates(trials: Trials) -> dict[CiLanguage, RunTally]:
+    """Count what the CI judge would report with Whisper's language forced, and with it detected."""
+
+    def failed(way: CiLanguage, result: Result) -> bool | None:
+        passed = result.judgement.ci_passes.get(way)
+        return by_listener(CI_JUDGE)(result) if passed is None else not passed
+
+    return {way: tally(trials, partial(failed, way)) for way in get_args(CiLanguage)}
 
 
 def listener_record(trials: Trials, listener: str) -> ListenerRecord:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evalkit.errors import InputError
 from evalkit.gates import conclude
-from evalkit.records import ListenerCall, PanelInfo, Rate, Verdict, VerdictRate
+from evalkit.records import CiLanguage, ListenerCall, PanelInfo, Rate, Verdict, VerdictRate
 from evalkit.stats.corpus import Drift, EditRate
 from evalkit.stats.flaws import Flaws, Spread
 from evalkit.stats.gates.completeness import Completeness
@@ -52,6 +52,8 @@ class Summary:
     shared_audio: int
     identical_cases: tuple[str, ...]
     listeners: Mapping[str, ListenerRecord]
+    ci_judge: Mapping[CiLanguage, RunTally]
+    """What the CI judge would report under each way of setting Whisper's language."""
     retry_test: RetryTest
     retry: Mapping[str, Outlook]
     """That test's odds under each rate and each listener."""

@@ -113,7 +113,7 @@ def _with_num2words(number: str, language: str) -> SpokenForms:
         requests.append((int(number), "year"))
     try:
         return tuple(num2words(value, lang=language, to=kind) for value, kind in requests)
-    except (OverflowError, NotImplementedError, KeyError, TypeError):
+    except (OverflowError, NotImplementedError, KeyError, TypeError, ValueError):
         return ()  # Beyond this language's converter: the digits are compared instead.
 
 

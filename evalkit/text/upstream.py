@@ -6,8 +6,11 @@ from collections import Counter
 
 from evalkit.text.languages import simplified
 
-CHAT_RULE, SPEECH_RULE, FIRST_RULE = "chat", "speech", "0.1.0"
-"""Upstream's rules for its two endpoints, and its chat rule as evalkit 0.1.0 had it: without the tail."""
+CHAT_RULE, ONE_WORD_RULE, SPEECH_RULE, FIRST_RULE = "chat", "one-word", "speech", "0.1.0"
+"""Upstream's rules for chat, for its one-word test and for its speech endpoint, and evalkit 0.1.0's.
+
+The one-word test compares as chat does, but forces Whisper's language. 0.1.0's is chat's without the tail.
+"""
 
 SHORT_TEXT_CHARACTERS = 15
 CHAT_SIMILARITY = 0.8
@@ -41,7 +44,7 @@ def passing_clause(reply: str, transcript: str, rule: str) -> str | None:
         return "substring" if needle and needle in haystack else None
     if similarity(reply, transcript) > CHAT_SIMILARITY:
         return "similarity"
-    return "tail" if rule == CHAT_RULE and _adds_only_a_tail(reply, transcript) else None
+    return "tail" if rule != FIRST_RULE and _adds_only_a_tail(reply, transcript) else None
 
 
 def _holds_short_text(text: str, heard: str) -> bool:

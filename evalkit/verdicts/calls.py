@@ -1,8 +1,8 @@
 """What each listener would have said alone, and why it disagrees with the panel when it does."""
 
 from evalkit.readings import PhonemeReading, Reading, WhisperReading
-from evalkit.records import ListenerCall, Sample, Verdict
-from evalkit.text.upstream import passing_clause
+from evalkit.records import CiLanguage, ListenerCall, Sample, Verdict
+from evalkit.text.upstream import ONE_WORD_RULE, ci_judge_passes, passing_clause
 from evalkit.verdicts.phone_evidence import distance_excess, extra_excess, syllables_agree
 
 
@@ -11,13 +11,30 @@ def listener_calls(
 ) -> tuple[ListenerCall, ...]:
     calls = []
     if reading.ci and reading.ci_transcript is not None:
-        calls.append(_ci_call(sample, reading.ci, reading.ci_transcript, verdict, ci_rule))
+        transcript = _ci_transcripts(reading)["forced"] if ci_rule == ONE_WORD_RULE else reading.ci_transcript
+        calls.append(_ci_call(sample, reading.ci, transcript, verdict, ci_rule))
     if forced := reading.forced:
         passed = not forced.differences
         calls.append(_call("forced", forced.transcript, passed, verdict, miss="repaired", alarm="misheard"))
     if reading.phonemes:
         calls.append(_phoneme_call(reading.phonemes, verdict))
     return tuple(calls)
+
+
+def ci_passes(sample: Sample, reading: Reading, ci_rule: str) -> dict[CiLanguage, bool]:
+    """Apply the CI judge's rule with Whisper's language forced, and with it detected."""
+    transcripts = _ci_transcripts(reading).items()
+    return {way: ci_judge_passes(sample.text or "", transcript, ci_rule) for way, transcript in transcripts}
+
+
+def _ci_transcripts(reading: Reading) -> dict[CiLanguage, str]:
+    if reading.ci is None:
+        return {}
+    forced, detected = reading.reference_transcripts or (
+        reading.ci.transcript,
+        reading.ci.detected_transcript,
+    )
+    return {"forced": forced, "detected": detected}
 
 
 def _ci_call(

@@ -9,7 +9,7 @@ from evalkit.text.markup import plain
 from evalkit.text.phones import has_tone_tag
 from evalkit.text.upstream import CHAT_RULE
 from evalkit.verdicts.calibration import REVIEW_LOG_ODDS, Calibration
-from evalkit.verdicts.calls import listener_calls
+from evalkit.verdicts.calls import ci_passes, listener_calls
 from evalkit.verdicts.doubts import doubts_about
 from evalkit.verdicts.explain import explain
 from evalkit.verdicts.odds import Odds, probability, weigh
@@ -81,6 +81,7 @@ def _heard(sample: Sample, reading: Reading, calibration: Calibration, ci_rule: 
         judgement,
         calls=calls,
         ci_judge_pass=next((call.passed for call in calls if call.listener == "ci"), None),
+        ci_passes=ci_passes(sample, reading, ci_rule),
         word_edits=forced.word_edits if forced else None,
         character_edits=forced.character_edits if forced else None,
         phone_edits=phone_edits(phonemes.words) if phonemes and phonemes.words else None,

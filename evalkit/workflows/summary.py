@@ -10,7 +10,7 @@ from evalkit.stats.corpus import drift_by_verdict, pool_edits
 from evalkit.stats.flaws import count_flaws, spreads
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.gates.limits import LimitedRate, limit_gates
-from evalkit.stats.listeners import by_listener, listener_record, listeners_of
+from evalkit.stats.listeners import by_listener, ci_judge_rates, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary
 from evalkit.stats.trials import RATES, Outcome, Trials, by_rate, select_trials, tally
@@ -77,6 +77,7 @@ def summarise(
         shared_audio=trials.shared_audio,
         identical_cases=trials.identical_cases,
         listeners=listeners,
+        ci_judge=ci_judge_rates(trials),
         retry_test=test,
         retry={name: outlook for name, outlook in outlooks.items() if outlook},
         wer=pool_edits(judgement.word_edits for judgement in judged),

@@ -249,6 +249,9 @@ def test_pytest(pytester, fresh, run):
 )
 def test_the_flawed_gate(command, pytester, monkeypatch, fresh, run):
     ScriptedJudges(monkeypatch, measuring=True)
+    # These clips are too short for most checks, which is a reason of its own not to pass.
+    for module in ("stats.gates.limits", "workflows.gated"):
+        monkeypatch.setattr(f"evalkit.{module}.most_checks_missing", lambda *_, **__: None)
     letters, limits = run.cases[0], {"max_flawed": 0, "max_errors": run.allowance}
     flags = ("--max-flawed=0", f"--max-errors={run.allowance}")
     config = {"suite": SUITE, "endpoint": SCRIPTED, "samples": sum(map(len, run.cases)), "min_samples": 1}

@@ -77,7 +77,10 @@ class WhisperListener:
 
     def require_language(self, language: str) -> None:
         if language not in self._decoder.languages:
-            raise InputError(f"{self.name} knows no language {language!r}. Use a code such as en, zh or ko.")
+            raise InputError(
+                f"{self.name} knows no language {language!r}. Check the code, or judge with Whisper models "
+                "that know the language."
+            )
 
     @deterministic()
     @torch.inference_mode()

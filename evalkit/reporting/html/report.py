@@ -15,6 +15,7 @@ from evalkit.reporting.html.packing import Packed, pack
 from evalkit.reporting.html.rendering import link_to, render
 from evalkit.reporting.html.review import entry_bytes, review_of
 from evalkit.reporting.settings import flat_settings
+from evalkit.reporting.summary import ci_languages_phrase
 from evalkit.reporting.words import NO_WORD, RANKING, benchmark_paragraphs
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import select_trials
@@ -73,6 +74,7 @@ def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[st
     return {
         "name": Path(run.path).resolve().name,
         "summary": summary,
+        "ci_languages": ci_languages_phrase(summary),
         "meta": meta,
         "judged_by": meta.panels.get(run.panel.key, {}),
         "settings": list(flat_settings(meta.settings)),

@@ -11,6 +11,7 @@ from evalkit.reporting.flaws import measures_phrase
 from evalkit.reporting.summary import (
     NO_RATE,
     PASSED,
+    ci_languages_phrase,
     gate_phrases,
     interval_phrase,
     rate_phrase,
@@ -184,7 +185,7 @@ def _ci_judge(summary: Summary, width: int) -> list[Text]:
     if count.failures:
         wrong, degraded, correct = record.failures_by_verdict
         text += f": {wrong} wrong, {degraded} degraded, {correct} judge error"
-    return paragraph("CI judge", text, width)
+    return paragraph("CI judge", text, width) + paragraph("", ci_languages_phrase(summary), width)
 
 
 def _listeners(summary: Summary, width: int) -> list[Text]:

@@ -24,7 +24,7 @@ def results_unsaved(run: RunFolder, given: Mapping[str, Any]) -> JudgedRun:
     view = UnsavedRun(run.path)
     if key is None or not options.cache or "precision" in given or _hears_otherwise(run, key, options):
         return judge_as_recorded(run, given).judge(view)
-    rule = options.ci_rule_for(run.meta.settings.get("protocol"))
+    rule = options.ci_rule_for(run.meta)
     view.add_panel(key, run.panels()[key] | {"ci_rule": rule})
     calibration = chosen_calibration(run, key, options.calibration)
     return results_under(view, key, with_threshold(calibration, options.threshold))

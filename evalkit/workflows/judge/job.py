@@ -112,7 +112,7 @@ class Judge:
 
     def _deciding(self, run: RunFolder, calibration: Calibration) -> dict[str, Any]:
         """The part of a panel's record that says how its readings are decided."""
-        rule = self.options.ci_rule_for(run.meta.settings.get("protocol"))
+        rule = self.options.ci_rule_for(run.meta)
         return {"calibration": asdict(calibration), "ci_rule": rule}
 
     def _recorded_key(self, run: RunFolder) -> str | None:
