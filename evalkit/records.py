@@ -266,7 +266,7 @@ class Judgement:
     lacking: str | None = None
     """Why a check for flaws that applies to this clip was not made, with the fix."""
     ci_passes: Mapping[CiLanguage, bool] = field(default_factory=dict, hash=False)
-    """What the CI judge's rule says under each way of setting the language. `ci_judge_pass` is one of them."""
+    """What the CI judge says with the language forced and detected. `ci_judge_pass` is one of the two."""
 
 
 @dataclass(frozen=True)
