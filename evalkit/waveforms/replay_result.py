@@ -1,0 +1,74 @@
+"""The result of a replay."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evalkit.gates import Gate
+from evalkit.reporting.findings import Findings
+from evalkit.reporting.json_text import to_data
+from evalkit.waveforms.diff.check import AudioDiff
+from evalkit.waveforms.gate import waveform_gate
+from evalkit.waveforms.speechless import Speechless
+from evalkit.wording import count_of
+
+
+@dataclass(frozen=True, repr=False)
+class Replay(Findings):
+    """Whether a sample came back the same, after the requests that went before it."""
+
+    sample: str
+    matched: bool
+    recorded_sha256: str | None
+    replayed_sha256: str | None
+    """None where there was no audio."""
+    requests: int
+    first_mismatch: str | None
+    """The id of the first sample that came back otherwise."""
+    diff: AudioDiff | None
+    """The replayed clip against the recorded one, where both have audio."""
+    run: Path
+    notes: tuple[str, ...]
+    speechless: Speechless | None = None
+    """What is wrong with the replayed clip, if it holds no speech."""
+    new_errors: int = 0
+    """Earlier requests that failed now, and had not in the run. They can change all later audio."""
+
+    @property
+    def gates(self) -> tuple[Gate, ...]:
+        faults, missing = [], []
+        if self.speechless:
+            faults.append(f"the replay gave {self.speechless.finding} ({self.speechless.cause})")
+        if not self.matched and self.new_errors:
+            missing.append(f"{count_of(self.new_errors, 'earlier request')} failed in the replay")
+        elif not self.matched:
+            faults.append("the audio is not the recorded audio")
+        return (waveform_gate(f"same audio in a replay of {self.sample}", faults=faults, missing=missing),)
+
+    @property
+    def summary(self) -> str:
+        if self.speechless:
+            return f"The replay of {self.sample} gave {self.speechless.finding}."
+        outcome = "matched" if self.matched else "did not match"
+        return f"The hash of {self.sample} {outcome}, after {count_of(self.requests - 1, 'earlier request')}."
+
+    @property
+    def runs(self) -> tuple[Path, ...]:
+        return (self.run,)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        heading = {"summary": self.summary, "passed": self.passed, "gates": self.gates}
+        plain = {"diff": None if self.diff is None else self.diff.to_dict(), "run": str(self.run)}
+        return dict(to_data(heading | vars(self) | plain))
+
+    def _details(self) -> Iterator[tuple[str, str]]:
+        yield "recorded", self.recorded_sha256 or "no audio"
+        yield "replayed", self.replayed_sha256 or "no audio"
+        if self.diff is not None and not self.matched:
+            yield "diff", self.diff.summary
+        if self.first_mismatch:
+            yield "parted", f"The first sample that came back otherwise is {self.first_mismatch}."
+        yield from (("note", note) for note in self.notes)
+        yield "run", str(self.run)
