@@ -12,9 +12,11 @@ from torch import Tensor
 from torch.nn.functional import ctc_loss, pad
 from transformers import Wav2Vec2ForCTC
 
+from evalkit.listeners.checkpoints import HEADS
 from evalkit.listeners.layers.precision import choose_precision, float_type, to_bfloat16
 from evalkit.listeners.panels import OWN_HEAD
-from evalkit.listeners.phonemes.head import HeadDesign, PhonemeHead
+from evalkit.listeners.phonemes.head import PhonemeHead, head_features
+from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones
 
 BATCH_FRAMES = 1500
@@ -36,26 +38,31 @@ def base_model(layers: int | None = None) -> Wav2Vec2ForCTC:
     return model
 
 
-def listen(model: Wav2Vec2ForCTC, design: HeadDesign, clips: np.ndarray) -> tuple[Tensor, Tensor]:
+def listen(model: Wav2Vec2ForCTC, phone_set: PhoneSet, clips: np.ndarray) -> tuple[Tensor, Tensor]:
     """The head's input and the letters' log-probabilities, for clips of one length."""
     wave = torch.from_numpy(clips)
     wave = (wave - wave.mean(1, keepdim=True)) / wave.std(1, keepdim=True)
     with torch.no_grad():
         output = model(wave, output_hidden_states=True)
-    return design.features(output.hidden_states).to(torch.bfloat16), output.logits.log_softmax(-1)
+    return head_features(phone_set.head, output.hidden_states).to(torch.bfloat16), output.logits.log_softmax(
+        -1
+    )
 
 
-def columns(design: HeadDesign, phones: Phones) -> list[int]:
-    return [design.phones.index(phone) + 1 for phone in phones]
+def columns(phone_set: PhoneSet, phones: Phones) -> list[int]:
+    return [phone_set.columns[phone] for phone in phones]
 
 
 def train(
-    design: HeadDesign, examples: list[Example], epochs: int, spoil: Callable[[Tensor], Tensor] = Tensor.clone
+    phone_set: PhoneSet,
+    examples: list[Example],
+    epochs: int,
+    spoil: Callable[[Tensor], Tensor] = Tensor.clone,
 ) -> PhonemeHead:
     """Train a head and save its weights. `spoil` varies a clip's features each time they are used."""
     torch.manual_seed(0)
     random.seed(0)
-    head = PhonemeHead(design)
+    head = PhonemeHead(phone_set)
     steps = [batch for _ in range(epochs) for batch in _batches(examples)]
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=len(steps), pct_start=0.1)
@@ -77,7 +84,8 @@ def train(
         torch.nn.utils.clip_grad_norm_(head.parameters(), 2.0)
         optimiser.step()
         schedule.step()
-    save_file({name: tensor.half() for name, tensor in head.state_dict().items()}, design.weights)
+    weights = {name: tensor.half() for name, tensor in head.state_dict().items()}
+    save_file(weights, HEADS / phone_set.head.weights_file)
     return head.eval()
 
 

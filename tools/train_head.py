@@ -30,11 +30,13 @@ from evalkit.audio.speech import RATE, prepare, resample
 from evalkit.audio.splices import Recording
 from evalkit.audio.wav import Audio, read_audio
 from evalkit.listeners.panels import OWN_HEAD
-from evalkit.listeners.phonemes.head import ENGLISH_HEAD
 from evalkit.records import WordVerdict
-from evalkit.text.english.pronounce import pronounce, pronounce_sentence
+from evalkit.text.english import ENGLISH
+from evalkit.text.english.pronounce import pronounce
+from evalkit.text.espeak import espeak_phones
 from evalkit.text.phones import Phones
 
+PHONE_SET = ENGLISH.phone_set
 FRAME = 320
 UTTERANCES_A_SPEAKER = 12
 CUT_WORDS = 4000
@@ -95,14 +97,14 @@ def read_speech(folder: Path) -> tuple[list[Example], list[Clip], list[Clip]]:
         held_out = number % HELD_OUT_EVERY == 1
         for count, row in enumerate(own):
             samples, text = prepare(read_audio(folder / row["audio"])).samples, row["text"]
-            features, letters = listen(model, ENGLISH_HEAD, samples[None])
+            features, letters = listen(model, PHONE_SET, samples[None])
             runs = letter_spans(letters[0], text, tokenizer(text).input_ids)
             speech = recording(samples, text, runs)
             phrases += [(*clip, held_out) for clip in faulty_phrases(speech, chance)]
             doubled += [(*clip, held_out) for clip in faulty_words(speech, chance)]
             if count < UTTERANCES_A_SPEAKER:
-                phones = pronounce_sentence(text.lower())
-                examples.append((features[0], columns(ENGLISH_HEAD, phones), held_out))
+                phones = espeak_phones(text.lower())
+                examples.append((features[0], columns(PHONE_SET, phones), held_out))
                 words += [(cut, pronounce(word)[0], held_out) for cut, word in cut_words(samples, text, runs)]
     return examples, drawn(words, CUT_WORDS), phrases + drawn(doubled, FAULTY_WORDS)
 
@@ -127,22 +129,22 @@ def spoken_words() -> Iterator[Clip]:
                 continue
             for word, (first, last) in zip(listed, speech.spans[2:], strict=True):
                 piece = speech.audio.samples[first - speech.audio.rate // 20 : last]
-                yield resample(Audio(piece, speech.audio.rate)), pronounce_sentence(word, accent), False
+                yield resample(Audio(piece, speech.audio.rate)), espeak_phones(word, accent), False
 
 
 def rough_examples(clips: Iterable[Clip]) -> list[Example]:
     """Clips are batched with others of their length: padding would change this model's features."""
-    model = base_model(max(ENGLISH_HEAD.layers))
+    model = base_model(max(PHONE_SET.head.layers))
     rng = np.random.default_rng(0)
     rough = sorted(((roughen(samples, rng), *rest) for samples, *rest in clips), key=lambda c: len(c[0]))
     examples: list[Example] = []
     for start in range(0, len(rough), 16):
         batch = rough[start : start + 16]
         features, _ = listen(
-            model, ENGLISH_HEAD, np.stack([np.pad(c[0], (0, len(batch[-1][0]) - len(c[0]))) for c in batch])
+            model, PHONE_SET, np.stack([np.pad(c[0], (0, len(batch[-1][0]) - len(c[0]))) for c in batch])
         )
         examples += [
-            (rows.clone(), columns(ENGLISH_HEAD, c[1]), c[2]) for rows, c in zip(features, batch, strict=True)
+            (rows.clone(), columns(PHONE_SET, c[1]), c[2]) for rows, c in zip(features, batch, strict=True)
         ]
     return examples
 
@@ -153,7 +155,7 @@ def main(folder: Path, work: Path) -> None:
     faulty = kept(work / "faulty.pt", lambda: rough_examples(edited))
     spoken = kept(work / "spoken.pt", lambda: rough_examples(spoken_words()))
     every = utterances + cut + faulty + spoken
-    head = train(ENGLISH_HEAD, [example for example in every if not example[2]], EPOCHS)
+    head = train(PHONE_SET, [example for example in every if not example[2]], EPOCHS)
     for name, examples in (("utterances", utterances), ("cut words", cut), ("with faults", faulty)):
         held_out = [example for example in examples if example[2]]
         minutes = sum(len(example[0]) for example in examples) * FRAME / RATE / 60

@@ -20,10 +20,11 @@ from torch import Tensor
 
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import read_audio
-from evalkit.listeners.phonemes.head import MANDARIN_HEAD
-from evalkit.text.languages import simplified
+from evalkit.text.mandarin import MANDARIN
 from evalkit.text.mandarin.phones import syllable_phones
+from evalkit.text.scripts import simplified
 
+PHONE_SET = MANDARIN.phone_set
 HELD_OUT = tuple("012")
 CHECKED_CLIPS = 60
 EPOCHS = 24
@@ -32,7 +33,7 @@ FRAMES_PER_MASK = 30
 
 
 def examples(folder: Path) -> list[Example]:
-    model = base_model(max(MANDARIN_HEAD.layers) + 1)
+    model = base_model(max(PHONE_SET.head.layers) + 1)
     with (folder / "clips.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if not regex.search(r"[\p{Latin}\p{N}]", row["text"])]
     held_out = [row for row in rows if row["speaker"].startswith(HELD_OUT)]
@@ -40,8 +41,8 @@ def examples(folder: Path) -> list[Example]:
     for row in [row for row in rows if row not in held_out] + held_out[:CHECKED_CLIPS]:
         syllables = lazy_pinyin(simplified(row["text"]), errors="ignore")
         phones = tuple(phone for syllable in syllables for phone in syllable_phones(syllable))
-        features, _ = listen(model, MANDARIN_HEAD, prepare(read_audio(folder / row["audio"])).samples[None])
-        found.append((features[0], columns(MANDARIN_HEAD, phones), row in held_out))
+        features, _ = listen(model, PHONE_SET, prepare(read_audio(folder / row["audio"])).samples[None])
+        found.append((features[0], columns(PHONE_SET, phones), row in held_out))
     return found
 
 
@@ -56,7 +57,7 @@ def spoil(features: Tensor) -> Tensor:
 
 def main(folder: Path, work: Path) -> None:
     found = kept(work / "mandarin.pt", lambda: examples(folder))
-    head = train(MANDARIN_HEAD, [example for example in found if not example[2]], EPOCHS, spoil)
+    head = train(PHONE_SET, [example for example in found if not example[2]], EPOCHS, spoil)
     error = phoneme_error(head, [example for example in found if example[2]])
     print(f"{len(found) - CHECKED_CLIPS} clips; held-out phoneme error {error:.1%}")
 

@@ -114,8 +114,8 @@ def is_language_code(written: str) -> bool:
 
 def language_code(written: str, where: str) -> str:
     """Return the language of a tag such as `en`, `zh-CN` or `zh-yue`, without its region."""
-    from evalkit.text.languages import base_language
+    from evalkit.text.language_table import find_language
 
     if not is_language_code(written):
         raise InputError(f"{where}: {written!r} is not a language code. Use one such as en, zh or ko.")
-    return base_language(written.strip())
+    return find_language(written.strip()).code

@@ -16,7 +16,7 @@ from evalkit.listeners.checkpoints import digest_files
 from evalkit.listeners.roles import Listener
 from evalkit.readings import require_finite
 from evalkit.store.cache import Cache, digest
-from evalkit.text.english.pronounce import espeak_version
+from evalkit.text.espeak import espeak_version
 from evalkit.text.tokenized import TokenizedText
 
 PACKAGE = Path(__file__).parents[1]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from evalkit.records import Edits, Result, Verdict
+from evalkit.text.language_table import find_language
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def drift_by_verdict(results: Sequence[Result]) -> dict[Verdict, Drift]:
 
 def _drift(results: list[Result]) -> Drift:
     languages = [(found, r.sample.language) for r in results if (found := r.judgement.detected_language)]
-    others = Counter(found for found, own in languages if found != own.lower().partition("-")[0])
+    others = Counter(found for found, own in languages if found != find_language(own).code)
     tags = [r.judgement.tone_tags for r in results if r.judgement.tone_tags is not None]
     tagged = sum(count > 0 for count in tags) if tags else None
     return Drift(len(languages), dict(others.most_common()), len(tags), tagged)

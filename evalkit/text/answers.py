@@ -7,23 +7,15 @@ import regex
 
 from evalkit.records import Case
 from evalkit.text.align import align_words
-from evalkit.text.english import numbers
-from evalkit.text.languages import UNSPACED_LANGUAGES, base_language
+from evalkit.text.language_table import PRONOUNCED_LANGUAGES, find_language
 from evalkit.text.markup import plain
-from evalkit.text.tokenized import TokenizedText, Word, tokenize_written
+from evalkit.text.tokenized import TokenizedText, tokenize_written
+from evalkit.text.tokens import Word
 
 QUOTED_CHARACTERS = 60
 
-_ONES = "|".join(numbers.name(value, kind) for value in range(1, 10) for kind in ("cardinal", "ordinal"))
-_TENS = "|".join(numbers.name(value) for value in range(20, 100, 10))
-_SCALE = r"(?:hundred|thousand|[mb]illion|trillion)\b"
-_COUNT = rf"\b(?:{_ONES}|{_TENS}|zero|ten|eleven|twelve|\w+teen|[0-9]+)\b"
-_HAN_NUMERAL = "[零一二两三四五六七八九十百千万亿]"
-_INSIDE_NUMBER = regex.compile(
-    rf"(?<=\b(?:{_TENS}))[ -](?:{_ONES})\b|(?<={_COUNT}|{_SCALE})[ -]{_SCALE}"
-    rf"|(?<={_SCALE})(?: and)? {_COUNT}|(?<={_SCALE} and|{_COUNT} point|negative) {_COUNT}"
-    rf"|(?<={_COUNT}) point {_COUNT}|(?<={_HAN_NUMERAL}){_HAN_NUMERAL}"
-)
+_INSIDE_NUMBER = [language.inside_number for language in PRONOUNCED_LANGUAGES if language.inside_number]
+"""Those of every language are tried, since an answer need not be in the language of its case."""
 _ATTACHED = regex.compile(r"['’]s\b|\p{Sc}(?=[0-9])|(?<=[0-9])(?=°|(?!(?:st|nd|rd|th|s)\b)\p{Latin})")
 
 
@@ -66,24 +58,21 @@ def _contains(text: str, answer: str, language: str) -> bool:
 
 def _holds(text: TokenizedText, answer: TokenizedText) -> bool:
     """Whether some run of the text's words reads as the answer does, and is no part of a larger number."""
-    by_character = base_language(text.language) in UNSPACED_LANGUAGES
-    words, wanted = _pieces(text.words, by_character), _pieces(answer.words, by_character)
-    # A Korean particle is written onto its noun, so there an answer may end inside a word.
-    open_ended = base_language(text.language) == "ko"
+    language = find_language(text.language)
+    words, wanted = _pieces(text.words, language.is_spaced), _pieces(answer.words, language.is_spaced)
     return bool(wanted) and any(
         not _one_number(text, start) and not _one_number(text, end)
         for start in range(len(words))
-        for end in _ends(words, start, wanted, open_ended)
+        for end in _ends(words, start, wanted, open_ended=language.attaches_particles)
     )
 
 
 _Forms = list[tuple[str, ...]]
 
 
-def _pieces(words: Sequence[Word], by_character: bool) -> list[_Forms]:
+def _pieces(words: Sequence[Word], is_spaced: bool) -> list[_Forms]:
     return [
-        [tuple(form.replace(" ", "") if by_character else form.split()) for form in word.forms]
-        for word in words
+        [tuple(form.split() if is_spaced else form.replace(" ", "")) for form in word.forms] for word in words
     ]
 
 
@@ -114,4 +103,4 @@ def _one_number(text: TokenizedText, boundary: int) -> bool:
     words = text.words
     before = text.text[words[max(boundary - 2, 0)].start : words[boundary - 1].end]
     after = text.text[words[boundary - 1].end : words[min(boundary + 1, len(words) - 1)].end]
-    return bool(_INSIDE_NUMBER.match((before + after).lower(), len(before)))
+    return any(pattern.match((before + after).lower(), len(before)) for pattern in _INSIDE_NUMBER)

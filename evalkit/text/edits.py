@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from evalkit.records import Edits
 from evalkit.text.align import Span, align_words
-from evalkit.text.languages import UNSPACED_LANGUAGES, base_language
+from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
 
 
@@ -22,9 +22,10 @@ def character_edits(expected: TokenizedText, heard: TokenizedText, spans: Sequen
     """The edit distance between the commonest readings, out of the text's characters.
 
     A space between words counts as a character, except in languages where spacing is absent or free.
-    Mandarin is compared by spelling here, as published CERs are, so a homophone is an edit.
+    In a language that is scored by character, a homophone is an edit, as it is in published CERs.
     """
-    if expected.is_mandarin:
+    language = find_language(expected.language)
+    if language.is_scored_by_character:
         heard, spans = replace(heard, words=tuple(replace(word, sounds=()) for word in heard.words)), ()
     reference = [word.forms[0] for word in expected.words]
     hypothesis: list[str] = []
@@ -34,6 +35,6 @@ def character_edits(expected: TokenizedText, heard: TokenizedText, spans: Sequen
         else:
             hypothesis += [heard.words[index].forms[0] for index in span.heard]
     texts = [" ".join(words) for words in (reference, hypothesis)]
-    if base_language(expected.language) in UNSPACED_LANGUAGES:
+    if not language.is_spaced:
         texts = [text.replace(" ", "") for text in texts]
     return Edits(Levenshtein.distance(*texts), len(texts[0]))

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evalkit.text.english.lexicon import measure
-from evalkit.text.tokenized import TokenizedText, Word
+from evalkit.text.language_table import find_language
+from evalkit.text.tokenized import TokenizedText
+from evalkit.text.tokens import Word
 
 MAX_RUN_WORDS = 64
 """The most words, on both sides together, that one match may take."""
@@ -30,8 +31,8 @@ class Matches:
 def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
     single = np.zeros((len(expected.words), len(heard.words)), dtype=bool)
     runs: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
-    by_sound = expected.is_english or expected.is_mandarin
-    channels: list[Callable[[Word], Keys]] = [_spelling, _sound] if by_sound else [_characters]
+    language = find_language(expected.language)
+    channels = [_spelling, _sound] if language.has_pronunciations else [_characters]
     for keys_of in channels:
         left, right = ([keys_of(word) for word in side.words] for side in (expected, heard))
         for rows, columns, equal, partial in _related(left, right):
@@ -43,15 +44,16 @@ def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
                 for j in columns:
                     for end, heard_end in _run_ends(left, right, i, j, partial):
                         runs[end].append((i, j, heard_end))
-    if expected.is_english:
-        single &= ~_different_measures(expected, heard)
+    single &= ~_different_units(expected, heard, language.unit_of)
     return Matches(single, dict(runs))
 
 
-def _different_measures(expected: TokenizedText, heard: TokenizedText) -> NDArray[np.bool_]:
+def _different_units(
+    expected: TokenizedText, heard: TokenizedText, unit_of: Callable[[str], str]
+) -> NDArray[np.bool_]:
     """Pairs that write out different units. "20°C" and "20°F" may both be said as "twenty degrees"."""
     left, right = (
-        np.array([measure(word.written) for word in side.words], str) for side in (expected, heard)
+        np.array([unit_of(word.written) for word in side.words], str) for side in (expected, heard)
     )
     return np.outer(left != "", right != "") & (left[:, None] != right)
 

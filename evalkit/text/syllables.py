@@ -2,9 +2,10 @@
 
 import regex
 
-from evalkit.text.mandarin.phones import FINALS
+from evalkit.text.language_table import find_language
 from evalkit.text.phones import VOWELS, Phones
-from evalkit.text.tokenized import TokenizedText, Word
+from evalkit.text.tokenized import TokenizedText
+from evalkit.text.tokens import Word
 
 _SYLLABIC = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]")
 LETTERS_PER_SYLLABLE = (4, 2)
@@ -13,14 +14,15 @@ LETTERS_PER_SYLLABLE = (4, 2)
 
 def syllable_range(tokenized: TokenizedText) -> tuple[int, int]:
     """The fewest and the most syllables in any reading."""
-    counts = [_counts(word, FINALS if tokenized.is_mandarin else VOWELS) for word in tokenized.words]
+    vowels = find_language(tokenized.language).phone_set.vowels
+    counts = [_counts(word, vowels) for word in tokenized.words]
     return round(sum(map(min, counts))), round(sum(map(max, counts)))
 
 
-def _counts(word: Word, nuclei: Phones) -> list[float]:
+def _counts(word: Word, vowels: Phones) -> list[float]:
     if word.pronunciations:
-        return [sum(phone in nuclei for phone in phones) for phones in word.pronunciations]
-    if word.sounds:  # An English word in a Mandarin sentence.
+        return [sum(phone in vowels for phone in phones) for phones in word.pronunciations]
+    if word.sounds:  # A foreign word, whose sounds are in the common phones.
         return [sum(phone in VOWELS for phone in phones) for phones in word.sounds]
     counts = []
     for form in word.forms:

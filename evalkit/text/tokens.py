@@ -1,14 +1,54 @@
-"""Tokens and their spoken forms, before any pronunciation is looked up."""
+"""Tokens with their spoken forms, and the words that they become once they are pronounced."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
+
+from evalkit.text.phones import Phones
 
 MAX_READINGS = 48
 
 SpokenForms = tuple[str, ...]
 """Ways to read something aloud, commonest first: words between spaces, with a capital for a letter's name."""
+GivenPronunciations = Mapping[str, tuple[Phones, ...]]
+"""The pronunciations that a user gave, by each word's `lookup_key`."""
+
+
+@dataclass(frozen=True)
+class OtherReading:
+    """A way to read a word that suits some other sentence, such as "Drive" for the "Dr." of "Dr. Adams"."""
+
+    name: str
+    """Completes "WORD was read as ...", quotes included: `"drive"`, or `in "near"`."""
+    pronunciations: tuple[Phones, ...]
+    ruled_out: bool
+    """If true, these are not among the word's pronunciations. If false, they are, but are less likely."""
+
+
+@dataclass(frozen=True)
+class Word:
+    """One written word, or one unit that is read as a whole, such as "$5" or "3:30"."""
+
+    written: str
+    start: int
+    end: int
+    forms: tuple[str, ...]
+    """Every ordinary reading in lower-case words, commonest first. "" when it may go unspoken."""
+    pronunciations: tuple[Phones, ...] = ()
+    """Those readings in the language's phone set, commonest first. A foreign word may have none."""
+    sounds: tuple[Phones, ...] = field(default=(), repr=False)
+    """Two words that share one of these are homophones."""
+    guessed: bool = False
+    """Whether the pronunciations come from spelling rules, where no dictionary and no suite has the word."""
+    other_readings: tuple[OtherReading, ...] = ()
+    syllables: tuple[str, ...] = field(default=(), repr=False)
+    """In a tonal language, the syllables that it may be read as, with a number where the tone is fixed."""
+
+    def made_optional(self) -> "Word":
+        """Return the word with silence as one more reading."""
+        ways = tuple(dict.fromkeys((*self.pronunciations, ()))) if self.pronunciations else ()
+        return replace(self, forms=unique((*self.forms, "")), pronunciations=ways)
 
 
 @dataclass(frozen=True)
@@ -23,6 +63,15 @@ class Token:
     @property
     def forms(self) -> tuple[str, ...]:
         return unique(reading.lower() for reading in self.readings)
+
+    def as_word(self) -> Word:
+        """Return it as a word with no pronunciation."""
+        return Word(self.written, self.start, self.end, self.forms)
+
+
+def lookup_key(word: str) -> str:
+    """Return the spelling under which a word's given pronunciations are kept."""
+    return word.casefold().replace("’", "'").strip(" .")
 
 
 def parse_forms(entries: str) -> dict[str, SpokenForms]:

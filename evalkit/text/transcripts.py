@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalkit.readings import Difference, WhisperReading
 from evalkit.text.align import Kind, Span
 from evalkit.text.edits import character_edits, word_edits
-from evalkit.text.mandarin.pinyin import tones_differ
+from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
 
 _JOINED: dict[tuple[Kind, Kind], Kind] = {
@@ -35,18 +35,20 @@ def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) ->
     )
     edits = word_edits(text, heard, spans), character_edits(text, heard, spans)
     tones = tuple(_tone_differences(text, heard, spans))
-    return WhisperReading(heard.text, text.language, heard.text, differences, *edits, tone_differences=tones)
+    code = find_language(text.language).code
+    return WhisperReading(heard.text, code, heard.text, differences, *edits, tone_differences=tones)
 
 
 def _tone_differences(
     text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]
 ) -> Iterator[Difference]:
+    language = find_language(text.language)
     for span in spans:
         if span.kind == "same" and len(span.expected) == len(span.heard) == 1:
             index = span.expected.start
             word, other = text.words[index], heard.words[span.heard.start]
-            following = text.words[index + 1].pinyin if index + 1 < len(text.words) else ()
-            if word.forms[0] != other.forms[0] and tones_differ(word.pinyin, other.pinyin, following):
+            following = text.words[index + 1] if index + 1 < len(text.words) else None
+            if word.forms[0] != other.forms[0] and language.tones_differ(word, other, following):
                 yield Difference("changed", index, 1, other.written)
 
 

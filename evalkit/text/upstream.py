@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from evalkit.text.languages import simplified
+from evalkit.text.scripts import simplified
 
 CHAT_RULE, ONE_WORD_RULE, SPEECH_RULE, FIRST_RULE = "chat", "one-word", "speech", "0.1.0"
 """Upstream's rules for chat, for its one-word test and for its speech endpoint, and evalkit 0.1.0's.

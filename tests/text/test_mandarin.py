@@ -68,7 +68,3 @@ def test_pronunciations_start_with_the_reading_in_context():
 def test_syllables_are_counted():
     assert syllable_range(tokenize("这儿有25个banana", "zh"))[1] >= 10
     assert syllable_range(tokenize("这儿有25个", "zh")) == (5, 7)
-
-
-def test_cantonese_is_not_mandarin():
-    assert [tokenize("你", code).is_mandarin for code in ("zh", "cmn", "yue")] == [True, True, False]

@@ -12,7 +12,7 @@ from typing import Literal
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import language_code, require_at_most
-from evalkit.inputs.languages import Utterance, languages_of, reply_text
+from evalkit.inputs.languages import Utterance, language_of, languages_of, reply_text
 from evalkit.inputs.manifests.seed_tts import benchmark_of
 from evalkit.inputs.suites.case_inputs import InputReader
 from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, holds_json_rows, written_cases
@@ -23,11 +23,12 @@ from evalkit.inputs.yaml_prose import prose, prose_list
 from evalkit.inputs.yaml_tree import MAX_YAML_BYTES, Node, node_of, parse_yaml
 from evalkit.read_log import notes_of, read_log
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS, Case, Pronunciations
+from evalkit.text.language_table import find_language
 
 DEFAULT_REPEATS = 10
 BENCHMARK_REPEATS = 1
 """Its figures are means over one clip of each text."""
-READ_PROMPT = "Read the following text aloud, exactly as written, and say nothing else: "
+READ_PROMPT = find_language("en").read_aloud
 ID_WORDS = 5
 ID_DIGEST_CHARACTERS = 8
 MAX_SAMPLES = 1_000_000
@@ -186,12 +187,14 @@ def _yaml_suite(path: Path, root: Node, inputs: InputReader) -> Suite:
 
 def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs: InputReader) -> Case:
     keys = node.mapping(CASE_KEYS)
+    language = _language(keys, language)
     media = [keys[kind] for kind in MEDIA_KINDS if kind in keys]
     if "read" in keys:
         if clash := [key for key in ("prompt", "expect") if key in keys]:
             raise keys[clash[0]].error(f"`read` sets the prompt and the answer, so delete `{clash[0]}`.")
         subject = prose(keys["read"])
-        prompt, expect = READ_PROMPT + subject, [subject]
+        instruction = find_language(language_of(subject, language or None, node.where)).read_aloud
+        prompt, expect = instruction + subject, [subject]
     elif media or "prompt" in keys:
         prompt = prose(keys["prompt"]) if "prompt" in keys else ""
         subject = prompt or PureWindowsPath(media[0].one_or_many()[0].text()).stem
@@ -203,7 +206,7 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs
         prompt=prompt,
         expect=tuple(expect),
         match=_match(keys),
-        language=_language(keys, language),
+        language=language,
         pronunciations={**pronunciations, **_pronunciations(keys)},
     )
     return case if keys.keys().isdisjoint(INPUT_KEYS) else inputs.add(case, node, keys)

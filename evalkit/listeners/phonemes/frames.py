@@ -1,4 +1,4 @@
-"""A CTC phoneme model's output over one language's phones. Any model's can be restated in English ones."""
+"""A CTC phoneme model's output over one language's phones. Any model's can be mapped to the common ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,21 +7,16 @@ from itertools import groupby, pairwise
 import torch
 from torch import Tensor
 
-from evalkit.listeners.phonemes.sounds import ENGLISH, SoundSystem
-from evalkit.text.phones import (
-    Phones,
-    from_arpabet,
-    has_tone_tag,
-    split_model_token,
-    split_phones,
-)
+from evalkit.text.language_table import COMMON_PHONE_SET
+from evalkit.text.phone_set import PhoneSet
+from evalkit.text.phones import Phones, from_arpabet, has_tone_tag, split_model_token, split_phones
 
-COLUMNS = ENGLISH.columns
+COLUMNS = COMMON_PHONE_SET.columns
 
 
 @dataclass(frozen=True)
 class PhoneFrames:
-    sounds: SoundSystem
+    phone_set: PhoneSet
     logp: Tensor
     """A row for each frame, and one more for each further phone of a token such as `ɑːɹ`."""
     frame_of_row: tuple[int, ...]
@@ -31,15 +26,15 @@ class PhoneFrames:
     offset_s: float = 0.0
 
     @classmethod
-    def of_head(cls, sounds: SoundSystem, logp: Tensor) -> "PhoneFrames":
+    def of_head(cls, phone_set: PhoneSet, logp: Tensor) -> "PhoneFrames":
         """From a model whose tokens are these phones."""
-        frames = cls(sounds, logp, tuple(range(len(logp))), ())
+        frames = cls(phone_set, logp, tuple(range(len(logp))), ())
         return replace(frames, tokens=tuple(phone for _, phone in frames.greedy()))
 
     def greedy(self) -> list[tuple[int, str]]:
         """The greedy decoding, each phone with its row."""
         runs = groupby(enumerate(self.logp.argmax(1).tolist()), key=lambda pair: pair[1])
-        return [(next(run)[0], self.sounds.phones[column - 1]) for column, run in runs if column]
+        return [(next(run)[0], self.phone_set.phones[column - 1]) for column, run in runs if column]
 
     def time_s(self, row: int) -> float:
         """When a row begins in the speech that was heard. One past the last row is its end."""
@@ -64,8 +59,8 @@ class Vocabulary:
         self.marks_tones = not arpabet and any(
             has_tone_tag(token) for token, phones in zip(tokens, self._phones, strict=True) if phones
         )
-        self.sounds = {phone for phones in self._phones for phone in phones}
-        self._by_letter = not arpabet and "aɪ" not in self.sounds
+        self.covered_phones = {phone for phones in self._phones for phone in phones}
+        self._by_letter = not arpabet and "aɪ" not in self.covered_phones
         # One matrix for each place within a token: the column that the token votes for there.
         self._votes = torch.zeros(max(1, *map(len, self._phones)), len(tokens), len(COLUMNS) + 1)
         for place, votes in enumerate(self._votes):
@@ -87,7 +82,7 @@ class Vocabulary:
         if self._by_letter:
             self._join_letters(chances, sounded)
         return PhoneFrames(
-            ENGLISH,
+            COMMON_PHONE_SET,
             chances.clamp_min(1e-30).log(),
             frames,
             tuple(self.tokens[token] for token, _ in sounded),

@@ -19,7 +19,7 @@ def measure_gaps(
     frames: PhoneFrames, gaps: Sequence[range], words: Sequence[Spelling], voicing: Voicing | None
 ) -> list[Gap]:
     """`gaps` holds the rows before each of `words`, and after the last."""
-    vowels = [frames.sounds.columns[phone] for phone in frames.sounds.vowels]
+    vowels = [frames.phone_set.columns[phone] for phone in frames.phone_set.vowels]
     no_vowel = (1 - frames.logp[:, vowels].exp().sum(1)).clamp_min(1e-6).log()
     greedy = frames.greedy()
     measured = []

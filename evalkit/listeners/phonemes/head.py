@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -14,8 +13,7 @@ from torch.nn.functional import dropout, gelu, layer_norm
 
 from evalkit.listeners.checkpoints import HEADS, Checkpoint, digest_files
 from evalkit.listeners.panels import OWN_HEAD
-from evalkit.text.mandarin.phones import MANDARIN_PHONES
-from evalkit.text.phones import ENGLISH_PHONES, Phones
+from evalkit.text.phone_set import HeadDesign, PhoneSet
 
 BASE_WEIGHTS_DIGEST = "40e703c63c450360fe7791479d037ab9c9a37c3b"
 BASE_WIDTH = 768
@@ -25,23 +23,9 @@ CONTEXT_FRAMES = 5
 DROPOUT = 0.2
 
 
-@dataclass(frozen=True)
-class HeadDesign:
-    weights: Path
-    phones: Phones
-    """Its outputs, after the blank."""
-    layers: tuple[int, ...]
-    """Later layers of the base model have turned sounds into English spelling."""
-    dilations: tuple[int, ...] = ()
-    """Of further convolutions, for sounds that take longer than `CONTEXT_FRAMES`."""
-
-    def features(self, hidden_states: Sequence[Tensor]) -> Tensor:
-        """The base model's hidden states as (clip, frame, layer, width), each normalised."""
-        return layer_norm(torch.stack([hidden_states[layer] for layer in self.layers], dim=2), (BASE_WIDTH,))
-
-
-ENGLISH_HEAD = HeadDesign(HEADS / "phoneme-head.safetensors", ENGLISH_PHONES, (6, 7, 8, 9))
-MANDARIN_HEAD = HeadDesign(HEADS / "mandarin-head.safetensors", MANDARIN_PHONES, (3, 5, 6, 7, 8), (2, 2))
+def head_features(design: HeadDesign, hidden_states: Sequence[Tensor]) -> Tensor:
+    """Stack and normalise the hidden states that a head reads, as (clip, frame, layer, width)."""
+    return layer_norm(torch.stack([hidden_states[layer] for layer in design.layers], dim=2), (BASE_WIDTH,))
 
 
 def fits(checkpoint: Checkpoint) -> bool:
@@ -53,23 +37,23 @@ def fits(checkpoint: Checkpoint) -> bool:
 
 
 class PhonemeHead(nn.Module):
-    def __init__(self, design: HeadDesign) -> None:
+    def __init__(self, phone_set: PhoneSet) -> None:
         super().__init__()
-        self.design = design
+        self.design = design = phone_set.head
         self.mix = nn.Parameter(torch.full((len(design.layers), BASE_WIDTH), 1 / len(design.layers)))
         self.project = nn.Linear(BASE_WIDTH, WIDTH)
         self.context = _convolution(1)
         self.further = nn.ModuleList(map(_convolution, design.dilations))
-        self.output = nn.Linear(WIDTH, len(design.phones) + 1)
+        self.output = nn.Linear(WIDTH, len(phone_set.phones) + 1)
 
     @classmethod
-    def trained(cls, design: HeadDesign) -> "PhonemeHead":
-        head = cls(design)
-        head.load_state_dict(load_file(design.weights))
+    def trained(cls, phone_set: PhoneSet) -> "PhonemeHead":
+        head = cls(phone_set)
+        head.load_state_dict(load_file(HEADS / phone_set.head.weights_file))
         return head.eval()
 
     def forward(self, features: Tensor) -> Tensor:
-        """Log-probabilities of the blank and the phones, for each frame of `HeadDesign.features`."""
+        """Log-probabilities of the blank and the phones, for each frame of `head_features`."""
         hidden = gelu(self.project(self._dropout((features * self.mix.to(features.dtype)).sum(2))))
         hidden = hidden + gelu(self.context(hidden.mT)).mT
         for convolution in self.further:

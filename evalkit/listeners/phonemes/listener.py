@@ -17,16 +17,17 @@ from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import Checkpoint, head_revision, load_pretrained, loading
 from evalkit.listeners.determinism import deterministic
 from evalkit.listeners.phonemes.frames import Vocabulary
-from evalkit.listeners.phonemes.head import ENGLISH_HEAD, MANDARIN_HEAD, PhonemeHead, fits
+from evalkit.listeners.phonemes.head import PhonemeHead, fits
 from evalkit.listeners.phonemes.network import PhonemeNetwork
 from evalkit.listeners.phonemes.reader import Heard, read_clip
 from evalkit.listeners.roles import Asked
 from evalkit.readings import PhonemeReading
+from evalkit.text.language_table import PRONOUNCED_LANGUAGES, find_language
 from evalkit.workers import spread, worker_count
 
 LONGEST_S = 30.0
 ENOUGH_SOUNDS = 30
-"""A vocabulary that covers fewer English phones holds letters or words."""
+"""A vocabulary that covers fewer of the common phones holds letters or words."""
 
 
 class PhonemeListener:
@@ -46,11 +47,12 @@ class PhonemeListener:
         self._has_heads = fits(checkpoint)
         self.revision += head_revision() * self._has_heads
         self._vocabulary = Vocabulary(tokens, blank=config.pad_token_id)
-        if not self._has_heads and len(self._vocabulary.sounds) < ENOUGH_SOUNDS:
+        if not self._has_heads and len(self._vocabulary.covered_phones) < ENOUGH_SOUNDS:
             raise ModelError(
                 f"cannot use {self.name}: its vocab.json holds neither IPA nor ARPAbet phonemes."
             )
-        heads = [PhonemeHead.trained(design) for design in (ENGLISH_HEAD, MANDARIN_HEAD) if self._has_heads]
+        phone_sets = [language.phone_set for language in PRONOUNCED_LANGUAGES] if self._has_heads else []
+        heads = [PhonemeHead.trained(phone_set) for phone_set in phone_sets]
         self._network = PhonemeNetwork(model, extractor, heads)
 
     @property
@@ -71,7 +73,7 @@ class PhonemeListener:
         """A reading for each text of each clip. Beside a GPU, workers score them while the caller goes on."""
         pieces = [split_at_pauses(speech, LONGEST_S) for speech, _ in clips]
         asked = [
-            (piece.samples, texts[0].is_mandarin)
+            (piece.samples, find_language(texts[0].language).phone_set.head)
             for (_, texts), own in zip(clips, pieces, strict=True)
             for piece in own
         ]

@@ -10,21 +10,22 @@ from torch.nn.utils import parametrize
 
 from evalkit.audio.speech import RATE
 from evalkit.listeners.batches import Batcher
-from evalkit.listeners.phonemes.head import PhonemeHead
+from evalkit.listeners.phonemes.head import PhonemeHead, head_features
 from evalkit.listeners.phonemes.wav2vec2 import Wav2Vec2, is_plain_wav2vec2
+from evalkit.text.phone_set import HeadDesign
 
 SHORTEST_SAMPLES = 1_600
 BATCH_SECONDS = {"cpu": 16, "cuda": 480}
 
-_Asked = tuple[np.ndarray, bool]
-"""A clip's samples, and whether its text is Mandarin."""
+_Asked = tuple[np.ndarray, HeadDesign]
+"""A clip's samples, and the head for its language."""
 
 
 class PhonemeNetwork(nn.Module):
     """A model of another architecture than wav2vec2 is left whole, and hears one clip at a time."""
 
     def __init__(self, model: Any, extractor: Any, heads: Sequence[PhonemeHead]) -> None:
-        """`heads` are the English and the Mandarin one, or none."""
+        """Wrap a model. `heads` holds every language's head, or is empty if they do not fit the model."""
         super().__init__()
         self._model, self._extractor, self._heads = model, extractor, nn.ModuleList(heads)
         for module in list(model.modules()):
@@ -43,17 +44,17 @@ class PhonemeNetwork(nn.Module):
 
     def listen(self, clips: Sequence[_Asked]) -> list[list[np.ndarray]]:
         """For each clip, log-probabilities of the model's own tokens, and then of its language's head."""
-        padded = [(_long_enough(clip), mandarin) for clip, mandarin in clips]
+        padded = [(_long_enough(clip), design) for clip, design in clips]
         return self._batcher.map(self._listen, padded, [len(clip) for clip, _ in padded])
 
     def _listen(self, clips: Sequence[_Asked]) -> list[list[np.ndarray]]:
         logits, states, counts = self._run([clip for clip, _ in clips])
         own = logits.log_softmax(-1).cpu().numpy()
         heard = [[logp[:count]] for logp, count in zip(own, counts, strict=True)]
-        for row, ((_, mandarin), count) in enumerate(zip(clips, counts, strict=True)) if self._heads else ():
-            head: Any = self._heads[mandarin]
-            features = head.design.features([state[row : row + 1, :count] for state in states])
-            heard[row].append(head(features)[0].cpu().numpy())
+        heads: dict[object, Any] = {head.design: head for head in self._heads}
+        for row, ((_, design), count) in enumerate(zip(clips, counts, strict=True)) if heads else ():
+            features = head_features(design, [state[row : row + 1, :count] for state in states])
+            heard[row].append(heads[design](features)[0].cpu().numpy())
         return heard
 
     def _run(self, clips: Sequence[np.ndarray]) -> tuple[Tensor, list[Tensor], list[int]]:

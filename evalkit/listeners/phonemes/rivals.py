@@ -10,7 +10,7 @@ import numpy as np
 from torch import Tensor
 
 from evalkit.listeners.phonemes.ctc import LEAST_CHANCE, LOWEST_LOGP, Spelling, likelihoods
-from evalkit.listeners.phonemes.sounds import SoundSystem
+from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones
 
 ADDED, CHANGED = 0, 1
@@ -18,16 +18,16 @@ ADDED, CHANGED = 0, 1
 
 
 def weigh_rivals(
-    sounds: SoundSystem, logp: Tensor, phones: Phones, ways: Sequence[Phones]
+    phone_set: PhoneSet, logp: Tensor, phones: Phones, ways: Sequence[Phones]
 ) -> tuple[float, Phones]:
     """log P of any change, addition or loss of one phone, and the likeliest of them.
 
     Those that good speech makes are left out, and so are the word's other `ways`.
     """
-    spelling = sounds.spelling(phones)
+    spelling = phone_set.accepted_columns(phones)
 
     def edited(place: int, phone: int, kind: int) -> Phones:
-        return (*phones[:place], sounds.phones[phone], *phones[place + kind :])
+        return (*phones[:place], phone_set.phones[phone], *phones[place + kind :])
 
     holds = np.array([[column in label for column in range(logp.shape[1])] for label in spelling], dtype=bool)
     holds = holds.reshape(len(spelling), logp.shape[1])
@@ -37,12 +37,12 @@ def weigh_rivals(
     for way in ways:
         place = next((at for at, phone in enumerate(phones) if way[at : at + 1] != (phone,)), len(phones))
         for kind in (ADDED, CHANGED) if place < len(way) else ():
-            if edited(place, phone := sounds.columns[way[place]] - 1, kind) == way:
+            if edited(place, phone := phone_set.columns[way[place]] - 1, kind) == way:
                 faulty[place, phone, kind] = False
     shorter = {
         way: (*spelling[:at], *spelling[at + 1 :])
         for at in range(len(phones))
-        if not sounds.may_drop(phones, at) and (way := (*phones[:at], *phones[at + 1 :])) not in ways
+        if not phone_set.may_drop(phones, at) and (way := (*phones[:at], *phones[at + 1 :])) not in ways
     }
     scores = _with_a_new_phone(logp, spelling, holds)[faulty]
     losses = likelihoods(logp, list(shorter.values())).numpy() if shorter else np.empty(0)

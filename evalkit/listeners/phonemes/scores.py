@@ -18,12 +18,11 @@ from evalkit.listeners.phonemes.ctc import (
 from evalkit.listeners.phonemes.frames import PhoneFrames
 from evalkit.listeners.phonemes.gaps import measure_gaps
 from evalkit.listeners.phonemes.rivals import weigh_rivals
-from evalkit.listeners.phonemes.sounds import SoundSystem
 from evalkit.listeners.phonemes.voicing import Voicing
 from evalkit.readings import Ending, OtherReadingFit, PhonemeReading, PhoneScores, WordPhones
-from evalkit.text.english.tolerance import shortenings
+from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones
-from evalkit.text.tokenized import Word
+from evalkit.text.tokens import Word
 
 STRAY_BEYOND_ROWS = 8
 """A phone further than this from every word is part of none."""
@@ -35,10 +34,10 @@ MAX_RIVALLED_PHONES = 80
 
 def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | None = None) -> PhonemeReading:
     """A word with no pronunciation gets no scores. Without `voicing`, the ending is not measured."""
-    sounds = frames.sounds
-    ways = sounds.ways_to_say([word.pronunciations or ((),) for word in words])
+    phone_set = frames.phone_set
+    ways = phone_set.variants([word.pronunciations or ((),) for word in words])
     spellings = [
-        [sounds.spelling(phones) for phones in own] if word.pronunciations else [ANYTHING]
+        [phone_set.accepted_columns(phones) for phones in own] if word.pronunciations else [ANYTHING]
         for word, own in zip(words, ways, strict=True)
     ]
     placements = place_words(frames.logp, spellings)
@@ -49,7 +48,7 @@ def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | N
     for index, (word, own, place) in enumerate(zip(words, ways, placements, strict=True)):
         logp = frames.logp[place.window.start : place.window.stop]
         placed = WordPhones(
-            expected=_in_full(own[place.choice], own),
+            expected=_in_full(phone_set, own[place.choice], own),
             heard=tuple(phone for _, phone in heard[index]),
             heard_at_s=tuple(frames.clip_time_s(row) for row, _ in heard[index]),
             start_s=frames.clip_time_s(place.frames.start),
@@ -60,7 +59,7 @@ def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | N
         )
         if word.pronunciations:
             scores = _scores(frames, word, own, place, lost[index])
-            scored.append(replace(placed, scores=scores, other_reading=_other_reading(sounds, logp, word)))
+            scored.append(replace(placed, scores=scores, other_reading=_other_reading(phone_set, logp, word)))
         else:
             scored.append(replace(placed, expected=placed.heard))
     gaps = measure_gaps(frames, gaps_between(placements, len(frames.logp)), chosen, voicing)
@@ -72,25 +71,27 @@ def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | N
     return PhonemeReading(frames.tokens, False, tuple(scored), gaps=tuple(gaps), ending=ending)
 
 
-def _in_full(chosen: Phones, ways: Sequence[Phones]) -> Phones:
-    return next((phones for phones in ways if chosen in shortenings(phones)), chosen)
+def _in_full(phone_set: PhoneSet, chosen: Phones, ways: Sequence[Phones]) -> Phones:
+    return next((phones for phones in ways if chosen in phone_set.shortenings(phones)), chosen)
 
 
 def _scores(
     frames: PhoneFrames, word: Word, ways: Sequence[Phones], place: Placement, lost: float
 ) -> PhoneScores:
-    sounds, best = frames.sounds, ways[place.choice]
+    phone_set, best = frames.phone_set, ways[place.choice]
     logp, inside = (frames.logp[rows.start : rows.stop] for rows in (place.window, place.frames))
     own = min(float(torch.tensor(place.logps).logsumexp(0)), 0.0)
     is_short = len(best) <= MAX_RIVALLED_PHONES
-    any_rival, rival = weigh_rivals(sounds, logp, best * is_short, ways)
+    any_rival, rival = weigh_rivals(phone_set, logp, best * is_short, ways)
     if (
         " " in word.forms[0]
         and is_short
-        and (parts := [way for way in _lost_parts(sounds, best) if way not in ways])
+        and (parts := [way for way in _lost_parts(phone_set, best) if way not in ways])
     ):
-        lost = max(lost, round(float(likelihoods(logp, list(map(sounds.spelling, parts))).max()) - own, 2))
-    misfit = float(inside.amax(1).sum() - likelihoods(inside, [sounds.spelling(best)])[0])
+        lost = max(
+            lost, round(float(likelihoods(logp, list(map(phone_set.accepted_columns, parts))).max()) - own, 2)
+        )
+    misfit = float(inside.amax(1).sum() - likelihoods(inside, [phone_set.accepted_columns(best)])[0])
     return PhoneScores(
         logp=round(own, 3),
         margin=round(own - any_rival, 3),
@@ -100,15 +101,15 @@ def _scores(
     )
 
 
-def _lost_parts(sounds: SoundSystem, phones: Phones) -> Iterator[Phones]:
+def _lost_parts(phone_set: PhoneSet, phones: Phones) -> Iterator[Phones]:
     """The phones without each stretch that could be one spoken word."""
     for size in LOST_PART_PHONES:
         for start in range(len(phones) - size + 1):
-            if set(phones[start : start + size]) & set(sounds.vowels):
+            if set(phones[start : start + size]) & set(phone_set.vowels):
                 yield phones[:start] + phones[start + size :]
 
 
-def _other_reading(sounds: SoundSystem, logp: Tensor, word: Word) -> OtherReadingFit | None:
+def _other_reading(phone_set: PhoneSet, logp: Tensor, word: Word) -> OtherReadingFit | None:
     """The reading that suits another sentence, if one fits better than those that suit this one."""
     unsuited = {phones for other in word.other_readings for phones in other.pronunciations}
     suited = [phones for phones in word.pronunciations if phones not in unsuited]
@@ -116,7 +117,7 @@ def _other_reading(sounds: SoundSystem, logp: Tensor, word: Word) -> OtherReadin
     if not (others and suited):
         return None
     own, *theirs = (
-        float(likelihoods(logp, [sounds.spelling(phones) for phones in ways]).max())
+        float(likelihoods(logp, [phone_set.accepted_columns(phones) for phones in ways]).max())
         for ways in (suited, *(other.pronunciations for other in others))
     )
     best, other = max(zip(theirs, others, strict=True), key=lambda pair: pair[0])

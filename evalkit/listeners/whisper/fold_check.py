@@ -20,6 +20,7 @@ from evalkit.listeners.whisper.scoring import Request, WhisperScorer
 
 PROBES = Path(__file__).parent / "data"
 """Each FLAC file here says its own name. `tools/make_probes.py` makes them."""
+PROBE_LANGUAGE = "en"
 PADDING_CHOICES = (96, 240, 500)
 SINK_NORM_RATIO = 5.0
 RARE_SINKS = 16
@@ -92,10 +93,14 @@ def _hear(
 ) -> list[tuple[int, float]]:
     """The number of words in each transcript, and the likelihood of its true text in either letter case."""
     drafts = list(map(as_whisper_writes, texts))
-    transcripts = decoder.transcribe(audio, ["en"] * len(texts), [PROBE_TOKENS] * len(texts), drafts)
+    transcripts = decoder.transcribe(
+        audio, [PROBE_LANGUAGE] * len(texts), [PROBE_TOKENS] * len(texts), drafts
+    )
     requests = [
         Request(
-            row, "en", [Phrase(f" {cased}", ((1, len(text) + 1),)) for cased in (text, text.capitalize())]
+            row,
+            PROBE_LANGUAGE,
+            [Phrase(f" {cased}", ((1, len(text) + 1),)) for cased in (text, text.capitalize())],
         )
         for row, text in enumerate(texts)
     ]

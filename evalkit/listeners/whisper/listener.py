@@ -24,6 +24,7 @@ from evalkit.listeners.whisper.scoring import Request, WhisperScorer
 from evalkit.listeners.whisper.trial import Trial, Window, trials_of
 from evalkit.listeners.whisper.weights import MULTILINGUAL_VOCABULARIES, load_whisper
 from evalkit.readings import WhisperReading
+from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
 from evalkit.workers import worker_count
 
@@ -137,7 +138,8 @@ class WhisperListener:
                 yield frames, window
 
     def _hear(self, audio: Encoded, pieces: Sequence[Speech], texts: Sequence[TokenizedText]) -> list[Window]:
-        limits, languages = [_token_limit(piece) for piece in pieces], [text.language for text in texts]
+        limits = [_token_limit(piece) for piece in pieces]
+        languages = [find_language(text.language).code for text in texts]
         drafts = [as_whisper_writes(text.text) for text in texts]
         forced = self._decoder.transcribe(audio, languages, limits, drafts)
         free = dict(enumerate(forced))

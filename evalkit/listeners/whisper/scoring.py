@@ -18,6 +18,7 @@ from evalkit.listeners.batches import by_length
 from evalkit.listeners.whisper.decoding import PROMPT_TOKENS, TEXT_TOKENS, WhisperDecoder
 from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded
 from evalkit.listeners.whisper.phrases import Phrase
+from evalkit.text.language_table import find_language
 
 LOWEST_LOGP = -40.0
 """A floor for likelihoods, and the score of a token beyond the decoder's reach."""
@@ -85,9 +86,10 @@ class WhisperScorer:
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encoding.encode_ordinary(text))
 
-    def _grow(self, language: str, rows: Sequence[list[int]]) -> _Tree:
-        stop = self._encode("。" if language in ("zh", "ja", "yue") else ".")
-        return _Tree([[*self._decoder.prompts[language], *[*row, *stop][:TEXT_TOKENS]] for row in rows])
+    def _grow(self, tag: str, rows: Sequence[list[int]]) -> _Tree:
+        language = find_language(tag)
+        prompt, stop = self._decoder.prompts[language.code], self._encode(language.full_stop)
+        return _Tree([[*prompt, *[*row, *stop][:TEXT_TOKENS]] for row in rows])
 
     def _run(self, trees: Sequence[_Tree], audio: Encoded) -> list[np.ndarray]:
         """For each node: log P of its own token, and then of each kind of token coming next."""

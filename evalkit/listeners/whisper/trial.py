@@ -13,7 +13,9 @@ import numpy as np
 from evalkit.listeners.whisper.phrases import Question
 from evalkit.readings import WhisperReading, WordLikelihood
 from evalkit.text.align import Span, align_words
-from evalkit.text.tokenized import TokenizedText, Word, tokenize
+from evalkit.text.language_table import find_language
+from evalkit.text.tokenized import TokenizedText, tokenize
+from evalkit.text.tokens import Word
 from evalkit.text.transcripts import compare
 from evalkit.workers import spread
 
@@ -49,11 +51,12 @@ class Trial:
     def reading(self) -> WhisperReading:
         """Once every question that has phrases is answered."""
         text, windows = self.text, self._windows
+        forced_code = find_language(text.language).code
         languages = (window.forced.detected_language for window in windows)
         return replace(
             self._compared,
             transcript="".join(window.forced.text for window in windows),
-            detected_language=next((code for code in languages if code != text.language), text.language),
+            detected_language=next((code for code in languages if code != forced_code), forced_code),
             detected_transcript="".join(window.free.text for window in windows),
             likelihoods=tuple(self._likelihoods[index] for index in range(len(text.words))),
             loops=any(loops(own, text.text) for window in windows for own in (window.forced, window.free)),

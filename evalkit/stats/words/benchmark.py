@@ -10,7 +10,7 @@ from evalkit.stats.gates.completeness import NO_CASE
 from evalkit.stats.means import mean_interval
 from evalkit.stats.rates import CONFIDENCE
 from evalkit.stats.words.recipe import units, word_errors
-from evalkit.text.languages import base_language
+from evalkit.text.language_table import find_language
 
 PAPER_RECOGNISERS = {"en": "openai/whisper-large-v3", "zh": "paraformer-zh"}
 PAPER_SPEAKER_MODEL = "WavLM-large, fine-tuned for speaker verification"
@@ -99,7 +99,7 @@ def score_benchmark(
     if wer is None or rest is None:
         return None
     scores = [score for clips in by_text.values() for score in clips]
-    languages = tuple(sorted({base_language(result.sample.language) for result in run.results}))
+    languages = tuple(sorted({find_language(result.sample.language).code for result in run.results}))
     recogniser, excused = run.panel.models.get("forced"), mean(lambda one: one.excused)
     similarity = over_texts(lambda one: one.similarity, mean_interval)
     return Benchmark(

@@ -13,7 +13,8 @@ from itertools import accumulate, groupby
 from rapidfuzz.distance import Levenshtein
 
 from evalkit.records import Judgement, Verdict, WordVerdict
-from evalkit.text.languages import is_mandarin, simplified
+from evalkit.text.language_table import find_language
+from evalkit.text.scripts import simplified
 
 
 @cache
@@ -26,7 +27,7 @@ def _without_punctuation() -> dict[int, None]:
 def units(text: str, language: str) -> list[str]:
     """Mandarin's characters in their own case, or else words in lower case, split as jiwer splits them."""
     bare = text.translate(_without_punctuation())
-    if is_mandarin(language):
+    if find_language(language).is_scored_by_character:
         return list("".join(bare.split()))
     return [word for word in re.sub(r"\s\s+", " ", bare.lower()).strip().split(" ") if word]
 
@@ -34,7 +35,9 @@ def units(text: str, language: str) -> list[str]:
 def word_errors(text: str, transcript: str, language: str, judgement: Judgement) -> tuple[int, int, int]:
     """The errors, those of them that are in words which the panel passes, and the text's length."""
     wanted = units(text, language)
-    heard = units(simplified(transcript) if is_mandarin(language) else transcript, language)
+    if find_language(language).is_scored_by_character:
+        transcript = simplified(transcript)
+    heard = units(transcript, language)
     stretches = list(_stretches(wanted, heard)) if wanted != heard else []
     errors = sum(cost for _, cost in stretches)
     if not errors or judgement.verdict is Verdict.CORRECT:

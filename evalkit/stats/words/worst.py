@@ -8,8 +8,8 @@ from functools import lru_cache
 from evalkit.records import Result, Verdict, WordVerdict
 from evalkit.stats.rates import Estimate, wilson
 from evalkit.stats.trials import Trials
-from evalkit.text.english.tolerance import align_phones
-from evalkit.text.languages import folded
+from evalkit.text.phone_alignment import align_phones
+from evalkit.text.scripts import normal_spelling
 
 KEPT = 20
 """How many of each a summary holds."""
@@ -122,7 +122,7 @@ def _counted(trials: Trials) -> Iterator[Result]:
             yield result
 
 
-_spelling = lru_cache(maxsize=2**15)(folded)
+_spelling = lru_cache(maxsize=2**15)(normal_spelling)
 
 
 def _failed_words(result: Result) -> dict[str, WordVerdict]:

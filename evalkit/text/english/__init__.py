@@ -1,1 +1,30 @@
-"""What is particular to English: how it is written, read aloud and pronounced."""
+"""English: how it is written, read aloud and pronounced."""
+
+from evalkit.text.english import dictionary, lexicon, numbers, tolerance
+from evalkit.text.english.in_context import english_words
+from evalkit.text.english.tokenizer import english_tokens
+from evalkit.text.language import Language
+from evalkit.text.phone_set import HeadDesign, PhoneSet
+from evalkit.text.phones import ENGLISH_PHONES, VOWELS
+
+
+class English(Language):
+    split = staticmethod(english_tokens)
+    pronounce = staticmethod(english_words)
+    unit_of = staticmethod(lexicon.unit_of)
+
+
+ENGLISH = English(
+    name="English",
+    inside_number=numbers.INSIDE_NUMBER,
+    in_dictionary=dictionary.in_dictionary,
+    phone_set=PhoneSet(
+        phones=ENGLISH_PHONES,
+        vowels=VOWELS,
+        head=HeadDesign("phoneme-head.safetensors", layers=(6, 7, 8, 9)),
+        accepted=tolerance.accepted,
+        may_drop=tolerance.may_drop,
+        linked=tolerance.linked,
+    ),
+    is_checked_by_letters=True,
+)

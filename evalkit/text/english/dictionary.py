@@ -11,6 +11,10 @@ def entries(word: str) -> list[str]:
     return [entry.partition("#")[0] for entry in found if entry]
 
 
+def in_dictionary(word: str) -> bool:
+    return bool(entries(word))
+
+
 def knows(word: str) -> bool:
     """Whether the word is listed, or is a possessive or a regular inflection of one that is."""
     word = word.lower().replace("’", "'").removesuffix("'s")

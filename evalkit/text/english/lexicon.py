@@ -111,7 +111,7 @@ AMBIGUOUS_UNITS = frozenset({"in", "mi", "mm", "min", "sec", "gal", "cal", "Pa"}
 """Like the one-letter units, these are units only after a number."""
 
 
-def measure(written: str) -> str:
+def unit_of(written: str) -> str:
     """The name of the currency or unit that a word is written with, or "" when it has none."""
     for sign, (units, _) in CURRENCIES.items():
         if sign in written:

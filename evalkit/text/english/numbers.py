@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+import regex
 from num2words import num2words
 
 from evalkit.text.english.lexicon import CURRENCIES, MONTHS, SCALES
@@ -17,6 +18,17 @@ _NAMED_PARTS = {2: [("half", "halves")], 4: [("quarter", "quarters"), ("fourth",
 def name(value: int, kind: str = "cardinal") -> str:
     """One reading, with "and" after the hundreds."""
     return num2words(value, to=kind).replace("-", " ").replace(",", "")
+
+
+_ONES = "|".join(name(value, kind) for value in range(1, 10) for kind in ("cardinal", "ordinal"))
+_TENS = "|".join(name(value) for value in range(20, 100, 10))
+_SCALE = r"(?:hundred|thousand|[mb]illion|trillion)\b"
+_COUNT = rf"\b(?:{_ONES}|{_TENS}|zero|ten|eleven|twelve|\w+teen|[0-9]+)\b"
+INSIDE_NUMBER = regex.compile(
+    rf"(?<=\b(?:{_TENS}))[ -](?:{_ONES})\b|(?<={_COUNT}|{_SCALE})[ -]{_SCALE}"
+    rf"|(?<={_SCALE})(?: and)? {_COUNT}|(?<={_SCALE} and|{_COUNT} point|negative) {_COUNT}"
+    rf"|(?<={_COUNT}) point {_COUNT}"
+)
 
 
 def cardinal(value: int) -> SpokenForms:

@@ -1,6 +1,7 @@
 """From a word's readings to their phones: all that a talker may say, and the few that define a homophone."""
 
 from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, zip_longest
 
@@ -10,7 +11,7 @@ from evalkit.text.english import dictionary
 from evalkit.text.english.lexicon import CASUALLY_AMBIGUOUS, UNITS
 from evalkit.text.english.pronounce import pronounce
 from evalkit.text.phones import Phones, from_arpabet, sound_key, split_phones
-from evalkit.text.tokens import SpokenForms, Token
+from evalkit.text.tokens import GivenPronunciations, SpokenForms, Token, Word, lookup_key
 
 MAX_PRONUNCIATIONS = 24
 MAX_WORD_LETTERS = 60
@@ -23,36 +24,50 @@ Ways = tuple[Phones, ...]
 _FIXED = {"A": ("eɪ",), "a": ("ə", "eɪ"), "A's": ("eɪz",), "miz": ("mɪz",), "Z": ("zi", "zɛd")}
 
 
+def pronounced(token: Token, given: GivenPronunciations, heard: bool) -> Word:
+    """Give a token the pronunciations of all its readings, whatever its sentence."""
+    if ways := given.get(lookup_key(token.written)):
+        return replace(token.as_word(), pronunciations=ways, sounds=tuple(map(sound_key, ways)))
+    said = {word for form in token.forms for word in form.split()} if given else ()
+    overrides: Overrides = tuple((word, given[word]) for word in sorted(said) if given.get(word))
+    return replace(
+        token.as_word(),
+        pronunciations=pronunciations_of(token.readings, overrides, heard),
+        sounds=_sounds_of(token.readings, overrides, heard),
+        guessed=_is_guessed(token, given),
+    )
+
+
 @lru_cache(maxsize=20_000)
 def pronunciations_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
     """Commonest first, where every reading gets one before any gets a second."""
-    own = dict(overrides)
-    ways = _of_readings(readings, lambda word: own.get(word.lower()) or _any_accent(word, heard))
+    given = dict(overrides)
+    ways = _of_readings(readings, lambda word: given.get(word.lower()) or _any_accent(word, heard))
     return ways[: max(MAX_PRONUNCIATIONS, len(readings))]
 
 
 @lru_cache(maxsize=20_000)
-def sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
+def _sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
     """Keys of the careful American pronunciations alone.
 
     With more, different words would meet: British "court" is American "caught", and unstressed "an" is "in".
     """
-    own = dict(overrides)
+    given = dict(overrides)
 
     def keys(word: str) -> Ways:
-        return tuple(dict.fromkeys(map(sound_key, own.get(word.lower()) or _careful(word, heard))))
+        return tuple(dict.fromkeys(map(sound_key, given.get(word.lower()) or _careful(word, heard))))
 
     return _of_readings(readings, keys)[: max(MAX_PRONUNCIATIONS, len(readings))]
 
 
-def is_guessed(token: Token, own: Container[str]) -> bool:
-    """Whether only spelling rules tell how to say a token. `own` holds the suite's own words."""
+def _is_guessed(token: Token, given: Container[str]) -> bool:
+    """Whether only spelling rules tell how to say a token. `given` holds the suite's own words."""
     letters = token.written.replace(".", "")
     if not regex.match(r"\p{Latin}", letters) or letters in UNITS or dictionary.knows(letters):
         return False
     return all(
         regex.search(r"\b[A-Z] [A-Z]\b", reading)
-        or not all(word in own or word in _FIXED or dictionary.knows(word) for word in reading.split())
+        or not all(word in given or word in _FIXED or dictionary.knows(word) for word in reading.split())
         for reading in token.readings
         if reading
     )

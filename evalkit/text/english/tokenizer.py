@@ -9,7 +9,7 @@ import regex
 from evalkit.text.english import lexicon, numbers
 from evalkit.text.english.addresses import ADDRESS, address_tokens
 from evalkit.text.english.words import Context, unit_readings, word_readings
-from evalkit.text.languages import folded
+from evalkit.text.scripts import normal_spelling
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled, unique
 
 SHOUTED_WORDS = 3
@@ -282,6 +282,6 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Found, Context], SpokenForms]]
         (r"<(?=\p{L}[\w ,.<]{0,40}(?<! )>(?!\w))", lambda *_: (*lexicon.SYMBOLS["<"], "of", "")),
         (r"(?<=<\p{L}[\w ,.>]{0,40}(?<! ))>(?!\w)", lambda *_: (*lexicon.SYMBOLS[">"], "")),
         (rf"(?:{_one_of(list(lexicon.SYMBOLS))})(?!(?<=\p{{Greek}})\p{{Greek}}{{2}})", _symbol),
-        (r"(?:(?![\p{Latin}0-9])[\p{L}\p{N}]\p{M}*)+", lambda found, _: (folded(found[0]),)),
+        (r"(?:(?![\p{Latin}0-9])[\p{L}\p{N}]\p{M}*)+", lambda found, _: (normal_spelling(found[0]),)),
     )
 )

@@ -8,6 +8,8 @@ MAX_CARDINAL_DIGITS = 15
 
 _DIGITS = "零一二三四五六七八九"
 _POWERS = ((10**8, "亿"), (10**4, "万"), (1000, "千"), (100, "百"), (10, "十"))
+_NUMERAL = "[零一二两三四五六七八九十百千万亿]"
+INSIDE_NUMBER = regex.compile(f"(?<={_NUMERAL}){_NUMERAL}")
 CURRENCIES = {"¥": ("元", "块", "块钱", "日元"), "$": ("美元", "美金"), "€": ("欧元",), "£": ("英镑",)}
 
 

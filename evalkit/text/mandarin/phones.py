@@ -15,7 +15,6 @@ FINALS: Phones = (
     *("u", "ua", "uo", "uai", "uei", "uan", "uen", "uang", "ü", "üe", "üan", "ün"),
 )
 """In their full spellings. `-i` is the buzzed vowel of zhi and si."""
-MANDARIN_PHONES = FINALS + INITIALS
 
 _BUZZING = ("zh", "ch", "sh", "r", "z", "c", "s")
 _MERGED = {"o": "uo", "io": "iou", "ueng": "ong", "ê": "ei", "": "en"}

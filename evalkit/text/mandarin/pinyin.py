@@ -6,9 +6,9 @@ from typing import Any
 
 import regex
 
-from evalkit.text.languages import simplified
 from evalkit.text.mandarin.phones import syllable_phones
 from evalkit.text.phones import Phones
+from evalkit.text.scripts import simplified
 from evalkit.text.tokens import parse_forms
 
 # pypinyin's own lists of readings include archaic ones, under which too many characters would be homophones.

@@ -8,8 +8,8 @@ import regex
 from evalkit.text.english import lexicon
 from evalkit.text.english import numbers as english_numbers
 from evalkit.text.english.words import Context, word_readings
-from evalkit.text.languages import folded
 from evalkit.text.mandarin import numbers
+from evalkit.text.scripts import normal_spelling
 from evalkit.text.tokens import SpokenForms, Token, joined, parse_forms, unique
 
 Found: TypeAlias = regex.Match[str]
@@ -109,7 +109,7 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Found], SpokenForms]], ...] = 
     (regex.compile(pattern), read)
     for pattern, read in (
         (r"〇", lambda _: ("〇", "零")),
-        (r"(?=\p{L})\p{Han}", lambda found: (folded(found[0]),)),
+        (r"(?=\p{L})\p{Han}", lambda found: (normal_spelling(found[0]),)),
         (
             r"([0-9]{4})([-/.])(0?[1-9]|1[0-2])\2([0-3]?[0-9])(?![0-9])",
             lambda found: numbers.date(found[1], int(found[3]), int(found[4])) + _telephone(found),
@@ -124,7 +124,7 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Found], SpokenForms]], ...] = 
         (r"([01]?[0-9]|2[0-4]):([0-5][0-9])(?::([0-5][0-9]))?(?![0-9])", _time),
         (
             rf"([{''.join(numbers.CURRENCIES)}]) ?({_NUMBER})([万萬亿億]*)(?:元|美元)?",
-            lambda found: numbers.money(found[1], found[2], folded(found[3])),
+            lambda found: numbers.money(found[1], found[2], normal_spelling(found[3])),
         ),
         (rf"{_SIGN}(?:(?P<low>{_NUMBER})[-–~])?(?P<amount>{_NUMBER}) ?(?P<mark>[%‰])", _percent),
         (
@@ -142,7 +142,7 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Found], SpokenForms]], ...] = 
         (r"(?<=[0-9]):(?=[0-9])", lambda _: ("比", "")),
         (r"(?<=[A-Za-z0-9])\.(?=[a-z]{2})", lambda _: ("点", "dot", "")),
         (f"[{regex.escape(''.join(_SYMBOLS))}]", lambda found: _SYMBOLS[found[0]]),
-        (r"[\p{L}\p{N}]\p{M}*", lambda found: lexicon.SYMBOLS.get(found[0], (folded(found[0]),))),
+        (r"[\p{L}\p{N}]\p{M}*", lambda found: lexicon.SYMBOLS.get(found[0], (normal_spelling(found[0]),))),
     )
 )
 

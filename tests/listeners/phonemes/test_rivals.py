@@ -5,25 +5,27 @@ import torch
 
 from evalkit.listeners.phonemes.ctc import likelihoods
 from evalkit.listeners.phonemes.rivals import weigh_rivals
-from evalkit.listeners.phonemes.sounds import ENGLISH, MANDARIN
+from evalkit.text.language_table import find_language
+
+ENGLISH, MANDARIN = find_language("en").phone_set, find_language("zh").phone_set
 
 
-def one_by_one(sounds, phones):
-    spelling = sounds.spelling(phones)
+def one_by_one(phone_set, phones):
+    spelling = phone_set.accepted_columns(phones)
     for at in range(len(phones) + 1):
-        for phone, column in sounds.columns.items():
+        for phone, column in phone_set.columns.items():
             label = frozenset([column])
             if not any(column in own for own in spelling[max(at - 1, 0) : at + 1]):
                 yield (*phones[:at], phone, *phones[at:]), (*spelling[:at], label, *spelling[at:])
             if at < len(phones) and column not in spelling[at]:
                 yield (*phones[:at], phone, *phones[at + 1 :]), (*spelling[:at], label, *spelling[at + 1 :])
-        if at < len(phones) and not sounds.may_drop(phones, at):
+        if at < len(phones) and not phone_set.may_drop(phones, at):
             yield phones[:at] + phones[at + 1 :], spelling[:at] + spelling[at + 1 :]
 
 
 @pytest.mark.parametrize("frames", [0, 1, 4, 9, 25])
 @pytest.mark.parametrize(
-    ("sounds", "ways"),
+    ("phone_set", "ways"),
     [
         (ENGLISH, ["l ʌ n d ə n"]),
         (ENGLISH, ["b ʊ k k i p", "b ʊ k i p", "b ʊ k k i p s", "m ʊ k k i p"]),
@@ -32,16 +34,16 @@ def one_by_one(sounds, phones):
         (MANDARIN, ["m a m a"]),
     ],
 )
-def test_the_sum_and_the_likeliest_are_those_of_every_rival_in_turn(sounds, ways, frames):
+def test_the_sum_and_the_likeliest_are_those_of_every_rival_in_turn(phone_set, ways, frames):
     ways = [tuple(way.split()) for way in ways]
-    rivals = {phones: own for phones, own in one_by_one(sounds, ways[0]) if phones not in ways}
+    rivals = {phones: own for phones, own in one_by_one(phone_set, ways[0]) if phones not in ways}
     torch.manual_seed(frames)
     for said in ways:
-        logits = 2 * torch.randn(frames, len(sounds.phones) + 1)
+        logits = 2 * torch.randn(frames, len(phone_set.phones) + 1)
         for frame in range(frames if said else 0):
-            logits[frame, sounds.columns[said[frame * len(said) // frames]]] += 6
+            logits[frame, phone_set.columns[said[frame * len(said) // frames]]] += 6
         logp = logits.log_softmax(1)
         scores = likelihoods(logp, list(rivals.values()))
-        total, best = weigh_rivals(sounds, logp, ways[0], ways)
+        total, best = weigh_rivals(phone_set, logp, ways[0], ways)
         assert total == pytest.approx(float(scores.logsumexp(0)), abs=1e-3)
         assert float(scores[list(rivals).index(best)]) == pytest.approx(float(scores.max()), abs=1e-3)

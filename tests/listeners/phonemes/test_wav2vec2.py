@@ -31,5 +31,5 @@ def test_a_clip_in_a_batch_gets_the_output_that_transformers_gives_it_alone(desi
     expected = [model(**own).logits[0].log_softmax(-1) for own in inputs]
     network = PhonemeNetwork(model, extractor, [])
     network.move(torch.device(device), torch.float16 if device == "cuda" else torch.float32)
-    for (heard,), own in zip(network.listen([(clip, False) for clip in clips]), expected, strict=True):
+    for (heard,), own in zip(network.listen([(clip, None) for clip in clips]), expected, strict=True):
         np.testing.assert_allclose(heard, own, atol=0.05 if device == "cuda" else 1e-4)

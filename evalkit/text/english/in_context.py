@@ -1,0 +1,68 @@
+"""Pronouncing each English word as its sentence calls for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalkit.text.english import heteronyms
+from evalkit.text.english.sentence import Neighbours, unlikely_expansions
+from evalkit.text.english.sounds import pronounced, pronunciations_of
+from evalkit.text.phones import sound_key
+from evalkit.text.tokens import GivenPronunciations, OtherReading, Token, Word, lookup_key
+
+
+def english_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:
+    """Pronounce the tokens of `text`. A transcript's words keep all their readings."""
+    tokens = _join_given_names(tokens, text, given)
+    return [
+        pronounced(token, given, heard)
+        if heard or lookup_key(token.written) in given
+        else _in_sentence(tokens, index, text, given)
+        for index, token in enumerate(tokens)
+    ]
+
+
+def _join_given_names(tokens: list[Token], text: str, given: GivenPronunciations) -> list[Token]:
+    """Join the tokens of a name that was given one pronunciation, such as "Saint-Saëns"."""
+    longest = max(map(len, given), default=0)
+    kept: list[Token] = []
+    for token in tokens:
+        kept.append(token)
+        first = len(kept) - 2
+        while first >= 0 and token.end - (start := kept[first].start) <= longest:
+            if lookup_key(written := text[start : token.end]) in given:
+                reading = " ".join(part.readings[0] for part in kept[first:])
+                kept[first:] = [Token(written, start, token.end, (reading,))]
+            first -= 1
+    return kept
+
+
+def _in_sentence(tokens: Sequence[Token], index: int, text: str, given: GivenPronunciations) -> Word:
+    """Pronounce one token without the readings that its sentence rules out."""
+    token = tokens[index]
+    if unlikely := unlikely_expansions(tokens, index, text):
+        kept = sorted((form for form in token.readings if not unlikely.get(form)), key=unlikely.__contains__)
+        others = tuple(
+            OtherReading(f'"{form}"', pronunciations_of((form,), (), False), ruled_out)
+            for form, ruled_out in unlikely.items()
+        )
+        return replace(pronounced(replace(token, readings=tuple(kept)), given, False), other_readings=others)
+    word = pronounced(token, given, False)
+    if len(word.forms) > 1 or word.forms[0] not in heteronyms.SENSES:
+        return word
+    return _choose_senses(word, Neighbours.of(tokens, index, text))
+
+
+def _choose_senses(word: Word, neighbours: Neighbours) -> Word:
+    """Keep only the pronunciations of a heteronym that suit its neighbours."""
+    spelling = word.forms[0]
+    allowed, excluded = heteronyms.ranked_senses(spelling, neighbours)
+    if word.written.istitle() and neighbours.before[0]:  # It may be a name.
+        allowed, excluded = allowed + excluded, []
+    ways = {sense: heteronyms.said_as(sense, spelling, word.pronunciations) for sense in allowed + excluded}
+    sounds = (sound_key(way) for sense in allowed for way in heteronyms.said_as(sense, spelling, word.sounds))
+    return replace(
+        word,
+        pronunciations=tuple(way for sense in allowed for way in ways[sense]),
+        sounds=tuple(dict.fromkeys(sounds)),
+        other_readings=tuple(OtherReading(one.name, ways[one], one in excluded) for one in list(ways)[1:]),
+    )

@@ -1,0 +1,65 @@
+"""Everything that differs between languages. `language_table.find_language` gives the one for a tag."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import regex
+
+from evalkit.text.phone_set import PhoneSet
+from evalkit.text.tokens import GivenPronunciations, Token, Word
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language(ABC):
+    """How a language is written and spoken. Each has a folder that subclasses this and makes one value."""
+
+    code: str = ""
+    """Whisper's code for the spoken language, such as `pt`. Runs store it. `find_language` sets it."""
+    tag: str = ""
+    """The whole tag that it was found by, such as `pt-BR`. `find_language` sets it."""
+    name: str = ""
+
+    read_aloud: str = "Read the following text aloud, exactly as written, and say nothing else: "
+    """The instruction that comes before the text of a `read` case."""
+    full_stop: str = "."
+    is_spaced: bool = True
+    """False if words have no spaces between them, or if writers place the spaces differently."""
+    attaches_particles: bool = False
+    """Whether particles are written onto a noun, so that a right answer may end inside a word."""
+    is_scored_by_character: bool = False
+    """Whether published error rates compare its characters as written, so that a homophone is an error."""
+    inside_number: regex.Pattern[str] | None = None
+    """Matches at a boundary between two words of one number, as after "twenty" in "twenty-four"."""
+
+    in_dictionary: Callable[[str], bool]
+    """Return whether a word is an ordinary one, which Whisper can be expected to spell."""
+    phone_set: PhoneSet
+    has_pronunciations: bool = True
+    """Without them, words are compared as written, and the phoneme listener abstains."""
+    skips_foreign_words: bool = False
+    """Whether the phoneme listener still judges a text in which some words have no pronunciation."""
+    is_checked_by_letters: bool = False
+    """Whether the phoneme heads' base model can spell it, and so give a second opinion."""
+
+    def spoken_code(self, subtags: Sequence[str]) -> str:
+        """Return the code of the language that a tag names, given the tag's parts in lower case."""
+        return subtags[0]
+
+    @abstractmethod
+    def split(self, text: str) -> list[Token]:
+        """Split a text without markup into tokens, each with its spoken forms. Punctuation is left out."""
+
+    def pronounce(
+        self, tokens: list[Token], text: str, given: GivenPronunciations, heard: bool
+    ) -> list[Word]:
+        """Give the tokens of `text` their pronunciations. `heard` marks a transcript."""
+        return [token.as_word() for token in tokens]
+
+    def unit_of(self, written: str) -> str:
+        """Return the unit or currency that a word is written with, or an empty string."""
+        return ""
+
+    def tones_differ(self, expected: Word, heard: Word, following: Word | None) -> bool:
+        """Return whether a homophone has another tone. `following` is the word after `expected`."""
+        return False

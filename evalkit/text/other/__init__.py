@@ -1,0 +1,55 @@
+"""Any language with no folder of its own. Its words are compared as written, and only Whisper judges it."""
+
+from dataclasses import dataclass, replace
+
+from evalkit.text.english import ENGLISH
+from evalkit.text.language import Language
+from evalkit.text.mandarin import numbers as chinese_numbers
+from evalkit.text.other.tokenizer import NumberStyle, native_korean, other_tokens
+from evalkit.text.tokens import Token
+
+
+@dataclass(frozen=True, kw_only=True)
+class OtherLanguage(Language):
+    numbers: NumberStyle
+
+    def split(self, text: str) -> list[Token]:
+        return other_tokens(text, self.code, self.numbers)
+
+
+ANY_OTHER = OtherLanguage(
+    numbers=NumberStyle(),
+    has_pronunciations=False,
+    # The calibrations were fitted with this dictionary. The phones are only shown.
+    in_dictionary=ENGLISH.in_dictionary,
+    phone_set=ENGLISH.phone_set,
+)
+_UNSPACED = replace(ANY_OTHER, is_spaced=False)
+
+OTHER_LANGUAGES = {
+    "de": replace(ANY_OTHER, numbers=NumberStyle(percent="{} prozent", reads_years=True)),
+    "es": replace(ANY_OTHER, numbers=NumberStyle(percent="{} por ciento")),
+    "fr": replace(ANY_OTHER, numbers=NumberStyle(percent="{} pour cent")),
+    "he": replace(ANY_OTHER, numbers=NumberStyle(decimal_mark=".")),
+    "hi": replace(ANY_OTHER, numbers=NumberStyle(decimal_mark=".")),
+    "it": replace(ANY_OTHER, numbers=NumberStyle(percent="{} per cento")),
+    "ja": replace(_UNSPACED, full_stop="。", numbers=NumberStyle(decimal_mark=".", percent="{} パーセント")),
+    "km": _UNSPACED,
+    "ko": replace(
+        _UNSPACED,
+        attaches_particles=True,
+        numbers=NumberStyle(decimal_mark=".", percent="{} 퍼센트", native_names=native_korean),
+    ),
+    "lo": _UNSPACED,
+    "my": _UNSPACED,
+    "nl": replace(ANY_OTHER, numbers=NumberStyle(percent="{} procent", reads_years=True)),
+    "pt": replace(ANY_OTHER, numbers=NumberStyle(percent="{} por cento")),
+    "ru": replace(ANY_OTHER, numbers=NumberStyle(percent="{} процентов")),
+    "th": replace(_UNSPACED, numbers=NumberStyle(decimal_mark=".")),
+    "yue": replace(
+        _UNSPACED,
+        full_stop="。",
+        numbers=NumberStyle(decimal_mark=".", percent="百分之 {}", reader=chinese_numbers.number),
+    ),
+}
+"""The languages that differ from `ANY_OTHER` in some way."""

@@ -1,0 +1,76 @@
+"""Aligning heard phones with expected ones, at no cost for the changes that good speech makes.
+
+The tolerances are those of the common phone set in every language, as they were when the calibrations were
+fitted.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from evalkit.text.language_table import COMMON_PHONE_SET
+from evalkit.text.phones import VOWELS, Phones
+
+NEAR_VOWEL_COST = 0.5
+
+_NEAR_VOWELS = [
+    set(group.split())
+    for group in ("i ɪ", "ɪ ɛ eɪ ə", "ɛ æ", "æ ɑ ʌ ə", "ɑ ɔ ʌ", "ɔ oʊ", "oʊ ʊ", "ʊ u", "ʌ ə ɜ ɚ")
+]
+_NEAR_CONSONANTS = [
+    set(group.split())
+    for group in (
+        *("p b", "t d ɾ", "k ɡ", "f v", "θ ð", "s z", "tʃ dʒ ʃ ʒ"),
+        *("m n ŋ", "p t k", "b d ɡ", "θ f s t", "ð v d z", "b v", "p f"),
+    )
+]
+
+
+@dataclass(frozen=True)
+class PhoneEdit:
+    """One step of an alignment. A dropped phone has no `heard`, an added one no `expected`."""
+
+    expected: str | None
+    heard: str | None
+    cost: float
+    """0 for what good speech does, 1 for another sound."""
+
+
+@lru_cache(maxsize=10_000)
+def align_phones(expected: Phones, heard: Phones) -> tuple[PhoneEdit, ...]:
+    """The cheapest way from the expected phones to the heard ones.
+
+    Edit-distance libraries take one cost for each kind of edit, and here a cost depends on the neighbours.
+    """
+    Path = tuple[float, tuple[PhoneEdit, ...]]
+
+    def step(path: Path, edit: PhoneEdit) -> Path:
+        return path[0] + edit.cost, (*path[1], edit)
+
+    row: list[Path] = [(0.0, ())]
+    for phone in heard:
+        row.append(step(row[-1], PhoneEdit(None, phone, 1.0)))
+    for index, wanted in enumerate(expected):
+        dropped = PhoneEdit(wanted, None, 0.0 if COMMON_PHONE_SET.may_drop(expected, index) else 1.0)
+        fine = COMMON_PHONE_SET.accepted(expected, index)
+        previous, row = row, [step(row[0], dropped)]
+        for j, phone in enumerate(heard):
+            changed = PhoneEdit(wanted, phone, 0.0 if phone in fine else _change_cost(wanted, phone))
+            ways = (
+                step(previous[j], changed),
+                step(previous[j + 1], dropped),
+                step(row[-1], PhoneEdit(None, phone, 1.0)),
+            )
+            row.append(min(ways, key=lambda path: path[0]))
+    return row[-1][1]
+
+
+def is_distant(edit: PhoneEdit) -> bool:
+    """Whether a sound became one that it is not easily taken for."""
+    pair = {edit.expected, edit.heard}
+    return None not in pair and edit.cost >= 1 and not any(pair <= group for group in _NEAR_CONSONANTS)
+
+
+def _change_cost(expected: str, heard: str) -> float:
+    if (expected in VOWELS) != (heard in VOWELS):
+        return 2.0
+    return NEAR_VOWEL_COST if any({expected, heard} <= group for group in _NEAR_VOWELS) else 1.0

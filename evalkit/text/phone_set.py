@@ -1,0 +1,66 @@
+"""A language's phones, the ways in which good speech varies them, and the head that hears them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from evalkit.text.phones import Phones
+
+
+@dataclass(frozen=True)
+class HeadDesign:
+    """The shape of a trained phoneme head, which reads the hidden layers of wav2vec2-base-960h."""
+
+    weights_file: str
+    """Its name in `listeners/phonemes/data`."""
+    layers: tuple[int, ...]
+    """The layers that it reads. Later ones have already turned sounds into English spelling."""
+    dilations: tuple[int, ...] = ()
+    """One for each extra convolution, which lets the head hear longer sounds."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PhoneSet:
+    """The phones in which a language's pronunciations are written."""
+
+    phones: Phones
+    """In the order of the head's output columns. Column 0 is CTC's blank."""
+    vowels: Phones
+    head: HeadDesign
+    accepted: Callable[[Phones, int], frozenset[str]]
+    """Return the phones that good speech may put at an index of a pronunciation."""
+    may_drop: Callable[[Phones, int], bool] = lambda phones, index: False
+    """Return whether good speech may leave out the phone at an index of a pronunciation."""
+    linked: Callable[[Phones, Phones, Phones], list[Phones]] = lambda phones, before, after: []
+    """Return a pronunciation's variants in running speech, given the phone on either side of it."""
+    to_common: Callable[[Phones], Phones] | None = None
+    """Approximate a pronunciation in the common phones, for a model with no head. None if it is in them."""
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {phone: column for column, phone in enumerate(self.phones, start=1)}
+
+    def accepted_columns(self, phones: Phones) -> tuple[frozenset[int], ...]:
+        """Return the columns that are accepted at each place of a pronunciation."""
+        return _accepted_columns(self, phones)
+
+    def shortenings(self, phones: Phones) -> list[Phones]:
+        """Return the pronunciation without each phone that may be dropped, one at a time."""
+        return [phones[:i] + phones[i + 1 :] for i in range(len(phones)) if self.may_drop(phones, i)]
+
+    def variants(self, words: Sequence[Sequence[Phones]]) -> list[list[Phones]]:
+        """Extend each word's pronunciations with their linked and shortened variants in this sentence."""
+        extended = []
+        for index, pronunciations in enumerate(words):
+            before = words[index - 1][0][-1:] if index else ()
+            after = words[index + 1][0][:1] if index + 1 < len(words) else ()
+            linked = [variant for phones in pronunciations for variant in self.linked(phones, before, after)]
+            shortened = [variant for phones in pronunciations for variant in self.shortenings(phones)]
+            extended.append(list(dict.fromkeys([*pronunciations, *linked, *shortened])))
+        return extended
+
+
+@lru_cache(maxsize=10_000)
+def _accepted_columns(phone_set: PhoneSet, phones: Phones) -> tuple[frozenset[int], ...]:
+    accepted = (phone_set.accepted(phones, index) for index in range(len(phones)))
+    return tuple(frozenset(phone_set.columns[phone] for phone in choices) for choices in accepted)
