@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from spliced_sets import ADDED, HARMLESS, IN_SENTENCES
+from spliced_sets import ADDED, IN_SENTENCES
 
-from evalkit.audio.splices import Splice
+from evalkit.faults.catalogue import HARMLESS
 from evalkit.inputs.labels import own_labels
 from evalkit.records import Result, Verdict
 from evalkit.reporting.terminal.accuracy import estimate_text
@@ -16,12 +16,12 @@ Fails = Callable[[Result], bool]
 Rows = Iterator[tuple[str, str]]
 
 KINDS_IN_REASONS = {
-    Splice.REPEAT: "{} is repeated",
-    Splice.STUTTER: "stutter on {}",
-    Splice.LEAK: "extra speech before {}",
-    Splice.TAIL: "extra speech after {}",
-    Splice.CLIPPED: "cut off in {}",
-    **dict.fromkeys((Splice.LOST, Splice.LOST_SHORT), "{} is missing"),
+    "repeat": "{} is repeated",
+    "stutter": "stutter on {}",
+    "leak": "extra speech before {}",
+    "tail": "extra speech after {}",
+    "clipped": "cut off in {}",
+    **dict.fromkeys(("lost", "lost-short"), "{} is missing"),
 }
 NEAR_S = 1.0
 
@@ -53,14 +53,14 @@ def caught_rows(sets: Sets, fails: Fails) -> Rows:
         yield f"{name}: all of those", rate(map(fails, of_kind(sets[f"{name}-spliced"], *IN_SENTENCES)))
     yield "digits: one lost from a run", rate(map(fails, sets["digits-spliced"]))
     yield "a word written twice, said once", rate(map(fails, of_kind(sets["tts-doubled"], "said once")))
-    for kind in (*ADDED, Splice.CLIPPED):
+    for kind in (*ADDED, "clipped"):
         yield (
             f"words: {kind}",
             rate(map(fails, of_kind(sets["rhymes-spliced"] + sets["commands-spliced"], kind))),
         )
-    for kind in (Splice.REPEAT, Splice.LOST, Splice.SWAPPED):
+    for kind in ("repeat", "lost", "swapped"):
         yield f"Mandarin: {kind}", rate(map(fails, of_kind(sets["mandarin-spliced"], kind)))
-    if others := of_kind(sets["mandarin-spliced"], Splice.LEAK, Splice.TAIL, Splice.CLIPPED):
+    if others := of_kind(sets["mandarin-spliced"], "leak", "tail", "clipped"):
         yield "Mandarin: leak, tail or clipped", rate(map(fails, others))
 
 
@@ -84,6 +84,6 @@ def named_rows(sets: Sets) -> Rows:
 
 def names_the_fault(result: Result) -> bool:
     extra = result.sample.extra
-    phrase = KINDS_IN_REASONS[Splice(extra["fault"])].format(rf"[^;]*\b{re.escape(extra['word'])}\b[^;]*?")
+    phrase = KINDS_IN_REASONS[extra["fault"]].format(rf"[^;]*\b{re.escape(extra['word'])}\b[^;]*?")
     times = re.findall(rf"{phrase} at ([\d.]+) s", result.judgement.reason)
     return any(abs(float(at_s) - float(extra["at_s"])) <= NEAR_S for at_s in times)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from spliced_sets import ADDED, HARMLESS, IN_SENTENCES, doubled, spliced
+from spliced_sets import ADDED, IN_SENTENCES, doubled, spliced
 from trial_sets import build
 
-from evalkit.audio.splices import Splice
+from evalkit.faults.catalogue import HARMLESS
 from evalkit.inputs.labels import own_labels
 from evalkit.listeners.panels import PANELS
 from evalkit.records import JudgedRun, Sample
@@ -52,7 +52,7 @@ FITTED = {
 }
 """The weight of each good and each garbled clip. Sentences and sets of many speakers count for more."""
 CHANGED_SOUNDS = ("rhymes", "commands", "learners", "synthetic", "slurred")
-HARD_SPLICES = (Splice.REPEAT, Splice.STUTTER)
+HARD_SPLICES = ("repeat", "stutter")
 """These count twice in English."""
 CLIPPED_WORD_WEIGHT = 0.2
 """Many of the good one-word recordings are a little clipped themselves."""
@@ -65,10 +65,10 @@ UNSEEN = ("qwen", "qwen-edited", "qwen-spliced", "tts-hard", "sandbox-words", "s
 TURBO_CLIPS = {
     "tts-spliced": dict.fromkeys(IN_SENTENCES, 30) | dict.fromkeys(HARMLESS, 8),
     "qwen-spliced": dict.fromkeys(IN_SENTENCES, 10) | dict.fromkeys(HARMLESS, 2),
-    "rhymes-spliced": dict.fromkeys((*ADDED, Splice.CLIPPED), 20) | dict.fromkeys(HARMLESS, 10),
-    "commands-spliced": dict.fromkeys((*ADDED, Splice.CLIPPED), 20) | dict.fromkeys(HARMLESS, 10),
+    "rhymes-spliced": dict.fromkeys((*ADDED, "clipped"), 20) | dict.fromkeys(HARMLESS, 10),
+    "commands-spliced": dict.fromkeys((*ADDED, "clipped"), 20) | dict.fromkeys(HARMLESS, 10),
     "mandarin": {None: 80},
-    "mandarin-spliced": dict.fromkeys((Splice.REPEAT, Splice.LOST, Splice.SWAPPED), 40),
+    "mandarin-spliced": dict.fromkeys(("repeat", "lost", "swapped"), 40),
     "tts-hard": {None: 40},
 }
 """`turbo` is several times slower, so of these sets it hears only the first clips of each kind."""
@@ -138,9 +138,9 @@ def weighted(clip: Labelled, name: str, weight: float) -> Labelled:
     repaired = name.endswith(("-spliced", "-doubled")) and not name.startswith("mandarin")
     if REALLY_WRONG in clip.sample.id:
         weight = 0
-    elif name in ("rhymes-spliced", "commands-spliced") and fault == Splice.CLIPPED:
+    elif name in ("rhymes-spliced", "commands-spliced") and fault == "clipped":
         weight *= CLIPPED_WORD_WEIGHT
-    elif fault == Splice.LOST_SHORT:
+    elif fault == "lost-short":
         weight *= LOST_SHORT_WEIGHT
     elif repaired and fault in HARD_SPLICES:
         weight *= 2

@@ -19,21 +19,23 @@ import numpy as np
 
 from evalkit.audio.embeddings import unpack
 from evalkit.audio.frames import RATE, frames_of
-from evalkit.audio.impairments import Impairment, impair
 from evalkit.audio.speech import RATE as SPEECH_RATE
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import Audio, as_wav, read_audio, wav_bytes
+from evalkit.faults.catalogue import FAULTS, faults_with
+from evalkit.faults.recording import Recording
 from evalkit.listeners.options import JudgeOptions
 from evalkit.records import FlawKind, Judgement, Result, Sample, Verdict
-from evalkit.sandbox.voice import Voice
+from evalkit.sandbox.voice import DEFAULT_VOICE, SECOND_VOICE, cached_voice
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta
 from evalkit.workflows.judge.flaws import with_flaws
 from evalkit.workflows.judge.optional import RECORDS, OptionalListeners
 
-PIPER_VOICES = ("en_US-john-medium", "en_US-ljspeech-medium")
+PIPER_VOICES = (DEFAULT_VOICE, SECOND_VOICE)
 PIPER_SENTENCES, PIPER_WORDS = 20, 50
 CLIPS_PER_SPEAKER = {"read-speech": 16, "mandarin": 2}
 LENGTHS_S = (1.6, 2.0, 3.0, 5.0)
+NEED_MORE_THAN_THE_SIGNAL = (FlawKind.VOICE_CHANGE, FlawKind.OTHER_VOICE, FlawKind.LEVEL, FlawKind.STALL)
 LIKE_PITCH = 1.1
 EVERY = 5
 """One clip in so many is made quiet, or given to another speaker, so that the rest stay usual."""
@@ -117,9 +119,8 @@ def held_out(folder: Path) -> list[Clip]:
 
 
 def spoken(texts: Sequence[str]) -> list[Clip]:
-    voice = cache(Voice)
     return [
-        Clip(f"{name}-{seed}", lambda n=name, t=text, s=seed: voice(n).speak(t, s), text, speaker=name)
+        Clip(f"{name}-{seed}", lambda n=name, t=text, s=seed: cached_voice(n).speak(t, s), text, speaker=name)
         for name in PIPER_VOICES
         for seed, text in enumerate(texts)
     ]
@@ -141,9 +142,10 @@ def stranger(clip: Clip, clips: Sequence[Clip], *, alike: bool = False) -> Clip:
     return Random(clip.id).choice(others)
 
 
-def impaired(clip: Clip, kind: Impairment, other: Callable[[], Clip] | None = None) -> Clip:
+def impaired(clip: Clip, name: str, other: Callable[[], Clip] | None = None) -> Clip:
     def load() -> Audio:
-        made = impair(kind, clip.load(), Random(f"{clip.id} {kind}"), other and other().load())
+        recording = Recording(clip.load(), other_voice=other and other().load)
+        made = FAULTS[name].make(recording, Random(f"{clip.id} {FAULTS[name].key}"))
         assert made
         return made.audio
 
@@ -183,18 +185,18 @@ def catches(bench: Bench, tts: list[Clip], qwen: list[Clip]) -> Iterator[str]:
     def tried(name: str, kind: FlawKind, made: list[Clip], *, voice: bool = True) -> str:
         return line(name, kind, list(zip(made, bench.judge(name, made, voice=voice), strict=True)))
 
-    for kind in Impairment:
-        if kind not in (Impairment.SECOND_SPEAKER, Impairment.QUIET):
-            yield tried(kind, kind.flaw, [impaired(clip, kind) for clip in clips], voice=False)
+    for kind in (kind for kind in FlawKind if kind not in NEED_MORE_THAN_THE_SIGNAL):
+        for fault in faults_with(kind):
+            yield tried(fault.name, kind, [impaired(clip, fault.name) for clip in clips], voice=False)
     for alike, suffix in ((False, ""), (True, "-alike")):
         other = {clip: partial(stranger, clip, tts, alike=alike) for clip in clips}
-        made = [impaired(clip, Impairment.SECOND_SPEAKER, other[clip]) for clip in clips]
+        made = [impaired(clip, "second-speaker", other[clip]) for clip in clips]
         yield tried(f"second-speaker{suffix}", FlawKind.VOICE_CHANGE, made)
         made = [replace(clip, reference=other[clip]().reference) for clip in tts]
         yield tried(f"other-reference{suffix}", FlawKind.OTHER_VOICE, made)
     pairs = []
     for name, own in (("tts", tts), ("qwen", qwen)):
-        made = [clip if n % EVERY else impaired(clip, Impairment.QUIET) for n, clip in enumerate(own)]
+        made = [clip if n % EVERY else impaired(clip, "quiet") for n, clip in enumerate(own)]
         pairs += list(zip(made, bench.judge(f"quiet-{name}", made, voice=False), strict=True))[::EVERY]
     yield line("quiet", FlawKind.LEVEL, pairs)
 

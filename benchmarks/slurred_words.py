@@ -1,9 +1,13 @@
 """Words said well, and with several sounds each a little off, which Whisper often corrects."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from random import Random
 
+from evalkit.audio.wav import Audio
+from evalkit.faults.catalogue import FAULTS
+from evalkit.faults.synthesis import Speech, Utterance
 from evalkit.sandbox.voice import Voice
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.english.pronounce import pronounce
@@ -12,8 +16,6 @@ from evalkit.workflows.judge.importing import add_clip
 
 VOICES = ("en_US-ljspeech-medium", "en_GB-cori-high")
 WORDS = 60
-CHANGES = (2, 3)
-NEAR = dict(zip("lɹwvbpdtɡkmnszʃθðfɪiɛæʌɑ", "wlvwpbtdkɡnmʃsssdhiɪæɑɔʌ", strict=True))
 
 
 def slurred_words(vocabulary: Sequence[str], out: Path) -> RunFolder:
@@ -27,14 +29,16 @@ def slurred_words(vocabulary: Sequence[str], out: Path) -> RunFolder:
     ]
     for seed, word in enumerate(longer[:WORDS]):
         voice = voices[seed % len(voices)]
-        clean = list(voice.phonemes(word))
-        places = [place for place, sound in enumerate(clean) if sound in NEAR]
-        changed = chance.sample(places, min(chance.choice(CHANGES), len(places)))
-        slurred = [NEAR[sound] if place in changed else sound for place, sound in enumerate(clean)]
-        for label, sounds in (("correct", clean), ("degraded", slurred)):
+        utterance = Utterance(word, seed, voice.phonemes, partial(say_after_a_phrase, voice, seed))
+        slurred = FAULTS["slurred"].make(utterance, chance).audio
+        for label, audio in (("correct", utterance.say().audio), ("degraded", slurred)):
             if (name := f"{word}-{label}") not in stored:
-                # These voices say a word better at the end of a phrase than alone.
-                speech = voice.say(f"{voice.phonemes('Now say')}, {''.join(sounds)}.", seed)
-                samples = speech.audio.samples[speech.spans[-1][0] - speech.audio.rate // 20 :]
-                add_clip(run, name, samples, word, rate=speech.audio.rate, extra={"label": label})
+                add_clip(run, name, audio.samples, word, rate=audio.rate, extra={"label": label})
     return run
+
+
+def say_after_a_phrase(voice: Voice, seed: int, phonemes: str) -> Speech:
+    """Cut a word from the end of a phrase, since these voices say it better there than alone."""
+    speech = voice.say(f"{voice.phonemes('Now say')}, {phonemes}.", seed)
+    samples = speech.audio.samples[speech.spans[-1][0] - speech.audio.rate // 20 :]
+    return Speech(Audio(samples, speech.audio.rate), spans=())

@@ -4,8 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from evalkit.audio.splices import Recording, Splice, splice
 from evalkit.audio.wav import wav_bytes
+from evalkit.faults.catalogue import FAULTS, HARMLESS
+from evalkit.faults.recording import Recording
 from evalkit.inputs.labels import own_labels
 from evalkit.records import JudgedRun, Result
 from evalkit.store.run_folder import RunFolder, RunMeta
@@ -13,24 +14,23 @@ from evalkit.text.tokenized import tokenize
 from evalkit.workflows.calibrate.inject import record_splices, spliced_sample
 from evalkit.workflows.judge.clips import load_audio
 
-ADDED = (Splice.REPEAT, Splice.STUTTER, Splice.LEAK, Splice.TAIL)
-HARMLESS = tuple(kind for kind in Splice if kind.harmless)
-IN_SENTENCES = (*ADDED, Splice.CLIPPED, Splice.LOST, Splice.LOST_SHORT)
-IN_WORDS = dict.fromkeys((*ADDED, Splice.CLIPPED), 50) | dict.fromkeys((Splice.BREATH, Splice.CODEC), 25)
+ADDED = ("repeat", "stutter", "leak", "tail")
+IN_SENTENCES = (*ADDED, "clipped", "lost", "lost-short")
+IN_WORDS = dict.fromkeys((*ADDED, "clipped"), 50) | dict.fromkeys(("breath", "codec"), 25)
 COUNTS = {
-    "tts": dict.fromkeys(IN_SENTENCES, 60) | dict.fromkeys((Splice.SWAPPED, *HARMLESS), 30),
+    "tts": dict.fromkeys(IN_SENTENCES, 60) | dict.fromkeys(("swapped", *HARMLESS), 30),
     "qwen": dict.fromkeys(IN_SENTENCES, 20) | dict.fromkeys(HARMLESS, 8),
     "rhymes": IN_WORDS,
     "commands": IN_WORDS,
-    "digits": {Splice.LOST_DIGIT: 40},
-    "mandarin": dict.fromkeys((Splice.REPEAT, Splice.LOST, Splice.SWAPPED), 60)
-    | dict.fromkeys((Splice.CLIPPED, Splice.LEAK, Splice.TAIL, Splice.PAUSE, Splice.BREATH), 12),
+    "digits": {"lost-digit": 40},
+    "mandarin": dict.fromkeys(("repeat", "lost", "swapped"), 60)
+    | dict.fromkeys(("clipped", "leak", "tail", "short-pause", "breath"), 12),
 }
 DOUBLED = {"tts": 40}
 
 
 def labelled_good(judged: JudgedRun) -> list[Result]:
-    """By their labels, whatever their verdicts."""
+    """Return the clips that are labelled good and have times for their words, whatever their verdicts."""
     labels = own_labels([result.sample for result in judged.results])
     return [
         result
@@ -46,21 +46,20 @@ def spliced(name: str, judged: JudgedRun, out: Path) -> RunFolder:
 
 
 def doubled(name: str, judged: JudgedRun, out: Path) -> RunFolder:
-    """Texts with a word written twice: against audio that says it twice, and against the audio as it was."""
+    """Write a word of each text twice, and pair that with audio that says it twice and that says it once."""
     source, run = RunFolder.open(judged.path), RunFolder.create(out, RunMeta(suite=f"{name}-doubled"))
     stored = {sample.id for sample in run.samples()}
+    repeat = FAULTS["repeat"]
     for clip in Random(0).sample(labelled_good(judged), DOUBLED[name]):
         audio = load_audio(source, clip.sample)
-        made = splice(
-            Splice.REPEAT, Recording(audio, clip.judgement.words), Random(f"{clip.sample.id} doubled")
-        )
-        sample, text = spliced_sample(clip, Splice.REPEAT, made), tokenize(clip.sample.text)
+        made = repeat.make(Recording(audio, clip.judgement.words), Random(f"{clip.sample.id} doubled"))
+        sample, text = spliced_sample(clip, repeat, made), tokenize(clip.sample.text)
         word = text.words[made.word]
         twice = f"{text.text[: word.end]} {word.written}{text.text[word.end :]}"
-        for kind, label, own in (("said twice", "correct", made.audio), ("said once", "garbled", audio)):
+        for kind, label, said in (("said twice", "correct", made.audio), ("said once", "garbled", audio)):
             extra = sample.extra | {"fault": kind, "label": label}
             if (sample_id := f"{clip.sample.id}-{kind.replace(' ', '-')}") not in stored:
                 run.add_sample(
-                    replace(sample, id=sample_id, text=twice, extra=extra), wav_bytes(own.samples, own.rate)
+                    replace(sample, id=sample_id, text=twice, extra=extra), wav_bytes(said.samples, said.rate)
                 )
     return run

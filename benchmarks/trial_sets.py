@@ -16,7 +16,6 @@ from rapidfuzz.distance import Levenshtein
 from slurred_words import slurred_words
 
 from evalkit.inputs.manifests.manifest import Clip, read_manifest
-from evalkit.sandbox.faults import Fault
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.english.pronounce import in_dictionary, pronounce
 from evalkit.text.tokenized import tokenize
@@ -84,7 +83,7 @@ def _digit_runs() -> Iterator[str]:
 
 
 def _clean_and_changed(texts: list[str]) -> list[Take]:
-    faults = (None, Fault.PHONEME)
+    faults = (None, "phoneme")
     return [Take(text, 2 * n + k, fault) for n, text in enumerate(texts) for k, fault in enumerate(faults)]
 
 

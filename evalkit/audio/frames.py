@@ -39,6 +39,13 @@ class Frames:
         taper = np.sqrt(_TAPER[PITCH_LAGS] / _TAPER[0])
         return (correlation[:, PITCH_LAGS] / (correlation[:, :1] + 1e-20) / taper).max(1)
 
+    def mean_level_db(self, start: int, end: int) -> float:
+        return float(decibels(self.power[start:end].sum(1).mean()))
+
+    @staticmethod
+    def seconds(frames: int) -> float:
+        return round(float(frames) * STEP_S, 2)
+
 
 def frames_of(audio: Audio) -> Frames:
     """The clip must be finite, and not empty."""

@@ -1,47 +1,26 @@
-"""Speech with a known fault in it. No HTTP: the server and `evalkit measure` both call `speak`."""
+"""Synthesised speech with a fault from the catalogue in it, for the server and for `evalkit measure`."""
 
-import random
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
+from random import Random
 
-import numpy as np
-
-from evalkit.audio.splices import Recording, Splice, splice
 from evalkit.audio.wav import Audio
+from evalkit.faults.catalogue import FAULTS, FLAWS, SANDBOX_GARBLES, Method, faults_with
+from evalkit.faults.recording import Faulty, Recording
+from evalkit.faults.synthesis import Utterance
 from evalkit.records import FlawKind, Verdict, WordVerdict
-from evalkit.sandbox.flaws import SECOND_VOICE, loaded_voice, with_flaw
-from evalkit.sandbox.voice import RATE, Speech, Voice
+from evalkit.sandbox.voice import RATE, SECOND_VOICE, Voice, cached_voice
 
-
-class Fault(StrEnum):
-    PHONEME = "phoneme"
-    WORD = "word"
-    JUNK = "junk"
-    SILENCE = "silence"
-    NOISE = "noise"
-    CUTOFF = "cutoff"
-    RUNAWAY = "runaway"
-    NO_AUDIO = "no-audio"
-    REPEAT = "repeat"
-    STUTTER = "stutter"
-    LEAK = "leak"
-    TAIL = "tail"
-    CLIPPED = "clipped"
-    LOST = "lost"
-
-
-FAULT_NAMES = (*Fault, *FlawKind)
+Fault = StrEnum("Fault", {name.upper().replace("-", "_"): name for name in SANDBOX_GARBLES})  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
 class Injection:
-    """What was done to a clip. It is for tests and measurements, and never for the judge."""
+    """What was done to a clip. Tests and measurements read it, and the judge never does."""
 
-    kind: Fault | FlawKind | None
+    kind: str | None
+    """The name of a fault or a kind of flaw. None for a clean clip."""
     verdict: Verdict
     """The right verdict. A changed phoneme is `degraded`, though it may happen to make another word."""
     word: str | None = None
@@ -50,207 +29,45 @@ class Injection:
     before: str | None = None
     after: str | None = None
     """The phoneme or the word that was said in place of `before`."""
-
-
-CLEAN = Injection(None, Verdict.CORRECT)
-
-# Each change crosses a contrast of every English accent, in more than voicing.
-CONSONANT_CHANGES = {
-    "l": ("w", "m"), "ɹ": ("n", "j"), "w": ("l", "n"), "j": ("l", "m"), "m": ("l", "ʃ"), "n": ("w", "k"),
-    "p": ("s", "n"), "b": ("s", "l"), "t": ("m", "f"), "d": ("m", "f"), "k": ("m", "s"), "ɡ": ("m", "s"),
-    "f": ("k", "n"), "v": ("k", "ʃ"), "θ": ("k", "m"), "s": ("k", "m"), "z": ("k", "m"), "ʃ": ("p", "l"),
-    "h": ("s", "m"), "tʃ": ("m", "f"), "dʒ": ("m", "f"),
-}  # fmt: skip
-VOWEL_CHANGES = {
-    "iː": ("ɔː", "aʊ"), "i": ("ɔː", "aʊ"), "ɪ": ("ɔː", "aʊ"), "ɛ": ("uː", "ɔɪ"), "eɪ": ("uː", "ɔː"),
-    "a": ("iː", "uː"), "æ": ("iː", "uː"), "ʌ": ("iː", "ɔɪ"), "ɑː": ("iː", "uː"), "ɒ": ("iː", "eɪ"),
-    "ɔ": ("iː", "eɪ"), "ɔː": ("iː", "eɪ"), "oː": ("iː", "eɪ"), "ʊ": ("iː", "aɪ"), "uː": ("aɪ", "ɑː"),
-    "ɜː": ("iː", "aɪ"), "aɪ": ("uː", "iː"), "aʊ": ("iː", "ɔɪ"), "ɔɪ": ("iː", "aʊ"), "əʊ": ("iː", "aɪ"),
-    "oʊ": ("iː", "aɪ"), "eə": ("uː", "ɔː"), "iə": ("ɔː", "aʊ"), "ʊə": ("iː", "aɪ"),
-}  # fmt: skip
-OTHER_WORDS = (
-    "window",
-    "basket",
-    "Monday",
-    "pepper",
-    "garden",
-    "finish",
-    "yellow",
-    "music",
-    "table",
-    "shadow",
-)
-JUNK_SYLLABLES = ("bˈɑː", "ɡˈuː", "zˈiː", "kˈɑː", "dˈuː", "ʃˈɑː", "mˈiː", "tˈuː")
-JUNK_TAIL_SYLLABLES = 3
-RUNAWAY_S = 16.0
-RUNAWAY_TIMES = 5
-CUTOFF_SHARE = 0.3
-NOISE_LEVEL = 0.15
-
-_VOWELS = "aeiouæɐɑɒɔəɚɛɜɪʊʌᵻ"
-_STRESSED_VOWEL = re.compile("ˈ(" + "|".join(sorted(VOWEL_CHANGES, key=len, reverse=True)) + ")")
-# A consonant that stands alone before a stressed vowel, where it is at its clearest.
-_STRESSED_ONSET = re.compile(f"(?:^|(?<=[{_VOWELS}ː]))(" + "|".join(CONSONANT_CHANGES) + ")(?=ˈ)")
-_MARKS = re.compile(r"[ˈˌ.,;:?!]")
-_EDGE_PUNCTUATION = re.compile(r"^\W+|\W+$")
-
-
-@dataclass(frozen=True)
-class _Utterance:
-    """A text on its way to being spoken."""
-
-    voice: Voice
-    words: list[str]
-    groups: list[str]
-    """The phonemes, cut at spaces. espeak joins some words into one group, and expands a number into many."""
-    seed: int
-    pace: float
-    variation: float
-    random: random.Random
-
-    def say(self, groups: list[str] | None = None) -> Speech:
-        return self.voice.say(
-            " ".join(groups or self.groups), self.seed, pace=self.pace, variation=self.variation
-        )
-
-    def stressed_words(self) -> dict[int, int]:
-        return {group: word for group, word in self.word_of_group().items() if "ˈ" in self.groups[group]}
-
-    def word_of_group(self) -> dict[int, int]:
-        """For each group that clearly belongs to one word, that word's index."""
-        alone = [
-            (index, _MARKS.sub("", group))
-            for index, word in enumerate(self.words)
-            for group in self.voice.phonemes(word).split()
-        ]
-        together = [_MARKS.sub("", group) for group in self.groups]
-        blocks = SequenceMatcher(None, together, [group for _, group in alone], False).get_matching_blocks()
-        return {a + step: alone[b + step][0] for a, b, size in blocks for step in range(size)}
-
-    def bare_word(self, index: int) -> str:
-        return _EDGE_PUNCTUATION.sub("", self.words[index])
+    stall_s: float = 0.0
+    """How long the server is to wait before the second chunk of a stream."""
 
 
 def speak(
-    voice: Voice,
-    text: str,
-    seed: int,
-    fault: Fault | str | None = None,
-    *,
-    pace: float = 1.0,
-    variation: float = 1.0,
+    voice: Voice, text: str, seed: int, fault: str | None = None, *, pace: float = 1.0, variation: float = 1.0
 ) -> tuple[Audio, Injection]:
-    """Say `text` with one fault, or none. The seed decides the audio, and where the fault falls.
+    """Say `text` with one fault or flaw, or with none. The seed decides the audio, and where the fault falls.
 
-    Read the kind from the record: a text with no place for the fault gets a junk tail instead.
+    A text with no place for the fault gets `junk` instead, so read the kind from the returned record.
     """
-    groups = voice.phonemes(text).split()
-    utterance = _Utterance(voice, text.split(), groups, seed, pace, variation, random.Random(f"fault {seed}"))
-    if fault in list(FlawKind):
-        flaw, other = FlawKind(fault), lambda: loaded_voice(SECOND_VOICE).speak(text, seed)
-        return with_flaw(flaw, utterance.say().audio, utterance.random, other), Injection(
-            flaw, Verdict.CORRECT
-        )
-    return (utterance.say().audio, CLEAN) if fault is None else _INJECTORS[Fault(fault)](utterance)
+    synthesise = partial(voice.say, seed=seed, pace=pace, variation=variation)
+    utterance, random = Utterance(text, seed, voice.phonemes, synthesise), Random(f"fault {seed}")
+    if fault is None:
+        return utterance.say().audio, Injection(None, Verdict.CORRECT)
+    if fault in FLAWS:
+        recording = _record(utterance)
+        made = random.choice(faults_with(fault)).make(recording, random) or Faulty(recording.audio)
+        return made.audio, Injection(FlawKind(fault), Verdict.CORRECT, stall_s=made.stall_s)
+    return _garble(utterance, fault, random)
 
 
-def _change_phoneme(utterance: _Utterance) -> tuple[Audio, Injection]:
-    owners = utterance.stressed_words()
-    places = [
-        (group, match, changes)
-        for group in owners
-        for pattern, changes in ((_STRESSED_ONSET, CONSONANT_CHANGES), (_STRESSED_VOWEL, VOWEL_CHANGES))
-        for match in pattern.finditer(utterance.groups[group])
-    ]
-    if not places:
-        return _add_junk(utterance)
-    group, match, changes = utterance.random.choice(places)
-    after = utterance.random.choice(changes[match[1]])
-    groups = list(utterance.groups)
-    groups[group] = match.string[: match.start(1)] + after + match.string[match.end(1) :]
-    index = owners[group]
-    record = Injection(Fault.PHONEME, Verdict.DEGRADED, utterance.bare_word(index), index, match[1], after)
-    return utterance.say(groups).audio, record
-
-
-def _change_word(utterance: _Utterance) -> tuple[Audio, Injection]:
-    indices = sorted(set(utterance.stressed_words().values()))
-    if not indices:
-        return _add_junk(utterance)
-    index = utterance.random.choice(indices)
-    word = utterance.bare_word(index)
-    other = utterance.random.choice([other for other in OTHER_WORDS if other.lower()[:2] != word.lower()[:2]])
-    words = list(utterance.words)
-    words[index] = words[index].replace(word, other, 1) if word else other
-    audio = utterance.say(utterance.voice.phonemes(" ".join(words)).split()).audio
-    return audio, Injection(Fault.WORD, Verdict.WRONG, word, index, word, other)
-
-
-def _babble(utterance: _Utterance, syllables: int) -> list[str]:
-    return utterance.random.sample(JUNK_SYLLABLES, syllables)
-
-
-def _add_junk(utterance: _Utterance) -> tuple[Audio, Injection]:
-    groups = [*utterance.groups, *_babble(utterance, JUNK_TAIL_SYLLABLES)]
-    return utterance.say(groups).audio, Injection(Fault.JUNK, Verdict.WRONG)
-
-
-def _run_away(utterance: _Utterance) -> tuple[Audio, Injection]:
-    speech = utterance.say().audio
-    babble = utterance.say(_babble(utterance, len(JUNK_SYLLABLES))).audio
-    length = round(max(RUNAWAY_S, RUNAWAY_TIMES * speech.duration_s) * RATE)
-    samples = np.concatenate([speech.samples, np.resize(babble.samples, length)])
-    return replace(speech, samples=samples), Injection(Fault.RUNAWAY, Verdict.BROKEN)
-
-
-def _noise(utterance: _Utterance, level: float) -> Audio:
-    length = len(utterance.say().audio.samples)
-    samples = np.random.default_rng(utterance.seed % 2**64).standard_normal(length, np.float32) * level
-    return Audio(samples, RATE)
-
-
-def _replace_with_noise(utterance: _Utterance) -> tuple[Audio, Injection]:
-    return _noise(utterance, NOISE_LEVEL), Injection(Fault.NOISE, Verdict.BROKEN)
-
-
-def _silence(utterance: _Utterance) -> tuple[Audio, Injection]:
-    return _noise(utterance, 0.0), Injection(Fault.SILENCE, Verdict.BROKEN)
-
-
-def _cut_off(utterance: _Utterance) -> tuple[Audio, Injection]:
-    speech = utterance.say()
-    start, end = (speech.spans[0][0], speech.spans[-1][1]) if speech.spans else (0, 1)
-    samples = speech.audio.samples[: start + round(CUTOFF_SHARE * (end - start))]
-    return Audio(samples, RATE), Injection(Fault.CUTOFF, Verdict.BROKEN)
-
-
-def _say_nothing(_: _Utterance) -> tuple[Audio, Injection]:
-    return Audio(np.zeros(0, np.float32), RATE), Injection(Fault.NO_AUDIO, Verdict.BROKEN)
-
-
-def _splice(fault: Fault, verdict: Verdict, utterance: _Utterance) -> tuple[Audio, Injection]:
-    """Cut into the finished speech, between its groups of phonemes."""
-    speech, owners = utterance.say(), utterance.word_of_group()
-    words = [WordVerdict("", None, start / RATE, end / RATE) for start, end in speech.spans]
-    made = splice(Splice(fault), Recording(speech.audio, words), utterance.random)
+def _garble(utterance: Utterance, name: str, random: Random) -> tuple[Audio, Injection]:
+    fault = FAULTS[name]
+    is_spliced = fault.method is Method.SPLICE
+    made = fault.make(_record(utterance) if is_spliced else utterance, random)
     if made is None:
-        return _add_junk(utterance)
-    index = None if made.word is None else owners.get(made.word)
-    return made.audio, Injection(fault, verdict, None if index is None else utterance.bare_word(index), index)
+        return _garble(utterance, "junk", random)
+    index = utterance.word_of_group.get(made.word) if is_spliced and made.word is not None else made.word
+    word = None if index is None else utterance.bare_word(index)
+    return made.audio, Injection(Fault(name), Verdict(fault.verdict), word, index, made.before, made.after)
 
 
-_SPLICED = {
-    **dict.fromkeys((Fault.REPEAT, Fault.LEAK, Fault.TAIL, Fault.LOST), Verdict.WRONG),
-    **dict.fromkeys((Fault.STUTTER, Fault.CLIPPED), Verdict.DEGRADED),
-}
-_INJECTORS: dict[Fault, Callable[[_Utterance], tuple[Audio, Injection]]] = {
-    Fault.PHONEME: _change_phoneme,
-    Fault.WORD: _change_word,
-    Fault.JUNK: _add_junk,
-    Fault.SILENCE: _silence,
-    Fault.NOISE: _replace_with_noise,
-    Fault.CUTOFF: _cut_off,
-    Fault.RUNAWAY: _run_away,
-    Fault.NO_AUDIO: _say_nothing,
-    **{fault: partial(_splice, fault, verdict) for fault, verdict in _SPLICED.items()},
-}
+def _record(utterance: Utterance) -> Recording:
+    """Say the text correctly. Each group of phonemes counts as one of the recording's words."""
+    speech = utterance.say()
+    groups = [WordVerdict("", None, start / RATE, end / RATE) for start, end in speech.spans]
+    return Recording(
+        speech.audio,
+        groups,
+        other_voice=lambda: cached_voice(SECOND_VOICE).speak(utterance.text, utterance.seed),
+    )

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,28 +12,22 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 from evalkit.errors import InputError
+from evalkit.faults.catalogue import FLAWS, SANDBOX_GARBLES, faults_with
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.records import Sample
 from evalkit.sandbox.defects import Defect
-from evalkit.sandbox.faults import FAULT_NAMES, Fault, Injection
-from evalkit.sandbox.flaws import prepare, stalling
+from evalkit.sandbox.faults import Injection
 from evalkit.sandbox.model import StandIn
 from evalkit.sandbox.replies import SHAPES, Json, speech_headers, speech_reply, streamed_reply, whole_reply
 from evalkit.sandbox.requests import MODELS, Refusal, read_request, read_speech_request
-from evalkit.sandbox.voice import Voice
+from evalkit.sandbox.voice import SECOND_VOICE, Voice, cached_voice
 
 HOST = "127.0.0.1"
 MAX_BODY_BYTES = 80 * 2**20
 """Room for a case's media at their limit, in base64."""
 SHUTDOWN_POLL_S = 0.02
-USUAL_FAULTS = (
-    *[Fault.PHONEME] * 4,
-    *[Fault.WORD] * 2,
-    Fault.JUNK,
-    Fault.SILENCE,
-    Fault.NOISE,
-    Fault.CUTOFF,
-)
+FAULT_NAMES = (*SANDBOX_GARBLES, *FLAWS)
+USUAL_FAULTS = (*["phoneme"] * 4, *["word"] * 2, "junk", "silence", "noise", "cutoff")
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,7 @@ class SandboxOptions:
     port: int = 0
     """0 takes a free one."""
     garble_rate: float = 0.0
-    faults: Sequence[Fault | str] = USUAL_FAULTS
+    faults: Sequence[str] = USUAL_FAULTS
     """A garbled clip draws one of these, so a kind listed twice comes twice as often."""
     release: str = "0.30"
     """The release of vllm-omni whose reply shapes to use."""
@@ -72,7 +67,8 @@ class Sandbox:
         self.options = options or SandboxOptions()
         suites = [*map(load_suite, built_in_suites().values()), *self.options.suites]
         faults = self.options.faults
-        prepare(faults)
+        if any(fault.needs_other_voice for name in faults for fault in faults_with(name)):
+            cached_voice(SECOND_VOICE)  # Load it now, so that a failed download is reported before serving.
         self.model = StandIn(voice or Voice(), suites, self.options.garble_rate, faults, self.options.defects)
 
     def __enter__(self) -> Self:
@@ -176,11 +172,11 @@ class _Handler(BaseHTTPRequestHandler):
         shape, model = self._shape, self._sandbox.model
         request = read_request(payload, shape.default_speaker)
         text = model.think(request.question)
-        done: list[Injection] = []
-        talk = partial(model.talk, request.question, text, done.append)
+        injections: list[Injection] = []
+        talk = partial(model.talk, request.question, text, injections.append)
         if request.stream:
             events = streamed_reply(request, shape, text, talk, model.defects.at_seams)
-            self._stream(stalling(events, lambda: done[-1].kind))
+            self._stream(events, injections)
         else:
             self._send(whole_reply(request, shape, text, talk))
 
@@ -197,12 +193,18 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def _stream(self, events: Iterator[Json]) -> None:
+    def _stream(self, events: Iterator[Json], injections: Sequence[Injection]) -> None:
+        """Send the events. `injections` gains the clip's record before its first chunk of audio."""
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", "text/event-stream; charset=utf-8")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
+        audio_chunks = 0
         for event in events:
+            if event.get("modality") == "audio":
+                audio_chunks += 1
+                if audio_chunks == 2:
+                    time.sleep(injections[-1].stall_s)
             self._write_chunk(f"data: {json.dumps(event)}\n\n".encode())
         self._write_chunk(b"data: [DONE]\n\n")
         self._write_chunk(b"")

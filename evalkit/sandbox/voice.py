@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,10 @@ import numpy as np
 
 from evalkit.audio.wav import Audio
 from evalkit.errors import InputError, ModelError
+from evalkit.faults.synthesis import Speech
 
 DEFAULT_VOICE = "en_US-john-medium"
+SECOND_VOICE = "en_US-ljspeech-medium"
 VOICES_REPOSITORY = "rhasspy/piper-voices"
 RATE = 24_000
 NOISE_SCALE = 0.33
@@ -26,15 +28,6 @@ MARGIN_S = 0.1
 
 _RAW_PHONEMES = re.compile(r"\[\[([^\[\]]*)\]\]")
 _PHONEMIZER_LOCK = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Speech:
-    """Audio, and where each space-separated group of its phonemes lies in it."""
-
-    audio: Audio
-    spans: tuple[tuple[int, int], ...]
-    """Start and end, in samples."""
 
 
 class Voice:
@@ -114,6 +107,9 @@ class Voice:
         samples, durations = self._piper.session.run(None, feed)
         before = np.concatenate([[0], np.cumsum(durations.ravel())])
         return samples.ravel(), before[starts] / before[-1]
+
+
+cached_voice = cache(Voice)
 
 
 def _sentences(phonemes: str) -> list[str]:

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from evalkit.errors import InputError, ModelError
+from evalkit.faults.catalogue import SANDBOX_GARBLES
 from evalkit.records import Verdict
-from evalkit.sandbox.faults import Fault, speak
+from evalkit.sandbox.faults import speak
 from evalkit.sandbox.voice import Voice
 
 SENTENCE = "The tower of the old church has 60 steps, and nobody counts them."
@@ -34,7 +35,7 @@ def test_the_seed_alone_decides_the_audio_in_any_thread_or_process(voice):
 def test_a_phoneme_fault_is_the_one_recorded_change(voice, monkeypatch):
     said, speech = [], voice.say("a", 0)
     monkeypatch.setattr(voice, "say", lambda phonemes, *_, **__: said.append(phonemes) or speech)
-    records = [speak(voice, SENTENCE, seed, Fault.PHONEME)[1] for seed in range(30)]
+    records = [speak(voice, SENTENCE, seed, "phoneme")[1] for seed in range(30)]
     for phonemes, record in zip(said, records, strict=True):
         pairs = zip(voice.phonemes(SENTENCE).split(), phonemes.split(), strict=True)
         ((clean, changed),) = [(a, b) for a, b in pairs if a != b]
@@ -50,22 +51,22 @@ def test_each_fault_shows_in_the_audio(voice):
     clean, record = speak(voice, "London Bridge", 3)
     assert (record.kind, record.verdict, clean.rate) == (None, Verdict.CORRECT, 24_000)
     clips = {}
-    for fault in Fault:
+    for fault in SANDBOX_GARBLES:
         clips[fault], record = speak(voice, "London Bridge", 3, fault)
-        assert record.kind is fault
+        assert record.kind == fault
         assert record.verdict.counts_as("garbled")
-    assert len({digest(clean), *map(digest, clips.values())}) == len(Fault) + 1
-    assert not clips[Fault.SILENCE].samples.any()
-    assert abs(np.corrcoef(clips[Fault.NOISE].samples[1:], clips[Fault.NOISE].samples[:-1])[0, 1]) < 0.05
-    assert clips[Fault.CUTOFF].duration_s < clean.duration_s / 2
-    assert clips[Fault.JUNK].duration_s > clean.duration_s + 0.3
-    assert clips[Fault.RUNAWAY].duration_s > 16
-    assert clips[Fault.NO_AUDIO].duration_s == 0
+    assert len({digest(clean), *map(digest, clips.values())}) == len(SANDBOX_GARBLES) + 1
+    assert not clips["silence"].samples.any()
+    assert abs(np.corrcoef(clips["noise"].samples[1:], clips["noise"].samples[:-1])[0, 1]) < 0.05
+    assert clips["cutoff"].duration_s < clean.duration_s / 2
+    assert clips["junk"].duration_s > clean.duration_s + 0.3
+    assert clips["runaway"].duration_s > 16
+    assert clips["no-audio"].duration_s == 0
 
 
 def test_a_text_with_no_place_for_a_fault_records_the_fault_it_got(voice):
-    assert speak(voice, "...", 1, Fault.PHONEME)[1].kind is Fault.JUNK
-    assert speak(voice, "London", 1, Fault.LOST)[1].kind is Fault.JUNK
+    assert speak(voice, "...", 1, "phoneme")[1].kind == "junk"
+    assert speak(voice, "London", 1, "lost")[1].kind == "junk"
 
 
 def test_a_missing_extra_is_one_clear_error(monkeypatch):

@@ -12,5 +12,5 @@ def test_the_flaws_of_one_clip_are_found(start_sandbox, small_judge, tmp_path):
         sandbox = start_sandbox(garble_rate=1, faults=[kind.value])
         run = collect(suite, CollectOptions(sandbox.url, seed=1, progress=False), tmp_path / kind)
         (result,) = small_judge.judge(run).results
-        assert sandbox.injection(result.sample).kind is kind
+        assert sandbox.injection(result.sample).kind == kind
         assert [flaw.kind for flaw in result.judgement.flaws] == [kind]

@@ -1,1 +1,1 @@
-"""Flaws: how a clip sounds and arrives, apart from its words. No model, no I/O."""
+"""Flaws: problems in how a clip sounds or arrives, whatever its words. Each kind has a file of its own."""

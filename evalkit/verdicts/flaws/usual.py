@@ -1,26 +1,31 @@
-"""A run's usual voice and loudness for each voice setting, and how two runs' differ."""
+"""A run's usual voice and loudness for each voice setting, and how they drift from a baseline's."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 
 import numpy as np
 
 from evalkit.audio.embeddings import pack, unit, unpack
 from evalkit.readings import VoiceReading
-from evalkit.records import FlawKind, Sample
+from evalkit.records import FlawKind, Sample, Verdict
 from evalkit.store.cache import digest
-from evalkit.verdicts.flaws.voices import LIMITS, Limits
+from evalkit.verdicts.flaws.evidence import RunEvidence
+from evalkit.verdicts.flaws.speaker_model import THRESHOLDS, Thresholds
 
 FEWEST_CLIPS = 10
+"""A usual voice or loudness needs this many clips."""
 CANDIDATES = 200
 """How many clips are tried as the centre of the usual voice."""
-LEVEL_LU = 9.0
-LEVEL_DEVIATIONS = 2.5
-"""Where a run's own clips differ widely, the limit is this many of their standard deviations."""
-RUN_LEVEL_LU = 3.0
-RUN_LEVEL_ERRORS = 5.0
-"""Two runs differ in loudness beyond both: so many LU, and so many standard errors of a mean."""
+UNNAMED_SPEAKER_SHARE, NAMED_SPEAKER_SHARE = 0.8, 0.5
+"""Imported clips have a usual voice only when more than this share of them is in it."""
+OUTLIER_LU = 9.0
+"""Clips this far from the others do not count toward the usual loudness."""
 HALF_IN_DEVIATIONS = 1.349
+"""The middle half of a normal distribution is this many standard deviations wide."""
+DRIFT_LU, DRIFT_STANDARD_ERRORS = 3.0, 5.0
+"""The loudness has drifted when it differs from the baseline's by more than both of these."""
 DEFAULT_SETTING = ""
 REQUEST_KEYS = ("voice", "speaker", "instructions")
 SPEAKER_COLUMNS = ("voice", "speaker", "speaker_id", "spk", "client_id")
@@ -31,7 +36,7 @@ LONGEST_NAME = 60
 class UsualVoice:
     embedding: str
     share: float
-    """Of the setting's clips, those in this voice."""
+    """The share of the setting's clips that are in this voice."""
 
 
 @dataclass(frozen=True)
@@ -40,18 +45,13 @@ class UsualLoudness:
     deviation_lu: float
     clips: int
 
-    @property
-    def limit_lu(self) -> float:
-        """How far a clip may be from it."""
-        return max(LEVEL_LU, LEVEL_DEVIATIONS * self.deviation_lu)
-
 
 @dataclass(frozen=True)
 class Profile:
-    """It may be stored: a field may be added with a default, and never renamed or removed."""
+    """How a run usually sounds. It is stored: add a field with a default, and never rename or remove one."""
 
     voices: Mapping[str, UsualVoice] = field(default_factory=dict)
-    """By voice setting, as is `loudness`. A setting needs `FEWEST_CLIPS`."""
+    """By voice setting, as is `loudness`."""
     loudness: Mapping[str, UsualLoudness] = field(default_factory=dict)
     run_loudness: UsualLoudness | None = None
     voice_revision: str | None = None
@@ -59,7 +59,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class Drift:
-    """How a run differs from a baseline."""
+    """How a run's voice and loudness differ from a baseline's."""
 
     changes: tuple[tuple[FlawKind, str], ...]
     """`other_voice` or `level`, with the reason."""
@@ -67,7 +67,7 @@ class Drift:
 
 
 def voice_setting(sample: Sample) -> str:
-    """All that chose the sample's voice, as a short name."""
+    """Return a short name for everything that chose the sample's voice, such as its speaker and reference."""
     request = sample.request or {}
     audio = request.get("audio")
     parts = [request.get(key) for key in REQUEST_KEYS] + [sample.ref_audio or request.get("ref_audio")]
@@ -77,62 +77,86 @@ def voice_setting(sample: Sample) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 12]}... {digest(name)[:8]}"
 
 
-def usual_voice(voices: Sequence[VoiceReading], limits: Limits) -> UsualVoice:
-    """The mean of the largest group of like voices, so that other voices do not pull it away."""
+def run_profile(run: RunEvidence) -> Profile:
+    """Find the usual voice and loudness of each voice setting that has enough clips."""
+    voices: dict[str, list[VoiceReading]] = defaultdict(list)
+    lufs: dict[str, list[float]] = defaultdict(list)
+    for clip in run.clips:
+        if clip.signal and clip.verdict not in (Verdict.ERROR, Verdict.BROKEN):
+            setting = voice_setting(clip.sample)
+            if clip.voice:
+                voices[setting].append(clip.voice)
+            if clip.signal.loudness_lufs is not None:
+                lufs[setting].append(clip.signal.loudness_lufs)
+    usual_voices = {}
+    thresholds = THRESHOLDS.get(run.voice_revision)
+    for setting, readings in voices.items():
+        if thresholds and len(readings) >= FEWEST_CLIPS:
+            voice = _usual_voice(readings, thresholds)
+            needed_share = UNNAMED_SPEAKER_SHARE if setting == DEFAULT_SETTING else NAMED_SPEAKER_SHARE
+            if not run.imported or voice.share > needed_share:
+                usual_voices[setting] = voice
+    loudness = {setting: usual for setting, values in lufs.items() if (usual := _usual_loudness(values))}
+    run_loudness = _usual_loudness([value for values in lufs.values() for value in values])
+    return Profile(usual_voices, loudness, run_loudness, run.voice_revision)
+
+
+def _usual_voice(voices: Sequence[VoiceReading], thresholds: Thresholds) -> UsualVoice:
+    """Average the largest group of similar voices, so that other voices do not pull the mean away."""
     embeddings = np.array([unpack(voice.embedding) for voice in voices])
-    least = np.array([limits.least_similarity(limits.between_clips, v.speech_s, np.inf) for v in voices])
-    candidates = embeddings[:: -(-len(voices) // CANDIDATES)]
+    distance = thresholds.between_clips
+    least = np.array([thresholds.least_similarity(distance, voice.speech_s, np.inf) for voice in voices])
+    candidates = embeddings[:: ceil(len(voices) / CANDIDATES)]
     closeness = np.maximum(candidates @ embeddings.T - least, 0)
     centre = unit(closeness[closeness.sum(1).argmax()] @ embeddings)
     return UsualVoice(pack(centre), round(float(np.mean(embeddings @ centre >= least)), 3))
 
 
-def usual_loudness(lufs: Sequence[float]) -> UsualLoudness | None:
-    """From the half of the clips that lie closest together. Flawed clips would drag a plain median."""
+def _usual_loudness(lufs: Sequence[float]) -> UsualLoudness | None:
+    """Start from the half of the clips that lie closest together. Flawed clips would drag a plain median."""
     if len(lufs) < FEWEST_CLIPS:
         return None
     ordered, half = np.sort(lufs), len(lufs) // 2
     widths = ordered[half:] - ordered[:-half]
     first = int(widths.argmin())
     centre = np.median(ordered[first : first + half + 1])
-    near = ordered[np.abs(ordered - centre) <= max(LEVEL_LU, widths[first])]
+    near = ordered[np.abs(ordered - centre) <= max(OUTLIER_LU, widths[first])]
     deviation = float(widths[first]) / HALF_IN_DEVIATIONS
     return UsualLoudness(round(float(np.median(near)), 2), round(deviation, 2), len(near))
 
 
 def drift(now: Profile, baseline: Profile) -> Drift:
-    """A whole run in the wrong voice, or at the wrong level, looks consistent from inside."""
+    """Compare two runs' profiles. A run that is all in the wrong voice or level shows no flaw by itself."""
     changes, unchecked = [], {}
-    limits = LIMITS.get(now.voice_revision or "")
+    thresholds = THRESHOLDS.get(now.voice_revision)
     if not (settings := sorted(now.voices.keys() & baseline.voices.keys())):
         unchecked[FlawKind.OTHER_VOICE] = "no voice setting has a usual voice in both runs"
-    elif limits is None or now.voice_revision != baseline.voice_revision:
+    elif thresholds is None or now.voice_revision != baseline.voice_revision:
         unchecked[FlawKind.OTHER_VOICE] = "the runs were heard by different speaker models"
     else:
         for setting in settings:
             similarity = unpack(now.voices[setting].embedding) @ unpack(baseline.voices[setting].embedding)
-            if similarity < (least := 1 - limits.between_runs):
-                reason = (
-                    f"is not the baseline's: similarity {similarity:.2f}, where one voice has {least:.2f}"
-                )
-                changes.append((FlawKind.OTHER_VOICE, f"the usual voice{_of(setting)} {reason} or more"))
+            if similarity < (least := 1 - thresholds.between_runs):
+                figures = f"similarity {similarity:.2f}, where one voice has {least:.2f} or more"
+                reason = f"the usual voice{_of_setting(setting)} is not the baseline's: {figures}"
+                changes.append((FlawKind.OTHER_VOICE, reason))
 
     pairs = {
-        name: (own, baseline.loudness[name])
-        for name, own in now.loudness.items()
-        if name in baseline.loudness
+        setting: (current, baseline.loudness[setting])
+        for setting, current in now.loudness.items()
+        if setting in baseline.loudness
     }
     if not pairs and now.run_loudness and baseline.run_loudness:
         pairs = {DEFAULT_SETTING: (now.run_loudness, baseline.run_loudness)}
     if not pairs:
         unchecked[FlawKind.LEVEL] = f"each run needs {FEWEST_CLIPS} clips with a loudness"
-    for setting, (own, before) in pairs.items():
-        error = sum(side.deviation_lu**2 / side.clips for side in (own, before)) ** 0.5
-        if abs(own.lufs - before.lufs) > max(RUN_LEVEL_LU, RUN_LEVEL_ERRORS * error):
-            figures = f"is {own.lufs:.1f} LUFS, and the baseline's {before.lufs:.1f}"
-            changes.append((FlawKind.LEVEL, f"the usual loudness{_of(setting)} {figures}"))
+    for setting, (current, before) in pairs.items():
+        standard_error = sum(side.deviation_lu**2 / side.clips for side in (current, before)) ** 0.5
+        if abs(current.lufs - before.lufs) > max(DRIFT_LU, DRIFT_STANDARD_ERRORS * standard_error):
+            figures = f"is {current.lufs:.1f} LUFS, and the baseline's {before.lufs:.1f}"
+            changes.append((FlawKind.LEVEL, f"the usual loudness{_of_setting(setting)} {figures}"))
     return Drift(tuple(changes), unchecked)
 
 
-def _of(setting: str) -> str:
+def _of_setting(setting: str) -> str:
     return f" of {setting}" if setting else ""

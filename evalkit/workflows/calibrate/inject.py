@@ -1,14 +1,16 @@
-"""Known faults cut into a run's own good clips, as a run folder that needs no labelling."""
+"""`measure --inject`: cut known faults into a run's good clips, and count how many the panel catches."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from evalkit.audio.splices import Recording, Splice, Spliced, splice
 from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
+from evalkit.faults.catalogue import FAULTS, SPLICES, Fault
+from evalkit.faults.recording import Faulty, Recording
 from evalkit.inputs.labels import own_labels
 from evalkit.listeners.options import JudgeOptions
 from evalkit.records import JudgedRun, Result, Sample, Verdict
@@ -24,9 +26,9 @@ from evalkit.workflows.judge.sources import open_source
 
 
 def measure_injected(source: Path, given: Mapping[str, Any], per_kind: int, out: Path | None) -> Measurement:
-    """What a panel catches in this talker's voice. `given` holds the judging options that the user named.
+    """Measure what a panel catches in this talker's voice.
 
-    A judged run supplies the others, and is left as it is.
+    `given` holds the judging options that the user named. A judged run supplies the others, and is unchanged.
     """
     run = open_source([source])
     if run.panels():
@@ -36,13 +38,13 @@ def measure_injected(source: Path, given: Mapping[str, Any], per_kind: int, out:
         judged = judge.judge(run)
     clips = good_clips(judged)
     judge.load()
-    spliced = record_splices(run, clips, dict.fromkeys(Splice, per_kind), out or new_run_path("inject"))
+    spliced = record_splices(run, clips, dict.fromkeys(SPLICES, per_kind), out or new_run_path("inject"))
     found = measure_run(judge.judge(spliced), own_labels(spliced.samples()))
     return with_injected_flaws(found, run, judged, judge, per_kind)
 
 
 def good_clips(judged: JudgedRun) -> list[Result]:
-    """The distinct clips that passed, and whose words the phoneme listener has placed."""
+    """Return the distinct clips that were judged correct and have times for their words."""
     passed = [result for result in judged.results if result.judgement.verdict is Verdict.CORRECT]
     placed = [result for result in passed if any(word.start_s is not None for word in result.judgement.words)]
     if not passed:
@@ -56,46 +58,48 @@ def good_clips(judged: JudgedRun) -> list[Result]:
 
 
 def record_splices(
-    source: RunFolder, clips: Sequence[Result], counts: Mapping[Splice, int], out: Path
+    source: RunFolder, clips: Sequence[Result], counts: Mapping[str, int], out: Path
 ) -> RunFolder:
-    """Up to `counts` of each kind, at most one per clip. The same clips always give the same splices.
+    """Write a run with up to `counts` clips of each fault. The same clips always give the same run.
 
-    What was done goes into each sample's extra columns, which the judge never reads.
+    Each clip gets each fault once at most. What was done is kept in extra columns, which the judge ignores.
     """
     clips = Random(0).sample(list(clips), len(clips))
-    settings = {"kinds": dict(counts), "clips": digest([clip.sample.audio_sha256 for clip in clips])[:16]}
+    kinds = {FAULTS[name].key: count for name, count in counts.items()}
+    settings = {"kinds": kinds, "clips": digest([clip.sample.audio_sha256 for clip in clips])[:16]}
     run = RunFolder.create(out, RunMeta(suite="inject", settings=settings))
     with run.sole_collector():
         stored = {sample.id for sample in run.samples()}
-        for clip, kind, made in _splices(source, clips, counts):
-            if (sample := spliced_sample(clip, kind, made)).id not in stored:
+        for clip, fault, made in _splices(source, clips, counts):
+            if (sample := spliced_sample(clip, fault, made)).id not in stored:
                 run.add_sample(sample, wav_bytes(made.audio.samples, made.audio.rate))
     return run
 
 
-def spliced_sample(clip: Result, kind: Splice, made: Spliced) -> Sample:
+def spliced_sample(clip: Result, fault: Fault, made: Faulty) -> Sample:
+    """Return the labelled sample for a clip with a fault cut into it."""
     original = clip.sample
     extra = {
-        "label": "correct" if kind.harmless else "garbled",
-        FAULT_COLUMN: kind.value,
+        "label": "correct" if fault.harmless else "garbled",
+        FAULT_COLUMN: fault.name,
         "word": "" if made.word is None else clip.judgement.words[made.word].word,
-        "at_s": "" if made.at_s is None else f"{made.at_s:.2f}",
+        "at_s": "" if made.start_s is None else f"{made.start_s:.2f}",
         "speaker": original.extra.get("speaker") or original.id,
     }
-    return derived_sample(original, kind, extra)
+    return derived_sample(original, fault.key, extra)
 
 
 def _splices(
-    source: RunFolder, clips: Sequence[Result], counts: Mapping[Splice, int]
-) -> Iterator[tuple[Result, Splice, Spliced]]:
-    """Added speech comes from the clip before."""
-    left, donor = Counter(counts), None
+    source: RunFolder, clips: Sequence[Result], counts: Mapping[str, int]
+) -> Iterator[tuple[Result, Fault, Faulty]]:
+    """Cut the faults into one clip after another. Added speech is taken from the previous clip."""
+    remaining, donor = Counter(counts), None
     for clip in clips:
-        if not +left:
+        if not (wanted := [FAULTS[name] for name, count in remaining.items() if count > 0]):
             return
-        recording = Recording(load_audio(source, clip.sample), clip.judgement.words)
-        for kind in +left:
-            if made := splice(kind, recording, Random(f"{clip.sample.id} {kind}"), donor):
-                left[kind] -= 1
-                yield clip, kind, made
-        donor = recording
+        recording = Recording(load_audio(source, clip.sample), clip.judgement.words, donor)
+        for fault in wanted:
+            if made := fault.make(recording, Random(f"{clip.sample.id} {fault.key}")):
+                remaining[fault.name] -= 1
+                yield clip, fault, made
+        donor = replace(recording, donor=None)

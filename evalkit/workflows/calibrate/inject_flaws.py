@@ -1,4 +1,4 @@
-"""Known flaws put into a run's own good clips, and how many of each kind are found."""
+"""The second half of `measure --inject`: put known flaws into good clips, and count how many are found."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,9 +11,10 @@ import numpy as np
 from evalkit.audio.frames import PITCH_LAGS, RATE, frames_of
 from evalkit.audio.wav import Audio, wav_bytes
 from evalkit.errors import ModelError
+from evalkit.faults.catalogue import faults_with
+from evalkit.faults.recording import Faulty, Recording
 from evalkit.records import FlawKind, JudgedRun, Result, Sample, Verdict
-from evalkit.sandbox.flaws import SECOND_VOICE, STALL_S, loaded_voice, with_flaw
-from evalkit.sandbox.voice import DEFAULT_VOICE
+from evalkit.sandbox.voice import DEFAULT_VOICE, SECOND_VOICE, cached_voice
 from evalkit.stats.accuracy import share
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement
 from evalkit.stats.trials import is_flawed
@@ -35,7 +36,10 @@ HIGH_VOICE_HZ = 165.0
 def with_injected_flaws(
     found: Measurement, source: RunFolder, judged: JudgedRun, judge: Judge, per_kind: int
 ) -> Measurement:
-    """The flawed clips go into a run of their own, and are held to the source's usual voice and loudness."""
+    """Put each kind of flaw into the source's good clips, and add the rates at which they are found.
+
+    The flawed clips form a run of their own, which is compared with the source's usual voice and loudness.
+    """
     view, key = UnsavedRun(source.path), judged.panel.key
     listeners, record = OptionalListeners(judge.options), view.panels()[key]
     heard = [r.sample for r in judged.results if r.sample.audio and r.judgement.verdict is not Verdict.ERROR]
@@ -48,17 +52,19 @@ def with_injected_flaws(
     untried = {}
     with run.sole_collector():
         for kind in FlawKind:
-            able = [clip for clip in good if kind is FlawKind.STALL or kind not in clip.judgement.unchecked]
-            if not able:
+            checkable = [
+                clip for clip in good if kind is FlawKind.STALL or kind not in clip.judgement.unchecked
+            ]
+            if not checkable:
                 untried[kind] = good[0].judgement.unchecked[kind] if good else "every good clip has a flaw"
             try:
-                _record(run, source, kind, able[:per_kind])
+                _record_flawed(run, source, kind, checkable[:per_kind])
             except ModelError as error:
                 untried[kind] = str(error)
     made = judge.judge(run)
     profile = profile_of(view, judged)
     results = with_flaws(run, run.panels()[made.panel.key], made.results, whole=True, profile=profile)
-    caught = {kind.value: rate for kind in FlawKind if (rate := share(_outcomes(results, kind)))}
+    caught = {kind.value: rate for kind in FlawKind if (rate := share(_catches(results, kind)))}
     untouched = share(flawed for result in correct if (flawed := is_flawed(result)) is not None)
     return replace(found, caught={**found.caught, **caught}, untried=untried, flawed_untouched=untouched)
 
@@ -67,29 +73,31 @@ def _is_correct(result: Result) -> bool:
     return result.judgement.verdict is Verdict.CORRECT
 
 
-def _outcomes(results: Sequence[Result], kind: FlawKind) -> list[bool]:
-    """Another flaw, or a failing verdict, is no catch."""
-    own = (result for result in results if result.sample.extra[FAULT_COLUMN] == kind)
-    return [any(flaw.kind is kind for flaw in result.judgement.flaws) for result in own]
+def _catches(results: Sequence[Result], kind: FlawKind) -> list[bool]:
+    """Say for each clip that was given this flaw whether it was found. Another flaw does not count."""
+    injected = (result for result in results if result.sample.extra[FAULT_COLUMN] == kind)
+    return [any(flaw.kind is kind for flaw in result.judgement.flaws) for result in injected]
 
 
-def _record(run: RunFolder, source: RunFolder, kind: FlawKind, clips: Sequence[Result]) -> None:
+def _record_flawed(run: RunFolder, source: RunFolder, kind: FlawKind, clips: Sequence[Result]) -> None:
+    """Add a copy of each clip with this flaw to `run`, unless it is there already."""
     stored = {sample.id for sample in run.samples()}
     for original in (clip.sample for clip in clips if f"{clip.sample.id}-{kind}" not in stored):
-        sample = _like(original, kind, run, source)
-        audio = load_audio(source, original)
-        audio = with_flaw(kind, audio, Random(sample.id), partial(_other_speaker, audio, original))
+        sample = _sample_with_same_voice(original, kind, run, source)
+        audio, random = load_audio(source, original), Random(sample.id)
+        recording = Recording(audio, other_voice=partial(_other_speaker, audio, original))
+        made = random.choice(faults_with(kind)).make(recording, random) or Faulty(audio)
         if kind is FlawKind.OTHER_VOICE and original.language != "en":
             sample = replace(sample, text=SENTENCE, language="en", pronunciations={})
-        if kind is FlawKind.STALL:
+        if made.stall_s:
             half = len(audio.samples) // 2
-            sizes, arrivals_s = (half, len(audio.samples) - half), (0.0, half / audio.rate + STALL_S)
+            sizes, arrivals_s = (half, len(audio.samples) - half), (0.0, half / audio.rate + made.stall_s)
             sample = replace(sample, chunk_samples=sizes, chunk_arrivals_s=arrivals_s)
-        run.add_sample(sample, wav_bytes(audio.samples, audio.rate))
+        run.add_sample(sample, wav_bytes(made.audio.samples, made.audio.rate))
 
 
 def derived_sample(original: Sample, kind: str, extra: Mapping[str, str]) -> Sample:
-    """A sample for the original's audio with something of this kind injected."""
+    """Return a sample with the original's text, for its audio with this kind of fault in it."""
     return Sample(
         f"{original.id}-{kind}",
         original.text,
@@ -101,8 +109,8 @@ def derived_sample(original: Sample, kind: str, extra: Mapping[str, str]) -> Sam
     )
 
 
-def _like(original: Sample, kind: FlawKind, run: RunFolder, source: RunFolder) -> Sample:
-    """A sample that asks for the original's text and voice."""
+def _sample_with_same_voice(original: Sample, kind: FlawKind, run: RunFolder, source: RunFolder) -> Sample:
+    """Return a derived sample that keeps the original's request and reference clip."""
     reference = source.audio_path(replace(original, audio=original.ref_audio)) if original.ref_audio else None
     return replace(
         derived_sample(original, kind, {**original.extra, FAULT_COLUMN: kind.value}),
@@ -112,13 +120,13 @@ def _like(original: Sample, kind: FlawKind, run: RunFolder, source: RunFolder) -
 
 
 def _other_speaker(audio: Audio, sample: Sample) -> Audio:
-    """The clip's text from a man if its own voice is high, and else from a woman."""
+    """Say the clip's text in a man's voice if the clip's own voice is high, and otherwise in a woman's."""
     name = DEFAULT_VOICE if _pitch_hz(audio) > HIGH_VOICE_HZ else SECOND_VOICE
-    return loaded_voice(name).speak(plain(sample.text or "") if sample.language == "en" else SENTENCE, 0)
+    return cached_voice(name).speak(plain(sample.text or "") if sample.language == "en" else SENTENCE, 0)
 
 
 def _pitch_hz(audio: Audio) -> float:
-    """Roughly: the median over the frames that are at least as loud as the speech's mean."""
+    """Estimate the median pitch of the frames that are at least as loud as the speech's mean."""
     frames = frames_of(audio)
     correlation = np.fft.irfft(np.sqrt(frames.power[frames.level_db >= min(0, frames.level_db.max())]))
     return RATE / float(np.median(PITCH_LAGS.start + correlation[:, PITCH_LAGS].argmax(1)))

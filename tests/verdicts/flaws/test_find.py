@@ -11,8 +11,8 @@ from evalkit.listeners.packaged import RESEMBLYZER_REVISION
 from evalkit.readings import SignalReading, Stretch, VoiceContrast, VoiceReading
 from evalkit.records import FlawKind, Sample, Verdict
 from evalkit.verdicts.flaws.evidence import Evidence, RunEvidence
-from evalkit.verdicts.flaws.find import find_flaws, run_profile
-from evalkit.verdicts.flaws.usual import Profile, drift, voice_setting
+from evalkit.verdicts.flaws.find import find_flaws
+from evalkit.verdicts.flaws.usual import Profile, drift, run_profile, voice_setting
 
 GOOD = SignalReading(6.0, 5.0, (25, 25), -20.0, None, Stretch(0, 6, -45), None, -3.0, -3.0)
 
@@ -62,7 +62,9 @@ def test_what_cannot_be_checked_is_not_passed():
     assert set(stream.unchecked) == {"stall", "level", "other_voice"}
     assert "underrun_s" not in stream.measures
     assert set(FlawKind) - set(short.unchecked) == {"pause"}
-    assert [(len(found.unchecked), found.measures.get("flaws")) for found in nothing] == [(7, None)] * 2
+    assert [(len(found.unchecked), found.measures.get("flaws")) for found in nothing] == [
+        (len(FlawKind), None)
+    ] * 2
     assert [bool(found.lacking) for found in (stream, short, *nothing)] == [False, False, True, False]
 
 
@@ -79,6 +81,22 @@ def test_tempo_alone_counts_only_where_the_audio_says_the_text():
         for n in (8, 55)
     ]
     assert kinds(run_of(*clips)) == [["pace"], ["pace"], [], []]
+
+
+@pytest.mark.parametrize(
+    ("hum", "slowed_nats", "found", "hidden"),
+    [
+        (True, -3.0, "background", {"pace", "voice_change", "other_voice"}),
+        (True, 0.9, "background", {"pace", "voice_change", "other_voice"}),
+        (False, 0.9, "pace", {"voice_change", "other_voice"}),
+        (True, 2.0, "pace", {"background", "voice_change", "other_voice"}),
+    ],
+)
+def test_a_flaw_hides_the_checks_that_it_would_mislead(hum, slowed_nats, found, hidden):
+    flawed = clip(floor=Stretch(0, 6, -12 if hum else -45), slowed_nats=slowed_nats)
+    (findings,) = find_flaws(run_of(replace(flawed, voice=voice_of(0, 0.3), reference=voice_of(1))))
+    assert findings.measures["flaws"] == [found]
+    assert {kind for kind, reason in findings.unchecked.items() if found in reason} == hidden
 
 
 def test_relative_flaws_need_ten_clips_and_the_whole_run():

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from evalkit.audio.splices import Splice
 from evalkit.records import FlawKind
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip
@@ -34,7 +33,7 @@ def test_faults_are_cut_into_the_good_clips_of_a_judged_run(command, voice, smal
     assert status == 0, err
     found = json.loads(out)
     faults = {"repeat", "stutter", "leak", "tail", "clipped", "lost", "swapped"}
-    harmless = {kind for kind in Splice if kind.harmless}
+    harmless = {"short-pause", "breath", "gain", "codec"}
     assert (set(found["caught"]) - set(FlawKind), set(found["harmless"])) == (faults, harmless)
     assert found["caught"]["pause"]["rate"] == found["caught"]["stall"]["rate"] == 1
     assert "10 clips" in found["untried"]["level"]
@@ -44,7 +43,9 @@ def test_faults_are_cut_into_the_good_clips_of_a_judged_run(command, voice, smal
     assert files_of(source.path) == before
 
     cut = RunFolder.open(tmp_path / "cut")
-    assert {sample.id for sample in cut.samples()} == {f"good-{kind}" for kind in faults | harmless}
+    made = {sample.extra["fault"]: sample.id for sample in cut.samples()}
+    # A folder that 0.2.0 began resumes only if the short pause keeps the id that it had there.
+    assert made == {kind: f"good-{kind}" for kind in faults | harmless} | {"short-pause": "good-pause"}
     assert cut.panels().keys() == source.panels().keys()
 
     status, out, _ = command("measure", "source", "--inject", "--out", "cut")

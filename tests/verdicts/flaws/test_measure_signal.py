@@ -1,12 +1,9 @@
-from random import Random
-
 import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
-from evalkit.audio.impairments import Impairment, impair
-from evalkit.audio.measures import measure
 from evalkit.audio.wav import Audio
+from evalkit.verdicts.flaws.find import measure_signal
 
 RATE = 24_000
 
@@ -17,18 +14,18 @@ def tone(seconds, rate=RATE):
 
 @pytest.mark.parametrize(("seconds", "rate"), [(2, 48_000), (2, 16_000), (0.2, 24_000)])
 def test_a_full_scale_tone_has_the_standards_loudness(seconds, rate):
-    assert measure(tone(seconds, rate), (1, 1)).loudness_lufs == pytest.approx(-3.01, abs=0.2)
+    assert measure_signal(tone(seconds, rate), (1, 1)).loudness_lufs == pytest.approx(-3.01, abs=0.2)
 
 
 @pytest.mark.parametrize("samples", [[], [0.5], [0.0] * RATE, [0.3] * RATE, [np.nan, 0.1] * RATE])
 def test_a_clip_with_no_sound_has_only_its_duration(samples):
-    found = measure(Audio(np.array(samples, np.float32), RATE), (3, 3))
+    found = measure_signal(Audio(np.array(samples, np.float32), RATE), (3, 3))
     assert (found.duration_s, found.speech_s, found.loudness_lufs) == (len(samples) / RATE, 0, None)
 
 
 @pytest.mark.parametrize("at", [0, RATE // 2, RATE - 1])
 def test_a_lone_click_has_no_pause(at):
-    assert measure(Audio(np.eye(1, RATE, at, dtype=np.float32)[0], RATE), (3, 3)).pause is None
+    assert measure_signal(Audio(np.eye(1, RATE, at, dtype=np.float32)[0], RATE), (3, 3)).pause is None
 
 
 @pytest.mark.parametrize(("down_db", "seconds"), [(5, 3), (20, None)], ids=["a creaky syllable", "a breath"])
@@ -37,13 +34,5 @@ def test_silence_before_a_last_sound_with_no_pitch_is_a_pause_if_that_is_loud(do
     last = resample_poly(
         np.random.default_rng(0).normal(0, voiced.std() * 10 ** (-down_db / 20), 1600), RATE, 8000
     )
-    pause = measure(Audio(np.concatenate([voiced, np.zeros(3 * RATE), last]), RATE), (2, 2)).pause
+    pause = measure_signal(Audio(np.concatenate([voiced, np.zeros(3 * RATE), last]), RATE), (2, 2)).pause
     assert (pause and round(pause.length_s)) == seconds
-
-
-@pytest.mark.parametrize("kind", Impairment)
-def test_impairments_repeat_with_their_seed_and_never_clip(kind):
-    first, second = (impair(kind, tone(1), Random(1), tone(1, 16_000)) for _ in range(2))
-    assert np.array_equal(first.audio.samples, second.audio.samples)
-    assert (first.audio.rate, np.abs(first.audio.samples).max() < 1) == (RATE, True)
-    assert impair(kind, Audio(np.zeros(RATE, np.float32), RATE), Random(1), tone(1)) is None

@@ -1,0 +1,73 @@
+"""The flaw `background`: hum, music or noise under the speech, or a long sound with no voice in it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from evalkit.audio.activity import ABOVE_NOISE_DB, SHORTEST_SOUND_FRAMES, Activity, runs_of
+from evalkit.readings import Stretch
+from evalkit.records import Flaw, FlawKind
+from evalkit.verdicts.flaws import pace
+from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome, Unchecked
+
+HIGHEST_FLOOR_DB = -22.0
+SHORTEST_FLOOR_S = 1.2
+"""A shorter floor proves nothing, since a word or two may sound without a break."""
+FLOOR_FRAMES = 300
+"""Speech falls quiet within this many frames, at a stop consonant if nowhere else."""
+LONGEST_VOICELESS_S = 2.2
+AUDIBLE_DB, SILENCE_DB = -40.0, -60.0
+AUDIBLE_SHARE = 0.3
+"""A stretch with no voice counts as a sound when more than this share of its frames is audible."""
+
+
+def measure(activity: Activity) -> dict[str, Any]:
+    voiceless = None if activity.whispered else _longest_voiceless_sound(activity)
+    return {"floor": _highest_floor(activity), "voiceless": voiceless}
+
+
+def _highest_floor(activity: Activity) -> Stretch | None:
+    """Find the few seconds whose quietest frame is loudest. Silent padding at either end is left out."""
+    level_db = activity.frames.level_db
+    sound = np.flatnonzero(level_db > SILENCE_DB)
+    first, last = sound[0] + SHORTEST_SOUND_FRAMES, sound[-1] - SHORTEST_SOUND_FRAMES
+    if last <= first:
+        return None
+    width = min(FLOOR_FRAMES, last - first)
+    floors = sliding_window_view(level_db[first:last], width).min(1)
+    highest = int(floors.argmax())
+    nearly_as_high = runs_of(floors > floors[highest] - ABOVE_NOISE_DB)
+    start, end = next((start, end) for start, end in nearly_as_high if start <= highest < end)
+    return activity.stretch(first + start, first + end + width - 1, floors[highest])
+
+
+def _longest_voiceless_sound(activity: Activity) -> Stretch | None:
+    is_audible, sounds = activity.louder_than(AUDIBLE_DB), []
+    for start, end in runs_of(~activity.voiced):
+        audible = start + np.flatnonzero(is_audible[start:end])
+        if len(audible) and len(audible) > AUDIBLE_SHARE * (audible[-1] - audible[0]):
+            sounds.append((audible[0], audible[-1] + 1))
+    return activity.longest(sounds)
+
+
+def find(clip: Clip) -> Outcome:
+    floor, voiceless = clip.signal.floor, clip.signal.voiceless
+    if floor and floor.length_s >= SHORTEST_FLOOR_S and floor.level_db > HIGHEST_FLOOR_DB:
+        where = floor
+        reason = (
+            f"hum, music or noise from {floor.start_s:.1f} to {floor.end_s:.1f} s, "
+            f"about {-floor.level_db:.0f} dB below the speech"
+        )
+    elif voiceless and voiceless.length_s > LONGEST_VOICELESS_S:
+        where = voiceless
+        reason = f"{where.length_s:.1f} s of breath or noise with no voice, from {where.start_s:.1f} s"
+    else:
+        # A short clip that falls quiet has nothing under it. One that does not may be a single sound.
+        return None if floor and floor.level_db <= HIGHEST_FLOOR_DB else TOO_SHORT
+    if pace.is_clearly_slowed(clip):  # Drawn-out vowels can pass for a hum.
+        return Unchecked(pace.CHECK.hiding_reason)
+    return Flaw(FlawKind.BACKGROUND, where.start_s, where.end_s, reason)
+
+
+CHECK = Check(FlawKind.BACKGROUND, find, measure, hiding_reason="the background hides it")
