@@ -39,7 +39,7 @@ def base_model(layers: int | None = None) -> Wav2Vec2ForCTC:
 
 
 def listen(model: Wav2Vec2ForCTC, phone_set: PhoneSet, clips: np.ndarray) -> tuple[Tensor, Tensor]:
-    """The head's input and the letters' log-probabilities, for clips of one length."""
+    """Return the head's input and the letters' log-probabilities, for clips of one length."""
     wave = torch.from_numpy(clips)
     wave = (wave - wave.mean(1, keepdim=True)) / wave.std(1, keepdim=True)
     with torch.no_grad():
@@ -57,9 +57,9 @@ def train(
     phone_set: PhoneSet,
     examples: list[Example],
     epochs: int,
-    spoil: Callable[[Tensor], Tensor] = Tensor.clone,
+    augment: Callable[[Tensor], Tensor] = Tensor.clone,
 ) -> PhonemeHead:
-    """Train a head and save its weights. `spoil` varies a clip's features each time they are used."""
+    """Train a head and save its weights. `augment` varies a clip's features each time they are used."""
     torch.manual_seed(0)
     random.seed(0)
     head = PhonemeHead(phone_set)
@@ -67,9 +67,9 @@ def train(
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=len(steps), pct_start=0.1)
     for batch in steps:
-        features, targets = [spoil(own) for own, _, _ in batch], [target for _, target, _ in batch]
+        features, targets = [augment(frames) for frames, _, _ in batch], [target for _, target, _ in batch]
         frames = -(-max(map(len, features)) // FRAME_STEP) * FRAME_STEP
-        padded = torch.stack([pad(own, (0, 0, 0, 0, 0, frames - len(own))) for own in features])
+        padded = torch.stack([pad(rows, (0, 0, 0, 0, 0, frames - len(rows))) for rows in features])
         with torch.autocast("cpu", enabled=torch.bfloat16 == PRECISION):
             logp = head(padded.to(PRECISION))
         loss = ctc_loss(
@@ -107,7 +107,7 @@ def phoneme_error(head: PhonemeHead, examples: list[Example]) -> float:
     return errors / sum(len(target) for _, target, _ in examples)
 
 
-def kept(path: Path, make: Callable[[], object]) -> list:
+def cached_on_disk(path: Path, make: Callable[[], object]) -> list:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         torch.save(make(), path)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import regex
 import torch
-from head_training import Example, base_model, columns, kept, listen, phoneme_error, train
+from head_training import Example, base_model, cached_on_disk, columns, listen, phoneme_error, train
 from pypinyin import lazy_pinyin
 from torch import Tensor
 
@@ -37,29 +37,29 @@ def examples(folder: Path) -> list[Example]:
     with (folder / "clips.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if not regex.search(r"[\p{Latin}\p{N}]", row["text"])]
     held_out = [row for row in rows if row["speaker"].startswith(HELD_OUT)]
-    found = []
+    collected = []
     for row in [row for row in rows if row not in held_out] + held_out[:CHECKED_CLIPS]:
         syllables = lazy_pinyin(simplified(row["text"]), errors="ignore")
         phones = tuple(phone for syllable in syllables for phone in syllable_phones(syllable))
         features, _ = listen(model, PHONE_SET, prepare(read_audio(folder / row["audio"])).samples[None])
-        found.append((features[0], columns(PHONE_SET, phones), row in held_out))
-    return found
+        collected.append((features[0], columns(PHONE_SET, phones), row in held_out))
+    return collected
 
 
-def spoil(features: Tensor) -> Tensor:
-    """Another pace, with a few short stretches lost."""
+def augment(features: Tensor) -> Tensor:
+    """Change the pace of a clip's features, and blank a few short stretches."""
     frames = round(len(features) * random.uniform(0.7, 1.15))
-    spoiled = features[torch.linspace(0, len(features) - 1, frames).round().long()]
+    changed = features[torch.linspace(0, len(features) - 1, frames).round().long()]
     for start in random.sample(range(frames), frames // FRAMES_PER_MASK):
-        spoiled[start : start + MASKED_FRAMES] = 0
-    return spoiled
+        changed[start : start + MASKED_FRAMES] = 0
+    return changed
 
 
 def main(folder: Path, work: Path) -> None:
-    found = kept(work / "mandarin.pt", lambda: examples(folder))
-    head = train(PHONE_SET, [example for example in found if not example[2]], EPOCHS, spoil)
-    error = phoneme_error(head, [example for example in found if example[2]])
-    print(f"{len(found) - CHECKED_CLIPS} clips; held-out phoneme error {error:.1%}")
+    collected = cached_on_disk(work / "mandarin.pt", lambda: examples(folder))
+    head = train(PHONE_SET, [example for example in collected if not example[2]], EPOCHS, augment)
+    error = phoneme_error(head, [example for example in collected if example[2]])
+    print(f"{len(collected) - CHECKED_CLIPS} clips; held-out phoneme error {error:.1%}")
 
 
 if __name__ == "__main__":

@@ -57,10 +57,10 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     evidence = _ASCII_LINE.sub(b"", data)  # These would outweigh the few lines that show the encoding.
-    found = chardet.detect(evidence, include_encodings=ENCODINGS, max_bytes=max_bytes, compat_names=False)
-    encoding = found["encoding"] or "utf-8"  # It names none for text with many control characters.
+    detected = chardet.detect(evidence, include_encodings=ENCODINGS, max_bytes=max_bytes, compat_names=False)
+    encoding = detected["encoding"] or "utf-8"  # It names none for text with many control characters.
     unreadable = InputError(f"{path} is not text, or its encoding is unclear. Save it as UTF-8.")
-    if found["confidence"] < MIN_ENCODING_CONFIDENCE:
+    if detected["confidence"] < MIN_ENCODING_CONFIDENCE:
         raise unreadable
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
@@ -75,7 +75,7 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 
 def _encoding_note(path: Path, encoding: str, text: str) -> str:
-    """Quote some words, by which the user can see whether the encoding is the right one."""
+    """Write a note that quotes some words, so that the user can check the encoding."""
     words = islice(re.finditer(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text), QUOTED_WORDS)
     quoted = ", ".join(dict.fromkeys(repr(word[0]) for word in words))
     check = f" If it does not say {quoted}, save it as UTF-8." if quoted else ""
@@ -88,7 +88,7 @@ def storable(path: Path) -> str:
 
 
 def files_by_name(folder: Path) -> dict[str, Path]:
-    """A folder's files by their names in lower case."""
+    """Return a folder's files by their names in lower case."""
     return {path.name.lower(): path for path in sorted(folder.glob("*")) if path.is_file()}
 
 
@@ -97,14 +97,14 @@ def head_lines(text: str) -> list[str]:
 
 
 def filled_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, stripped, with its number."""
+    """Yield each line that is not blank, stripped, with its number."""
     for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             yield number, line.strip()
 
 
 def bare_name(name: str) -> str:
-    """A column's name in lower case, without spaces, `_` or `-`."""
+    """Return a column's name in lower case, without spaces, `_` or `-`."""
     return re.sub(r"[\s_-]", "", name.lower())
 
 

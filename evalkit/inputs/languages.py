@@ -69,7 +69,10 @@ def reply_text(prompt: str, expect: Sequence[str]) -> str:
 
 
 def _script_language(row: Utterance) -> str:
-    """Latin script is English, even with a name in another script. Other scripts may hold Latin terms."""
+    """Infer a language from the scripts of a text.
+
+    Latin script is English, even with a name in another script. Other scripts may hold Latin terms.
+    """
     if row.text.isascii():
         return "en"
     words = [word for word in _WORD.findall(plain(row.text)) if not _SYMBOL.fullmatch(word)]

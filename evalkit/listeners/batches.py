@@ -1,4 +1,4 @@
-"""Batches of like length, which shrink when a shared GPU runs out of memory."""
+"""Batches of clips of similar length, which shrink when a shared GPU runs out of memory."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,9 +17,9 @@ Out = TypeVar("Out")
 
 
 def by_length(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices in batches. Padded to its longest, a batch fits the budget or is one item.
+    """Yield batches of indices. Each is one item, or fits the budget when padded to its longest item.
 
-    The longest come first, so that what follows fits the memory that they have freed.
+    The longest come first, so that later batches fit the memory that earlier ones have freed.
     """
     order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
     start = 0
@@ -30,7 +30,7 @@ def by_length(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
 
 
 def padded_on(device: torch.device, clips: Sequence[np.ndarray], length: int) -> torch.Tensor:
-    """A row for each clip. A GPU gets them from pinned memory, which torch keeps for the next batch."""
+    """Pad the clips into one tensor on `device`. A GPU gets it through pinned memory, which torch reuses."""
     padded = torch.empty(len(clips), length, dtype=torch.float32, pin_memory=device.type == "cuda")
     for row, clip in zip(padded.numpy(), clips, strict=True):
         row[: len(clip)], row[len(clip) :] = clip, 0
@@ -38,7 +38,7 @@ def padded_on(device: torch.device, clips: Sequence[np.ndarray], length: int) ->
 
 
 def halves(sizes: Mapping[Item, float]) -> list[set[Item]]:
-    """Two sets of nearly the same size in all."""
+    """Split the items into two sets of nearly equal total size."""
     parts: list[dict[Item, float]] = [{}, {}]
     for item in sorted(sizes, key=sizes.__getitem__, reverse=True):
         min(parts, key=lambda part: sum(part.values()))[item] = sizes[item]
@@ -46,7 +46,7 @@ def halves(sizes: Mapping[Item, float]) -> list[set[Item]]:
 
 
 def side_by_side(jobs: Sequence[Callable[[], Out]]) -> list[Out]:
-    """Two at a time, each on half of torch's threads. Many steps of a job can use only one."""
+    """Run two jobs at a time, each on half of torch's threads, since many steps can use only one thread."""
     threads = torch.get_num_threads()
     try:
         with ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=(threads // 2,)) as pool:
@@ -57,7 +57,7 @@ def side_by_side(jobs: Sequence[Callable[[], Out]]) -> list[Out]:
 
 @contextmanager
 def reporting_a_full_gpu() -> Iterator[None]:
-    """For work that cannot be made any smaller."""
+    """Turn running out of GPU memory into a ModelError, around work that cannot be made smaller."""
     try:
         yield
     except torch.OutOfMemoryError as error:
@@ -76,11 +76,11 @@ class Batcher:
     def map(
         self, work: Callable[[list[Item]], Sequence[Out]], items: Sequence[Item], sizes: Sequence[int]
     ) -> list[Out]:
-        """`work`'s result for each item, in the items' order."""
+        """Run `work` on batches of the items, and return its result for each, in the items' order."""
         done: dict[int, Out] = {}
-        while left := [index for index in range(len(items)) if index not in done]:
-            for places in by_length([sizes[index] for index in left], self.budget):
-                batch = [left[place] for place in places]
+        while remaining := [index for index in range(len(items)) if index not in done]:
+            for places in by_length([sizes[index] for index in remaining], self.budget):
+                batch = [remaining[place] for place in places]
                 try:
                     done.update(zip(batch, work([items[index] for index in batch]), strict=True))
                 except torch.OutOfMemoryError:

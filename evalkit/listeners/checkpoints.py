@@ -33,7 +33,7 @@ class Checkpoint:
 
     @property
     def hub_revision(self) -> str:
-        """What to ask `from_pretrained` for, so that all files come from the recorded commit."""
+        """Return the revision for `from_pretrained`, so that all files come from the recorded commit."""
         return "main" if Path(self.name).exists() else self.revision
 
 
@@ -74,7 +74,7 @@ def require_weights(name: str, missing: Iterable[str]) -> None:
 
 
 def head_revision() -> str:
-    """What evalkit's own phoneme heads add to the revision of their base."""
+    """Return the suffix that identifies evalkit's phoneme heads in the revision of their base model."""
     return HEAD_MARK + digest_files(sorted(HEADS.glob("*.safetensors")))[:12]
 
 
@@ -121,7 +121,7 @@ def _without_conversion() -> Iterator[None]:
 
 @contextmanager
 def _without_weight_bars() -> Iterator[None]:
-    """Transformers' switch turns the hub's bars on and off too, and a long download should keep its own."""
+    """Hide transformers' progress bars. Its switch also affects the hub's, which a download should keep."""
     from huggingface_hub import utils as hub
     from transformers.utils import logging
 

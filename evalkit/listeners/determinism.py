@@ -1,12 +1,12 @@
-"""Making cuDNN repeat itself."""
+"""Making cuDNN give the same results on every run."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _lock = threading.Lock()
-_found: list[bool] = []
-"""The flag as each open block found it. The first is the caller's own setting."""
+_saved_flags: list[bool] = []
+"""The flag's value at the start of each open block. The first is the caller's own setting."""
 
 
 @contextmanager
@@ -16,13 +16,13 @@ def deterministic() -> Iterator[None]:
     The flag belongs to the process, so it is restored when the last open block ends, in whichever thread and
     however it ends. No other setting is touched.
     """
-    import torch  # Here, so that `from evalkit import *` does without it.
+    import torch  # Imported late, so that `from evalkit import *` does not load it.
 
     with _lock:
-        _found.append(torch.backends.cudnn.deterministic)
+        _saved_flags.append(torch.backends.cudnn.deterministic)
         torch.backends.cudnn.deterministic = True
     try:
         yield
     finally:
         with _lock:
-            torch.backends.cudnn.deterministic = _found.pop()
+            torch.backends.cudnn.deterministic = _saved_flags.pop()

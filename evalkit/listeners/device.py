@@ -10,7 +10,7 @@ WORKING_BYTES = 5 * GIB
 
 
 def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
-    """The device, and a phrase that names it and says why."""
+    """Return the device to listen on, and a phrase that names it and says why it was chosen."""
     if wanted == "cpu":
         return torch.device("cpu"), "cpu"
     needed = weight_bytes + WORKING_BYTES
@@ -20,18 +20,18 @@ def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
     best = max(free, key=free.__getitem__, default=None)
     if best is not None and free[best] >= needed:
         return torch.device("cuda", best), f"cuda:{best} ({torch.cuda.get_device_name(best)})"
-    lack = (
+    obstacle = (
         "no CUDA device"
         if best is None
         else f"cuda:{best} has {free[best] / GIB:.1f} GiB free, and the panel needs {needed / GIB:.1f}"
     )
     if wanted != "auto":
-        raise ModelError(f"Cannot listen on {wanted}: {lack}. Use --device cpu.")
-    return torch.device("cpu"), f"cpu ({lack})"
+        raise ModelError(f"Cannot listen on {wanted}: {obstacle}. Use --device cpu.")
+    return torch.device("cpu"), f"cpu ({obstacle})"
 
 
 def has_room_for(batches: int, device: torch.device) -> bool:
-    """What torch keeps of the memory that this process has freed counts as room."""
+    """Return whether a GPU has memory for so many batches, counting what torch has cached for reuse."""
     kept = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return _free_bytes(device.index) + kept >= batches * WORKING_BYTES
 

@@ -14,7 +14,7 @@ def library_versions() -> dict[str, str]:
 
 
 def device_report(wanted: str, weight_bytes: int) -> tuple[str, str | None]:
-    """Where the panel would listen, and how to get a GPU if one is there and would go unused."""
+    """Say where the panel would listen, and how to use a GPU that is present but would go unused."""
     device, phrase = choose_device(wanted, weight_bytes)
     if device.type != "cpu" or wanted == "cpu":
         return phrase, None

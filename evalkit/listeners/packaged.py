@@ -22,12 +22,12 @@ RESEMBLYZER_FILE = "resemblyzer/pretrained.pt"
 RESEMBLYZER_SHA256 = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"
 RESEMBLYZER_BYTES = 17_090_379
 RESEMBLYZER_REVISION = hashlib.sha256(bytes.fromhex(RESEMBLYZER_SHA256)).hexdigest()[:40]
-"""As `digest_files` gives it, so that a user's copy of the file is known for the same model."""
+"""As `digest_files` gives it, so that a user's copy of the file is recognised as the same model."""
 FETCH_TIMEOUT_S = 300
 
 
 def weights_file(name: str) -> Path:
-    """A packaged model's file, fetched if need be. Any other name is taken for a path."""
+    """Return a packaged model's file, and fetch it if necessary. Any other name is treated as a path."""
     if name not in PACKAGED:
         return Path(name)
     path = place_of(name)
@@ -37,7 +37,7 @@ def weights_file(name: str) -> Path:
 
 
 def place_of(name: str) -> Path:
-    """Where a packaged model is, or will be: beside the hub's models, so that one cache holds them all."""
+    """Return a packaged model's path. A fetched one lies beside the hub's models, in the same cache."""
     if name == RESEMBLYZER:
         from huggingface_hub import constants
 

@@ -35,7 +35,7 @@ class ReadingCache:
         self.versions = {"espeak": espeak_version()} | {name: metadata.version(name) for name in LIBRARIES}
 
     def once(self, maker: Any, kind: type[T], make: Callable[[], T], *depends_on: object) -> T:
-        """`maker` is a listener, or anything else with an `identity`."""
+        """Return a cached value, or make and cache it. `maker` is anything with an `identity`."""
         key = digest(self._key(maker), *depends_on)
         if (value := self._get(kind, key)) is None:
             value = make()
@@ -43,13 +43,13 @@ class ReadingCache:
         return value
 
     def ask(self, listener: Listener, kind: type[T], pairs: Sequence[Pair]) -> dict[Pair, T]:
-        """A listener's readings: from the cache, or else from one pass over each clip."""
+        """Return a listener's readings, from the cache or else from one pass over each clip."""
         return self.begin(listener, kind, pairs)()
 
     def begin(self, listener: Listener, kind: type[T], pairs: Sequence[Pair]) -> Callable[[], dict[Pair, T]]:
-        """The same in two steps, between which a listener's workers go on."""
-        own_key = self._key(listener)
-        keys = {pair: _pair_key(own_key, pair) if self._cache.enabled else "" for pair in pairs}
+        """Start `ask`, and return a function that finishes it. The listener's workers run in between."""
+        listener_key = self._key(listener)
+        keys = {pair: _pair_key(listener_key, pair) if self._cache.enabled else "" for pair in pairs}
         readings: dict[Pair, T] = {}
         unread: dict[Speech, list[TokenizedText]] = {}
         for (speech, text), key in keys.items():
@@ -60,8 +60,8 @@ class ReadingCache:
         heard = listener.read(list(unread.items()))
 
         def finish() -> dict[Pair, T]:
-            for (speech, texts), own in zip(unread.items(), heard, strict=True):
-                for text, reading in zip(texts, own, strict=True):
+            for (speech, texts), clip_readings in zip(unread.items(), heard, strict=True):
+                for text, reading in zip(texts, clip_readings, strict=True):
                     require_finite(reading, kind.__name__)
                     self._put(kind, keys[speech, text], reading)
                     readings[speech, text] = reading
@@ -83,10 +83,10 @@ class ReadingCache:
 
 
 def _pair_key(listener_key: str, pair: Pair) -> str:
-    """A reading's times count from the start of the file, so the silence that was trimmed off matters."""
+    """Make the key of one reading. Its times count from the file's start, so trimmed silence matters."""
     speech, text = pair
-    own = samples_digest(speech.samples), speech.offset_s
-    return digest(listener_key, *own, _adapter(TokenizedText).dump_python(text))
+    audio = samples_digest(speech.samples), speech.offset_s
+    return digest(listener_key, *audio, _adapter(TokenizedText).dump_python(text))
 
 
 def samples_digest(samples: np.ndarray) -> str:
@@ -98,7 +98,7 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 @cache
 def code_digest(package: Path, listener_folder: Path) -> str:
-    """Readings depend on code too, and an install from git changes it without a new version number.
+    """Digest the code that a listener's readings depend on, which can change without a new version number.
 
     Another listener's folder is left out, so that a change there costs this one no readings.
     """

@@ -1,4 +1,4 @@
-"""Figures over a whole run: pooled error rates of words, characters and phonemes, and language drift."""
+"""Figures over a whole run: pooled error rates, and signs of other languages."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -38,14 +38,16 @@ def pool_edits(edits: Iterable[Edits | None]) -> EditRate:
 
 
 def drift_by_verdict(results: Sequence[Result]) -> dict[Verdict, Drift]:
-    """Drift for each verdict that occurs, best verdict first."""
+    """Count the signs of another language for each verdict that occurs, best verdict first."""
     groups = {v: [r for r in results if r.judgement.verdict is v] for v in reversed(Verdict)}
     return {verdict: _drift(group) for verdict, group in groups.items() if group}
 
 
 def _drift(results: list[Result]) -> Drift:
-    languages = [(found, r.sample.language) for r in results if (found := r.judgement.detected_language)]
-    others = Counter(found for found, own in languages if found != find_language(own).code)
+    languages = [
+        (detected, r.sample.language) for r in results if (detected := r.judgement.detected_language)
+    ]
+    others = Counter(detected for detected, tag in languages if detected != find_language(tag).code)
     tags = [r.judgement.tone_tags for r in results if r.judgement.tone_tags is not None]
     tagged = sum(count > 0 for count in tags) if tags else None
     return Drift(len(languages), dict(others.most_common()), len(tags), tagged)

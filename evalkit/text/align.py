@@ -35,7 +35,7 @@ class Span:
 
 
 def align_words(expected: TokenizedText, heard: TokenizedText) -> tuple[Span, ...]:
-    """Spans in order that cover both texts, with as few words changed, missing or extra as can be."""
+    """Align two texts with the fewest changed, missing or extra words. The spans cover both, in order."""
     table = _Table(expected, heard, find_matches(expected, heard))
     return _widen_changes(list(table.path())[::-1], expected, heard)
 
@@ -62,7 +62,7 @@ class _Table:
             self.cost[i] = np.minimum.accumulate(row - added) + added
 
     def path(self) -> Iterator[Span]:
-        """The cheapest alignment, from its end."""
+        """Yield the spans of the cheapest alignment, last first."""
         i, j = len(self.drop), len(self.add)
         while i or j:
             span = self._last_span(i, j)
@@ -94,7 +94,7 @@ class _Table:
 
 
 def _skip_costs(tokenized: TokenizedText) -> NDArray[np.int64]:
-    """An aside is skipped as a whole, so to lose only one of its words is an edit."""
+    """Return the cost of skipping each word. An aside is optional only as a whole."""
     in_asides = {index for start, end in tokenized.asides for index in range(start, end)}
     optional = [
         "" in word.forms and not (index in in_asides and word.written[-1].isalnum())
@@ -124,7 +124,7 @@ def _widen_changes(spans: list[Span], expected: TokenizedText, heard: TokenizedT
 
 
 def _fits_better(wide: Span, narrow: Span, expected: TokenizedText, heard: TokenizedText) -> bool:
-    """Whether the two sides of `wide` are closer, in their letters or in their count of spoken words."""
+    """Return whether the two sides of `wide` are closer, in their letters or their count of spoken words."""
 
     def fit(span: Span) -> tuple[float, int]:
         said, got = _spoken(expected, span.expected), _spoken(heard, span.heard)

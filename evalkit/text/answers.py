@@ -20,12 +20,12 @@ _ATTACHED = regex.compile(r"['’]s\b|\p{Sc}(?=[0-9])|(?<=[0-9])(?=°|(?!(?:st|n
 
 
 def thinker_fault(case: Case, text: str | None) -> str | None:
-    """None when `text` meets the case, else one line that says how it misses."""
-    return _miss(tuple(case.expect), case.match, case.language, text) if case.expect else None
+    """Return one line that says how `text` misses the case's answers, or None if it meets one."""
+    return _describe_miss(tuple(case.expect), case.match, case.language, text) if case.expect else None
 
 
 @lru_cache(maxsize=10_000)  # A run asks the same question many times, and mostly gets the same text.
-def _miss(answers: tuple[str, ...], match: str, language: str, text: str | None) -> str | None:
+def _describe_miss(answers: tuple[str, ...], match: str, language: str, text: str | None) -> str | None:
     wanted = " or ".join(map(_quoted, answers))
     if not text or not plain(text, keep_tags=True):
         return f"wrote no words, expected {wanted}"
@@ -50,20 +50,20 @@ def _contains(text: str, answer: str, language: str) -> bool:
     texts = {text, _ATTACHED.sub(" ", plain(text, keep_tags=True))}
     answers = {answer, regex.sub(r"(?<=\p{L})[ -](?=\p{L})", "", answer)}
     return any(
-        _holds(tokenize_written(one, language), tokenize_written(wanted, language))
+        _has_run(tokenize_written(one, language), tokenize_written(wanted, language))
         for one in texts
         for wanted in answers
     )
 
 
-def _holds(text: TokenizedText, answer: TokenizedText) -> bool:
-    """Whether some run of the text's words reads as the answer does, and is no part of a larger number."""
+def _has_run(text: TokenizedText, answer: TokenizedText) -> bool:
+    """Return whether some run of the text's words reads as the answer, and is not part of a larger number."""
     language = find_language(text.language)
     words, wanted = _pieces(text.words, language.is_spaced), _pieces(answer.words, language.is_spaced)
     return bool(wanted) and any(
-        not _one_number(text, start) and not _one_number(text, end)
+        not _splits_a_number(text, start) and not _splits_a_number(text, end)
         for start in range(len(words))
-        for end in _ends(words, start, wanted, open_ended=language.attaches_particles)
+        for end in _run_ends(words, start, wanted, open_ended=language.attaches_particles)
     )
 
 
@@ -76,8 +76,8 @@ def _pieces(words: Sequence[Word], is_spaced: bool) -> list[_Forms]:
     ]
 
 
-def _ends(words: list[_Forms], start: int, wanted: list[_Forms], open_ended: bool) -> set[int]:
-    """Where runs of `words` from `start` end, that can be read as all of `wanted`."""
+def _run_ends(words: list[_Forms], start: int, wanted: list[_Forms], open_ended: bool) -> set[int]:
+    """Find the ends of the runs of `words` that begin at `start` and can be read as all of `wanted`."""
     ends = set()
     empty: tuple[str, ...] = ()
     states = {(start, 0, empty, empty)}
@@ -96,8 +96,8 @@ def _ends(words: list[_Forms], start: int, wanted: list[_Forms], open_ended: boo
     return ends
 
 
-def _one_number(text: TokenizedText, boundary: int) -> bool:
-    """Whether the words on both sides of a boundary belong to one number, as in "twenty-four"."""
+def _splits_a_number(text: TokenizedText, boundary: int) -> bool:
+    """Return whether the words on both sides of a boundary belong to one number, as in "twenty-four"."""
     if not 0 < boundary < len(text.words):
         return False
     words = text.words

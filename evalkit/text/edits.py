@@ -12,14 +12,14 @@ from evalkit.text.tokenized import TokenizedText
 
 
 def word_edits(expected: TokenizedText, heard: TokenizedText, spans: Sequence[Span] = ()) -> Edits:
-    """Words changed, missing and extra, out of the text's words. `spans` saves aligning them again."""
+    """Count the changed, missing and extra words. Pass `spans` if the texts are already aligned."""
     spans = spans or align_words(expected, heard)
     errors = sum(max(len(span.expected), len(span.heard)) for span in spans if span.kind != "same")
     return Edits(errors, len(expected.words))
 
 
 def character_edits(expected: TokenizedText, heard: TokenizedText, spans: Sequence[Span] = ()) -> Edits:
-    """The edit distance between the commonest readings, out of the text's characters.
+    """Measure the edit distance between the commonest readings, out of the text's characters.
 
     A space between words counts as a character, except in languages where spacing is absent or free.
     In a language that is scored by character, a homophone is an edit, as it is in published CERs.

@@ -42,15 +42,15 @@ _STRUCTURES = (
     (rf"\\(?:text(?:[a-z]{{2}})?|math[a-z]+|boxed|operatorname){_GROUP}", r"\1"),
     (rf"\\(?:begin|end){_GROUP}", " "),
     (rf"\\(hat|bar|dot|tilde){_GROUP}", r"\2 \1 "),
-    (rf"\\[cdt]?frac{_ARGUMENT}{_ARGUMENT}", lambda found: f" {_bracketed(found[1])}⁄{_bracketed(found[2])}"),
-    (r"\\sqrt\[([34])\]", lambda found: "∛" if found[1] == "3" else "∜"),
-    (rf"([√∛∜^_]){_GROUP}", lambda found: found[1] + _bracketed(found[2])),
+    (rf"\\[cdt]?frac{_ARGUMENT}{_ARGUMENT}", lambda match: f" {_bracketed(match[1])}⁄{_bracketed(match[2])}"),
+    (r"\\sqrt\[([34])\]", lambda match: "∛" if match[1] == "3" else "∜"),
+    (rf"([√∛∜^_]){_GROUP}", lambda match: match[1] + _bracketed(match[2])),
     (r"\{,\}", ","),
 )
 
 
 def without_latex(text: str) -> str:
-    """Unknown commands become their names inside delimiters, and are left alone outside them."""
+    """Replace LaTeX by plain symbols. An unknown command becomes its name, but only inside delimiters."""
     return _known_commands(_DELIMITED.sub(lambda maths: _formula(maths["body"]), text))
 
 
@@ -66,8 +66,8 @@ def _known_commands(text: str) -> str:
     text = regex.sub(r"\^(?:\\circ|\{\\circ\})", "°", text)
     text = regex.sub(r"(?<=[0-9}])\\[,;]", " ", text)
     text = _COMMAND.sub(
-        lambda found: (
-            found[0] if text.startswith("sqrt[", found.start(1)) else _SYMBOLS.get(found[1], found[0])
+        lambda match: (
+            match[0] if text.startswith("sqrt[", match.start(1)) else _SYMBOLS.get(match[1], match[0])
         ),
         text,
     )

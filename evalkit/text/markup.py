@@ -51,9 +51,9 @@ _INVISIBLE = regex.compile(
 
 
 def plain(text: str, *, keep_tags: bool = False) -> str:
-    """The words and punctuation of `text` on one line. Empty when there is only markup or emoji.
+    """Return the words and punctuation of `text` on one line. Markup or emoji alone give an empty string.
 
-    `keep_tags` is for text that is no script for a talker, where a word in brackets is a word like any other.
+    `keep_tags` is for transcripts and written answers, where a word in brackets is an ordinary word.
     """
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), "\n".join(text.splitlines()))
     text = _INVISIBLE.sub("", _EMOJI.sub("", _EMOJI_BETWEEN_WORDS.sub(" ", text)))
@@ -63,16 +63,16 @@ def plain(text: str, *, keep_tags: bool = False) -> str:
     text = _without_tables(text)
     for pattern, replacement in _MARKDOWN:
         text = pattern.sub(replacement, text)
-    found = 1
-    while found:
-        text, found = _EMPHASIS.subn(r"\g<body>", text)
+    replaced = 1
+    while replaced:
+        text, replaced = _EMPHASIS.subn(r"\g<body>", text)
     text = _UNPAIRED_EMPHASIS.sub("", text)
-    text = _PROTECTED.sub(lambda found: chr(ord(found[0]) - _PRIVATE_PLANE), text)
+    text = _PROTECTED.sub(lambda match: chr(ord(match[0]) - _PRIVATE_PLANE), text)
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def list_numbers(text: str) -> frozenset[str]:
-    """The numbers that head the items of a numbered list, which a talker may say or skip."""
+    """Return the numbers that head the items of a numbered list, which a talker may say or skip."""
     numbers = regex.findall(r"(?m)^[ \t#*]*(\d{1,2})[.)][ \t*]+\S", text)
     return frozenset(numbers if len(numbers) > 1 else ())
 

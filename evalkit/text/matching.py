@@ -51,7 +51,7 @@ def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
 def _different_units(
     expected: TokenizedText, heard: TokenizedText, unit_of: Callable[[str], str]
 ) -> NDArray[np.bool_]:
-    """Pairs that write out different units. "20°C" and "20°F" may both be said as "twenty degrees"."""
+    """Mark the pairs written with different units. "20°C" and "20°F" may both be said "twenty degrees"."""
     left, right = (
         np.array([unit_of(word.written) for word in side.words], str) for side in (expected, heard)
     )
@@ -59,12 +59,12 @@ def _different_units(
 
 
 def _characters(word: Word) -> Keys:
-    """Spacing is no part of what is said."""
+    """Return a word's keys without spaces, which make no difference to what is said."""
     return frozenset(form.replace(" ", "") for form in word.forms) | {word.written}
 
 
 def _spelling(word: Word) -> Keys:
-    """As `_characters`, but a letter's name is not that letter in a word: "I T" is not "it"."""
+    """Return a word's keys with letters' names in capitals, so that "I T" does not match "it"."""
     forms = (
         "".join(part.upper() if len(part) == 1 else part for part in form.split()) for form in word.forms
     )
@@ -82,16 +82,19 @@ _Remainder = tuple[str, bool]
 def _related(
     left: Sequence[Keys], right: Sequence[Keys]
 ) -> Iterator[tuple[list[int], list[int], bool, set[_Remainder]]]:
-    """Pairs of words where a key of one equals or begins a key of the other: their positions, and how."""
+    """Find the pairs of words where a key of one equals or begins a key of the other.
+
+    Each result holds their positions on both sides, whether two keys are equal, and the unmatched remainders.
+    """
     rows, columns = _positions(left), _positions(right)
     leads: dict[tuple[Keys, Keys], set[_Remainder]] = defaultdict(set)
     for longer, shorter, rest in _prefixes(rows, columns):
         leads[longer, shorter].add((rest, True))
     for longer, shorter, rest in _prefixes(columns, rows):
         leads[shorter, longer].add((rest, False))
-    for (mine, theirs), found in leads.items():
-        partial = {lead for lead in found if lead[0]} if mine != theirs else set()
-        yield rows[mine], columns[theirs], any(not rest for rest, _ in found), partial
+    for (left_keys, right_keys), remainders in leads.items():
+        partial = {lead for lead in remainders if lead[0]} if left_keys != right_keys else set()
+        yield rows[left_keys], columns[right_keys], any(not rest for rest, _ in remainders), partial
 
 
 def _positions(words: Sequence[Keys]) -> dict[Keys, list[int]]:
@@ -119,7 +122,7 @@ def _prefixes(
 def _run_ends(
     left: Sequence[Keys], right: Sequence[Keys], i: int, j: int, leads: set[_Remainder]
 ) -> set[tuple[int, int]]:
-    """The ends of the shortest equal runs that start at words i and j, of which one is the longer."""
+    """Find the ends of the shortest equal runs that start at words i and j, of which one is the longer."""
     ends = set()
     states = {(i + 1, j + 1, rest, left_leads) for rest, left_leads in leads}
     for _ in range(MAX_RUN_WORDS):

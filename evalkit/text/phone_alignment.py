@@ -37,7 +37,7 @@ class PhoneEdit:
 
 @lru_cache(maxsize=10_000)
 def align_phones(expected: Phones, heard: Phones) -> tuple[PhoneEdit, ...]:
-    """The cheapest way from the expected phones to the heard ones.
+    """Return the cheapest edits that turn the expected phones into the heard ones.
 
     Edit-distance libraries take one cost for each kind of edit, and here a cost depends on the neighbours.
     """
@@ -51,10 +51,10 @@ def align_phones(expected: Phones, heard: Phones) -> tuple[PhoneEdit, ...]:
         row.append(step(row[-1], PhoneEdit(None, phone, 1.0)))
     for index, wanted in enumerate(expected):
         dropped = PhoneEdit(wanted, None, 0.0 if COMMON_PHONE_SET.may_drop(expected, index) else 1.0)
-        fine = COMMON_PHONE_SET.accepted(expected, index)
+        accepted = COMMON_PHONE_SET.accepted(expected, index)
         previous, row = row, [step(row[0], dropped)]
         for j, phone in enumerate(heard):
-            changed = PhoneEdit(wanted, phone, 0.0 if phone in fine else _change_cost(wanted, phone))
+            changed = PhoneEdit(wanted, phone, 0.0 if phone in accepted else _change_cost(wanted, phone))
             ways = (
                 step(previous[j], changed),
                 step(previous[j + 1], dropped),
@@ -65,7 +65,7 @@ def align_phones(expected: Phones, heard: Phones) -> tuple[PhoneEdit, ...]:
 
 
 def is_distant(edit: PhoneEdit) -> bool:
-    """Whether a sound became one that it is not easily taken for."""
+    """Return whether a phone became one that it is not easily mistaken for."""
     pair = {edit.expected, edit.heard}
     return None not in pair and edit.cost >= 1 and not any(pair <= group for group in _NEAR_CONSONANTS)
 

@@ -1,4 +1,4 @@
-"""One small set of English phones, onto which every source's spelling of a sound is mapped.
+"""The common phones: one small set, from English, onto which every source's spelling of a sound is mapped.
 
 espeak, CMUdict and each phoneme model write the same sound differently (`iː`, `IY1`, `i5`), and some join
 two sounds in one token (`ɑːɹ`). Everything is compared after `split_phones`.
@@ -46,23 +46,23 @@ _SOUND_CLASS = {"ɪ": "ə", "ɾ": "t", "ɜ": "ɚ"}
 
 
 def has_tone_tag(token: str) -> bool:
-    """Whether one of espeak's IPA tokens carries a Mandarin tone, as `a5` and `əɜ` do."""
+    """Return whether one of espeak's IPA tokens carries a Mandarin tone, as `a5` and `əɜ` do."""
     return bool(_TONE_TAG.search(token))
 
 
 def from_arpabet(token: str) -> Phones:
-    """The phones of an ARPAbet symbol such as `AH0`; none for a silence or a closure."""
+    """Return the phones of an ARPAbet symbol such as `AH0`. A silence or a closure has none."""
     symbol = token.upper()
     return _ARPABET.get(symbol) or _ARPABET.get(symbol.rstrip("012"), ())
 
 
 def split_phones(ipa: str) -> Phones:
-    """The nearest English phones to an IPA string, with or without spaces. Stress and length are dropped."""
+    """Map an IPA string, with or without spaces, to the nearest common phones. Stress and length are lost."""
     return tuple(phone for token in ipa.split() for phone in _split_token(token))
 
 
 def split_model_token(token: str) -> Phones:
-    """Like `split_phones`, for one token of a phoneme model, which may end in a tone tag."""
+    """Map one token of a phoneme model, which may end in a tone tag, to the nearest common phones."""
     return _split_token(_TONE_TAG.sub("", token))
 
 
@@ -87,13 +87,13 @@ def _split_token(token: str) -> Phones:
 
 @cache
 def _nearest_phones() -> dict[str, Phones]:
-    """For each foreign letter, the English phone with the most articulatory features in common."""
+    """Load the table that gives each other IPA letter the common phone with the most features in common."""
     table = json.loads(NEAREST_PHONES_FILE.read_text(encoding="utf-8"))
     return {letter: (phone,) for letter, phone in table.items()}
 
 
 def sound_key(phones: Sequence[str]) -> Phones:
-    """Equal for two spellings of one word that differ only in reduced vowels and flaps."""
+    """Return a key that is equal for pronunciations that differ only in reduced vowels and flaps."""
     vowels = [i for i, phone in enumerate(phones) if phone in VOWELS]
     # The first vowel may bear the stress, where ɪ is a full vowel: "bit" is not "but".
     return tuple(

@@ -13,7 +13,7 @@ LETTERS_PER_SYLLABLE = (4, 2)
 
 
 def syllable_range(tokenized: TokenizedText) -> tuple[int, int]:
-    """The fewest and the most syllables in any reading."""
+    """Return the fewest and the most syllables that a reading of the text can have."""
     vowels = find_language(tokenized.language).phone_set.vowels
     counts = [_counts(word, vowels) for word in tokenized.words]
     return round(sum(map(min, counts))), round(sum(map(max, counts)))

@@ -50,56 +50,56 @@ _OPERATOR = r"[+×÷=^²³⁄√*<>−]"
 
 
 def without_tags(text: str) -> str:
-    """`text` without XML tags, control tokens and clear stage directions. Enclosed text stays."""
+    """Remove XML tags, control tokens and clear stage directions. The text between two tags stays."""
     text = _ALIAS.sub(r"\g<alias>", text)
     closed = set(regex.findall(r"</([\w:.-]+)", text))
     text = _OPENING.sub(lambda tag: _gap(tag) if tag["name"] in closed else tag[0], text)
     text = _XML.sub(_gap, text)
-    text = _BRACKETED.sub(lambda found: " " if _is_direction(found) else found[0], text)
+    text = _BRACKETED.sub(lambda match: " " if _is_direction(match) else match[0], text)
     return _STARRED.sub(_starred, text)
 
 
 def asides(text: str) -> list[tuple[int, int]]:
-    """The start and end of each bracketed passage that a talker may skip: not `a[0]` or `(a + b)²`."""
-    return [found.span() for found in _ASIDE.finditer(text) if not _is_notation(found)]
+    """Find the start and end of each bracketed passage that a talker may skip: not `a[0]` or `(a + b)²`."""
+    return [match.span() for match in _ASIDE.finditer(text) if not _is_notation(match)]
 
 
 def _gap(tag: regex.Match[str]) -> str:
     return "" if tag["name"] in _INLINE_ELEMENTS else " "
 
 
-def _starts_clause(found: regex.Match[str]) -> bool:
-    return bool(_CLAUSE_START.match(found.string, found.start()))
+def _starts_clause(match: regex.Match[str]) -> bool:
+    return bool(_CLAUSE_START.match(match.string, match.start()))
 
 
-def _is_direction(found: regex.Match[str]) -> bool:
-    body = found["body"]
+def _is_direction(match: regex.Match[str]) -> bool:
+    body = match["body"]
     if _PROSE.match(body):
         return False
     if _SOUND.search(body):
         return True
-    if regex.match("[A-Za-z0-9]", found.string[found.start() - 1 : found.start()]):
+    if regex.match("[A-Za-z0-9]", match.string[match.start() - 1 : match.start()]):
         return False  # List<int>, row[max_index]
     if _CODE.fullmatch(body):
         return True
-    return _starts_clause(found) and (bool(_MANNER.search(body)) or (found[0][0] == "<" and body.islower()))
+    return _starts_clause(match) and (bool(_MANNER.search(body)) or (match[0][0] == "<" and body.islower()))
 
 
-def _starred(found: regex.Match[str]) -> str:
-    """A direction is removed. Where it may be emphasis, as in "she *laughs* at it", it becomes an aside."""
-    body = found["body"]
+def _starred(match: regex.Match[str]) -> str:
+    """Remove a direction in asterisks. One that may be emphasis, as in "she *laughs* at it", is bracketed."""
+    body = match["body"]
     if _PROSE.match(body) or not _SOUND.search(body):
-        return found[0]
-    continues = regex.match(r",? [a-z]", found.string, pos=found.end())
-    is_clear = _starts_clause(found) and (not continues or regex.match(r"[a-z]+s\b", body))
+        return match[0]
+    continues = regex.match(r",? [a-z]", match.string, pos=match.end())
+    is_clear = _starts_clause(match) and (not continues or regex.match(r"[a-z]+s\b", body))
     return " " if is_clear else f"({body})"
 
 
-def _is_notation(found: regex.Match[str]) -> bool:
-    """Whether the brackets belong to a formula or a telephone number."""
-    if regex.search(r"\p{Latin}{3}|\p{L}(?<!\p{Latin}|\p{Greek})", found["body"]):
+def _is_notation(match: regex.Match[str]) -> bool:
+    """Return whether the brackets belong to a formula or a telephone number."""
+    if regex.search(r"\p{Latin}{3}|\p{L}(?<!\p{Latin}|\p{Greek})", match["body"]):
         return False
-    before, after = found.string[max(found.start() - 2, 0) : found.start()], found.string[found.end() :][:2]
-    return bool(regex.search(rf"{_OPERATOR}|[,/-]", found["body"])) or bool(
+    before, after = match.string[max(match.start() - 2, 0) : match.start()], match.string[match.end() :][:2]
+    return bool(regex.search(rf"{_OPERATOR}|[,/-]", match["body"])) or bool(
         regex.search(_OPERATOR, before + after) or regex.match(r"[ -]?[0-9]", after)
     )

@@ -85,12 +85,12 @@ def parse_forms(entries: str) -> dict[str, SpokenForms]:
 
 
 def unique(readings: Iterable[str]) -> SpokenForms:
-    """The readings in order, with single spaces and no repeats."""
+    """Return the readings in order, with single spaces and no repeats."""
     return tuple(dict.fromkeys(" ".join(reading.split()) for reading in readings))
 
 
 def joined(*parts: Sequence[str]) -> SpokenForms:
-    """Every combination of one reading from each part, in order. Only the commonest are kept."""
+    """Combine one reading from each part in every way, and keep the commonest combinations."""
     readings = [(0, "")]
     for part in parts:
         longer = [
@@ -102,5 +102,5 @@ def joined(*parts: Sequence[str]) -> SpokenForms:
 
 
 def spelled(letters: str) -> str:
-    """The reading that names each letter."""
+    """Return the reading that names each letter."""
     return " ".join(letter.upper() for letter in letters if letter.isalpha())

@@ -17,7 +17,7 @@ _JOINED: dict[tuple[Kind, Kind], Kind] = {
 
 
 def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) -> WhisperReading:
-    """The reading without its likelihoods. A run of lost or extra words is one difference."""
+    """Build a reading without its likelihoods. A run of lost or extra words is one difference."""
     joined: list[Span] = []
     for span in spans:
         if joined and (kind := _JOINED.get((joined[-1].kind, span.kind))):
@@ -29,7 +29,7 @@ def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) ->
             )
         joined.append(span)
     differences = tuple(
-        Difference(span.kind, span.expected.start, len(span.expected), stretch(heard, span.heard))
+        Difference(span.kind, span.expected.start, len(span.expected), written_text(heard, span.heard))
         for span in joined
         if span.kind != "same"
     )
@@ -52,6 +52,6 @@ def _tone_differences(
                 yield Difference("changed", index, 1, other.written)
 
 
-def stretch(tokenized: TokenizedText, words: range) -> str:
-    """These words as they are written, with what stands between them."""
+def written_text(tokenized: TokenizedText, words: range) -> str:
+    """Return these words as they are written, with whatever stands between them."""
     return tokenized.text[tokenized.words[words[0]].start : tokenized.words[words[-1]].end] if words else ""

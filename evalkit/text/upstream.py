@@ -29,7 +29,7 @@ def ci_judge_passes(reply: str, transcript: str, rule: str = CHAT_RULE) -> bool:
 
 
 def passing_clause(reply: str, transcript: str, rule: str) -> str | None:
-    """The part of the rule that passes the transcript: `substring`, `similarity` or `tail`.
+    """Return the part of the rule that passes the transcript: `substring`, `similarity`, `tail` or None.
 
     Give the transcript as Whisper wrote it: in chat, its leading space counts towards its length.
     """
@@ -59,7 +59,7 @@ def _adds_only_a_tail(reply: str, transcript: str) -> bool:
 
 
 def similarity(reply: str, transcript: str) -> float:
-    """The cosine of the texts' character trigrams, scaled down as their lengths part."""
+    """Return the cosine of the texts' character trigrams, scaled down by the difference in their lengths."""
     texts = _normalise(reply), _normalise(transcript)
     first, second = (Counter(text[i : i + 3] for i in range(len(text) - 2)) for text in texts)
     if not first or not second:

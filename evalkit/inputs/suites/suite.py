@@ -27,7 +27,7 @@ from evalkit.text.language_table import find_language
 
 DEFAULT_REPEATS = 10
 BENCHMARK_REPEATS = 1
-"""Its figures are means over one clip of each text."""
+"""A benchmark's figures are means over one clip of each text."""
 READ_PROMPT = find_language("en").read_aloud
 ID_WORDS = 5
 ID_DIGEST_CHARACTERS = 8
@@ -64,7 +64,7 @@ class Suite:
     system_prompt: str | None = None
     talker_temperature: float | None = None
     benchmark: str | None = None
-    """The test set in whose form it was listed."""
+    """The name of the public test set whose file format it has, if any."""
     path: Path | None = field(default=None, compare=False)
     """The absolute path of the file that it was read from."""
     notes: tuple[str, ...] = field(default=(), compare=False)
@@ -72,7 +72,7 @@ class Suite:
 
 
 def built_in_suites() -> dict[str, Path]:
-    """A wheel holds them inside the package, and a checkout beside it."""
+    """Return the built-in suites by name. A wheel has them in the package, and a checkout beside it."""
     package = Path(__file__).parents[2]
     folder = package / "corpora" if (package / "corpora").is_dir() else package.parent / "corpora"
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
@@ -116,7 +116,7 @@ def _read_suite(path: Path, inputs: InputReader) -> Suite:
 
 
 def _is_yaml(path: Path, text: str) -> bool:
-    """One JSON object with `cases` is YAML too."""
+    """Return whether to parse a file as YAML. One JSON object with `cases` counts as YAML too."""
     suffix = path.suffix.lower()
     if suffix in (*JSON_LINES_SUFFIXES, *WORKBOOK_SUFFIXES):
         return False
@@ -128,42 +128,45 @@ def _is_yaml(path: Path, text: str) -> bool:
 
 
 def _row_cases(nodes: Iterable[Node], inputs: InputReader) -> Iterator[tuple[Node, Case]]:
-    """A list cannot give ids, so a case whose default id is in use gets a digest of what it asks too."""
-    firsts: dict[str, Case] = {}
+    """Read the rows of a table or a list as cases.
+
+    A list cannot give ids, so a default id that is already in use gets a digest of the case's request.
+    """
+    first_by_id: dict[str, Case] = {}
     for node in nodes:
         case = _read_case(node, "", {}, inputs)
         if not case.prompt.strip(string.punctuation + " ") and not case.turns[-1].media:
             raise node.error(f"{case.prompt!r} is only punctuation, not a prompt. Delete the line.")
-        for mark in (lambda case: case.prompt, _asked):
-            first = firsts.setdefault(case.id, case)
-            if first is not case and mark(first) != mark(case) and "id" not in node.mapping():
-                digest = hashlib.sha256(mark(case).encode()).hexdigest()[:ID_DIGEST_CHARACTERS]
+        for identity in (lambda case: case.prompt, _request_key):
+            first = first_by_id.setdefault(case.id, case)
+            if first is not case and identity(first) != identity(case) and "id" not in node.mapping():
+                digest = hashlib.sha256(identity(case).encode()).hexdigest()[:ID_DIGEST_CHARACTERS]
                 case = replace(case, id=f"{case.id}-{digest}")
         yield node, case
 
 
-def _asked(case: Case) -> str:
-    """By the files' names, so that a case keeps its id and its seeds when a file is edited."""
+def _request_key(case: Case) -> str:
+    """Describe what a case sends. Files count by name, so that editing one keeps the case's id and seeds."""
     return json.dumps([case.prompt, case.inputs(lambda medium: medium.name)])
 
 
 def _checked(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:
     """Refuse an id that comes twice, and give each case without a language the one of its script."""
-    found: dict[str, tuple[Node, Case]] = {}
+    by_id: dict[str, tuple[Node, Case]] = {}
     for node, case in cases:
-        if case.id in found:
-            earlier, first = found[case.id]
-            fix = "Delete one, or give" if _asked(first) == _asked(case) else "Give"
+        if case.id in by_id:
+            earlier, first = by_id[case.id]
+            fix = "Delete one, or give" if _request_key(first) == _request_key(case) else "Give"
             raise node.error(
                 f"the case on line {earlier.line} also has the id {case.id!r}. {fix} it another `id`."
             )
-        found[case.id] = node, case
+        by_id[case.id] = node, case
     replies = [
         Utterance(reply_text(case.prompt, case.expect), case.language or None, node.where)
-        for node, case in found.values()
+        for node, case in by_id.values()
     ]
     codes = languages_of(replies)
-    return tuple(replace(case, language=code) for (_, case), code in zip(found.values(), codes, strict=True))
+    return tuple(replace(case, language=code) for (_, case), code in zip(by_id.values(), codes, strict=True))
 
 
 def _yaml_suite(path: Path, root: Node, inputs: InputReader) -> Suite:
@@ -213,7 +216,7 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs
 
 
 def _default_id(text: str) -> str:
-    """Taken from the words, not the position, so that a new case leaves the others' seeds alone."""
+    """Make an id from the words, not the position, so that adding a case changes no other case's seeds."""
     return "-".join(re.findall(r"\w+", text.lower())[:ID_WORDS]) or text
 
 

@@ -14,26 +14,26 @@ from evalkit.listeners.layers import cpu
 CACHED_SCORES = 500_000
 """As many attention scores as fit a core's cache."""
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-"""cuDNN's is left out: it is compiled anew for each shape, and few batches have the same."""
+"""cuDNN's is left out: it is compiled anew for each shape, and few batches have the same shape."""
 
 
 def self_attention(
     attention: Any,
     hidden: Tensor,
     bias: Tensor | None,
-    remember: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None,
+    with_past: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None,
 ) -> Tensor:
-    """`bias` is (clip, 1, 1, frame), or else a mask of booleans.
+    """Apply a layer's self-attention. `bias` has shape (clip, 1, 1, frame), or is a mask of booleans.
 
-    `remember` is given the new keys and values, and returns those to attend to.
+    `with_past` takes the new keys and values, and returns all those to attend to.
     """
     rounded = attention.q_proj.rounded(hidden)
     queries, keys, values = (
         project(rounded).unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
         for project in (attention.q_proj, attention.k_proj, attention.v_proj)
     )
-    if remember:
-        keys, values = remember(keys, values)
+    if with_past:
+        keys, values = with_past(keys, values)
     if bias is not None and bias.dtype == torch.bfloat16 and not cpu.AMX:
         mixed = _attention_by_heads(queries, keys, values, bias)
     else:
@@ -43,14 +43,14 @@ def self_attention(
 
 
 def _attention_by_heads(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """Through oneDNN, which torch's fused kernel uses only with AMX."""
+    """Compute attention through oneDNN, which torch's fused kernel uses only on a CPU with AMX."""
     clips, heads, frames, width = queries.shape
     parts = (queries, keys, values, bias.expand(-1, heads, -1, -1))
     groups = zip(
         *(part.flatten(0, 1).split(max(CACHED_SCORES // frames**2, 1)) for part in parts), strict=True
     )
     mixed = [
-        torch.baddbmm(own, query, key.mT, alpha=width**-0.5).softmax(-1) @ value
-        for query, key, value, own in groups
+        torch.baddbmm(part_bias, query, key.mT, alpha=width**-0.5).softmax(-1) @ value
+        for query, key, value, part_bias in groups
     ]
     return torch.cat(mixed).unflatten(0, (clips, heads))

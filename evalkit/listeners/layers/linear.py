@@ -35,13 +35,13 @@ class Linear(nn.Module):
         self._input, self._output = precision, output or precision
         self._onednn = cpu.AVX512 and weight.is_cpu
         weight = weight.detach().to(precision)
-        if self._onednn and precision == torch.bfloat16:  # Or it is laid out anew in every call.
+        if self._onednn and precision == torch.bfloat16:  # Otherwise every call reorders it.
             weight = torch.ops.mkldnn._reorder_linear_weight(weight, PACKED_FOR_ROWS)
         self.weight = nn.Buffer(weight)
         self.bias = None if bias is None else nn.Buffer(bias.detach().to(precision, copy=True))
 
     def rounded(self, rows: Tensor) -> Tensor:
-        """The input as this layer takes it. Layers that share an input need round it only once."""
+        """Convert an input to this layer's type. Layers that share an input then convert it only once."""
         return rows.to(self._input)
 
     def forward(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
@@ -106,7 +106,7 @@ def _rotated(rows: Tensor) -> Tensor:
 
 @cache
 def _rotation(size: int) -> Tensor:
-    """A Hadamard matrix. Its signs are scrambled, or it would gather the inputs' mean in one place."""
+    """Make a Hadamard matrix. Its signs are scrambled, or it would gather the inputs' mean in one place."""
     signs = np.random.RandomState(0).choice([-1, 1], (size, 1))
     return torch.from_numpy((signs * hadamard(size) / size**0.5).astype(np.float32))
 

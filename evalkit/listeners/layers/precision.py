@@ -11,7 +11,7 @@ from evalkit.listeners.layers.linear import make_linear
 
 
 def choose_precision(wanted: str, device: torch.device) -> torch.dtype:
-    """On a CPU without its instructions, bfloat16 is slower than float32."""
+    """Choose the type of the large layers. On a CPU with no bfloat16 instructions, float32 is the faster."""
     if device.type == "cuda":
         return torch.float16
     if wanted == "float32":
@@ -20,7 +20,7 @@ def choose_precision(wanted: str, device: torch.device) -> torch.dtype:
 
 
 def float_type(precision: torch.dtype) -> torch.dtype:
-    """What passes between the large layers."""
+    """Return the type of the values that pass between the large layers."""
     return precision if precision.is_floating_point else torch.float32
 
 
@@ -57,7 +57,7 @@ def use_precision(module: nn.Module, precision: torch.dtype, keep: tuple[str, ..
 
 
 def to_bfloat16(module: nn.Module, output: torch.dtype, keep: tuple[str, ...] = ()) -> None:
-    """For a module that is to run its own forward pass, which may need another type of `output`."""
+    """Convert the large layers of a module that runs its own forward pass. They return the type `output`."""
     _replace_layers(module, torch.bfloat16, output, keep)
 
 

@@ -22,10 +22,10 @@ LOWEST_LOGP = -200.0
 LEAST_CHANCE = 1e-30
 UNHEARD_LOGP = -15.0
 STRAY_NATS = 3.0
-"""The price per frame of a sound between two words. It keeps added speech from displacing the words."""
+"""The penalty per frame of a sound between two words. It keeps added speech from displacing the words."""
 PAUSE_NATS = 0.5
-"""The price per frame of a blank inside a word. It keeps a word from reaching out to added speech."""
-PRICED_PAUSE_FRAMES = 16
+"""The penalty per frame of a blank inside a word. It keeps a word from reaching out to added speech."""
+PENALISED_PAUSE_FRAMES = 16
 """A longer pause costs no more, since a unit such as a telephone number may have one."""
 ANYTHING_NATS = 1.0
 MAX_ALIGNMENTS = 3
@@ -43,7 +43,7 @@ class Placement:
 
 
 def likelihoods(logp: Tensor, spellings: Sequence[Spelling]) -> Tensor:
-    """log P(spelling) over all of these frames, for each spelling."""
+    """Return the log-likelihood of each spelling over all of these frames."""
     if not len(logp):
         return torch.tensor([LOWEST_LOGP if spelling else 0.0 for spelling in spellings])
     merged, targets = _merge_labels(logp, spellings)
@@ -63,20 +63,28 @@ def place_words(logp: Tensor, words: Sequence[Sequence[Spelling]]) -> list[Place
     for _ in range(MAX_ALIGNMENTS):
         aligned = choices
         spans = _align(logp, [spellings[choice] for spellings, choice in zip(words, aligned, strict=True)])
-        rooms = _rooms(spans, len(logp))
-        choices = [_best(logp[room.start : room.stop], own) for own, room in zip(words, rooms, strict=True)]
+        available = _available_frames(spans, len(logp))
+        choices = [
+            _best(logp[limits.start : limits.stop], options)
+            for options, limits in zip(words, available, strict=True)
+        ]
         if choices == aligned:
             break
     placements = []
-    for spellings, span, room in zip(words, spans, rooms, strict=True):
-        window = range(max(span.start - REACH_FRAMES, room.start), min(span.stop + REACH_FRAMES, room.stop))
+    for spellings, span, limits in zip(words, spans, available, strict=True):
+        window = range(
+            max(span.start - REACH_FRAMES, limits.start), min(span.stop + REACH_FRAMES, limits.stop)
+        )
         scores = likelihoods(logp[window.start : window.stop], spellings)
         placements.append(Placement(int(scores.argmax()), span, window, tuple(scores.tolist())))
     return placements
 
 
 def gains_without(logp: Tensor, words: Sequence[Spelling], placements: Sequence[Placement]) -> list[float]:
-    """How much likelier each word's neighbours are without it. A lost word is aligned to their sounds."""
+    """Return how much likelier the audio is without each word, in nats.
+
+    A lost word gets aligned to its neighbours' sounds, so it is scored together with them.
+    """
     gains = []
     for index in range(len(words)):
         first, last = max(index - 1, 0), min(index + 1, len(words) - 1)
@@ -88,14 +96,14 @@ def gains_without(logp: Tensor, words: Sequence[Spelling], placements: Sequence[
 
 
 def gain_of_a_start(logp: Tensor, spelling: Spelling) -> float:
-    """How much likelier these frames are with only the start of a word."""
+    """Return how much likelier these frames are with only the start of a word, in nats."""
     sizes = range(max(len(spelling) - MAX_CUT_LABELS, 0), len(spelling) + 1)
     *starts, whole = likelihoods(logp, [spelling[:size] for size in sizes]).tolist()
     return round(max(starts, default=whole) - whole, 2)
 
 
 def gaps_between(placements: Sequence[Placement], frames: int) -> list[range]:
-    """The frames before each word, and after the last."""
+    """Return the frames before each word, and those after the last."""
     edges = [0, *(edge for place in placements for edge in (place.frames.start, place.frames.stop)), frames]
     return list(map(range, edges[::2], edges[1::2]))
 
@@ -104,8 +112,8 @@ def _best(logp: Tensor, spellings: Sequence[Spelling]) -> int:
     return int(likelihoods(logp, spellings).argmax()) if len(spellings) > 1 else 0
 
 
-def _rooms(spans: Sequence[range], frames: int) -> list[range]:
-    """Each word's frames, with all those up to its neighbours."""
+def _available_frames(spans: Sequence[range], frames: int) -> list[range]:
+    """Extend each word's frames up to its neighbours' on both sides."""
     stops = [frames]
     for span in reversed(spans[1:]):
         stops.append(span.start if span else stops[-1])
@@ -113,7 +121,7 @@ def _rooms(spans: Sequence[range], frames: int) -> list[range]:
 
 
 def _align(logp: Tensor, words: Sequence[Spelling]) -> list[range]:
-    """Each word's frames. Words for which a clip is too short get an empty range at its end.
+    """Find each word's frames. Words for which a clip is too short get an empty range at its end.
 
     torchaudio's forced alignment allows only blanks between words, so a word said twice is spread over both.
     """
@@ -123,7 +131,7 @@ def _align(logp: Tensor, words: Sequence[Spelling]) -> list[range]:
         return [range(0)] * len(words)
     between = torch.maximum(logp[:, 0], logp[:, 1:].amax(1) - STRAY_NATS)
     scores = torch.column_stack([merged, between]).numpy()
-    scores[:, 0] -= PAUSE_NATS * (_frames_since_a_sound(logp) <= PRICED_PAUSE_FRAMES)
+    scores[:, 0] -= PAUSE_NATS * (_frames_since_a_sound(logp) <= PENALISED_PAUSE_FRAMES)
     lacking = len(labels) + sum(a == b for a, b in pairwise(labels)) - len(logp)
     scores = np.pad(scores, ((0, max(lacking, 0)), (0, 0)), constant_values=UNHEARD_LOGP)
     edges = list(accumulate(map(len, words), initial=0))
@@ -143,7 +151,7 @@ def _frames_since_a_sound(logp: Tensor) -> np.ndarray:
 
 
 def _best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """Viterbi's state in each frame. `states` holds each one's column: blanks and labels by turns."""
+    """Return the best path's state by frame. `states` has their columns, with blanks between labels."""
     jump = np.full(len(states), -np.inf)
     jump[3::2] = np.where(states[3::2] == states[1:-2:2], -np.inf, 0.0)
     arrivals = np.full((3, len(states)), -np.inf)
@@ -163,7 +171,7 @@ def _best_path(scores: np.ndarray, states: np.ndarray) -> np.ndarray:
 
 
 def _merge_labels(logp: Tensor, spellings: Sequence[Spelling]) -> tuple[Tensor, list[list[int]]]:
-    """A column for each distinct label, and the spellings in those columns."""
+    """Return log-probabilities with a column for each distinct label, and the spellings in those columns."""
     columns = {frozenset([0]): 0}
     targets = [[columns.setdefault(label, len(columns)) for label in spelling] for spelling in spellings]
     members = np.zeros((logp.shape[1], len(columns)))

@@ -27,21 +27,22 @@ class PhoneFrames:
 
     @classmethod
     def of_head(cls, phone_set: PhoneSet, logp: Tensor) -> "PhoneFrames":
-        """From a model whose tokens are these phones."""
+        """Wrap the output of a head, whose tokens are already the phones of `phone_set`."""
         frames = cls(phone_set, logp, tuple(range(len(logp))), ())
         return replace(frames, tokens=tuple(phone for _, phone in frames.greedy()))
 
     def greedy(self) -> list[tuple[int, str]]:
-        """The greedy decoding, each phone with its row."""
+        """Return the greedy decoding, as each phone with its row."""
         runs = groupby(enumerate(self.logp.argmax(1).tolist()), key=lambda pair: pair[1])
         return [(next(run)[0], self.phone_set.phones[column - 1]) for column, run in runs if column]
 
     def time_s(self, row: int) -> float:
-        """When a row begins in the speech that was heard. One past the last row is its end."""
+        """Return when a row begins in the trimmed speech. The row after the last gives the speech's end."""
         rows = self.frame_of_row
         return self.frame_s * (rows[row] if row < len(rows) else rows[-1] + 1)
 
     def clip_time_s(self, row: int) -> float:
+        """Return when a row begins in the original clip."""
         return round(max(self.offset_s + self.time_s(row), 0.0), 2)
 
 
@@ -68,7 +69,7 @@ class Vocabulary:
                 votes[index, COLUMNS[phones[min(place, len(phones) - 1)]] if phones else 0] = 1.0
 
     def frames(self, logp: Tensor) -> PhoneFrames:
-        """Restate log-probabilities of (frame, token)."""
+        """Map a model's log-probabilities, of shape (frame, token), onto the common phones."""
         best = logp.argmax(1).tolist()
         rows = [
             (frame, place)
@@ -76,20 +77,20 @@ class Vocabulary:
             for place in range(1 if best[frame + 1 : frame + 2] == [token] else len(self._phones[token]) or 1)
         ]
         frames, places = zip(*rows, strict=True)
-        chances = (logp.exp() @ self._votes)[list(places), list(frames)]
+        probabilities = (logp.exp() @ self._votes)[list(places), list(frames)]
         runs = [(token, list(run)) for token, run in groupby(range(len(rows)), lambda row: best[frames[row]])]
         sounded = [(token, run) for token, run in runs if self._phones[token]]
         if self._by_letter:
-            self._join_letters(chances, sounded)
+            self._join_letters(probabilities, sounded)
         return PhoneFrames(
             COMMON_PHONE_SET,
-            chances.clamp_min(1e-30).log(),
+            probabilities.clamp_min(1e-30).log(),
             frames,
             tuple(self.tokens[token] for token, _ in sounded),
         )
 
-    def _join_letters(self, chances: Tensor, runs: list[tuple[int, list[int]]]) -> None:
-        """A model that writes by the letter has no token for `aɪ` or `tʃ`, so a pair stands for it."""
+    def _join_letters(self, probabilities: Tensor, runs: list[tuple[int, list[int]]]) -> None:
+        """Merge pairs of tokens into phones such as `aɪ`, for a model that has a token for each letter."""
         for (first, first_rows), (second, second_rows) in pairwise(runs):
             joined = split_phones(self.tokens[first] + self.tokens[second])
             if len(joined) == 1 and self._phones[first] != self._phones[second]:
@@ -98,6 +99,6 @@ class Vocabulary:
                     (second, second_rows, 0),
                 ):
                     source = COLUMNS[self._phones[token][0]]
-                    moved = chances[rows, source]
-                    chances[rows, source] = 0.0
-                    chances[rows, target] += moved
+                    moved = probabilities[rows, source]
+                    probabilities[rows, source] = 0.0
+                    probabilities[rows, target] += moved

@@ -18,7 +18,7 @@ MAX_COPY_PHONES = 24
 def measure_gaps(
     frames: PhoneFrames, gaps: Sequence[range], words: Sequence[Spelling], voicing: Voicing | None
 ) -> list[Gap]:
-    """`gaps` holds the rows before each of `words`, and after the last."""
+    """Measure the speech in each gap. `gaps` holds the rows before each of `words`, and after the last."""
     vowels = [frames.phone_set.columns[phone] for phone in frames.phone_set.vowels]
     no_vowel = (1 - frames.logp[:, vowels].exp().sum(1)).clamp_min(1e-6).log()
     greedy = frames.greedy()
@@ -45,7 +45,7 @@ def measure_gaps(
 
 
 def _likeliest_copy(logp: Tensor, words: Sequence[Spelling], index: int, nats: float) -> Copy | None:
-    """The neighbouring words, or the start of one, that these rows sound most like."""
+    """Find the neighbouring words, or the start of one, that these rows sound most like."""
     runs = [
         (first, count)
         for count in range(1, LONGEST_COPY_WORDS + 1)

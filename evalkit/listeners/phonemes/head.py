@@ -28,8 +28,8 @@ def head_features(design: HeadDesign, hidden_states: Sequence[Tensor]) -> Tensor
     return layer_norm(torch.stack([hidden_states[layer] for layer in design.layers], dim=2), (BASE_WIDTH,))
 
 
-def fits(checkpoint: Checkpoint) -> bool:
-    """Whether the heads were trained on this model: by its hub name, or a folder with its weights."""
+def is_base_of_heads(checkpoint: Checkpoint) -> bool:
+    """Return whether the heads were trained on this model, going by its hub name or by its weights."""
     weights = Path(checkpoint.name) / "model.safetensors"
     return checkpoint.name == OWN_HEAD or (
         weights.is_file() and digest_files([weights]) == BASE_WEIGHTS_DIGEST
@@ -53,7 +53,7 @@ class PhonemeHead(nn.Module):
         return head.eval()
 
     def forward(self, features: Tensor) -> Tensor:
-        """Log-probabilities of the blank and the phones, for each frame of `head_features`."""
+        """Return log-probabilities of the blank and the phones, for each frame of `head_features`."""
         hidden = gelu(self.project(self._dropout((features * self.mix.to(features.dtype)).sum(2))))
         hidden = hidden + gelu(self.context(hidden.mT)).mT
         for convolution in self.further:

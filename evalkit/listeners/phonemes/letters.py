@@ -13,7 +13,10 @@ from evalkit.text.tokenized import TokenizedText
 def with_letters(
     reading: PhonemeReading, logp: Tensor, tokens: Sequence[str], text: TokenizedText
 ) -> PhonemeReading:
-    """`logp` is over `tokens`. Spaces and apostrophes count as blanks."""
+    """Add the scores of the text's spelling to a reading.
+
+    `logp` has a column for each of `tokens`. Spaces and apostrophes count as blanks.
+    """
     letters = {token.lower(): index for index, token in enumerate(tokens) if token.isalpha()}
     others = [index for index in range(len(tokens)) if index not in letters.values()]
     logp = logp.clone()
@@ -24,7 +27,7 @@ def with_letters(
         for word in text.words
     ]
     placements = place_words(logp, spellings)
-    chosen = [own[place.choice] for own, place in zip(spellings, placements, strict=True)]
+    chosen = [options[place.choice] for options, place in zip(spellings, placements, strict=True)]
     words = (
         replace(
             word, scores=replace(word.scores, letters_logp=round(max(place.logps), 3), letters_lost_nats=lost)

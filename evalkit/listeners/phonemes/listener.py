@@ -17,7 +17,7 @@ from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import Checkpoint, head_revision, load_pretrained, loading
 from evalkit.listeners.determinism import deterministic
 from evalkit.listeners.phonemes.frames import Vocabulary
-from evalkit.listeners.phonemes.head import PhonemeHead, fits
+from evalkit.listeners.phonemes.head import PhonemeHead, is_base_of_heads
 from evalkit.listeners.phonemes.network import PhonemeNetwork
 from evalkit.listeners.phonemes.reader import Heard, read_clip
 from evalkit.listeners.roles import Asked
@@ -26,7 +26,7 @@ from evalkit.text.language_table import PRONOUNCED_LANGUAGES, find_language
 from evalkit.workers import spread, worker_count
 
 LONGEST_S = 30.0
-ENOUGH_SOUNDS = 30
+MIN_COVERED_PHONES = 30
 """A vocabulary that covers fewer of the common phones holds letters or words."""
 
 
@@ -44,10 +44,10 @@ class PhonemeListener:
             by_id = {index: token for token, index in ids.items()}
         config = model.config
         tokens = [by_id.get(index, "<unk>") for index in range(config.vocab_size)]
-        self._has_heads = fits(checkpoint)
+        self._has_heads = is_base_of_heads(checkpoint)
         self.revision += head_revision() * self._has_heads
         self._vocabulary = Vocabulary(tokens, blank=config.pad_token_id)
-        if not self._has_heads and len(self._vocabulary.covered_phones) < ENOUGH_SOUNDS:
+        if not self._has_heads and len(self._vocabulary.covered_phones) < MIN_COVERED_PHONES:
             raise ModelError(
                 f"cannot use {self.name}: its vocab.json holds neither IPA nor ARPAbet phonemes."
             )
@@ -70,17 +70,17 @@ class PhonemeListener:
     @deterministic()
     @torch.inference_mode()
     def read(self, clips: Sequence[Asked]) -> Iterator[list[PhonemeReading]]:
-        """A reading for each text of each clip. Beside a GPU, workers score them while the caller goes on."""
+        """Read each text of each clip. With a GPU, worker processes score them while the caller continues."""
         pieces = [split_at_pauses(speech, LONGEST_S) for speech, _ in clips]
-        asked = [
+        inputs = [
             (piece.samples, find_language(texts[0].language).phone_set.head)
-            for (_, texts), own in zip(clips, pieces, strict=True)
-            for piece in own
+            for (_, texts), clip_pieces in zip(clips, pieces, strict=True)
+            for piece in clip_pieces
         ]
-        outputs = iter(self._network.listen(asked))
+        outputs = iter(self._network.listen(inputs))
         heard = [
-            Heard(clip, list(map(np.concatenate, zip(*islice(outputs, len(own)), strict=True))))
-            for clip, own in zip(clips, pieces, strict=True)
+            Heard(clip, list(map(np.concatenate, zip(*islice(outputs, len(clip_pieces)), strict=True))))
+            for clip, clip_pieces in zip(clips, pieces, strict=True)
         ]
-        sized = [(own, own.clip[0].duration_s) for own in heard]
+        sized = [(output, output.clip[0].duration_s) for output in heard]
         return spread(partial(read_clip, self._vocabulary), sized, self._workers)

@@ -1,4 +1,4 @@
-"""A CTC model's output for each of some clips, as it would be alone."""
+"""Running a CTC model on batches of clips, so that each gets the output that it would get alone."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from evalkit.text.phone_set import HeadDesign
 SHORTEST_SAMPLES = 1_600
 BATCH_SECONDS = {"cpu": 16, "cuda": 480}
 
-_Asked = tuple[np.ndarray, HeadDesign]
+_Input = tuple[np.ndarray, HeadDesign]
 """A clip's samples, and the head for its language."""
 
 
@@ -29,7 +29,7 @@ class PhonemeNetwork(nn.Module):
         super().__init__()
         self._model, self._extractor, self._heads = model, extractor, nn.ModuleList(heads)
         for module in list(model.modules()):
-            if parametrize.is_parametrized(module, "weight"):  # Or it is normalised anew in every pass.
+            if parametrize.is_parametrized(module, "weight"):  # Otherwise every pass normalises it.
                 parametrize.remove_parametrizations(module, "weight")
         self.precision = torch.float32
         self._batched: Wav2Vec2 | None = None
@@ -42,20 +42,20 @@ class PhonemeNetwork(nn.Module):
             self._batched = Wav2Vec2(self._model, self._extractor.do_normalize, precision)
             self._batcher = Batcher(BATCH_SECONDS[device.type] * RATE)
 
-    def listen(self, clips: Sequence[_Asked]) -> list[list[np.ndarray]]:
-        """For each clip, log-probabilities of the model's own tokens, and then of its language's head."""
+    def listen(self, clips: Sequence[_Input]) -> list[list[np.ndarray]]:
+        """Return each clip's log-probabilities of the model's tokens, and then those of its head if any."""
         padded = [(_long_enough(clip), design) for clip, design in clips]
         return self._batcher.map(self._listen, padded, [len(clip) for clip, _ in padded])
 
-    def _listen(self, clips: Sequence[_Asked]) -> list[list[np.ndarray]]:
+    def _listen(self, clips: Sequence[_Input]) -> list[list[np.ndarray]]:
         logits, states, counts = self._run([clip for clip, _ in clips])
-        own = logits.log_softmax(-1).cpu().numpy()
-        heard = [[logp[:count]] for logp, count in zip(own, counts, strict=True)]
+        model_logp = logits.log_softmax(-1).cpu().numpy()
+        outputs = [[logp[:count]] for logp, count in zip(model_logp, counts, strict=True)]
         heads: dict[object, Any] = {head.design: head for head in self._heads}
         for row, ((_, design), count) in enumerate(zip(clips, counts, strict=True)) if heads else ():
             features = head_features(design, [state[row : row + 1, :count] for state in states])
-            heard[row].append(heads[design](features)[0].cpu().numpy())
-        return heard
+            outputs[row].append(heads[design](features)[0].cpu().numpy())
+        return outputs
 
     def _run(self, clips: Sequence[np.ndarray]) -> tuple[Tensor, list[Tensor], list[int]]:
         if self._batched:

@@ -20,18 +20,21 @@ ADDED, CHANGED = 0, 1
 def weigh_rivals(
     phone_set: PhoneSet, logp: Tensor, phones: Phones, ways: Sequence[Phones]
 ) -> tuple[float, Phones]:
-    """log P of any change, addition or loss of one phone, and the likeliest of them.
+    """Return the log-likelihood of all rivals of a pronunciation together, and the likeliest rival.
 
-    Those that good speech makes are left out, and so are the word's other `ways`.
+    A rival changes, adds or drops one phone. Those that good speech makes are left out, and so are the word's
+    other pronunciations, which are in `ways`.
     """
     spelling = phone_set.accepted_columns(phones)
 
     def edited(place: int, phone: int, kind: int) -> Phones:
         return (*phones[:place], phone_set.phones[phone], *phones[place + kind :])
 
-    holds = np.array([[column in label for column in range(logp.shape[1])] for label in spelling], dtype=bool)
-    holds = holds.reshape(len(spelling), logp.shape[1])
-    around = np.pad(holds[:, 1:], ((1, 1), (0, 0)))
+    accepts = np.array(
+        [[column in label for column in range(logp.shape[1])] for label in spelling], dtype=bool
+    )
+    accepts = accepts.reshape(len(spelling), logp.shape[1])
+    around = np.pad(accepts[:, 1:], ((1, 1), (0, 0)))
     faulty = ~np.stack([around[:-1] | around[1:], around[1:]], axis=-1)
     faulty[-1, :, CHANGED] = False
     for way in ways:
@@ -44,7 +47,7 @@ def weigh_rivals(
         for at in range(len(phones))
         if not phone_set.may_drop(phones, at) and (way := (*phones[:at], *phones[at + 1 :])) not in ways
     }
-    scores = _with_a_new_phone(logp, spelling, holds)[faulty]
+    scores = _with_a_new_phone(logp, spelling, accepts)[faulty]
     losses = likelihoods(logp, list(shorter.values())).numpy() if shorter else np.empty(0)
     every = np.concatenate([scores, losses])
     best = int(every.argmax())
@@ -52,20 +55,26 @@ def weigh_rivals(
     return float(np.logaddexp.reduce(every)), rival
 
 
-def _with_a_new_phone(logp: Tensor, spelling: Spelling, holds: np.ndarray) -> np.ndarray:
-    """log P by place, phone and kind. float64 needs no logarithms for chances above `LOWEST_LOGP`."""
-    chances = np.exp(logp.numpy().astype(np.float64))
-    labels, chances = (np.maximum(own, LEAST_CHANCE) for own in (chances @ holds.T, chances))
-    after_blank, after_label = _starts(chances[:, 0], labels, spelling)
+def _with_a_new_phone(logp: Tensor, spelling: Spelling, accepts: np.ndarray) -> np.ndarray:
+    """Return the log-likelihood of each rival with an added or changed phone, by place, phone and kind.
+
+    The sums need no logarithms, since float64 can hold any probability above `LOWEST_LOGP`.
+    """
+    probabilities = np.exp(logp.numpy().astype(np.float64))
+    labels, probabilities = (
+        np.maximum(values, LEAST_CHANCE) for values in (probabilities @ accepts.T, probabilities)
+    )
+    after_blank, after_label = _prefix_probabilities(probabilities[:, 0], labels, spelling)
     before_blank, before_label = (
-        own[::-1, ::-1] for own in _starts(chances[::-1, 0], labels[::-1, ::-1], spelling[::-1])
+        values[::-1, ::-1]
+        for values in _prefix_probabilities(probabilities[::-1, 0], labels[::-1, ::-1], spelling[::-1])
     )
     # Only a blank can part a phone from a label that is just that phone.
-    differs = ~np.pad(holds & (holds.sum(1, keepdims=True) == 1), ((1, 1), (0, 0)))[:, 1:]
+    differs = ~np.pad(accepts & (accepts.sum(1, keepdims=True) == 1), ((1, 1), (0, 0)))[:, 1:]
     entering = after_blank[..., None] + after_label[..., None] * differs[:-1]
     leaving = before_blank[..., None] + before_label[..., None] * differs[1:]
     inside = np.zeros_like(entering)
-    for frame, row in enumerate(chances[:, 1:]):
+    for frame, row in enumerate(probabilities[:, 1:]):
         inside[frame + 1] = (inside[frame] + entering[frame]) * row
     totals = np.zeros((*inside.shape[1:], 2))
     totals[:, :, ADDED] = (inside * leaving).sum(0)
@@ -73,8 +82,13 @@ def _with_a_new_phone(logp: Tensor, spelling: Spelling, holds: np.ndarray) -> np
     return np.log(totals.clip(np.exp(LOWEST_LOGP), 1.0))
 
 
-def _starts(blanks: np.ndarray, labels: np.ndarray, spelling: Spelling) -> tuple[np.ndarray, np.ndarray]:
-    """The chance that so many frames spell so many labels: ending in a blank, and ending in the label."""
+def _prefix_probabilities(
+    blanks: np.ndarray, labels: np.ndarray, spelling: Spelling
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the probability that each number of frames spells each number of labels.
+
+    The first array is for paths that end in a blank, and the second for those that end in the label.
+    """
     in_blank, in_label = np.zeros((2, len(blanks) + 1, len(spelling) + 1))
     in_blank[0, 0] = 1.0
     differs = np.array([label != spelling[at - 1] for at, label in enumerate(spelling)])

@@ -29,26 +29,29 @@ STRAY_BEYOND_ROWS = 8
 LOST_PART_PHONES = range(2, 6)
 """The lengths of the digit, letter or syllable that may be lost from a unit such as a telephone number."""
 MAX_RIVALLED_PHONES = 80
-"""A longer unit, such as a web address, is judged by its own likelihood: its parts cost its length cubed."""
+"""A longer unit, such as a web address, gets no rivals, because their cost grows with its length cubed."""
 
 
 def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | None = None) -> PhonemeReading:
-    """A word with no pronunciation gets no scores. Without `voicing`, the ending is not measured."""
+    """Align the words with the frames, and score each word, each gap and the ending.
+
+    A word with no pronunciation gets no scores. Without `voicing`, the ending is not measured.
+    """
     phone_set = frames.phone_set
     ways = phone_set.variants([word.pronunciations or ((),) for word in words])
     spellings = [
-        [phone_set.accepted_columns(phones) for phones in own] if word.pronunciations else [ANYTHING]
-        for word, own in zip(words, ways, strict=True)
+        [phone_set.accepted_columns(phones) for phones in variants] if word.pronunciations else [ANYTHING]
+        for word, variants in zip(words, ways, strict=True)
     ]
     placements = place_words(frames.logp, spellings)
-    heard, strays = _share_out(frames.greedy(), placements)
-    chosen = [own[place.choice] for own, place in zip(spellings, placements, strict=True)]
+    heard, strays = _assign_to_words(frames.greedy(), placements)
+    chosen = [variants[place.choice] for variants, place in zip(spellings, placements, strict=True)]
     lost = gains_without(frames.logp, chosen, placements)
     scored = []
-    for index, (word, own, place) in enumerate(zip(words, ways, placements, strict=True)):
+    for index, (word, variants, place) in enumerate(zip(words, ways, placements, strict=True)):
         logp = frames.logp[place.window.start : place.window.stop]
         placed = WordPhones(
-            expected=_in_full(phone_set, own[place.choice], own),
+            expected=_in_full(phone_set, variants[place.choice], variants),
             heard=tuple(phone for _, phone in heard[index]),
             heard_at_s=tuple(frames.clip_time_s(row) for row, _ in heard[index]),
             start_s=frames.clip_time_s(place.frames.start),
@@ -58,7 +61,7 @@ def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | N
             guessed=word.guessed,
         )
         if word.pronunciations:
-            scores = _scores(frames, word, own, place, lost[index])
+            scores = _scores(frames, word, variants, place, lost[index])
             scored.append(replace(placed, scores=scores, other_reading=_other_reading(phone_set, logp, word)))
         else:
             scored.append(replace(placed, expected=placed.heard))
@@ -72,6 +75,7 @@ def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | N
 
 
 def _in_full(phone_set: PhoneSet, chosen: Phones, ways: Sequence[Phones]) -> Phones:
+    """Return the pronunciation that `chosen` was shortened from, or else `chosen` itself."""
     return next((phones for phones in ways if chosen in phone_set.shortenings(phones)), chosen)
 
 
@@ -80,21 +84,17 @@ def _scores(
 ) -> PhoneScores:
     phone_set, best = frames.phone_set, ways[place.choice]
     logp, inside = (frames.logp[rows.start : rows.stop] for rows in (place.window, place.frames))
-    own = min(float(torch.tensor(place.logps).logsumexp(0)), 0.0)
+    word_logp = min(float(torch.tensor(place.logps).logsumexp(0)), 0.0)
     is_short = len(best) <= MAX_RIVALLED_PHONES
     any_rival, rival = weigh_rivals(phone_set, logp, best * is_short, ways)
-    if (
-        " " in word.forms[0]
-        and is_short
-        and (parts := [way for way in _lost_parts(phone_set, best) if way not in ways])
-    ):
-        lost = max(
-            lost, round(float(likelihoods(logp, list(map(phone_set.accepted_columns, parts))).max()) - own, 2)
-        )
+    has_parts = " " in word.forms[0] and is_short
+    if has_parts and (shorter := [way for way in _lost_parts(phone_set, best) if way not in ways]):
+        shorter_logps = likelihoods(logp, list(map(phone_set.accepted_columns, shorter)))
+        lost = max(lost, round(float(shorter_logps.max()) - word_logp, 2))
     misfit = float(inside.amax(1).sum() - likelihoods(inside, [phone_set.accepted_columns(best)])[0])
     return PhoneScores(
-        logp=round(own, 3),
-        margin=round(own - any_rival, 3),
+        logp=round(word_logp, 3),
+        margin=round(word_logp - any_rival, 3),
         rival=rival,
         lost_nats=lost,
         misfit_nats=round(max(misfit, 0.0), 2),
@@ -102,7 +102,7 @@ def _scores(
 
 
 def _lost_parts(phone_set: PhoneSet, phones: Phones) -> Iterator[Phones]:
-    """The phones without each stretch that could be one spoken word."""
+    """Yield the phones without each stretch that could be one spoken word."""
     for size in LOST_PART_PHONES:
         for start in range(len(phones) - size + 1):
             if set(phones[start : start + size]) & set(phone_set.vowels):
@@ -110,24 +110,28 @@ def _lost_parts(phone_set: PhoneSet, phones: Phones) -> Iterator[Phones]:
 
 
 def _other_reading(phone_set: PhoneSet, logp: Tensor, word: Word) -> OtherReadingFit | None:
-    """The reading that suits another sentence, if one fits better than those that suit this one."""
+    """Find a reading that suits another sentence, and fits the audio better than those that suit this one."""
     unsuited = {phones for other in word.other_readings for phones in other.pronunciations}
     suited = [phones for phones in word.pronunciations if phones not in unsuited]
     others = [other for other in word.other_readings if other.pronunciations]
     if not (others and suited):
         return None
-    own, *theirs = (
+    suited_logp, *other_logps = (
         float(likelihoods(logp, [phone_set.accepted_columns(phones) for phones in ways]).max())
         for ways in (suited, *(other.pronunciations for other in others))
     )
-    best, other = max(zip(theirs, others, strict=True), key=lambda pair: pair[0])
-    return OtherReadingFit(other.name, other.ruled_out, round(best - own, 2)) if best > own else None
+    best, other = max(zip(other_logps, others, strict=True), key=lambda pair: pair[0])
+    gain = best - suited_logp
+    return OtherReadingFit(other.name, other.ruled_out, round(gain, 2)) if gain > 0 else None
 
 
-def _share_out(
+def _assign_to_words(
     greedy: Sequence[tuple[int, str]], placements: Sequence[Placement]
 ) -> tuple[list[list[tuple[int, str]]], list[list[str]]]:
-    """The phones of each word with their rows, and the stray ones before each word and after the last."""
+    """Assign each heard phone, with its row, to the nearest word.
+
+    The second result holds the stray phones before each word and after the last.
+    """
     heard: list[list[tuple[int, str]]] = [[] for _ in placements]
     strays: list[list[str]] = [[] for _ in range(len(placements) + 1)]
     spans = [(index, place.frames) for index, place in enumerate(placements) if place.frames]

@@ -11,7 +11,7 @@ FRAME = 3 * STEP
 PITCH_LAGS = slice(RATE // 500, RATE // 70)
 PERIODIC = 0.5
 AUDIBLE_DB = -25.0
-HILL_DB = 8.0
+SYLLABLE_RISE_DB = 8.0
 """A syllable of its own rises this far above the dips on both sides of it."""
 END_SAMPLES = RATE // 200
 END_FLOOR_DB = -45.0
@@ -34,15 +34,18 @@ class Voicing:
         self._voiced = (correlation[:, PITCH_LAGS].max(1) > PERIODIC * power) & (self._level_db > AUDIBLE_DB)
 
     def separate_s(self, start_s: float, stop_s: float) -> float:
-        """How much of this stretch is voice that a dip parts from what comes before it and after it."""
+        """Return the seconds of voice in this stretch that have a dip in level on both sides."""
         steps = slice(round(start_s * RATE / STEP), round(stop_s * RATE / STEP))
         level = self._level_db[steps]
         dips = np.maximum(np.minimum.accumulate(level), np.minimum.accumulate(level[::-1])[::-1])
-        return float((self._voiced[steps] & (level > dips + HILL_DB)).sum() * STEP / RATE)
+        return float((self._voiced[steps] & (level > dips + SYLLABLE_RISE_DB)).sum() * STEP / RATE)
 
 
 def _end_of_sound(samples: np.ndarray) -> tuple[float, float]:
-    """When the sound stops, and its level just before, against the loudest. Clipped speech ends loud."""
+    """Return when the sound stops, and its level just before then in dB below the peak.
+
+    Speech that was cut off ends loud.
+    """
     power = power_envelope(samples, END_SAMPLES) / (power_envelope(samples).max() + 1e-12)
     end = int(np.flatnonzero(power > 10 ** (END_FLOOR_DB / 10)).max(initial=0))
     return end / RATE, float(10 * np.log10(power[max(end - FADE_SAMPLES, 0) : end + 1].max() + 1e-12))

@@ -32,7 +32,7 @@ def is_plain_wav2vec2(config: Any) -> bool:
 
 class Wav2Vec2:
     def __init__(self, model: Any, normalises: bool, precision: torch.dtype) -> None:
-        """This takes over the model's layers, and nothing else can run it afterwards."""
+        """Take over the model's layers. The model cannot run its own forward pass afterwards."""
         self._base, self._output, self._normalises = model.wav2vec2, model.lm_head, normalises
         self._device, self._float = model.device, float_type(precision)
         self._first, *self._later = self._base.feature_extractor.conv_layers
@@ -48,7 +48,7 @@ class Wav2Vec2:
             weights.data = weights.data.clone()
 
     def __call__(self, clips: Sequence[np.ndarray]) -> tuple[Tensor, list[Tensor], list[int]]:
-        """The logits, the state before each layer, and how many frames of each row are its clip's."""
+        """Return the logits, the hidden state before each layer, and each clip's number of frames."""
         encoder = self._base.encoder
         counts = [(len(clip) - self._reach) // self._hop + 1 for clip in clips]
         real = torch.from_numpy(np.arange(max(counts)) < np.array(counts)[:, None]).to(self._device)
@@ -69,7 +69,7 @@ class Wav2Vec2:
         return self._output(encoder.layer_norm(hidden) if norms_first else hidden), states, counts
 
     def _convolve(self, clips: Sequence[np.ndarray], counts: Sequence[int]) -> Tensor:
-        """(clip, frame, channel). Each convolution is a linear layer over the windows of its input."""
+        """Return features of shape (clip, frame, channel). Each convolution runs as a linear layer."""
         step, blocks = BLOCK_FRAMES * self._hop, -(-np.array(counts) // BLOCK_FRAMES)
         if self._normalises:
             clips = [(clip - clip.mean()) / np.sqrt(clip.var() + 1e-7) for clip in clips]
@@ -99,7 +99,7 @@ class Wav2Vec2:
         return frames.flatten(1).unfold(1, self._kernels[depth] * width, self._strides[depth] * width)
 
     def _first_layers(self, waves: Tensor, lengths: Sequence[int]) -> tuple[Tensor, Tensor]:
-        """Each clip's own weights and bias for the first convolution, which take in any norm across time.
+        """Return weights and a bias for each clip's first convolution that include any norm across time.
 
         The mean and variance of a linear layer's output follow from those of its few inputs.
         """

@@ -43,7 +43,7 @@ class QualityListener:
 
     @torch.inference_mode()
     def _score(self, speech: Speech) -> QualityReading:
-        """The mean over the fewest windows that cover the clip. The package would take one every second."""
+        """Average the scores of the fewest windows that cover the clip. The package takes one a second."""
         samples = torch.from_numpy(speech.samples).to(self._device)[None]
         count = -(-len(speech.samples) // WINDOW_SAMPLES)
         starts = np.linspace(0, max(len(speech.samples) - WINDOW_SAMPLES, 0), count).astype(int)

@@ -12,10 +12,11 @@ INNER_WINDOWS = (3, 5, 8, 12, 18, 27, 40, 60, 90)
 """The lengths that are tried for a part after which the first voice comes back."""
 
 
-def odd_part(windows: np.ndarray, starts: np.ndarray, width: int) -> tuple[slice, list[slice]]:
-    """That part's frames, and the rest's. `windows` embed `width` frames from each of `starts`.
+def most_different_part(windows: np.ndarray, starts: np.ndarray, width: int) -> tuple[slice, list[slice]]:
+    """Return the frames of the part whose voice differs most, and the frames of the rest.
 
-    The clip must have room for two windows side by side.
+    `windows` holds an embedding of `width` frames from each of `starts`. The clip must have room for two
+    windows side by side.
     """
     count, frames = len(starts), int(starts[-1]) + width
     parts = [(first, count) for first in range(1, count)]

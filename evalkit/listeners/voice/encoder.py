@@ -14,7 +14,7 @@ from evalkit.audio.embeddings import pack, unit
 from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.batches import Batcher
 from evalkit.listeners.checkpoints import require_weights
-from evalkit.listeners.voice.contrast import odd_part
+from evalkit.listeners.voice.contrast import most_different_part
 from evalkit.readings import VoiceContrast, VoiceReading, require_finite
 
 BANDS, WIDTH, LAYERS = 40, 256, 3
@@ -33,7 +33,7 @@ WINDOW_SHARE = 0.42
 BATCH_FRAMES = {"cpu": 4_000, "cuda": 100_000}
 
 _Windows = tuple[np.ndarray, np.ndarray]
-"""Their first frames, and their embeddings."""
+"""The first frame of each window, and its embedding."""
 
 
 class Encoder(nn.Module):
@@ -50,7 +50,7 @@ class Encoder(nn.Module):
 
     def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
         spectrograms = self._batcher().map(self._mels, speeches, list(map(_frames, speeches)))
-        mels, times_s = zip(*map(_spoken, speeches, spectrograms), strict=True)
+        mels, times_s = zip(*map(_speech_frames, speeches, spectrograms), strict=True)
         whole = self._windows([(mel, WINDOW, HOP) for mel in mels])
         require_finite([windows.max() for _, windows in whole], "the speaker embedding")
         contrasts = self._contrasts(mels, times_s, whole)
@@ -63,26 +63,29 @@ class Encoder(nn.Module):
         return Batcher(BATCH_FRAMES[self.linear.weight.device.type])
 
     def _mels(self, speeches: Sequence[Speech]) -> list[np.ndarray]:
-        """In one pass over the clips end to end, each with its own edges and on a frame's boundary."""
+        """Compute the spectrograms in one pass, with the clips end to end and each on a frame boundary."""
         padded = [np.pad(speech.samples, FRAME // 2, "reflect") for speech in speeches]
-        padded = [np.pad(own, (0, -len(own) % STEP)) for own in padded]
+        padded = [np.pad(samples, (0, -len(samples) % STEP)) for samples in padded]
         waves = torch.from_numpy(np.concatenate(padded)).to(self.linear.weight.device)
         mel = self.mel(waves).T.contiguous().cpu().numpy()
-        starts = accumulate((len(own) // STEP for own in padded), initial=0)
-        return [mel[at : at + _frames(own)] for own, at in zip(speeches, starts, strict=False)]
+        starts = accumulate((len(samples) // STEP for samples in padded), initial=0)
+        return [mel[at : at + _frames(speech)] for speech, at in zip(speeches, starts, strict=False)]
 
-    def _windows(self, asked: Sequence[tuple[np.ndarray, int, int]]) -> list[_Windows]:
-        """For each spectrogram, width and hop: windows that are evenly spaced from end to end."""
+    def _windows(self, requests: Sequence[tuple[np.ndarray, int, int]]) -> list[_Windows]:
+        """Embed evenly spaced windows from end to end of each spectrogram, given with its width and hop."""
         starts, windows = [], []
-        for mel, width, hop in asked:
+        for mel, width, hop in requests:
             spare = max(len(mel) - width, 0)
             starts.append(np.linspace(0, spare, -(-spare // hop) + 1).round().astype(int))
             windows += [mel[start : start + width] for start in starts[-1].tolist()]
         embeddings = iter(self._batcher().map(self._embed, windows, list(map(len, windows))))
-        return [(own, unit(np.stack(list(islice(embeddings, len(own)))))) for own in starts]
+        return [
+            (clip_starts, unit(np.stack(list(islice(embeddings, len(clip_starts))))))
+            for clip_starts in starts
+        ]
 
     def _embed(self, windows: list[np.ndarray]) -> list[np.ndarray]:
-        """An LSTM's state does not depend on the padding that follows it."""
+        """Embed a batch of windows. An LSTM's state does not depend on the padding that follows it."""
         padded = np.zeros((len(windows), max(map(len, windows)), BANDS), dtype=np.float32)
         for row, window in zip(padded, windows, strict=True):
             row[: len(window)] = window
@@ -93,7 +96,10 @@ class Encoder(nn.Module):
     def _contrasts(
         self, mels: Sequence[np.ndarray], times_s: Sequence[np.ndarray], whole: Sequence[_Windows]
     ) -> dict[int, VoiceContrast]:
-        """By index, for the clips that are long enough. Each side is heard again in longer windows."""
+        """Compare the most different part of each clip with its rest, for the clips that are long enough.
+
+        The result is by clip index. Both sides are embedded again, in longer windows.
+        """
         widths = {
             index: min(WINDOW, int(len(mel) * WINDOW_SHARE))
             for index, mel in enumerate(mels)
@@ -104,13 +110,13 @@ class Encoder(nn.Module):
         parts, sides = {}, []
         for index, width in widths.items():
             starts, windows = finer.get(index, whole[index])
-            parts[index], rest = odd_part(windows, starts, width)
+            parts[index], rest = most_different_part(windows, starts, width)
             sides += [mels[index][parts[index]], np.concatenate([mels[index][piece] for piece in rest])]
-        heard = self._windows([(side, FULL_WINDOW, FULL_WINDOW // 2) for side in sides])
+        embedded = self._windows([(side, FULL_WINDOW, FULL_WINDOW // 2) for side in sides])
         contrasts = {}
         for at, (index, part) in zip(range(0, len(sides), 2), parts.items(), strict=True):
-            one, other = (unit(windows.sum(0)) for _, windows in heard[at : at + 2])
-            start_s, end_s = (round(max(float(own), 0.0), 2) for own in times_s[index][part][[0, -1]])
+            one, other = (unit(windows.sum(0)) for _, windows in embedded[at : at + 2])
+            start_s, end_s = (round(max(float(time_s), 0.0), 2) for time_s in times_s[index][part][[0, -1]])
             lengths_s = len(sides[at]) / FRAMES_PER_S, len(sides[at + 1]) / FRAMES_PER_S
             contrasts[index] = VoiceContrast(start_s, end_s, round(float(one @ other), 4), lengths_s)
         return contrasts
@@ -120,9 +126,9 @@ def _frames(speech: Speech) -> int:
     return len(speech.samples) // STEP + 1
 
 
-def _spoken(speech: Speech, mel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames that hold speech, and when each is."""
+def _speech_frames(speech: Speech, mel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the frames that hold speech, at a fixed level, and the time of each."""
     power = mel.sum(1)
     kept = np.flatnonzero(maximum_filter1d(power >= np.percentile(power, 95) * SILENCE_BELOW, KEPT_AROUND))
-    own_power = float(np.mean(speech.samples**2)) * len(power) / len(kept)
-    return mel[kept] * (POWER / max(own_power, 1e-20)), speech.offset_s + kept / FRAMES_PER_S
+    speech_power = float(np.mean(speech.samples**2)) * len(power) / len(kept)
+    return mel[kept] * (POWER / max(speech_power, 1e-20)), speech.offset_s + kept / FRAMES_PER_S

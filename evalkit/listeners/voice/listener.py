@@ -23,7 +23,7 @@ class VoiceListener:
         return sum(weights.nbytes for weights in self._network.parameters())
 
     def move(self, device: torch.device, precision: torch.dtype) -> None:
-        """It stays in float32, so that runs from different machines can be compared."""
+        """Move the model to `device`. It stays in float32, so that runs on different machines compare."""
         self._network.to(device)
 
     @torch.inference_mode()

@@ -73,11 +73,11 @@ class WhisperDecoder:
     def transcribe(
         self, audio: Encoded, languages: Sequence[str], limits: Sequence[int], drafts: Sequence[str]
     ) -> list[Transcript]:
-        """Greedy decoding without timestamps, a row a clip, each up to its limit of tokens.
+        """Decode each clip greedily, without timestamps, up to its limit of tokens.
 
         Each pass also tries the next tokens of the row's draft. That saves passes, and changes no choice.
         """
-        every = rows = [
+        all_rows = rows = [
             _Row(index, limit, Draft(text, self.tokenizer))
             for index, (limit, text) in enumerate(zip(limits, drafts, strict=True))
         ]
@@ -88,19 +88,19 @@ class WhisperDecoder:
         while True:
             guesses = [row.guesses(max(most // len(rows), fewest)) for row in rows]
             tried = np.zeros((len(rows), max(map(len, guesses))), dtype=np.int64)
-            for tokens, own in zip(tried, guesses, strict=True):
-                tokens[: len(own)] = own
+            for tokens, guessed in zip(tried, guesses, strict=True):
+                tokens[: len(guessed)] = guessed
             hidden = self.network.decode(self.ids(np.hstack([known, tried])), audio, past)
             detected = detected or self._detect_languages(hidden[:, 0])
             chosen = self._choose(hidden[:, known.shape[1] - 1 :], rows, guesses)
             right = [
-                row.take(own, guessed, self.tokenizer.eot) if row.is_open else 0
-                for row, own, guessed in zip(rows, chosen, guesses, strict=True)
+                row.take(choices, guessed, self.tokenizer.eot) if row.is_open else 0
+                for row, choices, guessed in zip(rows, chosen, guesses, strict=True)
             ]
             if not (live := [place for place, row in enumerate(rows) if row.is_open]):
                 return [
                     Transcript(self.tokenizer.decode(row.written), row.ended, language)
-                    for row, language in zip(every, detected, strict=True)
+                    for row, language in zip(all_rows, detected, strict=True)
                 ]
             past.take_back([tried.shape[1] - count for count in right])
             if len(live) <= len(rows) * DROP_AT_SHARE:
@@ -109,14 +109,16 @@ class WhisperDecoder:
             known = np.array([row.written[-1:] for row in rows])
 
     def _detect_languages(self, start: Tensor) -> list[str]:
-        """`start` is the state of the prompt's first token, which has not seen the forced language."""
+        """Detect languages from the state of the prompt's first token, which precedes the forced language."""
         first = self.tokenizer.sot + 1
         best = self.network.few_logits(start, slice(first, first + len(self.languages))).argmax(-1)
         return [self.languages[index] for index in best.tolist()]
 
     def _choose(self, hidden: Tensor, rows: Sequence[_Row], guesses: Sequence[list[int]]) -> list[list[int]]:
-        """The likeliest token after each open row's last, and after each of its guesses."""
-        counts = np.array([(len(own) + 1) * row.is_open for row, own in zip(rows, guesses, strict=True)])
+        """Return the likeliest token after each open row's last token, and after each of its guesses."""
+        counts = np.array(
+            [(len(tokens) + 1) * row.is_open for row, tokens in zip(rows, guesses, strict=True)]
+        )
         places = np.argwhere(np.arange(hidden.shape[1]) < counts[:, None])
         first = (places[:, 1] == 0) & (not rows[0].written)
         chosen = []
@@ -125,7 +127,7 @@ class WhisperDecoder:
             logits.index_fill_(1, self._suppressed, -torch.inf)
             logits[:, self._blank] += (1 - part[:, 2:]).log()
             chosen.append(logits.argmax(-1))
-        return [own.tolist() for own in np.split(torch.cat(chosen).cpu().numpy(), counts.cumsum()[:-1])]
+        return [tokens.tolist() for tokens in np.split(torch.cat(chosen).cpu().numpy(), counts.cumsum()[:-1])]
 
     def ids(self, ids: Sequence[int] | np.ndarray) -> Tensor:
         return torch.tensor(ids).to(self.network.device, non_blocking=True)

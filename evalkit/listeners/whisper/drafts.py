@@ -1,4 +1,4 @@
-"""Guessing what Whisper will write next, so that one pass can check several tokens. No guess is ever kept."""
+"""Guessing Whisper's next tokens, so that one pass can check several. Guesses never change a result."""
 
 import string
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ _NO_SOUND = (string.punctuation + " ").encode()
 
 
 def as_whisper_writes(text: str) -> str:
-    """With a capital and a full stop, and a space first, except in scripts that have none."""
+    """Add a leading space, a capital and a full stop, as Whisper would in a script that has them."""
     text = text.lower() if text.isupper() else text
     spaced = text[:1] < "\u2e80" or text[:1] >= "\uac00"
     return " " * spaced + text[:1].upper() + text[1:] + "." * (spaced and text[-1:].isalnum())
@@ -28,7 +28,7 @@ class Draft:
         self._spoken = [key for key in keys if key]
 
     def after(self, written: Sequence[int], count: int) -> list[int]:
-        """At most `count` tokens. A transcript that has begun to loop is expected to go on so."""
+        """Guess up to `count` tokens that follow `written`. A transcript that loops is expected to go on."""
         if list(written) == self._tokens[: len(written)]:
             return self._tokens[len(written) : len(written) + count]
         for period in range(1, LONGEST_LOOP + 1):
@@ -43,14 +43,17 @@ class Draft:
         return self._tokens[start : start + count]
 
     def _find(self, said: list[bytes]) -> int | None:
-        """Where the most of its last tokens are in the text. Of equals, the place nearest to its length."""
+        """Find the place in the text that matches the most of the last tokens said.
+
+        Of equal matches, the one nearest to the transcript's length wins.
+        """
         ends = [end for end, key in enumerate(self._spoken, 1) if [key] == said[-1:]]
         for size in range(CONTEXT_TOKENS, 0, -1):
-            if found := [end for end in ends if self._spoken[max(end - size, 0) : end] == said[-size:]]:
-                return min(found, key=lambda end: abs(end - len(said))) - 1
+            if matching := [end for end in ends if self._spoken[max(end - size, 0) : end] == said[-size:]]:
+                return min(matching, key=lambda end: abs(end - len(said))) - 1
         return None
 
     def _keys(self, tokens: Sequence[int]) -> list[bytes]:
-        """Tokens without their case and punctuation."""
+        """Return the tokens' bytes without their case and punctuation."""
         pieces = self._tokenizer.encoding.decode_tokens_bytes(tokens)
         return [piece.strip(_NO_SOUND).lower() for piece in pieces]

@@ -24,7 +24,7 @@ PROBE_LANGUAGE = "en"
 PADDING_CHOICES = (96, 240, 500)
 SINK_NORM_RATIO = 5.0
 RARE_SINKS = 16
-"""A sample of the padding misses a few sinks, and takes its fair share of many."""
+"""Up to this many sinks are always kept. If there are more, the sample of the padding includes enough."""
 MEAN_GAP_NATS = 0.5
 WORST_GAP_NATS = 1.5
 PROBE_TOKENS = 16
@@ -32,7 +32,7 @@ PROBE_TOKENS = 16
 
 @dataclass(frozen=True)
 class Comparison:
-    """How one plan's hearing of the probes differs from the full window's."""
+    """How the results for the probes differ between one plan and the full window."""
 
     padding_frames: int
     same_word_counts: bool
@@ -60,7 +60,7 @@ class CheckedPlan:
 
 
 def check_plans(decoder: WhisperDecoder, scorer: WhisperScorer) -> CheckedPlan:
-    """The cheapest plan that neither loops nor loses words, and nearly keeps the likelihoods.
+    """Choose the cheapest plan that neither loops nor loses words, and nearly keeps the likelihoods.
 
     Which word wins a near tie may change under any plan, and the likelihoods already measure that.
     """
@@ -71,14 +71,14 @@ def check_plans(decoder: WhisperDecoder, scorer: WhisperScorer) -> CheckedPlan:
     sinks: set[int] = set()
     for text, clip in zip(texts, clips, strict=True):
         encoded, norms = decoder.network.encode_and_measure(clip)
-        expected += _hear(decoder, scorer, encoded, [text])
+        expected += _measure_probes(decoder, scorer, encoded, [text])
         sinks.update(
             int(at) for at in np.flatnonzero(norms > SINK_NORM_RATIO) if at * SAMPLES_PER_FRAME > len(clip)
         )
     tried = []
     for padding in PADDING_CHOICES:
         plan = FoldPlan(padding, tuple(sorted(sinks)) if len(sinks) <= RARE_SINKS else ())
-        heard = _hear(decoder, scorer, decoder.network.encode(clips, plan), texts)
+        heard = _measure_probes(decoder, scorer, decoder.network.encode(clips, plan), texts)
         words, gaps = np.abs(np.subtract(heard, expected)).T
         tried.append(
             Comparison(padding, not words.any(), *(round(float(x), 3) for x in (gaps.mean(), gaps.max())))
@@ -88,10 +88,10 @@ def check_plans(decoder: WhisperDecoder, scorer: WhisperScorer) -> CheckedPlan:
     return CheckedPlan(FULL_WINDOW, tuple(tried))
 
 
-def _hear(
+def _measure_probes(
     decoder: WhisperDecoder, scorer: WhisperScorer, audio: Encoded, texts: Sequence[str]
 ) -> list[tuple[int, float]]:
-    """The number of words in each transcript, and the likelihood of its true text in either letter case."""
+    """Return each probe's count of transcribed words, and the likelihood of its text in either case."""
     drafts = list(map(as_whisper_writes, texts))
     transcripts = decoder.transcribe(
         audio, [PROBE_LANGUAGE] * len(texts), [PROBE_TOKENS] * len(texts), drafts

@@ -21,7 +21,7 @@ SPREAD = 1.6
 
 
 def frames_reached(samples: int) -> int:
-    """The number of frames that a clip of this many samples has any effect on."""
+    """Return the number of frames that a clip of this many samples affects."""
     return -(-samples // SAMPLES_PER_FRAME) + REACH_FRAMES
 
 
@@ -32,7 +32,7 @@ class FoldPlan:
     """Positions where this checkpoint parks its attention. They are kept, and stand only for themselves."""
 
     def frames(self, clip_frames: int) -> tuple[np.ndarray, np.ndarray]:
-        """The positions to compute, and how many frames each stands for. The counts sum to the window."""
+        """Return the positions to compute, and how many of the window's frames each stands for."""
         return _frames(self, clip_frames)
 
 

@@ -20,7 +20,7 @@ MOST_TOKENS, MOST_FRAMES = 1_024, 24_000
 class _Recording:
     graph: torch.cuda.CUDAGraph
     tokens: Tensor
-    sees: Tensor
+    visible: Tensor
     audio: Encoded
     hidden: Tensor
 
@@ -35,20 +35,24 @@ class GraphedNetwork(WhisperNetwork):
         self._has_room = True
 
     def decode(
-        self, tokens: Tensor, audio: Encoded, past: Past | None = None, sees: Tensor | None = None
+        self, tokens: Tensor, audio: Encoded, past: Past | None = None, visible: Tensor | None = None
     ) -> Tensor:
-        earlier = int(past.stands.sum(1).max()) if past and past.stands.numel() else 0
-        shape = self._recorded(audio, earlier + tokens.shape[1])
+        earlier = int(past.is_kept.sum(1).max()) if past and past.is_kept.numel() else 0
+        shape = self._graph_shape(audio, earlier + tokens.shape[1])
         if shape is None and (past is None or past.layers or not earlier):
-            return super().decode(tokens, audio, past, sees)
+            return super().decode(tokens, audio, past, visible)
         rows = tokens
-        if sees is None:
-            rows, sees = _whole(past or Past.empty(len(tokens), self.device), tokens, earlier)
-        hidden = self._replay(shape, rows, audio, sees) if shape else super().decode(rows, audio, sees=sees)
+        if visible is None:
+            rows, visible = _with_past(past or Past.empty(len(tokens), self.device), tokens, earlier)
+        hidden = (
+            self._replay(shape, rows, audio, visible)
+            if shape
+            else super().decode(rows, audio, visible=visible)
+        )
         return hidden[: len(rows), earlier : rows.shape[1]].clone()
 
-    def _recorded(self, audio: Encoded, tokens: int) -> tuple[int, ...] | None:
-        """The shape of a graph that takes this batch. A GPU that is short of memory does without them."""
+    def _graph_shape(self, audio: Encoded, tokens: int) -> tuple[int, ...] | None:
+        """Return the shape of a graph for this batch, and record one if needed. None if there can be none."""
         shape = _padded(len(audio.frames), tokens, audio.frames.shape[1])
         if shape and self._has_room and shape not in self._recordings:
             try:
@@ -58,12 +62,12 @@ class GraphedNetwork(WhisperNetwork):
                 self._recordings, self._has_room = {}, False
         return shape if self._has_room else None
 
-    def _replay(self, shape: tuple[int, ...], tokens: Tensor, audio: Encoded, sees: Tensor) -> Tensor:
+    def _replay(self, shape: tuple[int, ...], tokens: Tensor, audio: Encoded, visible: Tensor) -> Tensor:
         with torch.cuda.device(self.device):
             recording, (rows, count), frames = self._recordings[shape], tokens.shape, audio.frames.shape[1]
             # What earlier calls left in the rest is harmless, once these tokens cannot see it.
             recording.tokens[:rows, :count] = tokens
-            recording.sees[:rows, :count] = pad(sees, (0, shape[1] - count))
+            recording.visible[:rows, :count] = pad(visible, (0, shape[1] - count))
             recording.audio.frames[:rows, :frames] = audio.frames
             recording.audio.bias[:rows] = pad(audio.bias, (0, shape[2] - frames), value=-torch.inf)
             recording.graph.replay()
@@ -71,30 +75,32 @@ class GraphedNetwork(WhisperNetwork):
 
     def _record(self, like: Encoded, rows: int, width: int, frames: int) -> _Recording:
         tokens = torch.zeros(rows, width, dtype=torch.long, device=self.device)
-        sees = torch.eye(width, dtype=torch.bool, device=self.device).repeat(rows, 1, 1)
+        visible = torch.eye(width, dtype=torch.bool, device=self.device).repeat(rows, 1, 1)
         audio = Encoded(
             like.frames.new_zeros(rows, frames, like.frames.shape[2]), like.bias.new_zeros(rows, 1, 1, frames)
         )
-        super().decode(tokens, audio, sees=sees)  # The libraries set themselves up in a first, plain pass.
+        super().decode(
+            tokens, audio, visible=visible
+        )  # The libraries set themselves up in a first, plain pass.
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, self._pool, self._stream, capture_error_mode="thread_local"):
-            hidden = super().decode(tokens, audio, sees=sees)
-        return _Recording(graph, tokens, sees, audio, hidden)
+            hidden = super().decode(tokens, audio, visible=visible)
+        return _Recording(graph, tokens, visible, audio, hidden)
 
 
 def _padded(*shape: int) -> tuple[int, ...] | None:
     rows, tokens, frames = (
-        next((size for size in sizes if size >= own), MOST_FRAMES)
-        for own, sizes in zip(shape, SIZES, strict=True)
+        next((size for size in sizes if size >= needed), MOST_FRAMES)
+        for needed, sizes in zip(shape, SIZES, strict=True)
     )
     return (rows, tokens, frames) if rows * tokens <= MOST_TOKENS and rows * frames <= MOST_FRAMES else None
 
 
-def _whole(past: Past, tokens: Tensor, earlier: int) -> tuple[Tensor, Tensor]:
-    """Each row's past and new tokens, with its holes moved to its start, and what each of them sees."""
+def _with_past(past: Past, tokens: Tensor, earlier: int) -> tuple[Tensor, Tensor]:
+    """Return each row's past and new tokens, with discarded ones moved first, and their attention mask."""
     past.extend(tokens)
     past.layers.clear()
     count = earlier + tokens.shape[1]
-    order = past.stands.byte().argsort(dim=1, stable=True)[:, -count:]
-    sees = past.stands.gather(1, order)[:, None].expand(-1, count, -1).tril()
-    return past.tokens.gather(1, order), sees | torch.eye(count, dtype=torch.bool, device=sees.device)
+    order = past.is_kept.byte().argsort(dim=1, stable=True)[:, -count:]
+    visible = past.is_kept.gather(1, order)[:, None].expand(-1, count, -1).tril()
+    return past.tokens.gather(1, order), visible | torch.eye(count, dtype=torch.bool, device=visible.device)

@@ -33,7 +33,7 @@ SPARE_TOKENS = 24
 TOKENS_PER_SECOND = 16
 """Beyond this, a transcript is taken for a loop."""
 HALVE_ABOVE_S = 4.0
-SHORTER = 0.7
+PIECE_SHARE = 0.7
 """A piece whose transcript does not end is cut into pieces of at most this share of its length."""
 BATCH_FRAMES = {"cpu": 4_000, "cuda": 180_000}
 
@@ -47,7 +47,7 @@ class WhisperListener:
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All that a reading depends on, besides the clip and the text."""
+        """Return all that a reading depends on, besides the clip and the text."""
         precision = str(self._precision).removeprefix("torch.")
         return {"model": self.name, "revision": self.revision, "dtype": precision, "plan": asdict(self.plan)}
 
@@ -71,7 +71,7 @@ class WhisperListener:
         return check_plans(self._decoder, self._scorer)
 
     def unfolded(self) -> "WhisperListener":
-        """The same model on its full window."""
+        """Return a listener that runs the same model on its full window."""
         other = copy(self)
         other.plan = FULL_WINDOW
         return other
@@ -86,75 +86,83 @@ class WhisperListener:
     @deterministic()
     @torch.inference_mode()
     def read(self, clips: Sequence[Asked]) -> list[list[WhisperReading]]:
-        """A reading for each text of each clip."""
+        """Read each text of each clip."""
         plan = self.plan
         sizes = [self._size(speech, plan) for speech, _ in clips]
         return [
             [replace(trial.reading(), full_window=plan == FULL_WINDOW) for trial in trials]
-            for trials in self._batcher.map(partial(self._try_batch, plan=plan), clips, sizes)
+            for trials in self._batcher.map(partial(self._read_batch, plan=plan), clips, sizes)
         ]
 
     def _size(self, speech: Speech, plan: FoldPlan) -> int:
-        """In frames. On a CPU a full window gains nothing from a batch, so it is spared even its rounding."""
+        """Return a clip's size in frames, for batching.
+
+        A clip gets a batch to itself if it is long, or if it has a full window on a CPU, where batching saves
+        no time and would change the rounding.
+        """
         if (plan == FULL_WINDOW and self._network.device.type == "cpu") or speech.duration_s > WINDOW_S:
             return self._batcher.budget + 1
         return len(plan.frames(frames_reached(len(speech.samples)))[0])
 
-    def _try_batch(self, clips: Sequence[Asked], plan: FoldPlan) -> list[list[Trial]]:
+    def _read_batch(self, clips: Sequence[Asked], plan: FoldPlan) -> list[list[Trial]]:
         if clips[0][0].duration_s > WINDOW_S:
-            return [self._try_pieces(clip, WINDOW_S, plan) for clip in clips]
+            return [self._read_in_pieces(clip, WINDOW_S, plan) for clip in clips]
         speeches = [speech for speech, _ in clips]
         audio = self._network.encode([speech.samples for speech in speeches], plan)
-        windows = self._hear(audio, speeches, [texts[0] for _, texts in clips])
+        windows = self._transcribe(audio, speeches, [texts[0] for _, texts in clips])
         whole = [row for row, speech in enumerate(speeches) if not _overflows(speech, windows[row])]
         made = iter(
             trials_of([(text, [windows[row]]) for row in whole for text in clips[row][1]], self._workers)
         )
         trials = {row: [next(made) for _ in clips[row][1]] for row in whole}
-        self._answer(audio, [(row, trial) for row, own in trials.items() for trial in own], window=0)
+        placed = [(row, trial) for row, row_trials in trials.items() for trial in row_trials]
+        self._score_phrases(audio, placed, window=0)
         return [
-            trials.get(row) or self._try_pieces(clip, clip[0].duration_s * SHORTER, plan)
+            trials.get(row) or self._read_in_pieces(clip, clip[0].duration_s * PIECE_SHARE, plan)
             for row, clip in enumerate(clips)
         ]
 
-    def _try_pieces(self, clip: Asked, longest_s: float, plan: FoldPlan) -> list[Trial]:
-        """A clip that is too long for one window, or whose transcript is."""
+    def _read_in_pieces(self, clip: Asked, longest_s: float, plan: FoldPlan) -> list[Trial]:
+        """Read a clip in pieces, because it or its transcript is too long for one window."""
         speech, texts = clip
-        frames, windows = zip(*self._hear_pieces(speech, texts[0], longest_s, plan), strict=True)
+        frames, windows = zip(*self._transcribe_pieces(speech, texts[0], longest_s, plan), strict=True)
         trials = trials_of([(text, windows) for text in texts], workers=0)
-        for window, own in enumerate(frames):
-            self._answer(own, [(0, trial) for trial in trials], window)
+        for window, encoded in enumerate(frames):
+            self._score_phrases(encoded, [(0, trial) for trial in trials], window)
         return trials
 
-    def _hear_pieces(
+    def _transcribe_pieces(
         self, speech: Speech, text: TokenizedText, longest_s: float, plan: FoldPlan
     ) -> Iterator[tuple[Encoded, Window]]:
         for piece in split_at_pauses(speech, longest_s):
             frames = self._network.encode([piece.samples], plan)
-            (window,) = self._hear(frames, [piece], [text])
+            (window,) = self._transcribe(frames, [piece], [text])
             if _overflows(piece, window):
-                yield from self._hear_pieces(piece, text, piece.duration_s * SHORTER, plan)
+                yield from self._transcribe_pieces(piece, text, piece.duration_s * PIECE_SHARE, plan)
             else:
                 yield frames, window
 
-    def _hear(self, audio: Encoded, pieces: Sequence[Speech], texts: Sequence[TokenizedText]) -> list[Window]:
+    def _transcribe(
+        self, audio: Encoded, pieces: Sequence[Speech], texts: Sequence[TokenizedText]
+    ) -> list[Window]:
         limits = [_token_limit(piece) for piece in pieces]
         languages = [find_language(text.language).code for text in texts]
         drafts = [as_whisper_writes(text.text) for text in texts]
         forced = self._decoder.transcribe(audio, languages, limits, drafts)
-        free = dict(enumerate(forced))
-        if rows := [row for row, own in enumerate(forced) if own.detected_language != languages[row]]:
+        unforced = dict(enumerate(forced))
+        rows = [row for row, language in enumerate(languages) if forced[row].detected_language != language]
+        if rows:
             again = self._decoder.transcribe(
                 audio.select(rows),
                 [forced[row].detected_language for row in rows],
                 [limits[row] for row in rows],
                 [forced[row].text for row in rows],
             )
-            free |= dict(zip(rows, again, strict=True))
-        return [Window(own, free[row]) for row, own in enumerate(forced)]
+            unforced |= dict(zip(rows, again, strict=True))
+        return [Window(transcript, unforced[row]) for row, transcript in enumerate(forced)]
 
-    def _answer(self, audio: Encoded, trials: Sequence[tuple[int, Trial]], window: int) -> None:
-        """Score each trial's question about one of its windows, against the given row of `audio`."""
+    def _score_phrases(self, audio: Encoded, trials: Sequence[tuple[int, Trial]], window: int) -> None:
+        """Score each trial's phrases for one of its windows, against the given row of `audio`."""
         asking = [(row, trial) for row, trial in trials if trial.questions[window].phrases]
         requests = [
             Request(row, trial.text.language, trial.questions[window].phrases) for row, trial in asking

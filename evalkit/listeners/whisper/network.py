@@ -60,7 +60,7 @@ class Past:
     """The tokens so far, and the decoder's own keys and values for them."""
 
     tokens: Tensor
-    stands: Tensor
+    is_kept: Tensor
     """False for a token that was taken back. Rows take back different numbers, which leaves holes."""
     layers: dict[int, KeysValues] = field(default_factory=dict)
 
@@ -70,11 +70,11 @@ class Past:
         return cls(tokens, tokens.bool())
 
     def extend(self, tokens: Tensor) -> Tensor:
-        """Returns what each of the new tokens sees."""
+        """Add tokens, and return their attention mask."""
         start = self.tokens.shape[1]
         self.tokens = torch.cat([self.tokens, tokens], dim=1)
-        self.stands = torch.cat([self.stands, torch.ones_like(tokens, dtype=torch.bool)], dim=1)
-        return self.stands[:, None].expand(-1, tokens.shape[1], -1).tril(start)
+        self.is_kept = torch.cat([self.is_kept, torch.ones_like(tokens, dtype=torch.bool)], dim=1)
+        return self.is_kept[:, None].expand(-1, tokens.shape[1], -1).tril(start)
 
     def remember(self, layer: int, keys: Tensor, values: Tensor) -> KeysValues:
         if start := self.tokens.shape[1] - keys.shape[2]:
@@ -86,17 +86,17 @@ class Past:
     def take_back(self, counts: Sequence[int]) -> None:
         """Forget so many of each row's last tokens."""
         ends = self.tokens.shape[1] - np.array(counts)
-        kept = torch.from_numpy(np.arange(length := ends.max()) < ends[:, None]).to(self.stands.device)
-        self.tokens, self.stands = self.tokens[:, :length], self.stands[:, :length] & kept
+        kept = torch.from_numpy(np.arange(length := ends.max()) < ends[:, None]).to(self.is_kept.device)
+        self.tokens, self.is_kept = self.tokens[:, :length], self.is_kept[:, :length] & kept
 
     def keep(self, rows: Tensor) -> None:
-        self.tokens, self.stands = self.tokens[rows], self.stands[rows]
+        self.tokens, self.is_kept = self.tokens[rows], self.is_kept[rows]
         self.layers = {i: (keys[rows], values[rows]) for i, (keys, values) in self.layers.items()}
 
 
 class WhisperNetwork:
     def __init__(self, model: Any, precision: torch.dtype) -> None:
-        """In a coarse type, this takes over the model's layers, and nothing else can run it afterwards."""
+        """Take over the model's layers. In bfloat16 or int8, the model cannot run by itself afterwards."""
         self._encoder = model.model.encoder
         self._decoder = model.model.decoder
         self.device: torch.device = model.device
@@ -114,7 +114,7 @@ class WhisperNetwork:
         self._hann = torch.hann_window(self._extractor.n_fft, device=self.device)
 
     def encode_and_measure(self, clip: np.ndarray) -> tuple[Encoded, np.ndarray]:
-        """The full window, and for each frame its largest norm in any layer, over that layer's median."""
+        """Encode the full window. Also return each frame's largest ratio of its norm to a layer's median."""
         norms: list[Tensor] = []
         with ExitStack() as hooks:
             for layer in self._encoder.layers:
@@ -127,7 +127,7 @@ class WhisperNetwork:
         return encoded, torch.stack([norm / norm.median() for norm in norms]).amax(0).cpu().numpy()
 
     def encode(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> Encoded:
-        """One encoder pass over clips of at most 30 s."""
+        """Encode clips of at most 30 s in one pass."""
         embedded, bias, counts = self._embed(clips, plan)
         rows = max(ENCODER_FRAMES[self.device.type] // max(counts), 1)
         outputs = []
@@ -135,16 +135,18 @@ class WhisperNetwork:
             count = max(counts[start : start + rows])
             hidden, part = embedded[start : start + rows, :count], bias[start : start + rows, ..., :count]
             # CUDA's attention kernels crash on a view that starts unaligned.
-            own = None if plan == FULL_WINDOW and part.dtype != torch.bfloat16 else part.clone()
+            part_bias = None if plan == FULL_WINDOW and part.dtype != torch.bfloat16 else part.clone()
             for layer in self._encoder.layers:
-                hidden = hidden + self_attention(layer.self_attn, layer.self_attn_layer_norm(hidden), own)
+                hidden = hidden + self_attention(
+                    layer.self_attn, layer.self_attn_layer_norm(hidden), part_bias
+                )
                 hidden = _feed_forward(layer, hidden)
             hidden = self._encoder.layer_norm(hidden).to(self._float)
             outputs.append(pad(hidden, (0, 0, 0, max(counts) - count)))
         return Encoded(torch.cat(outputs), bias)
 
     def _embed(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> tuple[Tensor, Tensor, list[int]]:
-        """Each clip's kept frames before the first layer, their attention bias, and their number.
+        """Return each clip's kept frames before the first layer, their attention bias, and their number.
 
         Before positions are added all padding frames are alike, but for the window's last. So the
         convolutions run over the longest clip, one plain padding frame and that last one.
@@ -154,10 +156,13 @@ class WhisperNetwork:
         mel = self._log_mel(clips, computed * SAMPLES_PER_FRAME)
         frames = gelu(self._encoder.conv2(gelu(self._encoder.conv1(mel)))).transpose(1, 2)
         kept = [plan.frames(count) for count in reached]
-        sizes = [min(len(own) + -len(own) % FRAME_STEP[self.device.type], WINDOW_FRAMES) for own, _ in kept]
+        sizes = [
+            min(len(kept_positions) + -len(kept_positions) % FRAME_STEP[self.device.type], WINDOW_FRAMES)
+            for kept_positions, _ in kept
+        ]
         table = np.zeros((2, len(clips), max(sizes)), dtype=np.int64)
-        for row, (own, counts) in enumerate(kept):
-            table[:, row, : len(own)] = own, counts
+        for row, (kept_positions, counts) in enumerate(kept):
+            table[:, row, : len(kept_positions)] = kept_positions, counts
         positions, stands_for = torch.from_numpy(table).to(self.device)
         source = torch.where(positions == WINDOW_FRAMES - 1, computed - 1, positions.clamp(max=computed - 2))
         rows = torch.arange(len(clips), device=self.device)[:, None]
@@ -166,28 +171,29 @@ class WhisperNetwork:
         return embedded, stands_for.log().to(self._float)[:, None, None, :], sizes
 
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
-        """The start of Whisper's spectrogram. transformers' extractor would bring it back to the CPU."""
+        """Compute the start of Whisper's spectrogram on the device. transformers' extractor uses the CPU."""
         waves, hop = padded_on(self.device, clips, samples), self._extractor.hop_length
         spectra = torch.stft(waves, len(self._hann), hop, window=self._hann, return_complex=True)[..., :-1]
         mel = (self._mel_filters @ spectra.abs().square().contiguous()).clamp(min=1e-10).log10()
         return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._float)
 
     def decode(
-        self, tokens: Tensor, audio: Encoded, past: Past | None = None, sees: Tensor | None = None
+        self, tokens: Tensor, audio: Encoded, past: Past | None = None, visible: Tensor | None = None
     ) -> Tensor:
-        """Hidden states for a row of tokens a clip. They follow those of `past`, which gains them.
+        """Return the hidden states of one row of tokens for each clip.
 
-        Or else `sees[row, i, j]` says whether token i follows or is token j, and a row is a tree of texts.
+        The tokens follow those of `past`, and are added to it. Alternatively a row is a tree of texts, and
+        `visible[row, i, j]` says whether token i follows or is token j.
         """
-        if sees is None:
-            sees = (past or Past.empty(len(tokens), self.device)).extend(tokens)
+        if visible is None:
+            visible = (past or Past.empty(len(tokens), self.device)).extend(tokens)
         positions = self._decoder.embed_positions.weight
         # What only fills out a row may lie beyond the last position.
-        hidden = self._decoder.embed_tokens(tokens) + positions[sees.sum(-1).clamp(max=len(positions)) - 1]
+        hidden = self._decoder.embed_tokens(tokens) + positions[visible.sum(-1).clamp(max=len(positions)) - 1]
         for i, layer in enumerate(self._decoder.layers):
             remember = partial(past.remember, i) if past else None
             normed = layer.self_attn_layer_norm(hidden)
-            hidden = hidden + self_attention(layer.self_attn, normed, sees[:, None], remember)
+            hidden = hidden + self_attention(layer.self_attn, normed, visible[:, None], remember)
             hidden = hidden + _attend_to_audio(
                 layer.encoder_attn, layer.encoder_attn_layer_norm(hidden), audio
             )
@@ -206,14 +212,16 @@ class WhisperNetwork:
 
 
 def _attend_to_audio(attention: Any, hidden: Tensor, audio: Encoded) -> Tensor:
-    """Cross-attention that never makes the frames' keys and values.
+    """Apply cross-attention without ever computing the frames' keys and values.
 
     The key projection is applied to the queries instead, and the value projection to the mixed frames. The
     result is the same. But tokens are far fewer than frames, and every layer reads the one small tensor,
     where large-v3's keys and values would take 64 times its memory.
     """
     heads, width = attention.num_heads, hidden.shape[2]
-    to_keys, to_values = (own.weight.view(heads, -1, width) for own in (attention.k_proj, attention.v_proj))
+    to_keys, to_values = (
+        layer.weight.view(heads, -1, width) for layer in (attention.k_proj, attention.v_proj)
+    )
     queries = attention.q_proj(hidden).unflatten(2, (heads, -1)) * (width // heads) ** -0.5
     wide = queries.new_empty(*queries.shape[:3], width)  # einsum would make it by heads, and copy it.
     torch.bmm(queries.flatten(0, 1).transpose(0, 1), to_keys, out=wide.flatten(0, 1).transpose(0, 1))

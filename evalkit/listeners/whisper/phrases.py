@@ -12,7 +12,7 @@ import numpy as np
 from evalkit.readings import WordLikelihood
 from evalkit.text.align import Span
 from evalkit.text.tokenized import TokenizedText
-from evalkit.text.transcripts import stretch
+from evalkit.text.transcripts import written_text
 
 SHORT_TEXT_WORDS = 3
 """Without a sentence around them, Whisper is unsure of these words' case even when it hears them."""
@@ -35,7 +35,7 @@ class _Piece:
 
 
 class Question:
-    """The phrases to score for some of a text's words, and how their scores become one a word."""
+    """The phrases to score for some of a text's words, and how their scores give one for each word."""
 
     def __init__(self, tokenized: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) -> None:
         self._spans = spans
@@ -53,7 +53,7 @@ class Question:
             )
 
     def answer(self, scores: Sequence[np.ndarray]) -> dict[int, WordLikelihood]:
-        """The likelihood of each word, by its index in the text, from the scores of `phrases`."""
+        """Combine the scores of `phrases` into the likelihood of each word, by its index in the text."""
         logp: dict[int, float] = {}
         for column, piece in enumerate(self._pieces):
             spelled: dict[str, list[float]] = {}
@@ -78,9 +78,9 @@ def _pieces(tokenized: TokenizedText, heard: TokenizedText, spans: Sequence[Span
             separator = _separator(heard, span.heard.start) if span.heard else " "
             if not in_step and not separator.endswith(" "):
                 separator = _separator(tokenized, span.expected.start)
-            spellings = [stretch(heard, span.heard)]
+            spellings = [written_text(heard, span.heard)]
             if len(tokenized.words) <= SHORT_TEXT_WORDS:
-                spellings += _cases(spellings[0], stretch(tokenized, span.expected))
+                spellings += _cases(spellings[0], written_text(tokenized, span.expected))
             if span.expected:
                 pieces.append(_Piece(span.expected, separator, tuple(dict.fromkeys(spellings))))
         else:
@@ -107,7 +107,7 @@ def _spelling(piece: _Piece, row: int) -> str:
 
 
 def _separator(tokenized: TokenizedText, index: int) -> str:
-    """The spaces and punctuation before a word."""
+    """Return the spaces and punctuation before a word."""
     if 0 < index < len(tokenized.words):
         return tokenized.text[tokenized.words[index - 1].end : tokenized.words[index].start]
     return " "

@@ -23,7 +23,7 @@ class ReferenceEngine:
 
     @deterministic()
     def transcribe(self, samples: np.ndarray, language: str | None) -> str:
-        """`samples` is the clip as received, at 16 kHz. Without a language, Whisper detects one."""
+        """Transcribe a clip as it was received, at 16 kHz. Without a language, Whisper detects one."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="whisper")
             result = self._model.transcribe(

@@ -64,13 +64,15 @@ class WhisperScorer:
         """Which tokens stop a word, which are closing punctuation, and which ends the text."""
 
     def score(self, audio: Encoded, requests: Sequence[Request]) -> list[list[np.ndarray]]:
-        """For each request, log P of each part of each phrase, given the clip and what precedes the part.
+        """Return the log-likelihood of each part of each phrase, given the clip and what precedes the part.
 
         A part's score includes that the word stops there, so "London" gets no credit for "Londonderry".
         The last part's includes that the text ends, with any closing punctuation or none.
         """
         rows = [[self._encode(phrase.text) for phrase in request.phrases] for request in requests]
-        trees = [self._grow(request.language, own) for request, own in zip(requests, rows, strict=True)]
+        trees = [
+            self._tree_of(request.language, tokens) for request, tokens in zip(requests, rows, strict=True)
+        ]
         tables: dict[int, np.ndarray] = {}
         for batch in by_length([len(tree.tokens) for tree in trees], PASS_TOKENS[self._network.device.type]):
             clips = audio.select([requests[index].row for index in batch])
@@ -86,21 +88,21 @@ class WhisperScorer:
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encoding.encode_ordinary(text))
 
-    def _grow(self, tag: str, rows: Sequence[list[int]]) -> _Tree:
+    def _tree_of(self, tag: str, rows: Sequence[list[int]]) -> _Tree:
         language = find_language(tag)
         prompt, stop = self._decoder.prompts[language.code], self._encode(language.full_stop)
         return _Tree([[*prompt, *[*row, *stop][:TEXT_TOKENS]] for row in rows])
 
     def _run(self, trees: Sequence[_Tree], audio: Encoded) -> list[np.ndarray]:
-        """For each node: log P of its own token, and then of each kind of token coming next."""
+        """Return the log-likelihood of each node's token, and of each kind of token that may come next."""
         width = max(len(tree.tokens) for tree in trees)
         tokens, parents = np.zeros((2, len(trees), width), dtype=np.int64)
-        sees = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
+        visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
         for row, tree in enumerate(trees):
             tokens[row, : len(tree.tokens)] = tree.tokens
             parents[row, : len(tree.tokens)] = tree.parents
         for node in range(1, width):  # The padding's parent is the first token.
-            sees[:, node] |= sees[np.arange(len(trees)), parents[:, node]]
+            visible[:, node] |= visible[np.arange(len(trees)), parents[:, node]]
         # Nothing is asked of the prompt before its last token, or of the padding.
         asked = np.arange(width) < np.array([[len(tree.tokens)] for tree in trees])
         asked[:, : PROMPT_TOKENS - 1] = False
@@ -108,9 +110,9 @@ class WhisperScorer:
         follows = np.where(parents >= PROMPT_TOKENS - 1, np.take_along_axis(place, parents, 1), -1)
         ids, mask, wanted, before = (
             torch.from_numpy(array).to(self._network.device)
-            for array in (tokens, sees, asked, follows[asked])
+            for array in (tokens, visible, asked, follows[asked])
         )
-        hidden = self._network.decode(ids, audio, sees=mask)
+        hidden = self._network.decode(ids, audio, visible=mask)
         table = np.zeros((len(trees), width, 4))
         table[asked] = self._likelihoods(hidden[wanted], ids[wanted], before).cpu().numpy()
         return list(table)
@@ -126,10 +128,13 @@ class WhisperScorer:
         return table
 
     def _score_parts(self, phrase: Phrase, row: list[int], path: np.ndarray) -> np.ndarray:
-        """`path` holds `_run`'s figures for the prompt's last token, the phrase's tokens and a full stop."""
-        own, stops, punctuation, end_of_text = path.T.tolist()
+        """Sum the scores of each part of a phrase.
+
+        `path` holds the rows from `_run` for the prompt's last token, the phrase's tokens and a full stop.
+        """
+        token_logps, stops, punctuation, end_of_text = path.T.tolist()
         reached = min(len(row), len(path) - 2)
-        tokens = [*own[1 : reached + 1], *[LOWEST_LOGP] * (len(row) - reached)]
+        tokens = [*token_logps[1 : reached + 1], *[LOWEST_LOGP] * (len(row) - reached)]
         pieces = self._tokenizer.encoding.decode_tokens_bytes(row)
         token_ends = list(accumulate(map(len, pieces)))
         scores = []

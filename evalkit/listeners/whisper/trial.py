@@ -1,4 +1,4 @@
-"""One text set against what Whisper wrote for a clip: what to ask of it, and the reading that results."""
+"""Comparing one text with a clip's transcript: the phrases to score, and the reading that results."""
 
 import re
 from bisect import bisect_right
@@ -22,7 +22,7 @@ from evalkit.workers import spread
 if TYPE_CHECKING:  # Workers need not import Whisper.
     from evalkit.listeners.whisper.decoding import Transcript
 
-REMEMBERED = 500
+CACHED_COMPARISONS = 500
 WORD_S = 0.4
 _SAID_AGAIN = re.compile(r"\b(\w+(?: \w+){0,7}) \1\b")
 
@@ -34,7 +34,7 @@ class Window:
     """Up to 30 s of a clip, as Whisper wrote it with the language forced, and with it detected."""
 
     forced: "Transcript"
-    free: "Transcript"
+    unforced: "Transcript"
 
 
 class Trial:
@@ -49,28 +49,29 @@ class Trial:
         self._likelihoods |= self.questions[window].answer(scores)
 
     def reading(self) -> WhisperReading:
-        """Once every question that has phrases is answered."""
+        """Return the reading. Every question that has phrases must have been answered."""
         text, windows = self.text, self._windows
         forced_code = find_language(text.language).code
         languages = (window.forced.detected_language for window in windows)
+        transcripts = (transcript for window in windows for transcript in (window.forced, window.unforced))
         return replace(
             self._compared,
             transcript="".join(window.forced.text for window in windows),
             detected_language=next((code for code in languages if code != forced_code), forced_code),
-            detected_transcript="".join(window.free.text for window in windows),
+            detected_transcript="".join(window.unforced.text for window in windows),
             likelihoods=tuple(self._likelihoods[index] for index in range(len(text.words))),
-            loops=any(loops(own, text.text) for window in windows for own in (window.forced, window.free)),
+            loops=any(loops(transcript, text.text) for transcript in transcripts),
         )
 
 
-def trials_of(asked: Sequence[tuple[TokenizedText, Sequence[Window]]], workers: int) -> list[Trial]:
-    """Each distinct text and transcript is compared once."""
+def trials_of(requests: Sequence[tuple[TokenizedText, Sequence[Window]]], workers: int) -> list[Trial]:
+    """Compare each text with the transcripts of its windows. Equal pairs are compared only once."""
     places: dict[tuple[TokenizedText, tuple[str, ...]], int] = {}
-    pairs = ((text, tuple(window.forced.text for window in windows)) for text, windows in asked)
-    own_places = [places.setdefault(pair, len(places)) for pair in pairs]
+    pairs = ((text, tuple(window.forced.text for window in windows)) for text, windows in requests)
+    request_places = [places.setdefault(pair, len(places)) for pair in pairs]
     sized = ((pair, WORD_S * len(pair[0].words) or WORD_S) for pair in places)
-    compared = list(spread(_compare if workers else _remembered, sized, workers))
-    return [Trial(*own, compared[place]) for own, place in zip(asked, own_places, strict=True)]
+    compared = list(spread(_compare if workers else _compare_cached, sized, workers))
+    return [Trial(*request, compared[place]) for request, place in zip(requests, request_places, strict=True)]
 
 
 def _compare(pair: tuple[TokenizedText, tuple[str, ...]]) -> _Compared:
@@ -78,15 +79,16 @@ def _compare(pair: tuple[TokenizedText, tuple[str, ...]]) -> _Compared:
     parts = [tokenize(transcript, text.language, heard=True) for transcript in transcripts]
     heard = _join(parts)
     spans = align_words(text, heard)
-    return compare(text, heard, spans), [Question(text, heard, own) for own in _share_out(spans, parts)]
+    questions = [Question(text, heard, in_window) for in_window in _spans_by_window(spans, parts)]
+    return compare(text, heard, spans), questions
 
 
-_remembered = lru_cache(maxsize=REMEMBERED)(_compare)
-"""The two Whispers mostly write the same, and so does one of them for many samples of a text."""
+_compare_cached = lru_cache(maxsize=CACHED_COMPARISONS)(_compare)
+"""The two Whisper models mostly write the same transcript, and so do many samples of one text."""
 
 
 def loops(transcript: "Transcript", text: str) -> bool:
-    """Whether it never ends, or says a word or phrase twice running that the text does not."""
+    """Return whether a transcript never ends, or repeats a word or phrase that the text does not."""
     return not transcript.finished or not _repeats(transcript.text) <= _repeats(text)
 
 
@@ -105,8 +107,8 @@ def _join(parts: Sequence[TokenizedText]) -> TokenizedText:
     return TokenizedText(text, parts[0].language, tuple(words))
 
 
-def _share_out(spans: Sequence[Span], parts: Sequence[TokenizedText]) -> list[list[Span]]:
-    """Each span goes to the window in which it was heard, and a missing word to the one that follows it."""
+def _spans_by_window(spans: Sequence[Span], parts: Sequence[TokenizedText]) -> list[list[Span]]:
+    """Give each span to the window in which it was heard, and a missing word to the window after it."""
     ends = list(accumulate(len(part.words) for part in parts))
     shares: list[list[Span]] = [[] for _ in parts]
     for span in spans:

@@ -47,7 +47,7 @@ _DIMENSIONS = {
 
 
 def load_whisper(checkpoint: Checkpoint) -> Any:
-    """A transformers model from the hub, a folder or an openai-whisper `.pt` file, in its stored type."""
+    """Load a transformers model in its stored type, from the hub, a folder or openai-whisper's `.pt`."""
     name = checkpoint.name
     with loading(name):
         model = _from_pt(Path(name)) if Path(name).is_file() else _from_pretrained(checkpoint)
@@ -60,7 +60,7 @@ def load_whisper(checkpoint: Checkpoint) -> Any:
 
 
 def as_openai(model: Any) -> Whisper:
-    """The same weights in openai-whisper's own model, in float32 as it loads them."""
+    """Put the same weights in openai-whisper's model, in float32 as that library loads them."""
     reference = Whisper(
         ModelDimensions(**{ours: getattr(model.config, hub) for ours, hub in _DIMENSIONS.items()})
     )

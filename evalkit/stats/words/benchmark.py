@@ -71,7 +71,10 @@ class _Score:
 def score_benchmark(
     name: str, run: JudgedRun, texts: Mapping[str, str], speaker_model: str | None, *, full_window: bool
 ) -> Benchmark | None:
-    """`texts` has what each case was to say. None for a run with no clips, not even planned ones."""
+    """Compute the benchmark's figures, or return None for a run with no clips, not even planned ones.
+
+    `texts` holds what each case was to say.
+    """
     by_text: dict[tuple[bool, str], list[_Score]] = defaultdict(list)
     for result in run.results:
         case = result.sample.case
@@ -85,40 +88,42 @@ def score_benchmark(
     def over_texts(
         value: Callable[[_Score], float | None], interval: _Interval = _rate_interval
     ) -> Mean | None:
-        found = [
-            own for clips in by_text.values() if (own := [v for v in map(value, clips) if v is not None])
+        measured = [
+            values
+            for clips in by_text.values()
+            if (values := [v for v in map(value, clips) if v is not None])
         ]
-        means = [fmean(own) for own in found]
-        return Mean(fmean(means), *interval(means), len(means), sum(map(len, found))) if means else None
+        means = [fmean(values) for values in measured]
+        return Mean(fmean(means), *interval(means), len(means), sum(map(len, measured))) if means else None
 
     def mean(value: Callable[[_Score], float | None]) -> float:
-        found = over_texts(value, lambda _: (None, None))
-        return found.mean if found else 0.0
+        result = over_texts(value, lambda _: (None, None))
+        return result.mean if result else 0.0
 
-    wer, rest = over_texts(lambda one: one.wer), over_texts(lambda one: one.wer - one.excused)
+    wer, rest = over_texts(lambda score: score.wer), over_texts(lambda score: score.wer - score.excused)
     if wer is None or rest is None:
         return None
     scores = [score for clips in by_text.values() for score in clips]
     languages = tuple(sorted({find_language(result.sample.language).code for result in run.results}))
-    recogniser, excused = run.panel.models.get("forced"), mean(lambda one: one.excused)
-    similarity = over_texts(lambda one: one.similarity, mean_interval)
+    recogniser, excused = run.panel.models.get("forced"), mean(lambda score: score.excused)
+    similarity = over_texts(lambda score: score.similarity, mean_interval)
     return Benchmark(
         name=name,
         languages=languages,
         wer=wer,
-        missing=sum(one.is_missing for one in scores),
-        untranscribed=sum(not (one.is_missing or one.is_transcribed) for one in scores),
-        wer_skipping_missing=over_texts(lambda one: None if one.is_missing else one.wer),
+        missing=sum(score.is_missing for score in scores),
+        untranscribed=sum(not (score.is_missing or score.is_transcribed) for score in scores),
+        wer_skipping_missing=over_texts(lambda score: None if score.is_missing else score.wer),
         judge_error=excused,
-        judge_error_in_correct_clips=mean(lambda one: one.excused * (one.verdict is Verdict.CORRECT)),
+        judge_error_in_correct_clips=mean(lambda score: score.excused * (score.verdict is Verdict.CORRECT)),
         judge_error_share=excused / wer.mean if wer.mean else None,
         wer_without_judge_error=rest,
-        unseen_faults=sum(one.verdict.counts_as("garbled") and not one.wer for one in scores),
+        unseen_faults=sum(score.verdict.counts_as("garbled") and not score.wer for score in scores),
         recogniser=recogniser,
-        is_paper_recogniser={PAPER_RECOGNISERS.get(one, "") for one in languages} == {recogniser},
+        is_paper_recogniser={PAPER_RECOGNISERS.get(code, "") for code in languages} == {recogniser},
         full_window=full_window,
         similarity=similarity,
-        similarity_counting_missing=mean(lambda one: 0.0 if one.is_missing else one.similarity)
+        similarity_counting_missing=mean(lambda score: 0.0 if score.is_missing else score.similarity)
         if similarity
         else None,
         speaker_model=speaker_model,
@@ -151,9 +156,10 @@ _Interval = Callable[[Sequence[float]], tuple[float | None, float | None]]
 
 
 def _rate_interval(rates: Sequence[float]) -> tuple[float, float]:
-    """Most texts have no error and a few have many, so a t interval is too narrow, or has no width at all.
+    """Return an interval for the mean of the texts' error rates.
 
-    As in `clustered`, each bound allows for one more text: a flawless one, or one that is wholly wrong.
+    Most texts have no error and a few have many, so a t interval is too narrow, or has no width at all. As in
+    `clustered`, each bound allows for one more text: a flawless one, or one that is wholly wrong.
     """
     tail = (1 - CONFIDENCE) / 2
     low = _resampled_mean([*rates, 0.0], tail)
@@ -161,7 +167,7 @@ def _rate_interval(rates: Sequence[float]) -> tuple[float, float]:
 
 
 def _resampled_mean(values: Sequence[float], level: float) -> float:
-    """A quantile of the mean under a Bayesian bootstrap, from a beta of equal moments."""
+    """Return a quantile of the mean under a Bayesian bootstrap, from a beta with the same moments."""
     from scipy.special import betaincinv
 
     top = max(values)

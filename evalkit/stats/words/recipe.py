@@ -25,7 +25,7 @@ def _without_punctuation() -> dict[int, None]:
 
 
 def units(text: str, language: str) -> list[str]:
-    """Mandarin's characters in their own case, or else words in lower case, split as jiwer splits them."""
+    """Split a text into the units that are counted: characters, or lower-case words as jiwer splits them."""
     bare = text.translate(_without_punctuation())
     if find_language(language).is_scored_by_character:
         return list("".join(bare.split()))
@@ -33,34 +33,34 @@ def units(text: str, language: str) -> list[str]:
 
 
 def word_errors(text: str, transcript: str, language: str, judgement: Judgement) -> tuple[int, int, int]:
-    """The errors, those of them that are in words which the panel passes, and the text's length."""
+    """Count the errors, those of them that are in words which the panel passes, and the text's units."""
     wanted = units(text, language)
     if find_language(language).is_scored_by_character:
         transcript = simplified(transcript)
     heard = units(transcript, language)
-    stretches = list(_stretches(wanted, heard)) if wanted != heard else []
-    errors = sum(cost for _, cost in stretches)
+    error_runs = list(_error_runs(wanted, heard)) if wanted != heard else []
+    errors = sum(cost for _, cost in error_runs)
     if not errors or judgement.verdict is Verdict.CORRECT:
         return errors, errors, len(wanted)
     if judgement.verdict is Verdict.BROKEN:
         return errors, 0, len(wanted)
     passed = _passed_units(wanted, judgement, language)
     # In a clip that fails, added words may be the very fault, and are no one word's.
-    excused = (cost for at, cost in stretches if cost == len(at) and passed.issuperset(at))
+    excused = (cost for at, cost in error_runs if cost == len(at) and passed.issuperset(at))
     return errors, sum(excused), len(wanted)
 
 
-def _stretches(wanted: Sequence[str], heard: Sequence[str]) -> Iterator[tuple[range, int]]:
-    """Each run of errors: its place in the text, and its number of edits."""
+def _error_runs(wanted: Sequence[str], heard: Sequence[str]) -> Iterator[tuple[range, int]]:
+    """Yield each run of errors, as its place in the text and its number of edits."""
     for is_same, group in groupby(Levenshtein.opcodes(wanted, heard), lambda step: step.tag == "equal"):
         if not is_same:
             steps = list(group)
-            cost = sum(max(one.src_end - one.src_start, one.dest_end - one.dest_start) for one in steps)
+            cost = sum(max(step.src_end - step.src_start, step.dest_end - step.dest_start) for step in steps)
             yield range(steps[0].src_start, steps[-1].src_end), cost
 
 
-def _blamed(words: Sequence[WordVerdict]) -> set[int]:
-    """The words that failed, and those around extra speech, which Whisper may write as part of a word.
+def _suspect_words(words: Sequence[WordVerdict]) -> set[int]:
+    """Find the words that failed, and those around extra speech, which Whisper may write as part of a word.
 
     Such speech shows as doubt about a word beside it that has not itself failed.
     """
@@ -72,16 +72,16 @@ def _blamed(words: Sequence[WordVerdict]) -> set[int]:
 
 
 def _passed_units(wanted: Sequence[str], judgement: Judgement, language: str) -> set[int]:
-    """The panel splits a text in its own way, so words are matched by their letters."""
+    """Find the units that the panel passes. It splits text differently, so words are matched by letters."""
     letters, at, failed = "".join(wanted), 0, set[int]()
-    blamed = _blamed(judgement.words)
+    suspect = _suspect_words(judgement.words)
     for place, word in enumerate(judgement.words):
-        own = "".join(units(word.word, language))
-        start = letters.find(own, at)
+        spelling = "".join(units(word.word, language))
+        start = letters.find(spelling, at)
         if start >= 0:
-            at = start + len(own)
-            failed.update(range(start, at) if place in blamed else ())
-        elif place in blamed:
+            at = start + len(spelling)
+            failed.update(range(start, at) if place in suspect else ())
+        elif place in suspect:
             return set()
     ends = accumulate(map(len, wanted))
     spans = (range(end - len(unit), end) for unit, end in zip(wanted, ends, strict=True))

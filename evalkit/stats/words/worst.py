@@ -33,7 +33,7 @@ class WordTally(Estimate):
 
 @dataclass(frozen=True)
 class SoundTally(Estimate):
-    """A trial is a trial of a word with this sound. It fails if the word does, and the sound is amiss."""
+    """A trial is a trial of a word with this sound. It fails if the word does, and the sound was changed."""
 
     sound: str
     language: str
@@ -68,30 +68,30 @@ class _Failures:
 
 
 def worst_of(trials: Trials) -> Worst:
-    """Failures are counted first, so that trials need counting only for what failed."""
+    """Rank the words and sounds that fail. Trials are counted only for those that failed at least once."""
     words: dict[Key, _Failures] = {}
     became: dict[Key, Counter[str]] = defaultdict(Counter)
-    within: dict[Key, Counter[str]] = defaultdict(Counter)
-    for result in _counted(trials):
+    in_words: dict[Key, Counter[str]] = defaultdict(Counter)
+    for result in _counted_results(trials):
         language = result.sample.language
         for spelling, word in _failed_words(result).items():
-            own = words.setdefault((language, spelling), _Failures(word.word))
-            own.count += 1
-            own.clips += [result.sample.id] * (len(own.clips) < EXAMPLES)
+            failures = words.setdefault((language, spelling), _Failures(word.word))
+            failures.count += 1
+            failures.clips += [result.sample.id] * (len(failures.clips) < EXAMPLES)
             for sound, heard in _changed_sounds(word).items():
                 became[language, sound][heard] += 1
-                within[language, sound][own.written] += 1
+                in_words[language, sound][failures.written] += 1
     if not words:
         return NONE_FAILED
     word_trials, sound_trials = _count_trials(trials, words)
     word_rows = [
         WordTally(
-            **vars(wilson(own.count, word_trials[key])),
-            word=own.written,
+            **vars(wilson(failures.count, word_trials[key])),
+            word=failures.written,
             language=key[0],
-            clips=tuple(own.clips),
+            clips=tuple(failures.clips),
         )
-        for key, own in words.items()
+        for key, failures in words.items()
     ]
     sound_rows = [
         SoundTally(
@@ -99,7 +99,7 @@ def worst_of(trials: Trials) -> Worst:
             sound=key[1],
             language=key[0],
             became=dict(heard.most_common()),
-            words=tuple(word for word, _ in within[key].most_common(EXAMPLES)),
+            words=tuple(word for word, _ in in_words[key].most_common(EXAMPLES)),
         )
         for key, heard in became.items()
     ]
@@ -108,12 +108,15 @@ def worst_of(trials: Trials) -> Worst:
 
 
 def _rank(tally: Estimate) -> tuple[bool, bool, float]:
-    """By the interval's low end. That alone would put 1 of 1 (21%) above 10 of 30 (19%)."""
+    """Sort by the interval's low end, with single failures last, or 1 of 1 would rank above 10 of 30."""
     return tally.failures == 1, tally.trials == 1, -tally.low
 
 
-def _counted(trials: Trials) -> Iterator[Result]:
-    """A broken clip is no one word's failure. A case whose clips are all the same has been tried once."""
+def _counted_results(trials: Trials) -> Iterator[Result]:
+    """Yield the results that count as trials.
+
+    A broken clip is not the failure of any one word. A case whose clips are all the same counts once.
+    """
     identical, seen = set(trials.identical_cases), set()
     for result in trials.results:
         if result.judgement.verdict is not Verdict.BROKEN and result.sample.case not in seen:
@@ -126,19 +129,19 @@ _spelling = lru_cache(maxsize=2**15)(normal_spelling)
 
 
 def _failed_words(result: Result) -> dict[str, WordVerdict]:
-    """By spelling, with the first place at which each failed."""
+    """Return the failed words by spelling, each at the first place where it failed."""
     if result.judgement.verdict is Verdict.CORRECT:
         return {}
     return {_spelling(word.word): word for word in reversed(result.judgement.words) if word.failed}
 
 
-def _came(word: WordVerdict) -> bool:
-    """A lost word says nothing about its sounds. It may be given a few of its neighbours'."""
+def _was_spoken(word: WordVerdict) -> bool:
+    """Return whether most of a word was heard. A lost word may get a few of its neighbours' phones."""
     return 2 * len(word.heard_phones) > len(word.expected_phones)
 
 
 def _changed_sounds(word: WordVerdict) -> dict[str, str]:
-    edits = align_phones(word.expected_phones, word.heard_phones) if _came(word) else ()
+    edits = align_phones(word.expected_phones, word.heard_phones) if _was_spoken(word) else ()
     return {edit.expected: edit.heard or DROPPED for edit in edits if edit.cost and edit.expected}
 
 
@@ -148,11 +151,11 @@ def _count_trials(trials: Trials, failing: dict[Key, _Failures]) -> tuple[Counte
     spellings: dict[str, set[str]] = defaultdict(set)
     for language, spelling in failing:
         spellings[language].add(spelling)
-    for result in _counted(trials):
+    for result in _counted_results(trials):
         language = result.sample.language
         distinct = {_spelling(word.word): word for word in result.judgement.words} | _failed_words(result)
         words[language].update(spellings[language].intersection(distinct))
-        ways[language].update([word.expected_phones for word in distinct.values() if _came(word)])
+        ways[language].update([word.expected_phones for word in distinct.values() if _was_spoken(word)])
     sounds = Counter[Key]()
     for language, counts in ways.items():
         for phones, count in counts.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from evalkit.text.english import dictionary, lexicon, numbers
-from evalkit.text.english.words import Context, word_readings
+from evalkit.text.english.word_forms import Context, word_readings
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled, unique
 
 MAX_SPELLED_LETTERS = 16
@@ -32,7 +32,7 @@ _SLASHES = ("slash slash", "forward slash forward slash", "double slash", "doubl
 
 
 def address_tokens(address: regex.Match[str]) -> Iterator[Token]:
-    """The parts of one match of `ADDRESS`."""
+    """Split one match of `ADDRESS` into tokens."""
     for part in _PART.finditer(address.string, *address.span()):
         if readings := _readings(part, is_last=part.end() == address.end()):
             yield Token(part[0], part.start(), part.end(), unique(readings))
@@ -52,7 +52,7 @@ def _readings(part: regex.Match[str], is_last: bool) -> SpokenForms:
 
 
 def _label(letters: str) -> SpokenForms:
-    """As a word and letter by letter, the likelier first."""
+    """Read part of an address as a word and letter by letter, the likelier first."""
     words = (*word_readings(letters, Context()), letters.lower())
     if len(letters) == 1 or len(letters) > MAX_SPELLED_LETTERS:
         return words[:-1]

@@ -6,9 +6,9 @@ _INFLECTIONS = {"s": [""], "es": [""], "ies": ["y"], "ied": ["y"], "ed": ["", "e
 
 
 def entries(word: str) -> list[str]:
-    """The word's readings in ARPAbet, such as `AE1 N`; none when it is not listed."""
-    found = (_lines().get(word.lower() + suffix) for suffix in ("", "(2)", "(3)", "(4)"))
-    return [entry.partition("#")[0] for entry in found if entry]
+    """Return the word's pronunciations in ARPAbet, such as `AE1 N`. An unlisted word has none."""
+    lines = (_lines().get(word.lower() + suffix) for suffix in ("", "(2)", "(3)", "(4)"))
+    return [entry.partition("#")[0] for entry in lines if entry]
 
 
 def in_dictionary(word: str) -> bool:
@@ -16,7 +16,7 @@ def in_dictionary(word: str) -> bool:
 
 
 def knows(word: str) -> bool:
-    """Whether the word is listed, or is a possessive or a regular inflection of one that is."""
+    """Return whether the word is listed, or is a possessive or a regular inflection of one that is."""
     word = word.lower().replace("’", "'").removesuffix("'s")
     stems = [word]
     for ending, replacements in _INFLECTIONS.items():
@@ -27,7 +27,7 @@ def knows(word: str) -> bool:
 
 
 def is_said_as_word(letters: str) -> bool | None:
-    """True for "yes", and False for "fbi", which has one syllable per letter. None when it is not listed."""
+    """Return True for "yes", False for "fbi", which has a syllable for each letter, and None if unlisted."""
     listed = entries(letters)
     return sum(map(str.isdigit, listed[0])) < len(letters) if listed else None
 

@@ -116,7 +116,7 @@ _OBJECTS = DETERMINERS | word_set("me him her his us them it")
 
 
 def ranked_senses(word: str, neighbours: Neighbours) -> tuple[list[Sense], list[Sense]]:
-    """The senses that the sentence allows, likeliest first, and those that it rules out."""
+    """Return the senses that the sentence allows, likeliest first, and those that it rules out."""
     senses = SENSES[word]
     roles, is_settled = _role(senses, neighbours)
     fitting = [sense for sense in senses if set(roles) & set(sense.roles)] or list(senses)
@@ -138,18 +138,18 @@ def ranked_senses(word: str, neighbours: Neighbours) -> tuple[list[Sense], list[
 
 
 def said_as(sense: Sense, word: str, ways: Sequence[Phones]) -> tuple[Phones, ...]:
-    """Those of the word's pronunciations that are nearest to this sense, then the sense's own."""
+    """Return those of the word's pronunciations that are nearest to this sense, then the sense's own."""
 
     def distance(way: Phones, other: Sense) -> tuple[int, int]:
         keys = sound_key(way), sound_key(other.phones)
         return Levenshtein.distance(*keys), Levenshtein.distance(way, other.phones)
 
-    own = [way for way in ways if min(SENSES[word], key=lambda other: distance(way, other)) is sense]
-    return tuple(dict.fromkeys((*own, sense.phones)))
+    nearest = [way for way in ways if min(SENSES[word], key=lambda other: distance(way, other)) is sense]
+    return tuple(dict.fromkeys((*nearest, sense.phones)))
 
 
 def _role(senses: Sequence[Sense], neighbours: Neighbours) -> tuple[str, bool]:
-    """The roles that the word may have here, and whether its neighbours settle that or only suggest it."""
+    """Return the parts of speech that the word may be here, and whether its neighbours make that certain."""
     before, after = neighbours.before, neighbours.after[0]
     if before[0] in DETERMINERS:
         return "na", before[0] != "a" or before[1] in ("", *FUNCTION_WORDS) or after not in FUNCTION_WORDS

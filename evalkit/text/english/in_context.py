@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evalkit.text.english import heteronyms
 from evalkit.text.english.sentence import Neighbours, unlikely_expansions
-from evalkit.text.english.sounds import pronounced, pronunciations_of
+from evalkit.text.english.token_phones import pronounced, pronunciations_of
 from evalkit.text.phones import sound_key
 from evalkit.text.tokens import GivenPronunciations, OtherReading, Token, Word, lookup_key
 

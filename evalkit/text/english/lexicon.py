@@ -57,7 +57,7 @@ FUNCTIONS = parse_forms("""
     sin: sine, sine of; cos: cosine, cosine of; tan: tangent, tangent of, tan of; log: log of, logarithm of;
     ln: natural log, natural log of, the natural log of, L N; lim: limit, the limit
 """)
-"""Read so before a bracket, a number or a variable."""
+"""These readings apply before a bracket, a number or a variable."""
 
 ABBREVIATIONS = parse_forms("""
     mr: mister; mrs: missus; dr: doctor, drive; st: saint, street; prof: professor, prof; jr: junior;
@@ -67,7 +67,7 @@ ABBREVIATIONS = parse_forms("""
     sgt: sergeant; lt: lieutenant; ph.d phd: P H D; ok: okay, O K; alright: all right; aka a.k.a: A K A,
     also known as
 """)
-"""Read so in any case, with or without a full stop."""
+"""These readings apply in any letter case, with or without a full stop."""
 
 DOTTED_ABBREVIATIONS = parse_forms("""
     gen: general; col: colonel; rev: reverend; sen: senator; rep: representative; gov: governor;
@@ -98,7 +98,7 @@ _IRREGULAR_PLURALS = {"foot": "feet", "inch": "inches"}
 
 
 def _plural(unit: str) -> str:
-    """The noun is first in "mile per hour" and "degree celsius", and last in "kilowatt hour"."""
+    """Make a unit's name plural. The noun is first in "mile per hour", and last in "kilowatt hour"."""
     noun = unit.split()[0] if re.search(r"^degree| per | an ", unit) else unit
     plural = noun if noun.endswith("hertz") else _IRREGULAR_PLURALS.get(noun, f"{noun}s")
     return plural + unit.removeprefix(noun)
@@ -112,7 +112,7 @@ AMBIGUOUS_UNITS = frozenset({"in", "mi", "mm", "min", "sec", "gal", "cal", "Pa"}
 
 
 def unit_of(written: str) -> str:
-    """The name of the currency or unit that a word is written with, or "" when it has none."""
+    """Return the name of the currency or unit that a word is written with, or an empty string."""
     for sign, (units, _) in CURRENCIES.items():
         if sign in written:
             return units[0]
@@ -156,7 +156,7 @@ _AMERICAN_SPELLINGS = tuple(
 
 
 def american_spelling(word: str) -> str:
-    """The American spelling of a lower-case word, such as "color" for "colour"."""
+    """Return the American spelling of a lower-case word, such as "color" for "colour"."""
     for pattern, replacement in _AMERICAN_SPELLINGS:
         word = pattern.sub(replacement, word)
     return word

@@ -16,7 +16,7 @@ _NAMED_PARTS = {2: [("half", "halves")], 4: [("quarter", "quarters"), ("fourth",
 
 @lru_cache(maxsize=4096)
 def name(value: int, kind: str = "cardinal") -> str:
-    """One reading, with "and" after the hundreds."""
+    """Name a number in one way, with "and" after the hundreds."""
     return num2words(value, to=kind).replace("-", " ").replace(",", "")
 
 
@@ -32,7 +32,7 @@ INSIDE_NUMBER = regex.compile(
 
 
 def cardinal(value: int) -> SpokenForms:
-    """The readings of a quantity."""
+    """Return the readings of a quantity."""
     names = [name(value)]
     if 1000 < value < 10_000 and value % 1000 >= 100:
         hundreds, rest = divmod(value, 100)
@@ -46,14 +46,14 @@ def ordinal(value: int) -> SpokenForms:
 
 
 def digit_string(digits: str) -> SpokenForms:
-    """Digit by digit, as in a code or a telephone number."""
+    """Read digit by digit, as in a code or a telephone number."""
     plain = " ".join(name(int(digit)) for digit in digits)
     doubled = re.sub(r"\b(\w+) \1\b", r"double \1", re.sub(r"\b(\w+) \1 \1\b", r"triple \1", plain))
     return unique((plain, plain.replace("zero", "oh"), doubled.replace("zero", "oh"), doubled))
 
 
 def number(written: str) -> SpokenForms:
-    """The readings of digits with optional thousands commas and decimals."""
+    """Return the readings of digits with optional thousands commas and decimals."""
     whole, _, decimals = written.partition(".")
     digits = whole.replace(",", "")
     if decimals:
@@ -74,7 +74,7 @@ def number(written: str) -> SpokenForms:
 
 
 def version(written: str) -> SpokenForms:
-    """The readings of numbers between several points, as in 1.2.3."""
+    """Return the readings of numbers between several points, as in 1.2.3."""
     groups = written.split(".")
     ways = [[read(group)[0] for group in groups] for read in (number, digit_string)]
     ways.append([group.replace("zero", "oh") for group in ways[-1]])
@@ -82,19 +82,19 @@ def version(written: str) -> SpokenForms:
 
 
 def decade(digits: str) -> SpokenForms:
-    """The readings of "1990s" or "80s", given their digits."""
+    """Return the readings of "1990s" or "80s", given their digits."""
     readings = [reading for reading in number(digits) if not re.search(r"\b(zero|oh|a)\b", reading)]
     return unique(re.sub(r"ys$", "ies", f"{reading}s") for reading in readings)
 
 
 def fraction(top: int, bottom: int, *, is_slash: bool) -> SpokenForms:
-    """The readings of a fraction. With a plain slash it may also be a score or a date."""
+    """Return the readings of a fraction. With a plain slash it may also be a score or a date."""
     marks = ["over", "out of", "divided by", *(["slash", ""] if is_slash else [])]
     return unique((*parts(top, bottom), *joined(cardinal(top), marks, cardinal(bottom))))
 
 
 def parts(top: int, bottom: int) -> SpokenForms:
-    """A fraction as "three quarters"; none when the denominator has no such name."""
+    """Read a fraction as in "three quarters", if its denominator has such a name."""
     if bottom < 2:
         return ()
     nouns = _NAMED_PARTS.get(bottom) or [(word, f"{word}s") for word in ordinal(bottom)[-1:]]
@@ -106,7 +106,7 @@ def parts(top: int, bottom: int) -> SpokenForms:
 
 
 def clock(hour: int, minute: int) -> SpokenForms:
-    """The readings of a time of day, on the 12-hour and 24-hour clocks."""
+    """Return the readings of a time of day, on the 12-hour and 24-hour clocks."""
     on_dial, next_on_dial = name(hour % 12 or 12), name((hour + 1) % 12 or 12)
     hours = unique((name(hour), on_dial, *([f"oh {name(hour)}"] if hour < 10 else [])))
     if minute == 0:
@@ -125,7 +125,7 @@ def clock(hour: int, minute: int) -> SpokenForms:
 
 
 def date(year: str, month: int, day: int) -> SpokenForms:
-    """Month first or day first; none when there is no such date."""
+    """Read a date with the month first and with the day first. An impossible date has no readings."""
     if not (1 <= month <= len(MONTHS) and 1 <= day <= 31):
         return ()
     month_name, nth = MONTHS[month - 1], name(day, "ordinal")
@@ -135,7 +135,7 @@ def date(year: str, month: int, day: int) -> SpokenForms:
 
 
 def money(symbol: str, amount: str, scale: str | None = None) -> SpokenForms:
-    """The readings of a sum such as "$5", "£3.50" or "$5 million"."""
+    """Return the readings of a sum such as "$5", "£3.50" or "$5 million"."""
     units, cents = CURRENCIES[symbol]
     if scale:
         return joined(_with_article(number(amount)), [SCALES[scale.lower()]], [*units[::-1]])
@@ -162,7 +162,7 @@ def money(symbol: str, amount: str, scale: str | None = None) -> SpokenForms:
 
 
 def _after_zeros(digits: str) -> SpokenForms:
-    """Leading zeros one by one and the rest as a number: 0800 is "oh eight hundred"."""
+    """Read leading zeros one by one and the rest as a number: 0800 is "oh eight hundred"."""
     rest = digits.lstrip("0")
     return joined(digit_string(digits.removesuffix(rest)), number(rest)) if rest else ()
 
@@ -172,7 +172,7 @@ def _with_article(readings: SpokenForms) -> SpokenForms:
 
 
 def _with_variants(names: list[str]) -> SpokenForms:
-    """With and without "and", and with "a hundred" for "one hundred"."""
+    """Add the readings without "and", and with "a hundred" for "one hundred"."""
     readings = [reading for full in names for reading in (full.replace(" and ", " "), full)]
     return unique((*readings, *(re.sub(r"^one (?=\w)", "a ", reading) for reading in readings)))
 
@@ -182,7 +182,7 @@ def _last_two(value: int) -> SpokenForms:
 
 
 def _in_pairs(value: int) -> SpokenForms:
-    """As a year or a room number is read."""
+    """Read a number in pairs of digits, like a year or a room number."""
     return joined([name(value // 100)], _last_two(value % 100)[:1])
 
 

@@ -58,7 +58,7 @@ class Neighbours:
 
 
 def unlikely_expansions(tokens: Sequence[Token], index: int, text: str) -> dict[str, bool]:
-    """The token's readings that suit other sentences, and for each whether this one rules it out."""
+    """Map each of the token's readings that suit other sentences to whether this sentence rules it out."""
     token = tokens[index]
     word = token.written.lower()
     if len(token.readings) < 2:

@@ -10,7 +10,7 @@ _IN_LONGER_WORDS = {"ɪ": "ə i", "i": "ɪ", "ʊ": "ə u"}
 
 
 def accepted(phones: Phones, index: int) -> frozenset[str]:
-    """The phones that good speech may put at this place: accents, reduced vowels, flaps and assimilation."""
+    """Return the phones that good speech may put here: accents, reduced vowels, flaps and assimilation."""
     phone = phones[index]
     before = phones[index - 1] if index else None
     after = phones[index + 1] if index + 1 < len(phones) else None
@@ -27,7 +27,7 @@ def accepted(phones: Phones, index: int) -> frozenset[str]:
 
 
 def may_drop(phones: Phones, index: int) -> bool:
-    """Whether good speech may leave this phone out: an inner schwa, or a stop between consonants."""
+    """Return whether good speech may leave this phone out: an inner schwa, or a stop between consonants."""
     if not 0 < index < len(phones) - 1:
         return False
     before, phone, after = phones[index - 1 : index + 2]
@@ -35,9 +35,10 @@ def may_drop(phones: Phones, index: int) -> bool:
 
 
 def linked(phones: Phones, before: Phones, after: Phones) -> list[Phones]:
-    """In running speech, a sound that two words share is said once, and a last t or d is often lost.
+    """Return a word's variants in running speech, given the phone before it and the phone after it.
 
-    An r-coloured vowel runs into the next word's vowel through an r of its own.
+    A sound that two words share is said once, and a final t or d is often lost. An r-coloured vowel is linked
+    to the next word's vowel by an r.
     """
     if len(phones) < 2:
         return []

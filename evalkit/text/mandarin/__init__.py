@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evalkit.text.english import ENGLISH
-from evalkit.text.english.sounds import pronounced as pronounced_in_english
+from evalkit.text.english.token_phones import pronounced as pronounced_in_english
 from evalkit.text.language import Language
 from evalkit.text.mandarin import numbers, phones, pinyin
 from evalkit.text.mandarin.tokenizer import mandarin_tokens

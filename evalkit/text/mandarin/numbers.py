@@ -14,7 +14,7 @@ CURRENCIES = {"¥": ("元", "块", "块钱", "日元"), "$": ("美元", "美金"
 
 
 def cardinal(value: int) -> SpokenForms:
-    """With 二 and with 两, and with the last unit left off, as in 三万五."""
+    """Read a quantity with 二 and with 两, and with the last unit left off, as in 三万五."""
     full = _cardinal(value)
     plain = regex.sub("^一十", "十", full)
     names = [
@@ -30,7 +30,7 @@ def digit_string(digits: str) -> SpokenForms:
 
 
 def number(written: str) -> SpokenForms:
-    """The readings of digits with optional thousands commas and decimals. Leading zeros are spoken."""
+    """Return the readings of digits with optional thousands commas and decimals. Leading zeros are spoken."""
     whole, _, decimals = written.replace(",", "").partition(".")
     if len(whole) > MAX_CARDINAL_DIGITS or (len(whole) > 1 and whole[0] == "0"):
         wholes = digit_string(whole)
@@ -55,7 +55,7 @@ def date(year: str, month: int, day: int) -> SpokenForms:
 
 
 def money(symbol: str, amount: str, scale: str) -> SpokenForms:
-    """The readings of a sum such as ¥5.50 or $3万."""
+    """Return the readings of a sum such as ¥5.50 or $3万."""
     readings = joined(number(amount), [scale], CURRENCIES[symbol])
     whole, _, decimals = amount.partition(".")
     if decimals and not decimals.strip("0"):

@@ -33,12 +33,12 @@ _ESPEAK = parse_forms("""
 
 
 def accepted(phones: Phones, index: int) -> frozenset[str]:
-    """The phones that good speech may put at this place."""
+    """Return the phones that good speech may put at this place."""
     return _ACCEPTED.get(phones[index]) or frozenset([phones[index]])
 
 
 def nearest_english(phones: Phones) -> Phones:
-    """What the output of a multilingual or English phoneme model becomes, once restated in English phones."""
+    """Return the common phones that a multilingual or English phoneme model would hear for these."""
     return tuple(
         near for phone in phones for token in _ESPEAK[phone][0].split() for near in split_model_token(token)
     )
@@ -46,7 +46,7 @@ def nearest_english(phones: Phones) -> Phones:
 
 @cache
 def syllable_phones(pinyin: str) -> Phones:
-    """The phones of one syllable, such as `xue2` or `lǜ`."""
+    """Return the phones of one syllable, such as `xue2` or `lǜ`."""
     from pypinyin.contrib.tone_convert import to_finals, to_initials
 
     initial, final = to_initials(pinyin, strict=True), to_finals(pinyin, strict=True, v_to_u=True)

@@ -38,7 +38,7 @@ _ERHUA = regex.compile(
 
 
 def character_syllables(text: str) -> dict[int, tuple[str, ...]]:
-    """By position in `text`: a character's reading in its phrase, then its other common ones, toneless."""
+    """Map each character's position to its syllable in context, then its other common ones without tones."""
     syllables = {}
     for run in _HAN.finditer(text):
         characters = simplified(run[0])
@@ -51,14 +51,14 @@ def character_syllables(text: str) -> dict[int, tuple[str, ...]]:
 
 
 def form_phones(form: str) -> Phones | None:
-    """The phones of a reading of a number or symbol; None unless it is all in characters."""
+    """Return the phones of a number's or symbol's reading, or None unless it is all in known characters."""
     if form and not (_HAN.fullmatch(form) and all(_phrase(form))):
         return None
     return tuple(phone for syllable in _phrase(form) for phone in syllable_phones(syllable))
 
 
 def is_erhua(text: str, position: int) -> bool:
-    """Whether this is the suffix 儿, which is often no syllable of its own."""
+    """Return whether this is the suffix 儿, which often is not a syllable of its own."""
     return bool(_ERHUA.match(text, position))
 
 
@@ -67,7 +67,7 @@ def toneless(syllable: str) -> str:
 
 
 def tones_differ(expected: Sequence[str], heard: Sequence[str], following: Sequence[str]) -> bool:
-    """Whether two characters share a syllable, but never its tone. A neutral tone equals any other.
+    """Return whether two characters share a syllable but never its tone. A neutral tone equals any other.
 
     `following` is the text's next character, since a third tone before another is said as a second.
     """
@@ -79,7 +79,7 @@ def tones_differ(expected: Sequence[str], heard: Sequence[str], following: Seque
 
 @lru_cache(maxsize=10_000)
 def _phrase(characters: str) -> tuple[str, ...]:
-    """One syllable for each character, or "" for an unknown one. 一 and 不 have no fixed tone."""
+    """Return one syllable for each character, empty for an unknown one. 一 and 不 have no fixed tone."""
     from pypinyin import Style, lazy_pinyin
 
     def blanks(unknown: str) -> Any:  # pypinyin takes a list here, although its stubs say otherwise.

@@ -7,12 +7,12 @@ import regex
 
 from evalkit.text.english import lexicon
 from evalkit.text.english import numbers as english_numbers
-from evalkit.text.english.words import Context, word_readings
+from evalkit.text.english.word_forms import Context, word_readings
 from evalkit.text.mandarin import numbers
 from evalkit.text.scripts import normal_spelling
 from evalkit.text.tokens import SpokenForms, Token, joined, parse_forms, unique
 
-Found: TypeAlias = regex.Match[str]
+Match: TypeAlias = regex.Match[str]
 
 # The full-width comma separates clauses, never thousands.
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(ord("！"), ord("～") + 1) if chr(code) != "，"}
@@ -36,58 +36,58 @@ _UNIT = "|".join(map(regex.escape, sorted(_UNITS, key=len, reverse=True)))
 
 
 def mandarin_tokens(text: str) -> list[Token]:
-    """The words of `text`, which has no markup, without the punctuation between them."""
+    """Split a text without markup into tokens. The punctuation between them is left out."""
     narrow = text.translate(_HALF_WIDTH)
     tokens = []
     position = 0
     while position < len(text):
         for pattern, read in _RULES:
-            if found := pattern.match(narrow, position):
-                readings = unique(regex.sub(r"(?<=\p{Han}) (?=\p{Han})", "", form) for form in read(found))
-                tokens.append(Token(text[position : found.end()], position, found.end(), readings))
+            if match := pattern.match(narrow, position):
+                readings = unique(regex.sub(r"(?<=\p{Han}) (?=\p{Han})", "", form) for form in read(match))
+                tokens.append(Token(text[position : match.end()], position, match.end(), readings))
                 break
-        position = found.end() if found else position + 1
+        position = match.end() if match else position + 1
     return tokens
 
 
-def _signed(found: Found, readings: SpokenForms) -> SpokenForms:
-    return joined(["负", "零下", "减"], readings) if found["sign"] else readings
+def _signed(match: Match, readings: SpokenForms) -> SpokenForms:
+    return joined(["负", "零下", "减"], readings) if match["sign"] else readings
 
 
-def _time(found: Found) -> SpokenForms:
-    hour, minute = int(found[1]), int(found[2])
+def _time(match: Match) -> SpokenForms:
+    hour, minute = int(match[1]), int(match[2])
     score = joined(numbers.cardinal(hour)[:1], ["比"], numbers.cardinal(minute)[:1])
-    return numbers.clock(hour, minute, int(found[3])) if found[3] else numbers.clock(hour, minute) + score
+    return numbers.clock(hour, minute, int(match[3])) if match[3] else numbers.clock(hour, minute) + score
 
 
-def _telephone(found: Found) -> SpokenForms:
-    groups = regex.findall("[0-9]+", found[0])
+def _telephone(match: Match) -> SpokenForms:
+    groups = regex.findall("[0-9]+", match[0])
     ways = [[numbers.digit_string(group)[choice] for group in groups] for choice in (0, -1)]
     return tuple(mark.join(way) for mark in ("", "杠") for way in ways)
 
 
-def _percent(found: Found) -> SpokenForms:
-    per = "百分之" if found["mark"] == "%" else "千分之"
-    amounts = numbers.number(found["amount"])
-    if found["low"]:
-        amounts = joined(numbers.number(found["low"])[:1], "到至", ["", per], amounts[:1])
-    return _signed(found, joined([per], amounts + ("百",) * (found["amount"] == "100" and not found["low"])))
+def _percent(match: Match) -> SpokenForms:
+    per = "百分之" if match["mark"] == "%" else "千分之"
+    amounts = numbers.number(match["amount"])
+    if match["low"]:
+        amounts = joined(numbers.number(match["low"])[:1], "到至", ["", per], amounts[:1])
+    return _signed(match, joined([per], amounts + ("百",) * (match["amount"] == "100" and not match["low"])))
 
 
-def _fraction(found: Found) -> SpokenForms:
+def _fraction(match: Match) -> SpokenForms:
     top, bottom = (
         numbers.number(term)[:1] if term.isdigit() else _SYMBOLS.get(term, (term.upper(),))[:1]
-        for term in (found["top"], found["bottom"])
+        for term in (match["top"], match["bottom"])
     )
     readings = joined(bottom, ["分之"], top) + joined(top, ["除以", "比"], bottom)
-    if found["slash"] == "/":
+    if match["slash"] == "/":
         readings += joined(top, ["月"], bottom, "日号") + joined(top, ["", "杠"], bottom)
-    return _signed(found, readings)
+    return _signed(match, readings)
 
 
-def _number(found: Found) -> SpokenForms:
-    written = found["number"]
-    before, after = found.string[max(found.start() - 2, 0) : found.start()], found.string[found.end() :][:2]
+def _number(match: Match) -> SpokenForms:
+    written = match["number"]
+    before, after = match.string[max(match.start() - 2, 0) : match.start()], match.string[match.end() :][:2]
     readings = numbers.number(written)
     if regex.fullmatch("0[0-9]", written) and regex.match(" ?[月日号號点點时時分秒]", after):
         readings = numbers.cardinal(int(written)) + readings
@@ -95,36 +95,36 @@ def _number(found: Found) -> SpokenForms:
         readings = numbers.digit_string(written)[:1] + readings
     elif written == "2" and (before.strip().endswith("第") or after.strip().startswith("月")):
         readings = ("二",)
-    if unit := found["unit"]:
+    if unit := match["unit"]:
         letters = word_readings(unit, Context()) if unit.isascii() and unit.isalpha() else ()
         around = joined(["摄氏"], readings, ["度"]) if unit in ("℃", "°C") else ()
         around += joined(["每小时"], readings, ["公里"]) if unit == "km/h" else ()
         readings = joined(readings, _UNITS[unit] + letters) + around
     elif regex.search("[A-Za-z][ -]?$", before) or regex.match("[A-Za-z]", after):
         readings += english_numbers.number(written)  # iPhone 15
-    return _signed(found, readings)
+    return _signed(match, readings)
 
 
-_RULES: tuple[tuple[regex.Pattern[str], Callable[[Found], SpokenForms]], ...] = tuple(
+_RULES: tuple[tuple[regex.Pattern[str], Callable[[Match], SpokenForms]], ...] = tuple(
     (regex.compile(pattern), read)
     for pattern, read in (
         (r"〇", lambda _: ("〇", "零")),
-        (r"(?=\p{L})\p{Han}", lambda found: (normal_spelling(found[0]),)),
+        (r"(?=\p{L})\p{Han}", lambda match: (normal_spelling(match[0]),)),
         (
             r"([0-9]{4})([-/.])(0?[1-9]|1[0-2])\2([0-3]?[0-9])(?![0-9])",
-            lambda found: numbers.date(found[1], int(found[3]), int(found[4])) + _telephone(found),
+            lambda match: numbers.date(match[1], int(match[3]), int(match[4])) + _telephone(match),
         ),
         (r"[0-9]+(?:-[0-9]+){2,}|0[0-9]{2,3}-[0-9]+|[0-9]{3}-(?![0-9]{2}00)[0-9]{4,}", _telephone),
         (
             r"[0-9]+(?:\.[0-9]+){2,}",
-            lambda found: joined(
-                *(numbers.number(part) if part != "." else "点" for part in regex.split(r"(\.)", found[0]))
+            lambda match: joined(
+                *(numbers.number(part) if part != "." else "点" for part in regex.split(r"(\.)", match[0]))
             ),
         ),
         (r"([01]?[0-9]|2[0-4]):([0-5][0-9])(?::([0-5][0-9]))?(?![0-9])", _time),
         (
             rf"([{''.join(numbers.CURRENCIES)}]) ?({_NUMBER})([万萬亿億]*)(?:元|美元)?",
-            lambda found: numbers.money(found[1], found[2], normal_spelling(found[3])),
+            lambda match: numbers.money(match[1], match[2], normal_spelling(match[3])),
         ),
         (rf"{_SIGN}(?:(?P<low>{_NUMBER})[-–~])?(?P<amount>{_NUMBER}) ?(?P<mark>[%‰])", _percent),
         (
@@ -135,19 +135,19 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Found], SpokenForms]], ...] = 
         (rf"{_SIGN}(?P<number>{_NUMBER})(?: ?(?P<unit>{_UNIT})(?![A-Za-z]))?", _number),
         (
             r"(?i:https?)://",
-            lambda found: (*joined(_english(found[0][:-3]), ["冒号"], ["斜杠斜杠", "双斜杠"]), ""),
+            lambda match: (*joined(_english(match[0][:-3]), ["冒号"], ["斜杠斜杠", "双斜杠"]), ""),
         ),
-        (r"\p{Latin}(?:\p{Latin}|\p{M}|['’](?=\p{Latin}))*", lambda found: _english(found[0])),
+        (r"\p{Latin}(?:\p{Latin}|\p{M}|['’](?=\p{Latin}))*", lambda match: _english(match[0])),
         (r"(?<=[0-9%年月日号点] ?)[-–—~](?= ?[0-9])", lambda _: ("到", "至", "", "减", "比", "杠")),
         (r"(?<=[0-9]):(?=[0-9])", lambda _: ("比", "")),
         (r"(?<=[A-Za-z0-9])\.(?=[a-z]{2})", lambda _: ("点", "dot", "")),
-        (f"[{regex.escape(''.join(_SYMBOLS))}]", lambda found: _SYMBOLS[found[0]]),
-        (r"[\p{L}\p{N}]\p{M}*", lambda found: lexicon.SYMBOLS.get(found[0], (normal_spelling(found[0]),))),
+        (f"[{regex.escape(''.join(_SYMBOLS))}]", lambda match: _SYMBOLS[match[0]]),
+        (r"[\p{L}\p{N}]\p{M}*", lambda match: lexicon.SYMBOLS.get(match[0], (normal_spelling(match[0]),))),
     )
 )
 
 
 def _english(word: str) -> SpokenForms:
-    """A Mandarin speaker may spell out a short English word, such as "app"."""
+    """Read an English word. A Mandarin speaker may also spell out a short one, such as "app"."""
     readings = word_readings(word, Context())
     return readings + word_readings(word.upper(), Context()) if len(word) <= 5 else readings

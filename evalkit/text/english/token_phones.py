@@ -40,7 +40,7 @@ def pronounced(token: Token, given: GivenPronunciations, heard: bool) -> Word:
 
 @lru_cache(maxsize=20_000)
 def pronunciations_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
-    """Commonest first, where every reading gets one before any gets a second."""
+    """Pronounce the readings, commonest first. Every reading gets one way before any gets a second."""
     given = dict(overrides)
     ways = _of_readings(readings, lambda word: given.get(word.lower()) or _any_accent(word, heard))
     return ways[: max(MAX_PRONUNCIATIONS, len(readings))]
@@ -48,7 +48,7 @@ def pronunciations_of(readings: SpokenForms, overrides: Overrides, heard: bool) 
 
 @lru_cache(maxsize=20_000)
 def _sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
-    """Keys of the careful American pronunciations alone.
+    """Return the keys by which homophones are found, from careful American pronunciations only.
 
     With more, different words would meet: British "court" is American "caught", and unstressed "an" is "in".
     """
@@ -61,7 +61,7 @@ def _sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways
 
 
 def _is_guessed(token: Token, given: Container[str]) -> bool:
-    """Whether only spelling rules tell how to say a token. `given` holds the suite's own words."""
+    """Return whether only spelling rules tell how to say a token. `given` holds the user's own words."""
     letters = token.written.replace(".", "")
     if not regex.match(r"\p{Latin}", letters) or letters in UNITS or dictionary.knows(letters):
         return False
@@ -80,7 +80,7 @@ def _of_readings(readings: SpokenForms, say: Callable[[str], Ways]) -> Ways:
 
 
 def _concatenated(words: Sequence[Ways]) -> list[Phones]:
-    """The ways to say words one after another, those with the fewest rare choices first."""
+    """Return the ways to say words one after another, those with the fewest rare choices first."""
     ways: list[tuple[int, Phones]] = [(0, ())]
     for word in words:
         longer = [(rarity + rank, head + tail) for rarity, head in ways for rank, tail in enumerate(word)]

@@ -52,7 +52,7 @@ class Context:
 
 
 def word_readings(written: str, context: Context) -> SpokenForms:
-    """The readings of a word that starts with a letter, except as a unit."""
+    """Return the readings of a word that starts with a letter, except those as a unit."""
     word = regex.sub(r"\p{M}", "", unicodedata.normalize("NFKD", written.translate(_PLAIN_LETTERS)))
     if word.lower() in ("am", "pm", "a.m", "p.m") and (context.after_number or word == "pm"):
         return (spelled(word), word.lower().replace(".", ""))
@@ -76,7 +76,7 @@ def word_readings(written: str, context: Context) -> SpokenForms:
 
 
 def unit_readings(written: str, context: Context, power: str | None = None) -> SpokenForms:
-    """A unit's names, then its letters; none when the word is no unit here."""
+    """Return a unit's names and then its letters, or nothing if the word is not a unit here."""
     symbol = written.replace("µ", "μ")
     if symbol not in lexicon.UNITS or not _is_unit(symbol, context):
         return ()
@@ -95,7 +95,7 @@ def _is_unit(symbol: str, context: Context) -> bool:
 
 
 def _piece(piece: str) -> SpokenForms:
-    """One run of digits, of capitals or of small letters."""
+    """Read one run of digits, of capitals or of small letters."""
     if piece[0].isdigit():
         return numbers.version(piece) if piece.count(".") > 1 else numbers.number(piece)
     lower = piece.lower()
@@ -109,7 +109,7 @@ def _piece(piece: str) -> SpokenForms:
 
 
 def _capitals(word: str) -> SpokenForms:
-    """An acronym as letters and as a word, the likelier first."""
+    """Read an acronym as letters and as a word, the likelier first."""
     is_word = dictionary.is_said_as_word(word) and word not in lexicon.INITIALISMS
     if not dictionary.entries(word):
         is_word = len(word) > 3 and bool(regex.search("[AEIOUY]", word[1:-1]))
@@ -119,7 +119,7 @@ def _capitals(word: str) -> SpokenForms:
 
 
 def _expanded(word: str, context: Context, readings: SpokenForms) -> SpokenForms:
-    """With what the word stands for, if it is an abbreviation."""
+    """Add what the word stands for to its readings, if it is an abbreviation."""
     lower = word.lower()
     if known := lexicon.ABBREVIATIONS.get(lower):
         if (
@@ -146,7 +146,7 @@ def _expanded(word: str, context: Context, readings: SpokenForms) -> SpokenForms
 
 
 def _numeral(word: str, context: Context, readings: SpokenForms) -> SpokenForms:
-    """With the word's readings as a roman numeral, where that is ordinary."""
+    """Add the word's readings as a roman numeral, where such a reading is ordinary."""
     if not _ROMAN.fullmatch(word):
         return readings
     previous = context.previous.lower()
