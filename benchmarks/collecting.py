@@ -22,7 +22,7 @@ import numpy as np
 
 from evalkit.audio.wav import wav_bytes
 from evalkit.store.run_folder import READINGS_FILE, SAMPLES_FILE, RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 CONCURRENCY = 64
 DELAY_S = 0.5

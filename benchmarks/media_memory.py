@@ -17,7 +17,7 @@ import numpy as np
 from collecting import RATE, light_server
 
 from evalkit.audio.wav import wav_bytes
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 CLIP_BYTES = 8_000_000
 SIZES = ((2, 1), (2, 40), (80, 1))

@@ -24,7 +24,7 @@ _several_hosts = ContextVar("several_hosts", default=False)
 
 @dataclass(frozen=True)
 class Address:
-    """Only `root` may be shown or stored."""
+    """A server's URL, split from its credentials. Only `root` may be shown or stored."""
 
     root: str
     authorization: str | None = field(default=None, repr=False)
@@ -58,7 +58,7 @@ class Address:
 
 @contextmanager
 def used_together(endpoints: Iterable[object]) -> Iterator[None]:
-    """Declare all the endpoints of a command. Of several hosts, only those named for the key are sent it."""
+    """Declare all the endpoints of a command. With several hosts, the key goes only to named ones."""
     urls = [one for one in endpoints if isinstance(one, str) and not names_function(one)]
     token = _several_hosts.set(len({_origin(_split(url)) for url in urls}) > 1)
     try:
@@ -77,7 +77,7 @@ def parse_address(url: str) -> Address:
         token = base64.b64encode(f"{user}:{password}".encode()).decode()
         authorization = f"Basic {token}"
         secrets += [token, password or user, parts.password or parts.username or ""]
-    elif (key := api_key()) and _is_keys_host(parts):
+    elif (key := api_key()) and _key_is_for(parts):
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds characters that no HTTP header can carry. Set it again.")
         authorization = f"Bearer {key}"
@@ -87,7 +87,7 @@ def parse_address(url: str) -> Address:
     return Address(root, authorization, parts.query, tuple(secrets))
 
 
-def _is_keys_host(parts: SplitResult) -> bool:
+def _key_is_for(parts: SplitResult) -> bool:
     """Decide whether the key was given for this host. A name without a scheme takes the endpoint's."""
     named = os.environ.get(KEY_HOST_VARIABLE, "").replace(",", " ").split()
     if not named:

@@ -17,7 +17,7 @@ def attachment(medium: Medium, form: Form = "data URL") -> dict[str, str]:
 
 
 def attached(request: Mapping[str, Any], media: MediaStore) -> dict[str, Any]:
-    """The request as it is sent."""
+    """Replace each reference to a file with its content, or its path, to make the request that is sent."""
 
     def content(file: str, form: str) -> Any:
         data = media.read(file)

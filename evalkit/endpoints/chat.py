@@ -4,15 +4,17 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from evalkit.endpoints.attachments import Form, attachment
+from evalkit.endpoints.http_talker import HttpProtocol
 from evalkit.endpoints.replies import FailedAttemptError, Reader
-from evalkit.endpoints.settings import TalkerSettings
+from evalkit.endpoints.talker import Abilities, TalkerSettings
 from evalkit.records import MEDIA_KINDS, Case, Medium, Turn
 
 CHAT_PATH = "/v1/chat/completions"
+CHAT_INPUTS = (*MEDIA_KINDS, "history", "voice")
 FAILED_FINISHES = ("error", "abort")
 
 Part = Callable[[str, Medium], dict[str, Any]]
-"""A medium of a kind, as a part of a message."""
+"""Turns a kind of medium, such as `image`, and a file into one part of a message."""
 
 
 def vllm_omni_body(settings: TalkerSettings, case: Case, seed: int | None) -> dict[str, Any]:
@@ -31,7 +33,7 @@ def openai_body(settings: TalkerSettings, case: Case, seed: int | None) -> dict[
 
 
 def dashscope_body(settings: TalkerSettings, case: Case, seed: int | None) -> dict[str, Any]:
-    """DashScope is asked for WAV, and streams 16-bit frames with no header."""
+    """Ask for WAV, as DashScope requires, although it then streams 16-bit frames with no header."""
     return _hosted_body(settings, case, seed, "wav", _dashscope_part)
 
 
@@ -61,7 +63,7 @@ def _hosted_body(
 def _common_body(settings: TalkerSettings, case: Case, part: Part) -> dict[str, Any]:
     system = [Turn("system", settings.system_prompt)] if settings.system_prompt else []
     return {
-        "model": settings.model,
+        "model": settings.identity.model,
         "messages": [{"role": turn.role, "content": _content(turn, part)} for turn in (*system, *case.turns)],
         "modalities": ["text", "audio"],
         "stream": settings.stream,
@@ -69,7 +71,7 @@ def _common_body(settings: TalkerSettings, case: Case, part: Part) -> dict[str, 
 
 
 def _content(turn: Turn, part: Part) -> str | list[dict[str, Any]]:
-    """The media, and then the text."""
+    """Build a message's content: its media, and then its text."""
     parts = [part(kind, medium) for kind in MEDIA_KINDS for medium in getattr(turn, kind)]
     if not parts:
         return turn.content
@@ -77,7 +79,7 @@ def _content(turn: Turn, part: Part) -> str | list[dict[str, Any]]:
 
 
 class ChatReader(Reader):
-    """A chat completion, whole or streamed. It reads vllm-omni's releases 0.18 to 0.32."""
+    """Reads a chat completion, whole or streamed, including those of vllm-omni 0.18 to 0.32."""
 
     expects = "a chat completion"
 
@@ -107,6 +109,44 @@ class ChatReader(Reader):
 
 
 def openai_reader(body: Mapping[str, Any]) -> ChatReader:
-    """OpenAI sends frames with no header when it is asked for pcm16."""
+    """Make the reader for OpenAI, which sends frames with no header when it is asked for pcm16."""
     audio = body.get("audio")
     return ChatReader(is_raw=isinstance(audio, Mapping) and audio.get("format") == "pcm16")
+
+
+VLLM_OMNI = HttpProtocol(
+    Abilities("vllm-omni", seed="honoured", has_thinker=True, has_stages=True, inputs=CHAT_INPUTS),
+    CHAT_PATH,
+    vllm_omni_body,
+    lambda _: ChatReader(),
+    default_model="Qwen/Qwen3-Omni-30B-A3B-Instruct",
+)
+OPENAI_CHAT = HttpProtocol(
+    Abilities(
+        "openai-chat",
+        seed="best effort",
+        has_thinker=True,
+        default_voice="alloy",
+        inputs=("audio", "image", "history", "voice"),
+        audio_suffixes=(".wav", ".mp3"),
+    ),
+    CHAT_PATH,
+    openai_body,
+    openai_reader,
+    is_hosted=True,
+)
+DASHSCOPE = HttpProtocol(
+    Abilities(
+        "dashscope",
+        seed="best effort",
+        has_thinker=True,
+        default_voice="Cherry",
+        streams_only=True,
+        inputs=CHAT_INPUTS,
+    ),
+    CHAT_PATH,
+    dashscope_body,
+    lambda _: ChatReader(),
+    is_hosted=True,
+    default_model="qwen3-omni-flash",
+)

@@ -23,7 +23,7 @@ class TooLargeError(Exception):
 
 
 class Exchange:
-    """A response that is still open at the limit raises httpx.ReadTimeout, however slowly it trickles."""
+    """One request. A response that is still open after `timeout_s` raises httpx.ReadTimeout."""
 
     def __init__(self, timeout_s: float) -> None:
         self.timeout_s = timeout_s
@@ -38,7 +38,7 @@ class Exchange:
     ) -> Iterator[httpx.Response]:
         """POST `body`, or GET without one."""
         headers = {} if body is None else {"Content-Type": "application/json"}
-        # In a file that is closed here: a response and its request outlive this call, in a cycle.
+        # A response and its request outlive this call in a reference cycle. Closing this file frees the body.
         with (
             io.BytesIO(_json_bytes(body)) as content,
             http.stream(
@@ -65,13 +65,16 @@ class Exchange:
             yield block
 
     def error_body(self, response: httpx.Response) -> bytes:
-        """The status stands even when what explains it is too long, too slow or cut off."""
+        """Read an error's body, or return its reason phrase if that is too long, too slow or cut off."""
         with suppress(TooLargeError, httpx.RequestError):
             return b"".join(self.blocks(response, MAX_ERROR_BYTES))
         return response.reason_phrase.encode()
 
     def _limit_reads(self, event: str, details: Mapping[str, Any]) -> None:
-        """httpx gives each read the whole limit. Here a read gets what is left: no connection is reused."""
+        """Give each read only the time that is left, where httpx would give each the whole limit.
+
+        Patching the connection is safe, since none is reused.
+        """
         if not event.endswith(_CONNECTED):
             return
         stream = details["return_value"]
@@ -90,7 +93,7 @@ def _json_bytes(body: Mapping[str, Any] | None) -> bytes:
 
 
 def _seconds(retry_after: str) -> float:
-    """Retry-After holds seconds or a date."""
+    """Parse a Retry-After header, which holds seconds or a date."""
     if retry_after.replace(".", "", 1).isdecimal():
         return float(retry_after)
     try:

@@ -5,18 +5,17 @@ import inspect
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from evalkit.audio.coerce import FILE_TYPES, Samples, coerce_audio
 from evalkit.audio.riff import damage
 from evalkit.audio.wav import Audio, as_wav, wav_bytes
 from evalkit.endpoints.attachments import attachment
 from evalkit.endpoints.loading import name_of
-from evalkit.endpoints.protocols import Abilities
 from evalkit.endpoints.replies import (
     MAX_MESSAGE_CHARACTERS,
     Chunks,
@@ -25,8 +24,10 @@ from evalkit.endpoints.replies import (
     Reply,
     still_arriving,
 )
+from evalkit.endpoints.talker import Abilities, Identity, Talker, TalkerSettings
 from evalkit.errors import InputError
 from evalkit.interrupts import interruptible
+from evalkit.options import Collecting
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS, Attempt, Case
 from evalkit.secrets import api_key, blank_message
 
@@ -39,36 +40,54 @@ class _UnusableError(InputError):
     """What the function returns is not audio, and no other text would change that."""
 
 
-def function_abilities(function: Speak) -> Abilities:
-    named, takes_any = _named_inputs(function)
-    inputs = tuple(key for key in INPUT_KEYS if takes_any or key in named)
-    return Abilities("a Python function", seed="honoured" if _caller(function)[1] else "none", inputs=inputs)
+@dataclass(frozen=True)
+class FunctionProtocol:
+    """How to call one function. Its signature says what it accepts."""
+
+    function: Speak
+
+    @property
+    def abilities(self) -> Abilities:
+        named, takes_any = _named_inputs(self.function)
+        _, takes_seed = _caller(self.function)
+        inputs = tuple(key for key in INPUT_KEYS if takes_any or key in named)
+        seed: Literal["honoured", "none"] = "honoured" if takes_seed else "none"
+        return Abilities("a Python function", seed, inputs=inputs, is_server=False)
+
+    def open(self, options: Collecting) -> "FunctionTalker":
+        name = options.endpoint if isinstance(options.endpoint, str) else name_of(self.function)
+        return FunctionTalker(self.function, name, options.timeout_s)
 
 
-class FunctionTalker:
-    """The function runs in the thread that calls `speak`, and a coroutine on one loop of its own."""
+class FunctionTalker(Talker):
+    """Runs a function in the thread that calls `send`, and a coroutine on an event loop of its own."""
 
-    def __init__(self, function: Speak, timeout_s: float) -> None:
-        self._name = name_of(function)
+    def __init__(self, function: Speak, name: str, timeout_s: float) -> None:
+        self._name = name
         self._call, _ = _caller(function)
         self._named, _ = _named_inputs(function)
         self._timeout_s = timeout_s
         self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
 
-    def request(self, case: Case, seed: int | None) -> dict[str, Any]:
-        """The arguments, as they are stored."""
-        inputs = _single(case.inputs(lambda medium: attachment(medium, "path")))
+    def wait_until_healthy(self, wait_s: float) -> None:
+        """Return at once, since a function is always up."""
+
+    def identify(self, model: str | None) -> Identity:
+        return Identity(model or self._name.rpartition(":")[2])
+
+    def request(self, settings: TalkerSettings, case: Case, seed: int | None) -> dict[str, Any]:
+        inputs = _unwrap_single_files(case.inputs(lambda medium: attachment(medium, "path")))
         if "history" in inputs:
-            inputs["history"] = list(map(_single, inputs["history"]))
+            inputs["history"] = list(map(_unwrap_single_files, inputs["history"]))
         if "prompt" in self._named and (self._named["prompt"] or inputs.keys() & {*MEDIA_KINDS, "history"}):
             inputs["prompt"] = case.prompt
         return {"text": case.text_to_speak} | ({} if seed is None else {"seed": seed}) | inputs
 
     @interruptible()
-    def send(self, arguments: Mapping[str, Any]) -> Reply:
-        """An exception is the sample's error, and is not retried."""
-        inputs = dict(arguments)
+    def send(self, request: Mapping[str, Any]) -> Reply:
+        """Call the function once. An exception that it raises becomes the sample's error."""
+        inputs = dict(request)
         text, seed = inputs.pop("text"), inputs.pop("seed", None)
         started_at, start = datetime.now(UTC).isoformat(timespec="milliseconds"), time.monotonic()
         chunks = Chunks()
@@ -103,7 +122,7 @@ class FunctionTalker:
         return Ending()
 
     def _await(self, awaitable: Awaitable[Any]) -> Any:
-        """On a loop in another thread, since this one may be running Jupyter's."""
+        """Await on a loop in another thread, since this thread may be running Jupyter's loop."""
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
@@ -121,13 +140,15 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
     loop.close()
 
 
-def _single(inputs: Mapping[str, Any]) -> dict[str, Any]:
-    """One file is given as itself, and several as a list."""
-    return {key: own[0] if key in MEDIA_KINDS and len(own) == 1 else own for key, own in inputs.items()}
+def _unwrap_single_files(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Pass one file as itself, and several as a list."""
+    return {
+        key: value[0] if key in MEDIA_KINDS and len(value) == 1 else value for key, value in inputs.items()
+    }
 
 
 def _named_inputs(function: Speak) -> tuple[dict[str, bool], bool]:
-    """The inputs that it has a parameter for, with whether each is required; and whether it takes any."""
+    """Return the inputs that it names, each with whether it is required, and whether it has **kwargs."""
     try:
         parameters = list(inspect.signature(function).parameters.values())[1:]
     except ValueError:
@@ -141,7 +162,10 @@ def _named_inputs(function: Speak) -> tuple[dict[str, bool], bool]:
 
 
 def _caller(function: Speak) -> tuple[Callable[..., Any], bool]:
-    """How to call it, and whether it gets the seed. An optional argument counts only if named `seed`."""
+    """Return a way to call it with a text and a seed, and whether that passes the seed on.
+
+    An optional parameter is given the seed only if it is named `seed`.
+    """
     try:
         signature = inspect.signature(function)
     except ValueError:  # A compiled function has no signature.
@@ -167,7 +191,7 @@ def _caller(function: Speak) -> tuple[Callable[..., Any], bool]:
 
 
 def _wav(piece: Any) -> bytes:
-    """One clip or chunk as a WAV. Empty for no audio."""
+    """Convert a clip or a chunk to a WAV, which is empty if there is no audio."""
     if piece is None:
         return b""
     source = _audio_source(piece)
@@ -178,13 +202,13 @@ def _wav(piece: Any) -> bytes:
     if isinstance(clip, Samples):
         return wav_bytes(*clip)
     wav = as_wav(clip) if clip else b""
-    if found := damage([clip if isinstance(clip, bytes) else clip.read_bytes()]):
-        raise FailedAttemptError(found)
+    if problem := damage([clip if isinstance(clip, bytes) else clip.read_bytes()]):
+        raise FailedAttemptError(problem)
     return wav
 
 
 def _audio_source(piece: Any) -> Any:
-    """A file, or `(samples, rate)` from any of the forms that speech libraries return."""
+    """Return a file, or `(samples, rate)`, from any of the forms that speech libraries return."""
     if isinstance(piece, FILE_TYPES):
         return piece
     match piece:

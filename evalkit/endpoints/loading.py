@@ -11,7 +11,7 @@ from typing import Any
 from evalkit.errors import InputError
 from evalkit.secrets import blank_message
 
-_SPEC = re.compile(r"python:(?P<source>[^@]+):(?P<name>[^\W\d][\w.]*)")
+_SPEC = re.compile(r"python:[^@]+:[^\W\d][\w.]*")
 """No URL has this form: `python:8091` is a host and a port."""
 
 
@@ -19,30 +19,34 @@ def names_function(endpoint: str) -> bool:
     return _SPEC.fullmatch(endpoint) is not None
 
 
+def function_of(endpoint: str | Callable[..., Any]) -> Callable[..., Any] | None:
+    """Return the function that an endpoint is or names, or None for a server."""
+    if not isinstance(endpoint, str):
+        return endpoint
+    return _load_function(endpoint) if names_function(endpoint) else None
+
+
 def name_of(function: Callable[..., Any]) -> str:
-    """The function in the form that `load_function` takes."""
+    """Name a function in the form `python:MODULE:FUNCTION`."""
     while isinstance(function, partial):
         function = function.func
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"python:{named.__module__}:{named.__qualname__}"
 
 
-def load_function(spec: str) -> Callable[..., Any]:
-    """Import it. A module is looked for in the working folder too, and a file's neighbours in its own."""
-    match = _SPEC.fullmatch(spec)
-    if match is None:
-        raise InputError(f"{spec!r} names no function. Write python:MODULE:FUNCTION.")
+def _load_function(spec: str) -> Callable[..., Any]:
+    """Import a function. The working folder, or the named file's folder, is added to the import path."""
+    source, _, name = spec.removeprefix("python:").rpartition(":")
     try:
-        found = reduce(getattr, match["name"].split("."), _import(match["source"]))
+        function: Callable[..., Any] = reduce(getattr, name.split("."), _import(source))
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         # A traceback would print the cause's message as it is.
         cause = error if blank_message(str(error)) == str(error) else None
         raise InputError(f"Cannot load {spec}: {type(error).__name__}: {error}.") from cause
-    if not callable(found):
-        raise InputError(f"{spec} is a {type(found).__name__}. Name a function of a text and a seed.")
-    function: Callable[..., Any] = found
+    if not callable(function):
+        raise InputError(f"{spec} is a {type(function).__name__}. Name a function of a text and a seed.")
     return function
 
 

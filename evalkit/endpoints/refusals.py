@@ -1,4 +1,4 @@
-"""What a server's error means: the talker's fault, a failure that may pass, or the end of the run."""
+"""What a server's error means: the talker's fault, a transient failure, or the end of the run."""
 
 import re
 from http import HTTPStatus
@@ -23,7 +23,10 @@ _OTHER_STAGES = re.compile(r"Expected \d+ sampling params")
 
 
 def refusal(address: Address, path: str, status: int, error: ServerError, shown: str) -> Ending:
-    """Raises EndpointError if every other request would meet it too. `shown` is the message, made safe."""
+    """Decide whom a server's error blames. `shown` is its message, with the secrets blanked.
+
+    Raises EndpointError if every other request would meet the same error.
+    """
     is_missing = status == HTTPStatus.NOT_FOUND and _NO_SUCH_MODEL_OR_ROUTE.search(error.message)
     if is_missing or status == HTTPStatus.METHOD_NOT_ALLOWED or httpx.codes.is_redirect(status):
         raise EndpointError(

@@ -107,7 +107,7 @@ class Chunks:
         return Ending(talker_fault=RUNAWAY) if is_over else None
 
     def reply(self, ending: Ending, start: float, no_audio: str = NO_AUDIO) -> Reply:
-        """The audio and the times of an attempt that began at `start`, on the monotonic clock."""
+        """Build the reply of an attempt that began at `start`, on the monotonic clock."""
         total_s = round(time.monotonic() - start, 4)
         reply = Reply(total_s=total_s, error=ending.error, talker_fault=ending.talker_fault)
         try:
@@ -126,7 +126,7 @@ class Chunks:
         )
 
     def _joined(self) -> tuple[JoinedAudio, list[float]]:
-        """The audio, and when each of its chunks came."""
+        """Return the joined audio, and when each of its chunks came."""
         return self._join(self.chunks), self.arrivals
 
     def _join(self, chunks: list[bytes]) -> JoinedAudio:
@@ -159,12 +159,12 @@ class Reader(Chunks, ABC):
             ending = self._read(content_type, blocks)
         except FailedAttemptError as error:
             return Ending(error=str(error), retry=True)
-        if ending == Ending() and self.chunks and (found := damage(self._pieces())):
-            return Ending(error=found, retry=True)
+        if ending == Ending() and self.chunks and (problem := damage(self._pieces())):
+            return Ending(error=problem, retry=True)
         return ending
 
     def _pieces(self) -> list[bytes]:
-        """The chunks, with each WAV header in one piece."""
+        """Return the chunks, with each WAV header in one piece."""
         return self.chunks
 
     def _read(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
@@ -225,7 +225,7 @@ class Reader(Chunks, ABC):
 
 
 def sample_rate(stated: Any) -> int:
-    """The rate of frames without a header: the one stated, or else that of every known endpoint."""
+    """Check the stated rate of frames without a header. The default is that of every known endpoint."""
     rate = stated or DEFAULT_RATE
     if not (isinstance(rate, int | float) and 1 <= rate <= HIGHEST_RATE):
         raise ValueError(f"its sample rate is not from 1 to {HIGHEST_RATE:,}")
@@ -239,7 +239,7 @@ def _channel_count(stated: Any) -> int:
 
 
 def events(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """The data of each server-sent event, which is one line here.
+    """Yield the data of each server-sent event, which is one line here.
 
     Lines are cut as bytes: a text may hold characters that Unicode counts as line breaks.
     """
@@ -256,17 +256,17 @@ def events(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def error_message(payload: bytes) -> str:
-    """The message in an error's body, in whichever form the server or a proxy wrote it."""
+    """Find the message in an error's body, in whichever form the server or a proxy wrote it."""
     try:
-        found = json.loads(payload)
+        message = json.loads(payload)
     except (ValueError, RecursionError):
         return payload.decode("utf-8", "replace")
     for key in ("error", "detail", "message"):
-        if isinstance(found, dict) and found.get(key):
-            found = found[key]
-    return found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
+        if isinstance(message, dict) and message.get(key):
+            message = message[key]
+    return message if isinstance(message, str) else json.dumps(message, ensure_ascii=False)
 
 
 def _last_name(event_type: object) -> str:
-    """`error` of `speech.audio.error`."""
+    """Return the last part of a dotted name, such as `error` for `speech.audio.error`."""
     return str(event_type).rpartition(".")[2]

@@ -8,14 +8,15 @@ from typing import Any, Self
 from evalkit.audio.riff import CHUNK_HEADER, RIFF_HEADER_BYTES, JoinedAudio, is_riff, join_chunks
 from evalkit.audio.wav import as_wav
 from evalkit.endpoints.attachments import attachment
+from evalkit.endpoints.http_talker import HttpProtocol
 from evalkit.endpoints.replies import Ending, PcmFormat, Reader, sample_rate
-from evalkit.endpoints.settings import TalkerSettings
-from evalkit.endpoints.stages import own_name
+from evalkit.endpoints.stages import bare_model_name
+from evalkit.endpoints.talker import Abilities, TalkerSettings
 from evalkit.records import Case
 
 SPEECH_PATH = "/v1/audio/speech"
 LONGEST_HEADER_BYTES = 4096
-TOGETHER_S = 0.1
+AUDIBLE_WAIT_S = 0.1
 """A player's wait counts as audible from this length on."""
 _QWEN3_TTS = re.compile(r"qwen3[-_]?tts", re.IGNORECASE)
 
@@ -32,24 +33,28 @@ def openai_body(settings: TalkerSettings, case: Case, _seed: int | None) -> dict
 
 
 def _common_body(settings: TalkerSettings, case: Case) -> dict[str, Any]:
-    """It asks for WAV, the one format that both streams and states its rate."""
-    body = {"model": settings.model, "input": case.text_to_speak, "response_format": "wav"}
+    """Ask for WAV, the one format that both streams and states its rate."""
+    body = {"model": settings.identity.model, "input": case.text_to_speak, "response_format": "wav"}
     optional = {"voice": settings.voice_for(case), "instructions": settings.system_prompt}
     return body | {key: value for key, value in optional.items() if value}
 
 
 def _cloning(settings: TalkerSettings, case: Case) -> dict[str, Any]:
-    """Other models refuse Qwen3-TTS's own fields. It needs the second to clone a clip with no transcript."""
+    """Build the fields that clone a voice. Only Qwen3-TTS is sent its own two, which other models refuse.
+
+    It needs `x_vector_only_mode` to clone a clip that has no transcript.
+    """
     if case.ref_audio is None:
         return {}
     fields: dict[str, Any] = {"ref_audio": attachment(case.ref_audio), "ref_text": case.ref_text}
-    if any(_QWEN3_TTS.search(own_name(name)) for name in (settings.model, settings.model_root or "")):
+    names = (settings.identity.model, settings.identity.checkpoint or "")
+    if any(_QWEN3_TTS.search(bare_model_name(name)) for name in names):
         fields |= {"task_type": "Base", "x_vector_only_mode": not case.ref_text}
     return {key: value for key, value in fields.items() if value}
 
 
 class SpeechReader(Reader):
-    """One audio file, whole, streamed as bytes, or streamed in `speech.audio.delta` events."""
+    """Reads one audio file: whole, streamed as bytes, or streamed in `speech.audio.delta` events."""
 
     expects = "speech"
     _has_seams = True
@@ -75,14 +80,14 @@ class SpeechReader(Reader):
         return self._cut_at_waits(joined) if self._is_streamed else (joined, self.arrivals[:1])
 
     def _cut_at_waits(self, joined: JoinedAudio) -> tuple[JoinedAudio, list[float]]:
-        """A stream of bytes has no chunks of its own. Blocks that came together make one."""
+        """Divide a stream of bytes, which has no chunks of its own, wherever the client had to wait."""
         blocks = _header_with_frames(self.chunks)
         counts = self._join(blocks).chunk_samples
         starts: list[int] = []
         arrivals: list[float] = []
         (total,) = joined.chunk_samples
         for start, arrival in zip(accumulate(counts, initial=0), self.arrivals[-len(blocks) :], strict=False):
-            if not arrivals or (arrival - arrivals[-1] >= TOGETHER_S and start < total):
+            if not arrivals or (arrival - arrivals[-1] >= AUDIBLE_WAIT_S and start < total):
                 starts.append(start)
                 arrivals.append(arrival)
         lengths = tuple(end - start for start, end in pairwise([*starts, total]))
@@ -116,7 +121,7 @@ class SpeechReader(Reader):
 
 
 def _header_with_frames(chunks: list[bytes]) -> list[bytes]:
-    """A WAV header may come in an event of its own, or in several. It is no chunk of audio."""
+    """Join a WAV header that came in events of its own to the first frames, since it is not audio."""
     head = b""
     for number, chunk in enumerate(chunks, start=1):
         head += chunk
@@ -125,3 +130,18 @@ def _header_with_frames(chunks: list[bytes]) -> list[bytes]:
         if 0 <= head.find(b"data") < len(head) - CHUNK_HEADER.size or len(head) > LONGEST_HEADER_BYTES:
             return [head, *chunks[number:]]
     return [head] if is_riff(head) else chunks
+
+
+VLLM_OMNI_SPEECH = HttpProtocol(
+    Abilities("vllm-omni-speech", seed="honoured", inputs=("voice", "ref_audio", "ref_text")),
+    SPEECH_PATH,
+    vllm_omni_body,
+    SpeechReader.for_request,
+)
+OPENAI_SPEECH = HttpProtocol(
+    Abilities("openai-speech", seed="none", default_voice="alloy"),
+    SPEECH_PATH,
+    openai_body,
+    SpeechReader.for_request,
+    is_hosted=True,
+)

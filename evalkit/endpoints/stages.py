@@ -40,12 +40,14 @@ _SUBFOLDER = re.compile(
     re.IGNORECASE,
 )
 """A folder that holds one version of the model which its parent names."""
-_BEFORE_OWN_STOP_TOKEN = re.compile(r"0\.(?:1\d|2[0-7])\.")
+_VERSIONS_WITHOUT_STOP_TOKEN = re.compile(r"0\.(?:1\d|2[0-7])\.")
 """The versions of a server that does not add Qwen3-Omni's stop token to a request's stage settings."""
 
 
 @dataclass(frozen=True)
 class Staging:
+    """The stage settings that were chosen for a model, and what the user should know about them."""
+
     stages: Stages | None = None
     """Whole entries, since each replaces the server's settings for its stage. None sends no seed either."""
     notes: tuple[str, ...] = ()
@@ -53,9 +55,16 @@ class Staging:
     may_lack_stop_token: bool = False
     """The model is unknown, so its talker's entry has no stop token."""
 
+    def with_recorded_stop_token(self, recorded: Stages) -> "Staging":
+        """Go on sending Qwen3-Omni's stop token to an unknown model, if the run began with it."""
+        began_with_it = recorded.get("talker", {}).items() >= QWEN3_TALKER.items()
+        if not (self.stages and self.may_lack_stop_token and began_with_it):
+            return self
+        return Staging({**self.stages, "talker": {**QWEN3_TALKER, **self.stages["talker"]}})
+
     def require_stop_token(self, server_version: str | None) -> None:
         """Refuse to replace a talker's settings on a server that would then let it run on."""
-        if self.may_lack_stop_token and _BEFORE_OWN_STOP_TOKEN.match(server_version or ""):
+        if self.may_lack_stop_token and _VERSIONS_WITHOUT_STOP_TOKEN.match(server_version or ""):
             raise InputError(
                 f"The server's name for its model does not say which it is, and version {server_version} "
                 "needs the talker's stop token in each request. Pass a deploy file that has `pipeline:` or "
@@ -63,7 +72,7 @@ class Staging:
             )
 
 
-def own_name(name: str) -> str:
+def bare_model_name(name: str) -> str:
     """Return a model's name without its organisation, the folders above it, or the version below it."""
     parts = _HUB_CACHE.sub(r"/\1", name.replace("\\", "/")).split("/")
     while len(parts) > 1 and _SUBFOLDER.fullmatch(parts[-1]):
@@ -92,7 +101,7 @@ def choose_stages(served: Sequence[str | None], deploy: Deploy | None, temperatu
             f"{deploy.path} has {len(deploy.stages)} stages, and Qwen3-Omni has 3 "
             f"({', '.join(QWEN3_STAGES)}). Give the file that this server was deployed with."
         )
-    stages = _named(deploy) if deploy else QWEN3_STAGES
+    stages = _named_stages(deploy) if deploy else QWEN3_STAGES
     if is_qwen3:
         return Staging(_with_talker(stages, {**QWEN3_TALKER, **stages["talker"]}, temperature))
     if deploy:
@@ -108,13 +117,16 @@ def choose_stages(served: Sequence[str | None], deploy: Deploy | None, temperatu
 
 
 def _is_qwen3(name: str) -> bool | None:
-    """Return None for a name that tells nothing. In `A-distilled-from-B`, the model is A."""
-    found = _MODEL.search(own_name(name))
-    return bool(found["qwen3"]) if found else None
+    """Tell whether a name is Qwen3-Omni's, or None if it is no known model's.
+
+    In `A-distilled-from-B`, the model is A.
+    """
+    match = _MODEL.search(bare_model_name(name))
+    return bool(match["qwen3"]) if match else None
 
 
 def _other_model(name: str, deploy: Deploy | None, temperature: float | None) -> Staging:
-    if re.search(_MING, own_name(name), re.IGNORECASE):
+    if re.search(_MING, bare_model_name(name), re.IGNORECASE):
         note = f"The talker of {name} takes no seed or sampling settings, so no stage settings are sent."
         return Staging(None, (note,))
     if deploy is None:
@@ -124,12 +136,12 @@ def _other_model(name: str, deploy: Deploy | None, temperature: float | None) ->
             "To seed the talker, pass the server's deploy file as --deploy-config."
         )
         return Staging(None, (note,))
-    if {_is_qwen3(own) for own in deploy.names} - {None} == {True}:
+    if {_is_qwen3(deployed) for deployed in deploy.names} - {None} == {True}:
         raise InputError(
             f"{deploy.path} is Qwen3-Omni's deploy file, and the server has {name}. "
             "Give the file that this server was deployed with."
         )
-    stages = _named(deploy)
+    stages = _named_stages(deploy)
     note = (
         f"The stage settings are those of {deploy.path.name}. The seed reaches stage "
         f"{list(stages).index('talker')} of stages 0 to {len(stages) - 1}, and no other."
@@ -137,8 +149,8 @@ def _other_model(name: str, deploy: Deploy | None, temperature: float | None) ->
     return Staging(_with_talker(stages, stages["talker"], temperature), (note,))
 
 
-def _named(deploy: Deploy) -> Stages:
-    """The last stage turns codec tokens into sound, and the one before it samples them."""
+def _named_stages(deploy: Deploy) -> Stages:
+    """Name a deploy file's stages. The talker is the last but one: the last turns its tokens into sound."""
     count = len(deploy.stages)
     names = [f"stage {number}" for number in range(count)]
     names[max(count - 2, 0)] = "talker"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from evalkit.endpoints.protocols import endpoint_name
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.nightly.config import DEFAULT_WAIT_S, NightlyConfig
 from evalkit.nightly.history import RUNS_FOLDER, History
@@ -20,10 +21,10 @@ from evalkit.nightly.record import (
     shortfalls,
 )
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, Sender, collect
+from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.collected_run import CollectedRun
 from evalkit.workflows.collect.merge import merge_shards
-from evalkit.workflows.collect.plan import endpoint_name
-from evalkit.workflows.collect.result import CollectedRun
+from evalkit.workflows.collect.sender import Sender
 from evalkit.workflows.planned import check_collected
 
 CANARY_CASES = 3
@@ -41,7 +42,7 @@ def collect_options(config: NightlyConfig, seed: int | None, shard: str | None) 
     with config.explaining():
         options = CollectOptions(config.endpoint, seed=seed, shard=shard, **settings).with_suite(config.suite)
     with config.explaining("deploy_config"):
-        options.stages()
+        options.staging()
     if config.canary_seed is not None and not options.sends_seed:
         raise InputError(config.explain(_no_canary(options.abilities.name), "canary_seed"))
     return options
@@ -52,7 +53,7 @@ def _no_canary(talker: str) -> str:
 
 
 def refuse_old_audio(out: Path, history: History) -> None:
-    """A script that names the same folder every night would pass on old audio for ever."""
+    """Refuse a judged or old night, or a script that reuses one folder would pass on old audio for ever."""
     if not RunFolder.exists(out) or not (sent := sending_times(run := RunFolder.open(out))):
         return
     name, judged = collected_night(run, {}, history).id, False
@@ -74,11 +75,11 @@ def _not_tonight(finding: str, out: Path) -> InputError:
 
 
 def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> CollectedRun:
-    """Wait for the server, and collect. The first shard takes the canary along."""
-    if config.canary_seed is not None and options.function is None and not RunFolder.exists(out):
+    """Wait for the server, and collect the night. The first shard also collects the canary."""
+    if config.canary_seed is not None and options.abilities.is_server and not RunFolder.exists(out):
         with Sender(options) as sender:  # Whether a seed is sent depends on the model that is served.
             if not sender.sends_seed:
-                raise InputError(config.explain(_no_canary(sender.model), "canary_seed"))
+                raise InputError(config.explain(_no_canary(sender.identity.model), "canary_seed"))
     with config.explaining():
         run = collect(config.suite, options, out)
     if not run.sent:
@@ -101,15 +102,17 @@ def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> 
 
 def collection_problems(run: RunFolder, config: NightlyConfig) -> list[str]:
     """Say what makes a run, or a shard, unusable before anyone has listened to it."""
-    whole = check_collected(run, config.max_errors)
-    problems = list(shortfalls(whole, whole.usable, 0 if run.meta.shard else config.fewest_trials))
+    completeness = check_collected(run, config.max_errors)
+    problems = list(
+        shortfalls(completeness, completeness.usable, 0 if run.meta.shard else config.fewest_trials)
+    )
     if not any(sample.audio for sample in run.samples()):
         problems.append("No reply had any audio. Check that the endpoint serves speech.")
     return problems
 
 
 def open_collected(paths: Sequence[Path], history: History, out: Path | None) -> RunFolder:
-    """A whole run, or its shards merged. A folder or shard that is missing is the infrastructure's fault."""
+    """Open a whole run, or merge its shards. A missing folder is blamed on the infrastructure."""
     try:
         runs = sorted((RunFolder.open(path) for path in paths), key=lambda run: run.meta.shard or "")
         if len(runs) == 1 and runs[0].meta.shard is None:

@@ -16,6 +16,7 @@ from evalkit.options import RequestKeywords
 from evalkit.pytest_plugin.attempt import Attempt
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.options import OPTIONS
+from evalkit.pytest_plugin.resuming import name_for_clip
 from evalkit.pytest_plugin.waveforms import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.words import clip_gate, clip_lines, gate_lines, one_clip, require_text
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
@@ -25,8 +26,10 @@ from evalkit.stats.gates.planned import PlannedGate
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity
-from evalkit.workflows.collect.job import CollectOptions, Sender
-from evalkit.workflows.gated import GateResult, Sampler, run_gate
+from evalkit.workflows.collect import CollectOptions
+from evalkit.workflows.collect.sampler import run_plan
+from evalkit.workflows.collect.sender import Sender
+from evalkit.workflows.gated import GateResult, RunningGate, until_decided
 from evalkit.workflows.judge.importing import add_clip
 
 __tracebackhide__ = True
@@ -42,7 +45,7 @@ CALL_ONLY = dict.fromkeys(("out", "repeats"), True)
 T = TypeVar("T")
 File = str | os.PathLike[str]
 Files = File | Sequence[File]
-Ways = Mapping[str, str | Sequence[str]]
+GivenPronunciations = Mapping[str, str | Sequence[str]]
 
 
 class Speech:
@@ -63,7 +66,7 @@ class Speech:
         *,
         rate: int | None = None,
         language: str | None = None,
-        pronunciations: Ways | None = None,
+        pronunciations: GivenPronunciations | None = None,
         on: Rate | None = None,
     ) -> Result:
         """Assert that a path, a file's bytes, an array with its `rate`, or `(samples, rate)` says `text`."""
@@ -71,11 +74,13 @@ class Speech:
 
         def hear() -> tuple[Result, Rate]:
             asked, clip = bench.named_rate(on), one_clip(audio, rate)
-            code, own = spoken_as(require_text("text", text), language, pronunciations)
-            bench.require_listeners(text, code, own)
-            extra = self._attempt.extra
-            add_clip(bench.run, name, clip, text, language=code, pronunciations=own, extra=extra)
-            return bench.judge.judge(bench.run, {name}).results[0], asked or bench.panel.default_rate
+            code, spoken = spoken_as(require_text("text", text), language, pronunciations)
+            bench.require_listeners(text, code, spoken)
+            run, extra = bench.run, self._attempt.extra
+            clip_id = name_for_clip(run, name, clip, text, code, spoken)
+            if not run.samples([clip_id]):
+                add_clip(run, clip_id, clip, text, language=code, pronunciations=spoken, extra=extra)
+            return bench.judge.judge(run, {clip_id}).results[0], asked or bench.panel.default_rate
 
         result, counted = self._explained(name, hear, {"on": on})
         gate = clip_gate(result, counted)
@@ -99,7 +104,7 @@ class Speech:
         on: Rate | None = None,
         match: Literal["contains", "exact"] = "contains",
         language: str | None = None,
-        pronunciations: Ways | None = None,
+        pronunciations: GivenPronunciations | None = None,
         endpoint: str | None = None,
         max_errors: float | None = None,
         audio: Files = (),
@@ -144,9 +149,9 @@ class Speech:
             options: dict[str, Any] = limits | {"max_errors": allowance}
             return diff(a, b, rate=rate, **options)
 
-        found = self._explained(name, compare, {"max_errors": limits.get("max_errors")})
-        self._settle(name, found, found)
-        return found
+        result = self._explained(name, compare, {"max_errors": limits.get("max_errors")})
+        self._require_waveforms_pass(name, result, result)
+        return result
 
     def assert_parity(self, other: Any = None, *, endpoint: Any = None, **options: Any) -> Parity:
         """Assert that `evalkit.parity` finds no fault between the endpoint and `other`, or itself."""
@@ -160,9 +165,9 @@ class Speech:
                 source, other, **session | with_session_settings(self._bench, name, source, options)
             )
 
-        found = self._explained(name, compare, CALL_ONLY | options)
-        self._settle(name, found, *(check.diff for check in found.checks))
-        return found
+        result = self._explained(name, compare, CALL_ONLY | options)
+        self._require_waveforms_pass(name, result, *(check.diff for check in result.checks))
+        return result
 
     def assert_deterministic(self, source: Any = None, **options: Any) -> Determinism:
         """Assert that the endpoint, or a function, gives equal samples whenever a request is repeated."""
@@ -173,22 +178,22 @@ class Speech:
             session: dict[str, Any] = {} if on == "flawed" else {"on": on}
             return determinism(talker, **session | with_session_settings(self._bench, name, talker, options))
 
-        found = self._explained(name, repeat, CALL_ONLY | options)
-        self._settle(name, found)
-        return found
+        result = self._explained(name, repeat, CALL_ONLY | options)
+        self._require_waveforms_pass(name, result)
+        return result
 
-    def _settle(
-        self, name: str, found: AudioDiff | RunDiff | Parity | Determinism, *plotted: AudioDiff | RunDiff
+    def _require_waveforms_pass(
+        self, name: str, result: AudioDiff | RunDiff | Parity | Determinism, *plotted: AudioDiff | RunDiff
     ) -> None:
         """Record a comparison of waveforms, and raise unless it passed."""
-        conclusion = conclude(found.gates)
-        self._attempt.note_waveforms(name, conclusion.test_outcome, found.summary)
+        conclusion = conclude(result.gates)
+        self._attempt.note_waveforms(name, conclusion.test_outcome, result.summary)
         if conclusion.passed:
             return
-        lines = [repr(found)]
+        lines = [repr(result)]
         if conclusion.status is Status.FAILED:
             lines += saved_plots(self._explained(name, lambda: evidence_path(self._bench, name)), *plotted)
-        is_incomplete = isinstance(found, Parity | Determinism) and not found.completeness.complete
+        is_incomplete = isinstance(result, Parity | Determinism) and not result.completeness.complete
         conclusion.require_pass("\n".join(lines), EndpointError if is_incomplete else None)
 
     def _passed(self, ended: GateResult) -> GateResult:
@@ -210,7 +215,7 @@ class Speech:
         pytest.skip(NO_ENDPOINT)
 
     def _assert_case(self, suite: Suite, case: Case) -> None:
-        """One case of a suite file."""
+        """Assert that one case of a suite file passes its gate."""
         name = self._attempt.next_name()
 
         def sample() -> GateResult:
@@ -235,14 +240,11 @@ class Speech:
         url = self._required(endpoint)
         if not isinstance(url, str):
             raise InputError(f"The endpoint must be a URL as a string, not a {type(url).__name__}.")
-        with Sender(replace(options, endpoint=url)) as sender:
+        with Sender(replace(options, endpoint=url, progress=False)) as sender:
             bench.require_listeners(case.prompt, case.language, case.pronunciations)
-            bench.run.add_case(case)
             extra = self._attempt.extra | {"endpoint": sender.endpoint}
-            sampler = Sampler(sender, bench.judge, bench.run, case, bench.seed, options.concurrency, extra)
-            ended = run_gate(
-                sampler.draw, gate, asked or bench.panel.default_rate, options.concurrency, allowance
-            )
+            running = RunningGate(gate, asked or bench.panel.default_rate, allowance)
+            ended = run_plan(case.id, until_decided(running, case, sender, bench.judge, bench.run, extra))
         facts = {"on": ended.on, "endpoint": sender.endpoint, "seed": str(bench.seed)}
         self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, sender.staging.notes, **facts)
         return ended
@@ -254,9 +256,9 @@ class Speech:
         """
         given = [keyword for keyword, value in (keywords or {}).items() if value is not None]
         known = OPTIONS.spellings()
-        own = as_names([known[keyword] for keyword in given if keyword in known], given)
+        call_spellings = as_names([known[keyword] for keyword in given if keyword in known], given)
         try:
-            with self._bench.lock, spelled([*self._bench.spellings, *own]):
+            with self._bench.lock, spelled([*self._bench.spellings, *call_spellings]):
                 return work()
         except EvalkitError as error:
             self._attempt.note_error(name, str(error))

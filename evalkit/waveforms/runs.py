@@ -14,6 +14,7 @@ from evalkit.records import Sample
 from evalkit.store.meta import changed_media
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import AudioDiff, Kind
+from evalkit.waveforms.resuming import resume_notes
 from evalkit.wording import count_of
 
 Location = str | os.PathLike[str]
@@ -26,14 +27,14 @@ _URL = re.compile(r".*://.*|[^/\\]+:\d+(/.*)?")
 
 
 def is_endpoint(source: Source) -> bool:
-    """A text needs a scheme or a port to be a URL, so that a mistyped folder is never taken for a host."""
+    """Tell an endpoint from a folder. A URL needs a scheme or a port, so a mistyped folder is not one."""
     if not isinstance(source, str):
         return callable(source)
     return names_function(source) or bool(_URL.fullmatch(source))
 
 
 def resolve(source: Source) -> RunFolder | str | Speak:
-    """The run that `source` names, or else the endpoint that it is."""
+    """Open the run that `source` names, or else return the endpoint that it is."""
     if isinstance(source, RunFolder) or callable(source):
         return source
     if isinstance(source, str) and is_endpoint(source):
@@ -46,13 +47,6 @@ def resolve(source: Source) -> RunFolder | str | Speak:
     return RunFolder.open(Path(source))
 
 
-def require_new(*folders: Path) -> None:
-    """Resuming would pass old audio off as new, and break the order of the requests."""
-    for folder in folders:
-        if RunFolder.exists(folder):
-            raise InputError(f"{folder} holds a run already, and this one cannot resume. Choose a new --out.")
-
-
 def require_as_recorded(collecting: Mapping[str, Any], suite: object = None) -> None:
     """Refuse the options that would do nothing, since a run's own requests are used."""
     fixed = COLLECTING.without("wait_s", "extra_body")
@@ -62,7 +56,7 @@ def require_as_recorded(collecting: Mapping[str, Any], suite: object = None) -> 
 
 
 def answered(run: RunFolder) -> list[Sample]:
-    """The run's samples, unless every one is an error."""
+    """Return the run's samples. Raises an error if there are none, or if every request failed."""
     samples = run.samples()
     if not samples:
         raise UndecidedError(f"{run.path} holds no samples, so there is nothing to compare.")
@@ -72,7 +66,7 @@ def answered(run: RunFolder) -> list[Sample]:
 
 
 def by_position(run_a: RunFolder, run_b: RunFolder) -> list[tuple[Sample, Sample]]:
-    """The samples that were sent first, second and so on, as far as both runs go."""
+    """Pair the samples that were sent first, second and so on, as far as both runs go."""
     pairs = list(zip(answered(run_a), answered(run_b), strict=False))
     for position, (a, b) in enumerate(pairs):
         if (a.case, a.seed) != (b.case, b.seed):
@@ -92,14 +86,14 @@ def by_position(run_a: RunFolder, run_b: RunFolder) -> list[tuple[Sample, Sample
 
 
 def differing_fields(pairs: Sequence[tuple[Sample, Sample]]) -> set[str]:
-    """Where the two sides' request bodies are not the same."""
+    """Name the fields in which the two sides' requests differ."""
     bodies = [(a.request or {}, b.request or {}) for a, b in pairs]
     return {name for a, b in bodies for name in {*a, *b} if a.get(name) != b.get(name)}
 
 
 def order_notes(run: RunFolder, samples: Sequence[Sample]) -> list[str]:
-    """Why the server may not have met these requests just once each, in their recorded order."""
-    notes = []
+    """Say why the server may not have received these requests just once each, in their recorded order."""
+    notes = resume_notes([run])
     if run.meta.settings.get("concurrency", 1) > 1:
         notes.append(f"{run.path} was sent concurrently, so the server's own order is not known.")
     if unsure := [sample for sample in samples if sample.error or len(sample.attempts) > 1]:
@@ -110,8 +104,12 @@ def order_notes(run: RunFolder, samples: Sequence[Sample]) -> list[str]:
     return notes
 
 
-def is_same_take(found: AudioDiff) -> bool:
-    """Takes that begin alike and then part, when a token is drawn differently, end at different lengths."""
-    if found.kind is Kind.DISTORTED and found.tail_surplus:
-        return any(slip.seam is not None for slip in found.slips)
-    return found.kind not in (Kind.DIFFERENT_TAKES, Kind.INCOMPARABLE)
+def is_same_take(diff: AudioDiff) -> bool:
+    """Tell whether two clips are one rendition, however damaged.
+
+    Two renditions can begin alike and then diverge, when a token is drawn differently. They then end at
+    different lengths, with no slip at a seam to explain that.
+    """
+    if diff.kind is Kind.DISTORTED and diff.tail_surplus:
+        return any(slip.seam is not None for slip in diff.slips)
+    return diff.kind not in (Kind.DIFFERENT_TAKES, Kind.INCOMPARABLE)

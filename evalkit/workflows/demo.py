@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from evalkit.errors import InputError
 from evalkit.sandbox.server import Sandbox, SandboxOptions
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 SUITE = "london"
 REPEATS = 30
@@ -23,7 +23,7 @@ def collect_demo(out: Path | None = None) -> RunFolder:
 
 
 def _port(out: Path | None) -> int:
-    """A run resumes only at its recorded endpoint."""
+    """Return the recorded port, since a run resumes only at the same endpoint, or 0 for any free one."""
     if out is None or not RunFolder.exists(out):
         return 0
     meta = RunFolder.open(out).meta

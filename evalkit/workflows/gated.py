@@ -1,13 +1,16 @@
-"""Sampling one case until a gate decides."""
+"""The plan of a gate: sample one case until a fixed or a sequential gate decides."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from math import ceil
+from typing import Any
 
 from evalkit.errors import EndpointError
 from evalkit.gates import Gate, Status, conclude
 from evalkit.options import Gating
 from evalkit.records import Case, Rate, Result
+from evalkit.secrets import blank_fields
 from evalkit.stats.gates.completeness import allowed_errors, check_completeness
 from evalkit.stats.gates.limits import (
     MOST_CLIPS,
@@ -20,13 +23,14 @@ from evalkit.stats.gates.planned import FixedGate, PlannedGate
 from evalkit.stats.trials import RATES, RunTally, Trials, by_gate, by_rate, select_trials, tally, why_unproven
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import percent
-from evalkit.workflows.collect.job import Sender, sample_seed
-from evalkit.workflows.collect.threads import in_threads
+from evalkit.workflows.collect.request import Request, sample_id, sample_seed
+from evalkit.workflows.collect.sampler import Batch, Plan
+from evalkit.workflows.collect.sender import Sender
 from evalkit.workflows.judge.job import Judge
 
 SPARE_SHARE = 0.1
 FEWEST_SPARES = 2
-"""Duplicates are no trials. This share of a gate's size are replaced, or this many."""
+"""A duplicate clip is not a trial. A gate replaces duplicates up to this share of its size, or this many."""
 FIXED_WAVE = 8
 """A fixed gate looks at its results this often, to stop early for a dead server or a wrong answer."""
 
@@ -47,7 +51,7 @@ class GateResult:
 
     @property
     def outcome(self) -> str:
-        """The label of the summary and of JUnit: passed, failed, thinker fault or error."""
+        """Label the result for the summary and for JUnit: passed, failed, thinker fault or error."""
         return "thinker fault" if self.gate.name == RIGHT_TEXT else conclude([self.gate]).test_outcome
 
     @property
@@ -55,61 +59,65 @@ class GateResult:
         return self.gate.reason
 
 
-@dataclass(frozen=True)
-class Sampler:
-    """A case's samples: sent, stored and judged. Their seeds follow from `seed` and the case's id."""
+@dataclass
+class RunningGate:
+    """A gate that reads results one by one, in request order, so that concurrency cannot change its end."""
 
-    sender: Sender
-    judge: Judge
-    run: RunFolder
-    case: Case
-    seed: int
-    concurrency: int
-    extra: Mapping[str, str]
+    gate: PlannedGate
+    on: Rate
+    max_errors: float = Gating.max_errors
+    results: list[Result] = field(default_factory=list)
 
-    def draw(self, repeats: range) -> list[Result]:
-        """In the order of `repeats`, whichever reply comes first."""
-        ids = {repeat: f"{self.case.id}-{repeat:03d}" for repeat in repeats}
-        first_order = len(self.run.samples())
+    @property
+    def trials_lacking(self) -> int:
+        return self.gate.samples - len(_outcomes(select_trials(self.results), self.on))
 
-        def send(repeat: int) -> None:
-            self.sender.send(
-                self.run,
-                self.case,
-                sample_id=ids[repeat],
-                seed=sample_seed(self.seed, self.case.id, repeat),
-                repeat=repeat,
-                order=first_order + repeat - repeats.start,
-                extra=self.extra,
-            )
+    def next_repeats(self, concurrency: int) -> range:
+        """Choose the repeats to collect before the gate looks at its results again."""
+        wave = concurrency * (ceil(FIXED_WAVE / concurrency) if isinstance(self.gate, FixedGate) else 1)
+        return range(len(self.results), len(self.results) + min(wave, self.trials_lacking))
 
-        try:
-            in_threads(send, repeats, self.concurrency)
-        except EndpointError:
-            self.judge.judge(self.run, ids.values())  # One unheard sample would bar the folder's export.
-            raise
-        judged = self.judge.judge(self.run, ids.values())
-        return sorted(judged.results, key=lambda result: result.sample.repeat)
-
-
-def run_gate(
-    draw: Callable[[range], Sequence[Result]],
-    plan: PlannedGate,
-    on: Rate,
-    concurrency: int,
-    max_errors: float = Gating.max_errors,
-) -> GateResult:
-    """Read results one by one until the gate ends, so that concurrency cannot change how it does."""
-    wave = concurrency * (ceil(FIXED_WAVE / concurrency) if isinstance(plan, FixedGate) else 1)
-    results: list[Result] = []
-    while True:
-        lacking = plan.samples - len(_outcomes(select_trials(results), on))
-        for result in draw(range(len(results), len(results) + min(wave, lacking))):
-            results.append(result)
-            trials = select_trials(results)
-            if (gate := _ending(results, trials, plan, on, max_errors)) is not None:
+    def read(self, results: Sequence[Result]) -> GateResult | None:
+        """Read the next results. Returns how the gate ended, or None if it needs more."""
+        for result in results:
+            self.results.append(result)
+            trials = select_trials(self.results)
+            if (ending := _ending(self.results, trials, self.gate, self.on, self.max_errors)) is not None:
                 wrong, garbled, flawed = (tally(trials, by_rate(rate)) for rate in RATES)
-                return GateResult(gate, on, wrong, garbled, tuple(results), flawed)
+                return GateResult(ending, self.on, wrong, garbled, tuple(self.results), flawed)
+        return None
+
+
+def until_decided(
+    gate: RunningGate, case: Case, sender: Sender, judge: Judge, run: RunFolder, extra: Mapping[str, str]
+) -> Plan[GateResult]:
+    """Ask for a case's samples in waves, and judge each wave. The run's seed gives each sample its own."""
+    run.add_case(case)
+    seed, concurrency = run.meta.seed or 0, sender.options.concurrency
+    conditions = _conditions(sender, case)
+    while True:
+        repeats = gate.next_repeats(concurrency)
+        ids = [sample_id(case, repeat) for repeat in repeats]
+        first_order = len(run.samples()) - len(run.samples(ids))
+        requests = [
+            Request(name, case, repeat, sample_seed(seed, case.id, repeat), order, extra=extra)
+            for order, (name, repeat) in enumerate(zip(ids, repeats, strict=True), first_order)
+        ]
+        later = {case.id: gate.trials_lacking - len(requests)}
+        try:
+            yield Batch(sender, run, requests, concurrency, later, conditions)
+        except EndpointError:
+            judge.judge(run, ids)  # A folder with an unjudged sample cannot be exported.
+            raise
+        results = sorted(judge.judge(run, ids).results, key=lambda result: result.sample.repeat)
+        if (ended := gate.read(results)) is not None:
+            return ended
+
+
+def _conditions(sender: Sender, case: Case) -> dict[str, Any]:
+    """Describe the talker and the request as JSON. They vary by gate, so a session's run.json has neither."""
+    conditions = {"endpoint": sender.endpoint, **asdict(sender.identity), "request": sender.body(case, 0)}
+    return dict(json.loads(json.dumps(blank_fields(conditions))))
 
 
 def _outcomes(trials: Trials, on: Rate) -> list[bool]:
@@ -130,20 +138,20 @@ def _ending(
     if fault := results[-1].judgement.thinker_fault:
         return Gate(RIGHT_TEXT, Status.FAILED, (f"the thinker {fault}",))
     if trials.duplicates > max(FEWEST_SPARES, ceil(SPARE_SHARE * plan.samples)):
-        return ending(Status.FAILED, _seeds_do_nothing(trials))
+        return ending(Status.FAILED, _why_seeds_do_nothing(trials))
     decision = plan.decide(_outcomes(trials, on))
     unchecked = [why for result in trials.results if (why := why_unproven(result, on))]
     causes = [*unchecked, *(result.judgement.reason for result in trials.errors)]
     errors = len(causes)
-    is_hopeless = errors > allowed_errors(plan.samples + errors, max_errors)
+    has_too_many_errors = errors > allowed_errors(plan.samples + errors, max_errors)
     if isinstance(plan, FixedGate):
-        rule, is_lost = f"the gate allows {plan.max_failures}", decision.failures > plan.max_failures
+        rule, is_over_limit = f"the gate allows {plan.max_failures}", decision.failures > plan.max_failures
     else:
-        rule, is_lost = f"the sequential gate stopped there, of at most {plan.samples} samples", False
+        rule, is_over_limit = f"the sequential gate stopped there, of at most {plan.samples} samples", False
     count = f"{decision.failures} of {decision.samples} clips are {on}, and {rule}"
-    if decision.outcome == "fail" or (is_hopeless and is_lost):
+    if decision.outcome == "fail" or (has_too_many_errors and is_over_limit):
         return ending(Status.FAILED, count)
-    if is_hopeless:
+    if has_too_many_errors:
         lost = "could not be checked for flaws" if unchecked else "are errors"
         return ending(
             Status.UNDECIDED,
@@ -156,16 +164,16 @@ def _ending(
     if not completeness.complete:
         return None
     if trials.identical_cases:
-        return ending(Status.FAILED, _seeds_do_nothing(trials))
+        return ending(Status.FAILED, _why_seeds_do_nothing(trials))
     if on == "flawed":
-        if not (says_the_text := check_limit(trials, "wrong", MOST_CLIPS, completeness)):
-            return says_the_text
+        if not (wrong_rate_gate := check_limit(trials, "wrong", MOST_CLIPS, completeness)):
+            return wrong_rate_gate
         if missing := most_checks_missing(trials.results, ignoring=RELATIVE_FLAWS):
             return ending(Status.UNDECIDED, missing)
     return ending(Status.PASSED, count)
 
 
-def _seeds_do_nothing(trials: Trials) -> str:
+def _why_seeds_do_nothing(trials: Trials) -> str:
     repeated = f"{trials.duplicates} clips repeat an earlier one's seed and audio"
     reason = same_clips(trials) if trials.identical_cases else repeated
     return f"{reason}, so no gate passes. Check that seeds vary and reach the talker"

@@ -1,33 +1,111 @@
-"""What a run folder was meant to hold, from its run.json."""
+"""What a run folder was meant to hold, and whether the plans that fill it have finished."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
+from evalkit.errors import InputError
+from evalkit.records import Case
 from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_samples
+from evalkit.store import jsonl
+from evalkit.store.files import writing
 from evalkit.store.meta import RunMeta
 from evalkit.store.run_folder import RunFolder
 
+PLANS_FILE = "plans.jsonl"
+SESSION = "pytest session"
+"""The name of a pytest session's plan, which cannot say beforehand what its tests will ask for."""
+
+
+@dataclass(frozen=True)
+class PlanRecord:
+    """How far one plan has got in a run folder. In plans.jsonl, the last row with its name counts."""
+
+    name: str
+    samples: Mapping[str, int] = field(default_factory=dict)
+    """How many samples of each case it means to collect. Once it has finished, how many it asked for."""
+    finished: bool = False
+    resumed_after: tuple[int, ...] = ()
+    """How many samples the run held each time that the plan was resumed."""
+    conditions: Mapping[str, Any] = field(default_factory=dict)
+    """What must be the same for it to resume, beyond what run.json records."""
+
+
+_RECORDS = TypeAdapter(list[PlanRecord])
+
+
+def recorded_plans(run: RunFolder) -> dict[str, PlanRecord]:
+    """Read a run's plans, by name. Imported audio, merged shards and earlier releases' runs have none."""
+    path = run.path / PLANS_FILE
+    try:
+        return {record.name: record for record in _RECORDS.validate_python(jsonl.read(path))}
+    except (OSError, ValidationError) as error:
+        raise InputError(f"Cannot read the plans in {path}. Copy the run folder again, whole.") from error
+
+
+def record_plan(run: RunFolder, record: PlanRecord) -> None:
+    with writing(run.path):
+        jsonl.append(run.path / PLANS_FILE, asdict(record))
+
+
+def resume_points(run: RunFolder) -> list[int]:
+    """List the positions in the send order at which the run was resumed."""
+    return sorted(point for record in recorded_plans(run).values() for point in record.resumed_after)
+
+
+def samples_due(run: RunFolder) -> dict[str, int]:
+    """Count the samples that each case should have, by the run's recorded plans or else by its settings."""
+    due = Counter[str]()
+    for record in recorded_plans(run).values():
+        for case, count in record.samples.items():
+            due[case] = max(due[case], count)
+    return dict(due) or planned_samples(run.meta)
+
 
 def planned_samples(meta: RunMeta) -> dict[str, int]:
-    """Return each case's number of samples, a shard's own share of them, or a manifest's number of rows.
-
-    Empty where no number was set beforehand, as for the gates of a pytest session.
-    """
+    """Count what run.json asks for: each case's repeats, a shard's share, or a manifest's rows."""
     if clips := meta.settings.get("clips"):
         return {NO_CASE: clips}
     if not (repeats := meta.settings.get("repeats")):
         return {}
     if meta.shard is None:
         return {case.id: repeats for case in meta.cases}
-    from evalkit.inputs.suites.suite import Suite
-    from evalkit.workflows.collect.plan import CollectOptions, plan_requests  # It imports the HTTP client.
-
-    shape = {name: meta.settings[name] for name in ("repeats", "concurrency", "bursts")}
-    groups = plan_requests(Suite("", meta.cases), CollectOptions("", shard=meta.shard, **shape), 0)
-    return dict(Counter(request.case.id for group in groups for request in group))
+    bursts = send_order(meta.cases, repeats, meta.settings["concurrency"] if meta.settings["bursts"] else 1)
+    share = bursts[shard_slice(len(bursts), meta.shard)]
+    return dict(Counter(case.id for case, numbers in share for _ in numbers))
 
 
-def check_collected(run: RunFolder, max_errors: float, plan: Mapping[str, int] | None = None) -> Completeness:
-    """How complete a run is before anyone has listened, by default against its own plan."""
+def check_collected(run: RunFolder, max_errors: float) -> Completeness:
+    """Check how much of its plan a run holds, before anyone has listened to it."""
     samples = ((sample.case, sample.error) for sample in run.samples())
-    return check_samples(samples, planned_samples(run.meta) if plan is None else plan, max_errors)
+    return check_samples(samples, samples_due(run), max_errors)
+
+
+def send_order(cases: Sequence[Case], repeats: int, burst_size: int) -> list[tuple[Case, range]]:
+    """List the bursts in send order, each as a case and the numbers of its repeats.
+
+    Cases take turns, so that a server which changes over time, or a run which stops early, treats them alike.
+    """
+    starts = range(0, repeats, burst_size)
+    return [(case, range(start, min(start + burst_size, repeats))) for start in starts for case in cases]
+
+
+def parse_shard(shard: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9]\d*)/([1-9]\d*)", shard)
+    if match is None or int(match[1]) > int(match[2]):
+        raise InputError(f"--shard must be i/n with i from 1 to n, such as 2/4, not {shard!r}.")
+    return int(match[1]), int(match[2])
+
+
+def shard_slice(bursts: int, shard: str | None) -> slice:
+    """Choose a shard's bursts. They are a stretch of the send order, so that every shard meets every case."""
+    if shard is None:
+        return slice(None)
+    number, count = parse_shard(shard)
+    if count > bursts:
+        raise InputError(f"This run has work for {bursts} shards at most, not {count}. Use fewer.")
+    return slice((number - 1) * bursts // count, number * bursts // count)

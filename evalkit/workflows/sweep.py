@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.endpoints.address import used_together
+from evalkit.endpoints.protocols import endpoint_name
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
-from evalkit.store.run_folder import META_FILE, RunFolder, new_run_path
-from evalkit.workflows.collect.job import CollectedRun, CollectOptions, Sender, collect, draw_seed
-from evalkit.workflows.collect.plan import endpoint_name
+from evalkit.store.run_folder import RunFolder, new_run_path
+from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.collected_run import CollectedRun
+from evalkit.workflows.collect.request import shared_seed
+from evalkit.workflows.collect.sender import Sender
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ def plan_sweep(
     voices: Sequence[str] = (),
     temperatures: Sequence[float] = (),
 ) -> list[Setting]:
-    """Every combination of the values given. What is not given stays as in `base`."""
+    """List every combination of the values given. What is not given stays as in `base`."""
     axes: tuple[list[tuple[str, dict[str, Any]]], ...] = (
         [(endpoint_name(url).rpartition("://")[2], {"endpoint": url}) for url in endpoints],
         [(voice, {"voice": voice}) for voice in voices],
@@ -74,20 +77,22 @@ def require_answers(runs: Mapping[str, RunFolder]) -> None:
 
     A setting at which the talker is silent, while it speaks at others, is a result.
     """
-    by_setting = {name: run.samples() for name, run in runs.items()}
-    samples = [sample for own in by_setting.values() for sample in own]
+    samples = [sample for run in runs.values() for sample in run.samples()]
     if all(sample.error or sample.audio is None for sample in samples):
         cause = samples[0].error or samples[0].talker_fault
         raise EndpointError(f"Every request of the sweep failed. The first: {cause}")
-    for name, own in by_setting.items():
-        if all(sample.error for sample in own):
+    for name, run in runs.items():
+        errors = [sample.error for sample in run.samples()]
+        if all(errors):
             raise EndpointError(
-                f"Every request for {name} failed, so it cannot be compared. The first: {own[0].error}"
+                f"Every request for {name} failed, so it cannot be compared. The first: {errors[0]}"
             )
 
 
 def _collect_each(suite: Suite, settings: Sequence[Setting], out: Path) -> dict[str, CollectedRun]:
-    seed = _shared_seed(settings[0].options, out)
+    seed = settings[0].options.seed
+    if seed is None and not settings[0].options.as_deployed:
+        seed = shared_seed(sorted(out.glob("*")))
     runs = {}
     for setting in settings:
         try:
@@ -99,10 +104,3 @@ def _collect_each(suite: Suite, settings: Sequence[Setting], out: Path) -> dict[
                 f"The sweep stopped at {setting.name}: {error}\nTo resume the whole sweep, use --out {out}."
             ) from error
     return runs
-
-
-def _shared_seed(options: CollectOptions, out: Path) -> int | None:
-    if options.seed is not None or options.as_deployed:
-        return options.seed
-    recorded = (RunFolder.open(meta.parent).meta.seed for meta in sorted(out.glob(f"*/{META_FILE}")))
-    return next((seed for seed in recorded if seed is not None), draw_seed())

@@ -24,7 +24,6 @@ from scripted_server import (
     whole,
 )
 
-from evalkit.endpoints import transport
 from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.refusals import NEVER_STOPPED
 from evalkit.endpoints.replies import NO_AUDIO
@@ -44,7 +43,7 @@ NO_EOS = "Qwen3-TTS Base did not emit codec EOS before its token budget (192/192
 
 @pytest.fixture
 def gather(scripted, tmp_path, monkeypatch):
-    monkeypatch.setattr(transport, "FIRST_BACKOFF_S", 0.01)
+    monkeypatch.setattr("evalkit.endpoints.server.FIRST_BACKOFF_S", 0.01)
 
     def gather(*plays, endpoint=scripted.url, **options):
         scripted.plays = list(plays)

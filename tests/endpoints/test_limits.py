@@ -20,7 +20,8 @@ from scripted_server import (
     wav,
 )
 
-from evalkit.endpoints import replies, transport
+from evalkit.endpoints import http_talker, replies
+from evalkit.endpoints.server import ServerTalker
 from evalkit.errors import InputError
 from evalkit.workflows.collect.job import CollectOptions, collect
 
@@ -86,7 +87,7 @@ def test_the_time_limit_is_for_the_whole_stream_and_not_each_read(gather):
     ],
 )
 def test_a_reply_is_dropped_at_its_limit_and_not_asked_for_again(gather, monkeypatch, play):
-    monkeypatch.setattr(transport, "MAX_REPLY_BYTES", 2**20)
+    monkeypatch.setattr(http_talker, "MAX_REPLY_BYTES", 2**20)
     [sample] = gather(play, retries=2).samples()
     assert (sample.error, len(sample.attempts)) == ("the reply is over the limit of 1 MiB", 1)
 
@@ -108,7 +109,7 @@ def test_retry_after_is_heeded_as_seconds_or_a_date(gather, monkeypatch, retry_a
     if isinstance(retry_after, int):
         retry_after = formatdate(time.time() + retry_after, usegmt=True)
     pauses = []
-    monkeypatch.setattr(transport.Transport, "_pause", pauses.append)
+    monkeypatch.setattr(ServerTalker, "_pause", pauses.append)
     [sample] = gather(failure(429, "busy", **{"Retry-After": retry_after}), london(), retries=1).samples()
     assert [attempt.status for attempt in sample.attempts] == [429, 200]
     assert least <= pauses[0] <= most

@@ -20,12 +20,12 @@ from scripted_server import (
     whole,
 )
 
-from evalkit.endpoints import replies, transport
+from evalkit.endpoints import replies
 from evalkit.endpoints.address import parse_address
-from evalkit.endpoints.protocols import PROTOCOLS
+from evalkit.endpoints.server import ServerTalker
 from evalkit.errors import EndpointError, InputError
+from evalkit.workflows.collect import CollectOptions
 
-PROTOCOL = PROTOCOLS["vllm-omni"]
 PARTS = [tone(0.5, hertz) for hertz in (200, 300, 400)]
 WHOLE = wav(np.concatenate(PARTS))
 AUDIO = {"id": "audio-1", "data": b64(WHOLE), "expires_at": 1, "transcript": ""}
@@ -72,17 +72,17 @@ WHOLE_REPLIES = {
 
 @pytest.fixture(autouse=True)
 def _short_backoff(monkeypatch):
-    monkeypatch.setattr(transport, "FIRST_BACKOFF_S", 0.01)
+    monkeypatch.setattr("evalkit.endpoints.server.FIRST_BACKOFF_S", 0.01)
 
 
 def client(url, timeout_s=20):
-    return closing(transport.Transport(parse_address(url), timeout_s=timeout_s, retries=2))
+    return closing(CollectOptions(url, timeout_s=timeout_s, retries=2).open_talker())
 
 
 def chat(server, *plays, timeout_s=20):
     server.plays = list(plays)
     with client(server.url, timeout_s) as connection:
-        return connection.send(PROTOCOL, {"messages": []})
+        return connection.send({"messages": []})
 
 
 @pytest.mark.parametrize("shape", STREAMS)
@@ -170,13 +170,13 @@ def test_passing_failures_are_retried_and_recorded(scripted, play, status):
 def test_retries_end_in_an_error(scripted, dead_url):
     reply = chat(scripted, failure(500, "engine died"))
     assert (reply.error, reply.talker_fault, len(reply.attempts)) == ("HTTP 500: engine died", None, 3)
-    with client(dead_url) as connection:
-        assert [attempt.status for attempt in connection.send(PROTOCOL, {}).attempts] == [None] * 3
+    with client(dead_url) as connection, pytest.raises(EndpointError, match="went down"):
+        connection.send({})
 
 
 def test_backoff_doubles_and_heeds_retry_after(scripted, monkeypatch):
     pauses = []
-    monkeypatch.setattr(transport.Transport, "_pause", pauses.append)
+    monkeypatch.setattr(ServerTalker, "_pause", pauses.append)
     chat(scripted, failure(503, "loading"))
     chat(scripted, failure(429, "busy", **{"Retry-After": "7"}), london())
     assert pauses == [0.01, 0.02, 7]
@@ -226,7 +226,7 @@ def test_the_health_wait_ends_when_the_server_is_up(scripted):
     scripted.pages["/health"] = Play([], 503)
     with client(scripted.url) as connection:
         with pytest.raises(EndpointError, match="HTTP 503"):
-            connection.wait_until_healthy()
+            connection.wait_until_healthy(0)
         scripted.pages["/health"].steps.append(lambda: scripted.pages.pop("/health"))
         connection.wait_until_healthy(20)
     assert "/health" not in scripted.pages

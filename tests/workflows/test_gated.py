@@ -10,17 +10,16 @@ from evalkit.records import ListenerCall, WordVerdict
 from evalkit.reporting.terminal.evidence import evidence_lines
 from evalkit.stats.gates.planned import FixedGate, Requirement
 from evalkit.stats.gates.sequential import plan_sequential
-from evalkit.workflows.gated import run_gate
+from evalkit.workflows.gated import RunningGate
 
 
 def gate_on(stream, gate, on="garbled", concurrency=1, **allowance):
-    drawn = []
-
-    def draw(repeats):
+    running, drawn, ended = RunningGate(gate, on, **allowance), [], None
+    while ended is None:
+        repeats = running.next_repeats(concurrency)
         drawn.extend(repeats)
-        return [stream[repeat] for repeat in repeats]
-
-    return run_gate(draw, gate, on, concurrency, **allowance), drawn
+        ended = running.read([stream[repeat] for repeat in repeats])
+    return ended, drawn
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,13 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from evalkit.endpoints.function import Speak
-from evalkit.endpoints.loading import names_function
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.options import (
@@ -29,32 +27,43 @@ from evalkit.reporting.findings import COMMAND
 from evalkit.spelling import takes
 from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_samples, least_complete
 from evalkit.store.run_folder import RunFolder, new_run_path
-from evalkit.waveforms.determinism.evidence import across, agreement, repeats_in, reseeds_in, shared_failures
+from evalkit.waveforms.determinism.evidence import (
+    Agreement,
+    Couple,
+    across,
+    agreement,
+    repeats_in,
+    reseeds_in,
+    shared_failures,
+)
 from evalkit.waveforms.determinism.findings import Determinism
-from evalkit.waveforms.determinism.function import (
-    as_talker,
-    call_in_fresh_process,
-    has_fixed_input,
-    packed,
+from evalkit.waveforms.determinism.function import as_talker, has_fixed_input
+from evalkit.waveforms.determinism.plans import (
+    AGAIN,
+    PROBE,
+    REPEATS,
+    RESTART,
+    probe,
+    probe_in_processes,
+    replay_all,
 )
-from evalkit.waveforms.replay import AGAIN, Replay, repeated, replay, replay_samples, resend
-from evalkit.waveforms.runs import (
-    Location,
-    Source,
-    answered,
-    order_notes,
-    require_as_recorded,
-    require_new,
-    resolve,
+from evalkit.waveforms.replay import Replay, replay
+from evalkit.waveforms.resuming import (
+    RESUMED_AND_DIFFERENT,
+    left_undecided,
+    repeats_within_a_sitting,
+    require_resumable,
+    resume_notes,
 )
+from evalkit.waveforms.runs import Location, Source, answered, order_notes, require_as_recorded, resolve
 from evalkit.waveforms.speechless import FIXED_INPUT, UNREADABLE, Speechless, speechless_in
 from evalkit.wording import count_of
-from evalkit.workflows.collect.job import CollectOptions, collect, draw_seed
-from evalkit.workflows.planned import planned_samples
+from evalkit.workflows.collect import CollectOptions
+from evalkit.workflows.collect.request import shared_seed
+from evalkit.workflows.collect.sampler import run_plan
+from evalkit.workflows.planned import planned_samples, recorded_plans, resume_points, samples_due
 
 __all__ = ["Determinism", "Replay", "determinism", "replay"]
-
-REPEATS = 3
 
 
 @takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *CALLING, VERDICT_ON, MAX_ERRORS)
@@ -80,34 +89,32 @@ def determinism(
     The result is true only if it passed. With `require`, an open answer fails, and so do ignored seeds.
     """
     first, second = resolve(source), None if after is None else resolve(after)
+    folder = None if out is None else Path(out)
     if isinstance(first, RunFolder):
         require_as_recorded(collecting, suite)
-        if second is not None and not isinstance(second, RunFolder):
-            options = CollectOptions(as_talker(second, rate), **Collecting.options().pick(collecting))
-            second = _replay_all(first, options, out)
         if second is None:
-            found = _conclude([first], [], max_errors)
-        else:
-            found = _compare_restart(first, second, on, max_errors)
-        return replace(found, require=require)
+            return replace(_conclude([first], [], max_errors), require=require)
+        if not isinstance(second, RunFolder):
+            options = CollectOptions(as_talker(second, rate), **Collecting.options().pick(collecting))
+            require_resumable(RESTART, folder)
+            second = run_plan(RESTART, replay_all(first, options, folder))
+        return replace(_compare_restart(first, second, on, max_errors), require=require)
     if second is not None:
         raise InputError(
             "Give one endpoint, or the earlier run first. To compare two endpoints, use evalkit parity."
         )
-    if collecting.get("repeats") is None:
-        collecting["repeats"] = REPEATS
-    if collecting.get("seed") is None and not collecting.get("as_deployed"):
-        collecting["seed"] = draw_seed()
-    probe = partial(_probe, first, _suite(suite, first, collecting.get("media_root")), rate, collecting)
-    if isinstance(first, str) and not names_function(first):
-        found = _conclude([probe(None if out is None else Path(out))], [], max_errors)
-    else:
-        found = _across_processes(probe, processes, out, max_errors)
-    return replace(found, require=require)
+    suite = _suite(suite, first, collecting.get("media_root"))
+    options = CollectOptions(as_talker(first, rate), retries=0, **collecting)
+    options = replace(options, repeats=options.repeats or REPEATS)
+    if not options.abilities.is_server:
+        return replace(_across_processes(suite, options, processes, folder, max_errors), require=require)
+    require_resumable(PROBE, folder)
+    run = run_plan(PROBE, probe(suite, options, folder))
+    return replace(_conclude([run], [], max_errors), require=require)
 
 
 def _suite(suite: Suite | Location | None, endpoint: str | Speak, media_root: Path | None) -> Suite:
-    """By default one sentence: takes of a single word can resemble each other by chance."""
+    """Load the suite. The default is one sentence, since takes of one word can be alike by chance."""
     if has_fixed_input(endpoint):
         if suite is not None:
             raise InputError("The function takes no text, so a suite would do nothing. Drop it.")
@@ -118,42 +125,19 @@ def _suite(suite: Suite | Location | None, endpoint: str | Speak, media_root: Pa
     return replace(seams, name="determinism", cases=(min(seams.cases, key=lambda case: len(case.prompt)),))
 
 
-def _probe(
-    endpoint: str | Speak, suite: Suite, rate: int, collecting: Mapping[str, Any], out: Path | None
-) -> RunFolder:
-    """Send the suite, and then every request of it once more."""
-    options = CollectOptions(as_talker(endpoint, rate), retries=0, **collecting)
-    if out is not None:
-        require_new(out)
-    run = collect(suite, options, out)
-    resend(repeated(answered(run)), run, options)
-    return run
-
-
-def _replay_all(before: RunFolder, options: CollectOptions, out: Location | None) -> RunFolder:
-    """Then a few requests once more, if the run has no repeats to tell the seed from the order."""
-    samples = answered(before)
-    after = replay_samples(before, samples, options, out)
-    if not repeats_in([before]):
-        resend(repeated(samples[:REPEATS]), after, options)
-    return after
-
-
 def _across_processes(
-    probe: Callable[[Path], RunFolder], processes: int, out: Location | None, max_errors: float
+    suite: Suite, options: CollectOptions, processes: int, out: Path | None, max_errors: float
 ) -> Determinism:
-    folder = new_run_path("determinism") if out is None else Path(out)
+    folder = out or new_run_path("determinism")
     paths = [folder / "here", *(folder / f"fresh-{number + 1}" for number in range(processes))]
-    require_new(*paths)
-    # Packed first, so that no fresh process inherits what the calls in this one change.
-    calls = [packed(partial(probe, path)) for path in paths[1:]]
-    probe(paths[0])
-    for call in calls:
-        call_in_fresh_process(call)
+    # The plan in `here` finishes last, so it says whether the whole check has.
+    require_resumable(PROBE, *(paths[:1] if RunFolder.exists(paths[0]) else paths))
+    if options.seed is None:
+        options = replace(options, seed=shared_seed(paths))
+    run_plan(PROBE, probe_in_processes(suite, options, paths))
     runs = [RunFolder.open(path) for path in paths]
     # This process is not fresh, which matters where a call depends on the calls before it.
-    here = agreement(repeats_in(runs[:1]))
-    comparable = runs if here and not (here.same_take or here.different) else runs[1:]
+    comparable = runs if _all_identical(agreement(repeats_in(runs[:1]))) else runs[1:]
     return _conclude(runs, list(pairwise(comparable)), max_errors)
 
 
@@ -162,11 +146,11 @@ def _compare_restart(
 ) -> Determinism:
     if before.path.samefile(after.path):
         raise InputError(f"Both runs are {before.path}. Give one from before a restart, and one from after.")
-    found = _conclude([before, after], [(before, after)], max_errors)
+    result = _conclude([before, after], [(before, after)], max_errors)
     failures, notes = shared_failures(before, after, on)
-    if found.restart and found.restart.different:
-        notes = [*_parting_notes(before, after, found.restart.leading), *notes]
-    return replace(found, failures=failures, notes=(*found.notes, *notes))
+    if result.restart and result.restart.different:
+        notes = [*_divergence_notes(before, after, result.restart.leading), *notes]
+    return replace(result, failures=failures, notes=tuple(dict.fromkeys([*result.notes, *notes])))
 
 
 def _conclude(
@@ -179,55 +163,80 @@ def _conclude(
         )
     is_greedy = settings.get("stages", {}).get("talker", {}).get("temperature") == 0
     speechless = [speechless_in(run) for run in runs]
-    found = Determinism(
-        restart=agreement([couple for before, after in restarts for couple in across(before, after)]),
-        repeats=agreement(repeats_in(runs)),
+    completeness = _check_runs(runs, speechless, max_errors)
+    repeats = agreement(repeats_in(runs))
+    restart = agreement([couple for before, after in restarts for couple in across(before, after)])
+    if resumed := resume_notes(runs):
+        if repeats and not any(map(repeats_within_a_sitting, runs)):
+            completeness = left_undecided(completeness, "no request was repeated without an interruption")
+        if restart and not (_all_identical(restart) or _all_identical(repeats)):
+            # The audio may depend on the order, so positions after an interruption cannot be compared.
+            restart = agreement([couple for pair in restarts for couple in _before_interruption(*pair)])
+            completeness = completeness if repeats else left_undecided(completeness, RESUMED_AND_DIFFERENT)
+    result = Determinism(
+        restart=restart,
+        repeats=repeats,
         reseeds=agreement(reseeds_in(runs[0])),
         seeded=samples[0].seed is not None and not is_greedy,
         failures=None,
         runs=tuple(run.path for run in runs),
-        notes=("At a talker temperature of 0, a seed has nothing to decide.",) * is_greedy,
-        completeness=_check_runs(runs, speechless, max_errors),
-        speechless=tuple(one for own in speechless for one in own.values() if one.finding != UNREADABLE),
+        notes=(*["At a talker temperature of 0, a seed has nothing to decide."] * is_greedy, *resumed),
+        completeness=completeness,
+        speechless=tuple(one for by_id in speechless for one in by_id.values() if one.finding != UNREADABLE),
     )
-    if found.fixed_by == "unknown" and not found.speechless:
-        if not found.completeness.complete:
+    if result.fixed_by == "unknown" and not result.speechless:
+        if not result.completeness.complete:
             raise EndpointError(
-                f"No request of {runs[0].path} gave audio twice: {found.completeness.finding}."
+                f"No request of {runs[0].path} gave audio twice: {result.completeness.finding}."
             )
         raise InputError(
             f"{runs[0].path} has no audio for one request twice. Add a second run, or an endpoint."
         )
-    return replace(found, notes=(*found.notes, *_next_step(found, runs[0])))
+    return replace(result, notes=(*result.notes, *_next_step(result, runs[0])))
+
+
+def _all_identical(pairs: Agreement | None) -> bool:
+    return pairs is not None and not (pairs.same_take or pairs.different)
+
+
+def _before_interruption(before: RunFolder, after: RunFolder) -> list[Couple]:
+    """Pair two runs' samples by position, up to the first point at which either run was resumed."""
+    end = min([*resume_points(before), *resume_points(after)], default=None)
+    ids = {sample.id for sample in before.samples()[:end]}
+    return [couple for couple in across(before, after) if couple[1].id in ids]
 
 
 def _check_runs(
     runs: Sequence[RunFolder], speechless: Sequence[Mapping[str, Speechless]], max_errors: float
 ) -> Completeness:
-    """Hold each run to the most that any of them planned or sent. A file that cannot be read is an error."""
+    """Hold each run to its own plan, and to the most that any of the runs asked for before its repeats.
+
+    A file that cannot be read counts as an error.
+    """
     originals = [[sample for sample in run.samples() if not sample.id.endswith(AGAIN)] for run in runs]
-    plan = Counter[str]()
-    for run, first in zip(runs, originals, strict=True):
-        plan |= Counter(planned_samples(run.meta)) | _by_case(first)
-    found = []
-    for run, first, own in zip(runs, originals, speechless, strict=True):
-        lost = {name: one.cause for name, one in own.items() if one.finding == UNREADABLE}
-        held = [(sample.case, sample.error or lost.get(sample.id)) for sample in run.samples()]
-        # No plan records the requests that are sent again. Once they have begun, at least these are due.
-        again = _by_case(first[:REPEATS] if len(held) > len(first) else [])
-        found.append(check_samples(held, plan + again, max_errors))
-    return least_complete(found)
+    shared = Counter[str]()
+    for run, samples in zip(runs, originals, strict=True):
+        shared |= Counter(planned_samples(run.meta)) | _by_case(samples)
+    checks = []
+    for run, samples, by_id in zip(runs, originals, speechless, strict=True):
+        unreadable = {name: one.cause for name, one in by_id.items() if one.finding == UNREADABLE}
+        held = [(sample.case, sample.error or unreadable.get(sample.id)) for sample in run.samples()]
+        due = shared | Counter(samples_due(run))
+        if not recorded_plans(run) and len(held) > len(samples):
+            due += _by_case(samples[:REPEATS])  # An earlier release's run repeated at least these.
+        checks.append(check_samples(held, due, max_errors))
+    return least_complete(checks)
 
 
 def _by_case(samples: Iterable[Sample]) -> Counter[str]:
     return Counter(sample.case or NO_CASE for sample in samples)
 
 
-def _next_step(found: Determinism, run: RunFolder) -> list[str]:
-    """How to settle an answer that is still open."""
-    if found.fixed_by == "seed or order":
+def _next_step(result: Determinism, run: RunFolder) -> list[str]:
+    """Say how to settle an answer that is still open."""
+    if result.fixed_by == "seed or order":
         return [f"To tell which, have a request sent twice:{COMMAND}evalkit determinism --endpoint URL"]
-    if found.fixed_by != "order or nothing" or found.restart:
+    if result.fixed_by != "order or nothing" or result.restart:
         return []
     if str(run.meta.endpoint).startswith("python:"):
         return ["To tell which, compare two fresh processes or more."]
@@ -237,7 +246,7 @@ def _next_step(found: Determinism, run: RunFolder) -> list[str]:
     ]
 
 
-def _parting_notes(before: RunFolder, after: RunFolder, leading: int) -> list[str]:
+def _divergence_notes(before: RunFolder, after: RunFolder, leading: int) -> list[str]:
     doubt = (
         f"The runs agree in {count_of(leading, 'sample')} and part, as when another client cuts in."
         if leading

@@ -1,4 +1,4 @@
-"""A Python function under test: one of a fixed input as a talker, and calls in fresh processes."""
+"""Check a Python function: wrap one that takes no text as a talker, and call it in fresh processes."""
 
 import inspect
 import os
@@ -10,15 +10,15 @@ from typing import Any
 import cloudpickle
 
 from evalkit.endpoints.function import Speak
-from evalkit.endpoints.loading import load_function, name_of, names_function
+from evalkit.endpoints.loading import function_of, name_of
 from evalkit.errors import EndpointError, InputError
 
 _CHILD = "import pickle, sys; pickle.load(sys.stdin.buffer)()"
 
 
 def has_fixed_input(endpoint: str | Speak) -> bool:
-    """Whether it is a function that needs no arguments, and has no `text` among its optional ones."""
-    function = _function(endpoint)
+    """Tell whether it is a function that needs no arguments, and has no `text` among its optional ones."""
+    function = function_of(endpoint)
     if function is None:
         return False
     try:
@@ -30,8 +30,8 @@ def has_fixed_input(endpoint: str | Speak) -> bool:
 
 
 def as_talker(endpoint: str | Speak, rate: int) -> str | Speak:
-    """A function of a fixed input as one of a text. A bare array or tensor from it is stored at `rate`."""
-    function = _function(endpoint)
+    """Wrap a function of a fixed input as one of a text. A bare array or tensor is stored at `rate`."""
+    function = function_of(endpoint)
     if function is None or not has_fixed_input(function):
         return endpoint
 
@@ -44,7 +44,7 @@ def as_talker(endpoint: str | Speak, rate: int) -> str | Speak:
 
 
 def packed(call: Callable[[], object]) -> bytes:
-    """A call as it stands now. A notebook's function travels with the values that it uses."""
+    """Pickle a call as it stands now. A notebook's function is pickled with the values that it uses."""
     try:
         return bytes(cloudpickle.dumps(call))
     except Exception as error:  # Pickling runs the objects' own code.
@@ -55,16 +55,10 @@ def packed(call: Callable[[], object]) -> bytes:
 
 
 def call_in_fresh_process(call: bytes) -> None:
-    """In a new interpreter that finds the modules that this one finds. What it prints is dropped."""
+    """Make a pickled call in a new interpreter with this one's import path. What it prints is dropped."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-c", _CHILD]
     ended = subprocess.run(command, input=call, capture_output=True, env=environment, check=False)
     if ended.returncode:
         last_line = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise EndpointError(f"A fresh process ended with status {ended.returncode}. {last_line}".strip())
-
-
-def _function(endpoint: str | Speak) -> Speak | None:
-    if not isinstance(endpoint, str):
-        return endpoint
-    return load_function(endpoint) if names_function(endpoint) else None

@@ -1,6 +1,6 @@
 """The same seeded requests sent two ways, and the difference between the waveforms that come back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Unpack
@@ -24,24 +24,29 @@ from evalkit.options import (
 from evalkit.spelling import takes
 from evalkit.stats.gates.completeness import least_complete
 from evalkit.store.run_folder import RunFolder, new_run_path
-from evalkit.waveforms.diff.check import RunDiff, diff_runs
-from evalkit.waveforms.parity.findings import DISTORTION, Check, Parity, compare_runs, with_controls
-from evalkit.waveforms.runs import (
-    Location,
-    Source,
-    answered,
-    require_as_recorded,
-    require_new,
-    resolve,
+from evalkit.waveforms.diff.check import diff_runs
+from evalkit.waveforms.parity.findings import (
+    DIFFERENT_TAKES,
+    DISTORTION,
+    Check,
+    Parity,
+    compare_runs,
+    with_controls,
 )
-from evalkit.workflows.collect.job import CollectOptions, Sender, collect, draw_seed
-from evalkit.workflows.collect.plan import plan_requests
+from evalkit.waveforms.resuming import RESUMED_AND_DIFFERENT, left_undecided, require_resumable, resume_notes
+from evalkit.waveforms.runs import Location, Source, answered, require_as_recorded, resolve
+from evalkit.workflows.collect import CollectOptions
+from evalkit.workflows.collect.repeats import fixed_repeats, suite_requests
+from evalkit.workflows.collect.request import shared_seed
+from evalkit.workflows.collect.sampler import Plan, run_plan
+from evalkit.workflows.collect.sender import Sender
 from evalkit.workflows.planned import check_collected
 
 __all__ = ["Parity", "parity"]
 
+PLAN = "parity"
 SIDES = ("a", "b")
-Ways = dict[str, CollectOptions]
+Sides = dict[str, CollectOptions]
 """The two sides of a check, the reference first, by the names of their folders."""
 
 
@@ -74,7 +79,7 @@ def parity(
     sources = [resolve(source) for source in (a, b) if source is not None]
     runs = [source for source in sources if isinstance(source, RunFolder)]
     endpoints = [source for source in sources if not isinstance(source, RunFolder)]
-    _require_sense(runs, endpoints, check, side)
+    _require_valid_sources(runs, endpoints, check, side)
     if runs:
         require_as_recorded(collecting, suite)
         return _parity_of([compare_runs(runs[0], runs[1], limits, max_errors)], runs, require)
@@ -85,19 +90,31 @@ def parity(
     serial = [CollectOptions(endpoint, retries=0, **asked).with_suite(suite) for endpoint in endpoints]
     if side is None:
         with used_together(endpoints):
-            return _all_sides(suite, _plan(serial, check, concurrency), out, limits, max_errors, require)
+            return _all_sides(
+                suite, _choose_checks(serial, check, concurrency), out, limits, max_errors, require
+            )
     if out is None:
         raise InputError("--side needs --out: the folder that holds both sides.")
-    ways = [*_plan(serial, check, concurrency)[0].values()] if check else serial * 2
+    ways = [*_choose_checks(serial, check, concurrency)[0].values()] if check else serial * 2
     return _one_side(suite, ways[SIDES.index(side)], Path(out), side, limits, max_errors, require)
 
 
-def _parity_of(checks: Sequence[Check], runs: Iterable[RunFolder], require: bool) -> Parity:
+def _parity_of(checks: Sequence[Check], runs: Sequence[RunFolder], require: bool) -> Parity:
     completeness = least_complete(check.completeness for check in checks)
+    if notes := resume_notes(runs):
+        checks = [_after_interruption(check, notes) for check in checks]
+        if any(DIFFERENT_TAKES in check.findings for check in checks):
+            completeness = left_undecided(completeness, RESUMED_AND_DIFFERENT)
     return Parity(tuple(checks), tuple(run.path for run in runs), completeness, require)
 
 
-def _require_sense(
+def _after_interruption(check: Check, notes: Sequence[str]) -> Check:
+    """Stop blaming the talker for noise, which a restart during the interruption could explain."""
+    findings = tuple(DIFFERENT_TAKES if name == "run-to-run noise" else name for name in check.findings)
+    return replace(check, findings=findings, notes=tuple(dict.fromkeys([*check.notes, *notes])))
+
+
+def _require_valid_sources(
     runs: Sequence[RunFolder], endpoints: Sequence[str | Speak], check: str | None, side: str | None
 ) -> None:
     if len(runs) == 1:
@@ -108,58 +125,69 @@ def _require_sense(
         raise InputError("--check and --side are for one endpoint. Drop them, or give just one.")
 
 
-def _plan(serial: Sequence[CollectOptions], check: str | None, concurrency: int) -> list[Ways]:
+def _choose_checks(serial: Sequence[CollectOptions], check: str | None, concurrency: int) -> list[Sides]:
     if len(serial) == 2:
         return [dict(zip(SIDES, serial, strict=True))]
     alone = serial[0]
-    can_vary_stream = alone.stream and alone.function is None and not alone.abilities.streams_only
+    can_vary_stream = alone.stream and alone.abilities.is_server and not alone.abilities.streams_only
     if check == "stream" and not can_vary_stream:
         raise InputError("--check stream needs a server that can reply both ways, without --no-stream.")
     reference = {"streamed" if alone.stream else "whole": alone}
-    plans = []
+    pairings = []
     if check != "batch" and can_vary_stream:
-        plans.append({"whole": replace(alone, stream=False)} | reference)
+        pairings.append({"whole": replace(alone, stream=False)} | reference)
     if check != "stream":
-        plans.append(reference | {"batched": replace(alone, concurrency=concurrency)})
-    return plans
+        pairings.append(reference | {"batched": replace(alone, concurrency=concurrency)})
+    return pairings
 
 
 def _all_sides(
     suite: Suite,
-    plans: Sequence[Ways],
+    pairings: Sequence[Sides],
     out: Location | None,
     limits: DiffLimits,
     max_errors: float,
     require: bool,
 ) -> Parity:
-    ways = {name: options for plan in plans for name, options in plan.items()}
+    ways = {name: options for sides in pairings for name, options in sides.items()}
     if len({_takes_seed(options) for options in ways.values()}) > 1:
         raise InputError(
             "Only one side takes a seed, so the two cannot be sent the same requests. Give both talkers a "
             "`seed` parameter or neither, or use --as-deployed for servers. Nothing was sent."
         )
     folder = new_run_path("parity") if out is None else Path(out)
-    require_new(*(folder / name for name in ways), *(folder / f"{name}-again" for name in ways))
-    seed, runs = draw_seed(), dict[str, RunFolder]()
+    paths = [folder / f"{name}{suffix}" for name in ways for suffix in ("", "-again")]
+    require_resumable(PLAN, *paths)
+    seed = shared_seed(paths)
+    seeded = [{name: _seeded(options, seed) for name, options in sides.items()} for sides in pairings]
+    checks, runs = run_plan(PLAN, _collect_and_compare(suite, seeded, folder, limits, max_errors))
+    return _parity_of(checks, runs, require)
 
-    def run_of(name: str, options: CollectOptions) -> RunFolder:
+
+def _collect_and_compare(
+    suite: Suite, pairings: Sequence[Sides], folder: Path, limits: DiffLimits, max_errors: float
+) -> Plan[tuple[list[Check], list[RunFolder]]]:
+    """Ask for both sides of each check. If they differ slightly, repeat each serial side as a control."""
+    runs: dict[str, RunFolder] = {}
+
+    def run_of(name: str, options: CollectOptions) -> Plan[RunFolder]:
         if name not in runs:
-            runs[name] = collect(suite, _seeded(options, seed), folder / name)
+            runs[name] = yield from fixed_repeats(suite, options, folder / name, folder)
         return runs[name]
 
-    def controls(plan: Mapping[str, CollectOptions]) -> list[RunDiff]:
-        """Each serial side against itself."""
-        serial = [name for name, options in plan.items() if options.concurrency == 1]
-        return [
-            diff_runs(runs[name], run_of(f"{name}-again", plan[name]), limits, max_errors) for name in serial
-        ]
-
     checks = []
-    for plan in plans:
-        first, second = (run_of(name, options) for name, options in plan.items())
-        found = compare_runs(first, second, limits, max_errors)
-        checks.append(with_controls(found, controls(plan)) if DISTORTION in found.findings else found)
-    return _parity_of(checks, runs.values(), require)
+    for sides in pairings:
+        for name, options in sides.items():
+            yield from run_of(name, options)
+        first, second = (runs[name] for name in sides)
+        check = compare_runs(first, second, limits, max_errors)
+        controls = []
+        for name, options in sides.items():
+            if DISTORTION in check.findings and options.concurrency == 1:
+                again = yield from run_of(f"{name}-again", options)
+                controls.append(diff_runs(runs[name], again, limits, max_errors))
+        checks.append(with_controls(check, controls))
+    return checks, list(runs.values())
 
 
 def _one_side(
@@ -171,22 +199,24 @@ def _one_side(
     max_errors: float,
     require: bool,
 ) -> Parity:
-    require_new(folder / side)
-    paths = tuple(folder / name for name in SIDES)
-    other = next((RunFolder.open(path) for path in paths if RunFolder.exists(path)), None)
+    plan, paths = f"side {side} of parity", [folder / name for name in SIDES]
+    require_resumable(plan, folder / side)
+    other = next(
+        (RunFolder.open(path) for path in paths if path.name != side and RunFolder.exists(path)), None
+    )
+    if other is not None:
+        options = _seeded(options, other.meta.seed)
+        _require_same_requests(suite, options, other)
+    run = run_plan(plan, fixed_repeats(suite, options, folder / side, folder))
     if other is None:
-        first = collect(suite, options, folder / side)
-        answered(first)
-        return Parity((), (first.path,), check_collected(first, max_errors))
-    options = _seeded(options, other.meta.seed)
-    _require_same_requests(suite, options, other)
-    collect(suite, options, folder / side)
+        answered(run)
+        return Parity((), (run.path,), check_collected(run, max_errors))
     a, b = map(RunFolder.open, paths)
     return _parity_of([compare_runs(a, b, limits, max_errors)], (a, b), require)
 
 
 def _takes_seed(options: CollectOptions) -> bool:
-    """Asking also finds a dead server, a refused key or a wrong model, before any side is collected."""
+    """Ask whether a seed reaches the talker. That also finds a dead server or a wrong key or model early."""
     with Sender(options) as sender:
         return sender.sends_seed
 
@@ -197,9 +227,9 @@ def _seeded(options: CollectOptions, seed: int | None) -> CollectOptions:
 
 def _require_same_requests(suite: Suite, options: CollectOptions, other: RunFolder) -> None:
     """Refuse before the first request, while the server is still fresh."""
-    planned = [request for group in plan_requests(suite, options, options.seed or 0) for request in group]
+    planned = suite_requests(suite, options)
     # Whether a server's model takes a seed is known only once it has answered.
-    is_seeded = options.sends_seed and (other.meta.seeded or options.function is not None)
+    is_seeded = options.sends_seed and (other.meta.seeded or not options.abilities.is_server)
     ours = [(request.case, request.seed if is_seeded else None) for request in planned]
     cases = other.cases()
     if ours != [(cases.get(sample.case or ""), sample.seed) for sample in other.samples()]:

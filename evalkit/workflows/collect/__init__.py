@@ -1,5 +1,6 @@
-"""A suite and an endpoint in, a run folder out."""
+"""Send requests to a talker, and store the replies in a run folder. `sampler.py` is the place to start."""
 
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect.collect_options import CollectOptions
+from evalkit.workflows.collect.repeats import collect
 
 __all__ = ["CollectOptions", "collect"]

@@ -13,8 +13,7 @@ from evalkit.interrupts import interruptible
 from evalkit.records import Sample
 from evalkit.store.meta import SERVER_FIELDS, differences
 from evalkit.store.run_folder import RunFolder, RunMeta, as_stored, new_run_path
-from evalkit.workflows.collect.plan import parse_shard
-from evalkit.workflows.planned import planned_samples
+from evalkit.workflows.planned import parse_shard, planned_samples
 
 
 @interruptible()
@@ -48,7 +47,7 @@ def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
 
 
 def _open_shards(paths: Sequence[Path]) -> list[RunFolder]:
-    """All the shards of one run, complete and in order."""
+    """Open the shards in order, and check that they are complete and make up one whole run."""
     runs = [RunFolder.open(path) for path in paths]
     if not runs:
         raise InputError("Name the shards' run folders.")
@@ -60,8 +59,8 @@ def _open_shards(paths: Sequence[Path]) -> list[RunFolder]:
             raise InputError(
                 f"{run.path} is a whole run, not a shard. Only runs made with --shard are merged."
             )
-        if found := differences(_without_place(meta), _without_place(runs[0].meta)):
-            raise InputError(f"{run.path} is not of the same run as {runs[0].path}: {'; '.join(found)}.")
+        if changes := differences(_shared_part(meta), _shared_part(runs[0].meta)):
+            raise InputError(f"{run.path} is not of the same run as {runs[0].path}: {'; '.join(changes)}.")
         number, count = parse_shard(meta.shard)
         counts.add(count)
         if len(counts) > 1:
@@ -77,8 +76,8 @@ def _open_shards(paths: Sequence[Path]) -> list[RunFolder]:
     return [by_number[number] for number in sorted(by_number)]
 
 
-def _without_place(meta: RunMeta) -> RunMeta:
-    """Each job of a CI matrix has its own server."""
+def _shared_part(meta: RunMeta) -> RunMeta:
+    """Drop what may differ between shards, since each job of a CI matrix has its own server."""
     return replace(meta, shard=None, endpoint=None, model_root=None, server_version=None)
 
 
@@ -88,8 +87,8 @@ def _server_of(shards: Sequence[RunFolder]) -> dict[str, Any]:
     for name, word in SERVER_FIELDS.items():
         paths = {value: path for path, meta in metas.items() if (value := getattr(meta, name))}
         if len(paths) > 1:
-            found = " and ".join(f"{value!r} in {path}" for value, path in paths.items())
-            raise InputError(f"The server's {word} is {found}. Collect every shard from one {word}.")
+            listed = " and ".join(f"{value!r} in {path}" for value, path in paths.items())
+            raise InputError(f"The server's {word} is {listed}. Collect every shard from one {word}.")
         agreed[name] = next(iter(paths), None)
     return agreed
 
@@ -106,7 +105,7 @@ def _was_resent(error: Sample, sample: Sample) -> bool:
 
 
 def media_of(samples: Sequence[Sample]) -> list[str]:
-    """The stored files that these samples were sent, or are compared with."""
+    """List the stored files that these samples were sent, or are compared with."""
     return [file for one in samples for file in (*attached_files(one.request), one.ref_audio) if file]
 
 

@@ -1,6 +1,6 @@
 """What a collection says while it runs, on stderr."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -10,34 +10,34 @@ from evalkit.inputs.suites.suite import Suite
 from evalkit.reporting.safe_text import printable
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
-from evalkit.workflows.collect.plan import CollectOptions
+from evalkit.workflows.collect.collect_options import CollectOptions
 
 NO_SEED = "This endpoint takes no seed. None is sent or recorded, and no clip can be asked for again."
 
 
 @contextmanager
 def progress(
-    run: RunFolder, suite: Suite, options: CollectOptions, total: int, resent: int = 0
+    run: RunFolder, options: CollectOptions, notes: Sequence[str], done: int, total: int
 ) -> Iterator[Callable[[], None]]:
-    """Announce the run, and give the function that counts a sample as done. `resent` are not done yet."""
-    show = options.progress
-    console = Console(stderr=True, quiet=not show, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    meta, done = run.meta, len(run.samples()) - resent
+    """Announce a batch and show its progress bar. Gives the function to call when a sample is done."""
+    if not options.progress:
+        yield lambda: None
+        return
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    meta = run.meta
     seed = "as deployed" if options.as_deployed else f"seed {meta.seed}" if meta.seeded else "no seed"
     resuming = f", resuming after {done}" if done else ""
     heading = f"Collecting {total} samples from {meta.model} ({seed}) into {run.path}{resuming}"
-    for line in (heading, *meta.notes, *_notes(suite, options)):
+    for line in (heading, *meta.notes, *notes):
         console.print(printable(line))
     columns = ("Collecting", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not (show and console.is_terminal)
-    ) as bar:
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=total, completed=done)
         yield lambda: bar.advance(task)
 
 
-def _notes(suite: Suite, options: CollectOptions) -> list[str]:
-    """Where this talker is not asked what the suite and the options would seem to ask."""
+def suite_notes(suite: Suite, options: CollectOptions) -> list[str]:
+    """Say where this talker is not sent what the suite and the options seem to ask for."""
     abilities, notes = options.abilities, []
     if abilities.seed == "none":
         notes.append(NO_SEED)
@@ -46,14 +46,15 @@ def _notes(suite: Suite, options: CollectOptions) -> list[str]:
     if not abilities.has_thinker:
         notes.append("It has no thinker, so it speaks each case's first answer, or else its prompt.")
     if suite.benchmark:
-        how = "" if options.function else f", by --protocol {options.protocol}"
+        how = f", by --protocol {options.protocol}" if abilities.is_server else ""
         notes.append(
             f"This is a {suite.benchmark} list: {count_of(options.repeats or 1, 'clip')} of each text{how}."
         )
-    own = sum(bool(case.voice or case.ref_audio) for case in suite.cases)
-    if own and options.voice not in (None, suite.voice, abilities.default_voice):
+    with_own_voice = sum(bool(case.voice or case.ref_audio) for case in suite.cases)
+    if with_own_voice and options.voice not in (None, suite.voice, abilities.default_voice):
         notes.append(
-            f"The voice {options.voice} is not sent where a case has its own: {count_of(own, 'case')}."
+            f"The voice {options.voice} is not sent where a case has its own: "
+            f"{count_of(with_own_voice, 'case')}."
         )
     unsent = [
         name.replace("_", " ")

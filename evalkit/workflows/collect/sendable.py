@@ -1,10 +1,11 @@
-"""Whether a talker can be sent all that a case gives. Nothing is ever dropped from a case."""
+"""Refuse a case that a talker cannot be sent in full, so that no part of one is ever dropped."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from evalkit.endpoints.protocols import PROTOCOLS, Abilities
+from evalkit.endpoints.protocols import PROTOCOLS
+from evalkit.endpoints.talker import Abilities
 from evalkit.errors import InputError
 from evalkit.records import Case
 
@@ -39,8 +40,8 @@ def require_sendable(cases: Iterable[Case], abilities: Abilities, extra_body: Ma
 
 
 def _fix(keys: Iterable[str], abilities: Abilities) -> str:
-    if abilities.name not in PROTOCOLS:
+    if not abilities.is_server:
         return "Give the function a parameter of that name, or take the key out of the case."
-    able = [name for name, protocol in PROTOCOLS.items() if set(keys) <= set(protocol.abilities.inputs)]
-    other = f"Use --protocol {' or '.join(able)}, or take" if able else "Take"
+    capable = [name for name, protocol in PROTOCOLS.items() if set(keys) <= set(protocol.abilities.inputs)]
+    other = f"Use --protocol {' or '.join(capable)}, or take" if capable else "Take"
     return f"{other} the key out of the case."

@@ -14,7 +14,7 @@ def in_threads(work: Callable[[_Item], object], items: Iterable[_Item], concurre
 
     An interrupt waits for nothing. A ThreadPoolExecutor would wait for its threads, even at exit.
     """
-    if concurrency == 1:  # In the caller's thread, whose state a Python function may need.
+    if concurrency == 1:  # Stay in the caller's thread, whose state a Python function may need.
         for item in items:
             work(item)
         return

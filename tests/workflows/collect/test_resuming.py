@@ -11,7 +11,6 @@ from dataclasses import replace
 import pytest
 from scripted_server import DONE, Play, audio_event, event, failure, london, tone, wav, whole
 
-from evalkit.endpoints import transport
 from evalkit.errors import EndpointError
 from evalkit.records import Case
 from evalkit.store.meta import RunMeta, differences
@@ -21,8 +20,8 @@ from evalkit.workflows.collect.job import CollectOptions, collect
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr(transport, "FIRST_BACKOFF_S", 0.01)
-    monkeypatch.setattr(transport, "HEALTH_POLL_S", 0.01)
+    monkeypatch.setattr("evalkit.endpoints.server.FIRST_BACKOFF_S", 0.01)
+    monkeypatch.setattr("evalkit.endpoints.server.HEALTH_POLL_S", 0.01)
 
 
 def gather(url, out, repeats=4, **options):

@@ -7,8 +7,7 @@ from scripted_server import Play, b64, failure, london, text_event, whole
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
-from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.workflows.collect.job import CollectOptions, Sender, collect, sample_seed
+from evalkit.workflows.collect.job import CollectOptions, collect, sample_seed
 
 PAIR = Suite("pair", (Case("a", "Say: left"), Case("b", "Say: right")), repeats=2, voice="ethan")
 
@@ -152,15 +151,6 @@ def test_secrets_are_written_nowhere_even_when_echoed(scripted, tmp_path, monkey
     assert scripted.authorizations[0] == f"Basic {b64(b'me:hunter2')}"
     assert run.meta.endpoint == scripted.url
     assert [secret for secret in (b"sk-very", b"hunter2", b"q-token") if secret in written] == []
-
-
-def test_a_sender_adds_to_an_open_folder(sandbox, tmp_path):
-    run = RunFolder.create(tmp_path, RunMeta(suite="tests"))
-    run.add_case(PAIR.cases[0])
-    with Sender(CollectOptions(sandbox.url)) as sender:
-        sent = [sender.send(run, PAIR.cases[0], sample_id=f"test[{n}]", seed=n, repeat=n) for n in (0, 1)]
-    assert run.samples() == sent
-    assert [(s.text, s.seed, s.order) for s in sent] == [("left", 0, 0), ("left", 1, 1)]
 
 
 @pytest.mark.parametrize(
