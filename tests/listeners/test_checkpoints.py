@@ -17,25 +17,19 @@ from evalkit.listeners.checkpoints import find
 from evalkit.listeners.roles import ROLES
 from evalkit.listeners.whisper.weights import as_openai
 
-LOAD_TWICE = """
-import sys
+LOAD_TWICE_FROM_THE_HUB = """
+import os, sys
 from huggingface_hub.utils import are_progress_bars_disabled
 from transformers import AutoModelForCTC
-from evalkit.listeners.checkpoints import loading
-
-with loading("ours"):
-    assert not are_progress_bars_disabled()
-    AutoModelForCTC.from_pretrained(sys.argv[1])
-print("the user's own:", file=sys.stderr)
-AutoModelForCTC.from_pretrained(sys.argv[1])
-"""
-LOAD_FROM_THE_HUB = """
-import os
-from evalkit.listeners.checkpoints import find
+from evalkit.listeners.checkpoints import find, loading
 from evalkit.listeners.roles import ROLES
 
 ROLES["phonemes"].load(find("our/phonemes"))
 assert "DISABLE_SAFETENSORS_CONVERSION" not in os.environ
+with loading("ours"):
+    assert not are_progress_bars_disabled()
+print("the user's own:", file=sys.stderr)
+AutoModelForCTC.from_pretrained(sys.argv[1])
 """
 
 
@@ -46,14 +40,6 @@ def without(folder, prefix):
     assert len(kept) < len(weights)
     save_file(kept, file)
     return find(str(folder))
-
-
-def test_weights_load_without_a_bar_and_other_bars_are_left_on(tmp_path):
-    env = {name: value for name, value in os.environ.items() if name != "HF_HUB_DISABLE_PROGRESS_BARS"}
-    arguments = [sys.executable, "-c", LOAD_TWICE, random_ctc(tmp_path, VOCABULARY)]
-    told = subprocess.run(arguments, env=env, capture_output=True, text=True, check=True).stderr
-    ours, _, theirs = told.partition("the user's own:")
-    assert "Loading weights" not in ours and "Loading weights" in theirs
 
 
 @pytest.mark.parametrize("prefix", ["lm_head.", "wav2vec2.encoder.layers.0.attention.q_proj."])
@@ -89,7 +75,8 @@ def test_a_speaker_model_needs_every_weight_up_to_its_embedding(tmp_path):
         ROLES["voice"].load(without(tmp_path, "projector."))
 
 
-def test_a_hub_model_with_only_a_bin_file_starts_no_second_download(tmp_path):
+def test_a_hub_model_loads_without_a_bar_and_without_a_converted_copy(tmp_path):
+    """Check both in one new process, which is slow to start. The model has only a `.bin` file."""
     folder = tmp_path / "model"
     random_ctc(folder, VOCABULARY)
     torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
@@ -119,10 +106,12 @@ def test_a_hub_model_with_only_a_bin_file_starts_no_second_download(tmp_path):
         env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path / "home")}
         env["NO_PROXY"] = env["no_proxy"] = "127.0.0.1"
         done = subprocess.run(
-            [sys.executable, "-c", LOAD_FROM_THE_HUB], env=env, capture_output=True, text=True
+            [sys.executable, "-c", LOAD_TWICE_FROM_THE_HUB, folder], env=env, capture_output=True, text=True
         )
         hub.shutdown()
     assert done.returncode == 0, done.stderr
+    ours, _, theirs = done.stderr.partition("the user's own:")
+    assert "Loading weights" not in ours and "Loading weights" in theirs
     assert any(path.endswith("pytorch_model.bin") for path in asked)
     assert "/api/models/our/phonemes" not in asked, (
         "The search for a converted copy begins with this request."
