@@ -17,7 +17,7 @@ _OPEN_LOGS: ContextVar[tuple[ReadLog, ...]] = ContextVar("open_logs", default=()
 
 @contextmanager
 def read_log() -> Iterator[ReadLog]:
-    """Log the files that are read within the block. Any log around it gets them too."""
+    """Log the files that are read within the block. Enclosing logs record them too."""
     log: ReadLog = {}
     token = _OPEN_LOGS.set((*_OPEN_LOGS.get(), log))
     try:

@@ -1,4 +1,4 @@
-"""Work on clips that is spread over processes, since one core cannot keep up with a GPU."""
+"""Spread work on clips over processes, since one core cannot keep up with a GPU."""
 
 import gc
 from collections import deque
@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import TypeVar
 
-MOST_WORKERS = 14
+MAX_WORKERS = 14
 SPARE_CORES = 2
 OBJECTS_PER_COLLECTION = 100_000
-# In seconds of audio.
+# In seconds of audio: the least work that gets workers, one task, and the most work in flight.
 WORTH_STARTING_S = 120.0
 TASK_S = 20.0
 AHEAD_S = 3_000.0
-ENVIRONMENT = {
+WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",  # Or importing torch counts as a leak.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",  # Otherwise loky takes importing torch for a leak.
 }
 
 Item = TypeVar("Item")
@@ -24,16 +24,17 @@ Out = TypeVar("Out")
 
 
 def worker_count(device_type: str) -> int:
-    """None beside networks that run on the CPU, which they fill."""
+    """Return how many workers to start: none if the models run on the CPU, since they use every core."""
     from loky import cpu_count
 
-    return min(max(cpu_count() - SPARE_CORES, 0), MOST_WORKERS) if device_type == "cuda" else 0
+    return min(max(cpu_count() - SPARE_CORES, 0), MAX_WORKERS) if device_type == "cuda" else 0
 
 
 def spread(work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], workers: int) -> Iterator[Out]:
-    """`map` over items that each have a size in seconds. Workers start at once, and keep `AHEAD_S` ahead.
+    """Apply `work` to each item, in order. Each item comes with its length in seconds of audio.
 
-    They are fresh processes that do not import the user's script, and they end when idle.
+    Workers start at once, and run up to `AHEAD_S` ahead of the caller. They are fresh processes that do not
+    import the user's script, and they end when idle.
     """
     items = iter(items)
     first = _take(items, WORTH_STARTING_S if workers else 0)
@@ -42,12 +43,12 @@ def spread(work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], wor
         return (work(item) for item, _ in waiting)
     from loky import get_reusable_executor
 
-    pool = get_reusable_executor(workers, timeout=60, env=ENVIRONMENT)
+    pool = get_reusable_executor(workers, timeout=60, env=WORKER_ENVIRONMENT)
     running: deque[tuple[Callable[[], list[Out]], float]] = deque()
 
     def submit() -> None:
         while _seconds(running) < AHEAD_S and (task := _take(waiting, TASK_S)):
-            running.append((pool.submit(_each, work, [item for item, _ in task]).result, _seconds(task)))
+            running.append((pool.submit(_run_task, work, [item for item, _ in task]).result, _seconds(task)))
 
     def results() -> Iterator[Out]:
         while running:
@@ -61,12 +62,12 @@ def spread(work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], wor
 @contextmanager
 def sparing_the_collector() -> Iterator[None]:
     """Run Python's garbage collector seldom. A full pass visits torch's and transformers' million objects."""
-    usual = gc.get_threshold()
+    previous = gc.get_threshold()
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        gc.set_threshold(*previous)
 
 
 def _take(items: Iterator[tuple[Item, float]], seconds: float) -> list[tuple[Item, float]]:
@@ -81,5 +82,5 @@ def _seconds(items: Iterable[tuple[object, float]]) -> float:
     return sum(size for _, size in items)
 
 
-def _each(work: Callable[[Item], Out], items: Sequence[Item]) -> list[Out]:
+def _run_task(work: Callable[[Item], Out], items: Sequence[Item]) -> list[Out]:
     return list(map(work, items))

@@ -1,1 +1,1 @@
-"""Suites and manifests in, cases out."""
+"""Read the user's files: suites, manifests, labels and deploy files."""

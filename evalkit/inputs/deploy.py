@@ -1,4 +1,4 @@
-"""The sampling settings of each stage, from the YAML file that a vllm-omni server was deployed with."""
+"""Read each stage's sampling settings from the YAML file that a vllm-omni server was deployed with."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.yaml_tree import Node, read_yaml
 
 STAGE_LISTS = ("stages", "stage_args")
-"""The key of a deploy file, and that of the stage configuration which older releases use."""
+"""The key that lists the stages. Older releases of vllm-omni use the second."""
 WHOLE_NUMBERS = ("max_tokens", "min_tokens", "top_k", "seed")
 NUMBERS = ("temperature", "top_p", "min_p", "repetition_penalty", "presence_penalty", "frequency_penalty")
 
@@ -21,7 +21,7 @@ class Deploy:
     """Each stage's `default_sampling_params`, over those of its `base_config`."""
     pipeline: str | None
     names: tuple[str, ...]
-    """What may name its model: the pipeline, or else the names of the files and of the stages' models."""
+    """Names that may identify the model: the pipeline, or else those of the files and the stages' models."""
 
 
 def read_deploy_config(path: Path) -> Deploy:
@@ -55,7 +55,7 @@ def read_deploy_config(path: Path) -> Deploy:
 
 
 def _with_bases(path: Path, overlays: tuple[Path, ...]) -> Iterator[tuple[Path, dict[str, Node]]]:
-    """Each file and its keys, a base before its overlay."""
+    """Yield a deploy file and its chain of `base_config` files, each with its keys, the deepest first."""
     keys = read_yaml(path, "a deploy file").mapping()
     if "base_config" in keys:
         base, seen = path.parent / keys["base_config"].text(), (*overlays, path.resolve())

@@ -1,4 +1,4 @@
-"""JSON Lines as rows of text. A file of indented objects, or of one list of them, reads the same."""
+"""Read JSON Lines as rows of text. Indented objects, or one list of objects, are read too."""
 
 import json
 import re
@@ -26,12 +26,12 @@ class _Number(float):
 
 
 def is_json(text: str) -> bool:
-    """Whether a line opens an object, even below a title, so that the title can be named as the fault."""
+    """Return whether any early line opens an object. A title above it is then reported as the mistake."""
     return any(map(_OPENS_AN_OBJECT.match, head_lines(text)))
 
 
 def json_rows(path: Path, text: str) -> Rows:
-    """A null is empty, and a list or an object is JSON."""
+    """Yield each row with every value as text: a null is empty, and a list or an object is JSON."""
     names: set[str] = set()
     for count, (line, row) in enumerate(_objects(path, text, as_text), start=1):
         names.update(row)
@@ -41,12 +41,12 @@ def json_rows(path: Path, text: str) -> Rows:
 
 
 def json_objects(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line, and with its lists and objects kept."""
+    """Yield each object with its line number, keeping nested lists and objects as they are."""
     return _objects(path, text, lambda value: value)
 
 
 def _objects(path: Path, text: str, convert: Callable[[Any], Any]) -> Iterator[tuple[int, dict[str, Any]]]:
-    decoder = json.JSONDecoder(parse_float=_Number, parse_constant=_Number, object_pairs_hook=_once_each)
+    decoder = json.JSONDecoder(parse_float=_Number, parse_constant=_Number, object_pairs_hook=_unique_keys)
     line, start, end = 1, 0, 0
     while (gap := _BETWEEN_ROWS.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
@@ -54,8 +54,8 @@ def _objects(path: Path, text: str, convert: Callable[[Any], Any]) -> Iterator[t
         try:
             if text[start] != "{":
                 raise ValueError("it is not a JSON object")
-            found, end = decoder.raw_decode(text, start)
-            row = {name: convert(value) for name, value in found.items()}
+            parsed, end = decoder.raw_decode(text, start)
+            row = {name: convert(value) for name, value in parsed.items()}
         except (ValueError, RecursionError) as error:
             cause = f"{error.msg} (line {error.lineno})" if isinstance(error, json.JSONDecodeError) else error
             raise InputError(
@@ -65,13 +65,13 @@ def _objects(path: Path, text: str, convert: Callable[[Any], Any]) -> Iterator[t
         yield line, row
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
     for name, value in pairs:
-        if name in found:
+        if name in values:
             raise ValueError(f"two keys are named {name!r}")
-        found[name] = value
-    return found
+        values[name] = value
+    return values
 
 
 def as_text(value: Any) -> str:

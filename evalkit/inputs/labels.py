@@ -1,4 +1,4 @@
-"""A person's labels: which clips are garbled."""
+"""Read a person's labels, which say whether each clip is garbled."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ SUBSETS = ("random", "doubtful")
 
 
 def read_labels(path: Path, samples: Sequence[Sample]) -> dict[str, bool]:
-    """Whether each labelled sample is garbled, from a CSV of `id,label`. A blank label is no label."""
+    """Read whether each sample is garbled from a table of `id,label`. Blank labels are skipped."""
     labels: dict[str, bool] = {}
     for where, name, row in _rows(path, samples):
         garbled = _parse(row["label"], where)
@@ -23,10 +23,10 @@ def read_labels(path: Path, samples: Sequence[Sample]) -> dict[str, bool]:
 
 
 def random_subset(path: Path, samples: Sequence[Sample]) -> set[str] | None:
-    """The ids that a `subset` column marks as drawn at random. None when no row says how it was chosen."""
+    """Return the ids that a `subset` column marks as random, or None if no row names a subset."""
     rows = [(where, name, row.get("subset", "").strip().lower()) for where, name, row in _rows(path, samples)]
     if not any(subset in SUBSETS for _, _, subset in rows):
-        return None  # Other values alone, such as train and test, make it a column of the user's own.
+        return None  # A column with only other values, such as train and test, means something else.
     for where, _, subset in rows:
         if subset and subset not in SUBSETS:
             raise InputError(f"{where}: {subset!r} is not a subset. Use {' or '.join(SUBSETS)}.")
@@ -34,7 +34,7 @@ def random_subset(path: Path, samples: Sequence[Sample]) -> set[str] | None:
 
 
 def own_labels(samples: Sequence[Sample]) -> dict[str, bool]:
-    """The labels that came with a manifest, in its `label` or `truth` column."""
+    """Return the labels that came with a manifest, in its `label` or `truth` column."""
     labels = {}
     for sample in samples:
         columns = {name.lower(): value for name, value in sample.extra.items()}
@@ -45,7 +45,7 @@ def own_labels(samples: Sequence[Sample]) -> dict[str, bool]:
 
 
 def _rows(path: Path, samples: Sequence[Sample]) -> Iterator[tuple[str, str, Mapping[str, str]]]:
-    """Each row, after its location and its sample's id. An apostrophe may guard an id from a spreadsheet."""
+    """Yield each row's location, sample id and cells. An id may have a spreadsheet's leading apostrophe."""
     known = {sample.id: sample for sample in samples}
     for line, row in read_table(path, ("id", "label"), ("id", "label", "subset", "audio_sha256")):
         where, cell = f"{path}, line {line}", row["id"]

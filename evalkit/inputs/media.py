@@ -1,4 +1,4 @@
-"""A file that a case sends: checked to be what its key says, and named by its digest."""
+"""Read a file that a case sends, check that it is the right kind of media, and name it by its digest."""
 
 import hashlib
 import io
@@ -22,14 +22,14 @@ AUDIO_SUFFIXES = {
 }
 IMAGE_SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "WEBP": ".webp", "GIF": ".gif", "BMP": ".bmp"}
 VIDEO_SUFFIXES = {"mov": ".mp4", "matroska": ".webm", "avi": ".avi"}
-"""By FFmpeg's demuxer, the first of which also reads MP4, and the second WebM."""
+"""The suffix for each FFmpeg demuxer. `mov` also reads MP4, and `matroska` reads WebM."""
 MEDIA_TYPES = {
     **{".wav": "audio/wav", ".flac": "audio/flac", ".mp3": "audio/mpeg", ".ogg": "audio/ogg"},
     **{".m4a": "audio/mp4", ".aac": "audio/aac", ".weba": "audio/webm"},
     **{suffix: f"image/{name.lower()}" for name, suffix in IMAGE_SUFFIXES.items()},
     **{".mp4": "video/mp4", ".webm": "video/webm", ".avi": "video/x-msvideo"},
 }
-"""By the suffix of a stored file, which follows its content and not its name."""
+"""The media type for the suffix of a stored file. That suffix comes from the file's content."""
 
 _URL = re.compile(r"[a-z][a-z0-9+]+://|data:", re.IGNORECASE)
 
@@ -59,7 +59,7 @@ def read_medium(written: str, folder: Path, kind: str, roots: Sequence[Path] | N
 
 
 def _require_inside(path: Path, roots: Sequence[Path], written: str) -> None:
-    """Keep a suite from someone else from sending the user's private files to a server."""
+    """Refuse a file outside `roots`, so that someone else's suite cannot send the user's private files."""
     real = Path(os.path.realpath(path))
     if not any(real.is_relative_to(os.path.realpath(root)) for root in roots):
         raise InputError(
@@ -108,7 +108,7 @@ def _image_suffix(data: bytes) -> str:
 
 
 def _video_suffix(data: bytes) -> str:
-    """Only its first frame is decoded. No other format is tried, since a playlist can name further files."""
+    """Check a video by its first frame. Other formats are not tried, since a playlist can name files."""
     import av
 
     options = {"format_whitelist": ",".join(VIDEO_SUFFIXES)}

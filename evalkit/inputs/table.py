@@ -1,4 +1,4 @@
-"""A CSV file or a workbook with a header, as people and spreadsheets save it."""
+"""Read a CSV file or a workbook that has a header, as people and spreadsheets save it."""
 
 import csv
 import io
@@ -37,7 +37,7 @@ def read_text_or_workbook(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 
 def read_table(path: Path, required: Sequence[str], known: Sequence[str]) -> Rows:
-    """The rows under the header that has the `required` columns. `known` columns may be in any case."""
+    """Yield the rows under the header with the `required` columns. `known` names may be in any case."""
     text = read_text_or_workbook(path)
     header = find_header(text, set(required).issubset, known)
     if header is None:
@@ -49,7 +49,7 @@ def read_table(path: Path, required: Sequence[str], known: Sequence[str]) -> Row
 def find_header(
     text: str, is_header: Callable[[Sequence[str]], bool], known: Collection[str] = ()
 ) -> Header | None:
-    """The first line whose cells pass `is_header`, with `known` names in lower case. A title may be above."""
+    """Find the first line whose cells pass `is_header`, and put its `known` names in lower case."""
     lines = [line[: csv.field_size_limit()].replace(LINE_BREAK, " ") for line in head_lines(text)]
     for delimiter in DELIMITERS:
         for line, written in enumerate(lines, start=1):
@@ -63,7 +63,7 @@ def find_header(
 def table_rows(
     path: Path, text: str, header: Header, required: Collection[str], prose: Collection[str] = ()
 ) -> Rows:
-    """Empty rows are skipped. A row may end early, once it has the `required` columns.
+    """Yield the rows under a header, skipping empty ones. A row may end after the `required` columns.
 
     The `prose` columns hold sentences, which a comma outside quotes may have cut in two.
     """
@@ -73,7 +73,7 @@ def table_rows(
         raise InputError(f"{path}, line {header.line}: two columns are named {repeated[0]!r}. Rename one.")
     require_at_most(len(counts) * text.count("\n"), MAX_CELLS, path, "cells")
     places = {name: place for place, name in enumerate(names) if name}
-    doubts = _Doubts(path, text, header, prose)
+    row_warnings = _RowWarnings(path, text, header, prose)
     for line, cells in _cells(path, text, header):
         if any(cell.strip() for cell in cells[len(names) :]):
             raise InputError(
@@ -84,46 +84,45 @@ def table_rows(
             raise InputError(
                 f"{path}, line {line}: the row ends before its {missing[0]}. Complete or delete it."
             )
-        doubts.note(line, cells)
+        row_warnings.check(line, cells)
         cells = [cell.replace(LINE_BREAK, "\n") for cell in cells]
         yield line, {name: cells[place] if place < len(cells) else "" for name, place in places.items()}
-    doubts.tell()
+    row_warnings.emit()
 
 
-class _Doubts:
-    """Rows that fit their header, and yet may not be read as they were meant."""
+class _RowWarnings:
+    """Collects warnings about rows that fit their header, but may not be read as they were meant."""
 
     def __init__(self, path: Path, text: str, header: Header, prose: Collection[str]) -> None:
         self._path, self._header, self._lines = path, header, text.split("\n")
         self._unnamed = [place for place, name in enumerate(header.names) if not name]
         self._prose = [place for place, name in enumerate(header.names) if name in prose]
         self._spaced = _is_spaced(text, header)
-        self._lines_by_doubt: dict[tuple[int, bool], tuple[str, list[str]]] = {}
+        self._warnings: dict[tuple[int, bool], tuple[str, list[str]]] = {}
 
-    def note(self, line: int, cells: Sequence[str]) -> None:
+    def check(self, line: int, cells: Sequence[str]) -> None:
         delimiter = self._header.delimiter
         for place in self._unnamed:
             if place < len(cells) and cells[place].strip():
-                doubt = (
-                    f"column {place + 1} has no name, so {cells[place]!r:.40} is not used. Name the column."
-                )
-                self._lines_by_doubt.setdefault((place, False), (doubt, []))[1].append(str(line))
+                value = cells[place]
+                message = f"column {place + 1} has no name, so {value!r:.40} is not used. Name the column."
+                self._warnings.setdefault((place, False), (message, []))[1].append(str(line))
         for place in self._prose:
             if place + 1 < len(cells) and self._is_cut(self._lines[line - 1], cells[place], cells[place + 1]):
-                doubt = (
+                message = (
                     f"{self._header.names[place]!r} is read as {cells[place]!r:.60}, without the "
                     f"{cells[place + 1]!r:.40} after it. Put double quotes around a text that holds "
                     f"{delimiter!r}."
                 )
-                self._lines_by_doubt.setdefault((place, True), (doubt, []))[1].append(str(line))
+                self._warnings.setdefault((place, True), (message, []))[1].append(str(line))
 
-    def tell(self) -> None:
-        for doubt, (first, *others) in self._lines_by_doubt.values():
+    def emit(self) -> None:
+        for message, (first, *others) in self._warnings.values():
             likewise = f" Likewise on line {some_of(others)}." if others else ""
-            warn(f"{self._path}, line {first}: {doubt}{likewise}")
+            warn(f"{self._path}, line {first}: {message}{likewise}")
 
     def _is_cut(self, written: str, text: str, rest: str) -> bool:
-        """As in `Hello, world` and `1,000`, where neither part is in quotes."""
+        """Return whether a delimiter seems to split an unquoted text, as in `Hello, world` or `1,000`."""
         delimiter = self._header.delimiter
         if delimiter not in ",;" or not text or not rest.strip() or text[-1] in ".?!。？！":
             return False
@@ -141,7 +140,7 @@ def _cells(path: Path, text: str, header: Header) -> Iterator[tuple[int, list[st
 
 
 def _tab_cells(line: str) -> list[str]:
-    """In a TSV with a whole row on every line, as Common Voice writes them, a stray quote is text."""
+    """Split a line of a TSV with a whole row on each line, such as Common Voice's. A stray quote is text."""
     try:
         return next(csv.reader([line], delimiter="\t", skipinitialspace=True, strict=True))
     except csv.Error:

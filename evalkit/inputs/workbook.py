@@ -1,4 +1,4 @@
-"""An Excel workbook as the text of a CSV, with one line for each row."""
+"""Read an Excel workbook as the text of a CSV, with one line for each row."""
 
 import csv
 import io
@@ -16,13 +16,13 @@ from evalkit.wording import some_of
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 LINE_BREAK = "\r"
-"""Stands for a line break inside a cell, so that line numbers stay row numbers. Read text holds none."""
+"""Replaces a line break inside a cell, so that line numbers stay row numbers. `read_text` never gives it."""
 ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F)_")
 """How a workbook spells a control character, or an underscore that would start such an escape."""
 
 
 def workbook_text(path: Path) -> str:
-    """The first visible sheet that holds anything."""
+    """Return the first visible sheet that is not empty, as CSV text."""
     log_read(path)
     try:
         with warnings.catch_warnings(action="ignore"):  # openpyxl names each feature that it skips.
@@ -58,14 +58,13 @@ def _read_sheets(path: Path) -> dict[str, tuple[list[list[str]], list[str]]]:
         unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
         require_at_most(unpacked, MAX_TEXT_BYTES, path, "bytes once unpacked")
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        sheets = {
-            own.title: _read_sheet(path, own) for own in book.worksheets if own.sheet_state == "visible"
-        }
+        visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+        sheets = {sheet.title: _read_sheet(path, sheet) for sheet in visible}
     return {name: sheet for name, sheet in sheets.items() if any(map(any, sheet[0]))}
 
 
 def _read_sheet(path: Path, sheet: Any) -> tuple[list[list[str]], list[str]]:
-    """Its rows, and the cells that Excel shows in a format of its own."""
+    """Return a sheet's rows, and a note on each cell that Excel shows in a special format."""
     rows: list[list[str]] = []
     formatted, width = [], 0
     sheet.reset_dimensions()  # Some programs record a wrong size, which would cut rows off.
@@ -89,5 +88,5 @@ def _text(value: Any) -> str:
         return str(value).upper()
     if isinstance(value, float):
         return f"{value:.15g}"  # Excel's own precision.
-    text = ESCAPE.sub(lambda found: chr(int(found[1], 16)), "" if value is None else str(value))
+    text = ESCAPE.sub(lambda match: chr(int(match[1], 16)), "" if value is None else str(value))
     return text.replace("\r\n", "\n").replace("\n", LINE_BREAK)

@@ -1,4 +1,4 @@
-"""Ordinary writing that YAML takes for its own syntax, and so would shorten or split without an error."""
+"""Detect ordinary writing that YAML takes for syntax, and would shorten or split without an error."""
 
 import re
 from itertools import pairwise
@@ -15,7 +15,7 @@ _THOUSANDS = re.compile(r"\d{3}(?!\d)")
 
 
 def prose(node: Node) -> str:
-    """A text to send or to match. What is surely cut short is refused, and what may be gets a warning."""
+    """Return a node's text. Refuse one that YAML surely cut short, and warn of one that it may have."""
     text, raw = node.text(), node.raw
     source, end = raw.start_mark.buffer, raw.end_mark.pointer
     if source is None or end is None:  # It is not from a YAML file.
@@ -28,19 +28,19 @@ def prose(node: Node) -> str:
     if _is_quoted(raw):
         return text
     if (mark := _TAG_OR_ANCHOR.match(written)) and f"*{mark[0][1:]}" not in source:
-        _object(node, f"YAML drops {mark[0]!r} from the start of {node.name}", sure=mark[0][0] == "!")
+        _refuse_or_warn(node, f"YAML drops {mark[0]!r} from the start of {node.name}", sure=mark[0][0] == "!")
     if comment := _COMMENT.match(source, end):
         set_apart, attached = comment[1] != " ", bool(comment[2])
         if attached or not set_apart:
             lost = f"YAML takes {comment[0].strip()!r} for a comment, which leaves {text!r}"
-            _object(node, lost, sure=attached and not set_apart, comment=True)
+            _refuse_or_warn(node, lost, sure=attached and not set_apart, comment=True)
     return text
 
 
 def prose_list(node: Node) -> list[str]:
-    """One text, or a list of them."""
+    """Return the texts of a node that holds one text or a list of them."""
     items = node.one_or_many()
-    is_json = node.path.suffix.lower() == ".json"  # Where [1,500] can only be two numbers.
+    is_json = node.path.suffix.lower() == ".json"  # In JSON, [1,500] can only be two numbers.
     for first, second in () if is_json else pairwise(items):
         start, end = second.raw.start_mark, first.raw.end_mark
         between = (start.buffer or "")[end.pointer : start.pointer]
@@ -48,7 +48,7 @@ def prose_list(node: Node) -> list[str]:
             before, after = first.text(), second.text()
             if before[-1].isdecimal() and after[0].isdecimal():
                 split = f"YAML splits '{before},{after}' at its comma"
-                _object(second, split, sure=bool(_THOUSANDS.match(after)))
+                _refuse_or_warn(second, split, sure=bool(_THOUSANDS.match(after)))
     return list(map(prose, items))
 
 
@@ -56,7 +56,7 @@ def _is_quoted(raw: yaml.Node) -> bool:
     return isinstance(raw, yaml.ScalarNode) and raw.style is not None
 
 
-def _object(node: Node, fault: str, *, sure: bool, comment: bool = False) -> None:
+def _refuse_or_warn(node: Node, fault: str, *, sure: bool, comment: bool = False) -> None:
     message = f"{fault}. Put quotes around the text."
     if comment:
         message += " For a comment, put two spaces before the # and one after."

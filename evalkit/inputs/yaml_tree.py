@@ -1,4 +1,4 @@
-"""YAML read as a tree of written values, so that `no` and `007` stay text and every mistake has a line."""
+"""Read YAML as a tree of values as written, so that `no` and `007` stay text and every mistake has a line."""
 
 import math
 import re
@@ -30,7 +30,7 @@ _ODD_SPACE_IN_SYNTAX = re.compile(
     rf"""|^[ -]*(?:{_KEY}|-) +{_ODD_SPACE}(?=[ \t]*(?:["'\[{{|>]|$))""",
     re.MULTILINE,
 )
-"""In the indentation, right after a key or a dash, or before a value that is not a plain text."""
+"""Matches an unusual space in the indentation, right after a key or a dash, or before a quote or bracket."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Node:
         if not isinstance(self.raw, yaml.MappingNode):
             raise self.error(f"{self.name} must be made of `key: value` lines.")
         inherited: dict[str, Node] = {}
-        own: dict[str, Node] = {}
+        explicit: dict[str, Node] = {}
         for raw_key, raw_value in self.raw.value:
             key = Node(self.path, "a key", raw_key)
             name = key.text()
@@ -68,8 +68,8 @@ class Node:
             if raw_key.tag == MERGE_TAG:
                 for parent in reversed(value.one_or_many()):
                     inherited |= parent.mapping(allowed)
-            elif name in own:
-                raise key.error(f"`{name}` is also on line {own[name].line}. Keep one.")
+            elif name in explicit:
+                raise key.error(f"`{name}` is also on line {explicit[name].line}. Keep one.")
             elif allowed is not None and name not in allowed:
                 near = get_close_matches(name.lower(), allowed, n=1)
                 advice = f"Did you mean `{near[0]}`?" if near else f"The keys are {', '.join(allowed)}."
@@ -77,8 +77,8 @@ class Node:
                     advice = "Put quotes around text that holds a comma."
                 raise key.error(f"unknown key `{name}` in {self.name}. {advice}")
             else:
-                own[name] = value
-        return inherited | own
+                explicit[name] = value
+        return inherited | explicit
 
     def items(self, name: str) -> list["Node"]:
         if not isinstance(self.raw, yaml.SequenceNode) or not self.raw.value:
@@ -116,7 +116,7 @@ class Node:
         return value
 
     def value(self) -> Any:
-        """The value as YAML's own rules type it."""
+        """Return the value with the type that YAML's own rules give it."""
         try:
             return yaml.SafeLoader("").construct_document(self.raw)
         except (yaml.YAMLError, ValueError) as error:
@@ -124,7 +124,7 @@ class Node:
 
 
 def node_of(path: Path, line: int, name: str, fields: Mapping[str, Any]) -> Node:
-    """A line of another kind of file, to be checked as if it were written in YAML."""
+    """Wrap the fields from a line of another format as a node, so that they are checked like YAML."""
     mark = yaml.Mark(str(path), 0, line - 1, 0, None, 0)
 
     def raw(value: str | list[Any] | Mapping[str, Any]) -> yaml.Node:
@@ -159,14 +159,14 @@ def parse_yaml(text: str, path: Path, name: str) -> Node:
         raise _too_deep(path) from error
     if root is None:
         raise InputError(f"{path} is empty.")
-    size = _expanded(root, path, {})
+    size = _expanded_size(root, path, {})
     require_at_most(size.values, MAX_EXPANDED_VALUES, path, "values with its aliases written out")
     require_at_most(size.characters, MAX_EXPANDED_CHARACTERS, path, "characters with its aliases written out")
     return Node(path, name, root)
 
 
 def _refuse_odd_spaces(text: str, path: Path) -> None:
-    """Name a space that looks ordinary and that YAML takes for a letter, as pasted from a web page."""
+    """Refuse a space that looks ordinary but is a letter to YAML, such as one pasted from a web page."""
     matches = list(_ODD_SPACE_IN_SYNTAX.finditer(text))
     if not matches:
         return
@@ -190,13 +190,13 @@ class _Size(NamedTuple):
     depth: int
 
 
-def _expanded(raw: yaml.Node, path: Path, known: dict[int, _Size], level: int = 0) -> _Size:
-    """What a value comes to with every alias written out, found without writing any out."""
+def _expanded_size(raw: yaml.Node, path: Path, known: dict[int, _Size], level: int = 0) -> _Size:
+    """Measure a value as if every alias were written out, without writing any out."""
     if isinstance(raw, yaml.ScalarNode):
         return _Size(1, len(raw.value), 0)
     if id(raw) not in known and level <= MAX_DEPTH:
         children = chain.from_iterable(raw.value) if isinstance(raw, yaml.MappingNode) else raw.value
-        sizes = [_Size(1, 0, 0), *(_expanded(child, path, known, level + 1) for child in children)]
+        sizes = [_Size(1, 0, 0), *(_expanded_size(child, path, known, level + 1) for child in children)]
         values, characters, depths = zip(*sizes, strict=True)
         known[id(raw)] = _Size(sum(values), sum(characters), max(depths) + 1)
     if level > MAX_DEPTH or known[id(raw)].depth > MAX_DEPTH:

@@ -1,4 +1,4 @@
-"""A night against its limits, its baseline and the recent nights, and which kind of night it was."""
+"""Check a night against its limits, its baseline and the recent nights, and name its outcome."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -36,7 +36,7 @@ from evalkit.stats.summary import Summary
 from evalkit.wording import count_of, percent, some_of
 
 HIGHER_P = 0.1
-"""Up to this p-value, a night that passes is not said to be at the usual rate."""
+"""A night that passes is called `higher` if a pooled test's p-value is at most this."""
 
 
 def assess(
@@ -49,8 +49,9 @@ def assess(
     *,
     unpinned: str | None = None,
 ) -> NightReport:
-    """Check a night, and report on it. `past` is this configuration's history, oldest first.
+    """Check a night, and return its report.
 
+    `past` is this configuration's history, oldest first, and `again` lists the nights that were judged again.
     `summary` holds the gates of the limits, and `unpinned` says why there is no baseline.
     """
     past = [other for other in past if other.id != night.id and other.collected_at <= night.collected_at]
@@ -73,31 +74,31 @@ def assess(
         gates_on_flaws=config.gates_on_flaws,
     )
     if summary is None:
-        return _labelled(with_gates(report, [problem_gate(INFRASTRUCTURE, night.problems)]))
+        return _with_headline(with_gates(report, [problem_gate(INFRASTRUCTURE, night.problems)]))
     if night.problems:
         # An incomplete run fails a limit only if no missing sample could have saved it.
         certain = [] if summary.completeness.complete else [gate for gate in summary.gates if gate.decided]
         gates = [problem_gate(INFRASTRUCTURE, ()), problem_gate("completeness", night.problems), *certain]
-        return _labelled(with_gates(replace(report, limits=tuple(certain)), gates))
+        return _with_headline(with_gates(replace(report, limits=tuple(certain)), gates))
     evidence = Evidence(
         night,
         pinned,
         config.rate or summary.default_rate,
         config,
-        undecided=[one for one in again if one.after is None],
+        undecided=[decided for decided in again if decided.after is None],
         past=independent([*past, night])[:-1],
         pin_lost=unpinned == LOST_PIN,
     )
-    report = _compared(report, summary, evidence)
-    return _labelled(with_gates(report, night_gates(report, evidence)), evidence)
+    report = _with_comparisons(report, summary, evidence)
+    return _with_headline(with_gates(report, night_gates(report, evidence)), evidence)
 
 
-def _compared(report: NightReport, summary: Summary, evidence: Evidence) -> NightReport:
+def _with_comparisons(report: NightReport, summary: Summary, evidence: Evidence) -> NightReport:
     """Add the limits, the tests, the notes and, if anything is worse, the builds around the change."""
     tests, limits = rise_tests(evidence), limit_gates(evidence, summary.gates)
-    over = over_limit(evidence.usable, evidence.past, evidence.config)
+    pinned_over_limit = over_limit(evidence.usable, evidence.past, evidence.config)
     notes = [
-        *([over_limit_sentence(over)] if over else []),
+        *([over_limit_sentence(pinned_over_limit)] if pinned_over_limit else []),
         *baseline_notes(evidence),
         *recent_notes(evidence),
     ]
@@ -109,7 +110,7 @@ def _compared(report: NightReport, summary: Summary, evidence: Evidence) -> Nigh
         detectable_rate=detectable_rate(tests),
         notes=tuple(notes),
     )
-    if conclude(night_gates(report, evidence)).status is Status.FAILED or _higher(report):
+    if conclude(night_gates(report, evidence)).status is Status.FAILED or _describe_rise(report):
         last_pinned = evidence.pinned[-1] if evidence.pinned else None
         builds = builds_around(last_pinned, evidence.since_baseline, evidence.night)
         return replace(report, builds=builds if builds.before or builds.after else None)
@@ -117,7 +118,7 @@ def _compared(report: NightReport, summary: Summary, evidence: Evidence) -> Nigh
 
 
 def with_gates(report: NightReport, gates: Iterable[Gate]) -> NightReport:
-    """Add gates, each in place of any of the same name, and update the fields that follow from them."""
+    """Add gates to a report, replacing any of the same name, and update the fields that depend on them."""
     merged = tuple({gate.name: gate for gate in (*report.gates, *gates)}.values())
     problems = [
         f"{reason}."
@@ -142,31 +143,31 @@ def with_outcome(night: Night, report: NightReport) -> Night:
 
 
 def unstored(report: NightReport, problem: str) -> NightReport:
-    """Add that the night or its reports could not be stored. A gate that failed still names the night."""
-    known = next(gate.reasons for gate in report.gates if gate.name == INFRASTRUCTURE)
-    otherwise = [f"But for that, the night was: {report.headline}"] if conclude(report.gates).passed else []
-    problems = dict.fromkeys([*known, problem.rstrip("."), *otherwise])
+    """Record that the night or its reports could not be stored. A failed gate still sets the outcome."""
+    earlier_problems = next(gate.reasons for gate in report.gates if gate.name == INFRASTRUCTURE)
+    if_stored = [f"But for that, the night was: {report.headline}"] if conclude(report.gates).passed else []
+    problems = dict.fromkeys([*earlier_problems, problem.rstrip("."), *if_stored])
     report = with_gates(report, [problem_gate(INFRASTRUCTURE, problems)])
     if conclude(report.gates).status is Status.FAILED:
         return replace(report, headline=f"{report.headline} {_one_line(problem)}")
-    report = _labelled(report)
+    report = _with_headline(report)
     if trend := report.trend:
         tonight = replace(trend.nights[-1], outcome=report.outcome.value)
         return replace(report, trend=replace(trend, nights=(*trend.nights[:-1], tonight)))
     return report
 
 
-def _labelled(report: NightReport, evidence: Evidence | None = None) -> NightReport:
-    """Name the night, and write its first line. `evidence` is None for a night that is not valid."""
+def _with_headline(report: NightReport, evidence: Evidence | None = None) -> NightReport:
+    """Set the night's outcome and its headline. `evidence` is None for a night that is not valid."""
     outcome, detail = _classify(report, evidence)
     if report.builds and outcome is not Outcome.INFRASTRUCTURE:
         detail += builds_phrase(report.builds)
     sentences = [f"{detail}."]
     if outcome is not Outcome.DRIFT and (drifted := drift_phrase(report)):
         sentences.append(f"Also, {drifted}.")
-    if outcome in (Outcome.TALKER_REGRESSION, Outcome.DRIFT) and (over := _failed_limits(report)):
+    if outcome in (Outcome.TALKER_REGRESSION, Outcome.DRIFT) and (over := _describe_failed_limits(report)):
         sentences.append(f"Also, {over}.")
-    if outcome is Outcome.OVER_LIMIT and (higher := _higher(report)):
+    if outcome is Outcome.OVER_LIMIT and (higher := _describe_rise(report)):
         sentences += [f"{TITLES[Outcome.HIGHER]}: {higher}.", reach_sentence(report)]
     if outcome is Outcome.HIGHER:
         sentences.append(reach_sentence(report))
@@ -183,7 +184,7 @@ def _labelled(report: NightReport, evidence: Evidence | None = None) -> NightRep
 
 
 def _classify(report: NightReport, evidence: Evidence | None) -> tuple[Outcome, str]:
-    """Choose the first outcome that applies, with the figures that show it. It changes no gate."""
+    """Return the first outcome that applies, and a phrase with the figures behind it."""
     if conclude(report.gates).status is Status.UNDECIDED:
         return Outcome.INFRASTRUCTURE, _one_line(report.problems[0]).rstrip(".")
     failed = [test for test in report.tests if test.failed]
@@ -191,46 +192,46 @@ def _classify(report: NightReport, evidence: Evidence | None) -> tuple[Outcome, 
         return Outcome.TALKER_REGRESSION, rise_phrase(risen[0], report.rate)
     if failed or any(gate.status is Status.FAILED and gate.on != "thinker_faults" for gate in report.limits):
         dead = some_of([rise_phrase(test, report.rate) for test in failed]) if failed else ""
-        return Outcome.OVER_LIMIT, "; ".join(filter(None, [_failed_limits(report), dead]))
+        return Outcome.OVER_LIMIT, "; ".join(filter(None, [_describe_failed_limits(report), dead]))
     if evidence is None:  # Only the limit on wrong texts is left to have failed an incomplete night.
-        return Outcome.THINKER_FAULT, _failed_limits(report)
+        return Outcome.THINKER_FAULT, _describe_failed_limits(report)
     if report.gates_on_flaws and (drifted := drift_phrase(report)):
         return Outcome.DRIFT, drifted
-    talker = f"{fraction(*evidence.total(evidence.rate))} {evidence.rate}"
-    if higher := _higher(report):
-        talker = higher
+    talker_rate = f"{fraction(*evidence.total(evidence.rate))} {evidence.rate}"
+    if higher := _describe_rise(report):
+        talker_rate = higher
     elif baseline := evidence.baseline(evidence.rate):
-        talker += f", against {fraction(*total(baseline.values()))} in the baseline"
-    garbled, alarms = evidence.total("garbled")[0], evidence.total("false_alarms")[0]
-    if thinker := _thinker_fault(report, evidence):
-        return Outcome.THINKER_FAULT, f"{thinker}. The talker has {talker}"
+        talker_rate += f", against {fraction(*total(baseline.values()))} in the baseline"
+    garbled, false_alarms = evidence.total("garbled")[0], evidence.total("false_alarms")[0]
+    if wrong_texts := _describe_wrong_texts(report, evidence):
+        return Outcome.THINKER_FAULT, f"{wrong_texts}. The talker has {talker_rate}"
     if higher:
-        return Outcome.HIGHER, talker
-    if evidence.rise("false_alarms") or (alarms and not garbled):
+        return Outcome.HIGHER, talker_rate
+    if evidence.rise("false_alarms") or (false_alarms and not garbled):
         return (
             Outcome.JUDGE_NOISE,
-            f"the CI judge failed {count_of(alarms, 'good clip')}. The talker has {talker}",
+            f"the CI judge failed {count_of(false_alarms, 'good clip')}. The talker has {talker_rate}",
         )
     if not (garbled or evidence.total(evidence.rate)[0]):
-        return Outcome.CLEAN, talker
-    return Outcome.KNOWN_WEAKNESS if evidence.pinned else Outcome.NO_BASELINE, talker
+        return Outcome.CLEAN, talker_rate
+    return Outcome.KNOWN_WEAKNESS if evidence.pinned else Outcome.NO_BASELINE, talker_rate
 
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _higher(report: NightReport) -> str | None:
+def _describe_rise(report: NightReport) -> str | None:
     rises = (test for test in report.tests if not test.case and test.p_value <= HIGHER_P)
     return next((rise_phrase(test, report.rate) for test in rises), None)
 
 
-def _failed_limits(report: NightReport) -> str:
+def _describe_failed_limits(report: NightReport) -> str:
     return "; ".join(limit_phrase(gate) for gate in report.limits if gate.status is Status.FAILED)
 
 
 def _dead_cases(evidence: Evidence) -> list[str]:
-    """Named even when too few nights are known for a test to fail them. The least expected come first."""
+    """List the cases with no good clip tonight, starting with those that failed least in the baseline."""
     usual, tonight = evidence.baseline(evidence.rate), evidence.tonight(evidence.rate)
     dead = [case for case, count in tonight.items() if all_failed(count)]
     dead.sort(key=lambda case: usual.get(case, (0, 0))[0])
@@ -239,14 +240,14 @@ def _dead_cases(evidence: Evidence) -> list[str]:
     ]
 
 
-def _thinker_fault(report: NightReport, evidence: Evidence) -> str | None:
-    """Describe the wrong texts. Those that the baseline had too lead the report only if nothing else does."""
-    usual = evidence.baseline("thinker_faults")
+def _describe_wrong_texts(report: NightReport, evidence: Evidence) -> str | None:
+    """Describe the wrong texts, unless the baseline had them too and some clips are garbled tonight."""
+    baseline = evidence.baseline("thinker_faults")
     cases = [case for case, (faults, _) in evidence.tonight("thinker_faults").items() if faults]
-    new = [case for case in cases if not usual.get(case, (0, 0))[0]]
+    new = [case for case in cases if not baseline.get(case, (0, 0))[0]]
     over = [gate for gate in report.limits if gate.on == "thinker_faults" and gate.status is Status.FAILED]
     if not (new or over or evidence.rise("thinker_faults") or (cases and not evidence.total("garbled")[0])):
         return None
-    found = f"{fraction(*evidence.total('thinker_faults'))} texts are not an accepted answer"
-    found += f" ({some_of(list(dict.fromkeys([*new, *cases])))})"
-    return f"{found}, over the limit of {percent(over[0].limit)}" if over else found
+    phrase = f"{fraction(*evidence.total('thinker_faults'))} texts are not an accepted answer"
+    phrase += f" ({some_of(list(dict.fromkeys([*new, *cases])))})"
+    return f"{phrase}, over the limit of {percent(over[0].limit)}" if over else phrase

@@ -1,4 +1,4 @@
-"""The audio of past nights: where it is, whether it is left, and pruning it."""
+"""Find and prune the audio of past nights."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +13,7 @@ from evalkit.workflows.report import REPORT_FILE
 
 
 def located(trend: Trend, history: History) -> Trend:
-    """The trend with what is left of each night's audio now."""
+    """Return the trend with the current state of each night's audio."""
     nights = tuple(replace(night, audio=audio_state(night, history)) for night in trend.nights)
     return replace(trend, nights=nights, history=str(history.path.resolve()))
 
@@ -49,12 +49,12 @@ def _delete_audio(history: History, night: Night) -> bool:
             if sample.audio:
                 run.audio_path(sample).unlink(missing_ok=True)
     page = history.path / REPORTS_FOLDER / night.id / REPORT_FILE
-    page.unlink(missing_ok=True)  # It holds the audio too.
+    page.unlink(missing_ok=True)  # The page embeds the audio.
     return True
 
 
 def run_at(path: Path, night: str, history: History) -> RunFolder | None:
-    """None if the folder is gone, or has since been used for another night."""
+    """Open a night's run folder. Return None if it is gone, or now holds another night."""
     if not RunFolder.exists(path):
         return None
     run = RunFolder.open(path)

@@ -1,4 +1,4 @@
-"""What has changed since earlier nights: the settings, the build, the voice and the canary's audio."""
+"""Find what changed since earlier nights: the settings, the build, the voice and the canary's audio."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ UNSET = "unset"
 
 
 def builds_around(baseline: Night | None, since: Sequence[Night], tonight: Night) -> Builds:
-    """The builds of the last night at the usual rate, and of the first red one after it.
+    """Return the builds of the last night at the usual rate, and of the first red night after it.
 
     A night that was higher without failing may already have had the fault, so it is neither.
     """
@@ -28,15 +28,15 @@ def differences(night: Night, baseline: Night | None, previous: Night | None) ->
     if not night.judged_by:
         return
     others = (baseline, previous)
-    for setting in dict.fromkeys(key for each in (night, *others) if each for key in each.setup):
-        ours = night.setup.get(setting, UNSET)
-        first, second = (other.setup.get(setting, UNSET) if other else None for other in others)
-        if {first, second} - {ours, None}:
-            yield Change(setting, first, second, ours)
+    for setting in dict.fromkeys(key for compared in (night, *others) if compared for key in compared.setup):
+        tonight = night.setup.get(setting, UNSET)
+        in_baseline, in_previous = (other.setup.get(setting, UNSET) if other else None for other in others)
+        if {in_baseline, in_previous} - {tonight, None}:
+            yield Change(setting, in_baseline, in_previous, tonight)
 
 
 def new_values(before: Night | None, night: Night) -> tuple[NewValue, ...]:
-    """All but the build, which is shown apart. A night that was never judged recorded only some settings."""
+    """List the changed settings, except the build. An unjudged night records only some of its settings."""
     if before is None:
         return ()
     settings = {**night.setup, **before.setup} if night.judged_by else night.setup
@@ -45,17 +45,21 @@ def new_values(before: Night | None, night: Night) -> tuple[NewValue, ...]:
 
 
 def last_counted(nights: Sequence[Night]) -> Night | None:
-    """The night that the next one's settings are compared with. With no valid one, the last judged."""
+    """Return the last valid night, or else the last judged one, as the reference for changed settings."""
     judged = [night for night in nights if night.judged_by]
     return next(reversed([night for night in judged if not night.problems] or judged), None)
 
 
 def drift_from(pinned: Sequence[Night], night: Night) -> Drift | None:
-    """Against the last pinned night that records its voice and loudness."""
+    """Compare a night's voice and loudness with the baseline's."""
     if not (pinned and night.judged_by):
         return None
-    before = next((other.profile for other in reversed(pinned) if other.profile), Profile())
-    return drift(night.profile or Profile(), before)
+    return drift(night.profile or Profile(), baseline_profile(pinned))
+
+
+def baseline_profile(pinned: Sequence[Night]) -> Profile:
+    """Return the voice and loudness of the last pinned night that records them."""
+    return next((night.profile for night in reversed(pinned) if night.profile), Profile())
 
 
 def canaries(night: Night, pinned: Sequence[Night], past: Sequence[Night]) -> dict[str, Canary]:
@@ -63,13 +67,13 @@ def canaries(night: Night, pinned: Sequence[Night], past: Sequence[Night]) -> di
 
 
 def _canary(night: Night, others: Sequence[Night]) -> Canary:
-    """Against the last of `others` that sent the same requests."""
+    """Compare the canary's audio with that of the last of `others` that sent the same requests."""
     if not night.canary:
         return Canary.MISSING
-    steady = {key: clips[0] for key, clips in night.canary.items() if len(set(clips)) == 1}
-    for other in reversed(others):
-        if changed := [clip not in other.canary[key] for key, clip in steady.items() if key in other.canary]:
-            if any(changed):
-                return Canary.CHANGED
-            return Canary.UNCHANGED if len(steady) == len(night.canary) else Canary.UNREPEATABLE
-    return Canary.FIRST if len(steady) == len(night.canary) else Canary.UNREPEATABLE
+    stable = {key: clips[0] for key, clips in night.canary.items() if len(set(clips)) == 1}
+    earlier = next((other.canary for other in reversed(others) if stable.keys() & other.canary.keys()), {})
+    if any(clip not in earlier[key] for key, clip in stable.items() if key in earlier):
+        return Canary.CHANGED
+    if len(stable) < len(night.canary):
+        return Canary.UNREPEATABLE
+    return Canary.UNCHANGED if earlier else Canary.FIRST

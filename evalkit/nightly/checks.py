@@ -1,9 +1,10 @@
-"""Every check of a night, each as a gate. A check that does not apply gives no gate."""
+"""Turn each check of a night into a gate. A check that does not apply gives no gate."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from evalkit.gates import Gate, Status
+from evalkit.nightly.changes import baseline_profile
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.evidence import Evidence, baseline_problems
 from evalkit.nightly.history import Night
@@ -25,7 +26,6 @@ from evalkit.nightly.results import NightReport
 from evalkit.records import FlawKind
 from evalkit.stats.gates.limits import LimitedRate, LimitGate
 from evalkit.stats.trials import RATES
-from evalkit.verdicts.flaws.usual import Profile
 
 INFRASTRUCTURE = "infrastructure"
 
@@ -40,18 +40,18 @@ def rise_tests(evidence: Evidence) -> list[RiseTest]:
     """Test the gated rate, as a whole and by case. Under any other limited rate, look only for dead cases."""
     config, rate = evidence.config, evidence.rate
     limited = limits_of(config, evidence.night.default_rate)
-    others = [on for on in RATES if on in limited and on != rate]
-    alpha_by_rate = config.alpha / (1 + len(others))
+    other_rates = [on for on in RATES if on in limited and on != rate]
+    alpha_by_rate = config.alpha / (1 + len(other_rates))
     counts = evidence.tonight(rate), evidence.baseline(rate), evidence.earlier(rate)
     tests = [*pooled_tests(*counts, config.alpha), *case_tests(*counts, alpha_by_rate)]
-    for on in others:
-        found = case_tests(evidence.tonight(on), evidence.baseline(on), evidence.earlier(on), alpha_by_rate)
-        tests += [replace(test, on=on) for test in found if test.found_dead]
+    for on in other_rates:
+        by_case = case_tests(evidence.tonight(on), evidence.baseline(on), evidence.earlier(on), alpha_by_rate)
+        tests += [replace(test, on=on) for test in by_case if test.found_dead]
     return tests
 
 
 def lifted_by_chance(gate: LimitGate, tonight: Counts, earlier: Sequence[Earlier], alpha: float) -> LimitGate:
-    """Lift a failed default limit if the talker's usual rate explains the night.
+    """Pass a failed default limit if chance explains the night at the talker's usual rate.
 
     A night without one good clip still cannot pass, so it is undecided.
     """
@@ -81,7 +81,7 @@ def limit_gates(evidence: Evidence, gates: Sequence[LimitGate]) -> tuple[LimitGa
 
 
 def night_gates(report: NightReport, evidence: Evidence) -> Iterator[Gate]:
-    """List the gates of a valid night, whose report has its limits, its tests and its drift."""
+    """Yield the gates of a valid night. Its report must already hold its limits, tests and drift."""
     yield problem_gate(INFRASTRUCTURE, ())
     yield problem_gate("completeness", ())
     if (problems := baseline_problems(evidence)) or evidence.pinned:
@@ -95,11 +95,14 @@ def night_gates(report: NightReport, evidence: Evidence) -> Iterator[Gate]:
 
 
 def _drift_gates(report: NightReport, evidence: Evidence) -> Iterator[Gate]:
-    """Hold a job that gates on flaws to the baseline's voice and loudness, where it records them."""
+    """Yield gates on drift from the baseline's voice and loudness, if the job gates on flaws."""
     if not (report.drift and report.gates_on_flaws):
         return
-    before = next((night.profile for night in reversed(evidence.pinned) if night.profile), Profile())
-    recorded = {FlawKind.OTHER_VOICE: before.voices, FlawKind.LEVEL: before.loudness or before.run_loudness}
+    pinned = baseline_profile(evidence.pinned)
+    recorded = {
+        FlawKind.OTHER_VOICE: pinned.voices,
+        FlawKind.LEVEL: pinned.loudness or pinned.run_loudness,
+    }
     for kind, name in DRIFTS.items():
         if changes := tuple(reason for changed, reason in report.drift.changes if changed is kind):
             yield Gate(name, Status.FAILED, changes)
@@ -113,7 +116,7 @@ def _drift_gates(report: NightReport, evidence: Evidence) -> Iterator[Gate]:
 def over_limit(nights: Sequence[Night], past: Sequence[Night], config: NightlyConfig) -> list[str]:
     """Return the ids of the valid nights that have a dead case, or are over the config's limits.
 
-    This goes by their counts, whatever they were called in their day. `past` is their history, oldest first.
+    This uses their counts, and ignores their stored outcomes. `past` is their history, oldest first.
     """
     return [night.id for night in nights if not night.problems and _is_over(night, past, config)]
 

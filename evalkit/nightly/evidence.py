@@ -1,4 +1,4 @@
-"""A night beside its references: their counts, and what keeps them from being compared."""
+"""Count a night's failures and those of its reference nights, and say what prevents a comparison."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Evidence:
     rate: Rate
     config: NightlyConfig
     undecided: Sequence[DecidedAgain]
-    """The nights that could not be given this night's judge."""
+    """The nights that could not be judged again by this night's judge."""
     past: Sequence[Night]
     """The valid nights before this one, oldest first."""
     pin_lost: bool
@@ -36,49 +36,48 @@ class Evidence:
 
     @property
     def usable(self) -> list[Night]:
-        """The pinned nights that have valid figures by this night's judge."""
-        return [own for own in self.pinned if own.judged_by == self.night.judged_by and not own.problems]
+        """List the pinned nights that are valid and have this night's judge."""
+        return [pin for pin in self.pinned if pin.judged_by == self.night.judged_by and not pin.problems]
 
-    def tonight(self, what: Counted) -> dict[str, Count]:
-        return counts_of([self.night], what, self.night)
+    def tonight(self, counted: Counted) -> dict[str, Count]:
+        return counts_of([self.night], counted, self.night)
 
-    def baseline(self, what: Counted) -> dict[str, Count]:
-        return counts_of(self.usable, what, self.night)
+    def baseline(self, counted: Counted) -> dict[str, Count]:
+        return counts_of(self.usable, counted, self.night)
 
-    def earlier(self, what: Counted) -> list[Earlier]:
+    def earlier(self, counted: Counted) -> list[Earlier]:
         """Return the counts of the earlier nights that this night's judge decided."""
-        pinned = {own.id for own in self.usable}
+        pinned = {pin.id for pin in self.usable}
         references = pinned | {other.id for other in self.since_baseline if not other.red}
         return [
-            Earlier(counts_of([other], what, self.night), other.id not in references, other.id in pinned)
+            Earlier(counts_of([other], counted, self.night), other.id not in references, other.id in pinned)
             for other in self.past
             if other.judged_by == self.night.judged_by
         ]
 
-    def total(self, what: Counted) -> Count:
-        return total(self.tonight(what).values())
+    def total(self, counted: Counted) -> Count:
+        return total(self.tonight(counted).values())
 
-    def rise(self, what: Counted) -> RiseTest | None:
-        """A rise over the baseline in something that does not gate."""
-        if what == "false_alarms" and any(own.ci_rule != self.night.ci_rule for own in self.usable):
-            return None  # Another rule fails other clips.
-        test = pooled_test("baseline", self.tonight(what), self.baseline(what), self.config.alpha)
+    def rise(self, counted: Counted) -> RiseTest | None:
+        """Return the test against the baseline if it shows a rise. This is for figures that do not gate."""
+        if counted == "false_alarms" and any(pin.ci_rule != self.night.ci_rule for pin in self.usable):
+            return None  # False alarms under different CI rules are not comparable.
+        test = pooled_test("baseline", self.tonight(counted), self.baseline(counted), self.config.alpha)
         return test if test and test.failed else None
 
 
 def baseline_problems(evidence: Evidence) -> list[str]:
-    """Say why the baseline cannot be used, since that must not turn its tests off unnoticed."""
+    """Say why the baseline cannot be used, so that its tests are never skipped unnoticed."""
     if evidence.pin_lost:
         return [LOST_PIN]
     if not evidence.pinned:
         return []
     if not evidence.usable:
-        lost = [one for one in evidence.undecided if one.baseline]
-        passing = [one for one in lost if not one.nothing_left]
-        why = "".join(f" Night {one.night}: {one.reason}" for one in (passing or lost)[:1])
+        fixable = [pin for pin in evidence.undecided if pin.baseline and not pin.nothing_left]
+        why = _why_undecided(fixable or evidence.undecided)
         advice = (
             "Fix that, and judge this night again."
-            if passing
+            if fixable
             else "Pin a night judged like this one with `evalkit baseline`."
         )
         return [
@@ -100,17 +99,20 @@ def baseline_problems(evidence: Evidence) -> list[str]:
     return []
 
 
+def _why_undecided(nights: Sequence[DecidedAgain]) -> str:
+    return next((f" Night {pin.night}: {pin.reason}" for pin in nights if pin.baseline), "")
+
+
 def baseline_notes(evidence: Evidence) -> Iterator[str]:
     night, pinned = evidence.night, evidence.pinned
     if not evidence.usable:
         return
     if len(evidence.usable) < len(pinned):
-        why = "".join([f" Night {one.night}: {one.reason}" for one in evidence.undecided if one.baseline][:1])
         yield (
             f"The baseline is {len(evidence.usable)} of its {len(pinned)} nights, since the rest could not "
-            f"be decided by tonight's judge.{why}"
+            f"be decided by tonight's judge.{_why_undecided(evidence.undecided)}"
         )
-    if rules := sorted({own.ci_rule for own in evidence.usable} - {night.ci_rule}):
+    if rules := sorted({pin.ci_rule for pin in evidence.usable} - {night.ci_rule}):
         yield (
             f"The CI judge's rule is {night.ci_rule}, and was {some_of(rules)} in the baseline, so its false "
             "alarms are not compared. The rule changes no verdict."
@@ -131,11 +133,11 @@ def baseline_notes(evidence: Evidence) -> Iterator[str]:
 
 def recent_notes(evidence: Evidence) -> Iterator[str]:
     night, recent = evidence.night, evidence.since_baseline[-RECENT_NIGHTS:]
-    alike = [other for other in recent if other.judged_by == night.judged_by]
-    if apart := len(recent) - len(alike):
+    same_judge = [other for other in recent if other.judged_by == night.judged_by]
+    if skipped := len(recent) - len(same_judge):
         yield (
             "Not compared, since another panel or calibration was used and they could not be decided again: "
-            f"{count_of(apart, 'recent night')}."
+            f"{count_of(skipped, 'recent night')}."
         )
-    if partly := sum(len(counts_of([other], "wrong", night)) < len(night.cases) for other in alike):
-        yield f"Compared on shared cases only: {count_of(partly, 'recent night')} with other cases."
+    if partial := sum(len(counts_of([other], "wrong", night)) < len(night.cases) for other in same_judge):
+        yield f"Compared on shared cases only: {count_of(partial, 'recent night')} with other cases."

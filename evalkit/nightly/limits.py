@@ -1,4 +1,4 @@
-"""The limits on a night's own rates, which need no baseline."""
+"""Choose the limits on a night's rates, which apply with or without a baseline."""
 
 from collections.abc import Mapping
 
@@ -12,9 +12,9 @@ DEFAULT_LIMIT = 0.5
 
 
 def limits_of(config: NightlyConfig, default_rate: str | None) -> Mapping[LimitedRate, float]:
-    """Return the config's limits. With none on verdicts, most clips must pass, whatever else gates."""
-    usual: LimitedRate = "wrong" if default_rate == "wrong" else "garbled"
-    rate = config.rate if config.rate and config.rate != "flawed" else usual
+    """Return the limit on each rate. Without `max_wrong` or `max_garbled`, the default limit applies."""
+    panel_rate: LimitedRate = "wrong" if default_rate == "wrong" else "garbled"
+    rate = config.rate if config.rate and config.rate != "flawed" else panel_rate
     given: dict[LimitedRate, float | None] = {"wrong": config.max_wrong, "garbled": config.max_garbled}
     limits = {on: limit for on, limit in given.items() if limit is not None} or {rate: DEFAULT_LIMIT}
     if config.gates_on_flaws:
@@ -25,7 +25,7 @@ def limits_of(config: NightlyConfig, default_rate: str | None) -> Mapping[Limite
 
 
 def allows_for_chance(config: NightlyConfig, on: LimitedRate) -> bool:
-    """Say whether the limit on this rate is the default one. A gate that the user asked for is strict."""
+    """Return whether this rate has the default limit, which allows for chance. A user's limit is strict."""
     if on == "flawed" or (on == "thinker_faults" and config.max_thinker_faults is not None):
         return False
     return config.max_wrong is None and config.max_garbled is None

@@ -1,4 +1,4 @@
-"""Whether tonight fails more often than other nights did, and when a rate shifted."""
+"""Test whether tonight fails more often than earlier nights, and find the night on which a rate shifted."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,25 +7,26 @@ from functools import lru_cache, reduce
 from typing import Literal
 
 import numpy as np
-from scipy.special import bdtrc, betaincinv, chdtrc, gammaln, xlogy
+from scipy.special import bdtrc, betaincinv, gammaln, xlogy
+from scipy.stats import chi2_contingency
 
-from evalkit.stats.difference import POWER, Count
+from evalkit.stats.difference import POWER, Count, total
 
 Counts = Mapping[str, Count]
 """A night's failures and trials, by case."""
 TestName = Literal["baseline", "recent", "case"]
 
 ALPHA_SHARES = {"baseline": 0.4, "recent": 0.2, "case": 0.3, "limit": 0.1}
-"""How the checks that chance can fail divide alpha."""
+"""The share of alpha for each check that can fail by chance."""
 RECENT_NIGHTS = 14
 REFERENCE_NIGHTS = 60
-"""How many nights before a streak give its usual rate. One case, or a tiny night, adds little each night."""
+"""How many nights before a streak are used to estimate the usual rate. A case has few trials each night."""
 DEAD_NIGHTS = 4
-"""A case that has failed every clip for this many nights says nothing about how often live cases fail."""
+"""After failing every clip for this many nights, a case is left out of the other cases' usual rate."""
 BORROWED_TRIALS = 10
 """A case's usual rate is estimated as if it also had this many trials at the other cases' rate."""
 LEAST_BORROWED_RATE = 0.15
-"""Flawless neighbours do not prove a case flawless. Eight failures in a row are still rare at this rate."""
+"""A case may be weak though the others never fail. Eight failures in a row are still rare at this rate."""
 DIFFERENCE_ALPHA = 0.01
 """The level at which a case counts as weaker than the others, or the cases as unlike each other."""
 SHIFT_ALPHA = 0.01
@@ -43,7 +44,7 @@ class Earlier:
 
 @dataclass(frozen=True)
 class Streak:
-    """Tonight and the nights just before it that were as bad, beside the reference nights before those."""
+    """Tonight and the bad nights just before it, with the count of the reference nights before those."""
 
     nights: int
     count: Count
@@ -75,12 +76,12 @@ class RiseTest:
 
     @property
     def found_dead(self) -> bool:
-        """Whether a case failed this test with no good clip."""
+        """Return whether the test failed, and every clip in it failed too."""
         return self.failed and self.failures == self.trials
 
     @property
     def never_passed(self) -> bool:
-        """Whether this is a case with no good clip to compare with."""
+        """Return whether the case has no earlier night with a good clip to compare with."""
         return not self.reference_trials
 
 
@@ -102,7 +103,7 @@ def pooled_tests(
     `earlier` is oldest first, here and below.
     """
     references: dict[TestName, Counts] = {"baseline": baseline, "recent": _recent(earlier)}
-    tests = (pooled_test(name, tonight, own, alpha * ALPHA_SHARES[name]) for name, own in references.items())
+    tests = (pooled_test(name, tonight, references[name], alpha * ALPHA_SHARES[name]) for name in references)
     return [test for test in tests if test]
 
 
@@ -126,7 +127,7 @@ def case_tests(tonight: Counts, baseline: Counts, earlier: Sequence[Earlier], al
     tests = []
     for case, count in tonight.items():
         if streak := streaks.get(case):
-            others = [own for name, own in live.items() if name != case]
+            others = [live[name] for name in live if name != case]
             p_value = _usual_rate(streak, others) ** streak.count[1]
         elif case in usual and len(tonight) > 1:  # The pooled tests cover a suite's only case.
             streak, p_value = Streak(1, count, usual[case]), _fisher(count, usual[case])
@@ -159,29 +160,30 @@ def exceeds(count: Count, limit: float) -> bool:
 
 
 def pooled_test(name: TestName, tonight: Counts, reference: Counts, alpha: float) -> RiseTest | None:
-    """One test over the cases that both sides have, or None if they share none."""
+    """Test for a rise over the cases that both sides have. Return None if they share none."""
     pairs = [(count, reference[case]) for case, count in tonight.items() if case in reference]
     if not pairs:
         return None
-    ours, theirs = (total(side) for side in zip(*pairs, strict=True))
+    tonight_total, reference_total = (total(side) for side in zip(*pairs, strict=True))
     p_value = rise_p_value(pairs)
-    return RiseTest(name, None, 1, *ours, *theirs, p_value, alpha, p_value <= alpha)
+    return RiseTest(name, None, 1, *tonight_total, *reference_total, p_value, alpha, p_value <= alpha)
 
 
 def rise_p_value(pairs: Sequence[tuple[Count, Count]]) -> float:
-    """The exact test, stratified by case, that the first of each pair fails more often (Birch 1964).
+    """Test exactly, stratified by case, whether the first of each pair fails more often (Birch 1964).
 
     Given a case's failures on both sides, the first side's share is hypergeometric, and the test sums these.
     With one case it is Fisher's. A change in the mix of easy and hard cases does not move it.
     """
-    chances = (_hypergeometric(ours[0] + theirs[0], ours[1], theirs[1]) for ours, theirs in pairs)
-    return min(float(reduce(np.convolve, chances)[sum(ours[0] for ours, _ in pairs) :].sum()), 1.0)
+    chances = (_hypergeometric(first[0] + second[0], first[1], second[1]) for first, second in pairs)
+    observed = sum(first[0] for first, _ in pairs)
+    return min(float(reduce(np.convolve, chances)[observed:].sum()), 1.0)
 
 
 def detectable_rate(tests: Iterable[RiseTest]) -> float | None:
-    """The lowest true rate that one of the pooled tests fails with a chance of POWER, if there is one.
+    """Return the lowest true rate that a pooled test would fail with a chance of `POWER`, if there is one.
 
-    The references count as they were observed, and the cases as one.
+    The references are taken as they were observed, and all cases are treated as one.
     """
     return min(filter(None, (_detectable(test) for test in tests if not test.case)), default=None)
 
@@ -197,20 +199,13 @@ def pool(nights: Iterable[Counts]) -> dict[str, Count]:
     pooled: dict[str, Count] = {}
     for night in nights:
         for case, (failures, trials) in night.items():
-            so_far = pooled.get(case, (0, 0))
-            pooled[case] = (so_far[0] + failures, so_far[1] + trials)
+            earlier_failures, earlier_trials = pooled.get(case, (0, 0))
+            pooled[case] = (earlier_failures + failures, earlier_trials + trials)
     return pooled
 
 
-def total(counts: Iterable[Count]) -> Count:
-    failures = trials = 0
-    for count in counts:
-        failures, trials = failures + count[0], trials + count[1]
-    return failures, trials
-
-
 def find_shifts(series: Sequence[Count], alpha: float = SHIFT_ALPHA) -> list[Shift]:
-    """Change points by binary segmentation: the likeliest split, if significant, then each side again.
+    """Find changes of rate by splitting at the likeliest night, if that is significant, and repeating.
 
     Fisher's p-value is multiplied by the splits and the two directions that could have been picked, so a
     steady series shows a shift with a chance of `alpha` at most.
@@ -243,12 +238,12 @@ def _log_likelihood(counts: np.ndarray) -> np.ndarray:
 
 
 def _recent(earlier: Sequence[Earlier]) -> dict[str, Count]:
-    """Pool the last nights since the baseline. With red ones, a regression would become the usual rate."""
+    """Pool the last nights since the baseline. Red ones are left out, or a regression would become usual."""
     return pool([night.counts for night in earlier if not (night.set_aside or night.pinned)][-RECENT_NIGHTS:])
 
 
 def _streak(tonight: Counts, earlier: Sequence[Earlier], is_bad: Callable[[Count], bool]) -> Streak:
-    """Follow tonight's cases back for as long as their nights are bad.
+    """Count tonight's cases over the unbroken run of bad nights that ends tonight, and over those before.
 
     Pinned nights are part of a streak like any others, so a pin cannot make a streak its own reference.
     """
@@ -270,7 +265,7 @@ def _streak(tonight: Counts, earlier: Sequence[Earlier], is_bad: Callable[[Count
 def _usual_rate(streak: Streak, others: Sequence[Count]) -> float:
     """Estimate a case's rate before its streak, from its own past and the other cases' counts.
 
-    Where nothing shows that the cases differ, a few unlucky failures do not excuse `DEAD_NIGHTS` of them.
+    After `DEAD_NIGHTS`, the other cases' rate caps the estimate, unless the cases are shown to differ.
     """
     (failures, trials), (other_failures, other_trials) = streak.reference, total(others)
     borrowed = max(other_failures / max(other_trials, 1), LEAST_BORROWED_RATE)
@@ -286,22 +281,21 @@ def _rates_differ(counts: Sequence[Count]) -> bool:
     failures, trials = total(counts)
     if len(counts) < 2 or failures in (0, trials):
         return False
-    rate = failures / trials
-    spread = sum((failed - rate * tried) ** 2 / (tried * rate * (1 - rate)) for failed, tried in counts)
-    return bool(chdtrc(len(counts) - 1, spread) <= DIFFERENCE_ALPHA)
+    table = [(failed, tried - failed) for failed, tried in counts]
+    return bool(chi2_contingency(table, correction=False).pvalue <= DIFFERENCE_ALPHA)
 
 
 @lru_cache(maxsize=4096)
-def _fisher(ours: Count, theirs: Count) -> float:
-    return rise_p_value([(ours, theirs)])
+def _fisher(count: Count, reference: Count) -> float:
+    return rise_p_value([(count, reference)])
 
 
 @lru_cache(maxsize=4096)
-def _hypergeometric(failures: int, ours: int, theirs: int) -> np.ndarray:
-    """The chance that 0, 1, 2... of the failures fall among our trials."""
-    here = np.arange(min(failures, ours) + 1)
-    there = failures - here
-    # gammaln is infinite where more failures would fall on their side than it has trials.
-    logs = -(gammaln(here + 1) + gammaln(ours - here + 1) + gammaln(there + 1) + gammaln(theirs - there + 1))
+def _hypergeometric(failures: int, size_a: int, size_b: int) -> np.ndarray:
+    """Return the chances that 0, 1, 2... of the failures fall among the trials of side A."""
+    in_a = np.arange(min(failures, size_a) + 1)
+    in_b = failures - in_a
+    # gammaln is infinite where more failures would fall on side B than it has trials.
+    logs = -(gammaln(in_a + 1) + gammaln(size_a - in_a + 1) + gammaln(in_b + 1) + gammaln(size_b - in_b + 1))
     weights = np.exp(logs - logs.max())
     return weights / weights.sum()

@@ -38,7 +38,7 @@ class Canary(StrEnum):
 
 @dataclass(frozen=True)
 class Change:
-    """A setting that is not the same on all three. None where there is no such night."""
+    """A setting that differs between the baseline, the previous night and tonight. None means no night."""
 
     setting: str
     baseline: str | None
@@ -56,7 +56,7 @@ class Builds:
 
 @dataclass(frozen=True)
 class Figures:
-    """A night as one judge decided it."""
+    """A night's counts under one judge."""
 
     panel: str | None
     calibration: str | None
@@ -66,12 +66,12 @@ class Figures:
     outcome: str | None
     flawed: int = 0
     checked: int = 0
-    """The trials of the flawed rate. With none, the night has no such rate."""
+    """How many trials were checked for flaws. With none, the night has no flawed rate."""
 
 
 @dataclass(frozen=True)
 class DecidedAgain:
-    """A night that another judge first decided."""
+    """An earlier night that had another judge, with its counts before and after judging it again."""
 
     night: str
     baseline: bool
@@ -108,7 +108,7 @@ class TrendNight:
     """None for a night that is excluded from the trend."""
     baseline: bool
     changes: tuple[str, ...]
-    """The settings that differ from those of the last night that counted."""
+    """The settings that differ from those of the last valid night."""
     run: str | None
     """The run folder: relative if it lies inside the history's folder."""
     build: str | None = None
@@ -165,19 +165,19 @@ class NightReport:
     thinker_gate_passed: bool | None = None
     """None when the config sets no limit on wrong texts, and the implied one did not fail."""
     canary: Mapping[str, Canary] = field(default_factory=dict)
-    """Against the `baseline` and the `previous` night."""
+    """The canary's audio, compared with the `baseline` and with the `previous` night."""
     notes: tuple[str, ...] = ()
     trend: Trend | None = None
     summary: Summary | None = None
     decided_again: tuple[DecidedAgain, ...] = ()
-    """On a judge's first night, every night that another decided. Later, only those decided tonight."""
+    """On a judge's first night, all nights that had another judge. Later, only those judged again tonight."""
     collected_at: str | None = None
     build: str | None = None
     builds: Builds | None = None
-    """Where the rate rose, on a night that is red or higher."""
+    """The builds between which the rate rose, on a night that is red or higher."""
     limits: tuple[LimitGate, ...] = ()
     detectable_rate: float | None = None
-    """The lowest true rate that the pooled tests would fail on four such nights in five."""
+    """The lowest true rate that the pooled tests would detect 80% of the time."""
     unpinned: str | None = None
     """Why there is no baseline."""
     drift: Drift | None = None

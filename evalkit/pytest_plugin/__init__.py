@@ -1,4 +1,4 @@
-"""The pytest plugin. Every pytest session imports this, so what is heavy is imported on first use."""
+"""The pytest plugin. Every pytest session imports this module, so slow imports wait until first use."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

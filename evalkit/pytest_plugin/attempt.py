@@ -1,4 +1,4 @@
-"""One run of one test: names for its samples, and records of its assertions.
+"""Name the samples of one attempt at a test, and record its assertions.
 
 Records are plain dictionaries, because xdist sends them between processes.
 """
@@ -22,17 +22,17 @@ class Attempt:
         self._number = number
         self._worker = worker
         self._assertions = count(1)
-        self._taken = 0
+        self._records_taken = 0
         self._records: list[Record] = []
         self._clips: list[tuple[str, Result, PanelInfo]] = []
 
     @property
     def extra(self) -> dict[str, str]:
-        """The columns that an export gains."""
+        """Return the extra columns that this attempt's samples get in an export."""
         return {"test": self._test, "test_attempt": str(self._number)}
 
     def next_name(self) -> str:
-        """An id for one assertion. Its seeds follow from it, so it must not depend on other tests."""
+        """Return the next assertion's id. Its seeds derive from it, so it must not depend on other tests."""
         number = next(self._assertions)
         return self._name() + (f" #{number}" if number > 1 else "")
 
@@ -49,11 +49,11 @@ class Attempt:
         self._records.append(record | {"warnings": [*warnings, *record["warnings"]]})
 
     def note_error(self, name: str, reason: str) -> None:
-        """An assertion that ended without a verdict."""
+        """Record an assertion that ended without a verdict."""
         self._records.append({"name": name, "reason": reason, "properties": {"outcome": "error"}})
 
     def note_waveforms(self, name: str, outcome: str, summary: str) -> None:
-        """A comparison of waveforms, which no listener hears."""
+        """Record a comparison of waveforms, which uses no listener."""
         self._records.append(
             {"name": name, "reason": summary, "properties": {"outcome": outcome}, "waveforms": True}
         )
@@ -62,7 +62,7 @@ class Attempt:
         self._clips.append((outcome, result, panel))
 
     def take(self) -> tuple[list[Record], list[tuple[str, object]]]:
-        """The records since the last call, with single clips pooled in one, and their JUnit properties."""
+        """Return the new records and their JUnit properties. Single clips are pooled into one record."""
         if self._clips:
             outcomes, results, panels = zip(*self._clips, strict=True)
             outcome = next((outcome for outcome in outcomes if outcome != "passed"), "passed")
@@ -72,8 +72,8 @@ class Attempt:
         records, self._records, self._clips = self._records, [], []
         properties = []
         for record in records:
-            self._taken += 1
-            prefix = f"{self._taken}_" if self._taken > 1 else ""
+            self._records_taken += 1
+            prefix = f"{self._records_taken}_" if self._records_taken > 1 else ""
             properties += [(prefix + name, value) for name, value in record["properties"].items()]
         return records, properties
 
@@ -87,14 +87,14 @@ class Attempt:
         properties: dict[str, object] = {"outcome": outcome, **facts, "panel": panel.name}
         properties |= {"attempt": self._number, "trials": len(trials.results), "errors": len(trials.errors)}
         for rate in RATES:
-            found = tally(trials, by_rate(rate))
+            counted = tally(trials, by_rate(rate))
             if rate == "flawed":
-                properties["flawed_trials"] = found.trials
-            properties[rate] = found.failures
-            for part, share in (("rate", found.rate), ("low", found.low), ("high", found.high)):
+                properties["flawed_trials"] = counted.trials
+            properties[rate] = counted.failures
+            for part, share in (("rate", counted.rate), ("low", counted.low), ("high", counted.high)):
                 if share is not None:
                     properties[f"{rate}_{part}"] = round(share, RATE_DIGITS)
-        lacking = [f"Not checked for every flaw: {why}" for why in count_flaws(trials.results).lacking]
+        unchecked = [f"Not checked for every flaw: {why}" for why in count_flaws(trials.results).lacking]
         return {
             "name": name,
             "properties": properties,
@@ -102,7 +102,7 @@ class Attempt:
             "worker": self._worker,
             "warnings": [
                 *panel_warnings(panel),
-                *lacking,
+                *unchecked,
                 *(f"{name}: {text}" for text in trial_warnings(trials)),
             ],
         }

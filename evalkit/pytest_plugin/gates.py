@@ -1,14 +1,13 @@
-"""Which gate an assertion or a suite's case gets, from its arguments and the session's options."""
+"""Choose the gate of an assertion or a suite's case, from its arguments and the session's options."""
 
 import re
 from collections.abc import Mapping
-from fractions import Fraction
-from math import floor
 from typing import Any
 
 from evalkit.errors import InputError
 from evalkit.options import COLLECTING, PLANNING, RATE_LIMITS
 from evalkit.records import Rate
+from evalkit.stats.gates.completeness import allowed_errors
 from evalkit.stats.gates.planned import FixedGate, PlannedGate, Requirement, plan_fixed
 from evalkit.stats.trials import RATES
 
@@ -16,14 +15,14 @@ DEFAULT_LIMIT = 0.2
 
 
 def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str, Any]) -> PlannedGate:
-    """A given gate such as `29/40`, or one planned from the call's `plan` over the session's."""
+    """Parse a gate such as `29/40`, or else plan one. The call's `plan` overrides the session's settings."""
     plan = {name: value for name, value in plan.items() if value is not None}
     if gate is not None:
         if plan:
             raise InputError(
                 f"gate={gate!r} is a whole gate, so {next(iter(plan))} would do nothing. Drop one."
             )
-        return _given(gate)
+        return _parse_gate(gate)
     plan = PLANNING.pick(settings) | plan
     PLANNING.check(plan)
     if not {"accept", "reject"} <= set(plan):
@@ -39,7 +38,7 @@ def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str
 
 
 def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[PlannedGate, Rate | None]:
-    """The gate of a suite's case, and the rate that its limit names."""
+    """Return the gate of a suite's case, and the rate that its limit is on, if a limit was given."""
     limits = {rate: settings[f"max_{rate}"] for rate in RATES if f"max_{rate}" in settings}
     if len(limits) > 1:
         raise InputError("A case has one gate. Keep one of --max-flawed, --max-wrong and --max-garbled.")
@@ -49,11 +48,10 @@ def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[PlannedGate, 
     RATE_LIMITS.check(settings)
     repeats = settings.get("repeats", repeats)
     COLLECTING["repeats"].check(repeats)
-    allowed = floor(Fraction(str(limit)) * repeats)  # In floats, 0.29 of 100 is under 29.
-    return FixedGate(repeats, min(allowed, repeats - 1)), on
+    return FixedGate(repeats, min(allowed_errors(repeats, limit), repeats - 1)), on
 
 
-def _given(gate: str) -> FixedGate:
+def _parse_gate(gate: str) -> FixedGate:
     match = re.fullmatch(r"(\d+)/(\d+)", str(gate))
     if match is None or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(f'gate={gate!r} is not a gate. Write "K/N" in quotes, where K of N must pass.')

@@ -1,4 +1,4 @@
-"""pytest writes whatever a test raises as a JUnit failure, and has no hook to say that it is an error."""
+"""Correct the JUnit report, where pytest lists any exception of a test as a failure and never an error."""
 
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,7 +8,7 @@ from evalkit.store.outputs import write_output
 
 
 def mark_errors(path: Path) -> None:
-    """In a report that pytest has written, turn the failures that are evalkit's errors into errors."""
+    """Rewrite pytest's report so that the failures caused by evalkit's errors are listed as errors."""
     tree = ElementTree.parse(path)
     for suite in tree.iter("testsuite"):
         for failure in suite.findall("testcase/failure"):

@@ -1,4 +1,4 @@
-"""One pytest session's state, and the hooks that keep it. Nothing heavy is imported until a test asserts."""
+"""Keep one pytest session's state through its hooks. Slow imports wait until a test asserts."""
 
 import os
 import random
@@ -24,18 +24,18 @@ SEED_RANGE = 2**31
 XDIST_GROUP = "speech"
 PROPERTY_PREFIX = "speech_"
 _OLD_XDIST_SUFFIX = re.compile(r"@[^@\]/:]+$")
-"""Under loadgroup, earlier releases of xdist put the group's name after a test's id."""
+"""Under loadgroup, earlier releases of xdist add the group to a test's id, which would change its seeds."""
 
 
 class SpeechSession:
-    """Under xdist each process has one. The controller's chooses the seed and the folder, and prints."""
+    """The plugin's state in one process. Under xdist, the controller picks the seed and the folder."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self.settings, self.spellings = read_settings(config)
         worker = getattr(config, "workerinput", {})
         self.worker: str | None = worker.get("workerid")
-        self._shared: dict[str, Any] = worker.get("speech") or self._choose()
+        self._shared: dict[str, Any] = worker.get("speech") or self._choose_shared_values()
         self.seed: int = self._shared["seed"]
         self.path = Path(self._shared["path"])
         self._attempts: Counter[str] = Counter()
@@ -66,7 +66,7 @@ class SpeechSession:
         self._running[item] = Attempt(test, self._attempts[test], self.worker)
         return self._running[item]
 
-    def _choose(self) -> dict[str, Any]:
+    def _choose_shared_values(self) -> dict[str, Any]:
         name = f"pytest-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
         return {
             "seed": self.settings.get("seed", random.SystemRandom().randrange(SEED_RANGE)),
@@ -116,7 +116,7 @@ class SpeechSession:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
-        """A test that could not judge the talker counts as an error, as one whose fixture broke does."""
+        """Count a test that could not judge the talker as an error, like one whose fixture failed."""
         return ("error", "E", "ERROR") if _is_error(report) else None
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -125,11 +125,11 @@ class SpeechSession:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        written = self._config.getoption("xmlpath", None)
-        if written and self._had_errors and self.worker is None:
+        xml_path = self._config.getoption("xmlpath", None)
+        if xml_path and self._had_errors and self.worker is None:
             from evalkit.pytest_plugin.junit import mark_errors
 
-            mark_errors(self._config.invocation_params.dir / Path(os.path.expandvars(written)).expanduser())
+            mark_errors(self._config.invocation_params.dir / Path(os.path.expandvars(xml_path)).expanduser())
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._records and self.worker is None:

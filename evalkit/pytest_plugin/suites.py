@@ -1,4 +1,4 @@
-"""Suite files as tests, a case each."""
+"""Collect a suite file as tests, one for each case."""
 
 from collections.abc import Iterable
 from types import ModuleType
@@ -45,7 +45,7 @@ class SuiteFile(pytest.Module):
 
 
 def point_at_suite(item: pytest.Item, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
-    """Have a case's report name the suite file, and give the message without this module's source."""
+    """Make a case's report name the suite file, and show the message without this module's source."""
     if not isinstance(item.parent, SuiteFile) or call.when != "call" or call.excinfo is None:
         return
     if isinstance(call.excinfo.value, pytest.skip.Exception):

@@ -1,1 +1,1 @@
-"""Counts in; intervals, retry odds and gates out: no I/O."""
+"""Turn counts into intervals, retry odds and gates. Nothing here reads or writes files."""

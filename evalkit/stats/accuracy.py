@@ -1,4 +1,4 @@
-"""A judge against true labels: its error rates, how well it ranks, and whether its probabilities hold."""
+"""Measure a judge against true labels: its error rates, its ranking, and how well it is calibrated."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class ErrorRates:
-    """None where there is no clip of that kind."""
+    """A judge's two error rates. Each is None if there is no clip of that kind."""
 
     false_alarms: Estimate | None
     """Good clips that were failed."""
@@ -48,7 +48,7 @@ def share(outcomes: Iterable[bool]) -> Estimate | None:
 
 
 def error_rates(calls: Sequence[tuple[bool, bool]]) -> ErrorRates:
-    """From pairs of (is garbled, was failed)."""
+    """Count false alarms and misses from pairs of (is garbled, was failed)."""
     return ErrorRates(
         share(failed for garbled, failed in calls if not garbled),
         share(not failed for garbled, failed in calls if garbled),
@@ -56,7 +56,7 @@ def error_rates(calls: Sequence[tuple[bool, bool]]) -> ErrorRates:
 
 
 def judge_errors(results: Iterable[Result], labels: Mapping[str, bool]) -> dict[str, ErrorRates]:
-    """The error rates of the panel, then of each listener on the clips that it judged."""
+    """Return the error rates of the panel, and then of each listener on the clips that it judged."""
     calls: dict[str, list[tuple[bool, bool]]] = {PANEL: []}
     for result in results:
         garbled, judgement = labels.get(result.sample.id), result.judgement
@@ -65,11 +65,11 @@ def judge_errors(results: Iterable[Result], labels: Mapping[str, bool]) -> dict[
             for call in judgement.calls:
                 if call.passed is not None:
                     calls.setdefault(call.listener, []).append((garbled, not call.passed))
-    return {judge: error_rates(own) for judge, own in calls.items()}
+    return {judge: error_rates(pairs) for judge, pairs in calls.items()}
 
 
 def auc(garbled: Sequence[float], good: Sequence[float]) -> Interval:
-    """The chance that a garbled clip scores above a good one.
+    """Estimate the chance that a garbled clip scores above a good one.
 
     The variance is DeLong's (1988), on the logit scale. At 0 or 1 it vanishes, and Wilson's interval on the
     smaller class stands in.
@@ -87,7 +87,7 @@ def auc(garbled: Sequence[float], good: Sequence[float]) -> Interval:
 
 
 def reliability(predictions: Sequence[tuple[float, bool]]) -> list[ReliabilityBin]:
-    """For bands of predicted probability, the share of clips that are in truth garbled."""
+    """Return the share of truly garbled clips in each band of predicted probability."""
     bins = []
     for low, high in pairwise(RELIABILITY_EDGES):
         members = [(p, garbled) for p, garbled in predictions if low < p <= high or p == low == 0]
@@ -97,7 +97,7 @@ def reliability(predictions: Sequence[tuple[float, bool]]) -> list[ReliabilityBi
 
 
 def corrected_rate(failures: int, trials: int, checked: Sequence[tuple[bool, bool]]) -> Interval:
-    """The judge's rate on all trials, corrected by (was failed, is garbled) on a random subset of them.
+    """Correct the judge's rate with (was failed, is garbled) pairs from a random subset of the trials.
 
     This is prediction-powered inference (Angelopoulos et al., 2023). Its normal interval collapses when the
     judge makes no error in the subset, so a score interval for each of the two terms is combined instead.

@@ -1,4 +1,4 @@
-"""Two or more runs or counts, compared pair by pair and case by case."""
+"""Compare the failure rates of two or more runs or counts, pair by pair and case by case."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +16,7 @@ from evalkit.stats.difference import (
     pooled_rates,
     samples_needed,
     stratified,
+    total,
     unpaired,
 )
 from evalkit.stats.gates.completeness import Completeness
@@ -56,7 +57,7 @@ class CaseDifference(Difference):
     case: str
     a: Count
     b: Count
-    """These two count the trials that were compared."""
+    """`a` and `b` count only the trials that were compared."""
     adjusted_p_value: float
     """Corrected for the number of cases, and of pairs of runs."""
 
@@ -101,7 +102,7 @@ def arm_of_count(name: str, failures: int, trials: int) -> Arm:
 def arm_of_trials(
     name: str, trials: Trials, on: Rate, run: str | None = None, completeness: Completeness | None = None
 ) -> Arm:
-    """A run as an arm. Its interval is for its own cases, since those are what the runs are compared on."""
+    """Make an arm from a run. Its interval is for its own cases, since the runs are compared on those."""
     failed = by_rate(on)
     count = tally(trials, failed)
     bounds = count.these_cases or count
@@ -119,15 +120,15 @@ def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[st
     if len(arms) < 2:
         raise InputError("A comparison needs at least two runs or counts.")
     tested = [_compare_two(a, b) for a, b in combinations(arms, 2)]
-    found = [pair for pair, _ in tested if pair]
-    by_case = iter(holm([case.p_value for pair in found for case in pair.cases]))
+    unadjusted = [pair for pair, _ in tested if pair]
+    by_case = iter(holm([case.p_value for pair in unadjusted for case in pair.cases]))
     pairs = tuple(
         replace(
             pair,
             adjusted_p_value=adjusted,
             cases=tuple(replace(case, adjusted_p_value=next(by_case)) for case in pair.cases),
         )
-        for pair, adjusted in zip(found, holm([pair.p_value for pair in found]), strict=True)
+        for pair, adjusted in zip(unadjusted, holm([pair.p_value for pair in unadjusted]), strict=True)
     )
     return Comparison(
         p_value=min((pair.adjusted_p_value for pair in pairs), default=None),
@@ -149,19 +150,17 @@ def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[st
 
 def _compare_two(a: Arm, b: Arm) -> tuple[Pair | None, list[str]]:
     identical = {*a.identical_cases, *b.identical_cases}
-    first, second = ([o for o in arm.observations if o.case not in identical] for arm in (a, b))
-    counts = [
-        _count([one.value for one in kept]) if arm.observations else (arm.count.failures, arm.count.trials)
-        for arm, kept in ((a, first), (b, second))
-    ]
+    first = [trial for trial in a.observations if trial.case not in identical]
+    second = [trial for trial in b.observations if trial.case not in identical]
+    counts = [_count_of_arm(a, first), _count_of_arm(b, second)]
     notes = [note for arm in (a, b) for note in _arm_notes(arm)]
     if not all(trials for _, trials in counts):
         return None, notes
-    found = fisher = unpaired(counts[0], counts[1])
+    difference = fisher = unpaired(counts[0], counts[1])
     overlap = find_overlap(first, second, case_and_seed)
     if overlap.pairs:
         strata, without_partner, left_out = _strata(overlap), overlap.unpaired, overlap.left_out
-        found = agreeing_with_test(stratified(strata))
+        difference = agreeing_with_test(stratified(strata))
         notes += overlap_notes(a.name, b.name, len(overlap.pairs), without_partner, left_out)
     else:
         strata, without_partner, left_out = [(counts[0], counts[1])], (counts[0][1], counts[1][1]), (0, 0)
@@ -170,18 +169,24 @@ def _compare_two(a: Arm, b: Arm) -> tuple[Pair | None, list[str]]:
                 f"{a.name} and {b.name} differ in their mix of cases, which alone can move the rate."
             )
     pair = Pair(
-        **vars(found),
+        **vars(difference),
         a=a.name,
         b=b.name,
         fisher_p_value=fisher.p_value,
         adjusted_p_value=1.0,
         samples_needed=samples_needed(*map(float, pooled_rates(strata))),
-        cases=_by_case(first, second),
+        cases=_case_differences(first, second),
         paired=len(overlap.pairs),
         unpaired=without_partner,
         left_out=left_out,
     )
     return pair, notes
+
+
+def _count_of_arm(arm: Arm, kept: list[Observation]) -> Count:
+    if not arm.observations:
+        return arm.count.failures, arm.count.trials
+    return _count([trial.value for trial in kept])
 
 
 def _arm_notes(arm: Arm) -> list[str]:
@@ -199,28 +204,28 @@ def _strata(overlap: Overlap) -> list[Stratum]:
 
 
 def _same_mix(first: list[Observation], second: list[Observation]) -> bool:
-    """Whether the same cases are on both sides, in about the same shares."""
-    a, b = _grouped(first), _grouped(second)
+    """Return whether both sides have the same cases, in about the same shares."""
+    a, b = _grouped_by_case(first), _grouped_by_case(second)
     if a.keys() != b.keys():
         return False
     return sum(min(len(a[case]) / len(first), len(b[case]) / len(second)) for case in a) >= SAME_MIX_SHARE
 
 
-def _by_case(first: list[Observation], second: list[Observation]) -> tuple[CaseDifference, ...]:
-    a, b = _grouped(first), _grouped(second)
+def _case_differences(first: list[Observation], second: list[Observation]) -> tuple[CaseDifference, ...]:
+    a, b = _grouped_by_case(first), _grouped_by_case(second)
     if len(a.keys() | b.keys()) < 2:
         return ()
     rows = []
     for case in (case for case in a if case is not None and case in b):
         overlap = find_overlap(a[case], b[case], case_and_seed)
         strata = _strata(overlap)
-        counts = [_total(side) for side in zip(*strata, strict=True)]
-        found = agreeing_with_test(stratified(strata)) if overlap.pairs else unpaired(counts[0], counts[1])
-        rows.append(CaseDifference(**vars(found), case=case, a=counts[0], b=counts[1], adjusted_p_value=1.0))
+        in_a, in_b = (total(side) for side in zip(*strata, strict=True))
+        difference = agreeing_with_test(stratified(strata)) if overlap.pairs else unpaired(in_a, in_b)
+        rows.append(CaseDifference(**vars(difference), case=case, a=in_a, b=in_b, adjusted_p_value=1.0))
     return tuple(rows)
 
 
-def _grouped(observations: list[Observation]) -> dict[str | None, list[Observation]]:
+def _grouped_by_case(observations: list[Observation]) -> dict[str | None, list[Observation]]:
     groups: dict[str | None, list[Observation]] = {}
     for observation in observations:
         groups.setdefault(observation.case, []).append(observation)
@@ -229,7 +234,3 @@ def _grouped(observations: list[Observation]) -> dict[str | None, list[Observati
 
 def _count(values: Sequence[float]) -> Count:
     return int(sum(values)), len(values)
-
-
-def _total(counts: Sequence[Count]) -> Count:
-    return sum(failures for failures, _ in counts), sum(trials for _, trials in counts)

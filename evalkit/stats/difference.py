@@ -1,7 +1,7 @@
-"""Whether two failure rates differ: exact tests, an interval for the gap, and the samples it would take."""
+"""Test whether two failure rates differ, estimate the gap, and count the samples needed to show it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
@@ -23,8 +23,6 @@ Count = tuple[int, int]
 """Failures, and trials."""
 Stratum = tuple[Count, Count]
 """Trials of A and of B that are alike in all but their side. A pair is a stratum of one trial each."""
-Alternative = Literal["two-sided", "greater"]
-"""`greater` asks only whether B fails more often than A."""
 
 
 @dataclass(frozen=True)
@@ -38,16 +36,21 @@ class Difference:
     test: Literal["fisher", "mcnemar", "stratified"]
 
 
-def unpaired(
-    a: Count, b: Count, confidence: float = CONFIDENCE, alternative: Alternative = "two-sided"
-) -> Difference:
-    """Fisher's exact test, and Newcombe's hybrid score interval (1998)."""
-    first, second = wilson(*a, confidence), wilson(*b, confidence)
+def total(counts: Iterable[Count]) -> Count:
+    failures = trials = 0
+    for count in counts:
+        failures, trials = failures + count[0], trials + count[1]
+    return failures, trials
+
+
+def unpaired(a: Count, b: Count) -> Difference:
+    """Compare two counts by Fisher's exact test, with Newcombe's hybrid score interval (1998)."""
+    first, second = wilson(*a), wilson(*b)
     gap = second.rate - first.rate
     low = gap - hypot(second.rate - second.low, first.high - first.rate)
     high = gap + hypot(second.high - second.rate, first.rate - first.low)
     table = [[failures, trials - failures] for failures, trials in (b, a)]
-    return Difference(gap, low, high, float(fisher_exact(table, alternative).pvalue), "fisher")
+    return Difference(gap, low, high, float(fisher_exact(table).pvalue), "fisher")
 
 
 def paired(outcomes: Sequence[tuple[bool, bool]]) -> Difference:
@@ -71,29 +74,29 @@ def stratified(strata: Sequence[Stratum]) -> Difference:
 
 def pooled_rates(strata: Sequence[Stratum]) -> tuple[Fraction, Fraction]:
     """Return A's rate and B's, with each stratum given the same weight on both sides."""
-    rate_a = rate_b = total = Fraction()
+    rate_a = rate_b = total_weight = Fraction()
     for ((failed_a, size_a), (failed_b, size_b)), count in Counter(strata).items():
         weight = count * Fraction(size_a * size_b, size_a + size_b)
         rate_a += weight * failed_a / size_a
         rate_b += weight * failed_b / size_b
-        total += weight
-    return rate_a / total, rate_b / total
+        total_weight += weight
+    return rate_a / total_weight, rate_b / total_weight
 
 
-def agreeing_with_test(found: Difference) -> Difference:
+def agreeing_with_test(gap: Difference) -> Difference:
     """Make the interval hold the difference, and exclude zero just when the test finds a difference.
 
     The interval is approximate and the test is exact, so the two can disagree near the border. The bound
     that is nearer to zero is then taken from the p-value (Miettinen, 1976).
     """
-    found = replace(found, low=min(found.low, found.difference), high=max(found.high, found.difference))
-    if (found.p_value < ALPHA) == (found.low > 0 or found.high < 0):
-        return found
-    z = -NormalDist().inv_cdf(max(found.p_value / 2, float_info.min))
-    bound = round(found.difference * (1 - normal_quantile(1 - ALPHA) / z), DIGITS) if z else 0.0
-    if found.difference > 0:
-        return replace(found, low=max(bound, -1.0))
-    return replace(found, high=min(bound, 1.0))
+    gap = replace(gap, low=min(gap.low, gap.difference), high=max(gap.high, gap.difference))
+    if (gap.p_value < ALPHA) == (gap.low > 0 or gap.high < 0):
+        return gap
+    z = -NormalDist().inv_cdf(max(gap.p_value / 2, float_info.min))
+    bound = round(gap.difference * (1 - normal_quantile(1 - ALPHA) / z), DIGITS) if z else 0.0
+    if gap.difference > 0:
+        return replace(gap, low=max(bound, -1.0))
+    return replace(gap, high=min(bound, 1.0))
 
 
 def _interval(strata: Sequence[Stratum]) -> tuple[float, float]:
@@ -119,28 +122,28 @@ def _exact_p_value(strata: Sequence[Stratum]) -> float:
         if failed == 1:  # This covers the pairs, of which there can be very many, in one step.
             chances = np.convolve(chances, binom.pmf(np.arange(count + 1), count, size_b / size))
         else:
-            one = hypergeom.pmf(np.arange(min(failed, size_b) + 1), size, failed, size_b)
-            chances = reduce(np.convolve, [one] * count, chances)
+            per_stratum = hypergeom.pmf(np.arange(min(failed, size_b) + 1), size, failed, size_b)
+            chances = reduce(np.convolve, [per_stratum] * count, chances)
     tail = min(chances[: observed + 1].sum(), chances[observed:].sum())
     return min(float(f"{2 * tail:.{DIGITS}g}"), 1.0)
 
 
 def samples_needed(a: float, b: float, alpha: float = ALPHA, power: float = POWER) -> int | None:
-    """Samples on each side for Fisher's test to distinguish these rates, or None when they are equal.
+    """Return the samples per side that Fisher's test needs to tell these rates apart, or None if equal.
 
-    The normal approximation with the continuity correction of Casagrande, Pike and Smith (1978).
+    This is the normal approximation with the continuity correction of Casagrande, Pike and Smith (1978).
     """
     gap, mean = abs(a - b), (a + b) / 2
     if gap == 0:
         return None
     null = normal_quantile(1 - alpha) * sqrt(2 * mean * (1 - mean))
     alternative = NormalDist().inv_cdf(power) * sqrt(a * (1 - a) + b * (1 - b))
-    plain = ((null + alternative) / gap) ** 2
-    return ceil(plain / 4 * (1 + sqrt(1 + 4 / (plain * gap))) ** 2)
+    uncorrected = ((null + alternative) / gap) ** 2
+    return ceil(uncorrected / 4 * (1 + sqrt(1 + 4 / (uncorrected * gap))) ** 2)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's adjustment (1979): the chance of any false finding among the tests stays at the level."""
+    """Adjust p-values by Holm's method (1979), which limits the chance of any false finding among them."""
     adjusted = [1.0] * len(p_values)
     highest = 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):

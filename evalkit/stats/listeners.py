@@ -1,4 +1,4 @@
-"""Each listener alone: the rate it would have reported, and where the verdict overrules it."""
+"""Count the failures that each listener would report alone, and where the panel's verdict overrules it."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -15,7 +15,7 @@ UNKNOWN_CAUSE = "other"
 
 @dataclass(frozen=True)
 class Disagreement:
-    """Calls that the verdict overrules, out of the `clips` on which it could."""
+    """How many of a listener's calls the verdict overrules, out of the `clips` where it could."""
 
     count: int
     clips: int
@@ -34,19 +34,19 @@ class ListenerRecord:
 
     @property
     def failures_by_verdict(self) -> tuple[int, int, int]:
-        """Of the clips that it failed, how many the panel calls wrong, degraded and correct."""
+        """Count the clips that the listener failed and the panel calls wrong, degraded and correct."""
         correct, not_wrong = self.false_alarms["garbled"].count, self.false_alarms["wrong"].count
         return self.reported.failures - not_wrong, not_wrong - correct, correct
 
 
 def listeners_of(trials: Trials) -> list[str]:
-    """The listeners that were asked about any trial, the CI judge first."""
+    """List the listeners that were asked about any trial, the CI judge first."""
     names = dict.fromkeys(call.listener for result in trials.results for call in result.judgement.calls)
     return sorted(names, key=lambda name: name != CI_JUDGE)
 
 
 def by_listener(listener: str) -> Outcome:
-    """The outcome if `listener` judged alone."""
+    """Return a function that tells whether `listener` alone would fail a trial."""
 
     def failed(result: Result) -> bool | None:
         call = _call(result, listener)
@@ -58,29 +58,29 @@ def by_listener(listener: str) -> Outcome:
 def ci_judge_rates(trials: Trials) -> dict[CiLanguage, RunTally]:
     """Count what the CI judge would report with Whisper's language forced, and with it detected."""
 
-    def failed(way: CiLanguage, result: Result) -> bool | None:
-        passed = result.judgement.ci_passes.get(way)
+    def failed(language: CiLanguage, result: Result) -> bool | None:
+        passed = result.judgement.ci_passes.get(language)
         return by_listener(CI_JUDGE)(result) if passed is None else not passed
 
-    return {way: tally(trials, partial(failed, way)) for way in get_args(CiLanguage)}
+    return {language: tally(trials, partial(failed, language)) for language in get_args(CiLanguage)}
 
 
 def listener_record(trials: Trials, listener: str) -> ListenerRecord:
     """Compare a listener's calls with the verdicts, under both rates."""
-    calls = [(call, r) for r in trials.results if (call := _call(r, listener))]
+    calls = [(call, result) for result in trials.results if (call := _call(result, listener))]
     false_alarms: dict[VerdictRate, Disagreement] = {}
     misses: dict[VerdictRate, Disagreement] = {}
     for rate in ("wrong", "garbled"):
         failed = by_verdict(rate)
-        made = [(call, failed(result)) for call, result in calls if call.passed is not None]
-        false_alarms[rate] = _overruled([call for call, bad in made if not bad], passed=False)
-        misses[rate] = _overruled([call for call, bad in made if bad], passed=True)
+        decided = [(call, failed(result)) for call, result in calls if call.passed is not None]
+        false_alarms[rate] = _overruled([call for call, bad in decided if not bad], passed=False)
+        misses[rate] = _overruled([call for call, bad in decided if bad], passed=True)
     abstained = _causes(call for call, _ in calls if call.passed is None)
     return ListenerRecord(tally(trials, by_listener(listener)), false_alarms, misses, abstained)
 
 
 def _call(result: Result, listener: str) -> ListenerCall | None:
-    """A reply without audio reaches no listener, and would have failed a test built on any of them."""
+    """Return a listener's call on a sample. A reply without audio counts as failed by every listener."""
     for call in result.judgement.calls:
         if call.listener == listener:
             return call

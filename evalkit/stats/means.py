@@ -1,4 +1,4 @@
-"""A numeric column in two or more runs. These field names are keys of `--json`: add, and never rename."""
+"""Compare the mean of a numeric column between runs. Field names are JSON keys, so never rename them."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ Spread = tuple[float, int]
 
 @dataclass(frozen=True)
 class Column:
-    """One run's values, at least one. `missing` counts its samples without one."""
+    """One run's values, of which there is at least one. `missing` counts its samples without a value."""
 
     run: str
     values: Sequence[Observation]
@@ -30,6 +30,10 @@ class Column:
     @property
     def size(self) -> int:
         return len(self.values) + self.missing
+
+    @property
+    def cases(self) -> set[str | None]:
+        return {sample.case for sample in self.values}
 
 
 @dataclass(frozen=True)
@@ -87,46 +91,46 @@ def compare_means(on: str, columns: Mapping[str, Column], notes: Iterable[str] =
     remarks = [
         f"{name} has one value, and is left out of the tests." for name in columns if name not in testable
     ]
-    found = []
+    tested = []
     for (a, first), (b, second) in combinations(testable.items(), 2):
-        found.append(pair := _pair(a, b, first, second))
+        tested.append(pair := _pair(a, b, first, second))
         remarks += overlap_notes(a, b, pair.paired, pair.unpaired, pair.left_out)
-        if not pair.paired and {one.case for one in first.values} != {one.case for one in second.values}:
+        if not pair.paired and first.cases != second.cases:
             remarks.append(f"{a} and {b} differ in their cases, which alone can move the mean.")
-    adjusted = holm([pair.p_value for pair in found])
-    pairs = tuple(replace(pair, adjusted_p_value=p) for pair, p in zip(found, adjusted, strict=True))
+    adjusted = holm([pair.p_value for pair in tested])
+    pairs = tuple(replace(pair, adjusted_p_value=p) for pair, p in zip(tested, adjusted, strict=True))
     arms = tuple(_row(name, column) for name, column in columns.items())
     return ColumnComparison(min(adjusted, default=None), on, arms, pairs, (*notes, *remarks))
 
 
 def mean_interval(values: Sequence[float]) -> tuple[float | None, float | None]:
-    """Student's, which needs two values."""
+    """Return Student's interval for the mean, or (None, None) for fewer than two values."""
     return _t_test(fmean(values), [_spread(values)], 1.0)[:2] if len(values) > 1 else (None, None)
 
 
 def _row(name: str, column: Column) -> MeanRow:
-    values = [one.value for one in column.values]
+    values = [sample.value for sample in column.values]
     bounds = mean_interval(values)
     return MeanRow(name, column.run, len(values), column.missing, median(values), fmean(values), *bounds)
 
 
 def _pair(a: str, b: str, first: Column, second: Column) -> MeanPair:
-    def case_and_id(one: Observation) -> Hashable:
-        # In a collected run an id only numbers the repeats, so it is no reason to leave any out.
-        return (one.case, one.id) if one.case is None or first.size == second.size else None
+    def case_and_id(sample: Observation) -> Hashable:
+        # In a collected run an id only numbers the repeats, so pair by id only if the sizes are equal.
+        return (sample.case, sample.id) if sample.case is None or first.size == second.size else None
 
-    sides = [[one.value for one in column.values] for column in (first, second)]
+    sides = [[sample.value for sample in column.values] for column in (first, second)]
     keys: dict[Pairing, Key] = {"case and seed": case_and_seed, "id": case_and_id}
     for by, key in keys.items():
         overlap = find_overlap(first.values, second.values, key)
         if (pairs := len(overlap.pairs)) > 1:
             gap, spreads = _paired_gap(overlap, sides)
-            found = _t_test(gap, spreads, 2 * 0.5**pairs)
+            stats = _t_test(gap, spreads, 2 * 0.5**pairs)
             test: Literal["paired t", "partly paired t"] = "partly paired t" if overlap.groups else "paired t"
-            return MeanPair(a, b, gap, *found, 1.0, test, by, pairs, overlap.unpaired, overlap.left_out)
+            return MeanPair(a, b, gap, *stats, 1.0, test, by, pairs, overlap.unpaired, overlap.left_out)
     gap, sizes = fmean(sides[1]) - fmean(sides[0]), (len(sides[0]), len(sides[1]))
-    found = _t_test(gap, [*map(_spread, sides)], 2 / comb(sum(sizes), sizes[0]))
-    return MeanPair(a, b, gap, *found, 1.0, "welch", None, 0, sizes, (0, 0))
+    stats = _t_test(gap, [*map(_spread, sides)], 2 / comb(sum(sizes), sizes[0]))
+    return MeanPair(a, b, gap, *stats, 1.0, "welch", None, 0, sizes, (0, 0))
 
 
 def _paired_gap(overlap: Overlap, sides: Sequence[Sequence[float]]) -> tuple[float, list[Spread]]:
@@ -138,15 +142,15 @@ def _paired_gap(overlap: Overlap, sides: Sequence[Sequence[float]]) -> tuple[flo
     weights = [len(a) * len(b) / (len(a) + len(b)) for a, b in overlap.groups]
     group_gap = fmean([fmean(b) - fmean(a) for a, b in overlap.groups], weights)
     group_variances = []
-    for side, own in enumerate(variances):
+    for side, side_variance in enumerate(variances):
         terms = (weight**2 / len(group[side]) for weight, group in zip(weights, overlap.groups, strict=True))
-        group_variances.append(own * sum(terms) / sum(weights) ** 2)
+        group_variances.append(side_variance * sum(terms) / sum(weights) ** 2)
     # A few pairs can agree by chance, so their weight assumes some more whose two values are unrelated.
     squares = variance(gaps) * (len(gaps) - 1) + ASSUMED_PAIRS * sum(variances)
     pair_variance = squares / (len(gaps) - 1 + ASSUMED_PAIRS) / len(gaps)
     share = pair_variance / (pair_variance + sum(group_variances))
     spreads = [((1 - share) ** 2 * variance(gaps) / len(gaps), len(gaps) - 1)]
-    spreads += [(share**2 * own, len(side) - 1) for own, side in zip(group_variances, sides, strict=True)]
+    spreads += [(share**2 * part, len(side) - 1) for part, side in zip(group_variances, sides, strict=True)]
     # The weights are estimates too, which adds variance (after Meier, 1953).
     allowance = 1 + 4 * share * (1 - share) / len(gaps)
     gap = (1 - share) * fmean(gaps) + share * group_gap
@@ -164,6 +168,6 @@ def _t_test(mean: float, spreads: Sequence[Spread], exact_p: float) -> tuple[flo
     """
     if not (total := sum(part for part, _ in spreads)):
         return mean, mean, exact_p if mean else 1.0
-    freedom = 1 / sum((part / total) ** 2 / own for part, own in spreads)
+    freedom = 1 / sum((part / total) ** 2 / degrees for part, degrees in spreads)
     half = float(student.ppf((1 + CONFIDENCE) / 2, freedom)) * sqrt(total)
     return mean - half, mean + half, float(2 * student.sf(abs(mean) / sqrt(total), freedom))

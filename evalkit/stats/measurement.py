@@ -1,4 +1,4 @@
-"""How well a panel did on labelled clips, as one record."""
+"""Measure how well a panel did on labelled clips."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ class Measurement:
     judges: Mapping[str, ErrorRates]
     auc: Interval | None
     caught: Mapping[str, Estimate | None]
-    """Garbled clips that the panel failed, for each value of a `fault` column. And injected flaws found."""
+    """The share of garbled clips failed, by the value of a `fault` column, and of injected flaws found."""
     judged_rate: Estimate | None
     """The panel's garbled rate over the whole run."""
     corrected_rate: Interval | None
@@ -45,11 +45,10 @@ def measure_run(run: JudgedRun, labels: Mapping[str, bool]) -> Measurement:
         scores[garbled].append(result.judgement.p_garbled or 0.0)
         if fault := result.sample.extra.get(FAULT_COLUMN):
             faults[garbled].setdefault(fault, []).append(result.judgement.verdict.counts_as("garbled"))
-    failed = {
-        r.sample.id: r.judgement.verdict.counts_as("garbled") for r in select_trials(run.results).results
-    }
+    trials = select_trials(run.results).results
+    failed = {trial.sample.id: trial.judgement.verdict.counts_as("garbled") for trial in trials}
     checked = [(failed[name], garbled) for name, garbled in labels.items() if name in failed]
-    partial = 0 < len(checked) < len(failed)
+    is_subset = 0 < len(checked) < len(failed)
     return Measurement(
         path=run.path,
         panel=run.panel,
@@ -61,5 +60,5 @@ def measure_run(run: JudgedRun, labels: Mapping[str, bool]) -> Measurement:
         caught={fault: share(outcomes) for fault, outcomes in faults[True].items()},
         harmless={edit: share(outcomes) for edit, outcomes in faults[False].items()},
         judged_rate=share(failed.values()),
-        corrected_rate=corrected_rate(sum(failed.values()), len(failed), checked) if partial else None,
+        corrected_rate=corrected_rate(sum(failed.values()), len(failed), checked) if is_subset else None,
     )

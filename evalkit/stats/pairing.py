@@ -1,4 +1,4 @@
-"""Which trials of two runs can be compared with each other, where the runs overlap in whole or in part."""
+"""Find which trials of two runs can be compared, where the runs overlap in whole or in part."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -33,23 +33,23 @@ class Overlap:
 
     @property
     def unpaired(self) -> tuple[int, int]:
-        """How many trials are in the groups."""
+        """Count the trials of A and of B that are in the groups."""
         return sum(len(a) for a, _ in self.groups), sum(len(b) for _, b in self.groups)
 
 
-def case_and_seed(one: Observation) -> Hashable:
-    return None if one.case is None or one.seed is None else (one.case, one.seed)
+def case_and_seed(trial: Observation) -> Hashable:
+    return None if trial.case is None or trial.seed is None else (trial.case, trial.seed)
 
 
 def find_overlap(first: Sequence[Observation], second: Sequence[Observation], key: Key) -> Overlap:
     """Pair the trials whose key occurs once in each run, and group the others by their case."""
-    ours, theirs = _by_unique_key(first, key), _by_unique_key(second, key)
-    pairs = {name: (one.value, theirs[name].value) for name, one in ours.items() if name in theirs}
+    in_a, in_b = _by_unique_key(first, key), _by_unique_key(second, key)
+    pairs = {name: (trial.value, in_b[name].value) for name, trial in in_a.items() if name in in_b}
     rest: dict[str | None, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     for side, observations in enumerate((first, second)):
-        for one in observations:
-            if key(one) not in pairs:
-                rest[one.case][side].append(one.value)
+        for trial in observations:
+            if key(trial) not in pairs:
+                rest[trial.case][side].append(trial.value)
     groups = [(a, b) for a, b in rest.values() if a and b]
     left_out = sum(len(a) for a, b in rest.values() if not b), sum(len(b) for a, b in rest.values() if not a)
     return Overlap(list(pairs.values()), groups, left_out)
@@ -76,4 +76,4 @@ def overlap_notes(
 
 def _by_unique_key(observations: Sequence[Observation], key: Key) -> dict[Hashable, Observation]:
     uses = Counter(map(key, observations))
-    return {name: one for one in observations if (name := key(one)) is not None and uses[name] == 1}
+    return {name: trial for trial in observations if (name := key(trial)) is not None and uses[name] == 1}

@@ -1,4 +1,4 @@
-"""Failure rates with intervals, for independent trials and for trials grouped in cases."""
+"""Estimate failure rates with intervals, for independent trials and for trials grouped in cases."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,14 +30,14 @@ def require_probability(name: str, value: float, *, strict: bool = False) -> Non
 
 
 def normal_quantile(confidence: float) -> float:
-    """The z of a two-sided interval: 1.96 for 0.95."""
+    """Return the z of a two-sided interval: 1.96 for 0.95."""
     require_probability("The confidence", confidence, strict=True)
     return NormalDist().inv_cdf((1 + confidence) / 2)
 
 
 @lru_cache(maxsize=4096, typed=True)
 def wilson(failures: int, trials: int, confidence: float = CONFIDENCE) -> Estimate:
-    """Wilson's score interval (1927). No trials give no rate, and are refused."""
+    """Estimate a rate with Wilson's score interval (1927). There must be at least one trial."""
     _require_count(failures, trials)
     z = normal_quantile(confidence)
     centre = (failures + z**2 / 2) / (trials + z**2)
@@ -48,7 +48,7 @@ def wilson(failures: int, trials: int, confidence: float = CONFIDENCE) -> Estima
 
 
 def clustered(counts: Sequence[tuple[int, int]], confidence: float = CONFIDENCE) -> Estimate:
-    """The pooled rate of `(failures, trials)` per case, with an interval for other cases like these.
+    """Pool the `(failures, trials)` of each case, with an interval for other cases like these.
 
     A variance taken from the cases alone is zero when none of them fails, however few they are. So each
     bound allows for one more case that the suite happened to miss: a dead one for the upper bound, a
@@ -57,22 +57,22 @@ def clustered(counts: Sequence[tuple[int, int]], confidence: float = CONFIDENCE)
     """
     for count in counts:
         _require_count(*count)
-    plain = wilson(sum(failures for failures, _ in counts), sum(trials for _, trials in counts), confidence)
-    if len(counts) in (1, plain.trials):
-        return plain
+    pooled = wilson(sum(failures for failures, _ in counts), sum(trials for _, trials in counts), confidence)
+    if len(counts) in (1, pooled.trials):
+        return pooled
     size = max(trials for _, trials in counts)
     tail = (1 - confidence) / 2
-    low = _resampled_quantile([*counts, (0, size)], tail) if plain.low > 0 else 0.0
-    high = _resampled_quantile([*counts, (size, size)], 1 - tail) if plain.high < 1 else 1.0
-    return Estimate(plain.failures, plain.trials, plain.rate, min(low, plain.low), max(high, plain.high))
+    low = _resampled_quantile([*counts, (0, size)], tail) if pooled.low > 0 else 0.0
+    high = _resampled_quantile([*counts, (size, size)], 1 - tail) if pooled.high < 1 else 1.0
+    return Estimate(pooled.failures, pooled.trials, pooled.rate, min(low, pooled.low), max(high, pooled.high))
 
 
 def _resampled_quantile(counts: Sequence[tuple[float, float]], level: float) -> float:
-    """A quantile of the pooled rate under a Bayesian bootstrap of the cases, from a beta of equal moments.
+    """Approximate a quantile of the pooled rate under a Bayesian bootstrap of the cases, by a beta fit.
 
     When every case fails always or never, this is the Clopper-Pearson bound on the share of cases.
     """
-    from scipy.special import betaincinv  # Half a second, which a run of one case need not pay.
+    from scipy.special import betaincinv  # Slow to import, and not needed for a run of one case.
 
     total = sum(trials for _, trials in counts)
     mean = sum(failures for failures, _ in counts) / total

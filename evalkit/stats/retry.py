@@ -1,6 +1,6 @@
-"""What a test that retries can see: it sends a burst of requests, all must pass, and it may try again.
+"""Work out the odds of a test that sends a burst of requests, needs all to pass, and may try again.
 
-Beside it stands upstream's newer test, which never retries and needs a quota of its requests to pass.
+The odds of upstream's newer test are here too. It never retries, and needs a quota of requests to pass.
 """
 
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ from statistics import fmean
 from evalkit.errors import InputError
 from evalkit.records import Result, Verdict
 from evalkit.stats.rates import require_probability, wilson
-from evalkit.stats.trials import Outcome, RunTally, Trials, tally
+from evalkit.stats.trials import Outcome, RunTally
 
 NIGHTS_PER_YEAR = 365
 UPSTREAM_CONCURRENT = 5
@@ -53,7 +53,7 @@ class QuotaOdds:
 
 @dataclass(frozen=True)
 class Bursts:
-    """Requests that were really sent together: how often all of them passed, against the prediction."""
+    """How often all the requests of a real burst passed, and how often they were predicted to."""
 
     size: int
     bursts: int
@@ -98,7 +98,7 @@ class RetryReport:
 
 
 def retry_odds(rate: float, test: RetryTest, *, same_seeds: bool = False) -> Odds:
-    """The odds when requests fail independently at `rate`."""
+    """Return the test's odds when requests fail independently at `rate`."""
     require_probability("The rate", rate)
     attempt = (1 - rate) ** test.concurrent
     if same_seeds:
@@ -111,7 +111,7 @@ def retry_odds(rate: float, test: RetryTest, *, same_seeds: bool = False) -> Odd
 
 
 def quota_odds(rate: float, rate_interval: tuple[float, float] | None = None) -> QuotaOdds:
-    """The odds when requests fail independently at `rate`."""
+    """Return the odds of the test without retries, when requests fail independently at `rate`."""
     n, allowed = QUOTA_REQUESTS, QUOTA_REQUESTS - QUOTA_PASSES
 
     def passes(p: float) -> float:
@@ -122,7 +122,7 @@ def quota_odds(rate: float, rate_interval: tuple[float, float] | None = None) ->
 
 
 def outlook_at(rate: float, test: RetryTest, ks: Sequence[int] = ()) -> Outlook:
-    """The outlook at a known rate."""
+    """Return the outlook at a known failure rate."""
     return Outlook(
         **vars(retry_odds(rate, test)),
         rate=rate,
@@ -133,17 +133,10 @@ def outlook_at(rate: float, test: RetryTest, ks: Sequence[int] = ()) -> Outlook:
     )
 
 
-def outlook_of(
-    trials: Trials, failed: Outcome, test: RetryTest, ks: Sequence[int] = (), sent: Iterable[Result] = ()
-) -> Outlook | None:
-    """The outlook on a run's own prompts, or None with nothing to count. Bursts are read from `sent`."""
-    return outlook_of_tally(tally(trials, failed), failed, test, ks, sent)
-
-
 def outlook_of_tally(
     count: RunTally, failed: Outcome, test: RetryTest, ks: Sequence[int] = (), sent: Iterable[Result] = ()
 ) -> Outlook | None:
-    """The same, from a count that has been made already."""
+    """Return the outlook on a run's own prompts, or None if it has no trials. Bursts come from `sent`."""
     if count.rate is None:
         return None
     bounds = count.these_cases or count
@@ -153,7 +146,7 @@ def outlook_of_tally(
         **vars(retry_odds(count.rate, test)),
         rate=count.rate,
         same_seeds=retry_odds(count.rate, test, same_seeds=True),
-        pass_at_k={k: None if none is None else 1 - none for k, none in all_bad.items()},
+        pass_at_k={k: None if chance is None else 1 - chance for k, chance in all_bad.items()},
         pass_hat_k={k: _all_of_k(count, k, bad=False) for k in ks},
         quota=quota_odds(count.rate, interval),
         failures=count.failures,
@@ -166,23 +159,24 @@ def outlook_of_tally(
 
 
 def observed_bursts(sent: Iterable[Result], failed: Outcome, rate: float) -> Bursts | None:
-    """The share of whole bursts without a failure. Short bursts, and those with an error, are left out."""
+    """Count the whole bursts without a failure. Short bursts, and those with an error, are left out."""
     groups: dict[int, list[bool | None]] = defaultdict(list)
     for result in sent:
         if result.sample.burst is not None:
-            unheard = result.judgement.verdict is Verdict.ERROR
-            groups[result.sample.burst].append(None if unheard else failed(result))
+            is_error = result.judgement.verdict is Verdict.ERROR
+            groups[result.sample.burst].append(None if is_error else failed(result))
     sizes = Counter(len(group) for group in groups.values())
     size = max(sizes, key=lambda size: (sizes[size], size), default=0)
     whole = [group for group in groups.values() if len(group) == size and None not in group]
     if size < 2 or not whole:
         return None
-    seen = wilson(sum(not any(group) for group in whole), len(whole))
-    return Bursts(size, seen.trials, seen.failures, seen.rate, seen.low, seen.high, (1 - rate) ** size)
+    passed = sum(not any(group) for group in whole)
+    share = wilson(passed, len(whole))
+    return Bursts(size, len(whole), passed, share.rate, share.low, share.high, (1 - rate) ** size)
 
 
 def _all_of_k(count: RunTally, k: int, *, bad: bool) -> float | None:
-    """The unbiased estimate that k samples of one case are all bad, or all good, averaged over cases."""
+    """Estimate without bias the chance that k samples of a case are all bad, or all good, over cases."""
     groups = count.cases or (count,)
     if any(group.trials < k for group in groups):
         return None

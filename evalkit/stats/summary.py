@@ -69,10 +69,10 @@ class Summary:
     gates: tuple[LimitGate, ...]
     completeness: Completeness
     flawed: RunTally
-    """Over the trials whose sound could be checked for some flaw."""
+    """Counted over the trials whose sound could be checked for some flaw."""
     flaws: Flaws
     measures: Mapping[str, Spread]
-    """Over every sample, by exported column."""
+    """The spread of each measure over every sample, by the name of its exported column."""
     sample_warnings: tuple[Remark, ...] = ()
     """Samples whose audio has a warning, whatever their verdict. Duplicates are among them."""
     reread: int = 0
@@ -81,7 +81,7 @@ class Summary:
     """False when the endpoint accepts no seed."""
     worst: Worst = NONE_FAILED
     benchmark: Benchmark | None = None
-    """For a list in seed-tts-eval's form."""
+    """The benchmark's figures, if the run came from a list in seed-tts-eval's form."""
 
     @property
     def rates(self) -> dict[Rate, RunTally]:
@@ -93,7 +93,7 @@ class Summary:
 
     @property
     def gates_passed(self) -> bool:
-        """Whether every gate passed. Without a gate there is no answer, so that is an error."""
+        """Return whether every gate passed. Raise an InputError if there is no gate."""
         if not self.gates:
             raise InputError("This report has no gate to pass. Give a limit, such as max_garbled=0.1.")
         return conclude(self.gates).passed

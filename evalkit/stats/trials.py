@@ -1,4 +1,4 @@
-"""From a run's samples to trials, and from trials to a rate for each case and for the run."""
+"""Select the samples that count as trials, and compute a rate for each case and for the run."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ from evalkit.stats.rates import Estimate, clustered, wilson
 
 RATES: tuple[Rate, ...] = get_args(Rate)
 DEAD_MIN_TRIALS = 5
-"""Fewer failures in a row are too likely by chance: at a rate of 0.2, one case in 125 fails three times."""
+"""A case is dead if it fails all its trials and has this many. Fewer can all fail by chance."""
 
 Outcome = Callable[[Result], bool | None]
 """Whether a trial failed. None leaves it out, as when a listener abstains."""
@@ -76,12 +76,12 @@ def select_trials(results: Iterable[Result]) -> Trials:
             if sample.seed not in earlier:
                 kept.append(result)
             earlier.append(sample.seed)
-    clips = [used for by_audio in seeds.values() for used in by_audio.values()]
+    clips = [clip_seeds for by_audio in seeds.values() for clip_seeds in by_audio.values()]
     return Trials(
         results=tuple(kept),
         errors=tuple(errors),
-        duplicates=sum(len(used) - len(set(used)) for used in clips),
-        shared_audio=sum(len(set(used)) - 1 for used in clips),
+        duplicates=sum(len(clip_seeds) - len(set(clip_seeds)) for clip_seeds in clips),
+        shared_audio=sum(len(set(clip_seeds)) - 1 for clip_seeds in clips),
         identical_cases=tuple(
             case for case, by_audio in seeds.items() if len(by_audio) == 1 and len(*by_audio.values()) > 1
         ),
@@ -89,39 +89,37 @@ def select_trials(results: Iterable[Result]) -> Trials:
 
 
 def by_verdict(rate: VerdictRate) -> Outcome:
-    """The panel's outcome under `rate`."""
+    """Return a function that tells whether a trial's verdict counts as a failure under `rate`."""
     failing = {verdict for verdict in Verdict if verdict.counts_as(rate)}
     return lambda result: result.judgement.verdict in failing
 
 
 def by_rate(rate: Rate) -> Outcome:
-    """The outcome under any of the three rates."""
+    """Return a function that tells whether a trial fails under `rate`, which may also be `flawed`."""
     return is_flawed if rate == "flawed" else by_verdict(rate)
 
 
 def is_flawed(result: Result) -> bool | None:
-    """None for a clip whose sound could not be checked for any flaw. To arrive on time is not enough."""
+    """Return whether a clip has a flaw, or None if no check could run except the one for stalls."""
     if result.judgement.flaws:
         return True
     return False if set(FlawKind) - {FlawKind.STALL, *result.judgement.unchecked} else None
 
 
 def why_unproven(result: Result, on: Rate) -> str | None:
-    """Why a sample that is no error still shows a gate on this rate neither a pass nor a failure."""
+    """Say why a judged sample counts as neither a pass nor a failure in a gate on this rate, if so."""
     judgement = result.judgement
     if on != "flawed" or judgement.flaws:
         return None
     if judgement.lacking or is_flawed(result) is not None:
         return judgement.lacking
-    return (
-        "it has no speech to check"
-        if judgement.verdict is Verdict.BROKEN
-        else judgement.unchecked[FlawKind.PAUSE]
-    )
+    if judgement.verdict is Verdict.BROKEN:
+        return "it has no speech to check"
+    return judgement.unchecked[FlawKind.PAUSE]
 
 
 def by_gate(on: Rate) -> Outcome:
-    """As `by_rate`, without the clips that lack a check that they should have had."""
+    """Return the function of `by_rate`, but leave out clips that missed a check that they needed."""
     failed = by_rate(on)
     return lambda result: None if why_unproven(result, on) else failed(result)
 
@@ -132,24 +130,24 @@ def tally(trials: Trials, failed: Outcome) -> RunTally:
     for result in trials.results:
         if (outcome := failed(result)) is not None:
             outcomes[result.sample.case].append(outcome)
-    all_the_same = set(trials.identical_cases)
+    identical_cases = set(trials.identical_cases)
     cases = tuple(
-        _case_tally(case, found, identical=case in all_the_same)
-        for case, found in outcomes.items()
+        _case_tally(case, of_case, identical=case in identical_cases)
+        for case, of_case in outcomes.items()
         if case is not None
     )
-    counts = [(case.failures, case.trials) for case in cases] + [(int(o), 1) for o in outcomes[None]]
+    counts = [(case.failures, case.trials) for case in cases] + [(int(bad), 1) for bad in outcomes[None]]
     if not counts:
         return RunTally(0, 0, None, None, None, None, ())
     pooled = clustered(counts)
     identical = sum(case.identical for case in cases)
     low, high = (None, None) if identical == len(counts) else (pooled.low, pooled.high)
-    plain = None if identical else wilson(pooled.failures, pooled.trials)
-    return RunTally(pooled.failures, pooled.trials, pooled.rate, low, high, plain, cases)
+    these_cases = None if identical else wilson(pooled.failures, pooled.trials)
+    return RunTally(pooled.failures, pooled.trials, pooled.rate, low, high, these_cases, cases)
 
 
 def _case_tally(case: str, outcomes: list[bool], *, identical: bool) -> CaseTally:
-    found = wilson(sum(outcomes), len(outcomes))
-    low, high = (None, None) if identical else (found.low, found.high)
+    count = wilson(sum(outcomes), len(outcomes))
+    low, high = (None, None) if identical else (count.low, count.high)
     dead = all(outcomes) and len(outcomes) >= DEAD_MIN_TRIALS
-    return CaseTally(found.failures, found.trials, found.rate, low, high, case, dead, identical)
+    return CaseTally(count.failures, count.trials, count.rate, low, high, case, dead, identical)

@@ -1,4 +1,4 @@
-"""The one rule that turns what a waveform check found into its gate."""
+"""Turn the findings of a waveform check into its gate."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ def waveform_gate(
 ) -> Gate:
     """Decide a check from three kinds of reason. With no reason of any kind, it passes.
 
-    A fault stands, however much evidence is `missing`. Missing evidence says nothing about the talker, so it
+    A fault fails it, even if evidence is `missing`. Missing evidence says nothing about the talker, so it
     never fails. Evidence that is all there but `inconclusive` fails if a conclusion is required.
     """
     if faults:

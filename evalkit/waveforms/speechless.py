@@ -1,4 +1,4 @@
-"""Replies that hold no speech, found from the signal alone. Two of them can be equal and prove nothing."""
+"""Find replies with no speech, from the signal alone. Two such replies can be equal and prove nothing."""
 
 import sys
 from collections.abc import Iterable
@@ -16,14 +16,14 @@ from evalkit.store.run_folder import RunFolder
 
 NO_AUDIO, NO_SPEECH, UNREADABLE = "no audio", "no speech", "unreadable"
 FIXED_INPUT = Suite("fixed-input", (Case("fixed-input", "a fixed input"),))
-"""Stands for a suite where a function takes no text. Such a function need not return speech."""
-ANY_TEXT = (0, sys.maxsize)
+"""The suite that is recorded for a function that takes no text. Such a function need not return speech."""
+ANY_SYLLABLE_COUNT = (0, sys.maxsize)
 """The fewest and the most syllables, so that no clip is too short or too long for its words."""
 
 
 @dataclass(frozen=True)
 class Speechless:
-    """A sample that is no error, and yet has no speech to compare."""
+    """A sample whose request succeeded, but which has no speech to compare."""
 
     sample: str
     finding: str
@@ -32,15 +32,15 @@ class Speechless:
 
 
 def is_silent(frames: np.ndarray) -> bool:
-    """Tell whether no channel ever rises above the level at which a judged clip is silent."""
+    """Return whether every channel stays below the level at which the judge calls a clip silent."""
     floor = 10 ** (SILENT_DBFS / 10)
     return all(power_envelope(channel).max(initial=0.0) < floor for channel in frames.T)
 
 
 def speechless_in(run: RunFolder, samples: Iterable[Sample] | None = None) -> dict[str, Speechless]:
-    """Return by id those of these samples that hold no speech. By default it checks the whole run."""
-    answers = (sample for sample in (run.samples() if samples is None else samples) if not sample.error)
-    return {sample.id: found for sample in answers if (found := _examine(run, sample))}
+    """Return the samples that hold no speech, by id. By default, check every sample of the run."""
+    replies = (sample for sample in (run.samples() if samples is None else samples) if not sample.error)
+    return {sample.id: finding for sample in replies if (finding := _examine(run, sample))}
 
 
 def _examine(run: RunFolder, sample: Sample) -> Speechless | None:
@@ -56,7 +56,7 @@ def _examine(run: RunFolder, sample: Sample) -> Speechless | None:
         return Speechless(sample.id, NO_AUDIO, f"{audio.duration_s:.1f} s of silence")
     if run.meta.suite == FIXED_INPUT.name:
         return None
-    fault = signal_fault(audio, prepare(audio), ANY_TEXT)
+    fault = signal_fault(audio, prepare(audio), ANY_SYLLABLE_COUNT)
     if fault is None or fault.startswith("clipping"):  # Clipped speech is still speech.
         return None
     cause = "the sound is too short to be a word" if fault.startswith("cut off") else fault

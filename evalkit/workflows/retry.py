@@ -1,4 +1,4 @@
-"""The odds of a test that retries, at a given rate or on a run."""
+"""Work out the odds that a test with retries passes, at a given failure rate or on a run."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Rate, Result
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.listeners import CI_JUDGE
-from evalkit.stats.retry import RetryReport, RetryTest, outlook_at, outlook_of
+from evalkit.stats.retry import RetryReport, RetryTest, outlook_at, outlook_of_tally
 from evalkit.stats.trials import RATES, Outcome, Trials, select_trials, tally, why_unproven
 from evalkit.wording import count_of, some_of
 from evalkit.workflows.summary import judges_of, panel_warnings, trial_warnings
@@ -24,9 +24,9 @@ def retry_on_run(
     on: Rate | None = None,
     case: str | None = None,
 ) -> RetryReport:
-    """The odds under the three rates and under each listener. The headline is that of `on`."""
+    """Return the odds under each of the three rates and each listener. `on` chooses the headline's rate."""
     on = on or run.panel.default_rate
-    results = _of_case(run, case)
+    results = _results_of_case(run, case)
     trials = select_trials(results)
     if not trials.results:
         raise InputError(
@@ -34,7 +34,7 @@ def retry_on_run(
         )
     judges = judges_of(trials)
     outlooks = {
-        name: outlook_of(trials, failed, test, _k_values(ks, test), results)
+        name: outlook_of_tally(tally(trials, failed), failed, test, _k_values(ks, test), results)
         for name, failed in judges.items()
     }
     measured = {name: outlook for name, outlook in outlooks.items() if outlook}
@@ -46,12 +46,12 @@ def retry_on_run(
         *check_completeness(run.results, run.plan, on=on).warnings,
         *panel_warnings(run.panel),
         *trial_warnings(trials),
-        *_worst_case(trials, judges[on], on),
+        *_worst_case_notes(trials, judges[on], on),
     ]
     if trials.errors:
         notes.append(f"Left out: {count_of(len(trials.errors), 'error')}.")
-    if silent := [name for name in judges if name not in (*measured, *RATES)]:
-        notes.append(f"Abstained on every clip: {some_of(silent)}.")
+    if abstained := [name for name in judges if name not in (*measured, *RATES)]:
+        notes.append(f"Abstained on every clip: {some_of(abstained)}.")
     if CI_JUDGE in measured:
         notes.append(f"The CI judge used the {run.panel.ci_rule} rule.")
     if CI_JUDGE in measured and not run.panel.ci_exact:
@@ -63,14 +63,14 @@ def _k_values(ks: Sequence[int], test: RetryTest) -> list[int]:
     return sorted(set(ks or (1, test.concurrent, test.attempts)))
 
 
-def _of_case(run: JudgedRun, case: str | None) -> Sequence[Result]:
+def _results_of_case(run: JudgedRun, case: str | None) -> Sequence[Result]:
     cases = list(dict.fromkeys(r.sample.case for r in run.results if r.sample.case is not None))
     if case is not None and case not in cases:
         raise InputError(f"{run.path} has no case {case!r}. Its cases: {some_of(cases, 10) or 'none'}.")
     return [result for result in run.results if case in (None, result.sample.case)]
 
 
-def _worst_case(trials: Trials, failed: Outcome, on: Rate) -> list[str]:
+def _worst_case_notes(trials: Trials, failed: Outcome, on: Rate) -> list[str]:
     cases = tally(trials, failed).cases
     worst = max(cases, key=lambda case: case.rate or 0, default=None)
     if worst is None or len(cases) < 2 or not worst.failures:

@@ -1,4 +1,4 @@
-"""A run's worst words, written out as a suite for a closer run."""
+"""Write a run's worst words as a suite, so that they can be tested more closely."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ from evalkit.store.run_folder import RunFolder
 def write_word_suite(
     run: JudgedRun, words: Sequence[WordTally], out: Path, *, in_context: bool = False
 ) -> str:
-    """Write a case for each word, in the voice that failed it. Returns the command that runs them.
+    """Write a case for each word, in the voice that failed it, and return the command that runs them.
 
     With `in_context`, each word also gets the text in which it first failed. A clip of a voice to clone is
     copied to media/ beside the suite, since a suite may only send files from its own folder.
@@ -44,46 +44,49 @@ def write_word_suite(
     }
     clips = [case["ref_audio"] for case in cases if "ref_audio" in case]
     MediaStore(out.parent).copy_from(folder.media, clips)
-    write_output(out, yaml.safe_dump(_filled(suite), allow_unicode=True, sort_keys=False, width=2**30))
-    return _command(out, meta)
+    write_output(out, yaml.safe_dump(_without_none(suite), allow_unicode=True, sort_keys=False, width=2**30))
+    return _run_command(out, meta)
 
 
 def _cases(
     run: JudgedRun, folder: RunFolder, words: Sequence[WordTally], in_context: bool
 ) -> Iterator[dict[str, Any]]:
-    firsts = {word.clips[0] for word in words}
-    results = {result.sample.id: result for result in run.results if result.sample.id in firsts}
-    cases, is_mixed = folder.cases(), len({word.language for word in words}) > 1
+    first_clips = {word.clips[0] for word in words}
+    results = {result.sample.id: result for result in run.results if result.sample.id in first_clips}
+    cases, has_several_languages = folder.cases(), len({word.language for word in words}) > 1
     written = set[tuple[str | None, str]]()
     for word in words:
         result = results[word.clips[0]]
-        name = word.word + f" [{word.language}]" * is_mixed
+        name = f"{word.word} [{word.language}]" if has_several_languages else word.word
         texts = {name: word.word} | ({f"{name} in context": result.judgement.text} if in_context else {})
         for case_id, text in texts.items():
             if (text, word.language) not in written:
                 written.add((text, word.language))
-                how = _as_asked(result, cases.get(result.sample.case or ""))
-                yield _filled({"id": case_id, "read": text, **how})
+                settings = _voice_and_language(result, cases.get(result.sample.case or ""))
+                yield _without_none({"id": case_id, "read": text, **settings})
 
 
-def _as_asked(result: Result, case: Case | None) -> dict[str, Any]:
+def _voice_and_language(result: Result, case: Case | None) -> dict[str, Any]:
     sample = result.sample
-    found: dict[str, Any] = {
+    keys: dict[str, Any] = {
         "language": sample.language,
-        "pronunciations": {word: list(ways) for word, ways in sample.pronunciations.items()} or None,
+        "pronunciations": {word: list(forms) for word, forms in sample.pronunciations.items()} or None,
     }
     if case is None:
-        return found
+        return keys
     clip = case.ref_audio and case.ref_audio.file
-    return found | {"voice": case.voice, "ref_audio": clip, "ref_text": case.ref_text}
+    return keys | {"voice": case.voice, "ref_audio": clip, "ref_text": case.ref_text}
 
 
-def _filled(keys: dict[str, Any]) -> dict[str, Any]:
+def _without_none(keys: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def _command(suite: Path, meta: RunMeta) -> str:
+def _run_command(suite: Path, meta: RunMeta) -> str:
     words: list[str | Path] = ["evalkit", "run", suite, "--endpoint", meta.endpoint or "URL"]
     for flag, value in (("--protocol", meta.settings.get("protocol")), ("--model", meta.model)):
-        words += [flag, value] if value and not str(meta.endpoint).startswith("python:") else []
-    return command(*words, *["--as-deployed"] * bool(meta.settings.get("as_deployed")))
+        if value and not str(meta.endpoint).startswith("python:"):
+            words += [flag, value]
+    if meta.settings.get("as_deployed"):
+        words.append("--as-deployed")
+    return command(*words)

@@ -15,11 +15,6 @@ def test_fisher(failures, p_value):
     assert round(unpaired((failures, 30), (6, 30)).p_value, 3) == p_value
 
 
-def test_the_one_sided_tests_ask_whether_b_is_worse():
-    assert unpaired((2, 50), (20, 50), alternative="greater").p_value < 0.001
-    assert unpaired((20, 50), (2, 50), alternative="greater").p_value > 0.999
-
-
 @pytest.mark.parametrize(("a", "b"), [((9, 30), (6, 30)), ((0, 10), (0, 200)), ((5, 5), (0, 7))])
 def test_the_interval_matches_statsmodels(a, b):
     found = unpaired(a, b)

@@ -5,14 +5,15 @@ import pytest
 from judged_runs import VERDICTS, result, results
 from scipy.stats import binom
 
-from evalkit.stats.retry import RetryTest, outlook_at, outlook_of, retry_odds
-from evalkit.stats.trials import by_verdict, select_trials
+from evalkit.stats.retry import RetryTest, outlook_at, outlook_of_tally, retry_odds
+from evalkit.stats.trials import by_verdict, select_trials, tally
 
 UPSTREAM = RetryTest(5, 10)
 
 
 def outlook(samples, ks=()):
-    return outlook_of(select_trials(samples), by_verdict("wrong"), UPSTREAM, ks, samples)
+    failed = by_verdict("wrong")
+    return outlook_of_tally(tally(select_trials(samples), failed), failed, UPSTREAM, ks, samples)
 
 
 def test_upstreams_test():

@@ -1,1 +1,1 @@
-"""Manifests: audio that exists, with the text that it should say."""
+"""Read manifests, which list existing audio files with the texts that they should say."""

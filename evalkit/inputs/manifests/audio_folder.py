@@ -1,4 +1,4 @@
-"""A folder of audio files, each with its text in a `.txt` file of the same name."""
+"""Read a folder of audio files, each with its text in a `.txt` file of the same name."""
 
 import os
 import re
@@ -11,11 +11,11 @@ from evalkit.inputs.common import MAX_LINES, read_text, require_at_most
 from evalkit.inputs.manifests.clips import Clip, file_ids, is_audio_name
 
 RUN_MARK = "run.json"
-ABOUT_THE_FOLDER = re.compile(r"readme|licen[cs]e|copying|notice|changelog", re.IGNORECASE)
+DOCUMENTATION_NAMES = re.compile(r"readme|licen[cs]e|copying|notice|changelog", re.IGNORECASE)
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Every file at any depth, by name. Hidden ones, run folders and links to folders are left out."""
+    """List the files at any depth, by name. Skip hidden files, run folders and links to folders."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
@@ -29,7 +29,7 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def skipped_under(folder: Path, used: Iterable[Path]) -> list[Path]:
-    """List all else that a folder holds, by paths from it. A folder that is not searched is one entry."""
+    """List the unused entries of a folder, as relative paths. A folder that is not searched is one entry."""
     known = set(map(os.path.abspath, used))
     known |= {str(parent) for path in known for parent in Path(path).parents}
     entries = (entry for entry, _ in _entries(folder, None))
@@ -40,17 +40,17 @@ def _entries(folder: Path, on_error: Callable[[OSError], None] | None) -> Iterat
     """Yield each file, and each folder that is not entered, with whether clips are sought in it."""
     for parent, folders, names in os.walk(folder, onerror=on_error):
         yield from ((Path(parent, name), name[0] != ".") for name in sorted(names))
-        closed = {name for name in folders if _is_closed(Path(parent, name))}
-        yield from ((Path(parent, name), False) for name in sorted(closed))
-        folders[:] = sorted(set(folders) - closed)
+        skipped = {name for name in folders if _is_skipped(Path(parent, name))}
+        yield from ((Path(parent, name), False) for name in sorted(skipped))
+        folders[:] = sorted(set(folders) - skipped)
 
 
-def _is_closed(folder: Path) -> bool:
+def _is_skipped(folder: Path) -> bool:
     return folder.name[0] == "." or folder.is_symlink() or os.path.isfile(folder / RUN_MARK)  # noqa: PTH113
 
 
 def paired_clips(folder: Path, files: Sequence[Path], language: str) -> list[Clip]:
-    """Audio without a text, and a text without audio, are kept with an error. Empty if nothing pairs up."""
+    """Pair audio files with texts. A file with no partner gets an error. Return [] if none has one."""
     texts = {file.with_suffix(""): file for file in files if file.suffix.lower() == ".txt" and file.is_file()}
     in_any_case = {str(stem).casefold(): file for stem, file in texts.items()}
     pairs = {
@@ -61,10 +61,10 @@ def paired_clips(folder: Path, files: Sequence[Path], language: str) -> list[Cli
     used = set(pairs.values())
     if not any(used):
         return []
-    alone = [
-        file for file in texts.values() if file not in used and not ABOUT_THE_FOLDER.fullmatch(file.stem)
+    unpaired_texts = [
+        file for file in texts.values() if file not in used and not DOCUMENTATION_NAMES.fullmatch(file.stem)
     ]
-    pairs |= {file: file for file in alone}
+    pairs |= {file: file for file in unpaired_texts}
     ids = file_ids([file.relative_to(folder) for file in pairs])
     return [_clip(clip_id, *pair, language) for clip_id, pair in zip(ids, pairs.items(), strict=True)]
 

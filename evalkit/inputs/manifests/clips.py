@@ -1,4 +1,4 @@
-"""What the reader of every kind of manifest gives, and the rules that they share."""
+"""Define the clips that every manifest reader returns, and the rules that the readers share."""
 
 import math
 import os
@@ -26,7 +26,7 @@ class Clip:
     """None when the row names no file."""
     text: str
     language: str = "en"
-    """Empty where the user named none, until `with_languages` takes it from the text."""
+    """Empty if the user gave none. `with_languages` then infers it from the text."""
     extra: Mapping[str, str] = field(default_factory=dict)
     span: Span = WHOLE
     error: str | None = None
@@ -34,14 +34,14 @@ class Clip:
     ref_audio: Path | None = None
     """A clip of the voice that it should have."""
     benchmark: str | None = field(default=None, compare=False)
-    """The test set in whose form it was listed."""
+    """The benchmark whose format the manifest has."""
     where: str = field(default="", compare=False)
     """The file and line of its text, for a message."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What the user said about a manifest. None leaves it to the usual names and places."""
+    """The user's options for a manifest's columns and audio folder. None means the usual name or place."""
 
     audio_column: str | None = None
     text_column: str | None = None
@@ -54,12 +54,12 @@ class Layout:
 
     @property
     def columns(self) -> dict[str, str]:
-        """The columns that were named, by their role."""
+        """Return the columns that the user named, by their role."""
         named = {"audio": self.audio_column, "text": self.text_column, "id": self.id_column}
         return {role: name for role, name in named.items() if name is not None}
 
     def require_no_columns(self, source: str) -> None:
-        for role in self.columns:
+        if role := next(iter(self.columns), None):
             raise InputError(f"{source} has no named columns. Leave out --{role}-column.")
 
     def require_unset(self, source: str) -> None:
@@ -68,7 +68,7 @@ class Layout:
             raise InputError(f"{source} shows where its audio is. Leave out --audio-dir.")
 
     def locate(self, written: str, folder: Path, *others: Path) -> Path:
-        """The audio file in `audio_dir`, or else in `folder`, unless only one of the `others` has it."""
+        """Find an audio file in `audio_dir` if that is set, or else in the first folder that has it."""
         written = written.replace("\\", "/")
         if self.audio_dir is not None or not others:
             return (self.audio_dir or folder) / written
@@ -76,12 +76,12 @@ class Layout:
         return next(filter(os.path.exists, paths), paths[0])
 
     def locate_reference(self, written: str, *folders: Path) -> Path:
-        """`audio_dir` is tried last, since the talker's output there may have the reference's name."""
+        """Find a reference clip. Try `audio_dir` last, since an output there may have the same name."""
         return Layout().locate(written, *folders, *filter(None, [self.audio_dir]))
 
 
 class Ids:
-    """The ids that a file has given so far."""
+    """The ids read from a file so far. An empty or repeated id is refused."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -106,7 +106,7 @@ def with_languages(clips: Sequence[Clip]) -> list[Clip]:
 
 
 def file_ids(files: Sequence[Path]) -> list[str]:
-    """The files' stems, or their paths if two files share one. A file that comes again gets `#2`, `#3`..."""
+    """Make ids from the files' stems, or their paths if two share a stem. Repeats get `#2`, `#3`..."""
     stems_differ = len({file.stem for file in files}) == len(set(files))
     names = [(file.stem if stems_differ else file.as_posix()) or "row" for file in files]
     taken, uses, ids = set(names), Counter[str](), []

@@ -1,4 +1,4 @@
-"""Manifests whose fields have names: CSV and TSV, Hugging Face's metadata, and NeMo's JSON Lines."""
+"""Read manifests with named fields: CSV and TSV, Hugging Face's metadata, and NeMo's JSON Lines."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,13 +19,13 @@ FIRST_CHOICES = {
     "id": ("id",),
     "language": ("language",),
 }
-"""By role, the names that win in this order, whatever other columns there are."""
+"""The preferred column names for each role. The first that is present is used."""
 USUAL_NAMES = {
     "audio": re.compile(r"(audio|wav)?(file)?(path|name)?(?<!^name)"),
     "text": re.compile(r"transcript(ion)?|sentence|reference|(target|expected|normali[sz]ed)text|expected"),
     "id": re.compile(r"(utt|utterance|clip|sample|audio)id"),
 }
-"""By role, the names that are used if only one is present, in lower case and without spaces, `_` or `-`."""
+"""Other names for each role, as `bare_name` gives them. One is used only if no second matches too."""
 NEMO_KEYS = ("offset", "duration")
 REFERENCE_COLUMN = "refaudio"
 SHOWN_COLUMNS = 12
@@ -35,12 +35,11 @@ Roles = Mapping[str, str]
 
 
 def find_clip_header(text: str, layout: Layout, roles: Sequence[str] = NEEDED) -> Header | None:
-    """The line that has a column for each of `roles`."""
+    """Find the first line that has a column for each of `roles`."""
 
     def is_header(names: Sequence[str]) -> bool:
-        if len(names) < 2 or any(
-            "|" in name for name in names
-        ):  # A seed-tts-eval text may say "audio, text".
+        # A line with `|` may be from a seed-tts-eval list, whose text happens to say "audio, text".
+        if len(names) < 2 or any("|" in name for name in names):
             return False
         return all(_candidates(role, names, layout) for role in roles)
 
@@ -57,7 +56,7 @@ def table_clips(path: Path, text: str, header: Header, language: str, layout: La
 
 
 def row_clips(path: Path, rows: Rows, language: str, layout: Layout) -> list[Clip]:
-    """Rows without an id column are named after their audio."""
+    """Make a clip from each row. Without an id column, a clip is named after its audio file."""
     clips: list[Clip] = []
     ids = Ids(path)
     unnamed: dict[int, Path] = {}
@@ -83,20 +82,20 @@ def _clip(
     is_nemo = roles["audio"].lower() in NEMO_AUDIO
     nemo = {name.lower(): row[name] for name in row if is_nemo and name.lower() in NEMO_KEYS}
     folders = (path.parent, Path()) if is_nemo else (path.parent,)
-    bare = {bare_name(name): value for name, value in row.items() if value and name not in roles.values()}
-    given = values.get("language") or next(
-        (bare[name] for name in LANGUAGE_COLUMNS if name in bare), language
+    others = {bare_name(name): value for name, value in row.items() if value and name not in roles.values()}
+    code = values.get("language") or next(
+        (others[name] for name in LANGUAGE_COLUMNS if name in others), language
     )
-    if given and not (values.get("language") or is_nemo or is_language_code(given)):
-        # The column may be the user's own. With no line in the message, each value is shown once.
-        warn(f"{path}: {given!r} is not a language code such as en or zh, so it is not used.")
-        given = language
-    reference = bare.get(REFERENCE_COLUMN)
+    if code and not (values.get("language") or is_nemo or is_language_code(code)):
+        # The column may mean something else. The message names no line, so each value warns only once.
+        warn(f"{path}: {code!r} is not a language code such as en or zh, so it is not used.")
+        code = language
+    reference = others.get(REFERENCE_COLUMN)
     return Clip(
         id=clip_id,
         audio=layout.locate(values["audio"], *folders) if values["audio"] else None,
         text=values["text"],
-        language=given,
+        language=code,
         extra={name: value for name, value in row.items() if name not in roles.values()},
         span=_nemo_span(nemo, where),
         ref_audio=layout.locate_reference(reference, *folders) if reference else None,
@@ -105,7 +104,7 @@ def _clip(
 
 
 def _nemo_span(nemo: Mapping[str, str], where: str) -> Span:
-    """As in NeMo, a duration of 0 runs to the end."""
+    """Return the segment that `offset` and `duration` select. As in NeMo, a duration of 0 means the rest."""
     offset, duration = (seconds(nemo.get(name) or "0", name, where) for name in ("offset", "duration"))
     if not (offset or duration):
         return WHOLE
@@ -115,12 +114,12 @@ def _nemo_span(nemo: Mapping[str, str], where: str) -> Span:
 def _roles(names: Sequence[str], layout: Layout, where: str) -> Roles:
     roles = {}
     for role in FIRST_CHOICES:
-        found = _candidates(role, names, layout)
-        if len(found) > 1:
+        matches = _candidates(role, names, layout)
+        if len(matches) > 1:
             fix = f"Name one with --{role}-column." if role in USUAL_NAMES else "Rename one."
-            raise InputError(f"{where}: {found[0]!r} and {found[1]!r} could both hold the {role}. {fix}")
-        if found:
-            roles[role] = found[0]
+            raise InputError(f"{where}: {matches[0]!r} and {matches[1]!r} could both hold the {role}. {fix}")
+        if matches:
+            roles[role] = matches[0]
         elif role in NEEDED or role in layout.columns:
             wanted = f"is named {layout.columns[role]!r}" if role in layout.columns else f"holds the {role}"
             raise InputError(
@@ -131,13 +130,13 @@ def _roles(names: Sequence[str], layout: Layout, where: str) -> Roles:
 
 
 def _candidates(role: str, names: Sequence[str], layout: Layout) -> list[str]:
-    """The columns that best match a role, leaving out any that was named for another role."""
+    """List the columns that best match a role, leaving out any that was named for another role."""
     if (named := layout.columns.get(role)) is not None:
         return [named] if named in names else [name for name in names if name.lower() == named.lower()]
     taken = {name.lower() for other, name in layout.columns.items() if other != "id"}
     free = [name for name in dict.fromkeys(names) if name.lower() not in taken]
     for choice in FIRST_CHOICES[role]:
-        if found := [name for name in free if name.strip().lower() == choice]:
-            return found
+        if matches := [name for name in free if name.strip().lower() == choice]:
+            return matches
     usual = USUAL_NAMES.get(role)
     return [name for name in free if usual and (bare := bare_name(name)) and usual.fullmatch(bare)]

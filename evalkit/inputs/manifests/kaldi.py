@@ -1,4 +1,4 @@
-"""A Kaldi data folder: `wav.scp` and `text`, with `segments` and `utt2spk` if it has them."""
+"""Read a Kaldi data folder: `wav.scp` and `text`, with `segments` and `utt2spk` if it has them."""
 
 import re
 from collections.abc import Iterator
@@ -11,18 +11,18 @@ from evalkit.inputs.common import files_by_name, filled_lines, head_lines, read_
 from evalkit.inputs.manifests.clips import Clip, Ids, Layout, is_audio_name, seconds
 
 RECORDINGS = "wav.scp"
-PARTS = ("text", "segments")
+COMPANION_FILES = ("text", "segments")
 TO_THE_END = re.compile(r"-1(\.0*)?")
 ARCHIVE_ENTRY = re.compile(r".*\.ark:\d+")
 
 Entries = Iterator[tuple[str, str, str]]
-"""Each line's id, the rest of it, and where it stands."""
+"""Each line's id, the rest of the line, and its location for messages."""
 
 
 def find_recordings(path: Path, text: str) -> Path | None:
-    """The list of recordings, if `path` is one under any name, or lies beside one as a part."""
+    """Return `path` if it lists recordings, or the `wav.scp` beside it if it is `text` or `segments`."""
     beside = files_by_name(path.parent)
-    if path.name.lower() in PARTS:
+    if path.name.lower() in COMPANION_FILES:
         return beside.get(RECORDINGS)
     first = next(filter(None, map(str.split, head_lines(text))), [])
     lists_audio = len(first) > 1 and "|" not in first[0] and (is_audio_name(first[-1]) or first[-1] == "|")
@@ -30,7 +30,7 @@ def find_recordings(path: Path, text: str) -> Path | None:
 
 
 def kaldi_clips(path: Path, language: str, layout: Layout) -> list[Clip]:
-    """An utterance that lacks its text or its audio is kept, with an error."""
+    """Read the clips of a Kaldi folder. An utterance without its text or its audio gets an error."""
     layout.require_no_columns("A Kaldi folder")
     beside = files_by_name(path.parent)
     clips = _recordings(path, layout)
@@ -44,18 +44,18 @@ def kaldi_clips(path: Path, language: str, layout: Layout) -> list[Clip]:
         raise InputError(
             f"{beside['text']} and {listed_in} share no id. Start each line with the id and a space."
         )
-    whole = []
+    utterances = []
     for name in dict.fromkeys([*clips, *texts]):
         clip = clips.get(name) or Clip(name, None, "", error=f"{listed_in} has no line for {name!r}.")
         error = clip.error if name in texts else f"{beside['text']} has no line for {name!r}."
         extra = {**clip.extra, "speaker": speakers[name]} if name in speakers else clip.extra
         text, where = texts.get(name, ""), f"{beside['text']}, id {name!r}"
-        whole.append(replace(clip, text=text, language=language, extra=extra, error=error, where=where))
-    return whole
+        utterances.append(replace(clip, text=text, language=language, extra=extra, error=error, where=where))
+    return utterances
 
 
 def _recordings(path: Path, layout: Layout) -> dict[str, Clip]:
-    """Kaldi's paths start where its recipe runs, which is two folders above `data/NAME`."""
+    """Read `wav.scp`. Its paths may start where a Kaldi recipe runs, two folders above `data/NAME`."""
     folders = (path.parent, Path(), path.resolve().parent.parent.parent)
     clips = {}
     for name, written, where in _entries(path):

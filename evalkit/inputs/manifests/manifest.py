@@ -1,4 +1,4 @@
-"""Manifests: audio that exists, with the text that it should say. The format is detected from the content."""
+"""Read a manifest of any kind, detecting its format from its content."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,9 +25,9 @@ FOLDER_MANIFESTS = (kaldi.RECORDINGS, *METADATA_FILES, "meta.lst")
 
 
 def read_manifest(path: Path, language: str | None = None, layout: Layout | None = None) -> list[Clip]:
-    """The clips of a file or a folder, in its order. `language` is for rows that give none.
+    """Read the clips of a file or a folder, in order.
 
-    Without it, each of those rows has the language of its script.
+    A row that names no language gets `language`, or else the language of its text's script.
     """
     read = _read_folder if path.is_dir() else _read_file
     clips = read(path, language_code(language, "The language") if language else "", layout or Layout())
@@ -56,7 +56,7 @@ def _read_file(path: Path, language: str, layout: Layout) -> list[Clip]:
     if is_seed_list(text) and (partial is None or (partial.delimiter == "|" and not layout.columns)):
         return seed_clips(path, text, language, layout)
     if partial is not None:
-        return table_clips(path, text, partial, language, layout)  # It names the column that is missing.
+        return table_clips(path, text, partial, language, layout)  # Raises, naming the missing column.
     raise InputError(
         f"{path} has no header with the columns {' and '.join(layout.columns.get(r, r) for r in NEEDED)}. "
         "Add one as line 1, or name yours with --audio-column and --text-column. "
@@ -66,8 +66,8 @@ def _read_file(path: Path, language: str, layout: Layout) -> list[Clip]:
 
 def _read_folder(folder: Path, language: str, layout: Layout) -> list[Clip]:
     named = files_by_name(folder)
-    if found := [named[name] for name in FOLDER_MANIFESTS if name in named]:
-        return _read_file(_only_file(found), language, layout)
+    if manifests := [named[name] for name in FOLDER_MANIFESTS if name in named]:
+        return _read_file(_only_file(manifests), language, layout)
     files = files_under(folder)
     if splits := [file for file in files if file.name.lower() in METADATA_FILES]:
         return _read_splits(folder, splits, language, layout)
@@ -82,14 +82,14 @@ def _read_folder(folder: Path, language: str, layout: Layout) -> list[Clip]:
 
 
 def _read_splits(folder: Path, files: Sequence[Path], language: str, layout: Layout) -> list[Clip]:
-    """A Hugging Face audiofolder with its metadata in `train`, `test` and the like."""
+    """Read a Hugging Face audiofolder whose metadata is in subfolders such as `train` and `test`."""
     by_split: dict[str, list[Path]] = {}
     for file in files:
         by_split.setdefault(file.parent.relative_to(folder).as_posix(), []).append(file)
     return [
         replace(clip, id=f"{split}/{clip.id}", extra={"split": split, **clip.extra})
-        for split, found in by_split.items()
-        for clip in _read_file(_only_file(found), language, layout)
+        for split, metadata in by_split.items()
+        for clip in _read_file(_only_file(metadata), language, layout)
     ]
 
 
@@ -100,7 +100,7 @@ def _only_file(files: Sequence[Path]) -> Path:
 
 
 def _require_unicode(clip: Clip, path: Path) -> None:
-    """Half a surrogate pair, from a JSON escape or a file's name, could be neither printed nor exported."""
+    """Refuse half a surrogate pair, from a JSON escape or a file name, since it cannot be printed."""
     try:
         "".join([clip.id, clip.text, str(clip.audio), *clip.extra, *clip.extra.values()]).encode()
     except UnicodeEncodeError as error:

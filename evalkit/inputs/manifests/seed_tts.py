@@ -1,4 +1,4 @@
-"""seed-tts-eval's `meta.lst`: fields between `|`, no header, and the audio at FOLDER/ID.wav."""
+"""Read seed-tts-eval's `meta.lst`: fields between `|`, no header, and the audio at FOLDER/ID.wav."""
 
 import os
 import re
@@ -25,7 +25,7 @@ def is_seed_list(text: str) -> bool:
 
 
 def seed_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each line's fields, by their names in `FORMS`."""
+    """Yield each line's number and its fields, by their names in `FORMS`."""
     ids, is_first = Ids(path), True
     for line, written in filled_lines(text):
         if not written.strip("| \t") or (is_first and HEADER.fullmatch(written)):
@@ -35,7 +35,7 @@ def seed_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def benchmark_of(path: Path, has_prompts: bool) -> str | None:
-    """Many data sets list `id|text`, so that form counts only under the benchmark's own suffix."""
+    """Name the benchmark, if this is its list. Many data sets use `id|text`, so that form needs `.lst`."""
     return BENCHMARK if has_prompts or path.suffix.lower() == ".lst" else None
 
 
@@ -45,12 +45,10 @@ def seed_clips(path: Path, text: str, language: str, layout: Layout) -> list[Cli
     rows = list(seed_rows(path, text))
     benchmark = benchmark_of(path, any(fields.get("prompt_wav") for _, fields in rows))
     for line, fields in rows:
-        clip_id, said = fields.pop("id"), fields.pop("text")
+        clip_id, clip_text, prompt = fields.pop("id"), fields.pop("text"), fields.get("prompt_wav")
         audio = layout.locate(f"{clip_id}.wav", path.parent)
-        prompt = (
-            layout.locate_reference(fields["prompt_wav"], path.parent) if fields.get("prompt_wav") else None
-        )
-        clip = Clip(clip_id, audio, said, language, fields, ref_audio=prompt, benchmark=benchmark)
+        ref_audio = layout.locate_reference(prompt, path.parent) if prompt else None
+        clip = Clip(clip_id, audio, clip_text, language, fields, ref_audio=ref_audio, benchmark=benchmark)
         clips.append(replace(clip, where=f"{path}, line {line}"))
     # A test set's own `wavs` folder holds its human recordings, so no other folder is tried.
     if clips and not any(os.path.exists(str(clip.audio)) for clip in clips):  # noqa: PTH110
@@ -62,7 +60,7 @@ def seed_clips(path: Path, text: str, language: str, layout: Layout) -> list[Cli
 
 
 def _fields(written: str, where: str) -> dict[str, str]:
-    """A `|` inside a text would shift the fields, which shows as a prompt that is not an audio file."""
+    """Split a line into named fields. A `|` inside a text is noticed when a `_wav` field names no audio."""
     values = [value.strip() for value in written.split("|")]
     fields = dict(zip(FORMS.get(len(values), ()), values, strict=False))
     files = [value for name, value in fields.items() if name.endswith("_wav") and value]

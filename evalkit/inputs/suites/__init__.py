@@ -1,1 +1,1 @@
-"""Suites: what to ask."""
+"""Read suites, which list what to ask a talker."""

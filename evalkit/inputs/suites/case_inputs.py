@@ -1,4 +1,4 @@
-"""What a case gives beside its prompt: media, earlier turns, and a voice by name or to clone."""
+"""Read a case's inputs other than its prompt: media, earlier turns, and a voice by name or to clone."""
 
 import json
 import os
@@ -22,16 +22,16 @@ TURN_FORMS = "Write `{role: user, content: TEXT}`, or `{user: TEXT, assistant: T
 
 
 class InputReader:
-    """One for a suite, so that a file which many cases share is read once."""
+    """Reads the inputs of one suite's cases. A file that many cases share is read once."""
 
     def __init__(self, roots: Sequence[Path] | None) -> None:
-        """Take files from under `roots` alone. None allows any file, for paths that the user passes."""
+        """Allow only files under `roots`. None allows any file, for paths that the user passes in Python."""
         self._roots = roots
-        self._known: dict[tuple[str, str], tuple[Medium, int]] = {}
+        self._cache: dict[tuple[str, str], tuple[Medium, int]] = {}
         self._case_bytes = 0
 
     def add(self, case: Case, node: Node, keys: Mapping[str, Node]) -> Case:
-        """The case, with the inputs among the `keys` of its `node`."""
+        """Return the case with the inputs that `keys` give. `node` is the case's place in its file."""
         if "ref_text" in keys and "ref_audio" not in keys:
             raise keys["ref_text"].error("`ref_text` is what `ref_audio` says. Add that clip, or delete it.")
         self._case_bytes = 0
@@ -55,13 +55,13 @@ class InputReader:
 
     def _medium(self, node: Node, kind: str) -> Medium:
         written = node.text()
-        if (written, kind) not in self._known:
+        if (written, kind) not in self._cache:
             try:
                 medium = read_medium(written, node.path.parent, kind, self._roots)
             except InputError as error:
                 raise node.error(str(error)) from error
-            self._known[written, kind] = medium, medium.source.stat().st_size if medium.source else 0
-        medium, size = self._known[written, kind]
+            self._cache[written, kind] = medium, medium.source.stat().st_size if medium.source else 0
+        medium, size = self._cache[written, kind]
         self._case_bytes += size
         return medium
 
@@ -77,26 +77,26 @@ class InputReader:
         return tuple(Turn(role, prose(item)) for role, item in zip(cycle(SPEAKERS), items, strict=False))
 
     def _turns(self, node: Node) -> list[Turn]:
-        """One turn, or the user's and the assistant's."""
+        """Read an item of `history`, which is one turn, or a user's turn and the assistant's reply."""
         keys = node.mapping(TURN_KEYS)
         named = [role for role in SPEAKERS if role in keys]
         if bool(named) == ("role" in keys) or (named and "content" in keys):
             raise node.error(f"a turn must name its speaker in one way. {TURN_FORMS}")
-        said = {role: keys.get(role) for role in named} or {keys["role"].text().lower(): keys.get("content")}
-        if not said.keys() <= set(ROLES):
+        texts = {role: keys.get(role) for role in named} or {keys["role"].text().lower(): keys.get("content")}
+        if not texts.keys() <= set(ROLES):
             raise keys["role"].error(f"`role` must be {', '.join(ROLES)}, not {keys['role'].text()!r}.")
-        if (media := self._media(keys)) and "user" not in said:
+        if (media := self._media(keys)) and "user" not in texts:
             raise node.error(f"only the user's turns can have `{next(iter(media))}`. Move or delete it.")
-        if not media and None in said.values():
+        if not media and None in texts.values():
             raise node.error(f"this turn is empty. {TURN_FORMS}")
         return [
             Turn(role, prose(text) if text else "", **(media if role == "user" else {}))
-            for role, text in said.items()
+            for role, text in texts.items()
         ]
 
 
 def with_inputs(case: Case, given: Mapping[str, Any]) -> Case:
-    """For a call in Python, whose keywords are a suite's keys. Paths start at the working folder."""
+    """Add inputs from a Python call's keywords, named as in a suite. Paths start at the working folder."""
     filled = {key: value for key, value in given.items() if value not in (None, (), [])}
     try:
         fields = json.loads(json.dumps(filled, default=os.fspath), parse_int=str, parse_float=str)

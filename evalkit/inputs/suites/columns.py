@@ -1,4 +1,4 @@
-"""Which key of a case each column of a table, or each key of a JSON object, stands for."""
+"""Map the columns of a table, or the keys of a JSON object, to the keys of a case."""
 
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
@@ -26,7 +26,7 @@ USUAL_NAMES = {
     ),
     "language": LANGUAGE_COLUMNS,
 }
-"""As `bare_name` gives them. They count only where none of the names above has the key."""
+"""Further names, as `bare_name` gives them. They are used only if no name above supplies the key."""
 FILE_ENDINGS = ("", "s", "url", "path", "file", "filepath", "filename")
 INPUT_NAMES = {
     key: tuple(stem + ending for stem in stems for ending in FILE_ENDINGS)
@@ -38,10 +38,10 @@ INPUT_NAMES = {
         "ref_audio": ("refaudio", "refwav", "referenceaudio", "promptwav"),
     }.items()
 }
-"""As `bare_name` gives them."""
+"""The names of the columns for each input, as `bare_name` gives them."""
 REF_TEXT_NAMES = ("reftext", "referencetext", "prompttext")
 TYPO_TARGETS = (*(name for name in KNOWN if name not in INPUT_KEYS), "voice")
-"""The other inputs resemble too many names of notes, such as `story` and `pred_text`."""
+"""The names checked for typos. The other inputs are too like unrelated columns: `story`, `pred_text`."""
 TYPO_SIMILARITY = 0.8
 
 
@@ -50,7 +50,7 @@ def has_prompt_column(names: Sequence[str]) -> bool:
 
 
 def asks_by_media(names: Sequence[str]) -> bool:
-    """Whether these are the columns of questions that are not written, with their answers."""
+    """Return whether the columns give questions as audio, images or video, with their answers."""
     has_answer = usual_columns("expect", names) or any(OTHER_NAMES.get(n, n) == "expect" for n in names)
     return bool(has_answer) and any(name in MEDIA_KINDS for name in names)
 
@@ -64,7 +64,7 @@ def is_media(name: str) -> bool:
 
 
 def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
-    """The column for each key. A column that looks like a typo or a setting is refused."""
+    """Return the column for each case key. Refuse a column that looks like a typo or a suite's setting."""
     keys = {name: name for name in names if name in COLUMNS}
     for name in names:
         if name in OTHER_NAMES and keys.setdefault(OTHER_NAMES[name], name) != name:
@@ -77,10 +77,10 @@ def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
         )
     for key in USUAL_NAMES:
         only_read = "read" in keys and "prompt" not in keys and key != "language"
-        if key not in keys and not only_read and (found := usual_columns(key, names)):
-            if len(found) > 1 and key != "language":
-                raise _same_meaning(where, *found[:2])
-            keys[key] = found[0]
+        if key not in keys and not only_read and (matches := usual_columns(key, names)):
+            if len(matches) > 1 and key != "language":
+                raise _same_meaning(where, *matches[:2])
+            keys[key] = matches[0]
     keys = _with_inputs(names, keys)
     for name in names:
         unknown = name not in KNOWN and not any(usual_columns(key, [name]) for key in USUAL_NAMES)
@@ -92,16 +92,16 @@ def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
 
 
 def _with_inputs(names: Sequence[str], keys: Mapping[str, str]) -> dict[str, str]:
-    """Add the columns with a usual name for an input. A manifest's files are no input, and are left out."""
-    found = {
+    """Add the columns that name inputs. The recordings of a manifest are not inputs, and are left out."""
+    inputs = {
         key: name for key, usual in INPUT_NAMES.items() for name in names[::-1] if bare_name(name) in usual
     }
-    if "audio" in found and "read" in keys and "prompt" not in keys:
+    if "audio" in inputs and "read" in keys and "prompt" not in keys:
         return {key: name for key, name in keys.items() if key == "voice" or key not in INPUT_KEYS}
-    if "ref_audio" not in found:
-        return found | {key: name for key, name in keys.items() if key != "ref_text"}
+    if "ref_audio" not in inputs:
+        return inputs | {key: name for key, name in keys.items() if key != "ref_text"}
     texts = [name for name in names if bare_name(name) in REF_TEXT_NAMES and name not in keys.values()]
-    return found | ({"ref_text": texts[0]} if texts else {}) | dict(keys)
+    return inputs | ({"ref_text": texts[0]} if texts else {}) | dict(keys)
 
 
 def _same_meaning(where: str, first: str, second: str) -> InputError:

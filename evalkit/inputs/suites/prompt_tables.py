@@ -1,4 +1,4 @@
-"""Suites that are only cases: a table or JSON Lines with a row for each, or a list of prompts."""
+"""Read suites without settings: a table or JSON Lines with a row for each case, or a list of prompts."""
 
 import json
 import re
@@ -38,7 +38,7 @@ Fields = dict[str, Any]
 
 
 def written_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
-    """Each case with its line."""
+    """Yield each case's line number and fields."""
     if holds_json_rows(path, text):
         return _cases(path, _json_rows(path, text))
     if (header := case_header(path, text)) is None:
@@ -53,7 +53,7 @@ def names_audio(line: str, separator: str) -> bool:
 
 
 def holds_json_rows(path: Path, text: str) -> bool:
-    """Further down a list, a line of JSON is a prompt like any other."""
+    """Return whether a file is JSON Lines. Only its start counts, since a listed prompt may be JSON."""
     start = "\n".join(line for _, line in islice(filled_lines(text), 2))
     return path.suffix.lower() in JSON_LINES_SUFFIXES or is_json(start)
 
@@ -67,11 +67,11 @@ def _table_rows(
 ) -> Iterator[_Row]:
     for line, row in rows:
         cells = {key: cell for key in LIST_KEYS if key in keys and (cell := row[keys[key]].strip())}
-        lists = {keys[key]: _listed(key, cell, f"{path}, line {line}") for key, cell in cells.items()}
+        lists = {keys[key]: _cell_as_list(key, cell, f"{path}, line {line}") for key, cell in cells.items()}
         yield line, row | lists, keys
 
 
-def _listed(key: str, cell: str, where: str) -> Any:
+def _cell_as_list(key: str, cell: str, where: str) -> Any:
     if key != "history" or not _OPENS_A_LIST.match(cell):
         return cell.split(SEPARATOR)
     try:
@@ -83,24 +83,24 @@ def _listed(key: str, cell: str, where: str) -> Any:
 
 
 def _json_rows(path: Path, text: str) -> Iterator[_Row]:
-    known: dict[tuple[str, ...], dict[str, str]] = {}
-    for line, found in json_objects(path, text):
-        row = {own if (own := name.strip().lower()) in KNOWN else name: found[name] for name in found}
-        if len(row) < len(found):
+    keys_by_names: dict[tuple[str, ...], dict[str, str]] = {}
+    for line, written in json_objects(path, text):
+        row = {key if (key := name.strip().lower()) in KNOWN else name: written[name] for name in written}
+        if len(row) < len(written):
             raise InputError(f"{path}, line {line}: two keys differ only in letter case. Keep one.")
         names = tuple(name for name in row if name != "pronunciations")
-        if names not in known:
-            known[names] = case_keys(names, f"{path}, line {line}")
-        own_keys = {"pronunciations": "pronunciations"} if "pronunciations" in row else {}
+        if names not in keys_by_names:
+            keys_by_names[names] = case_keys(names, f"{path}, line {line}")
+        json_only = {"pronunciations": "pronunciations"} if "pronunciations" in row else {}
         if row:
-            yield line, row, known[names] | own_keys
+            yield line, row, keys_by_names[names] | json_only
 
 
 def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
     unused: dict[str, bool] = {}
     for line, row, keys in rows:
-        fields = {key: _written(row[name]) for key, name in keys.items() if _is_filled(row[name])}
-        # A manifest's own recording of a text is no part of asking for that text.
+        fields = {key: _with_text_values(row[name]) for key, name in keys.items() if _is_filled(row[name])}
+        # Media beside a text to read is a manifest's recording of it, and is not sent.
         recorded = [kind for kind in MEDIA_KINDS if kind in keys and "read" in fields]
         used = {name for key, name in keys.items() if key not in recorded}
         for name in row.keys() - used:
@@ -126,14 +126,14 @@ def _is_filled(value: Any) -> bool:
     return bool(value.strip()) if isinstance(value, str) else value not in (None, [], {})
 
 
-def _written(value: Any) -> Any:
+def _with_text_values(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _written(inner) for key, inner in value.items() if inner is not None}
-    return list(map(_written, value)) if isinstance(value, list) else as_text(value)
+        return {key: _with_text_values(inner) for key, inner in value.items() if inner is not None}
+    return list(map(_with_text_values, value)) if isinstance(value, list) else as_text(value)
 
 
 def _listed_prompts(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[tuple[int, Fields]]:
-    """A line is sent whole, so a file that seems to have fields does not pass in silence."""
+    """Make a case of each line. Warn if the file looks like a table, since each line is sent whole."""
     with_fields = [(number, line) for number, line in lines if "\t" in line or "|" in line]
     for number, line in with_fields:
         if names_audio(line, "\t"):
@@ -154,8 +154,8 @@ def _is_like_a_header(line: str) -> bool:
 
 
 def case_header(path: Path, text: str) -> Header | None:
-    """In a file that may be a list, a line such as "Read, then answer" must not pass for a header."""
-    if header := find_header(text, _has_two_keys, KNOWN):
+    """Find a table's header, or return None for a list of prompts, even if one says "Read, then answer"."""
+    if header := find_header(text, _has_prompt_and_another_key, KNOWN):
         return header
     if path.suffix.lower() not in TABLE_SUFFIXES:
         first_line, _ = next(filled_lines(text), (0, ""))
@@ -167,7 +167,7 @@ def case_header(path: Path, text: str) -> Header | None:
     raise InputError(f"{path} has no header with a `prompt` or a `read` column. Add one as line 1.")
 
 
-def _has_two_keys(names: Sequence[str]) -> bool:
+def _has_prompt_and_another_key(names: Sequence[str]) -> bool:
     if not has_prompt_column(names):
         return False
     usual = (name for key in ("expect", "language") for name in usual_columns(key, names))

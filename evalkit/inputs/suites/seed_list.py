@@ -1,4 +1,4 @@
-"""seed-tts-eval's `meta.lst` as a suite."""
+"""Read seed-tts-eval's `meta.lst` as a suite."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,7 @@ _AFTER_AN_ID = re.compile(r"[^\s|]+\s*\|")
 
 
 def seed_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]] | None:
-    """The texts of a list in seed-tts-eval's form, each with the voice to clone. None for any other file."""
+    """Read a seed-tts-eval list as texts to say in cloned voices. Return None for any other file."""
     is_lst = path.suffix.lower() == ".lst"
     has_rows = any(
         "|" in line and (names_audio(line, "|") or (is_lst and _AFTER_AN_ID.match(line)))

@@ -1,4 +1,4 @@
-"""The one rule for whether a run is complete enough to gate."""
+"""Decide whether a run is complete enough to gate."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -14,39 +14,40 @@ from evalkit.wording import percent, some_of
 
 NO_CASE = ""
 """In a plan, the key for samples that answer no case, such as a manifest's rows."""
-QUOTED, QUOTED_FIX = 160, 600
-"""How many characters a reason quotes of an error, and of why a clip is unchecked, which ends in its fix."""
+MAX_ERROR_LENGTH = 160
+MAX_UNCHECKED_LENGTH = 600
+"""Why a clip is unchecked is quoted at more length than an error, since it ends with the fix."""
 
 
 @dataclass(frozen=True)
 class Completeness:
-    """What a run holds of its plan. `planned` is the sum of the next three counts."""
+    """How many of a run's planned samples it holds. `planned` is the sum of the next three counts."""
 
     planned: int
     usable: int
-    """Samples that are no errors. A failure of the talker is one of them."""
+    """Samples that are not errors, including those that the talker got wrong."""
     errors: int
     missing: int
     max_errors: float
     empty_cases: tuple[str, ...]
-    """Cases with no usable sample. One that is asked only once is left to the allowance."""
+    """Cases with no usable sample. A case that is asked only once counts against `max_errors` instead."""
     complete: bool
     reasons: tuple[str, ...]
     """Why it is not complete, as clauses."""
 
     @property
     def finding(self) -> str:
-        """The reasons, joined. Empty for a complete run."""
+        """Join the reasons. The result is empty for a complete run."""
         return "; ".join(self.reasons)
 
     @property
     def warnings(self) -> list[str]:
-        """The finding as a sentence, if there is one."""
+        """Return the finding as a sentence, if there is one."""
         return [] if self.complete else [f"The run is incomplete: {self.finding}."]
 
 
 def allowed_errors(planned: int, max_errors: float) -> int:
-    """How many of the planned samples may be missing or errors. In floats, 0.29 of 100 is under 29."""
+    """Return `max_errors` of `planned`, rounded down exactly. In floats, 0.29 of 100 is under 29."""
     return floor(Fraction(str(max_errors)) * planned)
 
 
@@ -56,9 +57,9 @@ def check_completeness(
     max_errors: float = MAX_ERRORS.default,
     on: Rate = "wrong",
 ) -> Completeness:
-    """`plan` has each case's number of samples. A sample beyond it was planned too.
+    """Check judged samples against `plan`, the number for each case. Further samples count as planned.
 
-    For the flawed rate, a clip that went unchecked counts with the errors.
+    For the flawed rate, a clip that could not be checked counts as an error.
     """
     samples = [(result.sample.case, _error_of(result), why_unproven(result, on)) for result in results]
     unchecked = any(why and not error for _, error, why in samples)
@@ -73,20 +74,19 @@ def check_samples(
     *,
     unchecked: bool = False,
 ) -> Completeness:
-    """The same for samples that nobody judges: each is its case, and its error or None."""
+    """Check unjudged samples against `plan`. Each sample is a pair of its case and its error or None."""
     stored = list(samples)
     causes = [error for _, error in stored if error is not None]
-    expected, found = +Counter(plan), Counter(case or NO_CASE for case, _ in stored)
-    missing, heard = (expected - found).total(), {case for case, error in stored if error is None}
+    expected, present = +Counter(plan), Counter(case or NO_CASE for case, _ in stored)
+    missing, usable_cases = (expected - present).total(), {case for case, error in stored if error is None}
     planned, usable = len(stored) + missing, len(stored) - len(causes)
-    repeated = [case for case, count in (expected | found).items() if count > 1 and case != NO_CASE]
-    empty = tuple(case for case in repeated if case not in heard)
+    repeated = [case for case, count in (expected | present).items() if count > 1 and case != NO_CASE]
+    empty = tuple(case for case in repeated if case not in usable_cases)
     reasons = []
     if missing + len(causes) > allowed_errors(planned, max_errors):
-        lost = _lost(missing, len(causes), planned, unchecked)
-        cause = "cause" if unchecked else "error"
-        quoted = shorten(causes[0], QUOTED_FIX if unchecked else QUOTED).rstrip(".") if causes else ""
-        first = f" (the first {cause}: {quoted})" if causes else ""
+        lost = _describe_lost(missing, len(causes), planned, unchecked)
+        noun, length = ("cause", MAX_UNCHECKED_LENGTH) if unchecked else ("error", MAX_ERROR_LENGTH)
+        first = f" (the first {noun}: {shorten(causes[0], length).rstrip('.')})" if causes else ""
         reasons.append(f"{lost}, over the allowance of {percent(max_errors)}{first}")
     if not usable and not reasons:
         reasons.append("there is nothing to count")
@@ -95,9 +95,9 @@ def check_samples(
     return Completeness(planned, usable, len(causes), missing, max_errors, empty, not reasons, tuple(reasons))
 
 
-def least_complete(found: Iterable[Completeness]) -> Completeness:
-    """Of several runs that make up one result, the one that speaks for it."""
-    return max(found, key=lambda one: (not one.complete, one.errors + one.missing))
+def least_complete(runs: Iterable[Completeness]) -> Completeness:
+    """Return the least complete of the runs that make up one result."""
+    return max(runs, key=lambda run: (not run.complete, run.errors + run.missing))
 
 
 def _error_of(result: Result) -> str | None:
@@ -105,10 +105,11 @@ def _error_of(result: Result) -> str | None:
     return result.sample.error or result.judgement.reason if is_error else None
 
 
-def _lost(missing: int, errors: int, planned: int, unchecked: bool) -> str:
+def _describe_lost(missing: int, errors: int, planned: int, unchecked: bool) -> str:
     absent = "is missing" if missing == 1 else "are missing"
     failed = "is an error" if errors == 1 else "are errors"
     failed = "could not be checked for flaws" if unchecked else failed
     if not missing:
         return f"{errors:,} of {planned:,} planned samples {failed}"
-    return f"{missing:,} of {planned:,} planned samples {absent}" + f" and {errors:,} {failed}" * bool(errors)
+    phrase = f"{missing:,} of {planned:,} planned samples {absent}"
+    return f"{phrase} and {errors:,} {failed}" if errors else phrase

@@ -1,7 +1,4 @@
-"""The gates behind `--max-wrong`, `--max-garbled`, `--max-flawed` and `--max-thinker-faults`.
-
-Each holds an observed rate to a limit.
-"""
+"""Check observed rates against `--max-wrong`, `--max-garbled`, `--max-flawed` and `--max-thinker-faults`."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -70,7 +67,7 @@ def limit_gates(
 def check_limit(
     trials: Trials, on: Rate, limit: float, completeness: Completeness, *, fail_dead_cases: bool = True
 ) -> LimitGate:
-    """Pass when the run is complete, its rate is at most `limit`, and no case is dead or shows no rate."""
+    """Pass a complete run whose rate is at most `limit`, unless a case is dead or has identical clips."""
     count = tally(trials, by_gate(on))
     faults = []
     if fail_dead_cases and (dead := [case.case for case in count.cases if case.dead]):
@@ -78,7 +75,7 @@ def check_limit(
     if trials.identical_cases:
         faults.append(same_clips(trials))
     doubt = most_checks_missing(trials.results) if on == "flawed" else None
-    return _gate(on, limit, count, completeness, faults, doubt)
+    return _decide_limit(on, limit, count, completeness, faults, doubt)
 
 
 def same_clips(trials: Trials) -> str:
@@ -100,10 +97,10 @@ def most_checks_missing(results: Collection[Result], ignoring: Collection[FlawKi
 
 def _check_texts(count: RunTally, limit: float, completeness: Completeness) -> LimitGate:
     doubt = None if count.trials else "no case has an expected answer to check the texts against"
-    return _gate("thinker_faults", limit, count, completeness, [], doubt)
+    return _decide_limit("thinker_faults", limit, count, completeness, [], doubt)
 
 
-def _gate(
+def _decide_limit(
     on: LimitedRate,
     limit: float,
     count: RunTally,
@@ -115,17 +112,17 @@ def _gate(
     rate = "thinker fault" if on == "thinker_faults" else on
     require_probability(f"The limit on the {rate} rate", limit)
 
-    def ending(status: Status, *reasons: str) -> LimitGate:
+    def gate(status: Status, *reasons: str) -> LimitGate:
         return LimitGate(f"{rate} rate at most {limit * 100:g}%", status, reasons, on=on, limit=limit)
 
     if not completeness.complete:
-        at_best = count.trials + completeness.errors + completeness.missing
-        if count.failures and count.failures / at_best > limit:
-            certain = f"{count.failures}/{at_best} is over the limit even if every lost sample was good"
-            return ending(Status.FAILED, certain)
-        return ending(Status.UNDECIDED, *completeness.reasons)
+        all_samples = count.trials + completeness.errors + completeness.missing
+        if count.failures and count.failures / all_samples > limit:
+            reason = f"{count.failures}/{all_samples} is over the limit even if every lost sample was good"
+            return gate(Status.FAILED, reason)
+        return gate(Status.UNDECIDED, *completeness.reasons)
     if count.rate is not None and count.rate > limit:
-        return ending(Status.FAILED, f"{count.failures}/{count.trials} is over the limit", *faults)
+        return gate(Status.FAILED, f"{count.failures}/{count.trials} is over the limit", *faults)
     if faults:
-        return ending(Status.FAILED, *faults)
-    return ending(Status.UNDECIDED, doubt) if doubt else ending(Status.PASSED)
+        return gate(Status.FAILED, *faults)
+    return gate(Status.UNDECIDED, doubt) if doubt else gate(Status.PASSED)

@@ -1,4 +1,4 @@
-"""Gates planned in advance: what they have in common, and the smallest one of a fixed size."""
+"""Define what all planned gates share, and plan the smallest gate of a fixed size."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -43,7 +43,7 @@ class Requirement:
 
 @dataclass(frozen=True)
 class Decision:
-    """Where a gate stands, and the outcomes it used to get there."""
+    """A gate's outcome so far, and how many samples and failures led to it."""
 
     outcome: Literal["pass", "fail", "continue"]
     samples: int
@@ -53,16 +53,16 @@ class Decision:
 class PlannedGate(Protocol):
     @property
     def samples(self) -> int:
-        """The most samples it can take."""
+        """Return the most samples that the gate can take."""
 
     def decide(self, failed: Iterable[bool]) -> Decision:
         """Decide from the trials so far, in request order. Those after the deciding one are not read."""
 
     def pass_probability(self, rate: float) -> float:
-        """The exact chance of a pass when trials fail independently at `rate`."""
+        """Return the exact chance of a pass when trials fail independently at `rate`."""
 
     def expected_samples(self, rate: float) -> float:
-        """The exact mean number of samples taken."""
+        """Return the exact mean number of samples that the gate takes at `rate`."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class FixedGate:
 
     def pass_probability(self, rate: float) -> float:
         require_probability("The rate", rate)
-        return 1 - _more_than(self.max_failures, self.samples, rate)
+        return 1 - _chance_above(self.max_failures, self.samples, rate)
 
     def expected_samples(self, rate: float) -> float:
         return float(self.samples)
@@ -108,7 +108,7 @@ def rate_gate(gate: PlannedGate, rates: Iterable[float]) -> tuple[Rating, ...]:
 
 
 def plan_fixed(need: Requirement) -> FixedGate:
-    """The exact binomial gate with the fewest samples that meets `need`.
+    """Return the exact binomial gate with the fewest samples that meets `need`.
 
     Exact power is a sawtooth in the sample size, so it cannot be bisected. A test that is randomised at the
     threshold is never weaker and its power only grows, so bisecting that gives a lower bound to search from.
@@ -118,34 +118,34 @@ def plan_fixed(need: Requirement) -> FixedGate:
     allowed = _fewest_allowed(need, samples)
     while True:
         samples = bisect_left(
-            sizes, need.power, lo=samples, key=lambda n: _more_than(allowed, n, need.reject)
+            sizes, need.power, lo=samples, key=lambda n: _chance_above(allowed, n, need.reject)
         )
         if samples > MAX_SAMPLES:
             raise InputError(
                 f"Distinguishing a rate of {need.accept:.10g} from {need.reject:.10g} takes over "
                 f"{MAX_SAMPLES:,} samples. Widen the gap, raise alpha or lower the power."
             )
-        if _more_than(allowed, samples, need.accept) <= need.alpha:
+        if _chance_above(allowed, samples, need.accept) <= need.alpha:
             return FixedGate(samples, allowed)
         allowed += 1
 
 
-def _more_than(failures: int, samples: int, rate: float) -> float:
-    """The binomial survival function, without the half second that importing scipy.stats takes."""
+def _chance_above(failures: int, samples: int, rate: float) -> float:
+    """Return the chance of more than `failures` failures. This avoids the slow import of scipy.stats."""
     if not 0 <= failures < samples:
         return float(failures < 0)
     return float(betainc(failures + 1, samples - failures, rate))
 
 
 def _fewest_allowed(need: Requirement, samples: int) -> int:
-    """The strictest limit on failures that keeps to alpha."""
+    """Return the strictest limit on failures whose chance of a false alarm is within alpha."""
     return bisect_left(
-        range(samples + 1), True, key=lambda k: _more_than(k, samples, need.accept) <= need.alpha
+        range(samples + 1), True, key=lambda k: _chance_above(k, samples, need.accept) <= need.alpha
     )
 
 
 def _randomised_power(need: Requirement, samples: int) -> float:
     allowed = _fewest_allowed(need, samples)
-    size, stricter_size = (_more_than(k, samples, need.accept) for k in (allowed, allowed - 1))
-    power, stricter_power = (_more_than(k, samples, need.reject) for k in (allowed, allowed - 1))
+    size, stricter_size = (_chance_above(k, samples, need.accept) for k in (allowed, allowed - 1))
+    power, stricter_power = (_chance_above(k, samples, need.reject) for k in (allowed, allowed - 1))
     return power + (stricter_power - power) * (need.alpha - size) / (stricter_size - size)

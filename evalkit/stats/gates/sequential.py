@@ -1,7 +1,7 @@
 """A gate that stops as soon as the evidence is in: Wald's probability ratio test (1945), with a cap.
 
 Wald's thresholds are only bounds. Here the error rates of each candidate are computed exactly, and the
-thresholds are drawn in as far as the requirement allows.
+thresholds are narrowed as far as the requirement allows.
 """
 
 from bisect import bisect_left
@@ -55,12 +55,12 @@ class SequentialGate:
         return Decision("continue", good + failures, failures)
 
     def pass_probability(self, rate: float) -> float:
-        return self._walk(rate)[0]
+        return self._pass_chance_and_samples(rate)[0]
 
     def expected_samples(self, rate: float) -> float:
-        return self._walk(rate)[1]
+        return self._pass_chance_and_samples(rate)[1]
 
-    def _walk(self, rate: float) -> tuple[float, float]:
+    def _pass_chance_and_samples(self, rate: float) -> tuple[float, float]:
         """Sum over every path, a failure count at a time. Each undecided state visited costs one sample."""
         require_probability("The rate", rate)
         arriving = np.zeros(self.pass_at[-1])
@@ -77,14 +77,14 @@ class SequentialGate:
 
 
 def curtailed(gate: FixedGate) -> SequentialGate:
-    """The same verdicts as a fixed gate, given as soon as the remaining samples cannot change them."""
+    """Make a gate that decides like a fixed one, but stops once the remaining samples cannot matter."""
     rows = gate.max_failures + 1
     return SequentialGate((gate.samples - gate.max_failures,) * rows, (0,) * rows)
 
 
 @lru_cache
 def plan_sequential(need: Requirement) -> SequentialGate:
-    """A sequential gate that meets `need` exactly. Its cap may exceed the fixed gate's size."""
+    """Plan a sequential gate that meets `need` exactly. Its cap may exceed the fixed gate's size."""
     fixed = plan_fixed(need)
     if fixed.samples > MAX_FIXED_SAMPLES or fixed.max_failures > MAX_FIXED_FAILURES:
         raise InputError(
@@ -93,11 +93,11 @@ def plan_sequential(need: Requirement) -> SequentialGate:
         )
     candidates = [curtailed(fixed)]
     if need.accept > 0 and need.reject < 1:
-        candidates.append(_tuned(need))
+        candidates.append(_tuned_gate(need))
     return min(candidates, key=lambda g: g.expected_samples(need.accept) + g.expected_samples(need.reject))
 
 
-def _tuned(need: Requirement) -> SequentialGate:
+def _tuned_gate(need: Requirement) -> SequentialGate:
     """Start from thresholds that Wald's bound makes safe, and lower each in turn while the bounds hold."""
     miss = 1 - need.power
     cap = plan_fixed(replace(need, alpha=need.alpha * CAP_ERROR_SHARE, power=1 - miss * CAP_ERROR_SHARE))
@@ -105,7 +105,7 @@ def _tuned(need: Requirement) -> SequentialGate:
     steps = [THRESHOLD_STEPS, THRESHOLD_STEPS]
 
     def gate(to_fail: int, to_pass: int) -> SequentialGate:
-        return _wald(need, cap, safe[0] * to_fail / THRESHOLD_STEPS, safe[1] * to_pass / THRESHOLD_STEPS)
+        return _wald_gate(need, cap, safe[0] * to_fail / THRESHOLD_STEPS, safe[1] * to_pass / THRESHOLD_STEPS)
 
     for _ in range(TUNING_ROUNDS):
         steps[0] = bisect_left(range(steps[0]), True, lo=1, key=lambda s: _meets(gate(s, steps[1]), need))
@@ -113,8 +113,8 @@ def _tuned(need: Requirement) -> SequentialGate:
     return gate(*steps)
 
 
-def _wald(need: Requirement, cap: FixedGate, to_fail: float, to_pass: float) -> SequentialGate:
-    """Stop when the log likelihood ratio reaches `to_fail` or `-to_pass`, or the cap decides."""
+def _wald_gate(need: Requirement, cap: FixedGate, to_fail: float, to_pass: float) -> SequentialGate:
+    """Make a gate that stops when the log likelihood ratio reaches `to_fail` or `-to_pass`, or at `cap`."""
     up, down = log(need.reject / need.accept), log1p(-need.accept) - log1p(-need.reject)
     most_good = cap.samples - cap.max_failures
     rows = [
@@ -122,7 +122,7 @@ def _wald(need: Requirement, cap: FixedGate, to_fail: float, to_pass: float) -> 
         for k in range(cap.max_failures + 1)
     ]
     while len(rows) > 1 and rows[-1][1] >= rows[-2][0]:
-        rows.pop()  # no path gets this far
+        rows.pop()  # No sequence of trials reaches this many failures.
     return SequentialGate(tuple(row[0] for row in rows), tuple(row[1] for row in rows))
 
 

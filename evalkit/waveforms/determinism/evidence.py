@@ -1,4 +1,4 @@
-"""Which of the stored samples should be alike, and how alike they are."""
+"""Pair the stored samples that should be equal, and measure how well they agree."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from evalkit.waveforms.diff.check import diff_samples
 from evalkit.waveforms.runs import by_position, differing_fields, is_same_take
 
 MAX_RESEEDS = 12
-KEPT_PAIRS = 10
+MAX_MISMATCHES = 10
 Couple = tuple[RunFolder, Sample, RunFolder, Sample]
 
 
@@ -42,7 +42,7 @@ class Agreement:
     leading: int
     """How many pairs, in send order, come before the first different one."""
     mismatches: tuple[Mismatch, ...] = field(default=(), compare=False)
-    """The first few."""
+    """The first `MAX_MISMATCHES` pairs that are not identical."""
 
 
 @dataclass(frozen=True)
@@ -55,34 +55,33 @@ class SharedFailures:
     after: tuple[int, ...]
     shared: tuple[int, ...]
     by_chance: float
-    """How many they would share if their failures fell anywhere."""
+    """How many positions they would share on average if their failures fell at random."""
 
 
 def repeats_in(runs: Iterable[RunFolder]) -> list[Couple]:
-    """Each sample, with the first of its run that had the same request."""
-    couples = []
+    """Pair each sample with the first of its run that had the same request."""
+    pairs = []
     for run in runs:
         first: dict[str, Sample] = {}
-        for sample in _answers(run):
-            if (
-                earlier := first.setdefault(json.dumps(sample.request, sort_keys=True), sample)
-            ) is not sample:
-                couples.append((run, earlier, run, sample))
-    return couples
+        for sample in _replies(run):
+            earlier = first.setdefault(json.dumps(sample.request, sort_keys=True), sample)
+            if earlier is not sample:
+                pairs.append((run, earlier, run, sample))
+    return pairs
 
 
 def reseeds_in(run: RunFolder) -> list[Couple]:
-    """Some samples, each with the first of its case, which had another seed."""
+    """Pair up to `MAX_RESEEDS` samples with the first of their case, which had another seed."""
     first: dict[str | None, Sample] = {}
-    couples: dict[tuple[str | None, int | None], Couple] = {}
-    for sample in _answers(run):
+    pairs: dict[tuple[str | None, int | None], Couple] = {}
+    for sample in _replies(run):
         if (earlier := first.setdefault(sample.case, sample)).seed != sample.seed:
-            couples.setdefault((sample.case, sample.seed), (run, earlier, run, sample))
-    return list(couples.values())[:MAX_RESEEDS]
+            pairs.setdefault((sample.case, sample.seed), (run, earlier, run, sample))
+    return list(pairs.values())[:MAX_RESEEDS]
 
 
 def across(before: RunFolder, after: RunFolder) -> list[Couple]:
-    """The samples that two runs of the same requests have at the same position."""
+    """Pair the samples at the same position in two runs of the same requests."""
     pairs = by_position(before, after)
     if fields := differing_fields(pairs):
         raise InputError(
@@ -92,50 +91,50 @@ def across(before: RunFolder, after: RunFolder) -> list[Couple]:
     return [(before, a, after, b) for a, b in pairs if not (a.error or b.error)]
 
 
-def agreement(couples: Sequence[Couple]) -> Agreement | None:
+def agreement(pairs: Sequence[Couple]) -> Agreement | None:
     """Count how the pairs agree, or return None if none can be compared.
 
     A pair with no audio, or with a file that cannot be read, is skipped. One with a single clip is different.
     """
     compared = []
-    for run_a, a, run_b, b in couples:
+    for run_a, a, run_b, b in pairs:
         if a.audio or b.audio:
             with suppress(InputError):
-                compared.append((a, b, _error(run_a, a, run_b, b)))
-    errors = [error for _, _, error in compared]
-    if not errors:
+                compared.append((a, b, _distance(run_a, a, run_b, b)))
+    distances = [distance for _, _, distance in compared]
+    if not distances:
         return None
-    noise = [error for error in errors if error is not None and error < math.inf]
+    noise = [distance for distance in distances if distance is not None and distance < math.inf]
     mismatches = [
-        Mismatch(a.id, b.id, b.seed, error if error < math.inf else None)
-        for a, b, error in compared
-        if error is not None
+        Mismatch(a.id, b.id, b.seed, distance if distance < math.inf else None)
+        for a, b, distance in compared
+        if distance is not None
     ]
     return Agreement(
-        identical=errors.count(None),
+        identical=distances.count(None),
         same_take=len(noise),
-        different=errors.count(math.inf),
+        different=distances.count(math.inf),
         relative_l2=max(noise, default=None),
-        leading=[*errors, math.inf].index(math.inf),
-        mismatches=tuple(mismatches[:KEPT_PAIRS]),
+        leading=[*distances, math.inf].index(math.inf),
+        mismatches=tuple(mismatches[:MAX_MISMATCHES]),
     )
 
 
 def shared_failures(
     before: RunFolder, after: RunFolder, on: VerdictRate | None
 ) -> tuple[SharedFailures | None, list[str]]:
-    """From the stored readings, with what a reader should know about them."""
+    """Find the positions at which two judged runs both failed, and return notes for the user with them."""
     if unjudged := [run for run in (before, after) if not run.panels()]:
         commands = [*(("judge", run.path) for run in unjudged), ("determinism", before.path, after.path)]
         lines = [shlex.join(["evalkit", *map(str, words)]) for words in commands]
         return None, [COMMAND.join(["For the failing indices, both runs must be judged:", *lines])]
     from evalkit.workflows.judge.results import load_results  # Slow to import, and often not needed.
 
-    ours, theirs = load_results(before.path), load_results(after.path)
-    rate = on or ("garbled" if ours.panel.default_rate == theirs.panel.default_rate == "garbled" else "wrong")
+    run_a, run_b = load_results(before.path), load_results(after.path)
+    rate = on or ("garbled" if run_a.panel.default_rate == run_b.panel.default_rate == "garbled" else "wrong")
     judged = [
         pair
-        for pair in zip(ours.results, theirs.results, strict=False)
+        for pair in zip(run_a.results, run_b.results, strict=False)
         if all(result.judgement.verdict is not Verdict.ERROR for result in pair)
     ]
     first, second = (
@@ -144,20 +143,21 @@ def shared_failures(
     )
     shared = tuple(sorted({*first} & {*second}))
     by_chance = len(first) * len(second) / max(len(judged), 1)
-    alike = (ours.panel.key, ours.panel.calibration) == (theirs.panel.key, theirs.panel.calibration)
-    notes = [] if alike else ["The two runs were judged differently, which alone can change their failures."]
+    notes = []
+    if (run_a.panel.key, run_a.panel.calibration) != (run_b.panel.key, run_b.panel.calibration):
+        notes.append("The two runs were judged differently, which alone can change their failures.")
     return SharedFailures(rate, len(judged), first, second, shared, by_chance), notes
 
 
-def _answers(run: RunFolder) -> list[Sample]:
+def _replies(run: RunFolder) -> list[Sample]:
     return [sample for sample in run.samples() if sample.request is not None and not sample.error]
 
 
-def _error(run_a: RunFolder, a: Sample, run_b: RunFolder, b: Sample) -> float | None:
-    """The relative L2: None for equal samples, and infinity for different renditions."""
+def _distance(run_a: RunFolder, a: Sample, run_b: RunFolder, b: Sample) -> float | None:
+    """Return the relative L2 distance: None for equal samples, and infinity for different renditions."""
     if not (a.audio and b.audio):
         return math.inf
-    found = diff_samples(run_a, a, run_b, b)
-    if found.identical:
+    diff = diff_samples(run_a, a, run_b, b)
+    if diff.identical:
         return None
-    return (found.aligned.relative_l2 or 0.0) if a.text == b.text and is_same_take(found) else math.inf
+    return (diff.aligned.relative_l2 or 0.0) if a.text == b.text and is_same_take(diff) else math.inf

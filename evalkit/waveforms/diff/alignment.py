@@ -1,7 +1,7 @@
 """Cut two waveforms into the parts that they share, to the sample.
 
-Each change of lag is put where it leaves the least squared error, and a loss must skip the samples that it
-loses. That leaves a false lag no samples of its own, however well it correlates, and it is dropped.
+Each change of lag is placed where it leaves the least squared error. Where B lost samples, those of A are
+skipped. A false lag is then left with no samples, however well it correlates, and is dropped.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ MIN_ADVANTAGE = 1.5
 """On its own samples, a lag must have this many times less error than its neighbours."""
 BRIEF_ERROR_SHARE = 0.02
 BRIEF_ERROR_NOISES = 3.0
-"""A lag that is not proven may leave this many times the usual error, and that share of its energy."""
+"""An unproven lag may leave this many times the usual error, plus `BRIEF_ERROR_SHARE` of its energy."""
 TIE_DEVIATIONS = 6.0
 
 
@@ -42,7 +42,7 @@ class Part:
 
 
 def align(a: np.ndarray, b: np.ndarray, rate: int) -> tuple[list[Part], list[Cut]]:
-    """The shared parts in order, and the cut between each and the next. Both waveforms must hold sound."""
+    """Return the shared parts in order, and the cuts between them. Neither waveform may be silent."""
     return _Aligner(a, b, window_length(rate)).settle()
 
 
@@ -55,33 +55,33 @@ class _Aligner:
         self._cuts = [self._cut(left, right) for left, right in pairwise(self._stretches)]
 
     def settle(self) -> tuple[list[Part], list[Cut]]:
-        """Drop the worst stretch that does not hold, until all do."""
+        """Drop the worst unsupported stretch until none is left, and return the parts and the cuts."""
         stretches = self._stretches
-        holds = [self._holds(index) for index in range(len(stretches))]
-        while len(stretches) > 1 and not all(holds):
-            failing = (index for index, held in enumerate(holds) if not held)
+        supported = [self._is_supported(index) for index in range(len(stretches))]
+        while len(stretches) > 1 and not all(supported):
+            failing = (index for index in range(len(stretches)) if not supported[index])
             worst = max(failing, key=lambda i: (not stretches[i].proven, stretches[i].best_mismatch, i))
-            del holds[worst : worst + self._drop(worst)]
+            del supported[worst : worst + self._drop(worst)]
             for index in range(max(worst - 2, 0), min(worst + 2, len(stretches))):
-                holds[index] = self._holds(index)
-        self._make_ends_meet()
+                supported[index] = self._is_supported(index)
+        self._remove_tail_surplus()
         return [self._part(index) for index in range(len(stretches))], self._cuts
 
-    def _make_ends_meet(self) -> None:
-        """In a tone, lags whole periods apart fit alike. The last should leave no surplus."""
+    def _remove_tail_surplus(self) -> None:
+        """Prefer a last lag that leaves no surplus. In a tone, lags whole periods apart fit equally."""
         final, last = len(self._b) - len(self._a), self._stretches[-1]
         if not self._cuts or final in (last.lag, self._stretches[-2].lag):
             return
         part = self._part(len(self._cuts))
-        start = min(part.start + _lost(last.lag, final), part.end)
-        held, other = (self._errors(start, part.end, lag).sum() for lag in (last.lag, final))
+        start = min(part.start + _samples_lost(last.lag, final), part.end)
+        error, final_error = (self._errors(start, part.end, lag).sum() for lag in (last.lag, final))
         rounding = EXACT * np.vdot(self._a[start : part.end], self._a[start : part.end])
-        if part.end - start >= self._window and other < MIN_ADVANTAGE * held + rounding:
+        if part.end - start >= self._window and final_error < MIN_ADVANTAGE * error + rounding:
             last.lag = final
             self._cuts[-1] = self._cut(self._stretches[-2], last)
 
     def _drop(self, index: int) -> int:
-        """Remove a stretch, and join its neighbours if they have one lag. Returns how many are gone."""
+        """Remove a stretch, and join its neighbours if their lags are equal. Return how many are gone."""
         stretches, cuts = self._stretches, self._cuts
         dropped = stretches.pop(index)
         if index == 0:
@@ -102,15 +102,16 @@ class _Aligner:
         lag = self._stretches[index].lag
         start, end = max(-lag, 0), min(len(self._a), len(self._b) - lag)
         if index > 0:
-            start = max(start, self._cuts[index - 1].latest + _lost(self._stretches[index - 1].lag, lag))
+            lost = _samples_lost(self._stretches[index - 1].lag, lag)
+            start = max(start, self._cuts[index - 1].latest + lost)
         if index < len(self._cuts):
             end = min(end, self._cuts[index].latest)
         return Part(start, max(start, end), lag)
 
-    def _holds(self, index: int) -> bool:
-        """Whether a stretch has samples of its own, and explains them better than its neighbours do."""
+    def _is_supported(self, index: int) -> bool:
+        """Return whether a stretch has samples of its own, and fits them better than its neighbours do."""
         stretch, part = self._stretches[index], self._part(index)
-        # One with windows of its own is not judged on the samples that a dropped neighbour left to it.
+        # A stretch with matching windows is not judged on samples that it took from a dropped neighbour.
         margin = 0 if stretch.matches > 1 else self._margin
         start, end = max(part.start, stretch.start - margin), min(part.end, stretch.end + margin)
         if end - start < self._window // 2:
@@ -122,14 +123,15 @@ class _Aligner:
         allowed = BRIEF_ERROR_SHARE * energy + BRIEF_ERROR_NOISES * self._track.noise * (end - start)
         if not stretch.proven and error > allowed:
             return False
-        rivals = [(-_lost(s.lag, part.lag), s.lag) for s in self._stretches[max(index - 1, 0) : index]]
-        rivals += [(_lost(part.lag, s.lag), s.lag) for s in self._stretches[index + 1 : index + 2]]
+        before, after = self._stretches[max(index - 1, 0) : index], self._stretches[index + 1 : index + 2]
+        rivals = [(-_samples_lost(left.lag, part.lag), left.lag) for left in before]
+        rivals += [(_samples_lost(part.lag, right.lag), right.lag) for right in after]
         return all(
             self._errors(start + skip, end + skip, lag).sum() > MIN_ADVANTAGE * error for skip, lag in rivals
         )
 
     def _cut(self, left: Stretch, right: Stretch) -> Cut:
-        lost = _lost(left.lag, right.lag)
+        lost = _samples_lost(left.lag, right.lag)
         start = max(left.start, left.end - lost - self._margin)
         start = max(start, right.start - LONGEST_PAUSE_WINDOWS * self._window)
         end = max(start, min(right.end - lost, right.start + self._margin))
@@ -143,10 +145,10 @@ class _Aligner:
         return Cut(start + int(tied[0]), start + int(best), start + int(tied[-1]))
 
     def _errors(self, start: int, end: int, lag: int) -> np.ndarray:
-        """The squared error of each frame of A at a lag."""
-        theirs = self._track.gain * excerpt(self._b, start + lag, end + lag)
-        return ((excerpt(self._a, start, end) - theirs) ** 2).sum(axis=1)
+        """Return the squared error of each frame of A against B at this lag."""
+        from_b = self._track.gain * excerpt(self._b, start + lag, end + lag)
+        return ((excerpt(self._a, start, end) - from_b) ** 2).sum(axis=1)
 
 
-def _lost(lag: int, next_lag: int) -> int:
+def _samples_lost(lag: int, next_lag: int) -> int:
     return max(lag - next_lag, 0)

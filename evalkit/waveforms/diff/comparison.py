@@ -17,8 +17,8 @@ from evalkit.waveforms.speechless import is_silent
 TIME_TOLERANCE_S = 0.02
 SAME_TAKE_COSINE = 0.7
 SAME_TAKE_SHARE = 0.5
+"""Clips are one rendition with that cosine unshifted, or with this share of energy in matching windows."""
 MATCHING_COSINE = 0.95
-"""The same rendition has that cosine unshifted, or that share of a side's energy in windows with this one."""
 DIVERGED_COSINE = 0.9
 """Below this, clips that begin alike and then diverge are different renditions too."""
 
@@ -34,14 +34,14 @@ class _Finding:
 
 
 def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> Difference:
-    first, second = side_of(a), side_of(b)
-    identical = (a.rate, first.channels, first.sha256) == (b.rate, second.channels, second.sha256)
-    obstacle = _mismatch(a, b) or _corruption(a, b)
+    side_a, side_b = side_of(a), side_of(b)
+    identical = (a.rate, side_a.channels, side_a.sha256) == (b.rate, side_b.channels, side_b.sha256)
+    obstacle = _format_mismatch(a, b) or _corruption(a, b)
     raw = Metrics() if obstacle else _metrics(a.frames, b.frames, [_overlap(a.frames, b.frames)])
     obstacle = obstacle or _one_side_silent(a, b)
-    found = _Finding(raw, Metrics()) if obstacle else _examine(a, b, raw, identical)
-    parts, length_delta = found.parts, second.samples - first.samples
-    steps = zip(pairwise(parts), found.cuts, strict=True)
+    finding = _Finding(raw, Metrics()) if obstacle else _examine(a, b, raw, identical)
+    parts, length_delta = finding.parts, side_b.samples - side_a.samples
+    steps = zip(pairwise(parts), finding.cuts, strict=True)
     measured = Difference(
         kind=Kind.INCOMPARABLE,
         summary=f"Incomparable: {obstacle}.",
@@ -49,23 +49,23 @@ def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> Difference:
         identical=identical,
         silent=not obstacle and is_silent(a.frames) and is_silent(b.frames),
         length_delta=length_delta,
-        length_delta_ms=round(1000 * (second.duration_s - first.duration_s), 6),
+        length_delta_ms=round(1000 * (side_b.duration_s - side_a.duration_s), 6),
         relative_l2=raw.relative_l2,
         cosine=raw.cosine,
         max_abs_error=raw.max_abs_error,
-        aligned=found.aligned,
-        slips=tuple(_slip(cut, left.lag, right.lag, first, second) for (left, right), cut in steps),
+        aligned=finding.aligned,
+        slips=tuple(_slip(cut, left.lag, right.lag, side_a, side_b) for (left, right), cut in steps),
         head_surplus=parts[0].lag if parts else 0,
         tail_surplus=length_delta - parts[-1].lag if parts else 0,
         lag=tuple(LagSpan(part.start / a.rate, part.end / a.rate, part.lag) for part in parts),
         limits=limits,
-        a=first,
-        b=second,
+        a=side_a,
+        b=side_b,
     )
     return measured if obstacle else classify(measured)
 
 
-def _mismatch(a: Waveform, b: Waveform) -> str | None:
+def _format_mismatch(a: Waveform, b: Waveform) -> str | None:
     if a.rate != b.rate:
         return f"A is at {a.rate:,} Hz and B at {b.rate:,} Hz, and neither is resampled"
     if a.frames.shape[1] != b.frames.shape[1]:
@@ -75,16 +75,16 @@ def _mismatch(a: Waveform, b: Waveform) -> str | None:
 
 def _corruption(a: Waveform, b: Waveform) -> str | None:
     for name, frames in (("A", a.frames), ("B", b.frames)):
-        if bad := int(np.count_nonzero(~np.isfinite(frames))):
-            return f"{bad:,} of {name}'s {frames.size:,} samples are NaN or infinite"
+        if count := int(np.count_nonzero(~np.isfinite(frames))):
+            return f"{count:,} of {name}'s {frames.size:,} samples are NaN or infinite"
     return None
 
 
 def _one_side_silent(a: Waveform, b: Waveform) -> str | None:
     if bool(len(a.frames)) != bool(len(b.frames)):
         return f"{'B' if len(a.frames) else 'A'} is empty, and the other is not"
-    if (sounds := a.frames.any()) != b.frames.any():
-        return f"{'B' if sounds else 'A'} is silent, and the other is not"
+    if (a_has_sound := a.frames.any()) != b.frames.any():
+        return f"{'B' if a_has_sound else 'A'} is silent, and the other is not"
     return None
 
 
@@ -112,36 +112,37 @@ def _pieces(a: np.ndarray, b: np.ndarray, parts: Sequence[Part]) -> Iterator[tup
 
 def _metrics(a: np.ndarray, b: np.ndarray, parts: Sequence[Part]) -> Metrics:
     sums, largest = np.zeros(4), 0.0
-    for ours, theirs in _pieces(a, b, parts):
-        error = theirs - ours
-        sums += [np.vdot(ours, ours), np.vdot(theirs, theirs), np.vdot(ours, theirs), np.vdot(error, error)]
+    for in_a, in_b in _pieces(a, b, parts):
+        error = in_b - in_a
+        sums += [np.vdot(in_a, in_a), np.vdot(in_b, in_b), np.vdot(in_a, in_b), np.vdot(error, error)]
         largest = max(largest, float(np.abs(error, out=error).max(initial=0.0)))
-    energy, other, product, squared_error = map(float, sums)
+    energy_a, energy_b, product, squared_error = map(float, sums)
     if not largest:
         return Metrics(0.0, 1.0, 0.0) if bool(len(a)) == bool(len(b)) else Metrics()
-    relative_l2 = (squared_error / energy) ** 0.5 if energy else None
-    cosine = float(np.clip(product / energy**0.5 / other**0.5, -1, 1)) if energy and other else None
+    relative_l2 = (squared_error / energy_a) ** 0.5 if energy_a else None
+    cosine = float(np.clip(product / energy_a**0.5 / energy_b**0.5, -1, 1)) if energy_a and energy_b else None
     return Metrics(relative_l2, cosine, largest)
 
 
 def _shared_energy(a: Waveform, b: Waveform, parts: Sequence[Part]) -> float:
-    """The share of a side's energy that lies in windows which match: the larger of A's and B's."""
+    """Return the share of a side's energy that lies in matching windows: the larger of A's and B's."""
     window, matching = window_length(a.rate), np.zeros(2)
-    for ours, theirs in _pieces(a.frames, b.frames, parts):
-        starts = np.arange(0, len(ours), window)
-        energy, other, product = (
+    for in_a, in_b in _pieces(a.frames, b.frames, parts):
+        starts = np.arange(0, len(in_a), window)
+        energy_a, energy_b, product = (
             np.add.reduceat(np.einsum("fc,fc->f", x, y), starts)
-            for x, y in ((ours, ours), (theirs, theirs), (ours, theirs))
+            for x, y in ((in_a, in_a), (in_b, in_b), (in_a, in_b))
         )
-        matches = product > MATCHING_COSINE * np.sqrt(energy) * np.sqrt(other)
-        matching += energy[matches].sum(), other[matches].sum()
+        matches = product > MATCHING_COSINE * np.sqrt(energy_a) * np.sqrt(energy_b)
+        matching += energy_a[matches].sum(), energy_b[matches].sum()
     return float(max(matching / [np.vdot(a.frames, a.frames), np.vdot(b.frames, b.frames)]))
 
 
 def _slip(cut: Cut, lag: int, next_lag: int, a: Side, b: Side) -> Slip:
-    """A recorded seam settles the time, where several fit."""
+    """Describe the slip at a cut. If several times fit and a recorded seam is among them, use the seam's."""
     size, tolerance = next_lag - lag, TIME_TOLERANCE_S * a.rate
-    slip = Slip(_place(cut, size, tolerance) / a.rate, size, cut.earliest / a.rate, cut.latest / a.rate)
+    position = _slip_position(cut, size, tolerance)
+    slip = Slip(position / a.rate, size, cut.earliest / a.rate, cut.latest / a.rate)
     # On the side that has the extra samples, the seam may lie at either end of them.
     for side, offset, extra in ((b, lag, max(size, 0)), (a, 0, max(-size, 0))):
         seams = np.array(seams_of(side.chunk_samples), int) - offset
@@ -153,8 +154,8 @@ def _slip(cut: Cut, lag: int, next_lag: int, a: Side, b: Side) -> Slip:
     return slip
 
 
-def _place(cut: Cut, size: int, tolerance: float) -> int:
-    """Within the tolerance of every place that fits, if possible. A long repeat lies where it is heard."""
+def _slip_position(cut: Cut, size: int, tolerance: float) -> int:
+    """Choose the middle of the places that fit, if they are close. A long repeat is placed at its end."""
     spread = cut.latest - cut.earliest
     if spread <= 2 * tolerance:
         return cut.earliest + spread // 2

@@ -29,7 +29,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Metrics:
-    """None where there is no such number, as for the cosine of silence with sound."""
+    """How close two waveforms are. A metric is None if undefined, like the cosine of silence with sound."""
 
     relative_l2: float | None = None
     cosine: float | None = None
@@ -38,7 +38,7 @@ class Metrics:
 
 @dataclass(frozen=True)
 class Slip:
-    """A step in the lag."""
+    """A place where B gains or loses samples."""
 
     at_s: float
     samples: int
@@ -92,4 +92,5 @@ class Difference(Gated):
 
     @property
     def gates(self) -> tuple[Gate, ...]:
-        return (waveform_gate(SAME_AUDIO, faults=self.failures, missing=[BOTH_SILENT] * self.silent),)
+        missing = [BOTH_SILENT] if self.silent else []
+        return (waveform_gate(SAME_AUDIO, faults=self.failures, missing=missing),)

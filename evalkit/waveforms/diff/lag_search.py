@@ -21,21 +21,21 @@ WIDE_WINDOWS = 10
 FIRST_WIDE_SEARCH = 8
 WIDE_SEARCH_EVERY = 512
 LOST_AFTER = 50
-"""Searches that lead nowhere, after which only wide ones go on."""
+"""After this many searches without a sure match, only wide searches are made."""
 STEADY_WINDOWS = 10
 RECENT_WINDOWS = 25
-WEAK = 1e-2
-QUIET = 1e-7
+WEAK_POWER = 1e-2
+QUIET_POWER = 1e-7
 """A window with less than this share of A's mean power is not searched for."""
 
 # A mismatch is one minus a correlation.
 EXACT = 1e-7
-SURE = 2e-3
-GOOD = 0.1
-PLAUSIBLE = 0.3
+SURE_MISMATCH = 2e-3
+GOOD_MISMATCH = 0.1
+PLAUSIBLE_MISMATCH = 0.3
 BETTER = 0.5
-"""A new lag must cut the mismatch to this share."""
-AS_GOOD = 1.3
+"""A new lag replaces the current one only if it cuts the mismatch to this share."""
+TIE_RATIO = 1.3
 
 
 @dataclass
@@ -54,8 +54,8 @@ class Stretch:
 
     @property
     def proven(self) -> bool:
-        """It matched for longer, or more closely, than a lag does by chance."""
-        return self.steady or (self.matches > 1 and self.best_mismatch < SURE)
+        """Return whether the lag matched for longer, or more closely, than a lag does by chance."""
+        return self.steady or (self.matches > 1 and self.best_mismatch < SURE_MISMATCH)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def window_length(rate: int) -> int:
 
 
 def excerpt(frames: np.ndarray, start: int, end: int) -> np.ndarray:
-    """`frames[start:end]`, with silence before the first frame and after the last."""
+    """Return `frames[start:end]`, padded with silence before the first frame and after the last."""
     if start >= 0 and end <= len(frames):
         return frames[start:end]
     padded = np.zeros((end - start, frames.shape[1]))
@@ -90,7 +90,7 @@ def excerpt(frames: np.ndarray, start: int, end: int) -> np.ndarray:
 
 
 def track_lag(a: np.ndarray, b: np.ndarray, window: int) -> Track:
-    """The first stretch has no lag and the last makes the ends meet, whether or not they match."""
+    """Propose B's lags in order. The first is always 0, and the last always aligns the two ends."""
     follower = _Follower(a, b, window)
     for start in range(0, len(a) - window + 1, window):
         follower.step(start)
@@ -103,7 +103,7 @@ def track_lag(a: np.ndarray, b: np.ndarray, window: int) -> Track:
 
 
 class _Follower:
-    """Holds a lag while it explains each window, and searches when it stops doing so."""
+    """Keeps a lag while it explains each window, and searches for another when it stops doing so."""
 
     def __init__(self, a: np.ndarray, b: np.ndarray, window: int) -> None:
         self._a, self._b, self._window = a, b, window
@@ -115,79 +115,77 @@ class _Follower:
         self.sure: list[_Fit] = []
 
     def step(self, start: int) -> None:
-        ours = _centred(self._a[start : start + self._window])
-        energy = float(np.vdot(ours, ours))
-        if energy <= QUIET * self._mean_energy:
+        from_a = _centred(self._a[start : start + self._window])
+        energy = float(np.vdot(from_a, from_a))
+        if energy <= QUIET_POWER * self._mean_energy:
             return
-        fit = self._fit(ours, start, self.stretches[-1].lag)
-        if not self._is_usual(fit, energy) and (lag := self._search(start)) is not None:
-            found = self._fit(ours, start, lag)
-            if found.mismatch < BETTER * fit.mismatch:
-                fit = found
+        fit = self._fit(from_a, start, self.stretches[-1].lag)
+        if not self._fits_as_usual(fit, energy) and (lag := self._search(start)) is not None:
+            new_fit = self._fit(from_a, start, lag)
+            if new_fit.mismatch < BETTER * fit.mismatch:
+                fit = new_fit
                 self.stretches.append(Stretch(lag, start, start))
-        self._note(start, fit)
+        self._record(start, fit)
 
-    def _is_usual(self, fit: _Fit, energy: float) -> bool:
-        """Whether no other lag could do much better, going by the noise in the latest windows."""
+    def _fits_as_usual(self, fit: _Fit, energy: float) -> bool:
+        """Return whether no other lag could do much better, given the noise in the latest windows."""
         if fit.mismatch <= EXACT:
             return True
-        if not self._recent or not (self.stretches[-1].steady or energy < WEAK * self._mean_energy):
+        if not self._recent or not (self.stretches[-1].steady or energy < WEAK_POWER * self._mean_energy):
             return False
         least_mismatch, least_error, _ = map(min, zip(*self._recent, strict=True))
-        return BETTER * fit.error < least_error or fit.mismatch < min(least_mismatch / BETTER, GOOD)
+        return BETTER * fit.error < least_error or fit.mismatch < min(least_mismatch / BETTER, GOOD_MISMATCH)
 
-    def _note(self, start: int, fit: _Fit) -> None:
-        held = self.stretches[-1]
+    def _record(self, start: int, fit: _Fit) -> None:
+        current = self.stretches[-1]
         self._recent.append(fit)
-        held.best_mismatch = min(held.best_mismatch, fit.mismatch)
-        if fit.mismatch < PLAUSIBLE:
-            held.end = start + self._window
-        if fit.mismatch < GOOD:
-            held.matches += 1
-        if fit.mismatch < (GOOD if held.steady else SURE):
-            self._sure_lag, self._searches = held.lag, 0
+        current.best_mismatch = min(current.best_mismatch, fit.mismatch)
+        if fit.mismatch < PLAUSIBLE_MISMATCH:
+            current.end = start + self._window
+        if fit.mismatch < GOOD_MISMATCH:
+            current.matches += 1
+        if fit.mismatch < (GOOD_MISMATCH if current.steady else SURE_MISMATCH):
+            self._sure_lag, self._searches = current.lag, 0
             self.sure.append(fit)
 
-    def _fit(self, ours: np.ndarray, start: int, lag: int) -> _Fit:
-        theirs = _centred(excerpt(self._b, start + lag, start + lag + self._window))
-        energy, other = float(np.vdot(ours, ours)), float(np.vdot(theirs, theirs))
-        if not other:
-            return _Fit(1.0, energy, 1.0)
-        correlation = float(np.vdot(ours, theirs)) / (energy**0.5 * other**0.5)
+    def _fit(self, from_a: np.ndarray, start: int, lag: int) -> _Fit:
+        from_b = _centred(excerpt(self._b, start + lag, start + lag + self._window))
+        energy_a, energy_b = float(np.vdot(from_a, from_a)), float(np.vdot(from_b, from_b))
+        if not energy_b:
+            return _Fit(1.0, energy_a, 1.0)
+        correlation = float(np.vdot(from_a, from_b)) / (energy_a**0.5 * energy_b**0.5)
         mismatch = min(max(1 - correlation, 0.0), 1.0)
-        return _Fit(mismatch, mismatch * (energy + other), (energy / other) ** 0.5)
+        return _Fit(mismatch, mismatch * (energy_a + energy_b), (energy_a / energy_b) ** 0.5)
 
     def _search(self, start: int) -> int | None:
-        """Look nearby. If that has led nowhere for a while, look far, and less and less often."""
+        """Search near the last sure lag. After repeated failures, search widely, at growing intervals."""
         self._searches += 1
         count, window = self._searches, self._window
         if count >= FIRST_WIDE_SEARCH and (count.bit_count() == 1 or count % WIDE_SEARCH_EVERY == 0):
             reach = WIDE_REACH_WINDOWS * window
-            lag = self._best_lag(start, WIDE_WINDOWS * window, reach, GOOD)
-            # Frequent slips leave no long match, so a short one will do if it is sure.
-            return (
-                self._best_lag(start, window, reach, SURE)
-                if lag is None and count < WIDE_SEARCH_EVERY
-                else lag
-            )
+            lag = self._best_lag(start, WIDE_WINDOWS * window, reach, GOOD_MISMATCH)
+            if lag is None and count < WIDE_SEARCH_EVERY:
+                # Frequent slips leave no long match, so a short one will do if it is sure.
+                return self._best_lag(start, window, reach, SURE_MISMATCH)
+            return lag
         if count > LOST_AFTER:
             return None
-        return self._best_lag(start, window, max(REACH_WINDOWS * window, MIN_REACH), PLAUSIBLE)
+        return self._best_lag(start, window, max(REACH_WINDOWS * window, MIN_REACH), PLAUSIBLE_MISMATCH)
 
     def _best_lag(self, start: int, length: int, reach: int, limit: float) -> int | None:
-        """Of lags that fit alike, the nearest. Of a tone's many, one that goes onward in B."""
-        ours = _centred(self._a[start : start + length])
+        """Return the nearest of the best lags. If many tie, as in a tone, prefer those that advance in B."""
+        from_a = _centred(self._a[start : start + length])
         first = max(start + self._sure_lag - reach, 0)
-        theirs = self._b[first : max(start + self._sure_lag + reach + len(ours), 0)]
-        if len(theirs) < len(ours):
+        from_b = self._b[first : max(start + self._sure_lag + reach + len(from_a), 0)]
+        if len(from_b) < len(from_a):
             return None
-        mismatches = 1 - _correlations(ours, theirs)
+        mismatches = 1 - _correlations(from_a, from_b)
         if (best := mismatches.min()) > limit:
             return None
-        dips, _ = find_peaks(-np.pad(mismatches, 1, constant_values=np.inf), -AS_GOOD * max(best, EXACT))
+        dips, _ = find_peaks(-np.pad(mismatches, 1, constant_values=np.inf), -TIE_RATIO * max(best, EXACT))
         lags = dips - 1 + first - start
-        held = self.stretches[-1]
-        onward = lags[start + lags >= held.end + held.lag]
+        current = self.stretches[-1]
+        onward = lags[start + lags >= current.end + current.lag]
         lags = onward if len(lags) > 2 and len(onward) else lags
         return int(lags[np.abs(lags - self._sure_lag).argmin()])
 
@@ -196,13 +194,13 @@ def _centred(frames: np.ndarray) -> np.ndarray:
     return frames - frames.sum(axis=0) / len(frames)
 
 
-def _correlations(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """Pearson's correlation of a centred window with every place in `theirs`, over all channels."""
-    length = len(ours)
-    products = fftconvolve(theirs, ours[::-1], "valid", axes=0).sum(axis=1)
-    energies = (_moving_sum(theirs**2, length) - _moving_sum(theirs, length) ** 2 / length).sum(axis=1)
-    rounding = 1e-13 * float(np.vdot(theirs, theirs)) + np.finfo(float).tiny
-    return products / np.sqrt(np.maximum(energies, rounding)) / np.linalg.norm(ours)
+def _correlations(from_a: np.ndarray, from_b: np.ndarray) -> np.ndarray:
+    """Return Pearson's correlation of a centred window with every place in `from_b`, over all channels."""
+    length = len(from_a)
+    products = fftconvolve(from_b, from_a[::-1], "valid", axes=0).sum(axis=1)
+    energies = (_moving_sum(from_b**2, length) - _moving_sum(from_b, length) ** 2 / length).sum(axis=1)
+    rounding = 1e-13 * float(np.vdot(from_b, from_b)) + np.finfo(float).tiny
+    return products / np.sqrt(np.maximum(energies, rounding)) / np.linalg.norm(from_a)
 
 
 def _moving_sum(values: np.ndarray, length: int) -> np.ndarray:
