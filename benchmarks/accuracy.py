@@ -31,14 +31,16 @@ def upstream_fails(result: Result) -> bool:
 
 
 def whisper_fails(result: Result) -> bool:
-    """The forced transcript must sound like the text. A broken signal fails without it."""
+    """Fail a clip unless the forced transcript sounds like the text. A broken signal has none, and fails."""
     return not any(call.passed for call in result.judgement.calls if call.listener == "forced")
 
 
 def judged_sets(work: WorkFolder, panel: str) -> Sets:
     judged = work.heard([*FITTED, *UNSEEN], panel)
     fitted = fitting_clips(judged)
-    held_out = iter(held_out_results([clip for own in fitted.values() for clip in own], blank(panel), PULL))
+    held_out = iter(
+        held_out_results([clip for clips in fitted.values() for clip in clips], blank(panel), PULL)
+    )
     sets = {name: list(islice(held_out, len(clips))) for name, clips in fitted.items()}
     return sets | {name: list(judged[name].results) for name in UNSEEN}
 
@@ -49,7 +51,7 @@ def names_word(result: Result) -> bool:
 
 
 def names_phoneme(result: Result) -> bool:
-    """The reason says that the injected phoneme changed or went, or that its stand-in came."""
+    """Return whether the reason names the injected phoneme, or the one that replaced it."""
     before, after = (split_phones(result.sample.extra[side]) for side in ("before", "after"))
     patterns = [rf"(?<!\S){phone} (became|dropped)" for phone in before] + [
         rf"became {phone}(?!\w)" for phone in after
@@ -64,7 +66,7 @@ def names_low_scored_word(result: Result) -> bool:
 
 
 def error_rows(sets: Sets, fails: Fails) -> Iterator[tuple[str, str]]:
-    """The figures that any judge has."""
+    """Yield the figures that any judge has."""
     for name in ("rhymes", "commands", "learners", "qwen", "sandbox-words", "sandbox-sentences"):
         english = [r for r in sets[name] if r.sample.language == "en"]
         yield f"{name}: good failed", rate(fails(r) for r in english if is_good(r))
@@ -80,7 +82,7 @@ def no_speech(sets: Sets) -> list[Result]:
 
 
 def explanation_rows(sets: Sets) -> Iterator[tuple[str, str]]:
-    """The figures that only a panel has."""
+    """Yield the figures that only a panel has."""
     for name in ("rhymes", "commands"):
         caught = [r for r in sets[name] if r.sample.extra["truth"] == "wrong" and panel_fails(r)]
         yield (
@@ -109,13 +111,13 @@ def explanation_rows(sets: Sets) -> Iterator[tuple[str, str]]:
 
 
 def reliability_rows(sets: Sets) -> Iterator[tuple[str, str]]:
-    """On the fitted sets, with as many garbled clips as good ones, which is the prior of `p_garbled`."""
+    """Compare `p_garbled` with the truth on as many garbled clips as good ones, which is its prior."""
     results = [
         r for name in ("rhymes", "commands", "learners", "synthetic", "tts-doubled") for r in sets[name]
     ]
     for name in ("tts", "mandarin"):
-        own = sets[name] + sets[f"{name}-spliced"]
-        good, garbled = ([r for r in own if is_good(r) is wanted] for wanted in (True, False))
+        clips = sets[name] + sets[f"{name}-spliced"]
+        good, garbled = ([r for r in clips if is_good(r) is wanted] for wanted in (True, False))
         count = min(len(good), len(garbled))
         results += Random(0).sample(good, count) + Random(0).sample(garbled, count)
     predictions = [(r.judgement.p_garbled, not is_good(r)) for r in results if r.judgement.words]
@@ -140,17 +142,22 @@ def report(panels: dict[str, Sets]) -> None:
         simpler = {"upstream's rule": upstream_fails, f"`{first}`'s forced Whisper alone": whisper_fails}
         print_table(
             title,
-            {f"`{panel}`": rows(own, panel_fails) for panel, own in panels.items()}
+            {f"`{panel}`": rows(panel_sets, panel_fails) for panel, panel_sets in panels.items()}
             | {name: rows(sets, fails) for name, fails in simpler.items()},
         )
-    print_table("explanations", {f"`{panel}`": explanation_rows(own) for panel, own in panels.items()})
+    print_table(
+        "explanations", {f"`{panel}`": explanation_rows(panel_sets) for panel, panel_sets in panels.items()}
+    )
     print_table(
         "`p_garbled`",
-        {f"`{panel}`, predicted: observed": reliability_rows(own) for panel, own in panels.items()},
+        {
+            f"`{panel}`, predicted: observed": reliability_rows(panel_sets)
+            for panel, panel_sets in panels.items()
+        },
     )
-    for panel, own in panels.items():
+    for panel, panel_sets in panels.items():
         print(f"\nUntouched qwen and tts clips that `{panel}` fails:")
-        for result in filter(panel_fails, own["qwen"] + own["tts"]):
+        for result in filter(panel_fails, panel_sets["qwen"] + panel_sets["tts"]):
             print(f"- {result.sample.id}, {result.judgement.verdict}: {result.judgement.reason}")
 
 

@@ -28,13 +28,13 @@ REFERENCE_CLIPS = {"rhymes": 20, "commands": 12}
 
 
 def drawn(sets: Path, counts: Mapping[str, int], out: Path) -> RunFolder:
-    """Different recordings, each with one of its texts."""
+    """Draw different recordings, each with one of its texts."""
     clips = []
     for name, count in counts.items():
         run = RunFolder.open(sets / name)
         shuffled = Random(0).sample(run.samples(), len(run.samples()))
-        for own in list({sample.audio_sha256: sample for sample in shuffled}.values())[:count]:
-            clips.append(Clip(f"{name}:{own.id}", run.audio_path(own), own.text, own.language))
+        for chosen in list({sample.audio_sha256: sample for sample in shuffled}.values())[:count]:
+            clips.append(Clip(f"{name}:{chosen.id}", run.audio_path(chosen), chosen.text, chosen.language))
     return import_clips(clips, out, name=out.name)
 
 
@@ -44,7 +44,7 @@ def heard(run: RunFolder, panel: str, **options: object) -> Sequence[Result]:
 
 def against_exact(run: RunFolder, panel: str) -> None:
     exact, fast = heard(run, panel, exact=True), heard(run, panel)
-    pairs = [(own.judgement, other.judgement) for own, other in zip(fast, exact, strict=True)]
+    pairs = [(one.judgement, other.judgement) for one, other in zip(fast, exact, strict=True)]
     print(f"\n{panel}: {len(pairs)} clips, of which {sum(a.verdict != 'correct' for _, a in pairs)} fail")
     print("same verdict:", estimate_text(share(a.verdict == b.verdict for a, b in pairs)))
     print(

@@ -33,7 +33,7 @@ def samples(clip: Clip) -> np.ndarray:
 
 
 def loaded_judge(panel: str) -> Judge:
-    """The fold check is remembered between runs, as it is for users. The cache is then turned off."""
+    """Load a judge that remembers its fold check between runs, as users' do, and then turn its cache off."""
     judge = Judge(JudgeOptions(panel=panel, device="cpu", progress=False))
     judge.load()._cache = ReadingCache(enabled=False)
     judge._optional = OptionalListeners(replace(judge.options, cache=False))
@@ -41,7 +41,7 @@ def loaded_judge(panel: str) -> Judge:
 
 
 def evalkit_panel(panel: str = "small") -> Work:
-    """From files to verdicts, with the run folder. A clip that was read again says so."""
+    """Return work that goes from files to verdicts, with a run folder. Clips read again are marked."""
     judge = loaded_judge(panel)
 
     def work(clips: Sequence[Clip]) -> list[str]:
@@ -86,7 +86,7 @@ def convert_for_faster_whisper(folder: Path) -> None:
 
 
 def faster_whisper(folder: Path, batch: int, workers: int) -> Work:
-    """Greedy, without timestamps, voice detection or fallback. The workers share the cores."""
+    """Load it for greedy decoding with no timestamps, voice detection or fallback. Workers share cores."""
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     threads = len(os.sched_getaffinity(0)) // workers

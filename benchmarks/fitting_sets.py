@@ -1,4 +1,4 @@
-"""Hearing the sets with a panel, and which of them the built-in calibrations are fitted on."""
+"""The sets that the built-in calibrations are fitted on, their weights, and judging them with a panel."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -109,14 +109,14 @@ def heard_by(panel: str, name: str, samples: Sequence[Sample]) -> list[str]:
 
 
 def blank(panel: str) -> Calibration:
-    """The features that a panel weighs. In `small`, the CI judge's Whisper is the forced one."""
+    """Return the calibration that a fit starts from. In `small`, the CI judge's Whisper is the forced one."""
 
     def fusion(names: Iterable[str]) -> Fusion:
         return Fusion({name: START.get(name, 0.5) for name in names}, -6.0, 0.0)
 
     whisper = [name for name in WHISPER_FEATURES if panel != "small" or not name.startswith("ci_")]
-    own = {kind: fusion(names) for kind, names in checks.CHECK_FEATURES.items()}
-    english = Weights(fusion(whisper), fusion([*whisper, *PHONE_FEATURES]), own, GUESSED_SHARE)
+    check_fusions = {kind: fusion(names) for kind, names in checks.CHECK_FEATURES.items()}
+    english = Weights(fusion(whisper), fusion([*whisper, *PHONE_FEATURES]), check_fusions, GUESSED_SHARE)
     return Calibration(
         **vars(english), name=panel, models=PANELS[panel], mandarin=english, fitted_on=", ".join(FITTED)
     )

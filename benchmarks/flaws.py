@@ -80,10 +80,11 @@ class Bench:
     def judge(self, name: str, clips: Sequence[Clip], *, voice: bool = True) -> list[Judgement]:
         run, records = self.hear(name, clips, voice=voice)
         results = [Result(sample, Judgement(Verdict.CORRECT, "")) for sample in run.samples()]
-        found = {
-            own.sample.id: own.judgement for own in with_flaws(run, {RECORDS: records}, results, whole=True)
+        by_id = {
+            result.sample.id: result.judgement
+            for result in with_flaws(run, {RECORDS: records}, results, whole=True)
         }
-        return [found[clip.id] for clip in clips]
+        return [by_id[clip.id] for clip in clips]
 
 
 def rows_of(path: Path) -> list[dict[str, str]]:
@@ -107,7 +108,7 @@ def recorded(folder: Path, table: str = "clips.csv") -> list[Clip]:
 
 
 def held_out(folder: Path) -> list[Clip]:
-    """The speakers that neither the thresholds nor tools/fit_voice_scale.py have heard."""
+    """Return clips of speakers that were used neither for the thresholds nor in tools/fit_voice_scale.py."""
     by_speaker = defaultdict(list)
     for clip in recorded(folder):
         by_speaker[clip.speaker].append(clip)
@@ -134,7 +135,7 @@ def pitch_hz(clip: Clip) -> float:
 
 
 def stranger(clip: Clip, clips: Sequence[Clip], *, alike: bool = False) -> Clip:
-    """A clip by another speaker. The sets do not give sex, so a like pitch stands for it."""
+    """Pick a clip by another speaker. With `alike`, of similar pitch, since the sets do not give sex."""
     others = [other for other in clips if other.speaker != clip.speaker]
     if alike:
         apart = {other: abs(np.log(pitch_hz(other) / pitch_hz(clip))) for other in others}
@@ -165,12 +166,12 @@ def false_alarms(bench: Bench, sets: dict[str, list[Clip]]) -> Iterator[str]:
     for name, clips in sets.items():
         judged = bench.judge(name, clips)
         for part in dict.fromkeys(clip.part for clip in clips):
-            own = [found for clip, found in zip(clips, judged, strict=True) if clip.part == part]
-            kinds = Counter(str(flaw.kind) for found in own for flaw in found.flaws)
+            in_part = [judgement for clip, judgement in zip(clips, judged, strict=True) if clip.part == part]
+            kinds = Counter(str(flaw.kind) for judgement in in_part for flaw in judgement.flaws)
             unchecked = Counter(
-                str(kind) for found in own for kind in found.unchecked if kind != FlawKind.STALL
+                str(kind) for judgement in in_part for kind in judgement.unchecked if kind != FlawKind.STALL
             )
-            flawed = share(bool(found.flaws) for found in own)
+            flawed = share(bool(judgement.flaws) for judgement in in_part)
             yield f"{part or name}: {flawed} {dict(kinds)}; unchecked {dict(unchecked)}"
 
 
@@ -179,8 +180,11 @@ def catches(bench: Bench, tts: list[Clip], qwen: list[Clip]) -> Iterator[str]:
 
     def line(name: str, kind: FlawKind, pairs: list[tuple[Clip, Judgement]]) -> str:
         parts = dict.fromkeys(clip.part for clip, _ in pairs)
-        each = [f"{part} {share(has(found, kind) for c, found in pairs if c.part == part)}" for part in parts]
-        return f"{name}: {share(has(found, kind) for _, found in pairs)}; {', '.join(each)}"
+        each = [
+            f"{part} {share(has(judgement, kind) for c, judgement in pairs if c.part == part)}"
+            for part in parts
+        ]
+        return f"{name}: {share(has(judgement, kind) for _, judgement in pairs)}; {', '.join(each)}"
 
     def tried(name: str, kind: FlawKind, made: list[Clip], *, voice: bool = True) -> str:
         return line(name, kind, list(zip(made, bench.judge(name, made, voice=voice), strict=True)))
@@ -195,25 +199,25 @@ def catches(bench: Bench, tts: list[Clip], qwen: list[Clip]) -> Iterator[str]:
         made = [replace(clip, reference=other[clip]().reference) for clip in tts]
         yield tried(f"other-reference{suffix}", FlawKind.OTHER_VOICE, made)
     pairs = []
-    for name, own in (("tts", tts), ("qwen", qwen)):
-        made = [clip if n % EVERY else impaired(clip, "quiet") for n, clip in enumerate(own)]
+    for name, good in (("tts", tts), ("qwen", qwen)):
+        made = [clip if n % EVERY else impaired(clip, "quiet") for n, clip in enumerate(good)]
         pairs += list(zip(made, bench.judge(f"quiet-{name}", made, voice=False), strict=True))[::EVERY]
     yield line("quiet", FlawKind.LEVEL, pairs)
 
 
 def intruders(bench: Bench, clips: list[Clip], tts: list[Clip]) -> Iterator[str]:
-    """Clips of other speakers among those of each speaker who has enough for a usual voice."""
+    """Mix other speakers' clips in with each speaker who has a usual voice, and count those found."""
     counts = Counter(clip.speaker for clip in clips)
-    own = [clip for clip in clips if counts[clip.speaker] >= 3 * EVERY]
+    regulars = [clip for clip in clips if counts[clip.speaker] >= 3 * EVERY]
     for alike, name in ((False, "intruder"), (True, "intruder-alike")):
         others = [
             replace(
                 stranger(clip, tts, alike=alike), id=f"for-{clip.id}", speaker=clip.speaker, reference=None
             )
-            for clip in own[::EVERY]
+            for clip in regulars[::EVERY]
         ]
-        judged = bench.judge(name, others + own)[: len(others)]
-        yield f"{name}: {share(has(found, FlawKind.OTHER_VOICE) for found in judged)}"
+        judged = bench.judge(name, others + regulars)[: len(others)]
+        yield f"{name}: {share(has(judgement, FlawKind.OTHER_VOICE) for judgement in judged)}"
 
 
 def equal_error_rate(same: np.ndarray, different: np.ndarray) -> float:
@@ -221,7 +225,7 @@ def equal_error_rate(same: np.ndarray, different: np.ndarray) -> float:
 
 
 def by_length(bench: Bench, tts: list[Clip]) -> Iterator[str]:
-    """Each clone against its own reference and all the others."""
+    """Compare each cloned voice with its own reference and with all the others, at several lengths."""
 
     def start(clip: Clip, length_s: float) -> Audio:
         return Audio(prepare(clip.load()).samples[: int(length_s * SPEECH_RATE)], SPEECH_RATE)
@@ -235,8 +239,8 @@ def by_length(bench: Bench, tts: list[Clip]) -> Iterator[str]:
         rows = {row["sample"]: row for row in run.iter_readings(records["voice"]["key"]) if row["reading"]}
         heard = [clip for clip in tts if clip.id in rows]
         references = {clip.speaker: unpack(rows[clip.id]["reference"]["embedding"]) for clip in heard}
-        own = np.array([unpack(rows[clip.id]["reading"]["embedding"]) for clip in heard])
-        scores = own @ np.array(list(references.values())).T
+        embeddings = np.array([unpack(rows[clip.id]["reading"]["embedding"]) for clip in heard])
+        scores = embeddings @ np.array(list(references.values())).T
         same = np.array([[clip.speaker == name for name in references] for clip in heard])
         ratios = np.array([[voices[clip.speaker] / voices[name] for name in references] for clip in heard])
         alike = ~same & (np.abs(np.log(ratios)) <= np.log(LIKE_PITCH))
@@ -247,10 +251,10 @@ def by_length(bench: Bench, tts: list[Clip]) -> Iterator[str]:
 def examples(bench: Bench, folder: Path) -> Iterator[str]:
     flawed = {row["id"] for row in rows_of(folder / "trials.csv") if row["flaw"]}
     clips = recorded(folder, "trials.csv")
-    for clip, found in zip(clips, bench.judge("faults", clips), strict=True):
-        if clip.id in flawed or found.flaws:
+    for clip, judgement in zip(clips, bench.judge("faults", clips), strict=True):
+        if clip.id in flawed or judgement.flaws:
             wanted = clip.part if clip.id in flawed else "none"
-            yield f"{clip.id}, wanted {wanted}: {[f'{flaw.kind}: {flaw.reason}' for flaw in found.flaws]}"
+            yield f"{clip.id}, wanted {wanted}: {[f'{flaw.kind}: {flaw.reason}' for flaw in judgement.flaws]}"
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ RECORDING_S = 600
 
 
 def measure(clips: int, segments: bool) -> str:
-    """One-second clips: a file each time, or cut from a ten-minute recording."""
+    """Time the import of one-second clips, as separate files or cut from a ten-minute recording."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with soundfile.SoundFile(folder / "a.wav", "w", RATE, 1) as recording:

@@ -20,7 +20,7 @@ DEFAULT_PAIRS = 30
 
 
 def cpu_ms(folder: Path, *options: str) -> float:
-    """One session, with bytecode kept as an ordinary installation keeps it."""
+    """Time one pytest session, with bytecode cached as in an ordinary installation."""
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     env["PYTHONPYCACHEPREFIX"] = str(folder / ".bytecode")
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -42,8 +42,8 @@ def main(pairs: int) -> None:
                 times[side].append(cpu_ms(folder, *sides[side]))
     added = [on - off for on, off in zip(times["with"], times["without"], strict=True)]
     mean, half = statistics.mean(added), t.ppf(0.975, pairs - 1) * statistics.stdev(added) / pairs**0.5
-    for side, found in times.items():
-        print(f"{side:8} median {statistics.median(found):.0f} ms, least {min(found):.0f} ms")
+    for side, times_ms in times.items():
+        print(f"{side:8} median {statistics.median(times_ms):.0f} ms, least {min(times_ms):.0f} ms")
     print(f"added    {mean:.1f} ms (95% interval {mean - half:.1f} to {mean + half:.1f}), over {pairs} pairs")
 
 

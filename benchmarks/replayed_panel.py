@@ -74,16 +74,17 @@ class Recorded:
 
 
 def record(runs: Sequence[Path], kind: str, out: Path) -> None:
-    """Each English recording once, as Opus, with the latest panel's reading and the English head's output."""
-    found = {}
+    """Save each English recording as Opus, with the latest panel's reading and the English head's output."""
+    by_digest = {}
     for run in map(RunFolder.open, runs):
         readings = stored_readings(run, find_panel(run, None))
         for sample in random.Random(0).sample(run.samples(), len(run.samples())):
             reading, path = readings.get(sample.id), run.audio_path(sample)
             if reading and reading.forced and sample.language == "en":
-                found[sample.audio_sha256] = path, reading
+                by_digest[sample.audio_sha256] = path, reading
     shortest, longest = SECONDS[kind]
-    kept = [own for own in found.values() if shortest <= read_duration_s(own[0]) <= longest][: MOST[kind]]
+    fitting = [pair for pair in by_digest.values() if shortest <= read_duration_s(pair[0]) <= longest]
+    kept = fitting[: MOST[kind]]
     listener = PhonemeListener(find(OWN_HEAD))
     listener.move(torch.device("cpu"), choose_precision("auto", torch.device("cpu")))
     audios = [read_audio(path) for path, _ in kept]
@@ -99,7 +100,7 @@ def record(runs: Sequence[Path], kind: str, out: Path) -> None:
 
 
 def recorded(folder: Path, out: Path) -> list[Recorded]:
-    """Each is written to `out` as `COPIES` 16-bit WAVs, whose last bytes differ so that each is heard."""
+    """Write each recording to `out` as `COPIES` WAVs, whose last bytes differ so that each is heard."""
     readings = TypeAdapter(list[Reading]).validate_json((folder / "readings.json").read_bytes())
     heads = np.load(folder / "phonemes.npz").values()
     out.mkdir()
@@ -115,7 +116,7 @@ def recorded(folder: Path, out: Path) -> list[Recorded]:
 
 
 def random_models(folder: Path, device: str) -> dict[str, str]:
-    """As the options that name them."""
+    """Make models with random weights, and return the options that name them."""
     torch.manual_seed(0)
     ends = {f"{name}_token_id": TOKENIZER.eot for name in ("bos", "eos", "pad")}
     with torch.device(device):
@@ -150,24 +151,26 @@ def random_models(folder: Path, device: str) -> dict[str, str]:
 
 
 def replaying_judge(models: dict[str, str], clips: Sequence[Recorded], device: str) -> Judge:
-    """It patches evalkit for the rest of the process."""
-    by_sound = {_sound(prepare(read_audio(own.clip.audio)).samples): own for own in clips[::COPIES]}
+    """Return a judge that replays the recorded readings. It patches evalkit for the rest of the process."""
+    by_sound = {_sound(prepare(read_audio(item.clip.audio)).samples): item for item in clips[::COPIES]}
     scripts: list[list[tuple[str, str]]] = []
 
     def reading(listener: WhisperListener, speech: Speech) -> Any:
         return getattr(by_sound[_sound(speech.samples)].reading, Path(listener.name).name)
 
     def after(owner: Any, name: str) -> Any:
-        """The decorated function is given the real one's result, and then its arguments."""
+        """Patch a function, so that the decorated one gets the real one's result and then its arguments."""
         real = getattr(owner, name)
         return lambda change: patch.object(owner, name, lambda *given: change(real(*given), *given)).start()
 
     def hear(self: WhisperListener, audio: Any, pieces: Sequence[Speech], texts: Any) -> Any:
-        own = [reading(self, piece) for piece in pieces]
+        readings = [reading(self, piece) for piece in pieces]
         again = [
-            (one.detected_transcript, one.detected_language) for one in own if one.detected_language != "en"
+            (one.detected_transcript, one.detected_language)
+            for one in readings
+            if one.detected_language != "en"
         ]
-        scripts[:] = [again, [(one.transcript, one.detected_language) for one in own]]
+        scripts[:] = [again, [(one.transcript, one.detected_language) for one in readings]]
         return real_hear(self, audio, pieces, texts)
 
     real_hear = WhisperListener._hear
@@ -182,15 +185,15 @@ def replaying_judge(models: dict[str, str], clips: Sequence[Recorded], device: s
     @after(WhisperDecoder, "_choose")
     def choose(chosen: Any, decoder: Any, hidden: Any, rows: Any, guesses: Any) -> list[list[int]]:
         return [
-            decoder.script[row.index][len(row.written) :][: len(own)]
-            for row, own in zip(rows, chosen, strict=True)
+            decoder.script[row.index][len(row.written) :][: len(tokens)]
+            for row, tokens in zip(rows, chosen, strict=True)
         ]
 
     @after(WhisperListener, "read")
     def read(heard: Any, listener: WhisperListener, asked: Any) -> Any:
         return [
-            [replace(own, likelihoods=reading(listener, speech).likelihoods)]
-            for (own,), (speech, _) in zip(heard, asked, strict=True)
+            [replace(decoded, likelihoods=reading(listener, speech).likelihoods)]
+            for (decoded,), (speech, _) in zip(heard, asked, strict=True)
         ]
 
     @after(PhonemeNetwork, "listen")
@@ -199,12 +202,14 @@ def replaying_judge(models: dict[str, str], clips: Sequence[Recorded], device: s
 
     cloudpickle.register_pickle_by_value(sys.modules[__name__])  # Workers need not import transformers.
     patch.object(listening, "_doubtful_roles", _roles_to_reread).start()
-    patch.object(Panel, "_checked_plan", lambda _, own: CheckedPlan(PLANS[Path(own.name).name], ())).start()
+    patch.object(
+        Panel, "_checked_plan", lambda _, model: CheckedPlan(PLANS[Path(model.name).name], ())
+    ).start()
     return Judge(JudgeOptions(**models, device=device, cache=False, self_calibrate=False, progress=False))
 
 
 def _roles_to_reread(calibration: Any, heard: Any) -> list[str]:
-    """Both Whispers, wherever the recorded panel read a clip again."""
+    """Name both Whispers wherever the recorded panel read a clip again."""
     near_the_threshold(*heard, calibration)
     return list(WHISPERS) if heard[0].id.endswith(REREAD) else []
 

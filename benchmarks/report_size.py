@@ -46,7 +46,7 @@ def mean_seconds(run: JudgedRun) -> float:
 
 
 def opening(browser: Browser, file: Path) -> tuple[float, float]:
-    """Seconds on the clock, and of CPU."""
+    """Time the opening of the page, in seconds on the clock and of CPU."""
     page = browser.new_page()
     page.goto(file.resolve().as_uri())
     clock = page.evaluate(FIRST_FRAME) / 1000

@@ -38,17 +38,17 @@ Heard = dict[str, list[tuple[Sample, Reading]]]
 
 
 def chosen_trials(work: WorkFolder, clips: int, faults: int) -> Trials:
-    """Recordings are taken in the order of their digests, each with all of its texts."""
+    """Choose recordings in the order of their digests, each with all of its texts."""
     trials = {}
     for name in NAMES:
         run = work.run(name)
         samples = run.samples()
         if name.endswith("-spliced"):
-            kinds = ([own for own in samples if own.extra["fault"] == kind] for kind in IN_SENTENCES)
-            trials[name] = run, [own for kind in kinds for own in kind[:faults]]
+            kinds = ([sample for sample in samples if sample.extra["fault"] == kind] for kind in IN_SENTENCES)
+            trials[name] = run, [sample for kind in kinds for sample in kind[:faults]]
         else:
-            kept = set(sorted({own.audio_sha256 for own in samples})[:clips])
-            trials[name] = run, [own for own in samples if own.audio_sha256 in kept]
+            kept = set(sorted({sample.audio_sha256 for sample in samples})[:clips])
+            trials[name] = run, [sample for sample in samples if sample.audio_sha256 in kept]
     return trials
 
 
@@ -56,15 +56,15 @@ def hear(trials: Trials, judge: Judge) -> Heard:
     panel, heard = judge.load(), {name: [] for name in trials}
     for name, (run, samples) in trials.items():
         for loaded, _ in chunks(run, samples, panel.chunk_s):
-            for own, (reading,) in zip(loaded, panel.read([own.clip for own in loaded]), strict=True):
-                heard[name].append((own.sample, reading))
+            for item, (reading,) in zip(loaded, panel.read([item.clip for item in loaded]), strict=True):
+                heard[name].append((item.sample, reading))
     return heard
 
 
 def rows(heard: Heard, calibration: Calibration) -> Iterator[tuple[str, str]]:
     sets = {
-        name: [Result(sample, decide(sample, None, reading, calibration)) for sample, reading in own]
-        for name, own in heard.items()
+        name: [Result(sample, decide(sample, None, reading, calibration)) for sample, reading in pairs]
+        for name, pairs in heard.items()
     }
     words = [r for r in sets["rhymes"] + sets["commands"] if r.sample.extra["truth"] != "broken"]
     yield "good words failed", rate(panel_fails(r) for r in words if is_good(r))
@@ -77,18 +77,18 @@ def report_phoneme_model(trials: Trials, model: str) -> None:
     judge = Judge(verdicts_only("small", phoneme_model=model))
     judge.load()
     began = time.process_time()
-    own = judge.calibration()
+    fitted = judge.calibration()
     print(f"\n{Path(model).name} took {time.process_time() - began:.0f} s of CPU time, after loading.")
-    print(f"It is {self_check_phrase(own.self_check)}.", *deaf_sentences(own.self_check), flush=True)
+    print(f"It is {self_check_phrase(fitted.self_check)}.", *deaf_sentences(fitted.self_check), flush=True)
     heard, carried = hear(trials, judge), calibration_for(judge.options.models)
-    print_table(Path(model).name, {"`small`'s weights": rows(heard, carried), "its own": rows(heard, own)})
+    print_table(Path(model).name, {"`small`'s weights": rows(heard, carried), "its own": rows(heard, fitted)})
 
 
 def report_turbo(trials: Trials) -> None:
     heard = hear(trials, Judge(verdicts_only("turbo")))
-    own, small = (calibration_for(PANELS[name]) for name in ("turbo", "small"))
-    carried = replace(small, models=own.models)
-    print_table("`turbo`", {"`small`'s weights": rows(heard, carried), "its own": rows(heard, own)})
+    fitted, small = (calibration_for(PANELS[name]) for name in ("turbo", "small"))
+    carried = replace(small, models=fitted.models)
+    print_table("`turbo`", {"`small`'s weights": rows(heard, carried), "its own": rows(heard, fitted)})
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ COLUMNS = ("accept, reject, alpha, power", "fixed", "cap", "true rate", "fails",
 
 
 def simulate(gate: SequentialGate, rate: float, nights: int, rng: np.random.Generator) -> tuple[float, float]:
-    """The share of nights that fail, and the mean samples they take."""
+    """Return the share of nights that fail, and the mean number of samples that a night takes."""
     decisions = [gate.decide((rng.random(gate.samples) < rate).tolist()) for _ in range(nights)]
     return fmean(d.outcome == "fail" for d in decisions), fmean(d.samples for d in decisions)
 

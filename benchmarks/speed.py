@@ -76,7 +76,7 @@ def time_rounds(load: Callable[[], contenders.Work], rounds: Sequence[Sequence[C
 
 
 def words(audio: Path, count: int) -> list[Clip]:
-    """Recordings from both one-word sets, against the right word and a wrong one in turn."""
+    """Draw recordings from both one-word sets, with the right word and a wrong one in turn."""
     trials = [
         clip
         for source in ("rhymes", "commands")
@@ -93,7 +93,9 @@ def show(name: str, timing: Timing, clips: Sequence[Clip]) -> float:
     if "panel" in name:
         note = f"{timing.outputs.count(contenders.REREAD)} read again"
     else:
-        passes = sum(ci_judge_passes(clip.text, own) for clip, own in zip(clips, timing.outputs, strict=True))
+        passes = sum(
+            ci_judge_passes(clip.text, output) for clip, output in zip(clips, timing.outputs, strict=True)
+        )
         note = f"{passes} transcripts match their text"
     print(
         f"{name}: {timing.clip_s:.3f} s per clip on {len(clips)}; {note}; loading {timing.loading_s:.1f} s; "
@@ -131,7 +133,7 @@ def speed(sets: dict[str, list[Clip]]) -> None:
 
 
 def voice(sets: dict[str, list[Clip]]) -> None:
-    """Timed inside one pass, since two passes differ by more than it takes."""
+    """Time the voice listener inside one pass, since two passes differ by more than it takes."""
     from evalkit.listeners.optional import OptionalListener
 
     work, read, seconds = contenders.evalkit_panel(), OptionalListener.read, []
@@ -153,16 +155,18 @@ def voice(sets: dict[str, list[Clip]]) -> None:
 
 
 def others(clips: Sequence[Clip]) -> None:
-    """They take seconds for a word, and about the same for each."""
+    """Time the other recognisers, which take seconds for a word, and about the same for each."""
     loads = {"transformers": contenders.transformers_whisper, "upstream's judge": contenders.upstream_judge}
     for name, load in loads.items():
         show(name, apart(time_rounds, load, [clips[:TUNING_CLIPS]])[0], clips[:TUNING_CLIPS])
 
 
 def scale(audio: Path) -> None:
-    """One process judges every round, so its peak can only rise."""
+    """Judge every round in one process, so that its peak memory can only rise."""
     for panel, sizes in SCALE_CLIPS.items():
-        asked = [(make, count) for make, own in zip((words, sentences), sizes, strict=True) for count in own]
+        asked = [
+            (make, count) for make, counts in zip((words, sentences), sizes, strict=True) for count in counts
+        ]
         rounds = [make(audio, count) for make, count in asked]
         timings = apart(time_rounds, partial(contenders.evalkit_panel, panel), rounds)
         for (make, _), timing, clips in zip(asked, timings, rounds, strict=True):
@@ -176,7 +180,7 @@ def judge_once(clips: Sequence[Clip], folder: Path) -> None:
 
 
 def again(clips: Sequence[Clip]) -> None:
-    """Real samples and readings, repeated under new ids. Trailing bytes make each file its own."""
+    """Repeat real samples and readings under new ids. Trailing bytes make the files differ."""
     with tempfile.TemporaryDirectory() as root:
         apart(judge_once, clips, Path(root, "once"))
         once = RunFolder.open(Path(root, "once"))

@@ -31,7 +31,7 @@ GIB = 2**30
 
 
 def timed(work: Callable[[], object], count: int) -> tuple[list[float], float]:
-    """Clips per second in a first pass and in each later one, and the peak memory in GiB."""
+    """Return the clips per second in a first pass and in each later one, and the peak memory in GiB."""
     gc.collect()
     torch.cuda.empty_cache()
     torch.cuda.reset_peak_memory_stats()
@@ -45,9 +45,9 @@ def timed(work: Callable[[], object], count: int) -> tuple[list[float], float]:
 
 
 def judge_all(judge: Judge, clips: Sequence[Recorded]) -> float:
-    """Returns the share that was read again."""
+    """Judge the clips, and return the share that was read again."""
     with tempfile.TemporaryDirectory() as folder:
-        results = judge.judge(import_clips([own.clip for own in clips], Path(folder), name="speed")).results
+        results = judge.judge(import_clips([item.clip for item in clips], Path(folder), name="speed")).results
     return statistics.mean(result.judgement.reread for result in results)
 
 
@@ -75,7 +75,9 @@ class Transformers:
 
 
 def time_transformers(theirs: Transformers, clips: Sequence[Recorded]) -> None:
-    tokens = round(statistics.mean(len(TOKENIZER.encode(own.reading.forced.transcript)) + 1 for own in clips))
+    tokens = round(
+        statistics.mean(len(TOKENIZER.encode(item.reading.forced.transcript)) + 1 for item in clips)
+    )
     for size in BATCH_SIZES:
         waves = [resample(read_audio(clips[index % len(clips)].clip.audio)) for index in range(size)]
         try:
@@ -97,13 +99,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         sets = {kind: recorded(options.recorded / kind, Path(name, kind)) for kind in SECONDS}
         models = random_models(Path(name), "cuda")
-        judge = replaying_judge(models, [own for clips in sets.values() for own in clips], "cuda")
+        judge = replaying_judge(models, [item for clips in sets.values() for item in clips], "cuda")
         print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {judge.load().workers} workers")
         for kind, clips in sets.items():
-            mean_s = statistics.mean(read_duration_s(own.clip.audio) for own in clips)
+            mean_s = statistics.mean(read_duration_s(item.clip.audio) for item in clips)
             (first, *later), peak = timed(partial(judge_all, judge, clips), len(clips))
             print(
-                f"{len(clips)} {kind} of {mean_s:.1f} s, {len({own.clip.text for own in clips})} texts, "
+                f"{len(clips)} {kind} of {mean_s:.1f} s, {len({item.clip.text for item in clips})} texts, "
                 f"{judge_all(judge, clips):.1%} read again: {statistics.median(later):.1f} clips per second "
                 f"({min(later):.1f} to {max(later):.1f}); {first:.1f} in the first pass; peak {peak:.1f} GiB"
             )

@@ -57,7 +57,7 @@ def build(name: str, audio: Path, work: Path) -> RunFolder:
 
 
 def _recorded(name: str, audio: Path) -> list[Clip]:
-    """A set without labels counts as good. In `tts`, a system takes the place of the speaker."""
+    """Read a set's clips. Without labels they count as good. In `tts`, the system counts as the speaker."""
     clips = _manifest(audio, name.removesuffix("-hard"))
     if name.startswith("tts"):
         part = [clip for clip in clips if (clip.extra["part"] == "hard") == (name == "tts-hard")]
@@ -74,7 +74,7 @@ def _manifest(audio: Path, source: str) -> list[Clip]:
 
 
 def _digit_runs() -> Iterator[str]:
-    """Codes with one digit two to four times running. A leading zero has them read digit by digit."""
+    """Yield codes with one digit two to four times in a row. A leading zero has them read digit by digit."""
     chance = random.Random(0)
     for _ in range(DIGIT_RUNS):
         run, *others = chance.sample("123456789", 4)
@@ -94,7 +94,7 @@ def _read_texts(audio: Path) -> list[str]:
 
 
 def _readings(audio: Path, count: int, fewest: int, most: int) -> list[str]:
-    """Sentences from the books that were read, for a Piper voice to say."""
+    """Draw sentences from the books that were read, for a Piper voice to say."""
     fitting = [text for text in _read_texts(audio) if fewest <= len(text.split()) <= most]
     plain = [text for text in fitting if all(map(in_dictionary, text.split()))]
     return [f"{text.capitalize()}." for text in random.Random(0).sample(plain, count)]
@@ -107,17 +107,18 @@ def _vocabulary(audio: Path) -> list[str]:
 
 
 def _near_words(word: str, audio: Path) -> list[str]:
-    """Everyday words one phoneme away in their usual reading, and equal in no reading."""
-    own = pronounce(word)
+    """Return everyday words that are one phoneme away as usually said, and never sound the same."""
+    readings = pronounce(word)
     return [
         other
         for other in _vocabulary(audio)
-        if Levenshtein.distance(own[0], pronounce(other)[0]) == 1 and not set(own) & set(pronounce(other))
+        if Levenshtein.distance(readings[0], pronounce(other)[0]) == 1
+        and not set(readings) & set(pronounce(other))
     ]
 
 
 def _edits(clip: Clip, audio: Path) -> Iterator[Clip]:
-    """The clip against its text with one word swapped for a near one, dropped, or added, all at random."""
+    """Yield the clip with wrong texts, in which a random word is swapped for a near one, dropped or added."""
     chance = random.Random(clip.id)
     text = tokenize(clip.text)
     words = [word for word in text.words if word.written.isalpha() and in_dictionary(word.written)]
@@ -128,7 +129,7 @@ def _edits(clip: Clip, audio: Path) -> Iterator[Clip]:
     }
     for kind in EDITS:
         shuffled = chance.sample(words, len(words))
-        word, options = next((word, found) for word in shuffled if (found := choices[kind](word.written)))
+        word, options = next((word, others) for word in shuffled if (others := choices[kind](word.written)))
         new = chance.choice(options)
         edited = " ".join(f"{text.text[: word.start]}{new}{text.text[word.end :]}".split())
         extra = {"truth": "wrong", "fault": kind, "word": new.split()[0] if new else word.written}
@@ -136,9 +137,11 @@ def _edits(clip: Clip, audio: Path) -> Iterator[Clip]:
 
 
 def draw(audio: Path, source: str, count: int, keep: Callable[[Clip], bool] = lambda _: True) -> list[Clip]:
-    """Every trial of `count` recordings of a set, drawn at random. A larger draw holds a smaller one."""
+    """Return every trial of `count` random recordings of a set. A larger draw contains a smaller one."""
     trials: dict[Path | None, list[Clip]] = {}
     for clip in _manifest(audio, source):
         trials.setdefault(clip.audio, []).append(replace(clip, id=f"{source}-{clip.id}"))
     shuffled = random.Random(0).sample(list(trials.values()), len(trials))
-    return [clip for own in islice((own for own in shuffled if keep(own[0])), count) for clip in own]
+    return [
+        clip for group in islice((group for group in shuffled if keep(group[0])), count) for clip in group
+    ]

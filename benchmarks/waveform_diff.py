@@ -70,7 +70,7 @@ def any_size() -> int:
 
 
 def slip_scenarios(clip: np.ndarray) -> Iterator[tuple[str, np.ndarray, np.ndarray, list[Edit]]]:
-    """A name, A, B and the truth. A is four seconds of the clip."""
+    """Yield each scenario's name, A, B and the truth. A is four seconds of the clip."""
     first = random.integers(max(len(clip) - EXCERPT, 1))
     a = clip[first : first + EXCERPT]
     level = level_db(a)
@@ -128,13 +128,13 @@ def measure_slips(clips: list[tuple[np.ndarray, str]]) -> None:
         "peak 0.005 in 16 bits": lambda a: rounded(a * 0.005 / np.abs(a).max()),
     }
     for name, copy in copies.items():
-        found = [diff(clip, copy(clip), rate=RATE) for clip, _ in clips]
-        shifted = sum(any(span.samples for span in one.lag) or not one.lag for one in found)
-        print(f"False slips or takes, {name}: {shifted} of {len(found)} copies")
+        diffs = [diff(clip, copy(clip), rate=RATE) for clip, _ in clips]
+        shifted = sum(any(span.samples for span in one.lag) or not one.lag for one in diffs)
+        print(f"False slips or takes, {name}: {shifted} of {len(diffs)} copies")
 
 
 def measure_takes(clips: list[tuple[np.ndarray, str]]) -> None:
-    """Takes of one text, whole, and their first 0.8 s, which is as long as a one-word answer."""
+    """Compare takes of one text: whole, and their first 0.8 s, which is as long as a one-word answer."""
     pairs = [(a, b) for (a, text), (b, other) in combinations(clips, 2) if text == other]
     for name, length in (("whole", None), ("first 0.8 s", round(0.8 * RATE))):
         kinds = Counter(str(diff(a[:length], b[:length], rate=RATE).kind) for a, b in pairs)
@@ -154,13 +154,13 @@ def measure_speed(clips: list[tuple[np.ndarray, str]]) -> None:
     }
     for name, make in sides.items():
         b, began = make(), time.process_time()
-        found = diff(a, b, rate=RATE)
-        seconds, sizes = time.process_time() - began, Counter(slip.samples for slip in found.slips)
-        print(f"10 minutes, {name}: {seconds:.1f} s of CPU; {found.kind}, slips {dict(sizes)}")
+        result = diff(a, b, rate=RATE)
+        seconds, sizes = time.process_time() - began, Counter(slip.samples for slip in result.slips)
+        print(f"10 minutes, {name}: {seconds:.1f} s of CPU; {result.kind}, slips {dict(sizes)}")
 
 
 def measure_seams(clips: list[tuple[np.ndarray, str]]) -> None:
-    """Two chunks a trial, so that their lengths give nothing away."""
+    """Try the seam warnings with two chunks in each trial, so that their lengths give nothing away."""
     warned: Counter[str] = Counter()
     for clip, _ in clips:
         level = level_db(clip)

@@ -17,12 +17,12 @@ ENDPOINT = "http://localhost:8091"
 
 
 def wav(number, times=1):
-    """Speech that differs a little for each number."""
+    """Return speech that differs a little for each number."""
     return wav_bytes(to_pcm16(np.tile(SPEECH.samples, times) * (1 - number / 1000)), SPEECH.rate)
 
 
 def audible(path, results, audio=wav, **meta):
-    """Hand-built results, with a folder that holds `audio(number)` for each that should have some."""
+    """Store hand-built results in a folder, with `audio(number)` for each that should have audio."""
     cases = tuple(Case(name, "Say it") for name in dict.fromkeys(r.sample.case for r in results) if name)
     folder = RunFolder.create(path, RunMeta(**{"endpoint": ENDPOINT, "cases": cases, **meta}))
     stored = [
@@ -33,7 +33,7 @@ def audible(path, results, audio=wav, **meta):
 
 
 def read_aloud(path, good, bad, names=()):
-    """A judged folder of the stored readings of "London", then of "Monday". `names` are its first ids."""
+    """Make a judged run from stored readings of "London", then of "Monday". `names` are its first ids."""
     folder = RunFolder.create(path, STORED.meta)
     samples, readings = STORED.samples(), STORED.readings()
     for number, which in enumerate([0] * good + [1] * bad):

@@ -27,7 +27,7 @@ def rendition(text, seed):
 
 @functools.cache
 def _remembering(voice):
-    """The voice's audio follows from its arguments, so each clip need be synthesised only once."""
+    """Cache a voice's speech. It follows from the arguments, so each clip need be synthesised only once."""
     voice = copy.copy(voice)
     voice.say = functools.cache(voice.say)
     return voice
@@ -35,7 +35,7 @@ def _remembering(voice):
 
 @pytest.fixture
 def fresh(voice, tmp_path, monkeypatch):
-    """Call it with defects to get the URL of a server that has met no request. reports/ is in tmp_path."""
+    """Give a function that starts a new server with some defects, and returns its URL. Works in tmp_path."""
     monkeypatch.chdir(tmp_path)
     with ExitStack() as stack:
 

@@ -26,13 +26,13 @@ def speech(names=CLIPS):
 
 
 def loud_place(samples, after=RATE // 2):
-    """The middle of the most steadily loud 0.2 s in the second that follows `after`."""
+    """Find the middle of the most steadily loud 0.2 s in the second that follows `after`."""
     power = power_envelope(samples[after : after + RATE])
     return after + int(minimum_filter1d(power, RATE // 5, mode="constant").argmax())
 
 
 def slipped(samples, at, size, filling="stale"):
-    """With `size` samples inserted at `at`, or lost from there on."""
+    """Insert `size` samples at `at`, or remove as many if `size` is negative."""
     if size < 0:
         return np.concatenate([samples[:at], samples[at - size :]])
     back = size if filling == "repeat" else size + 3001

@@ -43,7 +43,7 @@ def recordings(audio: Path) -> Iterator[Audio]:
 
 
 def at_other_pitch(frames: Frames, factor: float) -> Frames:
-    """The harmonics move, and the resonances stay."""
+    """Move the harmonics by `factor`, and leave the resonances where they are."""
     logs = np.log(frames.power + 1e-9)
     logs[:, ~AUDIBLE] = logs[:, AUDIBLE][:, :1]
     envelope = idct(dct(logs)[:, :ENVELOPE_TERMS], n=len(HZ))
@@ -59,8 +59,8 @@ def examples(audio: Path) -> tuple[torch.Tensor, torch.Tensor]:
             rate = int(round(clip.rate * random.uniform(*factors), -2))
             frames = frames_of(Audio(clip.samples, rate))
             other = at_other_pitch(frames, random.uniform(*PITCH_FACTORS))
-            own = np.concatenate([moments(frames), moments(other)])
-            rows.append(own[random.choices(range(len(own)), k=MOMENTS_PER_CLIP)])
+            inputs = np.concatenate([moments(frames), moments(other)])
+            rows.append(inputs[random.choices(range(len(inputs)), k=MOMENTS_PER_CLIP)])
             labels += [label] * MOMENTS_PER_CLIP
     return torch.from_numpy(np.concatenate(rows)).float(), torch.tensor(labels)
 

@@ -96,7 +96,7 @@ def either(marked: str, side: int) -> str:
 
 
 def spoken(chance: random.Random) -> Iterator[Spoken]:
-    """A word is cut out of a phrase, since these voices say it better there than alone."""
+    """Say the kit's texts. A word is cut from a phrase, since these voices say it better there than alone."""
     voices = cycle([Voice(name) for name in VOICES])
     for seed, marked in enumerate([*WORD_PAIRS.split(), *SENTENCES]):
         voice, text, pace = next(voices), either(marked, 0), chance.uniform(0.85, 1.15)
@@ -112,16 +112,16 @@ def main() -> None:
     recordings = list(spoken(random.Random(0)))
     with tempfile.TemporaryDirectory() as folder:
         run = RunFolder.create(Path(folder), RunMeta())
-        for number, own in enumerate(recordings):
-            add_clip(run, str(number), own.samples, own.text, rate=RATE)
+        for number, recording in enumerate(recordings):
+            add_clip(run, str(number), recording.samples, recording.text, rate=RATE)
         results = Judge(JudgeOptions(panel="small")).judge(run).results
     rng, entries, pieces, start = np.random.default_rng(0), [], [], 0
-    for own, result in zip(recordings, results, strict=True):
+    for recording, result in zip(recordings, results, strict=True):
         if result.judgement.p_garbled < SURE_BELOW:
-            rough = in_a_room(own.samples, rng)
+            rough = in_a_room(recording.samples, rng)
             pieces.append(np.pad(0.7 * rough / np.abs(rough).max(), (0, RATE // 10)))
             words = tuple((word.word, word.start_s, word.end_s) for word in result.judgement.words)
-            entries.append(Entry(start, start + len(rough), own.text, own.wrong_text, words))
+            entries.append(Entry(start, start + len(rough), recording.text, recording.wrong_text, words))
             start += len(pieces[-1])
     soundfile.write(AUDIO_FILE, np.concatenate(pieces), RATE, "OPUS", format="OGG")
     INDEX_FILE.write_bytes(ENTRIES.dump_json(entries).replace(b"},{", b"},\n{") + b"\n")

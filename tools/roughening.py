@@ -1,4 +1,4 @@
-"""Clean speech as another room and microphone might have given it."""
+"""Make clean speech sound as if it came from another room and microphone."""
 
 import numpy as np
 from scipy.signal import butter, fftconvolve, lfilter
@@ -7,7 +7,7 @@ from evalkit.audio.speech import RATE
 
 
 def in_a_room(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """An echo, a narrow band and noise, each by chance. Nothing moves in time."""
+    """Add an echo, a narrow band and noise, each at random. Nothing moves in time."""
     if rng.random() < 0.3:
         decay = np.exp(-np.arange(RATE // 5) / (RATE * rng.uniform(0.01, 0.05)))
         echo = rng.normal(size=len(decay)) * decay * rng.uniform(0.01, 0.05)

@@ -1,1 +1,1 @@
-"""Decoding and signal checks."""
+"""Reading and writing audio, and analysing its signal."""

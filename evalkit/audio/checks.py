@@ -1,4 +1,4 @@
-"""Faults that show in the signal, without any model. None depends on gain, except silence."""
+"""Checks that find a broken clip from its signal alone. Only the one for silence depends on gain."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -29,7 +29,7 @@ _SPEECH_BAND = butter(4, [200, 3500], "band", fs=RATE, output="sos")
 
 
 def signal_fault(audio: Audio, speech: Speech, syllables: tuple[int, int]) -> str | None:
-    """Why a clip is broken, if it is. `syllables` is the fewest and the most that its text can have."""
+    """Say why a clip is broken, or return None. `syllables` is the fewest and most that its text can have."""
     if not len(audio.samples):
         return "silent: the file holds no samples"
     if bad := int(np.count_nonzero(~np.isfinite(audio.samples))):
@@ -41,7 +41,7 @@ def signal_fault(audio: Audio, speech: Speech, syllables: tuple[int, int]) -> st
 
 
 def _texture_fault(sound: np.ndarray) -> str | None:
-    """Speech is voiced in places, rises and falls, and seldom touches its peak."""
+    """Detect noise and clipping. Speech is voiced in places, rises and falls, and is seldom at its peak."""
     if len(sound) < SHORTEST_S * RATE:
         return None
     frames = sliding_window_view(sosfilt(_SPEECH_BAND, sound), _FRAME)[::_HOP]
@@ -57,7 +57,7 @@ def _texture_fault(sound: np.ndarray) -> str | None:
 
 
 def _voicing(frames: np.ndarray) -> float:
-    """The periodicity that a few frames reach. The spectrum is flattened, so resonance is not pitch."""
+    """Return the periodicity that a few frames reach. Flattening the spectrum keeps resonance out of it."""
     window = np.hanning(_FRAME)
     correlation = np.fft.irfft(np.abs(np.fft.rfft(frames * window, _FFT)))
     taper = np.fft.irfft(np.abs(np.fft.rfft(window, _FFT)) ** 2)

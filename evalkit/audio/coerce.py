@@ -20,7 +20,7 @@ class Samples(NamedTuple):
 
 
 def coerce_audio(source: Any, rate: int | None = None) -> Path | bytes | Samples:
-    """A path, a file's bytes, an array or tensor with its `rate`, or `(samples, rate)`.
+    """Accept a path, a file's bytes, an array or tensor with its `rate`, or `(samples, rate)`.
 
     A file is not opened here. It has its own rate, as a pair does, and `rate` is then ignored.
     """
@@ -32,7 +32,7 @@ def coerce_audio(source: Any, rate: int | None = None) -> Path | bytes | Samples
 
 
 def coerce_samples(samples: Any, rate: Any) -> Samples:
-    """Of two dimensions, the shorter is the channels."""
+    """Convert an array or tensor to frames by channels. Of two dimensions, the shorter is the channels."""
     if rate is None:
         raise InputError("An array of samples needs its rate. Pass rate=24000, or whatever it is.")
     if not isinstance(rate, Real) or rate <= 0 or rate % 1:

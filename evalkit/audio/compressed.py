@@ -45,7 +45,7 @@ class CompressedFile:
         frames = min(frames, self.frames - self._position)
         if frames <= 0:
             return np.empty((0, self.channels), dtype)
-        found = np.empty((frames, self.channels), dtype)
+        decoded = np.empty((frames, self.channels), dtype)
         filled = None
         interleave = av.AudioResampler(format="flt")
         with self._track() as track:
@@ -57,15 +57,15 @@ class CompressedFile:
                     raise ValueError("its rate or its number of channels changes part of the way through")
                 if filled is None:  # A seek lands near the position, and not on it.
                     filled = round(((frame.pts or 0) - self._start) / ticks_per_frame) - self._position
-                    found[: max(filled, 0)] = 0
+                    decoded[: max(filled, 0)] = 0
                 block = interleave.resample(frame)[0].to_ndarray().reshape(-1, self.channels)
                 wanted = block[max(-filled, 0) : frames - filled]
-                found[max(filled, 0) :][: len(wanted)] = wanted
+                decoded[max(filled, 0) :][: len(wanted)] = wanted
                 filled += len(block)
                 if filled >= frames:
                     break
         self._position += frames
-        return found[: max(filled or 0, 0)]
+        return decoded[: max(filled or 0, 0)]
 
     @contextmanager
     def _track(self) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""A speaker embedding as a short text, for readings. Only its direction is kept."""
+"""Store a speaker embedding in a reading as a short text. Only its direction is kept."""
 
 from base64 import b64decode, b64encode
 
@@ -15,5 +15,5 @@ def unpack(packed: str) -> np.ndarray:
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    """Of length 1 along the last axis, so that a product is a cosine."""
+    """Scale vectors to length 1 along the last axis, so that their dot product is a cosine."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-20)

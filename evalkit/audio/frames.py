@@ -25,16 +25,19 @@ _TAPER = irfft(np.abs(rfft(_WINDOW, FFT)) ** 2)
 @dataclass(frozen=True, eq=False)
 class Frames:
     power: np.ndarray
-    """Frames by `HZ`. Frame n is centred on n times `STEP_S`. The speech's mean power is 1."""
+    """A row for each frame, and a column for each of `HZ`. The speech's mean power is 1.
+
+    Frame n is centred on n times `STEP_S`.
+    """
 
     @cached_property
     def level_db(self) -> np.ndarray:
-        """Against the speech."""
+        """Each frame's level, relative to the speech's mean."""
         return decibels(self.power.sum(1))
 
     @cached_property
     def periodicity(self) -> np.ndarray:
-        """Near 0 for noise. The spectrum is flattened, so that resonance is not pitch."""
+        """How periodic each frame is: near 0 for noise. Flattening the spectrum keeps resonance out of it."""
         correlation = irfft(np.sqrt(self.power))
         taper = np.sqrt(_TAPER[PITCH_LAGS] / _TAPER[0])
         return (correlation[:, PITCH_LAGS] / (correlation[:, :1] + 1e-20) / taper).max(1)
@@ -48,7 +51,7 @@ class Frames:
 
 
 def frames_of(audio: Audio) -> Frames:
-    """The clip must be finite, and not empty."""
+    """Cut a clip into frames. It must not be empty, and its samples must be finite."""
     samples = np.pad(at_rate(audio.samples, audio.rate, RATE), WIDTH // 2, "reflect")
     cut = sliding_window_view(samples, WIDTH)[:: round(STEP_S * RATE)]
     power = np.abs(rfft((cut - cut.mean(1, keepdims=True)) * _WINDOW, FFT)) ** 2 * AUDIBLE

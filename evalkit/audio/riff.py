@@ -1,4 +1,4 @@
-"""The WAV container as bytes: false headers mended and streamed chunks joined, with no sample decoded."""
+"""The WAV container as bytes: correct wrong headers and join streamed chunks, without decoding."""
 
 import struct
 from collections.abc import Sequence
@@ -43,12 +43,12 @@ def format_chunk(encoding: int, channels: int, rate: int, sample_bytes: int) -> 
 
 
 def wrap(format_: bytes, frames: bytes) -> bytes:
-    """A WAV file of these frames. Equal frames give equal bytes."""
+    """Return a WAV file of these frames. Equal frames give equal bytes."""
     return _chunk(b"RIFF", b"WAVE" + _chunk(b"fmt ", format_) + _chunk(b"data", frames))
 
 
 def may_need_mending(head: bytes, file_bytes: int) -> bool:
-    """False when a file's first bytes show that `mend_header` would leave it as it is."""
+    """Return False if a file's first bytes show that `mend_header` would leave it as it is."""
     layout = _layout(head)
     if layout is None:
         return is_riff(head)
@@ -56,7 +56,7 @@ def may_need_mending(head: bytes, file_bytes: int) -> bool:
 
 
 def mend_header(data: bytes) -> bytes:
-    """The file with true sizes. A writer that streams cannot know them, and claims nothing or too much.
+    """Correct the sizes in a WAV's header. A writer that streams cannot know them, and gives 0 or too much.
 
     A valid WAV, and anything that is not a WAV, comes back as it is.
     """
@@ -74,21 +74,21 @@ def mend_header(data: bytes) -> bytes:
 
 
 def damage(chunks: Sequence[bytes]) -> str | None:
-    """What the headers show to be wrong with a reply. A size may count the raw frames in later chunks."""
-    formats, lacking = set(), 0
+    """Say what a reply's WAV headers show to be wrong. A size may include raw frames in later chunks."""
+    formats, missing = set(), 0
     for chunk in chunks:
         if not is_riff(chunk):
-            lacking -= len(chunk)
-        elif lacking > 0:
+            missing -= len(chunk)
+        elif missing > 0:
             break
         elif (layout := _layout(chunk)) is None:
             return "the audio's WAV header is cut off or damaged"
         else:
             formats.add(layout.format)
-            is_real = layout.claimed_bytes < PLACEHOLDER_BYTES
-            lacking = layout.claimed_bytes - layout.true_bytes if is_real else 0
-    if lacking > 0:
-        return f"the audio is {lacking:,} bytes shorter than its WAV header says"
+            is_size_known = layout.claimed_bytes < PLACEHOLDER_BYTES
+            missing = layout.claimed_bytes - layout.true_bytes if is_size_known else 0
+    if missing > 0:
+        return f"the audio is {missing:,} bytes shorter than its WAV header says"
     return "the audio changes its rate or encoding between chunks" if len(formats) > 1 else None
 
 
@@ -118,7 +118,7 @@ def join_chunks(chunks: Sequence[bytes]) -> JoinedAudio:
 
 
 def _is_padded(layout: _Layout) -> bool:
-    """24 bits in 4 bytes, which libsndfile would read 3 bytes at a time."""
+    """Detect 24-bit samples stored in 4 bytes, which libsndfile would read 3 bytes at a time."""
     encoding, channels, rate, _, frame_bytes, bits = FORMAT.unpack_from(layout.format)
     return (encoding, bits, frame_bytes) == (PCM, 24, 4 * channels) and rate * frame_bytes < 2**32
 
@@ -128,7 +128,7 @@ def _chunk(name: bytes, body: bytes) -> bytes:
 
 
 def _layout(data: bytes) -> _Layout | None:
-    """Where the frames lie, or None if this is not a little-endian WAV with a format and a data chunk."""
+    """Locate the frames. Return None unless this is a little-endian WAV with a format and a data chunk."""
     if not is_riff(data):
         return None
     at, format_ = RIFF_HEADER_BYTES, b""
@@ -140,14 +140,14 @@ def _layout(data: bytes) -> _Layout | None:
         elif name == b"data":
             if len(format_) < FORMAT.size or FORMAT.unpack_from(format_)[4] == 0:
                 return None
-            is_false = size > len(data) - at or (size == 0 and not _starts_chunk(data, at))
-            return _Layout(format_, at, size, len(data) - at if is_false else size)
+            is_size_wrong = size > len(data) - at or (size == 0 and not _starts_chunk(data, at))
+            return _Layout(format_, at, size, len(data) - at if is_size_wrong else size)
         at += size + size % 2
     return None
 
 
 def _starts_chunk(data: bytes, at: int) -> bool:
-    """Whether metadata, rather than frames, follows a data chunk that claims to be empty."""
+    """Return whether metadata, rather than frames, follows a data chunk that claims to be empty."""
     if at + CHUNK_HEADER.size > len(data):
         return False
     name, size = CHUNK_HEADER.unpack_from(data, at)

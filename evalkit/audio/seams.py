@@ -1,4 +1,4 @@
-"""Faults at the seams between streamed chunks that show without a reference."""
+"""Faults at the seams between streamed chunks that can be found without a reference clip."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -30,29 +30,29 @@ _EDGE = 48
 
 
 def seam_warnings(audio: Audio, chunk_samples: Sequence[int]) -> tuple[str, ...]:
-    """A sentence for each chunk whose length is off the pattern, and each gap, repeat or click at a seam."""
+    """Describe each chunk whose length breaks the pattern, and each gap, repeat or click at a seam."""
     chunks = [length for length in chunk_samples if length > 0]
     if len(chunks) < 2 or not np.isfinite(audio.samples).all():
         return ()
     if sum(chunks) != len(audio.samples):
         return (f"The chunks add up to {sum(chunks):,} samples, and the audio has {len(audio.samples):,}.",)
-    found = list(_odd_lengths(chunks, audio.rate))
+    warnings = list(_odd_lengths(chunks, audio.rate))
     peak = float(np.abs(audio.samples).max())
     for number, seam in enumerate(seams_of(chunks), 1):
         if fault := _gap(audio, seam, peak) or _repeat(audio, seam, peak) or _click(audio, seam, peak):
-            found.append(f"{fault} at seam {number} ({seam / audio.rate:.3f} s).")
-    if len(found) > MAX_WARNINGS + 1:
-        found[MAX_WARNINGS:] = [f"There are {len(found) - MAX_WARNINGS:,} more seam warnings."]
-    return tuple(found)
+            warnings.append(f"{fault} at seam {number} ({seam / audio.rate:.3f} s).")
+    if len(warnings) > MAX_WARNINGS + 1:
+        warnings[MAX_WARNINGS:] = [f"There are {len(warnings) - MAX_WARNINGS:,} more seam warnings."]
+    return tuple(warnings)
 
 
 def seams_of(chunk_samples: Sequence[int]) -> list[int]:
-    """The sample at which each chunk but the first begins. An empty chunk makes no seam."""
+    """Return the sample at which each chunk but the first begins. An empty chunk makes no seam."""
     return list(accumulate(length for length in chunk_samples if length > 0))[:-1]
 
 
 def _odd_lengths(chunks: Sequence[int], rate: int) -> Iterator[str]:
-    """The first chunk is short on purpose, and the last is the rest, so only those between count."""
+    """Describe chunks of unusual length. The first and the last are left out, as they always differ."""
     inner = Counter(chunks[1:-1])
     if not inner:
         return
@@ -72,7 +72,7 @@ def _odd_lengths(chunks: Sequence[int], rate: int) -> Iterator[str]:
 
 
 def _gap(audio: Audio, seam: int, peak: float) -> str | None:
-    """Digital silence that touches the seam, and cuts into sound at both ends."""
+    """Detect digital silence that touches the seam, and has sound right up to both of its ends."""
     reach = round(REACH_S * audio.rate)
     sides = audio.samples[:seam][::-1][:reach], audio.samples[seam : seam + reach]
     silent = [int(np.argmax(side != 0)) for side in sides]
@@ -83,7 +83,7 @@ def _gap(audio: Audio, seam: int, peak: float) -> str | None:
 
 
 def _repeat(audio: Audio, seam: int, peak: float) -> str | None:
-    """Samples beside the seam that were played once before. In a tone they recur many times."""
+    """Detect samples beside the seam that were played exactly once before. In a tone they recur often."""
     first = max(seam - round(REACH_S * audio.rate), 0)
     near = audio.samples[first : 2 * seam - first + _EDGE]
     for start in (seam - first - _EDGE, seam - first):
@@ -99,7 +99,7 @@ def _repeat(audio: Audio, seam: int, peak: float) -> str | None:
 
 
 def _click(audio: Audio, seam: int, peak: float) -> str | None:
-    """A break in the waveform: linear prediction, forwards and backwards, fails just across the seam."""
+    """Detect a break in the waveform, where linear prediction in both directions fails across the seam."""
     context = min(_CONTEXT, seam, len(audio.samples) - seam)
     if context < _CONTEXT // 2:
         return None
@@ -114,7 +114,7 @@ def _click(audio: Audio, seam: int, peak: float) -> str | None:
 
 
 def _prediction_filter(rows: np.ndarray) -> np.ndarray:
-    """The filter that gives the error in predicting each row's last sample, fitted in both directions."""
+    """Fit the filter that gives the error in predicting each row's last sample, in both directions."""
     gram = rows.T @ rows
     gram = gram + gram[::-1, ::-1]
     ridge = (1e-9 * gram[0, 0] + 1e-30) * np.eye(_ORDER)

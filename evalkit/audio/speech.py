@@ -36,7 +36,7 @@ class Speech:
 
 
 def resample(audio: Audio) -> np.ndarray:
-    """The clip at `RATE`, otherwise as received."""
+    """Resample a clip to `RATE`. NaN and infinity become zero."""
     return at_rate(np.nan_to_num(audio.samples, posinf=0.0, neginf=0.0), audio.rate, RATE)
 
 
@@ -49,12 +49,12 @@ def at_rate(samples: np.ndarray, rate: int, wanted: int) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _low_pass(factor: int) -> np.ndarray:
-    """SciPy's usual filter. Designing it takes longer than resampling a word."""
+    """Design SciPy's usual resampling filter. It is cached, as that takes longer than resampling a word."""
     return firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0)).astype(np.float32)
 
 
 def power_envelope(samples: np.ndarray, width: int = ENVELOPE_SAMPLES) -> np.ndarray:
-    """The variance around each sample, so that a constant offset counts as silence."""
+    """Return the variance around each sample, so that a constant offset counts as silence."""
     wide = samples.astype(np.float64)
     return np.maximum(uniform_filter1d(wide**2, width) - uniform_filter1d(wide, width) ** 2, 0.0)
 
@@ -73,7 +73,7 @@ def prepare(audio: Audio) -> Speech:
 
 
 def split_at_pauses(speech: Speech, longest_s: float) -> list[Speech]:
-    """Consecutive pieces of at most `longest_s`, cut where it is quietest. No sample is left out."""
+    """Split speech at its quietest points into pieces of at most `longest_s`. No sample is left out."""
     longest = int(longest_s * RATE)
     total = len(speech.samples)
     if total <= longest:

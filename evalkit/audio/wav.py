@@ -77,7 +77,7 @@ def read_audio(source: Path | bytes, name: str | None = None) -> Audio:
 
 
 def read_file(path: Path) -> bytes:
-    """An audio file's bytes as they are."""
+    """Read an audio file's bytes without decoding them."""
     try:
         _checked_size(path)
         return path.read_bytes()
@@ -86,19 +86,19 @@ def read_file(path: Path) -> bytes:
 
 
 def read_frames(source: Path | bytes, dtype: str = "float32") -> tuple[np.ndarray, int]:
-    """Frames by channels, and their rate."""
+    """Decode a file without mixing its channels. Return frames by channels, and their rate."""
     with _open(source) as (file, _, name):
         return _decode(file, name, dtype=dtype), file.samplerate
 
 
 def read_duration_s(source: Path | bytes) -> float:
-    """The length that the header gives."""
+    """Return the length that the file's header gives."""
     with _open(source) as (file, _, _):
         return float(file.frames / file.samplerate)
 
 
 def as_wav(source: Path | bytes, span: Span = WHOLE) -> bytes:
-    """A WAV unchanged, except that a wrong header is fixed. Another format, or a span, is re-encoded."""
+    """Return a WAV file's bytes, with a wrong header corrected. Another format, or a span, is re-encoded."""
     with _open(source) as (file, stream, name):
         is_wav = file.format in WAV_FORMATS
         if is_wav and file.subtype in UNCOMPRESSED and span == WHOLE:
@@ -112,7 +112,7 @@ def as_wav(source: Path | bytes, span: Span = WHOLE) -> bytes:
 
 
 def wav_bytes(samples: np.ndarray, rate: int) -> bytes:
-    """A WAV of these samples: 16-bit for an int16 array, else 32-bit float, which keeps NaN and overshoot.
+    """Encode samples as a WAV: 16-bit for int16, and otherwise 32-bit float, which keeps NaN and overshoot.
 
     In an array of two dimensions, the shorter one is the channels.
     """
@@ -121,7 +121,7 @@ def wav_bytes(samples: np.ndarray, rate: int) -> bytes:
 
 
 def to_pcm16(samples: np.ndarray) -> np.ndarray:
-    """Finite float samples as int16, clipped at full scale."""
+    """Convert finite float samples to int16, clipped at full scale."""
     return np.clip(np.rint(samples * PCM16_SCALE), -PCM16_SCALE, PCM16_SCALE - 1).astype(np.int16)
 
 
@@ -146,7 +146,7 @@ def _encode(frames: np.ndarray, rate: int) -> bytes:
 
 
 def _bounds(span: Span, file: Decoder, name: str) -> tuple[int, int]:
-    """The span's first frame, and the one after its last."""
+    """Return the span's first frame, and the one after its last."""
     length_s = file.frames / file.samplerate
     end_s = length_s if span.end_s is None else span.end_s
     if span.rough_end and end_s > length_s - END_TOLERANCE_S:
@@ -173,7 +173,7 @@ def _require_within_limits(frames: int, file: Decoder, name: str) -> None:
 
 
 def _decode(file: Decoder, name: str, span: Span = WHOLE, dtype: str = "float32") -> np.ndarray:
-    """Frames by channels. The header decides whether they are too many, before any is decoded."""
+    """Decode a span as frames by channels. One that is too long is refused from the header alone."""
     start, end = (0, file.frames) if span == WHOLE else _bounds(span, file, name)
     _require_within_limits(end - start, file, name)
     lead_in = min(start, LEAD_IN_S * file.samplerate)
@@ -185,7 +185,7 @@ def _decode(file: Decoder, name: str, span: Span = WHOLE, dtype: str = "float32"
 
 @contextmanager
 def _open(source: Path | bytes, name: str | None = None) -> Iterator[tuple[Decoder, BinaryIO, str]]:
-    """The decoder, the bytes that it reads, and what to call them in a message."""
+    """Open a source. Yield its decoder, the stream that it reads, and its name for messages."""
     name = name or ("the audio" if isinstance(source, bytes) else str(source))
     try:
         with _stream(source) as stream, open_decoder(stream) as file:
@@ -219,7 +219,7 @@ def _checked_size(path: Path) -> int:
 
 
 def _stream(source: Path | bytes) -> BinaryIO:
-    """A long file is left on disk, so that a segment of it or a refusal costs little."""
+    """Open a source with its header corrected. A long file stays on disk, so a segment of it costs little."""
     if isinstance(source, bytes):
         return io.BytesIO(riff.mend_header(source))
     path = Path(source)

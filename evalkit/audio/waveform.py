@@ -1,4 +1,4 @@
-"""Audio as it is, for comparison: every channel, and every bit of every sample."""
+"""Audio for exact comparison, with every channel and every bit of every sample."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -44,7 +44,7 @@ class Side:
 
 
 def read_waveform(source: Any, rate: int | None = None) -> Waveform:
-    """From any form that `coerce_audio` takes. Integers are scaled as a file's would be."""
+    """Read any form that `coerce_audio` takes. Integers are scaled as a file's would be."""
     clip = coerce_audio(source, rate)
     if not isinstance(clip, Samples):
         return Waveform(*read_frames(clip, "float64"), str(source) if isinstance(clip, Path) else None)

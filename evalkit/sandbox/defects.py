@@ -1,4 +1,4 @@
-"""Faults of the server, not of the talker: they leave every word intact."""
+"""Defects of the server, for parity and determinism to find. They leave every word intact."""
 
 import hashlib
 import secrets
@@ -13,14 +13,14 @@ import numpy as np
 from evalkit.sandbox.voice import RATE
 
 SEAM_SAMPLES = 555
-"""What Qwen3-Omni's decoder lacks at the end of a window."""
+"""The samples that Qwen3-Omni's decoder leaves out at the end of a window."""
 BATCH_WINDOW_S = 0.25
 """How long a request waits for others to join its batch."""
 LEAK_SAMPLES = 3_840
 LEAK_LEVEL = 0.02
 LEAK_HZ = 100
-JITTER = 0.01
-"""The noise's level, against the clip's."""
+RUN_NOISE_LEVEL = 0.01
+"""The level of `run-noise`, relative to the clip's."""
 SERVER_SEED = 42
 
 
@@ -44,7 +44,7 @@ class Defects:
         self._in_flight: dict[object, list[int]] = {}
 
     def seed(self, asked: int, text: str) -> int:
-        """The seed that decides a clip, given the one that the request asked for."""
+        """Return the seed that decides a clip, given the one that the request asked for."""
         if Defect.UNSEEDED in self._kinds:
             return secrets.randbits(31)
         seed = SERVER_SEED if Defect.SEEDS_IGNORED in self._kinds else asked
@@ -56,7 +56,7 @@ class Defects:
 
     @contextmanager
     def batch(self, text: str) -> Iterator[list[int]]:
-        """Hold a request in flight. Gives the length of its text, then those of the texts that it meets."""
+        """Hold a request in flight. Yield the length of its text, and of those that overlap with it."""
         request, lengths = object(), [len(text)]
         with self._lock:
             for other in self._in_flight.values():
@@ -72,16 +72,16 @@ class Defects:
                 del self._in_flight[request]
 
     def decoded(self, samples: np.ndarray, batch: Sequence[int]) -> np.ndarray:
-        """A clip's float samples, as the vocoder hands them on."""
+        """Apply the vocoder's defects to a clip's float samples."""
         if Defect.BATCH_LEAK in self._kinds and len(samples) and max(batch) > batch[0]:
             padding = LEAK_LEVEL * np.sin(2 * np.pi * LEAK_HZ / RATE * np.arange(LEAK_SAMPLES))
             samples = np.concatenate([samples, padding])
         if Defect.RUN_NOISE in self._kinds and len(samples):
-            return samples + np.random.default_rng().normal(0, JITTER * samples.std(), len(samples))
+            return samples + np.random.default_rng().normal(0, RUN_NOISE_LEVEL * samples.std(), len(samples))
         return samples
 
     def at_seams(self, chunks: list[np.ndarray]) -> list[np.ndarray]:
-        """A stream's chunks, as they are sent."""
+        """Apply the defects at the seams to a stream's chunks."""
         if Defect.SEAM_LOSS in self._kinds:
             chunks = [chunk[:-SEAM_SAMPLES] for chunk in chunks[:-1]] + chunks[-1:]
         if Defect.SEAM_SURPLUS in self._kinds:

@@ -1,4 +1,4 @@
-"""What stands in for Qwen3-Omni: a request in, a text and its speech out."""
+"""The stand-in for Qwen3-Omni, which answers a request with a text and its speech."""
 
 import random
 import re
@@ -40,7 +40,7 @@ class Question:
     thinker: Mapping[str, Any]
     talker: Mapping[str, Any]
     media: tuple[str, ...] = ()
-    """The digests of those that come with the prompt."""
+    """The digests of the media that come with the prompt."""
     history: tuple[Message, ...] = ()
 
 
@@ -74,28 +74,32 @@ class StandIn:
         }
 
     def think(self, question: Question) -> str:
-        """A word counts as a token."""
+        """Write the reply's text. For `max_tokens`, a word counts as a token."""
         asked = _READ_ALOUD.fullmatch(question.prompt)
         last = (question.prompt, question.media)
         known = self._answers.get(_key([*question.history, last])) or self._answers.get(_key([last]))
         text = asked[1].strip() if asked else known or question.prompt or NO_PROMPT * bool(question.media)
         return "".join(re.findall(r"\s*\S+", text)[: question.thinker["max_tokens"]])
 
-    def talk(self, question: Question, text: str, tell: Callable[[Injection], object] = id) -> np.ndarray:
-        """16-bit samples, decided by the text, the speaker, and the talker's seed and temperature."""
+    def talk(
+        self, question: Question, text: str, on_injection: Callable[[Injection], object] = id
+    ) -> np.ndarray:
+        """Speak a text as 16-bit samples, and pass `on_injection` the record of any fault in them.
+
+        The text, the speaker, and the talker's seed and temperature decide the samples.
+        """
         seed, temperature = question.talker["seed"], question.talker["temperature"]
         seed = secrets.randbits(31) if seed is None else seed
-        drawn = (
-            self.defects.seed(seed, text) if temperature > 0 else 0
-        )  # Greedy decoding has no use for a seed.
-        chance = random.Random(f"garble {drawn} {text}")
+        # Greedy decoding has no use for a seed.
+        used_seed = self.defects.seed(seed, text) if temperature > 0 else 0
+        chance = random.Random(f"garble {used_seed} {text}")
         fault = chance.choice(self._faults) if chance.random() < self.garble_rate else None
         variation = min(temperature / USUAL_TEMPERATURE, MAX_VARIATION)
         pace = SPEAKER_PACES[question.speaker]
         with self.defects.batch(text) as batch:
-            audio, injection = speak(self._voice, text, drawn, fault, pace=pace, variation=variation)
+            audio, injection = speak(self._voice, text, used_seed, fault, pace=pace, variation=variation)
         self.spoken.append(Spoken(text, seed, injection))
-        tell(injection)
+        on_injection(injection)
         frames = question.talker["max_tokens"]
         samples = audio.samples[: None if frames is None else frames * FRAME_SAMPLES]
         return to_pcm16(self.defects.decoded(samples, batch))

@@ -25,7 +25,7 @@ class Part(BaseModel):
     input_audio: _InputAudio | None = None
 
     def digest(self) -> str | None:
-        """That of its medium, if it has one. Raises ValueError."""
+        """Return the digest of its medium, if it has one. Raise ValueError for a bad data URL."""
         if self.input_audio:
             data = self.input_audio.data
             return url_digest(data if data.startswith("data:") else f"data:;base64,{data}")

@@ -82,7 +82,7 @@ def streamed_reply(
     talk: Callable[[], np.ndarray],
     at_seams: Callable[[list[np.ndarray]], list[np.ndarray]] = list,
 ) -> Iterator[Json]:
-    """The text first, then a whole audio file in each event."""
+    """Yield a stream's events: first the text, and then chunks that are each a whole audio file."""
     envelope = _envelope(request, "chat.completion.chunk")
 
     def event(delta: Json, finish: str | None, choice: Json | None = None) -> Json:
@@ -114,7 +114,7 @@ def _chunks(samples: np.ndarray) -> list[np.ndarray]:
 
 
 def speech_reply(samples: np.ndarray, audio_format: str) -> bytes:
-    """One file, which is also a valid stream of bytes."""
+    """Encode the reply of the speech route: one file, which is also a valid stream of bytes."""
     if not len(samples):
         raise Refusal(HTTPStatus.BAD_REQUEST, NO_AUDIO)
     return _file(samples, audio_format)

@@ -1,4 +1,4 @@
-"""Requests, read as vllm-omni reads them. It shares no code with the client, nor any mistake."""
+"""Read requests as vllm-omni does. No code is shared with the client, so the two cannot share a mistake."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -29,7 +29,7 @@ class Refusal(Exception):
 
 
 class _Stage(BaseModel):
-    """What an entry leaves out gets vLLM's default, not the stage's."""
+    """One stage's sampling settings. A missing one gets vLLM's default, and not the stage's."""
 
     model_config = ConfigDict(extra="allow")
     temperature: float = Field(1.0, ge=0)
@@ -103,7 +103,7 @@ def read_request(payload: bytes, default_speaker: str) -> ChatRequest:
 
 
 def read_speech_request(payload: bytes, default_speaker: str) -> tuple[Question, str]:
-    """The text to speak, as a question's prompt, and the format. As Qwen3-Omni, it refuses this route."""
+    """Return the text to speak, as a question's prompt, and the format. Qwen3-Omni's name is refused here."""
     body = _parsed(_SpeechBody, payload)
     if body.model != MODELS[0]:
         raise Refusal(
@@ -139,7 +139,7 @@ def _speaker(asked: str) -> str:
 
 
 def _conversation(body: _Body) -> list[Message]:
-    """Up to the user's last message, without the system's."""
+    """Return the messages up to the user's last one, without the system's."""
     messages = [message for message in body.messages if message.role != "system"]
     while messages and messages[-1].role != "user":
         messages.pop()
@@ -159,7 +159,7 @@ def _message(content: str | list[Part]) -> Message:
 
 
 def _stages(body: _Body) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Top-level settings reach the thinker alone, and only when there is no list."""
+    """Return the thinker's and the talker's settings. With no list, top-level ones go to the thinker."""
     entries = body.sampling_params_list or []
     for entry in entries:
         if unknown := sorted(set(entry.model_extra or ()) - UNUSED_SAMPLING_KEYS):

@@ -97,7 +97,7 @@ class Sandbox:
         self._thread.join()
 
     def injection(self, sample: Sample) -> Injection:
-        """What was done to a sample that this server spoke. No reply gives it away."""
+        """Return what was done to a sample that this server spoke. Its replies do not show that."""
         for spoken in reversed(list(self.model.spoken)):
             if (spoken.text, spoken.seed) == (sample.text or spoken.text, sample.seed):
                 return spoken.injection
@@ -119,7 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().__init__(*args)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The terminal belongs to the command that started the sandbox."""
+        """Log nothing, since the terminal belongs to the command that started the sandbox."""
 
     def do_GET(self) -> None:
         self._respond()

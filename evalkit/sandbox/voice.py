@@ -55,7 +55,7 @@ class Voice:
         self._piper = piper.PiperVoice(session=session, config=config)
 
     def phonemes(self, text: str) -> str:
-        """IPA with stress marks and punctuation, and a space between words, as in `lˈʌndən.`"""
+        """Return IPA with stress marks and punctuation, and a space between words, as in `lˈʌndən.`"""
         with _PHONEMIZER_LOCK:
             sentences = self._piper.phonemize(text.replace("\0", " "))
         return " ".join(" ".join("".join(sentence) for sentence in sentences).split())
@@ -86,7 +86,7 @@ class Voice:
     def _synthesise(
         self, sentence: str, scales: np.ndarray, random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The samples, and the share of them that comes before each character and before the end."""
+        """Return the samples, and the share of them that comes before each character and before the end."""
         id_map = self._piper.config.phoneme_id_map
         ids = [*id_map["^"], *id_map["_"]]
         starts = []
@@ -113,13 +113,13 @@ cached_voice = cache(Voice)
 
 
 def _sentences(phonemes: str) -> list[str]:
-    """Cut into sentences, each with an ending, as in the voice's training texts."""
+    """Split phonemes into sentences that each end in punctuation, as in the voice's training texts."""
     parts = [part for part in re.split(r"(?<=[.?!])\s+", phonemes.strip()) if part]
     return [part if part[-1] in ".?!" else f"{part.rstrip(',;:') or part}." for part in parts]
 
 
 def _download(name: str) -> tuple[Path, Path]:
-    """The model and its configuration, from the hub's cache if they are there."""
+    """Fetch the model and its configuration, from the hub's cache if they are there."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     parts = re.fullmatch(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)", name)

@@ -15,12 +15,12 @@ EITHER_IS_BAD = ("loudness_lufs",)
 
 @dataclass(frozen=True)
 class KindCount:
-    """One kind of flaw. Each trial was either checked for it or not."""
+    """The counts for one kind of flaw. Each trial was either checked for it or not."""
 
     flawed: int
     checked: int
     unchecked: Mapping[str, int]
-    """By reason, the commonest first."""
+    """The number of unchecked trials for each reason, the commonest first."""
 
 
 @dataclass(frozen=True)
@@ -38,26 +38,26 @@ class Flaws:
     unchecked: int
     """Trials that are outside the flawed rate, since their sound could not be checked at all."""
     lacking: Mapping[str, int]
-    """Trials that lack a check that they should have had, by the reason and its fix."""
+    """The number of trials that missed a check for a reason that the user can fix, by that reason."""
 
 
 @dataclass(frozen=True)
 class Spread:
-    """One measure, over the clips that have it."""
+    """A summary of one measure, over the clips that have it."""
 
     clips: int
     median: float
     worst: float
-    """The highest. The lowest of a similarity or a score, and the loudness furthest from the median."""
+    """The highest value. For a similarity or a score the lowest, and for loudness the furthest out."""
     worst_id: str
 
 
 def count_flaws(trials: Sequence[Result]) -> Flaws:
-    found = Counter(flaw.kind for result in trials for flaw in result.judgement.flaws)
+    flawed = Counter(flaw.kind for result in trials for flaw in result.judgement.flaws)
     kinds = {}
     for kind in FlawKind:
         reasons = Counter(why for result in trials if (why := result.judgement.unchecked.get(kind)))
-        kinds[kind] = KindCount(found[kind], len(trials) - reasons.total(), dict(reasons.most_common()))
+        kinds[kind] = KindCount(flawed[kind], len(trials) - reasons.total(), dict(reasons.most_common()))
     return Flaws(
         kinds,
         tuple(FlawedClip(r.sample.id, r.sample.audio, r.judgement.flaws) for r in trials if is_flawed(r)),
@@ -67,7 +67,7 @@ def count_flaws(trials: Sequence[Result]) -> Flaws:
 
 
 def spreads(measured: Iterable[tuple[str, Mapping[str, Any]]]) -> dict[str, Spread]:
-    """From each sample's id and measures. Those that are not numbers are left out."""
+    """Summarise each measure, given each sample's id and measures. Only numbers are counted."""
     columns: dict[str, dict[str, float]] = defaultdict(dict)
     for sample, measures in measured:
         for name, value in measures.items():
