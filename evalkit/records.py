@@ -1,7 +1,7 @@
 """The frozen records that every stage shares.
 
-`Sample` and `Reading`, with the types they hold, are stored in run folders: a field may be added with a
-default, and never renamed or removed.
+`Sample`, `Case` and `Judgement`, with the types they hold, are stored in run folders: a field may be added
+with a default, and never renamed or removed.
 """
 
 from collections.abc import Callable, Mapping
@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
+
+from evalkit.judges import JudgeRecord
 
 VerdictRate = Literal["wrong", "garbled"]
 Rate = Literal["wrong", "garbled", "flawed"]
@@ -191,6 +193,11 @@ class Sample:
     ref_audio: str | None = None
     """The path inside the run folder of a clip in the voice that was asked for."""
 
+    @property
+    def needs_reading(self) -> bool:
+        """False when collecting has already settled the verdict."""
+        return self.error is None and self.audio is not None
+
 
 @dataclass(frozen=True)
 class ListenerCall:
@@ -231,7 +238,7 @@ class Edits:
 
 @dataclass(frozen=True)
 class Judgement:
-    """The panel's decision on one sample. It is derived from readings, and never stored."""
+    """The judge's decision on one sample, with its evidence and its flaws."""
 
     verdict: Verdict
     reason: str
@@ -293,12 +300,11 @@ class SelfCheck:
 
 @dataclass(frozen=True)
 class PanelInfo:
-    """Who judged a run, and how."""
+    """Who judged a run and how, as the outputs show it."""
 
     name: str
     key: str
-    """A digest of the models, their revisions and the engine. Runs are comparable when this and
-    `calibration` agree."""
+    """A digest of the models, their revisions and the engine."""
     models: Mapping[str, str]
     """The model in each role: `forced`, `ci` and `phonemes`."""
     device: str
@@ -308,10 +314,15 @@ class PanelInfo:
     calibrated: bool
     """Whether its weights were fitted on labelled speech, for these models."""
     self_check: SelfCheck | None = None
-    ci_rule: str = "0.1.0"
+    ci_rule: str = "chat"
     """How the CI judge's transcript was compared with the text: `chat`, `one-word`, `speech` or `0.1.0`."""
     fitted_on: str = ""
     """The clips that the calibration was fitted on, in words."""
+
+    @property
+    def judged_by(self) -> str:
+        """The `Judge` as text, which nightly histories store. Equal judges have equal texts."""
+        return f"{self.key} {self.calibration}"
 
     @property
     def default_rate(self) -> VerdictRate:
@@ -328,3 +339,7 @@ class JudgedRun:
     results: tuple[Result, ...]
     plan: Mapping[str, int] = field(default_factory=dict, hash=False)
     """How many samples each case was meant to have. Empty where no number was set beforehand."""
+    record: JudgeRecord | None = field(default=None, compare=False, repr=False)
+    """The judge that gave these results. None for results that were not decided from a folder."""
+    unsaved_readings: tuple[dict[str, Any], ...] = field(default=(), compare=False, repr=False)
+    """The rows that were heard for these results, but not added to the folder."""

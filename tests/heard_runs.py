@@ -1,20 +1,23 @@
 """Judgements from what a clip says and what Whisper writes, by the real verdicts and with no model."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cache
+from itertools import count
+from pathlib import Path
 
 from hand_readings import mandarin_reading, reading_of
-from scripted_judges import RECORD
+from scripted_judges import JUDGE, script_sessions
 
-from evalkit.listeners.panels import PANELS
+from evalkit.listeners.panels import PANELS, READINGS_VERSION
 from evalkit.records import Result, Sample
 from evalkit.text.tokenized import tokenize
-from evalkit.verdicts.decide import decide, needs_reading
-from evalkit.workflows.judge.calibrations import calibration_for
-from evalkit.workflows.judge.job import Judge
-from evalkit.workflows.judge.results import results_under
+from evalkit.verdicts.decide import decide
+from evalkit.workflows.judge.calibrations import calibration_for, make_judge
+from evalkit.workflows.judge.deciding import decider_for
 
 CALIBRATION = calibration_for(PANELS["small"])
+PANEL = replace(JUDGE.panel, readings_version=READINGS_VERSION)
+_KEYS = (f"key-{number}" for number in count())
 
 
 @cache
@@ -32,14 +35,17 @@ def heard(name, text, said=None, written=None, language="en", **sample):
     return Result(made, decide(made, None, reading(text, said, written, language), CALIBRATION))
 
 
+def decide_as_stored(reading, calibration, readings_version=READINGS_VERSION):
+    """Decide as for a stored run, through the upgrade if any part of it is of an earlier format."""
+    judge = make_judge(replace(PANEL, readings_version=readings_version), calibration)
+    return decider_for(judge, Path("run"))(Sample("a", reading.text, "a.wav"), None, reading)
+
+
 def script_judge(monkeypatch, script):
     """Every judge hears `script(sample)`: what was said and what Whisper wrote, or None for the text."""
 
-    def judge(_, run, only=None):
-        run.add_panel("key", RECORD | {"calibration": asdict(CALIBRATION)})
-        for sample in filter(needs_reading, run.samples()):
-            own = reading(sample.text, *(script(sample) or ()), language=sample.language)
-            run.add_reading({"sample": sample.id, "panel": "key"} | asdict(own))
-        return results_under(run, "key", CALIBRATION, only)
+    def hear(options, run, sample):
+        return reading(sample.text, *(script(sample) or ()), language=sample.language)
 
-    monkeypatch.setattr(Judge, "judge", judge)
+    panel = replace(PANEL, key=next(_KEYS))  # Each script is another panel, and so listens afresh.
+    script_sessions(monkeypatch, lambda options: make_judge(panel, CALIBRATION), hear)

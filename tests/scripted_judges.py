@@ -1,6 +1,6 @@
 """Judges that store real readings with no model: a clip's first byte says what they hear."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,62 +8,72 @@ from evalkit.audio.wav import read_duration_s
 from evalkit.readings import SignalReading, Stretch
 from evalkit.records import Attempt, Case, Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.verdicts.decide import needs_reading
-from evalkit.workflows.judge.calibrations import with_threshold
-from evalkit.workflows.judge.job import Judge, JudgeOptions
-from evalkit.workflows.judge.results import chosen_calibration, results_under
+from evalkit.workflows.judge.failures import Failure
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
+from evalkit.workflows.judge.optional_listening import OptionalHearing
+from evalkit.workflows.judge.results import recorded_judge
+from evalkit.workflows.judge.run_readings import stored_readings
 
 STORED = RunFolder.open(Path(__file__).parent / "stored/format-1/run")
-((KEY, RECORD),) = STORED.panels().items()
-LONDON, MONDAY = STORED.readings()
+JUDGE = recorded_judge(STORED)
+LONDON, MONDAY = stored_readings(STORED, JUDGE.panel.key).values()
 FAILS = {"small": "ws", "turbo": "wt", "full": "w"}
 """Every panel passes a clip `c` and fails a `w`. Small fails an `s` and a broken `b`, and turbo a `t`."""
 
 
+def script_sessions(monkeypatch, judge_for, hear, optional_listeners=()):
+    """Replace the models of every session. All else, from deciding to recording, is real.
+
+    `judge_for(options)` gives its judge, and `hear(options, run, sample)` a reading or a Failure.
+    """
+
+    def choose_judge(session, run, only=None):
+        judge = judge_for(session.options)
+        return replace(judge, threshold=session.options.threshold or judge.threshold)
+
+    def load(session):
+        return SimpleNamespace(
+            describe=lambda: judge_for(session.options).panel, require_language=lambda _: None
+        )
+
+    def hear_each(session, run, samples, judge, hear_too):
+        return ([(sample, hear(session.options, run, sample))] for sample in samples)
+
+    monkeypatch.setattr(JudgingSession, "choose_judge", choose_judge)
+    monkeypatch.setattr(JudgingSession, "load", load)
+    monkeypatch.setattr(JudgingSession, "hear", hear_each)
+    monkeypatch.setattr(OptionalHearing, "finish", lambda *_: dict(optional_listeners))
+
+
 class ScriptedJudges:
-    """Makes every Judge scripted. `heard` has the folder's name for each clip that was listened to."""
+    """Makes every session scripted. `heard` has the folder's name for each clip that was listened to."""
 
     def __init__(self, monkeypatch, *, measuring=False):
         self.measuring = measuring
         self.heard, self.revision, self.before_clip = [], "", lambda run: None
-        monkeypatch.setattr(
-            Judge,
-            "load",
-            lambda judge: SimpleNamespace(
-                describe=lambda: (self._key(judge), {}), require_language=lambda _: None
-            ),
+        script_sessions(
+            monkeypatch, self._judge, self._hear, {"signal": {"key": "signal"}} if measuring else {}
         )
-        monkeypatch.setattr(Judge, "judge", lambda judge, run, only=None: self._judge(judge, run, only))
 
     def __call__(self, panel, **options):
-        return Judge(JudgeOptions(panel=panel, **options))
+        return JudgingSession(JudgeOptions(panel=panel, **options))
 
-    def _key(self, judge):
-        return f"{judge.options.name}-key{self.revision}"
+    def _judge(self, options):
+        roles = {role: {"model": model, "revision": "1"} for role, model in options.models.items()}
+        key = f"{options.name}-key{self.revision}"
+        return replace(JUDGE, panel=replace(JUDGE.panel, key=key, name=options.name, roles=roles))
 
-    def _judge(self, judge, run, only):
-        options, key = judge.options, self._key(judge)
-        calibration = with_threshold(chosen_calibration(STORED, KEY), options.threshold)
-        seats = {role: {"model": model, "revision": "1"} for role, model in options.models.items()}
-        run.add_panel(
-            key, RECORD | {"name": options.name, "seats": seats, "calibration": asdict(calibration)}
-        )
-        done = {row["sample"] for row in run.iter_readings(key) if not row["error"]}
-        for sample in (sample for sample in run.samples() if sample.id not in done and needs_reading(sample)):
-            self.before_clip(run)
-            reading, path = {"text": "London", "words": [], "error": "No such file."}, run.audio_path(sample)
-            if path.exists():
-                letter = chr(path.read_bytes()[0])
-                reading = MONDAY if letter in FAILS[options.name] else LONDON
-                if (letter, options.name) == ("b", "small"):
-                    reading = reading | {"signal_fault": "silence"}
-                self.heard.append(path.parents[1].name)
-            run.add_readings([reading | {"sample": sample.id, "panel": key}])
-            if self.measuring:
-                _measure(run, sample)
+    def _hear(self, options, run, sample):
+        self.before_clip(run)
+        if not (path := run.audio_path(sample)).exists():
+            return Failure("No such file.")
+        self.heard.append(path.parents[1].name)
         if self.measuring:
-            run.add_panel(key, run.panels()[key] | {"optional": {"signal": {"key": "signal"}}})
-        return results_under(run, key, calibration, only)
+            _measure(run, sample)
+        letter = chr(path.read_bytes()[0])
+        if (letter, options.name) == ("b", "small"):
+            return replace(LONDON, signal_fault="silence")
+        return MONDAY if letter in FAILS[options.name] else LONDON
 
 
 def _measure(run, sample):

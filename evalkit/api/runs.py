@@ -34,7 +34,7 @@ from evalkit.workflows.planned import check_collected
 if TYPE_CHECKING:
     from evalkit.store.run_folder import RunFolder
     from evalkit.workflows.collect.result import CollectedRun
-    from evalkit.workflows.judge.job import Judge
+    from evalkit.workflows.judge.judging_session import JudgingSession
 
 __all__ = ["Report", "collect", "judge", "load", "run"]
 
@@ -43,7 +43,7 @@ Talker = str | Callable[..., Any]
 CALLER = 4
 """How many frames above `_collect` the user's call is."""
 
-_last_judge: "Judge | None" = None
+_last_judge: "JudgingSession | None" = None
 
 # Without ipywidgets, rich draws no progress bar in a notebook. It need not say so at every call.
 warnings.filterwarnings("ignore", 'install "ipywidgets"', UserWarning, "rich")
@@ -162,9 +162,9 @@ def _collect(
 
 def _judge_for(
     panel: str, device: str, calibration: Location | None, exact: bool, options: Mapping[str, Any]
-) -> "Judge":
+) -> "JudgingSession":
     """One panel's models stay loaded between calls."""
-    from evalkit.workflows.judge.job import Judge, JudgeOptions
+    from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
     global _last_judge
     wanted = JudgeOptions(
@@ -176,12 +176,12 @@ def _judge_for(
         **JUDGING.pick(options),
     )
     if _last_judge is None or _last_judge.options != wanted:
-        _last_judge = Judge(wanted)
+        _last_judge = JudgingSession(wanted)
     return _last_judge
 
 
 def _judged(
-    listeners: "Judge", folder: "RunFolder", options: Mapping[str, Any], stale: str | None = None
+    listeners: "JudgingSession", folder: "RunFolder", options: Mapping[str, Any], stale: str | None = None
 ) -> Report:
     try:
         return Report(listeners.judge(folder), GATING.pick(options), stale)

@@ -1,6 +1,7 @@
 """The options that choose a panel. This module does not import torch."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from evalkit.listeners.panels import PANELS
 from evalkit.listeners.roles import ROLES
@@ -34,7 +35,7 @@ class JudgeOptions(Judging):
         return str(getattr(self, ROLES[role].option) or "")
 
     @property
-    def settings(self) -> dict[str, str | bool]:
+    def settings(self) -> dict[str, Any]:
         """What, besides the models, makes two panels hear differently."""
         return {"engine": self.engine, "exact": self.exact, "ci_english": self.ci_english}
 

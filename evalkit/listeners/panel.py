@@ -12,6 +12,7 @@ import torch
 
 from evalkit.audio.speech import resample
 from evalkit.errors import ModelError
+from evalkit.judges import PanelRecord
 from evalkit.listeners.batches import halves, reporting_a_full_gpu, side_by_side
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
@@ -65,25 +66,27 @@ class Panel:
                 self._checks[whisper.name] = self._checked_plan(whisper)
                 whisper.plan = self._checks[whisper.name].plan
 
-    def describe(self) -> tuple[str, dict[str, Any]]:
-        """A key that is equal for panels that hear alike, and the record of this one for run.json."""
-        identities = {role: listener.identity for role, listener in self.listeners.items()}
+    def describe(self) -> PanelRecord:
+        """Return the record of this panel. Its key is the same for all panels that hear alike."""
+        roles = {role: listener.identity for role, listener in self.listeners.items()}
         settings = self._options.settings | {"readings_version": READINGS_VERSION}
-        ci_model = identities["ci"]["model"]
-        upstream_model = ci_model == CI_MODEL or Path(ci_model).stem in ("whisper-small", "small")
-        asked = ["float32"] if self._options.precision == "float32" else []
-        return digest([own["revision"] for own in identities.values()], settings, *asked)[:12], {
-            "name": self._options.name,
-            "seats": identities,
-            **settings,
-            "ci_exact": self._reference is not None and upstream_model,
-            "device": self._device_name,
-            "versions": self._cache.versions,
-            "fold_checks": {
-                name: {"outcome": check.outcome, "tried": [asdict(own) for own in check.tried]}
+        revisions = [listener["revision"] for listener in roles.values()]
+        forced_precision = ["float32"] if self._options.precision == "float32" else []
+        ci_model = roles["ci"]["model"]
+        is_upstreams_model = ci_model == CI_MODEL or Path(ci_model).stem in ("whisper-small", "small")
+        return PanelRecord(
+            key=digest(revisions, settings, *forced_precision)[:12],
+            name=self._options.name,
+            roles=roles,
+            ci_exact=self._reference is not None and is_upstreams_model,
+            device=self._device_name,
+            versions=self._cache.versions,
+            fold_checks={
+                name: {"outcome": check.outcome, "tried": list(map(asdict, check.tried))}
                 for name, check in self._checks.items()
             },
-        }
+            **settings,
+        )
 
     def folded(self) -> "Panel":
         """The same models on the fast path, whatever the options were."""

@@ -1,60 +1,59 @@
-"""Whether a run was heard by the panel that some options name, told without torch, a model or the hub."""
+"""Match the options that name a panel with a run's records, without torch, a model or the hub."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from evalkit.judges import PanelRecord
 from evalkit.listeners.checkpoints import HEAD_MARK, find, head_revision
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.listeners.roles import ROLES
-from evalkit.text.upstream import FIRST_RULE
 
 UNLOADED_KEY = "unloaded"
 """The key of a panel that was never loaded, because the run had no clip for it to hear."""
 
 
-def recorded_key(panels: Mapping[str, Mapping[str, Any]], options: JudgeOptions) -> str | None:
-    """The key of the latest such panel among a run's records.
+def recognise(panels: Iterable[PanelRecord], options: JudgeOptions) -> PanelRecord | None:
+    """Return the last of these panels that hears as the options ask, if any does.
 
     A hub model counts by its name, so the revision that heard the run stands. Files count by their content.
     """
-    settings = options.settings | {"readings_version": READINGS_VERSION}
-    for key, record in reversed(list(panels.items())):
-        seats = record.get("seats", {}).values()
-        if options.precision == "float32" and any(
-            seat.get("dtype") in ("bfloat16", "int8") for seat in seats
-        ):
-            continue
-        same_settings = all(record.get(name) == value for name, value in settings.items())
-        if same_settings and all(
-            same_model(record["seats"][role], name) for role, name in options.models.items()
-        ):
-            return key
-    return None
+    matching = [panel for panel in panels if _matches(panel, options)]
+    return matching[-1] if matching else None
 
 
-def unloaded_record(options: JudgeOptions) -> dict[str, Any]:
-    """Describe a panel that was never loaded. With no `readings_version`, `recorded_key` skips it."""
-    seats = {role: {"model": model, "revision": ""} for role, model in options.models.items()}
-    device = "no device (nothing to hear)"
-    return {"name": options.name, "seats": seats, **options.settings, "ci_exact": False, "device": device}
-
-
-def recorded_options(record: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that name the panel of a run's record."""
-    models = {ROLES[role].option: identity["model"] for role, identity in record["seats"].items()}
+def _matches(panel: PanelRecord, options: JudgeOptions) -> bool:
+    is_rounded = any(listener.get("dtype") in ("bfloat16", "int8") for listener in panel.roles.values())
     return (
-        models | {name: record[name] for name in JudgeOptions().settings} | {"ci_rule": recorded_rule(record)}
+        panel.key != UNLOADED_KEY
+        and panel.readings_version == READINGS_VERSION
+        and panel.settings == options.settings
+        and not (is_rounded and options.precision == "float32")
+        and all(same_model(panel.roles[role], name) for role, name in options.models.items())
     )
 
 
-def recorded_rule(record: Mapping[str, Any]) -> str:
-    """The CI judge's rule. The first release had one, and did not record it."""
-    return str(record.get("ci_rule", FIRST_RULE))
+def unloaded_panel(options: JudgeOptions) -> PanelRecord:
+    """Describe the panel that the options name, for a run that gives it nothing to hear."""
+    return PanelRecord(
+        key=UNLOADED_KEY,
+        name=options.name,
+        roles={role: {"model": model, "revision": ""} for role, model in options.models.items()},
+        readings_version=READINGS_VERSION,
+        ci_exact=False,
+        device="no device (nothing to hear)",
+        **options.settings,
+    )
+
+
+def options_naming(panel: PanelRecord) -> dict[str, Any]:
+    """Return the options that name a recorded panel."""
+    return {ROLES[role].option: model for role, model in panel.models.items()} | panel.settings
 
 
 def same_model(identity: Mapping[str, Any], name: str) -> bool:
+    """Tell whether `name` still stands for the model that a listener's record describes."""
     revision, mark, head = identity["revision"].partition(HEAD_MARK)
     if identity["model"] != name or (mark and mark + head != head_revision()):
         return False

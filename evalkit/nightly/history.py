@@ -19,6 +19,8 @@ from evalkit.errors import EvalkitError, InputError
 from evalkit.store import jsonl
 from evalkit.store.cache import digest
 from evalkit.store.files import lock_for
+from evalkit.store.validation import first_fault
+from evalkit.upgrade.nights import upgrade_history_row
 from evalkit.verdicts.flaws.usual import Profile
 
 FORMAT_VERSION = 1
@@ -29,7 +31,6 @@ RUNS_FOLDER = "runs"
 REPORTS_FOLDER = "reports"
 BUILD = "build"
 """The key in `Night.setup` of the commit or image that was tested."""
-RED_OUTCOMES = ("talker_regression", "over_limit", "drift")
 
 Tags = Mapping[str, str]
 _Row = TypeVar("_Row")
@@ -79,17 +80,16 @@ class Night:
     outcome: str | None = None
     decided_from: str | None = None
     """`readings` or `audio`, when these are a later judge's figures."""
-    ci_rule: str = "0.1.0"
+    ci_rule: str = "chat"
     """The upstream rule by which false alarms were counted. It changes no verdict."""
     profile: Profile | None = None
     """The night's usual voices and loudness."""
-    failed: bool | None = None
-    """Whether a gate failed. None in the rows of releases that stored only the outcome."""
+    failed: bool = False
+    """Whether the talker failed a gate. Such a night is no reference for later ones."""
 
     @property
     def red(self) -> bool:
-        """Whether the talker failed a gate. Such a night is no reference for later ones."""
-        return self.outcome in RED_OUTCOMES if self.failed is None else self.failed
+        return self.failed
 
     @property
     def build(self) -> str | None:
@@ -216,12 +216,10 @@ class History:
                     "Upgrade evalkit."
                 )
             try:
-                found.append(adapter.validate_python(row))
+                found.append(adapter.validate_python(upgrade_history_row(row)))
             except ValidationError as error:
-                fault = error.errors()[0]
-                where = ".".join(map(str, fault["loc"]))
                 raise InputError(
-                    f"{path}, row {number}: {where}: {fault['msg']}. Fix or delete that row."
+                    f"{path}, row {number}: {first_fault(error)}. Fix or delete that row."
                 ) from error
         return found
 

@@ -38,9 +38,8 @@ from evalkit.records import JudgedRun
 from evalkit.stats.summary import Summary
 from evalkit.store import jsonl
 from evalkit.store.run_folder import RunFolder
-from evalkit.store.unsaved_run import UnsavedRun
 from evalkit.wording import count_of
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 
 @dataclass(frozen=True)
@@ -52,10 +51,10 @@ class Finished:
     """None when no folder could be written to."""
 
 
-def judge_for(config: NightlyConfig) -> Judge:
+def judge_for(config: NightlyConfig) -> JudgingSession:
     """The config's panel. Its options are checked now, and its models load on first use."""
     with config.explaining("calibration"):
-        return Judge(JudgeOptions(**config.judging))
+        return JudgingSession(JudgeOptions(**config.judging))
 
 
 class NightlyJob:
@@ -104,7 +103,7 @@ class NightlyJob:
             night = blank_night(self.config.tags, self.config.build)
             return self._finish(replace(night, problems=(str(error),)))
 
-    def judge(self, run: RunFolder, judge: Judge) -> Finished:
+    def judge(self, run: RunFolder, judge: JudgingSession) -> Finished:
         if not run.meta.cases:
             raise InputError(f"{run.path} was not collected from a suite. Judge it with `evalkit judge`.")
         night = blank_night(self._tags_of(run))
@@ -112,8 +111,6 @@ class NightlyJob:
             night = self._with_build(collected_night(run, night.tags, self.history))
             if mixed := mixed_nights(run):
                 return self._finish(replace(night, problems=tuple(mixed)))
-            if run.is_read_only:  # The night's usual voice is taken from the readings.
-                run = UnsavedRun(run.path)
             judged = judge.judge(run)
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
             is_ours = isinstance(error, EvalkitError)
@@ -161,7 +158,7 @@ class NightlyJob:
         self,
         night: Night,
         judged: JudgedRun | None = None,
-        judge: Judge | None = None,
+        judge: JudgingSession | None = None,
         *,
         remember: bool = True,
     ) -> Finished:

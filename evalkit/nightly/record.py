@@ -19,7 +19,7 @@ from evalkit.stats.gates.completeness import Completeness, check_completeness
 from evalkit.stats.trials import is_flawed, select_trials
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.wording import some_of
-from evalkit.workflows.judge.flaws import profile_of
+from evalkit.workflows.judge.flaw_finding import profile_of
 from evalkit.workflows.planned import planned_samples
 
 CANARY_FOLDER = "canary"
@@ -82,13 +82,13 @@ def judged_night(night: Night, run: RunFolder, judged: JudgedRun, config: Nightl
     return replace(
         night,
         setup={**night.setup, **_panel_setup(judged.panel)},
-        judged_by=f"{judged.panel.key} {judged.panel.calibration}",
+        judged_by=judged.panel.judged_by,
         default_rate=judged.panel.default_rate,
         cases={case.id: _count(case, by_case[case.id]) for case in meta.cases if by_case[case.id]},
         errors=whole.errors + whole.missing,
         problems=tuple(shortfalls(whole, len(trials.results), config.fewest_trials, trials.identical_cases)),
         ci_rule=judged.panel.ci_rule,
-        profile=profile_of(run, judged) if judged.panel.key in run.panels() else None,
+        profile=profile_of(run, judged),
     )
 
 

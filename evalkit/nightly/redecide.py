@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from evalkit.errors import EvalkitError, InputError, ModelError
+from evalkit.judges import Judge
 from evalkit.nightly.assessment import assess, with_outcome
 from evalkit.nightly.audio import run_at
 from evalkit.nightly.config import NightlyConfig
@@ -14,11 +15,13 @@ from evalkit.nightly.past import TREND_NIGHTS, figures_of, under_judge
 from evalkit.nightly.record import independent, judged_night
 from evalkit.nightly.regression import RECENT_NIGHTS
 from evalkit.nightly.results import DecidedAgain, Outcome
+from evalkit.records import JudgedRun
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
-from evalkit.workflows.judge.job import Judge
-from evalkit.workflows.judge.results import chosen_calibration
-from evalkit.workflows.one_judge import NothingLeftError, OneJudge
+from evalkit.workflows.judge.judging_session import JudgingSession
+from evalkit.workflows.judge.recorded_session import session_for
+from evalkit.workflows.judge.second_opinion import NothingLeftError, unheard_by
+from evalkit.workflows.judge.under_judge import Recording, bring_under
 
 NOT_HEARD_YET = "It has not been listened to again yet. `evalkit history` does that."
 
@@ -49,12 +52,12 @@ class Redecider:
         """Whether a night failed for a reason other than the state of its folder."""
         return any(not isinstance(error, InputError) for error in self.failures.values())
 
-    def for_gate(self, judge: Judge) -> None:
+    def for_gate(self, session: JudgingSession) -> None:
         """Listen only to the gate's references. The trend's other nights are decided if readings suffice."""
         pinned, nights = self._stored()
         nights = [night for night in nights if night.collected_at <= self.latest.collected_at]
         references = {night.id for night in (*pinned, *_recent(nights, pinned, self.latest))}
-        self._decide_all(pinned, nights[-TREND_NIGHTS:], references, judge)
+        self._decide_all(pinned, nights[-TREND_NIGHTS:], references, session)
 
     def for_trend(self, last: int) -> None:
         pinned, nights = self._stored()
@@ -89,7 +92,11 @@ class Redecider:
         return baseline.nights if baseline else (), self.history.nights(self.latest.tags)
 
     def _decide_all(
-        self, pinned: Sequence[Night], nights: Sequence[Night], heard: Collection[str], judge: Judge | None
+        self,
+        pinned: Sequence[Night],
+        nights: Sequence[Night],
+        may_hear: Collection[str],
+        session: JudgingSession | None,
     ) -> None:
         """The baseline first and then the oldest, since a night's outcome depends on those before it."""
         tags, wanted = self.latest.tags, self.latest.judged_by
@@ -97,45 +104,51 @@ class Redecider:
         others = {night.id: night for night in (*pinned, *earlier) if night.judged_by != wanted}
         if not others:
             return
-        one_judge = cache(lambda: self._one_judge(judge))
+        latest_judge = cache(lambda: self._latest_judge(session))
         try:
             with self.history.deciding(tags):
                 known = self.history.decisions(tags)
                 for night in under_judge(list(others.values()), wanted, known):
                     if night.judged_by != wanted:
-                        self._attempt(night, one_judge, known, night.id in heard)
+                        self._attempt(night, latest_judge, known, night.id in may_hear)
         except EvalkitError as error:
             self.failures |= dict.fromkeys(others, error)
 
     def _attempt(
-        self, night: Night, one_judge: Callable[[], OneJudge], known: Sequence[Night], may_listen: bool
+        self,
+        night: Night,
+        latest_judge: Callable[[], tuple[Judge, JudgingSession]],
+        known: Sequence[Night],
+        may_listen: bool,
     ) -> None:
         try:
             run = self._run_of(night, known)
-            listening = one_judge().must_listen(run)
+            judge, session = latest_judge()
+            listening = unheard_by(judge.panel, run) is not None
             unloadable = [error for error in self.failures.values() if isinstance(error, ModelError)]
             if listening and unloadable:
                 self.failures[night.id] = unloadable[0]  # It would only fail again, and slowly.
             elif may_listen or not listening:
-                self.history.record_decision(self._decide(night, run, one_judge()))
+                judged = bring_under(run, judge, session, Recording.SECOND_OPINION)
+                source = "audio" if listening else "readings"
+                self.history.record_decision(
+                    self._night_from(replace(night, decided_from=source), run, judged)
+                )
                 self.decided.add(night.id)
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
             self.failures[night.id] = error
 
-    def _one_judge(self, judge: Judge | None) -> OneJudge:
-        """The calibration comes from the latest night's record, since options need not determine it."""
-        key = (self.latest.judged_by or "").partition(" ")[0]
+    def _latest_judge(self, session: JudgingSession | None) -> tuple[Judge, JudgingSession]:
+        """Take the judge from the latest night's run folder, since the config may have changed since."""
         try:
             run = self._run_of(self.latest, ())
         except NothingLeftError as error:
             raise EvalkitError(f"The latest night's judge is recorded in its run folder. {error}") from error
-        if key not in run.panels():
+        record = run.judges().get((self.latest.judged_by or "").partition(" ")[0])
+        if record is None:
             raise EvalkitError(f"{run.path} has no record of the latest night's panel.")
-        calibration = chosen_calibration(run, key)
-        if judge:
-            return OneJudge(key, calibration, judge)
         machine = {name: value for name, value in self.config.judging.items() if name in ("device", "cache")}
-        return OneJudge.recorded(run, key, calibration, **machine)
+        return record.judge, session or session_for(record.judge, ci_rule=record.ci_rule, **machine)
 
     def _run_of(self, night: Night, known: Iterable[Night]) -> RunFolder:
         """Any of a night's rows may say where it is. A folder may since have been used for another night."""
@@ -145,15 +158,14 @@ class Redecider:
                 return run
         raise NothingLeftError(f"Its run folder is no longer at {night.run}.")
 
-    def _decide(self, night: Night, run: RunFolder, one_judge: OneJudge) -> Night:
-        judged, source = one_judge.decide(run)
+    def _night_from(self, night: Night, run: RunFolder, judged: JudgedRun) -> Night:
+        """Return the night with the counts and the outcome that these verdicts give it."""
         # The night met the limits of its day. A config that has since asked for more must not undo that.
         again = judged_night(night, run, judged, replace(self.config, min_samples=1, max_errors=1.0))
         if again.judged_by != self.latest.judged_by:
             raise EvalkitError("The latest night's run folder has since been given another calibration.")
         if (lost := figures_of(night).trials - figures_of(again).trials) > 0:
             raise NothingLeftError(f"Its run folder can no longer give {count_of(lost, 'verdict')}.")
-        again = replace(again, decided_from=source)
         past = self.past(*self._stored())
         if past.pinned and night.collected_at <= past.pinned[-1].collected_at:
             return again  # Its outcome was reached against an earlier baseline.

@@ -14,7 +14,7 @@ from evalkit.spelling import Spelling
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
 from evalkit.workflows.collect.job import CollectOptions
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 
 class Workbench:
@@ -31,8 +31,8 @@ class Workbench:
         """Held through an assertion, so that a test's threads cannot each load the models."""
 
     @cached_property
-    def judge(self) -> Judge:
-        return Judge(JudgeOptions(**JUDGING.pick(self.settings), progress=False))
+    def judge(self) -> JudgingSession:
+        return JudgingSession(JudgeOptions(**JUDGING.pick(self.settings), progress=False))
 
     @cached_property
     def run(self) -> RunFolder:

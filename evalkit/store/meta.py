@@ -11,7 +11,7 @@ from typing import Any
 from evalkit.records import INPUT_KEYS, Case
 from evalkit.secrets import blank_fields
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LIBRARIES = ("evalkit", "httpx", "numpy", "soundfile")
 MAX_SHOWN_CHARACTERS = 60
 SERVER_FIELDS = {"model_root": "checkpoint", "server_version": "version"}
@@ -47,10 +47,13 @@ class RunMeta:
     versions: Mapping[str, str] = field(default_factory=library_versions)
     cases: tuple[Case, ...] = ()
     panels: Mapping[str, dict[str, Any]] = field(default_factory=dict)
+    """The record of each panel that has judged the run, by its key. `RunFolder.judges` parses these."""
+    current_panel: str | None = None
+    """The key of the panel whose verdicts the run opens with."""
     seeded: bool = True
     """False when the endpoint takes no seed. The run and its samples then record none."""
     judged_at: str | None = None
-    """When the last of `panels` judged it. None in a run that was judged before this was recorded."""
+    """When the current panel last judged the run."""
     model_root: str | None = None
     """What the server loaded under the name `model`, if it says."""
     notes: tuple[str, ...] = ()
@@ -88,7 +91,7 @@ def differences(recorded: RunMeta, other: RunMeta) -> list[str]:
     ]
     for name, word in SERVER_FIELDS.items():
         was, now = getattr(recorded, name), getattr(other, name)
-        if was not in (None, now):  # Earlier releases did not record both.
+        if was not in (None, now):  # None means that nothing was recorded to compare with.
             found.append(f"the server's {word} is {was!r}, not {repr(now) if now else 'unknown'}")
     if recorded.cases != other.cases:
         before, after = ({case.id: case for case in meta.cases} for meta in (recorded, other))

@@ -1,9 +1,8 @@
-"""The run folder: run.json, audio/*.wav, media/, samples.jsonl and readings.jsonl."""
+"""The run folder: run.json, audio/*.wav, media/, samples.jsonl, readings.jsonl and verdicts.jsonl."""
 
 import hashlib
 import json
 import os
-import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,28 +16,32 @@ from filelock import Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
+from evalkit.judges import JudgeRecord
 from evalkit.read_log import log_read
 from evalkit.records import Case, Sample
 from evalkit.secrets import blank_fields, blank_message
 from evalkit.store import jsonl
 from evalkit.store.files import lock_for, write_atomically, writing
+from evalkit.store.judge_records import parse_record, record_json
 from evalkit.store.media import MediaStore
 from evalkit.store.meta import FORMAT_VERSION, RunMeta, case_json, differences, meta_json, without_secrets
 from evalkit.store.names import file_name, new_run_path
 from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest, is_reading_of
+from evalkit.store.validation import first_fault
+from evalkit.upgrade.runs import upgrade_run
 
 __all__ = ["NEXT_ORDER", "RunFolder", "RunMeta", "new_run_path"]
 
 META_FILE = "run.json"
 SAMPLES_FILE = "samples.jsonl"
 READINGS_FILE = "readings.jsonl"
+VERDICTS_FILE = "verdicts.jsonl"
 AUDIO_FOLDER = "audio"
 NEXT_ORDER = -1
 """As a sample's `order`: after the samples that the folder holds when it is added."""
 
 _META = TypeAdapter(RunMeta)
 _SAMPLE = TypeAdapter(Sample)
-_LATER_TAKE = re.compile(r"\.\d+\.wav$")
 _Places = dict[str, list[tuple[str | None, int]]]
 """By sample: the key of each of its readings, and where that row starts."""
 
@@ -98,7 +101,7 @@ class RunFolder:
 
     @property
     def is_read_only(self) -> bool:
-        files = (self.path / name for name in (META_FILE, SAMPLES_FILE, READINGS_FILE))
+        files = (self.path / name for name in (META_FILE, SAMPLES_FILE, READINGS_FILE, VERDICTS_FILE))
         return not all(os.access(path, os.W_OK) for path in (self.path, *files) if path.exists())
 
     def require_same(self, meta: RunMeta) -> None:
@@ -144,27 +147,49 @@ class RunFolder:
 
         self._change_meta(add)
 
+    def judges(self) -> dict[str, JudgeRecord]:
+        """Return the record of each panel that has judged this run, by its key, the most recent last."""
+        try:
+            return {key: parse_record(key, stored) for key, stored in self.meta.panels.items()}
+        except ValidationError as error:
+            raise InputError(
+                f"A panel's record in {self.path / META_FILE} is damaged ({first_fault(error)}). "
+                "Delete it from `panels`, and judge the run again."
+            ) from error
+
+    def record_judge(self, record: JudgeRecord, *, current: bool) -> None:
+        """Store a panel's record. Unless it becomes `current`, a panel that has one keeps its calibration.
+
+        Optional listeners are added to those on record, since another process may have just used others.
+        """
+        key, entry = record.judge.panel.key, record_json(record)
+
+        def add(stored: dict[str, Any]) -> None:
+            panels = stored.setdefault("panels", {})
+            optional = {**panels.get(key, {}).get("optional", {}), **record.optional_listeners}
+            if current:
+                panels[key] = panels.pop(key, {}) | entry
+                stored["current_panel"] = key
+                stored["judged_at"] = datetime.now(UTC).isoformat(timespec="microseconds")
+            elif key not in panels:
+                stored["panels"] = {key: entry, **panels}
+            stored["panels"][key]["optional"] = optional
+
+        self._change_meta(add)
+
+    # TEMPORARY-BEGIN
     def panels(self) -> dict[str, dict[str, Any]]:
-        """The panels that have judged this run, the latest last."""
         return dict(self.meta.panels)
 
     def add_panel(self, key: str, description: dict[str, Any]) -> None:
         def add(stored: dict[str, Any]) -> None:
             stored.setdefault("panels", {}).pop(key, None)
             stored["panels"][key] = description
-            stored["judged_at"] = datetime.now(UTC).isoformat(timespec="microseconds")
+            stored["current_panel"] = key
 
         self._change_meta(add)
 
-    def add_other_panel(self, key: str, description: dict[str, Any]) -> None:
-        """Record a panel without making it the latest. One that is recorded already stays as it is."""
-
-        def add(stored: dict[str, Any]) -> None:
-            if key not in stored.setdefault("panels", {}):
-                stored["panels"] = {key: description, **stored["panels"]}
-
-        self._change_meta(add)
-
+    # TEMPORARY-END
     def samples(self, only: Collection[str] | None = None) -> list[Sample]:
         """Every sample, or those with these ids, in send order. A later call parses only what was added."""
         with self._turn:
@@ -262,7 +287,7 @@ class RunFolder:
             samples = self._samples.follow()
         for row in self._reading_rows(panel, only):
             sample = samples.get(row.get("sample", ""))
-            if sample is None or _is_current(row, sample):
+            if sample is None or is_reading_of(row, sample):
                 row.pop(INPUTS_KEY, None)
                 yield row
 
@@ -287,6 +312,15 @@ class RunFolder:
             samples = self._samples.follow()
             jsonl.append(self.path / READINGS_FILE, *(_stored_reading(row, samples) for row in rows))
 
+    def iter_verdicts(self) -> Iterator[dict[str, Any]]:
+        """Yield every stored verdict, oldest first. Each has a digest of what it was decided from."""
+        return (row for row, _, _ in jsonl.scan(self.path / VERDICTS_FILE))
+
+    def add_verdicts(self, rows: Sequence[dict[str, Any]]) -> None:
+        if rows:
+            with self._turn, writing(self.path):
+                jsonl.append(self.path / VERDICTS_FILE, *rows)
+
     def _index_sample(self, by_id: dict[str, Sample], row: jsonl.Row, _start: int) -> None:
         """The last row of an id stands."""
         try:
@@ -294,14 +328,14 @@ class RunFolder:
             by_id[sample.id] = sample
         except ValidationError as error:
             raise InputError(
-                f"{self.path / SAMPLES_FILE} holds a row that is not a sample: {_first_fault(error)}."
+                f"{self.path / SAMPLES_FILE} holds a row that is not a sample: {first_fault(error)}."
             ) from error
 
     def _read_meta(self) -> RunMeta:
         try:
             return _META.validate_python(self._read_json())
         except ValidationError as error:
-            raise InputError(f"{self.path / META_FILE} is damaged: {_first_fault(error)}.") from error
+            raise InputError(f"{self.path / META_FILE} is damaged: {first_fault(error)}.") from error
 
     def _read_json(self) -> dict[str, Any]:
         path = self.path / META_FILE
@@ -316,7 +350,7 @@ class RunFolder:
                 f"{path} has format {stored['format_version']}, and this evalkit reads up to "
                 f"{FORMAT_VERSION}. Upgrade evalkit."
             )
-        return without_secrets(stored)  # Earlier releases stored them.
+        return without_secrets(upgrade_run(stored))
 
     def _write_json(self, stored: dict[str, Any]) -> None:
         text = json.dumps(without_secrets(stored), ensure_ascii=False, indent=2) + "\n"
@@ -337,11 +371,6 @@ def as_stored(sample: Sample) -> Sample:
     return replace(sample, request=blank_fields(sample.request), error=error, attempts=attempts)
 
 
-def _is_current(row: dict[str, Any], sample: Sample) -> bool:
-    """The first release did not record which audio a reading is of, so its readings are of the first take."""
-    return is_reading_of(row, sample) and (INPUTS_KEY in row or not _LATER_TAKE.search(sample.audio or ""))
-
-
 def _add_place(places: _Places, row: jsonl.Row, start: int) -> None:
     places.setdefault(str(row.get("sample")), []).append((row.get("panel"), start))
 
@@ -352,8 +381,3 @@ def _stored_reading(row: dict[str, Any], samples: Mapping[str, Sample]) -> dict[
     if row.get(INPUTS_KEY) or row["sample"] not in samples:
         return row
     return row | {INPUTS_KEY: inputs_digest(samples[row["sample"]])}
-
-
-def _first_fault(error: ValidationError) -> str:
-    fault = error.errors()[0]
-    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from evalkit.judges import DEFAULT_THRESHOLD
 from evalkit.readings import Reading
 from evalkit.records import SelfCheck
 
@@ -13,9 +14,8 @@ CALIBRATION_FILE = "calibration.json"
 """In a run folder, the fit to its labels."""
 PRIOR = 0.5
 """`p_garbled` assumes that a clip is as likely garbled as not, before anyone listens."""
-THRESHOLD = 0.5
 REVIEW_LOG_ODDS = math.log(4)
-"""A clip this near the threshold is worth a listen: from 0.2 to 0.8 around `THRESHOLD`."""
+"""A clip this near the threshold is worth a listen: from 0.2 to 0.8 around the default."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Calibration(Weights):
     mandarin: Weights | None = None
     fitted_on: str = ""
     format_version: int = FORMAT_VERSION
-    line: float = THRESHOLD
+    line: float = DEFAULT_THRESHOLD
     """The threshold: a clip fails when its `p_garbled` is above this."""
     labelled: bool = True
     """False for weights that were carried over from other models, or fitted on synthetic speech."""

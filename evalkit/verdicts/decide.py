@@ -1,6 +1,8 @@
-"""One sample's readings in, its judgement out."""
+"""Decide a sample's verdict from what the listeners heard."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 from evalkit.readings import Reading, require_finite
 from evalkit.records import Case, Judgement, Sample, Verdict, WordVerdict
@@ -11,7 +13,7 @@ from evalkit.text.upstream import CHAT_RULE
 from evalkit.verdicts.calibration import REVIEW_LOG_ODDS, Calibration
 from evalkit.verdicts.calls import ci_passes, listener_calls
 from evalkit.verdicts.doubts import doubts_about
-from evalkit.verdicts.explain import explain
+from evalkit.verdicts.explain import Finder, explain, finding_at
 from evalkit.verdicts.odds import Odds, probability, weigh
 from evalkit.verdicts.phone_evidence import phone_edits
 from evalkit.wording import some_of
@@ -21,9 +23,19 @@ NO_WORDS = "the text has no words, so there is nothing to judge the audio agains
 EMPTY_REPLY = "the reply is empty: it has neither text nor audio"
 
 
-def needs_reading(sample: Sample) -> bool:
-    """False when collecting has already settled the verdict."""
-    return sample.error is None and sample.audio is not None
+class Decider(Protocol):
+    """`decide`, with its calibration chosen."""
+
+    def __call__(
+        self, sample: Sample, case: Case | None, reading: Reading | None, *, ci_rule: str = ...
+    ) -> Judgement: ...
+
+
+class Rules(NamedTuple):
+    """How the evidence becomes log-odds, and how the fault at a word is named."""
+
+    weigh: Callable[[Reading, Calibration], Odds]
+    find: Finder
 
 
 def decide(
@@ -32,16 +44,16 @@ def decide(
     reading: Reading | None,
     calibration: Calibration,
     ci_rule: str = CHAT_RULE,
+    rules: Rules | None = None,
 ) -> Judgement:
     """Return the first verdict that applies. `reading` may be None only for a sample that needs none.
 
     Raises FloatingPointError if a score is NaN or infinite, since no verdict can rest on one.
     """
-    judgement = (
-        _heard(sample, reading, calibration, ci_rule)
-        if reading and sample.error is None
-        else _unheard(sample)
-    )
+    if reading and sample.error is None:
+        judgement = _from_reading(sample, reading, calibration, ci_rule, rules or Rules(weigh, finding_at))
+    else:
+        judgement = _without_reading(sample)
     if case is None or sample.error is not None:
         return judgement
     fault = thinker_fault(case, sample.text) or ("wrote no words" if _is_empty(sample) else None)
@@ -53,7 +65,7 @@ def _is_empty(sample: Sample) -> bool:
     return blank and sample.audio is None and sample.talker_fault is not None
 
 
-def _unheard(sample: Sample) -> Judgement:
+def _without_reading(sample: Sample) -> Judgement:
     text = None if sample.text is None else plain(sample.text)
     if sample.error is not None:
         return Judgement(Verdict.ERROR, sample.error, text)
@@ -64,7 +76,9 @@ def _unheard(sample: Sample) -> Judgement:
     return Judgement(Verdict.BROKEN, sample.talker_fault or "no audio", text, 1.0, ci_judge_pass=False)
 
 
-def _heard(sample: Sample, reading: Reading, calibration: Calibration, ci_rule: str) -> Judgement:
+def _from_reading(
+    sample: Sample, reading: Reading, calibration: Calibration, ci_rule: str, rules: Rules
+) -> Judgement:
     if reading.error or not reading.words:
         if sample.talker_fault:
             return Judgement(Verdict.BROKEN, sample.talker_fault, reading.text, 1.0, ci_judge_pass=False)
@@ -74,7 +88,9 @@ def _heard(sample: Sample, reading: Reading, calibration: Calibration, ci_rule: 
     if fault := plain_fault(sample, votes):
         judgement = Judgement(Verdict.BROKEN, fault, reading.text, 1.0)
     else:
-        judgement = _weighed(votes, weigh(votes, calibration), calibration.threshold_log_odds)
+        judgement = _from_odds(
+            votes, rules.weigh(votes, calibration), calibration.threshold_log_odds, rules.find
+        )
     calls = listener_calls(sample, reading, judgement.verdict, ci_rule)
     forced, phonemes = votes.forced, votes.phonemes
     return replace(
@@ -98,10 +114,10 @@ def plain_fault(sample: Sample, reading: Reading) -> str | None:
     return sample.talker_fault or reading.signal_fault or speechless
 
 
-def _weighed(reading: Reading, odds: Odds, threshold: float) -> Judgement:
+def _from_odds(reading: Reading, odds: Odds, threshold: float, find: Finder) -> Judgement:
     review = abs(odds.clip - threshold) < REVIEW_LOG_ODDS
     if odds.clip > threshold:
-        verdict, reason, named, failed = explain(reading, odds.less(threshold))
+        verdict, reason, named, failed = explain(reading, odds.less(threshold), find)
     else:
         doubts = list(doubts_about(reading))
         verdict, reason, named = Verdict.CORRECT, "; ".join([_why_correct(reading), *doubts]), ()

@@ -1,6 +1,6 @@
 """What is the matter with a garbled clip: which kind of fault, in which word, and when."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +10,7 @@ from evalkit.records import Verdict
 from evalkit.verdicts.checks import ADDED, CUT, LOST
 from evalkit.verdicts.features import is_non_word
 from evalkit.verdicts.odds import RULED_OUT_NATS, Odds
-from evalkit.verdicts.phone_evidence import describe_change, extra_excess, extra_phones, faults
+from evalkit.verdicts.phone_evidence import describe_change, faults
 
 SHOWN_FINDINGS = 3
 SHOWN_CHARACTERS = 40
@@ -35,13 +35,16 @@ class Finding:
     """The text's words that are at fault. Extra speech between words is the fault of none."""
 
 
-def explain(reading: Reading, odds: Odds) -> tuple[Verdict, str, tuple[str, ...], set[int]]:
-    """A garbled clip's verdict, its reason, the words named there, and the place of every word at fault."""
+Finder = Callable[[Reading, Odds, int], Finding]
+
+
+def explain(reading: Reading, odds: Odds, find: Finder) -> tuple[Verdict, str, tuple[str, ...], set[int]]:
+    """Return a garbled clip's verdict, its reason, the words named there, and each failed word's index."""
     if cut := _stops_short(reading):
         return cut.verdict, cut.sentence, (cut.word,), set(cut.at)
     worst_first = [int(index) for index in np.argsort(-odds.words, kind="stable")]
     suspects = [index for index in worst_first if odds.words[index] > 0] or worst_first[:1]
-    every = [_finding(reading, odds, index) for index in suspects]
+    every = [find(reading, odds, index) for index in suspects]
     findings, failed = list(dict.fromkeys(every)), {index for finding in every for index in finding.at}
     wrong = [finding for finding in findings if finding.verdict is Verdict.WRONG]
     shown = findings[:SHOWN_FINDINGS]
@@ -65,18 +68,16 @@ def _stops_short(reading: Reading) -> Finding | None:
     return None
 
 
-def _finding(reading: Reading, odds: Odds, index: int) -> Finding:
-    word, phones, when = reading.words[index], _phones(reading, index), _when(reading, index)
+def finding_at(reading: Reading, odds: Odds, index: int) -> Finding:
+    """Say what is wrong at one word that is above the threshold."""
+    word, phones, when = reading.words[index], phones_at(reading, index), time_of(reading, index)
     if phones and (other := phones.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
         return Finding(Verdict.WRONG, word, f"{word} was read as {other.name}{when}", [index])
-    difference = _difference_at(reading, index)
+    difference = difference_at(reading, index)
     if found := _from_checks(reading, odds, index, difference):
         return found
     if difference:
         return _from_transcript(reading, difference)
-    if phones and not odds.checks and extra_excess([phones])[0] > 0:
-        side = "before" if phones.stray_before and not phones.stray_after else "after"
-        return _extra_speech(word, side, when, " ".join(extra_phones(phones)))
     if phones and phones.expected and not phones.heard:
         return _missing(word, when, [index])
     change = describe_change(phones) if phones else None
@@ -120,11 +121,11 @@ def _from_checks(reading: Reading, odds: Odds, index: int, difference: Differenc
             return Finding(
                 Verdict.WRONG, heard, f'extra speech {side} {word}{_gap_time(reading, at)}: "{heard}"'
             )
-        return _extra_speech(word, side, _gap_time(reading, at), " ".join(gaps[at].phones))
+        return extra_speech(word, side, _gap_time(reading, at), " ".join(gaps[at].phones))
     if LOST in named and not (
         difference and (difference.kind == "missing" or not _is_silent(reading, named[LOST]))
     ):
-        word, when = reading.words[named[LOST]], _when(reading, named[LOST])
+        word, when = reading.words[named[LOST]], time_of(reading, named[LOST])
         return _missing(
             word if _is_silent(reading, named[LOST]) else f"part of {word}", when, [named[LOST]], word
         )
@@ -145,11 +146,11 @@ def _copy(reading: Reading, gap: Gap) -> Finding | None:
 
 def _is_silent(reading: Reading, index: int) -> bool:
     """Whether less than half of a word's sounds were heard."""
-    phones = _phones(reading, index)
+    phones = phones_at(reading, index)
     return phones is not None and 2 * len(phones.heard) <= len(phones.expected)
 
 
-def _extra_speech(word: str, side: str, when: str, sounds: str) -> Finding:
+def extra_speech(word: str, side: str, when: str, sounds: str) -> Finding:
     return Finding(
         Verdict.WRONG, word, f"extra speech {side} {word}{when}" + f": {_crop(sounds)}" * bool(sounds)
     )
@@ -164,7 +165,7 @@ def _gap_time(reading: Reading, index: int) -> str:
     return f" at {at_s:.1f} s" if len(reading.words) > 1 and at_s is not None else ""
 
 
-def _difference_at(reading: Reading, index: int) -> Difference | None:
+def difference_at(reading: Reading, index: int) -> Difference | None:
     """Where the transcript differs at this word. A lost or extra word casts doubt on its neighbours too."""
     differences = reading.forced.differences if reading.forced else ()
     own = (d for d in differences if d.first <= index < d.first + d.count)
@@ -174,7 +175,7 @@ def _difference_at(reading: Reading, index: int) -> Difference | None:
 
 def _from_transcript(reading: Reading, difference: Difference) -> Finding:
     index = min(difference.first, len(reading.words) - 1)
-    when, heard = _when(reading, index), _crop(difference.heard)
+    when, heard = time_of(reading, index), _crop(difference.heard)
     if difference.kind == "extra":
         side = "before" if index == difference.first else "after"
         return Finding(Verdict.WRONG, heard, f'extra speech {side} {reading.words[index]}{when}: "{heard}"')
@@ -182,7 +183,7 @@ def _from_transcript(reading: Reading, difference: Difference) -> Finding:
     at = range(index, index + difference.count)
     if difference.kind == "missing":
         return _missing(words, when, at)
-    phones = _phones(reading, index) if difference.count == 1 else None
+    phones = phones_at(reading, index) if difference.count == 1 else None
     change = describe_change(phones) if phones else None
     if phones and change and _is_slip(phones) and is_non_word(difference, reading.words):
         return Finding(Verdict.DEGRADED, words, f"{change} in {words}{when}", at)
@@ -195,12 +196,12 @@ def _is_slip(phones: WordPhones) -> bool:
     return sum(edit.cost for edit in faults(phones)) <= SLIP_COST and len(phones.expected) >= SLIP_PHONES
 
 
-def _phones(reading: Reading, index: int) -> WordPhones | None:
+def phones_at(reading: Reading, index: int) -> WordPhones | None:
     return reading.phonemes.words[index] if reading.phonemes and reading.phonemes.words else None
 
 
-def _when(reading: Reading, index: int) -> str:
-    phones = _phones(reading, index)
+def time_of(reading: Reading, index: int) -> str:
+    phones = phones_at(reading, index)
     return (
         f" at {phones.start_s:.1f} s"
         if len(reading.words) > 1 and phones and phones.start_s is not None

@@ -10,11 +10,8 @@ from evalkit.readings import Reading, require_finite
 from evalkit.verdicts.calibration import Calibration, Fusion, Weights
 from evalkit.verdicts.checks import CUT, check_features
 from evalkit.verdicts.features import Features, discounted, word_features
-from evalkit.verdicts.phone_evidence import distance_excess, extra_excess
 
 CHANGED = "changed"
-ODDS_PER_PHONE = 3.0
-"""What the rules that count phones add to the log-odds for each phone beyond their limit. Not fitted."""
 RULED_OUT_NATS = 3.0
 """A reading that the sentence rules out fails once it is this much the likelier one. Not fitted."""
 LONGEST_FITTED = 40
@@ -33,6 +30,11 @@ class Odds:
         checks = {kind: own - threshold for kind, own in self.checks.items()}
         return Odds(self.clip - threshold, self.words - threshold, checks)
 
+    def raised_to(self, by_rule: np.ndarray) -> "Odds":
+        """Apply a rule that gives each word log-odds. They count only where they are above 0."""
+        failing = np.where(by_rule > 0, by_rule, -np.inf)
+        return Odds(max(self.clip, float(failing.max())), np.maximum(self.words, failing), self.checks)
+
 
 def probability(log_odds: float) -> float:
     small = math.exp(-abs(log_odds))
@@ -40,7 +42,7 @@ def probability(log_odds: float) -> float:
 
 
 def weigh(reading: Reading, calibration: Calibration) -> Odds:
-    """The fusions decide, and a few rules where they have no evidence or no fit."""
+    """Combine the evidence into log-odds, by the calibration's fusions and the rule for other readings."""
     weights = calibration.weights(reading.is_mandarin)
     features = evidence(reading, weights)
     require_finite(features, "features")
@@ -56,12 +58,9 @@ def weigh(reading: Reading, calibration: Calibration) -> Odds:
     for own in checks.values():
         words = np.logaddexp(words, own[: len(words)])
         words[-1] = np.logaddexp.reduce([words[-1], *own[len(words) :]])
-    clip = float(np.logaddexp.reduce(words))
-    if (ruled := _by_rules(reading, calibration, checked=bool(checks))).max() > 0:
-        words = np.maximum(words, np.where(ruled > 0, ruled, -np.inf))
-        clip = max(clip, float(ruled.max()))
-    require_finite((clip, words), "the log-odds of p_garbled")
-    return Odds(clip, words, checks)
+    odds = Odds(float(np.logaddexp.reduce(words)), words, checks).raised_to(_ruled_out_readings(reading))
+    require_finite((odds.clip, odds.words), "the log-odds of p_garbled")
+    return odds
 
 
 def evidence(reading: Reading, weights: Weights) -> dict[str, Features]:
@@ -78,15 +77,9 @@ def fuse(features: Features, fusion: Fusion) -> np.ndarray:
     return total + fusion.bias - fusion.length_power * math.log(len(total))
 
 
-def _by_rules(reading: Reading, calibration: Calibration, checked: bool) -> np.ndarray:
-    """Log-odds for each word, which count only where they are above 0."""
-    if not (reading.phonemes and (words := reading.phonemes.words)):
+def _ruled_out_readings(reading: Reading) -> np.ndarray:
+    """Return each word's log-odds of having been read in a way that the sentence rules out."""
+    if not (reading.phonemes and reading.phonemes.words):
         return np.zeros(1)
-    others = (word.other_reading for word in words)
-    odds = np.array([other.nats - RULED_OUT_NATS if other and other.ruled_out else 0.0 for other in others])
-    # Two rules that count phones decide only for what the first release stored.
-    if not checked:
-        odds = np.maximum(odds, ODDS_PER_PHONE * extra_excess(words))
-    if calibration.fused is None and not reading.is_mandarin:
-        odds = np.maximum(odds, ODDS_PER_PHONE * distance_excess(words))
-    return odds
+    others = (word.other_reading for word in reading.phonemes.words)
+    return np.array([other.nats - RULED_OUT_NATS if other and other.ruled_out else 0.0 for other in others])

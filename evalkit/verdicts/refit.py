@@ -1,13 +1,14 @@
 """A whole calibration from labelled readings, and judgements from calibrations that never saw the clip."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from evalkit.readings import Reading
 from evalkit.records import Result, Sample
 from evalkit.verdicts.calibration import Calibration, Fusion, Weights
-from evalkit.verdicts.decide import decide
+from evalkit.verdicts.decide import Decider, decide
 from evalkit.verdicts.features import Features
 from evalkit.verdicts.fitting import Example, fit
 from evalkit.verdicts.odds import CHANGED, evidence
@@ -85,14 +86,18 @@ def _example(clip: Labelled, features: Mapping[str, Features], fusions: Mapping[
     return Example(known or features, clip.garbled, clip.weight)
 
 
-def held_out_results(clips: Sequence[Labelled], start: Calibration, pull: float) -> list[Result]:
-    """Each clip under a calibration fitted without its group, in the order given."""
+def held_out_results(
+    clips: Sequence[Labelled],
+    start: Calibration,
+    pull: float,
+    decider_for: Callable[[Calibration], Decider] = lambda fitted: partial(decide, calibration=fitted),
+) -> list[Result]:
+    """Decide each clip, in order, under a calibration that was fitted without its group."""
     fold_of = {group: number % FOLDS for number, group in enumerate(sorted({clip.group for clip in clips}))}
-    calibrations = {
-        fold: refit([clip for clip in clips if fold_of[clip.group] != fold], start, pull)
+    deciders = {
+        fold: decider_for(refit([clip for clip in clips if fold_of[clip.group] != fold], start, pull))
         for fold in set(fold_of.values())
     }
     return [
-        Result(clip.sample, decide(clip.sample, None, clip.reading, calibrations[fold_of[clip.group]]))
-        for clip in clips
+        Result(clip.sample, deciders[fold_of[clip.group]](clip.sample, None, clip.reading)) for clip in clips
     ]

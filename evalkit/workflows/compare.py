@@ -54,14 +54,14 @@ def open_sides(
             folders[name] = source
     notes: list[str] = []
     if folders:
+        from evalkit.workflows.common_judge import open_under_one_judge
         from evalkit.workflows.judge.results import load_results
-        from evalkit.workflows.judged_alike import open_alike
 
         if mixed_panels:
             opened = {name: load_results(path, **loading) for name, path in folders.items()}
         else:
             finished = [side for side in sides.values() if isinstance(side, JudgedRun)]
-            opened, notes = open_alike(folders, finished, **loading)
+            opened, notes = open_under_one_judge(folders, finished, **loading)
         sides |= opened
     return {name: sides[name] for name in named}, notes
 
@@ -121,7 +121,7 @@ def _unlike_checks(runs: Mapping[str, JudgedRun]) -> list[str]:
 
 
 def panel_notes(runs: Mapping[str, JudgedRun], allowed: bool) -> list[str]:
-    if len({(run.panel.key, run.panel.calibration) for run in runs.values()}) < 2:
+    if len({run.panel.judged_by for run in runs.values()}) < 2:
         return []
     judges = "; ".join(f"{name} by {judge_identity(run.panel)}" for name, run in runs.items())
     problem = f"These runs were judged differently ({judges}), so a gap may come from the judges."

@@ -20,7 +20,6 @@ from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.compare import COUNT, Opened, compare_sources, open_sides, panel_notes, unique_names
 from evalkit.workflows.export import open_for_rows, rows_of
-from evalkit.workflows.judge.optional import RECORDS
 from evalkit.workflows.planned import check_collected
 
 OF_THE_PANEL = (
@@ -160,9 +159,9 @@ def _model_notes(on: str, runs: Mapping[str, JudgedRun | RunFolder], allowed: bo
     if (role := LISTENERS.get(on.removeprefix(OWN_PREFIX))) is None:
         return []
     records = {
-        name: RunFolder.open(run.path).panels().get(run.panel.key, {}).get(RECORDS, {}).get(role, {})
+        name: run.record.optional_listeners.get(role, {})
         for name, run in runs.items()
-        if isinstance(run, JudgedRun)
+        if isinstance(run, JudgedRun) and run.record
     }
     if len({record.get("revision") for record in records.values()}) < 2:
         return []

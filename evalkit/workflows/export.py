@@ -74,7 +74,7 @@ def choose_format(asked: str | None, out: Path | None) -> str:
 def open_for_rows(path: str | Path, **loading: Any) -> JudgedRun | RunFolder:
     """The run's results, or its folder if it is not judged and `loading` asks for no judge."""
     folder = RunFolder.open(path)
-    return load_results(path, **loading) if folder.panels() or any(loading.values()) else folder
+    return load_results(path, **loading) if folder.judges() or any(loading.values()) else folder
 
 
 def delivered(folder: RunFolder, sample: Sample) -> dict[str, float]:
@@ -95,7 +95,7 @@ def rows_of(run: JudgedRun | RunFolder) -> list[Row]:
 
 
 def _measured(folder: RunFolder, result: Result) -> Result:
-    """A run that was judged before clips were measured still has what collecting gives."""
+    """Give a result that has no measures those that need only the audio's header."""
     if result.judgement.measures:
         return result
     return Result(result.sample, replace(result.judgement, measures=delivered(folder, result.sample)))

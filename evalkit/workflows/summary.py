@@ -159,13 +159,10 @@ def _as_collected(run: JudgedRun) -> RunMeta:
 def _benchmark(run: JudgedRun, meta: RunMeta) -> Benchmark | None:
     if meta.benchmark is None:
         return None
-    from evalkit.workflows.judge.flaws import VOICE
-    from evalkit.workflows.judge.optional import RECORDS
-
-    record = meta.panels.get(run.panel.key, {})
-    texts = {case.id: case.text_to_speak for case in meta.cases}
-    speaker_model = record.get(RECORDS, {}).get(VOICE, {}).get("model")
-    return score_benchmark(meta.benchmark, run, texts, speaker_model, full_window=bool(record.get("exact")))
+    record, texts = run.record, {case.id: case.text_to_speak for case in meta.cases}
+    speaker_model = record.optional_listeners.get("voice", {}).get("model") if record else None
+    full_window = bool(record and record.judge.panel.exact)
+    return score_benchmark(meta.benchmark, run, texts, speaker_model, full_window=full_window)
 
 
 def _failing(result: Result) -> FailingClip:

@@ -11,7 +11,7 @@ from evalkit.errors import InputError, ModelError
 from evalkit.listeners import device
 from evalkit.listeners.whisper.network import WhisperNetwork
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import load_results
 
 
@@ -45,7 +45,9 @@ def test_the_full_panels_architectures_run_and_add_to_another_panels_readings(
     models, judge_clips, small_judge, voice, tmp_path
 ):
     assert len(VOCABULARY) == 392
-    judged = judge_clips({"a": (voice.speak("London.", 0), "London")}, using=Judge(JudgeOptions(**models)))
+    judged = judge_clips(
+        {"a": (voice.speak("London.", 0), "London")}, using=JudgingSession(JudgeOptions(**models))
+    )
     assert judged["a"].verdict == "wrong"
     assert judged["a"].tone_tags is not None
     small_judge.judge(RunFolder.open(tmp_path / "clips"))
@@ -80,7 +82,7 @@ def test_no_cache_listens_afresh_and_stores_nothing(
     models, judge_clips, voice, encoder_passes, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("EVALKIT_CACHE_DIR", str(tmp_path / "cache"))
-    judge = Judge(JudgeOptions(**models, cache=False, exact=True))
+    judge = JudgingSession(JudgeOptions(**models, cache=False, exact=True))
     judge_clips({"a": (voice.speak("London.", 0), "London")}, using=judge)
     judge.judge(RunFolder.open(tmp_path / "clips"))
     assert encoder_passes == [1] * 4
@@ -88,7 +90,9 @@ def test_no_cache_listens_afresh_and_stores_nothing(
 
 
 def test_the_reference_engine_makes_the_ci_judge_exact(judge_clips, voice, tmp_path):
-    judge = Judge(JudgeOptions(panel="small", engine="openai-whisper", ci_english=True, progress=False))
+    judge = JudgingSession(
+        JudgeOptions(panel="small", engine="openai-whisper", ci_english=True, progress=False)
+    )
     judged = judge_clips({"a": (voice.speak("London.", 0), "London")}, using=judge)
     assert (judged["a"].verdict, judged["a"].ci_judge_pass) == ("correct", True)
     assert load_results(tmp_path / "clips").panel.ci_exact
@@ -105,7 +109,7 @@ def test_the_reference_engine_makes_the_ci_judge_exact(judge_clips, voice, tmp_p
 )
 def test_a_model_that_cannot_be_used_is_an_error_that_names_the_panels(models, tmp_path, role, make, cause):
     with pytest.raises(ModelError, match=f"{cause}.*--panel turbo or --panel small"):
-        Judge(JudgeOptions(**models | {role: make(tmp_path, models)})).load()
+        JudgingSession(JudgeOptions(**models | {role: make(tmp_path, models)})).load()
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from evalkit.listeners.options import JudgeOptions
-from evalkit.listeners.panels import READINGS_VERSION
-from evalkit.listeners.recognition import recorded_key
+from evalkit.listeners.recognition import recognise, unloaded_panel
 
 
 @pytest.mark.parametrize(
@@ -17,15 +18,10 @@ from evalkit.listeners.recognition import recorded_key
 )
 def test_coarser_readings_do_not_serve_when_float32_is_asked_for(heard_in, asked, key):
     options = JudgeOptions(panel="small", **asked)
-    panels = {
-        dtype: options.settings
-        | {
-            "readings_version": READINGS_VERSION,
-            "seats": {
-                role: {"model": name, "revision": "a", "dtype": dtype}
-                for role, name in options.models.items()
-            },
-        }
+    panel = unloaded_panel(options)
+    panels = [
+        replace(panel, key=dtype, roles={role: {**one, "dtype": dtype} for role, one in panel.roles.items()})
         for dtype in heard_in
-    }
-    assert recorded_key(panels, options) == key
+    ]
+    recognised = recognise(panels, options)
+    assert (recognised and recognised.key) == key

@@ -13,12 +13,12 @@ import pytest
 import evalkit
 from evalkit.listeners import reading_cache
 from evalkit.listeners.options import JudgeOptions
-from evalkit.listeners.recognition import recorded_options
+from evalkit.listeners.recognition import options_naming
 from evalkit.listeners.roles import ROLES, Role
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.doctor.checks import check_models
 from evalkit.workflows.export import export_text
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1" / "run"
 heard = []
@@ -55,8 +55,9 @@ def old_run(tmp_path, monkeypatch):
     """A run that has been judged, by a panel that need not hear it again."""
     monkeypatch.setenv("EVALKIT_CACHE_DIR", str(tmp_path / "cache"))
     run = RunFolder.open(shutil.copytree(STORED, tmp_path / "run"))
-    (key,) = run.panels()
-    monkeypatch.setattr("evalkit.workflows.judge.job.recorded_key", lambda *_: key)
+    monkeypatch.setattr(
+        "evalkit.workflows.judge.judging_session.recognise", lambda panels, _: next(iter(panels))
+    )
     heard.clear()
     return run
 
@@ -67,15 +68,17 @@ def options(old_run, tmp_path, monkeypatch):
     role = Role("length", "Stopwatch", "stopwatch", Length, "stopwatch_model", optional=True)
     monkeypatch.setitem(ROLES, "length", replace(role, columns={"speech_s": float}))
     (tmp_path / "watch.pt").write_bytes(b"weights")
-    (record,) = old_run.panels().values()
-    return Options(**recorded_options(record), stopwatch_model=str(tmp_path / "watch.pt"), device="cpu")
+    (record,) = old_run.judges().values()
+    return Options(
+        **options_naming(record.judge.panel), stopwatch_model=str(tmp_path / "watch.pt"), device="cpu"
+    )
 
 
 def test_an_old_run_gains_its_column_and_keeps_its_key_and_verdicts(old_run, options):
     before = evalkit.load(old_run.path)
     assert before.to_pandas().speech_s.isna().all()
 
-    judged = Judge(options).judge(old_run)
+    judged = JudgingSession(options).judge(old_run)
     assert judged.panel.key == before.summary.panel.key
     assert [result.judgement.verdict for result in judged.results] == ["correct", "wrong"]
     column = evalkit.load(old_run.path).samples().speech_s
@@ -85,24 +88,30 @@ def test_an_old_run_gains_its_column_and_keeps_its_key_and_verdicts(old_run, opt
 
 
 def test_it_listens_once_and_then_from_the_cache(old_run, options, tmp_path):
-    Judge(options).judge(old_run)
+    JudgingSession(options).judge(old_run)
     rows = len(old_run.readings())
-    Judge(options).judge(old_run)
+    JudgingSession(options).judge(old_run)
     assert (len(heard), len(old_run.readings())) == (2, rows)
     other = RunFolder.open(shutil.copytree(STORED, tmp_path / "copy"))
-    assert all("speech_s" in result.judgement.measures for result in Judge(options).judge(other).results)
+    assert all(
+        "speech_s" in result.judgement.measures for result in JudgingSession(options).judge(other).results
+    )
     assert len(heard) == 2
 
     Path(options.stopwatch_model).write_bytes(b"trained again")
-    Judge(options).judge(old_run)
+    JudgingSession(options).judge(old_run)
     assert len(heard) == 4
 
 
 def test_it_is_off_without_a_model_and_its_readings_survive(old_run, options, monkeypatch):
     off = replace(options, stopwatch_model=None)
-    assert not any("speech_s" in result.judgement.measures for result in Judge(off).judge(old_run).results)
-    Judge(options).judge(old_run)
-    assert all("speech_s" in result.judgement.measures for result in Judge(off).judge(old_run).results)
+    assert not any(
+        "speech_s" in result.judgement.measures for result in JudgingSession(off).judge(old_run).results
+    )
+    JudgingSession(options).judge(old_run)
+    assert all(
+        "speech_s" in result.judgement.measures for result in JudgingSession(off).judge(old_run).results
+    )
     monkeypatch.delitem(ROLES, "length")
     assert "speech_s" not in evalkit.load(old_run.path).to_pandas()
 
@@ -112,7 +121,7 @@ def test_a_manifests_column_of_the_same_name_keeps_its_name(old_run, options):
     rows = [json.loads(line) | {"extra": {"speech_s": "theirs"}} for line in samples.read_text().splitlines()]
     samples.write_text("".join(json.dumps(row) + "\n" for row in rows))
     row, _ = csv.DictReader(
-        io.StringIO(export_text(Judge(options).judge(RunFolder.open(old_run.path)), "csv"))
+        io.StringIO(export_text(JudgingSession(options).judge(RunFolder.open(old_run.path)), "csv"))
     )
     assert row["speech_s"] == "theirs"
     assert 0.2 < float(row["evalkit_speech_s"]) < 2

@@ -62,7 +62,14 @@ def test_stdout_gets_the_page_alone_after_what_it_holds(tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        *("run/run.json", "run/samples.jsonl", "run/readings.jsonl", "run/audio/new.txt", "run/media/a/b"),
+        *(
+            "run/run.json",
+            "run/samples.jsonl",
+            "run/readings.jsonl",
+            "run/verdicts.jsonl",
+            "run/audio/new.txt",
+            "run/media/a/b",
+        ),
         *("run/audio/../samples.jsonl", "to-record", "to-audio/new.txt", "nightly/history/nights.jsonl"),
         *("nightly/history/baselines.jsonl", "nightly/history/decided-again.jsonl"),
         "nightly/history/runs/20261226-073748-f4f6bf/samples.jsonl",

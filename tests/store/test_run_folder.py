@@ -2,17 +2,21 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
+from scripted_judges import JUDGE
 from scripted_server import tone, wav
 
 from evalkit.errors import InputError
+from evalkit.judges import JudgeRecord
 from evalkit.records import Attempt, Case, Sample
 from evalkit.store import jsonl
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 
 WRITER = """
 import sys
+from evalkit.judges import JudgeRecord
 from evalkit.records import Case, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta
 
@@ -139,12 +143,15 @@ def test_damage_before_the_last_line_is_reported(tmp_path):
         jsonl.read(tmp_path / "rows.jsonl")
 
 
-def test_the_panel_added_last_comes_last_and_unknown_keys_stay(run):
+def test_the_current_panel_is_named_and_unknown_keys_stay(run):
     path = run.path / "run.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"later": 1}))
-    for key in "aba":
-        run.add_panel(key, {"name": key})
-    assert list(RunFolder.open(run.path).panels()) == ["b", "a"]
+    for key, threshold, current in (("a", 0.1, True), ("b", 0.2, True), ("c", 0.3, False), ("a", 0.4, False)):
+        judge = replace(JUDGE, panel=replace(JUDGE.panel, key=key), threshold=threshold)
+        run.record_judge(JudgeRecord(judge, "chat", {str(threshold): {"key": "k"}}), current=current)
+    records = RunFolder.open(run.path).judges()
+    assert {key: record.judge.threshold for key, record in records.items()} == {"a": 0.1, "b": 0.2, "c": 0.3}
+    assert (run.meta.current_panel, list(records["a"].optional_listeners)) == ("b", ["0.1", "0.4"])
     assert json.loads(path.read_text())["later"] == 1
 
 
@@ -156,7 +163,7 @@ def test_another_case_of_the_same_id_is_refused(run):
 
 
 def test_a_newer_format_asks_for_an_upgrade(run):
-    (run.path / "run.json").write_text('{"format_version": 2}')
+    (run.path / "run.json").write_text('{"format_version": 3}')
     with pytest.raises(InputError, match="Upgrade"):
         RunFolder.open(run.path)
 

@@ -2,18 +2,18 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from scripted_judges import script_sessions
 
 import evalkit
 from evalkit.nightly.config import load_config
 from evalkit.nightly.history import History
 from evalkit.nightly.job import NightlyJob
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.calibrations import with_threshold
-from evalkit.workflows.judge.job import Judge
-from evalkit.workflows.judge.results import chosen_calibration, find_panel, results_under
+from evalkit.workflows.judge.results import recorded_judge
 
 
 @pytest.fixture
@@ -21,6 +21,12 @@ def runs(tmp_path):
     """The nights' folders, oldest first, in a copy of the history."""
     shutil.copytree(Path(__file__).parent / "format-1/nightly", tmp_path, dirs_exist_ok=True)
     return [tmp_path / "history" / night.run for night in History(tmp_path / "history").nights()]
+
+
+def judge_as_the_release(monkeypatch, run, **changes):
+    """Every session has the release's panel, whatever today's is, and so nothing to listen to."""
+    judge = replace(recorded_judge(RunFolder.open(run)), **changes)
+    script_sessions(monkeypatch, lambda options: judge, lambda *_: pytest.fail("A clip was listened to."))
 
 
 def trend(command):
@@ -42,14 +48,7 @@ def test_its_nights_keep_their_outcomes(runs, command, tmp_path):
 
 
 def test_its_readings_suffice_for_another_threshold(runs, command, monkeypatch):
-    def strictly(_, run):
-        key = find_panel(run, None)
-        calibration = with_threshold(chosen_calibration(run, key), 1e-12)
-        record = run.panels()[key]
-        run.add_panel(key, record | {"calibration": record["calibration"] | {"line": 1e-12}})
-        return results_under(run, key, calibration)
-
-    monkeypatch.setattr(Judge, "judge", strictly)  # As the release's panel, whatever today's is.
+    judge_as_the_release(monkeypatch, runs[0], threshold=1e-12)
     for run in runs:
         shutil.rmtree(run / "audio")
     report = json.loads(command("nightly", "nightly.yaml", runs[-1], "--json")[1])
@@ -61,19 +60,14 @@ def test_its_readings_suffice_for_another_threshold(runs, command, monkeypatch):
 
 
 def test_its_nights_meet_a_later_ci_rule_and_a_first_build_as_they_are(runs, command, monkeypatch):
-    def by_chat_rule(_, run):
-        key = find_panel(run, None)
-        run.add_panel(key, run.panels()[key] | {"ci_rule": "chat"})
-        return results_under(run, key, chosen_calibration(run, key))
-
-    monkeypatch.setattr(Judge, "judge", by_chat_rule)
+    judge_as_the_release(monkeypatch, runs[0])
     report = json.loads(command("nightly", "nightly.yaml", runs[-1], "--build", "c3", "--json")[1])
     assert (report["exit_status"], report["build"], len(report["tests"])) == (0, "c3", 2)
-    assert "rule is chat, and was 0.1.0" in report["notes"][0] and trend(command) == [1, 0, 1]
+    assert "rule is one-word, and was 0.1.0" in report["notes"][0] and trend(command) == [1, 0, 1]
 
 
 def test_another_panel_listens_to_its_audio_once(runs, command, small_judge, tmp_path):
-    (key,) = RunFolder.open(runs[0]).panels()
+    (key,) = RunFolder.open(runs[0]).judges()
     for path in (*tmp_path.rglob("*.jsonl"), *tmp_path.rglob("run.json")):  # Never today's key.
         path.write_text(path.read_text().replace(key, "of-0.1.0"))
     files = {path: path.read_bytes() for path in tmp_path.rglob("*.jsonl")}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hand_readings import mandarin_reading, reading_of
+from heard_runs import decide_as_stored
 
 from evalkit.errors import InputError
 from evalkit.listeners.panels import PANELS
@@ -12,13 +13,17 @@ from evalkit.records import Sample, SelfCheck
 from evalkit.verdicts.decide import decide
 from evalkit.workflows.judge.calibrations import (
     calibration_for,
-    label_of,
+    calibration_record,
     read_calibration,
     write_calibration,
 )
 
 FORMAT_1 = Path(__file__).parents[1] / "stored" / "format-1" / "calibration.json"
 SMALL = calibration_for(PANELS["small"])
+
+
+def label_of(calibration):
+    return calibration_record(calibration).label
 
 
 def judge(reading, calibration):
@@ -48,7 +53,7 @@ def test_format_1_keeps_its_weights_and_gets_the_built_in_checks():
 def test_a_reading_of_version_1_has_no_gaps_and_still_decides(file, forced, phonemes, verdict, reason):
     reading = reading_of("London", forced, phonemes)
     reading = replace(reading, phonemes=replace(reading.phonemes, gaps=(), ending=None))
-    judgement = judge(reading, calibration_for(PANELS["small"], file))
+    judgement = decide_as_stored(reading, calibration_for(PANELS["small"], file), readings_version=1)
     assert judgement.verdict == verdict
     assert judgement.reason.startswith(reason)
 

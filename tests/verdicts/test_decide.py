@@ -2,15 +2,17 @@ from dataclasses import replace
 
 import pytest
 from hand_readings import reading_of
+from heard_runs import decide_as_stored
 
 from evalkit.listeners.panels import PANELS
 from evalkit.readings import Reading
 from evalkit.records import Case, Sample
+from evalkit.upgrade.calibrations import upgrade_calibration
 from evalkit.verdicts.decide import decide
-from evalkit.workflows.judge.calibrations import calibration_for, with_built_in_checks
+from evalkit.workflows.judge.calibrations import calibration_for
 
 FULL, SMALL = (calibration_for(PANELS[name]) for name in ("full", "small"))
-UNFITTED = with_built_in_checks(replace(FULL, fused=None, checks={}, mandarin=None, format_version=1))
+UNFITTED = upgrade_calibration(replace(FULL, fused=None, checks={}, mandarin=None, format_version=1), FULL)
 """What the first release stored for `full`: no weights for the phoneme model."""
 
 # vllm-omni issue 5395: what three models heard when Qwen3-Omni said "London".
@@ -59,7 +61,7 @@ def test_the_full_panel_settles_the_nine_london_clips(ci, language, forced, phon
     ],
 )
 def test_without_a_fit_the_distance_tolerates_good_speech_and_nothing_else(text, phonemes, verdict):
-    assert judge(reading_of(text, text, phonemes), UNFITTED).verdict == verdict
+    assert decide_as_stored(reading_of(text, text, phonemes), UNFITTED).verdict == verdict
 
 
 @pytest.mark.parametrize("calibration", [FULL, SMALL], ids=["full", "small"])

@@ -89,6 +89,10 @@ def test_both_precisions_give_the_same_verdicts(other_precision, spliced, judged
     assert [own.p_garbled for own in exact.values()] != [own.p_garbled for own in judged.values()]
 
 
+def dtypes_of(run):
+    return [{one["dtype"] for one in record.judge.panel.roles.values()} for record in run.judges().values()]
+
+
 @pytest.mark.skipif(not cpu.BFLOAT16, reason="The other tests cover this CPU's only fast type.")
 def test_a_cpu_without_bfloat16_gives_the_same_verdicts_in_int8(
     small_judge, spliced, judged, tmp_path, monkeypatch
@@ -97,14 +101,14 @@ def test_a_cpu_without_bfloat16_gives_the_same_verdicts_in_int8(
     run = run_of(spliced, tmp_path)
     coarse = judgements(type(small_judge)(small_judge.options), run)
     assert [own.verdict for own in coarse.values()] == [own.verdict for own in judged.values()]
-    ((key, record),) = run.panels().items()
-    assert {seat["dtype"] for seat in record["seats"].values()} == {"int8"}
-    assert key == small_judge.load().describe()[0], "Nights from either machine share a baseline."
+    assert dtypes_of(run) == [{"int8"}]
+    assert list(run.judges()) == [small_judge.load().describe().key], (
+        "Nights from either machine share a baseline."
+    )
 
 
 def test_each_precision_has_its_own_readings_in_a_run(small_judge, other_precision, spliced, tmp_path):
     run = run_of({Splice.GAIN: spliced[Splice.GAIN]}, tmp_path)
     small_judge.judge(run)
     other_precision.judge(run)
-    dtypes = [{seat["dtype"] for seat in panel["seats"].values()} for panel in run.panels().values()]
-    assert dtypes in ([{"bfloat16"}, {"float32"}], [{"int8"}, {"float32"}])
+    assert dtypes_of(run) in ([{"bfloat16"}, {"float32"}], [{"int8"}, {"float32"}])

@@ -13,10 +13,19 @@ from evalkit.stats.accuracy import PANEL, ErrorRates, judge_errors
 from evalkit.stats.measurement import Measurement, measure_run
 from evalkit.store.outputs import check_output
 from evalkit.store.run_folder import RunFolder
-from evalkit.verdicts.calibration import CALIBRATION_FILE, Calibration
+from evalkit.upgrade.calibrations import upgrade_for_fitting
+from evalkit.verdicts.calibration import CALIBRATION_FILE
 from evalkit.verdicts.refit import FEWEST_LABELS, Labelled, example_of, held_out_results, refit
-from evalkit.workflows.judge.calibrations import calibration_for, write_calibration
-from evalkit.workflows.judge.results import chosen_calibration, find_panel, results_under, stored_readings
+from evalkit.workflows.judge.calibrations import (
+    calibration_for,
+    calibration_of,
+    make_judge,
+    write_calibration,
+)
+from evalkit.workflows.judge.deciding import decider_for
+from evalkit.workflows.judge.results import recorded_judge
+from evalkit.workflows.judge.run_readings import stored_readings
+from evalkit.workflows.judge.under_judge import bring_under
 
 PULL = 3.0
 """A few dozen labels should move the line, and leave the listeners' weights much as they were."""
@@ -36,17 +45,20 @@ class Calibrated:
 @read_log()
 def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None = None) -> Calibrated:
     run = RunFolder.open(path)
-    key = find_panel(run, panel)
+    judge = recorded_judge(run, panel)
     labels = labels_for(run, labels_file)
     check_output(out)
-    current = chosen_calibration(run, key)
-    judged = results_under(run, key, current)
+    judged = bring_under(run, judge)
     errors = {result.sample.id for result in judged.results if result.judgement.verdict is Verdict.ERROR}
-    clips = [clip for clip in labelled_clips(run, key, labels) if clip.sample.id not in errors]
+    clips = [clip for clip in labelled_clips(run, judge.panel.key, labels) if clip.sample.id not in errors]
     _require_enough(judged, labels)
     drawn = random_subset(labels_file, run.samples()) if labels_file else None
-    start = _starting_point(current)
-    after = judge_errors(held_out_results(clips, start, PULL), labels)[PANEL]
+    start = upgrade_for_fitting(calibration_of(judge, run.path), calibration_for(PANELS["small"]))
+    start = replace(start, labelled=True, self_check=None)
+    held_out = held_out_results(
+        clips, start, PULL, lambda fit: decider_for(make_judge(judge.panel, fit), run.path)
+    )
+    after = judge_errors(held_out, labels)[PANEL]
     fitted_on = f"{len(clips)} labelled clips of {run.path.resolve().name}"
     name = run.path.resolve().name if out.name == CALIBRATION_FILE else out.stem
     write_calibration(replace(refit(clips, start, PULL), name=name, fitted_on=fitted_on), out)
@@ -102,9 +114,3 @@ def _require_enough(judged: JudgedRun, labels: Mapping[str, bool]) -> None:
             f"Too few labels: {distinct - garbled} good and {garbled} garbled clips.{but} A calibration "
             f"needs {FEWEST_LABELS} of each. Label more, or use `evalkit measure` for the error rates alone."
         )
-
-
-def _starting_point(current: Calibration) -> Calibration:
-    """A run of the first release may have no weights for its phoneme model, and starts from `small`'s."""
-    fused = current.fused or calibration_for(PANELS["small"]).fused
-    return replace(current, fused=fused, labelled=True, self_check=None)

@@ -14,8 +14,8 @@ from evalkit.sandbox.voice import DEFAULT_VOICE, Voice
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.workflows.calibrate.job import labels_for, measure_labelled
-from evalkit.workflows.judge.as_recorded import results_unsaved
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
+from evalkit.workflows.judge.recorded_session import judge_without_recording
 from evalkit.workflows.judge.sources import open_source
 
 FAULT_CYCLE = (
@@ -43,17 +43,17 @@ def measure(
     `given` holds the judging options that the user named. A judged run supplies the others, and is left as
     it is.
     """
-    if source is not None and RunFolder.exists(source) and (run := open_source([source], out=out)).panels():
+    if source is not None and RunFolder.exists(source) and (run := open_source([source], out=out)).judges():
         truth = labels_for(run, labels)
-        return measure_labelled(results_unsaved(run, given), truth, labels)
-    judge = Judge(JudgeOptions(**given))
+        return measure_labelled(judge_without_recording(run, given), truth, labels)
+    session = JudgingSession(JudgeOptions(**given))
     if source is None:
-        judge.load()
+        session.load()
         run = record_takes(list(islice(_mixed_takes(), clips)), out or new_run_path("measure"))
     else:
         run = open_source([source], out=out)
     truth = labels_for(run, labels)
-    return measure_labelled(judge.judge(run), truth, labels)
+    return measure_labelled(session.judge(run), truth, labels)
 
 
 def suite_texts(name: str) -> list[str]:

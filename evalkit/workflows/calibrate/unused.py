@@ -8,7 +8,7 @@ from evalkit.errors import InputError
 from evalkit.records import JudgedRun
 from evalkit.reporting.commands import Advice, run_command
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.calibrations import calibration_for, label_of
+from evalkit.workflows.judge.calibrations import calibration_for, calibration_record
 
 
 def unused_calibration(run: JudgedRun) -> Advice | None:
@@ -18,7 +18,7 @@ def unused_calibration(run: JudgedRun) -> Advice | None:
     for file in sorted(files, key=lambda file: file.stat().st_mtime, reverse=True):
         with suppress(InputError):  # No calibration, or another panel's.
             found = calibration_for(run.panel.models, file)
-            if run.panel.calibration.startswith(label_of(found)):
+            if run.panel.calibration.startswith(calibration_record(found).label):
                 return None
             judged_at = datetime.fromisoformat(folder.meta.judged_at or folder.meta.created_at)
             which = "A newer" if file.stat().st_mtime >= judged_at.timestamp() else "Another"

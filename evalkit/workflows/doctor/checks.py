@@ -16,7 +16,7 @@ from evalkit.text.english.pronounce import espeak_version, pronounce_sentence
 from evalkit.wording import deaf_sentences, self_check_phrase
 from evalkit.workflows.collect.job import CollectOptions, Sender, collect
 from evalkit.workflows.doctor.models import ModelLocation, download_room, locate
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 
 PROBE_WORD = "London"
 PROBE_SUITE = "london"
@@ -89,7 +89,7 @@ def check_device(wanted: str, weight_bytes: int) -> list[Check]:
 def check_calibration(options: JudgeOptions) -> Check:
     """A panel with no built-in fit is loaded, and calibrates itself unless it has done so before."""
     try:
-        check = Judge(options).calibration().self_check
+        check = JudgingSession(options).calibration().self_check
     except ModelError as error:
         return _failed("calibration", error)
     if check is None:

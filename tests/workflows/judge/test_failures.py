@@ -22,7 +22,7 @@ from evalkit.store.cache import CacheError
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.failures import Failure, attempt_each
 from evalkit.workflows.judge.importing import add_clip
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 
 STORED = Path(__file__).parents[2] / "stored/format-1/run"
 SAID = "The window in the kitchen is open."
@@ -75,7 +75,7 @@ def run(voice, tmp_path):
 @pytest.fixture
 def judge(small_judge, tmp_path, monkeypatch):
     """The real panel, with an empty cache."""
-    judge = Judge(small_judge.options)
+    judge = JudgingSession(small_judge.options)
     judge._panel = small_judge.load()
     monkeypatch.setenv("EVALKIT_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setattr(judge.load(), "_cache", ReadingCache(enabled=True))
@@ -108,13 +108,13 @@ def test_a_step_that_raises_costs_one_row_until_it_is_judged_again(judge, run, m
 
 def test_switching_off_a_failing_optional_listener_clears_its_errors(judge, run, monkeypatch):
     break_step(monkeypatch, STEPS[3], RuntimeError())
-    without = Judge(replace(judge.options, voice_model="none"))
+    without = JudgingSession(replace(judge.options, voice_model="none"))
     without._panel = judge.load()
     assert [verdicts(own.judge(run))["bad"] for own in (judge, without, judge)] == ["error", "wrong", "error"]
 
 
 def test_an_optional_listeners_error_that_replaced_a_reading_is_retried(judge, run, monkeypatch):
-    afresh = Judge(replace(judge.options, cache=False))
+    afresh = JudgingSession(replace(judge.options, cache=False))
     afresh._panel = judge.load()
     judge.judge(run)
     with monkeypatch.context() as patch:
@@ -204,9 +204,9 @@ def test_any_stored_score_that_is_not_finite_is_an_error(tmp_path, number):
 
 def test_a_recorded_calibration_with_nan_is_refused(tmp_path):
     run = RunFolder.open(shutil.copytree(STORED, tmp_path / "run"))
-    ((key, record),) = run.panels().items()
-    record["calibration"]["fused"]["bias"] = math.nan
-    run.add_panel(key, record)
+    (record,) = run.judges().values()
+    record.judge.calibration.content["fused"]["bias"] = math.nan
+    run.record_judge(record, current=True)
     with pytest.raises(InputError, match=r"fused\.bias is nan"):
         evalkit.load(run.path)
 

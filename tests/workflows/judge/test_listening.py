@@ -7,20 +7,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import logit
 
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
 from evalkit.listeners.reading_cache import ReadingCache
-from evalkit.listeners.recognition import recorded_key
+from evalkit.listeners.recognition import recognise
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
 from evalkit.workflows.judge import clips
 from evalkit.workflows.judge.importing import add_clip
-from evalkit.workflows.judge.job import Judge, JudgeOptions
-from evalkit.workflows.judge.results import load_results, stored_readings
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
+from evalkit.workflows.judge.results import load_results
+from evalkit.workflows.judge.run_readings import stored_readings
 
 WITHOUT_MODELS = """
 import sys
@@ -41,26 +43,24 @@ def run(voice, tmp_path):
 
 
 def sharing_models(judge, **options):
-    other = Judge(replace(judge.options, **options))
+    other = JudgingSession(replace(judge.options, **options))
     other._panel = judge.load()
     return other
 
 
-def test_a_clip_near_the_threshold_is_read_with_the_full_window_and_the_band_then_stays(
-    small_judge, run, voice
-):
+def test_a_clip_near_the_panels_own_threshold_is_read_with_the_full_window(small_judge, run, monkeypatch):
     first = small_judge.judge(run)
-    good = first.results[0].judgement
-    assert [result.judgement.reread for result in first.results] == [False, False]
+    good, bad = (result.judgement for result in first.results)
+    assert (good.reread, bad.reread) == (False, False)
 
-    moved = sharing_models(small_judge, threshold=good.p_garbled * 1.1)
-    assert not moved.judge(run).results[0].judgement.reread
-    again = sharing_models(small_judge, threshold=good.p_garbled * 1.1, cache=False).judge(run)
-    assert [result.judgement.reread for result in again.results] == [True, False]
+    moved = sharing_models(small_judge, threshold=good.p_garbled * 1.1, cache=False).judge(run)
+    assert [result.judgement.reread for result in moved.results] == [False, False], "only the panel chooses"
+    monkeypatch.setattr("evalkit.verdicts.reread.BAND_LOG_ODDS", 0.1 - logit(good.p_garbled))
+    again = sharing_models(small_judge, cache=False).judge(run)
     reading = stored_readings(run, again.panel.key)["good"]
     assert (reading.reread, reading.forced.full_window) == ("near the line", True)
     assert reading.forced == reading.ci
-    assert again.results[0].judgement.p_garbled != good.p_garbled
+    assert again.results[0].judgement.reread and again.results[0].judgement.p_garbled != good.p_garbled
 
 
 def test_a_reading_that_loops_is_replaced_by_the_full_windows(
@@ -109,18 +109,17 @@ def test_a_judged_run_is_judged_again_under_a_new_threshold_with_no_model(small_
 
 
 def test_a_run_is_recognised_only_by_the_panel_that_heard_it(small_judge, tmp_path):
-    key, record = small_judge.load().describe()
-    assert record["fold_checks"]["openai/whisper-small"]["outcome"] == "folds to 96 padding frames"
-    assert recorded_key({key: record}, small_judge.options) == key
+    panel, options = small_judge.load().describe(), small_judge.options
+    assert panel.fold_checks["openai/whisper-small"]["outcome"] == "folds to 96 padding frames"
+    assert recognise([panel], options) == panel
     for change in ({"exact": True}, {"panel": "turbo"}, {"ci_english": True}):
-        assert recorded_key({key: record}, replace(small_judge.options, **change)) is None
-    models = record["seats"]
-    other_head = models | {"phonemes": models["phonemes"] | {"revision": "abc+head.0"}}
-    assert recorded_key({key: record | {"seats": other_head}}, small_judge.options) is None
+        assert recognise([panel], replace(options, **change)) is None
+    other_head = panel.roles | {"phonemes": panel.roles["phonemes"] | {"revision": "abc+head.0"}}
+    assert recognise([replace(panel, roles=other_head)], options) is None
     (tmp_path / "ours.pt").write_bytes(b"trained again")
-    own = replace(small_judge.options, forced_model=str(tmp_path / "ours.pt"))
-    retrained = models | {"forced": {"model": own.forced_model, "revision": "before"}}
-    assert recorded_key({key: record | {"seats": retrained}}, own) is None
+    ours = replace(options, forced_model=str(tmp_path / "ours.pt"))
+    retrained = panel.roles | {"forced": {"model": ours.forced_model, "revision": "before"}}
+    assert recognise([replace(panel, roles=retrained)], ours) is None
 
 
 def test_a_gap_at_a_seam_is_a_warning_and_no_verdict(small_judge, voice, tmp_path):
@@ -137,7 +136,7 @@ def test_a_gap_at_a_seam_is_a_warning_and_no_verdict(small_judge, voice, tmp_pat
 @pytest.mark.parametrize("threshold", [0, 1, 50, float("nan")])
 def test_a_threshold_must_be_a_probability(threshold):
     with pytest.raises(InputError, match="above 0 and below 1"):
-        Judge(JudgeOptions(threshold=threshold))
+        JudgingSession(JudgeOptions(threshold=threshold))
 
 
 def test_workers_hear_what_one_process_does_and_each_file_is_decoded_once(

@@ -15,11 +15,11 @@ from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.records import Sample
 from evalkit.store.reading_inputs import is_reading_of
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.as_recorded import judge_as_recorded
 from evalkit.workflows.judge.clips import load_audio
-from evalkit.workflows.judge.job import Judge
-from evalkit.workflows.judge.optional import OptionalHearing
-from evalkit.workflows.judge.results import stored_readings
+from evalkit.workflows.judge.judging_session import JudgingSession
+from evalkit.workflows.judge.optional_listening import OptionalHearing
+from evalkit.workflows.judge.recorded_session import session_as_recorded
+from evalkit.workflows.judge.run_readings import stored_readings
 
 FIRST = Path(__file__).parents[2] / "stored/format-1/run"
 JUDGE = ("--panel", "small")
@@ -34,19 +34,20 @@ def old(tmp_path):
 @pytest.fixture
 def heard(old, monkeypatch):
     """The samples that a judge listens to. Each is given the first release's reading, of its present text."""
-    ((key, record),) = old.panels().items()
+    ((key, record),) = old.judges().items()
+    recorded = replace(record.judge.panel, readings_version=READINGS_VERSION)
     readings, names = stored_readings(old, key), []
 
     def listen(panel, run, samples, calibration, hear_too):
         names.extend(sample.id for sample in samples)
         yield [(sample, replace(readings[sample.id], text=sample.text)) for sample in samples]
 
-    panel = SimpleNamespace(describe=lambda: (key, {}), require_language=lambda language: None, workers=0)
-    monkeypatch.setattr(Judge, "load", lambda judge: panel)
+    panel = SimpleNamespace(describe=lambda: recorded, require_language=lambda language: None, workers=0)
+    monkeypatch.setattr(JudgingSession, "load", lambda judge: panel)
     monkeypatch.setattr(OptionalHearing, "finish", lambda *_: {})
     monkeypatch.setattr("evalkit.workflows.judge.listening.listen", listen)
     monkeypatch.setattr("evalkit.listeners.recognition.same_model", lambda own, name: own["model"] == name)
-    old.add_panel(key, record | {"readings_version": READINGS_VERSION})
+    old.record_judge(replace(record, judge=replace(record.judge, panel=recorded)), current=True)
     return names
 
 
@@ -171,20 +172,21 @@ def test_the_rule_is_recorded_and_needs_no_listening(old, heard, command, protoc
         old.add_reading(row | {"ci_transcript": transcript})
     meta = json.loads((old.path / "run.json").read_text())
     meta["settings"] |= {"protocol": protocol} if protocol else {}
+    meta["suite"] = "sentences"
     (old.path / "run.json").write_text(json.dumps(meta))
     assert command("judge", old.path, *JUDGE, *flags)[0] == 0
     report = evalkit.load(old.path)
     assert [result.judgement.ci_judge_pass for result in report.results] == passes
-    assert (report.summary.panel.ci_rule, list(old.panels()), heard) == (rule, list(meta["panels"]), [])
+    assert (report.summary.panel.ci_rule, list(old.judges()), heard) == (rule, list(meta["panels"]), [])
     assert f"used the {rule} rule" in command("retry", old.path)[1]
 
 
 @pytest.fixture
 def strict(old, monkeypatch):
     """Last judged at a threshold that fails both clips."""
-    ((key, record),) = old.panels().items()
-    old.add_panel(key, record | {"calibration": record["calibration"] | {"line": 1e-12}})
-    monkeypatch.setattr(Judge, "load", lambda judge: pytest.fail("A model was loaded."))
+    (record,) = old.judges().values()
+    old.record_judge(replace(record, judge=replace(record.judge, threshold=1e-12)), current=True)
+    monkeypatch.setattr(JudgingSession, "load", lambda judge: pytest.fail("A model was loaded."))
     return old
 
 
@@ -206,7 +208,7 @@ def test_measure_by_listening_again_changes_nothing_either(old, heard, command):
 
 
 def test_the_runs_calibration_goes_only_with_its_models(strict):
-    judges = [judge_as_recorded(strict, given) for given in ({}, {"panel": "small"}, {"panel": "turbo"})]
+    judges = [session_as_recorded(strict, given) for given in ({}, {"panel": "small"}, {"panel": "turbo"})]
     found = [(judge.options.name, judge.calibration().line) for judge in judges]
     assert found == [("small", 1e-12), ("small", 1e-12), ("turbo", 0.5)]
 

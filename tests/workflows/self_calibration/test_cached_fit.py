@@ -16,9 +16,9 @@ from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.wording import judge_identity
 from evalkit.workflows.judge.calibrations import calibration_for, write_calibration
 from evalkit.workflows.judge.importing import add_clip
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import load_results
-from evalkit.workflows.self_calibration import fit, job, version
+from evalkit.workflows.self_calibration import cached_fit, fit, version
 from evalkit.workflows.self_calibration.kit import takes
 
 OURS = JudgeOptions(panel="small", phoneme_model="our/phonemes")
@@ -36,14 +36,14 @@ def short_kit():
 def fits(short_kit, small_judge, monkeypatch, tmp_path):
     """Each calibration that is made, in a cache of its own. The session's panel keeps its readings."""
     small_judge.load()
-    made, fit_to_kit = [], job.fit_to_kit
+    made, fit_to_kit = [], cached_fit.fit_to_kit
 
     def recorded(clips, start):
         made.append(fit_to_kit(clips, start))
         return made[-1]
 
-    monkeypatch.setattr(job, "takes", lambda: short_kit)
-    monkeypatch.setattr(job, "fit_to_kit", recorded)
+    monkeypatch.setattr(cached_fit, "takes", lambda: short_kit)
+    monkeypatch.setattr(cached_fit, "fit_to_kit", recorded)
     monkeypatch.setenv("EVALKIT_CACHE_DIR", str(tmp_path / "cache"))
     return made
 
@@ -76,13 +76,13 @@ def verdicts(judged):
 
 
 def test_the_first_use_calibrates_says_so_and_is_remembered(fits, shared_panel, make_run, capsys):
-    judged = Judge(OURS).judge(make_run())
+    judged = JudgingSession(OURS).judge(make_run())
     said = " ".join(capsys.readouterr().err.split())
     assert (ANNOUNCEMENT in said, "done once" in said, "Calibrating" in said) == (True, True, True)
     (made,) = fits
     assert made.fused != calibration_for(OURS.models).fused
     assert (verdicts(judged), judged.panel.self_check) == (["correct", "wrong"], made.self_check)
-    assert (Judge(OURS).calibration(), len(fits)) == (made, 1)
+    assert (JudgingSession(OURS).calibration(), len(fits)) == (made, 1)
     assert ANNOUNCEMENT not in capsys.readouterr().err
     assert load_results(judged.path) == judged
 
@@ -90,7 +90,7 @@ def test_the_first_use_calibrates_says_so_and_is_remembered(fits, shared_panel, 
 def test_it_is_checked_on_recordings_that_it_did_not_fit(fits, shared_panel, short_kit, monkeypatch):
     fitted, refit = [], fit.refit
     monkeypatch.setattr(fit, "refit", lambda clips, *rest: fitted.extend(clips) or refit(clips, *rest))
-    check = Judge(OURS).calibration().self_check
+    check = JudgingSession(OURS).calibration().self_check
     seen = {int(clip.group) for clip in fitted}
     labels = [one.extra["label"] for take in short_kit if take.recording not in seen for one in take.samples]
     assert (check.good, check.garbled) == (labels.count("correct"), labels.count("garbled"))
@@ -99,20 +99,20 @@ def test_it_is_checked_on_recordings_that_it_did_not_fit(fits, shared_panel, sho
 
 
 def test_other_models_or_another_kit_are_calibrated_anew(fits, shared_panel, monkeypatch):
-    first = Judge(OURS).calibration()
-    Judge(replace(OURS, phoneme_model="their/phonemes")).calibration()
+    first = JudgingSession(OURS).calibration()
+    JudgingSession(replace(OURS, phoneme_model="their/phonemes")).calibration()
     assert len(fits) == 2
     monkeypatch.setattr(version, "KIT_VERSION", version.KIT_VERSION + 1)
-    assert Judge(OURS).calibration().self_check.kit != first.self_check.kit
+    assert JudgingSession(OURS).calibration().self_check.kit != first.self_check.kit
 
 
 def test_two_machines_whose_numbers_differ_are_compared_under_one_calibration(
     fits, shared_panel, make_run, short_kit, command, monkeypatch, tmp_path
 ):
-    here = Judge(OURS).judge(make_run("here"))
+    here = JudgingSession(OURS).judge(make_run("here"))
     monkeypatch.setenv("EVALKIT_CACHE_DIR", str(tmp_path / "elsewhere"))
-    monkeypatch.setattr(job, "takes", lambda: short_kit[:-3])
-    there = Judge(OURS).judge(make_run("there"))
+    monkeypatch.setattr(cached_fit, "takes", lambda: short_kit[:-3])
+    there = JudgingSession(OURS).judge(make_run("there"))
     assert fits[0].fused != fits[1].fused
     assert judge_identity(here.panel) != judge_identity(there.panel)
     status, out, _ = command("compare", "here", "there")
@@ -120,7 +120,7 @@ def test_two_machines_whose_numbers_differ_are_compared_under_one_calibration(
 
 
 def test_concurrent_first_uses_do_it_once(fits, shared_panel, monkeypatch, capsys):
-    said, fit_now = [], job.fit_to_kit
+    said, fit_now = [], cached_fit.fit_to_kit
 
     def fit_once_the_other_waits(clips, start):
         for _ in range(600):
@@ -130,14 +130,14 @@ def test_concurrent_first_uses_do_it_once(fits, shared_panel, monkeypatch, capsy
             time.sleep(0.05)
         return fit_now(clips, start)
 
-    monkeypatch.setattr(job, "fit_to_kit", fit_once_the_other_waits)
+    monkeypatch.setattr(cached_fit, "fit_to_kit", fit_once_the_other_waits)
     with ThreadPoolExecutor(2) as pool:
-        one, other = pool.map(Judge.calibration, [Judge(OURS), Judge(OURS)])
+        one, other = pool.map(JudgingSession.calibration, [JudgingSession(OURS), JudgingSession(OURS)])
     assert ([one], [other], "Waiting" in "".join(said)) == (fits, fits, True)
 
 
 def test_with_the_cache_off_it_is_done_once_for_each_judge(fits, shared_panel, capsys, tmp_path):
-    judge = Judge(replace(OURS, cache=False))
+    judge = JudgingSession(replace(OURS, cache=False))
     assert [judge.calibration()] == [judge.calibration()] == fits
     assert ("every time" in capsys.readouterr().err, (tmp_path / "cache").exists()) == (True, False)
 
@@ -150,8 +150,8 @@ def test_it_can_be_switched_off(fits, shared_panel, make_run, command):
 def test_a_users_calibration_and_a_built_in_one_win(fits, shared_panel, tmp_path):
     own = replace(calibration_for(OURS.models), name="ours", labelled=True)
     write_calibration(own, tmp_path / "ours.json")
-    assert Judge(replace(OURS, calibration=tmp_path / "ours.json")).calibration() == own
-    assert (Judge(JudgeOptions(panel="small")).calibration().name, fits) == ("small", [])
+    assert JudgingSession(replace(OURS, calibration=tmp_path / "ours.json")).calibration() == own
+    assert (JudgingSession(JudgeOptions(panel="small")).calibration().name, fits) == ("small", [])
 
 
 def test_the_summary_tells_its_errors_and_gates_use_the_wrong_rate(fits, shared_panel, make_run, command):
@@ -169,7 +169,7 @@ def test_doctor_calibrates_ahead_of_time_when_asked(fits, shared_panel, command,
     status, out, _ = command("doctor", *FLAGS, folder, "--calibrate", "--json")
     (check,) = (check for check in json.loads(out)["checks"] if check["name"] == "calibration")
     assert (status, check["status"], "self-calibrated" in check["detail"]) == (0, "ok", True)
-    assert [Judge(replace(OURS, phoneme_model=folder)).calibration()] == fits
+    assert [JudgingSession(replace(OURS, phoneme_model=folder)).calibration()] == fits
 
 
 def test_a_model_that_cannot_hear_is_named_and_has_no_vote(fits, with_random_phonemes, make_run, command):
@@ -189,5 +189,5 @@ def test_a_panel_of_which_no_model_hears_is_refused(fits, tmp_path):
     whisper, phonemes = random_whisper(tmp_path / "w", 80, 51_865), random_ctc(tmp_path / "p", VOCABULARY)
     options = JudgeOptions(forced_model=whisper, ci_model=whisper, phoneme_model=phonemes, progress=False)
     with pytest.raises(ModelError, match="--no-self-calibrate") as refusal:
-        Judge(options).calibration()
+        JudgingSession(options).calibration()
     assert f"None of {whisper}, {phonemes} can tell a word" in str(refusal.value)

@@ -11,8 +11,8 @@ from evalkit.inputs.labels import own_labels
 from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.store.cache import Cache, digest
 from evalkit.verdicts.calibration import Calibration
+from evalkit.verdicts.calibration_json import parse_calibration
 from evalkit.verdicts.refit import Labelled
-from evalkit.workflows.judge.calibrations import CALIBRATION
 from evalkit.workflows.judge.clips import clip_of
 from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.self_calibration.fit import fit_to_kit
@@ -33,7 +33,7 @@ def self_calibration(panel: "Panel", start: Calibration, cache: Cache, progress:
         key, lambda: progress.console.print("Another process is calibrating this panel. Waiting.")
     ):
         if (stored := cache.get(key)) is not None:
-            return CALIBRATION.validate_python(stored)
+            return parse_calibration(stored, f"The self-calibration in the cache {cache.folder}")
         once = "This is done once." if cache.enabled else "With the cache off, this is done every time."
         progress.console.print(f"These models have no built-in fit: calibrating on synthetic speech. {once}")
         folded = panel.folded()

@@ -17,14 +17,15 @@ from evalkit.audio.impairments import Impairment, impair
 from evalkit.audio.wav import Audio
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.packaged import weights_file
-from evalkit.listeners.recognition import recorded_options
+from evalkit.listeners.recognition import options_naming
 from evalkit.records import Judgement, Result, Verdict
 from evalkit.sandbox.voice import Voice
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.flaws import profile_of, with_flaws
+from evalkit.workflows.judge.flaw_finding import profile_of, with_flaws
 from evalkit.workflows.judge.importing import import_manifest
-from evalkit.workflows.judge.job import Judge
-from evalkit.workflows.judge.optional import RECORDS, OptionalListeners
+from evalkit.workflows.judge.judging_session import JudgingSession
+from evalkit.workflows.judge.optional_listening import OptionalListeners
+from evalkit.workflows.judge.run_readings import RunReadings
 
 STORED = Path(__file__).parents[2] / "stored" / "format-1" / "run"
 TEXT = "The old ferry leaves the harbour at dawn, and returns with the evening tide."
@@ -63,9 +64,10 @@ def manifest(tmp_path):
 
 def hear(run, recorded=(), **options):
     """Without the panel: each clip is taken to say its text."""
-    records = OptionalListeners(JudgeOptions(**options)).listen(run, run.samples(), dict(recorded))
+    readings = RunReadings(run, saving=True)
+    records = OptionalListeners(JudgeOptions(**options)).listen(readings, run.samples(), dict(recorded))
     results = [Result(sample, Judgement(Verdict.CORRECT, "")) for sample in run.samples()]
-    return [own.judgement for own in with_flaws(run, {RECORDS: records}, results, whole=True)], records
+    return [own.judgement for own in with_flaws(readings, records, results, whole=True)], records
 
 
 def kinds(judgement):
@@ -160,12 +162,16 @@ def test_noise_lowers_the_quality_score(manifest, man, capsys):
 
 def test_an_old_run_gains_measures_when_judged_again_and_loads_without_its_audio(tmp_path, monkeypatch):
     run = RunFolder.open(shutil.copytree(STORED, tmp_path / "run"))
-    ((key, record),) = run.panels().items()
-    monkeypatch.setattr("evalkit.workflows.judge.job.recorded_key", lambda *_: key)
+    ((key, record),) = run.judges().items()
+    monkeypatch.setattr(
+        "evalkit.workflows.judge.judging_session.recognise", lambda panels, _: next(iter(panels))
+    )
     before = evalkit.load(run.path).to_pandas()
     assert before[["loudness_lufs", "flaws"]].isna().all(axis=None)
 
-    judged = Judge(replace(JudgeOptions(**recorded_options(record)), progress=False)).judge(run)
+    judged = JudgingSession(
+        replace(JudgeOptions(**options_naming(record.judge.panel)), progress=False)
+    ).judge(run)
     durations = [soundfile.info(run.audio_path(sample)).duration for sample in run.samples()]
     shutil.rmtree(run.path / "audio")
     after = evalkit.load(run.path).to_pandas()

@@ -70,8 +70,8 @@ def test_a_panel_that_no_longer_hears_as_it_did_listens_to_every_run(judges):
 
 def test_a_report_keeps_its_verdicts_and_folders_follow_it(judges):
     a, b = evalkit.load("a"), evalkit.load("b")
-    for sides in ((a, b), (evalkit.load("a", threshold=0.9), "b")):
-        with pytest.raises(InputError, match="A report keeps its verdicts"):
-            failures(*sides)
+    with pytest.raises(InputError, match="A report keeps its verdicts"):
+        failures(a, b)
     assert judges.heard == []
     assert (failures(a, "b"), failures(a.path, b.path)) == ([2, 2], [4, 4])
+    assert failures(evalkit.load("a", threshold=1e-12), "b") == [10, 10]

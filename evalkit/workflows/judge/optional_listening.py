@@ -1,0 +1,188 @@
+"""The readings that have no vote: the signal's measures, and the optional listeners'.
+
+Each has a key of its own in readings.jsonl, so an old run gains them without the panel listening again.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from evalkit.errors import InputError, ModelError
+from evalkit.judges import ListenerRecords
+from evalkit.listeners.checkpoints import find
+from evalkit.listeners.options import JudgeOptions
+from evalkit.listeners.recognition import same_model
+from evalkit.listeners.roles import ROLES, Role
+from evalkit.records import Sample
+from evalkit.store.cache import digest
+from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.judge.failures import Failure, attempt_each
+from evalkit.workflows.judge.run_readings import RunReadings
+
+if TYPE_CHECKING:
+    from evalkit.audio.wav import Audio
+    from evalkit.listeners.optional import OptionalListener
+    from evalkit.workflows.judge.clips import Loaded
+
+SIGNAL = "signal"
+VERSION = 1
+"""Raised when these readings change, so that a run judged again is heard again."""
+SIGNAL_KEY = f"{SIGNAL}-{VERSION}"
+CHUNK_S = 120.0
+Record = dict[str, Any]
+"""One listener's entry in `JudgeRecord.optional_listeners`."""
+
+
+class OptionalListeners:
+    """Each is loaded once, and only when there is something for it to hear."""
+
+    def __init__(self, options: JudgeOptions) -> None:
+        self.options = options
+        self.errors: dict[str, str] = {}
+        self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)
+        self._loaded: dict[str, OptionalListener] = {}
+
+    def listen(
+        self, readings: RunReadings, samples: Sequence[Sample], recorded: ListenerRecords
+    ) -> dict[str, Record]:
+        """Add the readings that are lacking. Returns `recorded` with these listeners' records."""
+        return OptionalHearing(self, readings, recorded).finish(samples)
+
+    def load(self, role: Role) -> "OptionalListener | None":
+        """None for one that has failed."""
+        if role.name not in self._loaded and role.name not in self.errors:
+            with self.naming_a_failure(role):
+                checkpoint = find(self.options.optional_models[role.name])
+                from evalkit.listeners.optional import OptionalListener  # After `find`, which fails at once.
+
+                self._loaded[role.name] = OptionalListener(role, checkpoint, self.options)
+        return None if role.name in self.errors else self._loaded[role.name]
+
+    @contextmanager
+    def naming_a_failure(self, role: Role) -> Iterator[None]:
+        """A listener that fails is named, and is not tried again by this judge."""
+        try:
+            yield
+        except ModelError as error:
+            self.errors[role.name] = f"The {role.name} listener {error}"
+            self._console.print(f"{self.errors[role.name]} Judging goes on without it.")
+
+
+class OptionalHearing:
+    """Adds the readings that a run lacks: from the clips that the panel has in hand, and then from files."""
+
+    def __init__(
+        self, listeners: OptionalListeners, readings: RunReadings, recorded: ListenerRecords
+    ) -> None:
+        self._listeners, self._readings, self._run = listeners, readings, readings.run
+        self._models = listeners.options.optional_models
+        self._records: dict[str, Record] = {
+            name: {**record, "off": name not in self._models} if name in ROLES else dict(record)
+            for name, record in recorded.items()
+            if name not in self._models or _is_current(record, ROLES[name], self._models[name])
+        } | {SIGNAL: {"key": SIGNAL_KEY}}
+        self._fresh: set[tuple[str, str]] = set()
+        self._unsaved: list[dict[str, Any]] = []
+        self._roles = [ROLES[name] for name in self._models]
+        self._needed: set[str] = set()
+        self._references: dict[str, dict[str | None, Any]] = {}
+
+    def hear(self, loaded: Sequence["Loaded"]) -> None:
+        """The rows wait for `save`, so that they follow the panel's, whichever is heard first."""
+        by_id = {own.sample.id: own for own in loaded}
+        unmeasured = self._unread(SIGNAL, [own.sample for own in loaded])
+        self._add([_row(sample, SIGNAL_KEY, by_id[sample.id].signal) for sample in unmeasured])
+        for role in self._roles:
+            wanted = [own.sample for own in loaded if own.signal.speech_s >= role.shortest_s]
+            if self._unread(role.name, wanted) and (listener := self._load(role)):
+                with self._listeners.naming_a_failure(role):
+                    self._listen(role, listener, [by_id[own.id] for own in self._unread(role.name, wanted)])
+
+    def save(self) -> None:
+        self._readings.add(self._unsaved)
+        self._unsaved = []
+
+    def finish(self, samples: Sequence[Sample]) -> dict[str, Record]:
+        """Hear what is still lacking. Returns the records that it was given, with these listeners'."""
+        rows = self._readings.rows(SIGNAL_KEY, [sample.id for sample in samples])
+        speech_s = {row["sample"]: row["reading"]["speech_s"] for row in rows}
+        lacking = {sample.id: sample for sample in self._unread(SIGNAL, samples)}
+        for role in self._roles:
+            wanted = [sample for sample in samples if speech_s.get(sample.id, -1) >= role.shortest_s]
+            if self._unread(role.name, wanted) and self._load(role):
+                lacking |= {sample.id: sample for sample in self._unread(role.name, wanted)}
+        if lacking:
+            from evalkit.workflows.judge.clips import chunks
+
+            for loaded, _ in chunks(self._run, list(lacking.values()), CHUNK_S):
+                self.hear(loaded)  # The panel has made an error of each clip that cannot be read.
+                self.save()
+        for name in self._needed & self._listeners.errors.keys():
+            error = {"model": self._models[name], "error": self._listeners.errors[name]}
+            self._records[name] = self._records.get(name, {}) | error
+        return self._records
+
+    def _load(self, role: Role) -> "OptionalListener | None":
+        """Only the loaded model says under which key its readings are."""
+        self._needed.add(role.name)
+        if listener := self._listeners.load(role):
+            self._records[role.name] = {"key": _key(role, listener.identity["revision"]), **listener.identity}
+        return listener
+
+    def _listen(self, role: Role, listener: "OptionalListener", loaded: Sequence["Loaded"]) -> None:
+        """Add a row for each clip: its reading, or else the `error` that the listener raised for it."""
+        key = self._records[role.name]["key"]
+        references = self._references.setdefault(role.name, {None: None})
+
+        def read(batch: Sequence["Loaded"]) -> Iterator[dict[str, Any]]:
+            for own, (reading,) in zip(batch, listener.read([own.clip for own in batch]), strict=True):
+                sample = own.sample
+                if role.hears_reference and sample.ref_audio not in references:
+                    audio = _reference(self._run, sample)
+                    references[sample.ref_audio] = audio and listener.read_reference(audio)
+                yield _row(sample, key, reading, references.get(sample.ref_audio))
+
+        for own, row in zip(loaded, attempt_each(f"The {role.name} listener", read, loaded), strict=True):
+            if isinstance(row, Failure):
+                row = _row(own.sample, key, None) | {"error": row.cause}
+            self._add([row])
+
+    def _add(self, rows: Sequence[dict[str, Any]]) -> None:
+        self._unsaved += rows
+        self._fresh.update((row["panel"], row["sample"]) for row in rows)
+
+    def _unread(self, name: str, samples: Sequence[Sample]) -> Sequence[Sample]:
+        key = self._records.get(name, {}).get("key")
+        samples = [sample for sample in samples if (key, sample.id) not in self._fresh]
+        if key is None or not self._listeners.options.cache:
+            return samples
+        rows = self._readings.rows(key, [sample.id for sample in samples])
+        latest = {row["sample"]: row for row in rows}
+        heard = {name: row.get("ref_audio") for name, row in latest.items() if "error" not in row}
+        return [sample for sample in samples if heard.get(sample.id, "") != sample.ref_audio]
+
+
+def _reference(run: RunFolder, sample: Sample) -> "Audio | None":
+    from evalkit.audio.wav import read_audio
+
+    with suppress(InputError):  # Its clips then count as unchecked.
+        return read_audio(run.audio_path(replace(sample, audio=sample.ref_audio)))
+    return None
+
+
+def _row(sample: Sample, key: str, reading: Any, reference: Any = None) -> dict[str, Any]:
+    row = {"sample": sample.id, "panel": key, "reading": reading and asdict(reading)}
+    if sample.ref_audio is not None:
+        row |= {"ref_audio": sample.ref_audio, "reference": reference and asdict(reference)}
+    return row
+
+
+def _key(role: Role, revision: str) -> str:
+    return f"{role.name}-{digest(revision, VERSION)[:12]}"
+
+
+def _is_current(record: Mapping[str, Any], role: Role, model: str) -> bool:
+    return "key" in record and record["key"] == _key(role, record["revision"]) and same_model(record, model)

@@ -1,0 +1,62 @@
+"""A run's readings while it is judged: those in its folder, and new ones that may be kept in memory."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from evalkit.errors import InputError
+from evalkit.readings import Reading
+from evalkit.records import Sample
+from evalkit.store.jsonl import Row
+from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest
+from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.judge.failures import Failure
+
+_READING = TypeAdapter(Reading)
+
+
+class RunReadings:
+    """New rows are added to the folder if `saving`, and otherwise to `unsaved`."""
+
+    def __init__(self, run: RunFolder, *, saving: bool = False, unsaved: Sequence[Row] = ()) -> None:
+        self.run, self.saving, self.unsaved = run, saving, list(unsaved)
+
+    def add(self, rows: Sequence[Row]) -> None:
+        if self.saving:
+            self.run.add_readings(rows)
+        else:
+            self.unsaved += rows
+
+    def rows(self, key: str | None = None, only: Collection[str] | None = None) -> Iterator[Row]:
+        """Yield the rows under one key, or under all, oldest first. `only` names the samples wanted."""
+        yield from self.run.iter_readings(key, only)
+        wanted = None if only is None else set(only)
+        for row in self.unsaved:
+            if key in (None, row["panel"]) and (wanted is None or row["sample"] in wanted):
+                yield row
+
+    def errors(self, key: str, only: Collection[str] | None = None) -> dict[str, str | None]:
+        """Return, for each sample that has a row under this key, the error in its last one or else None."""
+        return {row["sample"]: row.get("error") for row in self.rows(key, only)}
+
+
+def reading_row(sample: Sample, key: str, reading: Reading | Failure) -> Row:
+    """Make the row of readings.jsonl for what the panel `key` heard."""
+    if isinstance(reading, Failure):
+        reading = Reading(sample.text or "", (), error=reading.cause)
+    row = {"sample": sample.id, "panel": key, INPUTS_KEY: inputs_digest(sample)}
+    return {**row, **_READING.dump_python(reading)}
+
+
+def parse_reading(row: Mapping[str, Any], folder: Path) -> Reading:
+    try:
+        return _READING.validate_python(row)
+    except ValidationError as error:
+        raise InputError(f"{folder} holds a damaged reading. Judge it again with --no-cache.") from error
+
+
+def stored_readings(run: RunFolder, key: str) -> dict[str, Reading]:
+    """Return a panel's last reading of each sample."""
+    return {row["sample"]: parse_reading(row, run.path) for row in run.iter_readings(key)}
