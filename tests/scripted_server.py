@@ -3,6 +3,9 @@
 import base64
 import io
 import json
+import signal
+import subprocess
+import sys
 import threading
 import time
 import wave
@@ -160,3 +163,12 @@ class _Handler(BaseHTTPRequestHandler):
                     step()
                 else:
                     time.sleep(step)
+
+
+def kill_at_request(server, number, *arguments):
+    """Run Python with these arguments, and kill it while the server holds its request with this number."""
+    answer = server.plays[0]
+    killing = Play([lambda: process.kill(), lambda: process.wait()])
+    server.plays = [*[answer] * (number - 1), killing, answer]
+    process = subprocess.Popen([sys.executable, *map(str, arguments)])
+    assert process.wait(120) == -signal.SIGKILL

@@ -24,9 +24,12 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.collect.collected_run import CollectedRun
 from evalkit.workflows.collect.merge import merge_shards
+from evalkit.workflows.collect.repeats import finished_run, fixed_repeats
+from evalkit.workflows.collect.sampler import Plan, run_plan
 from evalkit.workflows.collect.sender import Sender
-from evalkit.workflows.planned import check_collected
+from evalkit.workflows.planned import check_collected, recorded_plans
 
+PLAN = "night"
 CANARY_CASES = 3
 CANARY_REPEATS = 2
 """Two clips show whether this server repeats its audio at all."""
@@ -80,10 +83,19 @@ def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> 
         with Sender(options) as sender:  # Whether a seed is sent depends on the model that is served.
             if not sender.sends_seed:
                 raise InputError(config.explain(_no_canary(sender.identity.model), "canary_seed"))
+    if RunFolder.exists(out):
+        record = recorded_plans(RunFolder.open(out)).get(PLAN)
+        with config.explaining():
+            run = finished_run(config.suite, options, out) if record is None or record.finished else None
+        if run is not None:
+            raise _not_tonight(run.note or "", out)
     with config.explaining():
-        run = collect(config.suite, options, out)
-    if not run.sent:
-        raise _not_tonight(run.note or "", out)
+        return run_plan(PLAN, _night_plan(config, options, out))
+
+
+def _night_plan(config: NightlyConfig, options: CollectOptions, out: Path) -> Plan[CollectedRun]:
+    """Ask for the suite, and then collect the canary. A night that is killed in either can resume."""
+    run = yield from fixed_repeats(config.suite, options, out)
     samples = run.samples()
     if all(sample.error for sample in samples):
         raise EndpointError(f"Every request failed. The first: {samples[0].error}")

@@ -1,6 +1,6 @@
 import pytest
 from heard_runs import script_judge
-from scripted_server import DONE, Play, ScriptedServer, failure, london, text_event
+from scripted_server import DONE, Play, ScriptedServer, failure, kill_at_request, london, text_event
 
 from evalkit.errors import EndpointError, InputError
 from evalkit.workflows.collect.job import CollectOptions
@@ -78,3 +78,18 @@ def test_a_sweep_with_nothing_to_compare_exits_3(
 def test_a_sweep_that_makes_no_sense_is_refused(scripted, axes, message):
     with pytest.raises(InputError, match=message):
         plan_sweep(base(scripted.url), **axes)
+
+
+def test_a_killed_sweep_resumes_with_the_seed_that_it_drew(scripted, tmp_path):
+    script = f"""
+from pathlib import Path
+from evalkit.workflows.collect import CollectOptions
+from evalkit.workflows.sweep import collect_sweep, plan_sweep
+settings = plan_sweep(CollectOptions("{scripted.url}", repeats=2), voices=["a", "b"])
+collect_sweep("london", settings, Path(r"{tmp_path}"))
+"""
+    kill_at_request(scripted, 2, "-c", script)
+    settings = plan_sweep(CollectOptions(scripted.url, repeats=2, progress=False), voices=["a", "b"])
+    first, second = collect_sweep("london", settings, tmp_path).values()
+    assert [sample.seed for sample in first.samples()] == [sample.seed for sample in second.samples()]
+    assert (first.sent, second.sent, len(scripted.bodies)) == (1, 2, 5)

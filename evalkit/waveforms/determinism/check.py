@@ -104,7 +104,7 @@ def determinism(
             "Give one endpoint, or the earlier run first. To compare two endpoints, use evalkit parity."
         )
     suite = _suite(suite, first, collecting.get("media_root"))
-    options = CollectOptions(as_talker(first, rate), retries=0, **collecting)
+    options = CollectOptions(as_talker(first, rate), retries=0, **Collecting.options().pick(collecting))
     options = replace(options, repeats=options.repeats or REPEATS)
     if not options.abilities.is_server:
         return replace(_across_processes(suite, options, processes, folder, max_errors), require=require)

@@ -29,7 +29,7 @@ from evalkit.workflows.planned import send_order, shard_slice
 def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None = None) -> CollectedRun:
     """Collect a suite into `out`, or a new folder under reports/. A run begun in `out` is finished."""
     suite = suite if isinstance(suite, Suite) else load_suite(suite, options.media_root)
-    if out is not None and RunFolder.exists(out) and (run := _finished_run(suite, options, out)):
+    if out is not None and RunFolder.exists(out) and (run := finished_run(suite, options, out)):
         return run
     return run_plan("fixed repeats", fixed_repeats(suite, options, out))
 
@@ -95,7 +95,7 @@ def suite_requests(suite: Suite, options: CollectOptions) -> list[Request]:
     return list(chain.from_iterable(bursts[shard_slice(len(bursts), options.shard)]))
 
 
-def _finished_run(suite: Suite, options: CollectOptions, out: Path) -> CollectedRun | None:
+def finished_run(suite: Suite, options: CollectOptions, out: Path) -> CollectedRun | None:
     """Return the run in `out` if nothing is left to send. It can be judged even while its talker is down."""
     options, recorded = _with_recorded(suite, options, out)
     run, requests = CollectedRun.open(out), suite_requests(suite, options)

@@ -55,20 +55,20 @@ def run_plan(name: str, plan: Plan[T]) -> T:
     """
     logs: dict[Path, _PlanLog] = {}
     with closing(plan):
-        while True:
-            try:
-                batch = next(plan)
-            except StopIteration as end:
-                result: T = end.value
-                break
-            if batch.run.path not in logs:
-                logs[batch.run.path] = _PlanLog(name, batch)
-            logs[batch.run.path].add(batch)
-            try:
-                _send(batch)
-            except EndpointError as error:
-                plan.throw(error)
-                raise
+        try:
+            batch = next(plan)
+            while True:
+                if batch.run.path not in logs:
+                    logs[batch.run.path] = _PlanLog(name, batch)
+                logs[batch.run.path].add(batch)
+                try:
+                    _send(batch)
+                except EndpointError as error:
+                    batch = plan.throw(error)
+                else:
+                    batch = next(plan)
+        except StopIteration as end:
+            result: T = end.value
     for log in logs.values():
         log.finish()
     return result
