@@ -146,7 +146,7 @@ class PhonemeReading:
     abstained: str | None = None
     """Why this listener cannot judge the text."""
     gaps: tuple[Gap, ...] = ()
-    """One before each word, and one after the last. None in readings of version 1."""
+    """One before each word, and one after the last. Empty if the listener placed no words."""
     ending: Ending | None = None
     mandarin: bool = False
 
@@ -175,7 +175,7 @@ class Reading:
     @property
     def whispers(self) -> list[WhisperReading]:
         """The Whisper readings that it has."""
-        return [own for own in (self.forced, self.ci) if own]
+        return [reading for reading in (self.forced, self.ci) if reading]
 
     @property
     def is_mandarin(self) -> bool:

@@ -33,7 +33,7 @@ class Verdict(StrEnum):
     CORRECT = "correct"
 
     def counts_as(self, rate: VerdictRate) -> bool:
-        """Whether this verdict is a failure under `rate`. Errors are excluded from failure rates."""
+        """Tell whether this verdict is a failure under `rate`. Errors are excluded from failure rates."""
         return self in (Verdict.BROKEN, Verdict.WRONG) or (rate == "garbled" and self is Verdict.DEGRADED)
 
 
@@ -135,11 +135,11 @@ class Case:
         )
 
     def inputs(self, show: Callable[[Medium], Any] = lambda medium: medium.file) -> dict[str, Any]:
-        """What it gives beside its prompt, as JSON. Nightly histories hold a digest of this."""
+        """Return what the case gives beside its prompt, as JSON. Nightly histories hold a digest of this."""
 
         def plain(value: Any) -> Any:
             if isinstance(value, Turn):
-                return {key: plain(own) for key, own in vars(value).items() if own != ()}
+                return {key: plain(part) for key, part in vars(value).items() if part != ()}
             if isinstance(value, tuple):
                 return list(map(plain, value))
             return show(value) if isinstance(value, Medium) else value

@@ -1,4 +1,4 @@
-"""Numbers and lists as people read them."""
+"""Format numbers and lists for people to read."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ NOTHING = "-"
 
 
 def percent(share: float | None) -> str:
-    """One decimal, and never a bare 0% or 100% for a share that only rounds to it."""
+    """Format a share with one decimal. A share that only rounds to 0% or 100% is not shown as such."""
     if share is None:
         return NOTHING
     if share in (0, 1):
@@ -59,12 +59,12 @@ def reread_phrase(samples: int) -> str:
 
 
 def some_of(names: Sequence[str], limit: int = NAMED) -> str:
-    """The first few names, and how many more there are."""
+    """List the first few names, and say how many more there are."""
     more = len(names) - limit
     return ", ".join(names[:limit]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def commonest(counts: Mapping[str, int], limit: int = NAMED) -> str:
-    """`language 3, spelling 1`, from counts that are already in order."""
+    """List the first few counts, which must be in order already, as in `language 3, spelling 1`."""
     named = [f"{name} {count}" for name, count in counts.items()]
     return ", ".join(named[:limit] + ["…"] * (len(named) > limit))

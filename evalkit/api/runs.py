@@ -43,7 +43,7 @@ Talker = str | Callable[..., Any]
 CALLER = 4
 """How many frames above `_collect` the user's call is."""
 
-_last_judge: "JudgingSession | None" = None
+_last_session: "JudgingSession | None" = None
 
 # Without ipywidgets, rich draws no progress bar in a notebook. It need not say so at every call.
 warnings.filterwarnings("ignore", 'install "ipywidgets"', UserWarning, "rich")
@@ -95,14 +95,14 @@ def judge(
     """Judge a run, a manifest, a folder of clips, or audio files with `text`, as `evalkit judge` does."""
     from evalkit.workflows.judge.sources import open_source
 
-    listeners = _judge_for(panel, device, calibration, exact, options)
+    session = _session_for(panel, device, calibration, exact, options)
     paths = (
         [Path(source)] if isinstance(source, str | Report | os.PathLike) else [Path(path) for path in source]
     )
     if not paths:
         raise InputError("There is nothing to judge: the list of files is empty.")
     folder = open_source(paths, text, None if out is None else Path(out), language, **IMPORTING.pick(options))
-    return _judged(listeners, folder, options)
+    return _judged(session, folder, options)
 
 
 @takes(*COLLECTING, *JUDGING, *GATING, PROGRESS)
@@ -122,8 +122,8 @@ def run(
     exact: bool = Judging.exact,
     **options: Unpack[RunKeywords],
 ) -> Report:
-    """`collect`, then `judge`, as `evalkit run` does. It takes the further options of both."""
-    listeners = _judge_for(panel, device, calibration, exact, options)  # Refuses bad options before sending.
+    """Collect and then judge, as `evalkit run` does. It takes the further options of both."""
+    session = _session_for(panel, device, calibration, exact, options)  # Refuses bad options before sending.
     explicit = {
         "repeats": repeats,
         "seed": seed,
@@ -132,7 +132,7 @@ def run(
         "talker_temperature": talker_temperature,
     }
     folder = _collect(suite, endpoint, out, {**explicit, **options})
-    return _judged(listeners, folder, options, folder.stale)
+    return _judged(session, folder, options, folder.stale)
 
 
 @takes(*LOADING, *GATING)
@@ -160,13 +160,13 @@ def _collect(
     return folder
 
 
-def _judge_for(
+def _session_for(
     panel: str, device: str, calibration: Location | None, exact: bool, options: Mapping[str, Any]
 ) -> "JudgingSession":
-    """One panel's models stay loaded between calls."""
+    """Return a session for these options. The last one is kept, so that its models stay loaded."""
     from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
-    global _last_judge
+    global _last_session
     wanted = JudgeOptions(
         panel=panel,
         device=device,
@@ -175,16 +175,16 @@ def _judge_for(
         progress=options.get("progress", PROGRESS.default),
         **JUDGING.pick(options),
     )
-    if _last_judge is None or _last_judge.options != wanted:
-        _last_judge = JudgingSession(wanted)
-    return _last_judge
+    if _last_session is None or _last_session.options != wanted:
+        _last_session = JudgingSession(wanted)
+    return _last_session
 
 
 def _judged(
-    listeners: "JudgingSession", folder: "RunFolder", options: Mapping[str, Any], stale: str | None = None
+    session: "JudgingSession", folder: "RunFolder", options: Mapping[str, Any], stale: str | None = None
 ) -> Report:
     try:
-        return Report(listeners.judge(folder), GATING.pick(options), stale)
+        return Report(session.judge(folder), GATING.pick(options), stale)
     except ModelError as error:
         error.add_note(f"The audio is kept. Judge it with: evalkit.judge({str(folder.path)!r}, panel=...)")
         raise

@@ -20,7 +20,7 @@ from evalkit.text.tokenized import tokenize
 
 
 class OptionalListener:
-    """Its errors follow the words "The voice listener"."""
+    """One loaded listener. Its error messages complete a sentence such as "The voice listener ..."."""
 
     def __init__(self, role: Role, checkpoint: Checkpoint, options: JudgeOptions) -> None:
         self._role, self._cache = role, ReadingCache(options.cache)
@@ -31,12 +31,12 @@ class OptionalListener:
         self.identity = self._listener.identity
 
     def read(self, clips: Sequence[Clip]) -> list[list[Any]]:
-        """A reading for each text of each clip, or None where it was not asked."""
+        """Return a reading for each text of each clip, or None for a broken clip that it does not hear."""
         heard = self._ask([pair for clip in clips for pair in clip.pairs(self._role.hears_broken)])
         return [[heard.get((clip.speech, text)) for text in clip.texts] for clip in clips]
 
     def read_reference(self, audio: Audio) -> Any:
-        """None for one with too little speech."""
+        """Return the reading of a reference clip, or None if that has too little speech."""
         if measure(audio, (0, 0)).speech_s < self._role.shortest_s:
             return None
         pair = prepare(audio), tokenize("", "en")

@@ -23,7 +23,7 @@ class JudgeOptions(Judging):
     @property
     def models(self) -> dict[str, str]:
         """The model in each of the panel's roles."""
-        return {role: self._named(role) or own for role, own in PANELS[self.panel].items()}
+        return {role: self._named(role) or default for role, default in PANELS[self.panel].items()}
 
     @property
     def optional_models(self) -> dict[str, str]:

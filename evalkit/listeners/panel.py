@@ -1,4 +1,4 @@
-"""A loaded panel: clips and their texts in, a reading of each out, through the cache."""
+"""A loaded panel, which gives a reading of each clip and text, through the cache."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -45,7 +45,9 @@ class Panel:
         with _naming_other_panels(options):
             self.listeners = _load(options)
         self._whispers = {
-            role: own for role, own in self.listeners.items() if isinstance(own, WhisperListener)
+            role: listener
+            for role, listener in self.listeners.items()
+            if isinstance(listener, WhisperListener)
         }
         ci, distinct = self._whispers["ci"], dict.fromkeys(self.listeners.values())
         exact_ci = options.engine == REFERENCE_ENGINE
@@ -69,7 +71,7 @@ class Panel:
     def describe(self) -> PanelRecord:
         """Return the record of this panel. Its key is the same for all panels that hear alike."""
         roles = {role: listener.identity for role, listener in self.listeners.items()}
-        settings = self._options.settings | {"readings_version": READINGS_VERSION}
+        settings: dict[str, Any] = self._options.settings | {"readings_version": READINGS_VERSION}
         revisions = [listener["revision"] for listener in roles.values()]
         forced_precision = ["float32"] if self._options.precision == "float32" else []
         ci_model = roles["ci"]["model"]
@@ -89,12 +91,12 @@ class Panel:
         )
 
     def folded(self) -> "Panel":
-        """The same models on the fast path, whatever the options were."""
-        view, whispers = copy(self), {own: copy(own) for own in self._whispers.values()}
+        """Return a view of the same models on the fast path, whatever the options were."""
+        view, whispers = copy(self), {whisper: copy(whisper) for whisper in self._whispers.values()}
         for whisper in whispers.values() if self._options.exact else ():
             with reporting_a_full_gpu():
                 whisper.plan = self._checked_plan(whisper).plan
-        view._whispers = {role: whispers[own] for role, own in self._whispers.items()}
+        view._whispers = {role: whispers[whisper] for role, whisper in self._whispers.items()}
         view.listeners, view._reference = self.listeners | view._whispers, None
         return view
 
@@ -105,11 +107,13 @@ class Panel:
     @property
     def chunk_s(self) -> float:
         """How much audio to give `read` at once. The slow paths gain nothing from much."""
-        slow = self._reference is not None or any(own.plan == FULL_WINDOW for own in self._whispers.values())
+        slow = self._reference is not None or any(
+            whisper.plan == FULL_WINDOW for whisper in self._whispers.values()
+        )
         return CHUNK_SECONDS[self.device.type] / (SLOW_PATH_FACTOR if slow else 1)
 
     def read(self, clips: Sequence[Clip]) -> list[list[Reading]]:
-        """A reading for each text of each clip. A model with two roles listens once.
+        """Return a reading for each text of each clip. A model with two roles listens once.
 
         Clips that hold the same `Speech` object share one pass.
         """
@@ -137,25 +141,25 @@ class Panel:
         return readings
 
     def reread(self, asked: Sequence[tuple[Pair, Reading, Collection[str]]]) -> list[Reading]:
-        """Each reading, with the Whispers in its named roles on their full window."""
-        views = {own: own.unfolded() for own in self._whispers.values()}
-        unfolded = {role: views[own] for role, own in self._whispers.items()}
+        """Read each clip again, with the full window, by the Whispers in the roles named for it."""
+        views = {whisper: whisper.unfolded() for whisper in self._whispers.values()}
+        unfolded = {role: views[whisper] for role, whisper in self._whispers.items()}
         asking: dict[Listener, dict[Pair, None]] = {}
-        for pair, _, own in asked:
-            for role in own:
+        for pair, _, roles in asked:
+            for role in roles:
                 asking.setdefault(unfolded[role], {})[pair] = None
         heard = self._ask(asking)
         again = []
-        for pair, reading, own in asked:
-            changes: dict[str, Any] = {role: heard[unfolded[role]][pair] for role in own}
+        for pair, reading, roles in asked:
+            changes: dict[str, Any] = {role: heard[unfolded[role]][pair] for role in roles}
             if "ci" in changes:
                 changes["ci_transcript"] = self._ci_transcript(changes["ci"], reading.reference_transcripts)
             again.append(replace(reading, **changes))
         return again
 
     def _ask(self, asking: Mapping[Listener, Collection[Pair]]) -> dict[Listener, dict[Pair, Any]]:
-        """Every listener's readings, with the cores kept busy."""
-        kinds = {type(own): ROLES[role].reading for role, own in self.listeners.items()}
+        """Get every listener's readings, keeping the cores busy."""
+        kinds = {type(listener): ROLES[role].reading for role, listener in self.listeners.items()}
         seconds = {speech: speech.duration_s for pairs in asking.values() for speech, _ in pairs}
         if seconds and self.device.type == "cpu":
             release_freed_memory()
@@ -163,24 +167,21 @@ class Panel:
             begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {}
 
             def begin(whispers: bool) -> None:
-                for own, pairs in asking.items():
-                    if isinstance(own, WhisperListener) == whispers:
-                        begun[own] = self._cache.begin(own, kinds[type(own)], list(pairs))
+                for listener, pairs in asking.items():
+                    if isinstance(listener, WhisperListener) == whispers:
+                        begun[listener] = self._cache.begin(listener, kinds[type(listener)], list(pairs))
 
             with meanwhile(self.device, "phonemes", partial(begin, whispers=False)):
                 begin(whispers=True)  # Workers score the phonemes during this.
-            return {own: finish() for own, finish in begun.items()}
-        jobs = [
-            (
-                own,
-                partial(self._cache.ask, own, kinds[type(own)], [pair for pair in pairs if pair[0] in half]),
-            )
-            for half in halves(seconds)
-            for own, pairs in asking.items()
-        ]
-        heard: dict[Listener, dict[Pair, Any]] = {own: {} for own in asking}
-        for (own, _), readings in zip(jobs, side_by_side([job for _, job in jobs]), strict=True):
-            heard[own] |= readings
+            return {listener: finish() for listener, finish in begun.items()}
+        jobs = []
+        for half in halves(seconds):
+            for listener, pairs in asking.items():
+                in_half = [pair for pair in pairs if pair[0] in half]
+                jobs.append((listener, partial(self._cache.ask, listener, kinds[type(listener)], in_half)))
+        heard: dict[Listener, dict[Pair, Any]] = {listener: {} for listener in asking}
+        for (listener, _), readings in zip(jobs, side_by_side([job for _, job in jobs]), strict=True):
+            heard[listener] |= readings
         return heard
 
     def _ci_transcript(self, estimate: WhisperReading, exact: tuple[str, str] | None) -> str:
@@ -211,12 +212,12 @@ class Panel:
 
 
 def _load(options: JudgeOptions) -> dict[str, Listener]:
-    """Every model is found before any is loaded, and one with two roles is loaded once."""
-    found = {name: find(name) for name in options.models.values()}
+    """Load each role's listener. All models are found first, and one with two roles is loaded once."""
+    checkpoints = {name: find(name) for name in options.models.values()}
     loaded: dict[tuple[str, str], Listener] = {}
     for role, name in options.models.items():
         if (ROLES[role].listener, name) not in loaded:
-            loaded[ROLES[role].listener, name] = ROLES[role].load(found[name])
+            loaded[ROLES[role].listener, name] = ROLES[role].load(checkpoints[name])
     return {role: loaded[ROLES[role].listener, name] for role, name in options.models.items()}
 
 

@@ -32,10 +32,10 @@ class Listener(Protocol):
     def gpu_bytes(self) -> int: ...
 
     def move(self, device: "torch.device", precision: "torch.dtype") -> None:
-        """Called once, before any reading. `precision` is the type that the device is fastest in."""
+        """Move the model to the device, once, before any reading. `precision` is the fastest type there."""
 
     def read(self, clips: Sequence[Asked]) -> Iterable[Sequence[Any]]:
-        """A reading for each text of each clip."""
+        """Return a reading for each text of each clip."""
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ class History:
         return self._holding(self._lock)
 
     def deciding(self, tags: Tags) -> AbstractContextManager[None]:
-        """One process at a time decides a configuration's nights again. Others can still record theirs."""
+        """Let one process at a time decide a configuration's nights again. Others can still record."""
         return self._holding(lock_for(self.path / f"deciding-{digest(dict(tags))[:12]}"))
 
     @contextmanager
@@ -138,7 +138,7 @@ class History:
             raise EvalkitError(f"Cannot write to the history in {self.path}: {error.strerror}.") from error
 
     def nights(self, tags: Tags | None = None) -> list[Night]:
-        """One configuration's nights, or else all, oldest first."""
+        """Return one configuration's nights, or else all, oldest first."""
         latest = {(night.id, _key(night.tags)): night for night in self._read(NIGHTS_FILE, Night)}
         chosen = [night for night in latest.values() if tags is None or night.tags == tags]
         return sorted(chosen, key=lambda night: (night.collected_at, night.id))
@@ -151,7 +151,7 @@ class History:
                 self._append(NIGHTS_FILE, night)
 
     def decisions(self, tags: Tags) -> list[Night]:
-        """Every row that a judge has given a configuration's nights. A night's first judge comes first."""
+        """Return a configuration's nights under every judge they have had, their first judge first."""
         rows = (row for name in (NIGHTS_FILE, DECIDED_AGAIN_FILE) for row in self._read(name, Night))
         return [row for row in rows if row.tags == tags and row.judged_by]
 
@@ -161,16 +161,16 @@ class History:
             self._append(DECIDED_AGAIN_FILE, night)
 
     def baselines(self) -> list[Baseline]:
-        """Every configuration's last whole pin."""
+        """Return every configuration's last whole pin."""
         return list(
             {_key(pin.tags): pin for pin in self._read(BASELINES_FILE, Baseline) if pin.nights}.values()
         )
 
     def lost_pin(self, tags: Tags) -> bool:
-        """Whether this configuration's last pin was cut short, or one that may have been its."""
-        own = [pin for pin in self._read(BASELINES_FILE, Baseline) if pin.tags == tags]
+        """Tell whether this configuration's last pin was cut short, or a pin that may have been its."""
+        pins = [pin for pin in self._read(BASELINES_FILE, Baseline) if pin.tags == tags]
         torn = jsonl.torn_line(self.path / BASELINES_FILE)
-        return bool(own and not own[-1].nights) or (bool(torn) and _torn_tags(torn) in (None, tags))
+        return bool(pins and not pins[-1].nights) or (bool(torn) and _torn_tags(torn) in (None, tags))
 
     def baseline(self, tags: Tags) -> Baseline | None:
         return next((baseline for baseline in self.baselines() if baseline.tags == tags), None)
@@ -185,12 +185,12 @@ class History:
         return baseline
 
     def stored_path(self, run: Path) -> str:
-        """A run's path for `Night.run`, so that it stays valid when the history is moved."""
+        """Return a run's path for `Night.run`, in a form that stays valid when the history is moved."""
         run, root = run.resolve(), self.path.resolve()
         return (run.relative_to(root) if run.is_relative_to(root) else run).as_posix()
 
     def own_run(self, night: Night) -> Path | None:
-        """The night's run folder, if it lies inside the history's."""
+        """Return the night's run folder, if it lies inside the history's."""
         if night.run is None:
             return None
         path = (self.path / night.run).resolve()
@@ -207,7 +207,7 @@ class History:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         except InputError as error:
             raise InputError("A pin was lost: " * (kind is Baseline) + str(error)) from error
-        adapter, found = _ADAPTERS[kind], []
+        adapter, parsed = _ADAPTERS[kind], []
         for number, row in enumerate(rows, start=1):
             version = row.get("format_version")
             if isinstance(version, int) and version > FORMAT_VERSION:
@@ -216,16 +216,16 @@ class History:
                     "Upgrade evalkit."
                 )
             try:
-                found.append(adapter.validate_python(upgrade_history_row(row)))
+                parsed.append(adapter.validate_python(upgrade_history_row(row)))
             except ValidationError as error:
                 raise InputError(
                     f"{path}, row {number}: {first_fault(error)}. Fix or delete that row."
                 ) from error
-        return found
+        return parsed
 
 
 def _torn_tags(line: bytes) -> Tags | None:
-    """Whose pin this was, if the line goes on past its tags."""
+    """Return the tags of a pin whose line was cut short, if the line goes on past them."""
     with suppress(ValueError):
         match from_json(line, allow_partial="trailing-strings"):
             case {"tags": dict(tags), "pinned_at": _}:

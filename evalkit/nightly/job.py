@@ -52,7 +52,7 @@ class Finished:
 
 
 def judge_for(config: NightlyConfig) -> JudgingSession:
-    """The config's panel. Its options are checked now, and its models load on first use."""
+    """Make the session for the config's panel. Its options are checked now, and its models load later."""
     with config.explaining("calibration"):
         return JudgingSession(JudgeOptions(**config.judging))
 
@@ -103,7 +103,7 @@ class NightlyJob:
             night = blank_night(self.config.tags, self.config.build)
             return self._finish(replace(night, problems=(str(error),)))
 
-    def judge(self, run: RunFolder, judge: JudgingSession) -> Finished:
+    def judge(self, run: RunFolder, session: JudgingSession) -> Finished:
         if not run.meta.cases:
             raise InputError(f"{run.path} was not collected from a suite. Judge it with `evalkit judge`.")
         night = blank_night(self._tags_of(run))
@@ -111,13 +111,13 @@ class NightlyJob:
             night = self._with_build(collected_night(run, night.tags, self.history))
             if mixed := mixed_nights(run):
                 return self._finish(replace(night, problems=tuple(mixed)))
-            judged = judge.judge(run)
+            judged = session.judge(run)
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
             is_ours = isinstance(error, EvalkitError)
             cause = self.config.explain(str(error)) if is_ours else f"Judging crashed with {error!r}."
             again = f"The audio is kept. Judge it with `evalkit nightly CONFIG {run.path}`."
             return self._finish(replace(night, problems=(cause, again)))
-        return self._finish(judged_night(night, run, judged, self.config), judged, judge)
+        return self._finish(judged_night(night, run, judged, self.config), judged, session)
 
     def _forget_reports(self) -> None:
         """Keep an earlier night's reports from passing for tonight's, should this job write none."""
@@ -140,14 +140,14 @@ class NightlyJob:
         return tags
 
     def _with_build(self, night: Night) -> Night:
-        """The config's build may have moved on since a night was recorded, so only the flag relabels one."""
+        """Label the night with its build. Only --build relabels a recorded night, since a config moves on."""
         stored = self._stored(night)
         keeps_own = stored and (self.config.build is None or "build" in self.config.places)
         build = night.build or (stored.build if stored and keeps_own else self.config.build)
         return replace(night, setup={**night.setup, BUILD: build}) if build else night
 
     def _stored(self, night: Night) -> Night | None:
-        """The night's row, if it has been judged before."""
+        """Return the night's row, if it has been judged before."""
         with suppress(InputError):  # The report names a damaged history.
             return next(
                 (n for n in self.history.nights(night.tags) if n.id == night.id and n.judged_by), None
@@ -158,7 +158,7 @@ class NightlyJob:
         self,
         night: Night,
         judged: JudgedRun | None = None,
-        judge: JudgingSession | None = None,
+        session: JudgingSession | None = None,
         *,
         remember: bool = True,
     ) -> Finished:
@@ -167,8 +167,8 @@ class NightlyJob:
         try:
             latest = latest_valid([*self.history.nights(night.tags), night])
             redecider = Redecider(self.history, self.config, latest)
-            if judge and not night.problems:
-                redecider.for_gate(judge)
+            if session and not night.problems:
+                redecider.for_gate(session)
             try:
                 with self.history.locked():
                     report = self._compare(night, summary, redecider)
@@ -185,7 +185,7 @@ class NightlyJob:
         return self._publish(report, judged)
 
     def _publish(self, report: NightReport, judged: JudgedRun | None) -> Finished:
-        """If the reports' folder cannot be written to, a temporary one takes reports that say so."""
+        """Write the reports. If their folder is not writable, they go to a temporary one and say so."""
         folder = self._reports or self.history.path / REPORTS_FOLDER / report.night
         report = replace(report, trend=report.trend and located(report.trend, self.history))
         try:
@@ -220,7 +220,7 @@ class NightlyJob:
         return replace(report, trend=trend, decided_again=again, notes=(*report.notes, *lost))
 
     def _prune(self, night: Night, redecider: Redecider) -> list[str]:
-        """Housekeeping never changes a night's result."""
+        """Delete old audio, and return notes on that. A failure here never changes the night's result."""
         if self.config.keep_audio_nights is None or not night.judged_by:
             return []
         if redecider.may_succeed_later:

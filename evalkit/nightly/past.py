@@ -1,4 +1,4 @@
-"""What is done with past nights: showing their trend, and pinning a baseline."""
+"""Show the trend of past nights, and pin a baseline."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ TREND_NIGHTS = 60
 
 
 def recorded_nights(history: History, tags: Tags) -> list[Night]:
-    """A configuration's nights. Having none is an error that names the configurations there are."""
+    """Return a configuration's nights. If it has none, the error names the configurations that have."""
     if nights := history.nights(tags):
         return nights
     known = sorted({configuration(night.tags) for night in history.nights()})
@@ -33,12 +33,12 @@ def recorded_nights(history: History, tags: Tags) -> list[Night]:
 
 
 def latest_valid(nights: Sequence[Night]) -> Night:
-    """The night whose judge the others are shown under. With no valid one, the last."""
+    """Return the night under whose judge the others are shown: the last valid one, or else the last."""
     return next((night for night in reversed(nights) if not night.problems), nights[-1])
 
 
 def under_judge(nights: Sequence[Night], judged_by: str | None, decisions: Sequence[Night]) -> list[Night]:
-    """Each valid night with this judge's figures if `decisions` has them, and any other as it is."""
+    """Replace each valid night by its row under this judge, where `decisions` has one."""
     rows = (row for row in decisions if row.decided_from or not row.problems)
     ours = {row.id: row for row in rows if row.judged_by == judged_by}
     return [
@@ -64,15 +64,16 @@ def trend_of(
     last: int,
     again: Sequence[DecidedAgain] = (),
 ) -> Trend:
-    """The last nights of one configuration. By default on the rate that the latest panel gates on."""
+    """Return the trend of a configuration's last nights, by default on the latest panel's default rate."""
     defaults = [night.default_rate for night in nights if night.default_rate]
     rate = rate or ("wrong" if defaults[-1:] == ["wrong"] else "garbled")
     shown = nights[-last:]
     counted = [night for night in independent(shown) if counts_of([night], rate, night)]
     counts = {night.id: total(counts_of([night], rate, night).values()) for night in counted}
     pinned_ids = {night.id for night in pinned}
-    apart = {one.night for one in again if not one.after}  # Their judge is not a change of their night.
-    comparable = [night for night in nights if night.id not in apart]
+    # Skip nights that were not judged again, so that their older judge is not listed as a changed setting.
+    skipped = {one.night for one in again if not one.after}
+    comparable = [night for night in nights if night.id not in skipped]
     changed = {
         night.id: new_values(last_counted(comparable[:place]), night)
         for place, night in list(enumerate(comparable))[-last:]
@@ -98,7 +99,7 @@ def trend_of(
 
 
 def why_unpinned(history: History, tags: Tags) -> str | None:
-    """None when the configuration has a baseline. An older pin does not stand in for one that was lost."""
+    """Say why the configuration has no baseline, or return None. An older pin does not replace a lost one."""
     if history.lost_pin(tags):
         return LOST_PIN
     return None if history.baseline(tags) else unpinned_sentence(tags, history.baselines())
@@ -132,7 +133,7 @@ def pin_baseline(
 
 
 def baseline_again(history: History, baseline: Baseline) -> list[Night]:
-    """The pinned nights that the latest night's judge has decided again, with its figures."""
+    """Return the pinned nights that the latest night's judge has decided again, with its figures."""
     judged_by = latest_valid(history.nights(baseline.tags) or baseline.nights).judged_by
     nights = under_judge(baseline.nights, judged_by, history.decisions(baseline.tags))
     return [night for night in nights if night not in baseline.nights and not night.problems]
@@ -140,13 +141,13 @@ def baseline_again(history: History, baseline: Baseline) -> list[Night]:
 
 def _find(history: History, nights: Sequence[Night], name: str) -> Night:
     wanted = collected_night(RunFolder.open(Path(name)), {}, history).id if RunFolder.exists(name) else name
-    found = [night for night in nights if night.id.startswith(wanted)]
-    if len(found) != 1:
+    matches = [night for night in nights if night.id.startswith(wanted)]
+    if len(matches) != 1:
         raise InputError(
-            f"{name} matches {len(found) or 'none'} of the nights with {configuration(nights[0].tags)}. "
+            f"{name} matches {len(matches) or 'none'} of the nights with {configuration(nights[0].tags)}. "
             "Give an id from `evalkit history`, or a run folder that `evalkit nightly` has judged."
         )
-    return found[0]
+    return matches[0]
 
 
 def _require_one_sample(nights: Sequence[Night]) -> None:
@@ -163,25 +164,25 @@ def _require_one_sample(nights: Sequence[Night]) -> None:
 
 
 def _kind(night: Night) -> object:
-    """Equal for nights whose rates measure the same thing."""
+    """Return a key that is equal for nights whose rates measure the same thing."""
     return night.judged_by, case_digests(night)
 
 
 def _shifts(nights: Sequence[Night], counts: dict[str, Count]) -> tuple[TrendShift, ...]:
-    """A new panel or new cases move the rate too, so each kind of night is searched separately."""
+    """Find shifts in the rate, separately for each judge and set of cases, since those move it too."""
     kinds: dict[object, list[Night]] = defaultdict(list)
     for night in nights:
         kinds[_kind(night)].append(night)
     shifts = [
         TrendShift(
-            own[shift.index].id,
+            alike[shift.index].id,
             wilson(*shift.before),
             wilson(*shift.after),
             shift.p_value,
-            Builds(own[shift.index - 1].build, own[shift.index].build),
-            new_values(own[shift.index - 1], own[shift.index]),
+            Builds(alike[shift.index - 1].build, alike[shift.index].build),
+            new_values(alike[shift.index - 1], alike[shift.index]),
         )
-        for own in kinds.values()
-        for shift in find_shifts([counts[night.id] for night in own])
+        for alike in kinds.values()
+        for shift in find_shifts([counts[night.id] for night in alike])
     ]
     return tuple(sorted(shifts, key=lambda shift: shift.night))

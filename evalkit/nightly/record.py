@@ -1,4 +1,4 @@
-"""From a run folder and its verdicts to the row that the history keeps, and back to counts."""
+"""Make a night's row for the history from its run folder and verdicts, and sum the counts in such rows."""
 
 import hashlib
 import json
@@ -31,20 +31,20 @@ Counted = Literal["wrong", "garbled", "flawed", "thinker_faults", "false_alarms"
 
 
 def blank_night(tags: Tags, build: str | None = None) -> Night:
-    """A night of which nothing has been collected."""
+    """Make the row of a night of which nothing has been collected."""
     moment = now()
     return Night(_name(moment, uuid.uuid4().hex), moment, dict(tags), setup={BUILD: build} if build else {})
 
 
 def sending_times(run: RunFolder) -> list[datetime]:
-    """When each request was sent, oldest first."""
+    """Return the time at which each request was sent, oldest first."""
     return sorted(
         datetime.fromisoformat(one.started_at) for sample in run.samples() for one in sample.attempts
     )
 
 
 def mixed_nights(run: RunFolder) -> list[str]:
-    """A problem if the run was resumed on another night, or has a shard of one."""
+    """Return a problem if the run was resumed on another night, or has a shard from another night."""
     return [
         f"Part of the audio dates from {date_phrase(before)}, and part from {date_phrase(after)}, so it is "
         "not one night. Collect again into new folders."
@@ -58,7 +58,7 @@ def date_phrase(moment: datetime) -> str:
 
 
 def collected_night(run: RunFolder, tags: Tags, history: History) -> Night:
-    """The id comes from what the run holds, so a copy, a move or a second merge is the same night."""
+    """Make a run's row. Its id comes from the run's content, so a copy or a second merge has the same."""
     meta = run.meta
     sent = (attempt.started_at for sample in run.samples() for attempt in sample.attempts)
     moment = min(sent, default=meta.created_at)
@@ -93,7 +93,7 @@ def judged_night(night: Night, run: RunFolder, judged: JudgedRun, config: Nightl
 
 
 def counts_of(nights: Iterable[Night], what: Counted, like: Night) -> dict[str, Count]:
-    """Counts by case, summed over `nights`, of the cases that `like` has unchanged and that have a count."""
+    """Sum the counts of `nights` by case, for the cases that are unchanged in `like` and have a count."""
     return pool(
         {
             name: (count, case.checked if what == "flawed" else case.trials)
@@ -107,7 +107,7 @@ def counts_of(nights: Iterable[Night], what: Counted, like: Night) -> dict[str, 
 
 
 def independent(nights: Sequence[Night]) -> list[Night]:
-    """The valid nights. Those that share a seed drew the same samples, so only the last of them counts."""
+    """Return the valid nights. Those that share a seed drew the same samples, so only the last counts."""
     valid = [night for night in nights if not night.problems]
     last = {night.seed: night.id for night in valid}
     return [night for night in valid if night.seed is None or last[night.seed] == night.id]
@@ -145,7 +145,7 @@ def _count(case: Case, results: Sequence[Result]) -> CaseCount:
 
 
 def _canary(run: RunFolder) -> dict[str, tuple[str, ...]]:
-    """Keyed by the request, so that another seed, prompt or voice is not mistaken for changed audio."""
+    """Return the canary clips' digests by request, so that another request is not taken for changed audio."""
     if not RunFolder.exists(run.path / CANARY_FOLDER):
         return {}
     clips: dict[str, tuple[str, ...]] = defaultdict(tuple)
@@ -182,7 +182,7 @@ def _case_digest(case: Case) -> str:
 
 
 def _digest(value: Any) -> str:
-    """Histories hold these, so this must never change."""
+    """Digest a value. Histories hold these, so this must never change."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 

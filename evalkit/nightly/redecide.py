@@ -1,4 +1,4 @@
-"""The baseline and earlier nights under a later night's judge, so that a new judge is not a new talker."""
+"""Bring the baseline and earlier nights under a later judge, so that it is not taken for a new talker."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -76,16 +76,16 @@ class Redecider:
         return Past(ours[0], ours[1], tuple(again[name] for name in sorted(again)))
 
     def _account(self, before: Night, night: Night, pinned: bool) -> DecidedAgain:
-        found = DecidedAgain(night.id, pinned, figures_of(before))
+        account = DecidedAgain(night.id, pinned, figures_of(before))
         if night.judged_by == self.latest.judged_by and not night.problems:
-            return replace(found, after=figures_of(night), source=night.decided_from or "history")
+            return replace(account, after=figures_of(night), source=night.decided_from or "history")
         error = self.failures.get(night.id)
         if night.problems:
-            return replace(found, reason=night.problems[0], nothing_left=True)
+            return replace(account, reason=night.problems[0], nothing_left=True)
         if error is None:
-            return replace(found, reason=NOT_HEARD_YET)
+            return replace(account, reason=NOT_HEARD_YET)
         reason = str(error) if isinstance(error, EvalkitError) else f"Judging crashed with {error!r}."
-        return replace(found, reason=reason, nothing_left=isinstance(error, NothingLeftError))
+        return replace(account, reason=reason, nothing_left=isinstance(error, NothingLeftError))
 
     def _stored(self) -> tuple[Sequence[Night], list[Night]]:
         baseline = self.history.baseline(self.latest.tags)
@@ -98,7 +98,7 @@ class Redecider:
         may_hear: Collection[str],
         session: JudgingSession | None,
     ) -> None:
-        """The baseline first and then the oldest, since a night's outcome depends on those before it."""
+        """Decide the baseline and then the oldest nights, since an outcome depends on those before it."""
         tags, wanted = self.latest.tags, self.latest.judged_by
         earlier = [night for night in independent(nights) if night.id != self.latest.id]
         others = {night.id: night for night in (*pinned, *earlier) if night.judged_by != wanted}
@@ -151,7 +151,7 @@ class Redecider:
         return record.judge, session or session_for(record.judge, ci_rule=record.ci_rule, **machine)
 
     def _run_of(self, night: Night, known: Iterable[Night]) -> RunFolder:
-        """Any of a night's rows may say where it is. A folder may since have been used for another night."""
+        """Find a night's folder by any of its rows. A folder may since have been used for another night."""
         places = [row.run for row in (night, *known) if row.id == night.id and row.run]
         for path in (self.history.path / place for place in dict.fromkeys(places)):
             if run := run_at(path, night.id, self.history):
@@ -176,7 +176,7 @@ class Redecider:
 
 
 def _recent(nights: Sequence[Night], pinned: Sequence[Night], tonight: Night) -> list[Night]:
-    """The nights since the baseline, back to the last that the gate uses, by the outcomes first recorded."""
+    """Return the nights since the baseline that the gate may use, going by their first outcomes."""
     start = pinned[-1].collected_at if pinned else ""
     since = [n for n in independent(nights) if n.collected_at > start and n.id != tonight.id]
     usual = [place for place, night in enumerate(since) if not night.red]

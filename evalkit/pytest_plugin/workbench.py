@@ -18,7 +18,7 @@ from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 
 class Workbench:
-    """Each part is made when first needed."""
+    """The shared parts of a pytest process. Each is made when it is first needed."""
 
     def __init__(
         self, settings: Mapping[str, Any], spellings: Sequence[Spelling], seed: int, path: Path
@@ -50,24 +50,26 @@ class Workbench:
         tokenize(text, language, pronunciations)
 
     def named_rate(self, on: Rate | None) -> Rate | None:
-        """The call's rate, or else the option's. None leaves it to the panel."""
+        """Return the call's rate, or else the option's. None leaves the choice to the panel."""
         on = self.settings.get("on") if on is None else on
         ON.check(on)
         return on
 
     def max_errors(self, given: float | None = None) -> float:
-        """The call's allowance, or else the option's."""
+        """Return the call's allowance of errors, or else the option's."""
         allowance: float = self.settings.get("max_errors", MAX_ERRORS.default) if given is None else given
         MAX_ERRORS.check(allowance)
         return allowance
 
     def collect_options(self, endpoint: str, given: Mapping[str, Any]) -> CollectOptions:
-        """The call's settings, over the session's."""
+        """Combine the call's request settings with the session's. The call's take precedence."""
         known = REQUESTING.spellings()
         if unknown := sorted(set(given) - set(known)):
             raise InputError(f"There is no setting {unknown[0]!r}. Requests take: {', '.join(known)}.")
-        own = REQUESTING.without_aliases({name: value for name, value in given.items() if value is not None})
-        return CollectOptions(endpoint, **REQUESTING.pick(self.settings) | own)
+        called_with = REQUESTING.without_aliases(
+            {name: value for name, value in given.items() if value is not None}
+        )
+        return CollectOptions(endpoint, **REQUESTING.pick(self.settings) | called_with)
 
 
 def spoken_as(
@@ -75,5 +77,5 @@ def spoken_as(
 ) -> tuple[str, Pronunciations]:
     """Read a call's language and pronunciations as a suite file's are read."""
     ways = {word: [ipa] if isinstance(ipa, str) else ipa for word, ipa in (pronunciations or {}).items()}
-    own = {word: tuple(ipa.strip("/") for ipa in ipas) for word, ipas in ways.items()}
-    return language_of(text, language, "The assertion"), own
+    stripped = {word: tuple(ipa.strip("/") for ipa in ipas) for word, ipas in ways.items()}
+    return language_of(text, language, "The assertion"), stripped

@@ -1,4 +1,4 @@
-"""Writing files so that a killed process, or a second one, leaves them whole."""
+"""Write files so that a killed process, or a second one, leaves them whole."""
 
 import errno
 import shutil
@@ -15,12 +15,12 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def lock_for(path: Path) -> FileLock:
-    """A lock on `path` between threads and processes. The system frees it when its holder dies."""
+    """Return a lock on `path` between threads and processes. The system frees it when its holder dies."""
     return FileLock(path.with_name(f".{path.name}.lock"))
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new, never a part. An existing file keeps its permissions."""
+    """Replace a file, so that readers see all of the old or the new content. It keeps its permissions."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:

@@ -22,7 +22,7 @@ def append(path: Path, *rows: Mapping[str, Any]) -> None:
 
 
 def append_unlocked(path: Path, *rows: Mapping[str, Any]) -> None:
-    """A torn last line is removed first, so that every JSON reader can open the file."""
+    """Append rows. A last line that was cut short is removed first, so that any reader can open the file."""
     lines = [json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n" for row in rows]
     with path.open("a+b") as file:
         _mend_last_line(file)
@@ -30,24 +30,24 @@ def append_unlocked(path: Path, *rows: Mapping[str, Any]) -> None:
 
 
 def read(path: Path) -> list[Row]:
-    """Every whole row, and none if the file is absent. Damage before the last line is an error."""
+    """Return every whole row, or none if the file is absent. Damage before the last line is an error."""
     return read_from(path, 0)[0]
 
 
 def torn_line(path: Path) -> bytes:
-    """The last line if it was cut short, which readers skip and the next `append` removes. Else empty."""
+    """Return the last line if it was cut short, or else nothing. Readers skip it, and `append` removes it."""
     last = path.read_bytes().rpartition(b"\n")[2].strip() if path.exists() else b""
     return last if _parse(last) is None else b""
 
 
 def read_from(path: Path, offset: int) -> tuple[list[Row], int]:
-    """The whole rows from a byte offset on, and the offset to read on from."""
-    found = list(scan(path, offset))
-    return [row for row, _, _ in found], found[-1][2] if found else offset
+    """Return the whole rows from a byte offset on, and the offset at which to continue."""
+    scanned = list(scan(path, offset))
+    return [row for row, _, _ in scanned], scanned[-1][2] if scanned else offset
 
 
 def scan(path: Path, offset: int = 0) -> Iterator[tuple[Row, int, int]]:
-    """The whole rows from a byte offset on, one at a time, each with the offsets of its start and end."""
+    """Yield the whole rows from a byte offset on, each with the offsets of its start and end."""
     if not path.exists():
         return
     with path.open("rb") as file:
@@ -65,7 +65,7 @@ def scan(path: Path, offset: int = 0) -> Iterator[tuple[Row, int, int]]:
 
 
 def read_at(path: Path, starts: Iterable[int]) -> Iterator[Row]:
-    """The rows that `scan` found at these offsets."""
+    """Yield the rows that `scan` found at these offsets."""
     with path.open("rb") as file:
         for start in starts:
             file.seek(start)
@@ -88,7 +88,7 @@ class Follower(Generic[_Kept]):
         self._mark = b""
 
     def follow(self) -> _Kept:
-        """The collection is the follower's own: copy it to change it."""
+        """Add the file's new rows, and return the collection. Copy it before you change it."""
         stamp = self._stamp_now()
         if stamp == self._stamp:
             return self._kept
@@ -112,7 +112,7 @@ class Follower(Generic[_Kept]):
         return status.st_ino, status.st_size, status.st_mtime_ns
 
     def _mark_now(self) -> bytes:
-        """The last bytes that were read, which an edit before them would move."""
+        """Return the last bytes that were read. An edit before them would move them."""
         if not self._offset:
             return b""
         with self._path.open("rb") as file:

@@ -35,7 +35,7 @@ class MediaStore:
             self._write(file, other.read(file))
 
     def read(self, file: str) -> bytes:
-        """The very bytes that were stored."""
+        """Return a stored file's bytes. Raises InputError if it is missing or has changed."""
         if (data := _unchanged(self.path(file), file)) is None:
             raise InputError(
                 f"{self.path(file)} is missing or has changed. Copy the run's folder again, whole."
@@ -57,7 +57,7 @@ class MediaStore:
 
 
 def _unchanged(path: Path, file: str) -> bytes | None:
-    """The bytes at `path`, if they have the digest that `file` is named by."""
+    """Return the bytes at `path`, if they have the digest that `file` is named after."""
     try:
         data = path.read_bytes() if path.is_file() else b""
     except OSError as error:

@@ -76,15 +76,15 @@ def without_secrets(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def case_json(case: Case) -> dict[str, Any]:
-    """Inputs that it does not have are left out."""
+    """Return a case as JSON, without the inputs that it does not use."""
     always = {key: value for key, value in vars(case).items() if key not in INPUT_KEYS}
     return always | case.inputs(lambda medium: {"file": medium.file, "name": medium.name})
 
 
 def differences(recorded: RunMeta, other: RunMeta) -> list[str]:
-    """How two runs differ in what decides their samples, as phrases such as `seed is 1, not 2`."""
+    """List how two runs differ in what decides their samples, in phrases such as `seed is 1, not 2`."""
     ours, theirs = _identity(recorded), _identity(other)
-    found = [
+    phrases = [
         f"{key} is {_show(ours.get(key))}, not {_show(theirs.get(key))}"
         for key in ours | theirs
         if ours.get(key) != theirs.get(key)
@@ -92,17 +92,17 @@ def differences(recorded: RunMeta, other: RunMeta) -> list[str]:
     for name, word in SERVER_FIELDS.items():
         was, now = getattr(recorded, name), getattr(other, name)
         if was not in (None, now):  # None means that nothing was recorded to compare with.
-            found.append(f"the server's {word} is {was!r}, not {repr(now) if now else 'unknown'}")
+            phrases.append(f"the server's {word} is {was!r}, not {repr(now) if now else 'unknown'}")
     if recorded.cases != other.cases:
         before, after = ({case.id: case for case in meta.cases} for meta in (recorded, other))
         changed = [name for name in before | after if before.get(name) != after.get(name)]
-        found.append(f"the cases differ ({', '.join(changed[:5]) or 'in order'})")
-        found += [f"{name} has changed" for name in changed_media(recorded, other)[:5]]
-    return found
+        phrases.append(f"the cases differ ({', '.join(changed[:5]) or 'in order'})")
+        phrases += [f"{name} has changed" for name in changed_media(recorded, other)[:5]]
+    return phrases
 
 
 def changed_media(recorded: RunMeta, other: RunMeta) -> list[str]:
-    """The names that stand for other bytes in one run than in the other."""
+    """Return the names of the media files whose bytes differ between two runs."""
     before, after = (
         {medium.name: medium for case in meta.cases for medium in case.media} for meta in (recorded, other)
     )

@@ -33,7 +33,7 @@ def _slug(name: str) -> str:
 
 
 def file_name(sample_id: str) -> str:
-    """A name that no other id has, even where file names ignore case."""
+    """Return a file name that no other id has, even where file names ignore case."""
     if _PLAIN_NAME.fullmatch(sample_id):
         return sample_id
     digest = hashlib.sha256(sample_id.encode("utf-8", "backslashreplace")).hexdigest()

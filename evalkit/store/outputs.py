@@ -12,7 +12,7 @@ from evalkit.store.endings import Format, check_ending, format_of
 from evalkit.store.files import write_atomically
 
 RECORDS = {
-    "run": ("run.json", "samples.jsonl", "readings.jsonl", "verdicts.jsonl", "audio", "media"),
+    "run": ("run.json", "plans.jsonl", "samples.jsonl", "readings.jsonl", "verdicts.jsonl", "audio", "media"),
     "nightly history": ("nights.jsonl", "baselines.jsonl", "decided-again.jsonl"),
 }
 """The files and folders that make up each kind of stored result. Other files beside them are outputs."""

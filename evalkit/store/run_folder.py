@@ -57,9 +57,6 @@ class RunFolder:
         self._samples: jsonl.Follower[dict[str, Sample]] = jsonl.Follower(
             path / SAMPLES_FILE, dict, self._index_sample
         )
-        self._readings: jsonl.Follower[list[jsonl.Row]] = jsonl.Follower(
-            path / READINGS_FILE, list, lambda rows, row, _: rows.append(row)
-        )
         self._reading_places: jsonl.Follower[_Places] = jsonl.Follower(path / READINGS_FILE, dict, _add_place)
         self._rows: Counter[str] = Counter()
         self._outcomes: dict[str, tuple[str | None, str | None]] = {}
@@ -108,9 +105,10 @@ class RunFolder:
         """Refuse to go on with other settings. With no cases in `meta`, those added since do not count."""
         recorded = self.meta
         wanted = _META.validate_json(json.dumps(without_secrets(meta_json(meta))))
-        if found := differences(recorded, wanted if wanted.cases else replace(wanted, cases=recorded.cases)):
+        wanted = replace(wanted, cases=wanted.cases or recorded.cases)
+        if changes := differences(recorded, wanted):
             raise InputError(
-                f"{self.path} holds a run with other settings: {'; '.join(found)}. "
+                f"{self.path} holds a run with other settings: {'; '.join(changes)}. "
                 "Resume it with the same settings and server, or choose a new folder."
             )
 
@@ -191,15 +189,15 @@ class RunFolder:
 
     # TEMPORARY-END
     def samples(self, only: Collection[str] | None = None) -> list[Sample]:
-        """Every sample, or those with these ids, in send order. A later call parses only what was added."""
+        """Return every sample, or those with these ids, in send order. A later call parses only new rows."""
         with self._turn:
             known = self._samples.follow()
-            found = (
+            wanted = (
                 known.values()
                 if only is None
                 else [known[name] for name in dict.fromkeys(only) if name in known]
             )
-            return sorted(found, key=lambda sample: sample.order)
+            return sorted(wanted, key=lambda sample: sample.order)
 
     def audio_path(self, sample: Sample) -> Path:
         if sample.audio is None:
@@ -210,7 +208,7 @@ class RunFolder:
         return path
 
     def audio_has_changed(self, sample: Sample) -> bool:
-        """Whether other audio is in the recorded file's place. A file that is gone has not changed."""
+        """Tell whether other audio has replaced the recorded file. A file that is gone has not changed."""
         if sample.audio is None or sample.audio_sha256 is None:
             return False
         try:
@@ -232,7 +230,7 @@ class RunFolder:
     def add_samples(
         self, samples: Iterable[tuple[Sample, bytes | None]], *, replaces_error: bool = False
     ) -> list[Sample]:
-        """The same for several, under one lock."""
+        """Store several samples as `add_sample` does, under one lock."""
         with self._turn, writing(self.path), lock_for(self.path / "samples"):
             rows, self._ids_offset = jsonl.read_from(self.path / SAMPLES_FILE, self._ids_offset)
             self._rows.update(row["id"] for row in rows)
@@ -244,8 +242,8 @@ class RunFolder:
                     raise InputError(f"{self.path} already holds a sample named {sample.id!r}.")
                 stored[sample.id] = self._store(as_stored(sample), wav, len(self._rows) + len(stored))
             rows = [
-                vars(own) | {"attempts": [vars(attempt) for attempt in own.attempts]}
-                for own in stored.values()
+                vars(sample) | {"attempts": [vars(attempt) for attempt in sample.attempts]}
+                for sample in stored.values()
             ]
             jsonl.append_unlocked(self.path / SAMPLES_FILE, *rows)
         return list(stored.values())
@@ -271,14 +269,13 @@ class RunFolder:
         return self.media.add(wav, ".wav")
 
     def readings(self) -> list[dict[str, Any]]:
-        """Every row. They stay in memory, and a later call parses only what has been added."""
-        with self._turn:
-            return [dict(row) for row in self._readings.follow()]
+        """Return every row of readings.jsonl as it is stored."""
+        return jsonl.read(self.path / READINGS_FILE)
 
     def iter_readings(
         self, panel: str | None = None, only: Collection[str] | None = None
     ) -> Iterator[dict[str, Any]]:
-        """The rows of a panel's key, or else of all, one at a time and oldest first. None is held.
+        """Yield the readings under one key, or under all, oldest first. None is kept in memory.
 
         Those of a sample that has been edited since are left out, so that it counts as unheard.
         With `only`, the ids of the samples wanted, a later call parses just their rows and new ones.
@@ -297,8 +294,8 @@ class RunFolder:
             return (row for row, _, _ in jsonl.scan(path) if panel in (None, row.get("panel")))
         with self._turn:
             places = self._reading_places.follow()
-            found = (place for sample in set(only) for place in places.get(sample, ()))
-            starts = sorted(start for key, start in found if panel in (None, key))
+            wanted = (place for sample in set(only) for place in places.get(sample, ()))
+            starts = sorted(start for key, start in wanted if panel in (None, key))
         return jsonl.read_at(path, starts) if starts else iter(())
 
     def add_reading(self, row: dict[str, Any]) -> None:
@@ -322,7 +319,7 @@ class RunFolder:
                 jsonl.append(self.path / VERDICTS_FILE, *rows)
 
     def _index_sample(self, by_id: dict[str, Sample], row: jsonl.Row, _start: int) -> None:
-        """The last row of an id stands."""
+        """Add a row to the samples by id. It replaces any earlier row with that id."""
         try:
             sample = _SAMPLE.validate_python(row)
             by_id[sample.id] = sample

@@ -37,7 +37,7 @@ class Weights:
     whisper_only: Fusion
     """For a changed word that the phoneme listener cannot judge."""
     fused: Fusion | None = None
-    """For a changed word. None where format 1 had no fit for the phoneme model."""
+    """For a changed word. None if there is no fit for the phoneme model."""
     checks: Mapping[str, Fusion] = field(default_factory=dict)
     """For speech that is `added`, `lost` or `cut` off."""
     guessed_share: float = 1.0
@@ -59,7 +59,7 @@ class Calibration(Weights):
     labelled: bool = True
     """False for weights that were carried over from other models, or fitted on synthetic speech."""
     deaf: tuple[str, ...] = ()
-    """The roles that have no vote."""
+    """The roles that are left out of the decision, because self-calibration found that they cannot hear."""
     self_check: SelfCheck | None = None
 
     @property
@@ -74,7 +74,7 @@ class Calibration(Weights):
         return (self.mandarin or Weights(self.whisper_only)) if mandarin else self
 
     def voting(self, reading: Reading) -> Reading:
-        """The reading without the models that cannot hear. One Whisper can stand in for the other."""
+        """Return the reading without the models that have no vote. One Whisper stands in for the other."""
         if not self.deaf:
             return reading
         kept: dict[str, Any] = dict.fromkeys(self.deaf)
@@ -84,7 +84,10 @@ class Calibration(Weights):
 
     @property
     def fusions(self) -> list[Fusion]:
-        languages = [own for own in (self, self.mandarin) if own]
+        languages = [weights for weights in (self, self.mandarin) if weights]
         return [
-            one for own in languages for one in (own.whisper_only, own.fused, *own.checks.values()) if one
+            one
+            for weights in languages
+            for one in (weights.whisper_only, weights.fused, *weights.checks.values())
+            if one
         ]

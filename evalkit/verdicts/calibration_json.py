@@ -19,8 +19,10 @@ _CALIBRATION = TypeAdapter(Calibration)
 def parse_calibration(stored: Mapping[str, Any] | bytes, source: str) -> Calibration:
     """Parse a calibration from a file's bytes or from parsed JSON. `source` names it in errors."""
     try:
-        parse = _CALIBRATION.validate_json if isinstance(stored, bytes) else _CALIBRATION.validate_python
-        calibration = parse(stored)
+        if isinstance(stored, bytes):
+            calibration = _CALIBRATION.validate_json(stored)
+        else:
+            calibration = _CALIBRATION.validate_python(stored)
     except ValidationError as error:
         raise InputError(
             f"{source} is not a file from `evalkit calibrate` ({first_fault(error)})."
@@ -47,7 +49,9 @@ def _require_usable(calibration: Calibration, source: str) -> None:
             raise InputError(
                 f"{source} has a check {min(unknown)!r}. The checks are {', '.join(CHECK_FEATURES)}."
             )
-        for fusion, known in fusions + [(own, CHECK_FEATURES[kind]) for kind, own in weights.checks.items()]:
+        for fusion, known in fusions + [
+            (check, CHECK_FEATURES[kind]) for kind, check in weights.checks.items()
+        ]:
             if fusion is not None and not (fusion.weights and set(fusion.weights) <= set(known)):
                 raise InputError(f"{source} must weigh some of {', '.join(known)}, and nothing else.")
     if not 0 < calibration.line < 1:

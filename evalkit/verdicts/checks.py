@@ -61,29 +61,32 @@ _UNSCORED = PhoneScores(0.0, 0.0, (), lost_nats=GAIN_NATS[0])
 
 
 def check_features(reading: Reading, changes: Features) -> dict[str, Features]:
-    """`changes` are the features for a changed word. A reading without gaps, as of version 1, gives none."""
+    """Return the features of each check, or none if the reading has no gaps between words.
+
+    `changes` are the features for a changed word.
+    """
     phonemes = reading.phonemes
     if not (phonemes and phonemes.gaps):
         return {}
     words = phonemes.words
     scores = [word.scores or _UNSCORED for word in words]
-    found = {
+    by_check = {
         ADDED: _added(reading, phonemes),
         LOST: _lost(reading, words, scores)
         | {"doubt": np.maximum(changes["forced_doubt"], changes["ci_doubt"])},
         SLURRED: _slurred(words, scores),
     }
     clear = _clear_elsewhere(words)
-    found[ADDED]["clear"], found[LOST]["clear"] = np.append(clear, clear[-1]), clear
+    by_check[ADDED]["clear"], by_check[LOST]["clear"] = np.append(clear, clear[-1]), clear
     if phonemes.ending and words[-1].scores:
-        found[CUT] = _cut(words, phonemes.ending)
-    for own in found.values():
-        own["sentence"] = np.full(len(next(iter(own.values()))), float(len(words) > 1))
-    return found
+        by_check[CUT] = _cut(words, phonemes.ending)
+    for features in by_check.values():
+        features["sentence"] = np.full(len(next(iter(features.values()))), float(len(words) > 1))
+    return by_check
 
 
 def _added(reading: Reading, phonemes: PhonemeReading) -> Features:
-    """A value for each gap. The listeners may take different copies of a word for the extra one."""
+    """Return each gap's features. The listeners may disagree on which copy of a word is the extra one."""
     gaps = phonemes.gaps
     nats = np.array([gap.nats for gap in gaps])
     letters = [gap.vowel_nats if gap.letters_nats is None else gap.letters_nats for gap in gaps]
@@ -110,9 +113,9 @@ def _added(reading: Reading, phonemes: PhonemeReading) -> Features:
 
 
 def _lost(reading: Reading, words: Sequence[WordPhones], scores: Sequence[PhoneScores]) -> Features:
-    phones = _gain([own.lost_nats for own in scores])
+    phones = _gain([word.lost_nats for word in scores])
     letters = _gain(
-        [own.lost_nats if own.letters_lost_nats is None else own.letters_lost_nats for own in scores]
+        [word.lost_nats if word.letters_lost_nats is None else word.letters_lost_nats for word in scores]
     )
     return {
         "phones": phones,
@@ -123,7 +126,7 @@ def _lost(reading: Reading, words: Sequence[WordPhones], scores: Sequence[PhoneS
 
 
 def _squeezed(words: Sequence[WordPhones]) -> np.ndarray:
-    """Above 0 for a word whose neighbours leave it less time than the clip's pace would give it."""
+    """Return a value above 0 for each word that has less time than the clip's pace would give it."""
     starts, ends = _edges_s(words)
     phones = np.array([len(word.expected) for word in words])
     pace = np.median([_pace_s(word) for word in words])
@@ -132,22 +135,22 @@ def _squeezed(words: Sequence[WordPhones]) -> np.ndarray:
 
 
 def _edges_s(words: Sequence[WordPhones]) -> np.ndarray:
-    """A row of the words' starts, and one of their ends."""
+    """Return two rows: the words' starts, and their ends."""
     return np.array([(word.start_s or 0.0, word.end_s or 0.0) for word in words]).T
 
 
 def _slurred(words: Sequence[WordPhones], scores: Sequence[PhoneScores]) -> Features:
-    """The word's own likelihood, which sees several wrong sounds where its likeliest rival has one.
+    """Measure how badly a word fits as a whole. That shows several wrong sounds, where a rival shows one.
 
     Only for a long word on its own: in a sentence, good speech reduces words as much.
     """
     is_long = [not word.guessed and sum(phone in NUCLEI for phone in word.expected) > 1 for word in words]
-    misfit = np.interp([own.misfit_nats for own in scores], MISFIT_NATS, (0, 10))
+    misfit = np.interp([score.misfit_nats for score in scores], MISFIT_NATS, (0, 10))
     return {"misfit": misfit * is_long * (len(words) == 1)}
 
 
 def _cut(words: Sequence[WordPhones], ending: Ending) -> Features:
-    """For the last word. Good speech can end loud too, so loudness counts only with another sign."""
+    """Return the last word's features. Good speech can end loud too, so loudness needs a second sign."""
     last = words[-1]
     loud = 2.5 * np.clip((ending.level_db - QUIET_END_DB) / (LOUD_END_DB - QUIET_END_DB), 0, 1)
     sudden = 2 * np.clip(1 - (ending.at_s - (last.end_s or 0)) / USUAL_FADE_S, 0, 1)
@@ -165,7 +168,7 @@ def _cut(words: Sequence[WordPhones], ending: Ending) -> Features:
 
 
 def _hurried(words: Sequence[WordPhones], ending: Ending) -> float:
-    """Above 0 when the last word takes less time than the pace of those before it would give it."""
+    """Return a value above 0 if the last word is faster than the pace of the earlier words predicts."""
     *before, last = words
     paces = [_pace_s(word) for word in before if word.expected]
     if len(paces) < 2 or not last.expected:
@@ -176,12 +179,14 @@ def _hurried(words: Sequence[WordPhones], ending: Ending) -> float:
 
 
 def _pace_s(word: WordPhones) -> float:
-    """The time for each phone."""
+    """Return the word's time for each phone."""
     return ((word.end_s or 0) - (word.start_s or 0) + WORD_MARGIN_S) / max(len(word.expected), 1)
 
 
 def _clear_elsewhere(words: Sequence[WordPhones]) -> np.ndarray:
-    """0 where the words away from this one are clear. An accent or noise makes it less, and mimics faults.
+    """Return 0 for each word whose more distant neighbours are clear, and less where they are not.
+
+    An accent or noise makes all words unclear, and can look like a fault.
 
     Among known words, a guessed pronunciation says nothing of how clear the speech is.
     """
@@ -195,9 +200,9 @@ def _clear_elsewhere(words: Sequence[WordPhones]) -> np.ndarray:
 
 
 def _differences(reading: Reading, kind: str, places: int) -> np.ndarray:
-    """1 wherever either Whisper's transcript has a difference of this kind. The larger one repairs more."""
+    """Mark with 1 each place where either Whisper's transcript has a difference of this kind."""
     marks = np.zeros(places)
-    for difference in (one for own in reading.whispers for one in own.differences):
+    for difference in (one for whisper in reading.whispers for one in whisper.differences):
         if difference.kind == kind:
             marks[difference.first : difference.first + max(difference.count, 1)] = 1.0
     return marks

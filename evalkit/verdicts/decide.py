@@ -109,7 +109,7 @@ def _from_reading(
 
 
 def plain_fault(sample: Sample, reading: Reading) -> str | None:
-    """What makes a clip broken, whatever the likelihoods."""
+    """Return the fault that makes a clip broken whatever the likelihoods, if it has one."""
     speechless = NO_SPEECH if reading.phonemes and not reading.phonemes.tokens else None
     return sample.talker_fault or reading.signal_fault or speechless
 
@@ -130,7 +130,8 @@ def _from_odds(reading: Reading, odds: Odds, threshold: float, find: Finder) -> 
         probability(odds.clip),
         review=review,
         words=tuple(
-            _word(reading, index, probability(own), index in failed) for index, own in enumerate(odds.words)
+            _word(reading, index, probability(log_odds), index in failed)
+            for index, log_odds in enumerate(odds.words)
         ),
         named_words=named,
     )

@@ -15,6 +15,8 @@ def doubts_about(reading: Reading) -> Iterator[str]:
     for index, (word, phones) in enumerate(zip(reading.words, words, strict=False)):
         if (other := phones.other_reading) and other.nats > OTHER_READING_NATS:
             yield f"{word} may have been read as {other.name}"
-        disputed = (any(d.first <= index < d.first + d.count for d in own.differences) for own in whispers)
+        disputed = (
+            any(d.first <= index < d.first + d.count for d in whisper.differences) for whisper in whispers
+        )
         if whispers and all(disputed) and faults(phones):
             yield f"no listener heard {word} as written"

@@ -1,4 +1,4 @@
-"""What is the matter with a garbled clip: which kind of fault, in which word, and when."""
+"""Explain a garbled clip: which kind of fault it has, in which word, and when."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -74,8 +74,8 @@ def finding_at(reading: Reading, odds: Odds, index: int) -> Finding:
     if phones and (other := phones.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
         return Finding(Verdict.WRONG, word, f"{word} was read as {other.name}{when}", [index])
     difference = difference_at(reading, index)
-    if found := _from_checks(reading, odds, index, difference):
-        return found
+    if finding := _from_checks(reading, odds, index, difference):
+        return finding
     if difference:
         return _from_transcript(reading, difference)
     if phones and phones.expected and not phones.heard:
@@ -86,7 +86,7 @@ def finding_at(reading: Reading, odds: Odds, index: int) -> Finding:
 
 
 def _from_checks(reading: Reading, odds: Odds, index: int, difference: Difference | None) -> Finding | None:
-    """The likeliest of the checks at this word or beside it, since a fault casts doubt on its neighbours."""
+    """Name the likeliest fault that a check finds at or beside this word. A fault affects its neighbours."""
     if not (odds.checks and reading.phonemes):
         return None
     last, gaps = len(reading.words) - 1, reading.phonemes.gaps
@@ -145,7 +145,7 @@ def _copy(reading: Reading, gap: Gap) -> Finding | None:
 
 
 def _is_silent(reading: Reading, index: int) -> bool:
-    """Whether less than half of a word's sounds were heard."""
+    """Tell whether at most half of a word's sounds were heard."""
     phones = phones_at(reading, index)
     return phones is not None and 2 * len(phones.heard) <= len(phones.expected)
 
@@ -166,11 +166,11 @@ def _gap_time(reading: Reading, index: int) -> str:
 
 
 def difference_at(reading: Reading, index: int) -> Difference | None:
-    """Where the transcript differs at this word. A lost or extra word casts doubt on its neighbours too."""
+    """Find where the transcript differs at this word, or has a lost or extra word beside it."""
     differences = reading.forced.differences if reading.forced else ()
-    own = (d for d in differences if d.first <= index < d.first + d.count)
+    at_word = (d for d in differences if d.first <= index < d.first + d.count)
     beside = (d for d in differences if d.kind != "changed" and d.first - 1 <= index <= d.first + d.count)
-    return next(own, None) or next(beside, None)
+    return next(at_word, None) or next(beside, None)
 
 
 def _from_transcript(reading: Reading, difference: Difference) -> Finding:

@@ -35,7 +35,7 @@ RESPELLED_PERCENT = 70
 
 
 def word_features(reading: Reading) -> Features:
-    """A value per word, for each feature that the reading can give."""
+    """Return a value for each word, for each feature that the reading can give."""
     features = _whisper_features("forced", reading) | _whisper_features("ci", reading)
     changed, non_word = np.zeros((2, len(reading.words)))
     for difference in reading.forced.differences if reading.forced else ():
@@ -46,7 +46,7 @@ def word_features(reading: Reading) -> Features:
 
 
 def discounted(features: Features, reading: Reading, guessed_share: float) -> Features:
-    """Less of the evidence against a guessed pronunciation, and none of Whisper's count of a repeated word.
+    """Scale down the evidence against words whose pronunciation was guessed, and drop Whisper's on repeats.
 
     Whisper writes a word once however often it is said, and then doubts the next word too.
     """
@@ -57,7 +57,7 @@ def discounted(features: Features, reading: Reading, guessed_share: float) -> Fe
     ]
     shares = np.where(uncertain, guessed_share, 1.0)
     again, counted = repeated(reading.words), np.ones(len(shares))
-    for difference in (one for own in reading.whispers for one in own.differences):
+    for difference in (one for whisper in reading.whispers for one in whisper.differences):
         if difference.kind != "changed" and again[max(difference.first - 1, 0) : difference.first + 1].any():
             counted[max(difference.first - 1, 0) : difference.first + difference.count + 1] = 0.0
     return {
@@ -75,24 +75,29 @@ def _has_uncertain_spelling(reading: Reading, index: int) -> bool:
     if not word.isascii():
         return True
     differences = reading.forced.differences if reading.forced else ()
-    written = (own.heard.lower() for own in differences if own.first <= index < own.first + own.count)
+    written = (
+        change.heard.lower() for change in differences if change.first <= index < change.first + change.count
+    )
     return not in_dictionary(word) and any(fuzz.ratio(word, heard) >= RESPELLED_PERCENT for heard in written)
 
 
 def repeated(words: Sequence[str]) -> np.ndarray:
-    """Which words stand beside a copy of themselves."""
+    """Mark the words that stand next to a copy of themselves."""
     same = [one.lower() == other.lower() for one, other in pairwise(words)]
     return np.array([False, *same]) | np.array([*same, False])
 
 
 def is_non_word(difference: Difference, words: Sequence[str]) -> bool:
-    """Whether Whisper went against its own vocabulary, and spelled out what it heard for a common word."""
+    """Tell whether Whisper wrote a non-word, spelled by its sound, in place of a dictionary word."""
     changed = difference.kind == "changed" and difference.heard.isalpha()
     return changed and in_dictionary(words[difference.first]) and not in_dictionary(difference.heard)
 
 
 def _whisper_features(role: str, panel_reading: Reading) -> Features:
-    """A Whisper with no vote has no doubts. It misspells sentences more often than it does a word alone."""
+    """Return one Whisper's doubts about each word, or zeros if it is left out of the decision.
+
+    A rival word has a second feature for a lone word, since Whisper misspells words in sentences more often.
+    """
     doubt, rival = np.zeros((2, len(panel_reading.words)))
     if (reading := getattr(panel_reading, role)) and (words := reading.likelihoods):
         doubt = np.log1p([-word.logp for word in words])
@@ -102,7 +107,7 @@ def _whisper_features(role: str, panel_reading: Reading) -> Features:
 
 
 def _phone_features(reading: PhonemeReading | None, changed: np.ndarray, non_word: np.ndarray) -> Features:
-    """A phoneme model often takes a sound for a similar one, and seldom for a distant one.
+    """Return the phoneme model's features. It often confuses similar sounds, and seldom distant ones.
 
     `changed` and `non_word` mark the words for which the forced transcript has something else. A word that
     the model did not score, such as an English one in a Mandarin sentence, gets 0 for every feature.
@@ -117,7 +122,10 @@ def _phone_features(reading: PhonemeReading | None, changed: np.ndarray, non_wor
     letters = [np.inf if scores.letters_logp is None else -scores.letters_logp for _, scores in scored]
     both_heads = np.minimum(capped, letters)
     distant = np.array(
-        [own.margin < 0 and any(map(is_distant, align_phones(phones, own.rival))) for phones, own in scored]
+        [
+            scores.margin < 0 and any(map(is_distant, align_phones(phones, scores.rival)))
+            for phones, scores in scored
+        ]
     )
     long = np.array([sum(phone in VOWELS for phone in phones) > 1 for phones, _ in scored])
     of_scored = {

@@ -1,4 +1,4 @@
-"""Fitting fusions to labelled clips."""
+"""Fit fusions to labelled clips."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Example:
 
 
 def fit(examples: Sequence[Example], start: Mapping[str, Fusion], pull: float) -> dict[str, Fusion]:
-    """Logistic regression through the sum over places and kinds, with the two classes weighted to `PRIOR`.
+    """Fit a logistic regression through the sum over places and kinds. The classes are weighted to `PRIOR`.
 
     `pull` holds the parameters near `start`. Weights stay at or above zero: more doubt never clears a clip.
     """
@@ -33,7 +33,9 @@ def fit(examples: Sequence[Example], start: Mapping[str, Fusion], pull: float) -
     weights = np.array([example.weight for example in examples], dtype=float)
     for members, share in ((garbled, PRIOR), (~garbled, 1 - PRIOR)):
         weights[members] *= share * len(examples) / weights[members].sum()
-    origin = np.concatenate([[*own.weights.values(), own.bias, own.length_power] for own in start.values()])
+    origin = np.concatenate(
+        [[*fusion.weights.values(), fusion.bias, fusion.length_power] for fusion in start.values()]
+    )
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         places = design @ parameters
@@ -45,18 +47,18 @@ def fit(examples: Sequence[Example], start: Mapping[str, Fusion], pull: float) -
 
     bounds = [
         bound
-        for own in start.values()
-        for bound in (*[(0, None)] * len(own.weights), (None, None), (0, None))
+        for fusion in start.values()
+        for bound in (*[(0, None)] * len(fusion.weights), (None, None), (0, None))
     ]
-    found = (round(float(x), 3) for x in minimize(loss, origin, jac=True, bounds=bounds).x)
+    fitted = (round(float(x), 3) for x in minimize(loss, origin, jac=True, bounds=bounds).x)
     return {
-        kind: Fusion({name: next(found) for name in own.weights}, next(found), next(found))
-        for kind, own in start.items()
+        kind: Fusion({name: next(fitted) for name in fusion.weights}, next(fitted), next(fitted))
+        for kind, fusion in start.items()
     }
 
 
 def _rows(examples: Sequence[Example], kind: str, fusion: Fusion) -> tuple[np.ndarray, np.ndarray]:
-    """A row for each place, with a column for each parameter, and the example that each row is from."""
+    """Return a row for each place, with a column for each parameter, and the index of each row's example."""
     rows, owners = [np.zeros((0, len(fusion.weights) + 2))], []
     for index, example in enumerate(examples):
         if features := example.features.get(kind):

@@ -27,7 +27,7 @@ class Odds:
     """The part of `words` that each check gives. `added` has a value for each gap, and so one more."""
 
     def less(self, threshold: float) -> "Odds":
-        checks = {kind: own - threshold for kind, own in self.checks.items()}
+        checks = {kind: places - threshold for kind, places in self.checks.items()}
         return Odds(self.clip - threshold, self.words - threshold, checks)
 
     def raised_to(self, by_rule: np.ndarray) -> "Odds":
@@ -50,21 +50,23 @@ def weigh(reading: Reading, calibration: Calibration) -> Odds:
     if weights.fused and reading.phonemes and "phones_rival" in features[CHANGED]:
         scored = [word.scores is not None for word in reading.phonemes.words]
         words = np.where(scored, fuse(features[CHANGED], weights.fused), words)
-    checks = {kind: fuse(features[kind], own) for kind, own in weights.checks.items() if kind in features}
+    checks = {
+        kind: fuse(features[kind], fusion) for kind, fusion in weights.checks.items() if kind in features
+    }
     beyond = max(math.log(len(words) / LONGEST_FITTED), 0.0)
-    checks = {kind: own - beyond * (kind != CUT) for kind, own in checks.items()}
+    checks = {kind: places - beyond * (kind != CUT) for kind, places in checks.items()}
     if CUT in checks:
         checks[CUT] = np.pad(checks[CUT], (len(words) - 1, 0), constant_values=-np.inf)
-    for own in checks.values():
-        words = np.logaddexp(words, own[: len(words)])
-        words[-1] = np.logaddexp.reduce([words[-1], *own[len(words) :]])
+    for places in checks.values():
+        words = np.logaddexp(words, places[: len(words)])
+        words[-1] = np.logaddexp.reduce([words[-1], *places[len(words) :]])
     odds = Odds(float(np.logaddexp.reduce(words)), words, checks).raised_to(_ruled_out_readings(reading))
     require_finite((odds.clip, odds.words), "the log-odds of p_garbled")
     return odds
 
 
 def evidence(reading: Reading, weights: Weights) -> dict[str, Features]:
-    """The features for each kind of fault that the reading can show."""
+    """Return the features for each kind of fault that the reading can show."""
     changes = word_features(reading)
     if weights.checks and reading.phonemes and reading.phonemes.gaps:
         changes = discounted(changes, reading, weights.guessed_share)
@@ -72,7 +74,7 @@ def evidence(reading: Reading, weights: Weights) -> dict[str, Features]:
 
 
 def fuse(features: Features, fusion: Fusion) -> np.ndarray:
-    """Each place's share of the clip's odds, as a logarithm."""
+    """Return the logarithm of each place's share of the clip's odds."""
     total = np.array(list(fusion.weights.values())) @ np.array([features[name] for name in fusion.weights])
     return total + fusion.bias - fusion.length_power * math.log(len(total))
 

@@ -22,34 +22,34 @@ SHOWN_CHANGES = 3
 
 
 def faults(word: WordPhones) -> list[PhoneEdit]:
-    """The differences that good speech does not make."""
+    """Return the differences between expected and heard phones that good speech does not have."""
     if word.heard == word.expected:
         return []
     return [edit for edit in align_phones(word.expected, word.heard) if edit.cost]
 
 
 def distance_excess(words: Sequence[WordPhones]) -> np.ndarray:
-    """How far each word's tolerant distance lies beyond what is allowed."""
+    """Return how far each word's tolerant distance from its pronunciation exceeds the limit."""
     limits = [max(DISTANCE_LIMIT, LIMIT_PER_PHONE * len(word.expected)) for word in words]
     costs = [sum(edit.cost for edit in faults(word)) for word in words]
     return np.array(costs) - limits - LIMIT_PER_DOUBLING * np.log2(len(words))
 
 
 def extra_phones(word: WordPhones) -> list[str]:
-    """The phones in and around a word that stand for none of its own."""
+    """Return the heard phones, in and around a word, that match none of its expected ones."""
     added = [edit.heard for edit in faults(word) if edit.heard and not edit.expected]
     return [*word.stray_before, *added, *word.stray_after]
 
 
 def extra_excess(words: Sequence[WordPhones]) -> np.ndarray:
-    """Above 0 for a word with two syllables of extra speech beside it. A breath or a click has no vowels."""
+    """Return a value above 0 for each word with two syllables of extra speech. A breath has no vowels."""
     extras = [extra_phones(word) for word in words]
     spoken = [len(extra) * (sum(phone in VOWELS for phone in extra) >= EXTRA_VOWELS) for extra in extras]
     return np.array(spoken) - EXTRA_PHONES_LIMIT
 
 
 def syllables_agree(reading: PhonemeReading) -> bool:
-    """Whether as many vowels were heard as the text has, and every word has a sound."""
+    """Tell whether as many vowels were heard as the text has, and every word has a sound."""
     heard = [
         phone for word in reading.words for phone in (*word.stray_before, *word.heard, *word.stray_after)
     ]
@@ -64,7 +64,7 @@ def phone_edits(words: Sequence[WordPhones]) -> Edits:
 
 
 def describe_change(word: WordPhones) -> str | None:
-    """Such as "l became w". It names only changes that the heard phones show, and in their order.
+    """Describe the changes that the heard phones show, in their order, as in "l became w".
 
     The likelihoods choose among too many, and can only call a sound unclear that was heard as expected.
     """

@@ -1,4 +1,4 @@
-"""A whole calibration from labelled readings, and judgements from calibrations that never saw the clip."""
+"""Fit a whole calibration to labelled readings, and judge clips by fits that left them out."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -42,13 +42,13 @@ class Labelled:
 
 
 def example_of(result: Result) -> tuple[str | None, str | None] | None:
-    """What a label of this clip teaches: the same for copies, and None where `is_weighed` is false."""
+    """Return a key that copies of a clip share, or None if a label of the clip cannot teach a fit."""
     weighed = any(call.listener == "forced" for call in result.judgement.calls)
     return (result.sample.audio_sha256, result.judgement.text) if weighed else None
 
 
 def refit(clips: Sequence[Labelled], start: Calibration, pull: float) -> Calibration:
-    """`pull` holds the parameters near those of `start`."""
+    """Fit a calibration to the clips. `pull` holds the parameters near those of `start`."""
     weighed = [replace(clip, reading=start.voting(clip.reading)) for clip in clips if clip.is_weighed]
     mandarin = [clip for clip in weighed if clip.reading.is_mandarin]
     fitted = _refit([clip for clip in weighed if not clip.reading.is_mandarin], start, pull)

@@ -1,4 +1,4 @@
-"""Which readings cannot be left to a folded Whisper."""
+"""Choose the readings that Whisper must make again with its full window."""
 
 from evalkit.readings import Reading, WhisperReading
 from evalkit.records import Sample
@@ -19,7 +19,7 @@ def near_the_threshold(sample: Sample, reading: Reading, calibration: Calibratio
 
 
 def loops_by_itself(whisper: WhisperReading, reading: Reading) -> bool:
-    """Whether a transcript loops, other than by one repeat that the phoneme listener has heard too."""
+    """Tell whether a transcript loops, apart from one repeat that the phoneme listener heard too."""
     gaps = reading.phonemes.gaps if reading.phonemes else ()
     repeated_words = sum(gap.copy.count for gap in gaps if gap.copy and gap.copy.nats > HEARD_REPEAT_NATS)
     return whisper.loops and not 0 < whisper.word_edits.errors <= repeated_words

@@ -1,4 +1,4 @@
-"""Comparing runs or counts."""
+"""Compare runs or counts."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -42,7 +42,7 @@ def compare_sources(
 def open_sides(
     named: Mapping[str, str | JudgedRun], mixed_panels: bool, loading: Mapping[str, Any]
 ) -> tuple[dict[str, JudgedRun | Count], list[str]]:
-    """Each side's verdicts or count, and a note for each folder that had to be decided again."""
+    """Return each side's verdicts or count, and a note for each folder that had to be decided again."""
     sides: dict[str, JudgedRun | Count] = {}
     folders: dict[str, str] = {}
     for name, source in named.items():
@@ -67,7 +67,7 @@ def open_sides(
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
-    """A repeated name gets its position as a suffix."""
+    """Make the names unique, by adding its position to each repeated one."""
     return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
 
 
@@ -83,9 +83,11 @@ def compare_sides(
     runs = {name: side for name, side in sides.items() if isinstance(side, JudgedRun)}
     panels = [run.panel for run in runs.values()]
     rate = on or ("wrong" if any(panel.default_rate == "wrong" for panel in panels) else "garbled")
-    found = {name: check_completeness(run.results, run.plan, max_errors, rate) for name, run in runs.items()}
+    completeness = {
+        name: check_completeness(run.results, run.plan, max_errors, rate) for name, run in runs.items()
+    }
     notes = [
-        *(f"{name} is incomplete: {one.finding}." for name, one in found.items() if not one.complete),
+        *(f"{name} is incomplete: {one.finding}." for name, one in completeness.items() if not one.complete),
         *notes,
         *panel_notes(runs, mixed_panels),
         *(note for panel in panels for note in panel_warnings(panel)),
@@ -100,23 +102,23 @@ def compare_sides(
             arms.append(arm_of_count(name, *side))
             continue
         trials = select_trials(side.results)
-        arms.append(arm_of_trials(name, trials, rate, side.path, found[name]))
+        arms.append(arm_of_trials(name, trials, rate, side.path, completeness[name]))
         if not trials.identical_cases:  # those get a note of their own
             notes += [f"In {name}: {warning}" for warning in trial_warnings(trials)]
     return compare_arms(arms, rate if runs else on, notes)
 
 
 def _unlike_checks(runs: Mapping[str, JudgedRun]) -> list[str]:
-    """A run that was checked for fewer kinds has the lower rate for that alone."""
+    """Note each run that was checked for fewer kinds of flaw, since that alone lowers its rate."""
     checked = {
         name: [kind for kind, count in count_flaws(run.results).kinds.items() if count.checked]
         for name, run in runs.items()
     }
-    anywhere = dict.fromkeys(kind for own in checked.values() for kind in own)
+    anywhere = dict.fromkeys(kind for kinds in checked.values() for kind in kinds)
     return [
         f"{name} was not checked for {', '.join(lacking)}, unlike another run, which alone can move the rate."
-        for name, own in checked.items()
-        if own and (lacking := [kind for kind in anywhere if kind not in own])
+        for name, kinds in checked.items()
+        if kinds and (lacking := [kind for kind in anywhere if kind not in kinds])
     ]
 
 

@@ -1,4 +1,4 @@
-"""Comparing runs on a numeric column of their export."""
+"""Compare runs on a numeric column of their export."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ BLANK = ("", "na", "n/a", "null", "none")
 def compare_on(
     sources: Sequence[str | JudgedRun], names: Sequence[str], on: str | None, **options: Any
 ) -> Comparison | ColumnComparison:
-    """On the rate that `on` names, or else on the column."""
+    """Compare on the rate that `on` names, or else on the column of that name."""
     for rate in (None, *RATES):
         if on == rate:
             return compare_sources(sources, names, rate, **options)
@@ -54,7 +54,7 @@ def _compare_column(
     opened: Opened = id,
     **loading: Any,
 ) -> ColumnComparison:
-    """As `compare_sources`. A run need not be judged for a column that it has without that."""
+    """Compare a column, with the options of `compare_sources`. Some columns need no judging."""
     if len(sources) < 2 or any(isinstance(source, str) and COUNT.fullmatch(source) for source in sources):
         raise InputError(
             f"--on {on} compares a column, which needs two runs or more, and no counts. "
@@ -97,7 +97,7 @@ def _compare_column(
 
 
 def _find(on: str, name: str, rows: Sequence[Row]) -> str:
-    """A measure has our prefix only in a run whose manifest took its name."""
+    """Return the name under which a run has the column. Ours has a prefix if a manifest took its name."""
     for column in (on, on.removeprefix(OWN_PREFIX)):
         if rows and column in rows[0] and (column == on or column in column_types(rows)):
             return column
@@ -116,7 +116,7 @@ def _is_numeric(column: str, rows: Sequence[Row]) -> bool:
 
 
 def _number(cell: object) -> float | None:
-    """A manifest's cells are text. None for one that is blank or not finite."""
+    """Parse a cell as a number. Returns None if it is blank or not finite."""
     if cell is None or str(cell).strip().lower() in BLANK:
         return None
     number = float(str(cell))
@@ -124,7 +124,7 @@ def _number(cell: object) -> float | None:
 
 
 def _column(run: str, name: str, column: str, rows: Sequence[Row]) -> Column:
-    """Errors have no value. Samples that share their case, seed and audio are one, with their mean."""
+    """Collect a column's values, without errors. Samples that share case, seed and audio are averaged."""
     groups: dict[object, list[Observation]] = defaultdict(list)
     for row in rows:
         try:
@@ -155,7 +155,7 @@ def _advice(column: str) -> str:
 
 
 def _model_notes(on: str, runs: Mapping[str, JudgedRun | RunFolder], allowed: bool) -> list[str]:
-    """Two models' scores are on different scales."""
+    """Refuse, or only note, scores that different models measured, since their scales differ."""
     if (role := LISTENERS.get(on.removeprefix(OWN_PREFIX))) is None:
         return []
     records = {

@@ -1,4 +1,4 @@
-"""A run, judged or not, as rows for other tools."""
+"""Export a run, judged or not, as rows for other tools."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -72,20 +72,20 @@ def choose_format(asked: str | None, out: Path | None) -> str:
 
 
 def open_for_rows(path: str | Path, **loading: Any) -> JudgedRun | RunFolder:
-    """The run's results, or its folder if it is not judged and `loading` asks for no judge."""
+    """Return the run's results, or its folder if it is not judged and `loading` asks for no judge."""
     folder = RunFolder.open(path)
     return load_results(path, **loading) if folder.judges() or any(loading.values()) else folder
 
 
 def delivered(folder: RunFolder, sample: Sample) -> dict[str, float]:
-    """The measures that need only the audio's header. Empty without one."""
+    """Return the measures that need only the audio's header, or none if that cannot be read."""
     with suppress(InputError):
         return delivery(sample, read_duration_s(folder.audio_path(sample)))
     return {}
 
 
 def rows_of(run: JudgedRun | RunFolder) -> list[Row]:
-    """One row per sample, errors and duplicates included. Audio paths are absolute, to work from anywhere."""
+    """Return a row for each sample, errors and duplicates included. Audio paths are absolute."""
     folder = RunFolder(Path(run.path).resolve())
     if isinstance(run, RunFolder):
         return collected_rows([(sample, delivered(folder, sample)) for sample in run.samples()], folder.path)

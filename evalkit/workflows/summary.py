@@ -1,4 +1,4 @@
-"""A judged run in, its summary out."""
+"""Summarise a judged run."""
 
 from collections import Counter
 from dataclasses import replace
@@ -113,7 +113,7 @@ def summarise(
 
 
 def judges_of(trials: Trials) -> dict[str, Outcome]:
-    """Every way to call a trial a failure: the three rates, and each listener alone."""
+    """Return every way to call a trial a failure: the three rates, and each listener alone."""
     listeners = {name: by_listener(name) for name in listeners_of(trials)}
     return {**{rate: by_rate(rate) for rate in RATES}, **listeners}
 

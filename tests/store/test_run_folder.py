@@ -86,8 +86,8 @@ def test_a_growing_folder_is_parsed_once_and_an_edited_one_again(run, monkeypatc
         other.add_reading({"sample": name, "panel": "p"})
         with monkeypatch.context() as patch:
             patch.setattr(jsonl, "_loads", lambda line: parsed.append(line) or loads(line))
-            assert run.samples()[-1].id == run.readings()[-1].pop("sample") == name
-    assert len(parsed) == 6
+            assert run.samples()[-1].id == name
+    assert len(parsed) == 3
     assert [row["sample"] for row in run.readings()] == ["a", "b", "c"]
     path = run.path / "samples.jsonl"
     path.write_text(path.read_text().replace('"one"', '"a longer text"', 1))

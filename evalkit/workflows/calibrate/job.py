@@ -1,4 +1,4 @@
-"""A calibration for one panel, from a run and a person's labels."""
+"""Fit a calibration for one panel, from a run and a person's labels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ from evalkit.workflows.judge.run_readings import stored_readings
 from evalkit.workflows.judge.under_judge import bring_under
 
 PULL = 3.0
-"""A few dozen labels should move the line, and leave the listeners' weights much as they were."""
+"""A few dozen labels should move the bias, and leave the listeners' weights much as they were."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,13 @@ def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None
 
 
 def measure_labelled(judged: JudgedRun, labels: Mapping[str, bool], file: Path | None) -> Measurement:
-    """Where `file` says how its clips were chosen, only those drawn at random correct the rate."""
-    found = measure_run(judged, labels)
+    """Measure the judge against labels. If `file` says which are random, only those correct the rate."""
+    measurement = measure_run(judged, labels)
     drawn = random_subset(file, [result.sample for result in judged.results]) if file else None
-    if drawn is None or found.corrected_rate is None:
-        return found
+    if drawn is None or measurement.corrected_rate is None:
+        return measurement
     at_random = measure_run(judged, {name: garbled for name, garbled in labels.items() if name in drawn})
-    return replace(found, corrected_rate=at_random.corrected_rate)
+    return replace(measurement, corrected_rate=at_random.corrected_rate)
 
 
 def labels_for(run: RunFolder, file: Path | None) -> dict[str, bool]:
@@ -103,7 +103,7 @@ def labelled_clips(run: RunFolder, key: str, labels: Mapping[str, bool]) -> list
 
 
 def _require_enough(judged: JudgedRun, labels: Mapping[str, bool]) -> None:
-    """A report's review counts in the same way, to say when there are enough."""
+    """Refuse too few labels. The review page counts in the same way, to say when there are enough."""
     examples = [(example_of(r), labels[r.sample.id]) for r in judged.results if r.sample.id in labels]
     distinct = len({example for example, _ in examples if example})
     garbled = len({example for example, is_garbled in examples if example and is_garbled})

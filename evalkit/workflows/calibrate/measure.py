@@ -1,4 +1,4 @@
-"""A panel's error rates on this machine: on labelled clips, or on sandbox speech with known faults."""
+"""Measure a panel's error rates here: on labelled clips, or on sandbox speech with known faults."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Take:
 def measure(
     given: Mapping[str, Any], source: Path | None, labels: Path | None, clips: int, out: Path | None
 ) -> Measurement:
-    """Without a `source`, the sandbox speaks `clips` clips, half of them with a fault.
+    """Measure on `source`. Without one, the sandbox speaks `clips` clips, half of them with a fault.
 
     `given` holds the judging options that the user named. A judged run supplies the others, and is left as
     it is.
@@ -61,7 +61,7 @@ def suite_texts(name: str) -> list[str]:
 
 
 def record_takes(takes: Sequence[Take], out: Path, voice_name: str = DEFAULT_VOICE) -> RunFolder:
-    """What was injected goes into each sample's extra columns, which the judge never reads."""
+    """Speak the takes into a run. Each fault is noted in extra columns, which the judge never reads."""
     run = RunFolder.create(out, RunMeta(suite="measure", settings={"voice": voice_name, "clips": len(takes)}))
     voice = Voice(voice_name)
     with run.sole_collector():
@@ -83,7 +83,7 @@ def record_takes(takes: Sequence[Take], out: Path, voice_name: str = DEFAULT_VOI
 
 
 def _mixed_takes() -> Iterator[Take]:
-    """Each text clean and then with a fault: mostly single words, and a short sentence now and then."""
+    """Yield each text clean and then with a fault. Most are single words, and some are short sentences."""
     words = cycle(suite_texts("one-word"))
     sentences = cycle(
         text for text in suite_texts("sentences") if len(text.split()) <= LONGEST_SENTENCE_WORDS

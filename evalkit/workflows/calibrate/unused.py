@@ -1,4 +1,4 @@
-"""A calibration that lies in a run folder, and is not the one in use."""
+"""Find a calibration that lies in a run folder and is not the one in use."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -12,17 +12,17 @@ from evalkit.workflows.judge.calibrations import calibration_for, calibration_re
 
 
 def unused_calibration(run: JudgedRun) -> Advice | None:
-    """Of the run folder's files that fit its panel, the last written."""
+    """Advise using the newest calibration in the run's folder that fits its panel, unless it is in use."""
     folder = RunFolder(Path(run.path))
     files = filter(Path.is_file, folder.path.glob("*.json"))
     for file in sorted(files, key=lambda file: file.stat().st_mtime, reverse=True):
         with suppress(InputError):  # No calibration, or another panel's.
-            found = calibration_for(run.panel.models, file)
-            if run.panel.calibration.startswith(calibration_record(found).label):
+            calibration = calibration_for(run.panel.models, file)
+            if run.panel.calibration.startswith(calibration_record(calibration).label):
                 return None
             judged_at = datetime.fromisoformat(folder.meta.judged_at or folder.meta.created_at)
             which = "A newer" if file.stat().st_mtime >= judged_at.timestamp() else "Another"
-            fitted = f", fitted on {found.fitted_on}," * bool(found.fitted_on)
+            fitted = f", fitted on {calibration.fitted_on}," * bool(calibration.fitted_on)
             return Advice(
                 f"{which} calibration{fitted} is not in use. To use it:",
                 run_command("report", run, "--calibration", file),

@@ -1,4 +1,4 @@
-"""Whether this machine can collect and judge, and what to do where it cannot."""
+"""Check whether this machine can collect and judge, and say what to do where it cannot."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +29,7 @@ def examine(
     speak: bool = False,
     calibrate: bool = False,
 ) -> list[Check]:
-    """Every check. One that fails never stops the others."""
+    """Make every check. One that fails never stops the others."""
     endpoint = check_endpoint(talker, speak=speak)  # First, so that a malformed URL is refused at once.
     models, weight_bytes = check_models(options)
     calibration = [check_calibration(options)] if calibrate else []
@@ -45,8 +45,8 @@ def check_espeak() -> Check:
 
 
 def check_models(options: JudgeOptions) -> tuple[list[Check], int]:
-    """A check for each model, and one for the room to download; then the size of the weights."""
-    checks, found = [], []
+    """Check each model and the room to download it. Also returns the size of the weights in bytes."""
+    checks, located = [], []
     others = " or ".join(f"--panel {name}" for name in PANELS if name != options.name)
     needed = {name: ROLES[role] for role, name in (options.optional_models | options.models).items()}
     for name, role in sorted(needed.items(), key=lambda pair: pair[1].optional):
@@ -60,18 +60,18 @@ def check_models(options: JudgeOptions) -> tuple[list[Check], int]:
                 otherwise = f"Or give a folder that holds the model, or try {others}."
                 checks.append(_failed(f"model {name}", error, otherwise))
             continue
-        found.append(place)
+        located.append(place)
         coming = "to be fetched by pip" if name in PACKAGED else "on the hub, to be downloaded"
         where = "on disk" if place.on_disk else f"{coming} on first use"
         size = f" ({decimal(place.weight_bytes)})" if place.weight_bytes else ""
         checks.append(Check(f"model {name}", "ok", where + size))
-    if absent := [place for place in found if not place.on_disk]:
+    if absent := [place for place in located if not place.on_disk]:
         checks.append(_check_room(absent))
-    return checks, sum(place.weight_bytes for place in found)
+    return checks, sum(place.weight_bytes for place in located)
 
 
 def check_device(wanted: str, weight_bytes: int) -> list[Check]:
-    """The listeners' libraries, then the device."""
+    """Check the listeners' libraries, and then the device."""
     try:
         from evalkit.listeners import diagnosis
     except (ImportError, OSError, RuntimeError) as error:
@@ -87,7 +87,7 @@ def check_device(wanted: str, weight_bytes: int) -> list[Check]:
 
 
 def check_calibration(options: JudgeOptions) -> Check:
-    """A panel with no built-in fit is loaded, and calibrates itself unless it has done so before."""
+    """Check the calibration. A panel with no built-in fit calibrates itself, unless it has before."""
     try:
         check = JudgingSession(options).calibration().self_check
     except ModelError as error:
@@ -102,7 +102,7 @@ def check_calibration(options: JudgeOptions) -> Check:
 
 
 def check_endpoint(talker: CollectOptions | None, *, speak: bool = False) -> Check:
-    """No speech is asked for without `speak`: a request can shift the audio of all that follow it."""
+    """Check the server. Speech needs `speak`, since a request can change the audio of later ones."""
     if talker is None:
         return Check("endpoint", "skipped", "none was named with --endpoint")
     try:
@@ -137,6 +137,6 @@ def _check_room(absent: list[ModelLocation]) -> Check:
 
 
 def _failed(name: str, error: EvalkitError, otherwise: str = "") -> Check:
-    """An error's first sentence is the cause, and the rest is the fix."""
+    """Make a failed check from an error, whose first sentence is the cause and the rest the fix."""
     cause, _, fix = str(error).partition(". ")
     return Check(name, "failed", f"{cause.rstrip('.')}.", f"{fix} {otherwise}".strip() or None)

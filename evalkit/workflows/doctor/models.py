@@ -1,4 +1,4 @@
-"""Whether a model is on disk or can be had. The hub is asked only for the sizes of files."""
+"""Find whether a model is on disk or can be downloaded. The hub is asked only for the sizes of files."""
 
 import json
 import shutil
@@ -46,25 +46,25 @@ def locate(name: str, files: Sequence[str]) -> ModelLocation:
 
 
 def download_room() -> tuple[Path, int]:
-    """Where downloads go, and the bytes free there."""
+    """Return the folder that downloads go to, and the bytes free there."""
     cache = Path(constants.HF_HUB_CACHE).absolute()
     return cache, shutil.disk_usage(next(place for place in (cache, *cache.parents) if place.exists())).free
 
 
 def _cached(name: str, file: str) -> Path | None:
-    found = try_to_load_from_cache(name, file)
-    return Path(found) if isinstance(found, str) else None
+    path = try_to_load_from_cache(name, file)
+    return Path(path) if isinstance(path, str) else None
 
 
 def _on_disk(files: Sequence[str], finder: Finder) -> ModelLocation:
     def find(file: str) -> Path | None:
-        return found if (found := finder(file)) and found.is_file() else None
+        return path if (path := finder(file)) and path.is_file() else None
 
     weights = _weight_files(find)
-    found = {file: path for file in (*files, *weights) if (path := find(file))}
-    if missing := [file for file in (*files, *weights) if file not in found]:
+    present = {file: path for file in (*files, *weights) if (path := find(file))}
+    if missing := [file for file in (*files, *weights) if file not in present]:
         raise ModelError(f"The folder lacks {', '.join(missing)}. Save the whole model to it again.")
-    return ModelLocation(True, sum(found[file].stat().st_size for file in weights))
+    return ModelLocation(True, sum(present[file].stat().st_size for file in weights))
 
 
 def _weight_files(find: Finder) -> list[str]:
@@ -92,7 +92,7 @@ def _on_hub(name: str, files: Sequence[str]) -> ModelLocation:
 
 
 def _hub_size(name: str, file: str) -> int | None:
-    """None when the model has no such file."""
+    """Return the size of a model's file on the hub, or None if it has no such file."""
     try:
         return get_hf_file_metadata(hf_hub_url(name, file), timeout=HUB_TIMEOUT_S).size or 0
     except errors.EntryNotFoundError:

@@ -1,4 +1,4 @@
-"""A run's audio as clips for listeners, a chunk at a time, so that memory stays flat."""
+"""Load a run's audio as clips for the listeners, a chunk at a time, so that memory stays flat."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -53,9 +53,11 @@ def chunks(
     seconds = 0.0
     for (same, _), outcomes in zip(sized, spread(load, sized, workers), strict=True):
         failed += [
-            (sample, own) for sample, own in zip(same, outcomes, strict=True) if isinstance(own, Failure)
+            (sample, outcome)
+            for sample, outcome in zip(same, outcomes, strict=True)
+            if isinstance(outcome, Failure)
         ]
-        if ready := [own for own in outcomes if isinstance(own, Loaded)]:
+        if ready := [outcome for outcome in outcomes if isinstance(outcome, Loaded)]:
             loaded += ready
             seconds += max(ready[0].signal.duration_s, SHORTEST_COUNTED_S)
         if seconds >= chunk_s:

@@ -1,4 +1,4 @@
-"""Confining an exception to the clip that caused it, so that one bad clip costs one row."""
+"""Confine an exception to the clip that caused it, so that one bad clip costs one row."""
 
 import os
 import sys

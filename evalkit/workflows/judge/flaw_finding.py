@@ -48,32 +48,38 @@ def with_flaws(
     def find(clips: Sequence[Evidence]) -> list[Findings]:
         return find_flaws(replace(evidence, clips=clips), relative=False, profile=profile)
 
-    found = zip((clip.sample.id for clip in usable), attempt_each(CHECKING, find, usable), strict=True)
-    outcomes = failures | dict(found)
+    checked = zip((clip.sample.id for clip in usable), attempt_each(CHECKING, find, usable), strict=True)
+    outcomes = failures | dict(checked)
     return tuple(_with_findings(result, outcomes[result.sample.id], stored) for result in results)
 
 
-def _with_findings(result: Result, found: Findings | Failure, stored: Stored) -> Result:
+def _with_findings(result: Result, findings: Findings | Failure, stored: Stored) -> Result:
     sample, judgement = result.sample, result.judgement
-    if isinstance(found, Failure):
+    if isinstance(findings, Failure):
         is_error = judgement.verdict is Verdict.ERROR
-        return result if is_error else Result(sample, found.judgement(sample, judgement.thinker_fault))
-    measures = dict(found.measures)
+        return result if is_error else Result(sample, findings.judgement(sample, judgement.thinker_fault))
+    measures = dict(findings.measures)
     for name in stored.keys() & ROLES.keys():
         reading, _ = stored[name].get(sample.id, (None, None))
         measures |= {column: getattr(reading, column) for column in ROLES[name].columns if reading}
     return Result(
         sample,
         replace(
-            judgement, flaws=found.flaws, unchecked=found.unchecked, lacking=found.lacking, measures=measures
+            judgement,
+            flaws=findings.flaws,
+            unchecked=findings.unchecked,
+            lacking=findings.lacking,
+            measures=measures,
         ),
     )
 
 
 def profile_of(run: RunFolder, judged: JudgedRun) -> Profile | None:
     """Return a judged run's usual voices and loudness, or None if it was not decided from its folder."""
+    if judged.record is None:
+        return None
     readings = RunReadings(run, unsaved=judged.unsaved_readings)
-    return judged.record and usual_profile(readings, judged.record.optional_listeners, judged.results)
+    return usual_profile(readings, judged.record.optional_listeners, judged.results)
 
 
 def usual_profile(readings: RunReadings, records: ListenerRecords, results: Sequence[Result]) -> Profile:

@@ -1,4 +1,4 @@
-"""Audio that was recorded elsewhere, copied into a run folder."""
+"""Copy audio that was recorded elsewhere into a run folder."""
 
 import hashlib
 import json
@@ -151,7 +151,7 @@ def _tell_skipped(source: Path, used: Sequence[Path]) -> tuple[str, ...]:
 
 
 def _add_references(run: RunFolder, clips: Sequence[Clip]) -> dict[Path | None, str]:
-    """Where each reference clip is stored. One that cannot be read changes no verdict, so it is no error."""
+    """Store the reference clips, and return their paths in the run. An unreadable one only gets a warning."""
     first_users = {clip.ref_audio: clip.id for clip in reversed(clips) if clip.ref_audio}
     stored: dict[Path | None, str] = {}
     faults = []
@@ -168,7 +168,7 @@ def _add_references(run: RunFolder, clips: Sequence[Clip]) -> dict[Path | None, 
 
 
 def _digest(clips: Sequence[Clip]) -> str:
-    """Stored runs resume by it, so it must never change for a clip that is a whole file."""
+    """Digest a manifest's rows. Stored runs resume by this, so for whole files it must never change."""
     rows = [
         [clip.id, clip.text, clip.language, clip.extra, *(() if clip.span == WHOLE else astuple(clip.span))]
         for clip in clips
@@ -177,7 +177,7 @@ def _digest(clips: Sequence[Clip]) -> str:
 
 
 def _load(clip: Clip) -> tuple[bytes | None, str | None]:
-    """The clip as a WAV, or why it cannot be had."""
+    """Return the clip as a WAV, or else the reason why it cannot be read."""
     if clip.error or clip.audio is None:
         return None, clip.error or "The row names no audio file."
     try:

@@ -40,7 +40,7 @@ class JudgingSession:
     """Chooses the judge that its options name, and listens for it. Models load only when there is audio."""
 
     def __init__(self, options: JudgeOptions, default_calibration: Calibration | None = None) -> None:
-        """`default_calibration` takes the place of the panel's own, unless the options name a file."""
+        """Check the options. `default_calibration` replaces the panel's own, unless they name a file."""
         self.options, self._default_calibration = options, default_calibration
         calibration_for(options.models, options.calibration)  # A bad file is refused before any work.
         self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)

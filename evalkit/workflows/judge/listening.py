@@ -1,4 +1,4 @@
-"""A run's audio put before a panel, with doubtful readings heard again in full."""
+"""Have a panel hear a run's audio, and read doubtful clips again with Whisper's full window."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -34,22 +34,24 @@ def listen(
     for loaded, failed in chunks(run, samples, panel.chunk_s, panel.workers):
         with meanwhile(panel.device, "optional listeners", partial(hear_too, loaded)):
             readings = attempt_each("Listening", partial(_read, panel, calibration), loaded)
-        yield [*failed, *zip((own.sample for own in loaded), readings, strict=True)]
+        yield [*failed, *zip((item.sample for item in loaded), readings, strict=True)]
 
 
 def _read(panel: "Panel", calibration: Calibration, loaded: Sequence[Loaded]) -> list[Reading]:
-    samples = [own.sample for own in loaded]
+    samples = [item.sample for item in loaded]
     for sample in samples:
         panel.require_language(sample.language)
-    pairs = [pair for own in loaded for pair in own.clip.pairs(with_broken=True)]
+    pairs = [pair for item in loaded for pair in item.clip.pairs(with_broken=True)]
     readings = [
-        replace(reading, warnings=own.warnings)
-        for own, (reading,) in zip(loaded, panel.read([own.clip for own in loaded]), strict=True)
+        replace(reading, warnings=item.warnings)
+        for item, (reading,) in zip(loaded, panel.read([item.clip for item in loaded]), strict=True)
     ]
 
     def reread(why: Literal["loop", "near the line"], roles: Iterable[list[str]]) -> None:
-        chosen = {index: own for index, own in enumerate(roles) if own}
-        asked = [(pairs[index], replace(readings[index], reread=why), own) for index, own in chosen.items()]
+        chosen = {index: names for index, names in enumerate(roles) if names}
+        asked = [
+            (pairs[index], replace(readings[index], reread=why), names) for index, names in chosen.items()
+        ]
         for index, reading in zip(chosen, panel.reread(asked), strict=True):
             readings[index] = reading
 
@@ -73,4 +75,4 @@ def _doubtful_roles(calibration: Calibration, heard: tuple[Sample, Reading]) -> 
 
 def _folded_roles(reading: Reading, calibration: Calibration) -> list[str]:
     voters = (role for role in WHISPERS if role not in calibration.deaf)
-    return [role for role in voters if (own := getattr(reading, role)) and not own.full_window]
+    return [role for role in voters if (whisper := getattr(reading, role)) and not whisper.full_window]

@@ -1,4 +1,4 @@
-"""The readings that have no vote: the signal's measures, and the optional listeners'.
+"""Make the readings that have no vote: the signal's measures, and those of the optional listeners.
 
 Each has a key of its own in readings.jsonl, so an old run gains them without the panel listening again.
 """
@@ -37,7 +37,7 @@ Record = dict[str, Any]
 
 
 class OptionalListeners:
-    """Each is loaded once, and only when there is something for it to hear."""
+    """The optional listeners of a session. Each is loaded once, when it first has something to hear."""
 
     def __init__(self, options: JudgeOptions) -> None:
         self.options = options
@@ -52,7 +52,7 @@ class OptionalListeners:
         return OptionalHearing(self, readings, recorded).finish(samples)
 
     def load(self, role: Role) -> "OptionalListener | None":
-        """None for one that has failed."""
+        """Return the role's listener, loading it if need be, or None if it has failed."""
         if role.name not in self._loaded and role.name not in self.errors:
             with self.naming_a_failure(role):
                 checkpoint = find(self.options.optional_models[role.name])
@@ -63,7 +63,7 @@ class OptionalListeners:
 
     @contextmanager
     def naming_a_failure(self, role: Role) -> Iterator[None]:
-        """A listener that fails is named, and is not tried again by this judge."""
+        """Report a listener that fails, and keep this session from trying it again."""
         try:
             yield
         except ModelError as error:
@@ -91,15 +91,15 @@ class OptionalHearing:
         self._references: dict[str, dict[str | None, Any]] = {}
 
     def hear(self, loaded: Sequence["Loaded"]) -> None:
-        """The rows wait for `save`, so that they follow the panel's, whichever is heard first."""
-        by_id = {own.sample.id: own for own in loaded}
-        unmeasured = self._unread(SIGNAL, [own.sample for own in loaded])
+        """Measure and hear these clips. The rows wait for `save`, so that they follow the panel's."""
+        by_id = {item.sample.id: item for item in loaded}
+        unmeasured = self._unread(SIGNAL, [item.sample for item in loaded])
         self._add([_row(sample, SIGNAL_KEY, by_id[sample.id].signal) for sample in unmeasured])
         for role in self._roles:
-            wanted = [own.sample for own in loaded if own.signal.speech_s >= role.shortest_s]
+            wanted = [item.sample for item in loaded if item.signal.speech_s >= role.shortest_s]
             if self._unread(role.name, wanted) and (listener := self._load(role)):
                 with self._listeners.naming_a_failure(role):
-                    self._listen(role, listener, [by_id[own.id] for own in self._unread(role.name, wanted)])
+                    self._listen(role, listener, [by_id[one.id] for one in self._unread(role.name, wanted)])
 
     def save(self) -> None:
         self._readings.add(self._unsaved)
@@ -126,7 +126,7 @@ class OptionalHearing:
         return self._records
 
     def _load(self, role: Role) -> "OptionalListener | None":
-        """Only the loaded model says under which key its readings are."""
+        """Load a listener and note its record, since only the loaded model gives its readings' key."""
         self._needed.add(role.name)
         if listener := self._listeners.load(role):
             self._records[role.name] = {"key": _key(role, listener.identity["revision"]), **listener.identity}
@@ -138,16 +138,16 @@ class OptionalHearing:
         references = self._references.setdefault(role.name, {None: None})
 
         def read(batch: Sequence["Loaded"]) -> Iterator[dict[str, Any]]:
-            for own, (reading,) in zip(batch, listener.read([own.clip for own in batch]), strict=True):
-                sample = own.sample
+            for item, (reading,) in zip(batch, listener.read([item.clip for item in batch]), strict=True):
+                sample = item.sample
                 if role.hears_reference and sample.ref_audio not in references:
                     audio = _reference(self._run, sample)
                     references[sample.ref_audio] = audio and listener.read_reference(audio)
                 yield _row(sample, key, reading, references.get(sample.ref_audio))
 
-        for own, row in zip(loaded, attempt_each(f"The {role.name} listener", read, loaded), strict=True):
+        for item, row in zip(loaded, attempt_each(f"The {role.name} listener", read, loaded), strict=True):
             if isinstance(row, Failure):
-                row = _row(own.sample, key, None) | {"error": row.cause}
+                row = _row(item.sample, key, None) | {"error": row.cause}
             self._add([row])
 
     def _add(self, rows: Sequence[dict[str, Any]]) -> None:

@@ -1,4 +1,4 @@
-"""What `judge` is pointed at, as a run folder: a run, a manifest, or audio files with their text."""
+"""Turn what `judge` is given into a run folder: a run, a manifest, or audio files with their text."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -62,7 +62,7 @@ def _is_named_as_manifest(path: Path) -> bool:
 
 
 def _is_audio(path: Path) -> bool:
-    """Only a regular file is opened to see, since a pipe can be read once."""
+    """Tell whether a path is an audio file. Only a regular file is opened, since a pipe is read once."""
     if not path.is_file() or _is_named_as_manifest(path):
         return False
     try:

@@ -34,7 +34,7 @@ class StoredVerdicts:
         samples: Sequence[Sample],
         only: Collection[str] | None,
     ) -> None:
-        """`samples` are all of the run's, or those that `only` names."""
+        """Digest the run as it is now. `samples` are all of its samples, or those that `only` names."""
         self._run, self._key = readings.run, record.judge.panel.key
         optional_keys = [one["key"] for one in record.optional_listeners.values() if "key" in one]
         heard = _digest_readings(readings, [self._key, *optional_keys], only)

@@ -13,7 +13,7 @@ from evalkit.wording import count_of, some_of
 from evalkit.workflows.judge.run_readings import RunReadings
 from evalkit.workflows.judge.second_opinion import unheard_by
 from evalkit.workflows.judge.stored_verdicts import StoredVerdicts
-from evalkit.workflows.planned import planned_samples
+from evalkit.workflows.planned import samples_due
 
 if TYPE_CHECKING:
     from evalkit.workflows.judge.judging_session import JudgingSession
@@ -68,7 +68,7 @@ def bring_under(
     if readings.saving:
         stored.add(results)
         run.record_judge(record, current=recording is Recording.CURRENT)
-    plan = planned_samples(run.meta) if only is None else {}
+    plan = samples_due(run) if only is None else {}
     return JudgedRun(str(run.path), _panel_info(record), results, plan, record, tuple(readings.unsaved))
 
 

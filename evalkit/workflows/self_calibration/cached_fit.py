@@ -1,4 +1,4 @@
-"""Listening to the kit once for each set of models, however many processes ask."""
+"""Self-calibrate each set of models once, however many processes ask."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -26,7 +26,7 @@ TAKES_PER_CHUNK = 32
 
 
 def self_calibration(panel: "Panel", start: Calibration, cache: Cache, progress: Progress) -> Calibration:
-    """`start` refitted to what this panel hears in the kit."""
+    """Refit `start` to what this panel hears in the kit, or return the cached fit."""
     revisions = [listener.identity["revision"] for listener in panel.listeners.values()]
     key = digest("self-calibration", start.models, revisions, READINGS_VERSION, kit_name(start))
     with cache.making(
@@ -38,12 +38,12 @@ def self_calibration(panel: "Panel", start: Calibration, cache: Cache, progress:
         progress.console.print(f"These models have no built-in fit: calibrating on synthetic speech. {once}")
         folded = panel.folded()
         with progress:
-            calibration = fit_to_kit(list(_heard(folded, list(takes()), progress)), start)
+            calibration = fit_to_kit(list(_hear_kit(folded, list(takes()), progress)), start)
         cache.put(key, asdict(calibration))
         return calibration
 
 
-def _heard(panel: "Panel", kit: Sequence[Take], progress: Progress) -> Iterator[Labelled]:
+def _hear_kit(panel: "Panel", kit: Sequence[Take], progress: Progress) -> Iterator[Labelled]:
     task = progress.add_task("Calibrating", total=len(kit))
     kit = sorted(kit, key=lambda take: -take.audio.duration_s)
     for first in range(0, len(kit), TAKES_PER_CHUNK):

@@ -1,4 +1,4 @@
-"""From a panel's readings of the kit to its calibration, checked on recordings that were not fitted."""
+"""Fit a calibration to a panel's readings of the kit, and check it on recordings that were left out."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -35,21 +35,21 @@ SPLICE_KINDS: dict[str, tuple[str, ...]] = {
 
 
 def is_checked(recording: int) -> bool:
-    """Two in seven. Voices and faults come round in shorter cycles, so both parts get some of each."""
+    """Hold out two recordings in seven. Voices and faults have shorter cycles, so both parts get each."""
     return recording % 7 < 2
 
 
 def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
-    """Each clip's group is the number of its recording."""
-    deaf = tuple(role for role in VOTERS if not _hears(clips, role))
-    if len(deaf) == len(VOTERS):
+    """Fit and check a calibration. Each clip's group must be the number of its recording."""
+    excluded = tuple(role for role in VOTERS if not _hears(clips, role))
+    if len(excluded) == len(VOTERS):
         raise ModelError(
             f"None of {', '.join(dict.fromkeys(start.models.values()))} can tell a word from another, so "
             "the panel cannot judge. Check their weights and vocabularies, or add --no-self-calibrate."
         )
     checked = [clip for clip in clips if is_checked(int(clip.group))]
     fitting = [clip for clip in clips if not is_checked(int(clip.group))]
-    fitted = _with_margin(refit(list(_balanced(fitting)), replace(start, deaf=deaf), PULL))
+    fitted = _with_margin(refit(list(_balanced(fitting)), replace(start, deaf=excluded), PULL))
     fitted = replace(fitted, checks={**fitted.checks, **{kind: start.checks[kind] for kind in KEPT_CHECKS}})
     failed: dict[bool, list[bool]] = {False: [], True: []}
     for clip in checked:
@@ -62,7 +62,7 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
         good_failed=failed[False].count(True),
         garbled=len(failed[True]),
         garbled_passed=failed[True].count(False),
-        deaf={role: start.models[role] for role in deaf},
+        deaf={role: start.models[role] for role in excluded},
     )
     return replace(
         fitted, name="self-calibrated", fitted_on="synthetic speech", labelled=False, self_check=check
@@ -70,7 +70,7 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
 
 
 def _balanced(clips: Sequence[Labelled]) -> Iterator[Labelled]:
-    """Words and sentences, good and garbled, each get their share however many of them there are."""
+    """Weight the clips so that words and sentences, good and garbled, each get a fixed share."""
     parts = [(len(clip.reading.words) == 1, clip.garbled) for clip in clips]
     for clip, (one_word, garbled) in zip(clips, parts, strict=True):
         share = GOOD_WORDS_WEIGHT if one_word and not garbled else 1.0
@@ -95,9 +95,9 @@ def _hears(clips: Sequence[Labelled], role: str) -> bool:
         if (
             len(clip.reading.words) == 1
             and not clip.sample.extra["fault"]
-            and (own := getattr(clip.reading, role))
+            and (heard := getattr(clip.reading, role))
         ):
-            likelihoods[clip.garbled].append(_likelihood(own))
+            likelihoods[clip.garbled].append(_likelihood(heard))
     return auc(likelihoods[False], likelihoods[True]).value >= HEARING_AUC
 
 

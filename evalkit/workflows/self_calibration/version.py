@@ -1,4 +1,4 @@
-"""What names a self-calibration. Judging a run again needs this, and neither the kit nor SciPy."""
+"""Name a self-calibration. Judging a run again needs this name, and neither the kit nor SciPy."""
 
 from dataclasses import asdict
 
