@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 from evalkit.api.results import Location, Report
 from evalkit.errors import InputError
 from evalkit.options import COMPARED_ON, LOADING, MAX_ERRORS, Gating
-from evalkit.reporting.findings import TEXT_WIDTH
-from evalkit.reporting.terminal.comparison import comparison_lines
-from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
-from evalkit.reporting.terminal.means import means_lines
+from evalkit.reporting.document import Document
+from evalkit.reporting.results.comparison import comparison_document
+from evalkit.reporting.terminal.render import Printable
 from evalkit.spelling import takes
 from evalkit.stats.compare import Comparison
 from evalkit.stats.difference import Count
@@ -25,11 +24,11 @@ if TYPE_CHECKING:
 Side = Report | Location | Count
 
 
-class ShownComparison(Comparison):
+class ShownComparison(Printable, Comparison):
     """The figures of `evalkit compare --json`, as attributes. It prints as that command's table."""
 
     def plot(self) -> "Figure":
-        """Each side's rate or mean with its interval."""
+        """Plot each side's rate or mean with its interval."""
         from evalkit.reporting.plots.run import comparison_plot
 
         return comparison_plot(self)
@@ -40,24 +39,16 @@ class ShownComparison(Comparison):
 
         return write_comparison_page(self, Path(out))
 
-    def __repr__(self) -> str:
-        return lines_as_text(comparison_lines(self, TEXT_WIDTH))
-
-    def _repr_html_(self) -> str:
-        return lines_as_html(comparison_lines(self, TEXT_WIDTH))
+    def document(self) -> Document:
+        return comparison_document(self)
 
 
-class ShownColumn(ColumnComparison):
-    """The same for a column."""
+class ShownColumn(Printable, ColumnComparison):
+    """The figures of a comparison of a numeric column, as attributes. It prints as the command's table."""
 
     plot = ShownComparison.plot
     write_html = ShownComparison.write_html
-
-    def __repr__(self) -> str:
-        return lines_as_text(means_lines(self, TEXT_WIDTH))
-
-    def _repr_html_(self) -> str:
-        return lines_as_html(means_lines(self, TEXT_WIDTH))
+    document = ShownComparison.document
 
 
 @takes(*LOADING, COMPARED_ON, MAX_ERRORS)
@@ -79,9 +70,9 @@ def compare(
     given = [
         named for side in sides for named in (side.items() if isinstance(side, Mapping) else [(None, side)])
     ]
-    names = [_written(side) if name is None else str(name) for name, side in given]
-    sources = [side._run if isinstance(side, Report) else _written(side) for _, side in given]
-    found = compare_on(
+    names = [_as_argument(side) if name is None else str(name) for name, side in given]
+    sources = [side._run if isinstance(side, Report) else _as_argument(side) for _, side in given]
+    comparison = compare_on(
         sources,
         names,
         on,
@@ -91,11 +82,11 @@ def compare(
         threshold=threshold,
         max_errors=max_errors,
     )
-    return (ShownColumn if isinstance(found, ColumnComparison) else ShownComparison)(**vars(found))
+    return (ShownColumn if isinstance(comparison, ColumnComparison) else ShownComparison)(**vars(comparison))
 
 
-def _written(side: Side) -> str:
-    """A side as the command line takes it."""
+def _as_argument(side: Side) -> str:
+    """Write a side as the command line takes it."""
     match side:
         case str() | os.PathLike():
             return os.fspath(side)

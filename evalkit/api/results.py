@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Judgement, Result, Sample
-from evalkit.reporting.findings import TEXT_WIDTH
-from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text
-from evalkit.reporting.terminal.summary import summary_lines
+from evalkit.reporting.document import Document
+from evalkit.reporting.results.summary import summary_document
+from evalkit.reporting.terminal.render import Printable
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import select_trials
 from evalkit.stats.words.worst import worst_of
@@ -40,7 +40,7 @@ class PlayableResult(Result):
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Printable):
     """A judged run. It prints as the command line's summary, and serves as the path of its folder."""
 
     _run: JudgedRun
@@ -63,7 +63,7 @@ class Report:
         return summarise(self._run, stale=self._stale, **self._limits)
 
     def result(self, sample_id: str) -> Result:
-        """The one of `results` that has this id."""
+        """Return the one of `results` that has this id."""
         by_id = {result.sample.id: result for result in self.results}
         if sample_id in by_id:
             return by_id[sample_id]
@@ -72,37 +72,37 @@ class Report:
         raise InputError(f"{self.path} has no sample {sample_id!r}. {advice}")
 
     def samples(self) -> "DataFrame":
-        """A row for each sample."""
+        """Return a row for each sample."""
         from evalkit.reporting.frames import samples_frame
 
         return samples_frame(rows_of(self._run), self._run.results)
 
     def readings(self) -> "DataFrame":
-        """A row for each sample and listener: what it heard, and whether it would have passed the clip."""
+        """Return a row for each sample and listener: what it heard, and whether it would pass the clip."""
         from evalkit.reporting.frames import readings_frame
 
         return readings_frame(self._run.results)
 
     def phonemes(self) -> "DataFrame":
-        """A row for each phoneme: the one expected against the one heard."""
+        """Return a row for each phoneme: the one expected against the one heard."""
         from evalkit.reporting.frames import phonemes_frame
 
         return phonemes_frame(self._run.results)
 
     def words(self) -> "DataFrame":
-        """A row for each word that failed, worst first, with its counts and interval."""
+        """Return a row for each word that failed, worst first, with its counts and interval."""
         from evalkit.reporting.frames import words_frame
 
         return words_frame(worst_of(select_trials(self._run.results)))
 
     def sounds(self) -> "DataFrame":
-        """The same for each sound."""
+        """Return a row for each sound that failed, worst first, with its counts and interval."""
         from evalkit.reporting.frames import sounds_frame
 
         return sounds_frame(worst_of(select_trials(self._run.results)))
 
     def to_pandas(self) -> "DataFrame":
-        """A row for each sample, with the columns of `evalkit export`. `samples` has stricter types."""
+        """Return the rows and columns of `evalkit export`. `samples` has stricter types."""
         import pandas
 
         rows = rows_of(self._run)
@@ -112,7 +112,7 @@ class Report:
         return frame
 
     def plot(self, kind: PlotKind = "rates") -> "Figure":
-        """A matplotlib figure: rates, cases, flaws, listeners, phonemes, retry or latency."""
+        """Draw a matplotlib figure: rates, cases, flaws, listeners, phonemes, retry or latency."""
         from evalkit.reporting.plots.run import PLOTS
 
         if kind not in PLOTS:
@@ -127,14 +127,11 @@ class Report:
         return write_report(self._run, page, max_errors=self.summary.completeness.max_errors)
 
     def __bool__(self) -> bool:
-        """False if it has gates and one did not pass, so that `assert report` cannot hide that."""
+        """Return False if a gate did not pass, so that `assert report` cannot hide that."""
         return all(self.summary.gates)
 
     def __fspath__(self) -> str:
         return self._run.path
 
-    def __repr__(self) -> str:
-        return lines_as_text(summary_lines(self.summary, TEXT_WIDTH))
-
-    def _repr_html_(self) -> str:
-        return lines_as_html(summary_lines(self.summary, TEXT_WIDTH))
+    def document(self) -> Document:
+        return summary_document(self.summary)

@@ -1,6 +1,7 @@
 """The command line: a module for each command or family of commands, each thin over a workflow.
 
-Command modules import workflows inside their functions, so that `--help` stays quick.
+Command modules import workflows inside their functions, so that `--help` stays quick. A command that
+has a result returns a `CommandResult`, and prints nothing of it itself.
 """
 
 import io
@@ -17,6 +18,7 @@ from typer.core import TyperGroup
 
 from evalkit.cli.flags import with_flags
 from evalkit.cli.output import say
+from evalkit.cli.result import with_result_forms
 from evalkit.errors import EvalkitError
 from evalkit.inputs.common import InputWarning
 from evalkit.interrupts import interruptible
@@ -79,7 +81,7 @@ def _program_options(
 
 
 def build_app(named: Collection[str] = COMMANDS) -> typer.Typer:
-    """Only the `named` commands get their flags.
+    """Build the application. Only the `named` commands get their flags.
 
     With none, this is the overview. It is plain text, since loading rich would double the time that it takes.
     """
@@ -95,12 +97,12 @@ def build_app(named: Collection[str] = COMMANDS) -> typer.Typer:
     for command, module in COMMANDS.items():
         function = getattr(import_module(f"evalkit.cli.{module}"), command)
         register = app.command(command, short_help=function.__doc__.splitlines()[0])
-        register(with_flags(function) if command in named else lambda: None)
+        register(with_flags(with_result_forms(function)) if command in named else lambda: None)
     return app
 
 
 def main() -> None:
-    """The program. After Ctrl-C it skips Python's shutdown, which a thread inside a talker could abort."""
+    """Run the program. After Ctrl-C, skip Python's shutdown, which a thread inside a talker could abort."""
     try:
         execute()
     except SystemExit as ending:

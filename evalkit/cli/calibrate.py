@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli import flags, output
+from evalkit.cli import flags
+from evalkit.cli.result import CommandResult, was_typed
 from evalkit.errors import InputError
 from evalkit.options import LOADING
 
@@ -42,11 +43,10 @@ def measure(
     inject: Inject = False,
     clips: Clips = 120,
     out: flags.Out = None,
-    as_json: flags.Json = False,
-) -> None:
+) -> CommandResult:
     """Measure a panel's error rates on labelled clips, on faults cut into a run, or on sandbox speech."""
-    from evalkit.reporting.terminal.accuracy import measurement_lines
-    from evalkit.reporting.terminal.layout import paragraph
+    from evalkit.reporting.document import Fact
+    from evalkit.reporting.results.accuracy import measurement_document
     from evalkit.workflows.calibrate.inject import measure_injected
     from evalkit.workflows.calibrate.measure import measure as measure_panel
 
@@ -54,24 +54,18 @@ def measure(
         raise InputError("--labels needs the manifest or the run that they are for.")
     if inject and (source is None or labels is not None):
         raise InputError("--inject needs a run or a manifest to cut faults into, and no --labels.")
-    given = {
-        name: value
-        for name, value in judging.items()
-        if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
-    }
+    given = {name: value for name, value in judging.items() if was_typed(context, name)}
     if inject and source is not None:
-        found = measure_injected(source, given, clips, out)
+        measured = measure_injected(source, given, clips, out)
     else:
-        found = measure_panel(given, source, labels, clips, out)
-    if as_json:
-        output.emit_json(found)
-        return
-    output.show(lambda width: measurement_lines(found, width))
+        measured = measure_panel(given, source, labels, clips, out)
+    document = measurement_document(measured)
     if source is None:
         caveat = (
             "The talker is a stand-in. It slurs now and then by itself, so a failed good clip may be bad."
         )
-        output.show(lambda width: paragraph("Note", caveat, width))
+        document.append(Fact("Note", caveat))
+    return CommandResult(document, measured, runs={measured.path: Path(measured.path)})
 
 
 def calibrate(
@@ -79,39 +73,32 @@ def calibrate(
     labels: Labels = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: RUN/calibration.json.")] = None,
     panel: Annotated[str | None, LOADING["panel"]] = None,
-    as_json: flags.Json = False,
-) -> None:
+) -> CommandResult:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""
     from evalkit.reporting.commands import command
-    from evalkit.reporting.terminal.accuracy import measurement_lines
-    from evalkit.reporting.terminal.layout import paragraph
+    from evalkit.reporting.document import Command, Fact
+    from evalkit.reporting.results.accuracy import measurement_document
     from evalkit.verdicts.calibration import CALIBRATION_FILE
     from evalkit.workflows.calibrate.job import calibrate as calibrate_run
 
     done = calibrate_run(run, labels, out or run / CALIBRATION_FILE, panel)
-    if as_json:
-        output.emit_json(done)
-        return
     written = (
         f"{done.file}. Its row above is cross-validated. It is used only where --calibration names it, with "
         f"the same panel, {done.before.panel.name}. For this run:"
     )
-    output.show(
-        lambda width: [
-            *measurement_lines(done.before, width, {"panel, refitted": done.after}),
-            *(paragraph("Subsets", _subsets(done), width) if done.random_labels is not None else ()),
-            *paragraph("Wrote", written, width),
-        ]
-    )
-    named = ["--panel", panel] if panel else []
-    output.say(command("evalkit", "report", run, "--calibration", Path(done.file), *named))
+    document = measurement_document(done.before, {"panel, refitted": done.after})
+    if done.random_labels is not None:
+        document.append(Fact("Subsets", _subsets_sentence(done)))
+    named_panel = ["--panel", panel] if panel else []
+    report = command("evalkit", "report", run, "--calibration", Path(done.file), *named_panel)
+    return CommandResult([*document, Fact("Wrote", written), Command(report)], done, runs={str(run): run})
 
 
-def _subsets(done: "Calibrated") -> str:
+def _subsets_sentence(done: "Calibrated") -> str:
     labelled = done.before.good + done.before.garbled + len(done.before.errors)
-    told = (
+    text = (
         f"{done.random_labels} of the {labelled} labels are of the random subset. Only those correct a rate."
     )
     if done.random_labels == labelled:
-        return told
-    return f"{told} Doubtful clips are the hardest, so they raise the error rates above."
+        return text
+    return f"{text} Doubtful clips are the hardest, so they raise the error rates above."

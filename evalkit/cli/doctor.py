@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli import flags, output
+from evalkit.cli import flags
+from evalkit.cli.result import CommandResult
 from evalkit.errors import EvalkitError, InputError
 from evalkit.options import COLLECTING, ENDPOINT, JUDGING
 
@@ -24,12 +25,10 @@ def doctor(
     server: Server,
     speak: Speak = False,
     calibrate: Calibrate = False,
-    as_json: flags.Json = False,
-) -> None:
+) -> CommandResult:
     """Check espeak-ng, the panel's models, the device and a server, and say how to fix each."""
     from evalkit.listeners.options import JudgeOptions
-    from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.terminal.doctor import check_lines, failures
+    from evalkit.reporting.results.doctor import count_failed, doctor_document
     from evalkit.workflows.collect.job import CollectOptions
     from evalkit.workflows.doctor.checks import examine
 
@@ -38,9 +37,11 @@ def doctor(
     options = JudgeOptions(**panel)
     talker = None if endpoint is None else CollectOptions(endpoint, **server)
     checks = examine(options, talker, speak=speak, calibrate=calibrate)
-    if as_json:
-        output.emit(to_json({"ok": not failures(checks), "panel": options.name, "checks": checks}) + "\n")
-    else:
-        output.show(lambda width: check_lines(checks, width))
-    if failures(checks):
-        raise typer.Exit(EvalkitError.exit_status)
+    is_ready = not count_failed(checks)
+
+    def exit_unless_ready() -> None:
+        if not is_ready:
+            raise typer.Exit(EvalkitError.exit_status)
+
+    data = {"ok": is_ready, "panel": options.name, "checks": checks}
+    return CommandResult(doctor_document(checks), data, afterwards=exit_unless_ready)

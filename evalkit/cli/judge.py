@@ -6,21 +6,19 @@ from typing import Annotated
 import typer
 
 from evalkit.cli import flags
+from evalkit.cli.result import CommandResult
 from evalkit.cli.run import judge_collected, make_judge
-from evalkit.cli.summary import tell_summary
+from evalkit.cli.run_results import judged_result
 from evalkit.options import IMPORTING
 
 
 def judge(
-    context: typer.Context,
     sources: Annotated[list[Path], typer.Argument(metavar="RUN | MANIFEST | AUDIO...", show_default=False)],
     importing: Annotated[flags.Values, IMPORTING],
     judging: flags.JudgingFlags,
     limits: flags.LimitFlags,
     out: flags.Out = None,
-    as_json: flags.Json = False,
-    markdown: flags.Markdown = False,
-) -> None:
+) -> CommandResult:
     """Judge a run folder, a manifest or a folder of clips, or audio files with --text.
 
     Manifests: CSV, TSV, Hugging Face audiofolder, NeMo, Kaldi, seed-tts-eval, or a .txt beside each clip.
@@ -28,4 +26,4 @@ def judge(
     from evalkit.workflows.judge.sources import open_source
 
     judged = judge_collected(make_judge(judging), open_source(sources, out=out, **importing))
-    tell_summary(judged, **limits, as_json=as_json, markdown=context if markdown else None)
+    return judged_result(judged, **limits)

@@ -1,7 +1,5 @@
 """`evalkit nightly`, and `history` and `baseline`, which work on the nights that it records."""
 
-import json
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from evalkit.cli import flags, output
-from evalkit.cli.ending import exit_by_gates
+from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
 from evalkit.options import COLLECTING, ENDPOINT, MAX_ERRORS, RATE_LIMITS
-from evalkit.reporting.safe_text import printable_lines
 from evalkit.secrets import blank_fields
 
 if TYPE_CHECKING:
@@ -81,8 +78,7 @@ def nightly(
     seed: Annotated[int | None, COLLECTING["seed"]] = None,
     shard: Annotated[str | None, COLLECTING["shard"]] = None,
     no_judge: NoJudge = False,
-    as_json: flags.Json = False,
-) -> None:
+) -> CommandResult:
     """Collect, judge, and compare with the baseline. Exit 1 if a gate fails, and 3 for the infrastructure."""
     from evalkit.nightly.job import Finished, NightlyJob, judge_for
 
@@ -92,13 +88,15 @@ def nightly(
         raise InputError(
             "A shard is only part of a night. Add --no-judge, then name every shard's folder as RUN."
         )
-    if no_judge and (gated := [one.flag for one in RATE_LIMITS if limits.get(one.name) is not None]):
+    if no_judge and (gated := [limit.flag for limit in RATE_LIMITS if limits.get(limit.name) is not None]):
         raise InputError(
             f"--no-judge checks no limit, so {gated[0]} would do nothing. Give it when you judge the night."
         )
     if build is not None and not (build := build.strip()):
         raise InputError("--build is empty. Give a commit or an image, or drop it.")
-    settings = _load(config, tags, history, endpoint=endpoint, build=build, max_errors=max_errors, **limits)
+    settings = _config_with_flags(
+        config, tags, history, endpoint=endpoint, build=build, max_errors=max_errors, **limits
+    )
     job = NightlyJob(settings, reports)
     judge = None if no_judge else judge_for(job.config)
     with output.printing_aside():
@@ -108,9 +106,8 @@ def nightly(
         if not isinstance(run, Finished):
             run = job.judge(run, judge) if judge else job.check_collected(run)
     if isinstance(run, Finished):
-        _tell(run, as_json)
-    else:
-        _tell_collected(run, config, as_json)
+        return _night_result(run, drew_seed=not runs)
+    return _collected_result(run, config)
 
 
 def history(
@@ -119,31 +116,30 @@ def history(
     history: HistoryFolder = None,
     nights: Nights = None,
     on: flags.On = None,
-    as_json: flags.Json = False,
     html: flags.Html = None,
-) -> None:
+) -> CommandResult:
     """Show the nightly job's trend, and the night on which a shift began."""
     from evalkit.nightly.audio import located
     from evalkit.nightly.history import History
     from evalkit.nightly.past import TREND_NIGHTS, latest_valid, recorded_nights, trend_of
     from evalkit.nightly.redecide import Redecider
-    from evalkit.nightly.reports.trend import trend_text
+    from evalkit.nightly.reports.trend import trend_document
 
-    settings = _load(config, tags, history)
+    settings = _config_with_flags(config, tags, history)
     store = History(settings.history)
     recorded, pinned = recorded_nights(store, settings.tags), store.baseline(settings.tags)
     redecider, last = Redecider(store, settings, latest_valid(recorded)), nights or TREND_NIGHTS
     redecider.for_trend(last)
     past = redecider.past(pinned.nights if pinned else (), recorded)
     trend = located(trend_of(past.nights, past.pinned, on or settings.rate, last, past.again), store)
-    if as_json:
-        output.emit_json(trend)
-    else:
-        output.emit(printable_lines(trend_text(trend)))
-    if html is not None:
-        from evalkit.nightly.reports.page import write_trend_page
 
-        output.say(f"Wrote {write_trend_page(trend, html)}", err=True)
+    def write_page() -> None:
+        if html is not None:
+            from evalkit.nightly.reports.page import write_trend_page
+
+            output.say(f"Wrote {write_trend_page(trend, html)}", err=True)
+
+    return CommandResult(trend_document(trend), trend, afterwards=write_page)
 
 
 def baseline(
@@ -153,31 +149,39 @@ def baseline(
     history: HistoryFolder = None,
     pin: Pin = None,
     pin_last: PinLast = None,
-) -> None:
+) -> CommandResult:
     """Show the nightly job's baseline, or pin nights as the new one."""
     from evalkit.nightly.checks import over_limit
     from evalkit.nightly.history import History
     from evalkit.nightly.past import baseline_again, pin_baseline, why_unpinned
-    from evalkit.nightly.reports.trend import baseline_text
+    from evalkit.nightly.reports.trend import baseline_document
     from evalkit.nightly.reports.wording import over_limit_sentence
+    from evalkit.reporting.document import Paragraph
 
     if pin and pin_last:
         raise InputError("Give --pin or --pin-last, not both.")
-    settings = _load(config, tags, history, **limits)
+    settings = _config_with_flags(config, tags, history, **limits)
     store = History(settings.history)
     if pin or pin_last:
         pin_baseline(store, settings.tags, pin or (), pin_last, settings)
     pinned = store.baseline(settings.tags)
     if (unpinned := why_unpinned(store, settings.tags)) or pinned is None:
-        output.say(f"{unpinned} Choose nights with --pin NIGHT or --pin-last N.")
-        return
-    output.emit(printable_lines(baseline_text(pinned, baseline_again(store, pinned))))
+        advice = Paragraph(f"{unpinned} Choose nights with --pin NIGHT or --pin-last N.", wrap=False)
+        data = {"baseline": None, "unpinned": unpinned, "decided_again": [], "over_limit": []}
+        return CommandResult([advice], data)
+    again = baseline_again(store, pinned)
+    document = baseline_document(pinned, again)
     if over := over_limit(pinned.nights, store.nights(settings.tags), settings):
-        output.say(over_limit_sentence(over))
+        document.append(Paragraph(over_limit_sentence(over), wrap=False))
+    return CommandResult(
+        document, {"baseline": pinned, "unpinned": None, "decided_again": again, "over_limit": over}
+    )
 
 
-def _load(path: Path, tags: dict[str, str], history: Path | None, **flagged: Any) -> "NightlyConfig":
-    """The config, with the flags that were given in place of its keys."""
+def _config_with_flags(
+    path: Path, tags: dict[str, str], history: Path | None, **flagged: Any
+) -> "NightlyConfig":
+    """Load the config, with the flags that were given in place of its keys."""
     from evalkit.nightly.config import load_config
 
     config = load_config(path)
@@ -192,28 +196,39 @@ def _load(path: Path, tags: dict[str, str], history: Path | None, **flagged: Any
     )
 
 
-def _tell(finished: "Finished", as_json: bool) -> None:
-    from evalkit.nightly.reports.markdown import markdown
+def _night_result(finished: "Finished", *, drew_seed: bool) -> CommandResult:
+    from evalkit.nightly.reports.night import night_document
 
-    if as_json:
-        output.emit_json(finished.report)
-    else:
-        output.emit(markdown(finished.report))
-    if finished.folder:
-        output.say(f"The reports are in {finished.folder}.", err=True)
-    exit_by_gates(finished.report.gates)
+    def name_the_folder() -> None:
+        if finished.folder:
+            output.say(f"The reports are in {finished.folder}.", err=True)
+
+    report = finished.report
+    return CommandResult(
+        night_document(report),
+        report,
+        report.gates,
+        runs={report.night: Path(report.summary.run)} if report.summary else {},
+        seed=report.seed if drew_seed else None,
+        prints_markdown=True,
+        afterwards=name_the_folder,
+    )
 
 
-def _tell_collected(run: "RunFolder", config: Path, as_json: bool) -> None:
+def _collected_result(run: "RunFolder", config: Path) -> CommandResult:
+    from evalkit.reporting.commands import command
+    from evalkit.reporting.document import Paragraph
+
     samples = run.samples()
     errors = sum(bool(sample.error) for sample in samples)
-    if as_json:
-        output.say(
-            json.dumps(
-                {"path": str(run.path), "seed": run.meta.seed, "samples": len(samples), "errors": errors}
-            )
-        )
-        return
-    command = shlex.join(["evalkit", "nightly", str(config), str(run.path)])
-    output.say(f"Collected {len(samples)} samples in {run.path}. Errors: {errors}.")
-    output.say(f"Judge them with: {command}" + (" and the other shards" if run.meta.shard else ""))
+    judge = command("evalkit", "nightly", config, run.path)
+    lines = [
+        f"Collected {len(samples)} samples in {run.path}. Errors: {errors}.",
+        f"Judge them with: {judge}" + (" and the other shards" if run.meta.shard else ""),
+    ]
+    return CommandResult(
+        [Paragraph(line, wrap=False) for line in lines],
+        {"path": str(run.path), "seed": run.meta.seed, "samples": len(samples), "errors": errors},
+        runs={str(run.path): run.path},
+        seed=run.meta.seed,
+    )

@@ -1,11 +1,11 @@
-"""What the commands print, and how."""
+"""Write to stdout and stderr, with secrets blanked and nothing that could drive a terminal."""
 
 import codecs
 import ctypes
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
@@ -15,33 +15,34 @@ from evalkit.reporting.safe_text import printable_lines
 from evalkit.secrets import blank, blank_message
 
 if TYPE_CHECKING:
-    from rich.text import Text
+    from evalkit.reporting.document import Document
 
 
-PIPED_WIDTH = 100
 NARROWEST = 60
 WIDEST = 140
 
 
-def show(lay_out: Callable[[int], Iterable["Text"]]) -> None:
-    """Print the lines that `lay_out` gives for the terminal's width, in colour where there is one."""
+def show(document: "Document") -> None:
+    """Print a document at the terminal's width, in colour where there is a terminal."""
     from rich.console import Console
 
+    from evalkit.reporting.terminal.render import TEXT_WIDTH, terminal_lines
+
     console = Console()
-    known = console.is_terminal or "COLUMNS" in os.environ
-    width = min(max(console.width, NARROWEST), WIDEST) if known else PIPED_WIDTH
+    is_width_known = console.is_terminal or "COLUMNS" in os.environ
+    width = min(max(console.width, NARROWEST), WIDEST) if is_width_known else TEXT_WIDTH
     with console.capture() as captured:
-        for line in lay_out(width):
+        for line in terminal_lines(document, width):
             console.print(line, soft_wrap=True)
     _write(captured.get())
 
 
 @contextmanager
 def printing_aside() -> Iterator[None]:
-    """What a Python talker prints goes to stderr, as does what its libraries and child processes do."""
+    """Send all that is printed to stderr, even by a Python talker's libraries and child processes."""
     stdout = sys.stdout
     stdout.flush()
-    ours = os.dup(1)
+    saved_stdout = os.dup(1)
     os.dup2(2, 1)
     try:
         with redirect_stdout(sys.stderr):
@@ -50,8 +51,8 @@ def printing_aside() -> Iterator[None]:
         stdout.flush()
         if os.name == "posix":
             ctypes.CDLL(None).fflush(None)  # C's own buffer would be written at exit, after our JSON.
-        os.dup2(ours, 1)
-        os.close(ours)
+        os.dup2(saved_stdout, 1)
+        os.close(saved_stdout)
 
 
 def say(message: str, *, err: bool = False) -> None:
@@ -69,14 +70,14 @@ def emit(text: str) -> None:
 
 
 def emit_json(value: Any) -> None:
-    """In ASCII where stdout is not UTF-8, so that every reader decodes it alike."""
+    """Print JSON. It is ASCII where stdout is not UTF-8, so that every reader decodes it alike."""
     from evalkit.reporting.json_text import to_json
 
     emit(to_json(value, ascii_only=codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8") + "\n")
 
 
 def _write(text: str) -> None:
-    """A reader that leaves early, as `head` does, must not look like a failed gate."""
+    """Write to stdout. A reader that leaves early, as `head` does, must not look like a failed gate."""
     try:
         sys.stdout.write(blank(text))
         sys.stdout.flush()

@@ -1,19 +1,14 @@
 """`evalkit words`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from evalkit.cli.flags import Json, LoadingFlags
-from evalkit.cli.output import emit_json, say, show
+from evalkit.cli.flags import LoadingFlags
+from evalkit.cli.output import say
+from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
-
-if TYPE_CHECKING:
-    from rich.text import Text
-
-    from evalkit.stats.words.worst import Worst
 
 
 def words(
@@ -27,9 +22,9 @@ def words(
     in_context: Annotated[
         bool, typer.Option("--in-context", help="Add to the suite a text in which each word failed.")
     ] = False,
-    as_json: Json = False,
-) -> None:
+) -> CommandResult:
     """List the words and sounds that fail most, and write them as a suite. No model is loaded."""
+    from evalkit.reporting.results.worst_words import words_document
     from evalkit.stats.gates.completeness import check_completeness
     from evalkit.stats.trials import select_trials
     from evalkit.stats.words.worst import worst_of
@@ -45,19 +40,9 @@ def words(
     if out is not None and not worst.words:
         raise InputError(f"No word failed in {run}, so there is no suite to write.")
     command = out and write_word_suite(judged, worst.words, out, in_context=in_context)
-    if as_json:
-        emit_json(worst)
-    else:
-        show(lambda width: _lines(worst, width))
-    if command:
-        say(f"Wrote {out}. Run it with: {command}", err=as_json)
 
+    def name_the_suite() -> None:
+        if command:
+            say(f"Wrote {out}. Run it with: {command}")
 
-def _lines(worst: "Worst", width: int) -> Iterator["Text"]:
-    from evalkit.reporting.terminal.layout import cropped, plain, table, wrapped
-    from evalkit.reporting.words import NO_WORD, RANKING, sounds_table, words_table
-
-    for found in (words_table(worst), sounds_table(worst)):
-        if found.rows:
-            yield from (*(cropped(line, width) for line in table(found.header, found.rows)), plain(""))
-    yield from wrapped(plain(RANKING if worst.words else NO_WORD), width)
+    return CommandResult(words_document(worst), worst, runs={str(run): judged}, afterwards=name_the_suite)

@@ -12,7 +12,7 @@ FOLDED = ("clips", "waveforms")
 
 
 def summary_lines(records: Sequence[Record], seed: int, path: Path, *, verbose: bool) -> list[str]:
-    """A line a gate. Single clips that passed share a line, as do waveform checks, unless `verbose`."""
+    """Give each gate a line. Unless `verbose`, single clips that passed share one, as do waveform checks."""
     shown = [record for record in records if verbose or not any(_passed(record, key) for key in FOLDED)]
     lines = [_line(record) for record in sorted(shown, key=lambda record: record["name"])]
     if folded := [] if verbose else [record for record in records if _passed(record, "clips")]:

@@ -10,7 +10,8 @@ from typing import Any
 from evalkit.errors import InputError
 from evalkit.options import COLLECTING, PROBING
 from evalkit.pytest_plugin.workbench import Workbench
-from evalkit.reporting.terminal.layout import LABEL_WIDTH
+from evalkit.reporting.document import Fact
+from evalkit.reporting.terminal.render import as_text
 from evalkit.store.outputs import write_output
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff
 from evalkit.waveforms.runs import is_endpoint
@@ -20,33 +21,32 @@ MOST_PLOTS = 3
 
 
 def evidence_path(bench: Workbench, name: str) -> Path:
-    """A folder in the session's run folder, for one assertion alone."""
+    """Name a folder for one assertion alone, within the session's run folder."""
     digest = hashlib.sha256(ascii(name).encode()).hexdigest()
     return bench.run.path / EVIDENCE_FOLDER / f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[-80:]}+{digest[:12]}"
 
 
-def saved_plots(folder: Path, *found: AudioDiff | RunDiff) -> list[str]:
-    """Plot the first comparisons that failed. Returns a line for each file."""
-    clips = [one for one in found if isinstance(one, AudioDiff)]
-    clips += [
-        pair.diff for one in found if isinstance(one, RunDiff) for pair in one.pairs if pair.diff is not None
-    ]
+def saved_plots(folder: Path, *diffs: AudioDiff | RunDiff) -> list[str]:
+    """Plot the first comparisons that failed, and return a line that names each file."""
+    clips = [diff for diff in diffs if isinstance(diff, AudioDiff)]
+    pairs = [pair for diff in diffs if isinstance(diff, RunDiff) for pair in diff.pairs]
+    clips += [pair.diff for pair in pairs if pair.diff is not None]
     lines = []
     for number, clip in enumerate([clip for clip in clips if not clip.passed][:MOST_PLOTS], 1):
-        path = folder / f"plot-{number}.png"
         image = io.BytesIO()
         clip.plot().savefig(image, format="png")
         try:
-            lines.append(f"{'plot':<{LABEL_WIDTH}}{write_output(path, image.getvalue())}")
+            outcome = str(write_output(folder / f"plot-{number}.png", image.getvalue()))
         except InputError as error:
-            lines.append(f"{'plot':<{LABEL_WIDTH}}{error}")
+            outcome = str(error)
+        lines.append(as_text([Fact("plot", outcome, wrap=False)]))
     return lines
 
 
 def with_session_settings(
     bench: Workbench, name: str, source: Any, given: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The call's options over the session's. A stored run takes no request options, and a function few."""
+    """Add the session's options to a call's. A stored run takes no request options, and a function few."""
     options: dict[str, Any] = {"out": evidence_path(bench, name), "progress": False}
     options["max_errors"] = bench.max_errors(given.get("max_errors"))
     if is_endpoint(source):

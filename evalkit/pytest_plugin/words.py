@@ -7,7 +7,9 @@ from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.errors import InputError
 from evalkit.gates import Gate, Status
 from evalkit.records import Rate, Result, Verdict
-from evalkit.reporting.terminal.evidence import evidence_lines
+from evalkit.reporting.document import Document, Paragraph
+from evalkit.reporting.results.evidence import clip_evidence
+from evalkit.reporting.terminal.render import as_text
 from evalkit.stats.gates.limits import RELATIVE_FLAWS, LimitGate, most_checks_missing
 from evalkit.stats.trials import by_rate, why_unproven
 from evalkit.wording import count_of
@@ -35,27 +37,39 @@ def clip_gate(result: Result, on: Rate) -> Gate:
 
 
 def gate_lines(ended: GateResult, folder: Path) -> list[str]:
-    """Say why a planned gate ended as it did, with the evidence of a failure."""
-    gate = ended.gate
-    if gate.name == RIGHT_TEXT:
-        return [f"thinker fault, not a garble: {gate.reason}", *evidence_lines(ended.results[-1], folder)]
-    if gate.status is not Status.FAILED:
-        return [gate.reason]
-    on: Rate = "wrong" if isinstance(gate, LimitGate) else ended.on
-    reason = f"{gate.name}: {gate.reason}" if isinstance(gate, LimitGate) else gate.reason
-    failing = [result for result in ended.results if by_rate(on)(result)]
-    lines = [line for result in failing[:SHOWN_CLIPS] for line in clip_lines(result, folder)]
-    if (more := len(failing) - SHOWN_CLIPS) > 0:
-        lines.append(f"{count_of(more, 'more failing clip')} in {folder}")
-    return [reason, *lines]
+    return as_text(_gate_document(ended, folder)).split("\n")
 
 
 def clip_lines(result: Result, folder: Path) -> list[str]:
-    return [f"{result.judgement.verdict}: {result.judgement.reason}", *evidence_lines(result, folder)]
+    return as_text(_clip_document(result, folder)).split("\n")
+
+
+def _gate_document(ended: GateResult, folder: Path) -> Document:
+    """Say why a planned gate ended as it did, with the evidence of a failure."""
+    gate = ended.gate
+    if gate.name == RIGHT_TEXT:
+        fault = Paragraph(f"thinker fault, not a garble: {gate.reason}", wrap=False)
+        return [fault, clip_evidence(ended.results[-1], folder)]
+    if gate.status is not Status.FAILED:
+        return [Paragraph(gate.reason, wrap=False)]
+    on: Rate = "wrong" if isinstance(gate, LimitGate) else ended.on
+    reason = f"{gate.name}: {gate.reason}" if isinstance(gate, LimitGate) else gate.reason
+    failing = [result for result in ended.results if by_rate(on)(result)]
+    blocks: Document = [Paragraph(reason, wrap=False)]
+    for result in failing[:SHOWN_CLIPS]:
+        blocks += _clip_document(result, folder)
+    if rest := failing[SHOWN_CLIPS:]:
+        blocks.append(Paragraph(f"{count_of(len(rest), 'more failing clip')} in {folder}", wrap=False))
+    return blocks
+
+
+def _clip_document(result: Result, folder: Path) -> Document:
+    verdict = Paragraph(f"{result.judgement.verdict}: {result.judgement.reason}", wrap=False)
+    return [verdict, clip_evidence(result, folder)]
 
 
 def one_clip(audio: Any, rate: int | None) -> Path | bytes | Samples:
-    """With only one clip, a `rate` that does not apply to it is a mistake."""
+    """Convert an assertion's audio to a clip, and refuse a `rate` that does not apply to it."""
     clip = coerce_audio(audio, rate)
     if rate is None:
         return clip

@@ -1,1 +1,1 @@
-"""Results in, text for people and machines out."""
+"""Say a result. A result builds one document of blocks, and the terminal, Markdown and HTML render it."""

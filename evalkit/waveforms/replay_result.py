@@ -1,13 +1,14 @@
 """The result of a replay."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evalkit.gates import Gate
-from evalkit.reporting.findings import Findings
+from evalkit.gates import Gate, Gated
+from evalkit.reporting.document import Blank, Document, Fact, Statement
+from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
+from evalkit.reporting.terminal.render import Printable
 from evalkit.waveforms.diff.check import AudioDiff
 from evalkit.waveforms.gate import waveform_gate
 from evalkit.waveforms.speechless import Speechless
@@ -15,7 +16,7 @@ from evalkit.wording import count_of
 
 
 @dataclass(frozen=True, repr=False)
-class Replay(Findings):
+class Replay(Printable, Gated):
     """Whether a sample came back the same, after the requests that went before it."""
 
     sample: str
@@ -58,17 +59,17 @@ class Replay(Findings):
         return (self.run,)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         heading = {"summary": self.summary, "passed": self.passed, "gates": self.gates}
         plain = {"diff": None if self.diff is None else self.diff.to_dict(), "run": str(self.run)}
         return dict(to_data(heading | vars(self) | plain))
 
-    def _details(self) -> Iterator[tuple[str, str]]:
-        yield "recorded", self.recorded_sha256 or "no audio"
-        yield "replayed", self.replayed_sha256 or "no audio"
+    def document(self) -> Document:
+        blocks: Document = [Statement(self.summary), Blank()]
+        blocks.append(Fact("recorded", self.recorded_sha256 or "no audio"))
+        blocks.append(Fact("replayed", self.replayed_sha256 or "no audio"))
         if self.diff is not None and not self.matched:
-            yield "diff", self.diff.summary
-        if self.first_mismatch:
-            yield "parted", f"The first sample that came back otherwise is {self.first_mismatch}."
-        yield from (("note", note) for note in self.notes)
-        yield "run", str(self.run)
+            blocks.append(Fact("diff", self.diff.summary))
+        if mismatch := self.first_mismatch:
+            blocks.append(Fact("parted", f"The first sample that came back otherwise is {mismatch}."))
+        return [*blocks, *note_blocks(self.notes), Fact("run", str(self.run)), *map(gate_fact, self.gates)]

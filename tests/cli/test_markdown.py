@@ -13,8 +13,8 @@ from scripted_server import DONE, Play, audio_event, text_event, tone, wav
 from scripted_talker import GOOD, good
 
 from evalkit.records import ListenerCall
-from evalkit.reporting.markdown.document import LEFT_OUT, Repeat, document
-from evalkit.reporting.markdown.results import summary_blocks
+from evalkit.reporting.markdown.render import LEFT_OUT, as_markdown
+from evalkit.reporting.results.summary import summary_document
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.summary import summarise
 
@@ -45,7 +45,7 @@ def test_a_summary_has_its_five_parts_and_its_command_makes_the_same_audio(comma
     failing = evalkit_json(command, "judge", "first")["wrong"]["failures"]
     page = Rendered(out)
     assert status == 1 and out.startswith("**FAILED: wrong rate at most 1%")
-    assert page.table("rate")[1][1].startswith(f"{failing}/40 = ")
+    assert f"Wrong {failing}/40 = " in page.text
     header, row, *_ = page.table("clip")
     assert (
         dict(zip(header, row, strict=True)).items() >= {"forced": "Monday", "phonemes": "m ʌ n d eɪ"}.items()
@@ -112,16 +112,33 @@ def test_a_huge_run_fits_a_comment_and_shows_the_fault_in_a_long_text():
         )
         for n in range(3000)
     ]
-    out = document(summary_blocks(summarise(run_of(bad))), {}, Repeat("evalkit demo"))
+    out = as_markdown(summary_document(summarise(run_of(bad))))
     assert len(out) < 30_000 and LEFT_OUT not in out
     assert "Failing clips: 3000, the first 10 shown" in out
     assert all("London" in cell for cell in Rendered(out).table("clip")[1][2:6])
 
 
-@pytest.mark.parametrize("other", ["--json", "--no-judge"])
-def test_flags_that_clash_are_refused_before_collecting(command, other):
-    status, _, err = command("run", "london", "--endpoint", GOOD, "--markdown", other, "--out", "run")
+def test_two_forms_at_once_are_refused_before_collecting(command):
+    status, _, err = command("run", "london", "--endpoint", GOOD, "--markdown", "--json", "--out", "run")
     assert status == 2 and "--markdown" in err and not Path("run").exists()
+
+
+def test_a_sweep_repeats_with_its_seed_and_without_its_secrets(command, scripted):
+    scripted.plays = [Play([text_event("London"), audio_event(wav(tone(0.2)), "stop"), DONE])] * 2
+    url = scripted.url.replace("//", "//me:hunter2@") + "/v1?token=query-token"
+    axes = ["--endpoint", url, "--voice", "a", "--voice", "b"]
+    status, out, err = command("sweep", "london", *axes, "--repeats", 1, "--out", "sweep", "--markdown")
+    assert status == 0, err
+    assert "hunter2" not in out and "query-token" not in out
+    (again,) = pasted(out)
+    seeds = {str(RunFolder.open(run).meta.seed) for run in Path("sweep").iterdir()}
+    assert scripted.url in again and "--out" not in again and {again[again.index("--seed") + 1]} == seeds
+
+
+def test_the_command_keeps_an_output_that_is_no_run_folder(command):
+    command("run", "london", "--endpoint", GOOD, "--seed", 1, "--out", "run")
+    out = command("words", "run", "--out", "closer.yaml", "--in-context", "--markdown")[1]
+    assert pasted(out) == [["words", "run", "--out", "closer.yaml", "--in-context", "--markdown"]]
 
 
 def test_a_comparison_says_what_the_terminal_says(command):

@@ -7,8 +7,9 @@ import typer
 from judged_runs import london, result, results, run_of
 from typer.testing import CliRunner
 
-from evalkit.cli.flags import Json, LimitFlags, with_flags
-from evalkit.cli.summary import tell_summary
+from evalkit.cli.flags import LimitFlags, with_flags
+from evalkit.cli.result import CommandResult, with_result_forms
+from evalkit.cli.run_results import judged_result
 from evalkit.errors import EvalkitError
 
 
@@ -17,8 +18,9 @@ def told(run, *options):
 
     @app.command()
     @with_flags
-    def command(limits: LimitFlags, as_json: Json = False):
-        tell_summary(run, **limits, as_json=as_json)
+    @with_result_forms
+    def command(limits: LimitFlags) -> CommandResult:
+        return judged_result(run, **limits)
 
     return CliRunner().invoke(app, list(options))
 

@@ -11,11 +11,14 @@ from hypothesis import strategies as st
 from judged_runs import heard, result, run_of
 from markdown_it import MarkdownIt
 
-from evalkit.cli import output as telling
+from evalkit.cli import output
+from evalkit.cli.result import print_result
+from evalkit.cli.run_results import judged_result
 from evalkit.nightly.reports.junit import junit_xml
-from evalkit.nightly.reports.markdown import markdown
+from evalkit.nightly.reports.night import night_document
 from evalkit.nightly.results import NightReport, Outcome
 from evalkit.reporting.json_text import to_json
+from evalkit.reporting.markdown.render import as_markdown
 from evalkit.reporting.safe_text import printable, printable_lines
 from evalkit.workflows.summary import summarise
 
@@ -68,9 +71,13 @@ def night_saying(text):
     )
 
 
+def night_markdown(text):
+    return as_markdown(night_document(night_saying(text)))
+
+
 def parsed(text):
     """The kinds of block and span in a night's Markdown, and the words of its first line."""
-    blocks = PARSER.parse(markdown(night_saying(text)))
+    blocks = PARSER.parse(night_markdown(text))
     children = [span for block in blocks for span in block.children or () if "evalkit" not in span.content]
     spans = {span.type for span in children if not (span.type == "code_inline" and span.content[0] == "@")}
     return [block.type for block in blocks], spans, blocks[1].children
@@ -87,13 +94,13 @@ def test_markdown_has_the_structure_of_plain_words(text):
 
 
 def test_markdown_does_not_link_a_bare_address():
-    text = markdown(night_saying("see https://a.test or www.a.test"))
+    text = night_markdown("see https://a.test or www.a.test")
     assert "://" not in text.replace("\\://", "")
     assert "www." not in text
 
 
 def test_markdown_drops_unsafe_characters():
-    assert not set(markdown(night_saying(f"a{UNSAFE}b"))) & set(UNSAFE)
+    assert not set(night_markdown(f"a{UNSAFE}b")) & set(UNSAFE)
 
 
 def test_junit_parses_and_keeps_the_words():
@@ -122,14 +129,14 @@ def test_joiners_and_other_scripts_stay():
 
 @pytest.mark.parametrize("as_json", [False, True])
 def test_a_summary_cannot_drive_the_terminal(capsys, as_json):
-    telling.tell(run_saying(f"[red]a{UNSAFE}b"), as_json=as_json)
+    print_result(judged_result(run_saying(f"[red]a{UNSAFE}b")), None, as_json=as_json, markdown=False)
     out = capsys.readouterr().out
     assert "[red]a" in out
     assert not set(out) & set(UNSAFE)
 
 
 def test_nor_can_a_message(capsys):
-    telling.say(f"HTTP 500: a{UNSAFE}b\nTry again.", err=True)
+    output.say(f"HTTP 500: a{UNSAFE}b\nTry again.", err=True)
     assert capsys.readouterr().err == "HTTP 500: a b\nTry again.\n"
 
 
@@ -140,5 +147,5 @@ def test_a_document_is_changed_only_for_a_terminal(monkeypatch, terminal, expect
             return terminal
 
     monkeypatch.setattr(sys, "stdout", Stdout())
-    telling.emit("a\x1b[2J\n")
+    output.emit("a\x1b[2J\n")
     assert sys.stdout.getvalue() == expected

@@ -5,11 +5,12 @@ import json
 import pytest
 from judged_runs import result, results, run_of
 
-from evalkit.nightly.reports.markdown import markdown
+from evalkit.nightly.reports.night import night_document
 from evalkit.nightly.results import NightReport, Outcome
 from evalkit.reporting.json_text import to_json
-from evalkit.reporting.terminal.layout import lines_as_text
-from evalkit.reporting.terminal.summary import summary_lines
+from evalkit.reporting.markdown.render import as_markdown
+from evalkit.reporting.results.summary import summary_document
+from evalkit.reporting.terminal.render import as_text
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.summary import summarise
 
@@ -21,7 +22,8 @@ def forms(run):
     night = NightReport(
         outcome=Outcome.CLEAN, headline="Clean", exit_status=0, night="n", tags={}, seed=None, summary=summary
     )
-    return json.loads(to_json(summary)), lines_as_text(summary_lines(summary, 140)), markdown(night)
+    screen = as_text(summary_document(summary), 140)
+    return json.loads(to_json(summary)), screen, as_markdown(night_document(night))
 
 
 def test_warned_and_reread_samples_are_counted_and_change_no_rate():

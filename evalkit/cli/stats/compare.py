@@ -1,12 +1,15 @@
 """`evalkit compare`."""
 
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli.flags import Html, Json, LoadingFlags, Markdown, MaxErrors
-from evalkit.cli.output import emit_json, say, show
+from evalkit.cli.flags import Html, LoadingFlags, MaxErrors
+from evalkit.cli.output import say
+from evalkit.cli.result import CommandResult
 from evalkit.options import COMPARED_ON
 
 if TYPE_CHECKING:
@@ -16,7 +19,6 @@ if TYPE_CHECKING:
 
 
 def compare(
-    context: typer.Context,
     sides: Annotated[
         list[str], typer.Argument(metavar="A B...", help="Run folders, or counts of failures such as 9/30.")
     ],
@@ -26,10 +28,8 @@ def compare(
     mixed_panels: Annotated[
         bool, typer.Option("--mixed-panels", help="Keep each run's own judge, even if they differ.")
     ] = False,
-    as_json: Json = False,
-    markdown: Markdown = False,
     html: Html = None,
-) -> None:
+) -> CommandResult:
     """Test whether two or more runs fail at different rates, or differ in a numeric column."""
     from evalkit.store.endings import HTML
     from evalkit.store.outputs import check_output
@@ -41,28 +41,26 @@ def compare(
     comparison = compare_on(
         sides, sides, on, mixed_panels=mixed_panels, max_errors=max_errors, opened=opened.update, **loading
     )
-    if markdown:
-        from evalkit.cli.markdown.output import emit_comparison
 
-        emit_comparison(context, comparison, opened)
-    else:
-        tell_comparison(comparison, as_json=as_json)
-    if html is not None:
-        from evalkit.workflows.report import write_comparison_page
+    def write_page() -> None:
+        if html is not None:
+            from evalkit.workflows.report import write_comparison_page
 
-        say(f"Wrote {write_comparison_page(comparison, html)}", err=True)
+            say(f"Wrote {write_comparison_page(comparison, html)}", err=True)
+
+    return replace(comparison_result(comparison, opened), afterwards=write_page)
 
 
-def tell_comparison(comparison: "Comparison | ColumnComparison", *, as_json: bool) -> None:
-    from evalkit.reporting.terminal.comparison import comparison_data, comparison_lines
-    from evalkit.reporting.terminal.means import means_data, means_lines
-    from evalkit.stats.means import ColumnComparison
+def comparison_result(
+    comparison: "Comparison | ColumnComparison", judged: Mapping[str, "JudgedRun"]
+) -> CommandResult:
+    """Build the result of a comparison. `judged` holds each side's run as it was compared."""
+    from evalkit.reporting.results.comparison import comparison_data, comparison_document
+    from evalkit.stats.compare import Comparison
 
-    if isinstance(comparison, ColumnComparison):
-        data, lines = means_data(comparison), partial(means_lines, comparison)
-    else:
-        data, lines = comparison_data(comparison), partial(comparison_lines, comparison)
-    if as_json:
-        emit_json(data)
-    else:
-        show(lines)
+    return CommandResult(
+        comparison_document(comparison),
+        comparison_data(comparison),
+        runs={arm.name: judged.get(arm.name, Path(arm.run)) for arm in comparison.arms if arm.run},
+        clips_on=comparison.on if isinstance(comparison, Comparison) else None,
+    )

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evalkit.cli.flags import Json, Values
-from evalkit.cli.output import emit, show
+from evalkit.cli.flags import Values
+from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
 from evalkit.options import PLANNING, Planning
 
@@ -26,14 +26,12 @@ def plan(
         list[str] | None,
         typer.Option(metavar="P", help="Also rate the gate at P, as 0.2 or 8/30. Repeatable."),
     ] = None,
-    as_json: Json = False,
-) -> None:
+) -> CommandResult:
     """Find the smallest exact binomial gate, or rate one that you have."""
-    from evalkit.reporting.json_text import to_json
-    from evalkit.reporting.terminal.odds import fixed_gate_lines, sequential_gate_lines
+    from evalkit.reporting.results.odds import fixed_gate_document, sequential_gate_document
     from evalkit.stats.gates.planned import Requirement, plan_fixed, rate_gate
 
-    asked, early = Planning(**planning), None
+    asked, sequential = Planning(**planning), None
     if gate is not None:
         if asked.sequential:
             raise InputError("--sequential plans a new gate. Give it --accept and --reject, and no --gate.")
@@ -46,32 +44,28 @@ def plan(
         if asked.sequential:
             from evalkit.stats.gates.sequential import plan_sequential
 
-            early = plan_sequential(need)
+            sequential = plan_sequential(need)
     planned = [p for p in (asked.accept, asked.reject) if p is not None]
     rates = [*planned, *map(_rate, rate or ())] or USUAL_RATES
     ratings = rate_gate(fixed, rates)
-    if as_json:
-        data: dict[str, Any] = vars(fixed) | {"ratings": ratings, "sequential": None}
-        if early:
-            data["sequential"] = {"max_samples": early.samples, "ratings": rate_gate(early, rates)} | vars(
-                early
-            )
-        emit(to_json(data) + "\n")
-        return
-    show(lambda width: fixed_gate_lines(fixed, ratings, width))
-    if early:
-        show(lambda width: sequential_gate_lines(early, fixed, rate_gate(early, rates), width))
+    document = fixed_gate_document(fixed, ratings)
+    data: dict[str, Any] = vars(fixed) | {"ratings": ratings, "sequential": None}
+    if sequential:
+        ratings = rate_gate(sequential, rates)
+        document += sequential_gate_document(sequential, fixed, ratings)
+        data["sequential"] = {"max_samples": sequential.samples, "ratings": ratings} | vars(sequential)
+    return CommandResult(document, data)
 
 
 def _given_gate(text: str) -> "FixedGate":
     from evalkit.stats.gates.planned import FixedGate
 
-    found = re.fullmatch(r"(\d+)(?:/| of )(\d+)", text)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
+    match = re.fullmatch(r"(\d+)(?:/| of )(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(
             f"--gate {text} is not a gate. Write K/N, where K of N must pass and K is from 1 to N."
         )
-    return FixedGate(int(found[2]), int(found[2]) - int(found[1]))
+    return FixedGate(int(match[2]), int(match[2]) - int(match[1]))
 
 
 def _rate(text: str) -> float:

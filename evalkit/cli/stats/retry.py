@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.flags import Json, LoadingFlags, On
-from evalkit.cli.output import emit_json, show
+from evalkit.cli.flags import LoadingFlags, On
+from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
 from evalkit.schema import SHARE, Option
 
@@ -29,10 +29,9 @@ def retry(
     ] = None,
     case: Annotated[str | None, typer.Option(metavar="ID", help="Use only this case of the run.")] = None,
     on: On = None,
-    as_json: Json = False,
-) -> None:
+) -> CommandResult:
     """Show how often a test that retries would pass, and one of 29 in 40 that does not."""
-    from evalkit.reporting.terminal.odds import retry_data, retry_lines
+    from evalkit.reporting.results.odds import retry_data, retry_document
     from evalkit.stats.retry import RetryTest
     from evalkit.workflows.retry import retry_at_rate, retry_on_run
 
@@ -40,16 +39,14 @@ def retry(
     if run is not None and rate is None:
         from evalkit.workflows.judge.results import load_results
 
-        report = retry_on_run(load_results(run, **loading), test, k or (), on=on, case=case)
+        judged = load_results(run, **loading)
+        report, runs = retry_on_run(judged, test, k or (), on=on, case=case), {str(run): judged}
     elif run is None and rate is not None:
         if case or on or any(loading.values()):
             raise InputError(
                 "--case, --on, --panel, --calibration and --threshold need a run. Leave them out with --rate."
             )
-        report = retry_at_rate(rate, test, k or ())
+        report, runs = retry_at_rate(rate, test, k or ()), {}
     else:
         raise InputError("Give either a run folder or --rate, as in: evalkit retry --rate 0.2")
-    if as_json:
-        emit_json(retry_data(report))
-    else:
-        show(lambda width: retry_lines(report, width))
+    return CommandResult(retry_document(report), retry_data(report), runs=runs)

@@ -1,15 +1,20 @@
 """`evalkit sweep`."""
 
-import shlex
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from evalkit.cli import flags, output
+from evalkit.cli.result import CommandResult
 from evalkit.cli.run import NoJudge, judge_collected, make_judge
-from evalkit.cli.stats.compare import tell_comparison
+from evalkit.cli.stats.compare import comparison_result
 from evalkit.options import MEASURING
+
+if TYPE_CHECKING:
+    from evalkit.store.run_folder import RunFolder
 
 
 def _axis(flag: str, metavar: str, what: str) -> Any:
@@ -31,12 +36,11 @@ def sweep(
     ] = None,
     no_judge: NoJudge = False,
     on: flags.On = None,
-    as_json: flags.Json = False,
-) -> None:
+) -> CommandResult:
     """Run one suite over talker temperatures, voices or endpoints, and compare them in one table."""
+    from evalkit.reporting.document import Blank, Paragraph
     from evalkit.workflows.collect.job import CollectOptions
     from evalkit.workflows.compare import compare_sides
-    from evalkit.workflows.planned import check_collected
     from evalkit.workflows.sweep import collect_sweep, plan_sweep, require_answers
 
     with output.printing_aside():
@@ -44,20 +48,30 @@ def sweep(
         settings = plan_sweep(base, endpoints=endpoints, voices=voices or (), temperatures=temperatures or ())
         judge = None if no_judge else make_judge(judging)
         folders = collect_sweep(suite, settings, out)
-    paths = {name: str(folder.path) for name, folder in folders.items()}
+    first = next(iter(folders.values()))
     notes = [folder.note for folder in folders.values() if folder.note]
-    if judge is not None:
-        runs = {name: judge_collected(judge, folder) for name, folder in folders.items()}
-        tell_comparison(compare_sides(runs, on, max_errors=max_errors, notes=notes), as_json=as_json)
-        if not as_json:
-            output.say(f"\nThe runs are in {next(iter(folders.values())).path.parent}.")
+    if judge is None:
+        result = _collected_result(folders, notes, max_errors)
     else:
-        for name, folder in folders.items():
-            notes += [f"In {name}: {warning}" for warning in check_collected(folder, max_errors).warnings]
-        if as_json:
-            output.emit_json({"runs": paths, "notes": notes})
-        else:
-            output.say(
-                "\n".join([*notes, f"Judge each run, then: evalkit compare {shlex.join(paths.values())}"])
-            )
-    require_answers(folders)
+        runs = {name: judge_collected(judge, folder) for name, folder in folders.items()}
+        result = comparison_result(compare_sides(runs, on, max_errors=max_errors, notes=notes), runs)
+        result.document.extend([Blank(), Paragraph(f"The runs are in {first.path.parent}.", wrap=False)])
+    return replace(result, seed=first.meta.seed, afterwards=lambda: require_answers(folders))
+
+
+def _collected_result(
+    folders: Mapping[str, "RunFolder"], notes: list[str], max_errors: float
+) -> CommandResult:
+    from evalkit.reporting.commands import command
+    from evalkit.reporting.document import Command, Paragraph
+    from evalkit.workflows.planned import check_collected
+
+    for name, folder in folders.items():
+        notes = notes + [f"In {name}: {warning}" for warning in check_collected(folder, max_errors).warnings]
+    paths = {name: folder.path for name, folder in folders.items()}
+    compare = Command(command("evalkit", "compare", *paths.values()), "Judge each run, then:")
+    return CommandResult(
+        [*(Paragraph(note, wrap=False) for note in notes), compare],
+        {"runs": {name: str(path) for name, path in paths.items()}, "notes": notes},
+        runs=paths,
+    )

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.ending import exit_by_gates
-from evalkit.cli.flags import Json, Markdown, MaxErrors, Values, VerdictOn
+from evalkit.cli.flags import MaxErrors, Values, VerdictOn
 from evalkit.cli.output import printing_aside
-from evalkit.cli.waveforms.parity import Out, split_sources, tell_findings
+from evalkit.cli.result import CommandResult
+from evalkit.cli.waveforms.parity import Out, findings_result, split_sources
 from evalkit.errors import InputError
 from evalkit.options import CALLING, PROBING
 
@@ -33,7 +33,6 @@ Probing = Annotated[Values, PROBING.but("repeats", help="Seeds per case, each se
 
 
 def determinism(
-    context: typer.Context,
     collecting: Probing,
     calling: Annotated[Values, CALLING],
     max_errors: MaxErrors,
@@ -43,23 +42,22 @@ def determinism(
     on: VerdictOn = None,
     out: Out = None,
     require: Require = False,
-    as_json: Json = False,
-    markdown: Markdown = False,
-) -> None:
+) -> CommandResult:
     """Find whether the seed, the order of requests or nothing fixes the audio. Exit 1 for a fault."""
     from evalkit.waveforms.determinism import check as workflow
 
-    found: workflow.Determinism | workflow.Replay
+    findings: workflow.Determinism | workflow.Replay
     with printing_aside():
         if replay is None:
             suite, first, after = split_sources(sources, [endpoint] if endpoint else None)
             options = calling | collecting
-            found = workflow.determinism(
+            findings = workflow.determinism(
                 first, after, suite=suite, on=on, out=out, max_errors=max_errors, require=require, **options
             )
         elif endpoint and sources and len(sources) == 1:
-            found = workflow.replay(sources[0], replay, endpoint, out=out, rate=calling["rate"], **collecting)
+            findings = workflow.replay(
+                sources[0], replay, endpoint, out=out, rate=calling["rate"], **collecting
+            )
         else:
             raise InputError("A replay needs one run and a server: RUN --replay SAMPLE_ID --endpoint URL.")
-    tell_findings(found, as_json=as_json, markdown=context if markdown else None)
-    exit_by_gates(found.gates)
+    return findings_result(findings, sources, on)

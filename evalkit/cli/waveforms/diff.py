@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.ending import exit_by_gates
-from evalkit.cli.flags import Json, MaxErrors, Values
-from evalkit.cli.output import emit_json, say, show
+from evalkit.cli.flags import MaxErrors, Values
+from evalkit.cli.output import say
+from evalkit.cli.result import CommandResult
 from evalkit.options import DIFF_LIMITS
 
 Limits = Annotated[Values, DIFF_LIMITS]
@@ -20,8 +20,7 @@ def diff(
     limits: Limits,
     max_errors: MaxErrors,
     html: Html = None,
-    as_json: Json = False,
-) -> None:
+) -> CommandResult:
     """Compare two waveforms, or two runs paired by case and seed. Exit 1 if they differ beyond the limits."""
     from evalkit.store.endings import HTML
     from evalkit.store.outputs import check_output
@@ -29,13 +28,15 @@ def diff(
 
     if html is not None:
         check_output(html, HTML)
-    found = workflow.diff(a, b, max_errors=max_errors, **limits)
-    if as_json:
-        emit_json(found.to_dict())
-    else:
-        show(lambda width: workflow.lines_of(found, width))
-    if html is not None:
-        from evalkit.waveforms.diff.page import write_diff_page
+    difference = workflow.diff(a, b, max_errors=max_errors, **limits)
 
-        say(f"Wrote {write_diff_page(found, html)}", err=True)
-    exit_by_gates(found.gates)
+    def write_page() -> None:
+        if html is not None:
+            from evalkit.waveforms.diff.page import write_diff_page
+
+            say(f"Wrote {write_diff_page(difference, html)}", err=True)
+
+    runs = {str(path): path for path in (a, b) if path.is_dir()}
+    return CommandResult(
+        difference.document(), difference.to_dict(), difference.gates, runs, afterwards=write_page
+    )

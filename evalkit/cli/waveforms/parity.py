@@ -1,20 +1,23 @@
 """`evalkit parity`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalkit.cli.ending import exit_by_gates
-from evalkit.cli.flags import Json, Markdown, MaxErrors, Values
-from evalkit.cli.output import emit_json, printing_aside, say, show
+from evalkit.cli.flags import MaxErrors, Values
+from evalkit.cli.output import printing_aside, say
+from evalkit.cli.result import CommandResult
 from evalkit.cli.waveforms.diff import Html, Limits
 from evalkit.errors import InputError
 from evalkit.options import PAIRING, PROBING
 
 if TYPE_CHECKING:
-    from evalkit.waveforms.determinism.check import Determinism, Replay
-    from evalkit.waveforms.parity.check import Parity
+    from evalkit.records import Rate
+    from evalkit.waveforms.determinism.findings import Determinism
+    from evalkit.waveforms.parity.findings import Parity
+    from evalkit.waveforms.replay_result import Replay
 
 Sources = Annotated[
     list[str] | None,
@@ -30,7 +33,6 @@ Out = Annotated[
 
 
 def parity(
-    context: typer.Context,
     pairing: Annotated[Values, PAIRING],
     collecting: Annotated[Values, PROBING],
     limits: Limits,
@@ -42,9 +44,7 @@ def parity(
         bool, typer.Option("--require", help="Exit 1 for an inconclusive result, rather than 3.")
     ] = False,
     html: Html = None,
-    as_json: Json = False,
-    markdown: Markdown = False,
-) -> None:
+) -> CommandResult:
     """Send the same seeded requests two ways, and compare the waveforms. Exit 1 for a fault."""
     from evalkit.store.endings import HTML
     from evalkit.store.outputs import check_output
@@ -55,22 +55,24 @@ def parity(
         check_output(html, HTML)
     with printing_aside():
         options = pairing | limits | collecting
-        found = workflow.parity(
+        findings = workflow.parity(
             first, second, suite=suite, out=out, max_errors=max_errors, require=require, **options
         )
-    tell_findings(found, as_json=as_json, markdown=context if markdown else None)
-    if html is not None and found.checks:
-        from evalkit.waveforms.diff.page import write_diff_page
 
-        say(f"Wrote {write_diff_page(found.diff, html, found.summary)}", err=True)
-    if found.outcome != "waiting":  # To collect the first of two sides is no gate.
-        exit_by_gates(found.gates)
+    def write_page() -> None:
+        if html is not None and findings.checks:
+            from evalkit.waveforms.diff.page import write_diff_page
+
+            say(f"Wrote {write_diff_page(findings.diff, html, findings.summary)}", err=True)
+
+    gates = () if findings.outcome == "waiting" else findings.gates  # The first of two sides is no gate.
+    return replace(findings_result(findings, sources), gates=gates, afterwards=write_page)
 
 
 def split_sources(
     arguments: list[str] | None, endpoints: list[str] | None
 ) -> tuple[str | None, str, str | None]:
-    """The suite, and one or two runs or endpoints. With --endpoint, what is not a folder is a suite."""
+    """Return the suite, and one or two runs or endpoints. With --endpoint, what is no folder is a suite."""
     arguments, endpoints = arguments or [], endpoints or []
     suite = arguments[0] if endpoints and arguments and not Path(arguments[0]).is_dir() else None
     sources = [*arguments[suite is not None :], *endpoints]
@@ -81,16 +83,17 @@ def split_sources(
     return suite, sources[0], sources[1] if sources[1:] else None
 
 
-def tell_findings(
-    found: "Parity | Determinism | Replay", *, as_json: bool, markdown: typer.Context | None
-) -> None:
-    from evalkit.reporting.findings import findings_lines
+def findings_result(
+    findings: "Parity | Determinism | Replay", sources: list[str] | None, on: "Rate | None" = None
+) -> CommandResult:
+    from evalkit.store.run_folder import RunFolder
 
-    if as_json:
-        emit_json(found.to_dict())
-    elif markdown:
-        from evalkit.cli.markdown.output import emit_findings
-
-        emit_findings(markdown, found, found.runs)
-    else:
-        show(lambda width: findings_lines(found, width))
+    is_recorded = any(map(RunFolder.exists, sources or ()))
+    return CommandResult(
+        findings.document(),
+        findings.to_dict(),
+        findings.gates,
+        runs={str(path): path for path in findings.runs},
+        clips_on=on or "garbled",
+        seed=None if is_recorded else RunFolder.open(findings.runs[0]).meta.seed,
+    )

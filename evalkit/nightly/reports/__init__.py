@@ -1,1 +1,1 @@
-"""A night and a trend as Markdown, JUnit XML, text and a page."""
+"""The documents of a night and of its history, and the files that they are written to."""

@@ -33,14 +33,14 @@ def junit_xml(report: NightReport) -> str:
 
 
 def _properties(report: NightReport) -> dict[str, object]:
-    found: dict[str, object] = {"outcome": report.outcome, "night": report.night, "seed": report.seed}
-    found["build"] = report.build
+    properties: dict[str, object] = {"outcome": report.outcome, "night": report.night, "seed": report.seed}
+    properties["build"] = report.build
     if summary := report.summary:
-        found |= {
+        properties |= {
             "gated_rate": report.rate,
             "trials": summary.wrong.trials,
             "wrong_rate": summary.wrong.rate,
             "garbled_rate": summary.garbled.rate,
             "flawed_rate": summary.flawed.rate,
         }
-    return found
+    return properties

@@ -1,4 +1,4 @@
-"""From a run folder to the night that it holds."""
+"""Find the night that a run folder holds."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +13,7 @@ from evalkit.reporting.html.report import NightNote
 
 
 def night_of_run(run: Path) -> NightNote | None:
-    """For a run that lies inside a history. A damaged history does not keep a run from being reported."""
+    """Find the night of a run that lies inside a history. A damaged history gives None, and no error."""
     run = run.resolve()
     for history in (History(folder) for folder in run.parents if (folder / NIGHTS_FILE).is_file()):
         with suppress(InputError):

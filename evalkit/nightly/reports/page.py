@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from evalkit.nightly.history import REPORTS_FOLDER
-from evalkit.nightly.reports import trend as trend_words
-from evalkit.nightly.reports.wording import again_sentences, configuration, fraction, outcome_phrase
+from evalkit.nightly.reports import trend as trend_wording
+from evalkit.nightly.reports.wording import configuration, fraction, outcome_phrase
 from evalkit.nightly.results import Trend
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
 from evalkit.reporting.html.rendering import REPORT_FILE, link_to, render
@@ -14,7 +14,7 @@ DATES_SHOWN = 4
 
 
 def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Path:
-    """`headline` is the first line of the night that the page belongs to, if it belongs to one."""
+    """Write the trend as a page. If it is among a night's reports, `headline` is that night's first line."""
     count = len(trend.nights)
     dated = range(count - 1, -1, -(1 + (count - 1) // DATES_SHOWN))
     dates = tuple(((place + 0.5) / count, _date(trend.nights[place].id)) for place in dated)
@@ -22,14 +22,13 @@ def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Pa
     page = render(
         "nightly/reports/page",
         trend=trend,
-        headline=headline,
+        document=trend_wording.trend_document(trend, headline),
         configuration=configuration(trend.tags),
         plane=Plane(Axis(-0.5, count - 0.5, dates), rates),
         shifts=[shift.night for shift in trend.shifts],
-        again=again_sentences(trend.decided_again),
-        apart={one.night for one in trend.decided_again if not one.after},
+        by_another_judge={again.night for again in trend.decided_again if not again.after},
         links=_links(trend, Path(out), of_a_night=headline is not None),
-        words=trend_words,
+        wording=trend_wording,
         fraction=fraction,
         outcome_phrase=outcome_phrase,
     )
@@ -37,7 +36,7 @@ def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Pa
 
 
 def _links(trend: Trend, out: Path, *, of_a_night: bool) -> dict[str, str]:
-    """Each night's report, where there is one.
+    """Link each night to its report, where it has one.
 
     A night's reports that lie outside the history travel alone, as a CI artifact, and link only each other.
     """
@@ -50,5 +49,5 @@ def _links(trend: Trend, out: Path, *, of_a_night: bool) -> dict[str, str]:
 
 
 def _date(night: str) -> str:
-    """The month and day with which a night's id begins, after its year."""
+    """Return the month and day with which a night's id begins, after its year."""
     return f"{night[4:6]}-{night[6:8]}"

@@ -1,4 +1,4 @@
-"""A configuration's nights and its baseline, as lines of text."""
+"""The documents of a configuration's nights and of its baseline."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,21 +14,33 @@ from evalkit.nightly.reports.wording import (
 )
 from evalkit.nightly.results import AudioState, DecidedAgain, NewValue, Trend, TrendNight, TrendShift
 from evalkit.reporting.commands import command
+from evalkit.reporting.document import (
+    Blank,
+    Bullets,
+    Command,
+    Document,
+    Drawing,
+    Paragraph,
+    Section,
+    Statement,
+    Table,
+)
 from evalkit.wording import NOTHING, count_of, percent, span
 
 JUDGE_SETTINGS = ("panel", "calibration")
 BASELINE_SETTINGS = ("suite", "build", "model", "server version", "voice", *JUDGE_SETTINGS)
 LOST_AUDIO = {AudioState.PRUNED: "audio pruned", AudioState.GONE: "run folder gone"}
 BAR_WIDTH = 20
+LONGEST_REMARKS = 1_500
 MIN_FULL_BAR = 0.1
 """A full bar is the highest rate shown, or this if that is higher."""
 
 
-def latest_sentence(trend: Trend) -> str:
+def _latest_sentence(trend: Trend) -> str:
     night = trend.nights[-1]
     count = night.count
-    found = f"{fraction(count.failures, count.trials)} {trend.rate}" if count else "not counted"
-    return f"{outcome_phrase(night.outcome).capitalize()} on the latest night, {night.id}: {found}."
+    figure = f"{fraction(count.failures, count.trials)} {trend.rate}" if count else "not counted"
+    return f"{outcome_phrase(night.outcome).capitalize()} on the latest night, {night.id}: {figure}."
 
 
 def shift_sentence(shift: TrendShift, rate: str) -> str:
@@ -39,43 +51,39 @@ def shift_sentence(shift: TrendShift, rate: str) -> str:
     )
 
 
-def steady_sentence(trend: Trend) -> str:
-    counted = count_of(sum(night.count is not None for night in trend.nights), "night")
-    return f"No shift in the {trend.rate} rate stands out from chance over {counted}."
-
-
 def shift_sentences(trend: Trend) -> list[str]:
     sentences = [
         shift_sentence(shift, trend.rate)
         + f" Changed: {_changes(shift.new_values)}." * bool(shift.new_values)
         for shift in trend.shifts
     ]
-    return sentences or [steady_sentence(trend)]
+    counted = count_of(sum(night.count is not None for night in trend.nights), "night")
+    return sentences or [f"No shift in the {trend.rate} rate stands out from chance over {counted}."]
 
 
 def remarks_on(night: TrendNight, trend: Trend) -> list[str]:
-    """All but its changed settings."""
+    """List what is notable about a night, apart from its changed settings."""
     shifted = any(shift.night == night.id for shift in trend.shifts)
     return [
         *["baseline"] * night.baseline,
         *["shift begins"] * shifted,
         *[f"build {night.build}"] * bool(night.build),
-        *(_again_remark(one, trend.rate) for one in trend.decided_again if one.night == night.id),
+        *(_again_remark(again, trend.rate) for again in trend.decided_again if again.night == night.id),
     ]
 
 
 def report_command(night: TrendNight, trend: Trend) -> str | None:
-    """For a night whose verdicts can be shown."""
+    """Return the command that writes a night's report, or None if its verdicts cannot be shown."""
     if not (night.judged and night.run) or night.audio is AudioState.GONE:
         return None
     return command("evalkit", "report", Path(trend.history, night.run))
 
 
-def trend_rows(trend: Trend) -> list[list[str]]:
-    """A header, then one row per night."""
+def nights_table(trend: Trend, last: int = 0) -> Table:
+    """Give each night a row, or only the `last` few."""
     full = max([MIN_FULL_BAR, *(night.count.rate for night in trend.nights if night.count)])
-    rows = [["night", trend.rate, "95% interval", "trend", "outcome", "run", "remarks"]]
-    for night in trend.nights:
+    rows = []
+    for night in trend.nights[-last:]:
         figures = [NOTHING, NOTHING, ""]
         if count := night.count:
             bar = "#" * round(BAR_WIDTH * count.rate / full)
@@ -85,48 +93,69 @@ def trend_rows(trend: Trend) -> list[list[str]]:
         remarks += [f"changed: {_changes(night.new_values)}"] * bool(night.new_values)
         outcome = outcome_phrase(night.outcome)
         rows.append([night.id, *figures, outcome, night.run or NOTHING, "; ".join(remarks)])
-    return rows
+    header = ["night", trend.rate, "95% interval", "trend", "outcome", "run", "remarks"]
+    return Table(header, rows, longest_cell=LONGEST_REMARKS)
 
 
-def trend_text(trend: Trend) -> str:
-    rows = trend_rows(trend)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    sentences = [latest_sentence(trend), *shift_sentences(trend), *again_sentences(trend.decided_again)]
-    commands = [line for night in trend.nights if (line := report_command(night, trend))]
-    listen = [f"\nTo listen to a night, report its run, as in: {line}" for line in commands[-1:]]
-    return "\n".join([*sentences, "", f"Nights with {configuration(trend.tags)}:", *table, *listen, ""])
-
-
-def baseline_text(baseline: Baseline, again: Sequence[Night] = ()) -> str:
-    """`again` holds the pinned nights that a later judge has decided again."""
-    lines = [f"The baseline for {configuration(baseline.tags)}, pinned at {baseline.pinned_at}:"]
-    lines += _baseline_lines(baseline.nights, BASELINE_SETTINGS)
-    if again:
-        lines += ["As the latest night's judge decides it:", *_baseline_lines(again, JUDGE_SETTINGS)]
-    return "\n".join([*lines, ""])
-
-
-def _baseline_lines(nights: Sequence[Night], settings: Sequence[str]) -> list[str]:
-    cases = [case for night in nights for case in night.cases.values()]
-    trials, setup = sum(case.trials for case in cases), nights[-1].setup
-    flawed, checked = sum(case.flawed or 0 for case in cases), sum(case.checked for case in cases)
+def trend_document(trend: Trend, headline: str | None = None) -> Document:
+    """Build the history's document. A night's own `headline` replaces the sentence on the latest night."""
+    shifts = [Paragraph(sentence, wrap=False) for sentence in shift_sentences(trend)]
+    nights: Document = [Blank(), Paragraph(f"Nights with {configuration(trend.tags)}:", wrap=False)]
+    nights.append(nights_table(trend))
+    if commands := [line for night in trend.nights if (line := report_command(night, trend))]:
+        nights += [Blank(), Command(commands[-1], "To listen to a night, report its run, as in:")]
     return [
-        f"  nights: {', '.join(night.id for night in nights)}",
-        f"  wrong: {fraction(sum(case.wrong for case in cases), trials)}",
-        f"  garbled: {fraction(sum(case.garbled for case in cases), trials)}",
-        f"  flawed: {fraction(flawed, checked) if checked else 'not checked'}",
-        *(f"  {key}: {setup[key]}" for key in settings if key in setup),
+        Statement(headline or _latest_sentence(trend), wrap=False),
+        Drawing("chart"),
+        *([Drawing("shifts", otherwise=shifts)] if trend.shifts else shifts),
+        *(Paragraph(sentence, wrap=False) for sentence in again_sentences(trend.decided_again)),
+        Section("Nights", [Drawing("nights", otherwise=nights)], "nights"),
     ]
 
 
-def _again_remark(one: DecidedAgain, rate: str) -> str:
-    if one.source is None:
-        return f"not decided again: {one.reason}"
-    trials = one.before.checked if rate == "flawed" else one.before.trials
-    before = f"{getattr(one.before, rate)}/{trials}" if trials else "not checked"
-    return f"decided again {SOURCES[one.source]}, was {before}"
+def baseline_document(baseline: Baseline, decided_again: Sequence[Night] = ()) -> Document:
+    """Describe the pinned nights, and also how a later judge has decided them again."""
+    title = f"The baseline for {configuration(baseline.tags)}, pinned at {baseline.pinned_at}:"
+    blocks: Document = [Paragraph(title, wrap=False), _baseline_figures(baseline.nights, BASELINE_SETTINGS)]
+    if decided_again:
+        blocks.append(Paragraph("As the latest night's judge decides it:"))
+        blocks.append(_baseline_figures(decided_again, JUDGE_SETTINGS))
+    return blocks
+
+
+def _baseline_figures(nights: Sequence[Night], settings: Sequence[str]) -> Bullets:
+    cases = [case for night in nights for case in night.cases.values()]
+    trials, setup = sum(case.trials for case in cases), nights[-1].setup
+    flawed, checked = sum(case.flawed or 0 for case in cases), sum(case.checked for case in cases)
+    lines = [
+        f"nights: {', '.join(night.id for night in nights)}",
+        f"wrong: {fraction(sum(case.wrong for case in cases), trials)}",
+        f"garbled: {fraction(sum(case.garbled for case in cases), trials)}",
+        f"flawed: {fraction(flawed, checked) if checked else 'not checked'}",
+        *(f"{key}: {setup[key]}" for key in settings if key in setup),
+    ]
+    return Bullets(lines)
+
+
+def _again_remark(again: DecidedAgain, rate: str) -> str:
+    if again.source is None:
+        return f"not decided again: {again.reason}"
+    trials = again.before.checked if rate == "flawed" else again.before.trials
+    before = f"{getattr(again.before, rate)}/{trials}" if trials else "not checked"
+    return f"decided again {SOURCES[again.source]}, was {before}"
 
 
 def _changes(values: Sequence[NewValue]) -> str:
-    return ", ".join(f"{one.setting} from {one.before} to {one.after}" for one in values)
+    return ", ".join(f"{value.setting} from {value.before} to {value.after}" for value in values)
+
+
+def trend_text(trend: Trend) -> str:
+    from evalkit.reporting.terminal.render import as_text
+
+    return as_text(trend_document(trend))
+
+
+def baseline_text(baseline: Baseline) -> str:
+    from evalkit.reporting.terminal.render import as_text
+
+    return as_text(baseline_document(baseline))

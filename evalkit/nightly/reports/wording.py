@@ -45,11 +45,11 @@ def configuration(tags: Mapping[str, str]) -> str:
 def rise_phrase(test: RiseTest, rate: str | None) -> str:
     place = f" in {test.case}" if test.case else ""
     nights = f" over {test.nights} nights" if test.nights > 1 else ""
-    found = f"{fraction(test.failures, test.trials)} {test.on or rate}{place}{nights}"
+    observed = f"{fraction(test.failures, test.trials)} {test.on or rate}{place}{nights}"
     if test.never_passed:
-        return f"{found}, with no good clip to compare with"
+        return f"{observed}, with no good clip to compare with"
     reference = f"{fraction(test.reference_failures, test.reference_trials)} {REFERENCES[test.test]}"
-    return f"{found}, against {reference}, p = {test.p_value:.2g}"
+    return f"{observed}, against {reference}, p = {test.p_value:.2g}"
 
 
 def limit_phrase(gate: LimitGate) -> str:
@@ -58,7 +58,7 @@ def limit_phrase(gate: LimitGate) -> str:
 
 
 def drift_phrase(report: NightReport) -> str:
-    """Empty unless the whole night is in another voice than the baseline, or at another level."""
+    """Say how the whole night's voice or level differs from the baseline's. Empty if neither does."""
     return "; ".join(reason for _, reason in report.drift.changes) if report.drift else ""
 
 
@@ -70,7 +70,7 @@ def uncompared_sentence(report: NightReport) -> str | None:
 
 
 def reach_sentence(report: NightReport) -> str:
-    """What a pass of the pooled tests rules out."""
+    """Say how large a rise a pass of the pooled tests rules out."""
     if report.detectable_rate is None:
         return "Samples of this size can detect no rise. Raise `samples`, or pin more nights."
     return (
@@ -79,7 +79,7 @@ def reach_sentence(report: NightReport) -> str:
 
 
 def builds_phrase(builds: Builds) -> str:
-    """To follow a change of rate in its sentence."""
+    """Name the builds around a change of rate, as a clause to end its sentence."""
     if builds.before == builds.after:
         return f", with no change from build {builds.after}" if builds.after else ""
     if builds.before and builds.after:
@@ -88,7 +88,7 @@ def builds_phrase(builds: Builds) -> str:
 
 
 def unpinned_sentence(tags: Tags, others: Sequence[Baseline]) -> str:
-    """Names the baselines that there are, those with the nearest tags first."""
+    """Say that no baseline is pinned, and name the other baselines, those with the nearest tags first."""
     if not others:
         return UNPINNED
     nearest = sorted(others, key=lambda other: len(other.tags.items() ^ tags.items()))
@@ -108,7 +108,7 @@ def judge_phrase(figures: Figures) -> str:
 
 
 def again_sentences(again: Sequence[DecidedAgain]) -> list[str]:
-    """Which nights were decided again and how, what moved, and which could not be."""
+    """Say which nights were decided again and how, which rates moved, and which nights could not be."""
     sentences = []
     if pairs := [(one.before, one.after) for one in again if one.after]:
         counts = {how: sum(one.source == source for one in again) for source, how in SOURCES.items()}
@@ -116,8 +116,8 @@ def again_sentences(again: Sequence[DecidedAgain]) -> list[str]:
         sentences.append(f"Decided again by the panel {judge_phrase(pairs[0][1])}: {ways}.")
         groups = {"the baseline": True, "the other nights": False}
         for name, pinned in groups.items():
-            if own := [(one.before, one.after) for one in again if one.after and one.baseline == pinned]:
-                moves = " and ".join(_move(own, rate) for rate in ("wrong", "garbled"))
+            if group := [(one.before, one.after) for one in again if one.after and one.baseline == pinned]:
+                moves = " and ".join(_move(group, rate) for rate in ("wrong", "garbled"))
                 sentences.append(f"In {name}, {moves}.")
     if left := [one.night for one in again if not one.after]:
         sentences.append(
@@ -128,7 +128,7 @@ def again_sentences(again: Sequence[DecidedAgain]) -> list[str]:
 
 def _move(pairs: Sequence[tuple[Figures, Figures]], rate: str) -> str:
     before, after = (
-        fraction(sum(getattr(own, rate) for own in side), sum(own.trials for own in side))
+        fraction(sum(getattr(night, rate) for night in side), sum(night.trials for night in side))
         for side in zip(*pairs, strict=True)
     )
     return f"{rate} stayed at {after}" if before == after else f"{rate} went from {before} to {after}"
@@ -143,7 +143,7 @@ def canary_sentence(report: NightReport) -> str | None:
     if not states:
         return None
     for state, phrase in ((Canary.CHANGED, "audio changed"), (Canary.UNCHANGED, "audio unchanged")):
-        if since := [CANARY_REFERENCES[name] for name, found in report.canary.items() if found is state]:
+        if since := [CANARY_REFERENCES[name] for name, seen in report.canary.items() if seen is state]:
             return f"Canary: {phrase} since {' and '.join(since)}. It never gates."
     if Canary.UNREPEATABLE in states:
         return "Canary: one seed gave different audio tonight, so this server cannot show a change."

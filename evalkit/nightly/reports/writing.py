@@ -12,21 +12,22 @@ from evalkit.errors import InputError
 from evalkit.nightly.audio import located
 from evalkit.nightly.history import REPORTS_FOLDER, History, Night
 from evalkit.nightly.reports.junit import junit_xml
-from evalkit.nightly.reports.markdown import markdown
+from evalkit.nightly.reports.night import night_document
 from evalkit.nightly.reports.page import write_trend_page
 from evalkit.nightly.results import NightReport, Trend
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.report import NightNote
 from evalkit.reporting.json_text import to_json
+from evalkit.reporting.markdown.render import as_markdown
 from evalkit.store.outputs import write_output
 from evalkit.workflows.report import REPORT_FILE, write_report
 
 TREND_FILE = "trend.html"
 JSON_FILE = "nightly.json"
 TEXTS: Mapping[str, Callable[[NightReport], str]] = {
-    "nightly.md": markdown,
+    "nightly.md": lambda report: as_markdown(night_document(report)),
     "nightly.xml": junit_xml,
-    JSON_FILE: lambda own: to_json(own) + "\n",
+    JSON_FILE: lambda report: to_json(report) + "\n",
 }
 
 
@@ -68,7 +69,7 @@ def _write_texts(report: NightReport, folder: Path) -> None:
 
 
 def _write_pages(report: NightReport, judged: JudgedRun | None, folder: Path) -> list[str]:
-    """A page that cannot be made is a note, and never changes a night's result."""
+    """Write the pages, and return a note if that fails. A failure never changes a night's result."""
     try:
         for name in (REPORT_FILE, TREND_FILE):
             (folder / name).unlink(missing_ok=True)

@@ -1,9 +1,9 @@
-"""Templates in, markup out. Every value is escaped, so text from a prompt, a model or a file stays text."""
+"""Fill templates. Every value is escaped, so text from a prompt, a model or a file stays text."""
 
 import base64
 import hashlib
 import os
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,14 @@ from markupsafe import Markup
 
 from evalkit import wording
 from evalkit.listeners.roles import ROLES
+from evalkit.reporting import document
 
 PACKAGE = "evalkit.reporting.html"
 REPORT_FILE = "report.html"
 
 
 def render(template: str, **values: Any) -> Markup:
-    """`template` is a shared one, such as `report`, or a feature's own, such as `waveforms/diff/page`.
+    """Fill a shared template, such as `report`, or a feature's own, such as `waveforms/diff/page`.
 
     A lone surrogate, which no file can hold, is written as its escape.
     """
@@ -29,7 +30,7 @@ def render(template: str, **values: Any) -> Markup:
 
 
 def link_to(file: Path, folder: Path) -> str:
-    """From a page in `folder`. It is relative, so that the two can be moved together."""
+    """Link to a file from a page in `folder`. The link is relative, so that the two can move together."""
     return quote(os.fsencode(Path(os.path.relpath(file, folder)).as_posix()))
 
 
@@ -44,7 +45,7 @@ def _static(*names: str) -> Markup:
 
 
 def _script_hash(script: str) -> str:
-    """How a content security policy names the one script that may run."""
+    """Return the hash by which a content security policy allows one script to run."""
     return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
 
 
@@ -64,9 +65,11 @@ def _environment() -> Environment:
         count_of=wording.count_of,
         calibration_phrase=wording.calibration_phrase,
         commonest=wording.commonest,
+        in_page_order=partial(document.in_page_order, "html"),
         script_hash=_script_hash,
         listener=lambda name: ROLES[name].title if name in ROLES else name,
         thousands="{:,}".format,
         place=lambda share: f"{100 * share:.2f}%",
     )
+    environment.tests.update(block=lambda value, kind: isinstance(value, getattr(document, kind)))
     return environment

@@ -7,16 +7,15 @@ from typing import Any
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun
 from evalkit.reporting.commands import Advice
-from evalkit.reporting.html import findings
+from evalkit.reporting.html import run_charts
 from evalkit.reporting.html.charts import rate_axis
 from evalkit.reporting.html.clip import Origin
 from evalkit.reporting.html.inputs import inputs_section
 from evalkit.reporting.html.packing import Packed, pack
 from evalkit.reporting.html.rendering import link_to, render
 from evalkit.reporting.html.review import entry_bytes, review_of
+from evalkit.reporting.results.summary import summary_document
 from evalkit.reporting.settings import flat_settings
-from evalkit.reporting.summary import ci_languages_phrase
-from evalkit.reporting.words import NO_WORD, RANKING, benchmark_paragraphs
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import select_trials
 from evalkit.store.meta import RunMeta
@@ -43,9 +42,9 @@ def report_page(
     night: NightNote | None = None,
     unused: Advice | None = None,
 ) -> str:
-    """`page` is where it will be saved, so that it can point at audio that it has no room for.
+    """Render a run's page. `page` is where it will be saved, so that it can link audio that has no room.
 
-    `unused` tells of a calibration that is not in use.
+    `unused` is advice about a calibration that is not in use.
     """
     origin, trend = Origin.at(Path(run.path)), night.trend if night else None
     values = _above_the_clips(run, summary, origin.folder.meta) | {
@@ -66,7 +65,7 @@ def report_page(
 
 def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[str, Any]:
     trials, test = select_trials(run.results).results, summary.retry_test
-    bars = findings.headline_bars(summary)
+    bars = run_charts.headline_bars(summary)
     cases = sorted(
         zip(summary.garbled.cases, summary.wrong.cases, strict=True),
         key=lambda pair: (-(pair[0].rate or 0), -pair[0].trials),
@@ -74,23 +73,20 @@ def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[st
     return {
         "name": Path(run.path).resolve().name,
         "summary": summary,
-        "ci_languages": ci_languages_phrase(summary),
+        "document": summary_document(summary),
         "meta": meta,
         "judged_by": meta.panels.get(run.panel.key, {}),
         "settings": list(flat_settings(meta.settings)),
-        "benchmark": list(benchmark_paragraphs(summary.benchmark)) if summary.benchmark else [],
-        "ranking": RANKING,
-        "no_word": NO_WORD,
         "bars": bars,
         "bar_axis": rate_axis(bar.tally.high or bar.tally.rate for bar in bars),
-        "fails": {name: findings.fails_by_verdict(trials, name) for name in summary.listeners},
+        "fails": {name: run_charts.fails_by_verdict(trials, name) for name in summary.listeners},
         "cases": cases,
         "case_axis": rate_axis(garbled.high or garbled.rate for garbled, _ in cases),
-        "changes": findings.phone_changes(trials),
-        "retry_plane": findings.retry_plane(),
-        "fresh_seeds": findings.retry_curve(test, same_seeds=False),
-        "same_seeds": findings.retry_curve(test, same_seeds=True),
-        "latency": findings.latency_of(run.results),
+        "changes": run_charts.phone_changes(trials),
+        "retry_plane": run_charts.retry_plane(),
+        "fresh_seeds": run_charts.retry_curve(test, same_seeds=False),
+        "same_seeds": run_charts.retry_curve(test, same_seeds=True),
+        "latency": run_charts.latency_of(run.results),
     }
 
 

@@ -1,1 +1,1 @@
-"""Results as Markdown, for a bug report, a pull request or a CI job's summary."""
+"""Render a document as Markdown, for a bug report, a pull request or a CI job's summary."""

@@ -1,1 +1,1 @@
-"""Results as lines for a terminal."""
+"""Render a document as lines for a terminal."""

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from evalkit.gates import Gate
-from evalkit.reporting.blocks import Table
-from evalkit.reporting.findings import Findings
+from evalkit.gates import Gate, Gated
+from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Statement, listing
+from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
+from evalkit.reporting.terminal.render import Printable
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.waveforms.determinism.evidence import Agreement, SharedFailures
 from evalkit.waveforms.gate import waveform_gate
@@ -45,7 +46,7 @@ DIAGNOSES: dict[FixedBy, str] = {
 
 
 @dataclass(frozen=True, repr=False)
-class Determinism(Findings):
+class Determinism(Printable, Gated):
     """What `determinism` found. An agreement is None where the runs hold no such pairs."""
 
     repeats: Agreement | None
@@ -107,7 +108,10 @@ class Determinism(Findings):
 
         None if none differed, but the run is incomplete or some replies had no speech.
         """
-        if any(found and found.same_take + found.different for found in (self.repeats, self.restart)):
+        if any(
+            agreement and agreement.same_take + agreement.different
+            for agreement in (self.repeats, self.restart)
+        ):
             return False
         return True if self.completeness.complete and not self.speechless else None
 
@@ -146,16 +150,16 @@ class Determinism(Findings):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         answers = ("summary", "fixed_by", "repeatable", "retry_rerolls", "new_seed_rerolls", "diagnoses")
-        found = {name: getattr(self, name) for name in (*answers, "outcome", "passed", "gates", "mute")}
-        return dict(to_data(found | vars(self) | {"runs": [*map(str, self.runs)]}))
+        data = {name: getattr(self, name) for name in (*answers, "outcome", "passed", "gates", "mute")}
+        return dict(to_data(data | vars(self) | {"runs": [*map(str, self.runs)]}))
 
     @property
     def _faults(self) -> list[str]:
         faults = [f"{count_of(n, 'request')} gave {name}" for name, n in self._speechless_counts.items()]
-        for found, when in ((self.repeats, "when sent again"), (self.restart, "in another process")):
-            if found and (changed := found.same_take + found.different):
+        for agreement, when in ((self.repeats, "when sent again"), (self.restart, "in another process")):
+            if agreement and (changed := agreement.same_take + agreement.different):
                 faults.append(f"{count_of(changed, 'request')} gave other samples {when}")
         if self.require and SEEDS_IGNORED in self.diagnoses:
             faults.append("another seed gave the same audio")
@@ -176,8 +180,12 @@ class Determinism(Findings):
     @property
     def _noise(self) -> float | None:
         """The worst relative L2 between repeats, where they never gave another rendition."""
-        steady = [found for found in (self.repeats, self.restart) if found and not found.different]
-        return max((found.relative_l2 for found in steady if found.relative_l2 is not None), default=None)
+        steady = [
+            agreement for agreement in (self.repeats, self.restart) if agreement and not agreement.different
+        ]
+        return max(
+            (agreement.relative_l2 for agreement in steady if agreement.relative_l2 is not None), default=None
+        )
 
     @property
     def _seeds_do_nothing(self) -> bool:
@@ -185,36 +193,45 @@ class Determinism(Findings):
             return False
         return (self.reseeds.relative_l2 or 0.0) <= NOISE_MARGIN * (self._noise or 0.0)
 
-    def _details(self) -> Iterator[tuple[str, str]]:
+    def document(self) -> Document:
+        return [
+            Statement(self.summary),
+            Blank(),
+            *self._evidence(),
+            *note_blocks(self.notes),
+            *(Fact("run", str(path)) for path in self.runs),
+            *map(gate_fact, self.gates),
+            Details([self._differing_pairs()]),
+        ]
+
+    def _evidence(self) -> Iterator[Fact]:
         if self._faults:
-            yield from (("WARNING", warning) for warning in self.completeness.warnings)
+            yield from (Fact("WARNING", warning, "bad") for warning in self.completeness.warnings)
         for one in self.speechless[:SHOWN_SPEECHLESS]:
-            yield "FAULT", f"{one.sample} has {one.finding} ({one.cause})."
-        for label, what, found in (
+            yield Fact("FAULT", f"{one.sample} has {one.finding} ({one.cause}).", "bad")
+        for label, what, agreement in (
             ("repeat", "The same request again", self.repeats),
             ("reseed", "Another seed", self.reseeds),
             ("restart", "The same position in another process", self.restart),
         ):
-            if found:
-                yield label, f"{what}: {_counts(found)}"
-        yield "retry", self._retry()
+            if agreement:
+                yield Fact(label, f"{what}: {_counts(agreement)}")
+        yield Fact("retry", self._retry_sentence())
         if self.failures:
-            yield from _failing(self.failures)
-        yield from (("note", note) for note in self.notes)
-        yield from (("run", str(path)) for path in self.runs)
+            yield from _failure_facts(self.failures)
 
-    def _pairs(self) -> Table:
-        """Another seed is meant to give other audio."""
+    def _differing_pairs(self) -> Section:
+        """List the repeats that differ. Pairs with different seeds are left out, as they are meant to."""
         rows = [
-            [check, one.a, one.b, NOTHING if one.seed is None else str(one.seed), _how(one.relative_l2)]
-            for check, found in (("repeat", self.repeats), ("restart", self.restart))
-            for one in (found.mismatches if found else ())
+            [check, one.a, one.b, NOTHING if one.seed is None else str(one.seed), _distance(one.relative_l2)]
+            for check, agreement in (("repeat", self.repeats), ("restart", self.restart))
+            for one in (agreement.mismatches if agreement else ())
         ]
-        return Table(
-            ["check", "sample", "against", "seed", "difference"], rows, "The first pairs that differ"
+        return listing(
+            "The first pairs that differ", ["check", "sample", "against", "seed", "difference"], rows
         )
 
-    def _retry(self) -> str:
+    def _retry_sentence(self) -> str:
         if self.retry_rerolls:
             same = " The same requests after a restart fail in the same places." * (self.fixed_by == "order")
             return f"A retry gives new audio, even with the same request.{same}"
@@ -226,23 +243,24 @@ class Determinism(Findings):
         return f"A retry of the same request does not give new audio.{other}"
 
 
-def _how(relative_l2: float | None) -> str:
+def _distance(relative_l2: float | None) -> str:
     return "another rendition" if relative_l2 is None else f"relative L2 {relative_l2:.3g}"
 
 
-def _counts(found: Agreement) -> str:
+def _counts(agreement: Agreement) -> str:
+    distance = f"relative L2 {agreement.relative_l2 or 0:.3g}"
     counts = {
-        f"{found.identical:,} identical": found.identical,
-        f"{found.same_take:,} nearly identical (relative L2 {found.relative_l2 or 0:.3g})": found.same_take,
-        f"{found.different:,} different": found.different,
+        f"{agreement.identical:,} identical": agreement.identical,
+        f"{agreement.same_take:,} nearly identical ({distance})": agreement.same_take,
+        f"{agreement.different:,} different": agreement.different,
     }
     return ", ".join(phrase for phrase, count in counts.items() if count)
 
 
-def _failing(failures: SharedFailures) -> Iterator[tuple[str, str]]:
+def _failure_facts(failures: SharedFailures) -> Iterator[Fact]:
     def listed(positions: tuple[int, ...]) -> str:
         return some_of([*map(str, positions)], SHOWN_INDICES) or "none"
 
-    yield "before", f"Of {failures.positions:,}, {failures.on} at: {listed(failures.before)}"
-    yield "after", f"Of {failures.positions:,}, {failures.on} at: {listed(failures.after)}"
-    yield "shared", f"{listed(failures.shared)} (chance would give {failures.by_chance:.1f} of them)"
+    yield Fact("before", f"Of {failures.positions:,}, {failures.on} at: {listed(failures.before)}")
+    yield Fact("after", f"Of {failures.positions:,}, {failures.on} at: {listed(failures.after)}")
+    yield Fact("shared", f"{listed(failures.shared)} (chance would give {failures.by_chance:.1f} of them)")

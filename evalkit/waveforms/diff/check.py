@@ -14,54 +14,48 @@ from evalkit.errors import InputError
 from evalkit.gates import Gate, Gated, Status, conclude
 from evalkit.options import DIFF_LIMITS, MAX_ERRORS, DiffLimits, Gating
 from evalkit.records import Sample
-from evalkit.reporting.findings import TEXT_WIDTH
+from evalkit.reporting.document import Details, Document, Fact, Section, Statement, Table, Tone
+from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.json_text import to_data
-from evalkit.reporting.terminal.layout import lines_as_html, lines_as_text, paragraph, plain, wrapped
+from evalkit.reporting.terminal.render import Printable
 from evalkit.spelling import takes
 from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_samples
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.comparison import compare
+from evalkit.waveforms.diff.description import diff_data, diff_document
 from evalkit.waveforms.diff.difference import SAME_AUDIO, Difference, Kind
-from evalkit.waveforms.diff.terminal import diff_data, diff_lines, gate_lines, pair_lines
 from evalkit.waveforms.gate import waveform_gate
 from evalkit.wording import count_of
 from evalkit.workflows.planned import check_collected, planned_samples
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-    from rich.text import Text
 
 __all__ = ["AudioDiff", "Kind", "Pair", "RunDiff", "diff", "diff_samples"]
 
 DEFAULT_LIMITS = DiffLimits()
-
-
-class _Shown:
-    """Prints as its summary, and shows at a prompt or in a notebook as the command's output."""
-
-    def __str__(self: Any) -> str:
-        return str(self.summary)
-
-    def __repr__(self: Any) -> str:
-        return lines_as_text(lines_of(self, TEXT_WIDTH))
-
-    def _repr_html_(self: Any) -> str:
-        return lines_as_html(lines_of(self, TEXT_WIDTH))
+SHOWN_PAIRS = 20
 
 
 @dataclass(frozen=True, repr=False)
-class AudioDiff(_Shown, Difference):
+class AudioDiff(Printable, Difference):
     """How clip B differs from clip A."""
 
     def plot(self) -> "Figure":
-        """The two waveforms, and the lag over time."""
+        """Plot the two waveforms, and the lag over time."""
         from evalkit.waveforms.diff.plot import plot_difference
 
         return plot_difference(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         return diff_data(self)
+
+    def document(self) -> Document:
+        return diff_document(self)
+
+    def __str__(self) -> str:
+        return self.summary
 
 
 @dataclass(frozen=True)
@@ -86,6 +80,10 @@ class Pair(Gated):
         return (Gate(SAME_AUDIO, Status.FAILED if self.one_sided else Status.UNDECIDED, (self.summary,)),)
 
     @property
+    def name(self) -> str:
+        return self.a or self.b or ""
+
+    @property
     def status(self) -> Status:
         return conclude(self.gates).status
 
@@ -95,7 +93,7 @@ class Pair(Gated):
 
 
 @dataclass(frozen=True, repr=False)
-class RunDiff(_Shown, Gated):
+class RunDiff(Printable, Gated):
     """Two runs, pair by pair. They pass if no pair failed, and enough of the planned pairs were compared."""
 
     a: str
@@ -133,7 +131,7 @@ class RunDiff(_Shown, Gated):
         return compared
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         pairs = [
             vars(pair) | {"passed": pair.passed, "diff": None if pair.diff is None else pair.diff.to_dict()}
             for pair in self.pairs
@@ -141,6 +139,34 @@ class RunDiff(_Shown, Gated):
         heading = {"passed": self.passed, "gates": to_data(self.gates), "summary": self.summary}
         heading |= {"counts": self.counts, "completeness": to_data(self.completeness)}
         return heading | {"a": self.a, "b": self.b, "pairs": pairs, "warnings": list(self.warnings)}
+
+    def document(self) -> Document:
+        rows = [[pair.status, pair.name, pair.summary] for pair in self.failures_first]
+        every_pair = Table(["result", "pair", "difference"], rows, open_rows=SHOWN_PAIRS)
+        return [
+            Statement(self.summary),
+            Details([Fact("A", self.a), Fact("B", self.b)]),
+            *self._pair_facts(Status.FAILED, "FAULT", "bad"),
+            *self._pair_facts(Status.UNDECIDED, "skipped", "plain"),
+            *(Fact("Warning", warning) for warning in self.warnings),
+            *map(gate_fact, self.gates),
+            Details([Section("Every pair, failures first", [every_pair], folded=True)]),
+        ]
+
+    @property
+    def failures_first(self) -> list[Pair]:
+        """The pairs that failed, then those that are undecided, then those that passed."""
+        return sorted(self.pairs, key=lambda pair: (pair.passed, pair.status is Status.UNDECIDED))
+
+    def _pair_facts(self, status: Status, label: str, tone: Tone) -> list[Fact]:
+        pairs = [pair for pair in self.pairs if pair.status is status]
+        facts = [Fact(label, f"{pair.name}: {pair.summary}", tone) for pair in pairs[:SHOWN_PAIRS]]
+        if rest := pairs[SHOWN_PAIRS:]:
+            facts.append(Fact("", f"{count_of(len(rest), 'more pair')}: --json lists all."))
+        return facts
+
+    def __str__(self) -> str:
+        return self.summary
 
 
 @takes(*DIFF_LIMITS, MAX_ERRORS)
@@ -169,7 +195,7 @@ def diff(
         raise InputError(
             f"{run.path} is a run and the other side is not. Give two run folders, or two clips."
         )
-    return _diff_waveforms(_clip(a, rate), _clip(b, rate), limits)
+    return _diff_waveforms(_read_clip(a, rate), _read_clip(b, rate), limits)
 
 
 def diff_samples(
@@ -180,19 +206,7 @@ def diff_samples(
     limits: DiffLimits = DEFAULT_LIMITS,
 ) -> AudioDiff:
     """Compare two stored samples, and match the slips to their recorded seams."""
-    return _diff_waveforms(_stored(run_a, sample_a), _stored(run_b, sample_b), limits)
-
-
-def lines_of(found: AudioDiff | RunDiff, width: int) -> list["Text"]:
-    """What `evalkit diff` prints."""
-    if isinstance(found, AudioDiff):
-        return diff_lines(found, width)
-    lines = wrapped(plain(found.summary, "bold"), width)
-    for label, status in (("FAULT", Status.FAILED), ("skipped", Status.UNDECIDED)):
-        pairs = [(pair.a or pair.b or "", pair.summary) for pair in found.pairs if pair.status is status]
-        lines += pair_lines(label, pairs, width)
-    lines += [line for warning in found.warnings for line in paragraph("Warning", warning, width)]
-    return lines + gate_lines(found.gates, width)
+    return _diff_waveforms(_stored_waveform(run_a, sample_a), _stored_waveform(run_b, sample_b), limits)
 
 
 def _diff_waveforms(a: Waveform, b: Waveform, limits: DiffLimits) -> AudioDiff:
@@ -206,8 +220,8 @@ def _as_run(source: Any) -> RunFolder | None:
     return RunFolder.open(Path(path)) if path is not None and Path(path).is_dir() else None
 
 
-def _clip(source: Any, rate: int | None) -> Waveform:
-    """A file that lies in a run folder brings its recorded seams."""
+def _read_clip(source: Any, rate: int | None) -> Waveform:
+    """Read a clip, with its recorded seams if it is a file in a run folder."""
     waveform = read_waveform(source, rate)
     if waveform.path and RunFolder.exists(folder := Path(waveform.path).resolve().parent.parent):
         name = Path(waveform.path).resolve().relative_to(folder).as_posix()
@@ -217,21 +231,22 @@ def _clip(source: Any, rate: int | None) -> Waveform:
     return waveform
 
 
-def _stored(run: RunFolder, sample: Sample) -> Waveform:
+def _stored_waveform(run: RunFolder, sample: Sample) -> Waveform:
     return replace(read_waveform(run.audio_path(sample)), chunk_samples=sample.chunk_samples)
 
 
 def diff_runs(run_a: RunFolder, run_b: RunFolder, limits: DiffLimits, max_errors: float) -> RunDiff:
     """Compare the samples that share a case and a seed, and hold the pairs to both runs' plans."""
-    ours, theirs = _by_key(run_a), _by_key(run_b)
-    if ours and theirs and not ours.keys() & theirs.keys():
+    samples_a, samples_b = _by_key(run_a), _by_key(run_b)
+    if samples_a and samples_b and not samples_a.keys() & samples_b.keys():
         raise InputError(
             f"No sample of {run_a.path} has the case and seed of one in {run_b.path}. "
             "Collect both from the same suite with the same --seed."
         )
     collected = {run.path: check_collected(run, max_errors) for run in (run_a, run_b)}
     pairs = []
-    for a, b in (couple for key in ours | theirs for couple in zip_longest(ours[key], theirs[key])):
+    keys = samples_a | samples_b
+    for a, b in (couple for key in keys for couple in zip_longest(samples_a[key], samples_b[key])):
         if a is None or b is None:
             lacking = run_a if a is None else run_b
             pairs.append(_unpartnered(a, b, is_finished=not collected[lacking.path].missing))
@@ -239,23 +254,23 @@ def diff_runs(run_a: RunFolder, run_b: RunFolder, limits: DiffLimits, max_errors
             pairs.append(_pair(run_a, a, run_b, b, limits))
     plan = Counter(planned_samples(run_a.meta)) | Counter(planned_samples(run_b.meta))
     warnings = [
-        f"{path} is incomplete: {one.finding}." for path, one in collected.items() if not one.complete
+        f"{path} is incomplete: {state.finding}." for path, state in collected.items() if not state.complete
     ]
     completeness = _check_pairs(pairs, plan, max_errors)
     return RunDiff(str(run_a.path), str(run_b.path), tuple(pairs), completeness, tuple(warnings))
 
 
 def _check_pairs(pairs: Sequence[Pair], plan: Counter[str], max_errors: float) -> Completeness:
-    held = [
+    with_both_sides = [
         (pair.case, pair.summary if pair.status is Status.UNDECIDED else None)
         for pair in pairs
         if pair.a is not None and pair.b is not None
     ]
-    return check_samples(held, plan | Counter(pair.case or NO_CASE for pair in pairs), max_errors)
+    return check_samples(with_both_sides, plan | Counter(pair.case or NO_CASE for pair in pairs), max_errors)
 
 
 def _by_key(run: RunFolder) -> defaultdict[Hashable, list[Sample]]:
-    """Without a seed the repeat's number stands in for it, and without a case the id."""
+    """Group samples by case and seed. The repeat's number replaces a missing seed, and the id a case."""
     keyed = defaultdict[Hashable, list[Sample]](list)
     for sample in run.samples():
         draw = ("repeat", sample.repeat) if sample.seed is None else sample.seed

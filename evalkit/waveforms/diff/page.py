@@ -1,6 +1,6 @@
 """Waveform differences as one page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,14 +10,15 @@ from evalkit.audio.seams import seams_of
 from evalkit.audio.wav import read_audio
 from evalkit.audio.waveform import Side
 from evalkit.errors import InputError
-from evalkit.gates import Status, conclude
+from evalkit.reporting.document import Fact, Section, Statement
 from evalkit.reporting.html.charts import Plane, axis
 from evalkit.reporting.html.media import sound_of
 from evalkit.reporting.html.rendering import render
 from evalkit.store.outputs import write_output
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff
-from evalkit.waveforms.diff.conclusion import figure
+from evalkit.waveforms.diff.description import diff_evidence
 from evalkit.waveforms.diff.difference import Difference, Kind
+from evalkit.wording import count_of
 
 MAX_DRAWN = 30
 SAMPLES_PLAYED = 6_000_000
@@ -25,27 +26,14 @@ SAMPLES_PLAYED = 6_000_000
 
 
 @dataclass(frozen=True)
-class Compared:
-    name: str
-    summary: str
-    found: Difference | None
-    """None for samples that could not be compared."""
-    status: Status
-
-
-@dataclass(frozen=True)
 class Wave:
-    side: Side
     outline: Sequence[tuple[float, float]]
     seams_s: Sequence[float]
     sound: str | None
 
 
 @dataclass(frozen=True)
-class Drawing:
-    name: str
-    status: Status
-    found: Difference
+class DrawnPair:
     wave_plane: Plane
     waves: Sequence[Wave]
     lag_plane: Plane
@@ -54,45 +42,41 @@ class Drawing:
 
 def write_diff_page(diff: AudioDiff | RunDiff, out: Path, heading: str | None = None) -> Path:
     """Write the page of a waveform diff of two clips, or of two runs. `heading` replaces its summary."""
-    heading = heading or diff.summary
+    document = diff.document()
+    if heading:
+        document[0] = Statement(heading)
     if isinstance(diff, AudioDiff):
-        clips = Compared("", diff.summary, diff, conclude(diff.gates).status)
-        return write_output(Path(out), _page(heading, [clips]))
-    pairs = [Compared(pair.a or pair.b or "", pair.summary, pair.diff, pair.status) for pair in diff.pairs]
-    return write_output(Path(out), _page(heading, pairs, (diff.a, diff.b)))
+        drawn = {"": diff}
+    else:
+        compared = [(pair.name, pair.diff) for pair in diff.failures_first if pair.diff is not None]
+        differing = [(name, clips) for name, clips in compared if clips.kind is not Kind.IDENTICAL]
+        drawn = dict(differing[:MAX_DRAWN])
+        for name, clips in drawn.items():
+            document.append(Section(f"{name}: {clips.summary}", list(diff_evidence(clips, name))))
+        if undrawn := len(differing) - len(drawn):
+            advice = "Give `evalkit diff` their two WAVs to see them."
+            text = f"To keep the page small, the waveforms of {count_of(undrawn, 'more pair')}. {advice}"
+            document.append(Fact("Left out", text, "warning"))
+    return write_output(Path(out), render("waveforms/diff/page", document=document, drawings=_draw(drawn)))
 
 
-def _page(summary: str, pairs: Sequence[Compared], runs: tuple[str, str] | None = None) -> str:
-    """One pair of clips, or the pairs of two `runs`. Of those, failures come first and are drawn."""
-    ordered = sorted(pairs, key=lambda pair: (pair.status is Status.PASSED, pair.status is Status.UNDECIDED))
-    compared = [(pair.name, pair.found) for pair in ordered if pair.found is not None]
-    differing = [(name, found) for name, found in compared if not (runs and found.kind is Kind.IDENTICAL)]
-    drawings, room = [], SAMPLES_PLAYED
-    for name, found in differing[:MAX_DRAWN]:
-        played = (size := found.a.samples + found.b.samples) <= room
-        room -= size * played
-        drawings.append(_drawing(name, found, played))
-    undrawn = len(differing) - len(drawings)
-    return render(
-        "waveforms/diff/page",
-        summary=summary,
-        pairs=ordered,
-        runs=runs,
-        drawings=drawings,
-        undrawn=undrawn,
-        figure=figure,
-    )
+def _draw(pairs: Mapping[str, Difference]) -> dict[str, DrawnPair]:
+    """Draw each pair, with players for as many as there is room for."""
+    drawings, room = {}, SAMPLES_PLAYED
+    for name, difference in pairs.items():
+        size = difference.a.samples + difference.b.samples
+        if played := size <= room:
+            room -= size
+        drawings[name] = _draw_pair(difference, played)
+    return drawings
 
 
-def _drawing(name: str, found: Difference, played: bool) -> Drawing:
-    sides = found.a, found.b
+def _draw_pair(difference: Difference, played: bool) -> DrawnPair:
+    sides = difference.a, difference.b
     time = axis(side.duration_s for side in sides)
     peak = max(float(np.abs(side.outline).max(initial=0)) for side in sides) or 1.0
-    lag = [(moment, float(span.samples)) for span in found.lag for moment in (span.start_s, span.end_s)]
-    return Drawing(
-        name,
-        conclude(found.gates).status,
-        found,
+    lag = [(moment, float(span.samples)) for span in difference.lag for moment in (span.start_s, span.end_s)]
+    return DrawnPair(
         Plane(time, axis([-peak, peak])),
         [_wave(side, played) for side in sides],
         Plane(time, axis((samples for _, samples in lag), "{:,.0f}".format, least=1)),
@@ -105,11 +89,11 @@ def _wave(side: Side, played: bool) -> Wave:
     times = np.linspace(0, side.duration_s, len(lows), endpoint=False).tolist()
     outline = [*zip(times, highs, strict=True), *zip(times[::-1], lows[::-1], strict=True)]
     seams_s = [seam / side.rate for seam in seams_of(side.chunk_samples)]
-    return Wave(side, outline, seams_s, _sound(side) if played else None)
+    return Wave(outline, seams_s, _sound(side) if played else None)
 
 
 def _sound(side: Side) -> str | None:
-    """A difference keeps no samples, so only a file that is still there can be played."""
+    """Encode a side's file, if it is still there. A difference keeps no samples of its own."""
     try:
         return sound_of(read_audio(Path(side.path)), lossless=True) if side.path and side.samples else None
     except InputError:

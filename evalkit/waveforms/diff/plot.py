@@ -16,15 +16,15 @@ TITLE_WIDTH = 110
 MAX_LABELS = 12
 
 
-def plot_difference(found: Difference) -> Figure:
-    """Each waveform is on its own clock, with its recorded seams dotted."""
+def plot_difference(difference: Difference) -> Figure:
+    """Plot each waveform on its own clock, with its recorded seams dotted, and the lag below them."""
     figure = new_figure(HEIGHT_IN, WIDTH_IN)
-    figure.suptitle(textwrap.fill(found.summary, TITLE_WIDTH), fontsize="medium")
+    figure.suptitle(textwrap.fill(difference.summary, TITLE_WIDTH), fontsize="medium")
     top, middle, bottom = figure.subplots(3, sharex=True)
     middle.sharey(top)
-    _draw_side(top, found.a, "A", "C0")
-    _draw_side(middle, found.b, "B", "C1")
-    _draw_lag(bottom, found)
+    _draw_side(top, difference.a, "A", "C0")
+    _draw_side(middle, difference.b, "B", "C1")
+    _draw_lag(bottom, difference)
     return figure
 
 
@@ -36,16 +36,16 @@ def _draw_side(axes: Axes, side: Side, name: str, colour: str) -> None:
     axes.set_ylabel(name)
 
 
-def _draw_lag(axes: Axes, found: Difference) -> None:
+def _draw_lag(axes: Axes, difference: Difference) -> None:
     axes.set(xlabel="seconds", ylabel="lag of B, in samples")
-    if not found.lag:
+    if not difference.lag:
         axes.set_yticks([])
-        axes.text(0.5, 0.5, f"no lag: {found.kind}", ha="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, f"no lag: {difference.kind}", ha="center", transform=axes.transAxes)
         return
-    edges = [found.lag[0].start_s, *(slip.at_s for slip in found.slips), found.lag[-1].end_s]
-    axes.stairs([span.samples for span in found.lag], edges, baseline=None, color="C3", linewidth=2)
+    edges = [difference.lag[0].start_s, *(slip.at_s for slip in difference.slips), difference.lag[-1].end_s]
+    axes.stairs([span.samples for span in difference.lag], edges, baseline=None, color="C3", linewidth=2)
     axes.locator_params("y", integer=True, min_n_ticks=1)
     axes.margins(y=0.2)
-    if len(found.slips) <= MAX_LABELS:
-        for slip, span in zip(found.slips, found.lag[1:], strict=True):
+    if len(difference.slips) <= MAX_LABELS:
+        for slip, span in zip(difference.slips, difference.lag[1:], strict=True):
             axes.annotate(f"{slip.samples:+,}", (slip.at_s, span.samples), (3, 4), textcoords="offset points")

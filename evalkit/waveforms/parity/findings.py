@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from evalkit.gates import Gate
-from evalkit.reporting.blocks import Table
-from evalkit.reporting.findings import Findings
+from evalkit.gates import Gate, Gated
+from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Statement, Tone, listing
+from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
+from evalkit.reporting.terminal.render import Printable
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.check import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff_runs
-from evalkit.waveforms.diff.terminal import FIGURES, figures_of
+from evalkit.waveforms.diff.description import FIGURES, figures_of
 from evalkit.waveforms.gate import waveform_gate
 from evalkit.waveforms.runs import NOISE_MARGIN, by_position, differing_fields, is_same_take, order_notes
 from evalkit.waveforms.speechless import NO_AUDIO, NO_SPEECH, UNREADABLE, Speechless, speechless_in
@@ -61,9 +62,25 @@ class Check:
     def faults(self) -> list[str]:
         return [finding for finding in self.findings if finding not in CLEAN + INCONCLUSIVE]
 
+    def describe(self) -> Document:
+        counts = ", ".join(f"{count:,} {name}" for name, count in Counter(self.findings).most_common())
+        return [
+            Fact("check", f"{TITLES[self.name]}: {counts}"),
+            *self._first_pairs(self.faults, "FAULT", "bad"),
+            *self._first_pairs([NOT_COMPARED], "skipped", "plain"),
+            *note_blocks(self.notes),
+        ]
+
+    def _first_pairs(self, findings: Sequence[str], label: str, tone: Tone) -> Iterator[Fact]:
+        pairs = zip(self.findings, self.diff.pairs, self.evidence, strict=True)
+        lines = [f"{pair.name}: {sentence}" for finding, pair, sentence in pairs if finding in findings]
+        yield from (Fact(label, line, tone) for line in lines[:SHOWN_PAIRS])
+        if rest := lines[SHOWN_PAIRS:]:
+            yield Fact("", f"and {len(rest):,} more")
+
 
 @dataclass(frozen=True, repr=False)
-class Parity(Findings):
+class Parity(Printable, Gated):
     """What `parity` found. With one side yet to be collected, it has no checks."""
 
     checks: tuple[Check, ...]
@@ -105,11 +122,11 @@ class Parity(Findings):
             return self.checks[0].diff
         diffs = [check.diff for check in self.checks]
         pairs = tuple(
-            replace(pair, a=f"{Path(found.a).name}/{pair.a}", b=f"{Path(found.b).name}/{pair.b}")
-            for found in diffs
-            for pair in found.pairs
+            replace(pair, a=f"{Path(diff.a).name}/{pair.a}", b=f"{Path(diff.b).name}/{pair.b}")
+            for diff in diffs
+            for pair in diff.pairs
         )
-        a, b = ", ".join(found.a for found in diffs), ", ".join(found.b for found in diffs)
+        a, b = ", ".join(diff.a for diff in diffs), ", ".join(diff.b for diff in diffs)
         return RunDiff(a, b, pairs, self.completeness)
 
     @property
@@ -124,7 +141,7 @@ class Parity(Findings):
         return f"Clean: {self._all_pairs}, all {alike}{f' but for {lost:,} not compared' * bool(lost)}."
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         checks = []
         for check in self.checks:
             pairs = zip(check.findings, check.diff.to_dict()["pairs"], strict=True)
@@ -133,6 +150,17 @@ class Parity(Findings):
         heading = {"outcome": self.outcome, "passed": self.passed, "summary": self.summary}
         heading |= {"gates": to_data(self.gates), "completeness": to_data(self.completeness)}
         return heading | {"diagnoses": list(self.diagnoses), "runs": [*map(str, self.runs)], "checks": checks}
+
+    def document(self) -> Document:
+        blocks: Document = [Statement(self.summary), Blank()]
+        if self.diagnoses:
+            blocks += [Fact("WARNING", warning, "bad") for warning in self.completeness.warnings]
+        for check in self.checks:
+            blocks += check.describe()
+        if self._count([DIFFERENT_TAKES]):
+            blocks.append(Fact("note", TAKES_ADVICE))
+        blocks += [Fact("run", str(path)) for path in self.runs]
+        return [*blocks, *map(gate_fact, self.gates), Details([self._unclean_pairs()])]
 
     def _count(self, names: Sequence[str]) -> int:
         return sum(finding in names for check in self.checks for finding in check.findings)
@@ -144,7 +172,7 @@ class Parity(Findings):
     def _share(self, names: Sequence[str]) -> str:
         return f"{' and '.join(names)}, in {self._count(names):,} of {self._all_pairs}"
 
-    def _pairs(self) -> Table:
+    def _unclean_pairs(self) -> Section:
         named = (name for check in self.checks for name in check.findings)
         pairs = sorted(zip(named, self.diff.pairs, strict=True), key=lambda one: one[0] in INCONCLUSIVE)
         rows = [
@@ -152,38 +180,21 @@ class Parity(Findings):
             for name, pair in pairs
             if name not in CLEAN
         ]
-        return Table(["sample", "finding", *FIGURES], rows, "Pairs that are not clean")
-
-    def _details(self) -> Iterator[tuple[str, str]]:
-        if self.diagnoses:
-            yield from (("WARNING", warning) for warning in self.completeness.warnings)
-        for check in self.checks:
-            counts = ", ".join(f"{count:,} {name}" for name, count in Counter(check.findings).most_common())
-            yield "check", f"{TITLES[check.name]}: {counts}"
-            pairs = list(zip(check.findings, check.diff.pairs, check.evidence, strict=True))
-            for label, names in (("FAULT", check.faults), ("skipped", [NOT_COMPARED])):
-                shown = [f"{pair.a or pair.b}: {said}" for name, pair, said in pairs if name in names]
-                yield from ((label, line) for line in shown[:SHOWN_PAIRS])
-                if shown[SHOWN_PAIRS:]:
-                    yield "", f"and {len(shown) - SHOWN_PAIRS:,} more"
-            yield from (("note", note) for note in check.notes)
-        if self._count([DIFFERENT_TAKES]):
-            yield "note", TAKES_ADVICE
-        yield from (("run", str(path)) for path in self.runs)
+        return listing("Pairs that are not clean", ["sample", "finding", *FIGURES], rows)
 
 
 def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits, max_errors: float) -> Check:
-    """The reference is the side that was sent alone, or else the one that was not streamed, or else `a`."""
+    """Compare two runs. The reference is the side sent alone, or else the one not streamed, or else `a`."""
     a, b = sorted((a, b), key=_send_mode)
     (batched_a, streamed_a), (batched_b, streamed_b) = _send_mode(a), _send_mode(b)
     name = "batch" if batched_a != batched_b else "stream" if streamed_a != streamed_b else "endpoints"
     samples = by_position(a, b)
     # Since the two sequences are the same, pairing by case and seed pairs by position.
-    found = diff_runs(a, b, limits, max_errors)
+    diff = diff_runs(a, b, limits, max_errors)
     other_words = {ours.id for ours, theirs in samples if ours.text != theirs.text}
     speechless_a, speechless_b = speechless_in(a), speechless_in(b)
     findings, evidence = [], []
-    for pair in found.pairs:
+    for pair in diff.pairs:
         finding = _finding(pair, name, pair.a in other_words)
         fault = _lack_of_speech(speechless_a.get(pair.a or ""), speechless_b.get(pair.b or ""))
         finding, sentence = fault if fault and finding != "incomparable" else (finding, pair.summary)
@@ -200,7 +211,7 @@ def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits, max_errors: flo
         notes.append(
             "The texts are all of one length, so the batch needed little padding. Use the seams suite."
         )
-    return Check(name, found, tuple(findings), tuple(evidence), tuple(notes))
+    return Check(name, diff, tuple(findings), tuple(evidence), tuple(notes))
 
 
 def _lack_of_speech(a: Speechless | None, b: Speechless | None) -> tuple[str, str] | None:
@@ -215,15 +226,15 @@ def _lack_of_speech(a: Speechless | None, b: Speechless | None) -> tuple[str, st
 def with_controls(check: Check, controls: Sequence[RunDiff]) -> Check:
     """Separate noise from a fault, given how much each side differs from itself when sent again."""
     compared = [pair.diff for control in controls for pair in control.pairs if pair.diff is not None]
-    repeats = [found for found in compared if is_same_take(found)]
+    repeats = [diff for diff in compared if is_same_take(diff)]
     if not repeats:
         return check
-    noise = NOISE_MARGIN * max(found.aligned.relative_l2 or 0.0 for found in repeats)
+    noise = NOISE_MARGIN * max(diff.aligned.relative_l2 or 0.0 for diff in repeats)
 
-    def explained(finding: str, found: AudioDiff | None) -> str:
-        if finding != DISTORTION or found is None:
+    def explained(finding: str, diff: AudioDiff | None) -> str:
+        if finding != DISTORTION or diff is None:
             return finding
-        if noise and (found.aligned.relative_l2 or 0.0) <= noise:
+        if noise and (diff.aligned.relative_l2 or 0.0) <= noise:
             return "run-to-run noise"
         return "batch leak" if check.name == "batch" else DISTORTION
 
@@ -232,33 +243,33 @@ def with_controls(check: Check, controls: Sequence[RunDiff]) -> Check:
 
 
 def _send_mode(run: RunFolder) -> tuple[bool, bool]:
-    """Whether it was batched, and whether it was streamed."""
+    """Return whether the run was batched, and whether it was streamed."""
     settings = run.meta.settings
     return settings.get("concurrency", 1) > 1, bool(settings.get("stream"))
 
 
 def _finding(pair: Pair, check: str, has_other_words: bool) -> str:
-    found = pair.diff
-    if found is None or found.silent:
+    diff = pair.diff
+    if diff is None or diff.silent:
         return NOT_COMPARED
-    if found.passed:
-        return "identical" if found.identical else "close"
-    if found.kind is Kind.INCOMPARABLE and found.max_abs_error is None:  # Unequal formats, or NaN.
+    if diff.passed:
+        return "identical" if diff.identical else "close"
+    if diff.kind is Kind.INCOMPARABLE and diff.max_abs_error is None:  # Unequal formats, or NaN.
         return "incomparable"
-    if has_other_words or not is_same_take(found):
+    if has_other_words or not is_same_take(diff):
         return DIFFERENT_TAKES
-    shift = _shift(found)
+    shift = _shift(diff)
     return DISTORTION if shift is None else "batch leak" if check == "batch" else shift
 
 
-def _shift(found: AudioDiff) -> str | None:
-    """The shift that exceeds the limits. In distorted audio, only a slip at a seam is trusted."""
-    lengths = (found.length_delta, found.head_surplus, found.tail_surplus)
-    slipped = len(found.slips) > found.limits.max_slips
-    if not slipped and max(map(abs, lengths)) <= found.limits.max_length_delta:
+def _shift(diff: AudioDiff) -> str | None:
+    """Name the shift that exceeds the limits. In distorted audio, only a slip at a seam is trusted."""
+    lengths = (diff.length_delta, diff.head_surplus, diff.tail_surplus)
+    slipped = len(diff.slips) > diff.limits.max_slips
+    if not slipped and max(map(abs, lengths)) <= diff.limits.max_length_delta:
         return None
-    if at_seams := [slip.samples for slip in found.slips if slip.seam is not None]:
+    if at_seams := [slip.samples for slip in diff.slips if slip.seam is not None]:
         return "seam surplus" if max(at_seams, key=abs) > 0 else "seam loss"
-    if found.kind is Kind.DISTORTED:
+    if diff.kind is Kind.DISTORTED:
         return None
     return "slip" if slipped else "length"

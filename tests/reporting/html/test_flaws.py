@@ -24,7 +24,7 @@ def test_flaws_are_marked_and_filtered_beside_one_copy_of_the_reference(visit, t
     assert file.read_text().count("data:audio/") == 6 + 1
     page = visit(file)
     assert page.inner_text("h1").endswith("and 2 are flawed.")
-    assert "1 clip not checked for every flaw" in page.inner_text(".answer")
+    assert "unchecked: " in page.inner_text(".answer .warning")
     page.select_option("[name=show]", "flawed")
     assert page.locator(".clip:visible .id").all_inner_texts() == ["london-002", "london-005"]
 

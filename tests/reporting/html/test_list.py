@@ -13,7 +13,7 @@ from judged_runs import PAUSE, london, result
 from evalkit.listeners.panels import PANELS
 from evalkit.records import Verdict, WordVerdict
 from evalkit.reporting.html import sample_html
-from evalkit.reporting.terminal.evidence import evidence_lines
+from evalkit.reporting.results.evidence import clip_evidence
 from evalkit.verdicts.decide import decide
 from evalkit.workflows.judge.calibrations import calibration_for
 from evalkit.workflows.report import write_report
@@ -110,7 +110,7 @@ def test_a_reason_names_the_changes_that_are_boxed_under_it(visit, tmp_path):
         named = re.findall(r"(\S+) became ([^\s,]+)", reasons[-1])
         assert named == [pair for pair in boxed if pair in named] and len(named) == min(len(boxed), 3)
         assert "dropped" not in reasons[-1]
-        assert "".join(evidence_lines(clip, tmp_path)).count("^") == len(boxed)
+        assert "".join(clip_evidence(clip, tmp_path).items).count("^") == len(boxed)
     assert "ʌ became ɔ" in reasons[0] and "ʌ became æ" in reasons[1] and "ʌ is unclear" in reasons[2]
 
 

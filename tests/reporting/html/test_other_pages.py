@@ -1,5 +1,7 @@
 """The pages of a comparison, a diff and a trend, in Chromium, at a narrow width."""
 
+import re
+
 import numpy as np
 import pytest
 from audible_runs import SPEECH, audible, wav
@@ -7,9 +9,8 @@ from browsing import PHONE, PLAYING, overflowing, play_on
 from judged_runs import result, results, run_of
 from nights import Nights, clips
 
+from evalkit.api.compare import ShownColumn
 from evalkit.audio.wav import to_pcm16, wav_bytes
-from evalkit.reporting.terminal.layout import lines_as_html
-from evalkit.reporting.terminal.means import means_lines
 from evalkit.waveforms.diff.check import diff
 from evalkit.waveforms.diff.page import write_diff_page
 from evalkit.workflows.compare import compare_sides
@@ -37,7 +38,7 @@ def test_a_comparison(read, tmp_path):
     after = run_of(results("c" * 20, "same"), results("w" * 16 + "cccc", MARKUP))
     _, told = read(write_comparison_page(compare_sides({"old": before, MARKUP: after}), tmp_path / "a.html"))
     assert f"{MARKUP} fails more often than old." in told
-    assert "40.0% 16/40" in told and "Overall +40.0" in told
+    assert "16/40 40.0%" in told and "Overall +40.0" in told
     assert told.count("differs") == 1 and f"{MARKUP} differs +80.0" in told
     counts = compare_sides({"a": (9, 30), "b": (6, 30), "c": (0, 30)})
     assert "Of 3 pairs, the rates differ in 2." in read(write_comparison_page(counts, tmp_path / "b.html"))[1]
@@ -50,7 +51,7 @@ def test_the_scale_stays_in_sight_of_every_case_and_each_figure_has_a_column(vis
         for side, letters in (("old", "cccc"), ("new", "wccc"))
     }
     page = visit(write_comparison_page(compare_sides(sides), tmp_path / "a.html"), viewport=viewport)
-    scale, row = page.locator(".panels .scale"), page.locator(".panels .row").nth(30)
+    scale, row = page.locator(".gaps .scale"), page.locator(".gaps .row").nth(30)
     row.evaluate("row => row.scrollIntoView({block: 'center'})")
     assert scale.bounding_box()["y"] == 0
     assert scale.locator(".figure").all_inner_texts() == ["points", "95% interval", "failures", "p"]
@@ -68,7 +69,7 @@ def test_a_comparison_of_a_column_and_a_notebook_cell_of_text(read, visit, tmp_p
     runs = [run_of([result(n, sample={"total_s": s + n / 7000}) for n in range(20)]) for s in range(3)]
     found = compare_on(runs, [f"talker_temperature={n}" for n in range(3)], "total_s")
     assert "mean 95% interval median samples" in read(write_comparison_page(found, tmp_path / "a.html"))[1]
-    (tmp_path / "cell.html").write_text(lines_as_html(means_lines(found, 100)))
+    (tmp_path / "cell.html").write_text(ShownColumn(**vars(found))._repr_html_())
     assert overflowing(visit(tmp_path / "cell.html", viewport=PHONE)) == []
 
 
@@ -77,8 +78,8 @@ def test_a_diff_of_two_files(read, tmp_path):
     (tmp_path / "b.wav").write_bytes(wav_bytes(to_pcm16(SLIPPED), SPEECH.rate))
     found = diff(tmp_path / "<x-in>.wav", tmp_path / "b.wav")
     page, told = read(write_diff_page(found, tmp_path / "diff.html"))
-    assert found.summary in told and "failed" in told and "Aligned" in told
-    assert f"{found.slips[0].at_s:.3f} s +555" in told
+    assert found.summary in told and "FAILED" in told and "aligned" in told
+    assert re.search(rf"\+555 samples \S+ ms\) at {found.slips[0].at_s:.3f} s", told)
     assert page.locator("polyline").count() == 3
     page.wait_for_function("[...document.querySelectorAll('audio')].every(audio => audio.duration)")
     a, b = page.evaluate("[...document.querySelectorAll('audio')].map(audio => audio.duration)")
@@ -99,8 +100,8 @@ def test_a_diff_of_two_runs(read, tmp_path):
         tmp_path / "b", results("cce"), [wav(0), wav_bytes(to_pcm16(SLIPPED), SPEECH.rate)].__getitem__
     )
     page, told = read(write_diff_page(diff(a.path, b.path), tmp_path / "diff.html"))
-    assert "1 of 3 pairs passed" in told and "1 pair not compared" in told
-    assert [title[:10] for title in page.locator("h2").all_inner_texts()] == ["london-001"]
+    assert "1 of 3 pairs passed" in told and "skipped london-002" in told
+    assert [title[:10] for title in page.locator("h2").all_inner_texts()[1:]] == ["london-001"]
 
 
 def test_the_nightly_job_writes_its_report_and_trend(read, tmp_path):

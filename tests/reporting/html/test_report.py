@@ -64,18 +64,21 @@ def test_the_top_answers_and_the_sections_bear_it_out(visit, file):
         "FIGURE",
     ]
     assert text(page, "h1") == "The talker garbled 8 of 30 clips, or 26.7% (95% interval 14.2% to 44.4%)."
-    assert "9 by the 0.1.0 rule (an estimate). 11.1% of that alarm is its own error" in text(page, ".lead")
-    assert "judge error is disagreement with the panel" in text(page, ".answer")
-    assert "1 error, excluded from failure rates" in text(page, ".answer")
+    assert "9/30 = 30.0% by the 0.1.0 rule (an estimate)" in text(page, ".answer")
+    assert "11.1% of that alarm is its own error" in text(page, ".answer")
+    assert "judge error is disagreement with the panel" in text(page, "#listeners")
+    assert text(page, ".answer [data-show=error]").startswith("1, excluded from rates")
     track = page.locator(".bars .track").last
     widths = [part.bounding_box()["width"] for part in track.locator(".stack i").all()]
     assert np.array(widths) / track.bounding_box()["width"] * 0.5 * 30 == pytest.approx([4, 4, 1], abs=0.05)
-    assert "CI judge 1 of 22 4 of 4 4 of 4" in text(page, "#listeners")
-    assert "CI judge 1 (misheard 1) 0 0 Forced Whisper 0 4 (language prior 4) 0" in text(page, "#listeners")
+    assert "CI judge (ci) 1 of 22 4 of 4 4 of 4" in text(page, "#listeners")
+    assert "1 false alarm (misheard 1) forced 4/30 agrees 4 misses (language prior 4)" in text(
+        page, "#listeners"
+    )
     assert "rate clips 95% interval wrong london 26.7% 8/30 14.2% to 44.4% 4" in text(page, "#cases")
     assert "l → w 1 0" in text(page, "#phonemes")
-    assert "degraded 2 of 4 (ja 1, ko 1) not measurable" in text(page, "#drift")
-    assert "passes 90.8% of nights" in text(page, "#retries")
+    assert "degraded 2/4 (ja 1, ko 1)" in text(page, "#language")
+    assert "passes 90.8%" in text(page, "#retries")
     area, mark = (page.locator(f"#retries {part}").bounding_box() for part in (".area", ".point"))
     assert (mark["x"] + mark["width"] / 2 - area["x"]) / area["width"] == pytest.approx(8 / 30, abs=0.01)
     assert "Whole reply 4.00 7.00 7.00 7.00" in text(page, "#latency")

@@ -3,13 +3,14 @@ from judged_runs import heard, london, result, results, run_of
 from scipy.stats import binom
 
 from evalkit.records import ListenerCall
-from evalkit.reporting.terminal.summary import summary_lines
+from evalkit.reporting.results.summary import summary_document
+from evalkit.reporting.terminal.render import as_text, terminal_lines
 from evalkit.wording import percent
 from evalkit.workflows.summary import summarise
 
 
 def screen(run, width=100, **limits):
-    return "\n".join(line.plain for line in summary_lines(summarise(run, **limits), width))
+    return as_text(summary_document(summarise(run, **limits)), width)
 
 
 def test_the_london_run_is_told_in_full():
@@ -25,6 +26,7 @@ def test_the_london_run_is_told_in_full():
         f"29 of 40 without retries passes {binom.cdf(11, 40, 8 / 30):.1%}",
         f"and {binom.cdf(11, 40, 9 / 30):.1%} under the CI judge",
         "2 worth a listen: london-003, london-014",
+        "Language other language",
         "tone tags: not measurable",
         "8 of 8 clips",
         "m a5 n d a5 n",
@@ -48,7 +50,7 @@ def test_a_large_troubled_run_fits_the_screen(width, height):
     run = run_of(
         *(london(f"case-{n}") for n in range(38)), results("w" * 30, "mute"), errors, calibrated=False
     )
-    lines = summary_lines(summarise(run, max_wrong=0.5), width)
+    lines = terminal_lines(summary_document(summarise(run, max_wrong=0.5)), width)
     assert len(lines) <= height
     assert max(line.cell_len for line in lines) <= width
     text = screen(run, width)

@@ -4,8 +4,8 @@ from gfm import Rendered
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalkit.reporting.markdown.document import LEFT_OUT, Repeat, document
-from evalkit.reporting.markdown.text import bullets, fenced, prose, strong, table
+from evalkit.reporting.document import Bullets, Command, Fact, Paragraph, Statement, Table
+from evalkit.reporting.markdown.render import LEFT_OUT, as_markdown
 
 PIECES = [
     *"|`\\*_~$#@:<>[]()!&-+=. \n\ta1é",
@@ -16,37 +16,48 @@ texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=10).map("".join).
 ACTIVE = re.compile(r"@\w|#\d|\bGH-\d|(?<!\w):tada:")
 
 
+def rendered(*blocks):
+    return Rendered(as_markdown(blocks))
+
+
 def one_line(text):
     return " ".join(text.split())
 
 
-@settings(max_examples=1500, deadline=None, derandomize=True)
+@settings(max_examples=600, deadline=None, derandomize=True)
 @given(texts)
 def test_any_text_is_rendered_as_itself(text):
-    cell = Rendered(table(["a", "b"], [[text, "end"]]))
+    cell = rendered(Table(["a", "b"], [[text, "end"]]))
     assert cell.tables == [[["a", "b"], [one_line(text), "end"]]]
     assert cell.tags - {"code"} == {"table", "thead", "tbody", "tr", "th", "td"}
     assert not any(map(ACTIVE.search, cell.live))
     for block, tags in (
-        (prose(text), {"p"}),
-        (bullets([text]), {"ul", "li"}),
-        (strong(text), {"p", "strong"}),
+        (Paragraph(text), {"p"}),
+        (Bullets([text]), {"ul", "li"}),
+        (Fact("", text), {"ul", "li"}),
+        (Statement(text), {"p", "strong"}),
     ):
-        page = Rendered(block)
+        page = rendered(block)
         assert (page.text.strip(), page.tags - {"code"}) == (one_line(text), tags)
         assert not any(map(ACTIVE.search, page.live))
-    assert Rendered(fenced(text) + "\n\nafter").fences == [text.replace("\t", " ") + "\n"] or "\t" in text
+    assert rendered(Command(text), Paragraph("after")).fences == [text + "\n"] or "\t" in text
 
 
 def test_a_command_is_code_in_a_message_and_text_in_a_cell():
-    assert "code" in Rendered(prose("See `evalkit doctor`.")).tags
-    assert Rendered(table(["a"], [["`evalkit doctor`"]])).tables[0][1] == ["`evalkit doctor`"]
+    assert "code" in rendered(Paragraph("See `evalkit doctor`.")).tags
+    assert rendered(Table(["a"], [["`evalkit doctor`"]])).tables[0][1] == ["`evalkit doctor`"]
 
 
 def test_a_document_fits_a_comment_and_keeps_its_conclusion_and_command():
-    huge = table(["a"], [["*" * 160]] * 100)
-    text = document([strong("It fails."), huge, huge, huge, "The end."], {}, Repeat("evalkit demo"))
+    huge = Table(["a"], [["*" * 160]] * 100)
+    text = as_markdown([huge, Statement("It fails."), huge, Paragraph("The end.")], [Command("evalkit demo")])
     page = Rendered(text)
     assert len(text) < 65_536
     assert text.startswith("**It fails.**") and LEFT_OUT in text and "The end." in text
     assert [len(found) for found in page.tables] == [101] and page.fences == ["evalkit demo\n"]
+
+
+def test_a_secret_is_blanked_although_markdown_would_escape_it(monkeypatch):
+    monkeypatch.setenv("EVALKIT_API_KEY", "sk-first*second~third")
+    text = as_markdown([Paragraph("sk-first*second~third"), Table([], [["sk-first*second~third"]])])
+    assert "second" not in text

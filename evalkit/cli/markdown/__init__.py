@@ -1,1 +1,0 @@
-"""`--markdown`: a result to paste, with the command that repeats it."""

@@ -1,0 +1,94 @@
+"""What a command returns, and the one function that prints it in the form that was asked for."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from evalkit.cli import flags, output
+from evalkit.gates import Gate, Status, conclude
+
+if TYPE_CHECKING:
+    from evalkit.records import JudgedRun, Rate
+    from evalkit.reporting.document import Document
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    """A command that is annotated to return this gets `--json` and `--markdown`."""
+
+    document: "Document"
+    data: Any
+    """What `--json` prints."""
+    gates: Sequence[Gate] = ()
+    """They decide the exit status. With none, it is 0."""
+    runs: Mapping[str, "JudgedRun | Path"] = field(default_factory=dict)
+    """The runs whose settings Markdown lists, by name."""
+    clips_on: "Rate | None" = None
+    """With a rate, Markdown also lists the clips of each judged run that count toward it."""
+    seed: int | None = None
+    """The seed that the command drew, for the command that repeats it."""
+    prints_markdown: bool = False
+    """Whether the document is printed as Markdown even when no form is asked for."""
+    afterwards: Callable[[], None] = lambda: None
+    """Work whose failure must not lose the result, such as writing a page. It runs once that is printed."""
+
+
+def with_result_forms(command: Callable[..., Any]) -> Callable[..., None]:
+    """Add `--json` and `--markdown` to a command that returns a result. Any other is left as it is."""
+    signature = inspect.signature(command)
+    if signature.return_annotation is not CommandResult:
+        return command
+
+    def call(
+        *, context: typer.Context, as_json: flags.Json = False, markdown: flags.Markdown = False, **given: Any
+    ) -> None:
+        if "context" in signature.parameters:
+            given["context"] = context
+        keeping_stdout_clean = output.printing_aside if as_json or markdown else nullcontext
+        with keeping_stdout_clean():
+            result = command(**given)
+        print_result(result, context, as_json=as_json, markdown=markdown)
+        with keeping_stdout_clean():
+            result.afterwards()
+        if result.gates:
+            exit_by_gates(result.gates)
+
+    parameters = {**signature.parameters, **inspect.signature(call).parameters}
+    del parameters["given"]
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters.values()]
+    call.__doc__ = command.__doc__
+    vars(call)["__signature__"] = inspect.Signature(keywords)
+    return call
+
+
+def print_result(result: CommandResult, context: typer.Context, *, as_json: bool, markdown: bool) -> None:
+    if as_json:
+        output.emit_json(result.data)
+    elif markdown:
+        from evalkit.cli.bug_report import bug_report
+
+        output.emit(bug_report(result, context))
+    elif result.prints_markdown:
+        from evalkit.reporting.markdown.render import as_markdown
+
+        output.emit(as_markdown(result.document))
+    else:
+        output.show(result.document)
+
+
+def exit_by_gates(gates: Sequence[Gate]) -> None:
+    """End the command with its gates' status. Why nothing could be concluded goes to stderr too."""
+    conclusion = conclude(gates)
+    if conclusion.status is Status.UNDECIDED:
+        output.say(f"evalkit: undecided: {conclusion.reason}.", err=True)
+    raise typer.Exit(conclusion.exit_status)
+
+
+def was_typed(context: typer.Context, name: str) -> bool:
+    """Tell whether an option was given on the command line, even if with its default value."""
+    return getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"

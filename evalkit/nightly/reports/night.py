@@ -1,0 +1,149 @@
+"""The document of a night. Its first line says which kind of night it was."""
+
+from collections.abc import Iterator, Sequence
+
+from evalkit.nightly.regression import RiseTest
+from evalkit.nightly.reports.trend import nights_table, shift_sentences
+from evalkit.nightly.reports.wording import (
+    SOURCES,
+    again_sentences,
+    canary_sentence,
+    configuration,
+    fraction,
+    judge_phrase,
+    limit_phrase,
+    outcome_phrase,
+    reach_sentence,
+    uncompared_sentence,
+)
+from evalkit.nightly.results import DecidedAgain, NightReport
+from evalkit.reporting.document import LISTED_ROWS, Block, Bullets, Clips, Document, Paragraph, Section, Table
+from evalkit.reporting.results.flaw_summary import kinds_phrase, measures_phrase, unchecked_phrase
+from evalkit.reporting.results.summary import sample_listings
+from evalkit.stats.listeners import CI_JUDGE
+from evalkit.stats.summary import Summary
+from evalkit.wording import NOTHING, count_of, percent, reread_phrase, some_of, span
+
+SHOWN_NIGHTS = 14
+
+
+def night_document(report: NightReport) -> Document:
+    limits = [
+        limit_phrase(gate) if gate.passed else f"{gate.status.upper()}: {limit_phrase(gate)}"
+        for gate in report.limits
+    ]
+    blocks: Document = [
+        Paragraph(report.headline),
+        *_differences(report),
+        Section("", [Bullets(_remarks(report))]),
+        Section(f"Gate on the {report.rate} rate", list(_rise_tests(report))),
+        Section("Limits", [Bullets(limits)]),
+        Section("The judge has changed", list(_decided_again(report.decided_again))),
+    ]
+    if summary := report.summary:
+        blocks.append(Section(f"Tonight, by the {summary.panel.name} panel", list(_rates(summary))))
+        blocks += [Section("", [Clips("Failing clips", summary.failing)]), *sample_listings(summary)]
+    if (trend := report.trend) and len(trend.nights) > 1:
+        shifts = map(Paragraph, shift_sentences(trend))
+        blocks.append(Section("History", [*shifts, nights_table(trend, SHOWN_NIGHTS)]))
+    seed = "" if report.seed is None else f", seed {report.seed}"
+    build = f", build {report.build}" if report.build else ""
+    run = f" Audio and readings: {report.summary.run}" if report.summary else ""
+    origin = Paragraph(f"Night {report.night}, {configuration(report.tags)}{build}{seed}.{run}")
+    return [*blocks, Section("", [origin])]
+
+
+def _differences(report: NightReport) -> Iterator[Block]:
+    if report.differences:
+        rows = [
+            [c.setting, c.baseline or NOTHING, c.previous or NOTHING, c.tonight] for c in report.differences
+        ]
+        yield Section("What differs", [Table(["setting", "baseline", "previous night", "tonight"], rows)])
+    elif report.baseline and report.summary:
+        but = " but the judge" if any(night.baseline for night in report.decided_again) else ""
+        yield Paragraph(f"No recorded setting{but} differs from the baseline.")
+
+
+def _remarks(report: NightReport) -> list[str]:
+    warnings = report.summary.warnings if report.summary else ()
+    sentences = [uncompared_sentence(report), canary_sentence(report)]
+    return [remark for remark in (*report.problems[1:], *report.notes, *warnings, *sentences) if remark]
+
+
+def _decided_again(again: Sequence[DecidedAgain]) -> Iterator[Block]:
+    if again:
+        yield Paragraph(" ".join(again_sentences(again)))
+        shown = [night for night in again if night.baseline or night in again[-SHOWN_NIGHTS:]]
+        header = ["night", "first judged by", "wrong", "garbled", "outcome", "decided again"]
+        yield Table(header, [_again_row(night) for night in shown])
+
+
+def _again_row(night: DecidedAgain) -> list[str]:
+    sides = [
+        [
+            f"{figures.wrong}/{figures.trials}",
+            f"{figures.garbled}/{figures.trials}",
+            outcome_phrase(figures.outcome),
+        ]
+        for figures in (night.before, night.after or night.before)
+    ]
+    return [
+        night.night + " (baseline)" * night.baseline,
+        judge_phrase(night.before),
+        *(old if old == new else f"{old} → {new}" for old, new in zip(*sides, strict=True)),
+        SOURCES[night.source] if night.source else f"no. {night.reason}",
+    ]
+
+
+def _rise_tests(report: NightReport) -> Iterator[Block]:
+    if not report.tests:
+        return
+    cases = sorted((test for test in report.tests if test.case), key=lambda test: test.p_value)
+    pooled = [test for test in report.tests if not test.case]
+    worst_cases = [test for test in cases if test.failed][:LISTED_ROWS] or cases[:1]
+    rows = [_test_row(test) for test in pooled + worst_cases]
+    yield Table(["test", "tonight", "reference", "p", "fails at", "result"], rows)
+    if cases:
+        yield Paragraph(
+            f"Cases tested one by one: {len(cases)}. Failed: {sum(test.failed for test in cases)}."
+        )
+    if pooled:
+        yield Paragraph(reach_sentence(report))
+    if report.baseline:
+        yield Paragraph(f"The baseline is {some_of(report.baseline)}.")
+
+
+def _test_row(test: RiseTest) -> list[str]:
+    return [
+        test.name,
+        fraction(test.failures, test.trials) + (f" over {test.nights} nights" if test.nights > 1 else ""),
+        NOTHING if test.never_passed else fraction(test.reference_failures, test.reference_trials),
+        f"{test.p_value:.2g}",
+        f"{test.alpha:.2g}",
+        "FAILED" if test.failed else "passed",
+    ]
+
+
+def _rates(summary: Summary) -> Iterator[Block]:
+    tallies = {str(rate): count for rate, count in summary.rates.items() if count.trials or rate != "flawed"}
+    if ci := summary.listeners.get(CI_JUDGE):
+        tallies["failed by the CI judge" + ("" if summary.panel.ci_exact else " (an estimate)")] = ci.reported
+    rows = [
+        [name, f"{tally.failures}/{tally.trials}", percent(tally.rate), span(tally.low, tally.high)]
+        for name, tally in tallies.items()
+    ]
+    yield Table(["rate", "count", "share", "95% interval"], rows)
+    if ci:
+        alarms, misses = ci.false_alarms["garbled"].count, ci.misses["garbled"].count
+        yield Paragraph(
+            f"The CI judge disagrees with the panel in {count_of(alarms, 'false alarm')} "
+            f"and {count_of(misses, 'miss')}."
+        )
+    if kinds := kinds_phrase(summary.flaws):
+        yield Paragraph(f"Flaws: {kinds}.")
+    if unchecked := unchecked_phrase(summary.flaws):
+        yield Paragraph(f"Clips not checked for a flaw: {unchecked}.")
+    if summary.measures:
+        yield Paragraph(f"Measures, {measures_phrase(summary.measures)}.")
+    if summary.reread:
+        yield Paragraph(f"{reread_phrase(summary.reread)}.")

@@ -1,0 +1,153 @@
+"""The documents of `evalkit retry` and `evalkit plan`: the odds that a test or a gate passes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from evalkit.reporting.document import Blank, Document, Fact, Statement, Table, after_blank
+from evalkit.stats.gates.planned import FixedGate, PlannedGate, Rating
+from evalkit.stats.retry import Odds, Outlook, QuotaOdds, RetryReport
+from evalkit.stats.trials import RATES
+from evalkit.wording import count_of, percent, span
+
+Format = Callable[[float], str]
+
+
+def retry_data(report: RetryReport) -> dict[str, Any]:
+    """Return the keys of `--json`. Those of the main outlook and of the test stand at the top level."""
+    rest = {"on": report.on, "judges": report.judges, "notes": report.notes}
+    return vars(report.outlook) | vars(report.test) | rest
+
+
+def retry_document(report: RetryReport) -> Document:
+    test, outlook, quota = report.test, report.outlook, report.outlook.quota
+    quota_facts = [
+        ["The test passes", _quota_pass(quota, _chance)],
+        ["Red nights per year", f"{quota.red_nights_per_year:.1f}"],
+    ]
+    parts: Document = [
+        _odds_table(outlook),
+        _pass_at_k_table(outlook),
+        _judges_table(report),
+        _bursts_table(report),
+        Statement(f"A test without retries, in which {quota.min_passes} of {quota.requests} must pass"),
+        Table([], quota_facts),
+        _quota_table(report),
+    ]
+    document: Document = [
+        Statement(f"A {test.concurrent}-concurrent, {test.attempts}-attempt test at {_rate_phrase(report)}")
+    ]
+    for part in parts:
+        if not isinstance(part, Table) or part.rows:
+            document += [Blank(), part]
+    return document + after_blank([Fact("Note", note) for note in report.notes])
+
+
+def _rate_phrase(report: RetryReport) -> str:
+    outlook = report.outlook
+    if not report.on:
+        return f"a failure rate of {percent(outlook.rate)}"
+    interval = f"95% interval {span(*outlook.rate_interval)}" if outlook.rate_interval else "no interval"
+    return f"the {report.on} rate, {outlook.failures}/{outlook.trials} = {percent(outlook.rate)} ({interval})"
+
+
+def _odds_table(outlook: Outlook) -> Table:
+    reused = outlook.same_seeds
+    with_reuse = f"passes {_chance(reused.test_pass)}, {reused.red_nights_per_year:.1f} red nights per year"
+    rows = [
+        ["An attempt passes", _ranged(outlook, lambda odds: odds.attempt_pass, _chance)],
+        ["The test passes", _ranged(outlook, lambda odds: odds.test_pass, _chance)],
+        ["Attempts per night", _ranged(outlook, lambda odds: odds.expected_attempts, "{:.2f}".format)],
+        ["Red nights per year", _ranged(outlook, lambda odds: odds.red_nights_per_year, "{:.1f}".format)],
+        ["With reused seeds", with_reuse],
+    ]
+    return Table([], rows)
+
+
+def _pass_at_k_table(outlook: Outlook) -> Table:
+    rows = [
+        [str(k), percent(outlook.pass_at_k[k]), percent(outlook.pass_hat_k[k])] for k in outlook.pass_at_k
+    ]
+    return Table(["k", "pass@k (any of k good)", "pass^k (all k good)"], rows)
+
+
+def _judges_table(report: RetryReport) -> Table:
+    rows = [
+        [
+            _judge_name(name),
+            f"{outlook.failures}/{outlook.trials}",
+            percent(outlook.attempt_pass),
+            _ranged(outlook, lambda odds: odds.test_pass, percent),
+            f"{outlook.red_nights_per_year:.1f}",
+        ]
+        for name, outlook in report.judges.items()
+    ]
+    return Table(["judged by", "fails", "attempt", "test passes (95%)", "red nights"], rows)
+
+
+def _bursts_table(report: RetryReport) -> Table:
+    rows = [
+        [
+            _judge_name(name),
+            str(seen.size),
+            f"{seen.passed}/{seen.bursts} = {percent(seen.observed)}",
+            span(seen.low, seen.high),
+            percent(seen.predicted),
+        ]
+        for name, outlook in report.judges.items()
+        if (seen := outlook.bursts)
+    ]
+    return Table(["real bursts", "size", "passed", "95% interval", "predicted"], rows)
+
+
+def _quota_table(report: RetryReport) -> Table:
+    rows = [
+        [_judge_name(name), _quota_pass(outlook.quota, percent), f"{outlook.quota.red_nights_per_year:.1f}"]
+        for name, outlook in report.judges.items()
+    ]
+    return Table(["judged by", "test passes (95%)", "red nights"], rows)
+
+
+def _judge_name(name: str) -> str:
+    return f"panel, {name}" if name in RATES else f"{name} alone"
+
+
+def _quota_pass(quota: QuotaOdds, to_text: Format) -> str:
+    return _with_interval(quota.test_pass, quota.interval or (), to_text)
+
+
+def _ranged(outlook: Outlook, figure: Callable[[Odds], float], to_text: Format) -> str:
+    """Write a figure, with its values at the two ends of the rate's interval."""
+    ends = sorted(figure(odds) for odds in (outlook.at_low_rate, outlook.at_high_rate) if odds)
+    return _with_interval(figure(outlook), ends, to_text)
+
+
+def _with_interval(value: float, ends: Sequence[float], to_text: Format) -> str:
+    return to_text(value) + (f"  ({' to '.join(map(to_text, ends))})" if ends else "")
+
+
+def _chance(chance: float) -> str:
+    return f"{chance:.5f}"
+
+
+def fixed_gate_document(gate: FixedGate, ratings: Sequence[Rating]) -> Document:
+    text = (
+        f"{count_of(gate.samples, 'sample')}, at most {count_of(gate.max_failures, 'failure')} "
+        f"({gate.samples - gate.max_failures:,} of {gate.samples:,} must pass)"
+    )
+    rows = [_rating_cells(rating) for rating in ratings]
+    return [Fact("Gate", text), Table(["true rate", "passes", "fails"], rows, label="")]
+
+
+def sequential_gate_document(gate: PlannedGate, fixed: FixedGate, ratings: Sequence[Rating]) -> Document:
+    text = f"sequential: it stops once the evidence is in, after {count_of(gate.samples, 'sample')} at most"
+    rows = [
+        [*_rating_cells(r), f"{r.expected_samples:,.1f}", f"{r.expected_samples / fixed.samples - 1:+.0%}"]
+        for r in ratings
+    ]
+    header = ["true rate", "passes", "fails", "mean samples", "against fixed"]
+    return [Blank(), Fact("Or", text), Table(header, rows, label="")]
+
+
+def _rating_cells(rating: Rating) -> list[str]:
+    passes = rating.pass_probability
+    return [f"{rating.rate * 100:.4g}%", percent(passes), percent(1 - passes)]
