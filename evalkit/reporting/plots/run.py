@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evalkit.records import Result
-from evalkit.reporting.html.findings import fails_by_verdict, phone_changes, retry_curve
+from evalkit.reporting.html.run_charts import fails_by_verdict, phone_changes, retry_curve
 from evalkit.reporting.plots.figure import new_figure
 from evalkit.reporting.safe_text import printable
 from evalkit.stats.compare import Comparison

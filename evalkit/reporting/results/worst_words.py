@@ -20,7 +20,7 @@ from evalkit.wording import commonest, percent, span
 TITLE = "The worst words and sounds"
 RANKING = "Ranked by the low end of the interval. Whatever failed only once comes last."
 NO_WORD = "No word failed. Extra speech between words, and broken clips, count against no word."
-ADVICE = "A word's trials are the clips whose text has it. `evalkit words` can write these words as a suite."
+ADVICE = "A word's trials are the clips whose text has it. evalkit words --out writes the words as a suite."
 OPEN_ROWS = 6
 NAMED_ON_A_LINE = 3
 

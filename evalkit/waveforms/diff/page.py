@@ -54,7 +54,7 @@ def write_diff_page(diff: AudioDiff | RunDiff, out: Path, heading: str | None = 
         for name, clips in drawn.items():
             document.append(Section(f"{name}: {clips.summary}", list(diff_evidence(clips, name))))
         if undrawn := len(differing) - len(drawn):
-            advice = "Give `evalkit diff` their two WAVs to see them."
+            advice = "Give evalkit diff their two WAVs to see them."
             text = f"To keep the page small, the waveforms of {count_of(undrawn, 'more pair')}. {advice}"
             document.append(Fact("Left out", text, "warning"))
     return write_output(Path(out), render("waveforms/diff/page", document=document, drawings=_draw(drawn)))
