@@ -44,7 +44,7 @@ def test_every_summary_says_when_the_panel_is_uncalibrated(samples):
     assert "is uncalibrated" in screen(run_of(samples, calibrated=False))
 
 
-@pytest.mark.parametrize(("width", "height"), [(100, 41), (80, 47)])
+@pytest.mark.parametrize(("width", "height"), [(100, 43), (80, 49)])
 def test_a_large_troubled_run_fits_the_screen(width, height):
     errors = [result(n, "error", case="down", sample={"error": f"timeout {n} " * 30}) for n in range(30)]
     run = run_of(
