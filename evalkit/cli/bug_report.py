@@ -10,7 +10,7 @@ from evalkit.cli.repeat import repeat_section
 from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Rate
-from evalkit.reporting.document import Clips, Paragraph, Section
+from evalkit.reporting.document import Clips, Document, Paragraph, Section
 from evalkit.reporting.markdown.render import as_markdown
 from evalkit.reporting.results.flaw_summary import flawed_clips
 from evalkit.reporting.settings import SHOWN_RUNS, settings_of, settings_section
@@ -31,7 +31,7 @@ def bug_report(result: CommandResult, context: typer.Context) -> str:
         settings[name] = settings_of(RunFolder.open(run.path).meta, run.panel)
         if result.clips_on and len(settings) <= SHOWN_RUNS:
             clips.append(_counted_clips(name, run, result.clips_on))
-    ending = [repeat_section(context, result.seed), Paragraph(f"evalkit {version('evalkit')}")]
+    ending: Document = [repeat_section(context, result.seed), Paragraph(f"evalkit {version('evalkit')}")]
     return as_markdown([*result.document, *clips, settings_section(settings)], ending)
 
 

@@ -167,7 +167,7 @@ def baseline(
     pinned = store.baseline(settings.tags)
     if (unpinned := why_unpinned(store, settings.tags)) or pinned is None:
         advice = Paragraph(f"{unpinned} Choose nights with --pin NIGHT or --pin-last N.", wrap=False)
-        data = {"baseline": None, "unpinned": unpinned, "decided_again": [], "over_limit": []}
+        data = {"baseline": None, "unpinned": unpinned, "decided_again": (), "over_limit": ()}
         return CommandResult([advice], data)
     again = baseline_again(store, pinned)
     document = baseline_document(pinned, again)

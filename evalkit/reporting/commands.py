@@ -25,7 +25,7 @@ def run_command(name: str, run: JudgedRun, *words: str | Path) -> str:
 
 
 def _shell_word(word: str | Path) -> str:
-    """A path cannot pass for a flag. Control characters do not survive a clipboard, so they are escapes."""
+    """Quote a word for a shell. A path never looks like a flag, and control characters become escapes."""
     text = f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
     if text.isprintable():
         return shlex.quote(text)

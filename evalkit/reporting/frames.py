@@ -48,7 +48,7 @@ SOUND_DTYPES = {"sound": "string", **_TALLY, "became": "object", "words": "objec
 
 
 def samples_frame(rows: Sequence[Row], results: Sequence[Result]) -> pandas.DataFrame:
-    """One row per sample, from the exported rows. Each rate's column is null outside its trials."""
+    """Build a row for each sample from the exported rows. Each rate's column is null outside its trials."""
     types = column_types(rows)
     ours = {name: _DTYPES[kind] for name, kind in types.items() if name not in _IN_OTHER_FRAMES}
     extras = [name for name in (rows[0] if rows else ()) if name not in types]
@@ -66,7 +66,7 @@ def samples_frame(rows: Sequence[Row], results: Sequence[Result]) -> pandas.Data
 
 
 def readings_frame(results: Iterable[Result]) -> pandas.DataFrame:
-    """A row for each listener that heard each sample."""
+    """Build a row for each listener that heard each sample."""
     rows = [
         _keys(result) | vars(call) | {"judge_error": _judge_error(call, result.judgement.verdict)}
         for result in results
@@ -76,7 +76,7 @@ def readings_frame(results: Iterable[Result]) -> pandas.DataFrame:
 
 
 def phonemes_frame(results: Iterable[Result]) -> pandas.DataFrame:
-    """A row for each step of each word's alignment of expected with heard phonemes."""
+    """Build a row for each step of each word's alignment of expected with heard phonemes."""
     return _frame([row for result in results for row in _phoneme_rows(result)], PHONEME_DTYPES)
 
 
@@ -89,7 +89,7 @@ def sounds_frame(worst: Worst) -> pandas.DataFrame:
 
 
 def _frame(rows: Sequence[Row], dtypes: Mapping[str, Any]) -> pandas.DataFrame:
-    """Built a column at a time: from whole rows, pandas turns integers beside a null into floats."""
+    """Build a frame a column at a time. From rows, pandas would turn integers with nulls into floats."""
     return pandas.DataFrame(
         {name: pandas.Series([row[name] for row in rows], dtype=dtype) for name, dtype in dtypes.items()}
     )

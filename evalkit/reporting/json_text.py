@@ -10,7 +10,7 @@ from evalkit.reporting.safe_text import printable_json
 
 
 def to_data(value: Any) -> Any:
-    """Plain dicts and lists, with None for a number that JSON cannot hold."""
+    """Convert a value to plain dicts and lists, with None for a number that JSON cannot hold."""
     if is_dataclass(value):
         return {field.name: to_data(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, Mapping):

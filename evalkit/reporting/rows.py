@@ -66,11 +66,11 @@ Row = dict[str, Any]
 
 
 def export_rows(run: JudgedRun, folder: Path, trial_ids: set[str]) -> list[Row]:
-    """Rows with the same keys: ours, and a manifest's own. `audio` is a path under `folder`."""
+    """Make a row for each sample, with a manifest's columns too. `audio` is a path under `folder`."""
     judged = [
         (
             r.sample,
-            _values(r) | {"panel": run.panel.name, "trial": r.sample.id in trial_ids},
+            _judged_values(r) | {"panel": run.panel.name, "trial": r.sample.id in trial_ids},
             r.judgement.measures,
         )
         for r in run.results
@@ -79,13 +79,16 @@ def export_rows(run: JudgedRun, folder: Path, trial_ids: set[str]) -> list[Row]:
 
 
 def collected_rows(samples: Sequence[tuple[Sample, Mapping[str, Any]]], folder: Path) -> list[Row]:
-    """The same columns before judging, from each sample and its measures. What needs judging is null."""
-    return _rows([(one, {"text": one.text and plain(one.text)}, own) for one, own in samples], folder)
+    """Make the same rows before judging, from each sample and its measures. The other columns are null."""
+    unjudged = [
+        (sample, {"text": sample.text and plain(sample.text)}, measures) for sample, measures in samples
+    ]
+    return _rows(unjudged, folder)
 
 
 def _rows(samples: Sequence[tuple[Sample, Row, Mapping[str, Any]]], folder: Path) -> list[Row]:
     extras = _extra_names((name for sample, _, _ in samples for name in sample.extra), COLUMNS)
-    measured = {name: OWN_PREFIX * (name in extras.values()) + name for name in _measured()}
+    measured = {name: OWN_PREFIX * (name in extras.values()) + name for name in _measure_columns()}
     rows = []
     for sample, judged, measures in samples:
         values = vars(sample) | judged | {"raw_text": sample.text, "attempts": len(sample.attempts)}
@@ -99,21 +102,21 @@ def _rows(samples: Sequence[tuple[Sample, Row, Mapping[str, Any]]], folder: Path
 
 
 def column_types(rows: Sequence[Row]) -> dict[str, type]:
-    """Of our own columns in these rows. A manifest's are text."""
+    """Return the type of each of evalkit's columns in these rows. A manifest's columns are text."""
     names = rows[0] if rows else ()
     return COLUMNS | {
-        OWN_PREFIX * (OWN_PREFIX + name in names) + name: kind for name, kind in _measured().items()
+        OWN_PREFIX * (OWN_PREFIX + name in names) + name: kind for name, kind in _measure_columns().items()
     }
 
 
-def _measured() -> dict[str, type]:
+def _measure_columns() -> dict[str, type]:
     heard = {name: kind for role in ROLES.values() for name, kind in role.columns.items()}
     return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list}
 
 
 def nemo_rows(rows: Sequence[Row], durations_s: Mapping[str, float]) -> list[Row]:
-    """A NeMo manifest of the rows that have audio. `pred_text` is what the forced Whisper heard."""
-    extras = _extra_names((name for name in _names(rows) if name not in COLUMNS), NEMO_KEYS)
+    """Make a NeMo manifest of the rows that have audio. `pred_text` is what the forced Whisper heard."""
+    extras = _extra_names((name for name in _column_names(rows) if name not in COLUMNS), NEMO_KEYS)
     return [
         {
             "audio_filepath": row["audio"],
@@ -137,16 +140,16 @@ def json_text(rows: Sequence[Row]) -> str:
 
 
 def csv_text(rows: Sequence[Row], delimiter: str = ",") -> str:
-    """A null is an empty cell, and a list is JSON. A `'` keeps a text from being run as a formula."""
-    return "".join(_csv_line(values, delimiter) for values in [_names(rows), *_in_columns(rows)])
+    """Write CSV, with an empty cell for a null and JSON for a list. A `'` keeps text from being a formula."""
+    return "".join(_csv_line(values, delimiter) for values in [_column_names(rows), *_cells_by_row(rows)])
 
 
 def xlsx_bytes(rows: Sequence[Row]) -> bytes:
-    return workbook_bytes(_names(rows), _in_columns(rows))
+    return workbook_bytes(_column_names(rows), _cells_by_row(rows))
 
 
 def parquet_bytes(rows: Sequence[Row]) -> bytes:
-    """Typed by column, so that runs stack even when a column is all null in one of them."""
+    """Write Parquet with fixed types, so that runs can be joined even if a column is all null in one."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -155,8 +158,8 @@ def parquet_bytes(rows: Sequence[Row]) -> bytes:
     word += [("expected_phones", strings), ("heard_phones", strings), ("heard_at_s", pa.list_(pa.float64()))]
     word += [("failed", pa.bool_())]
     types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), list: strings}
-    ours = column_types(rows)
-    fields = {name: types[ours.get(name, str)] for name in _names(rows)} | {
+    known_types = column_types(rows)
+    fields = {name: types[known_types.get(name, str)] for name in _column_names(rows)} | {
         "words": pa.list_(pa.struct(word))
     }
     sink = io.BytesIO()
@@ -164,8 +167,8 @@ def parquet_bytes(rows: Sequence[Row]) -> bytes:
     return sink.getvalue()
 
 
-def _in_columns(rows: Sequence[Row]) -> list[list[Any]]:
-    names = _names(rows)
+def _cells_by_row(rows: Sequence[Row]) -> list[list[Any]]:
+    names = _column_names(rows)
     return [[row[name] for name in names] for row in rows]
 
 
@@ -184,11 +187,11 @@ def _cell(value: Any) -> Any:
     return FORMULA_START.sub(r"\g<0>'", value)
 
 
-def _names(rows: Sequence[Row]) -> list[str]:
+def _column_names(rows: Sequence[Row]) -> list[str]:
     return list(rows[0] if rows else column_types(rows))
 
 
-def _values(result: Result) -> Row:
+def _judged_values(result: Result) -> Row:
     judgement = result.judgement
     values = dict(vars(judgement))
     for call in judgement.calls:
@@ -199,18 +202,18 @@ def _values(result: Result) -> Row:
         "character": judgement.character_edits,
         "phone": judgement.phone_edits,
     }
-    for unit, found in edits.items():
-        if found is not None:
-            values |= {f"{unit}_errors": found.errors, f"{unit}_length": found.length}
+    for unit, counts in edits.items():
+        if counts is not None:
+            values |= {f"{unit}_errors": counts.errors, f"{unit}_length": counts.length}
     return values
 
 
-def _extra_names(names: Iterable[str], ours: Collection[str]) -> dict[str, str]:
-    """A manifest's columns keep their names, with a prefix where one of ours has the name already."""
+def _extra_names(names: Iterable[str], taken: Collection[str]) -> dict[str, str]:
+    """Name a manifest's columns, adding a prefix to any whose name is taken."""
     columns = {name: name for name in names}
-    for name in [name for name in columns if name in ours]:
+    for name in [name for name in columns if name in taken]:
         free = name
-        while free in ours or free in columns.values():
+        while free in taken or free in columns.values():
             free = EXTRA_PREFIX + free
         columns[name] = free
     return columns

@@ -1,4 +1,4 @@
-"""Text from a prompt, a model, a server or a file, made harmless. It imports nothing slow.
+"""Make text from a prompt, a model, a server or a file harmless. It imports nothing slow.
 
 The characters that go are those that act instead of showing: controls, which start every terminal escape;
 line separators; marks that reorder text; and those that XML or UTF-8 cannot hold. Joiners stay, since
@@ -14,15 +14,15 @@ _RAW_IN_JSON = re.compile(f"[{_OTHERS}]")
 
 
 def printable(text: str) -> str:
-    """One line for a terminal or for XML, with a space for each run of unsafe characters."""
+    """Make one line for a terminal or for XML, with a space for each run of unsafe characters."""
     return _UNSAFE.sub(" ", text)
 
 
 def printable_lines(text: str) -> str:
-    """The same for a message of several lines."""
+    """Make each line of a message printable, and keep its line breaks."""
     return "\n".join(map(printable, text.split("\n")))
 
 
 def printable_json(document: str) -> str:
-    """The same JSON value, with an escape for each unsafe character that JSON allows unescaped."""
-    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", document)
+    """Escape the unsafe characters that JSON allows unescaped. The value stays the same."""
+    return _RAW_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", document)

@@ -9,7 +9,7 @@ from evalkit.errors import InputError
 from evalkit.reporting.json_text import to_json
 
 MAX_ROWS = 1_048_575
-"""Below the header."""
+"""The number of rows that a sheet holds below its header."""
 MAX_CELL_UNITS = 32_767
 """Excel counts a cell's text in UTF-16 units."""
 MAX_EXACT_NUMBER = 10**15
@@ -64,4 +64,4 @@ def _cell_values(value: Any) -> list[Any]:
 
 
 def _escaped(text: str) -> str:
-    return NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+    return NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)

@@ -1,4 +1,4 @@
-"""Writing the pages of a run and of a comparison. No model is loaded."""
+"""Write the pages of a run and of a comparison. No model is loaded."""
 
 from pathlib import Path
 

@@ -43,7 +43,7 @@ def test_every_command_with_a_result_offers_both_forms(command, name):
 
 @pytest.mark.parametrize("lines", LINES, ids=lambda lines: lines[-1].replace(SEND, "").replace(GOOD, ""))
 def test_each_form_holds_the_result_alone_and_ends_alike(command, monkeypatch, lines):
-    script_judge(monkeypatch, lambda sample: ["Monday"] if sample.seed % 3 == 0 else None)
+    script_judge(monkeypatch, lambda sample: ["Monday"] if sample.order % 3 == 0 else None)
     monkeypatch.syspath_prepend(Path(__file__).parent)
     Path("nightly.yaml").write_text(f"suite: london\nendpoint: {GOOD}\nsamples: 6\nhistory: history\n")
     *preparation, line = (line.split() for line in lines)

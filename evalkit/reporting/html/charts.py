@@ -21,7 +21,7 @@ class Axis:
 
 
 def axis(values: Iterable[float], label: Callable[[float], str] = "{:,g}".format, least: float = 0) -> Axis:
-    """Round numbers that span 0 and the values, no closer together than `least`."""
+    """Choose round ticks that span 0 and the values, no closer together than `least`."""
     spanned = [0.0, *values]
     low, high = min(spanned), max(spanned)
     high += low == high
@@ -43,5 +43,5 @@ class Plane:
     y: Axis
 
     def points(self, points: Sequence[tuple[float, float]]) -> list[str]:
-        """As SVG coordinates in a box of 1,000 by 1,000."""
+        """Convert points to SVG coordinates in a box of 1,000 by 1,000."""
         return [f"{1000 * self.x.at(x):.1f},{1000 * (1 - self.y.at(y)):.1f}" for x, y in points]

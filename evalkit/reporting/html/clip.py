@@ -35,7 +35,7 @@ class Origin:
         return cls(RunFolder(path), endpoint)
 
     def audio(self, sample: Sample) -> Audio | str:
-        """The sample's audio, or a sentence on why there is none."""
+        """Read the sample's audio, or return a sentence on why there is none."""
         if sample.audio is None:
             return "There is no audio."
         try:
@@ -45,7 +45,7 @@ class Origin:
         return audio if len(audio.samples) else "The audio is empty."
 
     def reference(self, sample: Sample, *, lossless: bool) -> str | None:
-        """The sound of the sample's reference clip, if it has one that can be read."""
+        """Encode the sample's reference clip, if it has one that can be read."""
         audio = self.audio(replace(sample, audio=sample.ref_audio))
         return None if isinstance(audio, str) else sound_of(audio, lossless=lossless)
 
@@ -66,7 +66,7 @@ class Origin:
 
 
 def sample_html(result: Result, run_path: Path) -> str:
-    """A player, spectrogram and readings for a notebook cell. It has no script, and styles only itself."""
+    """Render a player, spectrogram and readings for a notebook. It has no script, and styles only itself."""
     origin = Origin.at(Path(run_path))
     audio = origin.audio(result.sample)
     if isinstance(audio, str):
@@ -87,7 +87,7 @@ def evidence(
     *,
     alone: bool = False,
 ) -> Markup:
-    """The card's body. Without `media`, it says why that is `absent`, and plays the file at `link`.
+    """Render the card's body. Without `media`, it says why that is `absent`, and plays the file at `link`.
 
     `reference` is the reference clip's sound, or its number among those that the page holds.
     A card that is `alone` has no page, and so no script.
@@ -111,7 +111,7 @@ def evidence(
 
 
 def _spoken(word: WordVerdict) -> tuple[str, float, float, list[tuple[str, int]]]:
-    """The word, its span, and each heard phone with its milliseconds. Untimed phones share the span alike."""
+    """Return the word, its span, and each heard phone with its milliseconds. Untimed phones are equal."""
     start_s, end_s = word.start_s or 0.0, word.end_s or 0.0
     if not word.heard_at_s:
         return word.word, start_s, end_s, [(phone, 1) for phone in word.heard_phones]

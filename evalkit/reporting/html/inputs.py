@@ -31,7 +31,7 @@ PICTURE_QUALITY = 70
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownMedium:
     """A medium, at the place where it first comes."""
 
     kind: str
@@ -41,7 +41,7 @@ class Shown:
 
 
 def inputs_section(folder: RunFolder, results: Sequence[Result], page: Path, max_bytes: int) -> Markup:
-    """Cases with more failures come first, and get room first. Empty when no case has more than a prompt."""
+    """Render the cases' inputs, those with most failures first. Empty if no case has more than a prompt."""
     failures = Counter(r.sample.case for r in results if r.judgement.verdict is not Verdict.CORRECT)
     asked = {result.sample.case for result in results}
     cases = [case for case in folder.meta.cases if case.input_keys and case.id in asked]
@@ -50,9 +50,9 @@ def inputs_section(folder: RunFolder, results: Sequence[Result], page: Path, max
     cases.sort(key=lambda case: -failures[case.id])
     room = int(max_bytes * PAGE_SHARE) - FRAME_BYTES
     to_run = link_to(folder.path, page.parent)
-    listed = _that_fit(cases, len(to_run), int(room * TEXT_SHARE))
+    listed = _cases_that_fit(cases, len(to_run), int(room * TEXT_SHARE))
     shown = {
-        medium.file: Shown(
+        medium.file: ShownMedium(
             MEDIA_TYPES.get(Path(medium.file).suffix, "").partition("/")[0], f"{to_run}/{quote(medium.file)}"
         )
         for case in listed
@@ -63,18 +63,18 @@ def inputs_section(folder: RunFolder, results: Sequence[Result], page: Path, max
         return render("inputs", cases=listed, unlisted=len(cases) - len(listed), shown=shown, seen={})
 
     room -= len(section().encode())
-    for file, one in shown.items():
+    for file, medium in shown.items():
         try:
-            url = _embedded(folder.media.read(file), file, one.kind, room)
+            url = _embedded(folder.media.read(file), file, medium.kind, room)
         except InputError:
-            shown[file] = replace(one, link=None)
+            shown[file] = replace(medium, link=None)
         else:
             if url and len(url) <= room:
-                shown[file], room = replace(one, embedded=url), room - len(url)
+                shown[file], room = replace(medium, embedded=url), room - len(url)
     return section()
 
 
-def _that_fit(cases: Sequence[Case], link_bytes: int, room: int) -> list[Case]:
+def _cases_that_fit(cases: Sequence[Case], link_bytes: int, room: int) -> list[Case]:
     for count, case in enumerate(cases):
         texts = [case.id, case.id, case.voice, case.ref_text, *(turn.content for turn in case.turns)]
         texts += [medium.name for medium in case.media]
@@ -86,7 +86,7 @@ def _that_fit(cases: Sequence[Case], link_bytes: int, room: int) -> list[Case]:
 
 
 def _embedded(data: bytes, stored: str, kind: str, room: int) -> str | None:
-    """A small copy, as a data URL. None where it is plain that there is no room for one."""
+    """Make a small copy of a medium as a data URL. Return None if there is clearly no room for it."""
     if kind == "video":
         return data_url(MEDIA_TYPES[Path(stored).suffix], data) if len(data) < room else None
     if kind == "audio":

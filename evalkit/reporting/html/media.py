@@ -39,7 +39,7 @@ def media_of(audio: Audio, *, lossless: bool) -> Media:
 
 
 def sound_of(audio: Audio, *, lossless: bool) -> str:
-    """At its own level. An unusual rate becomes 16 kHz."""
+    """Encode audio as a data URL, at its original level. An unusual sample rate becomes 16 kHz."""
     if audio.rate not in MP3_RATES:
         audio = Audio(resample(audio), RATE)
     samples, file = np.clip(np.nan_to_num(audio.samples), -1, 1), io.BytesIO()
@@ -54,7 +54,7 @@ def sound_of(audio: Audio, *, lossless: bool) -> str:
 
 
 def _spectrogram(samples: np.ndarray) -> str:
-    """From 0 to 8 kHz, dark where it is loud."""
+    """Draw a spectrogram from 0 to 8 kHz, dark where it is loud."""
     bright = samples - PRE_EMPHASIS * np.concatenate([[0.0], samples[:-1]])
     hop = max(FINEST_HOP, len(samples) // MAX_COLUMNS)
     frames = sliding_window_view(np.pad(bright, WINDOW_SAMPLES // 2), WINDOW_SAMPLES)[::hop]

@@ -53,19 +53,19 @@ class Packed:
 
 
 def fingerprint(results: Sequence[Result]) -> str:
-    """Equal for every report of one run, wherever it is stored and whoever judged it."""
+    """Identify a run by its audio, wherever it is stored and whichever panel judged it."""
     return hashlib.sha256(ascii([(r.sample.id, r.sample.audio_sha256) for r in results]).encode()).hexdigest()
 
 
 def random_order(results: Sequence[Result]) -> list[Result]:
-    """The trials, shuffled without regard to their verdicts."""
+    """Shuffle the trials without regard to their verdicts."""
     drawn = list(select_trials(results).results)
     random.Random(fingerprint(results)).shuffle(drawn)
     return drawn
 
 
 def pack(results: Sequence[Result], origin: Origin, page: Path, room: int, review_clips: int) -> Packed:
-    """Cards of at most `room` bytes in all. The random subset comes first, then the clips by interest."""
+    """Make cards of at most `room` bytes in all: first the random subset, then the clips by interest."""
     drawn = random_order(results)[:review_clips]
     packer = _Packer(results, origin, page)
     by_interest = _by_interest(results)
@@ -92,7 +92,7 @@ def _severity(result: Result) -> tuple[int, bool, float]:
 
 
 def _by_interest(results: Sequence[Result]) -> list[Result]:
-    """Failures, doubtful and flawed clips in turn, so all get room; then flagged clips; then the rest."""
+    """Take failing, doubtful and flawed clips in turn, then clips with remarks, and then the rest."""
     ranked = sorted(results, key=_severity)
     failures = [result for result in ranked if result.judgement.verdict is not Verdict.CORRECT]
     doubtful = [result for result in ranked if result.judgement.review]
@@ -101,7 +101,7 @@ def _by_interest(results: Sequence[Result]) -> list[Result]:
     remarked = [
         result
         for result in ranked
-        if (own := result.judgement).ci_judge_pass is False or own.warnings or own.thinker_fault
+        if (judged := result.judgement).ci_judge_pass is False or judged.warnings or judged.thinker_fault
     ]
     return list({result.sample.id: result for result in chain(in_turn, remarked, ranked)}.values())
 
@@ -117,7 +117,7 @@ class _Packer:
         self._ranks = {result.sample.id: rank for rank, result in enumerate(sorted(results, key=_severity))}
 
     def list_clips(self, results: Sequence[Result], limit: int) -> None:
-        """Cards without audio, until one would pass `limit`."""
+        """Add cards without audio, until one would pass `limit`."""
         for result in results:
             if result.sample.id not in self.cards:
                 body = evidence(result, self._origin, absent=LEFT_OUT, link=self._link(result.sample))
@@ -125,7 +125,7 @@ class _Packer:
                     return
 
     def embed(self, result: Result, limit: int, lossless: bool) -> Card | None:
-        """The clip's card, with its audio if that fits. None if it is not listed."""
+        """Add the audio to a clip's card if it fits, and return the card. None if the clip is not listed."""
         card = self.cards.get(result.sample.id)
         if card is None or not card.left_out:
             return card
@@ -145,7 +145,7 @@ class _Packer:
         return self._origin.stored_bytes([*samples, *(replace(s, audio=s.ref_audio) for s in samples)])
 
     def _reference(self, sample: Sample, limit: int, lossless: bool) -> int | None:
-        """The number of the sample's reference clip, which is stored at its first use if it fits."""
+        """Return the number of the sample's reference clip, storing it at its first use if it fits."""
         if sample.ref_audio not in self._references and self.used < limit:
             sound = self._origin.reference(sample, lossless=lossless)
             if sound and self.used + len(sound) + REFERENCE_TAG_BYTES <= limit:

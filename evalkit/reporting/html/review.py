@@ -35,7 +35,7 @@ class Review:
 def review_of(
     run: JudgedRun, drawn: Sequence[Result], cards: Mapping[str, int], audible: Sequence[Result]
 ) -> Review:
-    """`cards` numbers the clips on the page by id. Of those that are `audible`, the doubtful form a queue."""
+    """Queue the `drawn` clips, and the doubtful among the `audible`. `cards` numbers the page's clips."""
 
     def entry(result: Result) -> dict[str, Any]:
         sample, example = result.sample, example_of(result)
@@ -58,12 +58,12 @@ def review_of(
 
 
 def entry_bytes(result: Result) -> int:
-    """The most that a clip takes in a queue."""
+    """Return the most bytes that a clip takes in a queue."""
     return BYTES_PER_ENTRY + 6 * len(ascii(result.sample.id))
 
 
 def blind_page(run: JudgedRun, max_bytes: int, review_clips: int) -> str:
-    """The review alone. It has the report's random order, so either page goes on from the other's labels."""
+    """Render the review alone, in the report's random order, so that the two pages share their labels."""
     wanted, doubtful = random_order(run.results)[:review_clips], _doubtful(run.results)
     room = max_bytes - len(_page(run, [], _Contents(run, [], 0), 0).encode()) - NOTE_BYTES
     if room <= 0:
@@ -73,15 +73,15 @@ def blind_page(run: JudgedRun, max_bytes: int, review_clips: int) -> str:
     for result in wanted:
         if not contents.add(result, limit):
             break  # Skipping long clips would bias the subset.
-        drawn += [result] * (result.sample.id in contents.held)
+        drawn += [result] * (result.sample.id in contents.clips)
     for result in doubtful:
         contents.add(result, room)
-    left_out = {result.sample.id for result in (*wanted, *doubtful)} - contents.held.keys()
+    left_out = {result.sample.id for result in (*wanted, *doubtful)} - contents.clips.keys()
     return _page(run, drawn, contents, len(left_out))
 
 
 def _doubtful(results: Sequence[Result]) -> list[Result]:
-    """By the audio's digest, since their order in a report would give the verdicts away."""
+    """Sort the doubtful clips by their audio's digest, since the report's order would reveal verdicts."""
     return sorted((r for r in results if r.judgement.review), key=lambda r: r.sample.audio_sha256 or "")
 
 
@@ -91,11 +91,11 @@ class _Contents:
     def __init__(self, run: JudgedRun, wanted: Sequence[Result], room: int) -> None:
         self._origin, self._used = Origin.at(Path(run.path)), 0
         self.lossless = 2 * self._origin.stored_bytes(result.sample for result in wanted) <= room
-        self.held: dict[str, dict[str, str | None]] = {}
+        self.clips: dict[str, dict[str, str | None]] = {}
 
     def add(self, result: Result, limit: int) -> bool:
-        """False if it has no room. A clip whose file is lost takes none, and is not held."""
-        if result.sample.id in self.held:
+        """Add a clip, and return False if there is no room. A clip whose file is lost is skipped."""
+        if result.sample.id in self.clips:
             return True
         audio, text = self._origin.audio(result.sample), result.judgement.text or ""
         if isinstance(audio, str) and result.sample.audio:
@@ -103,15 +103,15 @@ class _Contents:
         sound = None if isinstance(audio, str) else sound_of(audio, lossless=self.lossless)
         used = self._used + len(sound or "") + 6 * len(ascii(text)) + 2 * entry_bytes(result)
         if used <= limit:
-            self.held[result.sample.id], self._used = {"text": text, "sound": sound}, used
+            self.clips[result.sample.id], self._used = {"text": text, "sound": sound}, used
         return used <= limit
 
 
 def _page(run: JudgedRun, drawn: Sequence[Result], contents: _Contents, left_out: int) -> str:
-    cards = {name: number for number, name in enumerate(contents.held)}
+    cards = {name: number for number, name in enumerate(contents.clips)}
     review = review_of(run, drawn, cards, [result for result in run.results if result.sample.id in cards])
     return render(
         "blind",
-        review=Review({**review.queues, "cards": list(contents.held.values())}, review.commands),
+        review=Review({**review.queues, "cards": list(contents.clips.values())}, review.commands),
         left_out=count_of(left_out, "clip") if left_out else None,
     )

@@ -1,4 +1,4 @@
-"""What a run's page says above its clips, beyond what the summary already holds."""
+"""Compute the figures that a run's charts draw."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -61,15 +61,15 @@ def headline_bars(summary: Summary) -> list[Bar]:
 
 
 def fails_by_verdict(trials: Sequence[Result], listener: str) -> dict[Verdict, tuple[int, int]]:
-    """For each verdict that occurs, the clips that a listener failed and those that it judged."""
+    """Count, for each verdict that occurs, the clips that a listener failed and those that it judged."""
     failed = by_listener(listener)
     calls = Counter((result.judgement.verdict, failed(result)) for result in trials)
-    found = {verdict for verdict, _ in calls}
-    return {v: (calls[v, True], calls[v, True] + calls[v, False]) for v in HEARD_VERDICTS if v in found}
+    occurring = {verdict for verdict, _ in calls}
+    return {v: (calls[v, True], calls[v, True] + calls[v, False]) for v in HEARD_VERDICTS if v in occurring}
 
 
 def phone_changes(trials: Sequence[Result]) -> list[PhoneChange]:
-    """The changes that good speech does not make, the commonest in garbled clips first."""
+    """Count the changes that good speech does not make, the commonest in garbled clips first."""
     counts = Counter(
         (edit.expected, edit.heard, result.judgement.verdict.counts_as("garbled"))
         for result in trials
@@ -92,7 +92,7 @@ def retry_plane() -> Plane:
 
 
 def latency_of(results: Sequence[Result]) -> Latency | None:
-    """Of the requests that were answered. None when nothing was timed."""
+    """Gather the latencies of the requests that were answered. Return None if nothing was timed."""
     samples = [result.sample for result in results if result.sample.error is None]
     firsts = [(s.order + 1.0, s.first_audio_s) for s in samples if s.first_audio_s is not None]
     totals = [(s.order + 1.0, s.total_s) for s in samples if s.total_s is not None]

@@ -45,9 +45,11 @@ def flaws_plot(summary: Summary, results: Sequence[Result]) -> Figure:
     rows = [
         (
             kind,
-            Tally(**vars(wilson(own.flawed, own.checked))) if own.checked else Tally(0, 0, None, None, None),
+            Tally(**vars(wilson(count.flawed, count.checked)))
+            if count.checked
+            else Tally(0, 0, None, None, None),
         )
-        for kind, own in summary.flaws.kinds.items()
+        for kind, count in summary.flaws.kinds.items()
     ]
     return _intervals("Flaws, in the clips that were checked for each", rows)
 
@@ -140,7 +142,7 @@ PLOTS: dict[str, Callable[[Summary, Sequence[Result]], Figure]] = {
 
 
 def _intervals(title: str, rows: Sequence[tuple[str, Tally]]) -> Figure:
-    """A dot for each rate, on the line of its interval."""
+    """Draw a dot for each rate, on the line of its interval."""
     figure, axes = _rows(title, [f"{_short(name)}  {count.failures}/{count.trials}" for name, count in rows])
     if not any(count.trials for _, count in rows):
         return _empty(figure, "There is nothing to count.")
@@ -159,12 +161,12 @@ def _dots(axes: Axes, rows: Sequence[tuple[float | None, float | None, float | N
 
 
 def _short(name: str) -> str:
-    """The end of a long name, which is where paths differ."""
+    """Keep the end of a long name, which is where paths differ."""
     return printable(name if len(name) <= LONGEST_LABEL else f"…{name[-LONGEST_LABEL:]}")
 
 
 def _rows(title: str, labels: Sequence[str]) -> tuple[Figure, Axes]:
-    """Axes with a row for each label, from the top down. A dollar sign in a label is not a formula."""
+    """Make axes with a row for each label, from the top down. A dollar sign does not start a formula."""
     figure, axes = _axes(title, MARGINS_IN + ROW_IN * len(labels))
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set_ylim(max(len(labels), 1) - 0.5, -0.5)

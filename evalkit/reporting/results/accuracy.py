@@ -46,5 +46,5 @@ def measurement_document(
     return blocks
 
 
-def _kinds(label: str, outcome: str, kinds: Mapping[str, Estimate]) -> Table:
+def _kinds(label: str, outcome: str, kinds: Mapping[str, Estimate | None]) -> Table:
     return Table(("kind", outcome), [(kind, estimate_text(share)) for kind, share in kinds.items()], label)

@@ -49,12 +49,12 @@ def comparison_document(comparison: Comparison | ColumnComparison) -> Document:
 
 def comparison_data(comparison: Comparison | ColumnComparison) -> dict[str, Any]:
     if isinstance(comparison, ColumnComparison):
-        sentences = [_mean_sentence(pair, comparison.on) for pair in comparison.pairs]
+        findings = [(pair.different, _mean_sentence(pair, comparison.on)) for pair in comparison.pairs]
     else:
-        sentences = [rate_sentence(pair) for pair in comparison.pairs]
+        findings = [(pair.different, rate_sentence(pair)) for pair in comparison.pairs]
     data: dict[str, Any] = to_data(comparison)
-    for entry, pair, sentence in zip(data["pairs"], comparison.pairs, sentences, strict=True):
-        entry.update(different=pair.different, sentence=sentence)
+    for entry, (different, sentence) in zip(data["pairs"], findings, strict=True):
+        entry.update(different=different, sentence=sentence)
     return data
 
 

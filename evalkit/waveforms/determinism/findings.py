@@ -85,7 +85,7 @@ class Determinism(Printable, Gated):
     @property
     def mute(self) -> int:
         """How many replies had no audio, or nothing but silence."""
-        return sum(one.finding == NO_AUDIO for one in self.speechless)
+        return sum(reply.finding == NO_AUDIO for reply in self.speechless)
 
     @property
     def fixed_by(self) -> FixedBy:
@@ -175,7 +175,7 @@ class Determinism(Printable, Gated):
 
     @property
     def _speechless_counts(self) -> Counter[str]:
-        return Counter(one.finding for one in self.speechless)
+        return Counter(reply.finding for reply in self.speechless)
 
     @property
     def _noise(self) -> float | None:
@@ -207,8 +207,8 @@ class Determinism(Printable, Gated):
     def _evidence(self) -> Iterator[Fact]:
         if self._faults:
             yield from (Fact("WARNING", warning, "bad") for warning in self.completeness.warnings)
-        for one in self.speechless[:SHOWN_SPEECHLESS]:
-            yield Fact("FAULT", f"{one.sample} has {one.finding} ({one.cause}).", "bad")
+        for reply in self.speechless[:SHOWN_SPEECHLESS]:
+            yield Fact("FAULT", f"{reply.sample} has {reply.finding} ({reply.cause}).", "bad")
         for label, what, agreement in (
             ("repeat", "The same request again", self.repeats),
             ("reseed", "Another seed", self.reseeds),
@@ -223,9 +223,15 @@ class Determinism(Printable, Gated):
     def _differing_pairs(self) -> Section:
         """List the repeats that differ. Pairs with different seeds are left out, as they are meant to."""
         rows = [
-            [check, one.a, one.b, NOTHING if one.seed is None else str(one.seed), _distance(one.relative_l2)]
+            [
+                check,
+                pair.a,
+                pair.b,
+                NOTHING if pair.seed is None else str(pair.seed),
+                _distance(pair.relative_l2),
+            ]
             for check, agreement in (("repeat", self.repeats), ("restart", self.restart))
-            for one in (agreement.mismatches if agreement else ())
+            for pair in (agreement.mismatches if agreement else ())
         ]
         return listing(
             "The first pairs that differ", ["check", "sample", "against", "seed", "difference"], rows

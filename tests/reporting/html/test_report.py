@@ -64,7 +64,7 @@ def test_the_top_answers_and_the_sections_bear_it_out(visit, file):
         "FIGURE",
     ]
     assert text(page, "h1") == "The talker garbled 8 of 30 clips, or 26.7% (95% interval 14.2% to 44.4%)."
-    assert "9/30 = 30.0% by the 0.1.0 rule (an estimate)" in text(page, ".answer")
+    assert "9/30 = 30.0% by the chat rule (an estimate)" in text(page, ".answer")
     assert "11.1% of that alarm is its own error" in text(page, ".answer")
     assert "judge error is disagreement with the panel" in text(page, "#listeners")
     assert text(page, ".answer [data-show=error]").startswith("1, excluded from rates")

@@ -20,7 +20,7 @@ def test_the_london_run_is_told_in_full():
         "small on cpu",
         "4/30 = 13.3% 95% interval 5.3% to 29.7%",
         "8/30 = 26.7%",
-        "9/30 = 30.0% by the 0.1.0 rule (an estimate): 4 wrong, 4 degraded, 1 judge error",
+        "9/30 = 30.0% by the chat rule (an estimate): 4 wrong, 4 degraded, 1 judge error",
         "disagreement with the panel",
         "5-concurrent, 10-attempt test passes 90.8%",
         f"29 of 40 without retries passes {binom.cdf(11, 40, 8 / 30):.1%}",
