@@ -18,7 +18,7 @@ from fitting_sets import FITTED, PULL, UNSEEN, WorkFolder, blank, fitting_clips
 from trial_sets import EDITS
 
 from evalkit.records import Result, Verdict
-from evalkit.reporting.terminal.accuracy import estimate_text
+from evalkit.reporting.results.accuracy import estimate_text
 from evalkit.stats.accuracy import auc, reliability
 from evalkit.text.phones import split_phones
 from evalkit.verdicts.refit import held_out_results

@@ -15,7 +15,7 @@ from scipy.special import logit
 
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.records import Result
-from evalkit.reporting.terminal.accuracy import estimate_text
+from evalkit.reporting.results.accuracy import estimate_text
 from evalkit.stats.accuracy import share
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.importing import import_clips

@@ -22,7 +22,7 @@ from evalkit.listeners.panels import CI_MODEL
 from evalkit.listeners.reading_cache import ReadingCache
 from evalkit.workflows.judge.importing import import_clips
 from evalkit.workflows.judge.job import Judge, JudgeOptions
-from evalkit.workflows.judge.optional import OptionalListeners
+from evalkit.workflows.judge.optional_listening import OptionalListeners
 
 Work = Callable[[Sequence[Clip]], list[str]]
 REREAD = "read again"

@@ -8,7 +8,7 @@ from spliced_sets import ADDED, IN_SENTENCES
 from evalkit.faults.catalogue import HARMLESS
 from evalkit.inputs.labels import own_labels
 from evalkit.records import Result, Verdict
-from evalkit.reporting.terminal.accuracy import estimate_text
+from evalkit.reporting.results.accuracy import estimate_text
 from evalkit.stats.accuracy import share
 
 Sets = dict[str, list[Result]]

@@ -118,7 +118,11 @@ def blank(panel: str) -> Calibration:
     check_fusions = {kind: fusion(names) for kind, names in checks.CHECK_FEATURES.items()}
     english = Weights(fusion(whisper), fusion([*whisper, *PHONE_FEATURES]), check_fusions, GUESSED_SHARE)
     return Calibration(
-        **vars(english), name=panel, models=PANELS[panel], mandarin=english, fitted_on=", ".join(FITTED)
+        **vars(english),
+        name=panel,
+        models=PANELS[panel],
+        languages={"zh": english},
+        fitted_on=", ".join(FITTED),
     )
 
 

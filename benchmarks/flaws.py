@@ -28,8 +28,9 @@ from evalkit.listeners.options import JudgeOptions
 from evalkit.records import FlawKind, Judgement, Result, Sample, Verdict
 from evalkit.sandbox.voice import DEFAULT_VOICE, SECOND_VOICE, cached_voice
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta
-from evalkit.workflows.judge.flaws import with_flaws
-from evalkit.workflows.judge.optional import RECORDS, OptionalListeners
+from evalkit.workflows.judge.flaw_finding import with_flaws
+from evalkit.workflows.judge.optional_listening import OptionalListeners
+from evalkit.workflows.judge.run_readings import RunReadings
 
 PIPER_VOICES = (DEFAULT_VOICE, SECOND_VOICE)
 PIPER_SENTENCES, PIPER_WORDS = 20, 50
@@ -75,14 +76,14 @@ class Bench:
                 ref_audio=clip.reference and run.add_reference(as_wav(clip.reference)),
             )
             run.add_sample(sample, wav_bytes(audio.samples, audio.rate))
-        return run, self._listeners[voice].listen(run, run.samples(), {})
+        return run, self._listeners[voice].listen(RunReadings(run, saving=True), run.samples(), {})
 
     def judge(self, name: str, clips: Sequence[Clip], *, voice: bool = True) -> list[Judgement]:
         run, records = self.hear(name, clips, voice=voice)
         results = [Result(sample, Judgement(Verdict.CORRECT, "")) for sample in run.samples()]
         by_id = {
             result.sample.id: result.judgement
-            for result in with_flaws(run, {RECORDS: records}, results, whole=True)
+            for result in with_flaws(RunReadings(run), records, results, whole=True)
         }
         return [by_id[clip.id] for clip in clips]
 

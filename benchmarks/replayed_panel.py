@@ -41,11 +41,13 @@ from evalkit.listeners.whisper.folding import FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.readings import Reading
 from evalkit.store.run_folder import RunFolder
+from evalkit.text.language_table import COMMON_PHONE_SET
 from evalkit.text.phones import ENGLISH_PHONES
 from evalkit.verdicts.reread import near_the_threshold
 from evalkit.workflows.judge import listening
 from evalkit.workflows.judge.job import Judge, JudgeOptions
-from evalkit.workflows.judge.results import find_panel, stored_readings
+from evalkit.workflows.judge.results import recorded_judge
+from evalkit.workflows.judge.run_readings import stored_readings
 
 SECONDS = {"words": (0.0, 1.5), "sentences": (4.0, 8.5)}
 MOST = {"words": 1_000, "sentences": 300}
@@ -77,7 +79,7 @@ def record(runs: Sequence[Path], kind: str, out: Path) -> None:
     """Save each English recording as Opus, with the latest panel's reading and the English head's output."""
     by_digest = {}
     for run in map(RunFolder.open, runs):
-        readings = stored_readings(run, find_panel(run, None))
+        readings = stored_readings(run, recorded_judge(run).panel.key)
         for sample in random.Random(0).sample(run.samples(), len(run.samples())):
             reading, path = readings.get(sample.id), run.audio_path(sample)
             if reading and reading.forced and sample.language == "en":
@@ -89,7 +91,9 @@ def record(runs: Sequence[Path], kind: str, out: Path) -> None:
     listener.move(torch.device("cpu"), choose_precision("auto", torch.device("cpu")))
     audios = [read_audio(path) for path, _ in kept]
     with torch.inference_mode():
-        heard = listener._network.listen([(prepare(audio).samples, False) for audio in audios])
+        heard = listener._network.listen(
+            [(prepare(audio).samples, COMMON_PHONE_SET.head) for audio in audios]
+        )
     out.mkdir(parents=True)
     np.savez_compressed(out / "phonemes.npz", *(logp.astype(np.float16) for _, logp in heard))
     readings = [asdict(replace(reading, phonemes=None)) for _, reading in kept]
@@ -173,8 +177,8 @@ def replaying_judge(models: dict[str, str], clips: Sequence[Recorded], device: s
         scripts[:] = [again, [(one.transcript, one.detected_language) for one in readings]]
         return real_hear(self, audio, pieces, texts)
 
-    real_hear = WhisperListener._hear
-    patch.object(WhisperListener, "_hear", hear).start()
+    real_hear = WhisperListener._transcribe
+    patch.object(WhisperListener, "_transcribe", hear).start()
 
     @after(WhisperDecoder, "_detect_languages")
     def detect(_: Any, decoder: Any, start: Any) -> list[str]:

@@ -36,12 +36,13 @@ def made_up_run(cases: int) -> JudgedRun:
 def main() -> None:
     start = time.process_time()
     summarise = import_module("evalkit.workflows.summary").summarise
-    summary_lines = import_module("evalkit.reporting.terminal.summary").summary_lines
+    summary_document = import_module("evalkit.reporting.results.summary").summary_document
+    as_text = import_module("evalkit.reporting.terminal.render").as_text
     print(f"imports: {time.process_time() - start:.2f} s")
     for shape, cases in SHAPES.items():
         run = made_up_run(cases)
         start = time.process_time()
-        summary_lines(summarise(run), WIDTH)
+        as_text(summary_document(summarise(run)), WIDTH)
         print(f"{shape}: {time.process_time() - start:.2f} s")
 
 

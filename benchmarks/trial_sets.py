@@ -17,7 +17,8 @@ from slurred_words import slurred_words
 
 from evalkit.inputs.manifests.manifest import Clip, read_manifest
 from evalkit.store.run_folder import RunFolder
-from evalkit.text.english.pronounce import in_dictionary, pronounce
+from evalkit.text.english.dictionary import in_dictionary
+from evalkit.text.english.pronounce import pronounce
 from evalkit.text.tokenized import tokenize
 from evalkit.workflows.calibrate.measure import Take, record_takes, suite_texts
 from evalkit.workflows.judge.importing import import_clips

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
 
+from evalkit.protocol_table import PROTOCOL_TABLE
 from evalkit.schema import OPEN_SHARE, PART, SHARE, Bounds, Group, Option, at_least, one_of, option, seconds
 
 
@@ -50,7 +51,7 @@ class Collecting(Group):
         "vllm-omni",
         "NAME",
         "The server's protocol.",
-        one_of("vllm-omni", "vllm-omni-speech", "openai-speech", "openai-chat", "dashscope"),
+        one_of(*PROTOCOL_TABLE),
     )
     extra_body: Mapping[str, Any] = option(
         {}, "KEY=VALUE", "A further field of every request, such as speed=1.2."

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass, is_dataclass
 from typing import Any, Literal
 
-from evalkit.records import Edits
+from evalkit.records import DEFAULT_LANGUAGE, Edits
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class WhisperReading:
     full_window: bool = False
     """Whether it is known to come from the full window."""
     tone_differences: tuple[Difference, ...] = ()
-    """Mandarin characters that were heard as the right syllable in another tone. They are no fault."""
+    """Words that were heard as the right syllable in another tone. They are no fault."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,8 @@ class PhonemeReading:
     gaps: tuple[Gap, ...] = ()
     """One before each word, and one after the last. Empty if the listener placed no words."""
     ending: Ending | None = None
-    mandarin: bool = False
+    language: str = DEFAULT_LANGUAGE
+    """The code of the language in which the text was pronounced."""
 
 
 @dataclass(frozen=True)
@@ -178,8 +179,9 @@ class Reading:
         return [reading for reading in (self.forced, self.ci) if reading]
 
     @property
-    def is_mandarin(self) -> bool:
-        return bool(self.phonemes and self.phonemes.mandarin)
+    def language(self) -> str:
+        """Return the phoneme reading's language. Without one, all languages are decided like the default."""
+        return self.phonemes.language if self.phonemes else DEFAULT_LANGUAGE
 
 
 @dataclass(frozen=True)

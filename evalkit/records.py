@@ -10,12 +10,14 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
 
-from evalkit.judges import JudgeRecord
+from evalkit.judges import JudgeRecord, ListenerRecords
 
 VerdictRate = Literal["wrong", "garbled"]
 Rate = Literal["wrong", "garbled", "flawed"]
 CiLanguage = Literal["forced", "detected"]
 """Upstream's one-word test forces Whisper's language, and its other tests let Whisper detect it."""
+DEFAULT_LANGUAGE = "en"
+
 Pronunciations = Mapping[str, tuple[str, ...]]
 """A written word, and the ways to say it in IPA."""
 MEDIA_KINDS = ("audio", "image", "video")
@@ -99,7 +101,7 @@ class Case:
     expect: tuple[str, ...] = ()
     """Accepted answers. With none, any text is accepted."""
     match: Literal["contains", "exact"] = "contains"
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     pronunciations: Pronunciations = field(default_factory=dict)
     audio: tuple[Medium, ...] = ()
     image: tuple[Medium, ...] = ()
@@ -110,6 +112,8 @@ class Case:
     ref_audio: Medium | None = None
     """A clip of the voice to clone."""
     ref_text: str | None = None
+    language_tag: str | None = field(default=None, compare=False)
+    """As in `Sample`. It is not compared, so a run that recorded none still resumes."""
 
     @property
     def text_to_speak(self) -> str:
@@ -175,7 +179,7 @@ class Sample:
     burst: int | None = None
     """Samples that were sent at the same moment share a number."""
     seed: int | None = None
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     pronunciations: Pronunciations = field(default_factory=dict)
     error: str | None = None
     """Why the connection, the server or the file failed."""
@@ -192,6 +196,11 @@ class Sample:
     """When each chunk of audio arrived, from the start of the request."""
     ref_audio: str | None = None
     """The path inside the run folder of a clip in the voice that was asked for."""
+    language_tag: str | None = None
+    """The tag as the user wrote it, such as `pt-BR`, if that differs from the code in `language`.
+
+    Stored digests, exports and groupings use the code, so the tag is kept beside it.
+    """
 
     @property
     def needs_reading(self) -> bool:
@@ -343,3 +352,7 @@ class JudgedRun:
     """The judge that gave these results. None for results that were not decided from a folder."""
     unsaved_readings: tuple[dict[str, Any], ...] = field(default=(), compare=False, repr=False)
     """The rows that were heard for these results, but not added to the folder."""
+
+    @property
+    def optional_listeners(self) -> ListenerRecords:
+        return self.record.optional_listeners if self.record else {}

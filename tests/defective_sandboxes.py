@@ -9,12 +9,17 @@ import pytest
 from scipy.signal import resample
 from spliced_waveforms import RATE, speech
 
-from evalkit.inputs.suites.suite import READ_PROMPT, Suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.sandbox.server import Sandbox, SandboxOptions
+from evalkit.text.language_table import find_language
 
 TEXTS = {"long": "We were all alone on the moor when a yellow moon rose.", "short": "Mail me a lemon."}
-MIXED = Suite("mixed", tuple(Case(name, READ_PROMPT + text) for name, text in TEXTS.items()), repeats=1)
+MIXED = Suite(
+    "mixed",
+    tuple(Case(name, find_language("en").read_aloud + text) for name, text in TEXTS.items()),
+    repeats=1,
+)
 SHORT = Suite("short", MIXED.cases[1:], repeats=3)
 
 

@@ -16,10 +16,13 @@ from pathlib import Path
 import httpcore  # noqa: F401  httpx would import it in every process.
 
 from evalkit.errors import InputError
+from evalkit.judges import CalibrationRecord, Judge, JudgeRecord, PanelRecord
 from evalkit.workflows.collect.job import CollectOptions, collect
 
 SAMPLES = 12
 CONCURRENCY = 3
+PANEL = PanelRecord("p", "p", {}, "transformers", False, False, 2, False, "cpu")
+JUDGE = Judge(PANEL, CalibrationRecord("none", False, {}), 0.5)
 
 
 def write(url, out, kill_after=None, room=None):
@@ -30,7 +33,7 @@ def write(url, out, kill_after=None, room=None):
         die_after(out, *kill_after)
     options = CollectOptions(url, repeats=SAMPLES, seed=1, concurrency=CONCURRENCY, progress=False)
     run = collect("london", options, Path(out))
-    run.add_panel("p", {"name": "p"})
+    run.record_judge(JudgeRecord(JUDGE, "chat"), current=True)
     heard = {row["sample"] for row in run.iter_readings("p")}
     for sample in run.samples():
         if sample.id not in heard:

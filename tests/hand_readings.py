@@ -6,9 +6,9 @@ import torch
 
 from evalkit.listeners.phonemes.frames import PhoneFrames, Vocabulary
 from evalkit.listeners.phonemes.scores import score_words
-from evalkit.listeners.phonemes.sounds import MANDARIN
 from evalkit.readings import Reading, WordLikelihood
 from evalkit.text.align import align_words
+from evalkit.text.language_table import find_language
 from evalkit.text.phones import ENGLISH_PHONES
 from evalkit.text.tokenized import tokenize
 from evalkit.text.transcripts import compare
@@ -83,13 +83,14 @@ def mandarin_reading(text, transcript, spoken):
     """The phoneme listener hears the characters of `spoken`, each in its likeliest reading."""
     words = tokenize(text, "zh").words
     phones = [phone for word in tokenize(spoken, "zh").words for phone in word.pronunciations[0]]
-    frames = PhoneFrames.of_head(MANDARIN, peaky(" ".join(phones), ["<pad>", *MANDARIN.phones]))
+    phone_set = find_language("zh").phone_set
+    frames = PhoneFrames.of_head(phone_set, peaky(" ".join(phones), ["<pad>", *phone_set.phones]))
     whisper = replace(whisper_reading(text, transcript, language="zh"), detected_language="zh")
     return Reading(
         text,
         tuple(word.written for word in words),
         forced=whisper,
         ci=whisper,
-        phonemes=replace(with_voice(score_words(frames, words)), mandarin=True),
+        phonemes=replace(with_voice(score_words(frames, words)), language="zh"),
         ci_transcript=f" {transcript}",
     )

@@ -41,11 +41,11 @@ def decide_as_stored(reading, calibration, readings_version=READINGS_VERSION):
     return decider_for(judge, Path("run"))(Sample("a", reading.text, "a.wav"), None, reading)
 
 
-def script_judge(monkeypatch, script):
+def script_judge(monkeypatch, script, key=None):
     """Every judge hears `script(sample)`: what was said and what Whisper wrote, or None for the text."""
 
     def hear(options, run, sample):
         return reading(sample.text, *(script(sample) or ()), language=sample.language)
 
-    panel = replace(PANEL, key=next(_KEYS))  # Each script is another panel, and so listens afresh.
+    panel = replace(PANEL, key=key or next(_KEYS))  # Each script is another panel, and so listens afresh.
     script_sessions(monkeypatch, lambda options: make_judge(panel, CALIBRATION), hear)

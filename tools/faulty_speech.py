@@ -1,6 +1,8 @@
-"""Read speech with words doubled, stuttered and lost, and the phones that it then has.
+"""Training examples for the phoneme head: speech with repeated, stuttered and lost words, and its phones.
 
-wav2vec2 has learned English well enough to repair such faults. A head that has met none does the same.
+wav2vec2 knows English well enough to repair such faults, and so does a head that was trained without any.
+The edits are named as in the catalogue of faults. They are made here because an example has several of them
+at once, and needs the phones that are left.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,35 +11,37 @@ from random import Random
 
 import numpy as np
 
-from evalkit.audio.splices import SHORTEST_STUTTERED_S, Recording
-from evalkit.text.english.pronounce import pronounce, pronounce_sentence
+from evalkit.faults.recording import Recording
+from evalkit.faults.splices import SHORTEST_STUTTERED_S
+from evalkit.text.english.pronounce import pronounce
+from evalkit.text.espeak import espeak_phones
 from evalkit.text.phones import Phones
 
 PHRASE_WORDS = 9
-EDITS = {"kept": 0.6, "repeat": 0.12, "stutter": 0.12, "lost": 0.06, "pause": 0.1}
+EDITS = {"kept": 0.6, "repeat": 0.12, "stutter": 0.12, "lost": 0.06, "short-pause": 0.1}
 SHORT_WORD_LETTERS = 3
 SHORT_WORD_EDITS = EDITS | {"lost": 0.25, "repeat": 0.2}
-"""A pause has the same joins as a fault and changes no phone, so that a join alone is no cue."""
+"""A short pause has the same joins as a fault and changes no phone, so a join alone gives nothing away."""
 
 
 def faulty_phrases(speech: Recording, chance: Random) -> Iterator[tuple[np.ndarray, Phones]]:
-    """Each word of `speech` has the times of its letters in `heard_at_s`."""
+    """Yield edited phrases with their phones. Each word needs the times of its letters in `heard_at_s`."""
     words = list(speech.spans)
     for first in range(0, len(words) - 2, PHRASE_WORDS):
         yield _edited(speech, words[first : first + PHRASE_WORDS], chance)
 
 
 def faulty_words(speech: Recording, chance: Random) -> Iterator[tuple[np.ndarray, Phones]]:
-    """Words on their own, each stuttered or said twice."""
-    for index in speech.lasting(1.5 * SHORTEST_STUTTERED_S):
-        piece, phones = speech.piece(index), pronounce(speech.words[index].word)[0]
+    """Yield single words, each stuttered or said twice, with their phones."""
+    for index in speech.words_lasting(1.5 * SHORTEST_STUTTERED_S):
+        piece, phones = speech.word_samples(index), pronounce(speech.words[index].word)[0]
         before, said = _start_of(speech, index, chance) if chance.random() < 0.8 else (piece, phones)
-        yield speech.joined(before, _gap(speech, chance), piece).audio.samples, said + phones
+        yield speech.join(before, _gap(speech, chance), piece).samples, said + phones
 
 
 def _edited(speech: Recording, words: Sequence[int], chance: Random) -> tuple[np.ndarray, Phones]:
     pieces, said = [], []
-    cursor, stuttered = speech.spans[words[0]][0], speech.lasting(SHORTEST_STUTTERED_S)
+    cursor, stuttered = speech.spans[words[0]][0], speech.words_lasting(SHORTEST_STUTTERED_S)
     for index in words:
         word, (start, end) = speech.words[index].word, speech.spans[index]
         edits = SHORT_WORD_EDITS if len(word) <= SHORT_WORD_LETTERS else EDITS
@@ -55,18 +59,18 @@ def _edited(speech: Recording, words: Sequence[int], chance: Random) -> tuple[np
             pieces += [speech.samples[cursor:start], fragment, _gap(speech, chance)]
             cursor = start
             said.append(phones)
-        elif edit == "pause":
+        elif edit == "short-pause":
             pieces += [speech.samples[cursor:start], speech.silence(chance.uniform(0, 0.3))]
             cursor = start
         said.append(word)
-    return speech.joined(*pieces, speech.samples[cursor:end]).audio.samples, _phones(said)
+    return speech.join(*pieces, speech.samples[cursor:end]).samples, _phones(said)
 
 
 def _start_of(speech: Recording, index: int, chance: Random) -> tuple[np.ndarray, Phones]:
-    """A word's start, with as large a share of its phones as it has of its letters."""
-    word, piece = speech.words[index], speech.piece(index)
+    """Return the start of a word, with the same share of the word's phones as it has of its letters."""
+    word, piece = speech.words[index], speech.word_samples(index)
     length = round(len(piece) * chance.uniform(0.3, 0.65))
-    share = np.mean([speech.count(at_s) < speech.spans[index][0] + length for at_s in word.heard_at_s])
+    share = np.mean([speech.samples_in(at_s) < speech.spans[index][0] + length for at_s in word.heard_at_s])
     phones = pronounce(word.word)[0]
     return piece[:length], phones[: max(round(share * len(phones)), 1)]
 
@@ -76,7 +80,7 @@ def _gap(speech: Recording, chance: Random) -> np.ndarray:
 
 
 def _phones(said: Sequence[str | Phones]) -> Phones:
-    """Whole words are pronounced together, with their weak forms."""
+    """Return the phones of words and fragments. Whole words are pronounced together, with weak forms."""
     runs = groupby(said, lambda part: isinstance(part, str))
-    parts = ([pronounce_sentence(" ".join(run))] if whole else run for whole, run in runs)
+    parts = ([espeak_phones(" ".join(run))] if whole else run for whole, run in runs)
     return tuple(phone for run in parts for phones in run for phone in phones)

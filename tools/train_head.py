@@ -27,8 +27,8 @@ from torchaudio.functional import TokenSpan, forced_align, merge_tokens
 from transformers import AutoTokenizer
 
 from evalkit.audio.speech import RATE, prepare, resample
-from evalkit.audio.splices import Recording
 from evalkit.audio.wav import Audio, read_audio
+from evalkit.faults.recording import Recording
 from evalkit.listeners.panels import OWN_HEAD
 from evalkit.records import WordVerdict
 from evalkit.text.english import ENGLISH

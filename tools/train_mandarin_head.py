@@ -21,7 +21,7 @@ from torch import Tensor
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import read_audio
 from evalkit.text.mandarin import MANDARIN
-from evalkit.text.mandarin.phones import syllable_phones
+from evalkit.text.mandarin.initials_finals import syllable_phones
 from evalkit.text.scripts import simplified
 
 PHONE_SET = MANDARIN.phone_set

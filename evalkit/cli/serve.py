@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from evalkit.faults.catalogue import FLAWS, SANDBOX_GARBLES
 from evalkit.options import COLLECTING
 
 Port = Annotated[int, typer.Option(metavar="P", help="On 127.0.0.1. 0 takes a free one.")]
@@ -14,9 +15,8 @@ Faults = Annotated[
     list[str] | None,
     typer.Option(
         metavar="KIND",
-        help="Garble only so: phoneme, word, junk, silence, noise, cutoff, runaway, no-audio, "
-        "repeat, stutter, leak, tail, clipped or lost. Or with a flaw: voice_change, other_voice, pause, "
-        "pace, background, level or stall. Repeatable.",
+        help=f"Make only this fault: {', '.join(SANDBOX_GARBLES)}. "
+        f"Or this flaw: {', '.join(FLAWS)}. Repeatable.",
     ),
 ]
 Defects = Annotated[

@@ -55,13 +55,6 @@ class Staging:
     may_lack_stop_token: bool = False
     """The model is unknown, so its talker's entry has no stop token."""
 
-    def with_recorded_stop_token(self, recorded: Stages) -> "Staging":
-        """Go on sending Qwen3-Omni's stop token to an unknown model, if the run began with it."""
-        began_with_it = recorded.get("talker", {}).items() >= QWEN3_TALKER.items()
-        if not (self.stages and self.may_lack_stop_token and began_with_it):
-            return self
-        return Staging({**self.stages, "talker": {**QWEN3_TALKER, **self.stages["talker"]}})
-
     def require_stop_token(self, server_version: str | None) -> None:
         """Refuse to replace a talker's settings on a server that would then let it run on."""
         if self.may_lack_stop_token and _VERSIONS_WITHOUT_STOP_TOKEN.match(server_version or ""):

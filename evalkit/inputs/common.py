@@ -112,10 +112,8 @@ def is_language_code(written: str) -> bool:
     return bool(_LANGUAGE_TAG.fullmatch(written.strip().lower()))
 
 
-def language_code(written: str, where: str) -> str:
-    """Return the language of a tag such as `en`, `zh-CN` or `zh-yue`, without its region."""
-    from evalkit.text.language_table import find_language
-
+def language_tag(written: str, where: str) -> str:
+    """Return a tag such as `en` or `zh-CN` without the spaces around it, and refuse anything else."""
     if not is_language_code(written):
         raise InputError(f"{where}: {written!r} is not a language code. Use one such as en, zh or ko.")
-    return find_language(written.strip()).code
+    return written.strip()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 from evalkit.errors import InputError
-from evalkit.inputs.common import language_code
+from evalkit.inputs.common import language_tag
 from evalkit.text.markup import plain
 
 SCRIPT_LANGUAGES = {
@@ -48,19 +48,19 @@ class Utterance(NamedTuple):
 
 
 def language_of(text: str, written: str | None, where: str) -> str:
-    """Return the language that is `written`, or else that of the text's script. An unclear one is refused."""
+    """Return the tag that is `written`, or else the code of the text's script. An unclear one is refused."""
     return languages_of([Utterance(text, written, where)])[0]
 
 
 def languages_of(rows: Sequence[Utterance]) -> list[str]:
     """Do the same for the rows of one file. Among Japanese rows, one in kanji alone may be Japanese too."""
-    codes = [_script_language(row) if row.written is None else row.written for row in rows]
-    codes = [language_code(code, row.where) for code, row in zip(codes, rows, strict=True)]
-    if any(row.written is None and code == "ja" for code, row in zip(codes, rows, strict=True)):
-        for code, row in zip(codes, rows, strict=True):
-            if row.written is None and code == "zh" and _has_only_common_kanji(row.text):
+    tags = [_script_language(row) if row.written is None else row.written for row in rows]
+    tags = [language_tag(tag, row.where) for tag, row in zip(tags, rows, strict=True)]
+    if any(row.written is None and tag == "ja" for tag, row in zip(tags, rows, strict=True)):
+        for tag, row in zip(tags, rows, strict=True):
+            if row.written is None and tag == "zh" and _has_only_common_kanji(row.text):
                 raise _unclear(row, "it may be Mandarin, or Japanese like other rows", "zh or ja")
-    return codes
+    return tags
 
 
 def reply_text(prompt: str, expect: Sequence[str]) -> str:

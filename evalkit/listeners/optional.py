@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from evalkit.audio.measures import measure
+from evalkit.audio.activity import find_activity
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import Audio
 from evalkit.errors import ModelError
@@ -37,9 +37,10 @@ class OptionalListener:
 
     def read_reference(self, audio: Audio) -> Any:
         """Return the reading of a reference clip, or None if that has too little speech."""
-        if measure(audio, (0, 0)).speech_s < self._role.shortest_s:
+        activity = find_activity(audio)
+        if activity is None or activity.speech_s < self._role.shortest_s:
             return None
-        pair = prepare(audio), tokenize("", "en")
+        pair = prepare(audio), tokenize("")
         return self._ask([pair])[pair]
 
     def _ask(self, pairs: Sequence[Pair]) -> dict[Pair, Any]:

@@ -29,6 +29,7 @@ from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.reference import ReferenceEngine
 from evalkit.readings import Reading, WhisperReading
 from evalkit.store.cache import digest
+from evalkit.text.language_table import find_language
 from evalkit.workers import worker_count
 
 CHUNK_SECONDS = {"cpu": 120.0, "cuda": 2_400.0}
@@ -199,7 +200,7 @@ class Panel:
             return self._cache.once(reference, str, transcribe, samples_digest(samples), language)
 
         with reporting_a_full_gpu():
-            return transcript(clip.texts[0].language), transcript(None)
+            return transcript(find_language(clip.texts[0].language).code), transcript(None)
 
     def _checked_plan(self, whisper: WhisperListener) -> CheckedPlan:
         def check() -> CheckedPlan:

@@ -14,15 +14,16 @@ from evalkit.inputs.suites.case_inputs import with_inputs
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import RequestKeywords
 from evalkit.pytest_plugin.attempt import Attempt
+from evalkit.pytest_plugin.clip_checks import clip_gate, clip_message, gate_message, one_clip, require_text
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.options import OPTIONS
 from evalkit.pytest_plugin.resuming import name_for_clip
-from evalkit.pytest_plugin.waveforms import evidence_path, saved_plots, with_session_settings
-from evalkit.pytest_plugin.words import clip_gate, clip_lines, gate_lines, one_clip, require_text
+from evalkit.pytest_plugin.waveform_checks import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
 from evalkit.spelling import as_names, spelled
 from evalkit.stats.gates.planned import PlannedGate
+from evalkit.text.language_table import find_language, with_language
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity
@@ -74,19 +75,19 @@ class Speech:
 
         def hear() -> tuple[Result, Rate]:
             asked, clip = bench.named_rate(on), one_clip(audio, rate)
-            code, spoken = spoken_as(require_text("text", text), language, pronunciations)
-            bench.require_listeners(text, code, spoken)
+            tag, spoken = spoken_as(require_text("text", text), language, pronunciations)
+            bench.require_listeners(text, tag, spoken)
             run, extra = bench.run, self._attempt.extra
-            clip_id = name_for_clip(run, name, clip, text, code, spoken)
+            clip_id = name_for_clip(run, name, clip, text, find_language(tag).code, spoken)
             if not run.samples([clip_id]):
-                add_clip(run, clip_id, clip, text, language=code, pronunciations=spoken, extra=extra)
+                add_clip(run, clip_id, clip, text, language=tag, pronunciations=spoken, extra=extra)
             return bench.judge.judge(run, {clip_id}).results[0], asked or bench.panel.default_rate
 
         result, counted = self._explained(name, hear, {"on": on})
         gate = clip_gate(result, counted)
         conclusion = conclude([gate])
         self._attempt.note_clip(conclusion.test_outcome, result, bench.panel)
-        message = "\n".join(clip_lines(result, bench.run.path)) if gate.decided else gate.reason
+        message = clip_message(result, bench.run.path) if gate.decided else gate.reason
         conclusion.require_pass(message, InputError if result.judgement.verdict is Verdict.ERROR else None)
         return result
 
@@ -125,9 +126,8 @@ class Speech:
             answers = expect if isinstance(expect, list | tuple) else [expect]
             texts = tuple(require_text("expect", answer) for answer in answers)
             asked = prompt if prompt == "" and (audio or image or video) else require_text("prompt", prompt)
-            case = Case(
-                name, asked, texts, match, *spoken_as(reply_text(asked, texts), language, pronunciations)
-            )
+            tag, spoken = spoken_as(reply_text(asked, texts), language, pronunciations)
+            case = with_language(Case(name, asked, texts, match, pronunciations=spoken), tag)
             media = {"audio": audio, "image": image, "video": video, "ref_audio": ref_audio}
             case = with_inputs(case, media | {"history": history, "ref_text": ref_text})
             chosen = choose_gate(gate, plan, self._bench.settings)
@@ -198,7 +198,7 @@ class Speech:
 
     def _passed(self, ended: GateResult) -> GateResult:
         """Return the result of a gate that passed, and raise any other with its evidence."""
-        conclude([ended.gate]).require_pass("\n".join(gate_lines(ended, self._bench.run.path)), EndpointError)
+        conclude([ended.gate]).require_pass(gate_message(ended, self._bench.run.path), EndpointError)
         return ended
 
     def _required(self, endpoint: T | None) -> T | str:

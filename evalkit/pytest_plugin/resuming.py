@@ -1,6 +1,8 @@
 """Resume a pytest session that was killed or interrupted, in the folder that `--speech-out` names."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -14,19 +16,31 @@ from evalkit.workflows.collect.collected_run import FRESH_HOURS, is_too_old
 from evalkit.workflows.planned import PLANS_FILE, SESSION, PlanRecord, record_plan, recorded_plans
 
 
-def record_session(run: RunFolder, *, finished: bool) -> None:
-    """Record that a session has begun to fill the run, or that it has come to its end."""
-    record_plan(run, PlanRecord(SESSION, finished=finished))
+def begin_session(run: RunFolder) -> None:
+    """Mark the run as incomplete, and as one that may be resumed, until `finish_session`."""
+    record_plan(run, PlanRecord(SESSION))
 
 
-def resume_session(path: Path, seed: int | None) -> int | None:
-    """Make the folder of a session that was cut short ready to go on, and return its seed.
+def finish_session(path: Path) -> None:
+    if RunFolder.exists(path):
+        record_plan(RunFolder.open(path), PlanRecord(SESSION, finished=True))
 
-    Any other folder is refused, so that old audio cannot pass for new.
+
+@contextmanager
+def claim_folder(path: Path, seed: int | None) -> Iterator[int | None]:
+    """Keep other sessions out of a folder. If it holds a session that was cut short, give that one's seed.
+
+    Any other folder that is in use is refused, so that old audio cannot pass for new.
     """
+    is_used = path.is_file() or any(path.glob("[!.]*"))
     record = recorded_plans(RunFolder.open(path)).get(SESSION) if RunFolder.exists(path) else None
-    if record is None or record.finished:
+    if is_used and (record is None or record.finished):
         raise InputError(f"{path} is in use. Choose a new or empty folder.")
+    with RunFolder(path).sole_collector():
+        yield _resume(path, seed) if is_used else None
+
+
+def _resume(path: Path, seed: int | None) -> int | None:
     run = RunFolder.open(path)
     if is_too_old(run):
         raise InputError(f"{path} is over {FRESH_HOURS} hours old, so it cannot resume. Choose a new folder.")

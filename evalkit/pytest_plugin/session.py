@@ -6,13 +6,14 @@ import re
 import time
 from collections import Counter
 from collections.abc import Generator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from evalkit.errors import EvalkitError
+from evalkit.errors import EvalkitError, InputError
 from evalkit.pytest_plugin.options import read_settings
 from evalkit.secrets import blank_message
 
@@ -42,6 +43,7 @@ class SpeechSession:
         self._running: dict[pytest.Item, Attempt] = {}
         self._records: list[dict[str, Any]] = []
         self._had_errors = False
+        self._was_interrupted = False
 
     @cached_property
     def workbench(self) -> "Workbench":
@@ -76,8 +78,22 @@ class SpeechSession:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        if self.worker is None and (self.path.is_file() or any(self.path.glob("[!.]*"))):
-            raise pytest.UsageError(f"--speech-out: {self.path} is in use. Choose a new or empty folder.")
+        if self.worker is not None or "out" not in self.settings:
+            return
+        from evalkit.pytest_plugin.resuming import claim_folder
+
+        claim = ExitStack()
+        self._config.add_cleanup(claim.close)
+        try:
+            recorded_seed = claim.enter_context(claim_folder(self.path, self.settings.get("seed")))
+        except InputError as error:
+            raise pytest.UsageError(f"--speech-out: {error}") from None
+        if recorded_seed is not None:
+            self.seed = self._shared["seed"] = recorded_seed
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        # pytest also comes here for --maxfail and pytest.exit, which end a session on purpose.
+        self._was_interrupted = excinfo.type is KeyboardInterrupt
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -125,6 +141,10 @@ class SpeechSession:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
+        if self._records and self.worker is None and not self._was_interrupted:
+            from evalkit.pytest_plugin.resuming import finish_session
+
+            finish_session(self.path)
         xml_path = self._config.getoption("xmlpath", None)
         if xml_path and self._had_errors and self.worker is None:
             from evalkit.pytest_plugin.junit import mark_errors

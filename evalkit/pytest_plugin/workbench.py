@@ -9,6 +9,7 @@ from typing import Any
 from evalkit.errors import InputError
 from evalkit.inputs.languages import language_of
 from evalkit.options import JUDGING, MAX_ERRORS, ON, REQUESTING
+from evalkit.pytest_plugin.resuming import begin_session
 from evalkit.records import PanelInfo, Pronunciations, Rate
 from evalkit.spelling import Spelling
 from evalkit.store.run_folder import RunFolder, RunMeta
@@ -36,9 +37,11 @@ class Workbench:
 
     @cached_property
     def run(self) -> RunFolder:
-        return RunFolder.create(
+        run = RunFolder.create(
             self._path, RunMeta(suite="pytest", seed=self.seed, tags=self.settings.get("tags", {}))
         )
+        begin_session(run)
+        return run
 
     @cached_property
     def panel(self) -> PanelInfo:

@@ -13,7 +13,7 @@ from evalkit.records import ListenerCall, Result, Verdict
 from evalkit.reporting.rows import EXTRA_PREFIX, OWN_PREFIX, Row, column_types
 from evalkit.stats.trials import RATES, by_rate
 from evalkit.stats.words.worst import Worst
-from evalkit.text.english.tolerance import PhoneEdit, align_phones
+from evalkit.text.phone_alignment import PhoneEdit, align_phones
 
 VERDICT = pandas.CategoricalDtype([verdict.value for verdict in reversed(Verdict)], ordered=True)
 EDIT = pandas.CategoricalDtype(["same", "tolerated", "changed", "dropped", "added"])

@@ -1,18 +1,15 @@
 """Synthesised speech with a fault from the catalogue in it, for the server and for `evalkit measure`."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
 from random import Random
 
 from evalkit.audio.wav import Audio
-from evalkit.faults.catalogue import FAULTS, FLAWS, SANDBOX_GARBLES, Method, faults_with
+from evalkit.faults.catalogue import FAULTS, FLAWS, Method, faults_with
 from evalkit.faults.recording import Faulty, Recording
 from evalkit.faults.synthesis import Utterance
-from evalkit.records import FlawKind, Verdict, WordVerdict
+from evalkit.records import Verdict, WordVerdict
 from evalkit.sandbox.voice import RATE, SECOND_VOICE, Voice, cached_voice
-
-Fault = StrEnum("Fault", {name.upper().replace("-", "_"): name for name in SANDBOX_GARBLES})  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ def speak(
     if fault in FLAWS:
         recording = _record(utterance)
         made = random.choice(faults_with(fault)).make(recording, random) or Faulty(recording.audio)
-        return made.audio, Injection(FlawKind(fault), Verdict.CORRECT, stall_s=made.stall_s)
+        return made.audio, Injection(fault, Verdict.CORRECT, stall_s=made.stall_s)
     return _garble(utterance, fault, random)
 
 
@@ -59,7 +56,7 @@ def _garble(utterance: Utterance, name: str, random: Random) -> tuple[Audio, Inj
         return _garble(utterance, "junk", random)
     index = utterance.word_of_group.get(made.word) if is_spliced and made.word is not None else made.word
     word = None if index is None else utterance.bare_word(index)
-    return made.audio, Injection(Fault(name), Verdict(fault.verdict), word, index, made.before, made.after)
+    return made.audio, Injection(name, Verdict(fault.verdict), word, index, made.before, made.after)
 
 
 def _record(utterance: Utterance) -> Recording:

@@ -13,6 +13,7 @@ from evalkit.audio.wav import Audio
 from evalkit.errors import InputError, ModelError
 from evalkit.faults.synthesis import Speech
 
+VOICE_LANGUAGE = "en"
 DEFAULT_VOICE = "en_US-john-medium"
 SECOND_VOICE = "en_US-ljspeech-medium"
 VOICES_REPOSITORY = "rhasspy/piper-voices"

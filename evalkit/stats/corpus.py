@@ -18,7 +18,7 @@ class EditRate:
 
 
 @dataclass(frozen=True)
-class Drift:
+class LanguageSigns:
     """Signs of another language among the clips of one verdict."""
 
     detected: int
@@ -37,17 +37,17 @@ def pool_edits(edits: Iterable[Edits | None]) -> EditRate:
     return EditRate(errors, length, errors / length if length else None)
 
 
-def drift_by_verdict(results: Sequence[Result]) -> dict[Verdict, Drift]:
+def language_signs_by_verdict(results: Sequence[Result]) -> dict[Verdict, LanguageSigns]:
     """Count the signs of another language for each verdict that occurs, best verdict first."""
     groups = {v: [r for r in results if r.judgement.verdict is v] for v in reversed(Verdict)}
-    return {verdict: _drift(group) for verdict, group in groups.items() if group}
+    return {verdict: _count_signs(group) for verdict, group in groups.items() if group}
 
 
-def _drift(results: list[Result]) -> Drift:
+def _count_signs(results: list[Result]) -> LanguageSigns:
     languages = [
         (detected, r.sample.language) for r in results if (detected := r.judgement.detected_language)
     ]
     others = Counter(detected for detected, tag in languages if detected != find_language(tag).code)
     tags = [r.judgement.tone_tags for r in results if r.judgement.tone_tags is not None]
     tagged = sum(count > 0 for count in tags) if tags else None
-    return Drift(len(languages), dict(others.most_common()), len(tags), tagged)
+    return LanguageSigns(len(languages), dict(others.most_common()), len(tags), tagged)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalkit.errors import InputError
 from evalkit.gates import conclude
 from evalkit.records import CiLanguage, ListenerCall, PanelInfo, Rate, Verdict, VerdictRate
-from evalkit.stats.corpus import Drift, EditRate
+from evalkit.stats.corpus import EditRate, LanguageSigns
 from evalkit.stats.flaws import Flaws, Spread
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.stats.gates.limits import LimitGate
@@ -60,7 +60,7 @@ class Summary:
     wer: EditRate
     cer: EditRate
     phoneme_error: EditRate
-    drift: Mapping[Verdict, Drift]
+    drift: Mapping[Verdict, LanguageSigns]
     thinker_faults: tuple[Remark, ...]
     errors: tuple[Remark, ...]
     review: tuple[Remark, ...]

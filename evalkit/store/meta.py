@@ -77,7 +77,7 @@ def without_secrets(stored: dict[str, Any]) -> dict[str, Any]:
 
 def case_json(case: Case) -> dict[str, Any]:
     """Return a case as JSON, without the inputs that it does not use."""
-    always = {key: value for key, value in vars(case).items() if key not in INPUT_KEYS}
+    always = {key: value for key, value in vars(case).items() if key not in INPUT_KEYS and value is not None}
     return always | case.inputs(lambda medium: {"file": medium.file, "name": medium.name})
 
 

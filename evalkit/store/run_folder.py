@@ -42,6 +42,8 @@ NEXT_ORDER = -1
 
 _META = TypeAdapter(RunMeta)
 _SAMPLE = TypeAdapter(Sample)
+_NO_TAG = {"language_tag": None}
+"""Cases are compared without their tags, as `Case` itself compares them."""
 _Places = dict[str, list[tuple[str | None, int]]]
 """By sample: the key of each of its readings, and where that row starts."""
 
@@ -140,7 +142,7 @@ class RunFolder:
         def add(stored: dict[str, Any]) -> None:
             if all(known["id"] != case.id for known in stored.setdefault("cases", [])):
                 stored["cases"].append(row)
-            elif row not in stored["cases"]:
+            elif all(known | _NO_TAG != row | _NO_TAG for known in stored["cases"]):
                 raise InputError(f"{self.path} holds another case named {case.id!r}. Choose another id.")
 
         self._change_meta(add)
@@ -175,19 +177,6 @@ class RunFolder:
 
         self._change_meta(add)
 
-    # TEMPORARY-BEGIN
-    def panels(self) -> dict[str, dict[str, Any]]:
-        return dict(self.meta.panels)
-
-    def add_panel(self, key: str, description: dict[str, Any]) -> None:
-        def add(stored: dict[str, Any]) -> None:
-            stored.setdefault("panels", {}).pop(key, None)
-            stored["panels"][key] = description
-            stored["current_panel"] = key
-
-        self._change_meta(add)
-
-    # TEMPORARY-END
     def samples(self, only: Collection[str] | None = None) -> list[Sample]:
         """Return every sample, or those with these ids, in send order. A later call parses only new rows."""
         with self._turn:

@@ -7,7 +7,7 @@ import regex
 
 from evalkit.records import Case
 from evalkit.text.align import align_words
-from evalkit.text.language_table import PRONOUNCED_LANGUAGES, find_language
+from evalkit.text.language_table import PRONOUNCED_LANGUAGES, find_language, whole_tag
 from evalkit.text.markup import plain
 from evalkit.text.tokenized import TokenizedText, tokenize_written
 from evalkit.text.tokens import Word
@@ -21,7 +21,7 @@ _ATTACHED = regex.compile(r"['’]s\b|\p{Sc}(?=[0-9])|(?<=[0-9])(?=°|(?!(?:st|n
 
 def thinker_fault(case: Case, text: str | None) -> str | None:
     """Return one line that says how `text` misses the case's answers, or None if it meets one."""
-    return _describe_miss(tuple(case.expect), case.match, case.language, text) if case.expect else None
+    return _describe_miss(tuple(case.expect), case.match, whole_tag(case), text) if case.expect else None
 
 
 @lru_cache(maxsize=10_000)  # A run asks the same question many times, and mostly gets the same text.

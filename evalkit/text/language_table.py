@@ -1,8 +1,9 @@
-"""The table of languages. This is the only module that imports from their folders."""
+"""The table of languages. No other module outside their folders imports from them."""
 
 import re
 from dataclasses import replace
 from functools import cache
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from evalkit.text.english import ENGLISH
 from evalkit.text.language import Language
@@ -22,9 +23,36 @@ COMMON_PHONE_SET = ENGLISH.phone_set
 """The tokens of a phoneme model with no head are mapped onto these phones, whatever the language."""
 
 
+class HasLanguage(Protocol):
+    """A dataclass that records a language: a case, a sample or a manifest's clip."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def language(self) -> str: ...
+
+    @property
+    def language_tag(self) -> str | None: ...
+
+
+Record = TypeVar("Record", bound=HasLanguage)
+
+
 @cache
 def find_language(tag: str) -> Language:
     """Return the language of a tag such as `de`, `pt-BR` or `zh-yue`. It decides what its subtags mean."""
     subtags = re.split(r"[-_]", tag.lower())
     code = LANGUAGES.get(subtags[0], ANY_OTHER).spoken_code(subtags)
     return replace(LANGUAGES.get(code, ANY_OTHER), code=code, tag=tag)
+
+
+def with_language(record: Record, tag: str) -> Record:
+    """Record a tag's code as `language`, and the tag itself as `language_tag` if it says more."""
+    code = find_language(tag).code
+    return replace(record, language=code, language_tag=None if tag.lower() == code else tag)
+
+
+def whole_tag(record: HasLanguage) -> str:
+    """Return the tag that `with_language` recorded, unless `language` has been changed since."""
+    tag = record.language_tag
+    return tag if tag and find_language(tag).code == record.language else record.language

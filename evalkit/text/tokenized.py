@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 
-from evalkit.records import Pronunciations
+from evalkit.records import DEFAULT_LANGUAGE, Pronunciations
 from evalkit.text.language_table import find_language
 from evalkit.text.markup import list_numbers, plain
 from evalkit.text.phones import split_phones
@@ -23,14 +23,10 @@ class TokenizedText:
     asides: tuple[tuple[int, int], ...] = ()
     """The start and end, in `words`, of each bracketed passage that is spoken in full or not at all."""
 
-    @property
-    def is_mandarin(self) -> bool:
-        return find_language(self.language).code == "zh"
-
 
 def tokenize(
     text: str,
-    language: str = "en",
+    language: str = DEFAULT_LANGUAGE,
     pronunciations: Pronunciations = MappingProxyType({}),
     *,
     heard: bool = False,
@@ -46,7 +42,7 @@ def tokenize(
     return tokenized if heard else _with_asides(tokenized)
 
 
-def tokenize_written(text: str, language: str = "en") -> TokenizedText:
+def tokenize_written(text: str, language: str = DEFAULT_LANGUAGE) -> TokenizedText:
     """Split `text` into words with no pronunciations. This needs no espeak, and keeps homophones apart."""
     spoken, tokens = _split(text, language, keep_tags=True)
     return TokenizedText(spoken, language, tuple(token.as_word() for token in tokens))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from evalkit.upgrade.mandarin_keys import MANDARIN
 from evalkit.verdicts.calibration import Calibration, Weights
 
 
@@ -9,8 +10,8 @@ def upgrade_calibration(stored: Calibration, built_in: Calibration) -> Calibrati
     """Add the built-in checks to a calibration that weighs only changed words. Its own weights stay."""
     if stored.checks:
         return stored
-    mandarin = Weights(stored.whisper_only, checks=built_in.weights(mandarin=True).checks)
-    return replace(stored, checks=built_in.checks, mandarin=mandarin, format_version=2)
+    mandarin = Weights(stored.whisper_only, checks=built_in.weights(MANDARIN).checks)
+    return replace(stored, checks=built_in.checks, languages={MANDARIN: mandarin})
 
 
 def upgrade_for_fitting(stored: Calibration, built_in: Calibration) -> Calibration:

@@ -9,7 +9,7 @@ from evalkit.judges import DEFAULT_THRESHOLD
 from evalkit.readings import Reading
 from evalkit.records import SelfCheck
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CALIBRATION_FILE = "calibration.json"
 """In a run folder, the fit to its labels."""
 PRIOR = 0.5
@@ -46,12 +46,13 @@ class Weights:
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration(Weights):
-    """Its own weights are for English, and for languages that only Whisper judges."""
+    """The weights for one panel. Its own are for every language that has none in `languages`."""
 
     name: str
     models: Mapping[str, str]
     """The model in each role of the panel that it was fitted on."""
-    mandarin: Weights | None = None
+    languages: Mapping[str, Weights] = field(default_factory=dict)
+    """By language code, the weights that were fitted for one language alone."""
     fitted_on: str = ""
     format_version: int = FORMAT_VERSION
     line: float = DEFAULT_THRESHOLD
@@ -70,8 +71,8 @@ class Calibration(Weights):
     def threshold_log_odds(self) -> float:
         return math.log(self.line / (1 - self.line))
 
-    def weights(self, mandarin: bool) -> Weights:
-        return (self.mandarin or Weights(self.whisper_only)) if mandarin else self
+    def weights(self, language: str) -> Weights:
+        return self.languages.get(language, self)
 
     def voting(self, reading: Reading) -> Reading:
         """Return the reading without the models that have no vote. One Whisper stands in for the other."""
@@ -84,7 +85,7 @@ class Calibration(Weights):
 
     @property
     def fusions(self) -> list[Fusion]:
-        languages = [weights for weights in (self, self.mandarin) if weights]
+        languages = (self, *self.languages.values())
         return [
             one
             for weights in languages

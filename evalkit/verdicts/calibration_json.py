@@ -1,19 +1,22 @@
 """Parse a calibration from JSON, and refuse one that cannot be used."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
 from evalkit.listeners.roles import VOTERS
 from evalkit.readings import require_finite
 from evalkit.store.validation import first_fault
+from evalkit.upgrade.mandarin_keys import calibration_with_languages
 from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration
 from evalkit.verdicts.checks import CHECK_FEATURES
 from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
 
-_CALIBRATION = TypeAdapter(Calibration)
+_CALIBRATION: TypeAdapter[Calibration] = TypeAdapter(
+    Annotated[Calibration, BeforeValidator(calibration_with_languages)]
+)
 
 
 def parse_calibration(stored: Mapping[str, Any] | bytes, source: str) -> Calibration:
@@ -40,7 +43,7 @@ def _require_usable(calibration: Calibration, source: str) -> None:
         require_finite(calibration, "calibration")
     except FloatingPointError as error:
         raise InputError(f"{source} cannot be used: {error}.") from error
-    for weights in (calibration, calibration.weights(mandarin=True)):
+    for weights in (calibration, *calibration.languages.values()):
         fusions = [
             (weights.whisper_only, WHISPER_FEATURES),
             (weights.fused, WHISPER_FEATURES + PHONE_FEATURES),

@@ -2,6 +2,7 @@
 
 from evalkit.readings import PhonemeReading, Reading, WhisperReading
 from evalkit.records import CiLanguage, ListenerCall, Sample, Verdict
+from evalkit.text.language_table import COMMON_PHONE_SET, find_language
 from evalkit.text.upstream import ONE_WORD_RULE, ci_judge_passes, passing_clause
 from evalkit.verdicts.phone_evidence import distance_excess, extra_excess, syllables_agree
 
@@ -58,7 +59,7 @@ def _phoneme_call(reading: PhonemeReading, verdict: Verdict) -> ListenerCall:
     heard = " ".join(reading.tokens)
     if reading.abstained:
         return ListenerCall("phonemes", heard, None, reading.abstained)
-    if reading.mandarin:
+    if find_language(reading.language).phone_set is not COMMON_PHONE_SET:  # No distance is defined there.
         passed = syllables_agree(reading)
     else:
         passed = bool(max(distance_excess(reading.words).max(), extra_excess(reading.words).max()) <= 0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from evalkit.readings import Difference, Gap, Reading, WordPhones
 from evalkit.records import Verdict
+from evalkit.text.language_table import find_language
 from evalkit.verdicts.checks import ADDED, CUT, LOST
 from evalkit.verdicts.features import is_non_word
 from evalkit.verdicts.odds import RULED_OUT_NATS, Odds
@@ -135,7 +136,8 @@ def _from_checks(reading: Reading, odds: Odds, index: int, difference: Differenc
 def _copy(reading: Reading, gap: Gap) -> Finding | None:
     if not (copy := gap.copy) or copy.nats < COPY_SHARE * gap.nats:
         return None
-    words = _crop((" " * (not reading.is_mandarin)).join(reading.words[copy.first : copy.first + copy.count]))
+    space = " " if find_language(reading.language).is_spaced else ""
+    words = _crop(space.join(reading.words[copy.first : copy.first + copy.count]))
     at = range(copy.first, copy.first + copy.count)
     if copy.whole:
         return Finding(Verdict.WRONG, words, f"{words} is repeated at {gap.at_s:.1f} s", at)
@@ -185,7 +187,7 @@ def _from_transcript(reading: Reading, difference: Difference) -> Finding:
         return _missing(words, when, at)
     phones = phones_at(reading, index) if difference.count == 1 else None
     change = describe_change(phones) if phones else None
-    if phones and change and _is_slip(phones) and is_non_word(difference, reading.words):
+    if phones and change and _is_slip(phones) and is_non_word(difference, reading):
         return Finding(Verdict.DEGRADED, words, f"{change} in {words}{when}", at)
     return Finding(
         Verdict.WRONG, words, f'{words} was heard as "{heard}"{when}' + (f": {change}" if change else ""), at

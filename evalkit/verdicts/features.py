@@ -10,8 +10,8 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from evalkit.readings import Difference, PhonemeReading, Reading
-from evalkit.text.english.pronounce import in_dictionary
-from evalkit.text.english.tolerance import align_phones, is_distant
+from evalkit.text.language_table import find_language
+from evalkit.text.phone_alignment import align_phones, is_distant
 from evalkit.text.phones import VOWELS
 
 Features = dict[str, np.ndarray]
@@ -41,7 +41,7 @@ def word_features(reading: Reading) -> Features:
     for difference in reading.forced.differences if reading.forced else ():
         if difference.kind == "changed":
             changed[difference.first] = 1.0
-            non_word[difference.first] = is_non_word(difference, reading.words)
+            non_word[difference.first] = is_non_word(difference, reading)
     return features | {"forced_non_word": non_word} | _phone_features(reading.phonemes, changed, non_word)
 
 
@@ -67,7 +67,7 @@ def discounted(features: Features, reading: Reading, guessed_share: float) -> Fe
 
 
 def _has_uncertain_spelling(reading: Reading, index: int) -> bool:
-    """Return whether Whisper may doubt a foreign word in a Mandarin sentence although it was said well.
+    """Return whether Whisper may doubt a foreign word in a sentence although it was said well.
 
     It cannot be expected to write a letter such as ε, or to spell a name that no dictionary has.
     """
@@ -78,7 +78,8 @@ def _has_uncertain_spelling(reading: Reading, index: int) -> bool:
     written = (
         change.heard.lower() for change in differences if change.first <= index < change.first + change.count
     )
-    return not in_dictionary(word) and any(fuzz.ratio(word, heard) >= RESPELLED_PERCENT for heard in written)
+    is_listed = find_language(reading.language).in_dictionary(word)
+    return not is_listed and any(fuzz.ratio(word, heard) >= RESPELLED_PERCENT for heard in written)
 
 
 def repeated(words: Sequence[str]) -> np.ndarray:
@@ -87,10 +88,11 @@ def repeated(words: Sequence[str]) -> np.ndarray:
     return np.array([False, *same]) | np.array([*same, False])
 
 
-def is_non_word(difference: Difference, words: Sequence[str]) -> bool:
+def is_non_word(difference: Difference, reading: Reading) -> bool:
     """Tell whether Whisper wrote a non-word, spelled by its sound, in place of a dictionary word."""
     changed = difference.kind == "changed" and difference.heard.isalpha()
-    return changed and in_dictionary(words[difference.first]) and not in_dictionary(difference.heard)
+    in_dictionary = find_language(reading.language).in_dictionary
+    return changed and in_dictionary(reading.words[difference.first]) and not in_dictionary(difference.heard)
 
 
 def _whisper_features(role: str, panel_reading: Reading) -> Features:
@@ -110,7 +112,7 @@ def _phone_features(reading: PhonemeReading | None, changed: np.ndarray, non_wor
     """Return the phoneme model's features. It often confuses similar sounds, and seldom distant ones.
 
     `changed` and `non_word` mark the words for which the forced transcript has something else. A word that
-    the model did not score, such as an English one in a Mandarin sentence, gets 0 for every feature.
+    the model did not score, such as a foreign one, gets 0 for every feature.
     """
     words = reading.words if reading else ()
     scored = [(word.expected, word.scores) for word in words if word.scores]

@@ -43,7 +43,7 @@ def probability(log_odds: float) -> float:
 
 def weigh(reading: Reading, calibration: Calibration) -> Odds:
     """Combine the evidence into log-odds, by the calibration's fusions and the rule for other readings."""
-    weights = calibration.weights(reading.is_mandarin)
+    weights = calibration.weights(reading.language)
     features = evidence(reading, weights)
     require_finite(features, "features")
     words = fuse(features[CHANGED], weights.whisper_only)

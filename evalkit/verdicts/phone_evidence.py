@@ -6,11 +6,11 @@ import numpy as np
 
 from evalkit.readings import PhonemeReading, WordPhones
 from evalkit.records import Edits
-from evalkit.text.english.tolerance import PhoneEdit, align_phones
-from evalkit.text.mandarin.phones import FINALS
+from evalkit.text.language_table import PRONOUNCED_LANGUAGES
+from evalkit.text.phone_alignment import PhoneEdit, align_phones
 from evalkit.text.phones import VOWELS
 
-NUCLEI = frozenset((*VOWELS, *FINALS))
+NUCLEI = frozenset(vowel for language in PRONOUNCED_LANGUAGES for vowel in language.phone_set.vowels)
 DISTANCE_LIMIT = 0.75
 """For a word alone: one near vowel passes, and one other sound does not."""
 LIMIT_PER_DOUBLING = 0.5

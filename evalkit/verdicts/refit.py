@@ -50,11 +50,12 @@ def example_of(result: Result) -> tuple[str | None, str | None] | None:
 def refit(clips: Sequence[Labelled], start: Calibration, pull: float) -> Calibration:
     """Fit a calibration to the clips. `pull` holds the parameters near those of `start`."""
     weighed = [replace(clip, reading=start.voting(clip.reading)) for clip in clips if clip.is_weighed]
-    mandarin = [clip for clip in weighed if clip.reading.is_mandarin]
-    fitted = _refit([clip for clip in weighed if not clip.reading.is_mandarin], start, pull)
-    if not mandarin:
-        return fitted
-    return replace(fitted, mandarin=_refit(mandarin, start.weights(True), pull))
+    languages = {
+        code: _refit([clip for clip in weighed if clip.reading.language == code], weights, pull)
+        for code, weights in start.languages.items()
+    }
+    others = [clip for clip in weighed if clip.reading.language not in languages]
+    return replace(_refit(others, start, pull), languages=languages)
 
 
 def _refit(clips: Sequence[Labelled], start: W, pull: float) -> W:

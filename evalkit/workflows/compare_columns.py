@@ -159,9 +159,7 @@ def _model_notes(on: str, runs: Mapping[str, JudgedRun | RunFolder], allowed: bo
     if (role := LISTENERS.get(on.removeprefix(OWN_PREFIX))) is None:
         return []
     records = {
-        name: run.record.optional_listeners.get(role, {})
-        for name, run in runs.items()
-        if isinstance(run, JudgedRun) and run.record
+        name: run.optional_listeners.get(role, {}) for name, run in runs.items() if isinstance(run, JudgedRun)
     }
     if len({record.get("revision") for record in records.values()}) < 2:
         return []

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
 from evalkit.records import Case
-from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_samples
+from evalkit.stats.gates.completeness import NO_CASE, UNFINISHED, Completeness, check_samples
 from evalkit.store import jsonl
 from evalkit.store.files import writing
 from evalkit.store.meta import RunMeta
@@ -61,6 +61,8 @@ def samples_due(run: RunFolder) -> dict[str, int]:
     """Count the samples that each case should have, by the run's recorded plans or else by its settings."""
     due = Counter[str]()
     for record in recorded_plans(run).values():
+        if record.name == SESSION and not record.finished:
+            due[UNFINISHED] = 0
         for case, count in record.samples.items():
             due[case] = max(due[case], count)
     return dict(due) or planned_samples(run.meta)

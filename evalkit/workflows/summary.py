@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalkit.gates import Status
 from evalkit.options import Gating
 from evalkit.records import JudgedRun, PanelInfo, Result, Verdict
-from evalkit.stats.corpus import drift_by_verdict, pool_edits
+from evalkit.stats.corpus import language_signs_by_verdict, pool_edits
 from evalkit.stats.flaws import count_flaws, spreads
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.gates.limits import LimitedRate, limit_gates
@@ -83,7 +83,7 @@ def summarise(
         wer=pool_edits(judgement.word_edits for judgement in judged),
         cer=pool_edits(judgement.character_edits for judgement in judged),
         phoneme_error=pool_edits(judgement.phone_edits for judgement in judged),
-        drift=drift_by_verdict(trials.results),
+        drift=language_signs_by_verdict(trials.results),
         thinker_faults=tuple(
             Remark(r.sample.id, why) for r in trials.results if (why := r.judgement.thinker_fault)
         ),
@@ -160,7 +160,7 @@ def _benchmark(run: JudgedRun, meta: RunMeta) -> Benchmark | None:
     if meta.benchmark is None:
         return None
     record, texts = run.record, {case.id: case.text_to_speak for case in meta.cases}
-    speaker_model = record.optional_listeners.get("voice", {}).get("model") if record else None
+    speaker_model = run.optional_listeners.get("voice", {}).get("model")
     full_window = bool(record and record.judge.panel.exact)
     return score_benchmark(meta.benchmark, run, texts, speaker_model, full_window=full_window)
 

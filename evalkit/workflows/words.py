@@ -15,6 +15,7 @@ from evalkit.store.media import MediaStore
 from evalkit.store.meta import RunMeta
 from evalkit.store.outputs import check_output, write_output
 from evalkit.store.run_folder import RunFolder
+from evalkit.text.language_table import whole_tag
 
 
 def write_word_suite(
@@ -69,7 +70,7 @@ def _cases(
 def _voice_and_language(result: Result, case: Case | None) -> dict[str, Any]:
     sample = result.sample
     keys: dict[str, Any] = {
-        "language": sample.language,
+        "language": whole_tag(sample),
         "pronunciations": {word: list(forms) for word, forms in sample.pronunciations.items()} or None,
     }
     if case is None:

@@ -7,6 +7,7 @@ from evalkit.inputs.languages import language_of
 from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.text.language_table import find_language
 from evalkit.workflows.judge.importing import add_clip
 from evalkit.workflows.judge.sources import open_source
 
@@ -27,7 +28,7 @@ TEXTS = {
 @pytest.mark.parametrize(("code", "text"), [(code, text) for code in TEXTS for text in TEXTS[code]])
 def test_a_text_has_the_language_of_its_script(code, text):
     assert language_of(text, None, "here") == code
-    assert language_of(text, "de-AT", "here") == "de"
+    assert language_of(text, "de-AT", "here") == "de-AT"
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ def test_kanji_alone_among_japanese_rows_is_not_taken_for_mandarin(tmp_path):
     ],
 )
 def test_only_mandarin_is_zh(tag, code):
-    assert language_of("你好", tag, "here") == code
+    assert find_language(language_of("你好", tag, "here")).code == code
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from nights import Nights, clips, written
 from evalkit.audio.embeddings import pack
 from evalkit.listeners.packaged import RESEMBLYZER_REVISION
 from evalkit.nightly.past import pin_baseline, trend_of
-from evalkit.nightly.reports.trend import baseline_text
+from evalkit.nightly.reports.trend import baseline_document
+from evalkit.reporting.terminal.render import as_text
 from evalkit.verdicts.flaws.usual import Profile, UsualLoudness, UsualVoice
 
 
@@ -57,7 +58,7 @@ def test_a_night_that_was_not_checked_is_no_zero(tmp_path):
     assert (report.exit_status, [note for note in report.notes if "flawed" in note]) == (0, [])
     trend = trend_of(nights.history.nights({}), (), "flawed", 60)
     assert ([own.count and own.count.rate for own in trend.nights], trend.shifts) == ([None, 0.2], ())
-    assert "flawed: not checked" in baseline_text(nights.history.baseline({}))
+    assert "flawed: not checked" in as_text(baseline_document(nights.history.baseline({})))
 
 
 def test_a_voice_that_can_no_longer_be_compared_is_undecided(tmp_path, monkeypatch):
@@ -66,8 +67,7 @@ def test_a_voice_that_can_no_longer_be_compared_is_undecided(tmp_path, monkeypat
     def finish(setting):
         profile = Profile({setting: UsualVoice(pack(np.eye(8)[0]), 1)}, {}, None, RESEMBLYZER_REVISION)
         monkeypatch.setattr("evalkit.nightly.record.profile_of", lambda *_: profile)
-        (run := nights.folder()).add_panel("k1", {"name": "small"})
-        return nights.finish(night(), run=run)
+        return nights.finish(night())
 
     pin_baseline(nights.history, {}, [finish("chelsie").report.night], None)
     assert written(finish("chelsie"))[1:] == (0, 0)
@@ -97,8 +97,7 @@ def test_another_voice_or_level_leads_every_report(tmp_path, monkeypatch, gated,
         voices, loudness = {"": UsualVoice(pack(np.eye(8)[speaker]), 1)}, {"": UsualLoudness(lufs, 0.5, 200)}
         profile = Profile(voices, loudness, None, RESEMBLYZER_REVISION)
         monkeypatch.setattr("evalkit.nightly.record.profile_of", lambda *_: profile)
-        (run := nights.folder()).add_panel("k1", {"name": "small"})
-        return nights.finish(night(), run=run)
+        return nights.finish(night())
 
     pin_baseline(nights.history, {}, [finish(0, -20).report.night], None)
     finished = finish(speaker, lufs)

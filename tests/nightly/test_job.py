@@ -12,7 +12,8 @@ from nights import Nights, clips, judge_of, marked, written
 from evalkit.errors import InputError, ModelError
 from evalkit.nightly.job import NightlyJob
 from evalkit.nightly.past import pin_baseline, trend_of
-from evalkit.nightly.reports.trend import trend_text
+from evalkit.nightly.reports.trend import trend_document
+from evalkit.reporting.terminal.render import as_text
 from evalkit.store.run_folder import RunFolder
 
 
@@ -249,7 +250,7 @@ def test_the_history_names_the_night_a_shift_began_and_what_changed(nights):
     nights.add(clips(150), key="k2")
     trend = trend_of(nights.history.nights(), (), None, 60)
     assert [shift.night for shift in trend.shifts] == [risen[0].night]
-    first, second, *_ = trend_text(trend).splitlines()
+    first, second, *_ = as_text(trend_document(trend)).splitlines()
     assert first == f"Over the limit on the latest night, {trend.nights[-1].id}: 150/200 (75.0%) garbled."
     assert "rose from 13.0% to 27.5%" in second and second.endswith("Changed: server version from 1 to 2.")
     assert trend_of(nights.history.nights()[:5], (), None, 60).shifts == ()

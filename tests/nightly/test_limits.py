@@ -12,7 +12,8 @@ from evalkit.nightly.checks import over_limit
 from evalkit.nightly.past import pin_baseline
 from evalkit.nightly.record import BUILD_TAG
 from evalkit.nightly.regression import pooled_tests
-from evalkit.nightly.reports.trend import trend_text
+from evalkit.nightly.reports.trend import trend_document
+from evalkit.reporting.terminal.render import as_text
 
 
 @pytest.fixture
@@ -159,7 +160,8 @@ def test_builds_share_a_baseline_and_bracket_a_regression(tmp_path):
         finished = nights.finish(clips(90), meta=built(name))
         assert written(finished)[0].endswith(", between build b and build d.")
     assert "between build b and build d" in (finished.folder / "nightly.xml").read_text()
-    assert trend_text(finished.report.trend).splitlines()[1].endswith(", between build b and build d.")
+    shift = as_text(trend_document(finished.report.trend)).splitlines()[1]
+    assert shift.endswith(", between build b and build d.")
 
 
 @pytest.mark.parametrize(

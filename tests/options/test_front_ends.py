@@ -133,7 +133,7 @@ def test_every_option_arrives_under_each_of_its_names(front_ends, front_end, pyt
 
     monkeypatch.setattr(CollectOptions, "__post_init__", stop_at_value)
     monkeypatch.setattr(Judge, "__init__", lambda judge, read: stop_at_value(read))
-    monkeypatch.setattr("evalkit.workflows.collect.sender.Transport", None)  # A lost option fails at once.
+    monkeypatch.setattr(CollectOptions, "open_talker", None)  # A lost option fails at once.
     for option in taken:
         value = example(option, pytester.path)
         for name in option.names:

@@ -1,6 +1,6 @@
 import json
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -10,6 +10,7 @@ from heard_runs import decide_as_stored
 from evalkit.errors import InputError
 from evalkit.listeners.panels import PANELS
 from evalkit.records import Sample, SelfCheck
+from evalkit.verdicts.calibration import Weights
 from evalkit.verdicts.decide import decide
 from evalkit.workflows.judge.calibrations import (
     calibration_for,
@@ -19,6 +20,7 @@ from evalkit.workflows.judge.calibrations import (
 )
 
 FORMAT_1 = Path(__file__).parents[1] / "stored" / "format-1" / "calibration.json"
+FORMAT_2 = FORMAT_1.parents[1] / "release-0.2.0" / "calibration.json"
 SMALL = calibration_for(PANELS["small"])
 
 
@@ -32,7 +34,7 @@ def judge(reading, calibration):
 
 def test_format_1_keeps_its_weights_and_gets_the_built_in_checks():
     stored, opened = read_calibration(FORMAT_1), calibration_for(PANELS["small"], FORMAT_1)
-    assert (stored.format_version, stored.checks) == (1, {})
+    assert stored.checks == {}
     assert (opened.fused, opened.whisper_only) == (stored.fused, stored.whisper_only)
     assert (opened.checks, opened.guessed_share) == (SMALL.checks, 1)
     assert judge(reading_of("book", "book", "b ʊ k"), opened).verdict == "correct"
@@ -58,26 +60,41 @@ def test_a_reading_of_version_1_has_no_gaps_and_still_decides(file, forced, phon
     assert judgement.reason.startswith(reason)
 
 
-def test_format_2_is_read_as_it_was_written(tmp_path):
+def test_format_2_keeps_its_weights_for_mandarin():
+    stored, opened = json.loads(FORMAT_2.read_text()), read_calibration(FORMAT_2)
+    assert asdict(opened.weights("zh")) == stored["mandarin"]
+    assert opened.weights("en") is opened.weights("de") is opened
+
+
+def test_a_calibration_is_read_as_it_was_written(tmp_path):
     checks = {"added": replace(SMALL.checks["added"], bias=-1.25)}
     own = replace(SMALL, name="ours", checks=checks, guessed_share=0.25, line=0.7, deaf=("ci",))
     write_calibration(own, tmp_path / "ours.json")
-    assert json.loads((tmp_path / "ours.json").read_text())["format_version"] == 2
+    assert json.loads((tmp_path / "ours.json").read_text())["format_version"] == 3
     assert calibration_for(PANELS["small"], tmp_path / "ours.json") == own
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3}, "Upgrade evalkit"),
+        ({"format_version": 4}, "Upgrade evalkit"),
         ({"checks": {"hummed": SMALL.checks["added"]}}, "has a check 'hummed'"),
         ({"checks": {"lost": SMALL.checks["added"]}}, "must weigh some of"),
-        ({"mandarin": replace(SMALL.mandarin, checks={"cut": SMALL.fused})}, "must weigh some of"),
+        (
+            {"languages": {"zh": replace(SMALL.languages["zh"], checks={"cut": SMALL.fused})}},
+            "must weigh some of",
+        ),
         ({"line": 1.0}, "between 0 and 1"),
         ({"guessed_share": math.nan}, "guessed_share is nan"),
         ({"fused": replace(SMALL.fused, bias=-math.inf)}, "bias is -inf"),
         (
-            {"mandarin": replace(SMALL.mandarin, fused=replace(SMALL.fused, weights={"ci_doubt": math.inf}))},
+            {
+                "languages": {
+                    "zh": replace(
+                        SMALL.languages["zh"], fused=replace(SMALL.fused, weights={"ci_doubt": math.inf})
+                    )
+                }
+            },
             "inf",
         ),
         ({"deaf": ("voice",)}, "as deaf"),
@@ -98,8 +115,10 @@ def test_calibrations_that_can_give_other_verdicts_have_other_labels(check):
         {},
         {"guessed_share": 1.0},
         {"guessed_share": 0.4},
-        {"mandarin": replace(SMALL.mandarin, guessed_share=1.0)},
-        {"mandarin": None},
+        {"languages": {"zh": replace(SMALL.languages["zh"], guessed_share=1.0)}},
+        {"languages": {}},
+        {"languages": {"zh": Weights(SMALL.whisper_only)}},
+        {"languages": {**SMALL.languages, "de": SMALL.languages["zh"]}},
         {"deaf": ("ci",)},
         {"deaf": ("phonemes",)},
         {"fused": replace(SMALL.fused, bias=0.0)},

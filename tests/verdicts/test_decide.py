@@ -12,7 +12,7 @@ from evalkit.verdicts.decide import decide
 from evalkit.workflows.judge.calibrations import calibration_for
 
 FULL, SMALL = (calibration_for(PANELS[name]) for name in ("full", "small"))
-UNFITTED = upgrade_calibration(replace(FULL, fused=None, checks={}, mandarin=None, format_version=1), FULL)
+UNFITTED = upgrade_calibration(replace(FULL, fused=None, checks={}, languages={}), FULL)
 """What the first release stored for `full`: no weights for the phoneme model."""
 
 # vllm-omni issue 5395: what three models heard when Qwen3-Omni said "London".

@@ -12,11 +12,11 @@ from mixed_texts import mixed_text
 from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.panels import PANELS
 from evalkit.listeners.phonemes.frames import Vocabulary
-from evalkit.listeners.phonemes.reader import Heard, read_clip
-from evalkit.listeners.phonemes.sounds import ENGLISH, MANDARIN
+from evalkit.listeners.phonemes.reader import ClipOutputs, read_clip
 from evalkit.listeners.whisper.trial import Window, trials_of
 from evalkit.readings import Reading
 from evalkit.records import Case, Sample
+from evalkit.text.language_table import find_language
 from evalkit.text.phones import ENGLISH_PHONES
 from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import tokenize
@@ -35,12 +35,12 @@ def made_up_reading(text, transcript, random):
     (trial,) = trials_of([(text, [Window(written, written)])], workers=0)
     if phrases := trial.questions[0].phrases:
         trial.answer(0, [-random.exponential(2, len(phrase.parts)) for phrase in phrases])
-    head = MANDARIN if text.is_mandarin else ENGLISH
+    head = find_language(text.language).phone_set
     has_head = random.random() < 0.7
     sizes = [len(LETTERS.tokens), len(head.phones) + 1] if has_head else [len(PHONES.tokens)]
     outputs = [np.log(random.dirichlet([0.1] * size, FRAMES) + 1e-9).astype(np.float32) for size in sizes]
     speech = Speech(random.normal(0, 0.1, FRAMES * RATE // 50).astype(np.float32))
-    (phonemes,) = read_clip(LETTERS if has_head else PHONES, Heard((speech, [text]), outputs))
+    (phonemes,) = read_clip(LETTERS if has_head else PHONES, ClipOutputs((speech, [text]), outputs))
     words, whisper = tuple(word.written for word in text.words), trial.reading()
     return Reading(text.text, words, forced=whisper, ci=whisper, phonemes=phonemes, ci_transcript=transcript)
 

@@ -5,7 +5,8 @@ from random import Random
 
 import pytest
 
-from evalkit.audio.splices import Recording, Splice, splice
+from evalkit.faults.catalogue import FAULTS, HARMLESS
+from evalkit.faults.recording import Recording
 from evalkit.listeners.layers import cpu
 from evalkit.records import WordVerdict
 from evalkit.store.run_folder import RunFolder, RunMeta
@@ -13,35 +14,35 @@ from evalkit.workflows.judge.importing import add_clip
 
 TEXT = "Seven yellow baskets arrived yesterday."
 REASONS = {
-    Splice.REPEAT: "{} is repeated",
-    Splice.STUTTER: "stutter on {}",
-    Splice.LEAK: "extra speech before {}",
-    Splice.TAIL: "extra speech after {}",
-    Splice.CLIPPED: "cut off in {}",
-    Splice.LOST: "{} is missing",
+    "repeat": "{} is repeated",
+    "stutter": "stutter on {}",
+    "leak": "extra speech before {}",
+    "tail": "extra speech after {}",
+    "clipped": "cut off in {}",
+    "lost": "{} is missing",
 }
-HARMLESS = [kind for kind in Splice if kind.harmless]
 TIME_TOLERANCE_S = 0.7
 """About a word's length: either copy of a repeated word may be taken for the extra one."""
 
 
-def recording(voice, text):
+def recording(voice, text, donor=None):
     speech = voice.say(voice.phonemes(text), 1)
     spans = zip(text.rstrip(".").split(), speech.spans, strict=True)
     rate = speech.audio.rate
-    return Recording(speech.audio, [WordVerdict(word, None, a / rate, b / rate) for word, (a, b) in spans])
+    words = [WordVerdict(word, None, a / rate, b / rate) for word, (a, b) in spans]
+    return Recording(speech.audio, words, donor)
 
 
 @pytest.fixture(scope="module")
 def spliced(voice):
-    good, donor = recording(voice, TEXT), recording(voice, "Dark blue moon.")
-    return {kind: splice(kind, good, Random(0), donor) for kind in (*REASONS, *HARMLESS)}
+    good = recording(voice, TEXT, donor=recording(voice, "Dark blue moon."))
+    return {kind: FAULTS[kind].make(good, Random(0)) for kind in (*REASONS, *HARMLESS)}
 
 
 def run_of(spliced, folder):
     run = RunFolder.create(folder / "run", RunMeta())
     for kind, made in spliced.items():
-        add_clip(run, kind.value, made.audio.samples, TEXT, rate=made.audio.rate)
+        add_clip(run, kind, made.audio.samples, TEXT, rate=made.audio.rate)
     return run
 
 
@@ -61,7 +62,7 @@ def test_a_fault_is_caught_and_its_reason_gives_the_kind_the_word_and_the_time(s
     assert judgement.verdict.counts_as("garbled")
     told = re.match(REASONS[kind].format(word) + r" at (\d+\.\d) s", judgement.reason)
     assert told, judgement.reason
-    assert float(told[1]) == pytest.approx(made.at_s, abs=TIME_TOLERANCE_S)
+    assert float(told[1]) == pytest.approx(made.start_s, abs=TIME_TOLERANCE_S)
 
 
 @pytest.mark.parametrize("kind", HARMLESS)
@@ -108,7 +109,7 @@ def test_a_cpu_without_bfloat16_gives_the_same_verdicts_in_int8(
 
 
 def test_each_precision_has_its_own_readings_in_a_run(small_judge, other_precision, spliced, tmp_path):
-    run = run_of({Splice.GAIN: spliced[Splice.GAIN]}, tmp_path)
+    run = run_of({"gain": spliced["gain"]}, tmp_path)
     small_judge.judge(run)
     other_precision.judge(run)
     assert dtypes_of(run) in ([{"bfloat16"}, {"float32"}], [{"int8"}, {"float32"}])

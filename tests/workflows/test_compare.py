@@ -2,7 +2,8 @@ import pytest
 from judged_runs import results, run_of
 
 from evalkit.errors import InputError
-from evalkit.reporting.terminal.comparison import comparison_lines, sentence
+from evalkit.reporting.results.comparison import comparison_document, rate_sentence
+from evalkit.reporting.terminal.render import as_text
 from evalkit.workflows.compare import compare_sides, compare_sources
 
 NINE, THREE = "w" * 9 + "c" * 21, "w" * 3 + "c" * 27
@@ -19,14 +20,15 @@ def counts(*sources):
 def test_counts_get_a_plain_sentence():
     (pair,) = counts("9/30", "6/30").pairs
     assert (
-        sentence(pair) == "9/30 and 6/30 cannot be told apart; a gap this size needs about 313 samples each."
+        rate_sentence(pair)
+        == "9/30 and 6/30 cannot be told apart; a gap this size needs about 313 samples each."
     )
 
 
 def test_a_count_can_be_compared_with_itself():
     comparison = counts("0/30", "0/30")
     assert comparison.p_value == 1
-    assert "equal" in sentence(comparison.pairs[0])
+    assert "equal" in rate_sentence(comparison.pairs[0])
 
 
 def test_three_sides_are_corrected_for_three_pairs():
@@ -39,7 +41,7 @@ def test_matching_seeds_are_paired():
     (pair,) = compare(run_of(results(NINE)), run_of(results(THREE))).pairs
     assert (pair.test, pair.p_value) == ("mcnemar", pytest.approx(2 * 0.5**6))
     assert pair.fisher_p_value > 0.1
-    assert sentence(pair) == "b fails less often than a."
+    assert rate_sentence(pair) == "b fails less often than a."
 
 
 @pytest.mark.parametrize("change", [{"seed": None}, {"seed": 1}, {"case": None}])
@@ -55,7 +57,7 @@ def test_unequal_repeats_are_compared_on_the_seeds_that_they_share():
     assert comparison.arms[1].rate - comparison.arms[0].rate == pytest.approx(0.214, abs=0.001)
     assert (pair.difference, pair.p_value, pair.test, pair.samples_needed) == (0, 1, "mcnemar", None)
     assert (pair.paired, pair.unpaired, pair.left_out) == (14, (0, 0), (22, 0))
-    printed = " ".join(line.plain for line in comparison_lines(comparison, 200))
+    printed = " ".join(as_text(comparison_document(comparison), 200).splitlines())
     assert ("14 pairs" in printed, "22 trials of a" in printed, "21.4" in printed) == (True, True, False)
 
 
@@ -95,8 +97,8 @@ def test_cases_that_cancel_out_are_still_found():
     comparison = compare(a, b)
     (pair,) = comparison.pairs
     assert [case.adjusted_p_value for case in pair.cases] == pytest.approx([6 * 0.5**12, 6 * 0.5**12, 1])
-    assert sentence(pair).endswith("overall, but they differ in 2 cases.")
-    assert any("2 of 3 differ" in line.plain for line in comparison_lines(comparison, 100))
+    assert rate_sentence(pair).endswith("overall, but they differ in 2 cases.")
+    assert "2 of 3 differ" in as_text(comparison_document(comparison))
 
 
 def test_different_cases_are_pointed_out():
@@ -127,7 +129,7 @@ def test_an_uncalibrated_panel_is_compared_on_the_wrong_rate(calibrated, on, fai
 def test_a_run_that_shows_no_rate_is_in_no_test(samples, notes):
     comparison = compare(run_of(samples), run_of(results(THREE)))
     assert (comparison.p_value, comparison.arms[0].low, len(comparison.notes)) == (None, None, notes)
-    assert any("Nothing here can be tested" in line.plain for line in comparison_lines(comparison, 100))
+    assert "Nothing here can be tested" in as_text(comparison_document(comparison))
 
 
 def test_the_table_is_against_the_first_run_that_can_be_tested():
@@ -136,7 +138,7 @@ def test_the_table_is_against_the_first_run_that_can_be_tested():
         "a": run_of(results(NINE)),
         "b": run_of(results(THREE)),
     }
-    stuck, a, b = (line.plain for line in comparison_lines(compare_sides(sides), 100)[1:4])
+    stuck, a, b = as_text(comparison_document(compare_sides(sides))).splitlines()[1:4]
     assert "no interval" in stuck
     assert "base" in a
     assert "-20.0" in b

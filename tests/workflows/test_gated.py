@@ -7,7 +7,8 @@ import pytest
 from judged_runs import result, results
 
 from evalkit.records import ListenerCall, WordVerdict
-from evalkit.reporting.terminal.evidence import evidence_lines
+from evalkit.reporting.results.evidence import clip_evidence
+from evalkit.reporting.terminal.render import as_text
 from evalkit.stats.gates.planned import FixedGate, Requirement
 from evalkit.stats.gates.sequential import plan_sequential
 from evalkit.workflows.gated import RunningGate
@@ -88,9 +89,10 @@ def test_evidence_aligns_the_named_word_of_a_long_text():
     bad = WordVerdict("London", 0.2, 1.0, 1.5, tuple("lʌndən"), tuple("wʌndə"))
     calls = (ListenerCall("ci", "Won\x1b[2Jda", False), ListenerCall("phonemes", "", None, "not English"))
     words = (*(replace(good, word=f"no{n}") for n in range(9)), bad)
-    lines = evidence_lines(
+    evidence = clip_evidence(
         result(3, "degraded", words=words, named_words=("London",), calls=calls), Path("r")
     )
+    lines = as_text([evidence]).splitlines()
     assert lines[1:3] == ["  ci        Won [2Jda  [fail]", "  phonemes  (abstains: not English)"]
     assert lines[-6:] == [
         "  word      London, 1.00 to 1.50 s",

@@ -4,12 +4,14 @@ import math
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalkit.audio.wav import WHOLE, Span
 from evalkit.errors import InputError
 from evalkit.inputs.languages import Utterance, languages_of
+from evalkit.records import DEFAULT_LANGUAGE
+from evalkit.text.language_table import with_language
 
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".mp3", ".opus", ".ogg", ".oga", ".aif", ".aiff", ".au", ".caf", ".sph", ".w64"),
@@ -25,7 +27,7 @@ class Clip:
     audio: Path | None
     """None when the row names no file."""
     text: str
-    language: str = "en"
+    language: str = DEFAULT_LANGUAGE
     """Empty if the user gave none. `with_languages` then infers it from the text."""
     extra: Mapping[str, str] = field(default_factory=dict)
     span: Span = WHOLE
@@ -37,6 +39,7 @@ class Clip:
     """The benchmark whose format the manifest has."""
     where: str = field(default="", compare=False)
     """The file and line of its text, for a message."""
+    language_tag: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,8 +104,8 @@ class Ids:
 
 def with_languages(clips: Sequence[Clip]) -> list[Clip]:
     """Give each clip that has no language the one of its text's script."""
-    codes = languages_of([Utterance(clip.text, clip.language or None, clip.where) for clip in clips])
-    return [replace(clip, language=code) for clip, code in zip(clips, codes, strict=True)]
+    tags = languages_of([Utterance(clip.text, clip.language or None, clip.where) for clip in clips])
+    return [with_language(clip, tag) for clip, tag in zip(clips, tags, strict=True)]
 
 
 def file_ids(files: Sequence[Path]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.inputs.common import files_by_name, language_code
+from evalkit.inputs.common import files_by_name, language_tag
 from evalkit.inputs.json_rows import is_json, json_rows
 from evalkit.inputs.manifests import kaldi
 from evalkit.inputs.manifests.audio_folder import RUN_MARK, files_under, paired_clips
@@ -30,7 +30,7 @@ def read_manifest(path: Path, language: str | None = None, layout: Layout | None
     A row that names no language gets `language`, or else the language of its text's script.
     """
     read = _read_folder if path.is_dir() else _read_file
-    clips = read(path, language_code(language, "The language") if language else "", layout or Layout())
+    clips = read(path, language_tag(language, "The language") if language else "", layout or Layout())
     if not clips:
         raise InputError(f"{path} has no rows. Add one for each clip.")
     if repeated := [name for name, count in Counter(clip.id for clip in clips).items() if count > 1]:

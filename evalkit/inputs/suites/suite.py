@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from evalkit.errors import InputError
-from evalkit.inputs.common import language_code, require_at_most
+from evalkit.inputs.common import language_tag, require_at_most
 from evalkit.inputs.languages import Utterance, language_of, languages_of, reply_text
 from evalkit.inputs.manifests.seed_tts import benchmark_of
 from evalkit.inputs.suites.case_inputs import InputReader
@@ -23,12 +23,11 @@ from evalkit.inputs.yaml_prose import prose, prose_list
 from evalkit.inputs.yaml_tree import MAX_YAML_BYTES, Node, node_of, parse_yaml
 from evalkit.read_log import notes_of, read_log
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS, Case, Pronunciations
-from evalkit.text.language_table import find_language
+from evalkit.text.language_table import find_language, with_language
 
 DEFAULT_REPEATS = 10
 BENCHMARK_REPEATS = 1
 """A benchmark's figures are means over one clip of each text."""
-READ_PROMPT = find_language("en").read_aloud
 ID_WORDS = 5
 ID_DIGEST_CHARACTERS = 8
 MAX_SAMPLES = 1_000_000
@@ -165,8 +164,8 @@ def _checked(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:
         Utterance(reply_text(case.prompt, case.expect), case.language or None, node.where)
         for node, case in by_id.values()
     ]
-    codes = languages_of(replies)
-    return tuple(replace(case, language=code) for (_, case), code in zip(by_id.values(), codes, strict=True))
+    tags = languages_of(replies)
+    return tuple(with_language(case, tag) for (_, case), tag in zip(by_id.values(), tags, strict=True))
 
 
 def _yaml_suite(path: Path, root: Node, inputs: InputReader) -> Suite:
@@ -232,7 +231,7 @@ def _match(keys: dict[str, Node]) -> Literal["contains", "exact"]:
 
 
 def _language(keys: dict[str, Node], default: str) -> str:
-    return language_code(keys["language"].text(), keys["language"].where) if "language" in keys else default
+    return language_tag(keys["language"].text(), keys["language"].where) if "language" in keys else default
 
 
 def _pronunciations(keys: dict[str, Node]) -> Pronunciations:

@@ -19,7 +19,7 @@ from evalkit.listeners.determinism import deterministic
 from evalkit.listeners.phonemes.frames import Vocabulary
 from evalkit.listeners.phonemes.head import PhonemeHead, is_base_of_heads
 from evalkit.listeners.phonemes.network import PhonemeNetwork
-from evalkit.listeners.phonemes.reader import Heard, read_clip
+from evalkit.listeners.phonemes.reader import ClipOutputs, read_clip
 from evalkit.listeners.roles import Asked
 from evalkit.readings import PhonemeReading
 from evalkit.text.language_table import PRONOUNCED_LANGUAGES, find_language
@@ -79,7 +79,7 @@ class PhonemeListener:
         ]
         outputs = iter(self._network.listen(inputs))
         heard = [
-            Heard(clip, list(map(np.concatenate, zip(*islice(outputs, len(clip_pieces)), strict=True))))
+            ClipOutputs(clip, list(map(np.concatenate, zip(*islice(outputs, len(clip_pieces)), strict=True))))
             for clip, clip_pieces in zip(clips, pieces, strict=True)
         ]
         sized = [(output, output.clip[0].duration_s) for output in heard]

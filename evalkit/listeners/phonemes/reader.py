@@ -19,13 +19,13 @@ from evalkit.text.tokens import Word
 
 
 @dataclass(frozen=True)
-class Heard:
+class ClipOutputs:
     clip: Asked
     outputs: Sequence[np.ndarray]
     """Log-probabilities of the model's own tokens, and then of its head's if it has one."""
 
 
-def read_clip(vocabulary: Vocabulary, heard: Heard) -> list[PhonemeReading]:
+def read_clip(vocabulary: Vocabulary, heard: ClipOutputs) -> list[PhonemeReading]:
     """Score each of a clip's texts, which are all in one language, against the model's output."""
     speech, texts = heard.clip
     require_finite([output.max() for output in heard.outputs], "the phoneme model's output")
@@ -47,7 +47,7 @@ def read_clip(vocabulary: Vocabulary, heard: Heard) -> list[PhonemeReading]:
             return with_letters(reading, model_logp, vocabulary.tokens, text)
         return reading
 
-    return [replace(read(text), marks_tones=marks_tones, mandarin=text.is_mandarin) for text in texts]
+    return [replace(read(text), marks_tones=marks_tones, language=language.code) for text in texts]
 
 
 def _in_common_phones(word: Word, language: Language) -> Word:

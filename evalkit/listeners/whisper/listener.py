@@ -76,10 +76,10 @@ class WhisperListener:
         other.plan = FULL_WINDOW
         return other
 
-    def require_language(self, language: str) -> None:
-        if language not in self._decoder.languages:
+    def require_language(self, tag: str) -> None:
+        if (code := find_language(tag).code) not in self._decoder.languages:
             raise InputError(
-                f"{self.name} knows no language {language!r}. Check the code, or judge with Whisper models "
+                f"{self.name} knows no language {code!r}. Check the code, or judge with Whisper models "
                 "that know the language."
             )
 

@@ -147,15 +147,3 @@ def _again_remark(again: DecidedAgain, rate: str) -> str:
 
 def _changes(values: Sequence[NewValue]) -> str:
     return ", ".join(f"{value.setting} from {value.before} to {value.after}" for value in values)
-
-
-def trend_text(trend: Trend) -> str:
-    from evalkit.reporting.terminal.render import as_text
-
-    return as_text(trend_document(trend))
-
-
-def baseline_text(baseline: Baseline) -> str:
-    from evalkit.reporting.terminal.render import as_text
-
-    return as_text(baseline_document(baseline))

@@ -15,7 +15,7 @@ from evalkit.reporting.commands import command
 from evalkit.reporting.html.media import Media, media_of, sound_of
 from evalkit.reporting.html.rendering import render
 from evalkit.store.run_folder import RunFolder
-from evalkit.text.english.tolerance import align_phones
+from evalkit.text.phone_alignment import align_phones
 
 PHONE_S = 0.02
 """The least time that a word's last phone is shown for."""

@@ -12,7 +12,7 @@ from evalkit.stats.listeners import CI_JUDGE, by_listener
 from evalkit.stats.retry import RetryTest, retry_odds
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import RunTally
-from evalkit.text.english.tolerance import align_phones
+from evalkit.text.phone_alignment import align_phones
 
 HEARD_VERDICTS = (Verdict.CORRECT, Verdict.DEGRADED, Verdict.WRONG, Verdict.BROKEN)
 CURVE_POINTS = 101

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from evalkit.stats.words.benchmark import PAPER_RECOGNISERS, PAPER_SPEAKER_MODEL, Benchmark, Mean
+from evalkit.text.language_table import find_language
 from evalkit.wording import count_of, percent
 
 
 def benchmark_paragraphs(scores: Benchmark) -> Iterator[tuple[str, str]]:
     """Yield each paragraph with its label."""
-    unit = " per character" * (scores.languages == ("zh",))
+    by_character = {find_language(code).is_scored_by_character for code in scores.languages} == {True}
+    unit = " per character" if by_character else ""
     wer = f"{_rate(scores.wer)} by {scores.name}'s recipe{unit}, over {count_of(scores.wer.texts, 'text')}"
     yield "WER", "; ".join([wer, *_missing_clips(scores)])
     if scores.judge_error_share is not None or scores.unseen_faults:

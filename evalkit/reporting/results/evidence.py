@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evalkit.records import Judgement, ListenerCall, Result, WordVerdict
 from evalkit.reporting.document import Bullets
-from evalkit.text.english.tolerance import align_phones
+from evalkit.text.phone_alignment import align_phones
 from evalkit.wording import NOTHING
 
 LABEL_WIDTH = 10

@@ -12,6 +12,8 @@ from evalkit.records import Rate, Result, Verdict
 from evalkit.stats.trials import why_unproven
 from evalkit.wording import percent, some_of
 
+UNFINISHED = "\0unfinished"
+"""A key, with no samples, in the plan of a run that was cut short before it knew how much it would need."""
 NO_CASE = ""
 """In a plan, the key for samples that answer no case, such as a manifest's rows."""
 MAX_ERROR_LENGTH = 160
@@ -82,7 +84,7 @@ def check_samples(
     planned, usable = len(stored) + missing, len(stored) - len(causes)
     repeated = [case for case, count in (expected | present).items() if count > 1 and case != NO_CASE]
     empty = tuple(case for case in repeated if case not in usable_cases)
-    reasons = []
+    reasons = ["the pytest session that collected it did not finish"] if UNFINISHED in plan else []
     if missing + len(causes) > allowed_errors(planned, max_errors):
         lost = _describe_lost(missing, len(causes), planned, unchecked)
         noun, length = ("cause", MAX_UNCHECKED_LENGTH) if unchecked else ("error", MAX_ERROR_LENGTH)

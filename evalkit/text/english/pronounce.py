@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from evalkit.text.english.dictionary import entries, in_dictionary  # noqa: F401
-from evalkit.text.espeak import espeak_phones, espeak_version  # noqa: F401
+from evalkit.text.english.dictionary import entries
+from evalkit.text.espeak import espeak_phones
 from evalkit.text.phones import Phones, from_arpabet
 
 ACCENTS = ("en-us", "en-gb")
@@ -17,6 +17,3 @@ def pronounce(word: str, *, heard: bool = False) -> tuple[Phones, ...]:
         tuple(phone for symbol in entry.split() for phone in from_arpabet(symbol)) for entry in entries(word)
     ]
     return tuple(dict.fromkeys(phones for phones in (american, *listed, british) if phones))
-
-
-pronounce_sentence = espeak_phones

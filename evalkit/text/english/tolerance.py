@@ -1,7 +1,5 @@
 """What good speech may do to a word's phones."""
 
-from typing import Any
-
 from evalkit.text.phones import VOWELS, Phones
 
 _ALWAYS = {"ə": "ɪ ʌ ʊ ɛ ɚ", "ʌ": "ə", "ɑ": "ɔ", "ɔ": "ɑ", "ɚ": "ɜ ə", "ɜ": "ɚ", "ɾ": "t d"}
@@ -49,11 +47,3 @@ def linked(phones: Phones, before: Phones, after: Phones) -> list[Phones]:
     ends = (len(phones), len(phones) - 1) if lost_stop or phones[-1:] == after else (len(phones),)
     linking_r = [(*phones, "ɹ")] * (phones[-1] in ("ɚ", "ɜ") and bool(set(after) & set(VOWELS)))
     return [phones[start:end] for start in starts for end in ends if start < end] + linking_r
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("PhoneEdit", "align_phones", "is_distant"):
-        raise AttributeError(name)
-    from evalkit.text import phone_alignment
-
-    return getattr(phone_alignment, name)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalkit.text.english import ENGLISH
 from evalkit.text.english.token_phones import pronounced as pronounced_in_english
 from evalkit.text.language import Language
-from evalkit.text.mandarin import numbers, phones, pinyin
+from evalkit.text.mandarin import initials_finals, numbers, pinyin
 from evalkit.text.mandarin.tokenizer import mandarin_tokens
 from evalkit.text.phone_set import HeadDesign, PhoneSet
 from evalkit.text.tokens import GivenPronunciations, Token, Word
@@ -44,7 +44,7 @@ class Mandarin(Language):
 
 
 def _character(token: Token, syllables: tuple[str, ...], text: str) -> Word:
-    ways = tuple(dict.fromkeys(map(phones.syllable_phones, syllables)))
+    ways = tuple(dict.fromkeys(map(initials_finals.syllable_phones, syllables)))
     word = replace(token.as_word(), pronunciations=ways, sounds=ways, syllables=syllables)
     return word.made_optional() if pinyin.is_erhua(text, token.start) else word
 
@@ -67,11 +67,11 @@ MANDARIN = Mandarin(
     inside_number=numbers.INSIDE_NUMBER,
     in_dictionary=ENGLISH.in_dictionary,  # For the English words in a sentence.
     phone_set=PhoneSet(
-        phones=phones.FINALS + phones.INITIALS,
-        vowels=phones.FINALS,
+        phones=initials_finals.FINALS + initials_finals.INITIALS,
+        vowels=initials_finals.FINALS,
         head=HeadDesign("mandarin-head.safetensors", layers=(3, 5, 6, 7, 8), dilations=(2, 2)),
-        accepted=phones.accepted,
-        to_common=phones.nearest_english,
+        accepted=initials_finals.accepted,
+        to_common=initials_finals.nearest_english,
     ),
     skips_foreign_words=True,
 )

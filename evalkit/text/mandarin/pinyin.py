@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from evalkit.text.mandarin.phones import syllable_phones
+from evalkit.text.mandarin.initials_finals import syllable_phones
 from evalkit.text.phones import Phones
 from evalkit.text.scripts import simplified
 from evalkit.text.tokens import parse_forms

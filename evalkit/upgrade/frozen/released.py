@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from evalkit.readings import Reading
+from evalkit.upgrade.mandarin_keys import MANDARIN
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.calibration_json import parse_calibration
 from evalkit.verdicts.decide import Decider, Rules, decide
@@ -29,7 +30,7 @@ def _weigh_and_count_phones(reading: Reading, calibration: Calibration) -> Odds:
         return odds
     if not odds.checks:
         odds = odds.raised_to(LOG_ODDS_PER_PHONE * extra_excess(words))
-    if calibration.fused is None and not reading.is_mandarin:
+    if calibration.fused is None and reading.language != MANDARIN:
         odds = odds.raised_to(LOG_ODDS_PER_PHONE * distance_excess(words))
     return odds
 

@@ -124,7 +124,7 @@ def shared_failures(
     before: RunFolder, after: RunFolder, on: VerdictRate | None
 ) -> tuple[SharedFailures | None, list[str]]:
     """Find the positions at which two judged runs both failed, and return notes for the user with them."""
-    if unjudged := [run for run in (before, after) if not run.panels()]:
+    if unjudged := [run for run in (before, after) if not run.judges()]:
         commands = [*(("judge", run.path) for run in unjudged), ("determinism", before.path, after.path)]
         lines = [shlex.join(["evalkit", *map(str, words)]) for words in commands]
         return None, [COMMAND.join(["For the failing indices, both runs must be judged:", *lines])]

@@ -17,10 +17,11 @@ from evalkit.records import JudgedRun, Result, Sample, Verdict
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement, measure_run
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
+from evalkit.text.language_table import PRONOUNCED_LANGUAGES
 from evalkit.workflows.calibrate.inject_flaws import derived_sample, with_injected_flaws
-from evalkit.workflows.judge.as_recorded import judge_as_recorded
 from evalkit.workflows.judge.clips import load_audio
 from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.recorded_session import session_as_recorded
 from evalkit.workflows.judge.results import load_results
 from evalkit.workflows.judge.sources import open_source
 
@@ -31,8 +32,8 @@ def measure_injected(source: Path, given: Mapping[str, Any], per_kind: int, out:
     `given` holds the judging options that the user named. A judged run supplies the others, and is unchanged.
     """
     run = open_source([source])
-    if run.panels():
-        judge, judged = judge_as_recorded(run, given), load_results(run.path)
+    if run.judges():
+        judge, judged = session_as_recorded(run, given), load_results(run.path)
     else:
         judge = Judge(JudgeOptions(**given))
         judged = judge.judge(run)
@@ -52,7 +53,7 @@ def good_clips(judged: JudgedRun) -> list[Result]:
     if not placed:
         raise InputError(
             f"The phoneme listener placed no words in {judged.path}, so there is nowhere to cut. "
-            "Give a run in English or Mandarin."
+            f"Give a run in {' or '.join(language.name for language in PRONOUNCED_LANGUAGES)}."
         )
     return list({result.sample.audio_sha256: result for result in placed}.values())
 

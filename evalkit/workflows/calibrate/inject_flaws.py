@@ -14,22 +14,22 @@ from evalkit.errors import ModelError
 from evalkit.faults.catalogue import faults_with
 from evalkit.faults.recording import Faulty, Recording
 from evalkit.records import FlawKind, JudgedRun, Result, Sample, Verdict
-from evalkit.sandbox.voice import DEFAULT_VOICE, SECOND_VOICE, cached_voice
+from evalkit.sandbox.voice import DEFAULT_VOICE, SECOND_VOICE, VOICE_LANGUAGE, cached_voice
 from evalkit.stats.accuracy import share
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement
 from evalkit.stats.trials import is_flawed
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta
-from evalkit.store.unsaved_run import UnsavedRun
 from evalkit.text.markup import plain
 from evalkit.workflows.judge.clips import load_audio
-from evalkit.workflows.judge.flaws import profile_of, with_flaws
+from evalkit.workflows.judge.flaw_finding import usual_profile, with_flaws
 from evalkit.workflows.judge.job import Judge
-from evalkit.workflows.judge.optional import RECORDS, OptionalListeners
+from evalkit.workflows.judge.optional_listening import OptionalListeners
+from evalkit.workflows.judge.run_readings import RunReadings
 
 FOLDER = "flaws"
 SENTENCE = "The ferry leaves the harbour at noon, and most of the passengers stay on deck."
-"""The other speaker says this where a clip is not in English."""
+"""The other speaker says this where a clip is in another language than the voices."""
 HIGH_VOICE_HZ = 165.0
 
 
@@ -40,11 +40,10 @@ def with_injected_flaws(
 
     The flawed clips form a run of their own, which is compared with the source's usual voice and loudness.
     """
-    view, key = UnsavedRun(source.path), judged.panel.key
-    listeners, record = OptionalListeners(judge.options), view.panels()[key]
+    readings = RunReadings(source, unsaved=judged.unsaved_readings)  # The source's folder stays as it is.
     heard = [r.sample for r in judged.results if r.sample.audio and r.judgement.verdict is not Verdict.ERROR]
-    view.add_panel(key, record := record | {RECORDS: listeners.listen(view, heard, record.get(RECORDS, {}))})
-    correct = [r for r in with_flaws(view, record, judged.results, whole=True) if _is_correct(r)]
+    listeners = OptionalListeners(judge.options).listen(readings, heard, judged.optional_listeners)
+    correct = [r for r in with_flaws(readings, listeners, judged.results, whole=True) if _is_correct(r)]
     good = list({r.sample.audio_sha256: r for r in correct if not r.judgement.flaws}.values())
     Random(0).shuffle(good)
     settings = {"clips": digest([clip.sample.audio_sha256 for clip in good])[:16], "per kind": per_kind}
@@ -62,8 +61,8 @@ def with_injected_flaws(
             except ModelError as error:
                 untried[kind] = str(error)
     made = judge.judge(run)
-    profile = profile_of(view, judged)
-    results = with_flaws(run, run.panels()[made.panel.key], made.results, whole=True, profile=profile)
+    profile = usual_profile(readings, listeners, judged.results)
+    results = with_flaws(RunReadings(run), made.optional_listeners, made.results, whole=True, profile=profile)
     caught = {kind.value: rate for kind in FlawKind if (rate := share(_catches(results, kind)))}
     untouched = share(flawed for result in correct if (flawed := is_flawed(result)) is not None)
     return replace(found, caught={**found.caught, **caught}, untried=untried, flawed_untouched=untouched)
@@ -87,8 +86,8 @@ def _record_flawed(run: RunFolder, source: RunFolder, kind: FlawKind, clips: Seq
         audio, random = load_audio(source, original), Random(sample.id)
         recording = Recording(audio, other_voice=partial(_other_speaker, audio, original))
         made = random.choice(faults_with(kind)).make(recording, random) or Faulty(audio)
-        if kind is FlawKind.OTHER_VOICE and original.language != "en":
-            sample = replace(sample, text=SENTENCE, language="en", pronunciations={})
+        if kind is FlawKind.OTHER_VOICE and original.language != VOICE_LANGUAGE:
+            sample = replace(sample, text=SENTENCE, language=VOICE_LANGUAGE, pronunciations={})
         if made.stall_s:
             half = len(audio.samples) // 2
             sizes, arrivals_s = (half, len(audio.samples) - half), (0.0, half / audio.rate + made.stall_s)
@@ -104,6 +103,7 @@ def derived_sample(original: Sample, kind: str, extra: Mapping[str, str]) -> Sam
         None,
         order=NEXT_ORDER,
         language=original.language,
+        language_tag=original.language_tag,
         pronunciations=original.pronunciations,
         extra=extra,
     )
@@ -122,7 +122,8 @@ def _sample_with_same_voice(original: Sample, kind: FlawKind, run: RunFolder, so
 def _other_speaker(audio: Audio, sample: Sample) -> Audio:
     """Say the clip's text in a man's voice if the clip's own voice is high, and otherwise in a woman's."""
     name = DEFAULT_VOICE if _pitch_hz(audio) > HIGH_VOICE_HZ else SECOND_VOICE
-    return cached_voice(name).speak(plain(sample.text or "") if sample.language == "en" else SENTENCE, 0)
+    text = plain(sample.text or "") if sample.language == VOICE_LANGUAGE else SENTENCE
+    return cached_voice(name).speak(text, 0)
 
 
 def _pitch_hz(audio: Audio) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 from evalkit.audio.wav import to_pcm16, wav_bytes
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.records import Sample
-from evalkit.sandbox.faults import Fault, speak
+from evalkit.sandbox.faults import speak
 from evalkit.sandbox.voice import DEFAULT_VOICE, Voice
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
@@ -19,8 +19,8 @@ from evalkit.workflows.judge.recorded_session import judge_without_recording
 from evalkit.workflows.judge.sources import open_source
 
 FAULT_CYCLE = (
-    *(Fault.PHONEME, Fault.WORD, Fault.PHONEME, Fault.JUNK, Fault.PHONEME, Fault.CUTOFF),
-    *(Fault.PHONEME, Fault.WORD, Fault.PHONEME, Fault.NOISE, Fault.PHONEME, Fault.SILENCE),
+    *("phoneme", "word", "phoneme", "junk", "phoneme", "cutoff"),
+    *("phoneme", "word", "phoneme", "noise", "phoneme", "silence"),
 )
 WORDS_A_SENTENCE_CLIP = 4
 LONGEST_SENTENCE_WORDS = 12
@@ -32,7 +32,7 @@ class Take:
 
     text: str
     seed: int
-    fault: Fault | None = None
+    fault: str | None = None
 
 
 def measure(
@@ -72,7 +72,7 @@ def record_takes(takes: Sequence[Take], out: Path, voice_name: str = DEFAULT_VOI
             audio, injected = speak(voice, take.text, take.seed, take.fault)
             extra = {
                 "label": injected.verdict.value,
-                FAULT_COLUMN: injected.kind.value if injected.kind else "",
+                FAULT_COLUMN: injected.kind or "",
                 "word": injected.word or "",
                 "before": injected.before or "",
                 "after": injected.after or "",

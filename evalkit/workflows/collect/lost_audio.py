@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from evalkit.judges import Judge
 from evalkit.records import Sample, Verdict
 from evalkit.store.files import writing
 from evalkit.store.run_folder import RunFolder
@@ -30,22 +31,22 @@ def known_failures(run: RunFolder, lost: Sequence[Sample]) -> set[str]:
     A new take in the place of one would take a failure out of the rates.
     """
     failed = {sample.id for sample in lost if sample.talker_fault}
-    for key in run.panels() if lost else ():
-        failed |= _not_passed(run, key, {sample.id for sample in lost})
+    for record in run.judges().values() if lost else ():
+        failed |= _not_passed(run, record.judge, {sample.id for sample in lost})
     return failed
 
 
-def _not_passed(run: RunFolder, key: str, ids: Collection[str]) -> set[str]:
-    from evalkit.workflows.judge.results import chosen_calibration, results_under  # It is slow to import.
+def _not_passed(run: RunFolder, judge: Judge, ids: Collection[str]) -> set[str]:
+    from evalkit.workflows.judge.under_judge import bring_under  # It is slow to import.
 
-    rows = [(row["sample"], row.get("error")) for row in run.iter_readings(key)]
+    rows = [(row["sample"], row.get("error")) for row in run.iter_readings(judge.panel.key)]
     heard = {name for name, error in rows if name in ids and not error}
     if not heard:
         return set()
     # Some flaws are relative to the rest of the run, and are found only when all of it is decided.
     read = {name for name, _ in rows}
-    is_whole = all(sample.id in read for sample in run.samples() if sample.audio and not sample.error)
-    judged = results_under(run, key, chosen_calibration(run, key), None if is_whole else heard)
+    is_whole = all(sample.id in read for sample in run.samples() if sample.needs_reading)
+    judged = bring_under(run, judge, only=None if is_whole else heard)
     return heard - {
         result.sample.id
         for result in judged.results

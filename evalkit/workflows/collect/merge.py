@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,14 @@ from evalkit.workflows.planned import parse_shard, planned_samples
 
 @interruptible()
 def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
-    """Copy every shard's samples, audio, media and readings into `out`. A second merge resumes the first."""
+    """Copy every shard's samples, audio, media and judging into `out`. A second merge resumes the first."""
     shards = _open_shards(paths)
     first = shards[0].meta
     meta = replace(
         first,
         shard=None,
         panels={},
+        current_panel=None,
         created_at=min(shard.meta.created_at for shard in shards),
         inputs=tuple(dict.fromkeys(path for shard in shards for path in shard.meta.inputs)),
         **_server_of(shards),
@@ -42,7 +44,7 @@ def merge_shards(paths: Sequence[Path], out: Path | None = None) -> RunFolder:
                     raise InputError(
                         f"{merged.path} holds another sample {sample.id!r}. Choose a new folder."
                     )
-        _copy_readings(shards, merged)
+        _copy_judging(shards, merged)
     return merged
 
 
@@ -126,14 +128,17 @@ def _fingerprint(row: dict[str, Any]) -> bytes:
     return hashlib.sha256(json.dumps(row).encode()).digest()
 
 
-def _copy_readings(shards: list[RunFolder], merged: RunFolder) -> None:
-    stored = {_fingerprint(row) for row in merged.iter_readings()}
+def _copy_judging(shards: list[RunFolder], merged: RunFolder) -> None:
+    """Copy the readings, the verdicts and the judges' records that the merged run does not have yet."""
+    stored = {_fingerprint(row) for row in chain(merged.iter_readings(), merged.iter_verdicts())}
     for shard in shards:
         for row in shard.iter_readings():
             if _fingerprint(row) not in stored:
                 merged.add_reading(row)
-    each = [shard.panels() for shard in shards]
-    panels = {key: description for known in each for key, description in known.items()}
-    # The last panel is the default, so one that has judged every shard goes last.
-    for key in sorted(panels, key=lambda key: all(key in known for known in each)):
-        merged.add_panel(key, panels[key])
+        merged.add_verdicts([row for row in shard.iter_verdicts() if _fingerprint(row) not in stored])
+    each = [shard.judges() for shard in shards]
+    records = {key: record for known in each for key, record in known.items()}
+    # The last one recorded stays current: a panel that has judged every shard, if possible the first's own.
+    current = shards[0].meta.current_panel
+    for key in sorted(records, key=lambda key: (all(key in known for known in each), key == current)):
+        merged.record_judge(records[key], current=True)

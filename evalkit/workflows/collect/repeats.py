@@ -15,6 +15,7 @@ from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite, load_suite
 from evalkit.interrupts import interruptible
 from evalkit.records import Case, Sample
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
+from evalkit.upgrade.staging import staging_to_resume
 from evalkit.workflows.collect.collect_options import CollectOptions
 from evalkit.workflows.collect.collected_run import CollectedRun
 from evalkit.workflows.collect.lost_audio import is_lost, known_failures, set_aside
@@ -129,7 +130,7 @@ def _with_recorded(suite: Suite, options: CollectOptions, out: Path | None) -> t
     )
     identity = Identity(options.model or "", recorded.model_root, recorded.server_version)
     staging = options.staging(identity.model, identity.checkpoint)
-    staging = staging.with_recorded_stop_token(recorded.settings.get("stages", {}))
+    staging = staging_to_resume(staging, recorded.settings.get("stages", {}))
     run.require_same(_describe(suite, options, staging, identity))
     return options, recorded
 

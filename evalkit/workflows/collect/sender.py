@@ -7,13 +7,13 @@ from typing import Any, Self
 
 from evalkit.endpoints.attachments import attached
 from evalkit.endpoints.protocols import endpoint_name
-from evalkit.endpoints.server import ServerTalker as Transport  # noqa: F401
 from evalkit.endpoints.server import with_secrets
 from evalkit.endpoints.stages import Stages, Staging
 from evalkit.endpoints.talker import TalkerSettings
 from evalkit.errors import EndpointError
 from evalkit.records import Case, Sample
 from evalkit.store.run_folder import RunFolder
+from evalkit.upgrade.staging import staging_to_resume
 from evalkit.workflows.collect.collect_options import CollectOptions
 from evalkit.workflows.collect.refusal_watch import RefusalWatch
 from evalkit.workflows.collect.request import Request
@@ -41,12 +41,11 @@ class Sender:
             self._talker.wait_until_healthy(options.wait_s)
             self.identity = identity = self._talker.identify(options.model)
             staging = Staging() if replays else options.staging(identity.model, identity.checkpoint)
-            self.staging = staging.with_recorded_stop_token(recorded_stages or {})
+            self.staging = staging_to_resume(staging, recorded_stages or {})
             self.staging.require_stop_token(identity.version)
         except BaseException:
             self._talker.close()
             raise
-        self.model, self.server_version = identity.model, identity.version
         self.sends_seed = options.sends_seed and options.takes_seed(self.staging)
         voice = options.voice or self._abilities.default_voice
         self._settings = TalkerSettings(
@@ -93,6 +92,7 @@ class Sender:
             burst=request.burst,
             seed=seed,
             language=case.language,
+            language_tag=case.language_tag,
             pronunciations=case.pronunciations,
             error=reply.error,
             talker_fault=reply.talker_fault,

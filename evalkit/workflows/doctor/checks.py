@@ -11,8 +11,8 @@ from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.packaged import PACKAGED
 from evalkit.listeners.panels import PANELS
 from evalkit.listeners.roles import ROLES
-from evalkit.reporting.terminal.doctor import Check
-from evalkit.text.english.pronounce import espeak_version, pronounce_sentence
+from evalkit.reporting.results.doctor import Check
+from evalkit.text.espeak import espeak_phones, espeak_version
 from evalkit.wording import deaf_sentences, self_check_phrase
 from evalkit.workflows.collect.job import CollectOptions, Sender, collect
 from evalkit.workflows.doctor.models import ModelLocation, download_room, locate
@@ -38,7 +38,7 @@ def examine(
 
 def check_espeak() -> Check:
     try:
-        version, phones = espeak_version(), pronounce_sentence(PROBE_WORD)
+        version, phones = espeak_version(), espeak_phones(PROBE_WORD)
     except ModelError as error:
         return _failed("espeak-ng", error)
     return Check("espeak-ng", "ok", f"version {version}, which says {PROBE_WORD} as {' '.join(phones)}")
@@ -107,8 +107,8 @@ def check_endpoint(talker: CollectOptions | None, *, speak: bool = False) -> Che
         return Check("endpoint", "skipped", "none was named with --endpoint")
     try:
         with Sender(talker) as sender:
-            version = f", version {sender.server_version}" if sender.server_version else ""
-            found = f"{sender.endpoint} answers{version}; requests will ask for {sender.model}"
+            version = f", version {sender.identity.version}" if sender.identity.version else ""
+            found = f"{sender.endpoint} answers{version}; requests will ask for {sender.identity.model}"
         spoken = _spoken(talker) if speak else "None was sent: --speak tries one"
     except EndpointError as error:
         return _failed("endpoint", error)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from evalkit.audio.checks import signal_fault
-from evalkit.audio.measures import measure
 from evalkit.audio.seams import seam_warnings
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import Audio, read_audio, read_file
@@ -15,8 +14,10 @@ from evalkit.listeners.panels import Clip
 from evalkit.readings import SignalReading, require_finite
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
+from evalkit.text.language_table import whole_tag
 from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import tokenize
+from evalkit.verdicts.flaws.find import measure_signal
 from evalkit.workers import spread
 from evalkit.workflows.judge.failures import Failure, attempt_each
 
@@ -71,7 +72,7 @@ def _load(run: RunFolder, same: Sequence[Sample]) -> Iterator[Loaded]:
     for sample in same:
         audio = load_audio(run, sample)
     shared = clip_of(audio, same)
-    measured = cache(partial(measure, audio))
+    measured = cache(partial(measure_signal, audio))
     for sample, text, fault in zip(same, shared.texts, shared.faults, strict=True):
         clip = Clip(partial(load_audio, run, sample), shared.speech, (text,), (fault,))
         signal = measured(syllable_range(text))
@@ -94,7 +95,7 @@ def _rough_s(run: RunFolder, sample: Sample) -> float:
 
 def clip_of(audio: Audio, samples: Sequence[Sample]) -> Clip:
     speech = prepare(audio)
-    texts = tuple(tokenize(sample.text or "", sample.language, sample.pronunciations) for sample in samples)
+    texts = tuple(tokenize(sample.text or "", whole_tag(sample), sample.pronunciations) for sample in samples)
     faults = tuple(
         sample.talker_fault or signal_fault(audio, speech, syllable_range(text))
         for sample, text in zip(samples, texts, strict=True)

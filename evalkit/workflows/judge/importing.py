@@ -18,6 +18,7 @@ from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.read_log import notes_of, read_log
 from evalkit.records import Pronunciations, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
+from evalkit.text.language_table import with_language
 from evalkit.wording import count_of, some_of
 
 CLIPS_AT_ONCE = 32
@@ -61,9 +62,10 @@ def import_files(
     notes = _tell_skipped(source, files)
     if not files:
         raise InputError(f"{source} holds no audio files.")
-    language = language_of(text, language or None, "--text")
+    tag = language_of(text, language or None, "--text")
     clips = [
-        Clip(clip_id, file, text, language) for clip_id, file in zip(file_ids(files), files, strict=True)
+        with_language(Clip(clip_id, file, text), tag)
+        for clip_id, file in zip(file_ids(files), files, strict=True)
     ]
     return import_clips(clips, out, name="clips", tags=tags, notes=notes)
 
@@ -95,7 +97,13 @@ def import_clips(
                 wav, error = _load(clip := clips[order])
                 if clip.id not in stored or (stored[clip.id] is None and wav is not None):
                     sample = Sample(
-                        clip.id, clip.text, None, order=order, language=clip.language, error=error
+                        clip.id,
+                        clip.text,
+                        None,
+                        order=order,
+                        language=clip.language,
+                        language_tag=clip.language_tag,
+                        error=error,
                     )
                     yield replace(sample, extra=clip.extra, ref_audio=references.get(clip.ref_audio)), wav
                 elif wav is not None and hashlib.sha256(wav).hexdigest() != stored[clip.id]:
@@ -126,10 +134,10 @@ def add_clip(
         text,
         None,
         order=NEXT_ORDER,
-        language=language_of(text, language, f"Clip {sample_id!r}"),
         pronunciations=pronunciations or {},
         extra=extra or {},
     )
+    sample = with_language(sample, language_of(text, language, f"Clip {sample_id!r}"))
     clip = coerce_audio(audio, rate)
     if isinstance(clip, Samples):
         return run.add_sample(sample, wav_bytes(*clip))

@@ -16,7 +16,7 @@ from evalkit.readings import Reading
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.cache import Cache
 from evalkit.store.run_folder import RunFolder
-from evalkit.text.english.pronounce import espeak_version
+from evalkit.text.espeak import espeak_version
 from evalkit.verdicts.calibration import Calibration
 from evalkit.workers import sparing_the_collector
 from evalkit.workflows.judge.calibrations import calibration_for, calibration_of, make_judge

@@ -47,18 +47,3 @@ def recorded_judge(
 
         judge = make_judge(judge.panel, calibration_for(judge.panel.models, calibration))
     return judge if threshold is None else replace(judge, threshold=threshold)
-
-
-# TEMPORARY-BEGIN
-from evalkit.workflows.judge.run_readings import stored_readings  # noqa: E402, F401
-
-
-def find_panel(run: RunFolder, panel: str | None) -> str:
-    return recorded_judge(run, panel).panel.key
-
-
-chosen_calibration = recorded_judge
-
-
-def results_under(run: RunFolder, _key: str, judge: Judge, only: set[str] | None = None) -> JudgedRun:
-    return bring_under(run, judge, only=only)

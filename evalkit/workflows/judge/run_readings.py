@@ -12,6 +12,7 @@ from evalkit.records import Sample
 from evalkit.store.jsonl import Row
 from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest
 from evalkit.store.run_folder import RunFolder
+from evalkit.upgrade.mandarin_keys import reading_with_language
 from evalkit.workflows.judge.failures import Failure
 
 _READING = TypeAdapter(Reading)
@@ -52,7 +53,7 @@ def reading_row(sample: Sample, key: str, reading: Reading | Failure) -> Row:
 
 def parse_reading(row: Mapping[str, Any], folder: Path) -> Reading:
     try:
-        return _READING.validate_python(row)
+        return _READING.validate_python(reading_with_language(row))
     except ValidationError as error:
         raise InputError(f"{folder} holds a damaged reading. Judge it again with --no-cache.") from error
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalkit.audio.splices import Splice
 from evalkit.errors import ModelError
 from evalkit.listeners.roles import VOTERS
 from evalkit.readings import PhonemeReading, WhisperReading
@@ -27,9 +26,9 @@ KEPT_CHECKS = (SLURRED, CUT)
 HEARING_AUC = 0.7
 """A model must tell a word from its near neighbour this well. Chance is 0.5."""
 SPLICE_KINDS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys((Splice.REPEAT, Splice.STUTTER, Splice.LEAK, Splice.TAIL), (ADDED,)),
-    **dict.fromkeys((Splice.LOST, Splice.LOST_SHORT), (LOST,)),
-    Splice.CLIPPED: (CUT,),
+    **dict.fromkeys(("repeat", "stutter", "leak", "tail"), (ADDED,)),
+    **dict.fromkeys(("lost", "lost-short"), (LOST,)),
+    "clipped": (CUT,),
 }
 """The check that is to learn each. A swapped word is left open, as it is often longer or shorter too."""
 

@@ -4,24 +4,25 @@
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
 from pydantic import TypeAdapter
 
-from evalkit.audio.splices import Recording, Splice, splice
 from evalkit.audio.wav import Audio, read_audio
+from evalkit.faults.catalogue import FAULTS
+from evalkit.faults.recording import Recording
 from evalkit.records import Sample, WordVerdict
 
 AUDIO_FILE = Path(__file__).parent / "data" / "kit.opus"
 INDEX_FILE = AUDIO_FILE.with_suffix(".json")
-WORD_FAULTS = (Splice.REPEAT, Splice.STUTTER, Splice.LEAK, Splice.TAIL)
+WORD_FAULTS = ("repeat", "stutter", "leak", "tail")
 WORDS_PER_FAULT = 4
-SENTENCE_FAULTS = (*WORD_FAULTS, Splice.CLIPPED, Splice.LOST)
+SENTENCE_FAULTS = (*WORD_FAULTS, "clipped", "lost")
 FAULTS_PER_SENTENCE = 2
-HARMLESS = (Splice.PAUSE, Splice.BREATH)
+HARMLESS = ("short-pause", "breath")
 
 
 @dataclass(frozen=True)
@@ -56,15 +57,16 @@ def takes() -> Iterator[Take]:
         audio = Audio(whole.samples[entry.start : entry.end], whole.rate)
         yield Take(number, audio, (_sample(entry.text, False), _sample(entry.wrong_text, True)))
         words = [WordVerdict(word, None, start_s, end_s) for word, start_s, end_s in entry.words]
-        recording = Recording(audio, words)
+        recording = Recording(audio, words, donor)
         if len(entry.words) > 1:
             kinds = [*islice(sentence_faults, FAULTS_PER_SENTENCE), next(harmless)]
         else:
             kinds = list(islice(word_faults, number % WORDS_PER_FAULT == 1))
         for kind in kinds:
-            if made := splice(kind, recording, Random(f"{number} {kind}"), donor):
-                yield Take(number, made.audio, (_sample(entry.text, not kind.harmless, kind),))
-        donor = recording
+            fault = FAULTS[kind]
+            if made := fault.make(recording, Random(f"{number} {fault.key}")):
+                yield Take(number, made.audio, (_sample(entry.text, not fault.harmless, kind),))
+        donor = replace(recording, donor=None)
 
 
 def _sample(text: str, garbled: bool, fault: str = "") -> Sample:

@@ -32,7 +32,7 @@ def test_the_ways_a_spreadsheet_saves(tmp_path, text):
 def test_language_and_other_columns(tmp_path):
     clips = read(tmp_path, "id,audio,text,language,truth\n1,a.wav,你好,zh-CN,wrong\n2,,null,\n")
     assert clips == [
-        Clip("1", tmp_path / "a.wav", "你好", "zh", {"truth": "wrong"}),
+        Clip("1", tmp_path / "a.wav", "你好", "zh", {"truth": "wrong"}, language_tag="zh-CN"),
         Clip("2", None, "null", "en", {"truth": ""}),
     ]
 

@@ -9,8 +9,9 @@ from evalkit.errors import InputError
 from evalkit.inputs import media
 from evalkit.inputs.common import InputWarning
 from evalkit.inputs.suites.case_inputs import with_inputs
-from evalkit.inputs.suites.suite import READ_PROMPT, load_suite
+from evalkit.inputs.suites.suite import load_suite
 from evalkit.records import Case
+from evalkit.text.language_table import find_language
 
 
 @pytest.fixture
@@ -88,7 +89,7 @@ def test_cases_that_differ_only_in_their_inputs_get_ids_that_outlast_an_edit(loa
 def test_a_manifest_as_a_suite_is_still_its_texts(load, header):
     with pytest.warns(InputWarning, match=f"not used: .*'{header.split(',')[0]}'.*manifest"):
         (case,) = load("a.csv", f"{header}\ngone.wav,Good day,lost.wav\n").cases
-    assert case == Case("good-day", READ_PROMPT + "Good day", ("Good day",), "exact")
+    assert case == Case("good-day", find_language("en").read_aloud + "Good day", ("Good day",), "exact")
 
 
 @pytest.mark.parametrize("title", ["", "utt|prompt_text|prompt_wav|text\n"])

@@ -13,7 +13,7 @@ from scipy import stats
 from zhon.hanzi import punctuation
 
 from evalkit.records import Judgement, ListenerCall, Result, Verdict
-from evalkit.reporting.words import benchmark_paragraphs
+from evalkit.reporting.results.benchmark import benchmark_paragraphs
 from evalkit.stats.words.benchmark import _rate_interval, score_benchmark
 from evalkit.stats.words.recipe import units, word_errors
 

@@ -46,7 +46,7 @@ def test_faults_are_cut_into_the_good_clips_of_a_judged_run(command, voice, smal
     made = {sample.extra["fault"]: sample.id for sample in cut.samples()}
     # A folder that 0.2.0 began resumes only if the short pause keeps the id that it had there.
     assert made == {kind: f"good-{kind}" for kind in faults | harmless} | {"short-pause": "good-pause"}
-    assert cut.panels().keys() == source.panels().keys()
+    assert cut.judges().keys() == source.judges().keys()
 
     status, out, _ = command("measure", "source", "--inject", "--out", "cut")
     assert (status, "stutter" in out, "breath" in out) == (0, True, True)

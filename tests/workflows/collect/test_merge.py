@@ -1,6 +1,8 @@
 import pytest
+from heard_runs import script_judge
 from scripted_server import ScriptedServer, failure, london, tone, wav
 
+import evalkit
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case, Sample
@@ -36,15 +38,19 @@ def test_merged_shards_are_the_unsharded_run(sandbox, tmp_path, options):
     merged.require_same(whole.meta)
 
 
-def test_readings_come_along_once_and_a_complete_panel_goes_last(halves, tmp_path):
+def test_judging_comes_along_once_and_a_panel_of_every_shard_is_current(halves, tmp_path, monkeypatch):
     for shard in halves:
-        shard.add_panel("both", {"name": "small"})
-        shard.add_reading({"sample": shard.samples()[0].id, "panel": "both"})
-    halves[1].add_panel("one", {"name": "turbo"})
+        script_judge(monkeypatch, lambda sample: ["Monday"] if sample.repeat % 2 else None, key="both")
+        evalkit.judge(shard.path)
+    script_judge(monkeypatch, lambda sample: None, key="one")
+    evalkit.judge(halves[1].path)
     for _ in range(2):
         merged = merge_shards([shard.path for shard in halves], tmp_path / "merged")
     assert merged.readings() == halves[0].readings() + halves[1].readings()
-    assert (len(merged.samples()), list(merged.panels())) == (10, ["one", "both"])
+    assert len(list(merged.iter_verdicts())) == 15
+    monkeypatch.setattr("evalkit.workflows.judge.deciding.decide", None)  # The stored verdicts suffice.
+    summary = evalkit.load(merged.path).summary
+    assert (summary.panel.key, summary.wrong.failures, summary.wrong.trials) == ("both", 4, 10)
 
 
 def test_shards_that_do_not_make_one_run_are_refused(halves, scripted, tmp_path):

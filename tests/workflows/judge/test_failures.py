@@ -34,7 +34,7 @@ STEPS = (
     "evalkit.listeners.voice.listener:VoiceListener.read",
     "evalkit.workflows.judge.listening:near_the_threshold",
     "evalkit.verdicts.decide:weigh",
-    "evalkit.verdicts.flaws.sound:pause",
+    "evalkit.verdicts.flaws.pause:requested_pause_s",
 )
 WITHOUT_TORCH = """
 import sys

@@ -13,8 +13,9 @@ import soundfile
 from scipy.signal import resample_poly
 
 import evalkit
-from evalkit.audio.impairments import Impairment, impair
 from evalkit.audio.wav import Audio
+from evalkit.faults.catalogue import FAULTS
+from evalkit.faults.recording import Recording
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.packaged import weights_file
 from evalkit.listeners.recognition import options_naming
@@ -75,15 +76,18 @@ def kinds(judgement):
 
 
 def test_each_impairment_is_found_as_its_own_flaw_at_its_time(manifest, man, woman):
-    made = {kind: impair(kind, man, Random(kind), woman) for kind in Impairment}
+    faults = [fault for fault in FAULTS.values() if fault.flaw not in (None, "other_voice", "stall")]
+    recording = Recording(man, other_voice=lambda: woman)
+    made = {fault.name: fault.make(recording, Random(fault.key)) for fault in faults}
     found, _ = hear(manifest([(own.audio, man) for own in made.values()] + [(man, man)] * 3))
     for (kind, own), judgement in zip(made.items(), found, strict=False):
         first, *others = judgement.flaws
-        assert first.kind is kind.flaw, kind
-        assert not others or kind is Impairment.SECOND_SPEAKER, kind
+        assert first.kind == FAULTS[kind].flaw, kind
+        assert not others or kind == "second-speaker", kind
         assert (first.start_s, first.end_s) == pytest.approx((own.start_s, own.end_s), abs=0.6), kind
     assert [kinds(judgement) for judgement in found[-3:]] == [[]] * 3
-    assert found[0].measures["longest_pause_s"] == pytest.approx(3.2, abs=0.3)
+    long_pause = found[list(made).index("long-pause")]
+    assert long_pause.measures["longest_pause_s"] == pytest.approx(3.2, abs=0.3)
 
 
 def test_gain_padding_and_telephone_bandwidth_are_no_flaws(manifest, man, woman):
@@ -153,7 +157,7 @@ def test_another_speaker_model_gives_similarity_and_no_flaws(manifest, man, woma
 
 
 def test_noise_lowers_the_quality_score(manifest, man, capsys):
-    run = manifest([man, impair(Impairment.NOISE, man, Random(0)).audio])
+    run = manifest([man, FAULTS["hiss"].make(Recording(man), Random(0)).audio])
     (clean, noisy), _ = hear(run, quality_model="distillmos", voice_model="none")
     assert 1 <= noisy.measures["mos"] < clean.measures["mos"] - 0.5 < 4.5
     assert clean.unchecked["voice_change"] == "the voice listener was off"

@@ -6,7 +6,8 @@ from scipy.signal import resample_poly
 
 from evalkit.audio.wav import Audio, to_pcm16
 from evalkit.errors import InputError
-from evalkit.sandbox.faults import Fault, speak
+from evalkit.faults.catalogue import SANDBOX_GARBLES
+from evalkit.sandbox.faults import speak
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.calibrate.measure import suite_texts
 from evalkit.workflows.judge.importing import add_clip
@@ -52,7 +53,7 @@ def test_texts(judge_clips, voice):
 
 
 def test_injected_faults(judge_clips, voice):
-    made = {fault.value: speak(voice, "London", 3, fault) for fault in Fault if fault is not Fault.PHONEME}
+    made = {name: speak(voice, "London", 3, name) for name in SANDBOX_GARBLES if name != "phoneme"}
     judged = judge_clips({name: (audio, "London") for name, (audio, _) in made.items()})
     expected = {name: injection.verdict for name, (_, injection) in made.items()}
     # So little is left of one clipped word that the signal checks refuse it.

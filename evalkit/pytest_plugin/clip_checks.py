@@ -36,12 +36,12 @@ def clip_gate(result: Result, on: Rate) -> Gate:
     return ending(Status.PASSED, judgement.reason)
 
 
-def gate_lines(ended: GateResult, folder: Path) -> list[str]:
-    return as_text(_gate_document(ended, folder)).split("\n")
+def gate_message(ended: GateResult, folder: Path) -> str:
+    return as_text(_gate_document(ended, folder))
 
 
-def clip_lines(result: Result, folder: Path) -> list[str]:
-    return as_text(_clip_document(result, folder)).split("\n")
+def clip_message(result: Result, folder: Path) -> str:
+    return as_text(_clip_document(result, folder))
 
 
 def _gate_document(ended: GateResult, folder: Path) -> Document:

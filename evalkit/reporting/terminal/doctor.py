@@ -1,5 +1,0 @@
-"""The former place of `Check`."""
-
-from evalkit.reporting.results.doctor import Check
-
-__all__ = ["Check"]
