@@ -19,7 +19,7 @@ from evalkit.reporting.results.accuracy import estimate_text
 from evalkit.stats.accuracy import share
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.importing import import_clips
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 WORDS = {"rhymes": 40, "commands": 40}
 SPLICED = {"rhymes-spliced": 15, "commands-spliced": 15, "tts-spliced": 20, "qwen-spliced": 5}
@@ -39,7 +39,11 @@ def drawn(sets: Path, counts: Mapping[str, int], out: Path) -> RunFolder:
 
 
 def heard(run: RunFolder, panel: str, **options: object) -> Sequence[Result]:
-    return Judge(JudgeOptions(panel=panel, device="cpu", voice_model="none", **options)).judge(run).results
+    return (
+        JudgingSession(JudgeOptions(panel=panel, device="cpu", voice_model="none", **options))
+        .judge(run)
+        .results
+    )
 
 
 def against_exact(run: RunFolder, panel: str) -> None:

@@ -21,7 +21,7 @@ from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.panels import CI_MODEL
 from evalkit.listeners.reading_cache import ReadingCache
 from evalkit.workflows.judge.importing import import_clips
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.optional_listening import OptionalListeners
 
 Work = Callable[[Sequence[Clip]], list[str]]
@@ -32,9 +32,9 @@ def samples(clip: Clip) -> np.ndarray:
     return resample(read_audio(clip.audio))
 
 
-def loaded_judge(panel: str) -> Judge:
+def loaded_judge(panel: str) -> JudgingSession:
     """Load a judge that remembers its fold check between runs, as users' do, and then turn its cache off."""
-    judge = Judge(JudgeOptions(panel=panel, device="cpu", progress=False))
+    judge = JudgingSession(JudgeOptions(panel=panel, device="cpu", progress=False))
     judge.load()._cache = ReadingCache(enabled=False)
     judge._optional = OptionalListeners(replace(judge.options, cache=False))
     return judge

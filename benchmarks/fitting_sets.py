@@ -18,8 +18,8 @@ from evalkit.verdicts.calibration import Calibration, Fusion, Weights
 from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
 from evalkit.verdicts.odds import CHANGED
 from evalkit.verdicts.refit import Labelled
-from evalkit.workflows.calibrate.job import labelled_clips
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.calibrate.from_labels import labelled_clips
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.self_calibration.fit import SPLICE_KINDS
 
 PULL = 1.0
@@ -79,7 +79,7 @@ class WorkFolder:
 
     def __init__(self, audio: Path, work: Path) -> None:
         self._audio, self._work = audio, work
-        self._small = Judge(verdicts_only("small"))
+        self._small = JudgingSession(verdicts_only("small"))
 
     def run(self, name: str) -> RunFolder:
         source, _, how = name.rpartition("-")
@@ -88,7 +88,7 @@ class WorkFolder:
         return build(name, self._audio, self._work)
 
     def heard(self, names: Iterable[str], panel: str) -> dict[str, JudgedRun]:
-        judge = self._small if panel == "small" else Judge(verdicts_only(panel))
+        judge = self._small if panel == "small" else JudgingSession(verdicts_only(panel))
         runs = {name: self.run(name) for name in names}
         return {name: judge.judge(run, heard_by(panel, name, run.samples())) for name, run in runs.items()}
 

@@ -45,7 +45,7 @@ from evalkit.text.language_table import COMMON_PHONE_SET
 from evalkit.text.phones import ENGLISH_PHONES
 from evalkit.verdicts.reread import near_the_threshold
 from evalkit.workflows.judge import listening
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import recorded_judge
 from evalkit.workflows.judge.run_readings import stored_readings
 
@@ -154,7 +154,7 @@ def random_models(folder: Path, device: str) -> dict[str, str]:
     return {f"{name}_model": str(folder / name) for name in (*WHISPERS, "phoneme", "voice")}
 
 
-def replaying_judge(models: dict[str, str], clips: Sequence[Recorded], device: str) -> Judge:
+def replaying_judge(models: dict[str, str], clips: Sequence[Recorded], device: str) -> JudgingSession:
     """Return a judge that replays the recorded readings. It patches evalkit for the rest of the process."""
     by_sound = {_sound(prepare(read_audio(item.clip.audio)).samples): item for item in clips[::COPIES]}
     scripts: list[list[tuple[str, str]]] = []
@@ -209,7 +209,9 @@ def replaying_judge(models: dict[str, str], clips: Sequence[Recorded], device: s
     patch.object(
         Panel, "_checked_plan", lambda _, model: CheckedPlan(PLANS[Path(model.name).name], ())
     ).start()
-    return Judge(JudgeOptions(**models, device=device, cache=False, self_calibrate=False, progress=False))
+    return JudgingSession(
+        JudgeOptions(**models, device=device, cache=False, self_calibrate=False, progress=False)
+    )
 
 
 def _roles_to_reread(calibration: Any, heard: Any) -> list[str]:

@@ -29,7 +29,7 @@ from evalkit.verdicts.decide import decide
 from evalkit.wording import deaf_sentences, self_check_phrase
 from evalkit.workflows.judge.calibrations import calibration_for
 from evalkit.workflows.judge.clips import chunks
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 
 NAMES = ("rhymes", "commands", "tts", "tts-spliced")
 
@@ -52,7 +52,7 @@ def chosen_trials(work: WorkFolder, clips: int, faults: int) -> Trials:
     return trials
 
 
-def hear(trials: Trials, judge: Judge) -> Heard:
+def hear(trials: Trials, judge: JudgingSession) -> Heard:
     panel, heard = judge.load(), {name: [] for name in trials}
     for name, (run, samples) in trials.items():
         for loaded, _ in chunks(run, samples, panel.chunk_s):
@@ -74,7 +74,7 @@ def rows(heard: Heard, calibration: Calibration) -> Iterator[tuple[str, str]]:
 
 
 def report_phoneme_model(trials: Trials, model: str) -> None:
-    judge = Judge(verdicts_only("small", phoneme_model=model))
+    judge = JudgingSession(verdicts_only("small", phoneme_model=model))
     judge.load()
     began = time.process_time()
     fitted = judge.calibration()
@@ -85,7 +85,7 @@ def report_phoneme_model(trials: Trials, model: str) -> None:
 
 
 def report_turbo(trials: Trials) -> None:
-    heard = hear(trials, Judge(verdicts_only("turbo")))
+    heard = hear(trials, JudgingSession(verdicts_only("turbo")))
     fitted, small = (calibration_for(PANELS[name]) for name in ("turbo", "small"))
     carried = replace(small, models=fitted.models)
     print_table("`turbo`", {"`small`'s weights": rows(heard, carried), "its own": rows(heard, fitted)})

@@ -23,7 +23,7 @@ from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneratio
 from evalkit.audio.speech import RATE, resample
 from evalkit.audio.wav import read_audio, read_duration_s
 from evalkit.workflows.judge.importing import import_clips
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 
 BATCH_SIZES = (32, 64, 128, 256)
 REPEATS = 3
@@ -44,7 +44,7 @@ def timed(work: Callable[[], object], count: int) -> tuple[list[float], float]:
     return rates, torch.cuda.max_memory_allocated() / GIB
 
 
-def judge_all(judge: Judge, clips: Sequence[Recorded]) -> float:
+def judge_all(judge: JudgingSession, clips: Sequence[Recorded]) -> float:
     """Judge the clips, and return the share that was read again."""
     with tempfile.TemporaryDirectory() as folder:
         results = judge.judge(import_clips([item.clip for item in clips], Path(folder), name="speed")).results

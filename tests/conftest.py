@@ -115,9 +115,9 @@ def command(monkeypatch, capsys, tmp_path):
 @pytest.fixture(scope="session")
 def small_judge():
     """The real `small` panel, loaded once."""
-    from evalkit.workflows.judge.job import Judge, JudgeOptions
+    from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
-    return Judge(JudgeOptions(panel="small", progress=False))
+    return JudgingSession(JudgeOptions(panel="small", progress=False))
 
 
 @pytest.fixture(scope="session")

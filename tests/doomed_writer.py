@@ -17,7 +17,7 @@ import httpcore  # noqa: F401  httpx would import it in every process.
 
 from evalkit.errors import InputError
 from evalkit.judges import CalibrationRecord, Judge, JudgeRecord, PanelRecord
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 SAMPLES = 12
 CONCURRENCY = 3

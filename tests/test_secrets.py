@@ -118,7 +118,7 @@ def test_a_tag_reaches_no_nightly_history(command, scripted, tmp_path, secret):
 
 @pytest.mark.parametrize("door", DOORS[:3])
 def test_doctor_prints_no_echo(scripted, tmp_path, monkeypatch, secret, door):
-    from evalkit.workflows.collect.job import CollectOptions
+    from evalkit.workflows.collect import CollectOptions
     from evalkit.workflows.doctor.checks import check_endpoint
 
     talker = CollectOptions(through(door, secret, scripted.url, monkeypatch)[0])

@@ -23,7 +23,7 @@ from evalkit.audio.wav import Audio
 from evalkit.sandbox.voice import Voice
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.self_calibration.kit import AUDIO_FILE, ENTRIES, INDEX_FILE, Entry
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
@@ -114,7 +114,7 @@ def main() -> None:
         run = RunFolder.create(Path(folder), RunMeta())
         for number, recording in enumerate(recordings):
             add_clip(run, str(number), recording.samples, recording.text, rate=RATE)
-        results = Judge(JudgeOptions(panel="small")).judge(run).results
+        results = JudgingSession(JudgeOptions(panel="small")).judge(run).results
     rng, entries, pieces, start = np.random.default_rng(0), [], [], 0
     for recording, result in zip(recordings, results, strict=True):
         if result.judgement.p_garbled < SURE_BELOW:

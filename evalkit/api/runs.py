@@ -33,7 +33,7 @@ from evalkit.workflows.planned import check_collected
 
 if TYPE_CHECKING:
     from evalkit.store.run_folder import RunFolder
-    from evalkit.workflows.collect.result import CollectedRun
+    from evalkit.workflows.collect.collected_run import CollectedRun
     from evalkit.workflows.judge.judging_session import JudgingSession
 
 __all__ = ["Report", "collect", "judge", "load", "run"]
@@ -151,10 +151,10 @@ def load(
 def _collect(
     suite: Location, endpoint: Talker, out: Location | None, options: Mapping[str, Any]
 ) -> "CollectedRun":
-    from evalkit.workflows.collect import job
+    from evalkit.workflows import collect as collecting
 
-    settings = job.CollectOptions(endpoint, **Collecting.options().pick(options))
-    folder = job.collect(suite, settings, None if out is None else Path(out))
+    settings = collecting.CollectOptions(endpoint, **Collecting.options().pick(options))
+    folder = collecting.collect(suite, settings, None if out is None else Path(out))
     if not folder.sent:
         warnings.warn(str(folder.note), stacklevel=CALLER)
     return folder

@@ -11,7 +11,7 @@ from evalkit.errors import InputError
 from evalkit.options import LOADING
 
 if TYPE_CHECKING:
-    from evalkit.workflows.calibrate.job import Calibrated
+    from evalkit.workflows.calibrate.from_labels import Calibrated
 
 Labels = Annotated[
     Path | None,
@@ -79,7 +79,7 @@ def calibrate(
     from evalkit.reporting.document import Command, Fact
     from evalkit.reporting.results.accuracy import measurement_document
     from evalkit.verdicts.calibration import CALIBRATION_FILE
-    from evalkit.workflows.calibrate.job import calibrate as calibrate_run
+    from evalkit.workflows.calibrate.from_labels import calibrate as calibrate_run
 
     done = calibrate_run(run, labels, out or run / CALIBRATION_FILE, panel)
     written = (

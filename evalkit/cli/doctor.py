@@ -29,7 +29,7 @@ def doctor(
     """Check espeak-ng, the panel's models, the device and a server, and say how to fix each."""
     from evalkit.listeners.options import JudgeOptions
     from evalkit.reporting.results.doctor import count_failed, doctor_document
-    from evalkit.workflows.collect.job import CollectOptions
+    from evalkit.workflows.collect import CollectOptions
     from evalkit.workflows.doctor.checks import examine
 
     if endpoint is None and (speak or server["model"]):

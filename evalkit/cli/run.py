@@ -15,7 +15,7 @@ from evalkit.options import COLLECTING, RATE_LIMITS
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun
     from evalkit.store.run_folder import RunFolder
-    from evalkit.workflows.judge.job import Judge
+    from evalkit.workflows.judge.judging_session import JudgingSession
 
 NoJudge = Annotated[bool, typer.Option("--no-judge", help="Collect only. `evalkit judge RUN` judges later.")]
 
@@ -30,7 +30,7 @@ def run(
     no_judge: NoJudge = False,
 ) -> CommandResult:
     """Send a suite to a talker, keep the audio, and judge it. The same --out again resumes a run."""
-    from evalkit.workflows.collect.job import CollectOptions, collect
+    from evalkit.workflows.collect import CollectOptions, collect
 
     if no_judge and (gated := [limit.flag for limit in RATE_LIMITS if limits[limit.name] is not None]):
         raise InputError(f"{gated[0]} gates nothing with --no-judge. Give it to `evalkit judge`.")
@@ -45,14 +45,14 @@ def run(
     return replace(result, seed=folder.meta.seed)
 
 
-def make_judge(judging: flags.Values) -> "Judge":
+def make_judge(judging: flags.Values) -> "JudgingSession":
     """Make the judge that the flags describe. Its models load on first use."""
-    from evalkit.workflows.judge.job import Judge, JudgeOptions
+    from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
-    return Judge(JudgeOptions(**judging))
+    return JudgingSession(JudgeOptions(**judging))
 
 
-def judge_collected(judge: "Judge", folder: "RunFolder") -> "JudgedRun":
+def judge_collected(judge: "JudgingSession", folder: "RunFolder") -> "JudgedRun":
     """Judge, and if a model fails, say that the collection need not be repeated."""
     try:
         return judge.judge(folder)

@@ -10,7 +10,7 @@ from evalkit.errors import EndpointError, EvalkitError
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun
     from evalkit.store.run_folder import RunFolder
-    from evalkit.workflows.collect.job import CollectedRun
+    from evalkit.workflows.collect.collected_run import CollectedRun
 
 
 def judged_result(

@@ -14,7 +14,7 @@ from evalkit.records import PanelInfo, Pronunciations, Rate
 from evalkit.spelling import Spelling
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
-from evalkit.workflows.collect.job import CollectOptions
+from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 

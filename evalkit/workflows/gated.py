@@ -26,7 +26,7 @@ from evalkit.wording import percent
 from evalkit.workflows.collect.request import Request, sample_id, sample_seed
 from evalkit.workflows.collect.sampler import Batch, Plan
 from evalkit.workflows.collect.sender import Sender
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 
 SPARE_SHARE = 0.1
 FEWEST_SPARES = 2
@@ -89,7 +89,12 @@ class RunningGate:
 
 
 def until_decided(
-    gate: RunningGate, case: Case, sender: Sender, judge: Judge, run: RunFolder, extra: Mapping[str, str]
+    gate: RunningGate,
+    case: Case,
+    sender: Sender,
+    judge: JudgingSession,
+    run: RunFolder,
+    extra: Mapping[str, str],
 ) -> Plan[GateResult]:
     """Ask for a case's samples in waves, and judge each wave. The run's seed gives each sample its own."""
     run.add_case(case)

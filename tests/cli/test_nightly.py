@@ -15,7 +15,7 @@ from scripted_server import DONE, Play, audio_event, chunked, failure, text_even
 from evalkit.nightly.config import load_config
 from evalkit.nightly.job import NightlyJob
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -36,7 +36,7 @@ def all_correct(monkeypatch):
     def judge(_, run):
         return run_of([replace(result(0), sample=sample) for sample in run.samples()])
 
-    monkeypatch.setattr(Judge, "judge", judge)
+    monkeypatch.setattr(JudgingSession, "judge", judge)
 
 
 def tones(*pitches):
@@ -183,7 +183,7 @@ def test_a_build_stays_with_its_audio(evalkit, scripted, all_correct):
 
 def test_flags_replace_the_configs_limits_and_a_red_night_is_pinned_only_by_name(evalkit, monkeypatch):
     found = clips(3, errors=1, trials=8)
-    monkeypatch.setattr(Judge, "judge", lambda _, run: run_of(found, path=str(run.path)))
+    monkeypatch.setattr(JudgingSession, "judge", lambda _, run: run_of(found, path=str(run.path)))
     run, config = Nights(Path("h")).folder().path, "max_wrong: 0.4"
     assert evalkit("nightly", run, config=config)[0] == 3
     assert evalkit("nightly", run, "--max-errors", 0.2, "--max-wrong", 0.5, config=config)[0] == 0

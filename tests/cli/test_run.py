@@ -12,7 +12,8 @@ from scripted_server import chunked, failure, london, tone, wav
 from evalkit.cli.run import judge_collected
 from evalkit.errors import ModelError
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect, sample_seed
+from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.request import sample_seed
 
 EVALKIT = [sys.executable, "-m", "evalkit"]
 

@@ -31,7 +31,7 @@ from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case, Verdict
 from evalkit.secrets import blank_message
 from evalkit.verdicts.decide import decide
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 CASE = Case("open", "Say anything.")
 CLIP, FRAMES = wav(tone(0.2)), tone(0.2).tobytes()

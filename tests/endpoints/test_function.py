@@ -16,7 +16,8 @@ from evalkit.audio.wav import Audio, read_audio
 from evalkit.endpoints import replies
 from evalkit.errors import InputError
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect, sample_seed
+from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.request import sample_seed
 
 TONE = tone(0.1)
 FLOATS = TONE.astype(np.float32) / 32768

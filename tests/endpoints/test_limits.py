@@ -23,7 +23,7 @@ from scripted_server import (
 from evalkit.endpoints import http_talker, replies
 from evalkit.endpoints.server import ServerTalker
 from evalkit.errors import InputError
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 CLIP = wav(tone(0.1))
 JSON = {"Content-Type": "application/json"}

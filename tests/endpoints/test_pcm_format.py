@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scripted_server import DONE, Play, audio_event, b64, speech_event, text_event, tone, wav, whole
 
 from evalkit.endpoints.speech import SpeechReader
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 STEREO = np.stack([tone(0.2, 200), tone(0.2, 300)], axis=1)
 HALVES = [half.tobytes() for half in np.split(STEREO, 2)]

@@ -34,8 +34,9 @@ from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.records import Case
 from evalkit.text.answers import thinker_fault
-from evalkit.workflows.collect.job import CollectOptions, collect, sample_seed
+from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.collect.merge import merge_shards
+from evalkit.workflows.collect.request import sample_seed
 
 PARTS = [tone(0.1, hertz) for hertz in (200, 300, 400)]
 FRAMES = [part.tobytes() for part in PARTS]

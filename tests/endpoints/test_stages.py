@@ -4,7 +4,7 @@ import pytest
 from scripted_server import DONE, Play, event, failure, whole
 
 from evalkit.errors import EndpointError, InputError
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.doctor.checks import check_endpoint
 
 OTHERS = [

@@ -16,7 +16,7 @@ from scripted_judges import ScriptedJudges
 from scripted_talker import GOOD, SCRIPTED, play
 
 import evalkit
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 PASSED, FAILED, INCOMPLETE = 0, 1, 3
 SUITE = "suite.json"

@@ -10,7 +10,7 @@ from random_models import VOCABULARY, random_ctc, random_whisper
 from evalkit.listeners import device
 from evalkit.listeners.streams import meanwhile
 from evalkit.workflows.judge.importing import import_files
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 CLIPS = sorted(Path(__file__).parents[1].glob("stored/format-1/run/audio/*.wav"))
 GPU = torch.device("cuda", 0)
@@ -61,7 +61,7 @@ def test_a_gpu_with_little_room_gives_the_same_readings_from_one_thread(tmp_path
     )
 
     def hear(name):
-        run, judge, threads = import_files(CLIPS, "London", tmp_path / name), Judge(options), set()
+        run, judge, threads = import_files(CLIPS, "London", tmp_path / name), JudgingSession(options), set()
         judge.load()
         watch = torch.nn.modules.module.register_module_forward_pre_hook
         with watch(lambda *_: threads.add(threading.current_thread())):

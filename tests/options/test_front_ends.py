@@ -21,8 +21,8 @@ from evalkit.options import COLLECTING, JUDGING, MEASURING, PROBING, REQUESTING
 from evalkit.pytest_plugin.assertions import Speech
 from evalkit.pytest_plugin.session import SESSION
 from evalkit.records import Rate
-from evalkit.workflows.collect.job import CollectOptions
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.collect import CollectOptions
+from evalkit.workflows.judge.judging_session import JudgingSession
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
 WITH_KEYWORDS = (
@@ -132,7 +132,7 @@ def test_every_option_arrives_under_each_of_its_names(front_ends, front_end, pyt
             raise ReadError
 
     monkeypatch.setattr(CollectOptions, "__post_init__", stop_at_value)
-    monkeypatch.setattr(Judge, "__init__", lambda judge, read: stop_at_value(read))
+    monkeypatch.setattr(JudgingSession, "__init__", lambda judge, read: stop_at_value(read))
     monkeypatch.setattr(CollectOptions, "open_talker", None)  # A lost option fails at once.
     for option in taken:
         value = example(option, pytester.path)
@@ -269,8 +269,8 @@ def test_a_lower_layers_advice_is_in_the_callers_words(command, pytester, script
     def fail(*_):
         raise ModelError("No GPU. Use --device cpu.")
 
-    monkeypatch.setattr(Judge, "judge", fail)
-    monkeypatch.setattr(Judge, "load", fail)
+    monkeypatch.setattr(JudgingSession, "judge", fail)
+    monkeypatch.setattr(JudgingSession, "load", fail)
     monkeypatch.setattr("evalkit.api.runs._last_judge", None)
     assert "Use --device cpu." in command("run", "london", "--endpoint", scripted.url, "--repeats=1")[2]
     with pytest.raises(ModelError, match='Use device="cpu"'):

@@ -18,7 +18,7 @@ from evalkit.audio.wav import to_pcm16, wav_bytes
 from evalkit.cli import build_app
 from evalkit.sandbox.faults import speak
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import sample_seed
+from evalkit.workflows.collect.request import sample_seed
 
 DOCS = Path(__file__).parents[2] / "docs" / "pytest.md"
 CONFTEST = """

@@ -22,7 +22,7 @@ from evalkit.errors import EndpointError
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.collect.refusal_watch import FAILURES_TO_STOP
 
 ROOTS = {

@@ -1,7 +1,7 @@
 """Each flaw of the sandbox is found as itself, through a real server and the real listeners."""
 
 from evalkit.records import FlawKind
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 SENTENCE = "The ferry leaves the harbour at noon, and most of the passengers stay on deck."
 

@@ -13,7 +13,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import built_in_suites, load_suite
 from evalkit.sandbox.model import Question
 from evalkit.sandbox.server import Sandbox, SandboxOptions
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 LONDON = "What is the capital of UK? Answer in one word"
 

@@ -3,7 +3,7 @@ from heard_runs import script_judge
 from scripted_server import DONE, Play, ScriptedServer, failure, kill_at_request, london, text_event
 
 from evalkit.errors import EndpointError, InputError
-from evalkit.workflows.collect.job import CollectOptions
+from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.sweep import collect_sweep, plan_sweep
 
 

@@ -39,7 +39,7 @@ def sweep(
 ) -> CommandResult:
     """Run one suite over talker temperatures, voices or endpoints, and compare them in one table."""
     from evalkit.reporting.document import Blank, Paragraph
-    from evalkit.workflows.collect.job import CollectOptions
+    from evalkit.workflows.collect import CollectOptions
     from evalkit.workflows.compare import compare_sides
     from evalkit.workflows.sweep import collect_sweep, plan_sweep, require_answers
 

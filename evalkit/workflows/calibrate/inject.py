@@ -20,7 +20,7 @@ from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.text.language_table import PRONOUNCED_LANGUAGES
 from evalkit.workflows.calibrate.inject_flaws import derived_sample, with_injected_flaws
 from evalkit.workflows.judge.clips import load_audio
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 from evalkit.workflows.judge.recorded_session import session_as_recorded
 from evalkit.workflows.judge.results import load_results
 from evalkit.workflows.judge.sources import open_source
@@ -35,7 +35,7 @@ def measure_injected(source: Path, given: Mapping[str, Any], per_kind: int, out:
     if run.judges():
         judge, judged = session_as_recorded(run, given), load_results(run.path)
     else:
-        judge = Judge(JudgeOptions(**given))
+        judge = JudgingSession(JudgeOptions(**given))
         judged = judge.judge(run)
     clips = good_clips(judged)
     judge.load()

@@ -23,7 +23,7 @@ from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta
 from evalkit.text.markup import plain
 from evalkit.workflows.judge.clips import load_audio
 from evalkit.workflows.judge.flaw_finding import usual_profile, with_flaws
-from evalkit.workflows.judge.job import Judge
+from evalkit.workflows.judge.judging_session import JudgingSession
 from evalkit.workflows.judge.optional_listening import OptionalListeners
 from evalkit.workflows.judge.run_readings import RunReadings
 
@@ -34,7 +34,7 @@ HIGH_VOICE_HZ = 165.0
 
 
 def with_injected_flaws(
-    found: Measurement, source: RunFolder, judged: JudgedRun, judge: Judge, per_kind: int
+    found: Measurement, source: RunFolder, judged: JudgedRun, judge: JudgingSession, per_kind: int
 ) -> Measurement:
     """Put each kind of flaw into the source's good clips, and add the rates at which they are found.
 

@@ -13,7 +13,7 @@ from evalkit.sandbox.faults import speak
 from evalkit.sandbox.voice import DEFAULT_VOICE, Voice
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
-from evalkit.workflows.calibrate.job import labels_for, measure_labelled
+from evalkit.workflows.calibrate.from_labels import labels_for, measure_labelled
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.recorded_session import judge_without_recording
 from evalkit.workflows.judge.sources import open_source

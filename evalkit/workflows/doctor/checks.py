@@ -14,7 +14,8 @@ from evalkit.listeners.roles import ROLES
 from evalkit.reporting.results.doctor import Check
 from evalkit.text.espeak import espeak_phones, espeak_version
 from evalkit.wording import deaf_sentences, self_check_phrase
-from evalkit.workflows.collect.job import CollectOptions, Sender, collect
+from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.sender import Sender
 from evalkit.workflows.doctor.models import ModelLocation, download_room, locate
 from evalkit.workflows.judge.judging_session import JudgingSession
 

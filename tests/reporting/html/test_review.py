@@ -12,7 +12,7 @@ from browsing import PHONE, PLAYING, overflowing, text
 from judged_runs import result, results
 
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.calibrate.job import calibrate
+from evalkit.workflows.calibrate.from_labels import calibrate
 from evalkit.workflows.judge.results import load_results
 from evalkit.workflows.report import write_blind_review, write_report
 

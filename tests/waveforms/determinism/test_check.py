@@ -20,7 +20,7 @@ from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.determinism.check import determinism, replay
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.judge.importing import import_files
 
 ASK = {"suite": SHORT, "seed": 1, "progress": False}

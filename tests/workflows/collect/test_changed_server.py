@@ -10,7 +10,7 @@ from scripted_talker import GOOD
 
 from evalkit.errors import EndpointError, InputError
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.collect.merge import merge_shards
 
 SNAPSHOT = "/home/someone/.cache/huggingface/hub/models--someone--their-talker/snapshots/"

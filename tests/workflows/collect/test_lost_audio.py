@@ -7,8 +7,8 @@ from heard_runs import script_judge
 from scripted_server import DONE, Play, audio_event, text_event, tone, wav
 
 from evalkit.records import Verdict
-from evalkit.workflows.collect.job import CollectOptions, collect
-from evalkit.workflows.judge.job import Judge, JudgeOptions
+from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import load_results
 
 DAMAGES = {
@@ -35,7 +35,7 @@ def gather(scripted, tmp_path):
 
 def judge(run, monkeypatch, said=None):
     script_judge(monkeypatch, lambda sample: said if sample.repeat else None)
-    Judge(JudgeOptions(panel="small")).judge(run)
+    JudgingSession(JudgeOptions(panel="small")).judge(run)
 
 
 def audio_of(run):

@@ -17,7 +17,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.meta import meta_json
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.collect.merge import merge_shards
 from evalkit.workflows.judge.importing import import_manifest
 from evalkit.workflows.judge.sources import open_source

@@ -6,7 +6,7 @@ import evalkit
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case, Sample
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.collect.merge import merge_shards
 
 PAIR = Suite("pair", (Case("a", "Say: left"), Case("b", "Say: right")), repeats=5)

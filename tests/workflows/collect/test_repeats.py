@@ -7,7 +7,8 @@ from scripted_server import Play, b64, failure, london, text_event, whole
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
-from evalkit.workflows.collect.job import CollectOptions, collect, sample_seed
+from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.request import sample_seed
 
 PAIR = Suite("pair", (Case("a", "Say: left"), Case("b", "Say: right")), repeats=2, voice="ethan")
 

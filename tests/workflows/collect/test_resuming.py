@@ -15,7 +15,7 @@ from evalkit.errors import EndpointError
 from evalkit.records import Case
 from evalkit.store.meta import RunMeta, differences
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.job import CollectOptions, collect
+from evalkit.workflows.collect import CollectOptions, collect
 
 
 @pytest.fixture(autouse=True)

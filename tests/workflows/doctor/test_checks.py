@@ -18,7 +18,7 @@ from evalkit.errors import InputError
 from evalkit.listeners import device
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import CI_MODEL, OWN_HEAD
-from evalkit.workflows.collect.job import CollectOptions
+from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.doctor.checks import check_device, check_endpoint, check_models
 
 FILES = ("config.json", "preprocessor_config.json", "vocab.json", "model.safetensors")
