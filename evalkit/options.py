@@ -1,13 +1,13 @@
 """Every shared option, once. `--help` and the start of every pytest session load this, so it stays light.
 
 The commands, the Python functions, the nightly config and the pytest plugin take theirs from the sets below.
-To add an option, add a field at the end of its group, and a line to a TypedDict at the end of this file.
+docs/contributing.md says how to add an option.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from evalkit.protocol_table import PROTOCOL_TABLE
 from evalkit.schema import OPEN_SHARE, PART, SHARE, Bounds, Group, Option, at_least, one_of, option, seconds
@@ -39,13 +39,9 @@ class Collecting(Group):
     bursts: bool = option(False, None, "Send C repeats of a case together, and wait for them all.")
     shard: str | None = option(None, "I/N", "Collect one of N parts, for `evalkit merge`.")
     tags: Mapping[str, str] = option({}, "KEY=VALUE", "Label the configuration.", singular="tag")
-    timeout_s: float = option(
-        120.0, "SECONDS", "The limit for one request.", seconds(0.001), aliases=("timeout",)
-    )
+    timeout: float = option(120.0, "SECONDS", "The limit for one request.", seconds(0.001))
     retries: int = option(2, "N", "Further attempts after a failed connection, 429 or 5xx.", at_least(0))
-    wait_s: float = option(
-        0.0, "SECONDS", "How long to wait for the server to become healthy.", seconds(0), aliases=("wait",)
-    )
+    wait: float = option(0.0, "SECONDS", "How long to wait for the server to become healthy.", seconds(0))
     progress: bool = option(True, None, "Show no progress.")
     protocol: str = option(
         "vllm-omni",
@@ -253,94 +249,3 @@ PLANNING = Planning.options()
 DIFF_LIMITS = DiffLimits.options()
 PAIRING = Pairing.options()
 CALLING = Calling.options()
-
-
-# What each Python function takes beyond its explicit parameters, for editors. A test holds these to the sets.
-
-
-class _Request(TypedDict, total=False):
-    protocol: str
-    extra_body: Mapping[str, Any]
-    model: str | None
-    system_prompt: str | None
-    deploy_config: Path | None
-    as_deployed: bool
-    stream: bool
-    timeout_s: float
-    timeout: float
-    wait_s: float
-    wait: float
-
-
-class _Run(_Request, total=False):
-    fixed_seed: int | None
-    bursts: bool
-    shard: str | None
-    tags: Mapping[str, str]
-    media_root: Path | None
-    progress: bool
-
-
-class _Talker(TypedDict, total=False):
-    voice: str | None
-    talker_temperature: float | None
-
-
-class _Listening(TypedDict, total=False):
-    forced_model: str | None
-    ci_model: str | None
-    phoneme_model: str | None
-    engine: str
-    ci_english: bool
-    cache: bool
-    threshold: float | None
-    precision: str
-    self_calibrate: bool
-    ci_rule: str
-    voice_model: str | None
-    quality_model: str | None
-
-
-class GateKeywords(TypedDict, total=False):
-    max_wrong: float | None
-    max_garbled: float | None
-    max_flawed: float | None
-    max_thinker_faults: float | None
-    max_errors: float
-
-
-class CollectKeywords(_Run, total=False):
-    retries: int
-    resend_errors: bool
-    max_errors: float
-
-
-class JudgeKeywords(_Listening, GateKeywords, total=False):
-    audio_column: str | None
-    text_column: str | None
-    id_column: str | None
-    audio_dir: str | Path | None
-    progress: bool
-
-
-class RunKeywords(CollectKeywords, _Listening, GateKeywords):
-    pass
-
-
-class ParityKeywords(_Run, _Talker, total=False):
-    repeats: int | None
-    seed: int | None
-
-
-class DeterminismKeywords(ParityKeywords, total=False):
-    concurrency: int
-
-
-class ReplayKeywords(DeterminismKeywords, total=False):
-    retries: int
-    resend_errors: bool
-
-
-class RequestKeywords(_Request, _Talker, total=False):
-    concurrency: int
-    retries: int

@@ -1,7 +1,4 @@
-"""What an option is: its type, default, bounds and spellings. The options themselves are in `options`.
-
-A mistake is reported by the option's flag. `spelling` rewords that for the other front ends.
-"""
+"""What an option is: its type, default, bounds and flag. The options themselves are in `options`."""
 
 import json
 import math
@@ -14,7 +11,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, ClassVar, NamedTuple, get_args, get_origin
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 
 
 class Bounds(NamedTuple):
@@ -63,8 +60,6 @@ class Option:
     metavar: str | None = None
     help: str = ""
     bounds: Bounds | None = None
-    aliases: tuple[str, ...] = ()
-    """Other names, which every front end takes too. The first is the usual flag."""
     singular: str | None = None
     """The flag's name, where it is repeated for each item."""
     may_be_path: bool = False
@@ -86,12 +81,13 @@ class Option:
         return Any in get_args(self.annotation)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return (*self.aliases, self.name)
+    def mention(self) -> Mention:
+        """How an error names the option. A switch is named by the value that changes its default."""
+        return Mention(self.name, not self.default if self.kind is bool else None, self.singular)
 
     @property
     def flag(self) -> str:
-        return self.flags()[0]
+        return self.mention.flag()
 
     @property
     def description(self) -> str:
@@ -99,19 +95,13 @@ class Option:
         choices = f" Takes {self.bounds.wording}." if self.bounds and self.bounds.pattern else ""
         return self.help + choices + " Repeatable." * (self.kind is dict)
 
-    def flags(self, prefix: str = "--") -> list[str]:
-        """One for each of `names`. A switch that is on by default has `--no-NAME`."""
-        names = [self.singular] if self.singular else self.names
-        return [prefix + "no-" * (self.default is True) + name.replace("_", "-") for name in names]
-
     def but(self, **changes: Any) -> "Option":
         return replace(self, **changes)
 
     def check(self, value: Any) -> None:
         if self.bounds and not (value is None and self.default is None) and not self.bounds.allows(value):
-            raise InputError(
-                f"{self.flag} must be {self.bounds.wording}, not {value!r}. {self.bounds.advice}".strip()
-            )
+            rule = f" must be {self.bounds.wording}, not {value!r}. {self.bounds.advice}"
+            raise InputError(self.mention, rule.rstrip())
 
     def read_pairs(self, written: Iterable[str]) -> dict[str, Any]:
         """From KEY=VALUE texts. A typed value is JSON where it is JSON, and else a string."""
@@ -119,9 +109,11 @@ class Option:
         for pair in written:
             key, equals, value = (part.strip() for part in pair.partition("="))
             if not key or not equals:
-                raise InputError(f"{self.flag} takes KEY=VALUE, not {pair!r}.")
+                raise InputError(self.mention, f" takes KEY=VALUE, not {pair!r}.")
             if pairs.setdefault(key, value) != value:
-                raise InputError(f"{self.flag} gives {key} as both {pairs[key]!r} and {value!r}. Keep one.")
+                raise InputError(
+                    self.mention, f" gives {key} as both {pairs[key]!r} and {value!r}. Keep one."
+                )
         for key in pairs if self.holds_json else ():
             with suppress(ValueError):
                 pairs[key] = json.loads(pairs[key])
@@ -150,9 +142,8 @@ class Options:
     def but(self, name: str, **changes: Any) -> "Options":
         return Options(*self, self[name].but(**changes))
 
-    def spellings(self) -> dict[str, Option]:
-        """By every name and alias."""
-        return {name: option for option in self for name in option.names}
+    def by_name(self) -> Mapping[str, Option]:
+        return self._by_name
 
     def pick(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Those of `values` that belong to these options."""
@@ -161,15 +152,6 @@ class Options:
     def check(self, values: Mapping[str, Any]) -> None:
         for name, value in self.pick(values).items():
             self[name].check(value)
-
-    def without_aliases(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """`values`, with each alias replaced by its option's name."""
-        names = {alias: option.name for alias, option in self.spellings().items()}
-        written: dict[str, str] = {}
-        for key in values:
-            if (first := written.setdefault(names.get(key, key), key)) != key:
-                raise InputError(f"`{first}` and `{key}` are the same option. Keep one.")
-        return {name: values[key] for name, key in written.items()}
 
 
 def option(default: Any, metavar: str | None, help_: str, bounds: Bounds | None = None, **more: Any) -> Any:

@@ -119,7 +119,9 @@ def test_only_those_pages_have_examples_to_run_and_each_shows_output_first():
         assert (run[:1] in (["console"], ["pycon"])) if page.stem in (*TASKS, "start") else not run, page.name
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES], ids=lambda page: page.name
+)
 def test_every_flag_and_link_exists_and_nothing_installs_by_name(page):
     app, text = typer.main.get_command(build_app()), page.read_text(encoding="utf-8")
     for name, rest in re.findall(r"^(?:\$ )?evalkit ([a-z]+)\b([^#\n]*)", "\n".join(code(page)), re.M):

@@ -78,7 +78,7 @@ def lines() -> Iterator[str]:
     for front_end, own in FRONT_ENDS.items():
         yield from (f"{front_end} takes {groups_taken([(one.group, one.flag) for one in own])}.", "")
     for heading, group in declared().items():
-        entries = (entry(own.flags(), own.metavar, own.description, own.default) for own in group)
+        entries = (entry([own.flag], own.metavar, own.description, own.default) for own in group)
         yield from (f"### {heading}", "", *entries, "")
     yield from ("## Commands", "")
     described: dict[tuple[str, str], str] = {}

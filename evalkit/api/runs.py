@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from evalkit.api.results import Location, Report
 from evalkit.errors import InputError, ModelError
+from evalkit.keywords import CollectKeywords, GateKeywords, JudgeKeywords, RunKeywords
 from evalkit.options import (
     COLLECTING,
     GATING,
@@ -21,11 +22,7 @@ from evalkit.options import (
     MAX_ERRORS,
     PROGRESS,
     Collecting,
-    CollectKeywords,
-    GateKeywords,
-    JudgeKeywords,
     Judging,
-    RunKeywords,
 )
 from evalkit.spelling import takes
 from evalkit.workflows.judge.results import load_results

@@ -5,7 +5,6 @@ for each, and receives their values by name.
 """
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -13,9 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 
 from evalkit import options
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention, spelling_options
 from evalkit.schema import Option, Options
-from evalkit.spelling import as_flags, spelled
 
 if TYPE_CHECKING:
     from evalkit.records import Rate, VerdictRate
@@ -65,7 +63,7 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     def call(**parsed: Any) -> None:
         if parsed.get("markdown") and parsed.get("as_json"):
             raise InputError("--markdown and --json are two forms of one result. Keep one.")
-        with spelled(as_flags(every, sys.argv), alone=True):
+        with spelling_options(Mention.flag):
             values = {option.name: _value(option, parsed.pop(option.name)) for option in every}
             command(**parsed, **{name: _share_of(mark, values) for name, mark in declared.items()})
 
@@ -87,7 +85,7 @@ def _parameter(option: Option) -> inspect.Parameter:
     kind, default = forms.get(option.kind, (option.kind, option.default))
     flag = typer.Option(
         default,
-        *option.flags(),
+        option.flag,
         metavar=option.metavar,
         help=option.description,
         rich_help_panel=option.group,

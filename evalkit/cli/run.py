@@ -58,4 +58,4 @@ def judge_collected(judge: "JudgingSession", folder: "RunFolder") -> "JudgedRun"
         return judge.judge(folder)
     except ModelError as error:
         command = f"evalkit judge {shlex.quote(str(folder.path))} --panel PANEL"
-        raise ModelError(f"{error}\nThe audio is kept. Judge it with: {command}") from error
+        raise ModelError(error, f"\nThe audio is kept. Judge it with: {command}") from error

@@ -56,7 +56,7 @@ class FunctionProtocol:
 
     def open(self, options: Collecting) -> "FunctionTalker":
         name = options.endpoint if isinstance(options.endpoint, str) else name_of(self.function)
-        return FunctionTalker(self.function, name, options.timeout_s)
+        return FunctionTalker(self.function, name, options.timeout)
 
 
 class FunctionTalker(Talker):

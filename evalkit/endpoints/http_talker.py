@@ -43,7 +43,7 @@ class HttpTalker(ServerTalker):
         return {**self._protocol.body(settings, case, seed), **self._options.extra_body}
 
     def _attempt(self, request: Mapping[str, Any]) -> AttemptResult:
-        exchange, reader = Exchange(self._options.timeout_s), self._protocol.reader(request)
+        exchange, reader = Exchange(self._options.timeout), self._protocol.reader(request)
         ending = self._post(self._protocol.path, request, exchange, reader)
         reply = reader.reply(ending, exchange.start)
         text = self._safe_text(reader.text) if reader.text or ending == Ending() else None
@@ -73,9 +73,9 @@ class HttpTalker(ServerTalker):
             return Ending(error=f"the reply is not {reader.expects}: {self._safe_message(str(error))}")
 
     def _timed_out(self, reader: Reader) -> Ending:
-        limit = f"the limit of {self._options.timeout_s:g} s"
+        limit = f"the limit of {self._options.timeout:g} s"
         if reader.chunks:
-            return still_arriving(self._options.timeout_s)
+            return still_arriving(self._options.timeout)
         if reader.text:
             return Ending(talker_fault=f"the server sent text, and no audio within {limit}")
         return Ending(error=f"no reply within {limit}", retry=True)

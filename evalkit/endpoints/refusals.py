@@ -7,7 +7,7 @@ import httpx
 
 from evalkit.endpoints.address import Address
 from evalkit.endpoints.replies import NO_AUDIO, Ending, ServerError
-from evalkit.errors import EndpointError
+from evalkit.errors import EndpointError, Mention
 
 NEVER_STOPPED = "the talker never stopped: the server cut it off at its limit of tokens"
 _TALKER_FAULTS = {
@@ -30,13 +30,20 @@ def refusal(address: Address, path: str, status: int, error: ServerError, shown:
     is_missing = status == HTTPStatus.NOT_FOUND and _NO_SUCH_MODEL_OR_ROUTE.search(error.message)
     if is_missing or status == HTTPStatus.METHOD_NOT_ALLOWED or httpx.codes.is_redirect(status):
         raise EndpointError(
-            f"{address.root} answered a request to {path} with HTTP {status} ({shown}). "
-            "Check the URL, --protocol and --model."
+            f"{address.root} answered a request to {path} with HTTP {status} ({shown}). Check the URL, ",
+            Mention("protocol"),
+            " and ",
+            Mention("model"),
+            ".",
         )
     if _OTHER_STAGES.search(error.message):
         raise EndpointError(
-            f"{address.root} serves a model with other stages than were sent ({shown}). Pass the server's "
-            "deploy file as --deploy-config, or --as-deployed to send no stage settings and no seed."
+            f"{address.root} serves a model with other stages than were sent ({shown}). Pass the "
+            "server's deploy file as ",
+            Mention("deploy_config"),
+            ", or ",
+            Mention("as_deployed", True),
+            " to send no stage settings and no seed.",
         )
     for words, fault in _TALKER_FAULTS.items():
         if words in error.message.lower():

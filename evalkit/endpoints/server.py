@@ -17,7 +17,7 @@ from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.exchange import Exchange, TooLargeError
 from evalkit.endpoints.replies import MAX_MESSAGE_CHARACTERS, Reply, error_message
 from evalkit.endpoints.talker import Identity, Talker
-from evalkit.errors import EndpointError, InputError
+from evalkit.errors import EndpointError, InputError, Mention
 from evalkit.options import Collecting
 from evalkit.records import Attempt
 from evalkit.secrets import PROMPT_FIELDS, REDACTED, blank, blank_fields, blank_message, field_secrets
@@ -85,11 +85,15 @@ class ServerTalker(Talker):
         checkpoints = {} if self._is_hosted else self._checkpoints()
         if model and checkpoints and model not in checkpoints:
             raise EndpointError(
-                f"{self.address.root} has no model {model!r}. "
-                f"It serves {', '.join(checkpoints)}: choose with --model."
+                f"{self.address.root} has no model {model!r}. It serves {', '.join(checkpoints)}: "
+                "choose with ",
+                Mention("model"),
+                ".",
             )
         if not (chosen := model or next(iter(checkpoints), self._default_model)):
-            raise InputError(f"{self.address.root} does not say which model speaks. Name it with --model.")
+            raise InputError(
+                f"{self.address.root} does not say which model speaks. Name it with ", Mention("model"), "."
+            )
         self._identity = Identity(
             chosen, checkpoints.get(chosen), None if self._is_hosted else self._version()
         )
@@ -102,7 +106,7 @@ class ServerTalker(Talker):
         """
         self._secrets = self._secrets.union(field_secrets(request))
         attempts: list[Attempt] = []
-        start, wait_s = time.monotonic(), self._options.wait_s
+        start, wait_s = time.monotonic(), self._options.wait
         last = self._send_with_retries(request, attempts)
         # Wait only once, since this request may be what brings the server down. If the server is up again
         # already, another thread may have seen it down.
@@ -110,7 +114,9 @@ class ServerTalker(Talker):
             if problem := self._problem_after(wait_s):
                 raise EndpointError(
                     f"{self.address.root} went down ({last.reply.error}), and is not back{_after(wait_s)}: "
-                    f"{problem}. --wait SECONDS gives a restart more time."
+                    f"{problem}. ",
+                    Mention("wait"),
+                    " gives a restart more time.",
                 )
             last = self._send_with_retries(request, attempts)
         if self._may_have_restarted and not last.reply.error:
@@ -212,9 +218,13 @@ def with_secrets(recorded: Mapping[str, Any], extra_body: Mapping[str, Any]) -> 
     """Put the blanked fields back into a recorded request, from `extra_body`, which may change no other."""
     for name, value in blank_fields(extra_body).items():
         if value != blank_fields(recorded.get(name), name):
-            raise InputError(f"A run's requests are used as recorded. Drop `{name}` from --extra-body.")
+            raise InputError(
+                f"A run's requests are used as recorded. Drop `{name}` from ", Mention("extra_body"), "."
+            )
     body = {**recorded, **extra_body}
     for name, value in body.items():
         if name not in PROMPT_FIELDS and REDACTED in str(value):
-            raise InputError(f"The run did not store its secret `{name}`. Give it again with --extra-body.")
+            raise InputError(
+                f"The run did not store its secret `{name}`. Give it again with ", Mention("extra_body"), "."
+            )
     return body

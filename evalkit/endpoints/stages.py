@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.deploy import Deploy
 
 Stages = Mapping[str, Mapping[str, Any]]
@@ -59,9 +59,13 @@ class Staging:
         """Refuse to replace a talker's settings on a server that would then let it run on."""
         if self.may_lack_stop_token and _VERSIONS_WITHOUT_STOP_TOKEN.match(server_version or ""):
             raise InputError(
-                f"The server's name for its model does not say which it is, and version {server_version} "
-                "needs the talker's stop token in each request. Pass a deploy file that has `pipeline:` or "
-                "the talker's `stop_token_ids` as --deploy-config, or use --as-deployed."
+                "The server's name for its model does not say which it is, and version "
+                f"{server_version} needs the talker's stop token in each request. Pass a deploy "
+                "file that has `pipeline:` or the talker's `stop_token_ids` as ",
+                Mention("deploy_config"),
+                ", or use ",
+                Mention("as_deployed", True),
+                ".",
             )
 
 

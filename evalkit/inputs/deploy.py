@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.yaml_tree import Node, read_yaml
 
 STAGE_LISTS = ("stages", "stage_args")
@@ -47,8 +47,10 @@ def read_deploy_config(path: Path) -> Deploy:
     for stage_id, entry in sorted(by_id.items()):
         if "max_tokens" not in entry:
             raise InputError(
-                f"{path}: stage {stage_id} has no max_tokens in its default_sampling_params, "
-                "so a request would stop it after 16 tokens. Add it, or use --as-deployed."
+                f"{path}: stage {stage_id} has no max_tokens in its default_sampling_params, so a "
+                "request would stop it after 16 tokens. Add it, or use ",
+                Mention("as_deployed", True),
+                ".",
             )
     stages = tuple(entry for _, entry in sorted(by_id.items()))
     return Deploy(path, stages, pipeline, (pipeline,) if pipeline else tuple(names))

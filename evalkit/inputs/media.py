@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.common import require_at_most
 from evalkit.read_log import log_read
 from evalkit.records import Medium
@@ -63,8 +63,10 @@ def _require_inside(path: Path, roots: Sequence[Path], written: str) -> None:
     real = Path(os.path.realpath(path))
     if not any(real.is_relative_to(os.path.realpath(root)) for root in roots):
         raise InputError(
-            f"{written!r:.200} leads to {real}, which is outside the suite's folder. Copy the file there, "
-            "or allow a folder that holds it with --media-root FOLDER."
+            f"{written!r:.200} leads to {real}, which is outside the suite's folder. Copy the file "
+            "there, or allow a folder that holds it with ",
+            Mention("media_root"),
+            ".",
         )
 
 

@@ -53,8 +53,8 @@ class Node:
     def is_text(self) -> bool:
         return isinstance(self.raw, yaml.ScalarNode)
 
-    def error(self, message: str) -> InputError:
-        return InputError(f"{self.where}: {message}")
+    def error(self, message: str | InputError) -> InputError:
+        return InputError(f"{self.where}: ", message)
 
     def mapping(self, allowed: Collection[str] | None = None) -> dict[str, "Node"]:
         if not isinstance(self.raw, yaml.MappingNode):

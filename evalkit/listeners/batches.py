@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from evalkit.errors import ModelError
+from evalkit.errors import Mention, ModelError
 
 Item = TypeVar("Item")
 Out = TypeVar("Out")
@@ -62,8 +62,9 @@ def reporting_a_full_gpu() -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         raise ModelError(
-            "The GPU has no memory left even for a single clip. Free some, or use --device cpu. "
-            "What has been heard so far is kept."
+            "The GPU has no memory left even for a single clip. Free some, or use ",
+            Mention("device", "cpu"),
+            ". What has been heard so far is kept.",
         ) from error
 
 

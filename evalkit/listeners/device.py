@@ -2,7 +2,7 @@
 
 import torch
 
-from evalkit.errors import ModelError
+from evalkit.errors import Mention, ModelError
 
 GIB = 2**30
 WORKING_BYTES = 5 * GIB
@@ -26,7 +26,7 @@ def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
         else f"cuda:{best} has {free[best] / GIB:.1f} GiB free, and the panel needs {needed / GIB:.1f}"
     )
     if wanted != "auto":
-        raise ModelError(f"Cannot listen on {wanted}: {obstacle}. Use --device cpu.")
+        raise ModelError(f"Cannot listen on {wanted}: {obstacle}. Use ", Mention("device", "cpu"), ".")
     return torch.device("cpu"), f"cpu ({obstacle})"
 
 

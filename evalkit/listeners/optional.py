@@ -54,4 +54,4 @@ def _running() -> Iterator[None]:
         with reporting_a_full_gpu():
             yield
     except ModelError as error:
-        raise ModelError(f"cannot run. {error}") from error
+        raise ModelError("cannot run. ", error) from error

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
-from evalkit.errors import ModelError
+from evalkit.errors import Mention, ModelError
 from evalkit.store.files import write_atomically
 
 RESEMBLYZER, DISTILLMOS = "resemblyzer", "distillmos"
@@ -87,6 +87,7 @@ def _is_resemblyzer(weights: bytes) -> bool:
 
 def _unavailable(cause: str) -> ModelError:
     return ModelError(
-        f"cannot load {RESEMBLYZER}: {cause}. --voice-model also takes a copy of {RESEMBLYZER_FILE} from "
-        "that package."
+        f"cannot load {RESEMBLYZER}: {cause}. ",
+        Mention("voice_model"),
+        f" also takes a copy of {RESEMBLYZER_FILE} from that package.",
     )

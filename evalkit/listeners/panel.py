@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from evalkit.audio.speech import resample
-from evalkit.errors import ModelError
+from evalkit.errors import Mention, ModelError, listed
 from evalkit.judges import PanelRecord
 from evalkit.listeners.batches import halves, reporting_a_full_gpu, side_by_side
 from evalkit.listeners.checkpoints import find
@@ -227,8 +227,12 @@ def _naming_other_panels(options: JudgeOptions) -> Iterator[None]:
     try:
         yield
     except ModelError as error:
-        others = " or ".join(f"--panel {name}" for name in PANELS if name != options.name)
+        others = [Mention("panel", name) for name in PANELS if name != options.name]
         raise ModelError(
-            f"The {options.name} panel {error} Check the model's name and the connection to the Hugging Face "
-            f"hub, give a folder that holds the model, or choose {others}."
+            f"The {options.name} panel ",
+            error,
+            " Check the model's name and the connection to the Hugging Face hub, give a folder that holds "
+            "the model, or choose ",
+            *listed(others, " or "),
+            ".",
         ) from error

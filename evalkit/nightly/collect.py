@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from evalkit.endpoints.protocols import endpoint_name
-from evalkit.errors import EndpointError, EvalkitError, InputError
+from evalkit.errors import EndpointError, EvalkitError, InputError, Mention
 from evalkit.nightly.config import DEFAULT_WAIT_S, NightlyConfig
 from evalkit.nightly.history import RUNS_FOLDER, History
 from evalkit.nightly.record import (
@@ -37,22 +37,26 @@ CANARY_REPEATS = 2
 
 def collect_options(config: NightlyConfig, seed: int | None, shard: str | None) -> CollectOptions:
     if config.endpoint is None:
-        raise InputError("There is no endpoint. Put `endpoint: URL` in the config, or give --endpoint.")
+        raise InputError(
+            "There is no endpoint. Put `endpoint: URL` in the config, or give ", Mention("endpoint"), "."
+        )
     with config.explaining("endpoint"):
         endpoint_name(config.endpoint)
     tags = {**config.tags, **({BUILD_TAG: config.build} if config.build else {})}
-    settings = {"wait_s": DEFAULT_WAIT_S, "repeats": config.repeats, "tags": tags, **config.collecting}
+    settings = {"wait": DEFAULT_WAIT_S, "repeats": config.repeats, "tags": tags, **config.collecting}
     with config.explaining():
         options = CollectOptions(config.endpoint, seed=seed, shard=shard, **settings).with_suite(config.suite)
     with config.explaining("deploy_config"):
         options.staging()
     if config.canary_seed is not None and not options.sends_seed:
-        raise InputError(config.explain(_no_canary(options.abilities.name), "canary_seed"))
+        raise config.explain(_no_canary(options.abilities.name), "canary_seed")
     return options
 
 
-def _no_canary(talker: str) -> str:
-    return f"No seed reaches this talker ({talker}), so `canary_seed` would do nothing. Delete it."
+def _no_canary(talker: str) -> InputError:
+    return InputError(
+        f"No seed reaches this talker ({talker}), so `canary_seed` would do nothing. Delete it."
+    )
 
 
 def refuse_old_audio(out: Path, history: History) -> None:
@@ -82,7 +86,7 @@ def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> 
     if config.canary_seed is not None and options.abilities.is_server and not RunFolder.exists(out):
         with Sender(options) as sender:  # Whether a seed is sent depends on the model that is served.
             if not sender.sends_seed:
-                raise InputError(config.explain(_no_canary(sender.identity.model), "canary_seed"))
+                raise config.explain(_no_canary(sender.identity.model), "canary_seed")
     if RunFolder.exists(out):
         record = recorded_plans(RunFolder.open(out)).get(PLAN)
         with config.explaining():
@@ -106,7 +110,7 @@ def _night_plan(config: NightlyConfig, options: CollectOptions, out: Path) -> Pl
         with suppress(EvalkitError):
             collect(
                 suite,
-                replace(fixed, shard=None, concurrency=1, wait_s=0, progress=False),
+                replace(fixed, shard=None, concurrency=1, wait=0, progress=False),
                 out / CANARY_FOLDER,
             )
     return run
@@ -132,7 +136,7 @@ def open_collected(paths: Sequence[Path], history: History, out: Path | None) ->
         name = min(collected_night(run, {}, history).id for run in runs)
         merged = merge_shards(paths, out or history.path / RUNS_FOLDER / name)
     except (InputError, OSError) as error:
-        raise EvalkitError(str(error)) from error
+        raise EvalkitError(error) from error
     if RunFolder.exists(canary := runs[0].path / CANARY_FOLDER):
         with suppress(OSError):  # The report says that it is missing.
             shutil.copytree(canary, merged.path / CANARY_FOLDER, dirs_exist_ok=True)

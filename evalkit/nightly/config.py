@@ -3,19 +3,19 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evalkit.errors import EvalkitError, InputError
+from evalkit.errors import EvalkitError, InputError, Mention, spelling_options
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.inputs.yaml_prose import prose
 from evalkit.inputs.yaml_tree import Node, read_yaml
-from evalkit.options import COLLECTING, ENDPOINT, JUDGING, MAX_ERRORS, MEASURING, ON, RATE_LIMITS
+from evalkit.options import COLLECTING, JUDGING, MAX_ERRORS, MEASURING, ON, RATE_LIMITS
 from evalkit.records import Rate
 from evalkit.schema import Option, Options
-from evalkit.spelling import Spelling, as_names, reword, spelled
+from evalkit.spelling import as_key
 
 DEFAULT_SAMPLES = 200
 DEFAULT_ALPHA = 0.002
@@ -70,22 +70,25 @@ class NightlyConfig:
     def fewest_trials(self) -> int:
         return self.min_samples or math.ceil(LEAST_SHARE_OF_SAMPLES * self.samples)
 
-    def explain(self, message: str, key: str | None = None) -> str:
-        """A later stage's error, with keys for flags and the line of `key` or of the first key named."""
-        keys = [*SHARED_KEYS, *[ENDPOINT] * ("endpoint" in self.places)]
-        own = [Spelling(COLLECTING[name], ours, "key") for name, ours in OWN_NAMES.items()]
-        message, used = reword(message, [*own, *as_names(keys, self.places, "key")])
-        for name in (key or "", *(one.name for one in used)):
-            if name in self.places:
-                return f"{self.places[name]}: {message}"
-        return message
+    def explain(self, error: EvalkitError, key: str | None = None) -> EvalkitError:
+        """Write a later stage's error with the config's keys, after the line of `key` or of one it names."""
+        error.spell(self._as_key)
+        names = (key or "", *(OWN_NAMES.get(mention.name, mention.name) for mention in error.mentions))
+        if places := [self.places[name] for name in names if name in self.places]:
+            error.prefix(f"{places[0]}: ")
+        return error
+
+    def _as_key(self, mention: Mention) -> str | None:
+        name = OWN_NAMES.get(mention.name, mention.name)
+        is_key = mention.name in (*SHARED_KEYS.by_name(), *OWN_NAMES) or name in self.places
+        return as_key(replace(mention, name=name)) if is_key else None
 
     @contextmanager
     def explaining(self, key: str | None = None) -> Iterator[None]:
         try:
             yield
         except EvalkitError as error:
-            error.args = (self.explain(str(error), key),)
+            self.explain(error, key)
             raise
 
 
@@ -102,7 +105,8 @@ def _shared(node: Node, option: Option) -> Any:
     try:
         option.check(value)
     except InputError as error:
-        raise node.error(str(error).replace(option.flag, node.name, 1)) from None
+        error.spell(lambda _: node.name)
+        raise node.error(str(error)) from None
     return value
 
 
@@ -165,17 +169,13 @@ OWN_KEYS: Mapping[str, Callable[[Node], Any]] = {
 
 def load_config(path: Path) -> NightlyConfig:
     root = read_yaml(path, "a nightly config")
-    shared = SHARED_KEYS.spellings()
+    shared = SHARED_KEYS.by_name()
     keys = root.mapping(["suite", *OWN_KEYS, *shared])
     if "suite" not in keys:
         raise root.error("a nightly config needs `suite`: a file, or a built-in name such as london.")
     own = {key: read(keys[key]) for key, read in OWN_KEYS.items() if key in keys}
     values = {key: _shared(node, shared[key]) for key, node in keys.items() if key in shared}
-    try:
-        values = SHARED_KEYS.without_aliases(values)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    with spelled(as_names(SHARED_KEYS, keys, "key")):
+    with spelling_options(as_key):
         own["suite"] = _suite(keys["suite"], values.get("media_root"))
     own.setdefault("history", path.parent / DEFAULT_HISTORY)
     places = {key: node.where for key, node in keys.items()}

@@ -113,8 +113,9 @@ class NightlyJob:
                 return self._finish(replace(night, problems=tuple(mixed)))
             judged = session.judge(run)
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
-            is_ours = isinstance(error, EvalkitError)
-            cause = self.config.explain(str(error)) if is_ours else f"Judging crashed with {error!r}."
+            cause = f"Judging crashed with {error!r}."
+            if isinstance(error, EvalkitError):
+                cause = str(self.config.explain(error))
             again = f"The audio is kept. Judge it with `evalkit nightly CONFIG {run.path}`."
             return self._finish(replace(night, problems=(cause, again)))
         return self._finish(judged_night(night, run, judged, self.config), judged, session)

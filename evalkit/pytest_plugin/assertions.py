@@ -7,21 +7,20 @@ from typing import Any, Literal, TypeVar, Unpack
 
 import pytest
 
-from evalkit.errors import EndpointError, EvalkitError, InputError
+from evalkit.errors import EndpointError, EvalkitError, InputError, Mention, spelling_options
 from evalkit.gates import Status, conclude
 from evalkit.inputs.languages import reply_text
 from evalkit.inputs.suites.case_inputs import with_inputs
 from evalkit.inputs.suites.suite import Suite
-from evalkit.options import RequestKeywords
+from evalkit.keywords import RequestKeywords
 from evalkit.pytest_plugin.attempt import Attempt
 from evalkit.pytest_plugin.clip_checks import clip_gate, clip_message, gate_message, one_clip, require_text
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
-from evalkit.pytest_plugin.options import OPTIONS
 from evalkit.pytest_plugin.resuming import name_for_clip
 from evalkit.pytest_plugin.waveform_checks import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
-from evalkit.spelling import as_names, spelled
+from evalkit.spelling import as_keyword
 from evalkit.stats.gates.planned import PlannedGate
 from evalkit.text.language_table import find_language, with_language
 from evalkit.waveforms.determinism.check import Determinism, determinism
@@ -255,10 +254,12 @@ class Speech:
         It names an option by the call's keyword if there is one, and else as the session has it.
         """
         given = [keyword for keyword, value in (keywords or {}).items() if value is not None]
-        known = OPTIONS.spellings()
-        call_spellings = as_names([known[keyword] for keyword in given if keyword in known], given)
+
+        def spelling(mention: Mention) -> str | None:
+            return as_keyword(mention) if mention.name in given else self._bench.spelling(mention)
+
         try:
-            with self._bench.lock, spelled([*self._bench.spellings, *call_spellings]):
+            with self._bench.lock, spelling_options(spelling):
                 return work()
         except EvalkitError as error:
             self._attempt.note_error(name, str(error))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.options import COLLECTING, PLANNING, RATE_LIMITS
 from evalkit.records import Rate
 from evalkit.stats.gates.completeness import allowed_errors
@@ -41,7 +41,15 @@ def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[PlannedGate, 
     """Return the gate of a suite's case, and the rate that its limit is on, if a limit was given."""
     limits = {rate: settings[f"max_{rate}"] for rate in RATES if f"max_{rate}" in settings}
     if len(limits) > 1:
-        raise InputError("A case has one gate. Keep one of --max-flawed, --max-wrong and --max-garbled.")
+        raise InputError(
+            "A case has one gate. Keep one of ",
+            Mention("max_flawed"),
+            ", ",
+            Mention("max_wrong"),
+            " and ",
+            Mention("max_garbled"),
+            ".",
+        )
     if not limits and "repeats" not in settings and ("accept" in settings or "reject" in settings):
         return choose_gate(None, {}, settings), None
     on, limit = next(iter(limits.items()), (None, DEFAULT_LIMIT))

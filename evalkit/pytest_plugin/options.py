@@ -1,14 +1,15 @@
 """The command line's options with the prefix `--speech-`, and ini keys for those that last."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 import pytest
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.options import COLLECTING, ENDPOINT, JUDGING, MAX_ERRORS, ON, PLANNING, RATE_LIMITS, REQUESTING
 from evalkit.schema import Option, Options
-from evalkit.spelling import Spelling, as_flags, reword
 
 PREFIX = "--speech-"
 SUITE_FILES_KEY = "speech_suite_files"
@@ -43,10 +44,11 @@ def add_options(parser: pytest.Parser) -> None:
         elif option.kind is dict:
             form = {"action": "append", "metavar": option.metavar}
         described = option.description + (f" By default {option.default}." if _has_default(option) else "")
-        group.addoption(*option.flags(PREFIX), help=described.replace("%", "%%"), **form)
+        group.addoption(_flag(option), help=described.replace("%", "%%"), **form)
     for option in INI_OPTIONS:
-        for flag, key in zip(option.flags(PREFIX), _keys(option), strict=True):
-            parser.addini(key, f"Default for {flag}.", type=INI_TYPES.get(option.kind, "string"))
+        parser.addini(
+            _key(option), f"Default for {_flag(option)}.", type=INI_TYPES.get(option.kind, "string")
+        )
     parser.addini(
         SUITE_FILES_KEY,
         "Glob patterns of the suite files to collect as tests.",
@@ -55,64 +57,68 @@ def add_options(parser: pytest.Parser) -> None:
     )
 
 
-def read_settings(config: pytest.Config) -> tuple[dict[str, Any], list[Spelling]]:
-    """The options that are set, by name, and how each option was written. Bounds are checked on use."""
+def read_settings(config: pytest.Config) -> tuple[dict[str, Any], set[str]]:
+    """Return the options that are set, by name, and the names of those that only the ini file sets.
+
+    A flag replaces its ini key, except that KEY=VALUE pairs come from both. Bounds are checked on use.
+    """
     settings: dict[str, Any] = {}
-    spellings = []
-    arguments = [*config.getini("addopts"), *map(str, config.invocation_params.args)]
-    for flag in as_flags(OPTIONS, arguments, PREFIX):
-        option, found = flag.option, _written(config, flag)
-        for spelling, written in found:
-            value = _value(config, spelling, written)
+    from_ini = set()
+    for option in OPTIONS:
+        flagged = config.getoption(_key(option))
+        if option in INI_OPTIONS and (flagged is None or option.kind is dict):
+            base = config.inipath.parent if config.inipath else config.invocation_params.dir
+            with _refusing_as(_key(option)):
+                if written := config.getini(_key(option)):
+                    settings[option.name] = _value(option, written, base)
+                    from_ini.add(option.name)
+        if flagged is not None:
+            with _refusing_as(_flag(option)):
+                value = _value(option, flagged, config.invocation_params.dir)
             settings[option.name] = settings.get(option.name, {}) | value if option.kind is dict else value
-        spellings.append(found[-1][0] if found else flag)
-    return settings, spellings
+            from_ini.discard(option.name)
+    return settings, from_ini
+
+
+def as_setting(mention: Mention, from_ini: Collection[str]) -> str | None:
+    """Write an option as the session's ini key or flag, or return None if pytest has no such option."""
+    if mention.name not in OPTIONS.by_name():
+        return None
+    if mention.name not in from_ini:
+        return mention.flag(PREFIX)
+    key = _key(OPTIONS[mention.name])
+    return key if isinstance(mention.value, bool | None) else f"{key} = {mention.value}"
 
 
 def _has_default(option: Option) -> bool:
     return option.default is not None and option.kind not in (bool, dict)
 
 
-def _keys(option: Option) -> list[str]:
-    return [flag.removeprefix("--").replace("-", "_") for flag in option.flags(PREFIX)]
+def _flag(option: Option) -> str:
+    return option.mention.flag(PREFIX)
 
 
-def _written(config: pytest.Config, flag: Spelling) -> list[tuple[Spelling, Any]]:
-    """The flag, or else the ini key. KEY=VALUE pairs come from both, the flag's last."""
-    option, given = flag.option, config.getoption(_keys(flag.option)[0])
-    flagged = [] if given is None else [(flag, given)]
-    if option not in INI_OPTIONS or (flagged and option.kind is not dict):
-        return flagged
-    found = []
-    for key in _keys(option):
-        try:
-            if written := config.getini(key):
-                found.append((Spelling(option, key, "ini"), written))
-        except (TypeError, ValueError) as error:
-            raise _unusable(key, error) from None
-    if len(found) > 1:
-        raise pytest.UsageError(f"{found[0][0].name} and {found[1][0].name} are the same option. Keep one.")
-    return found + flagged
+def _key(option: Option) -> str:
+    return _flag(option).removeprefix("--").replace("-", "_")
 
 
-def _value(config: pytest.Config, spelling: Spelling, written: Any) -> Any:
-    """Paths are made absolute, since tests change directory."""
-    option = spelling.option
+def _value(option: Option, written: Any, base: Path) -> Any:
+    """Convert what was written. Paths are made absolute, since tests change directory."""
     if option.kind is bool:
         return not option.default
-    try:
-        if option.kind is dict:  # One by one, so that a later pair overrides an earlier one.
-            return {key: value for pair in written for key, value in option.read_pairs([pair]).items()}
-        value = option.kind(written)
-    except InputError as error:
-        raise pytest.UsageError(reword(str(error), [spelling])[0]) from None
-    except (TypeError, ValueError) as error:
-        raise _unusable(spelling.name, error) from None
-    base = (
-        config.inipath.parent if spelling.style == "ini" and config.inipath else config.invocation_params.dir
-    )
+    if option.kind is dict:  # One by one, so that a later pair overrides an earlier one.
+        return {key: value for pair in written for key, value in option.read_pairs([pair]).items()}
+    value = option.kind(written)
     return base / value.expanduser() if isinstance(value, Path) else value
 
 
-def _unusable(key: str, error: Exception) -> pytest.UsageError:
-    return pytest.UsageError(f"The ini option {key} cannot be used: {error}.")
+@contextmanager
+def _refusing_as(name: str) -> Iterator[None]:
+    """Turn a value that cannot be read into pytest's usage error, under the name that it was given by."""
+    try:
+        yield
+    except InputError as error:
+        error.spell(lambda _: name)
+        raise pytest.UsageError(str(error)) from None
+    except (TypeError, ValueError) as error:
+        raise pytest.UsageError(f"The option {name} cannot be used: {error}.") from None

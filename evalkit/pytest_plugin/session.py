@@ -7,14 +7,14 @@ import time
 from collections import Counter
 from collections.abc import Generator
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from evalkit.errors import EvalkitError, InputError
-from evalkit.pytest_plugin.options import read_settings
+from evalkit.pytest_plugin.options import as_setting, read_settings
 from evalkit.secrets import blank_message
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ class SpeechSession:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self.settings, self.spellings = read_settings(config)
+        self.settings, from_ini = read_settings(config)
+        self.spelling = partial(as_setting, from_ini=from_ini)
         worker = getattr(config, "workerinput", {})
         self.worker: str | None = worker.get("workerid")
         self._shared: dict[str, Any] = worker.get("speech") or self._choose_shared_values()
@@ -49,7 +50,7 @@ class SpeechSession:
     def workbench(self) -> "Workbench":
         from evalkit.pytest_plugin.workbench import Workbench
 
-        return Workbench(self.settings, self.spellings, self.seed, self.path)
+        return Workbench(self.settings, self.spelling, self.seed, self.path)
 
     def begin(self, item: pytest.Item) -> "Attempt":
         """Start a test's first run, or a rerun."""

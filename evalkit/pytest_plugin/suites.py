@@ -5,12 +5,11 @@ from types import ModuleType
 
 import pytest
 
-from evalkit.errors import EvalkitError, InputError
+from evalkit.errors import EvalkitError, InputError, spelling_options
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.pytest_plugin.assertions import Speech
 from evalkit.pytest_plugin.session import SESSION
 from evalkit.records import Case
-from evalkit.spelling import spelled
 
 TEST_NAME = "case"
 
@@ -21,7 +20,7 @@ class SuiteFile(pytest.Module):
     def _getobj(self) -> ModuleType:
         session = self.config.stash[SESSION]
         try:
-            with spelled(session.spellings):
+            with spelling_options(session.spelling):
                 suite = load_suite(self.path, session.settings.get("media_root"))
         except InputError as error:
             raise self.CollectError(str(error)) from None

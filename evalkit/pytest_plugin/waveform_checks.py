@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.options import COLLECTING, PROBING
+from evalkit.options import PROBING
 from evalkit.pytest_plugin.workbench import Workbench
 from evalkit.reporting.document import Fact
 from evalkit.reporting.terminal.render import as_text
@@ -50,9 +50,9 @@ def with_session_settings(
     options: dict[str, Any] = {"out": evidence_path(bench, name), "progress": False}
     options["max_errors"] = bench.max_errors(given.get("max_errors"))
     if is_endpoint(source):
-        taken = PROBING.without("repeats") if isinstance(source, str) else PROBING.only("tags", "timeout_s")
+        taken = PROBING.without("repeats") if isinstance(source, str) else PROBING.only("tags", "timeout")
         options |= taken.pick(bench.settings) | {"seed": bench.seed}
-    options |= COLLECTING.without_aliases(given)
+    options |= given
     if options.get("as_deployed") and "seed" not in given:
         options.pop("seed", None)
     return options

@@ -1,17 +1,16 @@
 """What a process's assertions share: the judge, the run folder and the way to a server."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Spelling
 from evalkit.inputs.languages import language_of
 from evalkit.options import JUDGING, MAX_ERRORS, ON, REQUESTING
 from evalkit.pytest_plugin.resuming import begin_session
 from evalkit.records import PanelInfo, Pronunciations, Rate
-from evalkit.spelling import Spelling
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
 from evalkit.workflows.collect import CollectOptions
@@ -21,11 +20,9 @@ from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 class Workbench:
     """The shared parts of a pytest process. Each is made when it is first needed."""
 
-    def __init__(
-        self, settings: Mapping[str, Any], spellings: Sequence[Spelling], seed: int, path: Path
-    ) -> None:
+    def __init__(self, settings: Mapping[str, Any], spelling: Spelling, seed: int, path: Path) -> None:
         self.settings = settings
-        self.spellings = spellings
+        self.spelling = spelling
         self.seed = seed
         self._path = path
         self.lock = threading.RLock()
@@ -66,12 +63,10 @@ class Workbench:
 
     def collect_options(self, endpoint: str, given: Mapping[str, Any]) -> CollectOptions:
         """Combine the call's request settings with the session's. The call's take precedence."""
-        known = REQUESTING.spellings()
+        known = REQUESTING.by_name()
         if unknown := sorted(set(given) - set(known)):
             raise InputError(f"There is no setting {unknown[0]!r}. Requests take: {', '.join(known)}.")
-        called_with = REQUESTING.without_aliases(
-            {name: value for name, value in given.items() if value is not None}
-        )
+        called_with = {name: value for name, value in given.items() if value is not None}
         return CollectOptions(endpoint, **REQUESTING.pick(self.settings) | called_with)
 
 

@@ -11,7 +11,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.faults.catalogue import FLAWS, SANDBOX_GARBLES, faults_with
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.records import Sample
@@ -47,17 +47,20 @@ class SandboxOptions:
 
     def __post_init__(self) -> None:
         if not 0 <= self.garble_rate <= 1:
-            raise InputError(f"--garble-rate must be between 0 and 1, not {self.garble_rate}.")
+            raise InputError(Mention("garble_rate"), f" must be between 0 and 1, not {self.garble_rate}.")
         if not 0 <= self.port < 2**16:
-            raise InputError(f"--port must be between 0 and 65535, not {self.port}.")
+            raise InputError(Mention("port"), f" must be between 0 and 65535, not {self.port}.")
         if self.release not in SHAPES:
             raise InputError(f"--release must be one of {', '.join(SHAPES)}, not {self.release!r}.")
         if not self.faults or not set(self.faults) <= set(FAULT_NAMES):
             raise InputError(
-                f"--fault must be one of {', '.join(FAULT_NAMES)}. For the server's faults, see --defect."
+                Mention("faults", singular="fault"),
+                f" must be one of {', '.join(FAULT_NAMES)}. For the server's faults, see ",
+                Mention("defects", singular="defect"),
+                ".",
             )
         if not set(self.defects) <= set(Defect):
-            raise InputError(f"--defect must be one of {', '.join(Defect)}.")
+            raise InputError(Mention("defects", singular="defect"), f" must be one of {', '.join(Defect)}.")
 
 
 class Sandbox:
@@ -76,7 +79,9 @@ class Sandbox:
             self._server = _Server((HOST, self.options.port), partial(_Handler, self))
         except OSError as error:
             raise InputError(
-                f"Cannot listen on port {self.options.port}: {error.strerror}. Choose another with --port."
+                f"Cannot listen on port {self.options.port}: {error.strerror}. Choose another with ",
+                Mention("port"),
+                ".",
             ) from error
         self._thread = threading.Thread(
             target=self._server.serve_forever, args=[SHUTDOWN_POLL_S], daemon=True

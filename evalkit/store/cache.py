@@ -13,7 +13,7 @@ from filelock import Timeout
 from platformdirs import user_cache_path
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.store.files import lock_for, write_atomically
 
 SIZE_VARIABLE = "EVALKIT_CACHE_SIZE"
@@ -124,8 +124,10 @@ class Cache:
             yield
         except OSError as error:
             raise CacheError(
-                f"Cannot write to the cache {self.folder}: {error.strerror}. "
-                "Set EVALKIT_CACHE_DIR to another folder, or pass --no-cache."
+                f"Cannot write to the cache {self.folder}: {error.strerror}. Set EVALKIT_CACHE_DIR "
+                "to another folder, or pass ",
+                Mention("cache", False),
+                ".",
             ) from error
 
     def _path(self, key: str) -> Path:

@@ -10,7 +10,8 @@ from typing import Unpack
 from evalkit.endpoints.function import Speak
 from evalkit.endpoints.server import with_secrets
 from evalkit.errors import EndpointError, InputError, UndecidedError
-from evalkit.options import CALLING, COLLECTING, PROGRESS, Calling, Collecting, ReplayKeywords
+from evalkit.keywords import ReplayKeywords
+from evalkit.options import CALLING, COLLECTING, PROGRESS, Calling, Collecting
 from evalkit.records import Sample
 from evalkit.spelling import takes
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
@@ -76,7 +77,7 @@ def replay_batch(
         model=meta.model,
         retries=0,
         protocol=meta.settings.get("protocol", CollectOptions.protocol),
-        timeout_s=meta.settings.get("timeout_s", options.timeout_s),
+        timeout=meta.settings.get("timeout_s", options.timeout),
         as_deployed=meta.settings.get("as_deployed", False),
     )
     with Sender(options, replays=True) as sender:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
@@ -30,11 +30,15 @@ def require_resumable(plan: str, *folders: Path | None) -> None:
         record = recorded_plans(run).get(plan)
         if run.samples() and (record is None or record.finished):
             raise InputError(
-                f"{run.path} holds a run already, and this check cannot resume it. Choose a new --out."
+                f"{run.path} holds a run already, and this check cannot resume it. Choose a new ",
+                Mention("out"),
+                ".",
             )
         if is_too_old(run):
             raise InputError(
-                f"{run.path} is over {FRESH_HOURS} hours old, so it cannot resume. Choose a new --out."
+                f"{run.path} is over {FRESH_HOURS} hours old, so it cannot resume. Choose a new ",
+                Mention("out"),
+                ".",
             )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from evalkit.endpoints.function import Speak
 from evalkit.endpoints.loading import names_function
-from evalkit.errors import EndpointError, InputError, UndecidedError
+from evalkit.errors import EndpointError, InputError, Mention, UndecidedError, listed
 from evalkit.options import COLLECTING
 from evalkit.records import Sample
 from evalkit.store.meta import changed_media
@@ -49,10 +49,11 @@ def resolve(source: Source) -> RunFolder | str | Speak:
 
 def require_as_recorded(collecting: Mapping[str, Any], suite: object = None) -> None:
     """Refuse the options that would do nothing, since a run's own requests are used."""
-    fixed = COLLECTING.without("wait_s", "extra_body")
-    changed = [one.flag for one in fixed if collecting.get(one.name, one.default) != one.default]
-    if refused := changed + ["the suite"] * (suite is not None):
-        raise InputError(f"A run's requests are used as recorded. Drop {', '.join(refused)}.")
+    fixed = COLLECTING.without("wait", "extra_body")
+    if changed := [one.mention for one in fixed if collecting.get(one.name, one.default) != one.default]:
+        raise InputError("A run's requests are used as recorded. Drop ", *listed(changed), ".")
+    if suite is not None:
+        raise InputError("A run's requests are used as recorded. Drop the suite.")
 
 
 def answered(run: RunFolder) -> list[Sample]:
@@ -71,8 +72,11 @@ def by_position(run_a: RunFolder, run_b: RunFolder) -> list[tuple[Sample, Sample
     for position, (a, b) in enumerate(pairs):
         if (a.case, a.seed) != (b.case, b.seed):
             raise InputError(
-                f"At position {position}, {run_a.path} asked {a.case} with seed {a.seed}, and {run_b.path} "
-                f"asked {b.case} with seed {b.seed}. Collect both from one suite with one --seed."
+                f"At position {position}, {run_a.path} asked {a.case} with seed {a.seed}, and "
+                f"{run_b.path} asked {b.case} with seed {b.seed}. Collect both from one suite with "
+                "one ",
+                Mention("seed"),
+                ".",
             )
     before, after = run_a.cases(), run_b.cases()
     for name in dict.fromkeys(a.case or "" for a, _ in pairs):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.judges import Judge
 from evalkit.listeners.panels import PANELS
 from evalkit.records import JudgedRun
@@ -91,8 +91,12 @@ def _bring_all_under(
             decided[name] = bring_under(run, judge, session, Recording.SECOND_OPINION)
     except NothingLeftError as error:
         raise InputError(
-            f"These runs were judged differently, and {name} cannot be listened to again. {error} Compare "
-            f"them under its judge with --panel {recorded_judge(run).panel.key}, or add --mixed-panels."
+            f"These runs were judged differently, and {name} cannot be listened to again. {error} "
+            "Compare them under its judge with ",
+            Mention("panel", recorded_judge(run).panel.key),
+            ", or add ",
+            Mention("mixed_panels", True),
+            ".",
         ) from error
     notes = [
         f"{name} was decided again by {judge_identity(after.panel)}, {sources[name]}."

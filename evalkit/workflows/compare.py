@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.options import Gating
 from evalkit.records import JudgedRun, Rate
 from evalkit.stats.compare import Arm, Comparison, arm_of_count, arm_of_trials, compare_arms
@@ -129,7 +129,9 @@ def panel_notes(runs: Mapping[str, JudgedRun], allowed: bool) -> list[str]:
     problem = f"These runs were judged differently ({judges}), so a gap may come from the judges."
     if not allowed:
         raise InputError(
-            f"{problem} A report keeps its verdicts: give the runs' folders to bring them under one judge, "
-            "or add --mixed-panels."
+            f"{problem} A report keeps its verdicts: give the runs' folders to bring them under one "
+            "judge, or add ",
+            Mention("mixed_panels", True),
+            ".",
         )
     return [problem]

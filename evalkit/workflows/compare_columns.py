@@ -7,7 +7,7 @@ from math import isfinite
 from statistics import fmean
 from typing import Any
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.listeners.roles import ROLES
 from evalkit.options import Gating
 from evalkit.records import JudgedRun, Verdict
@@ -57,8 +57,9 @@ def _compare_column(
     """Compare a column, with the options of `compare_sources`. Some columns need no judging."""
     if len(sources) < 2 or any(isinstance(source, str) and COUNT.fullmatch(source) for source in sources):
         raise InputError(
-            f"--on {on} compares a column, which needs two runs or more, and no counts. "
-            "The rates are wrong, garbled and flawed."
+            Mention("on", on),
+            " compares a column, which needs two runs or more, and no counts. The rates are "
+            "wrong, garbled and flawed.",
         )
     named = dict(zip(unique_names(names), sources, strict=True))
     runs: Mapping[str, JudgedRun | RunFolder]
@@ -90,8 +91,10 @@ def _compare_column(
         return compare_means(on, columns, notes)
     if not all(is_ours.values()):
         raise InputError(
-            f"{on} is a manifest's own column in {min(is_ours, key=is_ours.__getitem__)}, and evalkit's in "
-            f"another run. For evalkit's in all, give --on {OWN_PREFIX}{on}."
+            f"{on} is a manifest's own column in {min(is_ours, key=is_ours.__getitem__)}, and "
+            "evalkit's in another run. For evalkit's in all, give ",
+            Mention("on", OWN_PREFIX + on),
+            ".",
         )
     return compare_means(on, columns, [*notes, *_model_notes(on, runs, mixed_panels)])
 
@@ -103,8 +106,9 @@ def _find(on: str, name: str, rows: Sequence[Row]) -> str:
             return column
     numeric = [column for column in (rows[0] if rows else ()) if _is_numeric(column, rows)]
     raise InputError(
-        f"{name} has no column {on!r}. --on takes wrong, garbled, flawed, or one of its numeric columns: "
-        f"{', '.join(numeric) or 'none'}."
+        f"{name} has no column {on!r}. ",
+        Mention("on"),
+        f" takes wrong, garbled, flawed, or one of its numeric columns: {', '.join(numeric) or 'none'}.",
     )
 
 
@@ -131,8 +135,10 @@ def _column(run: str, name: str, column: str, rows: Sequence[Row]) -> Column:
             number = _number(row[column])
         except ValueError:
             raise InputError(
-                f"The column {column} of {name} is not numeric: sample {row['id']} has {row[column]!r:.40}. "
-                "Give --on a column of numbers, or a rate."
+                f"The column {column} of {name} is not numeric: sample {row['id']} has "
+                f"{row[column]!r:.40}. Give ",
+                Mention("on"),
+                " a column of numbers, or a rate.",
             ) from None
         if number is not None and row["error"] is None and row["verdict"] != Verdict.ERROR:
             repeats = row["case"] is not None and row["audio_sha256"] is not None
@@ -147,7 +153,7 @@ def _column(run: str, name: str, column: str, rows: Sequence[Row]) -> Column:
 def _advice(column: str) -> str:
     timed = "It is recorded when evalkit collects the audio."
     return {
-        "mos": "Judge it with --quality-model.",
+        "mos": "Judge it with `evalkit judge --quality-model`.",
         "speaker_similarity": "It needs judged sentences with a ref_audio.",
         "underrun_s": "It is recorded when evalkit collects a stream.",
         **dict.fromkeys(("rtf", "total_s", "first_audio_s"), timed),
@@ -167,6 +173,8 @@ def _model_notes(on: str, runs: Mapping[str, JudgedRun | RunFolder], allowed: bo
     problem = f"{on} was measured by different models ({models}), so a gap may come from the models."
     if not allowed:
         raise InputError(
-            f"{problem} Judge the runs with one {ROLES[role].title.lower()}, or add --mixed-panels."
+            f"{problem} Judge the runs with one {ROLES[role].title.lower()}, or add ",
+            Mention("mixed_panels", True),
+            ".",
         )
     return [problem]

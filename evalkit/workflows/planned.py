@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.records import Case
 from evalkit.stats.gates.completeness import NO_CASE, UNFINISHED, Completeness, check_samples
 from evalkit.store import jsonl
@@ -70,7 +70,7 @@ def samples_due(run: RunFolder) -> dict[str, int]:
 
 def planned_samples(meta: RunMeta) -> dict[str, int]:
     """Count what run.json asks for: each case's repeats, a shard's share, or a manifest's rows."""
-    if clips := meta.settings.get("clips"):
+    if isinstance(clips := meta.settings.get("clips"), int):  # A run of injected faults has a digest there.
         return {NO_CASE: clips}
     if not (repeats := meta.settings.get("repeats")):
         return {}
@@ -99,7 +99,7 @@ def send_order(cases: Sequence[Case], repeats: int, burst_size: int) -> list[tup
 def parse_shard(shard: str) -> tuple[int, int]:
     match = re.fullmatch(r"([1-9]\d*)/([1-9]\d*)", shard)
     if match is None or int(match[1]) > int(match[2]):
-        raise InputError(f"--shard must be i/n with i from 1 to n, such as 2/4, not {shard!r}.")
+        raise InputError(Mention("shard"), f" must be i/n with i from 1 to n, such as 2/4, not {shard!r}.")
     return int(match[1]), int(match[2])
 
 

@@ -26,7 +26,7 @@ def stored(tmp_path):
 @pytest.fixture
 def small(small_judge, monkeypatch):
     """The options that make the interface reuse the session's panel."""
-    monkeypatch.setattr(api, "_last_judge", small_judge)
+    monkeypatch.setattr(api, "_last_session", small_judge)
     return {"panel": "small", "progress": False}
 
 
@@ -73,11 +73,11 @@ def test_a_bad_option_is_refused_before_anything_is_sent(scripted, tmp_path, opt
 
 
 def test_a_model_that_fails_says_where_the_audio_is(scripted, tmp_path, monkeypatch):
-    monkeypatch.setattr(api, "_last_judge", None)
+    monkeypatch.setattr(api, "_last_session", None)
     options = {"forced_model": str(tmp_path), "exact": True}
     with pytest.raises(evalkit.ModelError, match="The audio is kept"):
         evalkit.run("london", scripted.url, repeats=1, out=tmp_path / "run", **options)
-    assert api._last_judge.options.exact
+    assert api._last_session.options.exact
 
 
 def test_columns_can_be_named_and_a_report_judged_again(small, voice, tmp_path):

@@ -130,7 +130,7 @@ def test_an_exception_is_one_samples_error(gather):
 
 
 def test_a_coroutine_is_cancelled_at_the_limit(gather):
-    [sample] = gather(lambda text, seed: asyncio.sleep(60), repeats=1, timeout_s=0.01).samples()
+    [sample] = gather(lambda text, seed: asyncio.sleep(60), repeats=1, timeout=0.01).samples()
     assert sample.error == "the function failed with TimeoutError"
 
 

@@ -66,7 +66,7 @@ def test_a_fault_costs_its_own_sample_and_no_other(gather, stall, name):
     play, message = FAULTS[name]
     if name.startswith("stalled"):
         play = Play([*play.steps, stall], play.status)
-    run = gather(london(), play, london(), repeats=3, timeout_s=1)
+    run = gather(london(), play, london(), repeats=3, timeout=1)
     before, faulty, after = run.samples()
     assert message in (faulty.error or faulty.talker_fault)
     assert [run.audio_path(sample).read_bytes() for sample in (before, after)] == [CLIP, CLIP]
@@ -74,7 +74,7 @@ def test_a_fault_costs_its_own_sample_and_no_other(gather, stall, name):
 
 def test_the_time_limit_is_for_the_whole_stream_and_not_each_read(gather):
     # Each pause is within the limit, and the stream would end well after the second.
-    [sample] = gather(london(0.6, b": ping\n\n", 0.9), timeout_s=1).samples()
+    [sample] = gather(london(0.6, b": ping\n\n", 0.9), timeout=1).samples()
     assert (sample.error, sample.audio) == ("no reply within the limit of 1 s", None)
 
 

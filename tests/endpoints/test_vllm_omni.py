@@ -75,13 +75,13 @@ def _short_backoff(monkeypatch):
     monkeypatch.setattr("evalkit.endpoints.server.FIRST_BACKOFF_S", 0.01)
 
 
-def client(url, timeout_s=20):
-    return closing(CollectOptions(url, timeout_s=timeout_s, retries=2).open_talker())
+def client(url, timeout=20):
+    return closing(CollectOptions(url, timeout=timeout, retries=2).open_talker())
 
 
-def chat(server, *plays, timeout_s=20):
+def chat(server, *plays, timeout=20):
     server.plays = list(plays)
-    with client(server.url, timeout_s) as connection:
+    with client(server.url, timeout) as connection:
         return connection.send({"messages": []})
 
 
@@ -132,7 +132,7 @@ def test_no_audio_is_the_talkers_fault_and_is_not_retried(scripted, play):
 
 @pytest.mark.parametrize("rest", [[audio_event(wav(tone(0.1))), 0.05] * 100, [audio_event(WHOLE), 3]])
 def test_audio_still_arriving_at_the_limit_is_kept_and_not_retried(scripted, rest):
-    reply = chat(scripted, Play([*TEXT, *rest, DONE]), timeout_s=0.5)
+    reply = chat(scripted, Play([*TEXT, *rest, DONE]), timeout=0.5)
     assert "still arriving" in reply.talker_fault
     assert (reply.text, reply.error, len(scripted.bodies)) == ("London", None, 1)
     assert len(reply.wav) == 44 + 2 * sum(reply.chunk_samples) > 44
@@ -146,7 +146,7 @@ def test_endless_audio_is_cut_before_it_fills_memory(scripted, monkeypatch):
 
 
 def test_a_timeout_after_text_is_not_retried(scripted):
-    reply = chat(scripted, Play([*TEXT, 3]), timeout_s=0.5)
+    reply = chat(scripted, Play([*TEXT, 3]), timeout=0.5)
     assert "no audio within" in reply.talker_fault
     assert len(scripted.bodies) == 1
 
@@ -162,7 +162,7 @@ def test_a_timeout_after_text_is_not_retried(scripted):
     ],
 )
 def test_passing_failures_are_retried_and_recorded(scripted, play, status):
-    reply = chat(scripted, play, london(), timeout_s=1)
+    reply = chat(scripted, play, london(), timeout=1)
     assert (reply.text, reply.error, reply.wav) == ("London", None, wav(tone(0.1)))
     assert [(a.status, a.error is None) for a in reply.attempts] == [(status, False), (200, True)]
 

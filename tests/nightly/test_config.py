@@ -36,7 +36,7 @@ def test_every_collecting_and_judging_key_reaches_its_option(tmp_path):
         "ci_english: on\ndevice: cpu",
     )
     sent, heard = collect_options(config, 1, None), judge_for(config).options
-    assert (sent.repeats, sent.timeout_s, sent.wait_s, sent.retries, sent.voice) == (200, 9, 7, 0, "ethan")
+    assert (sent.repeats, sent.timeout, sent.wait, sent.retries, sent.voice) == (200, 9, 7, 0, "ethan")
     assert (heard.exact, heard.ci_english, list(heard.models.values())) == (True, True, ["a/b", "c/d", "e/f"])
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import runpy
 import shutil
 import subprocess
 import sys
@@ -15,10 +16,9 @@ from scripted_server import DONE, Play, audio_event, text_event, tone, wav
 import evalkit
 from evalkit import options
 from evalkit.endpoints.protocols import PROTOCOLS
-from evalkit.errors import InputError, ModelError
+from evalkit.errors import InputError, Mention, ModelError
 from evalkit.listeners.panels import PANELS
 from evalkit.options import COLLECTING, JUDGING, MEASURING, PROBING, REQUESTING
-from evalkit.pytest_plugin.assertions import Speech
 from evalkit.pytest_plugin.session import SESSION
 from evalkit.records import Rate
 from evalkit.workflows.collect import CollectOptions
@@ -62,8 +62,8 @@ def example(option, folder):
     return EXAMPLES.get(option.name) or usual[option.kind]
 
 
-def flags(option, name, value, prefix="--"):
-    flag = option.flags(prefix)[option.names.index(name)]
+def flags(option, value, prefix="--"):
+    flag = option.mention.flag(prefix)
     if option.kind is dict:
         return [f"{flag}={key}={item}" for key, item in value.items()]
     return [flag if option.kind is bool else f"{flag}={value}"]
@@ -77,10 +77,12 @@ def front_ends(command, pytester, dead_url):
         return lambda *given: command(*start, *flags(*given))
 
     def in_python(function, *start):
-        return lambda _, name, value: function(*start, **{name: value})
+        return lambda option, value: function(*start, **{option.name: value})
 
-    def in_config(_, name, value):
-        Path("n.yaml").write_text(yaml.safe_dump({"suite": "london", "endpoint": dead_url, name: value}))
+    def in_config(option, value):
+        Path("n.yaml").write_text(
+            yaml.safe_dump({"suite": "london", "endpoint": dead_url, option.name: value})
+        )
         command("nightly", "n.yaml")
 
     def in_session(*arguments, **call):
@@ -88,9 +90,9 @@ def front_ends(command, pytester, dead_url):
         bench = pytester.parseconfigure("-pno:unraisableexception", *arguments).stash[SESSION].workbench
         return bench.judge, bench.collect_options(dead_url, call)
 
-    def in_ini(option, name, value):
-        key = option.flags("speech_")[option.names.index(name)].replace("-", "_")
-        lines = [flag.partition("=")[2] or "true" for flag in flags(option, name, value)]
+    def in_ini(option, value):
+        key = option.mention.flag("speech_").replace("-", "_")
+        lines = [flag.partition("=")[2] or "true" for flag in flags(option, value)]
         in_session("-o", f"{key}=" + "\n".join(lines))
 
     to_url = ("--endpoint", dead_url)
@@ -112,7 +114,7 @@ def front_ends(command, pytester, dead_url):
         "nightly": ([*REQUESTING, *JUDGING, *COLLECTING.only("tags", "bursts")], in_config),
         "pytest": ([*REQUESTING, *JUDGING], lambda *given: in_session(*flags(*given, "--speech-"))),
         "ini": ([*REQUESTING, *JUDGING.without("cache")], in_ini),
-        "assert_rate": (REQUESTING, lambda _, name, value: in_session(**{name: value})),
+        "assert_rate": (REQUESTING, lambda option, value: in_session(**{option.name: value})),
     }
 
 
@@ -124,7 +126,7 @@ def front_ends(command, pytester, dead_url):
         "assert_rate",
     ],
 )
-def test_every_option_arrives_under_each_of_its_names(front_ends, front_end, pytester, monkeypatch):
+def test_every_option_arrives(front_ends, front_end, pytester, monkeypatch):
     taken, give = front_ends[front_end]
 
     def stop_at_value(read):
@@ -136,27 +138,26 @@ def test_every_option_arrives_under_each_of_its_names(front_ends, front_end, pyt
     monkeypatch.setattr(CollectOptions, "open_talker", None)  # A lost option fails at once.
     for option in taken:
         value = example(option, pytester.path)
-        for name in option.names:
-            monkeypatch.setattr("evalkit.api.runs._last_judge", None)
-            with pytest.raises(ReadError):
-                give(option, name, value)
-                pytest.fail(f"{name} did not arrive")
+        monkeypatch.setattr("evalkit.api.runs._last_session", None)
+        with pytest.raises(ReadError):
+            give(option, value)
+            pytest.fail(f"{option.name} did not arrive")
+
+
+def test_the_typed_keywords_are_current():
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "make_keywords.py"))
+    assert tool["MODULE"].read_text(encoding="utf-8") == tool["module"](), (
+        "Run: python tools/make_keywords.py"
+    )
 
 
 @pytest.mark.parametrize("function", WITH_KEYWORDS)
 def test_further_keywords_are_typed_as_declared_and_documented(function):
     *explicit, rest = inspect.signature(function).parameters.values()
-    declared = function._options.spellings()
-    further = {
-        name: one.annotation for name, one in declared.items() if name not in {p.name for p in explicit}
-    }
+    names = {parameter.name for parameter in explicit}
+    further = {one.name: one.annotation for one in function._options if one.name not in names}
     assert get_type_hints(get_args(rest.annotation)[0]) == further
     assert all(name in function.__doc__ for name in further)
-
-
-def test_the_keywords_of_assert_rate_are_typed_as_declared():
-    (keywords,) = get_args(get_type_hints(Speech.assert_rate)["request"])
-    assert get_type_hints(keywords) == {name: one.annotation for name, one in REQUESTING.spellings().items()}
 
 
 def test_explicit_parameters_have_the_declared_defaults():
@@ -164,7 +165,7 @@ def test_explicit_parameters_have_the_declared_defaults():
         (parameter.default, function._options[name].default)
         for function in (*WITH_KEYWORDS, evalkit.load, evalkit.compare, evalkit.diff)
         for name, parameter in inspect.signature(function).parameters.items()
-        if name in function._options.spellings()
+        if name in function._options.by_name()
     ]
     assert len(pairs) > 30
     assert all(explicit == declared for explicit, declared in pairs)
@@ -222,28 +223,29 @@ def test_a_system_prompt_and_further_fields_reach_the_server(command, scripted, 
     assert sent() == {(1, 3)}
 
 
-@pytest.mark.parametrize("name", ["timeout", "timeout_s"])
-def test_a_bad_value_is_named_as_it_was_written(command, pytester, dead_url, name):
-    flag, refusal = name.replace("_", "-"), "must be from 0.001 to 1e9, not 0"
-    assert f"evalkit: --{flag} {refusal}" in command("parity", "--endpoint", dead_url, f"--{flag}", 0)[2]
-    with pytest.raises(InputError, match=f"^`{name}` {refusal}"):
-        evalkit.collect("london", dead_url, **{name: 0})
-    Path("n.yaml").write_text(f"suite: london\n{name}: 0")
-    assert f"n.yaml, line 2: `{name}` {refusal}" in command("nightly", "n.yaml")[2]
+def test_a_bad_value_is_named_as_it_was_written(command, pytester, dead_url):
+    refusal = "must be from 0.001 to 1e9, not 0"
+    assert f"evalkit: --timeout {refusal}" in command("parity", "--endpoint", dead_url, "--timeout", 0)[2]
+    with pytest.raises(InputError, match=f"^`timeout` {refusal}"):
+        evalkit.collect("london", dead_url, timeout=0)
+    Path("n.yaml").write_text("suite: london\ntimeout: 0")
+    assert f"n.yaml, line 2: `timeout` {refusal}" in command("nightly", "n.yaml")[2]
     pytester.makepyfile(
-        f"""
+        """
         def test_session(speech): speech.assert_rate("Hi", gate="1/2")
-        def test_call(speech): speech.assert_rate("Hi", gate="1/2", {name}=0)
-        def test_parity(speech): speech.assert_parity(endpoint="python:json:dumps", {name}=0)
+        def test_call(speech): speech.assert_rate("Hi", gate="1/2", timeout=0)
+        def test_parity(speech): speech.assert_parity(endpoint="python:json:dumps", timeout=0)
         """
     )
-    pytester.runpytest(f"--speech-{flag}=0", "-k", "test_session or test_call").stdout.fnmatch_lines_random(
-        [f"error *test_session: --speech-{flag} {refusal}*", f"error *test_call: `{name}` {refusal}*"]
+    pytester.runpytest("--speech-timeout=0", "-k", "test_session or test_call").stdout.fnmatch_lines_random(
+        [f"error *test_session: --speech-timeout {refusal}*", f"error *test_call: `timeout` {refusal}*"]
     )
-    pytester.runpytest("-o", f"speech_{name}=0", "-k", "test_session").stdout.fnmatch_lines(
-        [f"error *test_session: speech_{name} {refusal}*"]
+    pytester.runpytest("-o", "speech_timeout=0", "-k", "test_session").stdout.fnmatch_lines(
+        [f"error *test_session: speech_timeout {refusal}*"]
     )
-    pytester.runpytest("-k", "test_parity").stdout.fnmatch_lines([f"error *test_parity: `{name}` {refusal}*"])
+    pytester.runpytest("-k", "test_parity").stdout.fnmatch_lines(
+        [f"error *test_parity: `timeout` {refusal}*"]
+    )
 
 
 @pytest.mark.parametrize("flag", ["--timeout", "--wait"])
@@ -256,22 +258,13 @@ def test_a_time_that_no_socket_takes_is_refused_and_the_longest_works(command, s
     assert command(*start, "1e9")[0] == 0
 
 
-def test_two_names_of_one_option_are_refused_together(command, pytester, dead_url):
-    with pytest.raises(InputError, match="`timeout` and `timeout_s` are the same option"):
-        evalkit.collect("london", dead_url, timeout=1, timeout_s=2)
-    Path("n.yaml").write_text("suite: london\nwait: 1\nwait_s: 2")
-    assert "n.yaml: `wait` and `wait_s` are the same option" in command("nightly", "n.yaml")[2]
-    with pytest.raises(pytest.UsageError, match="speech_wait and speech_wait_s are the same option"):
-        pytester.parseconfigure("-o", "speech_wait=1", "-o", "speech_wait_s=2")
-
-
 def test_a_lower_layers_advice_is_in_the_callers_words(command, pytester, scripted, monkeypatch):
     def fail(*_):
-        raise ModelError("No GPU. Use --device cpu.")
+        raise ModelError("No GPU. Use ", Mention("device", "cpu"), ".")
 
     monkeypatch.setattr(JudgingSession, "judge", fail)
     monkeypatch.setattr(JudgingSession, "load", fail)
-    monkeypatch.setattr("evalkit.api.runs._last_judge", None)
+    monkeypatch.setattr("evalkit.api.runs._last_session", None)
     assert "Use --device cpu." in command("run", "london", "--endpoint", scripted.url, "--repeats=1")[2]
     with pytest.raises(ModelError, match='Use device="cpu"'):
         evalkit.run("london", scripted.url, repeats=1)

@@ -2,45 +2,45 @@ import pickle
 
 import pytest
 
-from evalkit.errors import InputError
-from evalkit.options import CALLING, COLLECTING, IMPORTING, JUDGING
-from evalkit.spelling import as_names, reword, spelled
-
-EVERY = [*COLLECTING, *JUDGING, *IMPORTING, *CALLING]
+from evalkit.errors import InputError, Mention, ModelError, spelling_options
+from evalkit.spelling import as_key, as_keyword
 
 
 @pytest.mark.parametrize(
-    ("message", "keywords", "keys"),
+    ("mention", "flag", "keyword", "key"),
     [
-        ("Try --panel turbo or --panel small.", 'Try panel="turbo" or panel="small".', None),
-        ("Use --device cuda:1.", 'Use device="cuda:1".', "Use `device: cuda:1`."),
-        ("Or pass --no-cache now.", "Or pass cache=False now.", "Or pass `cache: false` now."),
-        ("Give --audio-dir the folder.", "Give `audio_dir` the folder.", None),
-        ('Add --text "London".', 'Add text="London".', None),
-        ("Use --processes 0.", "Use processes=0.", None),
-        ("Check --protocol and --model --voice.", "Check `protocol` and `model` `voice`.", None),
-        (
-            "Run (evalkit judge a.b --panel P), or --exact.",
-            "Run (evalkit judge a.b --panel P), or exact=True.",
-            None,
-        ),
-        ("Use evalkit diff on it. Drop --tag.", "Use evalkit diff on it. Drop `tags`.", None),
+        (Mention("audio_dir"), "--audio-dir", "`audio_dir`", "`audio_dir`"),
+        (Mention("device", "cuda:1"), "--device cuda:1", 'device="cuda:1"', "`device: cuda:1`"),
+        (Mention("out", "my run"), "--out 'my run'", 'out="my run"', "`out: my run`"),
+        (Mention("cache", False), "--no-cache", "cache=False", "`cache: false`"),
+        (Mention("exact", True), "--exact", "exact=True", "`exact: true`"),
+        (Mention("processes", 0), "--processes 0", "processes=0", "`processes: 0`"),
+        (Mention("tags", singular="tag"), "--tag", "`tags`", "`tags`"),
     ],
 )
-def test_flags_become_keywords_and_keys(message, keywords, keys):
-    assert reword(message, as_names(EVERY, ()))[0] == keywords
-    assert keys in (None, reword(message, as_names(EVERY, (), "key"))[0])
+def test_each_front_end_writes_an_option_in_its_own_way(mention, flag, keyword, key):
+    assert (str(InputError(mention)), as_keyword(mention), as_key(mention)) == (flag, keyword, key)
 
 
-@pytest.mark.parametrize(
-    "message", ["Add --force-reinstall.", "Raise --model-len.", "Not '--seed'.", "No runs/--seed or a--seed."]
-)
-def test_what_is_no_option_of_ours_is_left_alone(message):
-    assert reword(message, as_names(EVERY, ())) == (message, [])
+def test_a_users_text_that_looks_like_a_flag_is_left_alone():
+    with pytest.raises(InputError) as raised, spelling_options(as_keyword):
+        raise InputError("There is no case --seed 3. Give ", Mention("seed", 3))
+    assert str(raised.value) == "There is no case --seed 3. Give seed=3"
+
+
+def test_a_wrapped_error_keeps_its_options():
+    with pytest.raises(ModelError) as raised, spelling_options(as_key):
+        raise ModelError("It failed: ", InputError("use ", Mention("device", "cpu")), ".")
+    assert str(raised.value) == "It failed: use `device: cpu`."
 
 
 def test_the_outer_spelling_stands_and_the_error_can_cross_processes():
-    outer, inner = as_names(COLLECTING.only("wait_s"), ["wait"]), as_names(EVERY, ())
-    with pytest.raises(InputError) as raised, spelled(outer), spelled(inner):
-        raise InputError("Drop --wait and --timeout.")
-    assert str(pickle.loads(pickle.dumps(raised.value))) == "Drop `wait` and `timeout_s`."
+    def only_wait(mention):
+        return "WAIT" if mention.name == "wait" else None
+
+    with pytest.raises(InputError) as raised, spelling_options(only_wait), spelling_options(as_keyword):
+        raise InputError(Mention("wait"), " and ", Mention("timeout"))
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert str(copy) == "WAIT and `timeout`"
+    copy.spell(Mention.flag)
+    assert str(copy) == "--wait and --timeout"

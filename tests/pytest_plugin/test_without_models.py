@@ -203,5 +203,5 @@ def test_options_reach_the_judge_and_the_requests(pytester, monkeypatch):
     bench = pytester.parseconfigure(*options, "--speech-timeout=9").stash[SESSION].workbench
     judging, asking = bench.judge.options, bench.collect_options("url", {"voice": "aiden"})
     assert (judging.panel, judging.exact, judging.cache) == ("small", True, False)
-    assert (asking.voice, asking.stream, asking.timeout_s) == ("aiden", False, 9)
+    assert (asking.voice, asking.stream, asking.timeout) == ("aiden", False, 9)
     assert asking.deploy_config == pytester.path / "d.yaml"

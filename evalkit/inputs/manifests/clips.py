@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalkit.audio.wav import WHOLE, Span
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.languages import Utterance, languages_of
 from evalkit.records import DEFAULT_LANGUAGE
 from evalkit.text.language_table import with_language
@@ -53,7 +53,9 @@ class Layout:
 
     def __post_init__(self) -> None:
         if self.audio_dir is not None and not self.audio_dir.is_dir():
-            raise InputError(f"{self.audio_dir} is not a folder. Give --audio-dir the folder of the audio.")
+            raise InputError(
+                f"{self.audio_dir} is not a folder. Give ", Mention("audio_dir"), " the folder of the audio."
+            )
 
     @property
     def columns(self) -> dict[str, str]:
@@ -68,7 +70,7 @@ class Layout:
     def require_unset(self, source: str) -> None:
         self.require_no_columns(source)
         if self.audio_dir is not None:
-            raise InputError(f"{source} shows where its audio is. Leave out --audio-dir.")
+            raise InputError(f"{source} shows where its audio is. Leave out ", Mention("audio_dir"), ".")
 
     def locate(self, written: str, folder: Path, *others: Path) -> Path:
         """Find an audio file in `audio_dir` if that is set, or else in the first folder that has it."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.common import files_by_name, language_tag
 from evalkit.inputs.json_rows import is_json, json_rows
 from evalkit.inputs.manifests import kaldi
@@ -58,9 +58,13 @@ def _read_file(path: Path, language: str, layout: Layout) -> list[Clip]:
     if partial is not None:
         return table_clips(path, text, partial, language, layout)  # Raises, naming the missing column.
     raise InputError(
-        f"{path} has no header with the columns {' and '.join(layout.columns.get(r, r) for r in NEEDED)}. "
-        "Add one as line 1, or name yours with --audio-column and --text-column. "
-        "Nor is it JSON Lines, a Kaldi wav.scp, or a seed-tts-eval list with `|` between its fields."
+        f"{path} has no header with the columns "
+        f"{' and '.join(layout.columns.get(r, r) for r in NEEDED)}. Add one as line 1, or name "
+        "yours with ",
+        Mention("audio_column"),
+        " and ",
+        Mention("text_column"),
+        ". Nor is it JSON Lines, a Kaldi wav.scp, or a seed-tts-eval list with `|` between its fields.",
     )
 
 
@@ -75,9 +79,11 @@ def _read_folder(folder: Path, language: str, layout: Layout) -> list[Clip]:
         layout.require_unset("A folder of audio and .txt files")
         return clips
     raise InputError(
-        f"{folder} is not a run folder: it has no {RUN_MARK}. "
-        f"It also has none of {', '.join(FOLDER_MANIFESTS)}, "
-        "and no audio files with .txt files of the same name. Give the manifest's own path, or add --text."
+        f"{folder} is not a run folder: it has no {RUN_MARK}. It also has none of "
+        f"{', '.join(FOLDER_MANIFESTS)}, and no audio files with .txt files of the same name. Give "
+        "the manifest's own path, or add ",
+        Mention("text"),
+        ".",
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.common import filled_lines, head_lines
 from evalkit.inputs.manifests.clips import Clip, Ids, Layout, is_audio_name
 
@@ -53,8 +53,9 @@ def seed_clips(path: Path, text: str, language: str, layout: Layout) -> list[Cli
     # A test set's own `wavs` folder holds its human recordings, so no other folder is tried.
     if clips and not any(os.path.exists(str(clip.audio)) for clip in clips):  # noqa: PTH110
         raise InputError(
-            f"None of the audio of {path} exists, such as {clips[0].audio}. "
-            "Give --audio-dir the folder that holds ID.wav."
+            f"None of the audio of {path} exists, such as {clips[0].audio}. Give ",
+            Mention("audio_dir"),
+            " the folder that holds ID.wav.",
         )
     return clips
 

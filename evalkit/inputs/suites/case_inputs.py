@@ -59,7 +59,7 @@ class InputReader:
             try:
                 medium = read_medium(written, node.path.parent, kind, self._roots)
             except InputError as error:
-                raise node.error(str(error)) from error
+                raise node.error(error) from error
             self._cache[written, kind] = medium, medium.source.stat().st_size if medium.source else 0
         medium, size = self._cache[written, kind]
         self._case_bytes += size

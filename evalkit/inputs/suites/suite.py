@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.common import language_tag, require_at_most
 from evalkit.inputs.languages import Utterance, language_of, languages_of, reply_text
 from evalkit.inputs.manifests.seed_tts import benchmark_of
@@ -83,7 +83,9 @@ def load_suite(source: str | Path, media_root: Path | None = None) -> Suite:
     The files that its cases send must lie under the suite's own folder, or under `media_root`.
     """
     if media_root is not None and not Path(media_root).is_dir():
-        raise InputError(f"{media_root} is not a folder. Give --media-root the folder that holds the media.")
+        raise InputError(
+            f"{media_root} is not a folder. Give ", Mention("media_root"), " the folder that holds the media."
+        )
     path = Path(source)
     if not path.is_file():
         built_in = built_in_suites()

@@ -11,17 +11,8 @@ from typing import Unpack
 from evalkit.endpoints.function import Speak
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite, load_suite
-from evalkit.options import (
-    CALLING,
-    COLLECTING,
-    MAX_ERRORS,
-    PROGRESS,
-    VERDICT_ON,
-    Calling,
-    Collecting,
-    DeterminismKeywords,
-    Gating,
-)
+from evalkit.keywords import DeterminismKeywords
+from evalkit.options import CALLING, COLLECTING, MAX_ERRORS, PROGRESS, VERDICT_ON, Calling, Collecting, Gating
 from evalkit.records import Sample, VerdictRate
 from evalkit.reporting.findings import COMMAND
 from evalkit.spelling import takes

@@ -11,7 +11,7 @@ import cloudpickle
 
 from evalkit.endpoints.function import Speak
 from evalkit.endpoints.loading import function_of, name_of
-from evalkit.errors import EndpointError, InputError
+from evalkit.errors import EndpointError, InputError, Mention
 
 _CHILD = "import pickle, sys; pickle.load(sys.stdin.buffer)()"
 
@@ -49,8 +49,11 @@ def packed(call: Callable[[], object]) -> bytes:
         return bytes(cloudpickle.dumps(call))
     except Exception as error:  # Pickling runs the objects' own code.
         raise InputError(
-            f"The function cannot be sent to a fresh process ({type(error).__name__}: {error}). Put it in a "
-            "module and name it as python:MODULE:FUNCTION, or check this process alone with --processes 0."
+            f"The function cannot be sent to a fresh process ({type(error).__name__}: {error}). Put "
+            "it in a module and name it as python:MODULE:FUNCTION, or check this process alone "
+            "with ",
+            Mention("processes", 0),
+            ".",
         ) from error
 
 

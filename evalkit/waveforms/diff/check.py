@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalkit.audio.waveform import Waveform, read_waveform
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.gates import Gate, Gated, Status, conclude
 from evalkit.options import DIFF_LIMITS, MAX_ERRORS, DiffLimits, Gating
 from evalkit.records import Sample
@@ -240,8 +240,10 @@ def diff_runs(run_a: RunFolder, run_b: RunFolder, limits: DiffLimits, max_errors
     samples_a, samples_b = _by_key(run_a), _by_key(run_b)
     if samples_a and samples_b and not samples_a.keys() & samples_b.keys():
         raise InputError(
-            f"No sample of {run_a.path} has the case and seed of one in {run_b.path}. "
-            "Collect both from the same suite with the same --seed."
+            f"No sample of {run_a.path} has the case and seed of one in {run_b.path}. Collect both "
+            "from the same suite with the same ",
+            Mention("seed"),
+            ".",
         )
     collected = {run.path: check_collected(run, max_errors) for run in (run_a, run_b)}
     pairs = []

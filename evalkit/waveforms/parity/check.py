@@ -7,8 +7,9 @@ from typing import Literal, Unpack
 
 from evalkit.endpoints.address import used_together
 from evalkit.endpoints.function import Speak
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.suites.suite import Suite, load_suite
+from evalkit.keywords import ParityKeywords
 from evalkit.options import (
     COLLECTING,
     DIFF_LIMITS,
@@ -19,7 +20,6 @@ from evalkit.options import (
     DiffLimits,
     Gating,
     Pairing,
-    ParityKeywords,
 )
 from evalkit.spelling import takes
 from evalkit.stats.gates.completeness import least_complete
@@ -94,7 +94,7 @@ def parity(
                 suite, _choose_checks(serial, check, concurrency), out, limits, max_errors, require
             )
     if out is None:
-        raise InputError("--side needs --out: the folder that holds both sides.")
+        raise InputError(Mention("side"), " needs ", Mention("out"), ": the folder that holds both sides.")
     ways = [*_choose_checks(serial, check, concurrency)[0].values()] if check else serial * 2
     return _one_side(suite, ways[SIDES.index(side)], Path(out), side, limits, max_errors, require)
 
@@ -119,10 +119,14 @@ def _require_valid_sources(
 ) -> None:
     if len(runs) == 1:
         raise InputError(
-            f"{runs[0].path} is a run, so give a second run. To collect a side at a time, use --side."
+            f"{runs[0].path} is a run, so give a second run. To collect a side at a time, use ",
+            Mention("side"),
+            ".",
         )
     if len(endpoints) != 1 and (check or side):
-        raise InputError("--check and --side are for one endpoint. Drop them, or give just one.")
+        raise InputError(
+            Mention("check"), " and ", Mention("side"), " are for one endpoint. Drop them, or give just one."
+        )
 
 
 def _choose_checks(serial: Sequence[CollectOptions], check: str | None, concurrency: int) -> list[Sides]:
@@ -131,7 +135,12 @@ def _choose_checks(serial: Sequence[CollectOptions], check: str | None, concurre
     alone = serial[0]
     can_vary_stream = alone.stream and alone.abilities.is_server and not alone.abilities.streams_only
     if check == "stream" and not can_vary_stream:
-        raise InputError("--check stream needs a server that can reply both ways, without --no-stream.")
+        raise InputError(
+            Mention("check", "stream"),
+            " needs a server that can reply both ways, without ",
+            Mention("stream", False),
+            ".",
+        )
     reference = {"streamed" if alone.stream else "whole": alone}
     pairings = []
     if check != "batch" and can_vary_stream:
@@ -152,8 +161,10 @@ def _all_sides(
     ways = {name: options for sides in pairings for name, options in sides.items()}
     if len({_takes_seed(options) for options in ways.values()}) > 1:
         raise InputError(
-            "Only one side takes a seed, so the two cannot be sent the same requests. Give both talkers a "
-            "`seed` parameter or neither, or use --as-deployed for servers. Nothing was sent."
+            "Only one side takes a seed, so the two cannot be sent the same requests. Give both "
+            "talkers a `seed` parameter or neither, or use ",
+            Mention("as_deployed", True),
+            " for servers. Nothing was sent.",
         )
     folder = new_run_path("parity") if out is None else Path(out)
     paths = [folder / f"{name}{suffix}" for name in ways for suffix in ("", "-again")]
@@ -234,6 +245,10 @@ def _require_same_requests(suite: Suite, options: CollectOptions, other: RunFold
     cases = other.cases()
     if ours != [(cases.get(sample.case or ""), sample.seed) for sample in other.samples()]:
         raise InputError(
-            f"{other.path} is unfinished, or holds other requests than this side would send. Give both sides "
-            "the same suite and files, --repeats and --seed. Nothing was sent."
+            f"{other.path} is unfinished, or holds other requests than this side would send. Give "
+            "both sides the same suite and files, ",
+            Mention("repeats"),
+            " and ",
+            Mention("seed"),
+            ". Nothing was sent.",
         )

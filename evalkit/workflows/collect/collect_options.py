@@ -10,7 +10,7 @@ from evalkit.endpoints.replies import sample_rate
 from evalkit.endpoints.speech import OPENAI_SPEECH, SPEECH_PATH, VLLM_OMNI_SPEECH
 from evalkit.endpoints.stages import Staging, choose_stages
 from evalkit.endpoints.talker import Abilities, Talker
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.deploy import read_deploy_config
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import Collecting
@@ -31,14 +31,13 @@ class CollectOptions(Collecting):
     def __post_init__(self) -> None:
         remember(field_secrets([self.extra_body, self.tags]))
         super().__post_init__()
-        for flag, setting in (
-            ("--fixed-seed", self.fixed_seed),
-            ("--talker-temperature", self.talker_temperature),
-            ("--deploy-config", self.deploy_config),
-        ):
-            if self.as_deployed and setting is not None:
+        for name in ("fixed_seed", "talker_temperature", "deploy_config"):
+            if self.as_deployed and getattr(self, name) is not None:
                 raise InputError(
-                    f"--as-deployed sends no stage settings, so {flag} would do nothing. Drop one."
+                    Mention("as_deployed", True),
+                    " sends no stage settings, so ",
+                    Mention(name),
+                    " would do nothing. Drop one.",
                 )
         if self.shard is not None:
             parse_shard(self.shard)
@@ -105,29 +104,35 @@ class CollectOptions(Collecting):
         is_speech_url = str(self.endpoint).partition("?")[0].rstrip("/").endswith(SPEECH_PATH)
         if is_speech_url and PROTOCOLS[self.protocol] not in (VLLM_OMNI_SPEECH, OPENAI_SPEECH):
             raise InputError(
-                f"The endpoint ends in {SPEECH_PATH}. Add --protocol vllm-omni-speech or openai-speech."
+                f"The endpoint ends in {SPEECH_PATH}. Add ",
+                Mention("protocol", "vllm-omni-speech"),
+                " or openai-speech.",
             )
         if reserved := [name for name in RESERVED_FIELDS if name in self.extra_body]:
-            raise InputError(f"--extra-body cannot set `{reserved[0]}`: evalkit does. See its other options.")
+            raise InputError(
+                Mention("extra_body"), f" cannot set `{reserved[0]}`: evalkit does. See its other options."
+            )
         try:
             json.dumps(dict(self.extra_body), allow_nan=False)
             sample_rate(self.extra_body.get("sample_rate"))
         except (TypeError, ValueError) as error:
-            raise InputError(f"--extra-body cannot be sent: {error}.") from error
+            raise InputError(Mention("extra_body"), f" cannot be sent: {error}.") from error
 
     def _require_abilities(self) -> None:
         """Refuse an option that would do nothing, rather than record it as if it had."""
         abilities = self.abilities
-        for flag, is_given, is_taken in (
-            ("--fixed-seed", self.fixed_seed is not None, abilities.seed != "none"),
-            ("--talker-temperature", self.talker_temperature is not None, abilities.has_stages),
-            ("--deploy-config", self.deploy_config is not None, abilities.has_stages),
-            ("--no-stream", not self.stream, not abilities.streams_only),
-            ("--as-deployed", self.as_deployed, abilities.is_server),
-            ("--voice", self.voice, abilities.is_server),
-            ("--system-prompt", self.system_prompt, abilities.is_server),
-            ("--extra-body", self.extra_body, abilities.is_server),
-            ("--protocol", self.protocol != Collecting.protocol, abilities.is_server),
+        for name, is_given, is_taken in (
+            ("fixed_seed", self.fixed_seed is not None, abilities.seed != "none"),
+            ("talker_temperature", self.talker_temperature is not None, abilities.has_stages),
+            ("deploy_config", self.deploy_config is not None, abilities.has_stages),
+            ("stream", not self.stream, not abilities.streams_only),
+            ("as_deployed", self.as_deployed, abilities.is_server),
+            ("voice", self.voice, abilities.is_server),
+            ("system_prompt", self.system_prompt, abilities.is_server),
+            ("extra_body", self.extra_body, abilities.is_server),
+            ("protocol", self.protocol != Collecting.protocol, abilities.is_server),
         ):
             if is_given and not is_taken:
-                raise InputError(f"{flag} does not apply to {abilities.name}. Drop it.")
+                raise InputError(
+                    self.options()[name].mention, f" does not apply to {abilities.name}. Drop it."
+                )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.endpoints.attachments import attached_files
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.interrupts import interruptible
 from evalkit.records import Sample
 from evalkit.store.meta import SERVER_FIELDS, differences
@@ -59,7 +59,9 @@ def _open_shards(paths: Sequence[Path]) -> list[RunFolder]:
         meta = run.meta
         if meta.shard is None:
             raise InputError(
-                f"{run.path} is a whole run, not a shard. Only runs made with --shard are merged."
+                f"{run.path} is a whole run, not a shard. Only runs made with ",
+                Mention("shard"),
+                " are merged.",
             )
         if changes := differences(_shared_part(meta), _shared_part(runs[0].meta)):
             raise InputError(f"{run.path} is not of the same run as {runs[0].path}: {'; '.join(changes)}.")

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 from evalkit.endpoints.replies import Reply
-from evalkit.errors import EndpointError
+from evalkit.errors import EndpointError, Mention
 from evalkit.store.run_folder import RunFolder
 
 FAILURES_TO_STOP = 5
@@ -53,7 +53,13 @@ class RefusalWatch:
         self._changed.wait_for(lambda: self._is_answered or not self._under_way)
         if not self._is_answered:
             raise EndpointError(
-                f"Every request to {self._endpoint} failed, so no more are sent. "
-                f"The first: {self._errors[0].rstrip('.')}. Check the server's log, that its model can "
-                "speak, and the URL, --protocol, --model and --voice."
+                f"Every request to {self._endpoint} failed, so no more are sent. The first: "
+                f"{self._errors[0].rstrip('.')}. Check the server's log, that its model can speak, "
+                "and the URL, ",
+                Mention("protocol"),
+                ", ",
+                Mention("model"),
+                " and ",
+                Mention("voice"),
+                ".",
             )

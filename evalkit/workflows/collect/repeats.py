@@ -10,7 +10,7 @@ from typing import cast
 from evalkit.endpoints.protocols import endpoint_name
 from evalkit.endpoints.stages import Staging
 from evalkit.endpoints.talker import Identity
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite, load_suite
 from evalkit.interrupts import interruptible
 from evalkit.records import Case, Sample
@@ -77,7 +77,9 @@ def suite_requests(suite: Suite, options: CollectOptions) -> list[Request]:
     repeats = options.repeats or suite.repeats
     if (total := repeats * len(suite.cases)) > MAX_SAMPLES:
         raise InputError(
-            f"This run has {total:,} samples, and the limit is {MAX_SAMPLES:,}. Lower --repeats."
+            f"This run has {total:,} samples, and the limit is {MAX_SAMPLES:,}. Lower ",
+            Mention("repeats"),
+            ".",
         )
     orders = count()
 
@@ -145,7 +147,7 @@ def _run_seed(options: CollectOptions, recorded: RunMeta | None) -> int | None:
     if options.fixed_seed is not None or options.as_deployed:
         return options.fixed_seed
     if options.shard is not None:
-        raise InputError("The shards of a run must share a seed. Give each the same --seed.")
+        raise InputError("The shards of a run must share a seed. Give each the same ", Mention("seed"), ".")
     return shared_seed()
 
 
@@ -174,7 +176,7 @@ def _describe(suite: Suite, options: CollectOptions, staging: Staging, identity:
             "stream": options.stream,
             "concurrency": options.concurrency,
             "bursts": options.bursts,
-            "timeout_s": options.timeout_s,
+            "timeout_s": options.timeout,
             "as_deployed": options.as_deployed,
             "stages": staging.stages or {},
             **{name: value for name, value in optional.items() if value},

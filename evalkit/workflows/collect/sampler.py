@@ -17,7 +17,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
-from evalkit.errors import EndpointError, InputError
+from evalkit.errors import EndpointError, InputError, Mention
 from evalkit.interrupts import interruptible
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect.progress import progress
@@ -84,7 +84,7 @@ def collecting_into(run: RunFolder, sender: Sender, out: Path) -> Iterator[None]
         except EndpointError as error:
             if count := len(run.samples()):
                 raise EndpointError(
-                    f'{error} {count} samples are kept: resume with --out "{out}".'
+                    error, f" {count} samples are kept: resume with ", Mention("out", str(out)), "."
                 ) from error
             raise
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalkit.endpoints.protocols import PROTOCOLS
 from evalkit.endpoints.talker import Abilities
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention, listed
 from evalkit.records import Case
 
 FIELD_KEYS = {"voice": "voice", "speaker": "voice", "ref_audio": "ref_audio", "ref_text": "ref_text"}
@@ -20,8 +20,8 @@ def require_sendable(cases: Iterable[Case], abilities: Abilities, extra_body: Ma
         if refused := [key for key in keys if key not in abilities.inputs]:
             named = ", ".join(f"`{key}`" for key in refused)
             raise InputError(
-                f"Case {case.id!r} has {named}, which {abilities.name} cannot be sent. "
-                + _fix(keys, abilities)
+                f"Case {case.id!r} has {named}, which {abilities.name} cannot be sent. ",
+                *_fix(keys, abilities),
             )
         if not (abilities.has_thinker or case.text_to_speak):
             raise InputError(f"Case {case.id!r} gives {abilities.name} no text to speak. Add `expect`.")
@@ -34,14 +34,19 @@ def require_sendable(cases: Iterable[Case], abilities: Abilities, extra_body: Ma
         for field in extra_body:
             if FIELD_KEYS.get(field) in keys:
                 raise InputError(
-                    f"--extra-body sets `{field}`, and case {case.id!r} has its own `{FIELD_KEYS[field]}`. "
-                    "Drop one."
+                    Mention("extra_body"),
+                    f" sets `{field}`, and case {case.id!r} has its own `{FIELD_KEYS[field]}`. Drop one.",
                 )
 
 
-def _fix(keys: Iterable[str], abilities: Abilities) -> str:
+def _fix(keys: Iterable[str], abilities: Abilities) -> list[str | Mention]:
     if not abilities.is_server:
-        return "Give the function a parameter of that name, or take the key out of the case."
-    capable = [name for name, protocol in PROTOCOLS.items() if set(keys) <= set(protocol.abilities.inputs)]
-    other = f"Use --protocol {' or '.join(capable)}, or take" if capable else "Take"
-    return f"{other} the key out of the case."
+        return ["Give the function a parameter of that name, or take the key out of the case."]
+    capable = [
+        Mention("protocol", name)
+        for name, protocol in PROTOCOLS.items()
+        if set(keys) <= set(protocol.abilities.inputs)
+    ]
+    if not capable:
+        return ["Take the key out of the case."]
+    return ["Use ", *listed(capable, " or "), ", or take the key out of the case."]

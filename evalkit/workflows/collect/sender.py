@@ -38,7 +38,7 @@ class Sender:
         options.staging()  # A bad deploy file is refused before any wait.
         self._talker = options.open_talker()
         try:
-            self._talker.wait_until_healthy(options.wait_s)
+            self._talker.wait_until_healthy(options.wait)
             self.identity = identity = self._talker.identify(options.model)
             staging = Staging() if replays else options.staging(identity.model, identity.checkpoint)
             self.staging = staging_to_resume(staging, recorded_stages or {})

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from evalkit import verdicts
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.judges import CalibrationRecord, Judge, PanelRecord
 from evalkit.read_log import log_read
 from evalkit.store.outputs import write_output
@@ -75,7 +75,7 @@ def reading_the_record(folder: Path) -> Iterator[str]:
     try:
         yield f"The calibration recorded in {folder}"
     except InputError as error:
-        raise InputError(f"{error} Judge the run again with --no-cache.") from error
+        raise InputError(error, " Judge the run again with ", Mention("cache", False), ".") from error
 
 
 def read_calibration(path: Path) -> Calibration:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.judges import ListenerRecords
 from evalkit.listeners.roles import ROLES
 from evalkit.readings import SignalReading, require_finite
@@ -133,7 +133,9 @@ def _parse(run: RunFolder, kind: Any, row: Mapping[str, Any]) -> Any:
             (row["reading"], row.get("reference"))
         )
     except (ValidationError, KeyError) as error:
-        raise InputError(f"{run.path} holds a damaged reading. Judge it again with --no-cache.") from error
+        raise InputError(
+            f"{run.path} holds a damaged reading. Judge it again with ", Mention("cache", False), "."
+        ) from error
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -62,7 +62,7 @@ def import_files(
     notes = _tell_skipped(source, files)
     if not files:
         raise InputError(f"{source} holds no audio files.")
-    tag = language_of(text, language or None, "--text")
+    tag = language_of(text, language or None, "The text")
     clips = [
         with_language(Clip(clip_id, file, text), tag)
         for clip_id, file in zip(file_ids(files), files, strict=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.readings import Reading
 from evalkit.records import Sample
 from evalkit.store.jsonl import Row
@@ -55,7 +55,9 @@ def parse_reading(row: Mapping[str, Any], folder: Path) -> Reading:
     try:
         return _READING.validate_python(reading_with_language(row))
     except ValidationError as error:
-        raise InputError(f"{folder} holds a damaged reading. Judge it again with --no-cache.") from error
+        raise InputError(
+            f"{folder} holds a damaged reading. Judge it again with ", Mention("cache", False), "."
+        ) from error
 
 
 def stored_readings(run: RunFolder, key: str) -> dict[str, Reading]:

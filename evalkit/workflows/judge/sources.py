@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalkit.audio.wav import read_duration_s
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.manifests.clips import Layout, is_audio_name
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
 from evalkit.secrets import blank_message
@@ -38,22 +38,32 @@ def open_source(
         raise InputError(f"{urls[0]} is not a file. Download it, and give its path.")
     if len(paths) == 1 and not first.exists():
         raise InputError(
-            f"{first} does not exist. Give a run folder, a manifest, or audio files with --text."
+            f"{first} does not exist. Give a run folder, a manifest, or audio files with ",
+            Mention("text"),
+            ".",
         )
     if RunFolder.exists(first):
         layout.require_unset("A run folder")
         if text is not None or language is not None or (out is not None and out.resolve() != first.resolve()):
             raise InputError(
-                f"{first} is judged in place, against its own texts. Leave out --text, --language and --out."
+                f"{first} is judged in place, against its own texts. Leave out ",
+                Mention("text"),
+                ", ",
+                Mention("language"),
+                " and ",
+                Mention("out"),
+                ".",
             )
         return RunFolder.open(first)
     if text is not None:
         layout.require_unset("A list of audio files")
         if len(paths) == 1 and first.is_file() and _is_named_as_manifest(first):
-            raise InputError(f"{first} holds its own texts. Leave out --text.")
+            raise InputError(f"{first} holds its own texts. Leave out ", Mention("text"), ".")
         return import_files(paths, text, out, language=language)
     if len(paths) > 1 or _is_audio(first):
-        raise InputError('Audio files need the text that they should say: add --text "London".')
+        raise InputError(
+            "Audio files need the text that they should say: add ", Mention("text", "London"), "."
+        )
     return import_manifest(first, out, language=language, layout=layout)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.judges import Judge, JudgeRecord
 from evalkit.records import JudgedRun, Judgement, PanelInfo, Result, Sample, SelfCheck, Verdict
 from evalkit.store.run_folder import RunFolder
@@ -96,9 +96,11 @@ def _require_readings(
     read = [sample for sample in samples if sample.id in errors and not errors[sample.id]]
     if changed := [str(one.audio) for one in read if one.id not in just_heard and run.audio_has_changed(one)]:
         raise InputError(
-            f"The audio of {count_of(len(changed), 'sample')} in {run.path} has changed since it was judged: "
-            f"{some_of(changed)}. Put the recorded files back, or delete these to keep the recorded "
-            "verdicts. To judge the new audio, give it to `evalkit judge` with --text or in a manifest."
+            f"The audio of {count_of(len(changed), 'sample')} in {run.path} has changed since it "
+            f"was judged: {some_of(changed)}. Put the recorded files back, or delete these to keep "
+            "the recorded verdicts. To judge the new audio, give it to `evalkit judge` with ",
+            Mention("text"),
+            " or in a manifest.",
         )
     if unheard := [sample.id for sample in samples if sample.needs_reading and sample.id not in errors]:
         raise InputError(

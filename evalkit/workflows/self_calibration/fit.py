@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalkit.errors import ModelError
+from evalkit.errors import Mention, ModelError
 from evalkit.listeners.roles import VOTERS
 from evalkit.readings import PhonemeReading, WhisperReading
 from evalkit.records import SelfCheck, Verdict
@@ -43,8 +43,10 @@ def fit_to_kit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
     excluded = tuple(role for role in VOTERS if not _hears(clips, role))
     if len(excluded) == len(VOTERS):
         raise ModelError(
-            f"None of {', '.join(dict.fromkeys(start.models.values()))} can tell a word from another, so "
-            "the panel cannot judge. Check their weights and vocabularies, or add --no-self-calibrate."
+            f"None of {', '.join(dict.fromkeys(start.models.values()))} can tell a word from "
+            "another, so the panel cannot judge. Check their weights and vocabularies, or add ",
+            Mention("self_calibrate", False),
+            ".",
         )
     checked = [clip for clip in clips if is_checked(int(clip.group))]
     fitting = [clip for clip in clips if not is_checked(int(clip.group))]

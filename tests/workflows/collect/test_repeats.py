@@ -156,7 +156,7 @@ def test_secrets_are_written_nowhere_even_when_echoed(scripted, tmp_path, monkey
 
 @pytest.mark.parametrize(
     "options",
-    [{"repeats": 0}, {"timeout_s": float("nan")}, {"shard": "3/2"}, {"as_deployed": True, "fixed_seed": 0}],
+    [{"repeats": 0}, {"timeout": float("nan")}, {"shard": "3/2"}, {"as_deployed": True, "fixed_seed": 0}],
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match="--"):

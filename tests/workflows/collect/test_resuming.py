@@ -85,7 +85,7 @@ def test_a_server_that_goes_down_stops_the_run_and_leaves_no_error(scripted, tmp
 @pytest.mark.parametrize("concurrency", [1, 4])
 def test_a_restart_is_waited_for(scripted, tmp_path, concurrency):
     go_down(scripted, after=6, health_checks=40)
-    samples = gather(scripted.url, tmp_path, repeats=30, concurrency=concurrency, wait_s=60).samples()
+    samples = gather(scripted.url, tmp_path, repeats=30, concurrency=concurrency, wait=60).samples()
     assert [sample.error for sample in samples] == [None] * 30
     assert max(len(sample.attempts) for sample in samples) > 3
 
@@ -102,7 +102,7 @@ def test_a_request_that_fails_as_the_server_comes_back_is_sent_again(scripted, t
     checks = []
     crash = Play([lambda: scripted.pages.update({"/health": Play([restart], 503)})])
     scripted.plays = [Play([lambda: back.wait(30)]), crash]
-    run = gather(scripted.url, tmp_path, repeats=2, concurrency=2, retries=0, wait_s=60)
+    run = gather(scripted.url, tmp_path, repeats=2, concurrency=2, retries=0, wait=60)
     assert [(sample.error, len(sample.attempts)) for sample in run.samples()] == [(None, 2)] * 2
 
 
@@ -111,7 +111,7 @@ def test_a_request_that_brings_the_server_down_each_time_becomes_an_error(script
         scripted.pages["/health"] = Play([lambda: scripted.pages.pop("/health", None)], 503)
 
     scripted.plays = [Play([crash])]
-    [sample] = gather(scripted.url, tmp_path, repeats=1, retries=0, wait_s=60).samples()
+    [sample] = gather(scripted.url, tmp_path, repeats=1, retries=0, wait=60).samples()
     assert (sample.error, len(sample.attempts)) == ("the stream broke off before its end", 2)
 
 

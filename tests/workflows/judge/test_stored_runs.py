@@ -157,7 +157,7 @@ def test_a_run_of_the_first_release_keeps_its_rule(old):
 @pytest.mark.parametrize(
     ("protocol", "flags", "rule", "passes"),
     [
-        (None, (), "chat", [True, True]),
+        (None, ("--ci-rule", "chat"), "chat", [True, True]),
         (None, ("--ci-rule", "0.1.0"), "0.1.0", [True, False]),
         ("vllm-omni-speech", (), "speech", [False, False]),
         ("openai-speech", ("--ci-rule", "chat"), "chat", [True, True]),
@@ -179,6 +179,20 @@ def test_the_rule_is_recorded_and_needs_no_listening(old, heard, command, protoc
     assert [result.judgement.ci_judge_pass for result in report.results] == passes
     assert (report.summary.panel.ci_rule, list(old.judges()), heard) == (rule, list(meta["panels"]), [])
     assert f"used the {rule} rule" in command("retry", old.path)[1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "rule", "passes"), [((), "one-word", 2), (("--ci-rule", "chat"), "chat", 0)]
+)
+def test_london_follows_upstreams_forced_english_and_both_rates_are_given(old, command, flags, rule, passes):
+    for row in list(old.iter_readings()):
+        heard = row["ci"] | {"transcript": " London.", "detected_transcript": " 런던"}
+        old.add_reading(row | {"ci": heard, "ci_transcript": " 런던"})
+    assert command("judge", old.path, *JUDGE, *flags)[0] == 0
+    report = evalkit.load(old.path)
+    assert report.summary.panel.ci_rule == rule
+    assert sum(result.judgement.ci_judge_pass for result in report.results) == passes
+    assert all(result.judgement.ci_passes == {"forced": True, "detected": False} for result in report.results)
 
 
 @pytest.fixture
