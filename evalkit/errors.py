@@ -65,10 +65,10 @@ class EvalkitError(Exception):
         ]
         self.args = ("".join(map(str, self.parts)),)
 
-    def prefix(self, text: str) -> None:
-        """Put a text before the message."""
-        self.parts.insert(0, text)
-        self.args = (text + str(self),)
+    def settle(self, prefix: str = "") -> None:
+        """Make the message plain text, after `prefix`, so that no outer front end spells it again."""
+        self.parts = [message := prefix + str(self)]
+        self.args = (message,)
 
 
 class InputError(EvalkitError):

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evalkit.errors import EvalkitError, InputError, Mention, spelling_options
+from evalkit.errors import EvalkitError, InputError, Mention
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.inputs.yaml_prose import prose
 from evalkit.inputs.yaml_tree import Node, read_yaml
@@ -74,8 +74,8 @@ class NightlyConfig:
         """Write a later stage's error with the config's keys, after the line of `key` or of one it names."""
         error.spell(self._as_key)
         names = (key or "", *(OWN_NAMES.get(mention.name, mention.name) for mention in error.mentions))
-        if places := [self.places[name] for name in names if name in self.places]:
-            error.prefix(f"{places[0]}: ")
+        places = (f"{self.places[name]}: " for name in names if name in self.places)
+        error.settle(next(places, ""))
         return error
 
     def _as_key(self, mention: Mention) -> str | None:
@@ -175,8 +175,12 @@ def load_config(path: Path) -> NightlyConfig:
         raise root.error("a nightly config needs `suite`: a file, or a built-in name such as london.")
     own = {key: read(keys[key]) for key, read in OWN_KEYS.items() if key in keys}
     values = {key: _shared(node, shared[key]) for key, node in keys.items() if key in shared}
-    with spelling_options(as_key):
+    try:
         own["suite"] = _suite(keys["suite"], values.get("media_root"))
+    except InputError as error:
+        error.spell(as_key)
+        error.settle()
+        raise
     own.setdefault("history", path.parent / DEFAULT_HISTORY)
     places = {key: node.where for key, node in keys.items()}
     config = NightlyConfig(

@@ -1,6 +1,6 @@
 import pytest
 from media_files import write_compressed, write_media
-from scripted_server import tone
+from scripted_server import DONE, Play, audio_event, text_event, tone, wav
 
 from evalkit.errors import InputError
 from evalkit.inputs.suites.case_inputs import with_inputs
@@ -34,10 +34,28 @@ def test_media_outside_the_suites_folder_need_a_root(folder, name, file):
     private = folder.with_name("suite-private")
     (folder / name).write_text(SUITES[name].replace("FILE", file.format(private)))
     for root in (None, folder):
-        with pytest.raises(InputError, match=r"line \d: .*--media-root FOLDER"):
+        with pytest.raises(InputError, match=r"line \d: .*--media-root"):
             load_suite(folder / name, root)
     (medium,) = load_suite(folder / name, private).cases[0].media
     assert medium.source.samefile(private / "a.wav")
+
+
+def test_the_command_and_the_nightly_config_take_a_root(folder, command, scripted, monkeypatch):
+    monkeypatch.chdir(folder)
+    scripted.plays = [Play([text_event("London"), audio_event(wav(tone(0.5))), DONE])]
+    (folder / "s.yaml").write_text("cases: [{prompt: Hi, expect: London, audio: link.wav}]")
+    run = ("run", "s.yaml", "--endpoint", scripted.url, "--repeats=1", "--no-judge")
+    config = f"suite: s.yaml\nsamples: 2\nendpoint: {scripted.url}\n"
+    (folder / "n.yaml").write_text(config)
+    assert command(*run)[0] == 2
+    status, _, said = command("nightly", "n.yaml", "--no-judge")
+    assert (status, scripted.bodies) == (2, [])
+    assert "`media_root`" in said
+
+    (folder / "n.yaml").write_text(config + "media_root: ../suite-private")
+    assert command(*run, "--media-root", "../suite-private")[0] == 0
+    assert command("nightly", "n.yaml", "--no-judge")[0] == 0
+    assert len(scripted.bodies) == 3
 
 
 def test_a_suite_cannot_name_its_own_root(folder):

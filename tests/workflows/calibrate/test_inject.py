@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import evalkit
 from evalkit.records import FlawKind
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip
@@ -47,6 +48,7 @@ def test_faults_are_cut_into_the_good_clips_of_a_judged_run(command, voice, smal
     # A folder that 0.2.0 began resumes only if the short pause keeps the id that it had there.
     assert made == {kind: f"good-{kind}" for kind in faults | harmless} | {"short-pause": "good-pause"}
     assert cut.judges().keys() == source.judges().keys()
+    assert evalkit.load(cut.path).summary.completeness.complete
 
     status, out, _ = command("measure", "source", "--inject", "--out", "cut")
     assert (status, "stutter" in out, "breath" in out) == (0, True, True)

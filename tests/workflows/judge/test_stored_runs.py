@@ -184,10 +184,12 @@ def test_the_rule_is_recorded_and_needs_no_listening(old, heard, command, protoc
 @pytest.mark.parametrize(
     ("flags", "rule", "passes"), [((), "one-word", 2), (("--ci-rule", "chat"), "chat", 0)]
 )
-def test_london_follows_upstreams_forced_english_and_both_rates_are_given(old, command, flags, rule, passes):
+def test_london_follows_upstreams_forced_english_and_both_rates_are_given(
+    old, heard, command, flags, rule, passes
+):
     for row in list(old.iter_readings()):
-        heard = row["ci"] | {"transcript": " London.", "detected_transcript": " 런던"}
-        old.add_reading(row | {"ci": heard, "ci_transcript": " 런던"})
+        reading = row["ci"] | {"transcript": " London.", "detected_transcript": " 런던"}
+        old.add_reading(row | {"ci": reading, "ci_transcript": " 런던"})
     assert command("judge", old.path, *JUDGE, *flags)[0] == 0
     report = evalkit.load(old.path)
     assert report.summary.panel.ci_rule == rule
