@@ -184,9 +184,7 @@ def test_the_rule_is_recorded_and_needs_no_listening(old, heard, command, protoc
 @pytest.mark.parametrize(
     ("flags", "rule", "passes"), [((), "one-word", 2), (("--ci-rule", "chat"), "chat", 0)]
 )
-def test_london_follows_upstreams_forced_english_and_both_rates_are_given(
-    old, heard, command, flags, rule, passes
-):
+def test_london_forces_english_and_gives_both_rates(old, heard, command, flags, rule, passes):
     for row in list(old.iter_readings()):
         reading = row["ci"] | {"transcript": " London.", "detected_transcript": " 런던"}
         old.add_reading(row | {"ci": reading, "ci_transcript": " 런던"})
