@@ -51,7 +51,9 @@ class SandboxOptions:
         if not 0 <= self.port < 2**16:
             raise InputError(Mention("port"), f" must be between 0 and 65535, not {self.port}.")
         if self.release not in SHAPES:
-            raise InputError(f"--release must be one of {', '.join(SHAPES)}, not {self.release!r}.")
+            raise InputError(
+                Mention("release"), f" must be one of {', '.join(SHAPES)}, not {self.release!r}."
+            )
         if not self.faults or not set(self.faults) <= set(FAULT_NAMES):
             raise InputError(
                 Mention("faults", singular="fault"),

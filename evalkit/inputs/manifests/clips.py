@@ -65,7 +65,7 @@ class Layout:
 
     def require_no_columns(self, source: str) -> None:
         if role := next(iter(self.columns), None):
-            raise InputError(f"{source} has no named columns. Leave out --{role}-column.")
+            raise InputError(f"{source} has no named columns. Leave out ", Mention(f"{role}_column"), ".")
 
     def require_unset(self, source: str) -> None:
         self.require_no_columns(source)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalkit.audio.wav import WHOLE, Span
-from evalkit.errors import InputError
+from evalkit.errors import InputError, Mention
 from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name, is_language_code, warn
 from evalkit.inputs.manifests.clips import Clip, Ids, Layout, file_ids, seconds
 from evalkit.inputs.table import Header, Rows, find_header, table_rows
@@ -114,17 +114,19 @@ def _nemo_span(nemo: Mapping[str, str], where: str) -> Span:
 def _roles(names: Sequence[str], layout: Layout, where: str) -> Roles:
     roles = {}
     for role in FIRST_CHOICES:
-        matches = _candidates(role, names, layout)
+        matches, option = _candidates(role, names, layout), Mention(f"{role}_column")
         if len(matches) > 1:
-            fix = f"Name one with --{role}-column." if role in USUAL_NAMES else "Rename one."
-            raise InputError(f"{where}: {matches[0]!r} and {matches[1]!r} could both hold the {role}. {fix}")
+            fix = ("Name one with ", option, ".") if role in USUAL_NAMES else ("Rename one.",)
+            raise InputError(f"{where}: {matches[0]!r} and {matches[1]!r} could both hold the {role}. ", *fix)
         if matches:
             roles[role] = matches[0]
         elif role in NEEDED or role in layout.columns:
             wanted = f"is named {layout.columns[role]!r}" if role in layout.columns else f"holds the {role}"
             raise InputError(
                 f"{where}: none of {', '.join(map(repr, names[:SHOWN_COLUMNS]))} {wanted}. "
-                f"Add it, or name the right one with --{role}-column."
+                "Add it, or name the right one with ",
+                option,
+                ".",
             )
     return roles
 

@@ -184,3 +184,19 @@ def test_limits_on_size(tmp_path):
         file.truncate(MAX_TEXT_BYTES + 1)
     with pytest.raises(InputError, match="bytes, and the limit is"):
         read_manifest(tmp_path / "m.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "layout", "option"),
+    [
+        ("id,take,text\n1,a.wav,x\n", {}, "audio_column"),
+        ("path,sentence,transcript\na.wav,x,y\n", {}, "text_column"),
+        ("a|Hello\n", {"id_column": "key"}, "id_column"),
+    ],
+)
+def test_an_error_about_a_column_carries_its_option_for_the_front_end_to_spell(
+    tmp_path, text, layout, option
+):
+    with pytest.raises(InputError) as raised:
+        read(tmp_path, text, **layout)
+    assert [mention.name for mention in raised.value.mentions] == [option]
