@@ -7,15 +7,10 @@ import regex
 
 from evalkit.errors import InputError
 from evalkit.inputs.common import language_tag
+from evalkit.text.language_table import SCRIPT_LANGUAGES, find_language
 from evalkit.text.markup import plain
+from evalkit.text.scripts import has_only_common_kanji
 
-SCRIPT_LANGUAGES = {
-    **{"Han": "zh", "Hiragana": "ja", "Katakana": "ja", "Hangul": "ko", "Cyrillic": "ru", "Greek": "el"},
-    **{"Hebrew": "he", "Armenian": "hy", "Georgian": "ka", "Thai": "th", "Lao": "lo", "Khmer": "km"},
-    **{"Myanmar": "my", "Tamil": "ta", "Telugu": "te", "Kannada": "kn", "Malayalam": "ml", "Sinhala": "si"},
-    **{"Gujarati": "gu", "Gurmukhi": "pa", "Bengali": "bn"},
-}
-"""Scripts that several large languages share, such as Arabic and Devanagari, are left out."""
 WORDS_PER_CHARACTER = {
     regex.compile(r"[\p{Han}\p{Hangul}]"): 1 / 2,
     regex.compile(r"[\p{Hiragana}\p{Katakana}]"): 1 / 3,
@@ -24,19 +19,13 @@ WORDS_PER_CHARACTER = {
 """For the scripts whose words cannot be counted by their spaces."""
 MOSTLY_LATIN = 3
 """This many Latin words for each word in another script."""
-LAST_COMMON_KANJI = b"\x98\x72"
-"""In Shift-JIS, which lists the 2,965 kanji of everyday Japanese before the rare ones."""
 
 _SCRIPTS = [(regex.compile(rf"\p{{{script}}}"), code) for script, code in SCRIPT_LANGUAGES.items()]
 _UNSPACED = "".join(pattern.pattern for pattern in WORDS_PER_CHARACTER)
 _WORD = regex.compile(rf"(?V1)[[{_UNSPACED}]&&[\p{{L}}\p{{M}}]]+|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+")
-_HAN = regex.compile(r"\p{Han}")
 _LATIN = regex.compile(r"\p{Latin}")
 _SYMBOL = regex.compile(r"[\p{Common}\p{Inherited}]*\p{Greek}?[\p{Common}\p{Inherited}]*")
 """A Greek letter alone is a symbol, as in `2 π r`."""
-_NOT_RUSSIAN = regex.compile(r"(?iV1)[\p{Cyrillic}--[а-яё]]|ъ(?=[а-я])(?![еюя])")
-"""A letter that Russian lacks, or ъ as Bulgarian uses it."""
-_CANTONESE = regex.compile("[嘅咗喺冇哋啲嚟佢]")
 
 
 class Utterance(NamedTuple):
@@ -58,7 +47,7 @@ def languages_of(rows: Sequence[Utterance]) -> list[str]:
     tags = [language_tag(tag, row.where) for tag, row in zip(tags, rows, strict=True)]
     if any(row.written is None and tag == "ja" for tag, row in zip(tags, rows, strict=True)):
         for tag, row in zip(tags, rows, strict=True):
-            if row.written is None and tag == "zh" and _has_only_common_kanji(row.text):
+            if row.written is None and tag == "zh" and has_only_common_kanji(row.text):
                 raise _unclear(row, "it may be Mandarin, or Japanese like other rows", "zh or ja")
     return tags
 
@@ -103,26 +92,10 @@ def _non_latin_language(row: Utterance, words: str) -> str:
         raise _unclear(row, "several languages use its script", "ar, fa or hi")
     if len(codes) > 1:
         raise _unclear(row, "it mixes scripts", " or ".join(sorted(codes)))
-    if codes == {"ru"} and _NOT_RUSSIAN.search(words):
-        raise _unclear(row, "it is Cyrillic, and not spelled as Russian is", "uk, bg or sr")
-    if codes == {"zh"} and _CANTONESE.search(words):
-        raise _unclear(row, "it has characters of written Cantonese", "yue or zh")
-    if codes == {"zh"} and _has_japanese_forms(words):
-        raise _unclear(row, "it has characters in their Japanese forms", "ja or zh")
-    return codes.pop()
-
-
-def _has_japanese_forms(text: str) -> bool:
-    """Look for a character such as 駅, which neither simplified nor traditional Chinese usually has."""
-    return _has_only_common_kanji(text) and any(
-        not (character.encode("gb2312", "ignore") or character.encode("big5", "ignore"))
-        for character in _HAN.findall(text)
-    )
-
-
-def _has_only_common_kanji(text: str) -> bool:
-    codes = (character.encode("shift_jis", "ignore") for character in _HAN.findall(text))
-    return all(code and code <= LAST_COMMON_KANJI for code in codes)
+    code = codes.pop()
+    if doubt := find_language(code).script_doubt(words):
+        raise _unclear(row, *doubt)
+    return code
 
 
 def _unclear(row: Utterance, cause: str, examples: str) -> InputError:

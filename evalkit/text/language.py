@@ -3,11 +3,31 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import regex
 
 from evalkit.text.phone_set import PhoneSet
 from evalkit.text.tokens import GivenPronunciations, Token, Word
+
+
+@dataclass(frozen=True)
+class StageDirections:
+    """Patterns that tell a stage direction from other words in brackets. They ignore letter case."""
+
+    sounds: str
+    """These are directions anywhere in a sentence."""
+    manners: str
+    """These are directions only at the start of a clause: "he was [angry] with us" is an editor's word."""
+    prose: str = ""
+    """A passage that matches this is no direction, whatever else it holds."""
+
+
+class ScriptDoubt(NamedTuple):
+    """Why a text in a language's script may be in another language, and the codes that may be meant."""
+
+    cause: str
+    examples: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +52,10 @@ class Language(ABC):
     inside_number: regex.Pattern[str] | None = None
     """Matches at a boundary between two words of one number, as after "twenty" in "twenty-four"."""
 
+    stage_directions: StageDirections | None = None
+    """Those of every language are looked for in any text."""
+    script_doubt: Callable[[str], ScriptDoubt | None] = lambda words: None
+    """Check words whose language was inferred from their script alone."""
     in_dictionary: Callable[[str], bool]
     """Return whether a word is an ordinary one, which Whisper can be expected to spell."""
     phone_set: PhoneSet

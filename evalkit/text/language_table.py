@@ -18,6 +18,13 @@ LANGUAGES: dict[str, Language] = {
 }
 """By the first part of a tag."""
 
+SCRIPT_LANGUAGES = {
+    **{"Han": "zh", "Hiragana": "ja", "Katakana": "ja", "Hangul": "ko", "Cyrillic": "ru", "Greek": "el"},
+    **{"Hebrew": "he", "Armenian": "hy", "Georgian": "ka", "Thai": "th", "Lao": "lo", "Khmer": "km"},
+    **{"Myanmar": "my", "Tamil": "ta", "Telugu": "te", "Kannada": "kn", "Malayalam": "ml", "Sinhala": "si"},
+    **{"Gujarati": "gu", "Gurmukhi": "pa", "Bengali": "bn"},
+}
+"""The language that a script shows. Those that large languages share, such as Arabic, are left out."""
 PRONOUNCED_LANGUAGES = tuple(dict.fromkeys(one for one in LANGUAGES.values() if one.has_pronunciations))
 COMMON_PHONE_SET = ENGLISH.phone_set
 """The tokens of a phoneme model with no head are mapped onto these phones, whatever the language."""

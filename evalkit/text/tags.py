@@ -1,28 +1,11 @@
 """Tags and stage directions, which must not be spoken, and bracketed asides, which may be."""
 
+from functools import cache
+from typing import Literal
+
 import regex
 
-_SOUND = regex.compile(
-    r"\b(?:(?:laugh|chuckl|giggl|sigh|gasp|groan|moan|cough|sniff|sniffl|snort|sob|yawn|whisper|shout|scream"
-    r"|gulp|grunt|inhal|exhal|breath|paus|sneez|hum|humm|sobb|mumbl|mutter|stammer|whistl|clap|clapp|scoff"
-    r"|snicker|wheez|pant|hiccup|burp|smil|grin|nod|wink|shrug|yell|swallow|smack|tsk)(?:e|e?s|ing)?"
-    r"|laughter|applause|silence|inaudible|throat|cries|crying|sings|singing)\b"
-    r"|^\p{Han}{0,2}(?:笑|[叹嘆][气氣息]|咳嗽?|呼吸|[吸喘呼][气氣息]|停[顿頓]|哭泣?|抽泣|耳[语語]|清嗓子?|哈欠"
-    r"|鼓掌|掌[声聲]|沉默|[低小大轻輕][声聲])[声聲着著地说說]{0,2}$",
-    regex.IGNORECASE,
-)
-"""These are directions anywhere in a sentence."""
-_MANNER = regex.compile(
-    r"\b(?:\w{3,}ly|happy|sad|angry|excited|cheerful|calm|nervous|curious|sarcastic|serious|surprised|scared"
-    r"|fearful|disgusted|annoyed|tired|bored|neutral|friendly|gentle|soft|loud|quiet|slow|fast|mischievous"
-    r"|frustrated|music|noise|break|beat|voice|tone|accent|emphasis)\b"
-    r"|^(?:[开開]心|高[兴興]|[伤傷]心|悲[伤傷]|[难難][过過]|生[气氣]|[愤憤]怒|[兴興][奋奮]|[惊驚][讶訝]|[温溫]柔"
-    r"|平[静靜]|音[乐樂])[地的]?$",
-    regex.IGNORECASE,
-)
-"""These are directions only at the start of a clause: "he was [angry] with us" is an editor's word."""
 _CODE = regex.compile(r"(?i:[a-z]+(?:_[a-z0-9]+)+|(?:s|spk|speaker ?)[0-9]+|[a-z]+ ?[:=] ?[\w.]+|lbreak)")
-_PROSE = regex.compile(r"(?i:the|an?|his|her|their|my|our|he|she|they|we|it|i|of|to|and) ")
 _CLAUSE_START = regex.compile(r"(?<=(?:^|[\n.!?…,;:\"“\])>。！？，；：】）—])[ \t]*)")
 
 _ALIAS = regex.compile(r"<sub\s+alias\s*=\s*([\"'])(?P<alias>[^<>]*?)\1\s*>[^<>]*</sub>")
@@ -64,6 +47,15 @@ def asides(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _ASIDE.finditer(text) if not _is_notation(match)]
 
 
+@cache
+def _words_of(kind: Literal["sounds", "manners", "prose"]) -> regex.Pattern[str]:
+    """Join one of the patterns of every language's `StageDirections`."""
+    from evalkit.text.language_table import LANGUAGES  # It is slow to load, and most texts have no brackets.
+
+    directions = dict.fromkeys(filter(None, (language.stage_directions for language in LANGUAGES.values())))
+    return regex.compile("|".join(filter(None, (getattr(one, kind) for one in directions))), regex.IGNORECASE)
+
+
 def _gap(tag: regex.Match[str]) -> str:
     return "" if tag["name"] in _INLINE_ELEMENTS else " "
 
@@ -74,21 +66,22 @@ def _starts_clause(match: regex.Match[str]) -> bool:
 
 def _is_direction(match: regex.Match[str]) -> bool:
     body = match["body"]
-    if _PROSE.match(body):
+    if _words_of("prose").search(body):
         return False
-    if _SOUND.search(body):
+    if _words_of("sounds").search(body):
         return True
     if regex.match("[A-Za-z0-9]", match.string[match.start() - 1 : match.start()]):
         return False  # List<int>, row[max_index]
     if _CODE.fullmatch(body):
         return True
-    return _starts_clause(match) and (bool(_MANNER.search(body)) or (match[0][0] == "<" and body.islower()))
+    is_manner = bool(_words_of("manners").search(body))
+    return _starts_clause(match) and (is_manner or (match[0][0] == "<" and body.islower()))
 
 
 def _starred(match: regex.Match[str]) -> str:
     """Remove a direction in asterisks. One that may be emphasis, as in "she *laughs* at it", is bracketed."""
     body = match["body"]
-    if _PROSE.match(body) or not _SOUND.search(body):
+    if _words_of("prose").search(body) or not _words_of("sounds").search(body):
         return match[0]
     continues = regex.match(r",? [a-z]", match.string, pos=match.end())
     is_clear = _starts_clause(match) and (not continues or regex.match(r"[a-z]+s\b", body))

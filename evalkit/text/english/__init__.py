@@ -1,6 +1,6 @@
 """English: how it is written, read aloud and pronounced."""
 
-from evalkit.text.english import dictionary, lexicon, numbers, tolerance
+from evalkit.text.english import dictionary, directions, lexicon, numbers, tolerance
 from evalkit.text.english.in_context import english_words
 from evalkit.text.english.tokenizer import english_tokens
 from evalkit.text.language import Language
@@ -17,6 +17,7 @@ class English(Language):
 ENGLISH = English(
     name="English",
     inside_number=numbers.INSIDE_NUMBER,
+    stage_directions=directions.STAGE_DIRECTIONS,
     in_dictionary=dictionary.in_dictionary,
     phone_set=PhoneSet(
         phones=ENGLISH_PHONES,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalkit.text.english import ENGLISH
 from evalkit.text.english.token_phones import pronounced as pronounced_in_english
 from evalkit.text.language import Language
-from evalkit.text.mandarin import initials_finals, numbers, pinyin
+from evalkit.text.mandarin import initials_finals, numbers, pinyin, writing
 from evalkit.text.mandarin.tokenizer import mandarin_tokens
 from evalkit.text.phone_set import HeadDesign, PhoneSet
 from evalkit.text.tokens import GivenPronunciations, Token, Word
@@ -65,6 +65,8 @@ MANDARIN = Mandarin(
     is_spaced=False,
     is_scored_by_character=True,
     inside_number=numbers.INSIDE_NUMBER,
+    stage_directions=writing.STAGE_DIRECTIONS,
+    script_doubt=writing.script_doubt,
     in_dictionary=ENGLISH.in_dictionary,  # For the English words in a sentence.
     phone_set=PhoneSet(
         phones=initials_finals.FINALS + initials_finals.INITIALS,

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import regex
+
 from evalkit.text.english import ENGLISH
-from evalkit.text.language import Language
+from evalkit.text.language import Language, ScriptDoubt
 from evalkit.text.mandarin import numbers as chinese_numbers
 from evalkit.text.other.tokenizer import NumberStyle, native_korean, other_tokens
 from evalkit.text.tokens import Token
@@ -15,6 +17,13 @@ class OtherLanguage(Language):
 
     def split(self, text: str) -> list[Token]:
         return other_tokens(text, self.code, self.numbers)
+
+
+def _doubt_about_russian(words: str) -> ScriptDoubt | None:
+    """Look for a letter that Russian lacks, or for ъ as Bulgarian uses it."""
+    if regex.search(r"(?iV1)[\p{Cyrillic}--[а-яё]]|ъ(?=[а-я])(?![еюя])", words):
+        return ScriptDoubt("it is Cyrillic, and not spelled as Russian is", "uk, bg or sr")
+    return None
 
 
 ANY_OTHER = OtherLanguage(
@@ -44,7 +53,7 @@ OTHER_LANGUAGES = {
     "my": _UNSPACED,
     "nl": replace(ANY_OTHER, numbers=NumberStyle(percent="{} procent", reads_years=True)),
     "pt": replace(ANY_OTHER, numbers=NumberStyle(percent="{} por cento")),
-    "ru": replace(ANY_OTHER, numbers=NumberStyle(percent="{} процентов")),
+    "ru": replace(ANY_OTHER, numbers=NumberStyle(percent="{} процентов"), script_doubt=_doubt_about_russian),
     "th": replace(_UNSPACED, numbers=NumberStyle(decimal_mark=".")),
     "yue": replace(
         _UNSPACED,
