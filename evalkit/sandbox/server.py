@@ -128,12 +128,6 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Log nothing, since the terminal belongs to the command that started the sandbox."""
 
-    def do_GET(self) -> None:
-        self._respond()
-
-    def do_POST(self) -> None:
-        self._respond()
-
     def _respond(self) -> None:
         path, key = self.path.partition("?")[0], self._sandbox.options.api_key
         try:
@@ -144,6 +138,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self._route(path, payload)
         except Refusal as refusal:
             self._send(_error(refusal.status, str(refusal)), refusal.status)
+
+    do_GET = do_POST = _respond
 
     def _read_body(self) -> bytes:
         length = self.headers.get("Content-Length", "0")

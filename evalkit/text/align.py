@@ -33,6 +33,11 @@ class Span:
     expected: range
     heard: range
 
+    def joined(self, following: "Span", kind: Kind) -> "Span":
+        """Return one span that covers this one and the next."""
+        expected = range(self.expected.start, following.expected.stop)
+        return Span(kind, expected, range(self.heard.start, following.heard.stop))
+
 
 def align_words(expected: TokenizedText, heard: TokenizedText) -> tuple[Span, ...]:
     """Align two texts with the fewest changed, missing or extra words. The spans cover both, in order."""
@@ -110,11 +115,7 @@ def _widen_changes(spans: list[Span], expected: TokenizedText, heard: TokenizedT
     for span in spans:
         while widened and {widened[-1].kind, span.kind} in ({"changed", "missing"}, {"changed", "extra"}):
             last = widened[-1]
-            both = Span(
-                "changed",
-                range(last.expected.start, span.expected.stop),
-                range(last.heard.start, span.heard.stop),
-            )
+            both = last.joined(span, "changed")
             if not _fits_better(both, last if last.kind == "changed" else span, expected, heard):
                 break
             span = both

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
+from typing import TypeVar
 
 from evalkit.text.phones import Phones
 
 MAX_READINGS = 48
+
+T = TypeVar("T")
 
 SpokenForms = tuple[str, ...]
 """Ways to read something aloud, commonest first: words between spaces, with a capital for a letter's name."""
@@ -91,14 +93,18 @@ def unique(readings: Iterable[str]) -> SpokenForms:
 
 def joined(*parts: Sequence[str]) -> SpokenForms:
     """Combine one reading from each part in every way, and keep the commonest combinations."""
-    readings = [(0, "")]
+    return unique(map(" ".join, commonest_choices(parts, MAX_READINGS)))
+
+
+def commonest_choices(parts: Iterable[Sequence[T]], limit: int) -> list[tuple[T, ...]]:
+    """Choose one item of each part in up to `limit` ways, commonest first. A part's later items are rarer."""
+    choices: list[tuple[int, tuple[T, ...]]] = [(0, ())]
     for part in parts:
         longer = [
-            (rarity + rank, f"{head} {tail}")
-            for (rarity, head), (rank, tail) in product(readings, enumerate(part))
+            (rarity + rank, (*head, item)) for rarity, head in choices for rank, item in enumerate(part)
         ]
-        readings = list(islice(sorted(longer, key=lambda pair: pair[0]), MAX_READINGS))
-    return unique(reading for _, reading in readings)
+        choices = sorted(longer, key=lambda choice: choice[0])[:limit]
+    return [items for _, items in choices]
 
 
 def spelled(letters: str) -> str:

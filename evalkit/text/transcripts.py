@@ -21,12 +21,7 @@ def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) ->
     joined: list[Span] = []
     for span in spans:
         if joined and (kind := _JOINED.get((joined[-1].kind, span.kind))):
-            last = joined.pop()
-            span = Span(
-                kind,
-                range(last.expected.start, span.expected.stop),
-                range(last.heard.start, span.heard.stop),
-            )
+            span = joined.pop().joined(span, kind)
         joined.append(span)
     differences = tuple(
         Difference(span.kind, span.expected.start, len(span.expected), written_text(heard, span.heard))

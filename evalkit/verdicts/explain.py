@@ -104,16 +104,11 @@ def _from_checks(reading: Reading, odds: Odds, index: int, difference: Differenc
     if ADDED in named and (copy := _copy(reading, gaps[named[ADDED]])):
         return copy
     if CUT in named and not (difference and difference.kind == "missing" and _is_silent(reading, last)):
-        end_s = reading.phonemes.words[last].end_s or 0.0
-        sentence = f"cut off in {reading.words[last]} at {end_s:.1f} s"
+        word, end_s = reading.words[last], reading.phonemes.words[last].end_s or 0.0
+        sentence = f"cut off in {word} at {end_s:.1f} s"
         if difference and other_word:
-            return Finding(
-                Verdict.WRONG,
-                reading.words[last],
-                f'{sentence}: heard as "{_crop(difference.heard)}"',
-                [last],
-            )
-        return Finding(Verdict.DEGRADED, reading.words[last], sentence, [last])
+            return Finding(Verdict.WRONG, word, f'{sentence}: heard as "{_crop(difference.heard)}"', [last])
+        return Finding(Verdict.DEGRADED, word, sentence, [last])
     if ADDED in named and not other_word:
         at = named[ADDED]
         side, word = ("before", reading.words[at]) if at <= last else ("after", reading.words[last])

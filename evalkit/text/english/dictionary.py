@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from evalkit.text.phones import Phones, from_arpabet
+
 _INFLECTIONS = {"s": [""], "es": [""], "ies": ["y"], "ied": ["y"], "ed": ["", "e"], "ing": ["", "e"]}
 
 
@@ -9,6 +11,10 @@ def entries(word: str) -> list[str]:
     """Return the word's pronunciations in ARPAbet, such as `AE1 N`. An unlisted word has none."""
     lines = (_lines().get(word.lower() + suffix) for suffix in ("", "(2)", "(3)", "(4)"))
     return [entry.partition("#")[0] for entry in lines if entry]
+
+
+def entry_phones(entry: str) -> Phones:
+    return tuple(phone for symbol in entry.split() for phone in from_arpabet(symbol))
 
 
 def in_dictionary(word: str) -> bool:

@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from evalkit.text.english.dictionary import entries
+from evalkit.text.english.dictionary import entries, entry_phones
 from evalkit.text.espeak import espeak_phones
-from evalkit.text.phones import Phones, from_arpabet
+from evalkit.text.phones import Phones
 
 ACCENTS = ("en-us", "en-gb")
 
@@ -13,7 +13,5 @@ ACCENTS = ("en-us", "en-gb")
 def pronounce(word: str, *, heard: bool = False) -> tuple[Phones, ...]:
     """Return the pronunciations of one plain word, American first. `heard` marks a transcript's word."""
     american, british = (espeak_phones(word, accent, heard=heard) for accent in ACCENTS)
-    listed = [
-        tuple(phone for symbol in entry.split() for phone in from_arpabet(symbol)) for entry in entries(word)
-    ]
+    listed = map(entry_phones, entries(word))
     return tuple(dict.fromkeys(phones for phones in (american, *listed, british) if phones))

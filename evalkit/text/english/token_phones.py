@@ -10,8 +10,8 @@ import regex
 from evalkit.text.english import dictionary
 from evalkit.text.english.lexicon import CASUALLY_AMBIGUOUS, UNITS
 from evalkit.text.english.pronounce import pronounce
-from evalkit.text.phones import Phones, from_arpabet, sound_key, split_phones
-from evalkit.text.tokens import GivenPronunciations, SpokenForms, Token, Word, lookup_key
+from evalkit.text.phones import Phones, sound_key, split_phones
+from evalkit.text.tokens import GivenPronunciations, SpokenForms, Token, Word, commonest_choices, lookup_key
 
 MAX_PRONUNCIATIONS = 24
 MAX_WORD_LETTERS = 60
@@ -81,11 +81,7 @@ def _of_readings(readings: SpokenForms, say: Callable[[str], Ways]) -> Ways:
 
 def _concatenated(words: Sequence[Ways]) -> list[Phones]:
     """Return the ways to say words one after another, those with the fewest rare choices first."""
-    ways: list[tuple[int, Phones]] = [(0, ())]
-    for word in words:
-        longer = [(rarity + rank, head + tail) for rarity, head in ways for rank, tail in enumerate(word)]
-        ways = sorted(longer, key=lambda way: way[0])[:MAX_PRONUNCIATIONS]
-    return [phones for _, phones in ways]
+    return [tuple(chain(*choice)) for choice in commonest_choices(words, MAX_PRONUNCIATIONS)]
 
 
 def _any_accent(word: str, heard: bool) -> Ways:
@@ -100,8 +96,5 @@ def _careful(word: str, heard: bool) -> Ways:
     ways = _any_accent(word, heard)
     if word in _FIXED or not ways:
         return ways
-    stressed = [entry for entry in dictionary.entries(word) if "1" in entry]
-    listed = [
-        tuple(phone for symbol in entry.split() for phone in from_arpabet(symbol)) for entry in stressed
-    ]
+    listed = [dictionary.entry_phones(entry) for entry in dictionary.entries(word) if "1" in entry]
     return (ways[0], *(listed[:1] if word in CASUALLY_AMBIGUOUS else listed))

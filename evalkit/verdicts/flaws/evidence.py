@@ -35,15 +35,11 @@ class RunEvidence:
     """Why the voice listener failed, if it did."""
 
 
-@dataclass(frozen=True)
-class Clip:
+@dataclass(frozen=True, kw_only=True)
+class Clip(Evidence):
     """A clip whose signal was measured, with all that a check may compare it with."""
 
-    sample: Sample
-    verdict: Verdict
     signal: SignalReading
-    voice: VoiceReading | None
-    reference: VoiceReading | None
     run: RunEvidence
     profile: "Profile | None"
     """The usual voice and loudness. None when only a part of the run is checked."""
