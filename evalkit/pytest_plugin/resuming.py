@@ -1,24 +1,37 @@
 """Resume a pytest session that was killed or interrupted, in the folder that `--speech-out` names."""
 
 import hashlib
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from evalkit.audio.coerce import Samples
 from evalkit.audio.wav import as_wav, wav_bytes
 from evalkit.errors import InputError
 from evalkit.records import Pronunciations, Sample
+from evalkit.store.files import writing
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.collected_run import FRESH_HOURS, is_too_old
-from evalkit.workflows.planned import PLANS_FILE, SESSION, PlanRecord, record_plan, recorded_plans
+from evalkit.workflows.collect.collected_run import FRESH_HOURS
+from evalkit.workflows.planned import SESSION, PlanRecord, record_plan, recorded_plans
+
+LOCK_PREFIX = ".session-"
+"""Each process that adds to the folder holds a lock of its own, since xdist's workers share the folder."""
 
 
-def begin_session(run: RunFolder) -> None:
-    """Mark the run as incomplete, and as one that may be resumed, until `finish_session`."""
-    record_plan(run, PlanRecord(SESSION))
+@contextmanager
+def working_in(run: RunFolder) -> Iterator[None]:
+    """Keep other sessions from resuming the run meanwhile, and mark it incomplete until `finish_session`."""
+    lock = FileLock(run.path / f"{LOCK_PREFIX}{secrets.token_hex(4)}.lock", thread_local=False)
+    with writing(run.path):
+        held = lock.acquire()
+    with held:
+        record_plan(run, PlanRecord(SESSION))
+        yield
 
 
 def finish_session(path: Path) -> None:
@@ -26,31 +39,30 @@ def finish_session(path: Path) -> None:
         record_plan(RunFolder.open(path), PlanRecord(SESSION, finished=True))
 
 
-@contextmanager
-def claim_folder(path: Path, seed: int | None) -> Iterator[int | None]:
-    """Keep other sessions out of a folder. If it holds a session that was cut short, give that one's seed.
+def seed_to_resume(path: Path, given_seed: int | None) -> int | None:
+    """Return the seed of the session that was cut short in a folder. Nothing is written.
 
-    Any other folder that is in use is refused, so that old audio cannot pass for new.
+    A folder that holds anything else is refused, so that old audio cannot pass for new.
     """
-    is_used = path.is_file() or any(path.glob("[!.]*"))
     record = recorded_plans(RunFolder.open(path)).get(SESSION) if RunFolder.exists(path) else None
-    if is_used and (record is None or record.finished):
+    if record is None or record.finished or any(map(_is_held, path.glob(f"{LOCK_PREFIX}*"))):
         raise InputError(f"{path} is in use. Choose a new or empty folder.")
-    with RunFolder(path).sole_collector():
-        yield _resume(path, seed) if is_used else None
-
-
-def _resume(path: Path, seed: int | None) -> int | None:
-    run = RunFolder.open(path)
-    if is_too_old(run):
+    meta = RunFolder.open(path).meta
+    # The age counts from the first start, so that resuming again and again cannot keep old audio in use.
+    if datetime.now(UTC) - datetime.fromisoformat(meta.created_at) > timedelta(hours=FRESH_HOURS):
         raise InputError(f"{path} is over {FRESH_HOURS} hours old, so it cannot resume. Choose a new folder.")
-    if seed not in (None, run.meta.seed):
-        raise InputError(f"{path} began with the seed {run.meta.seed}. Give that, or choose a new folder.")
-    # A waveform check refuses a folder that it has finished, but these are part of the unfinished session.
-    for check in (RunFolder(file.parent) for file in path.glob(f"*/**/{PLANS_FILE}")):
-        for plan in recorded_plans(check).values():
-            record_plan(check, replace(plan, finished=False))
-    return run.meta.seed
+    if given_seed not in (None, meta.seed):
+        raise InputError(f"{path} began with the seed {meta.seed}. Give that, or choose a new folder.")
+    return meta.seed
+
+
+def _is_held(lock_file: Path) -> bool:
+    with writing(lock_file.parent):
+        try:
+            with FileLock(lock_file, blocking=False):
+                return False
+        except Timeout:
+            return True
 
 
 def name_for_clip(

@@ -6,7 +6,6 @@ import re
 import time
 from collections import Counter
 from collections.abc import Generator
-from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,19 +37,21 @@ class SpeechSession:
         worker = getattr(config, "workerinput", {})
         self.worker: str | None = worker.get("workerid")
         self._shared: dict[str, Any] = worker.get("speech") or self._choose_shared_values()
-        self.seed: int = self._shared["seed"]
         self.path = Path(self._shared["path"])
         self._attempts: Counter[str] = Counter()
         self._running: dict[pytest.Item, Attempt] = {}
         self._records: list[dict[str, Any]] = []
         self._had_errors = False
-        self._was_interrupted = False
+        self._was_cut_short = False
 
     @cached_property
     def workbench(self) -> "Workbench":
         from evalkit.pytest_plugin.workbench import Workbench
 
-        return Workbench(self.settings, self.spelling, self.seed, self.path)
+        shared = self._shared
+        bench = Workbench(self.settings, self.spelling, shared["seed"], self.path, shared["resumed_as"])
+        self._config.add_cleanup(bench.cleanup.close)
+        return bench
 
     def begin(self, item: pytest.Item) -> "Attempt":
         """Start a test's first run, or a rerun."""
@@ -70,31 +71,37 @@ class SpeechSession:
         return self._running[item]
 
     def _choose_shared_values(self) -> dict[str, Any]:
-        name = f"pytest-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        name = _unique_name("pytest")
         return {
             "seed": self.settings.get("seed", random.SystemRandom().randrange(SEED_RANGE)),
             "path": str(self.settings.get("out", self._config.invocation_params.dir / "reports" / name)),
             "dist": None,
+            "resumed_as": None,
         }
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        if self.worker is not None or "out" not in self.settings:
+        if self.worker is not None or not (self.path.is_file() or any(self.path.glob("[!.]*"))):
             return
-        from evalkit.pytest_plugin.resuming import claim_folder
+        from evalkit.pytest_plugin.resuming import seed_to_resume
 
-        claim = ExitStack()
-        self._config.add_cleanup(claim.close)
         try:
-            recorded_seed = claim.enter_context(claim_folder(self.path, self.settings.get("seed")))
+            seed = seed_to_resume(self.path, self.settings.get("seed"))
         except InputError as error:
             raise pytest.UsageError(f"--speech-out: {error}") from None
-        if recorded_seed is not None:
-            self.seed = self._shared["seed"] = recorded_seed
+        self._shared |= {"seed": seed, "resumed_as": _unique_name("resumed")}
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest also comes here for --maxfail and pytest.exit, which end a session on purpose.
-        self._was_interrupted = excinfo.type is KeyboardInterrupt
+        self._was_cut_short |= excinfo.type is KeyboardInterrupt
+
+    def pytest_internalerror(self) -> None:
+        self._was_cut_short = True
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: object) -> None:
+        """Notice a Ctrl-C that reached a worker of xdist, and not the controller."""
+        self._was_cut_short |= error == "keyboard-interrupt"
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -142,7 +149,9 @@ class SpeechSession:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        if self._records and self.worker is None and not self._was_interrupted:
+        # A resumed session that meets a dead server has not collected what was missing.
+        is_unfinished = self._was_cut_short or (self._shared["resumed_as"] and self._had_errors)
+        if self._records and self.worker is None and not is_unfinished:
             from evalkit.pytest_plugin.resuming import finish_session
 
             finish_session(self.path)
@@ -158,8 +167,14 @@ class SpeechSession:
 
             terminalreporter.section("speech")
             verbose = self._config.getoption("verbose") > 0
-            for line in summary_lines(self._records, self.seed, self.path, verbose=verbose):
+            for line in summary_lines(self._records, self._shared["seed"], self.path, verbose=verbose):
                 terminalreporter.line(line)
+            if self._shared["resumed_as"]:
+                terminalreporter.line(f"Resumed: the gates also counted the audio that {self.path} held.")
+
+
+def _unique_name(prefix: str) -> str:
+    return f"{prefix}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
 
 def _is_error(report: pytest.TestReport) -> bool:

@@ -21,9 +21,13 @@ MOST_PLOTS = 3
 
 
 def evidence_path(bench: Workbench, name: str) -> Path:
-    """Name a folder for one assertion alone, within the session's run folder."""
+    """Name a folder for one assertion alone, within the session's run folder.
+
+    A resumed session gets new ones. Audio from before the interruption says nothing of the talker now.
+    """
     digest = hashlib.sha256(ascii(name).encode()).hexdigest()
-    return bench.run.path / EVIDENCE_FOLDER / f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[-80:]}+{digest[:12]}"
+    folder = bench.run.path / EVIDENCE_FOLDER / (bench.resumed_as or "")
+    return folder / f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[-80:]}+{digest[:12]}"
 
 
 def saved_plots(folder: Path, *diffs: AudioDiff | RunDiff) -> list[str]:

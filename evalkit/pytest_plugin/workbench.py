@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from evalkit.errors import InputError, Spelling
 from evalkit.inputs.languages import language_of
 from evalkit.options import JUDGING, MAX_ERRORS, ON, REQUESTING
-from evalkit.pytest_plugin.resuming import begin_session
+from evalkit.pytest_plugin.resuming import working_in
 from evalkit.records import PanelInfo, Pronunciations, Rate
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
@@ -20,11 +21,16 @@ from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 class Workbench:
     """The shared parts of a pytest process. Each is made when it is first needed."""
 
-    def __init__(self, settings: Mapping[str, Any], spelling: Spelling, seed: int, path: Path) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], spelling: Spelling, seed: int, path: Path, resumed_as: str | None
+    ) -> None:
         self.settings = settings
         self.spelling = spelling
         self.seed = seed
         self._path = path
+        self.resumed_as = resumed_as
+        """If the session resumes an earlier one, a name that sets it apart from that one."""
+        self.cleanup = ExitStack()
         self.lock = threading.RLock()
         """Held through an assertion, so that a test's threads cannot each load the models."""
 
@@ -37,7 +43,7 @@ class Workbench:
         run = RunFolder.create(
             self._path, RunMeta(suite="pytest", seed=self.seed, tags=self.settings.get("tags", {}))
         )
-        begin_session(run)
+        self.cleanup.enter_context(working_in(run))
         return run
 
     @cached_property
