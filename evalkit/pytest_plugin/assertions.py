@@ -14,12 +14,13 @@ from evalkit.inputs.suites.case_inputs import with_inputs
 from evalkit.inputs.suites.suite import Suite
 from evalkit.keywords import RequestKeywords
 from evalkit.pytest_plugin.attempt import Attempt
-from evalkit.pytest_plugin.clip_checks import clip_gate, clip_message, gate_message, one_clip, require_text
+from evalkit.pytest_plugin.clip_checks import clip_document, clip_gate, gate_document, one_clip, require_text
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.resuming import name_for_clip
 from evalkit.pytest_plugin.waveform_checks import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, Rate, Result, Verdict
+from evalkit.reporting.terminal.render import as_text
 from evalkit.spelling import as_keyword
 from evalkit.stats.gates.planned import PlannedGate
 from evalkit.text.language_table import find_language, with_language
@@ -86,7 +87,7 @@ class Speech:
         gate = clip_gate(result, counted)
         conclusion = conclude([gate])
         self._attempt.note_clip(conclusion.test_outcome, result, bench.panel)
-        message = clip_message(result, bench.run.path) if gate.decided else gate.reason
+        message = as_text(clip_document(result, bench.run.path)) if gate.decided else gate.reason
         conclusion.require_pass(message, InputError if result.judgement.verdict is Verdict.ERROR else None)
         return result
 
@@ -197,7 +198,8 @@ class Speech:
 
     def _passed(self, ended: GateResult) -> GateResult:
         """Return the result of a gate that passed, and raise any other with its evidence."""
-        conclude([ended.gate]).require_pass(gate_message(ended, self._bench.run.path), EndpointError)
+        message = as_text(gate_document(ended, self._bench.run.path))
+        conclude([ended.gate]).require_pass(message, EndpointError)
         return ended
 
     def _required(self, endpoint: T | None) -> T | str:

@@ -9,7 +9,6 @@ from evalkit.gates import Gate, Status
 from evalkit.records import Rate, Result, Verdict
 from evalkit.reporting.document import Document, Paragraph
 from evalkit.reporting.results.evidence import clip_evidence
-from evalkit.reporting.terminal.render import as_text
 from evalkit.stats.gates.limits import RELATIVE_FLAWS, LimitGate, most_checks_missing
 from evalkit.stats.trials import by_rate, why_unproven
 from evalkit.wording import count_of
@@ -36,15 +35,7 @@ def clip_gate(result: Result, on: Rate) -> Gate:
     return ending(Status.PASSED, judgement.reason)
 
 
-def gate_message(ended: GateResult, folder: Path) -> str:
-    return as_text(_gate_document(ended, folder))
-
-
-def clip_message(result: Result, folder: Path) -> str:
-    return as_text(_clip_document(result, folder))
-
-
-def _gate_document(ended: GateResult, folder: Path) -> Document:
+def gate_document(ended: GateResult, folder: Path) -> Document:
     """Say why a planned gate ended as it did, with the evidence of a failure."""
     gate = ended.gate
     if gate.name == RIGHT_TEXT:
@@ -57,13 +48,13 @@ def _gate_document(ended: GateResult, folder: Path) -> Document:
     failing = [result for result in ended.results if by_rate(on)(result)]
     blocks: Document = [Paragraph(reason, wrap=False)]
     for result in failing[:SHOWN_CLIPS]:
-        blocks += _clip_document(result, folder)
+        blocks += clip_document(result, folder)
     if rest := failing[SHOWN_CLIPS:]:
         blocks.append(Paragraph(f"{count_of(len(rest), 'more failing clip')} in {folder}", wrap=False))
     return blocks
 
 
-def _clip_document(result: Result, folder: Path) -> Document:
+def clip_document(result: Result, folder: Path) -> Document:
     verdict = Paragraph(f"{result.judgement.verdict}: {result.judgement.reason}", wrap=False)
     return [verdict, clip_evidence(result, folder)]
 

@@ -27,19 +27,16 @@ RESUMED_AND_DIFFERENT = (
 def require_resumable(plan: str, *folders: Path | None) -> None:
     """Refuse any run but a recent, unfinished one of this plan: it would pass old audio off as new."""
     for run in (RunFolder.open(folder) for folder in folders if folder and RunFolder.exists(folder)):
+        if not run.samples():
+            continue
         record = recorded_plans(run).get(plan)
-        if run.samples() and (record is None or record.finished):
-            raise InputError(
-                f"{run.path} holds a run already, and this check cannot resume it. Choose a new ",
-                Mention("out"),
-                ".",
-            )
-        if is_too_old(run):
-            raise InputError(
-                f"{run.path} is over {FRESH_HOURS} hours old, so it cannot resume. Choose a new ",
-                Mention("out"),
-                ".",
-            )
+        if record is None or record.finished:
+            problem = "holds a run already, and this check cannot resume it"
+        elif is_too_old(run):
+            problem = f"is over {FRESH_HOURS} hours old, so it cannot resume"
+        else:
+            continue
+        raise InputError(f"{run.path} {problem}. Choose a new ", Mention("out"), ".")
 
 
 def resume_notes(runs: Iterable[RunFolder]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from evalkit.endpoints.address import used_together
 from evalkit.endpoints.protocols import endpoint_name
-from evalkit.errors import EndpointError, InputError
+from evalkit.errors import EndpointError, InputError, Mention
 from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.store.run_folder import RunFolder, new_run_path
 from evalkit.workflows.collect import CollectOptions, collect
@@ -101,6 +101,10 @@ def _collect_each(suite: Suite, settings: Sequence[Setting], out: Path) -> dict[
             )
         except EndpointError as error:
             raise EndpointError(
-                f"The sweep stopped at {setting.name}: {error}\nTo resume the whole sweep, use --out {out}."
+                f"The sweep stopped at {setting.name}: ",
+                error,
+                "\nTo resume the whole sweep, use ",
+                Mention("out", str(out)),
+                ".",
             ) from error
     return runs

@@ -181,3 +181,15 @@ def test_a_function_check_that_is_killed_in_a_fresh_process_resumes(command, tmp
     assert command(*check)[0] == 0
     assert len(RunFolder.open("out/here").samples()) == 2
     assert command(*check)[0] == 2
+
+
+def test_a_check_that_stored_nothing_begins_anew_in_its_folder(talker):
+    talker.follows_order = True
+    talker.record()
+    talker.server.plays = [whole({"error": "no such model"}, status=404)]
+    assert talker.run(REPLAY)[0] == 3
+    meta = Path("out/run.json")
+    meta.write_text(json.dumps(json.loads(meta.read_text()) | {"created_at": "2020-01-01T00:00:00+00:00"}))
+    talker.server.plays = talker
+    status, said = talker.run(REPLAY)
+    assert (status, "resumed" in said) == (1, False)

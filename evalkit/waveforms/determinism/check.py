@@ -52,7 +52,7 @@ from evalkit.wording import count_of
 from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.collect.request import shared_seed
 from evalkit.workflows.collect.sampler import run_plan
-from evalkit.workflows.planned import planned_samples, recorded_plans, resume_points, samples_due
+from evalkit.workflows.planned import planned_samples, resume_points, samples_due
 
 __all__ = ["Determinism", "Replay", "determinism", "replay"]
 
@@ -212,10 +212,9 @@ def _check_runs(
     for run, samples, by_id in zip(runs, originals, speechless, strict=True):
         unreadable = {name: one.cause for name, one in by_id.items() if one.finding == UNREADABLE}
         held = [(sample.case, sample.error or unreadable.get(sample.id)) for sample in run.samples()]
-        due = shared | Counter(samples_due(run))
-        if not recorded_plans(run) and len(held) > len(samples):
-            due += _by_case(samples[:REPEATS])  # An earlier release's run repeated at least these.
-        checks.append(check_samples(held, due, max_errors))
+        # Once the repeats have begun, at least these are due.
+        repeated = _by_case(samples[:REPEATS] if len(held) > len(samples) else [])
+        checks.append(check_samples(held, (shared + repeated) | Counter(samples_due(run)), max_errors))
     return least_complete(checks)
 
 

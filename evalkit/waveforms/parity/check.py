@@ -1,7 +1,7 @@
 """The same seeded requests sent two ways, and the difference between the waveforms that come back."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Unpack
 
@@ -50,6 +50,15 @@ Sides = dict[str, CollectOptions]
 """The two sides of a check, the reference first, by the names of their folders."""
 
 
+@dataclass(frozen=True)
+class _Criteria:
+    """What the two sides are held to."""
+
+    limits: DiffLimits
+    max_errors: float
+    require: bool
+
+
 @takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *PAIRING, *DIFF_LIMITS, MAX_ERRORS)
 def parity(
     a: Source,
@@ -76,6 +85,7 @@ def parity(
     The result is true only if it passed. With `require`, one that is inconclusive has failed.
     """
     limits = DiffLimits(max_relative_l2, min_cosine, max_slips, max_length_delta, identical)
+    criteria = _Criteria(limits, max_errors, require)
     sources = [resolve(source) for source in (a, b) if source is not None]
     runs = [source for source in sources if isinstance(source, RunFolder)]
     endpoints = [source for source in sources if not isinstance(source, RunFolder)]
@@ -90,13 +100,11 @@ def parity(
     serial = [CollectOptions(endpoint, retries=0, **asked).with_suite(suite) for endpoint in endpoints]
     if side is None:
         with used_together(endpoints):
-            return _all_sides(
-                suite, _choose_checks(serial, check, concurrency), out, limits, max_errors, require
-            )
+            return _all_sides(suite, _choose_checks(serial, check, concurrency), out, criteria)
     if out is None:
         raise InputError(Mention("side"), " needs ", Mention("out"), ": the folder that holds both sides.")
     ways = [*_choose_checks(serial, check, concurrency)[0].values()] if check else serial * 2
-    return _one_side(suite, ways[SIDES.index(side)], Path(out), side, limits, max_errors, require)
+    return _one_side(suite, ways[SIDES.index(side)], Path(out), side, criteria)
 
 
 def _parity_of(checks: Sequence[Check], runs: Sequence[RunFolder], require: bool) -> Parity:
@@ -150,14 +158,7 @@ def _choose_checks(serial: Sequence[CollectOptions], check: str | None, concurre
     return pairings
 
 
-def _all_sides(
-    suite: Suite,
-    pairings: Sequence[Sides],
-    out: Location | None,
-    limits: DiffLimits,
-    max_errors: float,
-    require: bool,
-) -> Parity:
+def _all_sides(suite: Suite, pairings: Sequence[Sides], out: Location | None, criteria: _Criteria) -> Parity:
     ways = {name: options for sides in pairings for name, options in sides.items()}
     if len({_takes_seed(options) for options in ways.values()}) > 1:
         raise InputError(
@@ -171,12 +172,12 @@ def _all_sides(
     require_resumable(PLAN, *paths)
     seed = shared_seed(paths)
     seeded = [{name: _seeded(options, seed) for name, options in sides.items()} for sides in pairings]
-    checks, runs = run_plan(PLAN, _collect_and_compare(suite, seeded, folder, limits, max_errors))
-    return _parity_of(checks, runs, require)
+    checks, runs = run_plan(PLAN, _collect_and_compare(suite, seeded, folder, criteria))
+    return _parity_of(checks, runs, criteria.require)
 
 
 def _collect_and_compare(
-    suite: Suite, pairings: Sequence[Sides], folder: Path, limits: DiffLimits, max_errors: float
+    suite: Suite, pairings: Sequence[Sides], folder: Path, criteria: _Criteria
 ) -> Plan[tuple[list[Check], list[RunFolder]]]:
     """Ask for both sides of each check. If they differ slightly, repeat each serial side as a control."""
     runs: dict[str, RunFolder] = {}
@@ -191,25 +192,17 @@ def _collect_and_compare(
         for name, options in sides.items():
             yield from run_of(name, options)
         first, second = (runs[name] for name in sides)
-        check = compare_runs(first, second, limits, max_errors)
+        check = compare_runs(first, second, criteria.limits, criteria.max_errors)
         controls = []
         for name, options in sides.items():
             if DISTORTION in check.findings and options.concurrency == 1:
                 again = yield from run_of(f"{name}-again", options)
-                controls.append(diff_runs(runs[name], again, limits, max_errors))
+                controls.append(diff_runs(runs[name], again, criteria.limits, criteria.max_errors))
         checks.append(with_controls(check, controls))
     return checks, list(runs.values())
 
 
-def _one_side(
-    suite: Suite,
-    options: CollectOptions,
-    folder: Path,
-    side: str,
-    limits: DiffLimits,
-    max_errors: float,
-    require: bool,
-) -> Parity:
+def _one_side(suite: Suite, options: CollectOptions, folder: Path, side: str, criteria: _Criteria) -> Parity:
     plan, paths = f"side {side} of parity", [folder / name for name in SIDES]
     require_resumable(plan, folder / side)
     other = next(
@@ -221,9 +214,9 @@ def _one_side(
     run = run_plan(plan, fixed_repeats(suite, options, folder / side, folder))
     if other is None:
         answered(run)
-        return Parity((), (run.path,), check_collected(run, max_errors))
+        return Parity((), (run.path,), check_collected(run, criteria.max_errors))
     a, b = map(RunFolder.open, paths)
-    return _parity_of([compare_runs(a, b, limits, max_errors)], (a, b), require)
+    return _parity_of([compare_runs(a, b, criteria.limits, criteria.max_errors)], (a, b), criteria.require)
 
 
 def _takes_seed(options: CollectOptions) -> bool:

@@ -103,9 +103,8 @@ def finished_run(suite: Suite, options: CollectOptions, out: Path) -> CollectedR
     options, recorded = _with_recorded(suite, options, out)
     run, requests = CollectedRun.open(out), suite_requests(suite, options)
     samples = run.samples()
-    if not {request.id for request in requests} <= {sample.id for sample in samples} or _to_resend(
-        run, options
-    ):
+    missing = {request.id for request in requests} - {sample.id for sample in samples}
+    if missing or _to_resend(run, options):
         return None
     if is_talker_up := is_up(options):
         with Sender(options, recorded.settings.get("stages")) as sender:

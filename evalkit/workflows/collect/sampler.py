@@ -95,7 +95,8 @@ class _PlanLog:
     def __init__(self, name: str, first: Batch) -> None:
         self._run, self._asked = first.run, Counter[str]()
         self._record = PlanRecord(name, conditions=first.conditions)
-        if earlier := recorded_plans(first.run).get(name):
+        held = len(first.run.samples())
+        if held and (earlier := recorded_plans(first.run).get(name)):  # With no samples, it begins anew.
             if changed := [
                 key for key, value in first.conditions.items() if earlier.conditions.get(key) != value
             ]:
@@ -103,8 +104,7 @@ class _PlanLog:
                     f"{first.run.path} began {name} with another {' and '.join(changed)}. "
                     "Resume it with the same settings and server, or choose a new folder."
                 )
-            resumed_after = (*earlier.resumed_after, len(first.run.samples()))
-            self._record = replace(self._record, resumed_after=resumed_after)
+            self._record = replace(self._record, resumed_after=(*earlier.resumed_after, held))
 
     def add(self, batch: Batch) -> None:
         self._asked.update(request.case.id for request in batch.requests)
