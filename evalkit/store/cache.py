@@ -38,6 +38,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def short_digest(*parts: object) -> str:
+    """Return the start of `digest`. Runs store these, so neither function may ever change."""
+    return digest(*parts)[:16]
+
+
 class Cache:
     """A cache of limited size, from which the least recently used entries are deleted first."""
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
 
@@ -31,7 +32,7 @@ def append_unlocked(path: Path, *rows: Mapping[str, Any]) -> None:
 
 def read(path: Path) -> list[Row]:
     """Return every whole row, or none if the file is absent. Damage before the last line is an error."""
-    return read_from(path, 0)[0]
+    return [row for row, _, _ in scan(path)]
 
 
 def torn_line(path: Path) -> bytes:
@@ -40,10 +41,10 @@ def torn_line(path: Path) -> bytes:
     return last if _parse(last) is None else b""
 
 
-def read_from(path: Path, offset: int) -> tuple[list[Row], int]:
-    """Return the whole rows from a byte offset on, and the offset at which to continue."""
-    scanned = list(scan(path, offset))
-    return [row for row, _, _ in scanned], scanned[-1][2] if scanned else offset
+def whole_rows(path: Path) -> Iterator[Row]:
+    """Yield the rows that can still be read, from a file whose rows can be made again."""
+    with suppress(OSError), path.open("rb") as file:
+        yield from filter(None, map(_parse, file))
 
 
 def scan(path: Path, offset: int = 0) -> Iterator[tuple[Row, int, int]]:

@@ -5,9 +5,9 @@ import json
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -24,15 +24,14 @@ from evalkit.store import jsonl
 from evalkit.store.files import lock_for, write_atomically, writing
 from evalkit.store.judge_records import parse_record, record_json
 from evalkit.store.media import MediaStore
-from evalkit.store.meta import FORMAT_VERSION, RunMeta, case_json, differences, meta_json, without_secrets
+from evalkit.store.meta import RunMeta, case_json, differences, meta_json
+from evalkit.store.meta_file import META_FILE, as_read_back, editing_meta, read_meta, write_meta_json
 from evalkit.store.names import file_name, new_run_path
 from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest, is_reading_of
 from evalkit.store.validation import first_fault
-from evalkit.upgrade.runs import upgrade_run
 
 __all__ = ["NEXT_ORDER", "RunFolder", "RunMeta", "new_run_path"]
 
-META_FILE = "run.json"
 SAMPLES_FILE = "samples.jsonl"
 READINGS_FILE = "readings.jsonl"
 VERDICTS_FILE = "verdicts.jsonl"
@@ -40,12 +39,19 @@ AUDIO_FOLDER = "audio"
 NEXT_ORDER = -1
 """As a sample's `order`: after the samples that the folder holds when it is added."""
 
-_META = TypeAdapter(RunMeta)
 _SAMPLE = TypeAdapter(Sample)
 _NO_TAG = {"language_tag": None}
 """Cases are compared without their tags, as `Case` itself compares them."""
 _Places = dict[str, list[tuple[str | None, int]]]
 """By sample: the key of each of its readings, and where that row starts."""
+
+
+@dataclass
+class _SampleIndex:
+    """By id, the last row of samples.jsonl, and how many rows it has had."""
+
+    latest: dict[str, Sample] = field(default_factory=dict)
+    takes: Counter[str] = field(default_factory=Counter)
 
 
 class RunFolder:
@@ -56,13 +62,8 @@ class RunFolder:
         self.media = MediaStore(path)
         # Threads queue here, where the file locks would have them poll.
         self._turn = threading.RLock()
-        self._samples: jsonl.Follower[dict[str, Sample]] = jsonl.Follower(
-            path / SAMPLES_FILE, dict, self._index_sample
-        )
+        self._samples = jsonl.Follower(path / SAMPLES_FILE, _SampleIndex, self._index_sample)
         self._reading_places: jsonl.Follower[_Places] = jsonl.Follower(path / READINGS_FILE, dict, _add_place)
-        self._rows: Counter[str] = Counter()
-        self._outcomes: dict[str, tuple[str | None, str | None]] = {}
-        self._ids_offset = 0
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         return type(self), (self.path,)
@@ -76,7 +77,7 @@ class RunFolder:
         if not cls.exists(path):
             raise InputError(f"{path} is not a run folder: it has no {META_FILE}.")
         run = cls(Path(path))
-        for source in run._read_meta().inputs:
+        for source in run.meta.inputs:
             log_read(source)
         return run
 
@@ -90,13 +91,13 @@ class RunFolder:
                 raise InputError(f"{path} holds other files and is not a run folder. Choose a new folder.")
             with lock_for(run.path / META_FILE):
                 if not cls.exists(path):
-                    run._write_json(meta_json(meta))
+                    write_meta_json(run.path, meta_json(meta))
         run.require_same(meta)
         return run
 
     @property
     def meta(self) -> RunMeta:
-        return self._read_meta()
+        return read_meta(self.path)
 
     @property
     def is_read_only(self) -> bool:
@@ -106,7 +107,7 @@ class RunFolder:
     def require_same(self, meta: RunMeta) -> None:
         """Refuse to go on with other settings. With no cases in `meta`, those added since do not count."""
         recorded = self.meta
-        wanted = _META.validate_json(json.dumps(without_secrets(meta_json(meta))))
+        wanted = as_read_back(meta)
         wanted = replace(wanted, cases=wanted.cases or recorded.cases)
         if changes := differences(recorded, wanted):
             raise InputError(
@@ -138,14 +139,11 @@ class RunFolder:
         """Record a case that run.json does not list yet, and its media. A second time changes nothing."""
         row = json.loads(json.dumps(case_json(case)))
         self.media.add_cases([case])
-
-        def add(stored: dict[str, Any]) -> None:
+        with editing_meta(self.path) as stored:
             if all(known["id"] != case.id for known in stored.setdefault("cases", [])):
                 stored["cases"].append(row)
             elif all(known | _NO_TAG != row | _NO_TAG for known in stored["cases"]):
                 raise InputError(f"{self.path} holds another case named {case.id!r}. Choose another id.")
-
-        self._change_meta(add)
 
     def judges(self) -> dict[str, JudgeRecord]:
         """Return the record of each panel that has judged this run, by its key, the most recent last."""
@@ -163,8 +161,7 @@ class RunFolder:
         Optional listeners are added to those on record, since another process may have just used others.
         """
         key, entry = record.judge.panel.key, record_json(record)
-
-        def add(stored: dict[str, Any]) -> None:
+        with editing_meta(self.path) as stored:
             panels = stored.setdefault("panels", {})
             optional = {**panels.get(key, {}).get("optional", {}), **record.optional_listeners}
             if current:
@@ -175,12 +172,10 @@ class RunFolder:
                 stored["panels"] = {key: entry, **panels}
             stored["panels"][key]["optional"] = optional
 
-        self._change_meta(add)
-
     def samples(self, only: Collection[str] | None = None) -> list[Sample]:
         """Return every sample, or those with these ids, in send order. A later call parses only new rows."""
         with self._turn:
-            known = self._samples.follow()
+            known = self._samples.follow().latest
             wanted = (
                 known.values()
                 if only is None
@@ -221,15 +216,16 @@ class RunFolder:
     ) -> list[Sample]:
         """Store several samples as `add_sample` does, under one lock."""
         with self._turn, writing(self.path), lock_for(self.path / "samples"):
-            rows, self._ids_offset = jsonl.read_from(self.path / SAMPLES_FILE, self._ids_offset)
-            self._rows.update(row["id"] for row in rows)
-            self._outcomes.update((row["id"], (row.get("error"), row.get("audio"))) for row in rows)
+            index = self._samples.follow()
             stored: dict[str, Sample] = {}
             for sample, wav in samples:
-                known = self._rows[sample.id] and not (replaces_error and self._is_replaceable(sample.id))
-                if known or sample.id in stored:
+                earlier = index.latest.get(sample.id)
+                is_taken = earlier and not (replaces_error and self._is_replaceable(earlier))
+                if is_taken or sample.id in stored:
                     raise InputError(f"{self.path} already holds a sample named {sample.id!r}.")
-                stored[sample.id] = self._store(as_stored(sample), wav, len(self._rows) + len(stored))
+                order = len(index.latest) + len(stored) if sample.order == NEXT_ORDER else sample.order
+                placed = replace(as_stored(sample), order=order)
+                stored[sample.id] = self._store_audio(placed, wav, take=index.takes[sample.id] + 1)
             rows = [
                 vars(sample) | {"attempts": [vars(attempt) for attempt in sample.attempts]}
                 for sample in stored.values()
@@ -237,17 +233,14 @@ class RunFolder:
             jsonl.append_unlocked(self.path / SAMPLES_FILE, *rows)
         return list(stored.values())
 
-    def _is_replaceable(self, sample_id: str) -> bool:
-        error, audio = self._outcomes[sample_id]
-        return error is not None or (audio is not None and not (self.path / audio).exists())
+    def _is_replaceable(self, sample: Sample) -> bool:
+        is_lost = sample.audio is not None and not (self.path / sample.audio).exists()
+        return sample.error is not None or is_lost
 
-    def _store(self, sample: Sample, wav: bytes | None, next_order: int) -> Sample:
-        earlier = self._rows[sample.id]
-        if sample.order == NEXT_ORDER:
-            sample = replace(sample, order=next_order)
+    def _store_audio(self, sample: Sample, wav: bytes | None, take: int) -> Sample:
         if wav is None:
             return sample
-        again = f".{earlier + 1}" if earlier else ""
+        again = f".{take}" if take > 1 else ""
         name = f"{AUDIO_FOLDER}/{file_name(sample.id)}{again}.wav"
         (self.path / AUDIO_FOLDER).mkdir(exist_ok=True)
         write_atomically(self.path / name, wav)
@@ -270,7 +263,7 @@ class RunFolder:
         With `only`, the ids of the samples wanted, a later call parses just their rows and new ones.
         """
         with self._turn:
-            samples = self._samples.follow()
+            samples = self._samples.follow().latest
         for row in self._reading_rows(panel, only):
             sample = samples.get(row.get("sample", ""))
             if sample is None or is_reading_of(row, sample):
@@ -295,59 +288,27 @@ class RunFolder:
         if not rows:
             return
         with self._turn, writing(self.path):
-            samples = self._samples.follow()
+            samples = self._samples.follow().latest
             jsonl.append(self.path / READINGS_FILE, *(_stored_reading(row, samples) for row in rows))
 
     def iter_verdicts(self) -> Iterator[dict[str, Any]]:
-        """Yield every stored verdict, oldest first. Each has a digest of what it was decided from."""
-        return (row for row, _, _ in jsonl.scan(self.path / VERDICTS_FILE))
+        """Yield the stored verdicts, oldest first. A damaged line is skipped, as the readings replace it."""
+        return jsonl.whole_rows(self.path / VERDICTS_FILE)
 
     def add_verdicts(self, rows: Sequence[dict[str, Any]]) -> None:
         if rows:
             with self._turn, writing(self.path):
                 jsonl.append(self.path / VERDICTS_FILE, *rows)
 
-    def _index_sample(self, by_id: dict[str, Sample], row: jsonl.Row, _start: int) -> None:
-        """Add a row to the samples by id. It replaces any earlier row with that id."""
+    def _index_sample(self, index: _SampleIndex, row: jsonl.Row, _start: int) -> None:
         try:
             sample = _SAMPLE.validate_python(row)
-            by_id[sample.id] = sample
         except ValidationError as error:
             raise InputError(
                 f"{self.path / SAMPLES_FILE} holds a row that is not a sample: {first_fault(error)}."
             ) from error
-
-    def _read_meta(self) -> RunMeta:
-        try:
-            return _META.validate_python(self._read_json())
-        except ValidationError as error:
-            raise InputError(f"{self.path / META_FILE} is damaged: {first_fault(error)}.") from error
-
-    def _read_json(self) -> dict[str, Any]:
-        path = self.path / META_FILE
-        try:
-            stored = json.loads(path.read_bytes())
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot read {path}: {error}.") from error
-        if not isinstance(stored, dict) or not isinstance(stored.get("format_version"), int):
-            raise InputError(f"{path} has no format_version, so evalkit did not write it.")
-        if stored["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format {stored['format_version']}, and this evalkit reads up to "
-                f"{FORMAT_VERSION}. Upgrade evalkit."
-            )
-        return without_secrets(upgrade_run(stored))
-
-    def _write_json(self, stored: dict[str, Any]) -> None:
-        text = json.dumps(without_secrets(stored), ensure_ascii=False, indent=2) + "\n"
-        write_atomically(self.path / META_FILE, text.encode("utf-8", "backslashreplace"))
-
-    def _change_meta(self, change: Callable[[dict[str, Any]], None]) -> None:
-        """Edit the JSON itself, so that keys which a later release added are kept."""
-        with writing(self.path), lock_for(self.path / META_FILE):
-            stored = self._read_json()
-            change(stored)
-            self._write_json(stored)
+        index.latest[sample.id] = sample
+        index.takes[sample.id] += 1
 
 
 def as_stored(sample: Sample) -> Sample:

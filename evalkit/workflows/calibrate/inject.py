@@ -15,7 +15,7 @@ from evalkit.inputs.labels import own_labels
 from evalkit.listeners.options import JudgeOptions
 from evalkit.records import JudgedRun, Result, Sample, Verdict
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement, measure_run
-from evalkit.store.cache import digest
+from evalkit.store.cache import short_digest
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.text.language_table import PRONOUNCED_LANGUAGES
 from evalkit.workflows.calibrate.inject_flaws import derived_sample, with_injected_flaws
@@ -67,7 +67,7 @@ def record_splices(
     """
     clips = Random(0).sample(list(clips), len(clips))
     kinds = {FAULTS[name].key: count for name, count in counts.items()}
-    settings = {"kinds": kinds, "clips": digest([clip.sample.audio_sha256 for clip in clips])[:16]}
+    settings = {"kinds": kinds, "clips": short_digest([clip.sample.audio_sha256 for clip in clips])}
     run = RunFolder.create(out, RunMeta(suite="inject", settings=settings))
     with run.sole_collector():
         stored = {sample.id for sample in run.samples()}

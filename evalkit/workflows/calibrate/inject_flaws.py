@@ -18,7 +18,7 @@ from evalkit.sandbox.voice import DEFAULT_VOICE, SECOND_VOICE, VOICE_LANGUAGE, c
 from evalkit.stats.accuracy import share
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement
 from evalkit.stats.trials import is_flawed
-from evalkit.store.cache import digest
+from evalkit.store.cache import short_digest
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta
 from evalkit.text.markup import plain
 from evalkit.workflows.judge.clips import load_audio
@@ -46,7 +46,7 @@ def with_injected_flaws(
     correct = [r for r in with_flaws(readings, listeners, judged.results, whole=True) if _is_correct(r)]
     good = list({r.sample.audio_sha256: r for r in correct if not r.judgement.flaws}.values())
     Random(0).shuffle(good)
-    settings = {"clips": digest([clip.sample.audio_sha256 for clip in good])[:16], "per kind": per_kind}
+    settings = {"clips": short_digest([clip.sample.audio_sha256 for clip in good]), "per kind": per_kind}
     run = RunFolder.create(Path(found.path) / FOLDER, RunMeta(suite="inject", settings=settings))
     untried = {}
     with run.sole_collector():

@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalkit.errors import InputError, Mention
 from evalkit.judges import ListenerRecords
 from evalkit.listeners.roles import ROLES
 from evalkit.readings import SignalReading, require_finite
@@ -18,7 +17,7 @@ from evalkit.verdicts.flaws.find import Findings, find_flaws, run_profile
 from evalkit.verdicts.flaws.usual import Profile
 from evalkit.workflows.judge.failures import Failure, attempt, attempt_each
 from evalkit.workflows.judge.optional_listening import SIGNAL
-from evalkit.workflows.judge.run_readings import RunReadings
+from evalkit.workflows.judge.run_readings import RunReadings, damaged_reading
 
 VOICE = "voice"
 CHECKING = "Checking for flaws"
@@ -133,9 +132,7 @@ def _parse(run: RunFolder, kind: Any, row: Mapping[str, Any]) -> Any:
             (row["reading"], row.get("reference"))
         )
     except (ValidationError, KeyError) as error:
-        raise InputError(
-            f"{run.path} holds a damaged reading. Judge it again with ", Mention("cache", False), "."
-        ) from error
+        raise damaged_reading(run.path) from error
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -1,7 +1,6 @@
 """Copy audio that was recorded elsewhere into a run folder."""
 
 import hashlib
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from evalkit.inputs.manifests.clips import Clip, Layout, file_ids, is_audio_name
 from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.read_log import notes_of, read_log
 from evalkit.records import Pronunciations, Sample
+from evalkit.store.cache import short_digest
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
 from evalkit.text.language_table import with_language
 from evalkit.wording import count_of, some_of
@@ -181,7 +181,7 @@ def _digest(clips: Sequence[Clip]) -> str:
         [clip.id, clip.text, clip.language, clip.extra, *(() if clip.span == WHOLE else astuple(clip.span))]
         for clip in clips
     ]
-    return hashlib.sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest()[:16]
+    return short_digest(*rows)
 
 
 def _load(clip: Clip) -> tuple[bytes | None, str | None]:

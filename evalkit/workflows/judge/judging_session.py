@@ -62,7 +62,7 @@ class JudgingSession:
             calibration = calibration_for(options.models, options.calibration)
             return make_judge(unloaded_panel(options), self._with_threshold(calibration))
         calibration = self.calibration(run)
-        if recorded and not (self._panel or self._unheard(RunReadings(run), recorded.panel, only)):
+        if recorded and not (self._panel or self._unheard(run, recorded.panel, only)):
             return make_judge(recorded.panel, calibration)
         return make_judge(self.load_panel(run.samples(only)), calibration)
 
@@ -111,7 +111,7 @@ class JudgingSession:
         A second opinion gives what is `lacking`, and stops if any of that audio is lost meanwhile.
         """
         run, judge = readings.run, record.judge
-        samples = lacking.samples if lacking else self._unheard(readings, judge.panel, only)
+        samples = lacking.samples if lacking else self._unheard(run, judge.panel, only)
         if lacking:
             lacking.require_audio(samples, unchanged=True)
             if (loaded := self.load_panel(samples)) != judge.panel:
@@ -146,19 +146,16 @@ class JudgingSession:
                     yield heard
                     progress.advance(task, len(heard))
 
-    def _unheard(
-        self, readings: RunReadings, panel: PanelRecord, only: Collection[str] | None
-    ) -> list[Sample]:
+    def _unheard(self, run: RunFolder, panel: PanelRecord, only: Collection[str] | None) -> list[Sample]:
         """Return the samples with no reading or a failed one, unless their audio is unreadable as before."""
-        errors = readings.errors(panel.key, only) if self.options.cache else {}
+        rows = run.iter_readings(panel.key, only) if self.options.cache else ()
+        errors = {row["sample"]: row.get("error") for row in rows}
 
         def is_heard(sample: Sample) -> bool:
             error = errors.get(sample.id)
-            return sample.id in errors and (not error or error == _audio_fault(readings.run, sample))
+            return sample.id in errors and (not error or error == _audio_fault(run, sample))
 
-        return [
-            sample for sample in readings.run.samples(only) if sample.needs_reading and not is_heard(sample)
-        ]
+        return [sample for sample in run.samples(only) if sample.needs_reading and not is_heard(sample)]
 
     def _recorded_judge(self, run: RunFolder) -> Judge | None:
         """Find the run's judge whose panel the options name. Once the models are loaded, they say which."""

@@ -38,10 +38,6 @@ class RunReadings:
             if key in (None, row["panel"]) and (wanted is None or row["sample"] in wanted):
                 yield row
 
-    def errors(self, key: str, only: Collection[str] | None = None) -> dict[str, str | None]:
-        """Return, for each sample that has a row under this key, the error in its last one or else None."""
-        return {row["sample"]: row.get("error") for row in self.rows(key, only)}
-
 
 def reading_row(sample: Sample, key: str, reading: Reading | Failure) -> Row:
     """Make the row of readings.jsonl for what the panel `key` heard."""
@@ -55,9 +51,11 @@ def parse_reading(row: Mapping[str, Any], folder: Path) -> Reading:
     try:
         return _READING.validate_python(reading_with_language(row))
     except ValidationError as error:
-        raise InputError(
-            f"{folder} holds a damaged reading. Judge it again with ", Mention("cache", False), "."
-        ) from error
+        raise damaged_reading(folder) from error
+
+
+def damaged_reading(folder: Path) -> InputError:
+    return InputError(f"{folder} holds a damaged reading. Judge it again with ", Mention("cache", False), ".")
 
 
 def stored_readings(run: RunFolder, key: str) -> dict[str, Reading]:

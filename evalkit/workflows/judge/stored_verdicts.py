@@ -2,22 +2,23 @@
 
 A row is looked up by a digest of all that it was decided from. After an edit, new audio or a new reading,
 the digest is another, so a stale row is never found. Processes therefore need no agreement to add rows.
+A damaged row is not found either, and its verdict is decided from the readings.
 Runs store these digests, so they must never change.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalkit.errors import InputError
 from evalkit.judges import JudgeRecord
 from evalkit.records import Case, Judgement, Result, Sample, Verdict
 from evalkit.secrets import blank_message
-from evalkit.store.cache import digest
+from evalkit.store.cache import digest, short_digest
 from evalkit.store.jsonl import Row
-from evalkit.store.reading_inputs import DIGEST_CHARACTERS, INPUTS_KEY
+from evalkit.store.reading_inputs import INPUTS_KEY
 from evalkit.workflows.judge.run_readings import RunReadings
 
 _JUDGEMENT = TypeAdapter(Judgement)
@@ -37,30 +38,35 @@ class StoredVerdicts:
         """Digest the run as it is now. `samples` are all of its samples, or those that `only` names."""
         self._run, self._key = readings.run, record.judge.panel.key
         optional_keys = [one["key"] for one in record.optional_listeners.values() if "key" in one]
-        heard = _digest_readings(readings, [self._key, *optional_keys], only)
-        judge = _digest(self._key, record.judge.calibration_json, record.ci_rule)
+        heard: dict[str, dict[str, str]] = {key: {} for key in (self._key, *optional_keys)}
+        self.reading_errors: dict[str, str | None] = {}
+        """For each sample that the panel has heard, the error in its last reading or else None."""
+        for row in readings.rows(only=only):
+            if row.get("panel") in heard:
+                heard[row["panel"]][row["sample"]] = short_digest(row)
+            if row.get("panel") == self._key:
+                self.reading_errors[row["sample"]] = row.get("error")
+        judge = short_digest(self._key, record.judge.calibration_json, record.ci_rule)
         cases = self._run.cases()
         self._inputs = {
-            sample.id: _digest(judge, _question(sample, cases), heard[self._key].get(sample.id))
+            sample.id: short_digest(judge, _question(sample, cases), heard[self._key].get(sample.id))
             for sample in samples
         }
         # Some flaws are relative to the rest of the run, so a row's flaws depend on every sample.
         whole = (self._inputs, record.optional_listeners, heard, self._run.meta.endpoint is None)
-        self._run_inputs = _digest(*whole) if only is None else None
+        self._run_inputs = short_digest(*whole) if only is None else None
 
     def load(self) -> tuple[dict[str, Judgement], bool]:
         """Return the judgements whose verdicts still hold, and whether all do, and their flaws too."""
         rows = self._current_rows()
-        try:
-            judgements = {name: _JUDGEMENT.validate_python(row) for name, row in rows.items()}
-        except ValidationError as error:
-            raise InputError(
-                f"{self._run.path} holds a damaged verdict. Run `evalkit judge` on it again."
-            ) from error
+        judgements = {}
+        for name, row in rows.items():
+            with suppress(ValidationError):
+                judgements[name] = _JUDGEMENT.validate_python(row)
         of_this_run = [
             self._run_inputs and row.get("run_inputs") == self._run_inputs for row in rows.values()
         ]
-        return judgements, len(rows) == len(self._inputs) and all(of_this_run)
+        return judgements, len(judgements) == len(self._inputs) and all(of_this_run)
 
     def add(self, results: Sequence[Result]) -> None:
         """Store these verdicts. When a whole run is judged again, only those that differ are added."""
@@ -86,21 +92,6 @@ class StoredVerdicts:
         return {**row, **_JUDGEMENT.dump_python(judgement)}
 
 
-def _digest_readings(
-    readings: RunReadings, keys: Collection[str], only: Collection[str] | None
-) -> dict[str, dict[str, str]]:
-    """Digest each sample's last reading under each of these keys."""
-    digests: dict[str, dict[str, str]] = {key: {} for key in keys}
-    for row in readings.rows(only=only):
-        if row.get("panel") in digests:
-            digests[row["panel"]][row["sample"]] = _digest(row)
-    return digests
-
-
 def _question(sample: Sample, cases: Mapping[str, Case]) -> Any:
     """Return a sample and its case without their defaults, so that a later field changes no digest."""
     return _QUESTION.dump_python((sample, cases.get(sample.case or "")), exclude_defaults=True)
-
-
-def _digest(*parts: object) -> str:
-    return digest(*parts)[:DIGEST_CHARACTERS]

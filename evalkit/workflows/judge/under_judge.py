@@ -57,8 +57,8 @@ def bring_under(
         record, just_heard = session.listen(readings, record, only, unheard)
 
     samples = run.samples(only)
-    _require_readings(readings, judge, samples, only, just_heard)
     stored = StoredVerdicts(readings, record, samples, only)
+    _require_readings(run, judge, samples, stored.reading_errors, just_heard)
     known, is_complete = ({}, False) if session else stored.load()
     if is_complete:
         results = tuple(Result(sample, known[sample.id]) for sample in samples)
@@ -82,17 +82,16 @@ def _record_for(run: RunFolder, judge: Judge, ci_rule: str | None) -> JudgeRecor
 
 
 def _require_readings(
-    readings: RunReadings,
+    run: RunFolder,
     judge: Judge,
     samples: Sequence[Sample],
-    only: Collection[str] | None,
+    errors: Mapping[str, str | None],
     just_heard: Collection[str],
 ) -> None:
     """Refuse a run with an unheard sample, or with other audio than was heard.
 
     Making errors of such samples instead would let a failing clip be taken out of the rate.
     """
-    run, errors = readings.run, readings.errors(judge.panel.key, only)
     read = [sample for sample in samples if sample.id in errors and not errors[sample.id]]
     if changed := [str(one.audio) for one in read if one.id not in just_heard and run.audio_has_changed(one)]:
         raise InputError(

@@ -13,6 +13,7 @@ import pytest
 import evalkit
 from evalkit.errors import InputError
 from evalkit.records import Case
+from evalkit.store import jsonl
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
@@ -176,12 +177,36 @@ def test_a_kill_while_verdicts_are_written_loses_nothing(run, share):
     assert path.read_bytes() == whole
 
 
-def test_a_damaged_verdict_is_refused_until_the_run_is_judged_again(run):
-    edit_lines(run.path / "verdicts.jsonl", "word", verdict="splendid")
-    with pytest.raises(InputError, match="damaged verdict"):
-        evalkit.load(run.path)
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda line: line.replace(b'"verdict": "', b'"verdict": "very '),
+        lambda line: line[:40],
+        lambda line: bytes(len(line)),
+        lambda line: b'{"inputs": ["\\ud800"]}',
+    ],
+    ids=["no verdict", "cut short", "zeroed", "no digest"],
+)
+def test_a_damaged_verdict_is_decided_from_the_readings_and_judging_replaces_it(run, decided, damage):
+    path, expected = run.path / "verdicts.jsonl", judgements(run.path)
+    first, rest = path.read_bytes().split(b"\n", 1)
+    path.write_bytes(damage(first) + b"\n" + rest)
+    assert judgements(run.path) == expected
     evalkit.judge(run.path, panel="small")
-    assert judgements(run.path) == judgements(RELEASED)
+    decided.clear()
+    assert (judgements(run.path), decided) == (expected, [])
+
+
+def test_a_run_opens_though_its_verdicts_cannot_be_read(unstored):
+    (unstored.path / "verdicts.jsonl").mkdir()
+    assert judgements(unstored.path) == judgements(RELEASED)
+
+
+def test_opening_a_run_parses_each_reading_once(run, monkeypatch):
+    parsed, loads = [], jsonl._loads
+    monkeypatch.setattr(jsonl, "_loads", lambda line: parsed.append(line) or loads(line))
+    evalkit.load(run.path)
+    assert set(map(parsed.count, parsed)) == {1}
 
 
 def test_a_damaged_record_of_a_panel_is_named(unstored):
