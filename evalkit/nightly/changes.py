@@ -16,7 +16,7 @@ def builds_around(baseline: Night | None, since: Sequence[Night], tonight: Night
     """
     usual, first_red = baseline, tonight
     for night in reversed(since):
-        if night.red:
+        if night.failed:
             first_red = night
         elif night.outcome not in (Outcome.HIGHER, Outcome.INFRASTRUCTURE):
             usual = night

@@ -134,7 +134,7 @@ def _is_over(night: Night, past: Sequence[Night], config: NightlyConfig) -> bool
         is_over = exceeds(total(counts.values()), limit)
         if not (is_over or any(map(all_failed, counts.values()))):
             continue
-        earlier = [Earlier(counts_of([other], on, night), other.red) for other in before]
+        earlier = [Earlier(counts_of([other], on, night), other.failed) for other in before]
         if is_over and not (
             allows_for_chance(config, on) and over_by_chance(counts, earlier, limit, config.alpha)
         ):

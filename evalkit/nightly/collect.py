@@ -1,4 +1,4 @@
-"""Getting a night's run folder: from the server, or from an earlier step or the shards of a matrix."""
+"""Get a night's run folder: from the server, or from an earlier step or the shards of a matrix."""
 
 import shutil
 from collections.abc import Sequence

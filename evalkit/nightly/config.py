@@ -93,7 +93,7 @@ class NightlyConfig:
 
 
 def _shared(node: Node, option: Option) -> Any:
-    """The value of an option that the commands have too, by its declared type."""
+    """Read an option that the commands have too, by its declared type."""
     if option.kind is dict:
         return {key: one.value() if option.holds_json else one.text() for key, one in node.mapping().items()}
     if option.may_be_path and _path(node).exists():

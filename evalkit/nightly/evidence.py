@@ -48,7 +48,7 @@ class Evidence:
     def earlier(self, counted: Counted) -> list[Earlier]:
         """Return the counts of the earlier nights that this night's judge decided."""
         pinned = {pin.id for pin in self.usable}
-        references = pinned | {other.id for other in self.since_baseline if not other.red}
+        references = pinned | {other.id for other in self.since_baseline if not other.failed}
         return [
             Earlier(counts_of([other], counted, self.night), other.id not in references, other.id in pinned)
             for other in self.past

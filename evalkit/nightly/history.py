@@ -88,10 +88,6 @@ class Night:
     """Whether the talker failed a gate. Such a night is no reference for later ones."""
 
     @property
-    def red(self) -> bool:
-        return self.failed
-
-    @property
     def build(self) -> str | None:
         return self.setup.get(BUILD)
 

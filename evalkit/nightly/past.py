@@ -89,7 +89,7 @@ def trend_of(
             night.build,
             changed.get(night.id, ()),
             judged=bool(night.judged_by),
-            red=night.red,
+            red=night.failed,
         )
         for night in shown
     )

@@ -179,5 +179,5 @@ def _recent(nights: Sequence[Night], pinned: Sequence[Night], tonight: Night) ->
     """Return the nights since the baseline that the gate may use, going by their first outcomes."""
     start = pinned[-1].collected_at if pinned else ""
     since = [n for n in independent(nights) if n.collected_at > start and n.id != tonight.id]
-    usual = [place for place, night in enumerate(since) if not night.red]
+    usual = [place for place, night in enumerate(since) if not night.failed]
     return since[usual[-RECENT_NIGHTS] :] if len(usual) > RECENT_NIGHTS else since
