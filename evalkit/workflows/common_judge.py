@@ -81,14 +81,15 @@ def _most_recent_judge(
 def _bring_all_under(
     runs: Mapping[str, RunFolder], opened: Mapping[str, JudgedRun], judge: Judge, session: JudgingSession
 ) -> tuple[dict[str, JudgedRun], list[str]]:
-    decided, sources = {}, {}
+    decided, listening = {}, {}
     try:
         for name, run in runs.items():  # Missing audio is found before any run is listened to.
-            sources[name] = (
-                "by listening to its audio" if unheard_by(judge.panel, run) else "from its stored readings"
-            )
+            listening[name] = unheard_by(judge.panel, run) is not None
         for name, run in runs.items():
-            decided[name] = bring_under(run, judge, session, Recording.SECOND_OPINION)
+            if name in opened and _shared_judge([opened[name]]) == judge and not listening[name]:
+                decided[name] = opened[name]
+            else:
+                decided[name] = bring_under(run, judge, session, Recording.SECOND_OPINION)
     except NothingLeftError as error:
         raise InputError(
             f"These runs were judged differently, and {name} cannot be listened to again. {error} "
@@ -99,7 +100,8 @@ def _bring_all_under(
             ".",
         ) from error
     notes = [
-        f"{name} was decided again by {judge_identity(after.panel)}, {sources[name]}."
+        f"{name} was decided again by {judge_identity(after.panel)}, "
+        + ("by listening to its audio." if listening[name] else "from its stored readings.")
         + (_what_changed(opened[name], after) if name in opened else "")
         for name, after in decided.items()
         if name not in opened or _shared_judge([opened[name], after]) is None

@@ -1,7 +1,7 @@
 """Compare runs or counts."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evalkit.errors import InputError, Mention
@@ -16,27 +16,6 @@ from evalkit.wording import judge_identity
 from evalkit.workflows.summary import panel_warnings, trial_warnings
 
 COUNT = re.compile(r"(-?\d+)/(-?\d+)")
-Opened = Callable[[dict[str, JudgedRun]], object]
-
-
-def compare_sources(
-    sources: Sequence[str | JudgedRun],
-    names: Sequence[str],
-    on: Rate | None = None,
-    *,
-    mixed_panels: bool = False,
-    max_errors: float = Gating.max_errors,
-    opened: Opened = id,
-    **loading: Any,
-) -> Comparison:
-    """Compare counts such as `9/30`, finished results, and run folders, which take `load_results`' options.
-
-    Folders that were judged differently are brought under one judge, unless `mixed_panels` allows that.
-    `opened` is told the runs, with the verdicts that are compared.
-    """
-    sides, notes = open_sides(dict(zip(unique_names(names), sources, strict=True)), mixed_panels, loading)
-    opened({name: side for name, side in sides.items() if isinstance(side, JudgedRun)})
-    return compare_sides(sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes)
 
 
 def open_sides(
@@ -60,15 +39,14 @@ def open_sides(
         if mixed_panels:
             opened = {name: load_results(path, **loading) for name, path in folders.items()}
         else:
-            finished = [side for side in sides.values() if isinstance(side, JudgedRun)]
+            finished = list(judged_sides(sides).values())
             opened, notes = open_under_one_judge(folders, finished, **loading)
         sides |= opened
     return {name: sides[name] for name in named}, notes
 
 
-def unique_names(names: Sequence[str]) -> list[str]:
-    """Make the names unique, by adding its position to each repeated one."""
-    return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
+def judged_sides(sides: Mapping[str, object]) -> dict[str, JudgedRun]:
+    return {name: side for name, side in sides.items() if isinstance(side, JudgedRun)}
 
 
 def compare_sides(
@@ -80,7 +58,7 @@ def compare_sides(
     notes: Sequence[str] = (),
 ) -> Comparison:
     """Compare on the rate `on`: by default garbled, or wrong if any panel is uncalibrated."""
-    runs = {name: side for name, side in sides.items() if isinstance(side, JudgedRun)}
+    runs = judged_sides(sides)
     panels = [run.panel for run in runs.values()]
     rate = on or ("wrong" if any(panel.default_rate == "wrong" for panel in panels) else "garbled")
     completeness = {

@@ -1,7 +1,7 @@
 """Compare runs on a numeric column of their export."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from math import isfinite
 from statistics import fmean
@@ -18,7 +18,7 @@ from evalkit.stats.means import Column, ColumnComparison, compare_means
 from evalkit.stats.pairing import Observation
 from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.compare import COUNT, Opened, compare_sources, open_sides, panel_notes, unique_names
+from evalkit.workflows.compare import COUNT, compare_sides, judged_sides, open_sides, panel_notes
 from evalkit.workflows.export import open_for_rows, rows_of
 from evalkit.workflows.planned import check_collected
 
@@ -35,37 +35,37 @@ BLANK = ("", "na", "n/a", "null", "none")
 
 
 def compare_on(
-    sources: Sequence[str | JudgedRun], names: Sequence[str], on: str | None, **options: Any
-) -> Comparison | ColumnComparison:
-    """Compare on the rate that `on` names, or else on the column of that name."""
-    for rate in (None, *RATES):
-        if on == rate:
-            return compare_sources(sources, names, rate, **options)
-    return _compare_column(sources, names, str(on), **options)
-
-
-def _compare_column(
     sources: Sequence[str | JudgedRun],
     names: Sequence[str],
-    on: str,
+    on: str | None = None,
     *,
     mixed_panels: bool = False,
     max_errors: float = Gating.max_errors,
-    opened: Opened = id,
+    opened: Callable[[dict[str, JudgedRun]], object] = id,
     **loading: Any,
-) -> ColumnComparison:
-    """Compare a column, with the options of `compare_sources`. Some columns need no judging."""
+) -> Comparison | ColumnComparison:
+    """Compare on the rate that `on` names, or else on the column of that name.
+
+    A source is a count such as `9/30`, finished results, or a run folder, which takes `load_results`'
+    options. Folders that were judged differently are brought under one judge, unless `mixed_panels` allows
+    that. `opened` is told the runs, with the verdicts that are compared.
+    """
+    named = dict(zip(_unique_names(names), sources, strict=True))
+    if on is None or on in RATES:
+        sides, notes = open_sides(named, mixed_panels, loading)
+        opened(judged_sides(sides))
+        return compare_sides(sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes)
+    on = str(on)  # A Python caller may give a manifest's column as a number.
     if len(sources) < 2 or any(isinstance(source, str) and COUNT.fullmatch(source) for source in sources):
         raise InputError(
             Mention("on", on),
             " compares a column, which needs two runs or more, and no counts. The rates are "
             "wrong, garbled and flawed.",
         )
-    named = dict(zip(unique_names(names), sources, strict=True))
     runs: Mapping[str, JudgedRun | RunFolder]
     if on in OF_THE_PANEL:
         sides, notes = open_sides(named, mixed_panels, loading)
-        runs = judged = {name: side for name, side in sides.items() if isinstance(side, JudgedRun)}
+        runs = judged = judged_sides(sides)
         notes += panel_notes(judged, mixed_panels)
     else:
         runs = {
@@ -73,7 +73,22 @@ def _compare_column(
             for n, one in named.items()
         }
         notes = []
-    opened({name: run for name, run in runs.items() if isinstance(run, JudgedRun)})
+    opened(judged_sides(runs))
+    return _compare_column(runs, on, notes, mixed_panels, max_errors)
+
+
+def _unique_names(names: Sequence[str]) -> list[str]:
+    """Make the names unique, by adding its position to each repeated one."""
+    return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
+
+
+def _compare_column(
+    runs: Mapping[str, JudgedRun | RunFolder],
+    on: str,
+    notes: list[str],
+    mixed_panels: bool,
+    max_errors: float,
+) -> ColumnComparison:
     columns, is_ours = {}, {}
     for name, run in runs.items():
         rows = rows_of(run)
@@ -164,9 +179,7 @@ def _model_notes(on: str, runs: Mapping[str, JudgedRun | RunFolder], allowed: bo
     """Refuse, or only note, scores that different models measured, since their scales differ."""
     if (role := LISTENERS.get(on.removeprefix(OWN_PREFIX))) is None:
         return []
-    records = {
-        name: run.optional_listeners.get(role, {}) for name, run in runs.items() if isinstance(run, JudgedRun)
-    }
+    records = {name: run.optional_listeners.get(role, {}) for name, run in judged_sides(runs).items()}
     if len({record.get("revision") for record in records.values()}) < 2:
         return []
     models = "; ".join(f"{name} by {record.get('model')}" for name, record in records.items())

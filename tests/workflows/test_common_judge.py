@@ -10,6 +10,7 @@ from scripted_judges import STORED, ScriptedJudges, collected
 import evalkit
 from evalkit.errors import InputError
 from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.judge import deciding
 
 
 @pytest.fixture
@@ -46,6 +47,15 @@ def test_another_threshold_is_decided_from_readings(judges):
     assert evalkit.load("b").summary.wrong.failures == 4
 
 
+def test_a_run_that_already_has_the_judge_is_decided_once(judges, monkeypatch):
+    Path("b/verdicts.jsonl").unlink()
+    decided, decide = [], deciding.decide_samples
+    monkeypatch.setattr(
+        deciding, "decide_samples", lambda one, *more: decided.append(one.run.path.name) or decide(one, *more)
+    )
+    assert (failures("a", "b"), sorted(decided)) == ([4, 4], ["a", "b"])
+
+
 def test_options_choose_the_judge(judges):
     assert (failures("a", "b", mixed_panels=True), judges.heard) == ([2, 4], [])
     fitted_for_small = evalkit.compare("a", "b", calibration=STORED.path.parent / "calibration.json")
@@ -57,7 +67,7 @@ def test_options_choose_the_judge(judges):
 
 def test_lost_audio_is_refused_with_a_way_out(judges):
     Path("a/audio/n0.wav").unlink()
-    with pytest.raises(InputError, match=r"1 sample is missing.*`panel` small-key, or add mixed_panels"):
+    with pytest.raises(InputError, match=r"1 sample is missing.*small-key.*mixed_panels"):
         failures("a", "b")
     assert failures("a", "b", panel="small-key") == [2, 2]
 

@@ -4,7 +4,8 @@ from judged_runs import results, run_of
 from evalkit.errors import InputError
 from evalkit.reporting.results.comparison import comparison_document, rate_sentence
 from evalkit.reporting.terminal.render import as_text
-from evalkit.workflows.compare import compare_sides, compare_sources
+from evalkit.workflows.compare import compare_sides
+from evalkit.workflows.compare_columns import compare_on
 
 NINE, THREE = "w" * 9 + "c" * 21, "w" * 3 + "c" * 27
 
@@ -14,7 +15,7 @@ def compare(a, b, **options):
 
 
 def counts(*sources):
-    return compare_sources(sources, sources)
+    return compare_on(sources, sources)
 
 
 def test_counts_get_a_plain_sentence():

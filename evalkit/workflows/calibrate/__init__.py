@@ -1,1 +1,1 @@
-"""A panel against known answers: measuring it, and fitting it."""
+"""Measure a panel against known answers, and fit it to them."""

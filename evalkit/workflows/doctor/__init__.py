@@ -1,1 +1,1 @@
-"""Whether this machine can collect and judge."""
+"""Check whether this machine can collect and judge."""

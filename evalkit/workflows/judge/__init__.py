@@ -1,1 +1,1 @@
-"""A run folder in, its verdicts out."""
+"""Judge a run folder: listen to its audio, decide the verdicts, and record them."""
