@@ -100,10 +100,9 @@ def commonest_choices(parts: Iterable[Sequence[T]], limit: int) -> list[tuple[T,
     """Choose one item of each part in up to `limit` ways, commonest first. A part's later items are rarer."""
     choices: list[tuple[int, tuple[T, ...]]] = [(0, ())]
     for part in parts:
-        longer = [
-            (rarity + rank, (*head, item)) for rarity, head in choices for rank, item in enumerate(part)
-        ]
-        choices = sorted(longer, key=lambda choice: choice[0])[:limit]
+        longer = [(rarity + rank, head, item) for rarity, head in choices for rank, item in enumerate(part)]
+        kept = sorted(longer, key=lambda choice: choice[0])[:limit]
+        choices = [(rarity, (*head, item)) for rarity, head, item in kept]
     return [items for _, items in choices]
 
 
