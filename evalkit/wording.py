@@ -54,10 +54,6 @@ def judge_identity(panel: PanelInfo) -> str:
     return f"panel {panel.name} [{panel.key[:8]}], calibration {panel.calibration}"
 
 
-def reread_phrase(samples: int) -> str:
-    return f"{count_of(samples, 'sample')} read again with the full window"
-
-
 def some_of(names: Sequence[str], limit: int = NAMED) -> str:
     """List the first few names, and say how many more there are."""
     more = len(names) - limit

@@ -48,7 +48,18 @@ class ClipFilter:
         return self.text
 
 
-Phrase = str | Abridged | ClipIds | ClipFilter
+@dataclass(frozen=True)
+class InLanguage:
+    """Text that a page marks with its language, so that a browser draws Chinese and Japanese correctly."""
+
+    text: str
+    language: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Phrase = str | Abridged | ClipIds | ClipFilter | InLanguage
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def test_every_output_has_the_worst_words(judged, command):
     report = evalkit.load("run")
     assert report.words()[["word", "failures", "trials"]].to_numpy().tolist()[2] == ["light", 2, 6]
     assert report.sounds().set_index("sound").loc["l", "became"]["w"] == 2
-    assert "<td>light" in report.write_html().read_text("utf-8")
+    assert '<td><span lang="en">light' in report.write_html().read_text("utf-8")
 
 
 def test_the_suite_runs_with_the_command_that_is_printed(judged, command, tmp_path):

@@ -18,11 +18,10 @@ from evalkit.nightly.reports.wording import (
 )
 from evalkit.nightly.results import DecidedAgain, NightReport
 from evalkit.reporting.document import LISTED_ROWS, Block, Bullets, Clips, Document, Paragraph, Section, Table
-from evalkit.reporting.results.flaw_summary import kinds_phrase, measures_phrase, unchecked_phrase
-from evalkit.reporting.results.summary import sample_listings
-from evalkit.stats.listeners import CI_JUDGE
-from evalkit.stats.summary import Summary
-from evalkit.wording import NOTHING, count_of, percent, reread_phrase, some_of, span
+from evalkit.reporting.results.flaw_summary import flaws_section
+from evalkit.reporting.results.judges import ci_judge_facts
+from evalkit.reporting.results.summary import panel_fact, rate_facts, sample_listings
+from evalkit.wording import NOTHING, some_of
 
 SHOWN_NIGHTS = 14
 
@@ -41,7 +40,8 @@ def night_document(report: NightReport) -> Document:
         Section("The judge has changed", list(_decided_again(report.decided_again))),
     ]
     if summary := report.summary:
-        blocks.append(Section(f"Tonight, by the {summary.panel.name} panel", list(_rates(summary))))
+        tonight = [panel_fact(summary), *rate_facts(summary), *ci_judge_facts(summary)]
+        blocks += [Section(f"Tonight, by the {summary.panel.name} panel", tonight), flaws_section(summary)]
         blocks += [Section("", [Clips("Failing clips", summary.failing)]), *sample_listings(summary)]
     if (trend := report.trend) and len(trend.nights) > 1:
         shifts = map(Paragraph, shift_sentences(trend))
@@ -122,28 +122,3 @@ def _test_row(test: RiseTest) -> list[str]:
         f"{test.alpha:.2g}",
         "FAILED" if test.failed else "passed",
     ]
-
-
-def _rates(summary: Summary) -> Iterator[Block]:
-    tallies = {str(rate): count for rate, count in summary.rates.items() if count.trials or rate != "flawed"}
-    if ci := summary.listeners.get(CI_JUDGE):
-        tallies["failed by the CI judge" + ("" if summary.panel.ci_exact else " (an estimate)")] = ci.reported
-    rows = [
-        [name, f"{tally.failures}/{tally.trials}", percent(tally.rate), span(tally.low, tally.high)]
-        for name, tally in tallies.items()
-    ]
-    yield Table(["rate", "count", "share", "95% interval"], rows)
-    if ci:
-        alarms, misses = ci.false_alarms["garbled"].count, ci.misses["garbled"].count
-        yield Paragraph(
-            f"The CI judge disagrees with the panel in {count_of(alarms, 'false alarm')} "
-            f"and {count_of(misses, 'miss')}."
-        )
-    if kinds := kinds_phrase(summary.flaws):
-        yield Paragraph(f"Flaws: {kinds}.")
-    if unchecked := unchecked_phrase(summary.flaws):
-        yield Paragraph(f"Clips not checked for a flaw: {unchecked}.")
-    if summary.measures:
-        yield Paragraph(f"Measures, {measures_phrase(summary.measures)}.")
-    if summary.reread:
-        yield Paragraph(f"{reread_phrase(summary.reread)}.")

@@ -28,15 +28,13 @@ UNCHECKED_LINES = 3
 def flaw_facts(summary: Summary) -> Iterator[Block]:
     """Continue the flawed rate with its kinds, the first clips, and what went unchecked."""
     flaws = summary.flaws
-    if not summary.wrong.trials:
-        return
     if not summary.flawed.trials:
         yield Fact("Flawed", "no rate: no clip could be checked")
     if flaws.clips:
-        yield Fact("", ClipFilter(kinds_phrase(flaws), "flawed"))
+        yield Fact("", ClipFilter(_kinds_phrase(flaws), "flawed"))
     for clip in flaws.clips[:NAMED_CLIPS]:
         yield Fact("", f"{clip.id}: {_reasons_phrase(clip.flaws)}", max_lines=1)
-    if unchecked := unchecked_phrase(flaws):
+    if unchecked := _unchecked_phrase(flaws):
         text = f"unchecked: {unchecked}"
         yield (
             Fact("", text, "warning") if flaws.lacking else Fact("", text, "muted", max_lines=UNCHECKED_LINES)
@@ -76,12 +74,12 @@ def flawed_clips(summary: Summary, title: str, listed: int = LISTED_ROWS) -> Sec
     return listing(title, ["clip", "flaws"], rows, len(summary.flaws.clips))
 
 
-def kinds_phrase(flaws: Flaws) -> str:
+def _kinds_phrase(flaws: Flaws) -> str:
     """Count each kind of flaw that was found, as in `pause 3, stall 1`."""
     return ", ".join(f"{kind} {count.flawed:,}" for kind, count in flaws.kinds.items() if count.flawed)
 
 
-def unchecked_phrase(flaws: Flaws) -> str:
+def _unchecked_phrase(flaws: Flaws) -> str:
     """Count the unchecked clips by reason and kind of flaw. Reasons that the user can fix come first."""
     by_reason: dict[str, dict[FlawKind, int]] = {reason: {} for reason in flaws.lacking}
     for kind, count in flaws.kinds.items():

@@ -12,14 +12,14 @@ from evalkit.wording import NAMED, commonest, count_of, percent, some_of, span
 
 
 def judge_blocks(summary: Summary) -> Document:
-    return [*_ci_judge(summary), *_listeners(summary), *_retries(summary)]
+    return [*ci_judge_facts(summary), *_listeners(summary), *_retries(summary)]
 
 
 def rate_phrase(tally: RunTally) -> str:
     return f"{tally.failures}/{tally.trials} = {percent(tally.rate)}"
 
 
-def _ci_judge(summary: Summary) -> Iterator[Block]:
+def ci_judge_facts(summary: Summary) -> Iterator[Block]:
     record = summary.listeners.get(CI_JUDGE)
     if record is None or not record.reported.trials:
         return
@@ -34,12 +34,10 @@ def _ci_judge(summary: Summary) -> Iterator[Block]:
         yield Details([Fact("", f"{percent(correct / failures)} of that alarm is its own error")])
     if misses := record.misses["garbled"].count:
         yield Details([Fact("", f"it would miss {count_of(misses, 'garbled clip')}")])
-    forced, detected = rate_phrase(summary.ci_judge["forced"]), rate_phrase(summary.ci_judge["detected"])
-    yield Fact(
-        "",
-        f"{forced} with the language forced, as in upstream's one-word test, "
-        f"and {detected} with it detected, as in its other tests",
-    )
+    forced, detected = percent(summary.ci_judge["forced"].rate), percent(summary.ci_judge["detected"].rate)
+    full = f"language forced {forced} (upstream's one-word test), detected {detected} (its other tests)"
+    short = f"forced {forced} (upstream's one-word test), detected {detected} (its others)"
+    yield Fact("", Abridged(full, [full, short]))
 
 
 def _listeners(summary: Summary) -> Iterator[Section]:

@@ -30,7 +30,7 @@ from evalkit.reporting.results.judges import judge_blocks, rate_phrase
 from evalkit.reporting.results.worst_words import worst_section
 from evalkit.stats.summary import Remark, Summary
 from evalkit.stats.trials import RunTally
-from evalkit.wording import commonest, count_of, panel_phrase, percent, reread_phrase, some_of, span
+from evalkit.wording import commonest, count_of, panel_phrase, percent, some_of, span
 
 LISTED = 2
 WORST_CASES = 3
@@ -45,8 +45,7 @@ def summary_document(summary: Summary) -> Document:
         Drawing("rates"),
         *_heading(summary),
         Blank(),
-        *_rates(summary),
-        *flaw_facts(summary),
+        *rate_facts(summary),
         *_benchmark(summary),
         *_cases(summary),
         worst_section(summary.worst),
@@ -95,11 +94,17 @@ def _gate_fact(gate: Gate) -> Fact:
 
 
 def _heading(summary: Summary) -> Iterator[Fact]:
-    reread = f"; {reread_phrase(summary.reread)}" if summary.reread else ""
     yield Fact("Run", summary.run, wrap=False)
-    yield Fact("Panel", f"{panel_phrase(summary.panel)}{reread}")
+    yield panel_fact(summary)
     yield Fact("Samples", _samples_phrase(summary))
     yield from (Fact("Warning", warning, "warning") for warning in summary.warnings)
+
+
+def panel_fact(summary: Summary) -> Fact:
+    text = panel_phrase(summary.panel)
+    if summary.reread:
+        text += f"; {count_of(summary.reread, 'sample')} read again with the full window"
+    return Fact("Panel", text)
 
 
 def _samples_phrase(summary: Summary) -> str:
@@ -112,15 +117,17 @@ def _samples_phrase(summary: Summary) -> str:
     return f"{text}: {verdicts}" if verdicts else text
 
 
-def _rates(summary: Summary) -> list[Fact]:
+def rate_facts(summary: Summary) -> Document:
+    """Give each rate with its interval, and say what makes up the flawed rate."""
     if not summary.wrong.trials:
         return [Fact("Rates", "none: there is nothing to count")]
     tallies = {rate: tally for rate, tally in summary.rates.items() if tally.trials}
     width = max(len(rate_phrase(tally)) for tally in tallies.values())
-    return [
+    rates = [
         Fact(rate.capitalize(), _interval_phrase(tally), figure=rate_phrase(tally).ljust(width))
         for rate, tally in tallies.items()
     ]
+    return [*rates, *flaw_facts(summary)]
 
 
 def _interval_phrase(tally: RunTally) -> str:

@@ -9,6 +9,7 @@ from evalkit.reporting.document import (
     Details,
     Document,
     Fact,
+    InLanguage,
     Paragraph,
     Phrase,
     Section,
@@ -20,7 +21,10 @@ from evalkit.wording import commonest, percent, span
 TITLE = "The worst words and sounds"
 RANKING = "Ranked by the low end of the interval. Whatever failed only once comes last."
 NO_WORD = "No word failed. Extra speech between words, and broken clips, count against no word."
-ADVICE = "A word's trials are the clips whose text has it. evalkit words --out writes the words as a suite."
+ADVICE = (
+    "A word's trials are the clips whose text has it. "
+    "To write these words as a suite, run: evalkit words RUN --out closer.yaml"
+)
 OPEN_ROWS = 6
 NAMED_ON_A_LINE = 3
 
@@ -45,7 +49,7 @@ def worst_section(worst: Worst) -> Section:
 def _tables(worst: Worst, open_rows: int | None) -> list[Table]:
     def table(noun: str, tallies: Tallies, failing: int, last_column: str) -> Table:
         first_column = f"{noun}: worst {len(tallies)} of {failing:,}" if len(tallies) < failing else noun
-        rows = [[name, *_cells(tally)] for name, tally in zip(_names(tallies), tallies, strict=True)]
+        rows = [_row(name, tally) for name, tally in zip(_names(tallies), tallies, strict=True)]
         header = [first_column, "fails", "rate", "95% interval", last_column]
         return Table(header, rows, if_too_wide="crop", open_rows=open_rows)
 
@@ -55,11 +59,12 @@ def _tables(worst: Worst, open_rows: int | None) -> list[Table]:
     ]
 
 
-def _cells(tally: WordTally | SoundTally) -> list[Phrase]:
+def _row(name: str, tally: WordTally | SoundTally) -> list[Phrase]:
     counts = [f"{tally.failures}/{tally.trials}", percent(tally.rate), span(tally.low, tally.high)]
     if isinstance(tally, WordTally):
-        return [*counts, ClipIds(tally.clips)]
-    return [*counts, f"{commonest(tally.became)} ({', '.join(tally.words)})"]
+        return [InLanguage(name, tally.language), *counts, ClipIds(tally.clips)]
+    became = f"{commonest(tally.became)} ({', '.join(tally.words)})"
+    return [name, *counts, InLanguage(became, tally.language)]
 
 
 def _line(label: str, tallies: Tallies) -> Fact:

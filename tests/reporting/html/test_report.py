@@ -142,6 +142,12 @@ def test_without_scripts_every_clip_still_has_its_player(visit, file):
     assert visit(file, java_script_enabled=False).locator(".clip audio").count() == 30
 
 
+def test_a_failing_word_is_marked_with_its_language(visit, tmp_path):
+    word = replace(WORD, word="骨头", failed=True)
+    run = audible(tmp_path / "run", [result(0, "wrong", sample={"language": "zh"}, words=(word,))])
+    assert visit(write_report(run)).locator("#words :lang(zh)").first.inner_text() == "骨头"
+
+
 def test_text_stays_text_and_the_replay_command_is_safe(visit, tmp_path):
     markup = "</script></noscript></style><!--<x-in a=\"'><img src=//example.invalid/a>&amp;{{7*7}}"
     names = [markup, "a b; $(echo no) `echo no` 'q' \"q\" !*", "line\r\nbreak\x1b[0m", "-rf"]

@@ -39,12 +39,22 @@ def test_an_exact_ci_judge_is_no_estimate():
     assert "estimate" not in screen(run_of(london(), ci_exact=True))
 
 
+@pytest.mark.parametrize("width", [80, 100])
+def test_the_ci_judges_two_rates_share_a_line(width):
+    clips = [
+        result(n, calls=(ListenerCall("ci", "", True),), ci_passes={"forced": n > 0, "detected": n > 2})
+        for n in range(8)
+    ]
+    (line,) = (line for line in screen(run_of(clips), width).splitlines() if "one-word test" in line)
+    assert "forced 12.5%" in line and "detected 37.5%" in line and line.endswith(")")
+
+
 @pytest.mark.parametrize("samples", [london(), results("ee"), []])
 def test_every_summary_says_when_the_panel_is_uncalibrated(samples):
     assert "is uncalibrated" in screen(run_of(samples, calibrated=False))
 
 
-@pytest.mark.parametrize(("width", "height"), [(100, 43), (80, 49)])
+@pytest.mark.parametrize(("width", "height"), [(100, 42), (80, 48)])
 def test_a_large_troubled_run_fits_the_screen(width, height):
     errors = [result(n, "error", case="down", sample={"error": f"timeout {n} " * 30}) for n in range(30)]
     run = run_of(
