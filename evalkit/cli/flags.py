@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 
 from evalkit import options
-from evalkit.errors import InputError, Mention, spelling_options
+from evalkit.errors import Mention, spelling_options
 from evalkit.schema import Option, Options
 
 if TYPE_CHECKING:
@@ -40,15 +40,11 @@ Out = Annotated[
     Path | None,
     typer.Option("--out", metavar="RUN", help="The run folder. By default a new one in reports/."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
-Markdown = Annotated[
-    bool, typer.Option("--markdown", help="Print Markdown, for a bug report or a pull request.")
-]
 Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write it as an HTML page.")]
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as typer takes it. Values are checked against their bounds before it starts."""
+    """Wrap a command for typer. Values are checked against their bounds before it starts."""
     declared: dict[str, Option | Options] = {}
     parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
@@ -61,8 +57,6 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     every = [option for mark in declared.values() for option in _each(mark)]
 
     def call(**parsed: Any) -> None:
-        if parsed.get("markdown") and parsed.get("as_json"):
-            raise InputError("--markdown and --json are two forms of one result. Keep one.")
         with spelling_options(Mention.flag):
             values = {option.name: _value(option, parsed.pop(option.name)) for option in every}
             command(**parsed, **{name: _share_of(mark, values) for name, mark in declared.items()})

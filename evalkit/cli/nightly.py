@@ -133,13 +133,12 @@ def history(
     past = redecider.past(pinned.nights if pinned else (), recorded)
     trend = located(trend_of(past.nights, past.pinned, on or settings.rate, last, past.again), store)
 
-    def write_page() -> None:
-        if html is not None:
-            from evalkit.nightly.reports.page import write_trend_page
+    def write_page(page: Path) -> Path:
+        from evalkit.nightly.reports.page import write_trend_page
 
-            output.say(f"Wrote {write_trend_page(trend, html)}", err=True)
+        return write_trend_page(trend, page)
 
-    return CommandResult(trend_document(trend), trend, afterwards=write_page)
+    return CommandResult(trend_document(trend), trend, write_page=write_page)
 
 
 def baseline(

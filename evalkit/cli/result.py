@@ -5,16 +5,22 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evalkit.cli import flags, output
+from evalkit.cli import output
+from evalkit.errors import InputError
 from evalkit.gates import Gate, Status, conclude
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun, Rate
     from evalkit.reporting.document import Document
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Markdown = Annotated[
+    bool, typer.Option("--markdown", help="Print Markdown, for a bug report or a pull request.")
+]
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,10 @@ class CommandResult:
     """The seed that the command drew, for the command that repeats it."""
     prints_markdown: bool = False
     """Whether the document is printed as Markdown even when no form is asked for."""
+    write_page: Callable[[Path], Path] | None = None
+    """Writes the result as a page, if the command has an `html` parameter and it names a file."""
     afterwards: Callable[[], None] = lambda: None
-    """Work whose failure must not lose the result, such as writing a page. It runs once that is printed."""
+    """Work whose failure must not lose the result, such as a last check. It runs once that is printed."""
 
 
 def with_result_forms(command: Callable[..., Any]) -> Callable[..., None]:
@@ -45,18 +53,24 @@ def with_result_forms(command: Callable[..., Any]) -> Callable[..., None]:
         return command
 
     def call(
-        *, context: typer.Context, as_json: flags.Json = False, markdown: flags.Markdown = False, **given: Any
+        *, context: typer.Context, as_json: Json = False, markdown: Markdown = False, **given: Any
     ) -> None:
+        if as_json and markdown:
+            raise InputError("--markdown and --json are two forms of one result. Keep one.")
         if "context" in signature.parameters:
             given["context"] = context
+        if page := given.get("html"):
+            _check_page(page)
         keeping_stdout_clean = output.printing_aside if as_json or markdown else nullcontext
         with keeping_stdout_clean():
             result = command(**given)
         print_result(result, context, as_json=as_json, markdown=markdown)
         with keeping_stdout_clean():
+            if page and result.write_page:
+                output.say(f"Wrote {result.write_page(page)}", err=True)
             result.afterwards()
         if result.gates:
-            exit_by_gates(result.gates)
+            _exit_by_gates(result.gates)
 
     parameters = {**signature.parameters, **inspect.signature(call).parameters}
     del parameters["given"]
@@ -64,6 +78,14 @@ def with_result_forms(command: Callable[..., Any]) -> Callable[..., None]:
     call.__doc__ = command.__doc__
     vars(call)["__signature__"] = inspect.Signature(keywords)
     return call
+
+
+def _check_page(page: Path) -> None:
+    """Refuse a file that cannot be written, before the command does its work."""
+    from evalkit.store.endings import HTML
+    from evalkit.store.outputs import check_output
+
+    check_output(page, HTML)
 
 
 def print_result(result: CommandResult, context: typer.Context, *, as_json: bool, markdown: bool) -> None:
@@ -81,7 +103,7 @@ def print_result(result: CommandResult, context: typer.Context, *, as_json: bool
         output.show(result.document)
 
 
-def exit_by_gates(gates: Sequence[Gate]) -> None:
+def _exit_by_gates(gates: Sequence[Gate]) -> None:
     """End the command with its gates' status. Why nothing could be concluded goes to stderr too."""
     conclusion = conclude(gates)
     if conclusion.status is Status.UNDECIDED:

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from evalkit.records import Result, Verdict
 from evalkit.stats.difference import paired
-from evalkit.stats.rates import CONFIDENCE, Estimate, normal_quantile, wilson
+from evalkit.stats.rates import Estimate, Z, wilson
 
 PANEL = "panel"
 RELIABILITY_EDGES = (0.0, 0.05, 0.2, 0.5, 0.8, 0.95, 1.0)
@@ -82,7 +82,7 @@ def auc(garbled: Sequence[float], good: Sequence[float]) -> Interval:
         bound = wilson(round(area * fewest), fewest)
         return Interval(area, bound.low, bound.high)
     error = sqrt(above.var(ddof=1) / len(garbled) + below.var(ddof=1) / len(good)) / (area * (1 - area))
-    low, high = expit(logit(area) + np.array([-1, 1]) * normal_quantile(CONFIDENCE) * error)
+    low, high = expit(logit(area) + np.array([-1, 1]) * Z * error)
     return Interval(area, float(low), float(high))
 
 

@@ -13,9 +13,10 @@ from typing import Literal
 import numpy as np
 from scipy.stats import binom, fisher_exact, hypergeom
 
-from evalkit.stats.rates import CONFIDENCE, normal_quantile, wilson
+from evalkit.stats.rates import Z, wilson
 
 ALPHA = 0.05
+"""The level of a test. It matches the intervals' confidence, so `Z` serves both."""
 POWER = 0.8
 DIGITS = 12
 """Small tables can have a p-value of exactly `ALPHA`, which rounding errors must not move to either side."""
@@ -93,7 +94,7 @@ def agreeing_with_test(gap: Difference) -> Difference:
     if (gap.p_value < ALPHA) == (gap.low > 0 or gap.high < 0):
         return gap
     z = -NormalDist().inv_cdf(max(gap.p_value / 2, float_info.min))
-    bound = round(gap.difference * (1 - normal_quantile(1 - ALPHA) / z), DIGITS) if z else 0.0
+    bound = round(gap.difference * (1 - Z / z), DIGITS) if z else 0.0
     if gap.difference > 0:
         return replace(gap, low=max(bound, -1.0))
     return replace(gap, high=min(bound, 1.0))
@@ -107,7 +108,7 @@ def _interval(strata: Sequence[Stratum]) -> tuple[float, float]:
     p = (size_b**2 * failed_a - size_a**2 * failed_b + size_a * size_b * (size_a - size_b) / 2) / size**2
     q = (failed_b * (size_a - failed_a) + failed_a * (size_b - failed_b)) / (2 * size)
     error = sqrt(centre * p.sum() + q.sum()) / float((size_a * size_b / size).sum())
-    half = normal_quantile(CONFIDENCE) * error
+    half = Z * error
     return max(centre - half, -1.0), min(centre + half, 1.0)
 
 
@@ -128,7 +129,7 @@ def _exact_p_value(strata: Sequence[Stratum]) -> float:
     return min(float(f"{2 * tail:.{DIGITS}g}"), 1.0)
 
 
-def samples_needed(a: float, b: float, alpha: float = ALPHA, power: float = POWER) -> int | None:
+def samples_needed(a: float, b: float) -> int | None:
     """Return the samples per side that Fisher's test needs to tell these rates apart, or None if equal.
 
     This is the normal approximation with the continuity correction of Casagrande, Pike and Smith (1978).
@@ -136,8 +137,8 @@ def samples_needed(a: float, b: float, alpha: float = ALPHA, power: float = POWE
     gap, mean = abs(a - b), (a + b) / 2
     if gap == 0:
         return None
-    null = normal_quantile(1 - alpha) * sqrt(2 * mean * (1 - mean))
-    alternative = NormalDist().inv_cdf(power) * sqrt(a * (1 - a) + b * (1 - b))
+    null = Z * sqrt(2 * mean * (1 - mean))
+    alternative = NormalDist().inv_cdf(POWER) * sqrt(a * (1 - a) + b * (1 - b))
     uncorrected = ((null + alternative) / gap) ** 2
     return ceil(uncorrected / 4 * (1 + sqrt(1 + 4 / (uncorrected * gap))) ** 2)
 

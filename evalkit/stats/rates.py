@@ -9,6 +9,9 @@ from statistics import NormalDist
 from evalkit.errors import InputError
 
 CONFIDENCE = 0.95
+TAIL = (1 - CONFIDENCE) / 2
+Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+"""How many standard errors an interval reaches to each side: about 1.96."""
 
 
 @dataclass(frozen=True)
@@ -29,25 +32,18 @@ def require_probability(name: str, value: float, *, strict: bool = False) -> Non
         raise InputError(f"{name} must be {span}, not {value:g}. Write 5% as 0.05.")
 
 
-def normal_quantile(confidence: float) -> float:
-    """Return the z of a two-sided interval: 1.96 for 0.95."""
-    require_probability("The confidence", confidence, strict=True)
-    return NormalDist().inv_cdf((1 + confidence) / 2)
-
-
 @lru_cache(maxsize=4096, typed=True)
-def wilson(failures: int, trials: int, confidence: float = CONFIDENCE) -> Estimate:
+def wilson(failures: int, trials: int) -> Estimate:
     """Estimate a rate with Wilson's score interval (1927). There must be at least one trial."""
     _require_count(failures, trials)
-    z = normal_quantile(confidence)
-    centre = (failures + z**2 / 2) / (trials + z**2)
-    half = z * sqrt(failures * (trials - failures) / trials + z**2 / 4) / (trials + z**2)
+    centre = (failures + Z**2 / 2) / (trials + Z**2)
+    half = Z * sqrt(failures * (trials - failures) / trials + Z**2 / 4) / (trials + Z**2)
     low = 0.0 if failures == 0 else centre - half
     high = 1.0 if failures == trials else centre + half
     return Estimate(failures, trials, failures / trials, low, high)
 
 
-def clustered(counts: Sequence[tuple[int, int]], confidence: float = CONFIDENCE) -> Estimate:
+def clustered(counts: Sequence[tuple[int, int]]) -> Estimate:
     """Pool the `(failures, trials)` of each case, with an interval for other cases like these.
 
     A variance taken from the cases alone is zero when none of them fails, however few they are. So each
@@ -57,17 +53,16 @@ def clustered(counts: Sequence[tuple[int, int]], confidence: float = CONFIDENCE)
     """
     for count in counts:
         _require_count(*count)
-    pooled = wilson(sum(failures for failures, _ in counts), sum(trials for _, trials in counts), confidence)
+    pooled = wilson(sum(failures for failures, _ in counts), sum(trials for _, trials in counts))
     if len(counts) in (1, pooled.trials):
         return pooled
     size = max(trials for _, trials in counts)
-    tail = (1 - confidence) / 2
-    low = _resampled_quantile([*counts, (0, size)], tail) if pooled.low > 0 else 0.0
-    high = _resampled_quantile([*counts, (size, size)], 1 - tail) if pooled.high < 1 else 1.0
+    low = resampled_quantile([*counts, (0, size)], TAIL) if pooled.low > 0 else 0.0
+    high = resampled_quantile([*counts, (size, size)], 1 - TAIL) if pooled.high < 1 else 1.0
     return Estimate(pooled.failures, pooled.trials, pooled.rate, min(low, pooled.low), max(high, pooled.high))
 
 
-def _resampled_quantile(counts: Sequence[tuple[float, float]], level: float) -> float:
+def resampled_quantile(counts: Sequence[tuple[float, float]], level: float) -> float:
     """Approximate a quantile of the pooled rate under a Bayesian bootstrap of the cases, by a beta fit.
 
     When every case fails always or never, this is the Clopper-Pearson bound on the share of cases.

@@ -5,7 +5,7 @@ The odds of upstream's newer test are here too. It never retries, and needs a qu
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 from statistics import fmean
 
@@ -142,10 +142,8 @@ def outlook_of_tally(
     bounds = count.these_cases or count
     interval = None if bounds.low is None or bounds.high is None else (bounds.low, bounds.high)
     all_bad = {k: _all_of_k(count, k, bad=True) for k in ks}
-    return Outlook(
-        **vars(retry_odds(count.rate, test)),
-        rate=count.rate,
-        same_seeds=retry_odds(count.rate, test, same_seeds=True),
+    return replace(
+        outlook_at(count.rate, test),
         pass_at_k={k: None if chance is None else 1 - chance for k, chance in all_bad.items()},
         pass_hat_k={k: _all_of_k(count, k, bad=False) for k in ks},
         quota=quota_odds(count.rate, interval),

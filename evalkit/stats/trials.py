@@ -146,6 +146,11 @@ def tally(trials: Trials, failed: Outcome) -> RunTally:
     return RunTally(pooled.failures, pooled.trials, pooled.rate, low, high, these_cases, cases)
 
 
+def worst_first(count: Tally) -> tuple[float, int]:
+    """Give the key that sorts the highest rate first, and among equal rates the one with most trials."""
+    return -(count.rate or 0), -count.trials
+
+
 def _case_tally(case: str, outcomes: list[bool], *, identical: bool) -> CaseTally:
     count = wilson(sum(outcomes), len(outcomes))
     low, high = (None, None) if identical else (count.low, count.high)

@@ -79,14 +79,16 @@ def parsed(text):
     """The kinds of block and span in a night's Markdown, and the words of its first line."""
     blocks = PARSER.parse(night_markdown(text))
     children = [span for block in blocks for span in block.children or () if "evalkit" not in span.content]
-    spans = {span.type for span in children if not (span.type == "code_inline" and span.content[0] == "@")}
+    markup = [span for span in children if span.type != "text"]
+    spans = [span.type for span in markup if not (span.type == "code_inline" and span.content[0] == "@")]
     return [block.type for block in blocks], spans, blocks[1].children
 
 
 @pytest.mark.parametrize("text", MARKUP)
 def test_markdown_has_the_structure_of_plain_words(text):
     blocks, spans, first = parsed(text)
-    assert (blocks, spans) == (parsed("word")[0], {"text"})
+    assert (blocks, spans) == parsed("word")[:2]
+    assert set(spans) == {"strong_open", "strong_close"}  # The labels of tonight's rates.
     written = "".join(
         f"`{s.content}`" if s.content.startswith("evalkit ") and s.markup else s.content for s in first
     )

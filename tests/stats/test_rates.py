@@ -12,11 +12,10 @@ def test_four_of_thirty():
     assert (round(estimate.low, 4), round(estimate.high, 4)) == (0.0531, 0.2968)
 
 
-@pytest.mark.parametrize("confidence", [0.8, 0.95, 0.998])
 @pytest.mark.parametrize("count", [(0, 1), (1, 1), (0, 30), (9, 30), (30, 30), (3, 100_000)])
-def test_wilson_matches_statsmodels(count, confidence):
-    estimate = wilson(*count, confidence)
-    expected = proportion_confint(*count, alpha=1 - confidence, method="wilson")
+def test_wilson_matches_statsmodels(count):
+    estimate = wilson(*count)
+    expected = proportion_confint(*count, alpha=0.05, method="wilson")
     assert (estimate.low, estimate.high) == pytest.approx(expected, abs=1e-12)
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evalkit.cli.flags import Html, LoadingFlags, MaxErrors
-from evalkit.cli.output import say
 from evalkit.cli.result import CommandResult
 from evalkit.options import COMPARED_ON
 
@@ -31,24 +30,19 @@ def compare(
     html: Html = None,
 ) -> CommandResult:
     """Test whether two or more runs fail at different rates, or differ in a numeric column."""
-    from evalkit.store.endings import HTML
-    from evalkit.store.outputs import check_output
     from evalkit.workflows.compare_columns import compare_on
 
-    if html is not None:
-        check_output(html, HTML)
     opened: dict[str, JudgedRun] = {}
     comparison = compare_on(
         sides, sides, on, mixed_panels=mixed_panels, max_errors=max_errors, opened=opened.update, **loading
     )
 
-    def write_page() -> None:
-        if html is not None:
-            from evalkit.workflows.report import write_comparison_page
+    def write_page(page: Path) -> Path:
+        from evalkit.workflows.report import write_comparison_page
 
-            say(f"Wrote {write_comparison_page(comparison, html)}", err=True)
+        return write_comparison_page(comparison, page)
 
-    return replace(comparison_result(comparison, opened), afterwards=write_page)
+    return replace(comparison_result(comparison, opened), write_page=write_page)
 
 
 def comparison_result(

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from evalkit.cli.flags import MaxErrors, Values
-from evalkit.cli.output import say
 from evalkit.cli.result import CommandResult
 from evalkit.options import DIFF_LIMITS
 
@@ -22,21 +21,16 @@ def diff(
     html: Html = None,
 ) -> CommandResult:
     """Compare two waveforms, or two runs paired by case and seed. Exit 1 if they differ beyond the limits."""
-    from evalkit.store.endings import HTML
-    from evalkit.store.outputs import check_output
     from evalkit.waveforms.diff import check as workflow
 
-    if html is not None:
-        check_output(html, HTML)
     difference = workflow.diff(a, b, max_errors=max_errors, **limits)
 
-    def write_page() -> None:
-        if html is not None:
-            from evalkit.waveforms.diff.page import write_diff_page
+    def write_page(page: Path) -> Path:
+        from evalkit.waveforms.diff.page import write_diff_page
 
-            say(f"Wrote {write_diff_page(difference, html)}", err=True)
+        return write_diff_page(difference, page)
 
     runs = {str(path): path for path in (a, b) if path.is_dir()}
     return CommandResult(
-        difference.document(), difference.to_dict(), difference.gates, runs, afterwards=write_page
+        difference.document(), difference.to_dict(), difference.gates, runs, write_page=write_page
     )

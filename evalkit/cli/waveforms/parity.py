@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evalkit.cli.flags import MaxErrors, Values
-from evalkit.cli.output import printing_aside, say
+from evalkit.cli.output import printing_aside
 from evalkit.cli.result import CommandResult
 from evalkit.cli.waveforms.diff import Html, Limits
 from evalkit.errors import InputError
@@ -46,27 +46,24 @@ def parity(
     html: Html = None,
 ) -> CommandResult:
     """Send the same seeded requests two ways, and compare the waveforms. Exit 1 for a fault."""
-    from evalkit.store.endings import HTML
-    from evalkit.store.outputs import check_output
     from evalkit.waveforms.parity import check as workflow
 
     suite, first, second = split_sources(sources, endpoint)
-    if html is not None:
-        check_output(html, HTML)
     with printing_aside():
         options = pairing | limits | collecting
         findings = workflow.parity(
             first, second, suite=suite, out=out, max_errors=max_errors, require=require, **options
         )
 
-    def write_page() -> None:
-        if html is not None and findings.checks:
-            from evalkit.waveforms.diff.page import write_diff_page
+    def write_page(page: Path) -> Path:
+        from evalkit.waveforms.diff.page import write_diff_page
 
-            say(f"Wrote {write_diff_page(findings.diff, html, findings.summary)}", err=True)
+        return write_diff_page(findings.diff, page, findings.summary)
 
     gates = () if findings.outcome == "waiting" else findings.gates  # The first of two sides is no gate.
-    return replace(findings_result(findings, sources), gates=gates, afterwards=write_page)
+    return replace(
+        findings_result(findings, sources), gates=gates, write_page=write_page if findings.checks else None
+    )
 
 
 def split_sources(

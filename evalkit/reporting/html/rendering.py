@@ -59,12 +59,11 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(static=_static, span=wording.span, NOTHING=wording.NOTHING)
+    environment.globals.update(static=_static, span=wording.span)
     environment.filters.update(
         percent=wording.percent,
         count_of=wording.count_of,
         calibration_phrase=wording.calibration_phrase,
-        commonest=wording.commonest,
         in_page_order=partial(document.in_page_order, "html"),
         script_hash=_script_hash,
         listener=lambda name: ROLES[name].title if name in ROLES else name,

@@ -8,7 +8,7 @@ from evalkit.errors import InputError
 from evalkit.records import JudgedRun
 from evalkit.reporting.commands import Advice
 from evalkit.reporting.html import run_charts
-from evalkit.reporting.html.charts import rate_axis
+from evalkit.reporting.html.charts import Plane, rate_axis
 from evalkit.reporting.html.clip import Origin
 from evalkit.reporting.html.inputs import inputs_section
 from evalkit.reporting.html.packing import Packed, pack
@@ -17,7 +17,7 @@ from evalkit.reporting.html.review import entry_bytes, review_of
 from evalkit.reporting.results.summary import summary_document
 from evalkit.reporting.settings import flat_settings
 from evalkit.stats.summary import Summary
-from evalkit.stats.trials import select_trials
+from evalkit.stats.trials import select_trials, worst_first
 from evalkit.store.meta import RunMeta
 
 NOTES_BYTES = 2_000
@@ -66,10 +66,8 @@ def report_page(
 def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[str, Any]:
     trials, test = select_trials(run.results).results, summary.retry_test
     bars = run_charts.headline_bars(summary)
-    cases = sorted(
-        zip(summary.garbled.cases, summary.wrong.cases, strict=True),
-        key=lambda pair: (-(pair[0].rate or 0), -pair[0].trials),
-    )
+    garbled_and_wrong = zip(summary.garbled.cases, summary.wrong.cases, strict=True)
+    cases = sorted(garbled_and_wrong, key=lambda pair: worst_first(pair[0]))
     return {
         "name": Path(run.path).resolve().name,
         "summary": summary,
@@ -83,7 +81,7 @@ def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[st
         "cases": cases,
         "case_axis": rate_axis(garbled.high or garbled.rate for garbled, _ in cases),
         "changes": run_charts.phone_changes(trials),
-        "retry_plane": run_charts.retry_plane(),
+        "retry_plane": Plane(rate_axis([1]), rate_axis([1])),
         "fresh_seeds": run_charts.retry_curve(test, same_seeds=False),
         "same_seeds": run_charts.retry_curve(test, same_seeds=True),
         "latency": run_charts.latency_of(run.results),

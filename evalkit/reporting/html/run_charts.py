@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalkit.records import Result, Verdict
-from evalkit.reporting.html.charts import Plane, axis, rate_axis
+from evalkit.reporting.html.charts import Plane, axis
 from evalkit.stats.listeners import CI_JUDGE, by_listener
 from evalkit.stats.retry import RetryTest, retry_odds
 from evalkit.stats.summary import Summary
@@ -85,10 +85,6 @@ def phone_changes(trials: Sequence[Result]) -> list[PhoneChange]:
 def retry_curve(test: RetryTest, *, same_seeds: bool) -> list[tuple[float, float]]:
     rates = map(float, np.linspace(0, 1, CURVE_POINTS))
     return [(rate, retry_odds(rate, test, same_seeds=same_seeds).test_pass) for rate in rates]
-
-
-def retry_plane() -> Plane:
-    return Plane(rate_axis([1]), rate_axis([1]))
 
 
 def latency_of(results: Sequence[Result]) -> Latency | None:

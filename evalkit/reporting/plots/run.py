@@ -16,7 +16,7 @@ from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.means import ColumnComparison
 from evalkit.stats.rates import wilson
 from evalkit.stats.summary import Summary
-from evalkit.stats.trials import Tally, select_trials
+from evalkit.stats.trials import Tally, select_trials, worst_first
 from evalkit.wording import NOTHING, percent
 
 MAX_ROWS = 20
@@ -35,20 +35,16 @@ def rates_plot(summary: Summary, results: Sequence[Result]) -> Figure:
 
 def cases_plot(summary: Summary, results: Sequence[Result]) -> Figure:
     cases = summary.rates[summary.default_rate].cases
-    worst = sorted(cases, key=lambda case: (-(case.rate or 0), -case.trials))[:MAX_ROWS]
+    worst = sorted(cases, key=worst_first)[:MAX_ROWS]
     which = f"the worst {len(worst)} of {len(cases):,} cases" if len(worst) < len(cases) else "case"
     title = f"{summary.default_rate.capitalize()} rate by {which}"
     return _intervals(title, [(case.case, case) for case in worst])
 
 
 def flaws_plot(summary: Summary, results: Sequence[Result]) -> Figure:
+    unchecked = Tally(0, 0, None, None, None)
     rows = [
-        (
-            kind,
-            Tally(**vars(wilson(count.flawed, count.checked)))
-            if count.checked
-            else Tally(0, 0, None, None, None),
-        )
+        (kind, Tally(**vars(wilson(count.flawed, count.checked))) if count.checked else unchecked)
         for kind, count in summary.flaws.kinds.items()
     ]
     return _intervals("Flaws, in the clips that were checked for each", rows)

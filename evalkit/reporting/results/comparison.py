@@ -31,17 +31,18 @@ TEST_NAMES = {
 
 
 def comparison_document(comparison: Comparison | ColumnComparison) -> Document:
+    values: list[float | None]
     if isinstance(comparison, ColumnComparison):
         sides, pairs = _means_table(comparison), _mean_pairs(comparison)
-        chart, subject = "means", f"{comparison.on} differs"
+        values, subject = [arm.mean for arm in comparison.arms], f"{comparison.on} differs"
     else:
         sides, pairs = _rates_table(comparison), _rate_pairs(comparison)
-        chart, subject = "rates", "the rates differ"
+        values, subject = [arm.rate for arm in comparison.arms], "the rates differ"
     differing = sum(pair.different for pair in comparison.pairs)
     overall = Statement(f"Of {len(comparison.pairs)} pairs, {subject} in {differing or 'none'}.")
     return [
         Details([overall] if len(comparison.pairs) > 1 else []),
-        Drawing(chart, [sides], otherwise=[sides]),
+        Drawing("sides", [sides, values], otherwise=[sides]),
         *(pairs or [Blank(), Statement("Nothing here can be tested.")]),
         *after_blank([Fact("Note", note) for note in comparison.notes]),
     ]

@@ -29,7 +29,7 @@ from evalkit.reporting.results.flaw_summary import flaw_facts, flawed_clips, fla
 from evalkit.reporting.results.judges import judge_blocks, rate_phrase
 from evalkit.reporting.results.worst_words import worst_section
 from evalkit.stats.summary import Remark, Summary
-from evalkit.stats.trials import RunTally
+from evalkit.stats.trials import RunTally, worst_first
 from evalkit.wording import commonest, count_of, panel_phrase, percent, some_of, span
 
 LISTED = 2
@@ -151,7 +151,7 @@ def _cases(summary: Summary) -> Iterator[Block]:
         yield Fact("Dead", some_of([f"{case} (always {rate})" for case, rate in dead.items()]), "bad")
     if cases := summary.rates[summary.default_rate].cases:
         failing = [case for case in cases if case.failures] if len(cases) > 1 else []
-        worst = sorted(failing, key=lambda case: (-(case.rate or 0), -case.trials))[:WORST_CASES]
+        worst = sorted(failing, key=worst_first)[:WORST_CASES]
         rows = [[case.case, f"{case.failures}/{case.trials}", span(case.low, case.high)] for case in worst]
         count = f"worst {len(rows)} of {len(cases)}"
         table = Table([count, summary.default_rate, "95% interval (every case is in --json)"], rows, "Cases")

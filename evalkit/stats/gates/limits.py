@@ -50,7 +50,9 @@ def limit_gates(
     def check(on: LimitedRate, limit: float) -> LimitGate:
         if on == "thinker_faults":
             completeness = check_completeness(run.results, run.plan, max_errors)
-            return _check_texts(tally(trials, has_wrong_text), limit, completeness)
+            count = tally(trials, has_wrong_text)
+            doubt = None if count.trials else "no case has an expected answer to check the texts against"
+            return _decide_limit(on, limit, count, completeness, [], doubt)
         completeness = check_completeness(run.results, run.plan, max_errors, on)
         return check_limit(trials, on, limit, completeness, fail_dead_cases=fail_dead_cases)
 
@@ -93,11 +95,6 @@ def most_checks_missing(results: Collection[Result], ignoring: Collection[FlawKi
     if 2 * len(missing) <= len(kinds):
         return None
     return f"{len(missing)} of the {len(kinds)} checks for flaws could not run: {', '.join(missing)}"
-
-
-def _check_texts(count: RunTally, limit: float, completeness: Completeness) -> LimitGate:
-    doubt = None if count.trials else "no case has an expected answer to check the texts against"
-    return _decide_limit("thinker_faults", limit, count, completeness, [], doubt)
 
 
 def _decide_limit(

@@ -8,7 +8,7 @@ from statistics import fmean
 from evalkit.records import JudgedRun, Result, Verdict
 from evalkit.stats.gates.completeness import NO_CASE
 from evalkit.stats.means import mean_interval
-from evalkit.stats.rates import CONFIDENCE
+from evalkit.stats.rates import TAIL, resampled_quantile
 from evalkit.stats.words.recipe import units, word_errors
 from evalkit.text.language_table import find_language
 
@@ -161,19 +161,13 @@ def _rate_interval(rates: Sequence[float]) -> tuple[float, float]:
     Most texts have no error and a few have many, so a t interval is too narrow, or has no width at all. As in
     `clustered`, each bound allows for one more text: a flawless one, or one that is wholly wrong.
     """
-    tail = (1 - CONFIDENCE) / 2
-    low = _resampled_mean([*rates, 0.0], tail)
-    return low, _resampled_mean([*rates, max(1.0, *rates)], 1 - tail)
+    low = _resampled_mean([*rates, 0.0], TAIL)
+    return low, _resampled_mean([*rates, max(1.0, *rates)], 1 - TAIL)
 
 
 def _resampled_mean(values: Sequence[float], level: float) -> float:
     """Return a quantile of the mean under a Bayesian bootstrap, from a beta with the same moments."""
-    from scipy.special import betaincinv
-
     top = max(values)
     if top == min(values):
         return top
-    mean = fmean(values) / top
-    variance = fmean((value / top - mean) ** 2 for value in values) / (len(values) + 1)
-    weight = mean * (1 - mean) / variance - 1
-    return top * float(betaincinv(mean * weight, (1 - mean) * weight, level))
+    return top * resampled_quantile([(value / top, 1) for value in values], level)
