@@ -53,6 +53,7 @@ def test_compare_and_history_write_a_page_beside_their_json(evalkit, tmp_path):
     Path("n.yaml").write_text("suite: london\nhistory: h\n")
     status, out, _ = evalkit("history", "n.yaml", "--json", "--html", "trend.html")
     assert status == 0 and json.loads(out)["nights"][0]["id"] in Path("trend.html").read_text("utf-8")
+    assert evalkit("history", "n.yaml", "--html", ".")[:2] == (2, "")
 
 
 def test_a_nights_page_is_pruned_with_its_audio_and_never_outlives_its_night(tmp_path):
