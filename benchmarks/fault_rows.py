@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from spliced_sets import ADDED, IN_SENTENCES
 
 from evalkit.faults.catalogue import HARMLESS
-from evalkit.inputs.labels import own_labels
+from evalkit.inputs.labels import manifest_labels
 from evalkit.records import Result, Verdict
 from evalkit.reporting.results.accuracy import estimate_text
 from evalkit.stats.accuracy import share
@@ -31,7 +31,7 @@ def panel_fails(result: Result) -> bool:
 
 
 def is_good(result: Result) -> bool:
-    return not own_labels([result.sample])[result.sample.id]
+    return not manifest_labels([result.sample])[result.sample.id]
 
 
 def rate(outcomes: Iterable[bool]) -> str:

@@ -9,7 +9,7 @@ from spliced_sets import ADDED, IN_SENTENCES, doubled, spliced
 from trial_sets import build
 
 from evalkit.faults.catalogue import HARMLESS
-from evalkit.inputs.labels import own_labels
+from evalkit.inputs.labels import manifest_labels
 from evalkit.listeners.panels import PANELS
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.run_folder import RunFolder
@@ -129,7 +129,7 @@ def blank(panel: str) -> Calibration:
 def fitting_clips(judged: Mapping[str, JudgedRun]) -> dict[str, list[Labelled]]:
     sets = {}
     for name, weights in FITTED.items():
-        labels = own_labels([result.sample for result in judged[name].results])
+        labels = manifest_labels([result.sample for result in judged[name].results])
         run = RunFolder.open(judged[name].path)
         clips = labelled_clips(run, judged[name].panel.key, labels)
         scale = len(run.samples()) / len(clips)  # A set counts the same when a panel hears only part of it.

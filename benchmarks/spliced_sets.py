@@ -7,7 +7,7 @@ from random import Random
 from evalkit.audio.wav import wav_bytes
 from evalkit.faults.catalogue import FAULTS, HARMLESS
 from evalkit.faults.recording import Recording
-from evalkit.inputs.labels import own_labels
+from evalkit.inputs.labels import manifest_labels
 from evalkit.records import JudgedRun, Result
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
@@ -31,7 +31,7 @@ DOUBLED = {"tts": 40}
 
 def labelled_good(judged: JudgedRun) -> list[Result]:
     """Return the clips that are labelled good and have times for their words, whatever their verdicts."""
-    labels = own_labels([result.sample for result in judged.results])
+    labels = manifest_labels([result.sample for result in judged.results])
     return [
         result
         for result in judged.results

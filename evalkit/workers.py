@@ -60,7 +60,7 @@ def spread(work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], wor
 
 
 @contextmanager
-def sparing_the_collector() -> Iterator[None]:
+def infrequent_gc() -> Iterator[None]:
     """Run Python's garbage collector seldom. A full pass visits torch's and transformers' million objects."""
     previous = gc.get_threshold()
     gc.set_threshold(OBJECTS_PER_COLLECTION)

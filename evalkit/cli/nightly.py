@@ -119,7 +119,7 @@ def history(
     html: flags.Html = None,
 ) -> CommandResult:
     """Show the nightly job's trend, and the night on which a shift began."""
-    from evalkit.nightly.audio import located
+    from evalkit.nightly.audio import with_audio_state
     from evalkit.nightly.history import History
     from evalkit.nightly.past import TREND_NIGHTS, latest_valid, recorded_nights, trend_of
     from evalkit.nightly.redecide import Redecider
@@ -131,7 +131,7 @@ def history(
     redecider, last = Redecider(store, settings, latest_valid(recorded)), nights or TREND_NIGHTS
     redecider.for_trend(last)
     past = redecider.past(pinned.nights if pinned else (), recorded)
-    trend = located(trend_of(past.nights, past.pinned, on or settings.rate, last, past.again), store)
+    trend = with_audio_state(trend_of(past.nights, past.pinned, on or settings.rate, last, past.again), store)
 
     def write_page(page: Path) -> Path:
         from evalkit.nightly.reports.page import write_trend_page

@@ -33,7 +33,7 @@ def random_subset(path: Path, samples: Sequence[Sample]) -> set[str] | None:
     return {name for _, name, subset in rows if subset == "random"}
 
 
-def own_labels(samples: Sequence[Sample]) -> dict[str, bool]:
+def manifest_labels(samples: Sequence[Sample]) -> dict[str, bool]:
     """Return the labels that came with a manifest, in its `label` or `truth` column."""
     labels = {}
     for sample in samples:

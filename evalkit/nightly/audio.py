@@ -12,7 +12,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.report import REPORT_FILE
 
 
-def located(trend: Trend, history: History) -> Trend:
+def with_audio_state(trend: Trend, history: History) -> Trend:
     """Return the trend with the current state of each night's audio."""
     nights = tuple(replace(night, audio=audio_state(night, history)) for night in trend.nights)
     return replace(trend, nights=nights, history=str(history.path.resolve()))

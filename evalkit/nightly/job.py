@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
 from evalkit.nightly.assessment import assess, unstored, with_gates, with_outcome
-from evalkit.nightly.audio import located, prune_audio
+from evalkit.nightly.audio import prune_audio, with_audio_state
 from evalkit.nightly.checks import problem_gate
 from evalkit.nightly.collect import (
     collect_night,
@@ -188,7 +188,7 @@ class NightlyJob:
     def _publish(self, report: NightReport, judged: JudgedRun | None) -> Finished:
         """Write the reports. If their folder is not writable, they go to a temporary one and say so."""
         folder = self._reports or self.history.path / REPORTS_FOLDER / report.night
-        report = replace(report, trend=report.trend and located(report.trend, self.history))
+        report = replace(report, trend=report.trend and with_audio_state(report.trend, self.history))
         try:
             return Finished(write_reports(report, judged, folder), folder)
         except InputError as error:

@@ -13,7 +13,7 @@ from evalkit.records import Case, Rate, Result
 from evalkit.secrets import blank_fields
 from evalkit.stats.gates.completeness import allowed_errors, check_completeness
 from evalkit.stats.gates.limits import (
-    MOST_CLIPS,
+    IMPLIED_MAX_WRONG,
     RELATIVE_FLAWS,
     check_limit,
     most_checks_missing,
@@ -171,7 +171,7 @@ def _ending(
     if trials.identical_cases:
         return ending(Status.FAILED, _why_seeds_do_nothing(trials))
     if on == "flawed":
-        if not (wrong_rate_gate := check_limit(trials, "wrong", MOST_CLIPS, completeness)):
+        if not (wrong_rate_gate := check_limit(trials, "wrong", IMPLIED_MAX_WRONG, completeness)):
             return wrong_rate_gate
         if missing := most_checks_missing(trials.results, ignoring=RELATIVE_FLAWS):
             return ending(Status.UNDECIDED, missing)

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from evalkit.errors import InputError
-from evalkit.nightly.audio import located
+from evalkit.nightly.audio import with_audio_state
 from evalkit.nightly.history import REPORTS_FOLDER, History, Night
 from evalkit.nightly.reports.junit import junit_xml
 from evalkit.nightly.reports.night import night_document
@@ -59,7 +59,7 @@ def refresh_trend_pages(history: History, oldest_pruned: Night) -> None:
         if night.collected_at >= oldest_pruned.collected_at and (folder / TREND_FILE).exists():
             with suppress(InputError, OSError, ValueError, KeyError):
                 stored = json.loads((folder / JSON_FILE).read_bytes())
-                trend = located(adapter.validate_python(stored["trend"]), history)
+                trend = with_audio_state(adapter.validate_python(stored["trend"]), history)
                 write_trend_page(trend, folder / TREND_FILE, stored["headline"])
 
 

@@ -13,7 +13,7 @@ from evalkit.stats.trials import RunTally, Trials, by_gate, select_trials, tally
 from evalkit.wording import some_of
 
 LimitedRate = Literal["wrong", "garbled", "flawed", "thinker_faults"]
-MOST_CLIPS = 0.5
+IMPLIED_MAX_WRONG = 0.5
 """The limit on the wrong rate of a run that is gated only on something else."""
 RELATIVE_FLAWS = (FlawKind.OTHER_VOICE, FlawKind.LEVEL)
 """These compare a clip with its whole run, so a test of one clip or one case does without them."""
@@ -62,7 +62,7 @@ def limit_gates(
     if gates and "thinker_faults" not in limits:
         implied.append(check("thinker_faults", min(on_verdicts or limits.values())))
     if gates and all(gates) and not on_verdicts:
-        implied.append(check("wrong", MOST_CLIPS))
+        implied.append(check("wrong", IMPLIED_MAX_WRONG))
     return (*gates, *(gate for gate in implied if gate.status is Status.FAILED))
 
 

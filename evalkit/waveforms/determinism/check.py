@@ -20,7 +20,7 @@ from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_sample
 from evalkit.store.run_folder import RunFolder, new_run_path
 from evalkit.waveforms.determinism.evidence import (
     Agreement,
-    Couple,
+    SamplePair,
     across,
     agreement,
     repeats_in,
@@ -190,7 +190,7 @@ def _all_identical(pairs: Agreement | None) -> bool:
     return pairs is not None and not (pairs.same_take or pairs.different)
 
 
-def _before_interruption(before: RunFolder, after: RunFolder) -> list[Couple]:
+def _before_interruption(before: RunFolder, after: RunFolder) -> list[SamplePair]:
     """Pair two runs' samples by position, up to the first point at which either run was resumed."""
     end = min([*resume_points(before), *resume_points(after)], default=None)
     ids = {sample.id for sample in before.samples()[:end]}

@@ -16,7 +16,7 @@ from evalkit.waveforms.runs import by_position, differing_fields, is_same_take
 
 MAX_RESEEDS = 12
 MAX_MISMATCHES = 10
-Couple = tuple[RunFolder, Sample, RunFolder, Sample]
+SamplePair = tuple[RunFolder, Sample, RunFolder, Sample]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class SharedFailures:
     """How many positions they would share on average if their failures fell at random."""
 
 
-def repeats_in(runs: Iterable[RunFolder]) -> list[Couple]:
+def repeats_in(runs: Iterable[RunFolder]) -> list[SamplePair]:
     """Pair each sample with the first of its run that had the same request."""
     pairs = []
     for run in runs:
@@ -70,17 +70,17 @@ def repeats_in(runs: Iterable[RunFolder]) -> list[Couple]:
     return pairs
 
 
-def reseeds_in(run: RunFolder) -> list[Couple]:
+def reseeds_in(run: RunFolder) -> list[SamplePair]:
     """Pair up to `MAX_RESEEDS` samples with the first of their case, which had another seed."""
     first: dict[str | None, Sample] = {}
-    pairs: dict[tuple[str | None, int | None], Couple] = {}
+    pairs: dict[tuple[str | None, int | None], SamplePair] = {}
     for sample in _replies(run):
         if (earlier := first.setdefault(sample.case, sample)).seed != sample.seed:
             pairs.setdefault((sample.case, sample.seed), (run, earlier, run, sample))
     return list(pairs.values())[:MAX_RESEEDS]
 
 
-def across(before: RunFolder, after: RunFolder) -> list[Couple]:
+def across(before: RunFolder, after: RunFolder) -> list[SamplePair]:
     """Pair the samples at the same position in two runs of the same requests."""
     pairs = by_position(before, after)
     if fields := differing_fields(pairs):
@@ -91,7 +91,7 @@ def across(before: RunFolder, after: RunFolder) -> list[Couple]:
     return [(before, a, after, b) for a, b in pairs if not (a.error or b.error)]
 
 
-def agreement(pairs: Sequence[Couple]) -> Agreement | None:
+def agreement(pairs: Sequence[SamplePair]) -> Agreement | None:
     """Count how the pairs agree, or return None if none can be compared.
 
     A pair with no audio, or with a file that cannot be read, is skipped. One with a single clip is different.

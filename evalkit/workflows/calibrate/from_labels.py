@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.inputs.labels import own_labels, random_subset, read_labels
+from evalkit.inputs.labels import manifest_labels, random_subset, read_labels
 from evalkit.listeners.panels import PANELS
 from evalkit.read_log import read_log
 from evalkit.records import JudgedRun, Verdict
@@ -78,7 +78,7 @@ def measure_labelled(judged: JudgedRun, labels: Mapping[str, bool], file: Path |
 
 def labels_for(run: RunFolder, file: Path | None) -> dict[str, bool]:
     samples = run.samples()
-    if labels := read_labels(file, samples) if file else own_labels(samples):
+    if labels := read_labels(file, samples) if file else manifest_labels(samples):
         return labels
     raise InputError(
         f"{file or run.path} holds no labels. Write correct or garbled in the `label` column of the "

@@ -11,7 +11,7 @@ from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
 from evalkit.faults.catalogue import FAULTS, SPLICES, Fault
 from evalkit.faults.recording import Faulty, Recording
-from evalkit.inputs.labels import own_labels
+from evalkit.inputs.labels import manifest_labels
 from evalkit.listeners.options import JudgeOptions
 from evalkit.records import JudgedRun, Result, Sample, Verdict
 from evalkit.stats.measurement import FAULT_COLUMN, Measurement, measure_run
@@ -40,7 +40,7 @@ def measure_injected(source: Path, given: Mapping[str, Any], per_kind: int, out:
     clips = good_clips(judged)
     judge.load()
     spliced = record_splices(run, clips, dict.fromkeys(SPLICES, per_kind), out or new_run_path("inject"))
-    found = measure_run(judge.judge(spliced), own_labels(spliced.samples()))
+    found = measure_run(judge.judge(spliced), manifest_labels(spliced.samples()))
     return with_injected_flaws(found, run, judged, judge, per_kind)
 
 

@@ -18,7 +18,7 @@ from evalkit.store.cache import Cache
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.espeak import espeak_version
 from evalkit.verdicts.calibration import Calibration
-from evalkit.workers import sparing_the_collector
+from evalkit.workers import infrequent_gc
 from evalkit.workflows.judge.calibrations import calibration_for, calibration_of, make_judge
 from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.optional_listening import OptionalHearing, OptionalListeners
@@ -52,7 +52,7 @@ class JudgingSession:
         """Judge all of a run's samples, or those in `only`, and make this judge the run's current one."""
         if run.is_read_only:
             self._console.print(f"{run.path} is read-only, so this judging is not recorded in it.")
-        with self._lock, sparing_the_collector():
+        with self._lock, infrequent_gc():
             return bring_under(run, self.choose_judge(run, only), self, Recording.CURRENT, only=only)
 
     def choose_judge(self, run: RunFolder, only: Collection[str] | None = None) -> Judge:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.progress import Progress
 
 from evalkit.errors import ModelError
-from evalkit.inputs.labels import own_labels
+from evalkit.inputs.labels import manifest_labels
 from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.store.cache import Cache, digest
 from evalkit.verdicts.calibration import Calibration
@@ -53,5 +53,5 @@ def _hear_kit(panel: "Panel", kit: Sequence[Take], progress: Progress) -> Iterat
             raise ModelError(f"The panel cannot calibrate itself. {heard.cause}. Check its models' weights.")
         for take, readings in zip(chunk, heard, strict=True):
             for sample, reading in zip(take.samples, readings, strict=True):
-                yield Labelled(sample, reading, own_labels([sample])[sample.id], str(take.recording))
+                yield Labelled(sample, reading, manifest_labels([sample])[sample.id], str(take.recording))
         progress.advance(task, len(chunk))
