@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from evalkit.endpoints.protocols import endpoint_name
@@ -14,7 +13,6 @@ from evalkit.nightly.history import RUNS_FOLDER, History
 from evalkit.nightly.record import (
     BUILD_TAG,
     CANARY_FOLDER,
-    LONGEST_PAUSE,
     collected_night,
     date_phrase,
     sending_times,
@@ -22,7 +20,7 @@ from evalkit.nightly.record import (
 )
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect import CollectOptions, collect
-from evalkit.workflows.collect.collected_run import CollectedRun
+from evalkit.workflows.collect.collected_run import CollectedRun, is_stale
 from evalkit.workflows.collect.merge import merge_shards
 from evalkit.workflows.collect.repeats import finished_run, fixed_repeats
 from evalkit.workflows.collect.sampler import Plan, run_plan
@@ -66,7 +64,7 @@ def refuse_old_audio(out: Path, history: History) -> None:
     name, judged = collected_night(run, {}, history).id, False
     with suppress(InputError):  # The night's report names a damaged history.
         judged = any(night.id == name and not night.problems for night in history.nights())
-    if judged or datetime.now(UTC) - sent[-1] > LONGEST_PAUSE:
+    if judged or is_stale(sent[-1]):
         state = "is already judged" if judged else "is too old to resume"
         raise _not_tonight(
             f"Nothing was sent: {out} holds night {name}, which {state}. Its audio dates from "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -24,7 +24,6 @@ from evalkit.nightly.limits import limited_summary
 from evalkit.nightly.past import TREND_NIGHTS, latest_valid, trend_of, why_unpinned
 from evalkit.nightly.record import (
     BUILD_TAG,
-    LONGEST_PAUSE,
     blank_night,
     collected_night,
     date_phrase,
@@ -39,6 +38,7 @@ from evalkit.stats.summary import Summary
 from evalkit.store import jsonl
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
+from evalkit.workflows.collect.collected_run import is_stale
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 
@@ -244,7 +244,7 @@ def _dated(report: NightReport, night: Night, stored: Night | None) -> NightRepo
     Old audio that is judged again to the same result is no evidence, or a stuck script would pass for ever.
     """
     collected = datetime.fromisoformat(night.collected_at)
-    is_old = datetime.now(UTC) - collected > LONGEST_PAUSE
+    is_old = is_stale(collected)
     if not (stored or is_old):
         return report
     age = f"Not a new night: nothing was sent, and the audio dates from {date_phrase(collected)}."

@@ -19,14 +19,15 @@ from evalkit.stats.gates.completeness import Completeness, check_completeness
 from evalkit.stats.trials import is_flawed, select_trials
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.wording import some_of
+from evalkit.workflows.collect.collected_run import FRESH_HOURS
 from evalkit.workflows.judge.flaw_finding import profile_of
 from evalkit.workflows.planned import planned_samples
 
 CANARY_FOLDER = "canary"
 BUILD_TAG = "nightly.build"
 """A run folder holds its build as this tag, so that neither resuming nor merging can mix two builds."""
-LONGEST_PAUSE = timedelta(hours=12)
-"""Audio that is older than this, or than the rest of its run by this much, is another night's."""
+LONGEST_PAUSE = timedelta(hours=FRESH_HOURS)
+"""Audio that is this much older than the rest of its run is another night's."""
 Counted = Literal["wrong", "garbled", "flawed", "thinker_faults", "false_alarms"]
 
 

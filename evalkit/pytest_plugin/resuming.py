@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from evalkit.errors import InputError
 from evalkit.records import Pronunciations, Sample
 from evalkit.store.files import writing
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.collect.collected_run import FRESH_HOURS
+from evalkit.workflows.collect.collected_run import FRESH_HOURS, is_stale
 from evalkit.workflows.planned import SESSION, PlanRecord, record_plan, recorded_plans
 
 LOCK_PREFIX = ".session-"
@@ -49,7 +49,7 @@ def seed_to_resume(path: Path, given_seed: int | None) -> int | None:
         raise InputError(f"{path} is in use. Choose a new or empty folder.")
     meta = RunFolder.open(path).meta
     # The age counts from the first start, so that resuming again and again cannot keep old audio in use.
-    if datetime.now(UTC) - datetime.fromisoformat(meta.created_at) > timedelta(hours=FRESH_HOURS):
+    if is_stale(datetime.fromisoformat(meta.created_at)):
         raise InputError(f"{path} is over {FRESH_HOURS} hours old, so it cannot resume. Choose a new folder.")
     if given_seed not in (None, meta.seed):
         raise InputError(f"{path} began with the seed {meta.seed}. Give that, or choose a new folder.")

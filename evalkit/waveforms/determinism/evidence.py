@@ -144,7 +144,7 @@ def shared_failures(
     shared = tuple(sorted({*first} & {*second}))
     by_chance = len(first) * len(second) / max(len(judged), 1)
     notes = []
-    if (run_a.panel.key, run_a.panel.calibration) != (run_b.panel.key, run_b.panel.calibration):
+    if run_a.panel.judged_by != run_b.panel.judged_by:
         notes.append("The two runs were judged differently, which alone can change their failures.")
     return SharedFailures(rate, len(judged), first, second, shared, by_chance), notes
 

@@ -11,6 +11,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of, some_of
 
 FRESH_HOURS = 12
+"""Audio older than this no longer stands for the talker as it is now."""
 
 
 class CollectedRun(RunFolder):
@@ -67,9 +68,14 @@ class CollectedRun(RunFolder):
         return " ".join(sentences) or None
 
 
+def is_stale(moment: datetime) -> bool:
+    """Tell whether audio from this moment is more than `FRESH_HOURS` old."""
+    return datetime.now(UTC) - moment > timedelta(hours=FRESH_HOURS)
+
+
 def is_too_old(run: RunFolder) -> bool:
-    """Tell whether even the run's newest sample is too old to stand for the talker as it is now."""
-    return datetime.now(UTC) - _newest(run, run.samples()) > timedelta(hours=FRESH_HOURS)
+    """Tell whether even the run's newest sample is stale."""
+    return is_stale(_newest(run, run.samples()))
 
 
 def _newest(run: RunFolder, samples: Sequence[Sample]) -> datetime:
