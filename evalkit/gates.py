@@ -53,7 +53,7 @@ class Conclusion:
     """The name and the reason of each gate that decided the status. Empty for a pass."""
     exit_status: int
     junit_element: Literal["failure", "error"] | None
-    """The child of a JUnit test case. A case that passed has none."""
+    """The XML element to put inside JUnit's `<testcase>`, or None for a pass."""
     exception: type[Exception] | None
     """What a test raises: pytest counts an AssertionError as a failure, and an EvalkitError as an error."""
 

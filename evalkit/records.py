@@ -15,7 +15,7 @@ from evalkit.judges import JudgeRecord, ListenerRecords
 VerdictRate = Literal["wrong", "garbled"]
 Rate = Literal["wrong", "garbled", "flawed"]
 CiLanguage = Literal["forced", "detected"]
-"""Upstream's one-word test forces Whisper's language, and its other tests let Whisper detect it."""
+"""How the CI judge gets its language: vllm-omni's one-word test forces it, and its other tests detect it."""
 DEFAULT_LANGUAGE = "en"
 
 Pronunciations = Mapping[str, tuple[str, ...]]

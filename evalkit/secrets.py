@@ -52,7 +52,7 @@ _known: frozenset[str] = frozenset()
 
 
 def api_key() -> str:
-    """Return the key in the environment, or an empty text."""
+    """Return the API key from EVALKIT_API_KEY, or an empty string if that is not set."""
     return os.environ.get(KEY_VARIABLE, "").strip()
 
 

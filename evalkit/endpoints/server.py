@@ -215,7 +215,7 @@ def _after(wait_s: float) -> str:
 
 
 def with_secrets(recorded: Mapping[str, Any], extra_body: Mapping[str, Any]) -> dict[str, Any]:
-    """Put the blanked fields back into a recorded request, from `extra_body`, which may change no other."""
+    """Restore a recorded request's redacted fields from `extra_body`, and refuse any other change."""
     for name, value in blank_fields(extra_body).items():
         if value != blank_fields(recorded.get(name), name):
             raise InputError(

@@ -54,7 +54,7 @@ class TalkerSettings:
     system_prompt: str | None
     stream: bool
     stages: Stages | None
-    """For vllm-omni's chat. None leaves the server's settings alone, and sends no seed."""
+    """The sampling settings of vllm-omni's stages. None keeps the server's own, and sends no seed."""
 
     def voice_for(self, case: Case) -> str | None:
         """Return the case's own voice, or else the run's. A case that clones a voice needs neither."""

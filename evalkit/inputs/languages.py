@@ -16,7 +16,7 @@ WORDS_PER_CHARACTER = {
     regex.compile(r"[\p{Hiragana}\p{Katakana}]"): 1 / 3,
     regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"): 1 / 4,
 }
-"""For the scripts whose words cannot be counted by their spaces."""
+"""How many words one character counts as, in scripts whose words cannot be counted by their spaces."""
 MOSTLY_LATIN = 3
 """This many Latin words for each word in another script."""
 

@@ -1,4 +1,4 @@
-"""What the assertions about waveforms share: their settings, and the evidence that a failure leaves."""
+"""Helpers for the waveform assertions: add the session's options to a call, and save plots of a failure."""
 
 import hashlib
 import io

@@ -6,7 +6,7 @@ from evalkit.gates import Gate, Status
 from evalkit.reporting.document import Block, Command, Fact
 
 COMMAND = "\n$ "
-"""In a note, this starts a command to copy."""
+"""The marker in a note after which comes a shell command for the user to copy."""
 
 
 def note_blocks(notes: Iterable[str]) -> Iterator[Block]:

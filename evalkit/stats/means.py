@@ -21,7 +21,7 @@ Spread = tuple[float, int]
 
 @dataclass(frozen=True)
 class Column:
-    """One run's values, of which there is at least one. `missing` counts its samples without a value."""
+    """A numeric column of one run. `values` is never empty, and `missing` counts the blank cells."""
 
     run: str
     values: Sequence[Observation]

@@ -48,7 +48,7 @@ _Places = dict[str, list[tuple[str | None, int]]]
 
 @dataclass
 class _SampleIndex:
-    """By id, the last row of samples.jsonl, and how many rows it has had."""
+    """The index of samples.jsonl: each id's last row, and how many rows that id has had."""
 
     latest: dict[str, Sample] = field(default_factory=dict)
     takes: Counter[str] = field(default_factory=Counter)

@@ -16,7 +16,7 @@ class StageDirections:
     """Patterns that tell a stage direction from other words in brackets. They ignore letter case."""
 
     sounds: str
-    """These are directions anywhere in a sentence."""
+    """Words for sounds, such as `laughs`, which are directions anywhere in a sentence."""
     manners: str
     """These are directions only at the start of a clause: "he was [angry] with us" is an editor's word."""
     prose: str = ""
@@ -53,7 +53,7 @@ class Language(ABC):
     """Matches at a boundary between two words of one number, as after "twenty" in "twenty-four"."""
 
     stage_directions: StageDirections | None = None
-    """Those of every language are looked for in any text."""
+    """The patterns of its stage directions. Any text is searched for those of every language."""
     script_doubt: Callable[[str], ScriptDoubt | None] = lambda words: None
     """Check words whose language was inferred from their script alone."""
     in_dictionary: Callable[[str], bool]

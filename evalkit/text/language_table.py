@@ -16,7 +16,7 @@ LANGUAGES: dict[str, Language] = {
     "zh": MANDARIN,
     "cmn": MANDARIN,
 }
-"""By the first part of a tag."""
+"""Each language by its code, which is the first part of a tag: `pt` for `pt-BR`."""
 
 SCRIPT_LANGUAGES = {
     **{"Han": "zh", "Hiragana": "ja", "Katakana": "ja", "Hangul": "ko", "Cyrillic": "ru", "Greek": "el"},

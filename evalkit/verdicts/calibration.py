@@ -35,11 +35,11 @@ class Weights:
     """The fusions for one language. A clip's odds sum those for a changed word and the `checks`."""
 
     whisper_only: Fusion
-    """For a changed word that the phoneme listener cannot judge."""
+    """The weights that detect a changed word from Whisper alone, when the phoneme listener abstains."""
     fused: Fusion | None = None
-    """For a changed word. None if there is no fit for the phoneme model."""
+    """The weights that detect a changed word from all listeners. None if the phoneme model has no fit."""
     checks: Mapping[str, Fusion] = field(default_factory=dict)
-    """For speech that is `added`, `lost` or `cut` off."""
+    """The weights that detect speech that is `added`, `lost` or `cut` off, by the name of each check."""
     guessed_share: float = 1.0
     """What the evidence of a change counts for, in a word whose pronunciation is only guessed."""
 

@@ -1,4 +1,4 @@
-"""Write a run's worst words as a suite, so that they can be tested more closely."""
+"""Write a new suite of the words that failed most often in a run, to collect more samples of them."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

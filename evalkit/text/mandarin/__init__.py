@@ -17,7 +17,7 @@ _SPOKEN_CODES = {
     **{"cmn": "zh", "guoyu": "zh", "hakka": "hak", "xiang": "hsn", "min": "nan", "cantonese": "yue"},
     **{"hk": "yue", "mo": "yue"},  # As speech services and Common Voice use zh-HK.
 }
-"""The subtags of `zh` that say which Chinese language is spoken."""
+"""Maps the second part of a tag such as `zh-yue` or `zh-HK` to the code of the language that it means."""
 
 
 class Mandarin(Language):

@@ -32,9 +32,9 @@ class NumberStyle:
     reads_years: bool = False
     """Whether a number from 1000 to 1999 has another reading as a year."""
     native_names: Callable[[int], SpokenForms] | None = None
-    """Return a whole number's names in a second system of numerals."""
+    """A function that names a whole number in the language's second system of numerals, if it has one."""
     reader: Callable[[str], SpokenForms] | None = None
-    """Return all the readings of a number, in place of num2words."""
+    """A function that gives every way to say a number aloud. If it is None, num2words is used."""
 
 
 def other_tokens(text: str, code: str, style: NumberStyle) -> list[Token]:

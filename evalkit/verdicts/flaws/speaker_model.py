@@ -27,7 +27,7 @@ class Thresholds:
 THRESHOLDS: dict[str | None, Thresholds] = {
     RESEMBLYZER_REVISION: Thresholds(within_clip=0.26, between_clips=0.2, between_runs=0.1, widest=0.43)
 }
-"""By the model's revision. One model's thresholds say nothing about another's embeddings."""
+"""The thresholds by the speaker model's revision. One model's say nothing about another's embeddings."""
 
 
 def why_voice_is_unchecked(clip: Clip) -> Unchecked:

@@ -156,13 +156,13 @@ def _conclude(
     speechless = [speechless_in(run) for run in runs]
     completeness = _check_runs(runs, speechless, max_errors)
     repeats = agreement(repeats_in(runs))
-    restart = agreement([couple for before, after in restarts for couple in across(before, after)])
+    restart = agreement([pair for before, after in restarts for pair in across(before, after)])
     if resumed := resume_notes(runs):
         if repeats and not any(map(repeats_within_a_sitting, runs)):
             completeness = left_undecided(completeness, "no request was repeated without an interruption")
         if restart and not (_all_identical(restart) or _all_identical(repeats)):
             # The audio may depend on the order, so positions after an interruption cannot be compared.
-            restart = agreement([couple for pair in restarts for couple in _before_interruption(*pair)])
+            restart = agreement([pair for two_runs in restarts for pair in _before_interruption(*two_runs)])
             completeness = completeness if repeats else left_undecided(completeness, RESUMED_AND_DIFFERENT)
     result = Determinism(
         restart=restart,
@@ -194,7 +194,7 @@ def _before_interruption(before: RunFolder, after: RunFolder) -> list[SamplePair
     """Pair two runs' samples by position, up to the first point at which either run was resumed."""
     end = min([*resume_points(before), *resume_points(after)], default=None)
     ids = {sample.id for sample in before.samples()[:end]}
-    return [couple for couple in across(before, after) if couple[1].id in ids]
+    return [pair for pair in across(before, after) if pair[1].id in ids]
 
 
 def _check_runs(

@@ -100,7 +100,7 @@ class RunDiff(Printable, Gated):
     b: str
     pairs: tuple[Pair, ...]
     completeness: Completeness
-    """Of the pairs. One that lacks a side is missing, and any other that is undecided is an error."""
+    """How complete the pairs are. A pair with one side is missing, and other undecided pairs are errors."""
     warnings: tuple[str, ...] = ()
     """What either run lacks of its plan."""
 

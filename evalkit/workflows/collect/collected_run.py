@@ -22,7 +22,7 @@ class CollectedRun(RunFolder):
     kept = 0
     """Samples that were there before, and were not sent again."""
     kept_at: str | None = None
-    """When the newest of those was requested."""
+    """When the newest of the kept samples was requested."""
     stale: str | None = None
     """Why the kept audio cannot stand for the talker as it is now, with the audio's date, as a clause."""
     irreplaceable: Collection[str] = ()
