@@ -174,6 +174,7 @@ def _refuse_odd_spaces(text: str, path: Path) -> None:
     with suppress(yaml.YAMLError):
         for token in yaml.scan(text, yaml.SafeLoader):
             if isinstance(token, yaml.ScalarToken) and token.style:  # In quotes, or a block.
+                assert token.start_mark and token.end_mark  # The scanner marks every token.
                 in_texts.update(range(token.start_mark.index, token.end_mark.index))
     for place in (match.end() - 1 for match in matches):
         if place not in in_texts:
