@@ -172,6 +172,8 @@ class Reading:
     """What looks amiss at the seams between the sample's chunks."""
     reference_transcripts: tuple[str, str] | None = None
     """The reference engine's transcripts, with the language forced and with it detected."""
+    second_opinion: PhonemeReading | None = None
+    """Another phoneme model's reading. It is stored under a key of its own, and added before deciding."""
 
     @property
     def whispers(self) -> list[WhisperReading]:

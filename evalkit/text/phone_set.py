@@ -26,7 +26,7 @@ class PhoneSet:
     phones: Phones
     """In the order of the head's output columns. Column 0 is CTC's blank."""
     vowels: Phones
-    head: HeadDesign
+    head: HeadDesign = HeadDesign("", ())
     accepted: Callable[[Phones, int], frozenset[str]]
     """Return the phones that good speech may put at an index of a pronunciation."""
     may_drop: Callable[[Phones, int], bool] = lambda phones, index: False

@@ -52,7 +52,7 @@ class PhonemeListener:
                 f"cannot use {self.name}: its vocab.json holds neither IPA nor ARPAbet phonemes."
             )
         phone_sets = [language.phone_set for language in PRONOUNCED_LANGUAGES] if self._has_heads else []
-        heads = [PhonemeHead.trained(phone_set) for phone_set in phone_sets]
+        heads = [PhonemeHead.trained(phone_set) for phone_set in phone_sets if phone_set.head.layers]
         self._network = PhonemeNetwork(model, extractor, heads)
 
     @property
