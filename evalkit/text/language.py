@@ -8,6 +8,7 @@ from typing import NamedTuple
 import regex
 
 from evalkit.text.phone_set import PhoneSet
+from evalkit.text.phones import Phones, split_phones
 from evalkit.text.tokens import GivenPronunciations, Token, Word
 
 
@@ -79,6 +80,13 @@ class Language(ABC):
     ) -> list[Word]:
         """Give the tokens of `text` their pronunciations. `heard` marks a transcript."""
         return [token.as_word() for token in tokens]
+
+    def parse_ipa(self, ipa: str) -> Phones:
+        """Return the phones of a pronunciation that a user wrote in IPA.
+
+        These are English phones, unless a language overrides this with `ipa.inventory_phones`.
+        """
+        return split_phones(ipa)
 
     def unit_of(self, written: str) -> str:
         """Return the unit or currency that a word is written with, or an empty string."""

@@ -7,7 +7,6 @@ from types import MappingProxyType
 from evalkit.records import DEFAULT_LANGUAGE, Pronunciations
 from evalkit.text.language_table import find_language
 from evalkit.text.markup import list_numbers, plain
-from evalkit.text.phones import split_phones
 from evalkit.text.tags import asides
 from evalkit.text.tokens import Token, Word, lookup_key
 
@@ -36,7 +35,8 @@ def tokenize(
     `pronunciations` replace the dictionary's, and `heard` marks a transcript.
     """
     spoken, tokens = _split(text, language, keep_tags=heard)
-    given = {lookup_key(word): tuple(map(split_phones, ways)) for word, ways in pronunciations.items()}
+    parse_ipa = find_language(language).parse_ipa
+    given = {lookup_key(word): tuple(map(parse_ipa, ways)) for word, ways in pronunciations.items()}
     words = find_language(language).pronounce(tokens, spoken, given, heard)
     tokenized = TokenizedText(spoken, language, tuple(words))
     return tokenized if heard else _with_asides(tokenized)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TypeVar
 
 from evalkit.text.phones import Phones
@@ -104,6 +105,11 @@ def commonest_choices(parts: Iterable[Sequence[T]], limit: int) -> list[tuple[T,
         kept = sorted(longer, key=lambda choice: choice[0])[:limit]
         choices = [(rarity, (*head, item)) for rarity, head, item in kept]
     return [items for _, items in choices]
+
+
+def concatenated(parts: Iterable[Sequence[Phones]], limit: int) -> tuple[Phones, ...]:
+    """Return up to `limit` ways to say parts one after another, those with the fewest rare choices first."""
+    return tuple(dict.fromkeys(tuple(chain(*choice)) for choice in commonest_choices(parts, limit)))
 
 
 def spelled(letters: str) -> str:
