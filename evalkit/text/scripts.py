@@ -20,7 +20,12 @@ def simplified(text: str) -> str:
 def normal_spelling(word: str) -> str:
     """Return a spelling that is equal for a word in any letter case, character width or kind of kana."""
     word = unicodedata.normalize("NFKC", word).casefold().replace("’", "'")
-    return simplified(word.replace("\u200c", "").replace("\u200d", "")).translate(_KATAKANA_TO_HIRAGANA)
+    return hiragana(simplified(word.replace("\u200c", "").replace("\u200d", "")))
+
+
+def hiragana(text: str) -> str:
+    """Convert katakana to hiragana."""
+    return text.translate(_KATAKANA_TO_HIRAGANA)
 
 
 def has_only_common_kanji(text: str) -> bool:

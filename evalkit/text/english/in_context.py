@@ -12,7 +12,7 @@ from evalkit.text.tokens import GivenPronunciations, OtherReading, Token, Word, 
 
 def english_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:
     """Pronounce the tokens of `text`. A transcript's words keep all their readings."""
-    tokens = _join_given_names(tokens, text, given)
+    tokens = join_given_names(tokens, text, given)
     return [
         pronounced(token, given, heard)
         if heard or lookup_key(token.written) in given
@@ -21,7 +21,7 @@ def english_words(tokens: list[Token], text: str, given: GivenPronunciations, he
     ]
 
 
-def _join_given_names(tokens: list[Token], text: str, given: GivenPronunciations) -> list[Token]:
+def join_given_names(tokens: list[Token], text: str, given: GivenPronunciations) -> list[Token]:
     """Join the tokens of a name that was given one pronunciation, such as "Saint-Saëns"."""
     longest = max(map(len, given), default=0)
     kept: list[Token] = []

@@ -1,15 +1,15 @@
 """Mandarin: how it is written, read aloud and pronounced."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from evalkit.text.english import ENGLISH
-from evalkit.text.english.token_phones import pronounced as pronounced_in_english
+from evalkit.text.ipa import inventory_phones
 from evalkit.text.language import Language
-from evalkit.text.mandarin import initials_finals, numbers, pinyin, writing
+from evalkit.text.mandarin import numbers, pinyin, segments, writing
+from evalkit.text.mandarin.characters import mandarin_words
 from evalkit.text.mandarin.tokenizer import mandarin_tokens
-from evalkit.text.phone_set import HeadDesign, PhoneSet
-from evalkit.text.tokens import GivenPronunciations, Token, Word
+from evalkit.text.phones import Phones
+from evalkit.text.tokens import Word
 
 _SPOKEN_CODES = {
     **{code: code for code in ("yue", "nan", "hak", "wuu", "gan", "hsn", "lzh", "cdo", "cjy", "cpx")},
@@ -22,20 +22,13 @@ _SPOKEN_CODES = {
 
 class Mandarin(Language):
     split = staticmethod(mandarin_tokens)
+    pronounce = staticmethod(mandarin_words)
 
     def spoken_code(self, subtags: Sequence[str]) -> str:
         return next((_SPOKEN_CODES[subtag] for subtag in subtags if subtag in _SPOKEN_CODES), "zh")
 
-    def pronounce(
-        self, tokens: list[Token], text: str, given: GivenPronunciations, heard: bool
-    ) -> list[Word]:
-        syllables = pinyin.character_syllables(text)
-        return [
-            _character(token, syllables[token.start], text)
-            if syllables.get(token.start)
-            else _other_token(token, given, heard)
-            for token in tokens
-        ]
+    def parse_ipa(self, ipa: str) -> Phones:
+        return inventory_phones(ipa, segments.IPA_SPELLINGS)
 
     def tones_differ(self, expected: Word, heard: Word, following: Word | None) -> bool:
         return pinyin.tones_differ(
@@ -43,24 +36,9 @@ class Mandarin(Language):
         )
 
 
-def _character(token: Token, syllables: tuple[str, ...], text: str) -> Word:
-    ways = tuple(dict.fromkeys(map(initials_finals.syllable_phones, syllables)))
-    word = replace(token.as_word(), pronunciations=ways, sounds=ways, syllables=syllables)
-    return word.made_optional() if pinyin.is_erhua(text, token.start) else word
-
-
-def _other_token(token: Token, given: GivenPronunciations, heard: bool) -> Word:
-    """Pronounce a number, a symbol or an English word. English readings serve only to find homophones."""
-    by_form = {form: pinyin.form_phones(form) for form in token.readings}
-    in_pinyin = (way for way in by_form.values() if way is not None)
-    ways = tuple(dict.fromkeys(in_pinyin)) if any(by_form.values()) else ()
-    foreign = tuple(form for form, way in by_form.items() if way is None)
-    english = pronounced_in_english(replace(token, readings=foreign), given, heard).sounds if foreign else ()
-    return replace(token.as_word(), pronunciations=ways, sounds=ways + english, guessed=bool(foreign))
-
-
 MANDARIN = Mandarin(
     name="Mandarin",
+    read_aloud="请一字不差地朗读下面的文字，不要说任何别的内容：",
     full_stop="。",
     is_spaced=False,
     is_scored_by_character=True,
@@ -68,12 +46,5 @@ MANDARIN = Mandarin(
     stage_directions=writing.STAGE_DIRECTIONS,
     script_doubt=writing.script_doubt,
     in_dictionary=ENGLISH.in_dictionary,  # For the English words in a sentence.
-    phone_set=PhoneSet(
-        phones=initials_finals.FINALS + initials_finals.INITIALS,
-        vowels=initials_finals.FINALS,
-        head=HeadDesign("mandarin-head.safetensors", layers=(3, 5, 6, 7, 8), dilations=(2, 2)),
-        accepted=initials_finals.accepted,
-        to_common=initials_finals.nearest_english,
-    ),
-    skips_foreign_words=True,
+    phone_set=segments.PHONE_SET,
 )

@@ -6,8 +6,6 @@ from typing import Any
 
 import regex
 
-from evalkit.text.mandarin.initials_finals import syllable_phones
-from evalkit.text.phones import Phones
 from evalkit.text.scripts import simplified
 from evalkit.text.tokens import parse_forms
 
@@ -50,11 +48,10 @@ def character_syllables(text: str) -> dict[int, tuple[str, ...]]:
     return syllables
 
 
-def form_phones(form: str) -> Phones | None:
-    """Return the phones of a number's or symbol's reading, or None unless it is all in known characters."""
-    if form and not (_HAN.fullmatch(form) and all(_phrase(form))):
-        return None
-    return tuple(phone for syllable in _phrase(form) for phone in syllable_phones(syllable))
+def phrase_syllables(characters: str) -> tuple[str, ...]:
+    """Return the syllables of a number's or symbol's reading, or none unless all its characters are known."""
+    syllables = _phrase(characters) if _HAN.fullmatch(characters) else ()
+    return syllables if all(syllables) else ()
 
 
 def is_erhua(text: str, position: int) -> bool:

@@ -1,8 +1,5 @@
 """Splitting Mandarin text into characters, English words and whole units, each with its readings."""
 
-from collections.abc import Callable
-from typing import TypeAlias
-
 import regex
 
 from evalkit.text.english import lexicon
@@ -10,13 +7,9 @@ from evalkit.text.english import numbers as english_numbers
 from evalkit.text.english.word_forms import Context, word_readings
 from evalkit.text.mandarin import numbers
 from evalkit.text.scripts import normal_spelling
-from evalkit.text.tokens import SpokenForms, Token, joined, parse_forms, unique
+from evalkit.text.token_rules import LATIN_WORD, NUMBER, Match, Rule, split_by_rules
+from evalkit.text.tokens import SpokenForms, Token, joined, parse_forms
 
-Match: TypeAlias = regex.Match[str]
-
-# The full-width comma separates clauses, never thousands.
-_HALF_WIDTH = {code: code - 0xFEE0 for code in range(ord("！"), ord("～") + 1) if chr(code) != "，"}
-_HALF_WIDTH[ord("￥")] = ord("¥")
 _UNITS = parse_forms("""
     km: 公里, 千米; m: 米; cm: 厘米, 公分; mm: 毫米; nm: 纳米; kg: 公斤, 千克; g: 克; mg: 毫克; t: 吨;
     L: 升; ml mL: 毫升; km²: 平方公里, 平方千米; m² ㎡: 平方米, 平米; m³: 立方米; h: 小时; min: 分钟; s: 秒;
@@ -30,24 +23,13 @@ _SYMBOLS = parse_forms("""
     ³: 的立方, 立方, 的三次方; π: 派, pi; α: 阿尔法, alpha; β: 贝塔, beta; &: 和, and, -; @: 艾特, at;
     /: 斜杠, 每, 或, slash, -
 """)
-_NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?"
 _SIGN = r"(?P<sign>(?<![A-Za-z0-9%)年月日号點点])[-−])?"
 _UNIT = "|".join(map(regex.escape, sorted(_UNITS, key=len, reverse=True)))
 
 
 def mandarin_tokens(text: str) -> list[Token]:
     """Split a text without markup into tokens. The punctuation between them is left out."""
-    narrow = text.translate(_HALF_WIDTH)
-    tokens = []
-    position = 0
-    while position < len(text):
-        for pattern, read in _RULES:
-            if match := pattern.match(narrow, position):
-                readings = unique(regex.sub(r"(?<=\p{Han}) (?=\p{Han})", "", form) for form in read(match))
-                tokens.append(Token(text[position : match.end()], position, match.end(), readings))
-                break
-        position = match.end() if match else position + 1
-    return tokens
+    return split_by_rules(text, _RULES)
 
 
 def _signed(match: Match, readings: SpokenForms) -> SpokenForms:
@@ -105,7 +87,7 @@ def _number(match: Match) -> SpokenForms:
     return _signed(match, readings)
 
 
-_RULES: tuple[tuple[regex.Pattern[str], Callable[[Match], SpokenForms]], ...] = tuple(
+_RULES: tuple[Rule, ...] = tuple(
     (regex.compile(pattern), read)
     for pattern, read in (
         (r"〇", lambda _: ("〇", "零")),
@@ -123,21 +105,21 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Match], SpokenForms]], ...] = 
         ),
         (r"([01]?[0-9]|2[0-4]):([0-5][0-9])(?::([0-5][0-9]))?(?![0-9])", _time),
         (
-            rf"([{''.join(numbers.CURRENCIES)}]) ?({_NUMBER})([万萬亿億]*)(?:元|美元)?",
+            rf"([{''.join(numbers.CURRENCIES)}]) ?({NUMBER})([万萬亿億]*)(?:元|美元)?",
             lambda match: numbers.money(match[1], match[2], normal_spelling(match[3])),
         ),
-        (rf"{_SIGN}(?:(?P<low>{_NUMBER})[-–~])?(?P<amount>{_NUMBER}) ?(?P<mark>[%‰])", _percent),
+        (rf"{_SIGN}(?:(?P<low>{NUMBER})[-–~])?(?P<amount>{NUMBER}) ?(?P<mark>[%‰])", _percent),
         (
             rf"{_SIGN}(?:(?P<top>[0-9]{{1,4}})(?P<slash>/)(?P<bottom>[0-9]{{1,4}})"
             r"|(?P<top>[0-9]+|[A-Za-zπ])(?P<slash>⁄)(?P<bottom>[0-9]+|[A-Za-zπ]))(?![0-9A-Za-z])",
             _fraction,
         ),
-        (rf"{_SIGN}(?P<number>{_NUMBER})(?: ?(?P<unit>{_UNIT})(?![A-Za-z]))?", _number),
+        (rf"{_SIGN}(?P<number>{NUMBER})(?: ?(?P<unit>{_UNIT})(?![A-Za-z]))?", _number),
         (
             r"(?i:https?)://",
             lambda match: (*joined(_english(match[0][:-3]), ["冒号"], ["斜杠斜杠", "双斜杠"]), ""),
         ),
-        (r"\p{Latin}(?:\p{Latin}|\p{M}|['’](?=\p{Latin}))*", lambda match: _english(match[0])),
+        (LATIN_WORD, lambda match: _english(match[0])),
         (r"(?<=[0-9%年月日号点] ?)[-–—~](?= ?[0-9])", lambda _: ("到", "至", "", "减", "比", "杠")),
         (r"(?<=[0-9]):(?=[0-9])", lambda _: ("比", "")),
         (r"(?<=[A-Za-z0-9])\.(?=[a-z]{2})", lambda _: ("点", "dot", "")),

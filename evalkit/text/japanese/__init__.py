@@ -1,0 +1,34 @@
+"""Japanese: how it is written, read aloud and pronounced."""
+
+from evalkit.text.english import ENGLISH
+from evalkit.text.ipa import inventory_phones
+from evalkit.text.japanese import kana
+from evalkit.text.japanese.morphemes import japanese_words
+from evalkit.text.japanese.vocabulary import RULES
+from evalkit.text.language import Language
+from evalkit.text.phones import Phones
+from evalkit.text.token_rules import split_by_rules
+from evalkit.text.tokens import Token
+
+
+class Japanese(Language):
+    pronounce = staticmethod(japanese_words)
+
+    def split(self, text: str) -> list[Token]:
+        """Split a text into characters, which need no dictionary. `pronounce` joins them into morphemes."""
+        return split_by_rules(text, RULES)
+
+    def parse_ipa(self, ipa: str) -> Phones:
+        """Return the phones of a pronunciation that a user wrote in kana or in IPA."""
+        in_kana = kana.say(ipa).pronunciations
+        return in_kana[0] if in_kana else inventory_phones(ipa, kana.IPA_SPELLINGS)
+
+
+JAPANESE = Japanese(
+    name="Japanese",
+    read_aloud="次の文章を、書かれているとおりに読み上げてください。ほかには何も言わないでください：",
+    full_stop="。",
+    is_spaced=False,
+    in_dictionary=ENGLISH.in_dictionary,  # For the English words in a sentence.
+    phone_set=kana.PHONE_SET,
+)

@@ -1,0 +1,137 @@
+"""Joining Japanese characters into words, and pronouncing them. A word is a morpheme."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+import regex
+
+from evalkit.text.english.in_context import join_given_names
+from evalkit.text.japanese import kana
+from evalkit.text.japanese.unidic import Morpheme, morphemes
+from evalkit.text.japanese.vocabulary import NATIVE_CHARACTER
+from evalkit.text.mixed_script import Speech, any_of, in_sequence, say_readings, spoken_word
+from evalkit.text.scripts import hiragana
+from evalkit.text.tokens import GivenPronunciations, Token, Word, joined, lookup_key, parse_forms, unique
+
+_NATIVE = regex.compile(f"(?:{NATIVE_CHARACTER})+")
+_KANA_ONLY = regex.compile(r"[\p{Hiragana}ー]+")
+_TOO_SMALL = regex.compile("[ぁぃぅぇぉゃゅょー々ゝゞヽヾ].*|[っん][っー]*")
+"""A morpheme that cannot stand alone, and so belongs to the word before it."""
+_USUAL_READINGS = parse_forms("""
+    私: わたし; 日本: にほん; 明日: あした; 〇: ぜろ, まる, れー; 零: ぜろ, れー; 二十歳: はたち;
+    一昨日: おととい; 一昨年: おととし; 一日: いちにち, ついたち; 十分: じゅーぶん, じゅっぷん, じっぷん
+""")
+"""Readings that are common in speech, but that the dictionary lacks or does not choose."""
+
+
+def japanese_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:
+    """Join the tokens of `text` into words, and pronounce each as its sentence calls for."""
+    words = []
+    for group, parts in _groups(join_given_names(tokens, text, given), given):
+        start, end = group[0].start, group[-1].end
+        readings = group[0].readings
+        if len(group) > 1:
+            readings = unique(form.replace(" ", "") for form in joined(*(one.readings for one in group)))
+        choices = [_say_morphemes(parts)] if parts else []
+        others = readings[len(choices) :]
+        choices += [say_readings([reading], _say_text, kana.ACCENT, heard) for reading in others]
+        words.append(spoken_word(Token(text[start:end], start, end, readings), any_of(choices), given, heard))
+    return words
+
+
+def _groups(tokens: list[Token], given: GivenPronunciations) -> Iterator[tuple[list[Token], list[Morpheme]]]:
+    """Yield each word's tokens and morphemes. A foreign or a given word has no morphemes."""
+    run: list[Token] = []
+    for token in tokens:
+        is_native = _NATIVE.fullmatch(_spelling(token)) and lookup_key(token.written) not in given
+        if run and (not is_native or run[-1].end < token.start):
+            yield from _split_run(run)
+            run = []
+        if is_native:
+            run.append(token)
+        else:
+            yield [token], []
+    yield from _split_run(run)
+
+
+def _split_run(run: list[Token]) -> Iterator[tuple[list[Token], list[Morpheme]]]:
+    """Split adjoining tokens wherever both a token and a morpheme end."""
+    spellings = [_spelling(token) for token in run]
+    token_counts = {end: count for count, end in enumerate(accumulate(map(len, spellings)), start=1)}
+    found = _joined_morphemes("".join(spellings))
+    first_token = first_part = position = 0
+    for count, morpheme in enumerate(found, start=1):
+        position += len(morpheme.surface)
+        if position in token_counts:
+            yield run[first_token : token_counts[position]], found[first_part:count]
+            first_token, first_part = token_counts[position], count
+
+
+def _spelling(token: Token) -> str:
+    """Return what the dictionary is asked for: a character as it is written, or a number in kanji."""
+    if _NATIVE.fullmatch(token.written):
+        return regex.sub(r"\p{M}", "", unicodedata.normalize("NFKC", token.written))
+    return token.readings[0].replace(" ", "")
+
+
+def _joined_morphemes(text: str) -> list[Morpheme]:
+    """Split a text into morphemes, and join those that are too small or have one reading together."""
+    kept: list[Morpheme] = []
+    for morpheme in morphemes(text):
+        if kept and _TOO_SMALL.fullmatch(hiragana(morpheme.surface)):
+            morpheme = _with_ending(kept.pop(), morpheme.surface)
+        elif kept and kept[-1].surface + morpheme.surface in _USUAL_READINGS:
+            morpheme = _compound(kept.pop(), morpheme)
+        kept.append(morpheme)
+    return kept
+
+
+def _compound(first: Morpheme, second: Morpheme) -> Morpheme:
+    entries = (
+        one._replace(
+            pronunciation=one.pronunciation + two.pronunciation, spelling=one.spelling + two.spelling
+        )
+        for one in first.entries[:2]
+        for two in second.entries[:2]
+    )
+    return Morpheme(first.surface + second.surface, tuple(entries))
+
+
+def _with_ending(morpheme: Morpheme, ending: str) -> Morpheme:
+    def extended(reading: str) -> str:
+        repeated = regex.sub("[ゝゞヽヾ]", reading[-1:], hiragana(ending)).replace("々", reading)
+        return reading + repeated if reading else ""
+
+    entries = (
+        entry._replace(pronunciation=extended(entry.pronunciation), spelling=extended(entry.spelling))
+        for entry in morpheme.entries
+    )
+    return Morpheme(morpheme.surface + ending, tuple(entries))
+
+
+@lru_cache(maxsize=10_000)
+def _say_text(text: str) -> Speech:
+    return _say_morphemes(_joined_morphemes(text)) if _NATIVE.fullmatch(text) else Speech()
+
+
+def _say_morphemes(parts: Sequence[Morpheme]) -> Speech:
+    return in_sequence([_say_morpheme(part) for part in parts])
+
+
+def _say_morpheme(morpheme: Morpheme) -> Speech:
+    """Pronounce a morpheme by each of its readings, or else by those of its characters."""
+    surface, chosen = hiragana(morpheme.surface), morpheme.entries[0]
+    if _KANA_ONLY.fullmatch(surface):
+        said, spelled = [chosen.pronunciation or kana.with_long_vowels(surface)], [surface]
+    else:
+        said = [*_USUAL_READINGS.get(surface, ()), *(entry.pronunciation for entry in morpheme.entries)]
+        spelled = [entry.spelling for entry in morpheme.entries]
+    if not any(said) and len(surface) > 1:
+        return in_sequence([_say_text(character) for character in morpheme.surface])
+    # The particles は and へ are never said as they are spelled, but a transcript may be parsed differently.
+    careful = [] if surface.endswith(("は", "へ")) else spelled
+    long_vowels = [kana.with_long_vowels(spelling) for spelling in careful]
+    ways = any_of([kana.say(reading) for reading in unique((*said, *careful, *long_vowels))])
+    return Speech(ways.pronunciations, any_of([ways, *map(kana.say, spelled)]).sounds)

@@ -1,0 +1,33 @@
+"""Korean: how it is written, read aloud and pronounced."""
+
+from evalkit.text.english import ENGLISH
+from evalkit.text.ipa import inventory_phones
+from evalkit.text.korean import jamo_phones
+from evalkit.text.korean.phrases import korean_words, say_hangul
+from evalkit.text.korean.vocabulary import RULES
+from evalkit.text.language import Language
+from evalkit.text.phones import Phones
+from evalkit.text.token_rules import split_by_rules
+from evalkit.text.tokens import Token
+
+
+class Korean(Language):
+    pronounce = staticmethod(korean_words)
+
+    def split(self, text: str) -> list[Token]:
+        return split_by_rules(text, RULES)
+
+    def parse_ipa(self, ipa: str) -> Phones:
+        """Return the phones of a pronunciation that a user wrote in Hangul or in IPA."""
+        in_hangul = say_hangul(ipa.replace(" ", "")).pronunciations
+        return in_hangul[0] if in_hangul else inventory_phones(ipa, jamo_phones.IPA_SPELLINGS)
+
+
+KOREAN = Korean(
+    name="Korean",
+    read_aloud="다음 글을 적힌 그대로 소리 내어 읽고, 다른 말은 하지 마세요: ",
+    is_spaced=False,
+    attaches_particles=True,
+    in_dictionary=ENGLISH.in_dictionary,  # For the English words in a sentence.
+    phone_set=jamo_phones.PHONE_SET,
+)
