@@ -6,6 +6,8 @@ from functools import cache
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from evalkit.text.english import ENGLISH
+from evalkit.text.japanese import JAPANESE
+from evalkit.text.korean import KOREAN
 from evalkit.text.language import Language
 from evalkit.text.mandarin import MANDARIN
 from evalkit.text.other import ANY_OTHER, OTHER_LANGUAGES
@@ -15,6 +17,8 @@ LANGUAGES: dict[str, Language] = {
     "en": ENGLISH,
     "zh": MANDARIN,
     "cmn": MANDARIN,
+    "ja": JAPANESE,
+    "ko": KOREAN,
 }
 """Each language by its code, which is the first part of a tag: `pt` for `pt-BR`."""
 

@@ -7,7 +7,7 @@ import regex
 from evalkit.text.english import ENGLISH
 from evalkit.text.language import Language, ScriptDoubt
 from evalkit.text.mandarin import numbers as chinese_numbers
-from evalkit.text.other.tokenizer import NumberStyle, native_korean, other_tokens
+from evalkit.text.other.tokenizer import NumberStyle, other_tokens
 from evalkit.text.tokens import Token
 
 
@@ -42,13 +42,7 @@ OTHER_LANGUAGES = {
     "he": replace(ANY_OTHER, numbers=NumberStyle(decimal_mark=".")),
     "hi": replace(ANY_OTHER, numbers=NumberStyle(decimal_mark=".")),
     "it": replace(ANY_OTHER, numbers=NumberStyle(percent="{} per cento")),
-    "ja": replace(_UNSPACED, full_stop="。", numbers=NumberStyle(decimal_mark=".", percent="{} パーセント")),
     "km": _UNSPACED,
-    "ko": replace(
-        _UNSPACED,
-        attaches_particles=True,
-        numbers=NumberStyle(decimal_mark=".", percent="{} 퍼센트", native_names=native_korean),
-    ),
     "lo": _UNSPACED,
     "my": _UNSPACED,
     "nl": replace(ANY_OTHER, numbers=NumberStyle(percent="{} procent", reads_years=True)),

@@ -18,8 +18,6 @@ _TOKEN = regex.compile(
     r"(?P<number>\d{1,3}(?:[ ]\d{3})+(?!\d)|\d+(?:[.,]\d+)*)(?P<percent> ?[%％])?"
     rf"|(?=[\p{{L}}\p{{Nl}}]){_UNSPACED}\p{{M}}*|{_LETTER}+(?:['’]{_LETTER}+)*"
 )
-_KOREAN_TENS = ("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔")
-_KOREAN_ONES = ("", "한 하나", "두 둘", "세 셋", "네 넷", "다섯", "여섯", "일곱", "여덟", "아홉")
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,6 @@ class NumberStyle:
     """The reading of a percentage, with `{}` for its number."""
     reads_years: bool = False
     """Whether a number from 1000 to 1999 has another reading as a year."""
-    native_names: Callable[[int], SpokenForms] | None = None
-    """A function that names a whole number in the language's second system of numerals, if it has one."""
     reader: Callable[[str], SpokenForms] | None = None
     """A function that gives every way to say a number aloud. If it is None, num2words is used."""
 
@@ -43,16 +39,6 @@ def other_tokens(text: str, code: str, style: NumberStyle) -> list[Token]:
         Token(match[0], match.start(), match.end(), _readings(match, code, style))
         for match in _TOKEN.finditer(text)
     ]
-
-
-def native_korean(value: int) -> SpokenForms:
-    """Return the native Korean names of a number, which go up to 99."""
-    if not 0 < value < 100:
-        return ()
-    if value == 20:
-        return ("스무", "스물")
-    tens, ones = divmod(value, 10)
-    return tuple(_KOREAN_TENS[tens] + one for one in _KOREAN_ONES[ones].split(" "))
 
 
 def _readings(match: regex.Match[str], code: str, style: NumberStyle) -> SpokenForms:
@@ -78,8 +64,6 @@ def _number(written: str, code: str, style: NumberStyle) -> SpokenForms:
     if len(whole) > 2 and whole[0] == "0" and not decimals:
         return (*joined(*(_with_num2words(digit, code, style) or (digit,) for digit in whole)), number)
     readings = _with_num2words(number, code, style)
-    if style.native_names and not decimals:
-        readings += style.native_names(int(whole))
     return (*readings, number)
 
 
