@@ -42,7 +42,6 @@ class JudgeKeywords(TypedDict, total=False):
     cache: bool
     threshold: float | None
     precision: str
-    self_calibrate: bool
     ci_rule: str
     voice_model: str | None
     quality_model: str | None
@@ -79,7 +78,6 @@ class RunKeywords(TypedDict, total=False):
     cache: bool
     threshold: float | None
     precision: str
-    self_calibrate: bool
     ci_rule: str
     voice_model: str | None
     quality_model: str | None

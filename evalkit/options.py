@@ -97,7 +97,6 @@ class Judging(Group):
         "On a CPU: auto uses bfloat16 or int8 where the CPU is faster in it.",
         one_of("auto", "float32"),
     )
-    self_calibrate: bool = option(True, None, "Leave a panel with no built-in fit uncalibrated.")
     ci_rule: str = option(
         "auto",
         "RULE",

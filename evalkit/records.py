@@ -213,7 +213,7 @@ class ListenerCall:
     """What one listener would have said alone."""
 
     listener: str
-    """`ci`, `forced` or `phonemes`."""
+    """`ci`, `forced`, `phonemes` or `second_opinion`."""
     heard: str
     passed: bool | None
     """None when the listener abstains; `cause` then says why."""
@@ -255,7 +255,7 @@ class Judgement:
     """What the audio was judged against: the sample's text without its markup."""
     p_garbled: float | None = None
     review: bool = False
-    """Worth a listen: near the threshold, or passed although the listeners dispute a word."""
+    """Worth a listen: near the threshold, or disputed by a listener."""
     ci_judge_pass: bool | None = None
     thinker_fault: str | None = None
     """Why the text is not an accepted answer. It never changes the verdict."""
@@ -268,7 +268,7 @@ class Judgement:
     phone_edits: Edits | None = None
     detected_language: str | None = None
     tone_tags: int | None = None
-    """Tone-tagged phonemes heard. None when the phoneme model has no such tags."""
+    """Tone-tagged phonemes that the second opinion heard. None without one that has such tags."""
     warnings: tuple[str, ...] = ()
     """Suspected faults at the seams between streamed chunks. They never change the verdict."""
     reread: bool = False
@@ -294,20 +294,6 @@ class Result:
 
 
 @dataclass(frozen=True)
-class SelfCheck:
-    """How a self-calibrated panel did on the part of the kit that it was not fitted on."""
-
-    kit: str
-    """The kit's version, and a digest of the weights that the fit began from."""
-    good: int
-    good_failed: int
-    garbled: int
-    garbled_passed: int
-    deaf: Mapping[str, str]
-    """The models that could not tell one word from another, by role. They have no vote."""
-
-
-@dataclass(frozen=True)
 class PanelInfo:
     """Who judged a run and how, as the outputs show it."""
 
@@ -321,12 +307,13 @@ class PanelInfo:
     """False when the CI judge's result is an estimate."""
     calibration: str
     calibrated: bool
-    """Whether its weights were fitted on labelled speech, for these models."""
-    self_check: SelfCheck | None = None
+    """Whether its verdicts were fitted on labelled speech, for models like these."""
     ci_rule: str = "chat"
     """How the CI judge's transcript was compared with the text: `chat`, `one-word`, `speech` or `0.1.0`."""
     fitted_on: str = ""
     """The clips that the calibration was fitted on, in words."""
+    notes: tuple[str, ...] = ()
+    """What an earlier release recorded about how well the panel hears."""
 
     @property
     def judged_by(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from evalkit.records import PanelInfo, SelfCheck
+from evalkit.records import PanelInfo
 
 NAMED = 3
 NOTHING = "-"
@@ -33,21 +33,7 @@ def panel_phrase(panel: PanelInfo) -> str:
 
 
 def calibration_phrase(panel: PanelInfo) -> str:
-    if panel.self_check:
-        return f"self-calibrated on synthetic speech ({panel.self_check.kit})"
     return panel.calibration if panel.calibrated else "uncalibrated"
-
-
-def self_check_phrase(check: SelfCheck) -> str:
-    failed, passed = percent(check.good_failed / check.good), percent(check.garbled_passed / check.garbled)
-    return (
-        f"self-calibrated on synthetic speech, where it failed {check.good_failed} of {check.good} good "
-        f"clips ({failed}) and passed {check.garbled_passed} of {check.garbled} faults ({passed})"
-    )
-
-
-def deaf_sentences(check: SelfCheck) -> list[str]:
-    return [f"The {role} model, {model}, cannot hear and has no vote." for role, model in check.deaf.items()]
 
 
 def judge_identity(panel: PanelInfo) -> str:

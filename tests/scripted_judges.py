@@ -8,15 +8,17 @@ from evalkit.audio.wav import read_duration_s
 from evalkit.readings import SignalReading, Stretch
 from evalkit.records import Attempt, Case, Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.upgrade.frozen import old_readings
 from evalkit.workflows.judge.failures import Failure
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.optional_listening import OptionalHearing
 from evalkit.workflows.judge.results import recorded_judge
-from evalkit.workflows.judge.run_readings import stored_readings
+from evalkit.workflows.judge.run_readings import parse_reading
 
 STORED = RunFolder.open(Path(__file__).parent / "stored/format-1/run")
 JUDGE = recorded_judge(STORED)
-LONDON, MONDAY = stored_readings(STORED, JUDGE.panel.key).values()
+"""A judge of 0.1.0, whose frozen verdicts no training of today's model can change."""
+LONDON, MONDAY = (parse_reading(row, STORED.path, old_readings.Reading) for row in STORED.iter_readings())
 FAILS = {"small": "ws", "turbo": "wt", "full": "w"}
 """Every panel passes a clip `c` and fails a `w`. Small fails an `s` and a broken `b`, and turbo a `t`."""
 

@@ -15,7 +15,7 @@ Endpoint = Annotated[str | None, ENDPOINT.but(help="Check this server too. By de
 Server = Annotated[flags.Values, COLLECTING.only("model", "protocol")]
 Speak = Annotated[bool, typer.Option("--speak", help="Send the server one request, and expect audio.")]
 Calibrate = Annotated[
-    bool, typer.Option("--calibrate", help="Have a panel with no built-in fit calibrate itself now.")
+    bool, typer.Option("--calibrate", help="Check that the built-in calibration holds for the panel.")
 ]
 
 

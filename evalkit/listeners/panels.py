@@ -20,7 +20,7 @@ PANELS = {
     "turbo": {"forced": "openai/whisper-large-v3-turbo", "ci": CI_MODEL, "phonemes": OWN_HEAD},
     "small": {"forced": "openai/whisper-small", "ci": CI_MODEL, "phonemes": OWN_HEAD},
 }
-READINGS_VERSION = 2
+READINGS_VERSION = 3
 """Raised when readings gain evidence that verdicts use, so that a run judged again is heard again."""
 REFERENCE_ENGINE = "openai-whisper"
 

@@ -20,7 +20,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
 from evalkit.workflows.judge.judging_session import JudgingSession
 from evalkit.workflows.judge.recorded_session import session_for
-from evalkit.workflows.judge.second_opinion import NothingLeftError, unheard_by
+from evalkit.workflows.judge.rehearing import NothingLeftError, unheard_by
 from evalkit.workflows.judge.under_judge import Recording, bring_under
 
 NOT_HEARD_YET = "It has not been listened to again yet. `evalkit history` does that."
@@ -129,7 +129,7 @@ class Redecider:
             if listening and unloadable:
                 self.failures[night.id] = unloadable[0]  # It would only fail again, and slowly.
             elif may_listen or not listening:
-                judged = bring_under(run, judge, session, Recording.SECOND_OPINION)
+                judged = bring_under(run, judge, session, Recording.ALONGSIDE)
                 source = "audio" if listening else "readings"
                 self.history.record_decision(
                     self._night_from(replace(night, decided_from=source), run, judged)

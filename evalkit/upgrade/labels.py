@@ -1,11 +1,9 @@
-"""The label of a calibration. Nightly histories hold these, so they must never change."""
+"""The label of a calibration of format 1 or 2. Nightly histories hold these, so they must never change."""
 
 import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
-
-from evalkit.upgrade.mandarin_keys import MANDARIN, calibration_with_languages
 
 _CHECKS = ("added", "lost", "cut", "slurred")
 RELEASED_LAYOUTS = (
@@ -21,19 +19,19 @@ Their labels digest only the fusions. That is enough, because no two have the sa
 
 def calibration_label(stored: Mapping[str, Any]) -> str:
     """Return its name, with a digest of everything in it that can change a verdict, except the threshold."""
-    languages, excluded = calibration_with_languages(stored)["languages"], stored.get("deaf", ())
-    mandarin = languages.get(MANDARIN)
-    if mandarin and _fusions(mandarin) == [stored["whisper_only"]]:
-        mandarin = None  # The upgrade adds these weights to a calibration that had none for Mandarin.
+    mandarin, excluded = stored.get("mandarin"), stored.get("deaf", ())
     digested: list[object] = [_fusions(stored) + (_fusions(mandarin) if mandarin else [])]
     layout = _layout(stored), mandarin and _layout(mandarin)
     if excluded or layout not in RELEASED_LAYOUTS:
         digested += [layout, sorted(excluded)]
-    if set(languages) != {MANDARIN}:
-        digested.append(languages)
     digest = hashlib.sha256(json.dumps(digested, sort_keys=True).encode()).hexdigest()
     kit = f"{stored['self_check']['kit']}, " if stored.get("self_check") else ""
     return f"{stored['name']} ({kit}{digest[:6]})"
+
+
+def is_calibrated(stored: Mapping[str, Any]) -> bool:
+    """Tell whether its weights were fitted on labelled speech, for all of the panel's models."""
+    return bool(stored.get("labelled", True) and stored.get("fused"))
 
 
 def _fusions(weights: Mapping[str, Any]) -> list[object]:

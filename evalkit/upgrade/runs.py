@@ -8,7 +8,7 @@ from typing import Any
 
 from evalkit.judges import DEFAULT_THRESHOLD
 from evalkit.records import Sample
-from evalkit.upgrade.labels import calibration_label
+from evalkit.upgrade.labels import calibration_label, is_calibrated
 
 CI_RULE_OF_0_1_0 = "0.1.0"
 """0.1.0 had one rule for the CI judge, and did not record it."""
@@ -39,7 +39,7 @@ def _upgrade_panel(record: Any) -> Any:
             **record,
             "calibration": calibration,
             "calibration_label": calibration_label(calibration),
-            "calibrated": calibration.get("labelled", True) and calibration.get("fused") is not None,
+            "calibrated": is_calibrated(calibration),
         }
     return record
 

@@ -1,63 +1,54 @@
 """Parse a calibration from JSON, and refuse one that cannot be used."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any, Protocol, TypeVar
 
-from pydantic import BeforeValidator, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
-from evalkit.listeners.roles import VOTERS
 from evalkit.readings import require_finite
 from evalkit.store.validation import first_fault
-from evalkit.upgrade.mandarin_keys import calibration_with_languages
-from evalkit.verdicts.calibration import FORMAT_VERSION, Calibration
-from evalkit.verdicts.checks import CHECK_FEATURES
-from evalkit.verdicts.features import PHONE_FEATURES, WHISPER_FEATURES
+from evalkit.verdicts.calibration import FORMAT_VERSION, KIND_GROUPS, Calibration
+from evalkit.verdicts.second_opinion import SECOND_OPINION
 
-_CALIBRATION: TypeAdapter[Calibration] = TypeAdapter(
-    Annotated[Calibration, BeforeValidator(calibration_with_languages)]
-)
+REQUIRED_KEYS = ("name", "models", "network")
 
 
-def parse_calibration(stored: Mapping[str, Any] | bytes, source: str) -> Calibration:
-    """Parse a calibration from a file's bytes or from parsed JSON. `source` names it in errors."""
-    try:
-        if isinstance(stored, bytes):
-            calibration = _CALIBRATION.validate_json(stored)
-        else:
-            calibration = _CALIBRATION.validate_python(stored)
-    except ValidationError as error:
-        raise InputError(
-            f"{source} is not a file from `evalkit calibrate` ({first_fault(error)})."
-        ) from error
-    _require_usable(calibration, source)
+class _HasThreshold(Protocol):
+    @property
+    def line(self) -> float: ...
+
+
+Parsed = TypeVar("Parsed", bound=_HasThreshold)
+
+
+def parse_calibration(stored: Mapping[str, Any], source: str) -> Calibration:
+    """Parse a calibration of today's format. `source` names it in errors."""
+    if isinstance(version := stored.get("format_version"), int) and version > FORMAT_VERSION:
+        raise InputError(f"{source} has format {version}, which is newer. Upgrade evalkit.")
+    if missing := [key for key in REQUIRED_KEYS if key not in stored]:
+        raise not_a_calibration(source, f"{missing[0]}: Field required")
+    calibration = parse_fields(Calibration, stored, source)
+    if unknown := set(calibration.group_shifts) - set(KIND_GROUPS):
+        raise InputError(f"{source} shifts {min(unknown)!r}. The groups are {', '.join(KIND_GROUPS)}.")
+    if bool(calibration.second_opinion_weight) != (SECOND_OPINION in calibration.models):
+        raise InputError(f"{source} must have both a {SECOND_OPINION} model and its weight, or neither.")
     return calibration
 
 
-def _require_usable(calibration: Calibration, source: str) -> None:
-    if calibration.format_version > FORMAT_VERSION:
-        raise InputError(
-            f"{source} has format {calibration.format_version}, which is newer. Upgrade evalkit."
-        )
+def parse_fields(kind: type[Parsed], stored: Mapping[str, Any], source: str) -> Parsed:
+    """Parse a calibration of any format, whose numbers must be finite and whose threshold a probability."""
     try:
+        calibration = TypeAdapter(kind).validate_python(stored)
         require_finite(calibration, "calibration")
+    except ValidationError as error:
+        raise not_a_calibration(source, first_fault(error)) from error
     except FloatingPointError as error:
         raise InputError(f"{source} cannot be used: {error}.") from error
-    for weights in (calibration, *calibration.languages.values()):
-        fusions = [
-            (weights.whisper_only, WHISPER_FEATURES),
-            (weights.fused, WHISPER_FEATURES + PHONE_FEATURES),
-        ]
-        if unknown := set(weights.checks) - set(CHECK_FEATURES):
-            raise InputError(
-                f"{source} has a check {min(unknown)!r}. The checks are {', '.join(CHECK_FEATURES)}."
-            )
-        for fusion, known in fusions + [
-            (check, CHECK_FEATURES[kind]) for kind, check in weights.checks.items()
-        ]:
-            if fusion is not None and not (fusion.weights and set(fusion.weights) <= set(known)):
-                raise InputError(f"{source} must weigh some of {', '.join(known)}, and nothing else.")
     if not 0 < calibration.line < 1:
         raise InputError(f"{source} must have a line between 0 and 1, and has {calibration.line}.")
-    if not set(calibration.deaf) < set(VOTERS):
-        raise InputError(f"{source} may list some of {', '.join(VOTERS)} as deaf, but not all or any other.")
+    return calibration
+
+
+def not_a_calibration(source: str, fault: str) -> InputError:
+    return InputError(f"{source} is not a file from `evalkit calibrate` ({fault}).")

@@ -1,69 +1,55 @@
-"""Fit fusions to labelled clips."""
+"""Fit a calibration's numbers to the verdict model's log-odds of labelled clips."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import block_diag
 from scipy.special import expit
 
-from evalkit.verdicts.calibration import PRIOR, Fusion
-from evalkit.verdicts.features import Features
+from evalkit.verdicts.calibration import KIND_GROUPS, Calibration
+
+SHIFT_SPREAD = 2.0
+GROUP_SPREAD = 0.7
+WEIGHT_SPREAD = 0.5
+"""The standard deviations of each number's prior, which holds a fit on few labels near no adjustment."""
+MISLABELLED_SHARE = 0.02
+"""Allowing for a few wrong labels keeps one of them from moving the threshold for all other clips."""
 
 
 @dataclass(frozen=True)
 class Example:
-    features: Mapping[str, Features]
-    """For each kind of fault that its reading can show."""
+    log_odds: np.ndarray
+    """From the verdict model, by place and kind of fault."""
+    doubts: np.ndarray
+    """From the second opinion, by place. They are all 0 without one."""
     garbled: bool
-    weight: float = 1.0
 
 
-def fit(examples: Sequence[Example], start: Mapping[str, Fusion], pull: float) -> dict[str, Fusion]:
-    """Fit a logistic regression through the sum over places and kinds. The classes are weighted to `PRIOR`.
+def fit(examples: Sequence[Example], start: Calibration) -> Calibration:
+    """Return `start` with the likeliest numbers, given that a clip's odds are the sum over its places.
 
-    `pull` holds the parameters near `start`. Weights stay at or above zero: more doubt never clears a clip.
+    Both classes count equally, so `p_garbled` assumes even odds however rare garbled clips are.
     """
-    blocks, owners = zip(*(_rows(examples, kind, fusion) for kind, fusion in start.items()), strict=True)
-    order = np.argsort(np.concatenate(owners), kind="stable")
-    design, owner = block_diag(blocks, format="csr")[order], np.concatenate(owners)[order]
-    firsts = np.searchsorted(owner, np.arange(len(examples)))
+    log_odds = np.concatenate([example.log_odds for example in examples])
+    doubts = np.concatenate([example.doubts for example in examples])
+    firsts = np.cumsum([0, *(len(example.doubts) for example in examples[:-1])])
     garbled = np.array([example.garbled for example in examples])
-    weights = np.array([example.weight for example in examples], dtype=float)
-    for members, share in ((garbled, PRIOR), (~garbled, 1 - PRIOR)):
-        weights[members] *= share * len(examples) / weights[members].sum()
-    origin = np.concatenate(
-        [[*fusion.weights.values(), fusion.bias, fusion.length_power] for fusion in start.values()]
-    )
+    weights = len(examples) / 2 / np.where(garbled, garbled.sum(), (~garbled).sum())
+    spreads = np.array([SHIFT_SPREAD, *[GROUP_SPREAD] * len(KIND_GROUPS), WEIGHT_SPREAD])
 
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        places = design @ parameters
+    def loss(numbers: np.ndarray) -> float:
+        places = np.logaddexp.reduce(_with_numbers(start, numbers).adjust(log_odds, doubts), axis=1)
         clips = np.logaddexp.reduceat(places, firsts)
-        value = weights @ np.logaddexp(0, np.where(garbled, -clips, clips))
-        slope = (weights * (expit(clips) - garbled))[owner] * np.exp(places - clips[owner])
-        moved = parameters - origin
-        return value + pull * moved @ moved / 2, design.T @ slope + pull * moved
+        right = expit(np.where(garbled, clips, -clips))
+        likelihoods = MISLABELLED_SHARE + (1 - 2 * MISLABELLED_SHARE) * right
+        return float(np.sum((numbers / spreads) ** 2) / 2 - weights @ np.log(likelihoods))
 
-    bounds = [
-        bound
-        for fusion in start.values()
-        for bound in (*[(0, None)] * len(fusion.weights), (None, None), (0, None))
-    ]
-    fitted = (round(float(x), 3) for x in minimize(loss, origin, jac=True, bounds=bounds).x)
-    return {
-        kind: Fusion({name: next(fitted) for name in fusion.weights}, next(fitted), next(fitted))
-        for kind, fusion in start.items()
-    }
+    bounds = [*[(None, None)] * (len(spreads) - 1), (0, None)]  # More doubt never clears a clip.
+    return _with_numbers(start, minimize(loss, np.zeros(len(spreads)), bounds=bounds).x.round(3))
 
 
-def _rows(examples: Sequence[Example], kind: str, fusion: Fusion) -> tuple[np.ndarray, np.ndarray]:
-    """Return a row for each place, with a column for each parameter, and the index of each row's example."""
-    rows, owners = [np.zeros((0, len(fusion.weights) + 2))], []
-    for index, example in enumerate(examples):
-        if features := example.features.get(kind):
-            columns = [features[name] for name in fusion.weights]
-            places = len(columns[0])
-            rows.append(np.column_stack([*columns, np.ones(places), np.full(places, -np.log(places))]))
-            owners += [index] * places
-    return np.concatenate(rows), np.array(owners, dtype=int)
+def _with_numbers(start: Calibration, numbers: np.ndarray) -> Calibration:
+    shift, *by_group, weight = numbers.tolist()
+    group_shifts = dict(zip(KIND_GROUPS, by_group, strict=True))
+    return replace(start, shift=shift, group_shifts=group_shifts, second_opinion_weight=weight)

@@ -1,7 +1,6 @@
 """Choose one judge for the run folders of a comparison, and say which of them it decided again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -11,10 +10,11 @@ from evalkit.listeners.panels import PANELS
 from evalkit.records import JudgedRun
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of, judge_identity
+from evalkit.workflows.judge.calibrations import calibration_for, with_panel
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.recorded_session import session_for
+from evalkit.workflows.judge.rehearing import NothingLeftError, PanelChangedError, unheard_by
 from evalkit.workflows.judge.results import load_results, recorded_judge
-from evalkit.workflows.judge.second_opinion import NothingLeftError, PanelChangedError, unheard_by
 from evalkit.workflows.judge.under_judge import Recording, bring_under
 
 
@@ -41,6 +41,7 @@ def open_under_one_judge(
         return opened, []
     if not finished:
         judge, session = _most_recent_judge(list(runs.values()), panel, calibration, threshold)
+        judge = judge if calibration else with_panel(judge, judge.panel)
     elif panel or calibration or threshold is not None or not (theirs := _shared_judge(finished)):
         return opened, []
     else:
@@ -50,7 +51,9 @@ def open_under_one_judge(
     except PanelChangedError as error:
         if finished:
             return opened, []
-        decided, notes = _bring_all_under(runs, opened, replace(judge, panel=error.panel), session)
+        if calibration:
+            calibration_for(error.panel.models, calibration)  # One of an earlier release is refused.
+        decided, notes = _bring_all_under(runs, opened, with_panel(judge, error.panel), session)
         return decided, [f"{error} Every run is compared as it hears today.", *notes]
 
 
@@ -89,7 +92,7 @@ def _bring_all_under(
             if name in opened and _shared_judge([opened[name]]) == judge and not listening[name]:
                 decided[name] = opened[name]
             else:
-                decided[name] = bring_under(run, judge, session, Recording.SECOND_OPINION)
+                decided[name] = bring_under(run, judge, session, Recording.ALONGSIDE)
     except NothingLeftError as error:
         raise InputError(
             f"These runs were judged differently, and {name} cannot be listened to again. {error} "

@@ -17,7 +17,7 @@ from evalkit.stats.trials import RATES, Outcome, Trials, by_rate, select_trials,
 from evalkit.stats.words.benchmark import Benchmark, score_benchmark
 from evalkit.stats.words.worst import KEPT, worst_of
 from evalkit.store.meta import RunMeta
-from evalkit.wording import count_of, deaf_sentences, self_check_phrase, some_of
+from evalkit.wording import count_of, some_of
 
 NO_SEED = "The endpoint took no seed: no sample can be reproduced, and runs cannot be paired by seed."
 
@@ -121,12 +121,10 @@ def judges_of(trials: Trials) -> dict[str, Outcome]:
 def panel_warnings(panel: PanelInfo) -> list[str]:
     if panel.calibrated:
         return []
-    if check := panel.self_check:
-        gates = "Gates use the wrong rate unless asked otherwise. See evalkit calibrate."
-        return [*deaf_sentences(check), f"Panel {panel.name} is {self_check_phrase(check)}. {gates}"]
     return [
         f"Panel {panel.name} is uncalibrated: its garbled rate is rough, so gates use the wrong rate unless "
-        "asked otherwise. See evalkit calibrate."
+        "asked otherwise. See evalkit calibrate.",
+        *panel.notes,
     ]
 
 

@@ -45,14 +45,6 @@ def test_all_that_0_2_0_said_of_a_run_stands(run, options, label, judgements):
     assert_as_recorded(evalkit.load(HERE / run, **with_paths(options)), label, judgements)
 
 
-@pytest.mark.parametrize(("run", "options", "label", "judgements"), recorded("0.2.0"))
-def test_it_still_stands_once_readings_have_a_later_version(run, options, label, judgements, monkeypatch):
-    """The upgrade alone then decides, whatever has become of today's verdict."""
-    monkeypatch.setattr("evalkit.upgrade.verdicts.READINGS_VERSION", 99)
-    monkeypatch.setattr("evalkit.workflows.judge.deciding.decide", None)
-    assert_as_recorded(evalkit.load(HERE / run, **with_paths(options)), label, judgements)
-
-
 @pytest.mark.parametrize(("run", "options", "label", "judgements"), recorded("0.1.0"))
 def test_the_verdicts_of_0_1_0_stand(run, options, label, judgements):
     """0.2.0 reworded some reasons, and gave a user's calibration its checks and so another digest."""

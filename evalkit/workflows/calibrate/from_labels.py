@@ -6,29 +6,18 @@ from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.inputs.labels import manifest_labels, random_subset, read_labels
-from evalkit.listeners.panels import PANELS
 from evalkit.read_log import read_log
 from evalkit.records import JudgedRun, Verdict
 from evalkit.stats.accuracy import PANEL, ErrorRates, judge_errors
 from evalkit.stats.measurement import Measurement, measure_run
 from evalkit.store.outputs import check_output
 from evalkit.store.run_folder import RunFolder
-from evalkit.upgrade.calibrations import upgrade_for_fitting
-from evalkit.verdicts.calibration import CALIBRATION_FILE
+from evalkit.verdicts.calibration import CALIBRATION_FILE, Calibration
 from evalkit.verdicts.refit import FEWEST_LABELS, Labelled, example_of, held_out_results, refit
-from evalkit.workflows.judge.calibrations import (
-    calibration_for,
-    calibration_of,
-    make_judge,
-    write_calibration,
-)
-from evalkit.workflows.judge.deciding import decider_for
+from evalkit.workflows.judge.calibrations import is_up_to_date, write_calibration
 from evalkit.workflows.judge.results import recorded_judge
 from evalkit.workflows.judge.run_readings import stored_readings
 from evalkit.workflows.judge.under_judge import bring_under
-
-PULL = 3.0
-"""A few dozen labels should move the bias, and leave the listeners' weights much as they were."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +35,11 @@ class Calibrated:
 def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None = None) -> Calibrated:
     run = RunFolder.open(path)
     judge = recorded_judge(run, panel)
+    if not is_up_to_date(judge):
+        raise InputError(
+            f"{run.path} was judged by an earlier release, and a calibration is fitted on today's readings. "
+            f"Judge it again first, with the panel that you use: evalkit judge {run.path}"
+        )
     labels = labels_for(run, labels_file)
     check_output(out)
     judged = bring_under(run, judge)
@@ -53,15 +47,11 @@ def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None
     clips = [clip for clip in labelled_clips(run, judge.panel.key, labels) if clip.sample.id not in errors]
     _require_enough(judged, labels)
     drawn = random_subset(labels_file, run.samples()) if labels_file else None
-    start = upgrade_for_fitting(calibration_of(judge, run.path), calibration_for(PANELS["small"]))
-    start = replace(start, labelled=True, self_check=None)
-    held_out = held_out_results(
-        clips, start, PULL, lambda fit: decider_for(make_judge(judge.panel, fit), run.path)
-    )
-    after = judge_errors(held_out, labels)[PANEL]
+    start = Calibration(models=judge.panel.models, line=judge.threshold)
+    after = judge_errors(held_out_results(clips, start), labels)[PANEL]
     fitted_on = f"{len(clips)} labelled clips of {run.path.resolve().name}"
     name = run.path.resolve().name if out.name == CALIBRATION_FILE else out.stem
-    write_calibration(replace(refit(clips, start, PULL), name=name, fitted_on=fitted_on), out)
+    write_calibration(replace(refit(clips, start), name=name, fitted_on=fitted_on), out)
     random_labels = None if drawn is None else len(drawn & labels.keys())
     return Calibrated(str(out), measure_labelled(judged, labels, labels_file), after, random_labels)
 

@@ -13,11 +13,10 @@ from evalkit.listeners.panels import PANELS
 from evalkit.listeners.roles import ROLES
 from evalkit.reporting.results.doctor import Check
 from evalkit.text.espeak import espeak_phones, espeak_version
-from evalkit.wording import deaf_sentences, self_check_phrase
 from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.collect.sender import Sender
 from evalkit.workflows.doctor.models import ModelLocation, download_room, locate
-from evalkit.workflows.judge.judging_session import JudgingSession
+from evalkit.workflows.judge.calibrations import calibration_for
 
 PROBE_WORD = "London"
 PROBE_SUITE = "london"
@@ -88,18 +87,11 @@ def check_device(wanted: str, weight_bytes: int) -> list[Check]:
 
 
 def check_calibration(options: JudgeOptions) -> Check:
-    """Check the calibration. A panel with no built-in fit calibrates itself, unless it has before."""
-    try:
-        check = JudgingSession(options).calibration().self_check
-    except ModelError as error:
-        return _failed("calibration", error)
-    if check is None:
+    """Check whether the built-in calibration holds for the panel's forced Whisper."""
+    if calibration_for(options.models).calibrated:
         return Check("calibration", "ok", "built in")
-    if check.deaf:
-        return Check(
-            "calibration", "failed", " ".join(deaf_sentences(check)), "Check its weights and vocabulary."
-        )
-    return Check("calibration", "ok", self_check_phrase(check))
+    detail = f"the verdict model was not fitted with a Whisper like {options.models['forced']}"
+    return Check("calibration", "warning", detail, "Label some clips, and run `evalkit calibrate`.")
 
 
 def check_endpoint(talker: CollectOptions | None, *, speak: bool = False) -> Check:

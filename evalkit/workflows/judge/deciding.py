@@ -1,14 +1,17 @@
 """Decide verdicts from a run's readings. No model is loaded, and nothing is written."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalkit.judges import Judge, JudgeRecord
+from evalkit.readings import Reading
 from evalkit.records import Case, Judgement, Sample
-from evalkit.upgrade.verdicts import earlier_decider
-from evalkit.verdicts.decide import Decider, decide
+from evalkit.upgrade.verdicts import earlier_decider, has_earlier_readings
+from evalkit.verdicts.calibration import Calibration
+from evalkit.verdicts.decide import decide
+from evalkit.verdicts.second_opinion import with_second_opinion
 from evalkit.workers import spread
 from evalkit.workflows.judge.calibrations import calibration_of, reading_the_record
 from evalkit.workflows.judge.failures import Failure, attempt
@@ -18,11 +21,26 @@ CHARACTERS_PER_S = 15
 """Roughly how fast a text is spoken. Workers share out the samples by their length in seconds."""
 
 
+class Decider(NamedTuple):
+    """The way in which one judge decides a sample."""
+
+    reading_type: type
+    decide: Callable[..., Judgement]
+    """It takes a sample, its case or None, its reading or None, and the keyword `ci_rule`."""
+
+
 def decider_for(judge: Judge, folder: Path) -> Decider:
-    """Return the function that decides one sample for this judge. Errors name the run's `folder`."""
-    with reading_the_record(folder) as source:
-        earlier = earlier_decider(judge, source)
-    return earlier or partial(decide, calibration=calibration_of(judge, folder))
+    """Return today's decider, or that of the release whose readings the judge has. Errors name `folder`."""
+    if has_earlier_readings(judge.panel):
+        with reading_the_record(folder) as source:
+            return Decider(*earlier_decider(judge, source))
+    return Decider(Reading, partial(_decide_today, calibration=calibration_of(judge, folder)))
+
+
+def _decide_today(
+    sample: Sample, case: Case | None, reading: Reading | None, calibration: Calibration, ci_rule: str
+) -> Judgement:
+    return with_second_opinion(decide(sample, case, reading, calibration, ci_rule), reading)
 
 
 def decide_samples(
@@ -35,9 +53,7 @@ def decide_samples(
     """Return each sample's judgement, without its flaws. `only` limits the readings that are parsed."""
     run, by_id = readings.run, {sample.id: sample for sample in samples}
     cases = run.cases()
-    decide_one = partial(
-        _decide, partial(decider_for(record.judge, run.path), ci_rule=record.ci_rule), run.path
-    )
+    decide_one = partial(_decide, decider_for(record.judge, run.path), record.ci_rule, run.path)
     heard = (
         ((sample, cases.get(sample.case or ""), row), 1 + len(sample.text or "") / CHARACTERS_PER_S)
         for row in readings.rows(record.judge.panel.key, only)
@@ -49,9 +65,12 @@ def decide_samples(
 
 
 def _decide(
-    decider: Decider, folder: Path, question: tuple[Sample, Case | None, Mapping[str, Any] | None]
+    decider: Decider,
+    ci_rule: str,
+    folder: Path,
+    question: tuple[Sample, Case | None, Mapping[str, Any] | None],
 ) -> tuple[str, Judgement]:
     sample, case, row = question
-    reading = None if row is None else parse_reading(row, folder)
-    decided = attempt("Deciding the verdict", decider, sample, case, reading)
+    reading = None if row is None else parse_reading(row, folder, decider.reading_type)
+    decided = attempt("Deciding the verdict", decider.decide, sample, case, reading, ci_rule=ci_rule)
     return sample.id, decided.judgement(sample) if isinstance(decided, Failure) else decided

@@ -9,23 +9,21 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from evalkit.errors import InputError
-from evalkit.judges import DEFAULT_THRESHOLD, Judge, JudgeRecord, PanelRecord
+from evalkit.judges import Judge, JudgeRecord, PanelRecord
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import UNLOADED_KEY, recognise, unloaded_panel
 from evalkit.readings import Reading
 from evalkit.records import JudgedRun, Sample
-from evalkit.store.cache import Cache
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.espeak import espeak_version
 from evalkit.verdicts.calibration import Calibration
 from evalkit.workers import infrequent_gc
-from evalkit.workflows.judge.calibrations import calibration_for, calibration_of, make_judge
+from evalkit.workflows.judge.calibrations import calibration_for, is_up_to_date, make_judge
 from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.optional_listening import OptionalHearing, OptionalListeners
+from evalkit.workflows.judge.rehearing import PanelChangedError, Unheard
 from evalkit.workflows.judge.run_readings import RunReadings, reading_row
-from evalkit.workflows.judge.second_opinion import PanelChangedError, Unheard
 from evalkit.workflows.judge.under_judge import Recording, bring_under
-from evalkit.workflows.self_calibration.version import kit_name
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
@@ -41,8 +39,11 @@ class JudgingSession:
 
     def __init__(self, options: JudgeOptions, default_calibration: Calibration | None = None) -> None:
         """Check the options. `default_calibration` replaces the panel's own, unless they name a file."""
-        self.options, self._default_calibration = options, default_calibration
-        calibration_for(options.models, options.calibration)  # A bad file is refused before any work.
+        self.options = options
+        chosen = calibration_for(options.models, options.calibration)  # Refuses a bad file before any work.
+        if default_calibration and not options.calibration:
+            chosen = default_calibration
+        self.calibration = replace(chosen, line=options.threshold or chosen.line)
         self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)
         self._panel: Panel | None = None
         self._optional = OptionalListeners(options)
@@ -52,30 +53,27 @@ class JudgingSession:
         """Judge all of a run's samples, or those in `only`, and make this judge the run's current one."""
         if run.is_read_only:
             self._console.print(f"{run.path} is read-only, so this judging is not recorded in it.")
+        self.announce_new_judge(run)
         with self._lock, infrequent_gc():
             return bring_under(run, self.choose_judge(run, only), self, Recording.CURRENT, only=only)
 
     def choose_judge(self, run: RunFolder, only: Collection[str] | None = None) -> Judge:
         """Return the judge that the options name. The models are loaded unless the run's readings suffice."""
-        options, recorded = self.options, self._recorded_judge(run)
+        recorded = self._recorded_panel(run)
         if only is None and not (self._panel or recorded) and _has_nothing_to_hear(run):
-            calibration = calibration_for(options.models, options.calibration)
-            return make_judge(unloaded_panel(options), self._with_threshold(calibration))
-        calibration = self.calibration(run)
-        if recorded and not (self._panel or self._unheard(run, recorded.panel, only)):
-            return make_judge(recorded.panel, calibration)
-        return make_judge(self.load_panel(run.samples(only)), calibration)
+            return make_judge(unloaded_panel(self.options), self.calibration)
+        if recorded and not (self._panel or self._unheard(run, recorded, only)):
+            return make_judge(recorded, self.calibration)
+        return make_judge(self.load_panel(run.samples(only)), self.calibration)
 
-    def calibration(self, run: RunFolder | None = None) -> Calibration:
-        """Return the user's file, the built-in fit, or else a self-calibration, which `run` may hold."""
-        options = self.options
-        chosen = calibration_for(options.models, options.calibration)
-        with self._lock:
-            if self._default_calibration and not options.calibration:
-                chosen = self._default_calibration
-            elif options.self_calibrate and not (options.calibration or chosen.calibrated):
-                chosen = self._self_calibration(chosen, run)
-        return self._with_threshold(chosen)
+    def announce_new_judge(self, run: RunFolder) -> None:
+        """Say so if the run's judge is one that this release can no longer listen for."""
+        record = run.judges().get(run.meta.current_panel or "")
+        if record and not is_up_to_date(record.judge):
+            self._console.print(
+                f"{run.path} was judged by an earlier release, with calibration {record.judge.label}. "
+                f"Today's judge is used now, with the {self.calibration.name} calibration."
+            )
 
     def load(self) -> "Panel":
         """Load the models now, to learn early that one cannot be had."""
@@ -108,7 +106,7 @@ class JudgingSession:
         """Add the readings that a run lacks.
 
         Returns the record with its optional listeners, and the ids of the samples that the panel heard.
-        A second opinion gives what is `lacking`, and stops if any of that audio is lost meanwhile.
+        If `lacking` is given, it names the samples to hear, and losing any of their audio stops the work.
         """
         run, judge = readings.run, record.judge
         samples = lacking.samples if lacking else self._unheard(run, judge.panel, only)
@@ -142,7 +140,7 @@ class JudgingSession:
 
             with self._progress() as progress:
                 task = progress.add_task("Listening", total=len(samples))
-                for heard in listen(self.load(), run, samples, _rereading_calibration(judge, run), hear_too):
+                for heard in listen(self.load(), run, samples, hear_too):
                     yield heard
                     progress.advance(task, len(heard))
 
@@ -157,42 +155,15 @@ class JudgingSession:
 
         return [sample for sample in run.samples(only) if sample.needs_reading and not is_heard(sample)]
 
-    def _recorded_judge(self, run: RunFolder) -> Judge | None:
-        """Find the run's judge whose panel the options name. Once the models are loaded, they say which."""
+    def _recorded_panel(self, run: RunFolder) -> PanelRecord | None:
+        """Find the run's panel that the options name. Once the models are loaded, they say which."""
         if self._panel or not self.options.cache:
             return None
-        judges = {record.judge.panel: record.judge for record in run.judges().values()}
-        panel = recognise(judges, self.options)
-        return judges[panel] if panel else None
-
-    def _self_calibration(self, start: Calibration, run: RunFolder | None) -> Calibration:
-        if run and (recorded := self._recorded_judge(run)):
-            stored = calibration_of(recorded, run.path)
-            if stored.self_check and stored.self_check.kit == kit_name(start):
-                return replace(stored, line=start.line)
-        from evalkit.workflows.self_calibration.cached_fit import self_calibration
-
-        cache = Cache(self.options.cache, permanent=True)
-        self._default_calibration = self_calibration(self.load(), start, cache, self._progress())
-        return self._default_calibration
-
-    def _with_threshold(self, calibration: Calibration) -> Calibration:
-        threshold = self.options.threshold
-        return calibration if threshold is None else replace(calibration, line=threshold)
+        return recognise((record.judge.panel for record in run.judges().values()), self.options)
 
     def _progress(self) -> Progress:
         columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
         return Progress(*columns, console=self._console, disable=not self.options.progress)
-
-
-def _rereading_calibration(judge: Judge, run: RunFolder) -> Calibration:
-    """Return the calibration that chooses the clips to read again: the panel's own, at the default threshold.
-
-    A user's calibration and threshold have no say, so a panel's readings serve every judge that has it.
-    """
-    if judge.calibration.content.get("self_check"):
-        return calibration_of(replace(judge, threshold=DEFAULT_THRESHOLD), run.path)
-    return calibration_for(judge.panel.models)
 
 
 def _require_a_known_language(panel: "Panel", samples: Sequence[Sample]) -> None:

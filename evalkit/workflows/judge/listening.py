@@ -10,7 +10,6 @@ from evalkit.listeners.streams import meanwhile
 from evalkit.readings import Reading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
-from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.reread import loops_by_itself, near_the_threshold
 from evalkit.workers import spread
 from evalkit.workflows.judge.clips import Loaded, chunks
@@ -24,7 +23,6 @@ def listen(
     panel: "Panel",
     run: RunFolder,
     samples: Sequence[Sample],
-    calibration: Calibration,
     hear_too: Callable[[list[Loaded]], None],
 ) -> Iterator[list[tuple[Sample, Reading | Failure]]]:
     """Yield a chunk's readings at a time, so that a killed run keeps what it has heard.
@@ -33,11 +31,11 @@ def listen(
     """
     for loaded, failed in chunks(run, samples, panel.chunk_s, panel.workers):
         with meanwhile(panel.device, "optional listeners", partial(hear_too, loaded)):
-            readings = attempt_each("Listening", partial(_read, panel, calibration), loaded)
+            readings = attempt_each("Listening", partial(_read, panel), loaded)
         yield [*failed, *zip((item.sample for item in loaded), readings, strict=True)]
 
 
-def _read(panel: "Panel", calibration: Calibration, loaded: Sequence[Loaded]) -> list[Reading]:
+def _read(panel: "Panel", loaded: Sequence[Loaded]) -> list[Reading]:
     samples = [item.sample for item in loaded]
     for sample in samples:
         panel.require_language(sample.language)
@@ -55,24 +53,19 @@ def _read(panel: "Panel", calibration: Calibration, loaded: Sequence[Loaded]) ->
         for index, reading in zip(chosen, panel.reread(asked), strict=True):
             readings[index] = reading
 
-    reread("loop", (_looping_roles(reading, calibration) for reading in readings))
+    reread("loop", map(_looping_roles, readings))
     sized = zip(zip(samples, readings, strict=True), (speech.duration_s for speech, _ in pairs), strict=True)
-    reread("near the line", spread(partial(_doubtful_roles, calibration), sized, panel.workers))
+    reread("near the line", spread(_doubtful_roles, sized, panel.workers))
     return readings
 
 
-def _looping_roles(reading: Reading, calibration: Calibration) -> list[str]:
-    return [
-        role
-        for role in _folded_roles(reading, calibration)
-        if loops_by_itself(getattr(reading, role), reading)
-    ]
+def _looping_roles(reading: Reading) -> list[str]:
+    return [role for role in _folded_roles(reading) if loops_by_itself(getattr(reading, role), reading)]
 
 
-def _doubtful_roles(calibration: Calibration, heard: tuple[Sample, Reading]) -> list[str]:
-    return _folded_roles(heard[1], calibration) if near_the_threshold(*heard, calibration) else []
+def _doubtful_roles(heard: tuple[Sample, Reading]) -> list[str]:
+    return _folded_roles(heard[1]) if near_the_threshold(*heard) else []
 
 
-def _folded_roles(reading: Reading, calibration: Calibration) -> list[str]:
-    voters = (role for role in WHISPERS if role not in calibration.deaf)
-    return [role for role in voters if (whisper := getattr(reading, role)) and not whisper.full_window]
+def _folded_roles(reading: Reading) -> list[str]:
+    return [role for role in WHISPERS if (whisper := getattr(reading, role)) and not whisper.full_window]

@@ -8,8 +8,7 @@ from evalkit.judges import Judge, JudgeRecord
 from evalkit.listeners.recognition import options_naming
 from evalkit.records import JudgedRun
 from evalkit.store.run_folder import RunFolder
-from evalkit.upgrade.calibrations import upgrade_calibration
-from evalkit.workflows.judge.calibrations import calibration_for, calibration_of
+from evalkit.workflows.judge.calibrations import calibration_of, is_up_to_date
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import recorded_judge
 from evalkit.workflows.judge.under_judge import bring_under
@@ -21,12 +20,18 @@ def session_for(judge: Judge, **options: Any) -> JudgingSession:
 
 
 def session_as_recorded(run: RunFolder, given: Mapping[str, Any]) -> JudgingSession:
-    """Make a session that judges as this run was judged. Other models get their own calibration."""
+    """Make a session that judges as this run was judged, as far as this release can.
+
+    Other models get the built-in calibration, and so does a run of an earlier release.
+    """
     record, options = _record_and_options(run, given)
-    if record is None:
-        return JudgingSession(options)
-    calibration = calibration_of(record.judge, run.path)
-    return JudgingSession(options, upgrade_calibration(calibration, calibration_for(options.models)))
+    if record and is_up_to_date(record.judge):
+        return JudgingSession(options, calibration_of(record.judge, run.path))
+    if record and options.threshold is None and not options.calibration:
+        options = replace(options, threshold=record.judge.threshold)
+    session = JudgingSession(options)
+    session.announce_new_judge(run)
+    return session
 
 
 def judge_without_recording(run: RunFolder, given: Mapping[str, Any]) -> JudgedRun:

@@ -43,7 +43,7 @@ def recorded_judge(
     current = judges.get(run.meta.current_panel or "")
     judge = current if current and current in named else named[-1]
     if calibration is not None:
-        from evalkit.workflows.judge.calibrations import calibration_for, make_judge
+        from evalkit.workflows.judge.calibrations import judge_with_file
 
-        judge = make_judge(judge.panel, calibration_for(judge.panel.models, calibration))
+        judge = judge_with_file(judge.panel, calibration)
     return judge if threshold is None else replace(judge, threshold=threshold)

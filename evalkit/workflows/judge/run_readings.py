@@ -1,6 +1,7 @@
 """A run's readings while it is judged: those in its folder, and new ones that may be kept in memory."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,9 @@ from evalkit.records import Sample
 from evalkit.store.jsonl import Row
 from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest
 from evalkit.store.run_folder import RunFolder
-from evalkit.upgrade.mandarin_keys import reading_with_language
 from evalkit.workflows.judge.failures import Failure
 
-_READING = TypeAdapter(Reading)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class RunReadings:
@@ -44,12 +44,13 @@ def reading_row(sample: Sample, key: str, reading: Reading | Failure) -> Row:
     if isinstance(reading, Failure):
         reading = Reading(sample.text or "", (), error=reading.cause)
     row = {"sample": sample.id, "panel": key, INPUTS_KEY: inputs_digest(sample)}
-    return {**row, **_READING.dump_python(reading)}
+    return {**row, **_adapter(type(reading)).dump_python(reading)}
 
 
-def parse_reading(row: Mapping[str, Any], folder: Path) -> Reading:
+def parse_reading(row: Mapping[str, Any], folder: Path, reading_type: type = Reading) -> Any:
+    """Parse a row of the run in `folder`. An earlier release's rows have a type of their own."""
     try:
-        return _READING.validate_python(reading_with_language(row))
+        return _adapter(reading_type).validate_python(row)
     except ValidationError as error:
         raise damaged_reading(folder) from error
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from evalkit.errors import InputError, Mention
 from evalkit.judges import Judge, JudgeRecord
-from evalkit.records import JudgedRun, Judgement, PanelInfo, Result, Sample, SelfCheck, Verdict
+from evalkit.records import JudgedRun, Judgement, PanelInfo, Result, Sample, Verdict
 from evalkit.store.run_folder import RunFolder
+from evalkit.upgrade.self_checks import self_check_notes
 from evalkit.wording import count_of, some_of
+from evalkit.workflows.judge.rehearing import unheard_by
 from evalkit.workflows.judge.run_readings import RunReadings
-from evalkit.workflows.judge.second_opinion import unheard_by
 from evalkit.workflows.judge.stored_verdicts import StoredVerdicts
 from evalkit.workflows.planned import samples_due
 
@@ -23,7 +24,7 @@ class Recording(Enum):
     """What a folder keeps of being judged. A read-only folder keeps nothing."""
 
     NOTHING = auto()
-    SECOND_OPINION = auto()
+    ALONGSIDE = auto()
     """New readings and their verdicts. The run still opens with the judge that it had."""
     CURRENT = auto()
     """The same, and the run opens with this judge from now on."""
@@ -45,7 +46,7 @@ def bring_under(
     used as far as they hold, under `ci_rule` or else the rule that the run has on record.
     """
     unheard = None
-    if recording is Recording.SECOND_OPINION and (unheard := unheard_by(judge.panel, run)) is None:
+    if recording is Recording.ALONGSIDE and (unheard := unheard_by(judge.panel, run)) is None:
         session, recording = None, Recording.NOTHING
     readings = RunReadings(run, saving=recording is not Recording.NOTHING and not run.is_read_only)
     record = _record_for(run, judge, session.options.ci_rule_for(run.meta) if session else ci_rule)
@@ -132,7 +133,6 @@ def _decide(
 
 def _panel_info(record: JudgeRecord) -> PanelInfo:
     panel, calibration = record.judge.panel, record.judge.calibration
-    self_check = calibration.content.get("self_check")
     return PanelInfo(
         name=panel.name,
         key=panel.key,
@@ -141,7 +141,7 @@ def _panel_info(record: JudgeRecord) -> PanelInfo:
         ci_exact=panel.ci_exact,
         calibration=record.judge.label,
         calibrated=calibration.calibrated,
-        self_check=self_check and SelfCheck(**self_check),
         ci_rule=record.ci_rule,
         fitted_on=calibration.content.get("fitted_on", ""),
+        notes=self_check_notes(calibration.content),
     )

@@ -1,6 +1,6 @@
 """What a stored run lacks before another panel can judge it, and whether its audio can still supply that.
 
-Audio that is missing or changed stops a second opinion, since leaving its samples out could bias the rate.
+Audio that is missing or changed stops the new panel, since leaving its samples out could bias the rate.
 """
 
 from collections.abc import Sequence
