@@ -25,16 +25,21 @@ def espeak_version() -> str:
 
 
 def espeak_phones(text: str, voice: str = DEFAULT_VOICE, *, heard: bool = False) -> Phones:
-    """Pronounce a word, or running text with its weak forms and linking.
+    """Pronounce a word, or running text with its weak forms and linking, in English phones."""
+    return split_phones(espeak_ipa(text, voice, heard=heard, between_phones=" "))
+
+
+def espeak_ipa(text: str, voice: str, *, heard: bool = False, between_phones: str = "") -> str:
+    """Return espeak's IPA, with no stress marks and no flags where it switches to another language.
 
     Pass `heard` for text from a transcript. One odd character can corrupt all later output of a backend, so
     transcripts get backends of their own.
     """
     from phonemizer.separator import Separator
 
+    separator = Separator(phone=between_phones, word=" | ")
     with _LOCK:
-        lines = _backend(voice, heard).phonemize([text], Separator(phone=" ", word=" | "), strip=True)
-    return split_phones(" ".join(lines))
+        return " ".join(_backend(voice, heard).phonemize([text], separator, strip=True))
 
 
 @cache

@@ -48,6 +48,8 @@ class Language(ABC):
     """False if words have no spaces between them, or if writers place the spaces differently."""
     attaches_particles: bool = False
     """Whether particles are written onto a noun, so that a right answer may end inside a word."""
+    spells_out_letters: bool = True
+    """Whether one letter in a spoken form is that letter's name, so that "I T" is not the word "it"."""
     is_scored_by_character: bool = False
     """Whether published error rates compare its characters as written, so that a homophone is an error."""
     inside_number: regex.Pattern[str] | None = None

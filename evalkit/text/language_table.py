@@ -6,11 +6,17 @@ from functools import cache
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from evalkit.text.english import ENGLISH
+from evalkit.text.french import FRENCH
+from evalkit.text.german import GERMAN
+from evalkit.text.italian import ITALIAN
 from evalkit.text.japanese import JAPANESE
 from evalkit.text.korean import KOREAN
 from evalkit.text.language import Language
 from evalkit.text.mandarin import MANDARIN
 from evalkit.text.other import ANY_OTHER, OTHER_LANGUAGES
+from evalkit.text.portuguese import PORTUGUESE
+from evalkit.text.russian import RUSSIAN
+from evalkit.text.spanish import SPANISH
 
 LANGUAGES: dict[str, Language] = {
     **OTHER_LANGUAGES,
@@ -19,6 +25,12 @@ LANGUAGES: dict[str, Language] = {
     "cmn": MANDARIN,
     "ja": JAPANESE,
     "ko": KOREAN,
+    "de": GERMAN,
+    "fr": FRENCH,
+    "es": SPANISH,
+    "it": ITALIAN,
+    "pt": PORTUGUESE,
+    "ru": RUSSIAN,
 }
 """Each language by its code, which is the first part of a tag: `pt` for `pt-BR`."""
 

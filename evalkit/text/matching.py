@@ -32,8 +32,7 @@ def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
     single = np.zeros((len(expected.words), len(heard.words)), dtype=bool)
     runs: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
     language = find_language(expected.language)
-    channels = [_spelling, _sound] if language.has_pronunciations else [_characters]
-    for keys_of in channels:
+    for keys_of in (_spelling if language.spells_out_letters else _characters, _sound):
         left, right = ([keys_of(word) for word in side.words] for side in (expected, heard))
         for rows, columns, equal, partial in _related(left, right):
             if equal:

@@ -1,0 +1,268 @@
+"""A language whose words espeak-ng pronounces, with the foreign names that its sentences may hold."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import regex
+
+from evalkit.text.alphabetic import vocabulary
+from evalkit.text.alphabetic.sound_rules import apply_rules, with_variants
+from evalkit.text.alphabetic.written_forms import Writing
+from evalkit.text.espeak import espeak_ipa
+from evalkit.text.foreign import english_pronunciations, with_accent
+from evalkit.text.ipa import inventory_phones, without_doubles
+from evalkit.text.language import Language
+from evalkit.text.phones import Phones
+from evalkit.text.tokens import (
+    GivenPronunciations,
+    Token,
+    Word,
+    concatenated,
+    join_given_names,
+    lookup_key,
+    parse_forms,
+    unique,
+)
+
+MAX_PRONUNCIATIONS = 16
+MAX_WORD_LETTERS = 80
+"""A longer word is a transcript's loop, and is not worth pronouncing."""
+NEAREST_PHONES = (
+    "ɪ=i ʊ=u æ=a ɑ=o ɒ=o ʌ=a ə=e ɐ=a ɜ=e+r ɚ=e+r eɪ=e+j oʊ=o əʊ=o aɪ=a+j aʊ=a+w ɔɪ=o+j θ=t ð=d ɾ=t ɹ=r h="
+)
+"""What most of these languages put for the English phones that they lack."""
+
+Ways = tuple[Phones, ...]
+
+_WORD = regex.compile(r"[\p{L}\p{M}'’]+")
+_CAMEL_CASE = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_INITIALISM = regex.compile(r"\p{Lu}{1,5}|(?i:[b-df-hj-np-tv-xz]{2,5}|[бвгджзклмнпрстфхцчшщ]{2,5})")
+
+
+class _Said(NamedTuple):
+    """How a word, or several in a row, may be said."""
+
+    ways: Ways
+    sounds: Ways
+    guessed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class EspeakLanguage(Language):
+    """Rules are in the notation of `sound_rules`, and spellings in that of `ipa.inventory_phones`."""
+
+    spells_out_letters: bool = False
+    writing: Writing
+    alphabet: str = "[a-zß-öø-ÿœ]"
+    """A pattern for the letters that espeak is given. Others could make it switch language for good."""
+    voices: tuple[str, ...]
+    """espeak's voice for each accent. The first is that of most speech."""
+    regional_voices: tuple[tuple[str, str], ...] = ()
+    """The regions of tags that put another voice first, each with that voice."""
+    spellings: str
+    """The phones for espeak's IPA, and for that of users."""
+    contrasts: str = ""
+    """More spellings, for what tells words apart although the inventory lacks it, such as length."""
+    nearest: str
+    """The phones for English ones, where they differ from `NEAREST_PHONES`."""
+    rules: str = ""
+    """Corrections to all of espeak's pronunciations."""
+    variants: str = ""
+    """Optional rules, each of which gives a word further pronunciations."""
+    exceptions: str
+    """Words with the IPA that replaces espeak's, for `parse_forms`."""
+    hesitations: str
+    """The same for sounds of hesitation, which may also go unspoken."""
+    foreign_spelling: str
+    """A pattern that few of the language's own words hold, as they are written inside a sentence."""
+    elision: str = "(?!)"
+    """A pattern for the words that lose their vowel and join the next word with an apostrophe."""
+    has_uncertain_numbers: bool = False
+    """Whether even a plain number is inflected in ways that its digits do not show."""
+
+    def split(self, text: str) -> list[Token]:
+        return [
+            replace(token, readings=(*token.readings, ""))
+            if token.written.lower() in self._hesitations
+            else token
+            for token in self.writing.split(text, self.code)
+        ]
+
+    def parse_ipa(self, ipa: str) -> Phones:
+        return inventory_phones(ipa, self.spellings)
+
+    def pronounce(
+        self, tokens: list[Token], text: str, given: GivenPronunciations, heard: bool
+    ) -> list[Word]:
+        tokens = join_given_names(tokens, text, given)
+        return [
+            self._word(token, text, _following(token, after, text), given, heard)
+            for token, after in zip_longest(tokens, tokens[1:])
+        ]
+
+    def respellings(self, word: str) -> tuple[str, ...]:
+        """Return the spellings in which espeak should be given a lower-case word, likeliest first."""
+        return (word,)
+
+    def unwritten_variants(self, word: str, ways: Ways) -> Ways:
+        """Extend espeak's pronunciations of a spelling with others that the spelling allows."""
+        return ways
+
+    def before_word(self, word: str, ways: Ways, following: str) -> Ways:
+        """Adapt a word's pronunciations to the word that follows it with no punctuation between them."""
+        return ways
+
+    @cached_property
+    def _hesitations(self) -> dict[str, tuple[str, ...]]:
+        return parse_forms(self.hesitations)
+
+    @cached_property
+    def _listed_ipa(self) -> dict[str, tuple[str, ...]]:
+        return parse_forms(self.exceptions) | self._hesitations
+
+    @cached_property
+    def _ordered_voices(self) -> tuple[str, ...]:
+        subtags = regex.split(r"[-_]", self.tag.lower())[1:]
+        return unique((*(voice for region, voice in self.regional_voices if region in subtags), *self.voices))
+
+    def _word(self, token: Token, text: str, following: str, given: GivenPronunciations, heard: bool) -> Word:
+        if ways := given.get(lookup_key(token.written)):
+            spelled = self._any_word(token.written, heard).sounds if heard else ()
+            return replace(token.as_word(), pronunciations=ways, sounds=ways + spelled)
+        is_plain = _WORD.fullmatch(token.written) and len(set(token.readings) - {""}) == 1
+        if is_plain:  # Its form has lost the capitals and the letters, such as ß, that tell how to say it.
+            readings = [token.written if reading else "" for reading in token.readings]
+        else:
+            readings = [one for one in token.readings if not regex.search(r"\d", one)]
+        said = [self._reading(one, following, given, heard) for one in readings or token.readings[:1]]
+        limit = max(MAX_PRONUNCIATIONS, len(said))
+        ways = _interleaved(one.ways for one in said)[:limit]
+        is_certain = not said[0].guessed if is_plain else self._is_plain_number(token, text)
+        return replace(
+            token.as_word(),
+            pronunciations=ways if any(ways) else (),
+            sounds=tuple(filter(None, _interleaved(one.sounds for one in said)))[:limit],
+            guessed=not is_certain or len(ways) == limit,  # At the limit, a right one may have been cut.
+        )
+
+    def _is_plain_number(self, token: Token, text: str) -> bool:
+        """Return whether a token is a small whole number, and no part of a date, a time or a code."""
+        pattern = r"(?<![\w:/.-])(?:0|[1-9][0-9]{0,3})(?![\w/-]|[:.] ?\w)"
+        return not self.has_uncertain_numbers and bool(regex.match(pattern, text, pos=token.start))
+
+    def _reading(self, reading: str, following: str, given: GivenPronunciations, heard: bool) -> _Said:
+        words = unicodedata.normalize("NFKC", reading).replace("’", "'").split()
+        parts = []
+        for word, after in zip_longest(words, words[1:], fillvalue=following) if words else ():
+            said = self._elided_word(word, given, heard)
+            parts.append(said._replace(ways=self.before_word(word.lower(), said.ways, after.lower())))
+        return _in_sequence(parts)
+
+    def _elided_word(self, word: str, given: GivenPronunciations, heard: bool) -> _Said:
+        """Pronounce a word. A name after an elided word, as in "l'iPhone", is pronounced as it is alone."""
+        if ways := given.get(lookup_key(word)):
+            return _Said(ways, ways)
+        elided, _, rest = word.partition("'")
+        if rest and regex.fullmatch(self.elision, elided.lower()):
+            name = self._elided_word(rest, given, heard)
+            if name.guessed or lookup_key(rest) in given or rest.lower() in self._listed_ipa:
+                before_vowel = self._native(f"{elided.lower()}'i", heard)
+                consonants = _Said((before_vowel.ways[0][:-1],), (before_vowel.sounds[0][:-1],))
+                return _in_sequence([consonants, name])
+        return self._any_word(word, heard)
+
+    @lru_cache(maxsize=50_000)  # noqa: B019 (A language lives as long as the process.)
+    def _any_word(self, word: str, heard: bool) -> _Said:
+        """Pronounce a word natively, and also as initials or as English if it may be either."""
+        if len(word) > MAX_WORD_LETTERS:
+            return _Said((), (), guessed=True)
+        native = self._native(word.lower(), heard)
+        if word.lower() in self._listed_ipa and not word.isupper():
+            return native
+        if len(parts := _CAMEL_CASE.split(word)) > 1:
+            in_parts = _in_sequence([self._any_word(part, heard) for part in parts])
+            return _either([self._english(word, heard), in_parts, native])
+        choices = [native]
+        if is_initialism := bool(_INITIALISM.fullmatch(word)):
+            choices.append(_in_sequence([self._from_espeak(letter, heard) for letter in word.lower()]))
+        if len(word) == 1 and word.lower() in self._listed_ipa:
+            return _either(choices)._replace(guessed=False)
+        if self._may_be_english(word, is_initialism):
+            is_first = (word[1:] and vocabulary.is_english(word, self.code)) or not regex.match(
+                self.alphabet, word.lower()
+            )
+            choices.insert(0 if is_first else len(choices), self._english(word, heard))
+        if len(choices) > 1:
+            return _either(choices)
+        is_rare_name = word[0].isupper() and not self.in_dictionary(word)
+        return native._replace(guessed=is_rare_name or not native.ways)
+
+    def _may_be_english(self, word: str, is_initialism: bool) -> bool:
+        if not regex.fullmatch(r"[A-Za-z']{2,}|[A-Z]", word):
+            return False
+        looks_foreign = is_initialism or bool(regex.search(self.foreign_spelling, word))
+        return vocabulary.may_be_english(word, self.code, looks_foreign)
+
+    def _english(self, word: str, heard: bool) -> _Said:
+        """Pronounce a word as English, first with the language's accent and then without it."""
+        english = english_pronunciations(word, heard)
+        nearest = f"{NEAREST_PHONES} {self.nearest}"
+        accented = tuple(with_accent(apply_rules("ɑ > a / _ ɹ", phones), nearest) for phones in english)
+        return _Said(_interleaved([[apply_rules(self.rules, way) for way in accented], english]), accented)
+
+    def _native(self, word: str, heard: bool) -> _Said:
+        if word in self._listed_ipa:
+            return self._from_ipa(self._listed_ipa[word])
+        choices = []
+        for spelling in self.respellings(word):
+            said = self._from_espeak(spelling, heard)
+            ways = with_variants(self.variants, self.unwritten_variants(spelling, said.ways))
+            choices.append(said._replace(ways=ways))
+        return _either(choices)._replace(guessed=False)
+
+    def _from_espeak(self, word: str, heard: bool) -> _Said:
+        """Pronounce a word in each accent. Unknown marks are lost, and other scripts are not read."""
+        known = regex.compile(rf"(?:{self.alphabet}|[0-9'.,])+")
+        letters = "".join(one if known.match(one) else unicodedata.normalize("NFD", one)[0] for one in word)
+        letters = regex.sub(r"[\p{M}\p{Lm}]", "", letters)
+        if not known.fullmatch(letters):
+            return _Said((), ())
+        said = self._from_ipa(espeak_ipa(letters, voice, heard=heard) for voice in self._ordered_voices)
+        return said._replace(ways=tuple(apply_rules(self.rules, phones) for phones in said.ways))
+
+    def _from_ipa(self, transcriptions: Iterable[str]) -> _Said:
+        # espeak says some loans in English phones, so the nearest ones are needed here too.
+        spellings = f"{NEAREST_PHONES} {self.nearest} {self.spellings}"
+        ipa = unique(filter(None, transcriptions))
+        return _Said(
+            tuple(inventory_phones(one, spellings) for one in ipa),
+            tuple(inventory_phones(one, f"{spellings} {self.contrasts}") for one in ipa),
+        )
+
+
+def _following(token: Token, after: Token | None, text: str) -> str:
+    """Return the first word of the next token, unless punctuation parts the two."""
+    is_joined = after and text[token.end : after.start].strip() in ("", "-")
+    return after.readings[0].partition(" ")[0] if after and is_joined else ""
+
+
+def _interleaved(choices: Iterable[Sequence[Phones]]) -> Ways:
+    """Merge lists of pronunciations, so that each list gives one before any gives a second."""
+    return tuple(dict.fromkeys(way for way in chain(*zip_longest(*choices)) if way is not None))
+
+
+def _either(choices: Sequence[_Said]) -> _Said:
+    ways, sounds = _interleaved(one.ways for one in choices), _interleaved(one.sounds for one in choices)
+    return _Said(ways, sounds, guessed=True)
+
+
+def _in_sequence(parts: Sequence[_Said]) -> _Said:
+    return _Said(
+        tuple(map(without_doubles, concatenated([part.ways for part in parts], MAX_PRONUNCIATIONS))),
+        concatenated([part.sounds for part in parts], MAX_PRONUNCIATIONS),
+        any(part.guessed for part in parts),
+    )
