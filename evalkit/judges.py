@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 DEFAULT_THRESHOLD = 0.5
+SECOND_OPINION = "second_opinion"
+"""The role of a phoneme model that listens beside the panel, and the name of its call."""
 
 ListenerRecords = Mapping[str, Mapping[str, Any]]
 """By role, each listener's `model` and `revision`, and whatever else its readings depend on."""
@@ -59,6 +61,11 @@ class CalibrationRecord:
     content: Mapping[str, Any] = field(compare=False, repr=False)
     """The calibration as JSON. Only the code that decides verdicts reads its weights."""
 
+    @property
+    def second_opinion(self) -> str | None:
+        """The phoneme model to which it gives a vote beside the panel's, if any."""
+        return self.content.get("models", {}).get(SECOND_OPINION)
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -87,14 +94,25 @@ class Judge:
 
 @dataclass(frozen=True)
 class JudgeRecord:
-    """How a judge was applied to one run. Only `judge` has a part in the verdicts."""
+    """How a judge was applied to one run. `judge` decides the verdicts."""
 
     judge: Judge
     ci_rule: str
     """The upstream rule by which this run's CI judge passes or fails a clip."""
     optional_listeners: ListenerRecords = field(default_factory=dict)
-    """The listeners that have no vote, the signal's measures among them, each with the `key` of its readings.
+    """The listeners outside the panel, the signal's measures among them, each with the `key` of its readings.
 
     One that could not be loaded has an `error`. One that was last switched `off` keeps its readings, and its
     failures no longer count.
     """
+
+    @property
+    def second_opinion(self) -> Mapping[str, Any]:
+        """The record of the phoneme model that listened beside the panel. It is empty if none did."""
+        return self.optional_listeners.get(SECOND_OPINION, {})
+
+    @property
+    def lacks_a_voter(self) -> bool:
+        """Whether the calibration gives a vote to a second opinion that has not heard the run."""
+        heard_by = self.second_opinion.get("model") if "key" in self.second_opinion else None
+        return self.judge.calibration.second_opinion not in (None, heard_by)

@@ -73,7 +73,9 @@ class Judging(Group):
         None, "MODEL", "The Whisper whose language is forced: a hub name, folder or .pt.", may_be_path=True
     )
     ci_model: str | None = option(None, "MODEL", "The CI judge's Whisper.", may_be_path=True)
-    phoneme_model: str | None = option(None, "MODEL", "A CTC phoneme model.", may_be_path=True)
+    phoneme_model: str | None = option(
+        None, "MODEL", "A CTC phoneme model to give a second opinion, or none.", may_be_path=True
+    )
     engine: str = option(
         "transformers",
         "NAME",

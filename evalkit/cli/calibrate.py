@@ -87,6 +87,9 @@ def calibrate(
         f"the same panel, {done.before.panel.name}. For this run:"
     )
     document = measurement_document(done.before, {"panel, refitted": done.after})
+    if done.second_opinion:
+        voting = f"{done.second_opinion} now votes, so judging with this calibration needs that model."
+        document.append(Fact("Second opinion", voting))
     if done.random_labels is not None:
         document.append(Fact("Subsets", _subsets_sentence(done)))
     named_panel = ["--panel", panel] if panel else []

@@ -14,11 +14,14 @@ from typing import Any
 
 from evalkit.errors import EvalkitError, ModelError
 from evalkit.listeners.packaged import weights_file
+from evalkit.listeners.panels import OWN_HEAD
 from evalkit.wording import some_of
 
 MODEL_FILES = ("*.json", "*.safetensors", "*.bin")
 HEADS = Path(__file__).parent / "phonemes" / "data"
 HEAD_MARK = "+head."
+BASE_WEIGHTS_BYTES = 377_607_901
+BASE_WEIGHTS_DIGEST = "40e703c63c450360fe7791479d037ab9c9a37c3b"
 TRAINING_ONLY = ("masked_spec_embed", "num_batches_tracked")
 """Published checkpoints often lack these, and no reading depends on them."""
 NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
@@ -73,8 +76,16 @@ def require_weights(name: str, missing: Iterable[str]) -> None:
         )
 
 
+def is_base_of_head(name: str) -> bool:
+    """Tell whether evalkit's phoneme head was trained on this model, going by its hub name or its weights."""
+    weights = Path(name) / "model.safetensors"
+    if weights.is_file() and weights.stat().st_size == BASE_WEIGHTS_BYTES:
+        return digest_files([weights]) == BASE_WEIGHTS_DIGEST
+    return name == OWN_HEAD
+
+
 def head_revision() -> str:
-    """Return the suffix that identifies evalkit's phoneme heads in the revision of their base model."""
+    """Return the suffix that identifies evalkit's phoneme head in the revision of its base model."""
     return HEAD_MARK + digest_files(sorted(HEADS.glob("*.safetensors")))[:12]
 
 

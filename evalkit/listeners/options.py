@@ -1,9 +1,12 @@
 """The options that choose a panel. This module does not import torch."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from evalkit.listeners.panels import PANELS
+from evalkit.judges import SECOND_OPINION
+from evalkit.listeners.checkpoints import is_base_of_head
+from evalkit.listeners.panels import PANELS, SECOND_OPINIONS
 from evalkit.listeners.roles import ROLES
 from evalkit.options import Judging
 from evalkit.store.meta import RunMeta
@@ -31,7 +34,17 @@ class JudgeOptions(Judging):
         models = {name: self._named(name) or role.model for name, role in ROLES.items() if role.optional}
         return {name: model for name, model in models.items() if model and model.lower() != OFF}
 
+    @cached_property
+    def _phoneme_models(self) -> dict[str, str]:
+        """Share out `phoneme_model`: the base of evalkit's head votes, and any other is a second opinion."""
+        named = str(self.phoneme_model or SECOND_OPINIONS.get(self.panel, ""))
+        if named and is_base_of_head(named):
+            return {"phonemes": named, SECOND_OPINION: ""}
+        return {"phonemes": "", SECOND_OPINION: named}
+
     def _named(self, role: str) -> str:
+        if role in self._phoneme_models:
+            return self._phoneme_models[role]
         return str(getattr(self, ROLES[role].option) or "")
 
     @property

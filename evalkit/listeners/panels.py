@@ -11,15 +11,14 @@ if TYPE_CHECKING:  # These load SciPy, which judging a run again can do without.
 
 CI_MODEL = "openai/whisper-small"
 OWN_HEAD = "facebook/wav2vec2-base-960h"
+"""The model whose hidden layers evalkit's own phoneme head reads."""
 PANELS = {
-    "full": {
-        "forced": "openai/whisper-large-v3",
-        "ci": CI_MODEL,
-        "phonemes": "facebook/wav2vec2-lv-60-espeak-cv-ft",
-    },
+    "full": {"forced": "openai/whisper-large-v3", "ci": CI_MODEL, "phonemes": OWN_HEAD},
     "turbo": {"forced": "openai/whisper-large-v3-turbo", "ci": CI_MODEL, "phonemes": OWN_HEAD},
     "small": {"forced": "openai/whisper-small", "ci": CI_MODEL, "phonemes": OWN_HEAD},
 }
+SECOND_OPINIONS = {"full": "facebook/wav2vec2-lv-60-espeak-cv-ft"}
+"""The phoneme model that listens beside a panel, unless the options name another."""
 READINGS_VERSION = 3
 """Raised when readings gain evidence that verdicts use, so that a run judged again is heard again."""
 REFERENCE_ENGINE = "openai-whisper"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
 
+from evalkit.judges import SECOND_OPINION
 from evalkit.listeners.packaged import RESEMBLYZER
 from evalkit.readings import PhonemeReading, QualityReading, VoiceReading, WhisperReading
 
@@ -53,15 +54,20 @@ class Role:
     hears_broken: bool = False
     """Whether it is also asked about a clip whose signal is broken."""
     optional: bool = False
-    """It has no vote and is no part of a panel's key. Its readings are stored under a key of their own."""
+    """It is no part of a panel's key. Its readings are stored under a key of their own."""
     model: str | None = None
-    """An optional listener's default. With none, it listens only when its option names a model."""
+    """An optional listener's default. With none, it listens only when an option names a model."""
     columns: Mapping[str, type] = field(default_factory=dict)
     """The fields of an optional listener's reading that are exported."""
     shortest_s: float = 0.0
     """An optional listener hears only clips with this much speech, and is not loaded if there is none."""
     hears_reference: bool = False
     """Whether an optional listener also reads each clip's `ref_audio`."""
+
+    @property
+    def subject(self) -> str:
+        """Its name at the start of a sentence."""
+        return f"The {self.name.replace('_', ' ')} listener"
 
     def load(self, checkpoint: "Checkpoint") -> Listener:
         return resolve_name(self.listener)(checkpoint)
@@ -77,6 +83,15 @@ ROLES = {
         Role("ci", "CI judge", _WHISPER, WhisperReading, "ci_model", hears_broken=True),
         Role("forced", "Forced Whisper", _WHISPER, WhisperReading, "forced_model"),
         Role("phonemes", "Phoneme model", _PHONEMES, PhonemeReading, "phoneme_model", _CTC_FILES),
+        Role(
+            SECOND_OPINION,
+            "Second opinion",
+            "evalkit.listeners.second_opinion.listener:SecondOpinionListener",
+            PhonemeReading,
+            "phoneme_model",
+            _CTC_FILES,
+            optional=True,
+        ),
         Role(
             "voice",
             "Speaker model",

@@ -124,7 +124,7 @@ class Redecider:
         try:
             run = self._run_of(night, known)
             judge, session = latest_judge()
-            listening = unheard_by(judge.panel, run) is not None
+            listening = unheard_by(judge, run) is not None
             unloadable = [error for error in self.failures.values() if isinstance(error, ModelError)]
             if listening and unloadable:
                 self.failures[night.id] = unloadable[0]  # It would only fail again, and slowly.

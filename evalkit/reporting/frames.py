@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas
 
+from evalkit.judges import SECOND_OPINION
 from evalkit.listeners.roles import VOTERS
 from evalkit.records import ListenerCall, Result, Verdict
-from evalkit.reporting.rows import EXTRA_PREFIX, OWN_PREFIX, Row, column_types
+from evalkit.reporting.rows import CALL_PARTS, EXTRA_PREFIX, OWN_PREFIX, Row, column_types
 from evalkit.stats.trials import RATES, by_rate
 from evalkit.stats.words.worst import Worst
 from evalkit.text.phone_alignment import PhoneEdit, align_phones
@@ -21,10 +22,11 @@ JUDGE_ERROR = pandas.CategoricalDtype(["false alarm", "miss"])
 
 _DTYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean", list: "object"}
 _CATEGORIES = dict.fromkeys(("case", "language", "panel", "detected_language"), "category")
-_IN_OTHER_FRAMES = {"words", *(f"{who}_{what}" for who in VOTERS for what in ("heard", "pass", "cause"))}
+_LISTENERS = (*VOTERS, SECOND_OPINION)
+_IN_OTHER_FRAMES = {"words", *(f"{who}_{what}" for who in _LISTENERS for what in CALL_PARTS)}
 _KEYS = {"id": "string", "case": "category", "verdict": VERDICT}
 READING_DTYPES = _KEYS | {
-    "listener": pandas.CategoricalDtype(VOTERS),
+    "listener": pandas.CategoricalDtype(_LISTENERS),
     "heard": "string",
     "passed": "boolean",
     "judge_error": JUDGE_ERROR,

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from evalkit.judges import SECOND_OPINION
 from evalkit.listeners.roles import ROLES, VOTERS
 from evalkit.records import JudgedRun, Result, Sample
 from evalkit.reporting.json_text import to_data, to_json
@@ -17,6 +18,7 @@ from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, MEASURES
 EXTRA_PREFIX = "extra_"
 OWN_PREFIX = "evalkit_"
 """For a measure's column, where a manifest has one of that name."""
+CALL_PARTS: dict[str, type] = {"heard": str, "pass": bool, "cause": str}
 COLUMNS: dict[str, type] = {
     "id": str,
     "audio": str,
@@ -41,11 +43,7 @@ COLUMNS: dict[str, type] = {
     "total_s": float,
     "audio_sha256": str,
     "panel": str,
-    **{
-        f"{who}_{what}": kind
-        for who in VOTERS
-        for what, kind in (("heard", str), ("pass", bool), ("cause", str))
-    },
+    **{f"{who}_{what}": kind for who in VOTERS for what, kind in CALL_PARTS.items()},
     "detected_language": str,
     "tone_tags": int,
     **{f"{unit}_{what}": int for unit in ("word", "character", "phone") for what in ("errors", "length")},
@@ -71,7 +69,7 @@ def export_rows(run: JudgedRun, folder: Path, trial_ids: set[str]) -> list[Row]:
         (
             r.sample,
             _judged_values(r) | {"panel": run.panel.name, "trial": r.sample.id in trial_ids},
-            r.judgement.measures,
+            {**r.judgement.measures, **_call_values(r)},
         )
         for r in run.results
     ]
@@ -111,7 +109,8 @@ def column_types(rows: Sequence[Row]) -> dict[str, type]:
 
 def _measure_columns() -> dict[str, type]:
     heard = {name: kind for role in ROLES.values() for name, kind in role.columns.items()}
-    return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list}
+    opinion = {f"{SECOND_OPINION}_{what}": kind for what, kind in CALL_PARTS.items()}
+    return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list} | opinion
 
 
 def nemo_rows(rows: Sequence[Row], durations_s: Mapping[str, float]) -> list[Row]:
@@ -191,12 +190,17 @@ def _column_names(rows: Sequence[Row]) -> list[str]:
     return list(rows[0] if rows else column_types(rows))
 
 
-def _judged_values(result: Result) -> Row:
-    judgement = result.judgement
-    values = dict(vars(judgement))
-    for call in judgement.calls:
+def _call_values(result: Result) -> Row:
+    values = {}
+    for call in result.judgement.calls:
         parts = {"heard": call.heard, "pass": call.passed, "cause": call.cause}
         values |= {f"{call.listener}_{name}": value for name, value in parts.items()}
+    return values
+
+
+def _judged_values(result: Result) -> Row:
+    judgement = result.judgement
+    values = vars(judgement) | _call_values(result)
     edits = {
         "word": judgement.word_edits,
         "character": judgement.character_edits,

@@ -6,10 +6,10 @@ from typing import Any, Protocol, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError
+from evalkit.judges import SECOND_OPINION
 from evalkit.readings import require_finite
 from evalkit.store.validation import first_fault
 from evalkit.verdicts.calibration import FORMAT_VERSION, KIND_GROUPS, Calibration
-from evalkit.verdicts.second_opinion import SECOND_OPINION
 
 REQUIRED_KEYS = ("name", "models", "network")
 

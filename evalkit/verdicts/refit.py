@@ -24,17 +24,19 @@ FEWEST_LABELS = 15
 @dataclass(frozen=True)
 class Labelled:
     sample: Sample
-    reading: Reading | None
+    reading: Reading
     garbled: bool
     group: str
     """The speaker, or else the recording. A group is never split between fitting and checking."""
 
+    @property
+    def is_weighed(self) -> bool:
+        """Whether a calibration can change this clip's verdict. Only such clips can teach one."""
+        return bool(self.reading.words and self.reading.forced) and not self.sample.talker_fault
+
     @cached_property
-    def example(self) -> Example | None:
-        """Return what the clip teaches a fit, or None if no calibration could change its verdict."""
+    def example(self) -> Example:
         reading = self.reading
-        if not (reading and reading.words and reading.forced) or self.sample.talker_fault:
-            return None
         log_odds = fault_log_odds(reading)
         doubts = doubts_by_place(reading) if reading.second_opinion else np.zeros(len(log_odds))
         return Example(log_odds, doubts, self.garbled)
@@ -48,7 +50,7 @@ def example_of(result: Result) -> tuple[str | None, str | None] | None:
 
 def refit(clips: Sequence[Labelled], start: Calibration) -> Calibration:
     """Return `start` with numbers that are fitted to the clips."""
-    examples = [clip.example for clip in clips if clip.example]
+    examples = [clip.example for clip in clips if clip.is_weighed]
     garbled = sum(example.garbled for example in examples)
     return fit(examples, start) if min(garbled, len(examples) - garbled) >= FEWEST_TO_FIT else start
 

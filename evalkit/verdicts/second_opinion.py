@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from evalkit.errors import InputError
+from evalkit.judges import SECOND_OPINION
 from evalkit.readings import PhonemeReading, Reading, WordPhones
 from evalkit.records import Judgement, ListenerCall, Verdict
 from evalkit.text.phones import has_tone_tag
 
-SECOND_OPINION = "second_opinion"
-"""The name of its role, and of its call."""
 DISPUTED_NATS = 20.0
 """It fails a clip in which a word or a gap fits this badly: more than one clearly wrong sound. Not fitted."""
 

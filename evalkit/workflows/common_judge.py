@@ -87,7 +87,7 @@ def _bring_all_under(
     decided, listening = {}, {}
     try:
         for name, run in runs.items():  # Missing audio is found before any run is listened to.
-            listening[name] = unheard_by(judge.panel, run) is not None
+            listening[name] = unheard_by(judge, run) is not None
         for name, run in runs.items():
             if name in opened and _shared_judge([opened[name]]) == judge and not listening[name]:
                 decided[name] = opened[name]

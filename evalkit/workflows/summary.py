@@ -93,6 +93,7 @@ def summarise(
         warnings=(
             *completeness.warnings,
             *panel_warnings(run.panel),
+            *_second_opinion_warnings(run),
             *meta.notes,
             *([] if meta.seeded else [NO_SEED]),
             *trial_warnings(trials),
@@ -126,6 +127,12 @@ def panel_warnings(panel: PanelInfo) -> list[str]:
         "asked otherwise. See evalkit calibrate.",
         *panel.notes,
     ]
+
+
+def _second_opinion_warnings(run: JudgedRun) -> list[str]:
+    listener = run.record.second_opinion if run.record else {}
+    failed = "error" in listener and not listener.get("off")
+    return [f"{listener['error']} The run was judged without it."] if failed else []
 
 
 def trial_warnings(trials: Trials) -> list[str]:

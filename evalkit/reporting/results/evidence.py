@@ -24,7 +24,8 @@ def clip_evidence(result: Result, folder: Path) -> Bullets:
         rows.append(("seed", str(sample.seed)))
     if sample.audio is not None:
         rows.append(("audio", str(folder / sample.audio)))
-    return Bullets([f"{label:<{LABEL_WIDTH}}{value}" for label, value in rows])
+    width = max([LABEL_WIDTH, *(len(label) + 2 for label, _ in rows)])
+    return Bullets([f"{label:<{width}}{value}" for label, value in rows])
 
 
 def _reading(call: ListenerCall) -> str:

@@ -1,11 +1,12 @@
 """Fit a calibration for one panel, from a run and a person's labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.inputs.labels import manifest_labels, random_subset, read_labels
+from evalkit.judges import SECOND_OPINION, JudgeRecord
 from evalkit.read_log import read_log
 from evalkit.records import JudgedRun, Verdict
 from evalkit.stats.accuracy import PANEL, ErrorRates, judge_errors
@@ -15,8 +16,9 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.calibration import CALIBRATION_FILE, Calibration
 from evalkit.verdicts.refit import FEWEST_LABELS, Labelled, example_of, held_out_results, refit
 from evalkit.workflows.judge.calibrations import is_up_to_date, write_calibration
+from evalkit.workflows.judge.deciding import rows_to_decide
 from evalkit.workflows.judge.results import recorded_judge
-from evalkit.workflows.judge.run_readings import stored_readings
+from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
 from evalkit.workflows.judge.under_judge import bring_under
 
 
@@ -29,6 +31,8 @@ class Calibrated:
     """Under the new one, each clip judged by a fit that left its speaker or recording out."""
     random_labels: int | None = None
     """How many labels are of the random subset. None when the labels do not say how clips were chosen."""
+    second_opinion: str | None = None
+    """The phoneme model to which the new calibration gives a vote, if any."""
 
 
 @read_log()
@@ -44,16 +48,23 @@ def calibrate(path: Path, labels_file: Path | None, out: Path, panel: str | None
     check_output(out)
     judged = bring_under(run, judge)
     errors = {result.sample.id for result in judged.results if result.judgement.verdict is Verdict.ERROR}
+    record = run.judges()[judge.panel.key]
     clips = [clip for clip in labelled_clips(run, judge.panel.key, labels) if clip.sample.id not in errors]
+    if not _may_vote(record, clips):
+        clips = [replace(clip, reading=replace(clip.reading, second_opinion=None)) for clip in clips]
     _require_enough(judged, labels)
     drawn = random_subset(labels_file, run.samples()) if labels_file else None
     start = Calibration(models=judge.panel.models, line=judge.threshold)
     after = judge_errors(held_out_results(clips, start), labels)[PANEL]
     fitted_on = f"{len(clips)} labelled clips of {run.path.resolve().name}"
     name = run.path.resolve().name if out.name == CALIBRATION_FILE else out.stem
-    write_calibration(replace(refit(clips, start), name=name, fitted_on=fitted_on), out)
+    fitted = replace(refit(clips, start), name=name, fitted_on=fitted_on)
+    voter = record.second_opinion["model"] if fitted.second_opinion_weight else None
+    if voter:
+        fitted = replace(fitted, models={**fitted.models, SECOND_OPINION: voter})
+    write_calibration(fitted, out)
     random_labels = None if drawn is None else len(drawn & labels.keys())
-    return Calibrated(str(out), measure_labelled(judged, labels, labels_file), after, random_labels)
+    return Calibrated(str(out), measure_labelled(judged, labels, labels_file), after, random_labels, voter)
 
 
 def measure_labelled(judged: JudgedRun, labels: Mapping[str, bool], file: Path | None) -> Measurement:
@@ -77,7 +88,8 @@ def labels_for(run: RunFolder, file: Path | None) -> dict[str, bool]:
 
 
 def labelled_clips(run: RunFolder, key: str, labels: Mapping[str, bool]) -> list[Labelled]:
-    readings = stored_readings(run, key)
+    rows = rows_to_decide(RunReadings(run), run.judges()[key], labels.keys())
+    readings = {row["sample"]: parse_reading(row, run.path) for row in rows}
     samples = [sample for sample in run.samples() if sample.id in labels and sample.id in readings]
     speakers = {sample.extra.get("speaker") for sample in samples}
     by_speaker = len(speakers) > 1 and all(speakers)
@@ -90,6 +102,12 @@ def labelled_clips(run: RunFolder, key: str, labels: Mapping[str, bool]) -> list
         )
         for sample in samples
     ]
+
+
+def _may_vote(record: JudgeRecord, clips: Sequence[Labelled]) -> bool:
+    """Tell whether the second opinion is in use, and has heard every clip that can teach a fit."""
+    opinions = [clip.reading.second_opinion for clip in clips if clip.is_weighed]
+    return not record.second_opinion.get("off") and all(opinions)
 
 
 def _require_enough(judged: JudgedRun, labels: Mapping[str, bool]) -> None:

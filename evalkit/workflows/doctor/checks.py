@@ -54,7 +54,7 @@ def check_models(options: JudgeOptions) -> tuple[list[Check], int]:
             place = locate(name, role.files)
         except ModelError as error:
             if role.optional:
-                check = _failed(f"model {name}", error, f"Judging goes on without the {role.name} listener.")
+                check = _failed(f"model {name}", error, f"Judging goes on without {role.subject.lower()}.")
                 checks.append(replace(check, status="warning"))
             else:
                 otherwise = f"Or give a folder that holds the model, or try {others}."

@@ -1,13 +1,16 @@
 """Decide verdicts from a run's readings. No model is loaded, and nothing is written."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evalkit.judges import Judge, JudgeRecord
-from evalkit.readings import Reading
+from evalkit.errors import InputError, Mention
+from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord
+from evalkit.readings import PhonemeReading, Reading
 from evalkit.records import Case, Judgement, Sample
+from evalkit.store.jsonl import Row
 from evalkit.upgrade.verdicts import earlier_decider, has_earlier_readings
 from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.decide import decide
@@ -56,12 +59,46 @@ def decide_samples(
     decide_one = partial(_decide, decider_for(record.judge, run.path), record.ci_rule, run.path)
     heard = (
         ((sample, cases.get(sample.case or ""), row), 1 + len(sample.text or "") / CHARACTERS_PER_S)
-        for row in readings.rows(record.judge.panel.key, only)
+        for row in rows_to_decide(readings, record, only)
         if (sample := by_id.get(row["sample"]))
     )
     decided = dict(spread(decide_one, heard, workers))
     unheard = [(sample, cases.get(sample.case or ""), None) for sample in samples if sample.id not in decided]
     return decided | dict(map(decide_one, unheard))
+
+
+def rows_to_decide(readings: RunReadings, record: JudgeRecord, only: Collection[str] | None) -> Iterator[Row]:
+    """Yield the panel's readings, oldest first, each with the second opinion's reading of its sample."""
+    opinions = _second_opinions(readings, record, only)
+    for row in readings.rows(record.judge.panel.key, only):
+        yield row | {SECOND_OPINION: opinions.get(row["sample"])}
+
+
+def _second_opinions(
+    readings: RunReadings, record: JudgeRecord, only: Collection[str] | None
+) -> dict[str, Any]:
+    """Return the second opinion's reading of each sample, as JSON.
+
+    Where it failed on a clip, it abstains, unless it has a vote that the verdict cannot do without.
+    """
+    voter, listener = record.judge.calibration.second_opinion, record.second_opinion
+    rows = readings.rows(record.judge.panel.key, only)
+    if record.lacks_a_voter and any(not row.get("error") for row in rows):
+        raise InputError(
+            f"The calibration gives {voter} a vote, and that model has not heard {readings.run.path}. ",
+            f"{listener['error']} " if "error" in listener else "",
+            "Run `evalkit judge` on it with ",
+            Mention("phoneme_model", voter),
+            ", or without the calibration.",
+        )
+    opinions = {}
+    for row in readings.rows(listener["key"], only) if "key" in listener else ():
+        abstains = "error" in row and not voter
+        reading = (
+            asdict(PhonemeReading((), False, abstained=row["error"])) if abstains else row.get("reading")
+        )
+        opinions[row["sample"]] = reading
+    return opinions
 
 
 def _decide(

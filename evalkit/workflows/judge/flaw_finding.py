@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalkit.judges import ListenerRecords
+from evalkit.judges import SECOND_OPINION, ListenerRecords
 from evalkit.listeners.roles import ROLES
 from evalkit.readings import SignalReading, require_finite
 from evalkit.records import JudgedRun, Result, Verdict
@@ -109,6 +109,7 @@ def _parse_readings(
 ) -> tuple[Stored, dict[str, Failure]]:
     """Return the optional listeners' readings, and for each sample with a failed one, the cause."""
     kinds = {SIGNAL: SignalReading} | {name: role.reading for name, role in ROLES.items() if role.optional}
+    del kinds[SECOND_OPINION]  # Deciding reads it, and its failure is no error of the clip.
     stored: Stored = {name: {} for name in kinds}
     failures: dict[str, Failure] = {}
     for name, kind in kinds.items():

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from evalkit.errors import InputError
-from evalkit.judges import Judge, JudgeRecord, PanelRecord
+from evalkit.errors import InputError, Mention
+from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord, PanelRecord
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import UNLOADED_KEY, recognise, unloaded_panel
 from evalkit.readings import Reading
@@ -39,11 +39,8 @@ class JudgingSession:
 
     def __init__(self, options: JudgeOptions, default_calibration: Calibration | None = None) -> None:
         """Check the options. `default_calibration` replaces the panel's own, unless they name a file."""
-        self.options = options
-        chosen = calibration_for(options.models, options.calibration)  # Refuses a bad file before any work.
-        if default_calibration and not options.calibration:
-            chosen = default_calibration
-        self.calibration = replace(chosen, line=options.threshold or chosen.line)
+        self.options, self._default_calibration = options, default_calibration
+        self.calibration()  # A bad file is refused before any work.
         self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)
         self._panel: Panel | None = None
         self._optional = OptionalListeners(options)
@@ -53,26 +50,42 @@ class JudgingSession:
         """Judge all of a run's samples, or those in `only`, and make this judge the run's current one."""
         if run.is_read_only:
             self._console.print(f"{run.path} is read-only, so this judging is not recorded in it.")
-        self.announce_new_judge(run)
         with self._lock, infrequent_gc():
-            return bring_under(run, self.choose_judge(run, only), self, Recording.CURRENT, only=only)
+            judge = self.choose_judge(run, only)
+            self.announce_new_judge(run)
+            return bring_under(run, judge, self, Recording.CURRENT, only=only)
 
     def choose_judge(self, run: RunFolder, only: Collection[str] | None = None) -> Judge:
         """Return the judge that the options name. The models are loaded unless the run's readings suffice."""
-        recorded = self._recorded_panel(run)
+        calibration, recorded = self.calibration(), self._recorded_panel(run)
         if only is None and not (self._panel or recorded) and _has_nothing_to_hear(run):
-            return make_judge(unloaded_panel(self.options), self.calibration)
+            _keep_earlier_verdicts(run)
+            return make_judge(unloaded_panel(self.options), calibration)
         if recorded and not (self._panel or self._unheard(run, recorded, only)):
-            return make_judge(recorded, self.calibration)
-        return make_judge(self.load_panel(run.samples(only)), self.calibration)
+            return make_judge(recorded, calibration)
+        return make_judge(self.load_panel(run.samples(only)), calibration)
+
+    def calibration(self) -> Calibration:
+        """Return the calibration to judge with, at the options' threshold. A file is read on each call."""
+        options = self.options
+        chosen = calibration_for(options.models, options.calibration)
+        if self._default_calibration and not options.calibration:
+            chosen = self._default_calibration
+        voter = chosen.models.get(SECOND_OPINION)
+        if voter not in (None, options.optional_models.get(SECOND_OPINION)):
+            raise InputError(
+                f"The calibration {chosen.name} gives a vote to the second opinion of {voter}. Judge with ",
+                Mention("phoneme_model", voter),
+                ", or run `evalkit calibrate` on a run that was judged without that model.",
+            )
+        return replace(chosen, line=options.threshold or chosen.line)
 
     def announce_new_judge(self, run: RunFolder) -> None:
         """Say so if the run's judge is one that this release can no longer listen for."""
-        record = run.judges().get(run.meta.current_panel or "")
-        if record and not is_up_to_date(record.judge):
+        if earlier := _outdated_judge(run):
             self._console.print(
-                f"{run.path} was judged by an earlier release, with calibration {record.judge.label}. "
-                f"Today's judge is used now, with the {self.calibration.name} calibration."
+                f"{run.path} was judged by an earlier release, with calibration {earlier.label}. "
+                f"Today's judge is used now, with the {self.calibration().name} calibration."
             )
 
     def load(self) -> "Panel":
@@ -164,6 +177,24 @@ class JudgingSession:
     def _progress(self) -> Progress:
         columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
         return Progress(*columns, console=self._console, disable=not self.options.progress)
+
+
+def _outdated_judge(run: RunFolder) -> Judge | None:
+    """Return the run's current judge, if it heard the run with an earlier release."""
+    record = run.judges().get(run.meta.current_panel or "")
+    if record is None or record.judge.panel.key == UNLOADED_KEY or is_up_to_date(record.judge):
+        return None
+    return record.judge
+
+
+def _keep_earlier_verdicts(run: RunFolder) -> None:
+    """Refuse to replace an earlier release's verdicts by errors, in a run whose audio is gone."""
+    earlier = _outdated_judge(run)
+    if earlier and any(not row.get("error") for row in run.iter_readings(earlier.panel.key)):
+        raise InputError(
+            f"{run.path} was judged by an earlier release, and today's judge has none of its audio to hear. "
+            "Put the audio back, or read the recorded verdicts with `evalkit report`, `export` or `compare`."
+        )
 
 
 def _require_a_known_language(panel: "Panel", samples: Sequence[Sample]) -> None:

@@ -1,4 +1,4 @@
-"""Make the readings that have no vote: the signal's measures, and those of the optional listeners.
+"""Make the readings from outside the panel: the signal's measures, and those of the optional listeners.
 
 Each has a key of its own in readings.jsonl, so an old run gains them without the panel listening again.
 """
@@ -67,7 +67,7 @@ class OptionalListeners:
         try:
             yield
         except ModelError as error:
-            self.errors[role.name] = f"The {role.name} listener {error}"
+            self.errors[role.name] = f"{role.subject} {error}"
             self._console.print(f"{self.errors[role.name]} Judging goes on without it.")
 
 
@@ -145,7 +145,7 @@ class OptionalHearing:
                     references[sample.ref_audio] = audio and listener.read_reference(audio)
                 yield _row(sample, key, reading, references.get(sample.ref_audio))
 
-        for item, row in zip(loaded, attempt_each(f"The {role.name} listener", read, loaded), strict=True):
+        for item, row in zip(loaded, attempt_each(role.subject, read, loaded), strict=True):
             if isinstance(row, Failure):
                 row = _row(item.sample, key, None) | {"error": row.cause}
             self._add([row])

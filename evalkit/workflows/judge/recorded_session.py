@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from evalkit.judges import Judge, JudgeRecord
+from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord
 from evalkit.listeners.recognition import options_naming
 from evalkit.records import JudgedRun
 from evalkit.store.run_folder import RunFolder
+from evalkit.upgrade.verdicts import has_earlier_readings
 from evalkit.workflows.judge.calibrations import calibration_of, is_up_to_date
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import recorded_judge
@@ -16,7 +17,7 @@ from evalkit.workflows.judge.under_judge import bring_under
 
 def session_for(judge: Judge, **options: Any) -> JudgingSession:
     """Make a session with the judge's panel. `options` are those that no record holds, such as the device."""
-    return JudgingSession(JudgeOptions(**options_naming(judge.panel), **options))
+    return JudgingSession(JudgeOptions(**_naming(judge), **options))
 
 
 def session_as_recorded(run: RunFolder, given: Mapping[str, Any]) -> JudgingSession:
@@ -38,7 +39,7 @@ def judge_without_recording(run: RunFolder, given: Mapping[str, Any]) -> JudgedR
     """Judge a run without changing its folder. Listen to it only if `given` asks for other readings."""
     record, options = _record_and_options(run, given)
     hears_alike = options.cache and "precision" not in given
-    if record and hears_alike and record.judge.panel.settings == options.settings:
+    if record and hears_alike and _asks_for_no_more(options, record):
         judge = recorded_judge(run, record.judge.panel.key, options.calibration, options.threshold)
         return bring_under(run, judge, ci_rule=options.ci_rule_for(run.meta))
     session = session_as_recorded(run, given)
@@ -49,10 +50,43 @@ def _record_and_options(run: RunFolder, given: Mapping[str, Any]) -> tuple[Judge
     """Return the latest record with the models that are asked for, if there is one, and the full options."""
     records = run.judges()
     current = records[recorded_judge(run).panel.key]
-    models = {} if "panel" in given else options_naming(current.judge.panel)  # A named panel brings its own.
-    options = replace(JudgeOptions(**models, ci_rule=current.ci_rule), **given)
+    named = (
+        {"ci_rule": current.ci_rule} if "panel" in given else _options_of(current)
+    )  # It has its own models.
+    options = JudgeOptions(**{**named, **given})
     for record in (current, *reversed(records.values())):
-        if record.judge.panel.models == options.models:
-            recorded = JudgeOptions(**options_naming(record.judge.panel), ci_rule=record.ci_rule)
+        recorded = JudgeOptions(**_options_of(record))
+        # An earlier release's panel had, among its voters, the model that is a second opinion now.
+        is_other_panel = has_earlier_readings(record.judge.panel) and _second_opinion(
+            recorded
+        ) != _second_opinion(options)
+        if recorded.models == options.models and not is_other_panel:
             return record, replace(recorded, **given)
     return None, options
+
+
+def _asks_for_no_more(options: JudgeOptions, record: JudgeRecord) -> bool:
+    """Tell whether a record already holds the readings that the options ask for."""
+    recorded = JudgeOptions(**_options_of(record))
+    return recorded.settings == options.settings and _second_opinion(options) in (
+        None,
+        _second_opinion(recorded),
+    )
+
+
+def _second_opinion(options: JudgeOptions) -> str | None:
+    return options.optional_models.get(SECOND_OPINION)
+
+
+def _options_of(record: JudgeRecord) -> dict[str, Any]:
+    """Return the options that name a record's panel, its CI rule and the second opinion that it used."""
+    options = _naming(record.judge) | {"ci_rule": record.ci_rule}
+    if "key" in record.second_opinion and not record.second_opinion.get("off"):
+        options["phoneme_model"] = record.second_opinion["model"]
+    return options
+
+
+def _naming(judge: Judge) -> dict[str, Any]:
+    """Return the options that name every model to which a judge gives a vote."""
+    voter = judge.calibration.second_opinion
+    return options_naming(judge.panel) | ({"phoneme_model": voter} if voter else {})

@@ -4,10 +4,10 @@ Audio that is missing or changed stops the new panel, since leaving its samples 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalkit.errors import InputError, ModelError
-from evalkit.judges import PanelRecord
+from evalkit.judges import Judge, PanelRecord
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
@@ -43,13 +43,13 @@ class Unheard:
             raise NothingLeftError(f"The audio of {count_of(changed, 'sample')} has changed.")
 
 
-def unheard_by(panel: PanelRecord, run: RunFolder) -> Unheard | None:
-    """Return what the panel must still hear, or None if its readings suffice.
+def unheard_by(judge: Judge, run: RunFolder) -> Unheard | None:
+    """Return what the judge's panel must still hear, or None if the run's readings suffice for the judge.
 
     A sample that another panel could read, and this one could not, was heard after its audio was lost. It
     counts as unheard. Raises NothingLeftError if the audio of an unheard sample is missing.
     """
-    recorded, own_errors = run.judges(), {}
+    panel, recorded, own_errors = judge.panel, run.judges(), {}
     failed: set[str] = set()
     read: set[str] = set()
     for row in run.iter_readings():
@@ -62,4 +62,7 @@ def unheard_by(panel: PanelRecord, run: RunFolder) -> Unheard | None:
     samples = [sample for sample in run.samples() if sample.needs_reading and sample.id not in done]
     unheard = Unheard(run, samples, unreadable)
     unheard.require_audio(samples, unchanged=False)
-    return unheard if samples or panel.key not in recorded else None
+    record = replace(recorded[panel.key], judge=judge) if panel.key in recorded else None
+    if record and record.lacks_a_voter:
+        unheard.require_audio([sample for sample in run.samples() if sample.needs_reading], unchanged=False)
+    return unheard if samples or record is None or record.lacks_a_voter else None

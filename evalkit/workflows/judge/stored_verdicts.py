@@ -48,10 +48,12 @@ class StoredVerdicts:
                 self.reading_errors[row["sample"]] = row.get("error")
         judge = short_digest(self._key, record.judge.calibration_json, record.ci_rule)
         cases = self._run.cases()
-        self._inputs = {
-            sample.id: short_digest(judge, _question(sample, cases), heard[self._key].get(sample.id))
-            for sample in samples
-        }
+        opinions = heard.get(record.second_opinion.get("key", ""), {})
+        self._inputs = {}
+        for sample in samples:
+            opinion = [opinions[sample.id]] if sample.id in opinions else []
+            reading = heard[self._key].get(sample.id)
+            self._inputs[sample.id] = short_digest(judge, _question(sample, cases), reading, *opinion)
         # Some flaws are relative to the rest of the run, so a row's flaws depend on every sample.
         whole = (self._inputs, record.optional_listeners, heard, self._run.meta.endpoint is None)
         self._run_inputs = short_digest(*whole) if only is None else None

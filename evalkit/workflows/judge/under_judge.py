@@ -46,7 +46,7 @@ def bring_under(
     used as far as they hold, under `ci_rule` or else the rule that the run has on record.
     """
     unheard = None
-    if recording is Recording.ALONGSIDE and (unheard := unheard_by(judge.panel, run)) is None:
+    if recording is Recording.ALONGSIDE and (unheard := unheard_by(judge, run)) is None:
         session, recording = None, Recording.NOTHING
     readings = RunReadings(run, saving=recording is not Recording.NOTHING and not run.is_read_only)
     record = _record_for(run, judge, session.options.ci_rule_for(run.meta) if session else ci_rule)

@@ -1,0 +1,1 @@
+"""The second opinion: any CTC phoneme model, heard beside the panel."""
