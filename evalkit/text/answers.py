@@ -16,7 +16,7 @@ QUOTED_CHARACTERS = 60
 
 _INSIDE_NUMBER = [language.inside_number for language in PRONOUNCED_LANGUAGES if language.inside_number]
 """Those of every language are tried, since an answer need not be in the language of its case."""
-_ATTACHED = regex.compile(r"['’]s\b|\p{Sc}(?=[0-9])|(?<=[0-9])(?=°|(?!(?:st|nd|rd|th|s)\b)\p{Latin})")
+_ATTACHED = regex.compile(r"['’]s\b|\p{Sc}(?= ?[0-9])|(?<=[0-9])(?=°|(?!(?:st|nd|rd|th|s)\b)\p{Latin})")
 
 
 def thinker_fault(case: Case, text: str | None) -> str | None:

@@ -15,7 +15,7 @@ from evalkit.text.tokenized import tokenize
         *((tag, "zh", True) for tag in ("zh", "zh-TW", "zh_Hans_CN", "cmn", "cmn-HK", "zh-cmn-HK")),
         *((tag, "yue", False) for tag in ("yue", "zh-yue", "zh-HK")),
         ("zh-min-nan", "nan", False),
-        ("pt-BR", "pt", False),
+        ("pt-BR", "pt", True),
         ("en-HK", "en", True),
         ("sw", "sw", False),
     ],

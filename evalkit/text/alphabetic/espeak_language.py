@@ -12,6 +12,7 @@ import regex
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.sound_rules import apply_rules, with_variants
 from evalkit.text.alphabetic.written_forms import Writing
+from evalkit.text.english.in_context import join_given_names
 from evalkit.text.espeak import espeak_ipa
 from evalkit.text.foreign import english_pronunciations, with_accent
 from evalkit.text.ipa import inventory_phones, without_doubles
@@ -19,10 +20,10 @@ from evalkit.text.language import Language
 from evalkit.text.phones import Phones
 from evalkit.text.tokens import (
     GivenPronunciations,
+    SpokenForms,
     Token,
     Word,
     concatenated,
-    join_given_names,
     lookup_key,
     parse_forms,
     unique,
@@ -98,11 +99,25 @@ class EspeakLanguage(Language):
     def pronounce(
         self, tokens: list[Token], text: str, given: GivenPronunciations, heard: bool
     ) -> list[Word]:
-        tokens = join_given_names(tokens, text, given)
+        # `split` leaves these forms out, since an article such as "eine" is not the answer 1 to a question.
+        tokens = [
+            replace(token, readings=self.inflected(token.readings)) if _is_number(token) else token
+            for token in join_given_names(tokens, text, given)
+        ]
         return [
             self._word(token, text, _following(token, after, text), given, heard)
             for token, after in zip_longest(tokens, tokens[1:])
         ]
+
+    def inflected(self, readings: SpokenForms) -> SpokenForms:
+        """Extend a number's readings with their other genders and cases."""
+        inflected = (
+            regex.sub(pattern, replacement, reading)
+            for reading in readings
+            for pattern, replacements in self.writing.endings
+            for replacement in replacements.split(", ")
+        )
+        return unique((*readings, *inflected))
 
     def respellings(self, word: str) -> tuple[str, ...]:
         """Return the spellings in which espeak should be given a lower-case word, likeliest first."""
@@ -131,8 +146,7 @@ class EspeakLanguage(Language):
 
     def _word(self, token: Token, text: str, following: str, given: GivenPronunciations, heard: bool) -> Word:
         if ways := given.get(lookup_key(token.written)):
-            spelled = self._any_word(token.written, heard).sounds if heard else ()
-            return replace(token.as_word(), pronunciations=ways, sounds=ways + spelled)
+            return replace(token.as_word(), pronunciations=ways, sounds=ways)
         is_plain = _WORD.fullmatch(token.written) and len(set(token.readings) - {""}) == 1
         if is_plain:  # Its form has lost the capitals and the letters, such as ß, that tell how to say it.
             readings = [token.written if reading else "" for reading in token.readings]
@@ -204,8 +218,8 @@ class EspeakLanguage(Language):
     def _may_be_english(self, word: str, is_initialism: bool) -> bool:
         if not regex.fullmatch(r"[A-Za-z']{2,}|[A-Z]", word):
             return False
-        looks_foreign = is_initialism or bool(regex.search(self.foreign_spelling, word))
-        return vocabulary.may_be_english(word, self.code, looks_foreign)
+        looks_foreign = bool(regex.search(self.foreign_spelling, word))
+        return is_initialism or vocabulary.may_be_english(word, self.code, looks_foreign)
 
     def _english(self, word: str, heard: bool) -> _Said:
         """Pronounce a word as English, first with the language's accent and then without it."""
@@ -242,6 +256,11 @@ class EspeakLanguage(Language):
             tuple(inventory_phones(one, spellings) for one in ipa),
             tuple(inventory_phones(one, f"{spellings} {self.contrasts}") for one in ipa),
         )
+
+
+def _is_number(token: Token) -> bool:
+    """Return whether a token is a number. One reading of every number, even a Roman one, is its digits."""
+    return any(reading[:1].isdecimal() for reading in token.readings)
 
 
 def _following(token: Token, after: Token | None, text: str) -> str:

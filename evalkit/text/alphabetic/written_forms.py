@@ -9,7 +9,7 @@ from num2words import num2words
 
 from evalkit.text.other.tokenizer import NumberStyle, other_tokens
 from evalkit.text.scripts import normal_spelling
-from evalkit.text.tokens import MAX_READINGS, SpokenForms, Token, joined, parse_forms, unique
+from evalkit.text.tokens import SpokenForms, Token, joined, parse_forms, unique
 
 _CURRENCY_BEFORE = regex.compile(r"(?r)(R\$|\p{Sc}) ?")
 _ROMAN_NUMERALS = {
@@ -75,7 +75,7 @@ class Writing:
         for match in _ROMAN.finditer(text):
             if value := _ROMAN_NUMERALS.get(match["numeral"]):
                 (number,) = other_tokens(str(value), code, self.numbers)
-                readings = self._inflected((_ordinal(value, code), *number.readings))
+                readings = (_ordinal(value, code), *number.readings)
                 yield Token(match[0], *match.span(), (*readings, match[0].lower()))
 
     def _number(self, token: Token, text: str, code: str) -> Token:
@@ -86,7 +86,6 @@ class Writing:
             ordinal = _ordinal(int(token.written), code)
             readings = (ordinal, *readings) if mark[0] else (*readings, ordinal)
             end = mark.end()
-        readings = self._inflected(readings)
         if regex.match(r":\d\d", text, pos=end):
             readings = joined(readings, ("", *self.after_hour))
         elif token.written == "00" and text[start - 1 : start] == ":":
@@ -94,16 +93,7 @@ class Writing:
         sign = _CURRENCY_BEFORE.match(text, 0, start)
         if sign and sign[1].lower() in self._expansions and not regex.search(r"\d ?$", text[: sign.start()]):
             start, readings = sign.start(), joined(readings, self._expansions[sign[1].lower()])
-        return replace(token, written=text[start:end], start=start, end=end, readings=readings[:MAX_READINGS])
-
-    def _inflected(self, readings: SpokenForms) -> SpokenForms:
-        inflected = (
-            regex.sub(pattern, replacement, reading)
-            for reading in readings
-            for pattern, replacements in self.endings
-            for replacement in replacements.split(", ")
-        )
-        return unique((*readings, *inflected))
+        return replace(token, written=text[start:end], start=start, end=end, readings=readings)
 
 
 def _ordinal(value: int, code: str) -> str:

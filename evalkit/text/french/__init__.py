@@ -32,7 +32,8 @@ class French(EspeakLanguage):
         consonant = _LIAISON_CONSONANTS.get(word[-1])
         if not consonant or word == "et" or not _VOWEL_LETTER.match(following):
             return ways
-        stems = (way[:-1] if way[-1:] in ((consonant,), (word[-1],)) else way for way in ways)
+        replaced = ("s", "z") if consonant == "z" else (consonant,)
+        stems = (way[:-1] if way and way[-1] in replaced else way for way in ways)
         linked = tuple((*stem, consonant) for stem in stems)
         if consonant == "n":  # The vowel of "bon ami" is not nasal.
             linked += tuple((*way[:-1], way[-1][0], "n") for way in ways if way[-1:] in (("ɔ̃",), ("ɛ̃",)))

@@ -38,6 +38,13 @@ class Russian(EspeakLanguage):
             for token in super().split(text)
         ]
 
+    def inflected(self, readings: SpokenForms) -> SpokenForms:
+        in_digits = (regex.fullmatch(r"([0-9]{1,15})( \D*)?", reading) for reading in readings)
+        declined = (
+            name + (match[2] or "") for match in in_digits if match for name in _declined(int(match[1]))
+        )
+        return super().inflected((*readings, *declined))
+
     def respellings(self, word: str) -> tuple[str, ...]:
         """Restore ё where a listed word has it, and write Latin letters as Cyrillic ones."""
         word = word.translate(_FROM_LATIN)
@@ -87,21 +94,16 @@ def _with_stress(phones: Phones, word: str, stress: int) -> Phones:
     return apply_rules(_RULES, tuple(changed))
 
 
-def _read_number(number: str) -> SpokenForms:
-    """Read digits in every case and gender. A whole number may also be an ordinal, as in a date."""
-    if "." in number:
-        return (num2words(number, lang="ru"), number)
-    kinds = ("cardinal", "ordinal") if 0 < int(number) < 10_000 else ("cardinal",)
-    readings = [
-        num2words(int(number), lang="ru", to=kind, case=case, gender=gender)
+def _declined(number: int) -> SpokenForms:
+    """Name a number in every case and gender. A small one may also be an ordinal, as in a date."""
+    kinds = ("cardinal", "ordinal") if 0 < number < 10_000 else ("cardinal",)
+    names = (
+        num2words(number, lang="ru", to=kind, case=case, gender=gender)
         for kind in kinds
         for gender in "mfn"
         for case in _CASES
-    ]
-    readings = [*(regex.sub(r"^одн\w+ (?=тысяч)", "", reading) for reading in readings), readings[0]]
-    if number.startswith("0"):
-        readings.insert(0, " ".join(num2words(int(digit), lang="ru") for digit in number))
-    return unique((*readings, number))
+    )
+    return unique(regex.sub(r"^одн\w+ (?=тысяч)", "", name).replace("ё", "е") for name in names)
 
 
 def _script_doubt(words: str) -> ScriptDoubt | None:
@@ -112,7 +114,7 @@ def _script_doubt(words: str) -> ScriptDoubt | None:
 
 
 _WRITING = Writing(
-    numbers=NumberStyle(percent="{} процентов", reader=_read_number),
+    numbers=NumberStyle(percent="{} процентов"),
     abbreviations="""
         ₽ руб.: рублей, рубля, рубль; €: евро; $: долларов, доллара, доллар; &: и, энд; +: плюс; =: равно;
         №: номер; @: собака; °: градусов, градуса, градус; °c: градусов, градуса, градусов цельсия;
