@@ -84,7 +84,7 @@ London | on; London | Londonderry; London | Long din; London | lender; London | 
 x³ | x squared; x = 2 | x 2; 2 + 3 | 2 - 3; 10³ | 103; on | an; on | in; an | in; off | of; off | if
 of | if; and | end; when | win; or | are; than | then; court | caught; farther | father; sort | sought
 spa | spar; it | I T; bit | but; writer | rider; can | can't; three | free; John's | John is
-Oh, hello | hello; um, yes | yes; 5 in a row | 5 inches a row; Then I left | Then the first left
+Oh, hello | hello; 5 in a row | 5 inches a row; Then I left | Then the first left
 $5.50 | £5.50; 5 mW | 5 MW; 2 * 3 | 2 / 3; a | the; m | meters
 """
 

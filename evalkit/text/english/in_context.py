@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalkit.text.english import heteronyms
+from evalkit.text.english import casual, heteronyms
 from evalkit.text.english.sentence import Neighbours, unlikely_expansions
 from evalkit.text.english.token_phones import pronounced, pronunciations_of
 from evalkit.text.phones import sound_key
@@ -13,12 +13,15 @@ from evalkit.text.tokens import GivenPronunciations, OtherReading, Token, Word, 
 def english_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:
     """Pronounce the tokens of `text`. A transcript's words keep all their readings."""
     tokens = join_given_names(tokens, text, given)
-    return [
-        pronounced(token, given, heard)
-        if heard or lookup_key(token.written) in given
-        else _in_sentence(tokens, index, text, given)
-        for index, token in enumerate(tokens)
-    ]
+    has_content = not all(map(casual.is_hesitation, tokens))
+    words = []
+    for index, token in enumerate(tokens):
+        if heard or lookup_key(token.written) in given:
+            words.append(pronounced(token, given, heard))
+        else:
+            word = _with_weak_forms(_in_sentence(tokens, index, text, given), tokens, index)
+            words.append(word.made_optional() if has_content and casual.is_hesitation(token) else word)
+    return words
 
 
 def join_given_names(tokens: list[Token], text: str, given: GivenPronunciations) -> list[Token]:
@@ -34,6 +37,14 @@ def join_given_names(tokens: list[Token], text: str, given: GivenPronunciations)
                 kept[first:] = [Token(written, start, token.end, (reading,))]
             first -= 1
     return kept
+
+
+def _with_weak_forms(word: Word, tokens: Sequence[Token], index: int) -> Word:
+    """Add the ways to say a word in running speech. A word that stands alone has none."""
+    before = tokens[index - 1].forms[0] if index else ""
+    after = tokens[index + 1].forms[0] if index + 1 < len(tokens) else ""
+    weak = casual.weak_forms(before, word.forms[0], after) if before or after else ()
+    return replace(word, pronunciations=tuple(dict.fromkeys(word.pronunciations + weak))) if weak else word
 
 
 def _in_sentence(tokens: Sequence[Token], index: int, text: str, given: GivenPronunciations) -> Word:

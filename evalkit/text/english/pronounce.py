@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from evalkit.text.english import casual
 from evalkit.text.english.dictionary import entries, entry_phones
 from evalkit.text.espeak import espeak_phones
 from evalkit.text.phones import Phones
@@ -12,6 +13,10 @@ ACCENTS = ("en-us", "en-gb")
 @lru_cache(maxsize=50_000)
 def pronounce(word: str, *, heard: bool = False) -> tuple[Phones, ...]:
     """Return the pronunciations of one plain word, American first. `heard` marks a transcript's word."""
+    if word in casual.PRONUNCIATIONS:
+        return casual.PRONUNCIATIONS[word]
+    if word.endswith("in'"):
+        return tuple((*phones[:-1], "n") for phones in pronounce(f"{word[:-1]}g", heard=heard))
     american, british = (espeak_phones(word, accent, heard=heard) for accent in ACCENTS)
     listed = map(entry_phones, entries(word))
     return tuple(dict.fromkeys(phones for phones in (american, *listed, british) if phones))

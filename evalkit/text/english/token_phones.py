@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 import regex
 
-from evalkit.text.english import dictionary
+from evalkit.text.english import casual, dictionary
 from evalkit.text.english.lexicon import CASUALLY_AMBIGUOUS, UNITS
 from evalkit.text.english.pronounce import pronounce
 from evalkit.text.phones import Phones, sound_key, split_phones
@@ -65,9 +65,12 @@ def _is_guessed(token: Token, given: Container[str]) -> bool:
     letters = token.written.replace(".", "")
     if not regex.match(r"\p{Latin}", letters) or letters in UNITS or dictionary.knows(letters):
         return False
+    listed = (given, _FIXED, casual.PRONUNCIATIONS)
     return all(
         regex.search(r"\b[A-Z] [A-Z]\b", reading)
-        or not all(word in given or word in _FIXED or dictionary.knows(word) for word in reading.split())
+        or not all(
+            any(word in words for words in listed) or dictionary.knows(word) for word in reading.split()
+        )
         for reading in token.readings
         if reading
     )

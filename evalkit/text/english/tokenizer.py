@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import regex
 
-from evalkit.text.english import lexicon, numbers
+from evalkit.text.english import casual, lexicon, numbers
 from evalkit.text.english.addresses import ADDRESS, address_tokens
 from evalkit.text.english.word_forms import Context, unit_readings, word_readings
 from evalkit.text.scripts import normal_spelling
@@ -268,6 +268,14 @@ _RULES: tuple[tuple[regex.Pattern[str], Callable[[Match, Context], SpokenForms]]
         ),
         (rf"(?P<unit>{_SYMBOL_UNITS}|° [CF]){_END}{_POWER}?", _symbol_unit),
         (rf"(?:Ph\.D|\p{{Latin}}(?:\.\p{{Latin}})+){_END}", _initials),
+        (
+            r"(?i)(?<=(?<!\w)['‘’])(?:cause|em|bout)\b",
+            lambda match, _: casual.casual_readings(f"'{match[0].lower()}"),
+        ),
+        (
+            r"(?i)[a-z]{0,12}[aeiouy][a-z]{0,12}in(?=['’](?!\w))",
+            lambda match, _: casual.dropped_g_readings(match[0].lower()),
+        ),
         (
             rf"(?P<word>\p{{Latin}}(?:{_ALPHANUMERIC}|\p{{M}}|['’ʼ](?=\p{{Latin}})|(?<=[0-9])\.(?=[0-9]))*)"
             rf"{_POWER}?",

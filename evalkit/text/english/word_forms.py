@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from evalkit.text.english import dictionary, lexicon, numbers
+from evalkit.text.english import casual, dictionary, lexicon, numbers
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled
 
 MAX_ACRONYM_LETTERS = 5
@@ -58,6 +58,11 @@ def word_readings(written: str, context: Context) -> SpokenForms:
         return (spelled(word), word.lower().replace(".", ""))
     if context.shouted and dictionary.is_said_as_word(word) and word != "US" and word.strip("IVX"):
         word = word.lower()
+    is_plain = (word.islower() or word.capitalize() == word) and not (
+        context.after_number and word in lexicon.UNITS
+    )
+    if is_plain and (informal := casual.casual_readings(word.lower())):
+        return informal
     stem, possessive = (word[:-2], "'s") if word.lower().endswith("'s") else (word, "")
     pieces = _PIECE.findall(stem)
     if not stem.isascii() or ("'" in stem and not regex.search("[0-9]", stem)):

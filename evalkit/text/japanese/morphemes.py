@@ -19,6 +19,8 @@ _NATIVE = regex.compile(f"(?:{NATIVE_CHARACTER})+")
 _KANA_ONLY = regex.compile(r"[\p{Hiragana}ー]+")
 _TOO_SMALL = regex.compile("[ぁぃぅぇぉゃゅょー々ゝゞヽヾ].*|[っん][っー]*")
 """A morpheme that cannot stand alone, and so belongs to the word before it."""
+_OPTIONAL_LENGTH = regex.compile("(?<=...)ー$")
+"""A long loanword such as コンピューター is also written without its last mark."""
 _USUAL_READINGS = parse_forms("""
     私: わたし; 日本: にほん; 明日: あした; 〇: ぜろ, まる, れー; 零: ぜろ, れー; 二十歳: はたち;
     一昨日: おととい; 一昨年: おととし; 一日: いちにち, ついたち; 十分: じゅーぶん, じゅっぷん, じっぷん
@@ -124,7 +126,8 @@ def _say_morpheme(morpheme: Morpheme) -> Speech:
     """Pronounce a morpheme by each of its readings, or else by those of its characters."""
     surface, chosen = hiragana(morpheme.surface), morpheme.entries[0]
     if _KANA_ONLY.fullmatch(surface):
-        said, spelled = [chosen.pronunciation or kana.with_long_vowels(surface)], [surface]
+        said = [chosen.pronunciation or kana.with_long_vowels(surface)]
+        spelled = [surface, _OPTIONAL_LENGTH.sub("", surface)]
     else:
         said = [*_USUAL_READINGS.get(surface, ()), *(entry.pronunciation for entry in morpheme.entries)]
         spelled = [entry.spelling for entry in morpheme.entries]
