@@ -95,8 +95,13 @@ def spoken_word(token: Token, speech: Speech, given: GivenPronunciations, heard:
     return replace(token.as_word(), pronunciations=speech.pronunciations, sounds=sounds, guessed=guessed)
 
 
+def english_word(reading: str, heard: bool = False) -> Word:
+    """Pronounce one English reading, in which a capital is a letter's name."""
+    return ENGLISH.pronounce([Token(reading, 0, len(reading), (reading,))], reading, {}, heard)[0]
+
+
 def _say_english(reading: str, accent: Accent, heard: bool) -> Speech:
-    (word,) = ENGLISH.pronounce([Token(reading, 0, len(reading), (reading,))], reading, {}, heard)
+    word = english_word(reading, heard)
     english = word.pronunciations[:MAX_ENGLISH_PRONUNCIATIONS]
     adapted = tuple(map(accent.adapt, english))
     return any_of([Speech(english, word.sounds), Speech(adapted, adapted)])

@@ -98,7 +98,8 @@ class Vocabulary:
         elif len(whole) > 1 and whole[0] == "0":
             wholes = self._digit_string(whole) + self.cardinal(int(whole), after) * (len(whole) == 2)
         else:
-            wholes = self.cardinal(int(whole), after) + self._digit_string(whole) * (len(whole) > 2)
+            may_be_code = len(whole) > 2 and not whole.endswith("00")
+            wholes = self.cardinal(int(whole), after) + self._digit_string(whole) * may_be_code
         return joined(wholes, [self.point], self._digit_string(decimals)) if decimals else wholes
 
     def _digit_string(self, digits: str) -> SpokenForms:

@@ -1,4 +1,5 @@
 import pytest
+from transcript_pairs import accepts, matches, pairs, usual_phones
 
 from evalkit.readings import Difference
 from evalkit.records import Edits
@@ -11,10 +12,6 @@ from evalkit.text.transcripts import compare
 def reading(text, transcript):
     expected, heard = tokenize(text, "zh-CN"), tokenize(transcript, "zh-CN", heard=True)
     return compare(expected, heard, align_words(expected, heard))
-
-
-def pairs(table):
-    return [tuple(row.strip().split("|")) for row in table.strip().split(";")]
 
 
 SAME = r"""
@@ -60,11 +57,42 @@ def test_cer_and_written_answers_go_by_spelling():
 
 def test_pronunciations_start_with_the_reading_in_context():
     _, bank, _, suffix, english = tokenize("銀行那兒 OK", "zh-TW").words
-    assert bank.pronunciations == (("h", "ang"), ("x", "ing"))
-    assert suffix.pronunciations == (("er",), ())
-    assert (english.pronunciations, english.guessed) == ((), True)
+    assert bank.pronunciations == (("x", "a", "ŋ"), ("ɕ", "i", "ŋ"))
+    assert suffix.pronunciations == (("ɚ",), ())
+    assert (english.pronunciations[0], english.guessed) == (("oʊ", "k", "eɪ"), True)
 
 
 def test_syllables_are_counted():
     assert syllable_range(tokenize("这儿有25个banana", "zh"))[1] >= 10
-    assert syllable_range(tokenize("这儿有25个", "zh")) == (5, 7)
+    assert syllable_range(tokenize("这儿有25个", "zh")) == (4, 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "phones"),
+    pairs("边|p j ɛ n; 片|pʰ j ɛ n; 四十|s ɨ ʂ ɨ; 学|ɕ ɥ ɛ; 五|w u; 破|pʰ w o; 中|tʂ ʊ ŋ; 嗯|ə n"),
+)
+def test_syllables_are_ipa_segments(text, phones):
+    assert usual_phones(text, "zh") == phones
+
+
+@pytest.mark.parametrize(
+    ("text", "phones"),
+    pairs(
+        "是|s ɨ; 心|ɕ i ŋ; 玩儿|w a ɚ; 事儿|ʂ ɚ; 天啊|tʰ j ɛ n n a; 好吧|x aʊ p ə; 面包|m j ɛ m p aʊ; 一|i"
+    ),
+)
+def test_accents_and_running_speech_are_accepted(text, phones):
+    assert accepts(text, phones, "zh")
+
+
+@pytest.mark.parametrize(("text", "phones"), pairs("怕|p a; 山|ʂ a ŋ; 玩|w a; 八|p ə; 女儿|n y"))
+def test_another_sound_is_not_accepted(text, phones):
+    assert not accepts(text, phones, "zh")
+
+
+def test_characters_with_a_given_pronunciation_are_one_word():
+    given = {"乐乐": ("ɥɛ˥˩ ɥɛ",)}
+    name, _ = tokenize("乐乐好", "zh", given).words
+    assert (name.written, name.pronunciations) == ("乐乐", (("ɥ", "ɛ", "ɥ", "ɛ"),))
+    assert matches("乐乐好", "月月好", "zh", given)
+    assert not matches("乐乐好", "了了好", "zh", given)

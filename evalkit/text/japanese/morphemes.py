@@ -11,7 +11,7 @@ from evalkit.text.english.in_context import join_given_names
 from evalkit.text.japanese import kana
 from evalkit.text.japanese.unidic import Morpheme, morphemes
 from evalkit.text.japanese.vocabulary import NATIVE_CHARACTER
-from evalkit.text.mixed_script import Speech, any_of, in_sequence, say_readings, spoken_word
+from evalkit.text.mixed_script import Speech, any_of, english_word, in_sequence, say_readings, spoken_word
 from evalkit.text.scripts import hiragana
 from evalkit.text.tokens import GivenPronunciations, Token, Word, joined, lookup_key, parse_forms, unique
 
@@ -19,6 +19,7 @@ _NATIVE = regex.compile(f"(?:{NATIVE_CHARACTER})+")
 _KANA_ONLY = regex.compile(r"[\p{Hiragana}ー]+")
 _TOO_SMALL = regex.compile("[ぁぃぅぇぉゃゅょー々ゝゞヽヾ].*|[っん][っー]*")
 """A morpheme that cannot stand alone, and so belongs to the word before it."""
+_COUNT = regex.compile(r"([一二三四五六七八九十百千]+)(\p{Han})")
 _OPTIONAL_LENGTH = regex.compile("(?<=...)ー$")
 """A long loanword such as コンピューター is also written without its last mark."""
 _USUAL_READINGS = parse_forms("""
@@ -137,4 +138,8 @@ def _say_morpheme(morpheme: Morpheme) -> Speech:
     careful = [] if surface.endswith(("は", "へ")) else spelled
     long_vowels = [kana.with_long_vowels(spelling) for spelling in careful]
     ways = any_of([kana.say(reading) for reading in unique((*said, *careful, *long_vowels))])
-    return Speech(ways.pronunciations, any_of([ways, *map(kana.say, spelled)]).sounds)
+    if chosen.is_name and (count := _COUNT.fullmatch(surface)):  # 三本 is seldom the surname Mimoto.
+        ways = any_of([in_sequence([_say_text(part) for part in count.groups()]), ways])
+    # A transcript may write a loanword in Latin letters where the text has katakana, or the reverse.
+    in_english = english_word(chosen.origin).sounds if chosen.origin else ()
+    return Speech(ways.pronunciations, any_of([ways, *map(kana.say, spelled)]).sounds + in_english)

@@ -1,5 +1,6 @@
 """The morphemes of Japanese text and their readings, from MeCab and UniDic, loaded when first used."""
 
+import re
 import shlex
 import threading
 from collections import defaultdict
@@ -13,6 +14,7 @@ MAX_EXTRA_COST = 4500
 """How much rarer than the chosen entry another reading may be, in MeCab's costs."""
 
 _PROPER_NOUN = "固有名詞"
+_LOANWORD_LEMMA = re.compile(r"[^-]+-([A-Za-z]+)")
 _LOCK = threading.Lock()  # A tagger holds the text that it is parsing.
 
 
@@ -26,6 +28,8 @@ class Entry(NamedTuple):
     spelling: str
     """As it would be written in kana."""
     is_name: bool
+    origin: str
+    """The spelling that a loanword has in its own language."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,10 @@ def morphemes(text: str) -> list[Morpheme]:
         lattice = _tagger().parse(text)
     by_span = defaultdict(list)
     for line in filter(None, lattice.split("\n")):
-        start, end, mark, cost, pronunciation, spelling, kind, _ = line.split("|")
-        entry = Entry(
-            mark == "*", int(cost), hiragana(pronunciation), hiragana(spelling), kind == _PROPER_NOUN
-        )
+        start, end, mark, cost, pronunciation, spelling, kind, lemma = line.split("|", 7)
+        readings = hiragana(pronunciation), hiragana(spelling)
+        origin = loan[1].lower() if (loan := _LOANWORD_LEMMA.match(lemma)) else ""
+        entry = Entry(mark == "*", int(cost), *readings, kind == _PROPER_NOUN, origin)
         by_span[int(start), int(end)].append(entry)
     encoded = text.encode()
     return [
@@ -73,5 +77,5 @@ def _tagger() -> Any:
     from unidic_lite import DICDIR
 
     options = ["--dicdir", DICDIR, "--rcfile", f"{DICDIR}/mecabrc", "--all-morphs", "-O", ""]
-    formats = ["-F", r"%ps|%pe|%pb|%c|%f[9]|%f[17]|%f[1]|\n", "-U", r"%ps|%pe|%pb|%c||||\n", "-E", r"\n"]
+    formats = ["-F", r"%ps|%pe|%pb|%c|%f[9]|%f[17]|%f[1]|%f[7]\n", "-U", r"%ps|%pe|%pb|%c||||\n", "-E", r"\n"]
     return GenericTagger(shlex.join(options + formats))
