@@ -1,9 +1,9 @@
 """Checks that find a broken clip from its signal alone. Only the one for silence depends on gain."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import butter, sosfilt
 
+from evalkit.audio.frames import Frames, frames_of
 from evalkit.audio.speech import MARGIN_SAMPLES, RATE, Speech, power_envelope, resample
 from evalkit.audio.wav import Audio
 from evalkit.wording import count_of
@@ -22,10 +22,12 @@ BRISK_SYLLABLES_PER_SECOND = 6.0
 ABRUPT_DB = 12.0
 ABRUPT_FROM_SYLLABLES = 6
 
-_FRAME, _HOP, _FFT = 640, 160, 2048
-_PITCH_LAGS = slice(RATE // 500, RATE // 70)
+_ENDING_SAMPLES = 640
+_EDGE_FRAMES = 2
+"""The frames at each end that reach beyond the sound."""
+_LOUD_WITHIN_DB = 15.0
 _VOICED_FRAMES = 5
-_SPEECH_BAND = butter(4, [200, 3500], "band", fs=RATE, output="sos")
+_SPEECH_BAND = butter(4, [300, 3500], "band", fs=RATE, output="sos")
 
 
 def signal_fault(audio: Audio, speech: Speech, syllables: tuple[int, int]) -> str | None:
@@ -44,10 +46,10 @@ def _texture_fault(sound: np.ndarray) -> str | None:
     """Detect noise and clipping. Speech is voiced in places, rises and falls, and is seldom at its peak."""
     if len(sound) < SHORTEST_S * RATE:
         return None
-    frames = sliding_window_view(sosfilt(_SPEECH_BAND, sound), _FRAME)[::_HOP]
-    level_db = 10 * np.log10((frames**2).mean(1) + 1e-12)
-    range_db = np.percentile(level_db, 95) - np.percentile(level_db, 10)
-    if range_db < NOISE_RANGE_DB and _voicing(frames[level_db > level_db.max() - 15]) < UNVOICED:
+    padded = frames_of(Audio(sosfilt(_SPEECH_BAND, sound), RATE))
+    frames = Frames(padded.power[_EDGE_FRAMES:-_EDGE_FRAMES])
+    range_db = np.percentile(frames.level_db, 95) - np.percentile(frames.level_db, 10)
+    if range_db < NOISE_RANGE_DB and not _has_voice(frames):
         return "noise: no voice in it"
     size = np.abs(sound)
     clipped = np.mean(size >= 0.9 * np.percentile(size, 99.5))
@@ -56,13 +58,10 @@ def _texture_fault(sound: np.ndarray) -> str | None:
     return f"clipping: {clipped:.0%} of the samples lie at the peak" if clipped > CLIPPED_SHARE else None
 
 
-def _voicing(frames: np.ndarray) -> float:
-    """Return the periodicity that a few frames reach. Flattening the spectrum keeps resonance out of it."""
-    window = np.hanning(_FRAME)
-    correlation = np.fft.irfft(np.abs(np.fft.rfft(frames * window, _FFT)))
-    taper = np.fft.irfft(np.abs(np.fft.rfft(window, _FFT)) ** 2)
-    periodicity = correlation[:, _PITCH_LAGS] / (correlation[:, :1] + 1e-20) / (taper[_PITCH_LAGS] / taper[0])
-    return float(np.sort(periodicity.max(1))[-_VOICED_FRAMES:][0])
+def _has_voice(frames: Frames) -> bool:
+    """Return whether at least a few of the loud frames are periodic."""
+    loud = frames.periodicity[frames.level_db > frames.level_db.max() - _LOUD_WITHIN_DB]
+    return bool(np.sort(loud)[-_VOICED_FRAMES:][0] >= UNVOICED)
 
 
 def _length_fault(sound: np.ndarray, fewest: int, most: int) -> str | None:
@@ -77,4 +76,4 @@ def _length_fault(sound: np.ndarray, fewest: int, most: int) -> str | None:
 
 def _ends_abruptly(sound: np.ndarray) -> bool:
     power = power_envelope(sound)
-    return bool(power[-_FRAME:].max() > power.max() * 10 ** (-ABRUPT_DB / 10))
+    return bool(power[-_ENDING_SAMPLES:].max() > power.max() * 10 ** (-ABRUPT_DB / 10))
