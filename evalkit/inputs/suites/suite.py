@@ -15,6 +15,7 @@ from evalkit.inputs.common import language_tag, require_at_most
 from evalkit.inputs.languages import Utterance, language_of, languages_of, reply_text
 from evalkit.inputs.manifests.seed_tts import benchmark_of
 from evalkit.inputs.suites.case_inputs import InputReader
+from evalkit.inputs.suites.instructions import instructed_in_english
 from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, holds_json_rows, written_cases
 from evalkit.inputs.suites.seed_list import seed_cases
 from evalkit.inputs.table import read_text_or_workbook
@@ -77,6 +78,16 @@ def built_in_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
+def list_built_in_suites() -> str:
+    """Name the built-in suites for a message, with the versions in other languages as `one-word-LANG`."""
+    names = built_in_suites()
+    versions = [name.rpartition("-") for name in names if name.rpartition("-")[0] in names]
+    plain = [name for name in names if name.rpartition("-") not in versions]
+    patterns = sorted({f"{stem}-LANG" for stem, _, _ in versions})
+    codes = sorted({code for _, _, code in versions})
+    return f"{', '.join([*plain, *patterns])}, where LANG is one of {', '.join(codes)}"
+
+
 def load_suite(source: str | Path, media_root: Path | None = None) -> Suite:
     """Read the suite in a file, or else the built-in one of that name.
 
@@ -90,7 +101,7 @@ def load_suite(source: str | Path, media_root: Path | None = None) -> Suite:
     if not path.is_file():
         built_in = built_in_suites()
         if str(source) not in built_in:
-            raise InputError(f"{source} is neither a file nor a built-in suite ({', '.join(built_in)}).")
+            raise InputError(f"{source} is neither a file nor a built-in suite ({list_built_in_suites()}).")
         path = built_in[str(source)]
     with read_log() as log:
         suite = _read_suite(path, InputReader([path.parent, *filter(None, [media_root])]))
@@ -132,13 +143,14 @@ def _row_cases(nodes: Iterable[Node], inputs: InputReader) -> Iterator[tuple[Nod
     """Read the rows of a table or a list as cases.
 
     A list cannot give ids, so a default id that is already in use gets a digest of the case's request.
+    Seeds follow from ids, so the digest does not depend on the language of an instruction to read aloud.
     """
     first_by_id: dict[str, Case] = {}
     for node in nodes:
         case = _read_case(node, "", {}, inputs)
         if not case.prompt.strip(string.punctuation + " ") and not case.turns[-1].media:
             raise node.error(f"{case.prompt!r} is only punctuation, not a prompt. Delete the line.")
-        for identity in (lambda case: case.prompt, _request_key):
+        for identity in (lambda case: instructed_in_english(case).prompt, _request_key):
             first = first_by_id.setdefault(case.id, case)
             if first is not case and identity(first) != identity(case) and "id" not in node.mapping():
                 digest = hashlib.sha256(identity(case).encode()).hexdigest()[:ID_DIGEST_CHARACTERS]
@@ -148,7 +160,7 @@ def _row_cases(nodes: Iterable[Node], inputs: InputReader) -> Iterator[tuple[Nod
 
 def _request_key(case: Case) -> str:
     """Describe what a case sends. Files count by name, so that editing one keeps the case's id and seeds."""
-    return json.dumps([case.prompt, case.inputs(lambda medium: medium.name)])
+    return json.dumps([instructed_in_english(case).prompt, case.inputs(lambda medium: medium.name)])
 
 
 def _checked(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:

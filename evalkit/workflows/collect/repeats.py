@@ -16,6 +16,7 @@ from evalkit.interrupts import interruptible
 from evalkit.records import Case, Sample
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.upgrade.staging import staging_to_resume
+from evalkit.workflows.collect.begun_suite import suite_as_begun
 from evalkit.workflows.collect.collect_options import CollectOptions
 from evalkit.workflows.collect.collected_run import CollectedRun
 from evalkit.workflows.collect.lost_audio import is_lost, known_failures, set_aside
@@ -55,6 +56,7 @@ def suite_batch(
 
     `resume_with` is the folder that the user should name to resume, if that is not `out` itself.
     """
+    suite = suite_as_begun(suite, resume_with or out)
     options, recorded = _with_recorded(suite, options, out)
     requests = suite_requests(suite, options)
     with Sender(options, recorded.settings.get("stages")) as sender:
@@ -100,6 +102,7 @@ def suite_requests(suite: Suite, options: CollectOptions) -> list[Request]:
 
 def finished_run(suite: Suite, options: CollectOptions, out: Path) -> CollectedRun | None:
     """Return the run in `out` if nothing is left to send. It can be judged even while its talker is down."""
+    suite = suite_as_begun(suite, out)
     options, recorded = _with_recorded(suite, options, out)
     run, requests = CollectedRun.open(out), suite_requests(suite, options)
     samples = run.samples()
