@@ -1,7 +1,7 @@
 """Faults that are made by having a synthetic voice say a text wrongly."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -65,6 +65,22 @@ class Speech:
 
 
 @dataclass(frozen=True)
+class Repertoire:
+    """What the faults say in place of the text, in a voice's notation. The defaults are English, in IPA."""
+
+    stress_mark: str = "ˈ"
+    changes: Sequence[tuple[re.Pattern[str], Mapping[str, Sequence[str]]]] = (
+        (_STRESSED_ONSET, CONSONANT_CHANGES),
+        (_STRESSED_VOWEL, VOWEL_CHANGES),
+    )
+    """Patterns whose first group is a phoneme, each with the replacements for the phonemes that it finds."""
+    other_words: Sequence[str] = OTHER_WORDS
+    junk_syllables: Sequence[str] = JUNK_SYLLABLES
+    spell_out: Callable[[Sequence[str]], list[str]] = list
+    """Writes each group as phonemes, for a voice whose groups are written words."""
+
+
+@dataclass(frozen=True)
 class Utterance:
     """A text, and the voice that is about to say it."""
 
@@ -73,6 +89,7 @@ class Utterance:
     phonemes_of: Callable[[str], str]
     synthesise: Callable[[str], Speech]
     """Says a string of phonemes."""
+    repertoire: Repertoire = Repertoire()
 
     @cached_property
     def words(self) -> list[str]:
@@ -95,8 +112,13 @@ class Utterance:
         blocks = SequenceMatcher(None, together, [group for _, group in alone], False).get_matching_blocks()
         return {a + step: alone[b + step][0] for a, b, size in blocks for step in range(size)}
 
+    @cached_property
+    def spelled_groups(self) -> list[str]:
+        return self.repertoire.spell_out(self.groups)
+
     def word_of_stressed_group(self) -> dict[int, int]:
-        return {group: word for group, word in self.word_of_group.items() if "ˈ" in self.groups[group]}
+        mark, groups = self.repertoire.stress_mark, self.spelled_groups
+        return {group: word for group, word in self.word_of_group.items() if mark in groups[group]}
 
     def bare_word(self, index: int) -> str:
         """Return a word without the punctuation around it."""
@@ -112,8 +134,8 @@ def change_phoneme(utterance: Utterance, random: Random) -> Faulty | None:
     places = [
         (group, match, changes)
         for group in utterance.word_of_stressed_group()
-        for pattern, changes in ((_STRESSED_ONSET, CONSONANT_CHANGES), (_STRESSED_VOWEL, VOWEL_CHANGES))
-        for match in pattern.finditer(utterance.groups[group])
+        for pattern, changes in utterance.repertoire.changes
+        for match in pattern.finditer(utterance.spelled_groups[group])
     ]
     if not places:
         return None
@@ -130,7 +152,8 @@ def change_word(utterance: Utterance, random: Random) -> Faulty | None:
         return None
     index = random.choice(indices)
     word = utterance.bare_word(index)
-    other = random.choice([other for other in OTHER_WORDS if other.lower()[:2] != word.lower()[:2]])
+    others = utterance.repertoire.other_words
+    other = random.choice([other for other in others if other.lower()[:2] != word.lower()[:2]])
     words = list(utterance.words)
     words[index] = words[index].replace(word, other, 1) if word else other
     audio = utterance.say(utterance.phonemes_of(" ".join(words)).split()).audio
@@ -147,14 +170,15 @@ def slur(utterance: Utterance, random: Random) -> Faulty:
 
 
 def add_junk(utterance: Utterance, random: Random) -> Faulty:
-    junk = random.sample(JUNK_SYLLABLES, JUNK_TAIL_SYLLABLES)
+    junk = random.sample(utterance.repertoire.junk_syllables, JUNK_TAIL_SYLLABLES)
     return Faulty(utterance.say([*utterance.groups, *junk]).audio)
 
 
 def run_away(utterance: Utterance, random: Random) -> Faulty:
     """Follow the text with a long loop of babble."""
     audio = utterance.say().audio
-    babble = utterance.say(random.sample(JUNK_SYLLABLES, len(JUNK_SYLLABLES))).audio
+    syllables = utterance.repertoire.junk_syllables
+    babble = utterance.say(random.sample(syllables, len(syllables))).audio
     length = round(max(RUNAWAY_S, RUNAWAY_TIMES * audio.duration_s) * audio.rate)
     return Faulty(Audio(np.concatenate([audio.samples, np.resize(babble.samples, length)]), audio.rate))
 

@@ -1,7 +1,6 @@
 """Synthesised speech with a fault from the catalogue in it, for the server and for `evalkit measure`."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from random import Random
 
 from evalkit.audio.wav import Audio
@@ -9,7 +8,10 @@ from evalkit.faults.catalogue import FAULTS, FLAWS, Method, faults_with
 from evalkit.faults.recording import Faulty, Recording
 from evalkit.faults.synthesis import Utterance
 from evalkit.records import Verdict, WordVerdict
-from evalkit.sandbox.voice import RATE, SECOND_VOICE, Voice, cached_voice
+from evalkit.sandbox.espeak_voice import EspeakVoice
+from evalkit.sandbox.voice import RATE, Voice
+
+AnyVoice = Voice | EspeakVoice
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Injection:
     """The right verdict. A changed phoneme is `degraded`, though it may happen to make another word."""
     word: str | None = None
     word_index: int | None = None
-    """The word's place in `text.split()`."""
+    """The word's place in `text.split()`. Japanese and Mandarin are first respelled, in spaced words."""
     before: str | None = None
     after: str | None = None
     """The phoneme or the word that was said in place of `before`."""
@@ -31,18 +33,23 @@ class Injection:
 
 
 def speak(
-    voice: Voice, text: str, seed: int, fault: str | None = None, *, pace: float = 1.0, variation: float = 1.0
+    voice: AnyVoice,
+    text: str,
+    seed: int,
+    fault: str | None = None,
+    *,
+    pace: float = 1.0,
+    variation: float = 1.0,
 ) -> tuple[Audio, Injection]:
     """Say `text` with one fault or flaw, or with none. The seed decides the audio, and where the fault falls.
 
     A text with no place for the fault gets `junk` instead, so read the kind from the returned record.
     """
-    synthesise = partial(voice.say, seed=seed, pace=pace, variation=variation)
-    utterance, random = Utterance(text, seed, voice.phonemes, synthesise), Random(f"fault {seed}")
+    utterance, random = voice.utterance(text, seed, pace=pace, variation=variation), Random(f"fault {seed}")
     if fault is None:
         return utterance.say().audio, Injection(None, Verdict.CORRECT)
     if fault in FLAWS:
-        recording = _record(utterance)
+        recording = replace(_record(utterance), other_voice=lambda: voice.speak_as_another(text, seed))
         made = random.choice(faults_with(fault)).make(recording, random) or Faulty(recording.audio)
         return made.audio, Injection(fault, Verdict.CORRECT, stall_s=made.stall_s)
     return _garble(utterance, fault, random)
@@ -63,8 +70,4 @@ def _record(utterance: Utterance) -> Recording:
     """Say the text correctly. Each group of phonemes counts as one of the recording's words."""
     speech = utterance.say()
     groups = [WordVerdict("", None, start / RATE, end / RATE) for start, end in speech.spans]
-    return Recording(
-        speech.audio,
-        groups,
-        other_voice=lambda: cached_voice(SECOND_VOICE).speak(utterance.text, utterance.seed),
-    )
+    return Recording(speech.audio, groups)

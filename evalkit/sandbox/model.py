@@ -12,11 +12,16 @@ from typing import Any
 import numpy as np
 
 from evalkit.audio.wav import to_pcm16
+from evalkit.errors import InputError
+from evalkit.inputs.languages import language_of
+from evalkit.inputs.suites.instructions import instructed_text
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.sandbox.defects import Defect, Defects
-from evalkit.sandbox.faults import Injection, speak
-from evalkit.sandbox.voice import Voice
+from evalkit.sandbox.espeak_voice import cached_espeak_voice
+from evalkit.sandbox.faults import AnyVoice, Injection, speak
+from evalkit.sandbox.voice import VOICE_LANGUAGE, Voice
+from evalkit.text.language_table import find_language, whole_tag
 
 SPEAKER_PACES = {"chelsie": 1.0, "ethan": 0.92, "aiden": 1.08}
 FRAME_SAMPLES = 1920
@@ -45,6 +50,14 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Reply:
+    """A text, and the voice that speaks its language."""
+
+    text: str
+    voice: AnyVoice
+
+
+@dataclass(frozen=True)
 class Spoken:
     """One clip that the sandbox made, and what it did to it."""
 
@@ -54,7 +67,10 @@ class Spoken:
 
 
 class StandIn:
-    """Knows the answers of some suites, reads out what it is asked to, and echoes anything else."""
+    """Knows the answers of some suites, reads out what it is asked to, and echoes anything else.
+
+    Where several suites have the same question or answer, the last one counts.
+    """
 
     def __init__(
         self,
@@ -69,26 +85,36 @@ class StandIn:
         self.defects = Defects(defects)
         self._voice = voice
         self._faults = faults
-        self._answers = {
-            _key(_messages(case)): case.expect[0] for suite in suites for case in suite.cases if case.expect
-        }
+        cases = [case for suite in suites for case in suite.cases]
+        self._cases = {_key(_messages(case)): case for case in cases}
+        self._language_of_text = {case.text_to_speak: whole_tag(case) for case in cases}
 
-    def think(self, question: Question) -> str:
-        """Write the reply's text. For `max_tokens`, a word counts as a token."""
-        asked = _READ_ALOUD.fullmatch(question.prompt)
+    def think(self, question: Question) -> Reply:
+        """Write the reply's text. For `max_tokens`, a word counts as a token.
+
+        Raise ModelError if its language cannot be spoken.
+        """
         last = (question.prompt, question.media)
-        known = self._answers.get(_key([*question.history, last])) or self._answers.get(_key([last]))
-        text = asked[1].strip() if asked else known or question.prompt or NO_PROMPT * bool(question.media)
-        return "".join(re.findall(r"\s*\S+", text)[: question.thinker["max_tokens"]])
+        case = self._cases.get(_key([*question.history, last])) or self._cases.get(_key([last]))
+        text, language = instructed_text(question.prompt) or (_answer(question, case), None)
+        voice = self._voice_for(whole_tag(case) if case else language or _script_language(text))
+        return Reply("".join(re.findall(r"\s*\S+", text)[: question.thinker["max_tokens"]]), voice)
+
+    def recite(self, text: str) -> Reply:
+        """Reply with the very text, as the speech route does. Its requests name no language."""
+        return Reply(text, self._voice_for(self._language_of_text.get(text) or _script_language(text)))
+
+    def _voice_for(self, tag: str) -> AnyVoice:
+        return self._voice if find_language(tag).code == VOICE_LANGUAGE else cached_espeak_voice(tag)
 
     def talk(
-        self, question: Question, text: str, on_injection: Callable[[Injection], object] = id
+        self, question: Question, reply: Reply, on_injection: Callable[[Injection], object] = id
     ) -> np.ndarray:
-        """Speak a text as 16-bit samples, and pass `on_injection` the record of any fault in them.
+        """Speak a reply as 16-bit samples, and pass `on_injection` the record of any fault in them.
 
         The text, the speaker, and the talker's seed and temperature decide the samples.
         """
-        seed, temperature = question.talker["seed"], question.talker["temperature"]
+        text, seed, temperature = reply.text, question.talker["seed"], question.talker["temperature"]
         seed = secrets.randbits(31) if seed is None else seed
         # Greedy decoding has no use for a seed.
         used_seed = self.defects.seed(seed, text) if temperature > 0 else 0
@@ -97,12 +123,28 @@ class StandIn:
         variation = min(temperature / USUAL_TEMPERATURE, MAX_VARIATION)
         pace = SPEAKER_PACES[question.speaker]
         with self.defects.batch(text) as batch:
-            audio, injection = speak(self._voice, text, used_seed, fault, pace=pace, variation=variation)
+            audio, injection = speak(reply.voice, text, used_seed, fault, pace=pace, variation=variation)
         self.spoken.append(Spoken(text, seed, injection))
         on_injection(injection)
         frames = question.talker["max_tokens"]
         samples = audio.samples[: None if frames is None else frames * FRAME_SAMPLES]
         return to_pcm16(self.defects.decoded(samples, batch))
+
+
+def _answer(question: Question, case: Case | None) -> str:
+    if asked := _READ_ALOUD.fullmatch(question.prompt):
+        return asked[1].strip()
+    if case and case.expect:
+        return case.expect[0]
+    return question.prompt or NO_PROMPT * bool(question.media)
+
+
+def _script_language(text: str) -> str:
+    """Infer a language from a text's script. The Piper voice says what is unclear."""
+    try:
+        return language_of(text, None, "the request")
+    except InputError:
+        return VOICE_LANGUAGE
 
 
 def _messages(case: Case) -> list[Message]:

@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from evalkit.errors import InputError, Mention
+from evalkit.errors import InputError, Mention, ModelError
 from evalkit.faults.catalogue import FLAWS, SANDBOX_GARBLES, faults_with
 from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
 from evalkit.records import Sample
@@ -20,7 +20,7 @@ from evalkit.sandbox.faults import Injection
 from evalkit.sandbox.model import StandIn
 from evalkit.sandbox.replies import SHAPES, Json, speech_headers, speech_reply, streamed_reply, whole_reply
 from evalkit.sandbox.requests import MODELS, Refusal, read_request, read_speech_request
-from evalkit.sandbox.voice import SECOND_VOICE, Voice, cached_voice
+from evalkit.sandbox.voice import SECOND_VOICE, VOICE_LANGUAGE, Voice, cached_voice
 
 HOST = "127.0.0.1"
 MAX_BODY_BYTES = 80 * 2**20
@@ -70,7 +70,7 @@ class Sandbox:
 
     def __init__(self, options: SandboxOptions | None = None, voice: Voice | None = None) -> None:
         self.options = options or SandboxOptions()
-        suites = [*map(load_suite, built_in_suites().values()), *self.options.suites]
+        suites = [*_built_in_suites(), *self.options.suites]
         faults = self.options.faults
         if any(fault.needs_other_voice for name in faults for fault in faults_with(name)):
             cached_voice(SECOND_VOICE)  # Load it now, so that a failed download is reported before serving.
@@ -111,6 +111,13 @@ class Sandbox:
         raise LookupError(f"This sandbox has not spoken sample {sample.id!r}.")
 
 
+@cache
+def _built_in_suites() -> list[Suite]:
+    """Load them with the English ones last, so that an answer such as "Berlin" alone is said in English."""
+    suites = map(load_suite, built_in_suites().values())
+    return sorted(suites, key=lambda suite: suite.cases[0].language == VOICE_LANGUAGE)
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
@@ -138,6 +145,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self._route(path, payload)
         except Refusal as refusal:
             self._send(_error(refusal.status, str(refusal)), refusal.status)
+        except ModelError as error:  # A language that cannot be spoken. Asking again would not help.
+            self._send(_error(HTTPStatus.BAD_REQUEST, str(error)), HTTPStatus.BAD_REQUEST)
 
     do_GET = do_POST = _respond
 
@@ -168,20 +177,21 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _speech(self, payload: bytes) -> None:
         question, audio_format = read_speech_request(payload, self._shape.default_speaker)
-        samples = self._sandbox.model.talk(question, question.prompt)
+        model = self._sandbox.model
+        samples = model.talk(question, model.recite(question.prompt))
         self._send_bytes(speech_reply(samples, audio_format), speech_headers(self._shape, audio_format))
 
     def _chat(self, payload: bytes) -> None:
         shape, model = self._shape, self._sandbox.model
         request = read_request(payload, shape.default_speaker)
-        text = model.think(request.question)
+        reply = model.think(request.question)
         injections: list[Injection] = []
-        talk = partial(model.talk, request.question, text, injections.append)
+        talk = partial(model.talk, request.question, reply, injections.append)
         if request.stream:
-            events = streamed_reply(request, shape, text, talk, model.defects.at_seams)
+            events = streamed_reply(request, shape, reply.text, talk, model.defects.at_seams)
             self._stream(events, injections)
         else:
-            self._send(whole_reply(request, shape, text, talk))
+            self._send(whole_reply(request, shape, reply.text, talk))
 
     def _send(self, document: Json, status: HTTPStatus = HTTPStatus.OK) -> None:
         self._send_bytes(json.dumps(document).encode(), {"Content-Type": "application/json"}, status)

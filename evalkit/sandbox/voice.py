@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from evalkit.audio.wav import Audio
 from evalkit.errors import InputError, ModelError
-from evalkit.faults.synthesis import Speech
+from evalkit.faults.synthesis import Speech, Utterance
 
 VOICE_LANGUAGE = "en"
 DEFAULT_VOICE = "en_US-john-medium"
@@ -65,6 +65,16 @@ class Voice:
         """Say text, or phonemes written as `[[wˈʌndən]]`. `variation` scales the seed's noise."""
         raw = _RAW_PHONEMES.fullmatch(text.strip())
         return self.say(raw[1] if raw else self.phonemes(text), seed, pace=pace, variation=variation).audio
+
+    def speak_as_another(self, text: str, seed: int) -> Audio:
+        """Say a text as a different speaker."""
+        return cached_voice(SECOND_VOICE).speak(text, seed)
+
+    def utterance(self, text: str, seed: int, *, pace: float = 1.0, variation: float = 1.0) -> Utterance:
+        """Prepare to say a text, rightly or with a fault."""
+        return Utterance(
+            text, seed, self.phonemes, partial(self.say, seed=seed, pace=pace, variation=variation)
+        )
 
     def say(self, phonemes: str, seed: int, *, pace: float = 1.0, variation: float = 1.0) -> Speech:
         """Say phonemes, a sentence at a time."""

@@ -133,7 +133,7 @@ def test_it_answers_every_built_in_case(sandbox):
     for case in (case for name in built_in_suites() for case in load_suite(name).cases):
         if not case.input_keys:  # The others are asked in test_media.py.
             question = Question(case.prompt, "chelsie", {"max_tokens": 2048}, {})
-            assert sandbox.model.think(question) == case.expect[0]
+            assert sandbox.model.think(question).text == case.expect[0]
 
 
 def test_a_busy_port_is_a_clear_error(sandbox, voice):
