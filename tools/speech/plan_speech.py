@@ -1,0 +1,251 @@
+"""Plan synthetic speech whose sounds are known, for training the phoneme head and fitting the verdict.
+
+    python tools/speech/plan_speech.py AUDIO OUT
+
+AUDIO holds the manifests of recorded speech whose sentences are reused. The plan goes to OUT/clips.csv,
+and speak_plan.py synthesises it. Only the espeak-ng rows are spoken here. A language model wrote the
+texts in texts/.
+
+This needs the espeak-ng program and these packages: phonemizer, wordfreq, fugashi, unidic-lite, jaconv,
+mojimoji, cn2an, jieba, pypinyin, ordered-set, addict, and misaki (whose own dependencies are not needed).
+"""
+
+import argparse
+import csv
+import io
+import re
+import subprocess
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, cycle, islice
+from pathlib import Path
+from random import Random
+
+import soundfile
+from kokoro_phonemes import UnspeakableTextError, join_phonemes, pronounce
+from phoneme_faults import SOUND, FaultMaker, load_lexicon
+from speak_plan import write_clip
+
+Row = dict[str, str | int | float]
+
+TEXTS = Path(__file__).parent / "texts"
+COLUMNS = ("audio", "text", "language", "speaker", "system", "part", "phonemes", "speed", "fault", "at")
+HEAD_CLIPS = {
+    "en": 675, "ko": 765, "es": 420, "it": 420, "pt": 420, "ja": 420,
+    "de": 345, "fr": 345, "ru": 345, "zh": 345,
+}  # fmt: skip
+JUDGED_CLIPS = {"verdict": 3200, "test": 600}
+ENGLISH_SHARE = 0.35
+FAULT_SHARE = 0.45
+FAULT_WEIGHTS = {"unclear": 26, "changed": 20, "lost": 17, "repeat": 12, "stutter": 10, "extra": 15}
+# Kokoro says about 16 symbols a second, so these are clips of about 2 to 6 seconds.
+HEAD_SYMBOLS = range(28, 96)
+ESPEAK_CLIPS = 250
+ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m5", "m6", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "klatt2")
+ENGLISH_NAMES = (
+    "Michael", "Jennifer", "William", "Chicago", "Facebook", "Windows", "Twitter", "Amazon", "Washington",
+    "Oxford", "Jackson", "Smith", "Broadway", "Firefox", "Playstation", "weekend", "software", "download",
+    "meeting", "feedback", "online", "smartphone", "thriller",
+)  # fmt: skip
+
+# A voice's first letter is its language. Spanish, French, Italian and Portuguese have too few to split.
+SCARCE_VOICES = "ef_dora em_alex em_santa ff_siwis if_sara pf_dora pm_alex pm_santa"
+VOICES = {
+    "head": "af_alloy af_aoede af_bella af_jessica af_nicole af_sky am_adam am_echo am_fenrir am_onyx "
+    "bf_alice bf_lily bm_daniel bm_lewis hf_alpha hm_psi jf_alpha jf_nezumi jm_kumo "
+    f"zf_xiaobei zf_xiaoyi zm_yunjian zm_yunxia {SCARCE_VOICES}",
+    "verdict": "af_heart af_kore af_nova af_river am_eric am_michael am_santa bf_emma bm_fable bm_george "
+    f"hm_omega jf_gongitsune zf_xiaoxiao zf_xiaoni zm_yunxi {SCARCE_VOICES}",
+    "test": "af_sarah am_liam am_puck bf_isabella hf_beta im_nicola jf_tebukuro zm_yunyang",
+}
+NATIVE_VOICES = {"en": "ab", "es": "e", "fr": "f", "it": "i", "pt": "p", "ja": "j", "zh": "z"}
+BORROWED_VOICES = {
+    "en": "ab", "es": "eiph", "fr": "fiph", "it": "ieph", "pt": "peih", "ja": "jzh", "zh": "z",
+    "de": "fibhe", "ru": "iephf", "ko": "jzhi",
+}  # fmt: skip
+
+
+def part_of_word(word: str) -> str:
+    """Assign a single word to one part, so that no two parts share it as a text."""
+    share = zlib.crc32(word.lower().encode()) % 100
+    return "head" if share < 50 else "verdict" if share < 90 else "test"
+
+
+def read_lines(name: str) -> list[str]:
+    return (TEXTS / name).read_text(encoding="utf-8").splitlines()
+
+
+def recorded_sentences(audio: Path, language: str) -> list[str]:
+    """Return the sentences of the manifests in one language, and their clauses."""
+    texts = set()
+    for folder in ("languages", "mandarin", "crowd"):
+        with (audio / folder / "clips.csv").open(encoding="utf-8", newline="") as file:
+            texts |= {row["text"] for row in csv.DictReader(file) if row["language"] == language}
+    clauses = {clause.strip() for text in texts for clause in re.split(r"(?<=[,;.]) |(?<=[，。、])", text)}
+    return sorted(text for text in texts | clauses if text and not re.search(r"\d", text))
+
+
+class Planner:
+    """Plans the clips of one language in one part."""
+
+    def __init__(self, language: str, part: str, skipped: Counter[str]) -> None:
+        self.language = language
+        self.part = part
+        self.skipped = skipped
+        self.rng = Random(f"{language} {part}")
+        self.lexicon = load_lexicon(language)
+        self.answers = (TEXTS / "en_answers.txt").read_text(encoding="utf-8").split()
+        voices = VOICES[part].split()
+        self.native = [voice for voice in voices if voice[0] in NATIVE_VOICES.get(language, "")]
+        self.borrowed = [voice for voice in voices if voice[0] in BORROWED_VOICES[language]]
+        firsts = [self.rng.choice(self.native or self.borrowed) for _ in range(8)]
+        pairs = [{first, self.rng.choice(self.borrowed)} for first in firsts]
+        self.blends = ["+".join(sorted(pair)) for pair in pairs]
+
+    def choose_speaker(self) -> str:
+        return self.rng.choice(
+            self.rng.choices((self.native or self.borrowed, self.blends, self.borrowed), (5, 3, 2))[0]
+        )
+
+    def row(self, text: str, fault: str = "") -> Row | None:
+        """Plan one clip, or return None if the text cannot be spoken or cannot take the fault."""
+        speaker = self.choose_speaker()
+        accent = "en-gb" if self.language == "en" and speaker.startswith("b") else self.language
+        try:
+            phonemes = join_phonemes(pronounce(text, accent))
+        except UnspeakableTextError as error:
+            self.skipped[f"{self.language}: {error}"] += 1
+            return None
+        planned = FaultMaker(accent, self.rng).make(fault, text) if fault else (phonemes, "")
+        if planned is None:
+            return None
+        return {
+            "text": text,
+            "language": self.language,
+            "speaker": speaker,
+            "system": "Kokoro",
+            "part": self.part,
+            "phonemes": planned[0],
+            "speed": round(self.rng.uniform(0.85, 1.2), 2),
+            "fault": fault,
+            "at": planned[1],
+        }
+
+    def rows(self, texts: Iterator[str], count: int, fault_share: float = 0) -> list[Row]:
+        rows: list[Row] = []
+        while len(rows) < count:
+            is_faulty = self.rng.random() < fault_share
+            row = None
+            while row is None:
+                fault = self.rng.choices(list(FAULT_WEIGHTS), list(FAULT_WEIGHTS.values()))[0]
+                row = self.row(next(texts), fault if is_faulty else "")
+            rows.append(row)
+        return rows
+
+    def single_words(self) -> Iterator[str]:
+        if self.language == "en" and self.part != "head":
+            words = [word for word in self.answers if (part_of_word(word) == "test") == (self.part == "test")]
+        else:
+            answers = {word.lower() for word in self.answers}
+            words = [word for word in self.lexicon.words[80:4000] if len(word) > 1 and word not in answers]
+            words = [word for word in words if part_of_word(word) == self.part]
+        self.rng.shuffle(words)
+        stop = "。" if self.language in ("zh", "ja") else "."
+        for word in cycle(words):
+            yield word[0].upper() + word[1:] + self.rng.choice((stop, stop, ""))
+
+    def random_texts(self) -> Iterator[str]:
+        """Yield strings of unrelated words, in which both frequent words and rare sounds are favoured."""
+        words, counts = self.lexicon.words, self.lexicon.sound_counts
+        by_frequency = list(accumulate(1 / (rank + 10) for rank in range(len(words))))
+        rarest = [
+            min(counts[sound] for sound in SOUND.findall(self.lexicon.phonemes[word])) for word in words
+        ]
+        by_rarity = list(accumulate(1 / (count + 50) for count in rarest))
+        space, comma, stops = (
+            ("", "，", "。。。？！") if self.language in ("zh", "ja") else (" ", ", ", "...?!")
+        )
+        comma = "、" if self.language == "ja" else comma
+        while True:
+            chosen, symbols = [], self.rng.choice(HEAD_SYMBOLS[:-12])
+            while symbols > 0:
+                weights = by_frequency if self.rng.random() < 0.45 else by_rarity
+                chosen.append(self.rng.choices(words, cum_weights=weights)[0])
+                symbols -= len(self.lexicon.phonemes[chosen[-1]]) + 1
+            if self.rng.random() < 0.1:
+                chosen[self.rng.randrange(len(chosen))] = self.rng.choice(ENGLISH_NAMES)
+            text = "".join(word + (comma if self.rng.random() < 0.1 else space) for word in chosen[:-1])
+            text += chosen[-1] + self.rng.choice(stops)
+            yield text[0].upper() + text[1:]
+
+    def head_rows(self, audio: Path) -> list[Row]:
+        """Plan the training clips. Random words make up for a shortage of recorded sentences."""
+        count = HEAD_CLIPS[self.language]
+        sentences = recorded_sentences(audio, self.language)
+        self.rng.shuffle(sentences)
+        planned = (
+            row for row in map(self.row, sentences) if row and len(str(row["phonemes"])) in HEAD_SYMBOLS
+        )
+        rows = list(islice(planned, round(0.35 * count)))
+        rows += self.rows(self.single_words(), round(0.15 * count))
+        return rows + self.rows(self.random_texts(), count - len(rows))
+
+    def judged_rows(self) -> list[Row]:
+        """Plan natural texts and single words, some of them with a fault."""
+        is_english = self.language == "en"
+        share = ENGLISH_SHARE if is_english else (1 - ENGLISH_SHARE) / (len(HEAD_CLIPS) - 1)
+        count = round(share * JUDGED_CLIPS[self.part])
+        lines = read_lines(f"{self.language}.txt")
+        texts = [text for i, text in enumerate(lines) if (i % 6 == 5) == (self.part == "test")]
+        rows = self.rows(self.single_words(), round((0.25 if is_english else 0.08) * count), FAULT_SHARE)
+        return rows + self.rows(cycle(texts), count - len(rows), FAULT_SHARE)
+
+    def espeak_rows(self) -> list[Row]:
+        rows = self.rows(self.random_texts(), ESPEAK_CLIPS)
+        for row in rows:
+            speaker = f"{self.language}+{self.rng.choice(ESPEAK_VARIANTS)}"
+            row.update(system="espeak-ng", speaker=speaker, phonemes="")
+        return rows
+
+
+def speak_with_espeak(row: Row, path: Path) -> None:
+    words_per_minute = round(160 * float(row["speed"]))
+    command = ["espeak-ng", "--stdout", "-v", str(row["speaker"]), "-s", str(words_per_minute)]
+    wav = subprocess.run(command, input=str(row["text"]).encode(), capture_output=True, check=True).stdout
+    write_clip(path, *soundfile.read(io.BytesIO(wav)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Plan synthetic speech whose sounds are known.")
+    parser.add_argument("audio", type=Path, help="the folder of recorded speech")
+    parser.add_argument("out", type=Path, help="the folder to write clips.csv to")
+    args = parser.parse_args()
+
+    skipped: Counter[str] = Counter()
+    rows = []
+    for language in HEAD_CLIPS:
+        rows += Planner(language, "head", skipped).head_rows(args.audio)
+        for part in JUDGED_CLIPS:
+            rows += Planner(language, part, skipped).judged_rows()
+    espeak_planner = Planner("ko", "head", skipped)
+    espeak_planner.rng.seed("espeak-ng")
+    rows += espeak_planner.espeak_rows()
+
+    for number, row in enumerate(rows):
+        # The checksum keeps a changed plan from reusing the audio of an older one.
+        row["audio"] = f"clips/{number:05}-{zlib.crc32(repr(row).encode()):08x}.flac"
+        path = args.out / str(row["audio"])
+        if row["system"] == "espeak-ng" and not path.exists():
+            speak_with_espeak(row, path)
+    with (args.out / "clips.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, COLUMNS)
+        writer.writeheader()
+        writer.writerows(rows)
+    for reason, count in skipped.most_common():
+        print(f"Skipped {count} texts in {reason}.")
+    print(f"Planned {len(rows)} clips.")
+
+
+if __name__ == "__main__":
+    main()
