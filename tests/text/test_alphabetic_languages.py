@@ -135,6 +135,7 @@ def test_a_transcript_differs_only_where_it_sounds_different(tag, text, transcri
         ("es", "speech", ["s p i tʃ"]),
         ("it", "Washington", ["w ɑ ʃ ɪ ŋ t ə n"]),
         ("pt", "Python", ["p aɪ θ ɑ n"]),
+        ("ru", "Nestlé", ["n ɛ s ə l"]),
         ("ru", "IBM", ["a j b i e m", "aɪ b i ɛ m"]),
     ],
 )

@@ -205,15 +205,14 @@ class EspeakLanguage(Language):
             choices.append(_in_sequence([self._from_espeak(letter, heard) for letter in word.lower()]))
         if len(word) == 1 and word.lower() in self._listed_ipa:
             return _either(choices)._replace(guessed=False)
-        if self._may_be_english(word, is_initialism):
-            is_first = (word[1:] and vocabulary.is_english(word, self.code)) or not regex.match(
-                self.alphabet, word.lower()
-            )
+        if not native.ways or self._may_be_english(word, is_initialism):
+            is_in_alphabet = regex.match(self.alphabet, word.lower())
+            is_first = not is_in_alphabet or (len(word) > 1 and vocabulary.is_english(word, self.code))
             choices.insert(0 if is_first else len(choices), self._english(word, heard))
         if len(choices) > 1:
             return _either(choices)
         is_rare_name = word[0].isupper() and not self.in_dictionary(word)
-        return native._replace(guessed=is_rare_name or not native.ways)
+        return native._replace(guessed=is_rare_name)
 
     def _may_be_english(self, word: str, is_initialism: bool) -> bool:
         if not regex.fullmatch(r"[A-Za-z']{2,}|[A-Z]", word):

@@ -68,7 +68,7 @@ class Writing:
             as_written = regex.findall(r"\p{L}+", match[0])
             if as_written:
                 readings = (*readings, " ".join(as_written))
-            yield Token(match[0], *match.span(), unique(map(normal_spelling, readings)))
+            yield Token(match[0], match.start(), match.end(), unique(map(normal_spelling, readings)))
 
     def _roman_numerals(self, text: str, code: str) -> Iterator[Token]:
         """Read the numerals of centuries and rulers, which may be ordinal or cardinal, or only letters."""
@@ -76,7 +76,7 @@ class Writing:
             if value := _ROMAN_NUMERALS.get(match["numeral"]):
                 (number,) = other_tokens(str(value), code, self.numbers)
                 readings = (_ordinal(value, code), *number.readings)
-                yield Token(match[0], *match.span(), (*readings, match[0].lower()))
+                yield Token(match[0], match.start(), match.end(), (*readings, match[0].lower()))
 
     def _number(self, token: Token, text: str, code: str) -> Token:
         """Add a number's other readings, and take in its currency sign or its ordinal ending."""

@@ -30,7 +30,7 @@ _WRITING = Writing(
 
 _TOLERANCES = """
     ʁ > r, x; r > ʁ; ɐ > ʁ, r / V _; ɐ > ə, a / C _; ɐ > - / [a ɔ ɛ] _; ʁ > ɐ / V _; ɛ > - / _ ɐ C+ V;
-    ə > ɛ, ɪ, ɐ, e; ə > - / _ [n m l ʁ]; ɛ > e; e > ɛ / _ ɐ; a > ɐ / V .* _ #;
+    ə > ɛ, ɪ, ɐ, e; ə > - / _ [n m l ʁ]; ɛ > e; e|ø|œ > ɛ|œ|ø / _ ɐ; a > ɐ / V .* _ #;
     i|e|o|u|y|ø > ɪ|ɛ,ə|ɔ|ʊ|ʏ|œ / _ C* (?![ə ɐ]) V; ɪ|ɛ|ɔ|ʊ|ʏ > i|ə|o|u|y / _ C* (?![ə ɐ]) V;
     i|o|u|y|ɪ|ɔ|ʊ|ʏ > ɪ|ɔ|ʊ|ʏ|i|o|u|y / _ ɐ; i|e|o|u|ɪ|ɛ|ɔ > ɪ|ɛ,ə|ɔ|ʊ|i|e,ə|o / (?![ə ɐ]) V C* _;
     i > j / _ V; j > i / C _; z > s; s > z / [# n l] _ V; ç > k / ɪ _ [# t s]; k > ç / ɪ _ [# t s];
@@ -41,7 +41,7 @@ _TOLERANCES = """
 """
 _LINKS = """
     t > - / [s ç x n f] _ #; t > - / . _ # [d ts n]; n > m / _ # [p b m]; n > ŋ / _ # [k ɡ];
-    ə > - / V C+ _ # V; s > - / _ # [z ʃ]; ɐ > ʁ / V _ # V; ɐ > ə ʁ / C _
+    ə > - / V C+ _ # V; s > - / _ # [z ʃ]; ɐ > ʁ / V _ # V; ɐ > ə ʁ / C _; - > ə / V C+ _ ʁ ə
 """
 
 GERMAN = EspeakLanguage(
@@ -59,7 +59,7 @@ GERMAN = EspeakLanguage(
     spellings="??=ʊ+ʁ ɑ=a y=ʏ yː=y ɔø=ɔɪ ɔʏ=ɔɪ ɛɪ=e ɜ=ɐ r=ʁ ɾ=ʁ dz=d+z",
     contrasts="ɑː=a+ː ɛː=e",
     nearest="ɪ=ɪ ʊ=ʊ æ=ɛ ɑ=ɔ ɒ=ɔ ə=ə ɐ=ɐ ɜ=œ+ɐ ɚ=ɐ eɪ=e aɪ=aɪ aʊ=aʊ ɔɪ=ɔɪ θ=s ɹ=ʁ h=h",
-    rules="ʁ > ɐ / V _ [C #]; b|d|ɡ|v|z > p|t|k|f|s / _ #",
+    rules="ʁ > ɐ / V _ [C #]; b|d|ɡ|v|z > p|t|k|f|s / _ [# t s ts]",
     variants="ə n > m / [p b] _ [C #]; ə n > ŋ / [k ɡ ŋ] _ [C #]; ə > - / C _ [n m l] [C #]",
     exceptions="""
         der: deɐ, dɛɐ, dɐ; er: eɐ, ɛɐ, ɐ; wir: viɐ, vɪɐ, vɐ; den: den, dən, dn; dem: dem, dəm; es: ɛs, əs;

@@ -32,11 +32,11 @@ _WRITING = Writing(
 _TOLERANCES = """
     e > ɛ; ɛ > e; o > ɔ; ɔ > o; a > ɐ; ɐ > a; ɐ̃ > ɐ, a / _ [m n ɲ ŋ]; a|ɐ > ɐ̃ / _ [m n ɲ ŋ];
     e|o > i|u / _ C* V; i|u > e|o / V .* _ [s ʃ]? #; ɨ > i, e, -; u > o / _ C* V; e > ɐ / _ [j ɲ ʎ ʃ ʒ ŋ];
-    i|u > - / V .* [p t k tʃ dʒ s f ʃ] _ [s ʃ]? #; i|e > j / _ V; u|o > w / _ V; j > i; w > u;
-    w > - / o _; j > - / [e a] _ [ɾ ʃ ʒ]; w > l / V _ [C #]; l > w / V _ [C #];
-    x > h, ʁ, r; ʁ > x, h, r; ɾ > x, h, ʁ, r, ɹ / V _ [C #]; ɾ > - / V _ #;
-    s > ʃ, z, ʒ / _ [C #]; ʃ > s, z, ʒ / _ [C #]; z|ʒ > ʒ|z / _ C; tʃ|dʒ > t|d; t|d > tʃ|dʒ / _ [i j];
-    ŋ > n, m, ɲ, -; n|m > ŋ, - / V _ C; e|o > ɛ̃|ɔ̃ / _ [m n ŋ] [C #]; ɔ̃ > o; ɲ > j; ʎ > j, l; b > v / V _ V
+    i|u > - / V .* [p t k tʃ dʒ s f ʃ] _ [s ʃ]? #; i|e > j / _ V; u|o > w / _ V; i|u > j|w / V _; j > i;
+    w > u; w > - / o _; j > - / [e a] _ [ɾ ʃ ʒ]; w > l / V _ [C #]; l > w / V _ [C #]; x > h, ʁ, r;
+    ʁ > x, h, r; ɾ > x, h, ʁ, r, ɹ / V _ [C #]; ɾ > - / V _ #; s > ʃ, z, ʒ / _ [C #]; ʃ > s, z, ʒ / _ [C #];
+    z|ʒ > ʒ|z / _ C; tʃ|dʒ > t|d; t|d > tʃ|dʒ / _ [i j]; ŋ > n, m, ɲ, -; n|m > ŋ, - / V _ C;
+    e|o > ɛ̃|ɔ̃ / _ [m n ŋ] [C #]; ɔ̃ > o; ɲ > j; ʎ > j, l; b > v / V _ V
 """
 _LINKS = """
     ɐ|a|i|u|ɨ > - / C _ # V; i|ɨ|u > j|j|w / _ # V; ʃ > z / _ # V; s|ʃ > - / _ # [s z ʃ ʒ];
