@@ -4,7 +4,8 @@ from transcript_pairs import accepts, matches, pairs
 from evalkit.text.tokenized import tokenize
 
 SAME = """
-Um, yes|Yes; Well, uh, I think so|Well, um, I think so; Ummm, no|Uhm, no; Hmmm.|Mm.; Mm-hmm.|Mhm; Ohhh no|Oh no;
+Um, yes|Yes; Well, uh, I think so|Well, um, I think so; Ummm, no|Uhm, no; Hmmm.|Mm.; Mm-hmm.|Mhm;
+Ohhh no|Oh no;
 That is sooo goood|That is so good; Hahaha, nice|Ha ha, nice; Ughhh|Ugh; Woah|Whoa;
 I'm gonna go|I'm going to go; I want to go|I wanna go; It's kinda cold|It's kind of cold;
 'Cause I said so|Because I said so; Go get 'em|Go get them; It's, y'know, fine|It's you know fine;

@@ -10,13 +10,14 @@ from evalkit.text.tokenized import tokenize
 
 SAME = """
 私は学生です|わたしはがくせいです; 橋を渡る|箸を渡る; 職業|しょくぎょう; 先生|センセー; 猫が好き|ネコがすき;
-今日は|きょうわ; 3本|三本; 3本|さんぼん; 1人|ひとり; 20歳|はたち; 50%|五十パーセント; ¥300|三百円; 3:30|三時半;
+今日は|きょうわ; 3本|三本; 3本|さんぼん; 1人|ひとり; 20歳|はたち; 50%|五十パーセント; ¥300|三百円;
+3:30|三時半;
 2024年|二〇二四年; AIです|エーアイです; ｶﾞｽ|ガス; コンピューター|コンピュータ; 続く|つずく; 人々|ひとびと;
 Googleで検索|グーグルで検索; ホテルに行く|hotelに行く
 """
 DIFFERENT = """
-猫が好き|犬が好き; 猫が好き|猫好き; 猫が好き|猫が猫が好き; ビール|ビル; おばあさん|おばさん; 切手|来て; 3本|4本;
-AIです|APIです; Googleで検索|ホテルで検索
+猫が好き|犬が好き; 猫が好き|猫好き; 猫が好き|猫が猫が好き; ビール|ビル; おばあさん|おばさん; 切手|来て;
+3本|4本; AIです|APIです; Googleで検索|ホテルで検索
 """
 
 
@@ -50,7 +51,7 @@ def test_a_word_is_a_morpheme_with_what_is_too_small_to_stand_alone():
     ("text", "phones"),
     pairs("""
         私は|w a t a ɕ i w a; 東京へ|t o k j o e; 散歩|s a m p o; 切手|k i t e; 牛乳|ɡ j ɯ ɲ ɯ;
-        ファイル|ɸ a i ɾ ɯ; 600|ɾ o p j a k ɯ; パーティー|p a t i
+        ファイル|ɸ a i ɾ ɯ; 600|ɾ o p j a k ɯ; パーティー|p a t i; 「犬」はしらない|i n ɯ w a ɕ i ɾ a n a i
     """),
 )
 def test_the_usual_pronunciation_comes_first(text, phones):
@@ -60,8 +61,10 @@ def test_the_usual_pronunciation_comes_first(text, phones):
 @pytest.mark.parametrize(
     ("text", "phones"),
     pairs("""
-        明日|a s ɯ; 明日|a ɕ t a; 日本|n i p o n; 何|n a n i; あの方|a n o k a t a; です|d e s; 先生|s e n s e i;
-        1日|ts ɯ i t a tɕ i; 1日|i tɕ i n i tɕ i; 8本|h a p o ɴ; 4時|j o dʑ i; 本を|h o ɴ w o; test|t e s ɯ t o
+        明日|a s ɯ; 明日|a ɕ t a; 日本|n i p o n; 何|n a n i; あの方|a n o k a t a; です|d e s;
+        先生|s e n s e i;
+        1日|ts ɯ i t a tɕ i; 1日|i tɕ i n i tɕ i; 8本|h a p o ɴ; 4時|j o dʑ i; 本を|h o ɴ w o;
+        test|t e s ɯ t o
     """),
 )
 def test_other_common_readings_are_accepted(text, phones):

@@ -4,7 +4,8 @@ from transcript_pairs import accepts, matches, pairs, usual_phones
 from evalkit.text.tokenized import tokenize
 
 SAME = """
-같이 가요|가치 가요; 할 수 있어요|할수 이써요; 국물|궁물; 좋다|조타; 꽃잎|꼰닙; 학교|학꾜; 갈게요|갈께요; 돼요|되요;
+같이 가요|가치 가요; 할 수 있어요|할수 이써요; 국물|궁물; 좋다|조타; 꽃잎|꼰닙; 학교|학꾜; 갈게요|갈께요;
+돼요|되요;
 나의 집|나에 집; 못 해요|모태요; 밥 먹어|밤머거; 3개|세 개; 3층|삼 층; 6월|유월; 50%|오십 프로; 3:30|세 시 반;
 ₩1,000|천 원; 010|공일공; AI가|에이아이가; Google은|google 은
 """

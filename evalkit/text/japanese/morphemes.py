@@ -20,6 +20,8 @@ _KANA_ONLY = regex.compile(r"[\p{Hiragana}ー]+")
 _TOO_SMALL = regex.compile("[ぁぃぅぇぉゃゅょー々ゝゞヽヾ].*|[っん][っー]*")
 """A morpheme that cannot stand alone, and so belongs to the word before it."""
 _COUNT = regex.compile(r"([一二三四五六七八九十百千]+)(\p{Han})")
+_AFTER_NOUN = regex.compile(r"(?<=[\p{L}\p{N}\p{Pe}\p{Pf}])")
+"""Matches after a foreign word, a given word or a closing bracket."""
 _OPTIONAL_LENGTH = regex.compile("(?<=...)ー$")
 """A long loanword such as コンピューター is also written without its last mark."""
 _USUAL_READINGS = parse_forms("""
@@ -28,11 +30,13 @@ _USUAL_READINGS = parse_forms("""
 """)
 """Readings that are common in speech, but that the dictionary lacks or does not choose."""
 
+_Group = tuple[list[Token], list[Morpheme]]
+
 
 def japanese_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:
     """Join the tokens of `text` into words, and pronounce each as its sentence calls for."""
     words = []
-    for group, parts in _groups(join_given_names(tokens, text, given), given):
+    for group, parts in _groups(join_given_names(tokens, text, given), text, given):
         start, end = group[0].start, group[-1].end
         readings = group[0].readings
         if len(group) > 1:
@@ -44,26 +48,27 @@ def japanese_words(tokens: list[Token], text: str, given: GivenPronunciations, h
     return words
 
 
-def _groups(tokens: list[Token], given: GivenPronunciations) -> Iterator[tuple[list[Token], list[Morpheme]]]:
+def _groups(tokens: list[Token], text: str, given: GivenPronunciations) -> Iterator[_Group]:
     """Yield each word's tokens and morphemes. A foreign or a given word has no morphemes."""
     run: list[Token] = []
     for token in tokens:
         is_native = _NATIVE.fullmatch(_spelling(token)) and lookup_key(token.written) not in given
         if run and (not is_native or run[-1].end < token.start):
-            yield from _split_run(run)
+            yield from _split_run(run, text)
             run = []
         if is_native:
             run.append(token)
         else:
             yield [token], []
-    yield from _split_run(run)
+    yield from _split_run(run, text)
 
 
-def _split_run(run: list[Token]) -> Iterator[tuple[list[Token], list[Morpheme]]]:
+def _split_run(run: list[Token], text: str) -> Iterator[_Group]:
     """Split adjoining tokens wherever both a token and a morpheme end."""
     spellings = [_spelling(token) for token in run]
     token_counts = {end: count for count, end in enumerate(accumulate(map(len, spellings)), start=1)}
-    found = _joined_morphemes("".join(spellings))
+    follows_noun = bool(run and _AFTER_NOUN.match(text, run[0].start))
+    found = _joined_morphemes("".join(spellings), follows_noun)
     first_token = first_part = position = 0
     for count, morpheme in enumerate(found, start=1):
         position += len(morpheme.surface)
@@ -79,10 +84,10 @@ def _spelling(token: Token) -> str:
     return token.readings[0].replace(" ", "")
 
 
-def _joined_morphemes(text: str) -> list[Morpheme]:
+def _joined_morphemes(text: str, follows_noun: bool = False) -> list[Morpheme]:
     """Split a text into morphemes, and join those that are too small or have one reading together."""
     kept: list[Morpheme] = []
-    for morpheme in morphemes(text):
+    for morpheme in morphemes(text, follows_noun):
         if kept and _TOO_SMALL.fullmatch(hiragana(morpheme.surface)):
             morpheme = _with_ending(kept.pop(), morpheme.surface)
         elif kept and kept[-1].surface + morpheme.surface in _USUAL_READINGS:

@@ -15,6 +15,7 @@ MAX_EXTRA_COST = 4500
 
 _PROPER_NOUN = "固有名詞"
 _LOANWORD_LEMMA = re.compile(r"[^-]+-([A-Za-z]+)")
+_ANY_NOUN = "X"
 _LOCK = threading.Lock()  # A tagger holds the text that it is parsing.
 
 
@@ -40,8 +41,13 @@ class Morpheme:
     entries: tuple[Entry, ...]
 
 
-def morphemes(text: str) -> list[Morpheme]:
-    """Split a text that has no white space into morphemes, which cover all of it."""
+def morphemes(text: str, follows_noun: bool = False) -> list[Morpheme]:
+    """Split a text that has no white space into morphemes, which cover all of it.
+
+    `follows_noun` marks a text that comes directly after a noun, so that it may begin with a particle.
+    """
+    if follows_noun:
+        return morphemes(_ANY_NOUN + text)[1:]
     with _LOCK:
         lattice = _tagger().parse(text)
     by_span = defaultdict(list)
