@@ -1,15 +1,19 @@
-"""Run folders with real audio, for pages. Their verdicts come from stored readings, or are built by hand."""
+"""Run folders with real audio, for pages. Their verdicts come from readings, or are built by hand."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from heard_runs import CALIBRATION, PANEL, reading
 from judged_runs import run_of
 
 from evalkit.audio.wav import read_audio, to_pcm16, wav_bytes
+from evalkit.judges import JudgeRecord
 from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.workflows.judge.calibrations import make_judge
 from evalkit.workflows.judge.results import load_results
+from evalkit.workflows.judge.run_readings import reading_row
 
 STORED = RunFolder(Path(__file__).parent / "stored" / "format-1" / "run")
 SPEECH = read_audio(STORED.path / "audio" / "london-000.wav")
@@ -33,11 +37,12 @@ def audible(path, results, audio=wav, **meta):
 
 
 def read_aloud(path, good, bad, names=()):
-    """Make a judged run from stored readings of "London", then of "Monday". `names` are its first ids."""
-    folder = RunFolder.create(path, STORED.meta)
-    samples, readings = STORED.samples(), STORED.readings()
+    """Make a run that today's judge heard say "London", and then "Monday". `names` are its first ids."""
+    folder = RunFolder.create(path, replace(STORED.meta, panels={}, current_panel=None))
+    folder.record_judge(JudgeRecord(make_judge(PANEL, CALIBRATION), "one-word"), current=True)
+    samples, readings = STORED.samples(), [reading("London"), reading("London", "Monday")]
     for number, which in enumerate([0] * good + [1] * bad):
         name = names[number] if number < len(names) else f"clip-{number}"
-        folder.add_sample(replace(samples[which], id=name, order=number, seed=number), wav(number))
-        folder.add_reading(readings[which] | {"sample": name})
+        sample = folder.add_sample(replace(samples[which], id=name, order=number, seed=number), wav(number))
+        folder.add_reading(reading_row(sample, PANEL.key, readings[which]))
     return load_results(path)

@@ -5,6 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from evalkit.audio.wav import read_duration_s
+from evalkit.judges import DEFAULT_THRESHOLD
 from evalkit.readings import SignalReading, Stretch
 from evalkit.records import Attempt, Case, Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
@@ -45,6 +46,15 @@ def script_sessions(monkeypatch, judge_for, hear, optional_listeners=()):
     monkeypatch.setattr(JudgingSession, "load", load)
     monkeypatch.setattr(JudgingSession, "hear", hear_each)
     monkeypatch.setattr(OptionalHearing, "finish", lambda *_: dict(optional_listeners))
+
+
+def keep_the_recorded_judge(monkeypatch):
+    """Make every session judge a released run by that run's own judge, which has nothing to listen to."""
+
+    def choose_judge(session, run, only=None):
+        return recorded_judge(run, threshold=session.options.threshold or DEFAULT_THRESHOLD)
+
+    monkeypatch.setattr(JudgingSession, "choose_judge", choose_judge)
 
 
 class ScriptedJudges:

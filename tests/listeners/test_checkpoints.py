@@ -24,7 +24,7 @@ from transformers import AutoModelForCTC
 from evalkit.listeners.checkpoints import find, loading
 from evalkit.listeners.roles import ROLES
 
-ROLES["phonemes"].load(find("our/phonemes"))
+ROLES["second_opinion"].load(find("our/phonemes"))
 assert "DISABLE_SAFETENSORS_CONVERSION" not in os.environ
 with loading("ours"):
     assert not are_progress_bars_disabled()
@@ -46,12 +46,12 @@ def without(folder, prefix):
 def test_a_phoneme_model_that_lacks_weights_is_refused(tmp_path, prefix):
     random_ctc(tmp_path, VOCABULARY)
     with pytest.raises(ModelError, match=f"{prefix}bias, {prefix}weight"):
-        ROLES["phonemes"].load(without(tmp_path, prefix))
+        ROLES["second_opinion"].load(without(tmp_path, prefix))
 
 
 def test_a_weight_that_only_training_uses_may_be_absent(tmp_path):
     random_ctc(tmp_path, VOCABULARY)
-    assert ROLES["phonemes"].load(without(tmp_path, "wav2vec2.masked_spec_embed")).gpu_bytes() > 0
+    assert ROLES["second_opinion"].load(without(tmp_path, "wav2vec2.masked_spec_embed")).gpu_bytes() > 0
 
 
 def test_a_whisper_that_lacks_weights_is_refused_in_either_layout(tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scripted_judges import keep_the_recorded_judge
 
 import evalkit
 from evalkit.listeners import reading_cache
@@ -55,9 +56,7 @@ def old_run(tmp_path, monkeypatch):
     """A run that has been judged, by a panel that need not hear it again."""
     monkeypatch.setenv("EVALKIT_CACHE_DIR", str(tmp_path / "cache"))
     run = RunFolder.open(shutil.copytree(STORED, tmp_path / "run"))
-    monkeypatch.setattr(
-        "evalkit.workflows.judge.judging_session.recognise", lambda panels, _: next(iter(panels))
-    )
+    keep_the_recorded_judge(monkeypatch)
     heard.clear()
     return run
 

@@ -2,6 +2,7 @@ import pytest
 
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import built_in_suites
+from evalkit.listeners.panels import OWN_HEAD
 from evalkit.nightly.collect import collect_options
 from evalkit.nightly.config import load_config
 from evalkit.nightly.job import judge_for
@@ -37,7 +38,12 @@ def test_every_collecting_and_judging_key_reaches_its_option(tmp_path):
     )
     sent, heard = collect_options(config, 1, None), judge_for(config).options
     assert (sent.repeats, sent.timeout, sent.wait, sent.retries, sent.voice) == (200, 9, 7, 0, "ethan")
-    assert (heard.exact, heard.ci_english, list(heard.models.values())) == (True, True, ["a/b", "c/d", "e/f"])
+    assert (heard.exact, heard.ci_english, list(heard.models.values())) == (
+        True,
+        True,
+        ["a/b", "c/d", OWN_HEAD],
+    )
+    assert heard.optional_models["second_opinion"] == "e/f"
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ flags:
     --concurrency=C --bursts --shard=I/N --tag=KEY=VALUE --timeout=SECONDS --retries=N --wait=SECONDS
     --protocol=NAME --extra-body=KEY=VALUE --resend-errors --panel=P --forced-model=MODEL --ci-model=MODEL
     --phoneme-model=MODEL --engine=NAME --exact --ci-english --no-cache --device=D --calibration=FILE
-    --threshold=P --precision=TYPE --no-self-calibrate --ci-rule=RULE --voice-model=MODEL
+    --threshold=P --precision=TYPE --ci-rule=RULE --voice-model=MODEL
     --quality-model=MODEL --max-wrong=R --max-garbled=R --max-errors=R --max-flawed=R
   judge: --out=RUN --json --markdown --panel=P --forced-model=MODEL --ci-model=MODEL --phoneme-model=MODEL
     --engine=NAME --exact --ci-english --no-cache --device=D --calibration=FILE --threshold=P --precision=TYPE
-    --no-self-calibrate --ci-rule=RULE --voice-model=MODEL --quality-model=MODEL --text=T --language=CODE
+    --ci-rule=RULE --voice-model=MODEL --quality-model=MODEL --text=T --language=CODE
     --audio-column=NAME --text-column=NAME --id-column=NAME --audio-dir=FOLDER --max-wrong=R --max-garbled=R
     --max-errors=R --max-flawed=R
   report: --panel=P --threshold=P --out=FILE --max-mb=MB --review-clips=N --blind --calibration=FILE
@@ -29,7 +29,7 @@ flags:
     --bursts --tag=KEY=VALUE --timeout=SECONDS --retries=N --wait=SECONDS --protocol=NAME
     --extra-body=KEY=VALUE --resend-errors --panel=P --forced-model=MODEL --ci-model=MODEL
     --phoneme-model=MODEL --engine=NAME --exact --ci-english --no-cache --device=D --calibration=FILE
-    --threshold=P --precision=TYPE --no-self-calibrate --ci-rule=RULE --voice-model=MODEL
+    --threshold=P --precision=TYPE --ci-rule=RULE --voice-model=MODEL
     --quality-model=MODEL --on=RATE --max-errors=R
   nightly: --tag=KEY=VALUE --build=NAME --endpoint=URL --history=DIR --out=RUN --reports=DIR --no-judge --json
     --seed=S --shard=I/N --max-wrong=R --max-garbled=R --max-errors=R --max-flawed=R
@@ -40,7 +40,7 @@ flags:
   calibrate: --labels=CSV --out=FILE --panel=P --json
   measure: --inject --clips=N --labels=CSV --out=RUN --json --panel=P --forced-model=MODEL --ci-model=MODEL
     --phoneme-model=MODEL --engine=NAME --exact --ci-english --no-cache --device=D --calibration=FILE
-    --threshold=P --precision=TYPE --no-self-calibrate --ci-rule=RULE --voice-model=MODEL
+    --threshold=P --precision=TYPE --ci-rule=RULE --voice-model=MODEL
     --quality-model=MODEL
   diff: --html=FILE --json --max-relative-l2=X --min-cosine=X --max-slips=N --max-length-delta=SAMPLES
     --identical
@@ -79,7 +79,7 @@ options:
   run: {repeats: 2, seed: 1, tags: {gpu: a}}
   judging: {panel: small, forced_model: null, ci_model: null, phoneme_model: null, engine: transformers,
     exact: false, ci_english: false, cache: true, device: cpu, calibration: null, threshold: 0.5,
-    precision: float32, self_calibrate: false, ci_rule: chat, voice_model: none, quality_model: null}
+    precision: float32, ci_rule: chat, voice_model: none, quality_model: null}
   importing: {text: null, language: en, audio_column: audio, text_column: text, id_column: id, audio_dir: .}
   rates: {max_wrong: 0.5, max_garbled: 0.5, max_flawed: 0.5, max_errors: 0.05}
   limits: {max_relative_l2: 0.1, min_cosine: 0.99, max_slips: 0, max_length_delta: 0, identical: false}
@@ -148,7 +148,7 @@ pytest:
   # Each has a flag with the prefix --speech-, and an ini key with the prefix speech_.
   options: endpoint require repeats model voice system-prompt talker-temperature deploy-config as-deployed
     no-stream concurrency tag timeout retries wait protocol extra-body panel forced-model ci-model
-    phoneme-model engine exact ci-english device calibration threshold precision no-self-calibrate ci-rule
+    phoneme-model engine exact ci-english device calibration threshold precision ci-rule
     voice-model quality-model on max-wrong max-garbled max-errors max-flawed accept reject alpha power
     sequential
   flags_only: seed out no-cache

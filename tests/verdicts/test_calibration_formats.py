@@ -1,140 +1,98 @@
+"""Calibration files of today's format, and the built-in calibration."""
+
 import json
 import math
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
 
+import numpy as np
 import pytest
-from hand_readings import mandarin_reading, reading_of
-from heard_runs import decide_as_stored
+from heard_runs import reading
 
 from evalkit.errors import InputError
 from evalkit.listeners.panels import PANELS
-from evalkit.records import Sample, SelfCheck
-from evalkit.verdicts.calibration import Weights
-from evalkit.verdicts.decide import decide
-from evalkit.workflows.judge.calibrations import (
-    calibration_for,
-    calibration_record,
-    read_calibration,
-    write_calibration,
-)
+from evalkit.verdicts.network import KINDS, FaultKind, fault_log_odds
+from evalkit.workflows.judge.calibrations import calibration_for, calibration_record, write_calibration
 
-FORMAT_1 = Path(__file__).parents[1] / "stored" / "format-1" / "calibration.json"
-FORMAT_2 = FORMAT_1.parents[1] / "release-0.2.0" / "calibration.json"
-SMALL = calibration_for(PANELS["small"])
+MODELS = PANELS["small"]
+BUILT_IN = calibration_for(MODELS)
 
 
-def label_of(calibration):
-    return calibration_record(calibration).label
+@pytest.mark.parametrize("panel", PANELS)
+def test_the_built_in_calibration_changes_nothing(panel):
+    calibration, heard = calibration_for(PANELS[panel]), reading("London", "Monday")
+    assert calibration.calibrated
+    np.testing.assert_array_equal(calibration.log_odds(heard), fault_log_odds(heard))
 
 
-def judge(reading, calibration):
-    return decide(Sample("a", reading.text, "a.wav"), None, reading, calibration)
+def test_a_groups_shift_moves_only_its_kinds():
+    heard = reading("Come to London")
+    adjusted = replace(BUILT_IN, shift=-1.0, group_shifts={"lost": 3.0}).log_odds(heard)
+    moves = [2.0 if kind in (FaultKind.LOST, FaultKind.CUT) else -1.0 for kind in KINDS]
+    np.testing.assert_allclose(adjusted, fault_log_odds(heard) + moves, atol=1e-5)
 
 
-def test_format_1_keeps_its_weights_and_gets_the_built_in_checks():
-    stored, opened = read_calibration(FORMAT_1), calibration_for(PANELS["small"], FORMAT_1)
-    assert stored.checks == {}
-    assert (opened.fused, opened.whisper_only) == (stored.fused, stored.whisper_only)
-    assert (opened.checks, opened.guessed_share) == (SMALL.checks, 1)
-    assert judge(reading_of("book", "book", "b ʊ k"), opened).verdict == "correct"
-    assert judge(reading_of("book", "book", "b ʊ k _ b ʊ k"), opened).reason.startswith("book is repeated")
-    assert judge(mandarin_reading("北京", "北京", "北京"), opened).verdict == "correct"
-    assert judge(mandarin_reading("北京", "北京", "北北京"), opened).reason.startswith("北 is repeated")
-
-
-@pytest.mark.parametrize("file", [None, FORMAT_1], ids=["built in", "format 1"])
 @pytest.mark.parametrize(
-    ("forced", "phonemes", "verdict", "reason"),
+    ("forced", "calibrated"),
     [
-        ("London", "l ʌ n d ə n", "correct", "heard as written"),
-        ("Lender", "l ɛ n d ɚ", "wrong", 'London was heard as "Lender"'),
-        ("London", "l ʌ n d ə n _ b ɑ z i", "wrong", "extra speech after London: b ɑ z i"),
+        ("openai/whisper-medium", True),
+        ("openai/whisper-large-v2", True),
+        ("/models/whisper-large-v3-turbo/", True),
+        ("weights/large-v3.pt", True),
+        ("/hub/models--openai--whisper-small/snapshots/973afd24", True),
+        ("openai/whisper-tiny", False),
+        ("base.pt", False),
+        ("someone/whisper-small-hindi", False),
+        ("/small/ours", False),
     ],
 )
-def test_a_reading_of_version_1_has_no_gaps_and_still_decides(file, forced, phonemes, verdict, reason):
-    reading = reading_of("London", forced, phonemes)
-    reading = replace(reading, phonemes=replace(reading.phonemes, gaps=(), ending=None))
-    judgement = decide_as_stored(reading, calibration_for(PANELS["small"], file), readings_version=1)
-    assert judgement.verdict == verdict
-    assert judgement.reason.startswith(reason)
-
-
-def test_format_2_keeps_its_weights_for_mandarin():
-    stored, opened = json.loads(FORMAT_2.read_text()), read_calibration(FORMAT_2)
-    assert asdict(opened.weights("zh")) == stored["mandarin"]
-    assert opened.weights("en") is opened.weights("de") is opened
+def test_it_counts_as_calibrated_only_with_a_whisper_like_those_it_was_fitted_with(forced, calibrated):
+    assert calibration_for(MODELS | {"forced": forced}).calibrated is calibrated
 
 
 def test_a_calibration_is_read_as_it_was_written(tmp_path):
-    checks = {"added": replace(SMALL.checks["added"], bias=-1.25)}
-    own = replace(SMALL, name="ours", checks=checks, guessed_share=0.25, line=0.7, deaf=("ci",))
-    write_calibration(own, tmp_path / "ours.json")
+    ours = replace(BUILT_IN, name="ours", shift=-1.25, group_shifts={"added": 0.5}, line=0.7)
+    write_calibration(ours, tmp_path / "ours.json")
     assert json.loads((tmp_path / "ours.json").read_text())["format_version"] == 3
-    assert calibration_for(PANELS["small"], tmp_path / "ours.json") == own
+    assert calibration_for(MODELS, tmp_path / "ours.json") == ours
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"format_version": 4}, "Upgrade evalkit"),
-        ({"checks": {"hummed": SMALL.checks["added"]}}, "has a check 'hummed'"),
-        ({"checks": {"lost": SMALL.checks["added"]}}, "must weigh some of"),
-        (
-            {"languages": {"zh": replace(SMALL.languages["zh"], checks={"cut": SMALL.fused})}},
-            "must weigh some of",
-        ),
+        ({"group_shifts": {"hummed": 1.0}}, "'hummed'"),
         ({"line": 1.0}, "between 0 and 1"),
-        ({"guessed_share": math.nan}, "guessed_share is nan"),
-        ({"fused": replace(SMALL.fused, bias=-math.inf)}, "bias is -inf"),
-        (
-            {
-                "languages": {
-                    "zh": replace(
-                        SMALL.languages["zh"], fused=replace(SMALL.fused, weights={"ci_doubt": math.inf})
-                    )
-                }
-            },
-            "inf",
-        ),
-        ({"deaf": ("voice",)}, "as deaf"),
+        ({"shift": math.nan}, "shift is nan"),
+        ({"group_shifts": {"lost": -math.inf}}, "lost is -inf"),
+        ({"shift": "high"}, "shift"),
+        ({"second_opinion_weight": 0.5}, "second_opinion"),
+        ({"network": "another"}, "evalkit calibrate"),
+        ({"models": PANELS["turbo"]}, "forced role"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused(tmp_path, change, message):
-    write_calibration(replace(SMALL, **change), tmp_path / "ours.json")
+    write_calibration(replace(BUILT_IN, **change), tmp_path / "ours.json")
     with pytest.raises(InputError, match=message):
-        read_calibration(tmp_path / "ours.json")
+        calibration_for(MODELS, tmp_path / "ours.json")
 
 
-@pytest.mark.parametrize(
-    "check", [None, SelfCheck("kit 1", 9, 0, 9, 0, {})], ids=["fitted", "self-calibrated"]
-)
-def test_calibrations_that_can_give_other_verdicts_have_other_labels(check):
-    only_phones = replace(SMALL.checks["lost"], weights={"phones": 1.0})
+@pytest.mark.parametrize("content", [b"", b"[1]", b"{}", b"\xff\xfe\x00", b'{"name": "a", "models": {}}'])
+def test_another_kind_of_file_is_refused(tmp_path, content):
+    (tmp_path / "ours.json").write_bytes(content)
+    with pytest.raises(InputError, match="is not a file from"):
+        calibration_for(MODELS, tmp_path / "ours.json")
+
+
+def test_calibrations_that_can_give_other_verdicts_have_other_labels():
     changes = [
         {},
-        {"guessed_share": 1.0},
-        {"guessed_share": 0.4},
-        {"languages": {"zh": replace(SMALL.languages["zh"], guessed_share=1.0)}},
-        {"languages": {}},
-        {"languages": {"zh": Weights(SMALL.whisper_only)}},
-        {"languages": {**SMALL.languages, "de": SMALL.languages["zh"]}},
-        {"deaf": ("ci",)},
-        {"deaf": ("phonemes",)},
-        {"fused": replace(SMALL.fused, bias=0.0)},
-        {"checks": {"lost": only_phones}},
-        {"checks": {"cut": only_phones}},
+        {"network": "another"},
+        {"shift": 0.001},
+        {"group_shifts": {"lost": 1.0}},
+        {"group_shifts": {"added": 1.0}},
+        *(
+            {"second_opinion_weight": weight, "models": MODELS | {"second_opinion": model}}
+            for weight, model in ((0.5, "ours"), (0.5, "theirs"), (1.0, "ours"))
+        ),
     ]
-    assert len({label_of(replace(SMALL, self_check=check, **change)) for change in changes}) == len(changes)
-
-
-def test_the_labels_that_nightly_histories_hold_are_kept():
-    calibrations = [calibration_for(PANELS[name]) for name in ("small", "turbo", "full")]
-    calibrations += [read_calibration(FORMAT_1), calibration_for(PANELS["small"], FORMAT_1)]
-    assert list(map(label_of, calibrations)) == [
-        "small (c16035)",
-        "turbo (0799a8)",
-        "carried over from small (af50b7)",
-        "ours (9b0609)",
-        "ours (d444cf)",
-    ]
+    assert len({calibration_record(replace(BUILT_IN, **change)).label for change in changes}) == len(changes)

@@ -1,57 +1,79 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 
-from evalkit.verdicts.calibration import Fusion
-from evalkit.verdicts.fitting import Example
-from evalkit.verdicts.fitting import fit as fit_kinds
-from evalkit.verdicts.odds import fuse
+from evalkit.verdicts.calibration import Calibration
+from evalkit.verdicts.fitting import Example, fit
+from evalkit.verdicts.network import KINDS
 
-START = Fusion({"a": 1.0, "b": 1.0}, 0.0, 1.0)
-
-
-def fit(examples, start, pull):
-    return fit_kinds(examples, {"changed": start}, pull)["changed"]
+IDENTITY = Calibration()
 
 
-def examples(truth, count):
-    rng = np.random.default_rng(0)
+def clip_log_odds(calibration, example):
+    return logsumexp(calibration.adjust(example.log_odds, example.doubts))
+
+
+def examples(truth, count, seed=0, spread=4.0):
+    """Make clips with one likeliest fault each, whose labels are drawn by the calibration `truth`."""
+    rng, made = np.random.default_rng(seed), []
     for _ in range(count):
-        words = rng.integers(1, 12)
-        features = {"a": rng.normal(size=words), "b": rng.normal(size=words)}
-        yield Example({"changed": features}, bool(rng.random() < expit(logsumexp(fuse(features, truth)))))
+        places = 2 * rng.integers(1, 8) + 1
+        log_odds, doubts = np.full((places, len(KINDS)), -np.inf), np.zeros(places)
+        log_odds[1::2, 0] = -14.0
+        place = rng.integers(places)
+        log_odds[place, rng.integers(len(KINDS))] = rng.normal(0, spread)
+        doubts[place] = rng.choice([0, 3]) if truth.second_opinion_weight else 0
+        example = Example(log_odds, doubts, False)
+        made.append(replace(example, garbled=bool(rng.random() < expit(clip_log_odds(truth, example)))))
+    return made
 
 
-def test_the_fit_recovers_the_weights_that_made_the_labels():
-    fitted = fit(list(examples(Fusion({"a": 2.0, "b": 0.5}, -2.0, 0.5), 8000)), START, pull=0)
-    assert fitted.weights == pytest.approx({"a": 2.0, "b": 0.5}, abs=0.2)
-    assert fitted.length_power == pytest.approx(0.5, abs=0.15)
+def mistakes(calibration, clips):
+    """Return the mean of the false alarm rate and the miss rate."""
+    garbled = np.array([clip.garbled for clip in clips])
+    failed = np.array([clip_log_odds(calibration, clip) > 0 for clip in clips])
+    return (failed[~garbled].mean() + (~failed[garbled]).mean()) / 2
 
 
-def test_probabilities_assume_even_odds_however_rare_the_fault_was():
-    rare = list(examples(Fusion({"a": 1.0, "b": 0.0}, -4.0, 1.0), 8000))
-    fitted = fit(rare, START, pull=0)
-    chances = np.array([expit(logsumexp(fuse(example.features["changed"], fitted))) for example in rare])
-    garbled = np.array([example.garbled for example in rare])
-    assert garbled.mean() < 0.05
-    assert (chances[garbled].mean() + chances[~garbled].mean()) / 2 == pytest.approx(0.5, abs=0.01)
+def thirty(truth, seed):
+    pool = examples(truth, 150, seed)
+    return [clip for label in (True, False) for clip in [one for one in pool if one.garbled is label][:15]]
 
 
-def test_doubt_never_counts_for_a_clip():
-    assert (
-        fit(list(examples(Fusion({"a": 2.0, "b": -1.0}, -2.0, 1.0), 2000)), START, pull=0).weights["b"] == 0
-    )
+def test_many_labels_recover_the_numbers_that_made_them():
+    truth = Calibration(shift=-1.5, group_shifts={"added": 1.0, "lost": -1.5}, second_opinion_weight=1.0)
+    fitted = fit(examples(truth, 3000), IDENTITY)
+    assert fitted.second_opinion_weight == pytest.approx(1.0, abs=0.25)
+    assert fitted.group_shifts["added"] - fitted.group_shifts["lost"] == pytest.approx(2.5, abs=0.6)
 
 
-def test_kinds_of_fault_are_fitted_together_from_labels_that_name_no_kind():
-    truth = {"changed": Fusion({"a": 2.0}, -3.0, 0.5), "cut": Fusion({"b": 3.0}, -2.0, 0.0)}
-    rng, found = np.random.default_rng(0), []
-    for number in range(8000):
-        features = {"changed": {"a": rng.normal(size=rng.integers(1, 12))}}
-        features |= {"cut": {"b": rng.normal(size=1)}} if number % 4 else {}
-        odds = logsumexp(np.concatenate([fuse(own, truth[kind]) for kind, own in features.items()]))
-        found.append(Example(features, bool(rng.random() < expit(odds))))
-    start = {"changed": Fusion({"a": 1.0}, 0.0, 0.0), "cut": Fusion({"b": 1.0}, 0.0, 0.0)}
-    fitted = fit_kinds(found, start, pull=0)
-    assert fitted["changed"].weights["a"] == pytest.approx(2.0, abs=0.3)
-    assert fitted["cut"].weights["b"] == pytest.approx(3.0, abs=0.4)
+def test_thirty_labels_help_a_judge_that_is_too_strict():
+    truth = Calibration(shift=-4.0)
+    unseen = examples(truth, 1000, seed=99)
+    after = [mistakes(fit(thirty(truth, seed), IDENTITY), unseen) for seed in range(5)]
+    assert np.mean(after) < mistakes(IDENTITY, unseen) - 0.02
+
+
+def test_thirty_labels_do_no_harm_to_a_judge_that_is_right():
+    unseen = examples(IDENTITY, 1000, seed=99)
+    after = [mistakes(fit(thirty(IDENTITY, seed), IDENTITY), unseen) for seed in range(5)]
+    assert np.mean(after) < mistakes(IDENTITY, unseen) + 0.015
+
+
+def test_one_wrong_label_on_a_clear_clip_moves_nothing():
+    clear = [clip for clip in examples(IDENTITY, 80, spread=12) if abs(clip_log_odds(IDENTITY, clip)) > 6]
+    best = min(clear, key=lambda clip: clip_log_odds(IDENTITY, clip))
+    assert abs(fit([*clear, replace(best, garbled=True)], IDENTITY).shift) < 0.3
+
+
+def test_both_classes_count_equally_however_rare_the_fault_was():
+    clips = thirty(IDENTITY, 0) * 20
+    good = [clip for clip in clips if not clip.garbled]
+    assert fit(clips + good * 5, IDENTITY).shift == pytest.approx(fit(clips, IDENTITY).shift, abs=0.1)
+
+
+def test_a_second_opinion_that_doubts_only_good_clips_gets_no_vote():
+    clips = [replace(clip, doubts=clip.doubts + 3 * (not clip.garbled)) for clip in thirty(IDENTITY, 0)]
+    assert fit(clips, IDENTITY).second_opinion_weight == 0

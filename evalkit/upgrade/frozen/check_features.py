@@ -57,7 +57,7 @@ ABRUPT_PHONES = ("p", "t", "k", "b", "d", "ɡ", "tʃ", "dʒ", "f", "v", "θ", "s
 USUAL_LENGTHENING = 2.0
 """A last word is spoken this much more slowly than those before it."""
 WORD_MARGIN_S = 0.05
-_UNSCORED = PhoneScores(0.0, (), lost_nats=GAIN_NATS[0])
+_UNSCORED = PhoneScores(0.0, 0.0, (), lost_nats=GAIN_NATS[0])
 
 
 def check_features(reading: Reading, changes: Features) -> dict[str, Features]:

@@ -38,6 +38,7 @@ class WhisperReading:
 
 @dataclass(frozen=True)
 class PhoneScores:
+    logp: float
     margin: float
     """How much likelier the word is than all ways to change, drop or add one phone."""
     rival: Phones

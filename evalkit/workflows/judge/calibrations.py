@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError, Mention
-from evalkit.judges import CalibrationRecord, Judge, PanelRecord
+from evalkit.judges import SECOND_OPINION, CalibrationRecord, Judge, PanelRecord
 from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.read_log import log_read
 from evalkit.store.cache import digest
@@ -19,14 +19,16 @@ from evalkit.verdicts.calibration import Calibration
 from evalkit.verdicts.calibration_json import not_a_calibration, parse_calibration
 from evalkit.verdicts.network import network_revision
 
-FITTED_WHISPERS = re.compile(r"(whisper-)?(small|medium|turbo|large(-v\d)?(-turbo)?)(\.pt)?", re.IGNORECASE)
-"""The verdict model was fitted with whisper-small and turbo, and holds for these sizes."""
+FITTED_WHISPERS = re.compile(
+    r"(^|/|--)(whisper-)?(small|medium|turbo|large(-v\d)?(-turbo)?)(\.pt|/snapshots/\w+)?$", re.IGNORECASE
+)
+"""The sizes for which the verdict model holds, as a hub name, a folder, a file or the hub's cached copy."""
 
 
 def calibration_for(models: Mapping[str, str], file: str | Path | None = None) -> Calibration:
     """Return the calibration for new readings by these models: the one in `file`, or else the built-in."""
     if file is None:
-        is_fitted = FITTED_WHISPERS.fullmatch(Path(models["forced"]).name)
+        is_fitted = FITTED_WHISPERS.search(Path(models["forced"]).as_posix())
         return Calibration(models=models, calibrated=bool(is_fitted))
     stored = _read_json(file)
     if is_earlier_calibration(stored):
@@ -65,7 +67,8 @@ def make_judge(panel: PanelRecord, calibration: Calibration) -> Judge:
 
 def calibration_record(calibration: Calibration) -> CalibrationRecord:
     numbers = calibration.shift, calibration.group_shifts, calibration.second_opinion_weight
-    label = f"{calibration.name} ({digest(calibration.network, *numbers)[:6]})"
+    voter = calibration.models.get(SECOND_OPINION)
+    label = f"{calibration.name} ({digest(calibration.network, *numbers, voter)[:6]})"
     return CalibrationRecord(label, calibration.calibrated, asdict(calibration))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from audible_runs import STORED, audible, read_aloud, wav
+from audible_runs import audible, read_aloud, wav
 from browsing import PHONE, PLAYING, overflowing, text
 from judged_runs import result, results
 
@@ -179,7 +179,7 @@ def test_calibrate_reads_the_saved_file(visit, tmp_path):
 def test_from_labels_to_a_calibrated_report_by_the_commands_of_the_pages(visit, command, tmp_path, flags):
     """Three copies and a broken signal are labelled too, and count for nothing."""
     folder = RunFolder(Path(read_aloud(tmp_path / "my run", 16, 16).path))
-    samples, readings = folder.samples(), STORED.readings()
+    samples, readings = folder.samples(), list(folder.iter_readings(only=["clip-0", "clip-16"]))
     for number, like in enumerate((0, 1, 16, 17), start=32):
         silent = (
             {"forced": None, "ci": None, "phonemes": None, "signal_fault": "silence"} if like == 17 else {}

@@ -219,7 +219,7 @@ def test_no_model_is_loaded_when_no_clip_can_be_read(tmp_path, command, source):
         (tmp_path / "clips.csv").write_text("audio,text\nlong.wav,London\njunk.wav,London\n")
         arguments, cause = ["clips.csv", "--out", "run"], "the limit is 3,600 s"
     else:
-        shutil.copytree(STORED, tmp_path / "run", ignore=shutil.ignore_patterns("*.wav"))
+        shutil.copytree(STORED, tmp_path / "run", ignore=shutil.ignore_patterns("*.wav", "readings.jsonl"))
         arguments, cause = ["run"], "london-000.wav"
     for _ in range(2):
         judging = [sys.executable, "-c", WITHOUT_TORCH, "judge", *arguments]

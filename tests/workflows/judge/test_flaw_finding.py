@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 from scipy.signal import resample_poly
+from scripted_judges import keep_the_recorded_judge
 
 import evalkit
 from evalkit.audio.wav import Audio
@@ -167,9 +168,7 @@ def test_noise_lowers_the_quality_score(manifest, man, capsys):
 def test_an_old_run_gains_measures_when_judged_again_and_loads_without_its_audio(tmp_path, monkeypatch):
     run = RunFolder.open(shutil.copytree(STORED, tmp_path / "run"))
     ((key, record),) = run.judges().items()
-    monkeypatch.setattr(
-        "evalkit.workflows.judge.judging_session.recognise", lambda panels, _: next(iter(panels))
-    )
+    keep_the_recorded_judge(monkeypatch)
     before = evalkit.load(run.path).to_pandas()
     assert before[["loudness_lufs", "flaws"]].isna().all(axis=None)
 

@@ -5,21 +5,19 @@ import os
 import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
+from audible_runs import read_aloud
+from scripted_judges import LONDON, MONDAY, script_sessions
 
 import evalkit
 from evalkit.errors import InputError
-from evalkit.listeners.panels import READINGS_VERSION
 from evalkit.records import Sample
 from evalkit.store.reading_inputs import is_reading_of
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.clips import load_audio
 from evalkit.workflows.judge.judging_session import JudgingSession
-from evalkit.workflows.judge.optional_listening import OptionalHearing
 from evalkit.workflows.judge.recorded_session import session_as_recorded
-from evalkit.workflows.judge.run_readings import stored_readings
 
 FIRST = Path(__file__).parents[2] / "stored/format-1/run"
 JUDGE = ("--panel", "small")
@@ -34,20 +32,14 @@ def old(tmp_path):
 @pytest.fixture
 def heard(old, monkeypatch):
     """The samples that a judge listens to. Each is given the first release's reading, of its present text."""
-    ((key, record),) = old.judges().items()
-    recorded = replace(record.judge.panel, readings_version=READINGS_VERSION)
-    readings, names = stored_readings(old, key), []
+    (record,) = old.judges().values()
+    readings, names = {"london-000": LONDON, "london-001": MONDAY}, []
 
-    def listen(panel, run, samples, calibration, hear_too):
-        names.extend(sample.id for sample in samples)
-        yield [(sample, replace(readings[sample.id], text=sample.text)) for sample in samples]
+    def hear(options, run, sample):
+        names.append(sample.id)
+        return replace(readings[sample.id], text=sample.text)
 
-    panel = SimpleNamespace(describe=lambda: recorded, require_language=lambda language: None, workers=0)
-    monkeypatch.setattr(JudgingSession, "load", lambda judge: panel)
-    monkeypatch.setattr(OptionalHearing, "finish", lambda *_: {})
-    monkeypatch.setattr("evalkit.workflows.judge.listening.listen", listen)
-    monkeypatch.setattr("evalkit.listeners.recognition.same_model", lambda own, name: own["model"] == name)
-    old.record_judge(replace(record, judge=replace(record.judge, panel=recorded)), current=True)
+    script_sessions(monkeypatch, lambda options: record.judge, hear)
     return names
 
 
@@ -76,7 +68,7 @@ def readers(run):
     labels.write_text("id,label\nlondon-000,correct\nlondon-001,garbled\n")
     return [
         *((name, run.path) for name in ("export", "report", "retry")),
-        *((name, run.path, "--labels", labels) for name in ("measure", "calibrate")),
+        ("measure", run.path, "--labels", labels),
         ("measure", run.path, "--inject"),
         ("compare", run.path, "1/2"),
     ]
@@ -243,8 +235,9 @@ def test_retry_gives_both_tests_and_says_what_the_run_lacks(old, command):
 
 
 @pytest.mark.parametrize("out", ["run/run.json", "labels.csv"])
-def test_a_calibration_replaces_neither_a_record_nor_its_labels(old, command, out):
-    calibrating, path = readers(old)[4], old.path.parent / out
-    before = path.read_bytes()
-    code, _, err = command(*calibrating, "--out", out)
-    assert (code, f"Cannot write {out}" in err, path.read_bytes()) == (2, True, before)
+def test_a_calibration_replaces_neither_a_record_nor_its_labels(command, tmp_path, out):
+    run = RunFolder.open(read_aloud(tmp_path / "run", 1, 1, ["london-000", "london-001"]).path)
+    _, *arguments = readers(run)[3]
+    before = (tmp_path / out).read_bytes()
+    code, _, err = command("calibrate", *arguments, "--out", out)
+    assert (code, f"Cannot write {out}" in err, (tmp_path / out).read_bytes()) == (2, True, before)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from scripted_judges import keep_the_recorded_judge
 
 import evalkit
 from evalkit.errors import InputError
@@ -29,9 +30,9 @@ print(*verdicts)
 
 @pytest.fixture(autouse=True)
 def no_models(monkeypatch):
-    """The stored run's panel is today's, whatever has become of the models. Its readings must suffice."""
+    """The stored run's judge is kept, whatever has become of the models. Its readings must suffice."""
     session = "evalkit.workflows.judge.judging_session"
-    monkeypatch.setattr(f"{session}.recognise", lambda panels, _: next(iter(panels)))
+    keep_the_recorded_judge(monkeypatch)
     monkeypatch.setattr(JudgingSession, "load", lambda _: pytest.fail("A model was loaded."))
     monkeypatch.setattr(f"{session}.OptionalHearing.finish", lambda hearing, _: hearing._records)
 
@@ -53,10 +54,8 @@ def decided(monkeypatch):
     """The ids of the samples that are decided from here on."""
     from evalkit.workflows.judge import deciding
 
-    names, decide = [], deciding.decide
-    monkeypatch.setattr(
-        deciding, "decide", lambda one, *more, **kw: names.append(one.id) or decide(one, *more, **kw)
-    )
+    names, decide = [], deciding._decide
+    monkeypatch.setattr(deciding, "_decide", lambda *given: names.append(given[-1][0].id) or decide(*given))
     return names
 
 
