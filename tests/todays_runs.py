@@ -30,10 +30,10 @@ def script_panel(monkeypatch):
     return heard
 
 
-def labelled_run(path, clips):
+def labelled_run(path, clips, audio=wav):
     """Collect a clip of the text "London" for each pair of what it says and its label."""
     run = RunFolder.create(path, RunMeta())
     for number, (said, label) in enumerate(clips):
         sample = Sample(f"clip-{number}", "London", None, order=number, extra={"said": said, "label": label})
-        run.add_sample(sample, wav(number))
+        run.add_sample(sample, audio(number))
     return run

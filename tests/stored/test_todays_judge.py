@@ -65,7 +65,7 @@ def test_an_old_calibration_is_refused_before_any_request(file, scripted, comman
     for arguments in (running, ("nightly", "night.yaml")):
         status, _, err = command(*arguments)
         assert (status, "evalkit calibrate" in " ".join(err.split())) == (2, True)
-    assert not scripted.requests
+    assert not scripted.bodies
 
 
 def test_a_calibration_and_readings_of_different_releases_are_refused(old, heard, tmp_path):

@@ -17,9 +17,9 @@ from evalkit.cli import build_app
 from evalkit.errors import InputError
 from evalkit.listeners import device
 from evalkit.listeners.options import JudgeOptions
-from evalkit.listeners.panels import CI_MODEL, OWN_HEAD
+from evalkit.listeners.panels import CI_MODEL, OWN_HEAD, SECOND_OPINIONS
 from evalkit.workflows.collect import CollectOptions
-from evalkit.workflows.doctor.checks import check_device, check_endpoint, check_models
+from evalkit.workflows.doctor.checks import check_calibration, check_device, check_endpoint, check_models
 
 FILES = ("config.json", "preprocessor_config.json", "vocab.json", "model.safetensors")
 SMALL = JudgeOptions(panel="small", voice_model="none")
@@ -92,6 +92,18 @@ def test_a_model_is_on_disk_or_on_the_hub():
     assert {check.status for check in (whisper, phonemes, disk)} == {"ok"}
     assert ("on disk" in whisper.detail, "to be downloaded" in phonemes.detail) == (True, True)
     assert (weight_bytes, disk.detail.startswith("1.0 kB to download")) == (1_002, True)
+
+
+def test_the_full_panel_needs_the_heads_base_and_only_misses_its_second_opinion(hub):
+    hub["openai/whisper-large-v3"] = hub[CI_MODEL]
+    statuses = {check.name: check.status for check in check_models(JudgeOptions(voice_model="none"))[0]}
+    voters = {f"model {name}": "ok" for name in ("openai/whisper-large-v3", CI_MODEL, OWN_HEAD)}
+    assert statuses == voters | {f"model {SECOND_OPINIONS['full']}": "warning", "disk": "ok"}
+
+
+@pytest.mark.parametrize(("model", "status"), [("openai/whisper-medium", "ok"), ("base.pt", "warning")])
+def test_a_forced_whisper_for_which_the_calibration_does_not_hold_is_named(model, status):
+    assert check_calibration(JudgeOptions(forced_model=model)).status == status
 
 
 def test_a_download_that_does_not_fit(hub):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from audible_runs import wav
 from hand_readings import peaky
 from random_models import VOCABULARY, random_ctc
 from todays_runs import labelled_run, script_panel
@@ -48,7 +49,7 @@ def voting(model, tmp_path):
 
 
 def judge(run, **options):
-    return evalkit.judge(run, panel="small", device="cpu", **options)
+    return evalkit.judge(run, panel="small", device="cpu", voice_model="none", **options)
 
 
 def decisions(report):
@@ -135,14 +136,13 @@ def test_a_comparison_has_it_hear_the_run_that_lacks_it(run, model, voting, hear
 
 
 def test_labels_that_only_it_explains_give_it_a_vote(model, command, tmp_path, monkeypatch):
-    """The panel hears the same in all 30 clips, and the second opinion another word in the quieter half."""
-    run = labelled_run(tmp_path / "run", [("London", "correct")] * 15 + [("London", "wrong")] * 15).path
-    peaks = []
+    """The panel hears the same in all 30 clips, and the second opinion another word in the longer half."""
+    labels = [("London", "correct")] * 15 + [("London", "wrong")] * 15
+    run = labelled_run(tmp_path / "run", labels, lambda number: wav(number, times=1 + number // 15)).path
 
     def listen(network, clips):
-        peaks.extend(abs(clip).max() for clip in clips)
-        middle = (max(peaks) + min(peaks)) / 2
-        said = ["l ʌ n d ə n" if abs(clip).max() > middle else "m i ʃ t u" for clip in clips]
+        longest = max(map(len, clips))
+        said = ["m i ʃ t u" if len(clip) > 0.8 * longest else "l ʌ n d ə n" for clip in clips]
         return [peaky(tokens, VOCABULARY).numpy() for tokens in said]
 
     monkeypatch.setattr(CtcNetwork, "listen", listen)
