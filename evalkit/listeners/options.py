@@ -34,6 +34,11 @@ class JudgeOptions(Judging):
         models = {name: self._named(name) or role.model for name, role in ROLES.items() if role.optional}
         return {name: model for name, model in models.items() if model and model.lower() != OFF}
 
+    @property
+    def second_opinion(self) -> str | None:
+        """The phoneme model that is to listen beside the panel, if any."""
+        return self.optional_models.get(SECOND_OPINION)
+
     @cached_property
     def _phoneme_models(self) -> dict[str, str]:
         """Share out `phoneme_model`: the base of evalkit's head votes, and any other is a second opinion."""

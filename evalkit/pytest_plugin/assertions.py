@@ -241,11 +241,12 @@ class Speech:
         url = self._required(endpoint)
         if not isinstance(url, str):
             raise InputError(f"The endpoint must be a URL as a string, not a {type(url).__name__}.")
+        judge = bench.judge  # Refuses a calibration that cannot be used, before any request.
         with Sender(replace(options, endpoint=url, progress=False)) as sender:
             bench.require_listeners(case.prompt, case.language, case.pronunciations)
             extra = self._attempt.extra | {"endpoint": sender.endpoint}
             running = RunningGate(gate, asked or bench.panel.default_rate, allowance)
-            ended = run_plan(case.id, until_decided(running, case, sender, bench.judge, bench.run, extra))
+            ended = run_plan(case.id, until_decided(running, case, sender, judge, bench.run, extra))
         facts = {"on": ended.on, "endpoint": sender.endpoint, "seed": str(bench.seed)}
         self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, sender.staging.notes, **facts)
         return ended

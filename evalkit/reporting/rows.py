@@ -191,7 +191,7 @@ def _column_names(rows: Sequence[Row]) -> list[str]:
 
 
 def _call_values(result: Result) -> Row:
-    values = {}
+    values: Row = {}
     for call in result.judgement.calls:
         parts = {"heard": call.heard, "pass": call.passed, "cause": call.cause}
         values |= {f"{call.listener}_{name}": value for name, value in parts.items()}

@@ -1,5 +1,6 @@
 """Inner sessions that end before any model is needed."""
 
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -65,6 +66,15 @@ def test_a_job_that_lost_its_endpoint_is_an_error_unless_it_deselects_the_speech
     pytester.runpytest(*options, "--strict-markers", "-m", "not speech").assert_outcomes(
         passed=1, deselected=5
     )
+
+
+def test_a_calibration_of_an_earlier_release_is_refused_before_any_request(pytester, scripted):
+    old = Path(__file__).parents[1] / "stored/release-0.2.0/calibration.json"
+    pytester.makepyfile(RATE_TEST)
+    pytester.makeini(f"[pytest]\nspeech_panel = small\nspeech_calibration = {old}")
+    ran = pytester.runpytest(f"--speech-endpoint={scripted.url}")
+    assert (ran.ret != 0, "evalkit calibrate" in ran.stdout.str()) == (True, True)
+    assert not (scripted.bodies or scripted.page_authorizations)
 
 
 def test_a_bare_xfail_does_not_hide_a_dead_server(pytester, dead_url):

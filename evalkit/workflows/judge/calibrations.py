@@ -53,7 +53,7 @@ def judge_with_file(panel: PanelRecord, file: str | Path) -> Judge:
         raise InputError(
             f"{file} needs today's readings, and this run's are from an earlier release. Run "
             "`evalkit judge` on it again, with ",
-            Mention("calibration", file),
+            Mention("calibration", str(file)),
             ".",
         )
     _require_models(record.content["models"], panel.models, file)

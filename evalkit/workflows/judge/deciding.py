@@ -93,11 +93,9 @@ def _second_opinions(
         )
     opinions = {}
     for row in readings.rows(listener["key"], only) if "key" in listener else ():
-        abstains = "error" in row and not voter
-        reading = (
-            asdict(PhonemeReading((), False, abstained=row["error"])) if abstains else row.get("reading")
-        )
-        opinions[row["sample"]] = reading
+        opinions[row["sample"]] = row.get("reading")
+        if "error" in row and not voter:
+            opinions[row["sample"]] = asdict(PhonemeReading((), False, abstained=row["error"]))
     return opinions
 
 

@@ -72,7 +72,7 @@ class JudgingSession:
         if self._default_calibration and not options.calibration:
             chosen = self._default_calibration
         voter = chosen.models.get(SECOND_OPINION)
-        if voter not in (None, options.optional_models.get(SECOND_OPINION)):
+        if voter not in (None, options.second_opinion):
             raise InputError(
                 f"The calibration {chosen.name} gives a vote to the second opinion of {voter}. Judge with ",
                 Mention("phoneme_model", voter),

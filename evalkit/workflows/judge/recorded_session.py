@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord
+from evalkit.judges import Judge, JudgeRecord
 from evalkit.listeners.recognition import options_naming
 from evalkit.records import JudgedRun
 from evalkit.store.run_folder import RunFolder
@@ -50,17 +50,16 @@ def _record_and_options(run: RunFolder, given: Mapping[str, Any]) -> tuple[Judge
     """Return the latest record with the models that are asked for, if there is one, and the full options."""
     records = run.judges()
     current = records[recorded_judge(run).panel.key]
-    named = (
-        {"ci_rule": current.ci_rule} if "panel" in given else _options_of(current)
-    )  # It has its own models.
-    options = JudgeOptions(**{**named, **given})
+    # A named panel brings its own models.
+    named = {"ci_rule": current.ci_rule} if "panel" in given else _options_of(current)
+    options = JudgeOptions(**named | dict(given))
     for record in (current, *reversed(records.values())):
         recorded = JudgeOptions(**_options_of(record))
-        # An earlier release's panel had, among its voters, the model that is a second opinion now.
-        is_other_panel = has_earlier_readings(record.judge.panel) and _second_opinion(
-            recorded
-        ) != _second_opinion(options)
-        if recorded.models == options.models and not is_other_panel:
+        # In an earlier release, the model that is now a second opinion was a part of the panel.
+        has_other_voter = recorded.second_opinion != options.second_opinion
+        if has_other_voter and has_earlier_readings(record.judge.panel):
+            continue
+        if recorded.models == options.models:
             return record, replace(recorded, **given)
     return None, options
 
@@ -68,14 +67,7 @@ def _record_and_options(run: RunFolder, given: Mapping[str, Any]) -> tuple[Judge
 def _asks_for_no_more(options: JudgeOptions, record: JudgeRecord) -> bool:
     """Tell whether a record already holds the readings that the options ask for."""
     recorded = JudgeOptions(**_options_of(record))
-    return recorded.settings == options.settings and _second_opinion(options) in (
-        None,
-        _second_opinion(recorded),
-    )
-
-
-def _second_opinion(options: JudgeOptions) -> str | None:
-    return options.optional_models.get(SECOND_OPINION)
+    return recorded.settings == options.settings and options.second_opinion in (None, recorded.second_opinion)
 
 
 def _options_of(record: JudgeRecord) -> dict[str, Any]:
