@@ -17,10 +17,10 @@ CLIPPED_SHARE = 0.06
 RUNAWAY_S = 10.0
 RUNAWAY_S_PER_SYLLABLE = 0.8
 SHORTEST_S = 0.16
-MAX_SYLLABLES_PER_SECOND = 9.0
-BRISK_SYLLABLES_PER_SECOND = 6.0
+SENTENCE_SYLLABLES = 6
+FASTEST_WORD, FASTEST_SENTENCE, FASTEST_WITH_ABRUPT_END = 9.0, 11.0, 8.0
+"""In syllables per second. People who read Spanish or Japanese aloud reach about 9."""
 ABRUPT_DB = 12.0
-ABRUPT_FROM_SYLLABLES = 6
 
 _ENDING_SAMPLES = 640
 _EDGE_FRAMES = 2
@@ -68,10 +68,16 @@ def _length_fault(sound: np.ndarray, fewest: int, most: int) -> str | None:
     seconds = len(sound) / RATE
     if seconds > RUNAWAY_S + RUNAWAY_S_PER_SYLLABLE * most:
         return f"runaway: {seconds:.1f} s of sound for {count_of(most, 'syllable')}"
-    hurried = fewest >= ABRUPT_FROM_SYLLABLES and seconds < fewest / BRISK_SYLLABLES_PER_SECOND
-    if seconds < max(SHORTEST_S, fewest / MAX_SYLLABLES_PER_SECOND) or (hurried and _ends_abruptly(sound)):
+    if seconds < SHORTEST_S or fewest / seconds > _fastest_tempo(sound, fewest):
         return f"cut off: {seconds:.2f} s of sound for {count_of(fewest, 'syllable')}"
     return None
+
+
+def _fastest_tempo(sound: np.ndarray, syllables: int) -> float:
+    """Return the syllables per second above which a clip cannot hold its whole text."""
+    if syllables < SENTENCE_SYLLABLES:
+        return FASTEST_WORD
+    return FASTEST_WITH_ABRUPT_END if _ends_abruptly(sound) else FASTEST_SENTENCE
 
 
 def _ends_abruptly(sound: np.ndarray) -> bool:

@@ -5,6 +5,7 @@ from scipy.signal import lfilter, resample_poly
 from evalkit.audio.checks import signal_fault
 from evalkit.audio.speech import RATE, Speech, prepare, split_at_pauses
 from evalkit.audio.wav import Audio
+from evalkit.sandbox.espeak_voice import cached_espeak_voice
 from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import tokenize
 
@@ -64,6 +65,18 @@ def test_length_is_judged_against_the_text(voice, london):
     assert fault(np.tile(sentence, 5)) == "runaway"
     assert fault(london, SENTENCE) == "cut off"
     assert fault(np.pad(sentence[: len(sentence) // 2], (0, 240_000)), SENTENCE) == "cut off"
+
+
+def test_a_fast_language_is_not_cut_off_even_with_an_abrupt_end():
+    text = "駅までは歩いてどのくらいかかりますか。"
+    audio, syllables = (
+        cached_espeak_voice("ja").utterance(text, 0).say().audio,
+        syllable_range(tokenize(text, "ja")),
+    )
+    assert syllables[0] / prepare(audio).duration_s > 5.5
+    assert signal_fault(audio, prepare(audio), syllables) is None
+    half = Audio(audio.samples[: len(audio.samples) // 2], audio.rate)
+    assert signal_fault(half, prepare(half), syllables).startswith("cut off")
 
 
 def test_every_form_of_a_clip_is_prepared_alike(london):
