@@ -15,7 +15,7 @@ SYNCHRONOUS_OUTPUT = 2
 RATE_PARAMETER, PITCH_PARAMETER = 1, 3
 END_OF_EVENTS, WORD_EVENT = 0, 1
 CHARACTER_POSITIONS = 1
-UTF8, BRACKETS_HOLD_PHONEMES = 0x1, 0x100
+UTF8, BRACKETS_HOLD_PHONEMES, PAUSE_AT_END = 0x1, 0x100, 0x1000
 BAR_BETWEEN_PHONEMES = ord("|") << 8
 
 
@@ -48,7 +48,7 @@ def synthesise(library: ctypes.CDLL, text: str) -> tuple[bytes, list[tuple[int, 
         return 0
 
     library.espeak_SetSynthCallback(receive)
-    data, flags = text.encode(), UTF8 | BRACKETS_HOLD_PHONEMES
+    data, flags = text.encode(), UTF8 | BRACKETS_HOLD_PHONEMES | PAUSE_AT_END
     library.espeak_Synth(data, ctypes.c_size_t(len(data) + 1), 0, CHARACTER_POSITIONS, 0, flags, None, None)
     return b"".join(chunks), word_starts
 

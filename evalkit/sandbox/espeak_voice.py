@@ -85,7 +85,7 @@ class EspeakVoice:
         random = np.random.default_rng(seed % 2**64)
         speed, pitch = 1 + SEED_SPREAD * variation * random.uniform(-1, 1, 2)
         facts, pcm = self._run(text, round(WORDS_PER_MINUTE * pace * speed), round(PITCH * pitch))
-        samples = at_rate(np.frombuffer(pcm, np.int16), facts["rate"], RATE)
+        samples = at_rate(np.trim_zeros(np.frombuffer(pcm, np.int16), "b"), facts["rate"], RATE)
         samples *= PEAK / np.abs(samples).max(initial=1)
         samples += NOISE_LEVEL * random.standard_normal(len(samples), np.float32)
         margin = round(MARGIN_S * RATE)
