@@ -21,6 +21,8 @@ class Difference:
     """The first of the text's words that it concerns. Extra words come before this one."""
     count: int
     heard: str
+    likeness: float = 0.0
+    """How much a changed word sounds like what was heard, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class WhisperReading:
     """Whether it is known to come from the full window."""
     tone_differences: tuple[Difference, ...] = ()
     """Words that were heard as the right syllable in another tone. They are no fault."""
+    language_logp: float = 0.0
+    """How likely Whisper finds it that the clip is in the text's language."""
 
 
 @dataclass(frozen=True)
@@ -60,13 +64,25 @@ class PhoneScores:
     """That, less the likelihood of all ways to change, drop or add one phone."""
     rival: tuple[str, ...]
     """The likeliest of those."""
-    letters_logp: float | None = None
-    """Of the word's spelling, where the model also has a head for letters."""
     lost_nats: float = 0.0
     """How much likelier the audio is without the word, or without one digit or letter of it."""
-    letters_lost_nats: float | None = None
     misfit_nats: float = 0.0
     """How much likelier the word's own frames are as whatever was heard in them."""
+    cut_nats: float = 0.0
+    """How much likelier the audio is with only the start of the word."""
+
+
+@dataclass(frozen=True)
+class Sound:
+    """What the signal shows in a word or a gap, whatever phones were heard there."""
+
+    level_db: float = -60.0
+    """The level of its loudest moment, relative to the clip's speech."""
+    voiced_s: float = 0.0
+    separate_voice_s: float = 0.0
+    """How long a voice sounds here with a dip in level on both sides of it."""
+    broken_off: float = 0.0
+    """The probability that the phoneme head gives to speech breaking off here, in the middle of a word."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +111,7 @@ class WordPhones:
     guessed: bool = False
     """Whether no dictionary gave the pronunciation."""
     other_reading: OtherReadingFit | None = None
+    sound: Sound = Sound()
 
 
 @dataclass(frozen=True)
@@ -119,11 +136,9 @@ class Gap:
     """How unlikely it is that there is no phone here."""
     vowel_nats: float = 0.0
     """The same for no vowel."""
-    voiced_s: float = 0.0
-    """How long a voice sounds here, apart from the words on either side."""
     copy: Copy | None = None
-    letters_nats: float | None = None
-    """The same as `nats`, where the model also has a head for letters."""
+    length_s: float = 0.0
+    sound: Sound = Sound()
 
 
 @dataclass(frozen=True)
@@ -133,8 +148,8 @@ class Ending:
     at_s: float
     level_db: float
     """Just before the sound stops, against the clip's loudest."""
-    cut_nats: float = 0.0
-    """How much likelier the audio is with only the start of the last word."""
+    fade_s: float = 0.0
+    """How long the sound takes to die away."""
 
 
 @dataclass(frozen=True)
@@ -166,7 +181,7 @@ class Reading:
     phonemes: PhonemeReading | None = None
     ci_transcript: str | None = None
     """What the CI judge compares with the text, unless its rule forces the language."""
-    reread: Literal["loop", "near the line"] | None = None
+    reread: str | None = None
     """Why a folded reading was replaced by one from the full window."""
     warnings: tuple[str, ...] = ()
     """What looks amiss at the seams between the sample's chunks."""
@@ -182,7 +197,7 @@ class Reading:
 
     @property
     def language(self) -> str:
-        """Return the phoneme reading's language. Without one, all languages are decided like the default."""
+        """The language in which the text was pronounced, or the default if there is no phoneme reading."""
         return self.phonemes.language if self.phonemes else DEFAULT_LANGUAGE
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import asdict, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from evalkit.audio.speech import resample
+from evalkit.audio.speech import Speech, resample
 from evalkit.errors import Mention, ModelError, listed
 from evalkit.judges import PanelRecord
 from evalkit.listeners.batches import halves, reporting_a_full_gpu, side_by_side
@@ -20,14 +19,14 @@ from evalkit.listeners.layers.cpu import release_freed_memory
 from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import CI_MODEL, PANELS, READINGS_VERSION, REFERENCE_ENGINE, Clip
+from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.reading_cache import Pair, ReadingCache, samples_digest
-from evalkit.listeners.roles import ROLES, Listener
-from evalkit.listeners.streams import meanwhile
+from evalkit.listeners.roles import ROLES, WHISPERS, Listener
 from evalkit.listeners.whisper.fold_check import CheckedPlan
 from evalkit.listeners.whisper.folding import FULL_WINDOW
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.reference import ReferenceEngine
-from evalkit.readings import Reading, WhisperReading
+from evalkit.readings import PhonemeReading, Reading, WhisperReading
 from evalkit.store.cache import digest
 from evalkit.text.language_table import find_language
 from evalkit.workers import worker_count
@@ -38,18 +37,17 @@ SLOW_PATH_FACTOR = 20
 FEWEST_HALVED = 4
 """On a CPU, this many clips are heard as two halves, side by side."""
 
+_Asking = Mapping[Listener, Collection[Pair]]
+_Heard = dict[Listener, dict[Pair, Any]]
+
 
 class Panel:
     def __init__(self, options: JudgeOptions, say: Callable[[str], None]) -> None:
         self._options, self._say = options, say
         self._cache = ReadingCache(options.cache)
         with _naming_other_panels(options):
-            self.listeners = _load(options)
-        self._whispers = {
-            role: listener
-            for role, listener in self.listeners.items()
-            if isinstance(listener, WhisperListener)
-        }
+            self._whispers, self._phonemes = _load(options)
+        self.listeners: dict[str, Listener] = {**self._whispers, "phonemes": self._phonemes}
         ci, distinct = self._whispers["ci"], dict.fromkeys(self.listeners.values())
         exact_ci = options.engine == REFERENCE_ENGINE
         weights = sum(listener.gpu_bytes() for listener in distinct) + exact_ci * 2 * ci.gpu_bytes()
@@ -90,16 +88,6 @@ class Panel:
             },
             **settings,
         )
-
-    def folded(self) -> "Panel":
-        """Return a view of the same models on the fast path, whatever the options were."""
-        view, whispers = copy(self), {whisper: copy(whisper) for whisper in self._whispers.values()}
-        for whisper in whispers.values() if self._options.exact else ():
-            with reporting_a_full_gpu():
-                whisper.plan = self._checked_plan(whisper).plan
-        view._whispers = {role: whispers[whisper] for role, whisper in self._whispers.items()}
-        view.listeners, view._reference = self.listeners | view._whispers, None
-        return view
 
     def require_language(self, language: str) -> None:
         for whisper in self._whispers.values():
@@ -158,32 +146,31 @@ class Panel:
             again.append(replace(reading, **changes))
         return again
 
-    def _ask(self, asking: Mapping[Listener, Collection[Pair]]) -> dict[Listener, dict[Pair, Any]]:
+    def _ask(self, asking: _Asking) -> _Heard:
         """Get every listener's readings, keeping the cores busy."""
-        kinds = {type(listener): ROLES[role].reading for role, listener in self.listeners.items()}
         seconds = {speech: speech.duration_s for pairs in asking.values() for speech, _ in pairs}
         if seconds and self.device.type == "cpu":
             release_freed_memory()
-        if self.device.type == "cuda" or len(seconds) < FEWEST_HALVED or torch.get_num_threads() % 2:
-            begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {}
+        try:
+            if self.device.type == "cuda" or len(seconds) < FEWEST_HALVED or torch.get_num_threads() % 2:
+                return self._ask_about(set(seconds), asking)
+            first, second = side_by_side([partial(self._ask_about, half, asking) for half in halves(seconds)])
+            return {listener: first[listener] | second[listener] for listener in asking}
+        finally:
+            self._phonemes.whisper.encoder.forget()
 
-            def begin(whispers: bool) -> None:
-                for listener, pairs in asking.items():
-                    if isinstance(listener, WhisperListener) == whispers:
-                        begun[listener] = self._cache.begin(listener, kinds[type(listener)], list(pairs))
+    def _ask_about(self, clips: Collection[Speech], asking: _Asking) -> _Heard:
+        """Get the readings of these clips.
 
-            with meanwhile(self.device, "phonemes", partial(begin, whispers=False)):
-                begin(whispers=True)  # Workers score the phonemes during this.
-            return {listener: finish() for listener, finish in begun.items()}
-        jobs = []
-        for half in halves(seconds):
-            for listener, pairs in asking.items():
-                in_half = [pair for pair in pairs if pair[0] in half]
-                jobs.append((listener, partial(self._cache.ask, listener, kinds[type(listener)], in_half)))
-        heard: dict[Listener, dict[Pair, Any]] = {listener: {} for listener in asking}
-        for (listener, _), readings in zip(jobs, side_by_side([job for _, job in jobs]), strict=True):
-            heard[listener] |= readings
-        return heard
+        The phoneme listener goes first. A Whisper model then decodes from its encoder pass, while any worker
+        processes score the phonemes.
+        """
+        begun = {}
+        for listener in sorted(asking, key=lambda listener: listener is not self._phonemes):
+            kind = PhonemeReading if listener is self._phonemes else WhisperReading
+            pairs = [pair for pair in asking[listener] if pair[0] in clips]
+            begun[listener] = self._cache.begin(listener, kind, pairs)
+        return {listener: finish() for listener, finish in begun.items()}
 
     def _ci_transcript(self, estimate: WhisperReading, exact: tuple[str, str] | None) -> str:
         forced, detected = exact or (estimate.transcript, estimate.detected_transcript)
@@ -212,14 +199,15 @@ class Panel:
         return self._cache.once(whisper, CheckedPlan, check, "fold plan")
 
 
-def _load(options: JudgeOptions) -> dict[str, Listener]:
-    """Load each role's listener. All models are found first, and one with two roles is loaded once."""
-    checkpoints = {name: find(name) for name in options.models.values()}
-    loaded: dict[tuple[str, str], Listener] = {}
-    for role, name in options.models.items():
-        if (ROLES[role].listener, name) not in loaded:
-            loaded[ROLES[role].listener, name] = ROLES[role].load(checkpoints[name])
-    return {role: loaded[ROLES[role].listener, name] for role, name in options.models.items()}
+def _load(options: JudgeOptions) -> tuple[dict[str, WhisperListener], PhonemeListener]:
+    """Load the Whisper model of each role, and the phoneme listener.
+
+    All models are found first, and one with two roles is loaded once.
+    """
+    checkpoints = {role: find(name) for role, name in options.models.items()}
+    load_once = cache(WhisperListener)
+    whispers = {role: load_once(checkpoints[role]) for role in checkpoints if role in WHISPERS}
+    return whispers, PhonemeListener(checkpoints["phonemes"], whispers.values())
 
 
 @contextmanager

@@ -78,8 +78,10 @@ class ReadingCache:
             self._cache.put(key, _adapter(kind).dump_python(value))
 
     def _key(self, maker: Any) -> str:
-        folder = Path(inspect.getfile(type(maker))).parent
-        return digest(code_digest(PACKAGE, folder), self.versions, maker.identity)
+        """Digest a maker's identity and code, and the code of any listeners that it `builds_on`."""
+        makers = (maker, *getattr(maker, "builds_on", ()))
+        folders = [Path(inspect.getfile(type(one))).parent for one in makers]
+        return digest(*(code_digest(PACKAGE, folder) for folder in folders), self.versions, maker.identity)
 
 
 def _pair_key(listener_key: str, pair: Pair) -> str:

@@ -14,8 +14,8 @@ from torch.nn.attention import sdpa_kernel
 from evalkit.listeners.device import has_room_for
 from evalkit.listeners.layers.attention import ATTENTION_KERNELS
 
-BATCHES_AT_ONCE = 3
-"""One each for a Whisper model, the phoneme listener and an optional listener."""
+BATCHES_AT_ONCE = 2
+"""One for the panel, and one for an optional listener."""
 PRIORITY = -1
 """torch reuses the streams of each priority, and these must not be one that records a CUDA graph."""
 

@@ -64,10 +64,6 @@ class Language(ABC):
     phone_set: PhoneSet
     has_pronunciations: bool = True
     """Without them, words are compared as written, and the phoneme listener abstains."""
-    skips_foreign_words: bool = False
-    """Whether the phoneme listener still judges a text in which some words have no pronunciation."""
-    is_checked_by_letters: bool = False
-    """Whether the phoneme heads' base model can spell it, and so give a second opinion."""
 
     def spoken_code(self, subtags: Sequence[str]) -> str:
         """Return the code of the language that a tag names, given the tag's parts in lower case."""

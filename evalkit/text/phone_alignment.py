@@ -1,26 +1,28 @@
-"""Aligning heard phones with expected ones, at no cost for the changes that good speech makes.
-
-The tolerances are those of the common phone set in every language, as they were when the calibrations were
-fitted.
-"""
+"""Aligning heard phones with expected ones, at no cost for the changes that good speech makes."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
-from evalkit.text.language_table import COMMON_PHONE_SET
-from evalkit.text.phones import VOWELS, Phones
+from evalkit.records import DEFAULT_LANGUAGE
+from evalkit.text.inventory import ALL_VOWELS
+from evalkit.text.language_table import find_language
+from evalkit.text.phones import Phones
 
 NEAR_VOWEL_COST = 0.5
 
 _NEAR_VOWELS = [
     set(group.split())
-    for group in ("i ɪ", "ɪ ɛ eɪ ə", "ɛ æ", "æ ɑ ʌ ə", "ɑ ɔ ʌ", "ɔ oʊ", "oʊ ʊ", "ʊ u", "ʌ ə ɜ ɚ")
+    for group in (
+        *("i ɪ ɨ", "ɪ ɛ e eɪ ə", "ɛ æ ɛ̃", "æ a ɐ ɑ ʌ ə ɐ̃", "ɑ ɔ ʌ ɑ̃", "ɔ o oʊ ɔ̃", "o oʊ ʊ"),
+        *("ʊ u ɯ", "ʌ ə ɜ ɚ ɤ", "y ʏ ø", "ø œ ə", "ɨ ɯ ɤ ə", "ɑ̃ ɔ̃ ɛ̃"),
+    )
 ]
 _NEAR_CONSONANTS = [
     set(group.split())
     for group in (
-        *("p b", "t d ɾ", "k ɡ", "f v", "θ ð", "s z", "tʃ dʒ ʃ ʒ"),
-        *("m n ŋ", "p t k", "b d ɡ", "θ f s t", "ð v d z", "b v", "p f"),
+        *("p b pʰ", "t d ɾ tʰ", "k ɡ kʰ", "f v ɸ", "θ ð", "s z ts dz tsʰ", "r ɾ ɹ ʁ", "h x ç ʁ", "l ʎ j"),
+        "tʃ dʒ ʃ ʒ ɕ tɕ dʑ tɕʰ ʂ ʐ tʂ tʂʰ",
+        *("m n ŋ ɲ ɴ", "p t k", "b d ɡ", "θ f s t", "ð v d z", "b v", "p f"),
     )
 ]
 
@@ -36,11 +38,12 @@ class PhoneEdit:
 
 
 @lru_cache(maxsize=10_000)
-def align_phones(expected: Phones, heard: Phones) -> tuple[PhoneEdit, ...]:
+def align_phones(expected: Phones, heard: Phones, language: str = DEFAULT_LANGUAGE) -> tuple[PhoneEdit, ...]:
     """Return the cheapest edits that turn the expected phones into the heard ones.
 
     Edit-distance libraries take one cost for each kind of edit, and here a cost depends on the neighbours.
     """
+    phone_set = find_language(language).phone_set
     Path = tuple[float, tuple[PhoneEdit, ...]]
 
     def step(path: Path, edit: PhoneEdit) -> Path:
@@ -50,8 +53,8 @@ def align_phones(expected: Phones, heard: Phones) -> tuple[PhoneEdit, ...]:
     for phone in heard:
         row.append(step(row[-1], PhoneEdit(None, phone, 1.0)))
     for index, wanted in enumerate(expected):
-        dropped = PhoneEdit(wanted, None, 0.0 if COMMON_PHONE_SET.may_drop(expected, index) else 1.0)
-        accepted = COMMON_PHONE_SET.accepted(expected, index)
+        dropped = PhoneEdit(wanted, None, 0.0 if phone_set.may_drop(expected, index) else 1.0)
+        accepted = phone_set.accepted(expected, index)
         previous, row = row, [step(row[0], dropped)]
         for j, phone in enumerate(heard):
             changed = PhoneEdit(wanted, phone, 0.0 if phone in accepted else _change_cost(wanted, phone))
@@ -71,6 +74,6 @@ def is_distant(edit: PhoneEdit) -> bool:
 
 
 def _change_cost(expected: str, heard: str) -> float:
-    if (expected in VOWELS) != (heard in VOWELS):
+    if (expected in ALL_VOWELS) != (heard in ALL_VOWELS):
         return 2.0
     return NEAR_VOWEL_COST if any({expected, heard} <= group for group in _NEAR_VOWELS) else 1.0

@@ -1,22 +1,11 @@
-"""A language's phones, the ways in which good speech varies them, and the head that hears them."""
+"""A language's phones, and the ways in which good speech varies them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
+from evalkit.text.inventory import ALL_PHONES, ALL_VOWELS
 from evalkit.text.phones import Phones
-
-
-@dataclass(frozen=True)
-class HeadDesign:
-    """The shape of a trained phoneme head, which reads the hidden layers of wav2vec2-base-960h."""
-
-    weights_file: str
-    """Its name in `listeners/phonemes/data`."""
-    layers: tuple[int, ...]
-    """The layers that it reads. Later ones have already turned sounds into English spelling."""
-    dilations: tuple[int, ...] = ()
-    """One for each extra convolution, which lets the head hear longer sounds."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,17 +13,19 @@ class PhoneSet:
     """The phones in which a language's pronunciations are written."""
 
     phones: Phones
-    """In the order of the head's output columns. Column 0 is CTC's blank."""
+    """Some of `inventory.ALL_PHONES`. In a model's output they follow column 0, which is CTC's blank."""
     vowels: Phones
-    head: HeadDesign = HeadDesign("", ())
     accepted: Callable[[Phones, int], frozenset[str]]
     """Return the phones that good speech may put at an index of a pronunciation."""
     may_drop: Callable[[Phones, int], bool] = lambda phones, index: False
     """Return whether good speech may leave out the phone at an index of a pronunciation."""
     linked: Callable[[Phones, Phones, Phones], list[Phones]] = lambda phones, before, after: []
     """Return a pronunciation's variants in running speech, given the phone on either side of it."""
-    to_common: Callable[[Phones], Phones] | None = None
-    """Approximate a pronunciation in the common phones, for a model with no head. None if it is in them."""
+
+    @cached_property
+    def with_all_phones(self) -> "PhoneSet":
+        """The same tolerances over the whole inventory, for a text that has foreign sounds."""
+        return replace(self, phones=ALL_PHONES, vowels=ALL_VOWELS)
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -62,5 +53,5 @@ class PhoneSet:
 
 @lru_cache(maxsize=10_000)
 def _accepted_columns(phone_set: PhoneSet, phones: Phones) -> tuple[frozenset[int], ...]:
-    accepted = (phone_set.accepted(phones, index) for index in range(len(phones)))
+    accepted = (phone_set.accepted(phones, index) & phone_set.columns.keys() for index in range(len(phones)))
     return tuple(frozenset(phone_set.columns[phone] for phone in choices) for choices in accepted)

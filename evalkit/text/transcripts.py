@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from rapidfuzz.distance import Indel
+
 from evalkit.readings import Difference, WhisperReading
 from evalkit.text.align import Kind, Span
 from evalkit.text.edits import character_edits, word_edits
@@ -24,7 +26,13 @@ def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) ->
             span = joined.pop().joined(span, kind)
         joined.append(span)
     differences = tuple(
-        Difference(span.kind, span.expected.start, len(span.expected), written_text(heard, span.heard))
+        Difference(
+            span.kind,
+            span.expected.start,
+            len(span.expected),
+            written_text(heard, span.heard),
+            round(Indel.normalized_similarity(_sounds(text, span.expected), _sounds(heard, span.heard)), 2),
+        )
         for span in joined
         if span.kind != "same"
     )
@@ -32,6 +40,12 @@ def compare(text: TokenizedText, heard: TokenizedText, spans: Sequence[Span]) ->
     tones = tuple(_tone_differences(text, heard, spans))
     code = find_language(text.language).code
     return WhisperReading(heard.text, code, heard.text, differences, *edits, tone_differences=tones)
+
+
+def _sounds(tokenized: TokenizedText, words: range) -> list[str]:
+    """Return the usual phones of these words, with letters in place of those that are unknown."""
+    ways = (tokenized.words[index].pronunciations or tokenized.words[index].forms for index in words)
+    return [sound for options in ways for sound in options[0]]
 
 
 def _tone_differences(

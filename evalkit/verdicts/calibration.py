@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from evalkit.judges import DEFAULT_THRESHOLD
 from evalkit.readings import Reading
 from evalkit.verdicts.network import KINDS, FaultKind, fault_log_odds, network_revision
 from evalkit.verdicts.second_opinion import doubts_by_place
-
-Fusion = Weights = Any  # Only so that the old odds.py imports. Delete with it.
 
 FORMAT_VERSION = 3
 CALIBRATION_FILE = "calibration.json"

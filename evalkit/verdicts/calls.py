@@ -1,10 +1,12 @@
 """What each listener would have said alone, and why it disagrees with the panel when it does."""
 
+from scipy.special import logsumexp
+
 from evalkit.readings import PhonemeReading, Reading, WhisperReading
 from evalkit.records import CiLanguage, ListenerCall, Sample, Verdict
-from evalkit.text.language_table import COMMON_PHONE_SET, find_language
 from evalkit.text.upstream import ONE_WORD_RULE, ci_judge_passes, passing_clause
-from evalkit.verdicts.phone_evidence import distance_excess, extra_excess, syllables_agree
+from evalkit.verdicts.features import WHISPER_COLUMNS
+from evalkit.verdicts.network import fault_log_odds
 
 
 def listener_calls(
@@ -18,7 +20,7 @@ def listener_calls(
         passed = not forced.differences
         calls.append(_call("forced", forced.transcript, passed, verdict, miss="repaired", alarm="misheard"))
     if reading.phonemes:
-        calls.append(_phoneme_call(reading.phonemes, verdict))
+        calls.append(_phoneme_call(reading, reading.phonemes, verdict))
     return tuple(calls)
 
 
@@ -55,14 +57,12 @@ def _ci_call(
     return _call("ci", transcript, clause is not None, verdict, miss=miss, alarm=alarm)
 
 
-def _phoneme_call(reading: PhonemeReading, verdict: Verdict) -> ListenerCall:
-    heard = " ".join(reading.tokens)
-    if reading.abstained:
-        return ListenerCall("phonemes", heard, None, reading.abstained)
-    if find_language(reading.language).phone_set is not COMMON_PHONE_SET:  # No distance is defined there.
-        passed = syllables_agree(reading)
-    else:
-        passed = bool(max(distance_excess(reading.words).max(), extra_excess(reading.words).max()) <= 0)
+def _phoneme_call(reading: Reading, phonemes: PhonemeReading, verdict: Verdict) -> ListenerCall:
+    """Ask the verdict model what it makes of the clip without the Whisper models' evidence."""
+    heard = " ".join(phonemes.tokens)
+    if phonemes.abstained:
+        return ListenerCall("phonemes", heard, None, phonemes.abstained)
+    passed = bool(phonemes.tokens and logsumexp(fault_log_odds(reading, ignoring=WHISPER_COLUMNS)) <= 0)
     return _call("phonemes", heard, passed, verdict, miss="tolerated", alarm="misheard")
 
 

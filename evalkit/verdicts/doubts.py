@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalkit.readings import Reading
-from evalkit.verdicts.phone_evidence import faults
+from evalkit.verdicts.phone_changes import faulty_edits
 
 OTHER_READING_NATS = 1.5
 """How much better another reading must fit. Some differ from the right one in a single weak sound."""
@@ -18,5 +18,5 @@ def doubts_about(reading: Reading) -> Iterator[str]:
         disputed = (
             any(d.first <= index < d.first + d.count for d in whisper.differences) for whisper in whispers
         )
-        if whispers and all(disputed) and faults(phones):
+        if whispers and all(disputed) and faulty_edits(phones, reading.language):
             yield f"no listener heard {word} as written"

@@ -1,209 +1,161 @@
-"""Explain a garbled clip: which kind of fault it has, in which word, and when."""
+"""Put a failed clip's faults into words: what happened, in which word, and when."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from evalkit.readings import Difference, Gap, Reading, WordPhones
 from evalkit.records import Verdict
 from evalkit.text.language_table import find_language
-from evalkit.verdicts.checks import ADDED, CUT, LOST
-from evalkit.verdicts.features import is_non_word
-from evalkit.verdicts.odds import RULED_OUT_NATS, Odds
-from evalkit.verdicts.phone_evidence import describe_change, faults
+from evalkit.verdicts.findings import Finding
+from evalkit.verdicts.network import GAP_KINDS, RULED_OUT_NATS, FaultKind
+from evalkit.verdicts.phone_changes import describe_change
 
-SHOWN_FINDINGS = 3
+SHOWN_FAULTS = 3
 SHOWN_CHARACTERS = 40
 CUT_OFF_SHARE = 0.35
 CUT_OFF_WORDS = 3
 """A clip has stopped far short when this share of the text, and at least this many words, never come."""
-SLIP_COST = 2.0
-SLIP_PHONES = 5
-"""A non-word within this distance of a word of this length or more is that word, badly said."""
-COPY_SHARE = 0.5
-"""Added speech is a repeat or a stutter when the text's words explain this share of its evidence."""
-NAMED_LOG_ODDS = -1.5
-"""In a clip that fails, a check this near the threshold is enough to say what kind of fault it has."""
 
 
 @dataclass(frozen=True)
-class Finding:
+class Explanation:
     verdict: Verdict
-    word: str
-    sentence: str
-    at: Sequence[int] = field(default=(), compare=False)
+    reason: str
+    named_words: tuple[str, ...] = ()
+    failed_words: frozenset[int] = frozenset()
+    """The indices of the text's words that are at fault."""
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    text: str
+    named: str
+    words: Sequence[int] = field(default=(), compare=False)
     """The text's words that are at fault. Extra speech between words is the fault of none."""
 
 
-Finder = Callable[[Reading, Odds, int], Finding]
-
-
-def explain(reading: Reading, odds: Odds, find: Finder) -> tuple[Verdict, str, tuple[str, ...], set[int]]:
-    """Return a garbled clip's verdict, its reason, the words named there, and each failed word's index."""
+def explain(reading: Reading, findings: Sequence[Finding]) -> Explanation:
+    """Describe a clip's faults, which are given likeliest first."""
+    if findings[0].kind is FaultKind.LANGUAGE and (language := _other_language(reading)):
+        return Explanation(Verdict.WRONG, language)
     if cut := _stops_short(reading):
-        return cut.verdict, cut.sentence, (cut.word,), set(cut.at)
-    worst_first = [int(index) for index in np.argsort(-odds.words, kind="stable")]
-    suspects = [index for index in worst_first if odds.words[index] > 0] or worst_first[:1]
-    every = [find(reading, odds, index) for index in suspects]
-    findings, failed = list(dict.fromkeys(every)), {index for finding in every for index in finding.at}
-    wrong = [finding for finding in findings if finding.verdict is Verdict.WRONG]
-    shown = findings[:SHOWN_FINDINGS]
+        return Explanation(Verdict.BROKEN, cut.text, (cut.named,), frozenset(cut.words))
+    every = [_describe(reading, finding) for finding in findings]
+    sentences = list(dict.fromkeys(every))
+    wrong = [one for one, finding in zip(every, findings, strict=True) if finding.verdict is Verdict.WRONG]
+    shown = sentences[:SHOWN_FAULTS]
     if wrong and wrong[0] not in shown:
         shown[-1] = wrong[0]
-    reason = "; ".join(finding.sentence for finding in shown)
-    if more := len(findings) - len(shown):
+    reason = "; ".join(sentence.text for sentence in shown)
+    if more := len(sentences) - len(shown):
         reason += f"; and {more} more"
-    named = tuple(finding.word for finding in shown)
-    return Verdict.WRONG if wrong else Verdict.DEGRADED, reason, named, failed
+    return Explanation(
+        Verdict.WRONG if wrong else Verdict.DEGRADED,
+        reason,
+        tuple(sentence.named for sentence in shown),
+        frozenset(index for sentence in every for index in sentence.words),
+    )
 
 
-def _stops_short(reading: Reading) -> Finding | None:
+def _other_language(reading: Reading) -> str | None:
+    for whisper in reading.whispers:
+        if whisper.detected_language != reading.language:
+            spoken, written = _language_name(whisper.detected_language), _language_name(reading.language)
+            return f'spoken in {spoken}, not {written}: "{_crop(whisper.detected_transcript.strip())}"'
+    return None
+
+
+def _language_name(code: str) -> str:
+    from babel import Locale
+
+    return Locale("en").languages.get(code, code)
+
+
+def _stops_short(reading: Reading) -> _Sentence | None:
     count = len(reading.words)
     for lost in reading.forced.differences[-1:] if reading.forced else ():
         at_end = lost.kind == "missing" and lost.first > 0 and lost.first + lost.count == count
         if at_end and lost.count >= max(CUT_OFF_WORDS, CUT_OFF_SHARE * count):
             word = reading.words[lost.first]
-            sentence = f"cut off before {word}: {lost.count} of {count} words never come"
-            return Finding(Verdict.BROKEN, word, sentence, range(lost.first, count))
+            text = f"cut off before {word}: {lost.count} of {count} words never come"
+            return _Sentence(text, word, range(lost.first, count))
     return None
 
 
-def finding_at(reading: Reading, odds: Odds, index: int) -> Finding:
-    """Say what is wrong at one word that is above the threshold."""
-    word, phones, when = reading.words[index], phones_at(reading, index), time_of(reading, index)
+def _describe(reading: Reading, finding: Finding) -> _Sentence:
+    if finding.kind in GAP_KINDS:
+        return _added_speech(reading, finding)
+    index = finding.word
+    word, phones, when = reading.words[index], _phones_at(reading, index), _time_of(reading, index)
     if phones and (other := phones.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
-        return Finding(Verdict.WRONG, word, f"{word} was read as {other.name}{when}", [index])
-    difference = difference_at(reading, index)
-    if finding := _from_checks(reading, odds, index, difference):
-        return finding
-    if difference:
-        return _from_transcript(reading, difference)
-    if phones and phones.expected and not phones.heard:
-        return _missing(word, when, [index])
-    change = describe_change(phones) if phones else None
-    sentence = f"{change} in {word}{when}" if change else f"{word} is unclear{when}"
-    return Finding(Verdict.DEGRADED, word, sentence, [index])
+        return _Sentence(f"{word} was read as {other.name}{when}", word, [index])
+    if finding.kind is FaultKind.CUT:
+        return _Sentence(f"cut off in {word}{_at(phones.end_s if phones else None)}", word, [index])
+    difference = _difference_at(reading, index)
+    if difference and finding.kind is not FaultKind.UNCLEAR:
+        return _as_transcribed(reading, difference)
+    if finding.kind is FaultKind.LOST:
+        is_partly_heard = phones and 2 * len(phones.heard) > len(phones.expected)
+        return _Sentence(f"{'part of ' if is_partly_heard else ''}{word} is missing{when}", word, [index])
+    change = describe_change(phones, reading.language) if phones else None
+    return _Sentence(f"{change} in {word}{when}" if change else f"{word} is unclear{when}", word, [index])
 
 
-def _from_checks(reading: Reading, odds: Odds, index: int, difference: Difference | None) -> Finding | None:
-    """Name the likeliest fault that a check finds at or beside this word. A fault affects its neighbours."""
-    if not (odds.checks and reading.phonemes):
-        return None
-    last, gaps = len(reading.words) - 1, reading.phonemes.gaps
-    near = {
-        ADDED: range(max(index - 1, 0), index + 2),
-        LOST: range(max(index - 1, 0), min(index + 1, last) + 1),
-    }
-    near[CUT] = range(last, index + 1)
-    candidates = [
-        (odds.checks[kind][at], kind, at) for kind in near if kind in odds.checks for at in near[kind]
-    ]
-    named = {kind: at for value, kind, at in sorted(candidates) if value > NAMED_LOG_ODDS}
-    other_word = difference is not None and difference.kind == "changed"
-    if ADDED in named and (copy := _copy(reading, gaps[named[ADDED]])):
-        return copy
-    if CUT in named and not (difference and difference.kind == "missing" and _is_silent(reading, last)):
-        word, end_s = reading.words[last], reading.phonemes.words[last].end_s or 0.0
-        sentence = f"cut off in {word} at {end_s:.1f} s"
-        if difference and other_word:
-            return Finding(Verdict.WRONG, word, f'{sentence}: heard as "{_crop(difference.heard)}"', [last])
-        return Finding(Verdict.DEGRADED, word, sentence, [last])
-    if ADDED in named and not other_word:
-        at = named[ADDED]
-        side, word = ("before", reading.words[at]) if at <= last else ("after", reading.words[last])
-        if difference and difference.kind == "extra":
-            heard = _crop(difference.heard)
-            return Finding(
-                Verdict.WRONG, heard, f'extra speech {side} {word}{_gap_time(reading, at)}: "{heard}"'
-            )
-        return extra_speech(word, side, _gap_time(reading, at), " ".join(gaps[at].phones))
-    if LOST in named and not (
-        difference and (difference.kind == "missing" or not _is_silent(reading, named[LOST]))
-    ):
-        word, when = reading.words[named[LOST]], time_of(reading, named[LOST])
-        return _missing(
-            word if _is_silent(reading, named[LOST]) else f"part of {word}", when, [named[LOST]], word
-        )
-    return None
-
-
-def _copy(reading: Reading, gap: Gap) -> Finding | None:
-    if not (copy := gap.copy) or copy.nats < COPY_SHARE * gap.nats:
-        return None
-    space = " " if find_language(reading.language).is_spaced else ""
-    words = _crop(space.join(reading.words[copy.first : copy.first + copy.count]))
-    at = range(copy.first, copy.first + copy.count)
-    if copy.whole:
-        return Finding(Verdict.WRONG, words, f"{words} is repeated at {gap.at_s:.1f} s", at)
-    return Finding(
-        Verdict.DEGRADED, words, f"stutter on {words} at {gap.at_s:.1f} s: its start is repeated", at
-    )
-
-
-def _is_silent(reading: Reading, index: int) -> bool:
-    """Tell whether at most half of a word's sounds were heard."""
-    phones = phones_at(reading, index)
-    return phones is not None and 2 * len(phones.heard) <= len(phones.expected)
-
-
-def extra_speech(word: str, side: str, when: str, sounds: str) -> Finding:
-    return Finding(
-        Verdict.WRONG, word, f"extra speech {side} {word}{when}" + f": {_crop(sounds)}" * bool(sounds)
-    )
-
-
-def _missing(what: str, when: str, at: Sequence[int], word: str | None = None) -> Finding:
-    return Finding(Verdict.WRONG, word or what, f"{what} is missing{when}", at)
-
-
-def _gap_time(reading: Reading, index: int) -> str:
-    at_s = reading.phonemes.gaps[index].at_s if reading.phonemes else None
-    return f" at {at_s:.1f} s" if len(reading.words) > 1 and at_s is not None else ""
-
-
-def difference_at(reading: Reading, index: int) -> Difference | None:
-    """Find where the transcript differs at this word, or has a lost or extra word beside it."""
-    differences = reading.forced.differences if reading.forced else ()
-    at_word = (d for d in differences if d.first <= index < d.first + d.count)
-    beside = (d for d in differences if d.kind != "changed" and d.first - 1 <= index <= d.first + d.count)
-    return next(at_word, None) or next(beside, None)
-
-
-def _from_transcript(reading: Reading, difference: Difference) -> Finding:
-    index = min(difference.first, len(reading.words) - 1)
-    when, heard = time_of(reading, index), _crop(difference.heard)
-    if difference.kind == "extra":
-        side = "before" if index == difference.first else "after"
-        return Finding(Verdict.WRONG, heard, f'extra speech {side} {reading.words[index]}{when}: "{heard}"')
-    words = _crop(" ".join(reading.words[index : index + difference.count]))
-    at = range(index, index + difference.count)
+def _as_transcribed(reading: Reading, difference: Difference) -> _Sentence:
+    """Describe words that Whisper left out, or for which it wrote something else."""
+    at = range(difference.first, difference.first + difference.count)
+    words, when = _joined(reading, at), _time_of(reading, at[0])
     if difference.kind == "missing":
-        return _missing(words, when, at)
-    phones = phones_at(reading, index) if difference.count == 1 else None
-    change = describe_change(phones) if phones else None
-    if phones and change and _is_slip(phones) and is_non_word(difference, reading):
-        return Finding(Verdict.DEGRADED, words, f"{change} in {words}{when}", at)
-    return Finding(
-        Verdict.WRONG, words, f'{words} was heard as "{heard}"{when}' + (f": {change}" if change else ""), at
-    )
+        return _Sentence(f"{words} is missing{when}", words, at)
+    phones = _phones_at(reading, at[0]) if len(at) == 1 else None
+    change = describe_change(phones, reading.language) if phones else None
+    text = f'{words} was heard as "{_crop(difference.heard)}"{when}'
+    return _Sentence(f"{text}: {change}" if change else text, words, at)
 
 
-def _is_slip(phones: WordPhones) -> bool:
-    return sum(edit.cost for edit in faults(phones)) <= SLIP_COST and len(phones.expected) >= SLIP_PHONES
+def _added_speech(reading: Reading, finding: Finding) -> _Sentence:
+    index, last = finding.word, len(reading.words) - 1
+    gap = reading.phonemes.gaps[index] if reading.phonemes and reading.phonemes.gaps else Gap()
+    if finding.kind is FaultKind.STUTTER:
+        at = range(min(index, last), min(index, last) + 1)
+        word = _joined(reading, at)
+        return _Sentence(f"stutter on {word}{_at(gap.at_s)}: its start is repeated", word, at)
+    differences = reading.forced.differences if reading.forced else ()
+    written = next((one.heard for one in differences if one.kind == "extra" and abs(one.first - index) <= 1), "")
+    if finding.kind is FaultKind.REPEAT and (gap.copy or written):
+        at = range(gap.copy.first, gap.copy.first + gap.copy.count) if gap.copy else range(0)
+        words = _joined(reading, at) or _crop(written)
+        return _Sentence(f"{words} is repeated{_at(gap.at_s)}", words, at)
+    side, word = ("before", reading.words[index]) if index <= last else ("after", reading.words[last])
+    text = f"extra speech {side} {word}{_at(gap.at_s if last else None)}"
+    if written:
+        return _Sentence(f'{text}: "{_crop(written)}"', _crop(written))
+    return _Sentence(f"{text}: {_crop(' '.join(gap.phones))}" if gap.phones else text, word)
 
 
-def phones_at(reading: Reading, index: int) -> WordPhones | None:
+def _difference_at(reading: Reading, index: int) -> Difference | None:
+    differences = reading.forced.differences if reading.forced else ()
+    return next((one for one in differences if one.first <= index < one.first + one.count), None)
+
+
+def _phones_at(reading: Reading, index: int) -> WordPhones | None:
     return reading.phonemes.words[index] if reading.phonemes and reading.phonemes.words else None
 
 
-def time_of(reading: Reading, index: int) -> str:
-    phones = phones_at(reading, index)
-    return (
-        f" at {phones.start_s:.1f} s"
-        if len(reading.words) > 1 and phones and phones.start_s is not None
-        else ""
-    )
+def _time_of(reading: Reading, index: int) -> str:
+    """Say when a word begins, unless it is the only one."""
+    phones = _phones_at(reading, index)
+    return _at(phones.start_s if phones and len(reading.words) > 1 else None)
+
+
+def _at(seconds: float | None) -> str:
+    return "" if seconds is None else f" at {seconds:.1f} s"
+
+
+def _joined(reading: Reading, indices: range) -> str:
+    """Return these words of the text, with a space between them if the text has one anywhere."""
+    space = " " if find_language(reading.language).is_spaced or " " in reading.text else ""
+    return _crop(space.join(reading.words[index] for index in indices))
 
 
 def _crop(text: str) -> str:

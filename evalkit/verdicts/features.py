@@ -1,144 +1,195 @@
-"""The evidence against each word, as numbers that grow with the doubt. None of them is a duration.
+"""The verdict model's input: what the listeners measured at each place, on scales of about one.
 
-Each is capped or grows ever more slowly, so that no one listener outvotes the rest by being very sure.
+A text of n words has 2n + 1 places: the gap before each word, the word, and the gap after the last.
+Nothing here weighs the evidence. A listener that gave none leaves its columns at zero.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
-from rapidfuzz import fuzz
+from numpy.typing import ArrayLike
 
-from evalkit.readings import Difference, PhonemeReading, Reading
+from evalkit.readings import Gap, PhonemeReading, PhoneScores, Reading, Sound, WhisperReading, WordPhones
+from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.language_table import find_language
 from evalkit.text.phone_alignment import align_phones, is_distant
-from evalkit.text.phones import VOWELS
 
-Features = dict[str, np.ndarray]
+GAPS, WORDS, LAST_WORD = slice(0, None, 2), slice(1, None, 2), slice(-2, -1)
+"""The rows of the places of each sort."""
+NEIGHBOURS = 2
+"""The model sees this many places on each side, since a fault also disturbs what is next to it."""
+LONGEST_WORDS = 30
+"""The model cannot tell longer texts apart by their length."""
 
-WHISPER_FEATURES = (
-    *("forced_doubt", "forced_rival", "forced_rival_alone", "forced_non_word"),
-    *("ci_doubt", "ci_rival", "ci_rival_alone"),
+_WHISPER = ("listened", "doubt", "rival", "changed", "likeness", "missing", "extra", "extra_letters", "foreign")
+_SOUND = ("level", "voiced", "separate_voice", "broken_off")
+WHISPER_COLUMNS = (*(f"{role}_{name}" for role in ("forced", "ci") for name in _WHISPER), "non_word")
+PHONE_COLUMNS = (
+    *("scored", "guessed", "phones", "vowels", "vowels_heard", "length", "pace"),
+    *("logp", "margin", "distant_rival", "misfit", "misfit_per_phone", "lost", "cut"),
+    *("dropped", "added", "replaced", "distant"),
+    *("gap_nats", "gap_vowel", "gap_phones", "gap_length", "copy_whole", "copy_start", "copy_share"),
+    *(f"{place}_{name}" for place in ("word", "gap") for name in _SOUND),
+    *("end_level", "end_fade", "end_delay"),
 )
-PHONE_FEATURES = (
-    "phones_rival",
-    "phones_distant",
-    "phones_distant_long",
-    "phones_sentence",
-    "both_non_word",
-    "both_long",
-)
-LARGEST_GAP_NATS = 10.0
-LARGEST_PHONE_NATS = 40.0
-RESPELLED_PERCENT = 70
-"""A transcript this similar to a name is taken for another spelling of it. Not fitted."""
+COLUMNS = ("is_word", "is_gap", "written_twice", *WHISPER_COLUMNS, *PHONE_COLUMNS)
+SUMMARISED = ("forced_doubt", "forced_changed", "scored", "margin", "misfit_per_phone", "pace", "word_level")
+"""Their mean and median over the words show how clear the whole clip is."""
+WIDTH = (2 * NEIGHBOURS + 1) * len(COLUMNS) + 2 * len(SUMMARISED) + 2
+
+_INDEX = {name: index for index, name in enumerate(COLUMNS)}
+_UNSCORED = PhoneScores(0.0, 0.0, ())
+_Measure = tuple[str, slice, ArrayLike]
+"""A column's name, the places that it has values for, and those values."""
 
 
-def word_features(reading: Reading) -> Features:
-    """Return a value for each word, for each feature that the reading can give."""
-    features = _whisper_features("forced", reading) | _whisper_features("ci", reading)
-    changed, non_word = np.zeros((2, len(reading.words)))
-    for difference in reading.forced.differences if reading.forced else ():
-        if difference.kind == "changed":
-            changed[difference.first] = 1.0
-            non_word[difference.first] = is_non_word(difference, reading)
-    return features | {"forced_non_word": non_word} | _phone_features(reading.phonemes, changed, non_word)
+def evidence_table(reading: Reading) -> np.ndarray:
+    """Return a row for each place, with a value for each of `COLUMNS`."""
+    table = np.zeros((2 * len(reading.words) + 1, len(COLUMNS)), dtype=np.float32)
+    for name, places, values in _measures(reading):
+        table[places, _INDEX[name]] = values
+    return table
 
 
-def discounted(features: Features, reading: Reading, guessed_share: float) -> Features:
-    """Scale down the evidence against words whose pronunciation was guessed, and drop Whisper's on repeats.
-
-    Whisper writes a word once however often it is said, and then doubts the next word too.
-    """
-    assert reading.phonemes
-    uncertain = [
-        word.guessed if word.scores else _has_uncertain_spelling(reading, index)
-        for index, word in enumerate(reading.phonemes.words)
-    ]
-    shares = np.where(uncertain, guessed_share, 1.0)
-    again, counted = repeated(reading.words), np.ones(len(shares))
-    for difference in (one for whisper in reading.whispers for one in whisper.differences):
-        if difference.kind != "changed" and again[max(difference.first - 1, 0) : difference.first + 1].any():
-            counted[max(difference.first - 1, 0) : difference.first + difference.count + 1] = 0.0
-    return {
-        name: values * shares * (counted if name in WHISPER_FEATURES else 1)
-        for name, values in features.items()
-    }
+def without(table: np.ndarray, columns: Sequence[str]) -> np.ndarray:
+    """Return the evidence as it would be if a listener had given none of these columns."""
+    return table * ~np.isin(COLUMNS, columns)
 
 
-def _has_uncertain_spelling(reading: Reading, index: int) -> bool:
-    """Return whether Whisper may doubt a foreign word in a sentence although it was said well.
-
-    It cannot be expected to write a letter such as ε, or to spell a name that no dictionary has.
-    """
-    word = reading.words[index].lower()
-    if not word.isascii():
-        return True
-    differences = reading.forced.differences if reading.forced else ()
-    written = (
-        change.heard.lower() for change in differences if change.first <= index < change.first + change.count
-    )
-    is_listed = find_language(reading.language).in_dictionary(word)
-    return not is_listed and any(fuzz.ratio(word, heard) >= RESPELLED_PERCENT for heard in written)
+def model_input(table: np.ndarray) -> np.ndarray:
+    """Extend each place's evidence with that of its neighbours, and with a summary of the clip."""
+    padded = np.pad(table, ((NEIGHBOURS, NEIGHBOURS), (0, 0)))
+    nearby = [padded[shift : shift + len(table)] for shift in range(2 * NEIGHBOURS + 1)]
+    words = table[WORDS, [_INDEX[name] for name in SUMMARISED]]
+    size = [len(words) == 1, np.log(min(len(words), LONGEST_WORDS)) / 2]
+    summary = np.concatenate([words.mean(0), np.median(words, axis=0), size], dtype=np.float32)
+    return np.hstack([*nearby, np.tile(summary, (len(table), 1))])
 
 
-def repeated(words: Sequence[str]) -> np.ndarray:
-    """Mark the words that stand next to a copy of themselves."""
-    same = [one.lower() == other.lower() for one, other in pairwise(words)]
-    return np.array([False, *same]) | np.array([*same, False])
-
-
-def is_non_word(difference: Difference, reading: Reading) -> bool:
-    """Tell whether Whisper wrote a non-word, spelled by its sound, in place of a dictionary word."""
-    changed = difference.kind == "changed" and difference.heard.isalpha()
+def _measures(reading: Reading) -> Iterator[_Measure]:
+    same = [one.casefold() == other.casefold() for one, other in pairwise(reading.words)]
+    yield "is_word", WORDS, 1.0
+    yield "is_gap", GAPS, 1.0
+    yield "written_twice", WORDS, np.logical_or([False, *same], [*same, False])
+    for role, whisper in (("forced", reading.forced), ("ci", reading.ci)):
+        for name, places, values in _whisper_measures(whisper) if whisper else ():
+            yield f"{role}_{name}", places, values
     in_dictionary = find_language(reading.language).in_dictionary
-    return changed and in_dictionary(reading.words[difference.first]) and not in_dictionary(difference.heard)
+    for change in reading.forced.differences if reading.forced else ():
+        is_one_word = change.kind == "changed" and change.heard.isalpha()
+        if is_one_word and in_dictionary(reading.words[change.first]) and not in_dictionary(change.heard):
+            yield "non_word", _words_from(change.first, change.count), 1.0
+    if (phonemes := reading.phonemes) and phonemes.words:
+        yield from _word_measures(phonemes)
+        yield from _gap_measures(phonemes.gaps)
+        yield from _sound_measures("word", WORDS, [word.sound for word in phonemes.words])
+        yield from _sound_measures("gap", GAPS, [gap.sound for gap in phonemes.gaps])
+        if ending := phonemes.ending:
+            yield "end_level", LAST_WORD, _level(ending.level_db)
+            yield "end_fade", LAST_WORD, _seconds(ending.fade_s)
+            yield "end_delay", LAST_WORD, _seconds(ending.at_s - (phonemes.words[-1].end_s or 0.0))
 
 
-def _whisper_features(role: str, panel_reading: Reading) -> Features:
-    """Return one Whisper's doubts about each word, or zeros if it is left out of the decision.
+def _whisper_measures(whisper: WhisperReading) -> Iterator[_Measure]:
+    yield "listened", WORDS, 1.0
+    if words := whisper.likelihoods:
+        yield "doubt", WORDS, _nats([-word.logp for word in words])
+        yield "rival", WORDS, _nats([0 if word.rival_logp is None else word.rival_logp - word.logp for word in words])
+    yield "foreign", WORDS, _nats(-whisper.language_logp)
+    for difference in whisper.differences:
+        if difference.kind == "extra":
+            gap = slice(2 * difference.first, 2 * difference.first + 1)
+            yield "extra", gap, 1.0
+            yield "extra_letters", gap, _count(len(difference.heard.encode()) / 4)
+        else:
+            yield difference.kind, _words_from(difference.first, difference.count), 1.0
+            yield "likeness", _words_from(difference.first, difference.count), difference.likeness
 
-    A rival word has a second feature for a lone word, since Whisper misspells words in sentences more often.
-    """
-    doubt, rival = np.zeros((2, len(panel_reading.words)))
-    if (reading := getattr(panel_reading, role)) and (words := reading.likelihoods):
-        doubt = np.log1p([-word.logp for word in words])
-        gaps = [0.0 if word.rival_logp is None else word.rival_logp - word.logp for word in words]
-        rival = np.clip(gaps, 0.0, LARGEST_GAP_NATS)
-    return {f"{role}_doubt": doubt, f"{role}_rival": rival, f"{role}_rival_alone": rival * (len(rival) == 1)}
+
+def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
+    words = phonemes.words
+    scores = [word.scores or _UNSCORED for word in words]
+    phones = np.array([len(word.expected) for word in words])
+    length_s = np.array([(word.end_s or 0.0) - (word.start_s or 0.0) for word in words])
+    misfit = np.array([score.misfit_nats for score in scores])
+    yield "scored", WORDS, [word.scores is not None for word in words]
+    yield "guessed", WORDS, [word.guessed for word in words]
+    yield "phones", WORDS, _count(phones)
+    yield "vowels", WORDS, _count([_vowels_in(word.expected) for word in words])
+    yield "vowels_heard", WORDS, _count([_vowels_in(word.heard) - _vowels_in(word.expected) for word in words])
+    yield "length", WORDS, _seconds(length_s)
+    yield "pace", WORDS, _seconds(4 * length_s / np.maximum(phones, 1))
+    yield "logp", WORDS, _nats([-score.logp for score in scores])
+    yield "margin", WORDS, _nats([-score.margin for score in scores])
+    yield "misfit", WORDS, _nats(misfit)
+    yield "misfit_per_phone", WORDS, _nats(4 * misfit / np.maximum(phones, 1))
+    yield "lost", WORDS, _nats([score.lost_nats for score in scores])
+    yield "cut", WORDS, _nats([score.cut_nats for score in scores])
+    edits = np.array([_edit_counts(word, phonemes.language) for word in words])
+    for name, counts in zip(("dropped", "added", "replaced", "distant", "distant_rival"), edits.T, strict=True):
+        yield name, WORDS, _count(counts)
 
 
-def _phone_features(reading: PhonemeReading | None, changed: np.ndarray, non_word: np.ndarray) -> Features:
-    """Return the phoneme model's features. It often confuses similar sounds, and seldom distant ones.
+def _edit_counts(word: WordPhones, language: str) -> list[float]:
+    """Count the phones dropped, added, replaced and replaced by distant ones, and the rival's distant ones."""
+    edits = align_phones(word.expected, word.heard, language) if word.heard != word.expected else ()
+    has_rival = word.scores is not None and word.scores.margin < 0
+    rival = align_phones(word.expected, word.scores.rival, language) if word.scores and has_rival else ()
+    return [
+        sum(edit.cost for edit in edits if edit.heard is None),
+        sum(edit.cost for edit in edits if edit.expected is None),
+        sum(edit.cost for edit in edits if edit.expected and edit.heard),
+        sum(map(is_distant, edits)),
+        sum(map(is_distant, rival)),
+    ]
 
-    `changed` and `non_word` mark the words for which the forced transcript has something else. A word that
-    the model did not score, such as a foreign one, gets 0 for every feature.
-    """
-    words = reading.words if reading else ()
-    scored = [(word.expected, word.scores) for word in words if word.scores]
-    if not scored:
-        return {}
-    places = [index for index, word in enumerate(words) if word.scores]
-    against = np.array([-scores.margin for _, scores in scored])
-    capped = np.minimum(np.maximum(against, 0), LARGEST_PHONE_NATS)
-    letters = [np.inf if scores.letters_logp is None else -scores.letters_logp for _, scores in scored]
-    both_heads = np.minimum(capped, letters)
-    distant = np.array(
-        [
-            scores.margin < 0 and any(map(is_distant, align_phones(phones, scores.rival)))
-            for phones, scores in scored
-        ]
-    )
-    long = np.array([sum(phone in VOWELS for phone in phones) > 1 for phones, _ in scored])
-    of_scored = {
-        "phones_rival": np.arcsinh(against),
-        "phones_distant": distant * both_heads,
-        "phones_distant_long": distant * long * capped,
-        "phones_sentence": np.full(len(scored), both_heads.mean() if len(scored) > 1 else 0.0),
-        "both_non_word": distant * non_word[places],
-        "both_long": distant * long * changed[places],
-    }
-    features = {name: np.zeros(len(words)) for name in of_scored}
-    for name, values in of_scored.items():
-        features[name][places] = values
-    return features
+
+def _gap_measures(gaps: Sequence[Gap]) -> Iterator[_Measure]:
+    if not gaps:
+        return
+    copies = np.array([gap.copy.nats if gap.copy else 0.0 for gap in gaps])
+    is_whole = np.array([bool(gap.copy and gap.copy.whole) for gap in gaps])
+    yield "gap_nats", GAPS, _nats([4 * gap.nats for gap in gaps], most=240.0)
+    yield "gap_vowel", GAPS, _nats([4 * gap.vowel_nats for gap in gaps], most=240.0)
+    yield "gap_phones", GAPS, _count([len(gap.phones) for gap in gaps])
+    yield "gap_length", GAPS, _seconds([gap.length_s for gap in gaps])
+    yield "copy_whole", GAPS, _nats(copies * is_whole)
+    yield "copy_start", GAPS, _nats(copies * ~is_whole)
+    yield "copy_share", GAPS, np.minimum(copies / np.maximum([gap.nats for gap in gaps], 1.0), 1.0)
+
+
+def _sound_measures(place: str, places: slice, sounds: Sequence[Sound]) -> Iterator[_Measure]:
+    if not sounds:
+        return
+    yield f"{place}_level", places, _level([sound.level_db for sound in sounds])
+    yield f"{place}_voiced", places, _seconds([sound.voiced_s for sound in sounds])
+    yield f"{place}_separate_voice", places, _seconds([sound.separate_voice_s for sound in sounds])
+    yield f"{place}_broken_off", places, np.log1p([200 * sound.broken_off for sound in sounds]) / 2
+
+
+def _words_from(first: int, count: int) -> slice:
+    return slice(2 * first + 1, 2 * (first + count), 2)
+
+
+def _vowels_in(phones: Sequence[str]) -> int:
+    return sum(phone in ALL_VOWELS for phone in phones)
+
+
+# Each scale is capped and grows ever more slowly, so that no listener outvotes the rest by being very sure.
+
+
+def _nats(values: ArrayLike, most: float = 60.0) -> np.ndarray:
+    return np.arcsinh(np.clip(values, -most, most)) / 2
+
+
+def _count(values: ArrayLike) -> np.ndarray:
+    return np.arcsinh(np.clip(values, -12, 12))
+
+
+def _seconds(values: ArrayLike) -> np.ndarray:
+    return np.arcsinh(10 * np.clip(values, -1.0, 1.0))
+
+
+def _level(decibels: ArrayLike) -> np.ndarray:
+    return (np.clip(decibels, -45.0, 10.0) + 45.0) / 25

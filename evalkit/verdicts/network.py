@@ -1,42 +1,88 @@
 """The verdict model: from a reading, the log-odds of each kind of fault at each place.
 
-A text of n words has 2n + 1 places: the gap before each word, the word, and the gap after the last.
+It is the mean of a few small networks, which all languages share. `tools/verdict/fit_verdict.py` makes their
+weights. See `features.py` for the places, and for what the networks are given.
 """
 
+import hashlib
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from safetensors.numpy import load_file
 
-from evalkit.readings import Reading
+from evalkit.readings import Reading, require_finite
+from evalkit.verdicts.features import GAPS, WORDS, evidence_table, model_input, without
+
+WEIGHTS_FILE = Path(__file__).parent / "data" / "verdict.safetensors"
+LAYERS = ("first", "second", "output")
+RULED_OUT_NATS = 3.0
+"""A reading that the sentence rules out fails once it is this much the likelier one. Not fitted."""
 
 
 class FaultKind(StrEnum):
     """A way in which the audio departs from the text."""
 
     CHANGED = "changed"
+    """Another word is said."""
     UNCLEAR = "unclear"
+    """The word is said, with some of its sounds wrong."""
     LOST = "lost"
     CUT = "cut"
+    """The speech stops in the middle of the word."""
     LANGUAGE = "language"
+    """The speech is in another language."""
     EXTRA = "extra"
     REPEAT = "repeat"
     STUTTER = "stutter"
 
 
 KINDS = tuple(FaultKind)
+GAP_KINDS = (FaultKind.EXTRA, FaultKind.REPEAT, FaultKind.STUTTER)
+"""These faults lie between words. The others lie in a word."""
 
 
 def network_revision() -> str:
     """Return a digest of the model's weights."""
-    return "interim"
+    return _revision_and_weights()[0]
 
 
-def fault_log_odds(reading: Reading) -> np.ndarray:
+def fault_log_odds(reading: Reading, ignoring: Sequence[str] = ()) -> np.ndarray:
     """Return a row for each place and a column for each of `KINDS`. An impossible fault has minus infinity.
 
-    The clip's odds are the sum of all these odds.
+    The clip's odds are the sum of all these odds. `ignoring` names columns of evidence to leave out.
     """
-    log_odds = np.full((2 * len(reading.words) + 1, len(KINDS)), -np.inf)
-    doubts = [-word.logp for word in reading.forced.likelihoods] if reading.forced else 0.0
-    log_odds[1::2, 0] = np.array(doubts) - 4 - np.log(len(reading.words))
+    table = without(evidence_table(reading), ignoring)
+    scores = forward(_revision_and_weights()[1], model_input(table)).mean(0)
+    require_finite(float(scores.sum()), "the verdict model's output")
+    log_odds = scores + prior_log_odds(len(reading.words))
+    for index, word in enumerate(reading.phonemes.words if reading.phonemes else ()):
+        if (other := word.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
+            place = 2 * index + 1, KINDS.index(FaultKind.CHANGED)
+            log_odds[place] = max(log_odds[place], other.nats - RULED_OUT_NATS)
     return log_odds
+
+
+def forward(weights: Mapping[str, Any], inputs: Any) -> Any:
+    """Return each network's scores, of shape (network, place, kind). It takes arrays or torch's tensors."""
+    hidden = inputs
+    for layer in LAYERS[:-1]:
+        hidden = (hidden @ weights[layer] + weights[f"{layer}_bias"]).clip(min=0)
+    return hidden @ weights["output"] + weights["output_bias"]
+
+
+def prior_log_odds(words: int) -> np.ndarray:
+    """Share a clip's prior odds among its words, so that a longer text is no likelier to fail by chance."""
+    prior = np.full((2 * words + 1, len(KINDS)), -np.inf)
+    in_gap = np.isin(KINDS, GAP_KINDS)
+    prior[GAPS, in_gap] = prior[WORDS, ~in_gap] = -np.log(words)
+    return prior
+
+
+@cache
+def _revision_and_weights() -> tuple[str, dict[str, np.ndarray]]:
+    weights = {name: values.astype(np.float32) for name, values in load_file(WEIGHTS_FILE).items()}
+    return hashlib.sha256(WEIGHTS_FILE.read_bytes()).hexdigest()[:12], weights

@@ -1,17 +1,12 @@
-"""A CTC phoneme model's output over one language's phones. Any model's can be mapped to the common ones."""
+"""A CTC phoneme model's output over a set of phones."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from dataclasses import dataclass, field
+from itertools import groupby
 
 import torch
 from torch import Tensor
 
-from evalkit.text.language_table import COMMON_PHONE_SET
 from evalkit.text.phone_set import PhoneSet
-from evalkit.text.phones import Phones, from_arpabet, has_tone_tag, split_model_token, split_phones
-
-COLUMNS = COMMON_PHONE_SET.columns
 
 
 @dataclass(frozen=True)
@@ -24,12 +19,8 @@ class PhoneFrames:
     """The greedy decoding, in the model's own tokens."""
     frame_s: float = 0.02
     offset_s: float = 0.0
-
-    @classmethod
-    def of_head(cls, phone_set: PhoneSet, logp: Tensor) -> "PhoneFrames":
-        """Wrap the output of a head, whose tokens are already the phones of `phone_set`."""
-        frames = cls(phone_set, logp, tuple(range(len(logp))), ())
-        return replace(frames, tokens=tuple(phone for _, phone in frames.greedy()))
+    broken_off: Tensor = field(default_factory=lambda: torch.empty(0))
+    """For each row, the probability that speech breaks off there. Only evalkit's own head gives it."""
 
     def greedy(self) -> list[tuple[int, str]]:
         """Return the greedy decoding, as each phone with its row."""
@@ -44,61 +35,3 @@ class PhoneFrames:
     def clip_time_s(self, row: int) -> float:
         """Return when a row begins in the original clip."""
         return round(max(self.offset_s + self.time_s(row), 0.0), 2)
-
-
-class Vocabulary:
-    """A model's tokens, in IPA or ARPAbet. Tokens that are no sound count as the blank."""
-
-    def __init__(self, tokens: Sequence[str], blank: int) -> None:
-        self.tokens = tuple(tokens)
-        arpabet = {"aa", "iy", "sh"} <= {token.lower().rstrip("012") for token in tokens}
-        split = from_arpabet if arpabet else split_model_token
-        self._phones: list[Phones] = [
-            () if index == blank or token.startswith(("<", "[")) else split(token)
-            for index, token in enumerate(tokens)
-        ]
-        self.marks_tones = not arpabet and any(
-            has_tone_tag(token) for token, phones in zip(tokens, self._phones, strict=True) if phones
-        )
-        self.covered_phones = {phone for phones in self._phones for phone in phones}
-        self._by_letter = not arpabet and "aɪ" not in self.covered_phones
-        # One matrix for each place within a token: the column that the token votes for there.
-        self._votes = torch.zeros(max(1, *map(len, self._phones)), len(tokens), len(COLUMNS) + 1)
-        for place, votes in enumerate(self._votes):
-            for index, phones in enumerate(self._phones):
-                votes[index, COLUMNS[phones[min(place, len(phones) - 1)]] if phones else 0] = 1.0
-
-    def frames(self, logp: Tensor) -> PhoneFrames:
-        """Map a model's log-probabilities, of shape (frame, token), onto the common phones."""
-        best = logp.argmax(1).tolist()
-        rows = [
-            (frame, place)
-            for frame, token in enumerate(best)
-            for place in range(1 if best[frame + 1 : frame + 2] == [token] else len(self._phones[token]) or 1)
-        ]
-        frames, places = zip(*rows, strict=True)
-        probabilities = (logp.exp() @ self._votes)[list(places), list(frames)]
-        runs = [(token, list(run)) for token, run in groupby(range(len(rows)), lambda row: best[frames[row]])]
-        sounded = [(token, run) for token, run in runs if self._phones[token]]
-        if self._by_letter:
-            self._join_letters(probabilities, sounded)
-        return PhoneFrames(
-            COMMON_PHONE_SET,
-            probabilities.clamp_min(1e-30).log(),
-            frames,
-            tuple(self.tokens[token] for token, _ in sounded),
-        )
-
-    def _join_letters(self, probabilities: Tensor, runs: list[tuple[int, list[int]]]) -> None:
-        """Merge pairs of tokens into phones such as `aɪ`, for a model that has a token for each letter."""
-        for (first, first_rows), (second, second_rows) in pairwise(runs):
-            joined = split_phones(self.tokens[first] + self.tokens[second])
-            if len(joined) == 1 and self._phones[first] != self._phones[second]:
-                for token, rows, target in (
-                    (first, first_rows, COLUMNS[joined[0]]),
-                    (second, second_rows, 0),
-                ):
-                    source = COLUMNS[self._phones[token][0]]
-                    moved = probabilities[rows, source]
-                    probabilities[rows, source] = 0.0
-                    probabilities[rows, target] += moved

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from evalkit.listeners.phonemes.ctc import ANYTHING, Spelling, likelihoods
 from evalkit.listeners.phonemes.frames import PhoneFrames
-from evalkit.listeners.phonemes.voicing import Voicing
 from evalkit.readings import Copy, Gap
 
 WORTH_NAMING_NATS = 2.0
@@ -15,9 +14,7 @@ LONGEST_COPY_WORDS = 4
 MAX_COPY_PHONES = 24
 
 
-def measure_gaps(
-    frames: PhoneFrames, gaps: Sequence[range], words: Sequence[Spelling], voicing: Voicing | None
-) -> list[Gap]:
+def measure_gaps(frames: PhoneFrames, gaps: Sequence[range], words: Sequence[Spelling]) -> list[Gap]:
     """Measure the speech in each gap. `gaps` holds the rows before each of `words`, and after the last."""
     vowels = [frames.phone_set.columns[phone] for phone in frames.phone_set.vowels]
     no_vowel = (1 - frames.logp[:, vowels].exp().sum(1)).clamp_min(1e-6).log()
@@ -30,15 +27,14 @@ def measure_gaps(
         logp = frames.logp[rows.start : rows.stop]
         nats = -float(logp[:, 0].sum())
         heard = [(row, phone) for row, phone in greedy if row in rows]
-        start_s, stop_s = (frames.time_s(row) for row in (rows.start, rows.stop))
         measured.append(
             Gap(
                 phones=tuple(phone for _, phone in heard),
                 at_s=frames.clip_time_s(heard[0][0] if heard else rows.start),
                 nats=round(nats, 2),
                 vowel_nats=round(-float(no_vowel[rows.start : rows.stop].sum()), 2),
-                voiced_s=round(voicing.separate_s(start_s, stop_s), 2) if voicing else 0.0,
                 copy=_likeliest_copy(logp, words, index, nats) if nats > WORTH_NAMING_NATS else None,
+                length_s=round(frames.time_s(rows.stop) - frames.time_s(rows.start), 2),
             )
         )
     return measured

@@ -1,68 +1,66 @@
-"""evalkit's own phoneme heads: small CTC networks on the middle layers of a frozen wav2vec2-base-960h.
+"""evalkit's phoneme head: a small CTC network on the hidden layers of two frozen encoders.
 
-`tools/train_head.py` and `tools/train_mandarin_head.py` make their weights.
+One head serves all languages. `tools/head/train_head.py` makes its weights.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu, layer_norm
 
-from evalkit.listeners.checkpoints import HEADS, Checkpoint, digest_files
-from evalkit.listeners.panels import OWN_HEAD
-from evalkit.text.phone_set import HeadDesign, PhoneSet
+from evalkit.listeners.checkpoints import HEADS
+from evalkit.text.inventory import ALL_PHONES
 
-BASE_WEIGHTS_DIGEST = "40e703c63c450360fe7791479d037ab9c9a37c3b"
-BASE_WIDTH = 768
-WIDTH = 256
-CONTEXT_FRAMES = 5
-"""Kept short, so that a head hears sounds and cannot learn to repair words."""
-DROPOUT = 0.2
+WEIGHTS_FILE = HEADS / "phoneme-head.safetensors"
+WHISPER_LAYERS = (4, 6, 8, 10, 12)
+WAV2VEC2_LAYERS = (3, 5, 7, 8, 9)
+"""Its later layers have already turned sounds into English spelling."""
+ENCODER_WIDTH = 768
+WHISPER_FEATURES = len(WHISPER_LAYERS) * ENCODER_WIDTH
+FEATURES = WHISPER_FEATURES + len(WAV2VEC2_LAYERS) * ENCODER_WIDTH
+WIDTH = 320
+DILATIONS = (1, 2, 1)
+"""One for each convolution. They reach only a few sounds, so the head cannot learn to repair words."""
+KERNEL_FRAMES = 5
+DROPOUT = 0.15
+
+BLANK, BROKEN_OFF = "<blank>", "<broken off>"
+"""The head writes `BROKEN_OFF` where speech stops in the middle of a word."""
+COLUMNS = {token: column for column, token in enumerate((BLANK, *ALL_PHONES, BROKEN_OFF))}
 
 
-def head_features(design: HeadDesign, hidden_states: Sequence[Tensor]) -> Tensor:
-    """Stack and normalise the hidden states that a head reads, as (clip, frame, layer, width)."""
-    return layer_norm(torch.stack([hidden_states[layer] for layer in design.layers], dim=2), (BASE_WIDTH,))
-
-
-def is_base_of_heads(checkpoint: Checkpoint) -> bool:
-    """Return whether the heads were trained on this model, going by its hub name or by its weights."""
-    weights = Path(checkpoint.name) / "model.safetensors"
-    return checkpoint.name == OWN_HEAD or (
-        weights.is_file() and digest_files([weights]) == BASE_WEIGHTS_DIGEST
-    )
+def columns_for(phones: Sequence[str]) -> list[int]:
+    """Return the outputs that are open for these phones: the blank, the phones in order, and `BROKEN_OFF`."""
+    return [COLUMNS[token] for token in (BLANK, *phones, BROKEN_OFF)]
 
 
 class PhonemeHead(nn.Module):
-    def __init__(self, phone_set: PhoneSet) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.design = design = phone_set.head
-        self.mix = nn.Parameter(torch.full((len(design.layers), BASE_WIDTH), 1 / len(design.layers)))
-        self.project = nn.Linear(BASE_WIDTH, WIDTH)
-        self.context = _convolution(1)
-        self.further = nn.ModuleList(map(_convolution, design.dilations))
-        self.output = nn.Linear(WIDTH, len(phone_set.phones) + 1)
+        self.centre = nn.Buffer(torch.zeros(FEATURES))
+        self.spread = nn.Buffer(torch.ones(FEATURES))
+        self.project = nn.Linear(FEATURES, WIDTH)
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(WIDTH, WIDTH, KERNEL_FRAMES, padding="same", dilation=dilation) for dilation in DILATIONS
+        )
+        self.output = nn.Linear(WIDTH, len(COLUMNS))
 
     @classmethod
-    def trained(cls, phone_set: PhoneSet) -> "PhonemeHead":
-        head = cls(phone_set)
-        head.load_state_dict(load_file(HEADS / phone_set.head.weights_file))
+    def trained(cls) -> "PhonemeHead":
+        head = cls()
+        head.load_state_dict(load_file(WEIGHTS_FILE))
         return head.eval()
 
-    def forward(self, features: Tensor) -> Tensor:
-        """Return log-probabilities of the blank and the phones, for each frame of `head_features`."""
-        hidden = gelu(self.project(self._dropout((features * self.mix.to(features.dtype)).sum(2))))
-        hidden = hidden + gelu(self.context(hidden.mT)).mT
-        for convolution in self.further:
-            hidden = hidden + gelu(convolution(self._dropout(layer_norm(hidden, (WIDTH,))).mT)).mT
-        return self.output(self._dropout(hidden)).float().log_softmax(-1)
+    def forward(self, features: Tensor, counts: Sequence[int]) -> Tensor:
+        """Return logits of shape (clip, frame, column). Frames beyond a clip's count change none of its own."""
+        frames = torch.arange(features.shape[1], device=features.device)
+        is_real = (frames < frames.new_tensor(counts)[:, None])[..., None]
+        hidden = gelu(self.project(self._dropout((features - self.centre) / self.spread)))
+        for convolution in self.convolutions:
+            hidden = hidden + gelu(convolution((self._dropout(layer_norm(hidden, (WIDTH,))) * is_real).mT)).mT
+        return self.output(self._dropout(layer_norm(hidden, (WIDTH,)))).float()
 
     def _dropout(self, values: Tensor) -> Tensor:
         return dropout(values, DROPOUT, self.training)
-
-
-def _convolution(dilation: int) -> nn.Conv1d:
-    return nn.Conv1d(WIDTH, WIDTH, CONTEXT_FRAMES, padding=CONTEXT_FRAMES // 2 * dilation, dilation=dilation)

@@ -18,8 +18,8 @@ from evalkit.listeners.phonemes.ctc import (
 from evalkit.listeners.phonemes.frames import PhoneFrames
 from evalkit.listeners.phonemes.gaps import measure_gaps
 from evalkit.listeners.phonemes.rivals import weigh_rivals
-from evalkit.listeners.phonemes.voicing import Voicing
-from evalkit.readings import Ending, OtherReadingFit, PhonemeReading, PhoneScores, WordPhones
+from evalkit.listeners.phonemes.sounds import SoundMeter
+from evalkit.readings import OtherReadingFit, PhonemeReading, PhoneScores, WordPhones
 from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones
 from evalkit.text.tokens import Word
@@ -32,10 +32,10 @@ MAX_RIVALLED_PHONES = 80
 """A longer unit, such as a web address, gets no rivals, because their cost grows with its length cubed."""
 
 
-def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | None = None) -> PhonemeReading:
+def score_words(frames: PhoneFrames, words: Sequence[Word], meter: SoundMeter | None = None) -> PhonemeReading:
     """Align the words with the frames, and score each word, each gap and the ending.
 
-    A word with no pronunciation gets no scores. Without `voicing`, the ending is not measured.
+    A word with no pronunciation gets no scores. Without a `meter`, the signal is not measured.
     """
     phone_set = frames.phone_set
     ways = phone_set.variants([word.pronunciations or ((),) for word in words])
@@ -65,12 +65,15 @@ def score_words(frames: PhoneFrames, words: Sequence[Word], voicing: Voicing | N
             scored.append(replace(placed, scores=scores, other_reading=_other_reading(phone_set, logp, word)))
         else:
             scored.append(replace(placed, expected=placed.heard))
-    gaps = measure_gaps(frames, gaps_between(placements, len(frames.logp)), chosen, voicing)
-    ending = None
-    if voicing:
-        window = placements[-1].window
-        cut = gain_of_a_start(frames.logp[window.start : window.stop], chosen[-1])
-        ending = Ending(round(frames.offset_s + voicing.end_s, 2), round(voicing.end_level_db, 1), cut)
+    gap_rows = gaps_between(placements, len(frames.logp))
+    gaps = measure_gaps(frames, gap_rows, chosen)
+    if meter:
+        scored = [
+            replace(word, sound=meter.measure(frames, place.frames))
+            for word, place in zip(scored, placements, strict=True)
+        ]
+        gaps = [replace(gap, sound=meter.measure(frames, rows)) for gap, rows in zip(gaps, gap_rows, strict=True)]
+    ending = meter.ending if meter else None
     return PhonemeReading(frames.tokens, False, tuple(scored), gaps=tuple(gaps), ending=ending)
 
 
@@ -98,6 +101,7 @@ def _scores(
         rival=rival,
         lost_nats=lost,
         misfit_nats=round(max(misfit, 0.0), 2),
+        cut_nats=gain_of_a_start(logp, phone_set.accepted_columns(best)),
     )
 
 

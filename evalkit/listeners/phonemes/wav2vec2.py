@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
+from torch.nn.utils import parametrize
 
 from evalkit.listeners.batches import padded_on
 from evalkit.listeners.layers.attention import self_attention
@@ -33,6 +34,9 @@ def is_plain_wav2vec2(config: Any) -> bool:
 class Wav2Vec2:
     def __init__(self, model: Any, normalises: bool, precision: torch.dtype) -> None:
         """Take over the model's layers. The model cannot run its own forward pass afterwards."""
+        for module in list(model.modules()):
+            if parametrize.is_parametrized(module, "weight"):  # Otherwise every pass normalises it.
+                parametrize.remove_parametrizations(module, "weight")
         self._base, self._output, self._normalises = model.wav2vec2, model.lm_head, normalises
         self._device, self._float = model.device, float_type(precision)
         self._first, *self._later = self._base.feature_extractor.conv_layers
@@ -48,7 +52,7 @@ class Wav2Vec2:
             weights.data = weights.data.clone()
 
     def __call__(self, clips: Sequence[np.ndarray]) -> tuple[Tensor, list[Tensor], list[int]]:
-        """Return the logits, the hidden state before each layer, and each clip's number of frames."""
+        """Return the logits, the hidden state after each layer, and each clip's number of frames."""
         encoder = self._base.encoder
         counts = [(len(clip) - self._reach) // self._hop + 1 for clip in clips]
         real = torch.from_numpy(np.arange(max(counts)) < np.array(counts)[:, None]).to(self._device)
@@ -59,13 +63,13 @@ class Wav2Vec2:
         norms_first = self._base.config.do_stable_layer_norm
         hidden = hidden if norms_first else encoder.layer_norm(hidden)
         for layer in encoder.layers:
-            states.append(hidden)
             if norms_first:
                 hidden = hidden + self_attention(layer.attention, layer.layer_norm(hidden), bias)
                 hidden = hidden + _feed_forward(layer, layer.final_layer_norm(hidden))
             else:
                 hidden = layer.layer_norm(hidden + self_attention(layer.attention, hidden, bias))
                 hidden = layer.final_layer_norm(hidden + _feed_forward(layer, hidden))
+            states.append(hidden)
         return self._output(encoder.layer_norm(hidden) if norms_first else hidden), states, counts
 
     def _convolve(self, clips: Sequence[np.ndarray], counts: Sequence[int]) -> Tensor:

@@ -26,6 +26,8 @@ class Transcript:
     """False when it was stopped at its token limit."""
     detected_language: str
     """What Whisper would have chosen, whichever language was forced."""
+    language_logp: float = 0.0
+    """How likely it found the language that was forced."""
 
 
 @dataclass
@@ -83,7 +85,7 @@ class WhisperDecoder:
         ]
         known = np.array([self.prompts[language] for language in languages])
         past = Past.empty(len(rows), self.network.device)
-        detected: list[str] = []
+        detected: list[tuple[str, float]] = []
         fewest, most = GUESSES[self.network.device.type]
         while True:
             guesses = [row.guesses(max(most // len(rows), fewest)) for row in rows]
@@ -91,7 +93,7 @@ class WhisperDecoder:
             for tokens, guessed in zip(tried, guesses, strict=True):
                 tokens[: len(guessed)] = guessed
             hidden = self.network.decode(self.ids(np.hstack([known, tried])), audio, past)
-            detected = detected or self._detect_languages(hidden[:, 0])
+            detected = detected or self._detect_languages(hidden[:, 0], languages)
             chosen = self._choose(hidden[:, known.shape[1] - 1 :], rows, guesses)
             right = [
                 row.take(choices, guessed, self.tokenizer.eot) if row.is_open else 0
@@ -99,7 +101,7 @@ class WhisperDecoder:
             ]
             if not (live := [place for place, row in enumerate(rows) if row.is_open]):
                 return [
-                    Transcript(self.tokenizer.decode(row.written), row.ended, language)
+                    Transcript(self.tokenizer.decode(row.written), row.ended, *language)
                     for row, language in zip(all_rows, detected, strict=True)
                 ]
             past.take_back([tried.shape[1] - count for count in right])
@@ -108,11 +110,17 @@ class WhisperDecoder:
                 past.keep(self.ids(live))
             known = np.array([row.written[-1:] for row in rows])
 
-    def _detect_languages(self, start: Tensor) -> list[str]:
-        """Detect languages from the state of the prompt's first token, which precedes the forced language."""
+    def _detect_languages(self, start: Tensor, forced: Sequence[str]) -> list[tuple[str, float]]:
+        """Return each row's likeliest language, and the log-probability of its forced one.
+
+        `start` is the state of the prompt's first token, which precedes the forced language.
+        """
         first = self.tokenizer.sot + 1
-        best = self.network.few_logits(start, slice(first, first + len(self.languages))).argmax(-1)
-        return [self.languages[index] for index in best.tolist()]
+        logits = self.network.few_logits(start, slice(first, first + len(self.languages)))
+        return [
+            (self.languages[logp.argmax()], round(float(logp[self.languages.index(language)]), 3))
+            for logp, language in zip(logits.float().log_softmax(-1).cpu().numpy(), forced, strict=True)
+        ]
 
     def _choose(self, hidden: Tensor, rows: Sequence[_Row], guesses: Sequence[list[int]]) -> list[list[int]]:
         """Return the likeliest token after each open row's last token, and after each of its guesses."""

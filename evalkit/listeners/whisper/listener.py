@@ -21,8 +21,9 @@ from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reac
 from evalkit.listeners.whisper.graphs import GraphedNetwork
 from evalkit.listeners.whisper.network import Encoded, WhisperNetwork
 from evalkit.listeners.whisper.scoring import Request, WhisperScorer
+from evalkit.listeners.whisper.shared_encoder import SharedEncoder
 from evalkit.listeners.whisper.trial import Trial, Window, trials_of
-from evalkit.listeners.whisper.weights import MULTILINGUAL_VOCABULARIES, load_whisper
+from evalkit.listeners.whisper.weights import MULTILINGUAL_VOCABULARIES, encoder_fingerprint, load_whisper
 from evalkit.readings import WhisperReading
 from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
@@ -43,6 +44,7 @@ class WhisperListener:
         self.name = checkpoint.name
         self.revision = checkpoint.revision
         self.model = load_whisper(checkpoint)
+        self.encoder_fingerprint = encoder_fingerprint(self.model)
         self.plan = FULL_WINDOW
 
     @property
@@ -60,6 +62,7 @@ class WhisperListener:
             self.model.to(device, precision)
         self._precision = precision
         self._network = GraphedNetwork(self.model) if on_gpu else WhisperNetwork(self.model, precision)
+        self.encoder = SharedEncoder(self._network)
         self._decoder = WhisperDecoder(self._network, vocabulary, MULTILINGUAL_VOCABULARIES[vocabulary])
         self._scorer = WhisperScorer(self._decoder)
         self._batcher = Batcher(BATCH_FRAMES[device.type])
@@ -108,7 +111,7 @@ class WhisperListener:
         if clips[0][0].duration_s > WINDOW_S:
             return [self._read_in_pieces(clip, WINDOW_S, plan) for clip in clips]
         speeches = [speech for speech, _ in clips]
-        audio = self._network.encode([speech.samples for speech in speeches], plan)
+        audio = self.encoder.encode([speech.samples for speech in speeches], plan)
         windows = self._transcribe(audio, speeches, [texts[0] for _, texts in clips])
         whole = [row for row, speech in enumerate(speeches) if not _overflows(speech, windows[row])]
         made = iter(
@@ -135,7 +138,7 @@ class WhisperListener:
         self, speech: Speech, text: TokenizedText, longest_s: float, plan: FoldPlan
     ) -> Iterator[tuple[Encoded, Window]]:
         for piece in split_at_pauses(speech, longest_s):
-            frames = self._network.encode([piece.samples], plan)
+            frames = self.encoder.encode([piece.samples], plan)
             (window,) = self._transcribe(frames, [piece], [text])
             if _overflows(piece, window):
                 yield from self._transcribe_pieces(piece, text, piece.duration_s * PIECE_SHARE, plan)

@@ -128,6 +128,15 @@ class WhisperNetwork:
 
     def encode(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> Encoded:
         """Encode clips of at most 30 s in one pass."""
+        return self.encode_with_states(clips, plan, ())[0]
+
+    def encode_with_states(
+        self, clips: Sequence[np.ndarray], plan: FoldPlan, layers: Sequence[int]
+    ) -> tuple[Encoded, list[Tensor]]:
+        """Encode clips, and also return the hidden states after these layers, which count from 1.
+
+        A clip's own frames come first in its row, followed by those that stand for the padding.
+        """
         embedded, bias, counts = self._embed(clips, plan)
         rows = max(ENCODER_FRAMES[self.device.type] // max(counts), 1)
         outputs = []
@@ -136,14 +145,23 @@ class WhisperNetwork:
             hidden, part = embedded[start : start + rows, :count], bias[start : start + rows, ..., :count]
             # CUDA's attention kernels crash on a view that starts unaligned.
             part_bias = None if plan == FULL_WINDOW and part.dtype != torch.bfloat16 else part.clone()
-            for layer in self._encoder.layers:
+            states = []
+            for number, layer in enumerate(self._encoder.layers, start=1):
                 hidden = hidden + self_attention(
                     layer.self_attn, layer.self_attn_layer_norm(hidden), part_bias
                 )
                 hidden = _feed_forward(layer, hidden)
-            hidden = self._encoder.layer_norm(hidden).to(self._float)
-            outputs.append(pad(hidden, (0, 0, 0, max(counts) - count)))
-        return Encoded(torch.cat(outputs), bias)
+                if number in layers:
+                    states.append(hidden)
+            states.append(self._encoder.layer_norm(hidden).to(self._float))
+            outputs.append([pad(state, (0, 0, 0, max(counts) - count)) for state in states])
+        *states, frames = map(torch.cat, zip(*outputs, strict=True))
+        return Encoded(frames, bias), states
+
+    def frame_count(self, clip: np.ndarray, plan: FoldPlan) -> int:
+        """Return the number of frames that are computed for a clip."""
+        count = len(plan.frames(frames_reached(len(clip)))[0])
+        return min(count + -count % FRAME_STEP[self.device.type], WINDOW_FRAMES)
 
     def _embed(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> tuple[Tensor, Tensor, list[int]]:
         """Return each clip's kept frames before the first layer, their attention bias, and their number.
@@ -156,10 +174,7 @@ class WhisperNetwork:
         mel = self._log_mel(clips, computed * SAMPLES_PER_FRAME)
         frames = gelu(self._encoder.conv2(gelu(self._encoder.conv1(mel)))).transpose(1, 2)
         kept = [plan.frames(count) for count in reached]
-        sizes = [
-            min(len(kept_positions) + -len(kept_positions) % FRAME_STEP[self.device.type], WINDOW_FRAMES)
-            for kept_positions, _ in kept
-        ]
+        sizes = [self.frame_count(clip, plan) for clip in clips]
         table = np.zeros((2, len(clips), max(sizes)), dtype=np.int64)
         for row, (kept_positions, counts) in enumerate(kept):
             table[:, row, : len(kept_positions)] = kept_positions, counts

@@ -58,6 +58,7 @@ class Trial:
             self._compared,
             transcript="".join(window.forced.text for window in windows),
             detected_language=next((code for code in languages if code != forced_code), forced_code),
+            language_logp=min(window.forced.language_logp for window in windows),
             detected_transcript="".join(window.unforced.text for window in windows),
             likelihoods=tuple(self._likelihoods[index] for index in range(len(text.words))),
             loops=any(loops(transcript, text.text) for transcript in transcripts),

@@ -1,5 +1,6 @@
 """Whisper's weights in either library's layout: transformers' and openai-whisper's differ only in names."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,12 @@ def load_whisper(checkpoint: Checkpoint) -> Any:
             "language. Use a multilingual Whisper."
         )
     return model.eval().requires_grad_(False)
+
+
+def encoder_fingerprint(model: Any) -> str:
+    """Digest the start of each of the encoder's weights, which tells models apart in any file format."""
+    starts = [weights.flatten()[:256].half() for weights in model.model.encoder.parameters()]
+    return hashlib.sha256(torch.cat(starts).numpy().tobytes()).hexdigest()[:16]
 
 
 def as_openai(model: Any) -> Whisper:

@@ -4,7 +4,7 @@ from evalkit.text.english import dictionary, directions, lexicon, numbers, toler
 from evalkit.text.english.in_context import english_words
 from evalkit.text.english.tokenizer import english_tokens
 from evalkit.text.language import Language
-from evalkit.text.phone_set import HeadDesign, PhoneSet
+from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import ENGLISH_PHONES, VOWELS
 
 
@@ -22,10 +22,8 @@ ENGLISH = English(
     phone_set=PhoneSet(
         phones=ENGLISH_PHONES,
         vowels=VOWELS,
-        head=HeadDesign("phoneme-head.safetensors", layers=(6, 7, 8, 9)),
         accepted=tolerance.accepted,
         may_drop=tolerance.may_drop,
         linked=tolerance.linked,
     ),
-    is_checked_by_letters=True,
 )

@@ -1,22 +1,22 @@
-"""Have a panel hear a run's audio, and read doubtful clips again with Whisper's full window."""
+"""Have a panel hear a run's audio, and read a clip again with Whisper's full window if its transcript loops."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from evalkit.listeners.roles import WHISPERS
 from evalkit.listeners.streams import meanwhile
-from evalkit.readings import Reading
+from evalkit.readings import Reading, WhisperReading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
-from evalkit.verdicts.reread import loops_by_itself, near_the_threshold
-from evalkit.workers import spread
 from evalkit.workflows.judge.clips import Loaded, chunks
 from evalkit.workflows.judge.failures import Failure, attempt_each
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
+
+HEARD_REPEAT_NATS = 10.0
 
 
 def listen(
@@ -36,36 +36,29 @@ def listen(
 
 
 def _read(panel: "Panel", loaded: Sequence[Loaded]) -> list[Reading]:
-    samples = [item.sample for item in loaded]
-    for sample in samples:
-        panel.require_language(sample.language)
+    for item in loaded:
+        panel.require_language(item.sample.language)
     pairs = [pair for item in loaded for pair in item.clip.pairs(with_broken=True)]
     readings = [
         replace(reading, warnings=item.warnings)
         for item, (reading,) in zip(loaded, panel.read([item.clip for item in loaded]), strict=True)
     ]
 
-    def reread(why: Literal["loop", "near the line"], roles: Iterable[list[str]]) -> None:
-        chosen = {index: names for index, names in enumerate(roles) if names}
-        asked = [
-            (pairs[index], replace(readings[index], reread=why), names) for index, names in chosen.items()
-        ]
-        for index, reading in zip(chosen, panel.reread(asked), strict=True):
-            readings[index] = reading
-
-    reread("loop", map(_looping_roles, readings))
-    sized = zip(zip(samples, readings, strict=True), (speech.duration_s for speech, _ in pairs), strict=True)
-    reread("near the line", spread(_doubtful_roles, sized, panel.workers))
+    looping = {index: roles for index, reading in enumerate(readings) if (roles := _looping_roles(reading))}
+    asked = [(pairs[index], replace(readings[index], reread="loop"), roles) for index, roles in looping.items()]
+    for index, reading in zip(looping, panel.reread(asked), strict=True):
+        readings[index] = reading
     return readings
 
 
 def _looping_roles(reading: Reading) -> list[str]:
-    return [role for role in _folded_roles(reading) if loops_by_itself(getattr(reading, role), reading)]
+    """Return the Whisper models whose folded transcript loops, which folding itself may have caused."""
+    whispers = {role: whisper for role in WHISPERS if (whisper := getattr(reading, role))}
+    return [role for role, one in whispers.items() if not one.full_window and _loops_by_itself(one, reading)]
 
 
-def _doubtful_roles(heard: tuple[Sample, Reading]) -> list[str]:
-    return _folded_roles(heard[1]) if near_the_threshold(*heard) else []
-
-
-def _folded_roles(reading: Reading) -> list[str]:
-    return [role for role in WHISPERS if (whisper := getattr(reading, role)) and not whisper.full_window]
+def _loops_by_itself(whisper: WhisperReading, reading: Reading) -> bool:
+    """Tell whether a transcript loops, apart from one repeat that the phoneme listener heard too."""
+    gaps = reading.phonemes.gaps if reading.phonemes else ()
+    repeated_words = sum(gap.copy.count for gap in gaps if gap.copy and gap.copy.nats > HEARD_REPEAT_NATS)
+    return whisper.loops and not 0 < whisper.word_edits.errors <= repeated_words

@@ -1,0 +1,57 @@
+"""Choose the faults that a failed clip is said to have, from the verdict model's log-odds alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp
+
+from evalkit.records import Verdict
+from evalkit.verdicts.network import KINDS, FaultKind
+
+DEGRADING = (FaultKind.UNCLEAR, FaultKind.CUT, FaultKind.STUTTER)
+"""A clip with only these faults still says its text. Any other makes it wrong."""
+REACH = 2
+"""A fault also raises the odds at this many places on each side of it."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault: its likeliest kind, and its place among the gaps and words."""
+
+    kind: FaultKind
+    place: int
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.DEGRADED if self.kind in DEGRADING else Verdict.WRONG
+
+    @property
+    def word(self) -> int:
+        """The index of the word at fault, or of the word after the gap."""
+        return self.place // 2
+
+
+def find_faults(log_odds: np.ndarray, threshold: float) -> list[Finding]:
+    """Return the likeliest fault, and then each other that would fail the clip by itself."""
+    by_place = logsumexp(log_odds, axis=1)
+    findings: list[Finding] = []
+    for place in np.argsort(-by_place, kind="stable").tolist():
+        if findings and by_place[place] <= threshold:
+            break
+        finding = Finding(_likeliest_kind(log_odds[place]), place)
+        if not any(_explains(earlier, finding) for earlier in findings):
+            findings.append(finding)
+    return findings
+
+
+def _likeliest_kind(log_odds: np.ndarray) -> FaultKind:
+    """Choose between wrong and degraded by their total odds, and then the likeliest kind of that verdict."""
+    degrades = np.isin(KINDS, DEGRADING)
+    chosen = degrades if logsumexp(log_odds[degrades]) > logsumexp(log_odds[~degrades]) else ~degrades
+    return KINDS[int(np.where(chosen, log_odds, -np.inf).argmax())]
+
+
+def _explains(likelier: Finding, other: Finding) -> bool:
+    """Tell whether `other` is only the trace of a likelier fault. Two words in a row can both be wrong."""
+    both_in_words = likelier.place % 2 and other.place % 2
+    return not both_in_words and abs(likelier.place - other.place) <= REACH

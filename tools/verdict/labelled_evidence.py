@@ -1,0 +1,82 @@
+"""The clips that the verdict model is fitted on: their evidence, and what is known of their faults."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalkit.inputs.labels import manifest_labels
+from evalkit.records import Sample
+from evalkit.store.run_folder import RunFolder
+from evalkit.verdicts.decide import plain_fault
+from evalkit.verdicts.features import evidence_table
+from evalkit.verdicts.network import GAP_KINDS, KINDS, FaultKind
+from evalkit.workflows.judge.run_readings import stored_readings
+
+FAULT_KINDS = {
+    **dict.fromkeys(("swapped", "changed", "wrong", "other text"), FaultKind.CHANGED),
+    **dict.fromkeys(("unclear", "garbled"), FaultKind.UNCLEAR),
+    **dict.fromkeys(("lost", "lost-short", "lost-digit", "word not said"), FaultKind.LOST),
+    **dict.fromkeys(("written twice, said once", "sentence not said"), FaultKind.LOST),
+    **dict.fromkeys(("leak", "tail", "extra", "word not written", "end not written"), FaultKind.EXTRA),
+    "clipped": FaultKind.CUT,
+    "other language": FaultKind.LANGUAGE,
+    "repeat": FaultKind.REPEAT,
+    "stutter": FaultKind.STUTTER,
+}
+"""The kind of each fault that the labelled runs name. Any other, such as no speech, may be of any kind."""
+NEAR_PLACES = 3
+"""Beyond this many places from a fault, the clip is known to be good."""
+LOW_SCORE = 3
+"""A learner's word with this score or less is garbled."""
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    sample: Sample
+    panel: str
+    table: np.ndarray
+    is_garbled: bool
+    target: np.ndarray
+    """A mask of places and kinds. The fault is at one of them."""
+    near: np.ndarray
+    """A mask of the places that the fault may have disturbed."""
+
+    @property
+    def fault(self) -> str:
+        return self.sample.extra["fault"]
+
+    def fold(self, folds: int) -> int:
+        """Return the same fold for a clip and for all that was made from it."""
+        recording = self.sample.extra.get("original", self.sample.id).rpartition("-")[0]
+        return zlib.crc32(recording.encode()) % folds
+
+
+def examples_in(run: RunFolder) -> Iterator[Example]:
+    """Yield an example for each panel's reading of each clip that the verdict model would decide."""
+    samples = run.samples()
+    labels = manifest_labels(samples)
+    for key, record in run.judges().items():
+        readings = stored_readings(run, key)
+        for sample in samples:
+            reading = readings.get(sample.id)
+            if reading and reading.words and reading.forced and not plain_fault(sample, reading):
+                table, is_garbled = evidence_table(reading), labels[sample.id]
+                target, near = _masks(sample, len(table))
+                panel = record.judge.panel.name
+                yield Example(sample, panel, table, is_garbled, target & is_garbled, near & is_garbled)
+
+
+def _masks(sample: Sample, count: int) -> tuple[np.ndarray, np.ndarray]:
+    kind, places = FAULT_KINDS.get(sample.extra["fault"]), np.arange(count)
+    at, near = np.ones((2, count), dtype=bool)
+    scores = sample.extra.get("word_scores", "").split()
+    if word := sample.extra.get("word"):
+        distance = abs(places - min(2 * int(word) + (kind not in GAP_KINDS), count - 1))
+        # Of two copies of a word, either may be taken for the added or the lost one.
+        at, near = distance <= (2 if kind in (FaultKind.REPEAT, FaultKind.LOST) else 1), distance <= NEAR_PLACES
+        near |= sample.extra["fault"] == "end not written"
+    elif 2 * len(scores) + 1 == count:
+        at = np.isin(places, [2 * index + 1 for index, score in enumerate(scores) if int(score) <= LOW_SCORE])
+    return np.outer(at, [kind in (None, other) for other in KINDS]), near
