@@ -13,7 +13,7 @@ import httpx
 
 CONNECT_TIMEOUT_S = 5.0
 MAX_REPLY_BYTES = 256 * 2**20
-"""Ten minutes of 48 kHz stereo in base64 are 154 MB."""
+"""The largest reply that is read. Ten minutes of 48 kHz stereo take 154 MB in base64."""
 MAX_ERROR_BYTES = 2**16
 _CONNECTED = (".connect_tcp.complete", ".start_tls.complete")
 

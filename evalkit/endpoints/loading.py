@@ -12,7 +12,7 @@ from evalkit.errors import InputError
 from evalkit.secrets import blank_message
 
 _SPEC = re.compile(r"python:[^@]+:[^\W\d][\w.]*")
-"""No URL has this form: `python:8091` is a host and a port."""
+"""Matches `python:MODULE:FUNCTION`, but no URL: `python:8091` is a host and a port."""
 
 
 def names_function(endpoint: str) -> bool:

@@ -18,7 +18,7 @@ _TALKER_FAULTS = {
 }
 """vllm-omni's words for a talker that ran and failed. A server that cannot speak at all is not among them."""
 _NO_SUCH_MODEL_OR_ROUTE = re.compile(r"\bmodel\b|^(404\W*)?(page )?not found\W*$", re.IGNORECASE)
-"""Any other 404 may be about one case's voice or media."""
+"""Matches a 404 that every request would get. Any other 404 may be about one case's voice or media."""
 _OTHER_STAGES = re.compile(r"Expected \d+ sampling params")
 
 

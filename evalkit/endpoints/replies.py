@@ -19,13 +19,13 @@ MOST_CHANNELS = 8
 PCM_SAMPLE_BYTES = 2
 END_OF_STREAM = b"[DONE]"
 MAX_AUDIO_S = 600
-"""At its default of 4,096 frames, Qwen3-Omni's talker stops after five and a half minutes."""
+"""The most audio in a reply. Qwen3-Omni's talker stops by default at 4,096 frames, or about 330 s."""
 MAX_TEXT_CHARACTERS = 100_000
 MAX_MESSAGE_CHARACTERS = 300
 NO_AUDIO = "the server sent no audio"
 RUNAWAY = "audio was still arriving at the limit of ten minutes of audio"
 _FORMAT_AT = 20
-"""In a WAV that begins with its format chunk, as streamed ones do."""
+"""The offset of the format's fields in a WAV that begins with its format chunk, as streamed ones do."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import torch
 import torchaudio
 import transformers
 
+from evalkit.errors import Mention
 from evalkit.listeners.device import choose_device
 
 
@@ -19,10 +20,8 @@ def device_report(wanted: str, weight_bytes: int) -> tuple[str, str | None]:
     if device.type != "cpu" or wanted == "cpu":
         return phrase, None
     if torch.cuda.is_available():
-        return (
-            phrase,
-            "Free some GPU memory, or collect with --no-judge and judge when the server has stopped.",
-        )
+        no_judge = Mention("judge", False)
+        return phrase, f"Free some GPU memory, or collect with {no_judge} and judge when the server stops."
     if shutil.which("nvidia-smi") is None:
         return phrase, None
     if torch.version.cuda is None:

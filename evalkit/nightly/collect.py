@@ -30,7 +30,7 @@ from evalkit.workflows.planned import check_collected, recorded_plans
 PLAN = "night"
 CANARY_CASES = 3
 CANARY_REPEATS = 2
-"""Two clips show whether this server repeats its audio at all."""
+"""How often each canary request is sent. Two clips show whether the server repeats its audio at all."""
 
 
 def collect_options(config: NightlyConfig, seed: int | None, shard: str | None) -> CollectOptions:
@@ -58,7 +58,7 @@ def _no_canary(talker: str) -> InputError:
 
 
 def refuse_old_audio(out: Path, history: History) -> None:
-    """Refuse a judged or old night, or a script that reuses one folder would pass on old audio for ever."""
+    """Refuse a judged or old night, so that a script which reuses one folder cannot pass on old audio."""
     if not RunFolder.exists(out) or not (sent := sending_times(run := RunFolder.open(out))):
         return
     name, judged = collected_night(run, {}, history).id, False

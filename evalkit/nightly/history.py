@@ -41,7 +41,7 @@ class CaseCount:
     """One case on one night."""
 
     digest: str
-    """Of the prompt and the answers. Two cases are the same when their ids and digests are."""
+    """The digest of the prompt and the answers. Two cases are the same if their ids and digests are."""
     trials: int
     wrong: int
     garbled: int
@@ -49,7 +49,7 @@ class CaseCount:
     false_alarms: int
     """Correct clips that the CI judge failed."""
     flawed: int | None = None
-    """Of `checked`. None where no clip was checked for flaws, which is not a count of zero."""
+    """How many of the `checked` trials have a flaw. None, and not zero, if no clip was checked."""
     checked: int = 0
     """Trials that had every check for flaws that applies to them."""
     open_ended: bool = False
@@ -99,7 +99,7 @@ class Baseline:
     tags: Tags
     pinned_at: str
     nights: tuple[Night, ...]
-    """Empty in the row that stands for a lost pin."""
+    """The pinned nights. There are none in a row that only records that a pin was lost."""
 
 
 def now() -> str:

@@ -29,6 +29,7 @@ from evalkit.nightly.record import (
     date_phrase,
     judged_night,
     mixed_nights,
+    why_judging_failed,
 )
 from evalkit.nightly.redecide import Redecider
 from evalkit.nightly.reports.writing import refresh_trend_pages, remove_reports, write_reports
@@ -113,11 +114,10 @@ class NightlyJob:
                 return self._finish(replace(night, problems=tuple(mixed)))
             judged = session.judge(run)
         except Exception as error:  # A GPU that runs out of memory must leave a report too.
-            cause = f"Judging crashed with {error!r}."
             if isinstance(error, EvalkitError):
-                cause = str(self.config.explain(error))
+                self.config.explain(error)
             again = f"The audio is kept. Judge it with `evalkit nightly CONFIG {run.path}`."
-            return self._finish(replace(night, problems=(cause, again)))
+            return self._finish(replace(night, problems=(why_judging_failed(error), again)))
         return self._finish(judged_night(night, run, judged, self.config), judged, session)
 
     def _forget_reports(self) -> None:

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, Literal
 
+from evalkit.errors import EvalkitError
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import BUILD, CaseCount, History, Night, Tags, now
 from evalkit.nightly.regression import pool
@@ -52,6 +53,10 @@ def mixed_nights(run: RunFolder) -> list[str]:
         for before, after in pairwise(sending_times(run))
         if after - before > LONGEST_PAUSE
     ][:1]
+
+
+def why_judging_failed(error: Exception) -> str:
+    return str(error) if isinstance(error, EvalkitError) else f"Judging crashed with {error!r}."
 
 
 def date_phrase(moment: datetime) -> str:

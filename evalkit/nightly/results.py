@@ -170,7 +170,7 @@ class NightReport:
     trend: Trend | None = None
     summary: Summary | None = None
     decided_again: tuple[DecidedAgain, ...] = ()
-    """On a judge's first night, all nights that had another judge. Later, only those judged again tonight."""
+    """The nights judged again tonight or, on a judge's first night, all that had another judge."""
     collected_at: str | None = None
     build: str | None = None
     builds: Builds | None = None

@@ -23,10 +23,10 @@ BLOCK_BYTES = 4096
 SHARE_AFTER_PRUNING = 0.8
 """Pruning lists every entry, so it makes room for many more at once."""
 ENTRY_PATTERN = f"{'[0-9a-f]' * 2}/{'[0-9a-f]' * 64}.json"
-"""Nothing else is ever deleted, since the user may have chosen a folder that holds other files."""
+"""Only files that match this are deleted, since the user may have chosen a folder that holds others."""
 PERMANENT_FOLDER = "permanent"
 USAGE_FILE = ".usage"
-"""Its length is the number of blocks in use. Processes can append to it without a lock."""
+"""A file whose length is the number of blocks in use, so that processes can add to it without a lock."""
 
 
 class CacheError(InputError):

@@ -43,7 +43,7 @@ class RunMeta:
     server_version: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     shard: str | None = None
-    """Such as `2/4`. None for a whole run."""
+    """The part of the suite that the run holds, such as `2/4`. None for a whole run."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Whatever else decides the samples. A run resumes only with equal settings."""
     versions: Mapping[str, str] = field(default_factory=library_versions)

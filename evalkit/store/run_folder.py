@@ -37,13 +37,13 @@ READINGS_FILE = "readings.jsonl"
 VERDICTS_FILE = "verdicts.jsonl"
 AUDIO_FOLDER = "audio"
 NEXT_ORDER = -1
-"""As a sample's `order`: after the samples that the folder holds when it is added."""
+"""A sample with this `order` is placed after the samples that the folder holds when it is added."""
 
 _SAMPLE = TypeAdapter(Sample)
 _NO_TAG = {"language_tag": None}
 """Cases are compared without their tags, as `Case` itself compares them."""
 _Places = dict[str, list[tuple[str | None, int]]]
-"""By sample: the key of each of its readings, and where that row starts."""
+"""Maps a sample's id to the key of each of its readings, and the offset at which that row starts."""
 
 
 @dataclass

@@ -92,6 +92,8 @@ def replay_batch(
             server_version=sender.identity.version,
             settings={**meta.settings, "concurrency": 1, "bursts": False},
             panels={},
+            current_panel=None,
+            judged_at=None,
         )
         run = RunFolder.create(out or new_run_path("replay"), meta)
         with collecting_into(run, sender, run.path):
@@ -137,12 +139,12 @@ def _compare(recorded: RunFolder, samples: Sequence[Sample], again: RunFolder) -
     matched, speechless = now.id not in mismatches, speechless_in(again, [now]).get(now.id)
     if resume_points(again) and not (matched or speechless):
         raise UndecidedError(
-            f"The hash of {now.id} did not match in {again.path}, but {RESUMED_AND_DIFFERENT}."
+            f"The hash of {now.id} did not match in {again.path}, but ", *RESUMED_AND_DIFFERENT, "."
         )
     notes = [*order_notes(recorded, samples), *order_notes(again, replayed)]
     if samples[0].id in mismatches:
         notes.append(
-            "Even the first request came back otherwise. Either the server was not fresh, now or for the "
+            "Even the first request gave other audio. Either the server was not fresh, now or for the "
             "run, or it does not repeat its audio: `evalkit determinism --endpoint URL` tells more."
         )
     return Replay(

@@ -26,7 +26,7 @@ class Replay(Printable, Gated):
     """None where there was no audio."""
     requests: int
     first_mismatch: str | None
-    """The id of the first sample that came back otherwise."""
+    """The id of the first sample that came back with other audio."""
     diff: AudioDiff | None
     """The replayed clip against the recorded one, where both have audio."""
     run: Path
@@ -71,5 +71,5 @@ class Replay(Printable, Gated):
         if self.diff is not None and not self.matched:
             blocks.append(Fact("diff", self.diff.summary))
         if mismatch := self.first_mismatch:
-            blocks.append(Fact("parted", f"The first sample that came back otherwise is {mismatch}."))
+            blocks.append(Fact("parted", f"The first sample that came back with other audio is {mismatch}."))
         return [*blocks, *note_blocks(self.notes), Fact("run", str(self.run)), *map(gate_fact, self.gates)]

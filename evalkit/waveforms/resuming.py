@@ -20,8 +20,10 @@ from evalkit.workflows.planned import recorded_plans, resume_points
 
 RESUMED_AND_DIFFERENT = (
     "the check was resumed, which alone changes audio that depends on the order of requests. "
-    "Restart the talker, and repeat the check with a new --out"
+    "Restart the talker, and repeat the check with a new ",
+    Mention("out"),
 )
+"""The parts of a message on why a resumed check cannot fail for different audio."""
 
 
 def require_resumable(plan: str, *folders: Path | None) -> None:
@@ -63,6 +65,7 @@ def repeats_within_a_sitting(run: RunFolder) -> bool:
     return len(set(answers)) < len(answers)
 
 
-def left_undecided(completeness: Completeness, reason: str) -> Completeness:
-    """Count a check as incomplete for this reason, so that it cannot pass."""
+def left_undecided(completeness: Completeness, *parts: str | Mention) -> Completeness:
+    """Count a check as incomplete, so that it cannot pass. The parts make up the reason."""
+    reason = "".join(map(str, parts))
     return replace(completeness, complete=False, reasons=(*completeness.reasons, reason))

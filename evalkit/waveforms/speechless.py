@@ -40,10 +40,11 @@ def is_silent(frames: np.ndarray) -> bool:
 def speechless_in(run: RunFolder, samples: Iterable[Sample] | None = None) -> dict[str, Speechless]:
     """Return the samples that hold no speech, by id. By default, check every sample of the run."""
     replies = (sample for sample in (run.samples() if samples is None else samples) if not sample.error)
-    return {sample.id: finding for sample in replies if (finding := _examine(run, sample))}
+    expects_speech = run.meta.suite != FIXED_INPUT.name
+    return {sample.id: finding for sample in replies if (finding := _examine(run, sample, expects_speech))}
 
 
-def _examine(run: RunFolder, sample: Sample) -> Speechless | None:
+def _examine(run: RunFolder, sample: Sample, expects_speech: bool) -> Speechless | None:
     if sample.audio is None:
         return Speechless(sample.id, NO_AUDIO, sample.talker_fault or "none was recorded")
     try:
@@ -54,7 +55,7 @@ def _examine(run: RunFolder, sample: Sample) -> Speechless | None:
         return Speechless(sample.id, NO_SPEECH, "some samples are NaN or infinite")
     if is_silent(audio.samples[:, None]):
         return Speechless(sample.id, NO_AUDIO, f"{audio.duration_s:.1f} s of silence")
-    if run.meta.suite == FIXED_INPUT.name:
+    if not expects_speech:
         return None
     fault = signal_fault(audio, prepare(audio), ANY_SYLLABLE_COUNT)
     if fault is None or fault.startswith("clipping"):  # Clipped speech is still speech.

@@ -167,7 +167,7 @@ def test_a_rate_that_is_stated_once_holds_for_later_chunks(gather):
 
 
 def paused(play):
-    """With a pause before the last piece of audio, which comes just before the end."""
+    """Add a pause before the last piece of audio, which comes just before the end."""
     return Play([*play.steps[:-2], 0.5, *play.steps[-2:]], headers=play.headers)
 
 

@@ -1,4 +1,4 @@
-"""In every front end, losses beyond the allowance bar a pass, and an empty reply is a failure.
+"""No front end passes a run with losses beyond the allowance, and each fails an empty reply.
 
 Each front end gives an exit status, which must equal the one worked out here from the run's letters alone.
 """
@@ -53,12 +53,12 @@ class Run:
 
     @property
     def status(self):
-        """Under a gate that allows no failure."""
+        """Return the status under a gate that allows no failure."""
         return FAILED if self.empty_replies else PASSED if self.is_complete else INCOMPLETE
 
     @property
     def flawed_status(self):
-        """Under a gate that allows no flaw. Empty replies and unmeasured clips are lost to it."""
+        """Return the status under a gate that allows no flaw. It loses empty and unmeasured replies."""
         if any(letter == "p" for _, letter in self.stored):
             return FAILED
         lost = tuple(letters.replace("n", "e").replace("u", "e") for letters in self.cases)
@@ -91,7 +91,7 @@ def runs(draw, alphabets):
 
 
 def for_random_runs(examples, alphabets=("c", "cccccccce", "cce", "cccccccen"), more=()):
-    """With the runs on each side of the rule's edges, which chance might miss."""
+    """Run a test on random runs, and on those at each side of the rule's edges, which chance might miss."""
     edges = [
         Run(("c" * 19 + "e",)),
         Run(("c" * 18 + "ee",)),
@@ -120,7 +120,7 @@ def fresh(monkeypatch, tmp_path):
 
 
 def status_of(check):
-    """In Python a pass is a true value, and an error carries its status."""
+    """Turn a Python result into an exit status: a pass is a true value, and an error carries its status."""
     try:
         passed, completeness = check()
     except evalkit.EvalkitError as error:

@@ -1,4 +1,4 @@
-"""Writing a night's reports and pages into one folder."""
+"""Write a night's reports and pages into one folder."""
 
 import json
 from collections.abc import Callable, Mapping

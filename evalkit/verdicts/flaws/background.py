@@ -13,7 +13,7 @@ from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome, Unc
 
 HIGHEST_FLOOR_DB = -22.0
 SHORTEST_FLOOR_S = 1.2
-"""A shorter floor proves nothing, since a word or two may sound without a break."""
+"""The shortest steady sound that counts as a background. A word or two may sound without a break."""
 FLOOR_FRAMES = 300
 """Speech falls quiet within this many frames, at a stop consonant if nowhere else."""
 LONGEST_VOICELESS_S = 2.2

@@ -9,7 +9,7 @@ from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome
 
 SHORTEST_SPEECH_S, FEWEST_SYLLABLES = 0.5, 5
 SLOWEST_TEMPO, USUAL_TEMPO, FASTEST_TEMPO = 2.0, 5.0, 9.5
-"""In syllables per second."""
+"""The range of natural speech and its usual tempo, in syllables per second."""
 TEMPO_WEIGHT, MOST_TEMPO_NATS = 4.0, 2.0
 """The tempo's share of the evidence for a wrong rate is capped, since the audio may not say the text."""
 WRONG_RATE_NATS, EXTRA_NATS_AT_1_S = 0.3, 2.0

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from evalkit.errors import Mention
 from evalkit.listeners.packaged import RESEMBLYZER_REVISION
 from evalkit.listeners.roles import ROLES
 from evalkit.records import Verdict
@@ -13,7 +14,7 @@ class Thresholds:
     """The cosine distances beyond which two long stretches of speech are different voices."""
 
     within_clip: float
-    """Wider than `between_clips`, since it applies to the worst of many pairs."""
+    """This is wider than `between_clips`, since it applies to the worst of many pairs."""
     between_clips: float
     between_runs: float
     widest: float
@@ -32,15 +33,16 @@ THRESHOLDS: dict[str | None, Thresholds] = {
 
 def why_voice_is_unchecked(clip: Clip) -> Unchecked:
     """Explain why a clip has no voice reading, or no thresholds for it."""
+    no_model = Mention("voice_model", "none")
     if clip.voice:
         problem = f"evalkit has no thresholds for the speaker model {clip.run.voice_model}"
-        return Unchecked(f"{problem}: judge with the default one, or with --voice-model none", fixable=True)
+        return Unchecked(f"{problem}: judge with the default one, or with {no_model}", fixable=True)
     if clip.signal.speech_s < ROLES["voice"].shortest_s:
         return TOO_SHORT
     if clip.verdict is Verdict.BROKEN:
         return Unchecked("the clip is broken")
     if error := clip.run.voice_error:
-        return Unchecked(f"{error} Fix that and judge again, or give --voice-model none", fixable=True)
+        return Unchecked(f"{error} Fix that and judge again, or give {no_model}", fixable=True)
     return Unchecked("the voice listener was off")
 
 

@@ -51,7 +51,7 @@ class Profile:
     """How a run usually sounds. It is stored: add a field with a default, and never rename or remove one."""
 
     voices: Mapping[str, UsualVoice] = field(default_factory=dict)
-    """By voice setting, as is `loudness`."""
+    """The usual voice for each voice setting. `loudness` has the same keys."""
     loudness: Mapping[str, UsualLoudness] = field(default_factory=dict)
     run_loudness: UsualLoudness | None = None
     voice_revision: str | None = None

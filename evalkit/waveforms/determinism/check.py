@@ -163,7 +163,7 @@ def _conclude(
         if restart and not (_all_identical(restart) or _all_identical(repeats)):
             # The audio may depend on the order, so positions after an interruption cannot be compared.
             restart = agreement([pair for two_runs in restarts for pair in _before_interruption(*two_runs)])
-            completeness = completeness if repeats else left_undecided(completeness, RESUMED_AND_DIFFERENT)
+            completeness = completeness if repeats else left_undecided(completeness, *RESUMED_AND_DIFFERENT)
     result = Determinism(
         restart=restart,
         repeats=repeats,

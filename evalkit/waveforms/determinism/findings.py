@@ -50,18 +50,18 @@ class Determinism(Printable, Gated):
     """What `determinism` found. An agreement is None where the runs hold no such pairs."""
 
     repeats: Agreement | None
-    """The same request again, in one process."""
+    """How the audio agrees when a request is sent again to the same process."""
     reseeds: Agreement | None
-    """The same case with another seed."""
+    """How the audio agrees when a case is sent with another seed."""
     restart: Agreement | None
-    """The same position, in another process."""
+    """How the audio agrees with that at the same position in another process's sequence of requests."""
     seeded: bool
     """Whether seeds were sent, at a temperature at which they should count."""
     failures: SharedFailures | None
     runs: tuple[Path, ...]
     notes: tuple[str, ...]
     completeness: Completeness
-    """Of the least complete run."""
+    """The completeness of the least complete run."""
     speechless: tuple[Speechless, ...] = ()
     """Replies with no audio, or with audio that is no speech."""
     require: bool = False
@@ -129,7 +129,7 @@ class Determinism(Printable, Gated):
 
     @property
     def diagnoses(self) -> tuple[str, ...]:
-        """By name, whatever keeps the audio from being a function of the request and its seed."""
+        """Name whatever keeps the audio from being a function of the request and its seed."""
         names = [DIAGNOSES[self.fixed_by]] if self.fixed_by in DIAGNOSES else []
         if self.seeded and self._seeds_do_nothing:
             names.append(SEEDS_IGNORED)

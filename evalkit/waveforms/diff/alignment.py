@@ -16,7 +16,7 @@ MARGIN_WINDOWS = 50
 LONGEST_PAUSE_WINDOWS = 1500
 CERTAIN_WINDOWS = 100
 MIN_ADVANTAGE = 1.5
-"""On its own samples, a lag must have this many times less error than its neighbours."""
+"""A lag is kept only if its samples have this many times less error than at the neighbouring lags."""
 BRIEF_ERROR_SHARE = 0.02
 BRIEF_ERROR_NOISES = 3.0
 """An unproven lag may leave this many times the usual error, plus `BRIEF_ERROR_SHARE` of its energy."""

@@ -16,7 +16,7 @@ BOTH_SILENT = "neither clip has any sound"
 class Kind(StrEnum):
     IDENTICAL = "identical"
     CLOSE = "close"
-    """In step throughout, and within the limits on relative L2 and cosine."""
+    """The clips are in step throughout, and within the limits on relative L2 and cosine."""
     SHIFTED = "shifted"
     """Close, once the slips and the surplus are taken out."""
     DISTORTED = "distorted"
@@ -45,7 +45,7 @@ class Slip:
     """Positive when B has samples that A lacks, and negative when B lost some."""
     earliest_s: float
     latest_s: float
-    """In silence, or where B repeats itself, any time from `earliest_s` to this fits."""
+    """The slip may lie anywhere from `earliest_s` to this, if B is silent or repeats itself there."""
     seam: int | None = None
     """The recorded seam that it lies at. Seam 1 follows the first chunk."""
     seam_of: Literal["a", "b"] | None = None
@@ -66,7 +66,7 @@ class Difference(Gated):
 
     kind: Kind
     summary: str
-    """One sentence."""
+    """The difference, in one sentence."""
     failures: tuple[str, ...]
     """A phrase for each limit that was broken."""
     identical: bool
@@ -83,7 +83,7 @@ class Difference(Gated):
     slips: tuple[Slip, ...]
     head_surplus: int
     tail_surplus: int
-    """With the slips, these add up to `length_delta`. They are 0 where there is no `lag`."""
+    """The two surpluses and the slips add up to `length_delta`. Both are 0 where there is no `lag`."""
     lag: tuple[LagSpan, ...]
     """The lag over time. Empty for different renditions, and for audio that is incomparable."""
     limits: DiffLimits

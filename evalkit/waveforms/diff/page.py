@@ -22,7 +22,7 @@ from evalkit.wording import count_of
 
 MAX_DRAWN = 30
 SAMPLES_PLAYED = 6_000_000
-"""In all: about 16 MB at worst, and four minutes at 24 kHz."""
+"""The most samples that a page's players hold in all: four minutes at 24 kHz, or about 16 MB at worst."""
 
 
 @dataclass(frozen=True)

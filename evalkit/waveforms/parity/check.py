@@ -112,7 +112,7 @@ def _parity_of(checks: Sequence[Check], runs: Sequence[RunFolder], require: bool
     if notes := resume_notes(runs):
         checks = [_after_interruption(check, notes) for check in checks]
         if any(DIFFERENT_TAKES in check.findings for check in checks):
-            completeness = left_undecided(completeness, RESUMED_AND_DIFFERENT)
+            completeness = left_undecided(completeness, *RESUMED_AND_DIFFERENT)
     return Parity(tuple(checks), tuple(run.path for run in runs), completeness, require)
 
 

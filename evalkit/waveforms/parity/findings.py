@@ -86,7 +86,7 @@ class Parity(Printable, Gated):
     checks: tuple[Check, ...]
     runs: tuple[Path, ...]
     completeness: Completeness
-    """Of the least complete check, or of the one side."""
+    """The completeness of the least complete check, or of the only side that was collected."""
     require: bool = False
     """Whether different takes fail, rather than leave the result undecided."""
 
