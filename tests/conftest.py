@@ -10,6 +10,8 @@ from dataclasses import replace
 import pytest
 from scripted_server import ScriptedServer
 
+from evalkit import secrets
+
 pytest_plugins = ["tiers"]
 
 
@@ -50,6 +52,14 @@ def _keep_libraries_loaded(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("_pytest.pytester.SysModulesSnapshot.restore", unload_only_test_files)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _forget_secrets():
+    """Keep a test's secrets from later tests, in which they would hide a leak and slow every message."""
+    known = secrets._known
+    yield
+    secrets._known = known
 
 
 @pytest.fixture(scope="session")
@@ -122,7 +132,7 @@ def small_judge():
 
 @pytest.fixture(scope="session")
 def float32_judge(small_judge):
-    """The same in float32, since coarser rounding would hide a small fault of the arithmetic."""
+    """The `small` panel in float32, since coarser rounding would hide a small fault of the arithmetic."""
     if small_judge.load().listeners["forced"].identity["dtype"] == "float32":
         return small_judge
     return type(small_judge)(replace(small_judge.options, precision="float32"))

@@ -1,10 +1,11 @@
-"""Nights with hand-built verdicts, put through the nightly job on real folders."""
+"""Nights with scripted verdicts, put through the nightly job on real folders."""
 
 import html
 import json
 from dataclasses import replace
 from itertools import count
 from types import SimpleNamespace
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 from judged_runs import results, run_of
@@ -31,6 +32,11 @@ def marked(found, number, **judged):
 
 def judge_of(*groups, **panel):
     return SimpleNamespace(judge=lambda run: run_of(*groups, path=str(run.path), **panel))
+
+
+def without_run_page():
+    """Leave out report.html, which takes most of a night's time, where a test cannot look at it anyway."""
+    return patch("evalkit.nightly.reports.writing.write_report")
 
 
 def written(finished):
@@ -77,7 +83,8 @@ class Nights:
         return NightlyJob(self.config).judge(run, judge_of(*groups, **panel))
 
     def add(self, *groups, **options):
-        return self.finish(*groups, **options).report
+        with without_run_page():
+            return self.finish(*groups, **options).report
 
     def pin(self, *groups, **options):
         report = self.add(*groups, **options)

@@ -37,6 +37,7 @@ def _usual_handler():
     signal.signal(signal.SIGINT, previous)
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("name", ["run", "merge"])
 def test_ctrl_c_in_a_locks_finaliser_stops_the_command(command, scripted, tmp_path, name):
     arguments = ["run", "london", f"--endpoint={scripted.url}", "--repeats=6", "--seed=1", "--no-judge"]

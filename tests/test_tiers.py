@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 CONFTEST = """
 import pytest
 from huggingface_hub import hf_hub_download
@@ -14,14 +16,28 @@ def voice(weights): ...
 @pytest.fixture
 def sandbox(voice): ...
 """
-MARKED = "def test_through_two_fixtures(sandbox): ..."
+MARKED = """
+import subprocess, sys
+import pytest
+
+def test_through_two_fixtures(sandbox): ...
+
+@pytest.mark.process
+def test_process():
+    subprocess.run([sys.executable, "-c", ""], check=True)
+"""
 UNMARKED = """
 import subprocess, sys
+import pytest
+
+def test_process():
+    subprocess.run([sys.executable, "-c", ""], check=True)
 
 def test_cached_model():
     from huggingface_hub import hf_hub_download
     hf_hub_download("our/model", "config.json", revision="a" * 40)
 
+@pytest.mark.process
 def test_cached_model_in_a_subprocess():
     code = "import huggingface_hub as h; h.hf_hub_download('our/model', 'config.json', revision='a' * 40)"
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -40,7 +56,8 @@ def test_kernel():
 """
 
 
-def test_only_a_marked_test_gets_a_model_a_browser_or_a_kernel(pytester, monkeypatch, dead_url):
+@pytest.mark.process
+def test_only_a_marked_test_gets_a_model_a_browser_a_kernel_or_a_process(pytester, monkeypatch, dead_url):
     snapshot = pytester.path / "hub" / "models--our--model" / "snapshots" / ("a" * 40)
     snapshot.mkdir(parents=True)
     (snapshot / "config.json").write_text("{}")
@@ -53,10 +70,11 @@ def test_only_a_marked_test_gets_a_model_a_browser_or_a_kernel(pytester, monkeyp
     pytester.makeconftest(CONFTEST)
     pytester.makepyfile(test_marked=MARKED, test_unmarked=UNMARKED)
 
-    ran = pytester.runpytest_subprocess("-p", "tiers", "--tb=line")
-    ran.assert_outcomes(passed=1, failed=5)
-    ran.stdout.fnmatch_lines(["test_unmarked.py FFFFF*", "test_marked.py . *"])
-    for cause in ("LocalEntryNotFound", "CalledProcessError", "OfflineMode", "browser-mark", "kernel-mark"):
+    ran = pytester.runpytest_subprocess("-p", "tiers", "--tb=native")
+    ran.assert_outcomes(passed=2, failed=6)
+    ran.stdout.fnmatch_lines(["test_unmarked.py FFFFF*", "test_marked.py .. *", "test_unmarked.py F *"])
+    for cause in ("LocalEntryNotFound", "OfflineMode", "browser-mark", "kernel-mark", "process-mark"):
         assert cause in ran.stdout.str()
+    ran.stdout.fnmatch_lines(["*_ test_cached_model_in_a_subprocess _*", "*LocalEntryNotFound*"])
     listed = pytester.runpytest_subprocess("-p", "tiers", "--fast", "--collect-only", "-q")
-    listed.stdout.fnmatch_lines(["5/6 tests collected (1 deselected)*"])
+    listed.stdout.fnmatch_lines(["5/8 tests collected (3 deselected)*"])

@@ -12,6 +12,7 @@ MARKS = {
     "model": "needs a downloaded model: Whisper, wav2vec2, the speaker model or the Piper voice",
     "browser": "needs Chromium",
     "kernel": "needs a notebook kernel",
+    "process": "starts another Python process, which a test with any of the other marks may do too",
 }
 FIXTURE_MARKS = {"voice": "model", "small_judge": "model", "tiny": "model", "browser": "browser"}
 """A test that uses one of these, directly or through another fixture, gets the mark."""
@@ -22,7 +23,11 @@ def needs(item):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--fast", action="store_true", help="Only tests that need no model, browser or kernel.")
+    parser.addoption(
+        "--fast",
+        action="store_true",
+        help="Only tests that need no model, browser, kernel or other Python process.",
+    )
 
 
 def pytest_configure(config):
@@ -44,7 +49,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    """A hook, since an autouse fixture would start only after the fixtures of wider scope."""
+    """Deny what a test is not marked for. An autouse fixture would start after those of wider scope."""
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as empty:
         if "model" not in needs(item):
             patch.setenv("HF_HUB_CACHE", empty)
@@ -57,4 +62,6 @@ def pytest_runtest_protocol(item):
             patch.setenv("PLAYWRIGHT_NODEJS_PATH", f"{empty}/this-test-needs-the-browser-mark")
         if "kernel" not in needs(item):
             patch.setenv("JUPYTER_DEFAULT_PROVISIONER_NAME", "this-test-needs-the-kernel-mark")
+        if not needs(item):
+            patch.setenv("PYTHONHOME", "this-test-needs-the-process-mark")
         return (yield)

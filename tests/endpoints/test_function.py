@@ -164,6 +164,7 @@ def test_a_function_that_cannot_be_used_is_refused(gather, monkeypatch, endpoint
         gather(endpoint, **options)
 
 
+@pytest.mark.process
 def test_the_command_line_loads_a_file_and_keeps_its_prints_out_of_the_json(tmp_path):
     (tmp_path / "voices").mkdir()
     (tmp_path / "voices/mine.py").write_text(MODULE)

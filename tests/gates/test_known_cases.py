@@ -253,6 +253,7 @@ def noisy(text, seed):
     return good(text, seed)
 
 
+@pytest.mark.process
 def test_json_stands_alone_though_a_talker_writes_to_the_descriptor(tmp_path):
     talker = ("--endpoint", f"python:{__file__}:noisy")
     ran = in_own_process(

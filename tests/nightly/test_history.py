@@ -32,6 +32,7 @@ FIRST_FORMAT = (
 )
 
 
+@pytest.mark.process
 def test_jobs_in_separate_processes_lose_and_double_nothing(tmp_path):
     shared = Nights(tmp_path).folder()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -15,7 +15,10 @@ from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.job import NightlyJob
 from evalkit.nightly.past import pin_baseline
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs file modes and resource limits")
+pytestmark = [
+    pytest.mark.process,
+    pytest.mark.skipif(os.name != "posix", reason="needs file modes and resource limits"),
+]
 
 USUAL = "w" + "t" * 9 + "c" * 10
 COMMAND = """

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from nights import LONDON
+from nights import LONDON, without_run_page
 from scripted_judges import ScriptedJudges, collected
 
 import evalkit
@@ -46,7 +46,8 @@ class Site:
         return NightlyJob(self.config).judge(run or self.collect(letters), self.judges(panel, **options))
 
     def night(self, *arguments, **options):
-        return self.finish(*arguments, **options).report
+        with without_run_page():
+            return self.finish(*arguments, **options).report
 
     def begin(self, pinned=1, recent=1):
         for _ in range(pinned):

@@ -52,6 +52,7 @@ def test_it_stays_within_its_limit_and_seldom_lists_its_entries(folder, monkeypa
     assert len(listings) < 6 * ROOM / 10
 
 
+@pytest.mark.process
 def test_processes_share_the_limit(folder):
     with ProcessPoolExecutor(3, get_context("spawn")) as pool:
         list(pool.map(fill, [range(start, start + 300) for start in (0, 200, 400)]))

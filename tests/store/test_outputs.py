@@ -25,6 +25,7 @@ def evalkit(*arguments, **options):
     return subprocess.run([sys.executable, "-m", "evalkit", *map(str, arguments)], check=False, **options)
 
 
+@pytest.mark.process
 def test_a_disk_without_room_keeps_the_old_file(tmp_path):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
@@ -51,6 +52,7 @@ def test_a_pipe_stays_a_pipe(tmp_path):
         assert (reader.read(), (tmp_path / "pipe").is_fifo()) == (b"rows", True)
 
 
+@pytest.mark.process
 def test_stdout_gets_the_page_alone_after_what_it_holds(tmp_path):
     (tmp_path / "log").write_text("before")
     with (tmp_path / "log").open("ab") as log:

@@ -117,6 +117,7 @@ def test_a_second_sample_of_one_id_is_refused_and_spares_the_first(run):
     assert run.audio_path(first).read_bytes() == b"first"
 
 
+@pytest.mark.process
 def test_several_processes_share_a_folder(tmp_path):
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path / "run", name]) for name in "abc"]
     assert [writer.wait() for writer in writers] == [0, 0, 0]

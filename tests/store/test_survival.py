@@ -15,6 +15,8 @@ from evalkit.store.run_folder import RunFolder
 
 IDS = [f"london-{repeat:03d}" for repeat in range(SAMPLES)]
 
+pytestmark = pytest.mark.process
+
 
 @pytest.fixture(scope="module")
 def forker():

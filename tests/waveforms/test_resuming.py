@@ -100,6 +100,7 @@ def stored_rows():
     return [line for path in Path("out").rglob("samples.jsonl") for line in path.read_text().splitlines()]
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("check", "after", "total"),
     [(PROBE, 2, 6), (PARITY, 3, 6), (REPLAY, 1, 3), (RESTART, 4, 6)],
@@ -117,6 +118,7 @@ def test_a_killed_check_resumes_once_and_a_finished_one_is_refused(talker, check
     assert len(talker.server.bodies) == total + 1
 
 
+@pytest.mark.process
 def test_a_restart_between_the_requests_and_their_repeats_is_no_pass(talker):
     """The restarted server repeats its sequence, so that every repeat matches its original."""
     talker.follows_order = True
@@ -129,6 +131,7 @@ def test_a_restart_between_the_requests_and_their_repeats_is_no_pass(talker):
     assert (status, "resumed" in said, hashes[:3]) == (1, True, hashes[3:6])
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("check", [REPLAY, f"{PARITY} --require"], ids=["replay", "parity"])
 def test_audio_that_the_interruption_may_have_changed_is_no_fault(talker, check):
     talker.follows_order = True
@@ -138,6 +141,7 @@ def test_audio_that_the_interruption_may_have_changed_is_no_fault(talker, check)
     assert (status, "resumed" in said) == (3, True)
 
 
+@pytest.mark.process
 def test_a_resumed_restart_check_still_tells_order_from_chance(talker):
     talker.follows_order = True
     talker.record()
@@ -145,6 +149,7 @@ def test_a_resumed_restart_check_still_tells_order_from_chance(talker):
     assert evalkit.determinism("recorded", talker.server.url, out="out", progress=False).fixed_by == "order"
 
 
+@pytest.mark.process
 def test_only_the_same_check_resumes_and_only_soon_on_the_same_server(talker):
     talker.server.identify("omni-1", "0.30.0")
     talker.record()
@@ -160,6 +165,7 @@ def test_only_the_same_check_resumes_and_only_soon_on_the_same_server(talker):
     assert len(talker.server.bodies) == 2
 
 
+@pytest.mark.process
 def test_a_function_check_that_is_killed_in_a_fresh_process_resumes(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(Path(__file__).parents[1])

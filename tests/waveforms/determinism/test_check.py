@@ -186,6 +186,7 @@ def test_the_command_probes_compares_and_replays(fresh, command):
     assert command("determinism", "run", "--replay", sample)[0] == 2
 
 
+@pytest.mark.process
 def test_a_notebooks_function_with_a_shared_generator_is_fixed_by_order(tmp_path):
     generator = np.random.default_rng(0)
     found = determinism(lambda: generator.normal(0, 0.1, 8000), out=tmp_path, progress=False)
@@ -212,6 +213,7 @@ def test_a_function_that_cannot_travel_is_refused_before_it_is_called(tmp_path):
     assert not lock.locked()
 
 
+@pytest.mark.process
 def test_the_command_finds_what_only_a_fresh_process_shows_without_torch(tmp_path):
     (tmp_path / "vocoder.py").write_text(VOCODER)
     arguments = ["determinism", "--endpoint", "python:vocoder.py:by_process", "--processes", "1", "--json"]
