@@ -34,7 +34,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(reuse_venv=True)
 def fast(session: nox.Session) -> None:
-    """Run the tests that need no downloaded model, browser or notebook kernel."""
+    """Run the tests that need no downloaded model, browser, notebook kernel or second Python process."""
     session.install("-e", ".[test]")
     session.run("pytest", "--fast", "-n", "2", "--dist", "worksteal", *session.posargs)
 

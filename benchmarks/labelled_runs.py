@@ -156,16 +156,19 @@ def main() -> None:
     for folder in ("audio", "synthetic", "work"):
         parser.add_argument(folder, type=Path)
     parser.add_argument("--part", action="append", choices=[VERDICT, TEST], required=True)
-    parser.add_argument("--panel", action="append", choices=["small", "turbo"], required=True)
+    parser.add_argument("--panel", choices=["small", "turbo"], default="small")
+    parser.add_argument("--stride", type=int, default=1, help="Take only each nth shard, and all real talkers.")
     parser.add_argument("--jobs", type=int, default=1, help="Processes that share a GPU.")
     options = parser.parse_args()
     if options.jobs > 1:  # Each job then has one core, and starts no workers of its own.
         os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     every = [one for part in options.part for one in shards(part, options.audio, options.synthetic, options.work)]
-    every.sort(key=lambda shard: shard.clips[0].folder not in REAL_TTS)
+    real = [shard for shard in every if shard.clips[0].folder in REAL_TTS]
+    chosen = real + [shard for shard in every if shard.clips[0].folder not in REAL_TTS][:: options.stride]
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
-        for panel in options.panel:
-            list(pool.map(judge_shard, every, [panel] * len(every)))
+        jobs = [pool.submit(judge_shard, shard, options.panel) for shard in chosen]
+    for job in jobs:
+        job.result()
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ import pytest
 from evalkit import workers
 from evalkit.workers import spread
 
+pytestmark = pytest.mark.process
+
 
 def test_workers_give_the_results_in_order_and_little_work_stays_in_this_process():
     def work(number):

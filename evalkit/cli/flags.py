@@ -33,7 +33,8 @@ SuiteName = Annotated[
     typer.Argument(
         metavar="SUITE",
         help="A suite file, seed-tts-eval's meta.lst, or london, one-word, minimal-pairs, numbers, "
-        "sentences, seams or omni.",
+        "sentences, seams or omni. one-word and sentences also come in de, es, fr, it, ja, ko, pt, ru and "
+        "zh, as in one-word-de.",
     ),
 ]
 Out = Annotated[

@@ -42,7 +42,7 @@ def serve(
     defect: Defects = None,
     media_root: Annotated[Path | None, COLLECTING["media_root"].but(group=None)] = None,
 ) -> None:
-    """Start a stand-in talker: a Piper voice behind vllm-omni's chat protocol."""
+    """Start a stand-in talker: synthetic voices behind vllm-omni's chat protocol."""
     from evalkit.inputs.suites.suite import load_suite
     from evalkit.sandbox.server import USUAL_FAULTS, Sandbox, SandboxOptions
 

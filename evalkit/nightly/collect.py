@@ -8,18 +8,23 @@ from pathlib import Path
 
 from evalkit.endpoints.protocols import endpoint_name
 from evalkit.errors import EndpointError, EvalkitError, InputError, Mention
+from evalkit.inputs.suites.suite import Suite
 from evalkit.nightly.config import DEFAULT_WAIT_S, NightlyConfig
 from evalkit.nightly.history import RUNS_FOLDER, History
 from evalkit.nightly.record import (
     BUILD_TAG,
     CANARY_FOLDER,
+    case_digest,
+    case_digests,
     collected_night,
     date_phrase,
+    independent,
     sending_times,
     shortfalls,
 )
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.begun_suite import suite_as_asked
 from evalkit.workflows.collect.collected_run import CollectedRun, is_stale
 from evalkit.workflows.collect.merge import merge_shards
 from evalkit.workflows.collect.repeats import finished_run, fixed_repeats
@@ -81,6 +86,7 @@ def _not_tonight(finding: str, out: Path) -> InputError:
 
 def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> CollectedRun:
     """Wait for the server, and collect the night. The first shard also collects the canary."""
+    config = replace(config, suite=_suite_of_history(config))
     if config.canary_seed is not None and options.abilities.is_server and not RunFolder.exists(out):
         with Sender(options) as sender:  # Whether a seed is sent depends on the model that is served.
             if not sender.sends_seed:
@@ -93,6 +99,19 @@ def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> 
             raise _not_tonight(run.note or "", out)
     with config.explaining():
         return run_plan(PLAN, _night_plan(config, options, out))
+
+
+def _suite_of_history(config: NightlyConfig) -> Suite:
+    """Return the suite as the baseline asked it, or else the last valid night, to keep them comparable."""
+    history, asked = History(config.history), set[tuple[str, str]]()
+    with suppress(InputError):  # The night's report names a damaged history.
+        baseline = history.baseline(config.tags)
+        for night in baseline.nights if baseline else independent(history.nights(config.tags))[-1:]:
+            asked |= case_digests(night)
+    way_out = "give the job a new tag, and pin a baseline for it"
+    return suite_as_asked(
+        config.suite, lambda case: (case.id, case_digest(case)) in asked, "this history", way_out
+    )
 
 
 def _night_plan(config: NightlyConfig, options: CollectOptions, out: Path) -> Plan[CollectedRun]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvalkitError, InputError, Mention
-from evalkit.inputs.suites.suite import Suite, built_in_suites, load_suite
+from evalkit.inputs.suites.suite import Suite, built_in_suites, list_built_in_suites, load_suite
 from evalkit.inputs.yaml_prose import prose
 from evalkit.inputs.yaml_tree import Node, read_yaml
 from evalkit.options import COLLECTING, JUDGING, MAX_ERRORS, MEASURING, ON, RATE_LIMITS
@@ -147,7 +147,7 @@ def _suite(node: Node, media_root: Path | None) -> Suite:
     built_in = built_in_suites()
     if node.text() not in built_in:
         raise node.error(
-            f"{_path(node)} is not a file, nor is {node.text()} built in ({', '.join(built_in)})."
+            f"{_path(node)} is not a file, nor is {node.text()} built in ({list_built_in_suites()})."
         )
     return load_suite(built_in[node.text()])
 

@@ -138,7 +138,7 @@ def _count(case: Case, results: Sequence[Result]) -> CaseCount:
     judged = [result.judgement for result in results]
     checked = [flawed for r in results if not r.judgement.lacking and (flawed := is_flawed(r)) is not None]
     return CaseCount(
-        digest=_case_digest(case),
+        digest=case_digest(case),
         trials=len(judged),
         wrong=sum(j.verdict.counts_as("wrong") for j in judged),
         garbled=sum(j.verdict.counts_as("garbled") for j in judged),
@@ -166,7 +166,7 @@ def _collection_setup(meta: RunMeta) -> dict[str, str]:
     stages = settings.pop("stages", {})
     shown = {
         "suite": meta.suite,
-        "cases": f"{len(meta.cases)} ({_digest(sorted((c.id, _case_digest(c)) for c in meta.cases))[:6]})",
+        "cases": f"{len(meta.cases)} ({_digest(sorted((c.id, case_digest(c)) for c in meta.cases))[:6]})",
         BUILD: meta.tags.get(BUILD_TAG),
         "model": meta.model,
         "server version": meta.server_version,
@@ -182,7 +182,7 @@ def _panel_setup(panel: PanelInfo) -> Mapping[str, str]:
     return {"panel": f"{panel.name} ({panel.key[:8]})", "calibration": panel.calibration}
 
 
-def _case_digest(case: Case) -> str:
+def case_digest(case: Case) -> str:
     inputs = [case.inputs()] if case.input_keys else []
     return _digest([case.prompt, case.expect, case.match, case.language, case.pronunciations, *inputs])
 

@@ -12,7 +12,7 @@ from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import History, Night
 from evalkit.nightly.limits import limited_summary
 from evalkit.nightly.past import TREND_NIGHTS, figures_of, under_judge
-from evalkit.nightly.record import independent, judged_night
+from evalkit.nightly.record import independent, judged_night, why_judging_failed
 from evalkit.nightly.regression import RECENT_NIGHTS
 from evalkit.nightly.results import DecidedAgain, Outcome
 from evalkit.records import JudgedRun
@@ -84,7 +84,7 @@ class Redecider:
             return replace(account, reason=night.problems[0], nothing_left=True)
         if error is None:
             return replace(account, reason=NOT_HEARD_YET)
-        reason = str(error) if isinstance(error, EvalkitError) else f"Judging crashed with {error!r}."
+        reason = why_judging_failed(error)
         return replace(account, reason=reason, nothing_left=isinstance(error, NothingLeftError))
 
     def _stored(self) -> tuple[Sequence[Night], list[Night]]:

@@ -12,7 +12,8 @@ from evalkit.stats.difference import Count
 from evalkit.stats.flaws import count_flaws
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.trials import select_trials
-from evalkit.wording import judge_identity
+from evalkit.store.run_folder import RunFolder
+from evalkit.wording import judge_identity, some_of
 from evalkit.workflows.summary import panel_warnings, trial_warnings
 
 COUNT = re.compile(r"(-?\d+)/(-?\d+)")
@@ -68,6 +69,7 @@ def compare_sides(
         *(f"{name} is incomplete: {one.finding}." for name, one in completeness.items() if not one.complete),
         *notes,
         *panel_notes(runs, mixed_panels),
+        *_unlike_prompts(runs),
         *(note for panel in panels for note in panel_warnings(panel)),
     ]
     if rate == "flawed":
@@ -84,6 +86,18 @@ def compare_sides(
         if not trials.identical_cases:  # those get a note of their own
             notes += [f"In {name}: {warning}" for warning in trial_warnings(trials)]
     return compare_arms(arms, rate if runs else on, notes)
+
+
+def _unlike_prompts(runs: Mapping[str, JudgedRun]) -> list[str]:
+    """Note the cases that have one id in two run folders, but were asked with different prompts."""
+    folders = [RunFolder.open(run.path) for run in runs.values() if RunFolder.exists(run.path)]
+    prompts: dict[str, set[str]] = {}
+    for case in (case for folder in folders for case in folder.meta.cases):
+        prompts.setdefault(case.id, set()).add(case.prompt)
+    unlike = [name for name, asked in prompts.items() if len(asked) > 1]
+    return (
+        [f"The runs' prompts differ in {some_of(unlike)}, which alone can move the rate."] if unlike else []
+    )
 
 
 def _unlike_checks(runs: Mapping[str, JudgedRun]) -> list[str]:

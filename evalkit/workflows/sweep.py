@@ -13,6 +13,7 @@ from evalkit.errors import EndpointError, InputError, Mention
 from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.store.run_folder import RunFolder, new_run_path
 from evalkit.workflows.collect import CollectOptions, collect
+from evalkit.workflows.collect.begun_suite import suite_as_begun
 from evalkit.workflows.collect.collected_run import CollectedRun
 from evalkit.workflows.collect.request import shared_seed
 from evalkit.workflows.collect.sender import Sender
@@ -60,7 +61,7 @@ def collect_sweep(
     suite: str | Path, settings: Sequence[Setting], out: Path | None = None
 ) -> dict[str, CollectedRun]:
     """Collect each setting into a folder under `out`. The same `out` resumes, with the recorded seed."""
-    loaded = load_suite(suite, settings[0].options.media_root)
+    loaded = suite_as_begun(load_suite(suite, settings[0].options.media_root), out)
     if out is not None and RunFolder.exists(out):
         raise InputError(
             f"{out} is a run folder, and a sweep makes one for each setting. Choose a new folder."

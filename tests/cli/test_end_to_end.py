@@ -153,6 +153,7 @@ def test_calibrate(cli, tmp_path):
     assert (status, "was fitted with" in err) == (2, True)
 
 
+@pytest.mark.process
 def test_a_missing_espeak_is_one_message_and_status_3(tmp_path):
     run = shutil.copytree(STORED.path, tmp_path / "run")
     done = process("judge", run, "--panel", "small", "--no-cache", PHONEMIZER_ESPEAK_LIBRARY="/nowhere.so")

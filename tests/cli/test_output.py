@@ -98,6 +98,7 @@ def test_bad_input_is_one_line_and_status_2(command, line):
     assert (status, out, err.count("\n")) == (2, "", 1)
 
 
+@pytest.mark.process
 def test_a_reader_that_leaves_early_is_no_failed_gate():
     command = [sys.executable, "-m", "evalkit", "retry", "--rate", "0.2"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:

@@ -19,6 +19,7 @@ def evalkit(command):
     return command
 
 
+@pytest.mark.process
 def test_a_run_of_the_first_format_is_reported_without_torch(tmp_path):
     shutil.copytree(STORED.path, tmp_path / "run")
     command = [sys.executable, "-X", "importtime", "-m", "evalkit", "report", "run"]

@@ -18,6 +18,7 @@ from evalkit.workflows.collect.request import sample_seed
 EVALKIT = [sys.executable, "-m", "evalkit"]
 
 
+@pytest.mark.process
 def test_a_killed_run_resumes_with_nothing_lost_or_doubled(command, scripted, tmp_path):
     reached, killed = threading.Event(), threading.Event()
     scripted.plays = [london()] * 3 + [london(reached.set, lambda: killed.wait(60)), london()]

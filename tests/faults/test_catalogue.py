@@ -24,6 +24,7 @@ def test_every_kind_of_flaw_can_be_made_and_every_verdict_exists():
     assert not FAULTS.keys() & set(FlawKind), "--fault takes both, so a name would have two meanings"
 
 
+@pytest.mark.process
 def test_listing_the_names_loads_nothing_that_would_slow_the_help():
     code = "import sys, evalkit.faults.catalogue; assert not {'numpy', 'evalkit.records'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

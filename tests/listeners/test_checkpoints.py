@@ -75,6 +75,7 @@ def test_a_speaker_model_needs_every_weight_up_to_its_embedding(tmp_path):
         ROLES["voice"].load(without(tmp_path, "projector."))
 
 
+@pytest.mark.process
 def test_a_hub_model_loads_without_a_bar_and_without_a_converted_copy(tmp_path):
     """Check both in one new process, which is slow to start. The model has only a `.bin` file."""
     folder = tmp_path / "model"

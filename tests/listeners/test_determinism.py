@@ -65,6 +65,7 @@ def test_blocks_that_overlap_as_threads_do_keep_the_flag_until_the_last_ends():
     assert not torch.backends.cudnn.deterministic
 
 
+@pytest.mark.process
 def test_the_listeners_repeat_bit_for_bit_in_another_process(tmp_path, monkeypatch, capsys):
     models = [random_whisper(tmp_path / "whisper", 128, 51_866), random_ctc(tmp_path / "ctc", VOCABULARY)]
     monkeypatch.setattr(sys, "argv", ["listen", *models])

@@ -25,6 +25,7 @@ def wheel(tmp_path, monkeypatch):
     return path
 
 
+@pytest.mark.process
 def test_weights_are_fetched_once_and_a_damaged_copy_is_not_used(wheel, monkeypatch):
     monkeypatch.setattr(packaged, "RESEMBLYZER_SHA256", hashlib.sha256(b"weights").hexdigest())
     assert not locate("resemblyzer", ()).on_disk
@@ -37,12 +38,14 @@ def test_weights_are_fetched_once_and_a_damaged_copy_is_not_used(wheel, monkeypa
         packaged.weights_file("resemblyzer")
 
 
+@pytest.mark.process
 def test_other_weights_than_the_makers_are_refused(wheel):
     with pytest.raises(ModelError, match="other weights"):
         packaged.weights_file("resemblyzer")
     assert not packaged.place_of("resemblyzer").exists()
 
 
+@pytest.mark.process
 def test_nothing_is_fetched_offline():
     with pytest.raises(ModelError, match="HF_HUB_OFFLINE"):
         packaged.weights_file("resemblyzer")

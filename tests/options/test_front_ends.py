@@ -179,6 +179,7 @@ def test_declared_choices_are_those_of_their_table(option, table):
     assert option.bounds.pattern.replace("\\", "").split("|") == list(table)
 
 
+@pytest.mark.process
 def test_the_declarations_and_the_overview_load_nothing_heavy():
     script = (
         "import sys, evalkit.cli, evalkit.spelling; evalkit.cli.build_app(());"

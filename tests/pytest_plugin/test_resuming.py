@@ -113,6 +113,7 @@ def test_a_resumed_session_checks_the_waveforms_of_the_talker_as_it_is_now(sessi
     assert session().ret == pytest.ExitCode.USAGE_ERROR, "a session that failed has finished"
 
 
+@pytest.mark.process
 def test_a_session_resumes_after_a_worker_was_interrupted(session):
     assert session("-n1").ret == pytest.ExitCode.INTERRUPTED
     session().assert_outcomes(passed=2)

@@ -9,6 +9,7 @@ SUITE = "cases:\n  - read: Paris\n  - read: Rome\n"
 RATE_TEST = "def test_rate(speech):\n    speech.assert_rate('Say: hello', gate='2/2')\n"
 
 
+@pytest.mark.process
 def test_unused_it_imports_nothing_heavy_and_leaves_no_trace(pytester):
     pytester.makefile(".yaml", compose="cases: 3", speech="cases: 3")
     pytester.makeconftest(

@@ -79,6 +79,7 @@ def test_a_case_without_answers_accepts_any_text():
     assert thinker_fault(Case("c", "?"), "anything") is None
 
 
+@pytest.mark.process
 def test_no_espeak_is_needed(tmp_path):
     code = (
         "from evalkit.records import Case; from evalkit.text.answers import thinker_fault;"

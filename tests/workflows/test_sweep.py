@@ -80,6 +80,7 @@ def test_a_sweep_that_makes_no_sense_is_refused(scripted, axes, message):
         plan_sweep(base(scripted.url), **axes)
 
 
+@pytest.mark.process
 def test_a_killed_sweep_resumes_with_the_seed_that_it_drew(scripted, tmp_path):
     script = f"""
 from pathlib import Path

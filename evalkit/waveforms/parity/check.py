@@ -36,6 +36,7 @@ from evalkit.waveforms.parity.findings import (
 from evalkit.waveforms.resuming import RESUMED_AND_DIFFERENT, left_undecided, require_resumable, resume_notes
 from evalkit.waveforms.runs import Location, Source, answered, require_as_recorded, resolve
 from evalkit.workflows.collect import CollectOptions
+from evalkit.workflows.collect.begun_suite import suite_as_begun
 from evalkit.workflows.collect.repeats import fixed_repeats, suite_requests
 from evalkit.workflows.collect.request import shared_seed
 from evalkit.workflows.collect.sampler import Plan, run_plan
@@ -210,7 +211,7 @@ def _one_side(suite: Suite, options: CollectOptions, folder: Path, side: str, cr
     )
     if other is not None:
         options = _seeded(options, other.meta.seed)
-        _require_same_requests(suite, options, other)
+        _require_same_requests(suite_as_begun(suite, folder), options, other)
     run = run_plan(plan, fixed_repeats(suite, options, folder / side, folder))
     if other is None:
         answered(run)

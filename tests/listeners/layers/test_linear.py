@@ -64,6 +64,7 @@ def test_in_int8_one_huge_input_leaves_the_others_their_precision():
     assert error(make_linear(weight, None, torch.int8)(rows), linear(rows, weight)) < 0.1
 
 
+@pytest.mark.process
 @needs_int8
 @pytest.mark.parametrize("instructions", ["AVX2", "AVX512_CORE"])
 def test_in_int8_the_largest_products_do_not_overflow_without_vnni(instructions):

@@ -107,8 +107,8 @@ def test_a_diff_of_two_runs(read, tmp_path):
 def test_the_nightly_job_writes_its_report_and_trend(read, tmp_path):
     nights = Nights(tmp_path, tags={"gpu": MARKUP})
     nights.pin(clips(26))
-    nights.add(clips(errors=200))
-    nights.add(clips(24))
+    nights.finish(clips(errors=200))
+    nights.finish(clips(24))
     folder = nights.finish(clips(90), meta={"server_version": "2"}).folder
     assert "garbled 90 of 200 clips" in read(folder / "report.html")[1]
     page, told = read(folder / "trend.html")

@@ -11,6 +11,7 @@ from browsing import PHONE, overflowing, text
 from nights import Nights, clips, judge_of
 
 from evalkit.nightly.job import NightlyJob
+from evalkit.nightly.past import pin_baseline
 from evalkit.nightly.record import collected_night
 from evalkit.store.run_folder import RunFolder
 
@@ -42,9 +43,9 @@ def test_the_pages_of_an_artifact_link_each_other_wherever_it_is_unpacked(visit,
 
 def test_a_history_links_every_night_and_no_page_links_pruned_audio(visit, tmp_path):
     nights = Nights(tmp_path / "history", keep_audio_nights=2)
-    pruned, gone, _ = (nights.add(clips(26)).night for _ in range(3))
+    pruned, gone, _ = (nights.finish(clips(26)).report.night for _ in range(3))
     shutil.rmtree(tmp_path / "history/runs/1")
-    last = nights.add(clips(26)).night
+    last = nights.finish(clips(26)).report.night
     reports = (tmp_path / "history").rename(tmp_path / "moved") / "reports"
     for file in reports.glob("*/trend.html"):
         page = visit(file)
@@ -75,14 +76,15 @@ def test_the_command_for_a_night_writes_a_report_that_names_it(visit, command, t
 def test_the_latest_night_leads_and_every_change_has_its_values(visit, command, tmp_path):
     nights = Nights(tmp_path / "history")
     for wrong in (80, 76):
-        nights.add(clips(wrong), meta=OLD)
-    lost = nights.add(clips(errors=200), meta=NEW)
-    fell = nights.pin(clips(20), meta=NEW)
+        nights.finish(clips(wrong), meta=OLD)
+    lost = nights.finish(clips(errors=200), meta=NEW).report
+    fell = nights.finish(clips(20), meta=NEW).report
+    pin_baseline(nights.history, fell.tags, [fell.night], None)
     assert [(c.previous, c.tonight) for c in fell.differences if c.setting == "model"] == [("a", MARKUP)]
     for wrong in (22, 18, 20):
-        nights.add(clips(wrong), meta=NEW)
+        nights.finish(clips(wrong), meta=NEW)
     (tmp_path / "nightly.yaml").write_text("suite: london\nhistory: history")
-    red = nights.add(clips(45), meta=NEW)
+    red = nights.finish(clips(45), meta=NEW).report
     out = command("history", "nightly.yaml", "--html", "pages/trend.html")[1]
     page = visit(tmp_path / "pages/trend.html", viewport=PHONE)
     headline = f"Talker regression on the latest night, {red.night}: 45/200 (22.5%) garbled."

@@ -76,6 +76,7 @@ def test_an_unknown_plot_names_the_others():
         axes_of("pie", london())
 
 
+@pytest.mark.process
 def test_a_stored_run_is_drawn_without_pyplot_or_torch():
     program = (
         "import sys, evalkit; assert evalkit.load(sys.argv[1]).plot()._repr_png_();"

@@ -162,6 +162,7 @@ async def awaiting(text, seed):
 """
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("state", ["stalled", "retrying", "blocking", "awaiting"])
 def test_ctrl_c_waits_for_nothing_and_frees_the_folder(scripted, tmp_path, state):
     """Whatever is under way would last minutes, so a process that waited for it would outlast the limit."""

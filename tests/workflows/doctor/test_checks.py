@@ -219,6 +219,7 @@ def test_bad_usage(arguments):
         doctor(*arguments)
 
 
+@pytest.mark.process
 def test_a_broken_install_is_told_in_full(tmp_path):
     (tmp_path / "torch.py").write_text("raise OSError('libcudart.so: no such file')")
     broken = {"PYTHONPATH": str(tmp_path), "PHONEMIZER_ESPEAK_LIBRARY": "/nowhere.so", "HF_HUB_OFFLINE": "1"}

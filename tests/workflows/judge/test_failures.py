@@ -211,6 +211,7 @@ def test_a_recorded_calibration_with_nan_is_refused(tmp_path):
         evalkit.load(run.path)
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("source", ["manifest", "run"])
 def test_no_model_is_loaded_when_no_clip_can_be_read(tmp_path, command, source):
     if source == "manifest":

@@ -80,6 +80,7 @@ def test_stored_verdicts_are_those_of_the_readings_in_every_field(run, decided):
     assert stored == judgements(RELEASED)
 
 
+@pytest.mark.process
 def test_a_run_of_format_2_opens_without_any_verdict_code():
     """Its files are never regenerated, so this also fails if a digest has changed."""
     out = subprocess.check_output(
