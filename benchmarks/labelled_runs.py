@@ -130,7 +130,9 @@ def faults_for(part: str, sample: Sample, words: int, chance: Random) -> list[st
         return [*IN_SENTENCES * (2 if part == VERDICT else 1), *RARER_SPLICES, *controls, *TEXT_CHANGES]
     count = {"languages": 4, "mandarin": 3, "learners": 0}.get(source, 2) - (part == TEST)
     names = chance.sample([*IN_SENTENCES, "lost-short"], max(count, 0)) + ["lost-digit"] * (source == "piper")
-    return names + chance.sample([*controls, *TEXT_CHANGES], 1 if part == VERDICT or source == "languages" else 0)
+    return names + chance.sample(
+        [*controls, *TEXT_CHANGES], 1 if part == VERDICT or source == "languages" else 0
+    )
 
 
 def labelled(original: Sample, made: Made, number: int) -> Sample:
@@ -157,12 +159,16 @@ def main() -> None:
         parser.add_argument(folder, type=Path)
     parser.add_argument("--part", action="append", choices=[VERDICT, TEST], required=True)
     parser.add_argument("--panel", choices=["small", "turbo"], default="small")
-    parser.add_argument("--stride", type=int, default=1, help="Take only each nth shard, and all real talkers.")
+    parser.add_argument(
+        "--stride", type=int, default=1, help="Take only each nth shard, and all real talkers."
+    )
     parser.add_argument("--jobs", type=int, default=1, help="Processes that share a GPU.")
     options = parser.parse_args()
     if options.jobs > 1:  # Each job then has one core, and starts no workers of its own.
         os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    every = [one for part in options.part for one in shards(part, options.audio, options.synthetic, options.work)]
+    every = [
+        one for part in options.part for one in shards(part, options.audio, options.synthetic, options.work)
+    ]
     real = [shard for shard in every if shard.clips[0].folder in REAL_TTS]
     chosen = real + [shard for shard in every if shard.clips[0].folder not in REAL_TTS][:: options.stride]
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:

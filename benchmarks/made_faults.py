@@ -52,7 +52,9 @@ class Source(NamedTuple):
 def make(name: str, source: Source, chance: Random) -> Iterator[Made]:
     """Yield what this splice, harmless edit, flaw or change of text makes of a clip, if it has room for it."""
     if name in TEXT_CHANGES:
-        yield from TEXT_CHANGES[name](source, chance) if len(source.text.words) >= FEWEST_SENTENCE_WORDS else ()
+        yield from (
+            TEXT_CHANGES[name](source, chance) if len(source.text.words) >= FEWEST_SENTENCE_WORDS else ()
+        )
     elif made := FAULTS[name].make(source.speech, chance):
         is_good = FAULTS[name].verdict == "correct"
         word = made.word if made.word is None or name not in ("repeat", "tail") else made.word + 1
@@ -65,7 +67,10 @@ def with_rough_times(words: Sequence[WordVerdict], chance: Random) -> list[WordV
     for index, (word, following) in enumerate(pairwise(words)):
         if word.end_s and following.start_s and following.start_s - word.end_s < 0.2:
             cut_s = chance.uniform(word.end_s - 0.01, following.start_s + 0.01)
-            moved[index], moved[index + 1] = replace(moved[index], end_s=cut_s), replace(following, start_s=cut_s)
+            moved[index], moved[index + 1] = (
+                replace(moved[index], end_s=cut_s),
+                replace(following, start_s=cut_s),
+            )
     return moved
 
 
@@ -79,7 +84,9 @@ def _word_not_said(source: Source, chance: Random) -> Iterator[Made]:
     text, index = source.text.text, chance.randrange(len(source.text.words))
     start, added = source.text.words[index].start, chance.choice(source.other_text.words)
     if "" not in added.forms:
-        yield source.with_text("word not said", source.joined(text[:start], added.written, text[start:]), index)
+        yield source.with_text(
+            "word not said", source.joined(text[:start], added.written, text[start:]), index
+        )
 
 
 def _written_twice(source: Source, chance: Random) -> Iterator[Made]:

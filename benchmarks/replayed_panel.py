@@ -21,6 +21,8 @@ import numpy as np
 import soundfile
 import torch
 import transformers
+from evalkit.listeners.phonemes.network import PhonemeNetwork
+from evalkit.verdicts.reread import near_the_threshold
 from pydantic import TypeAdapter
 from scipy.signal import resample_poly
 from whisper.tokenizer import get_tokenizer
@@ -33,7 +35,6 @@ from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.panel import Panel
 from evalkit.listeners.panels import OWN_HEAD
 from evalkit.listeners.phonemes.listener import PhonemeListener
-from evalkit.listeners.phonemes.network import PhonemeNetwork
 from evalkit.listeners.voice.encoder import BANDS, LAYERS, WIDTH
 from evalkit.listeners.whisper.decoding import WhisperDecoder
 from evalkit.listeners.whisper.fold_check import CheckedPlan
@@ -43,7 +44,6 @@ from evalkit.readings import Reading
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.language_table import COMMON_PHONE_SET
 from evalkit.text.phones import ENGLISH_PHONES
-from evalkit.verdicts.reread import near_the_threshold
 from evalkit.workflows.judge import listening
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import recorded_judge

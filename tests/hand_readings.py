@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import torch
 
-from evalkit.listeners.phonemes.frames import PhoneFrames, Vocabulary
+from evalkit.listeners.phonemes.head import COLUMNS
+from evalkit.listeners.phonemes.head_readings import head_frames, phones_open_for
 from evalkit.listeners.phonemes.scores import score_words
-from evalkit.readings import Reading, WordLikelihood
+from evalkit.readings import Ending, Reading, Sound, WordLikelihood
 from evalkit.text.align import align_words
-from evalkit.text.language_table import find_language
+from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.phones import ENGLISH_PHONES
 from evalkit.text.tokenized import tokenize
 from evalkit.text.transcripts import compare
-from evalkit.verdicts.phone_evidence import NUCLEI
 
 ESPEAK_TOKENS = [
     "<pad>",
@@ -29,31 +29,44 @@ ESPEAK_TOKENS = [
     "ɑːɹ",
     "əl",
 ]
-SURENESS = 18.0
+SURENESS = 12.0
 """What one wrong phone costs with a real head, in nats."""
 VOWEL_S = 0.1
 
 
 def peaky(tokens, vocabulary=ESPEAK_TOKENS, sureness=SURENESS):
     """CTC output that spells `tokens`: a frame each, between blanks. `_` is a longer pause."""
-    path = [0, 0]
+    path = [0] * 7
     for token in tokens.split():
         path += [0] * 15 if token == "_" else [vocabulary.index(token), 0, 0]
-    return (torch.nn.functional.one_hot(torch.tensor(path), len(vocabulary)).float() * sureness).log_softmax(
-        1
-    )
+    logits = torch.nn.functional.one_hot(torch.tensor(path + [0] * 10), len(vocabulary)).float() * sureness
+    return logits.log_softmax(1)
 
 
-def with_voice(reading):
-    """There is no signal to measure, so each vowel between the words counts as a stretch of voice."""
-    gaps = [replace(gap, voiced_s=VOWEL_S * sum(p in NUCLEI for p in gap.phones)) for gap in reading.gaps]
-    return replace(reading, gaps=tuple(gaps))
+class UsualSound:
+    """Stands for the signal, which these readings lack: a voice in each vowel, and an end that fades."""
+
+    def __init__(self, frames):
+        last_row = max((row for row, _ in frames.greedy()), default=0)
+        self.ending = Ending(frames.clip_time_s(last_row) + 0.2, level_db=-38.0, fade_s=0.15)
+
+    def measure(self, frames, rows):
+        phones = [phone for row, phone in frames.greedy() if row in rows]
+        voiced_s = VOWEL_S * sum(phone in ALL_VOWELS for phone in phones)
+        level_db = 3.0 if voiced_s else -5.0 if len(rows) < 4 else -20.0
+        return Sound(level_db, voiced_s, voiced_s / 2, broken_off=0.002)
 
 
-def phoneme_reading(text, tokens, vocabulary=ESPEAK_TOKENS, sureness=SURENESS):
-    model = Vocabulary(vocabulary, blank=0)
-    frames = model.frames(peaky(tokens, vocabulary, sureness))
-    return replace(with_voice(score_words(frames, tokenize(text).words)), marks_tones=model.marks_tones)
+def phoneme_reading(text, phones, language="en", sureness=SURENESS):
+    """Return what the phoneme listener makes of a text, if its head hears these phones."""
+    tokenized = tokenize(text, language)
+    logits = peaky(phones, list(COLUMNS), sureness)
+    frames = head_frames(logits.numpy(), phones_open_for(tokenized))
+    return replace(score_words(frames, tokenized.words, UsualSound(frames)), language=language)
+
+
+def usual_phones(text, language="en"):
+    return " ".join(phone for word in tokenize(text, language).words for phone in word.pronunciations[0])
 
 
 def whisper_reading(text, transcript, logp=-9.0, language="en"):
@@ -79,18 +92,14 @@ def reading_of(text, forced, phonemes, *, ci=None, language="en", logp=-9.0, sur
     )
 
 
-def mandarin_reading(text, transcript, spoken):
-    """The phoneme listener hears the characters of `spoken`, each in its likeliest reading."""
-    words = tokenize(text, "zh").words
-    phones = [phone for word in tokenize(spoken, "zh").words for phone in word.pronunciations[0]]
-    phone_set = find_language("zh").phone_set
-    frames = PhoneFrames.of_head(phone_set, peaky(" ".join(phones), ["<pad>", *phone_set.phones]))
-    whisper = replace(whisper_reading(text, transcript, language="zh"), detected_language="zh")
+def reading_in(language, text, transcript, spoken):
+    """The phoneme listener hears the words of `spoken`, each in its usual pronunciation."""
+    whisper = whisper_reading(text, transcript, language=language)
     return Reading(
         text,
-        tuple(word.written for word in words),
+        tuple(word.written for word in tokenize(text, language).words),
         forced=whisper,
         ci=whisper,
-        phonemes=replace(with_voice(score_words(frames, words)), language="zh"),
+        phonemes=phoneme_reading(text, usual_phones(spoken, language), language),
         ci_transcript=f" {transcript}",
     )

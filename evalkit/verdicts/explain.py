@@ -121,7 +121,9 @@ def _added_speech(reading: Reading, finding: Finding) -> _Sentence:
         word = _joined(reading, at)
         return _Sentence(f"stutter on {word}{_at(gap.at_s)}: its start is repeated", word, at)
     differences = reading.forced.differences if reading.forced else ()
-    written = next((one.heard for one in differences if one.kind == "extra" and abs(one.first - index) <= 1), "")
+    written = next(
+        (one.heard for one in differences if one.kind == "extra" and abs(one.first - index) <= 1), ""
+    )
     if finding.kind is FaultKind.REPEAT and (gap.copy or written):
         at = range(gap.copy.first, gap.copy.first + gap.copy.count) if gap.copy else range(0)
         words = _joined(reading, at) or _crop(written)

@@ -21,19 +21,42 @@ NEIGHBOURS = 2
 """The model sees this many places on each side, since a fault also disturbs what is next to it."""
 LONGEST_WORDS = 30
 """The model cannot tell longer texts apart by their length."""
+FILLER_PHONES = frozenset(
+    ("a", "ɑ", "æ", "ɐ", "ʌ", "ə", "ɜ", "ɛ", "e", "œ", "ø", "ɤ", "o", "oʊ", "ɔ", "h", "x", "m")
+)
+"""The sounds of "ah", "uh", "oh", "um" and "haha", and of their like in other languages."""
 
-_WHISPER = ("listened", "doubt", "rival", "changed", "likeness", "missing", "extra", "extra_letters", "foreign")
+_WHISPER = (
+    "listened",
+    "doubt",
+    "rival",
+    "changed",
+    "likeness",
+    "missing",
+    "extra",
+    "extra_letters",
+    "foreign",
+)
 _SOUND = ("level", "voiced", "separate_voice", "broken_off")
 WHISPER_COLUMNS = (*(f"{role}_{name}" for role in ("forced", "ci") for name in _WHISPER), "non_word")
 PHONE_COLUMNS = (
     *("scored", "guessed", "phones", "vowels", "vowels_heard", "length", "pace"),
     *("logp", "margin", "distant_rival", "misfit", "misfit_per_phone", "lost", "cut"),
     *("dropped", "added", "replaced", "distant"),
-    *("gap_nats", "gap_vowel", "gap_phones", "gap_length", "copy_whole", "copy_start", "copy_share"),
+    *(
+        "gap_nats",
+        "gap_vowel",
+        "gap_phones",
+        "gap_length",
+        "copy_whole",
+        "copy_start",
+        "copy_share",
+        "filler",
+    ),
     *(f"{place}_{name}" for place in ("word", "gap") for name in _SOUND),
     *("end_level", "end_fade", "end_delay"),
 )
-COLUMNS = ("is_word", "is_gap", "written_twice", *WHISPER_COLUMNS, *PHONE_COLUMNS)
+COLUMNS = ("is_word", "is_gap", "written_twice", "punctuation", *WHISPER_COLUMNS, *PHONE_COLUMNS)
 SUMMARISED = ("forced_doubt", "forced_changed", "scored", "margin", "misfit_per_phone", "pace", "word_level")
 """Their mean and median over the words show how clear the whole clip is."""
 WIDTH = (2 * NEIGHBOURS + 1) * len(COLUMNS) + 2 * len(SUMMARISED) + 2
@@ -72,6 +95,11 @@ def _measures(reading: Reading) -> Iterator[_Measure]:
     yield "is_word", WORDS, 1.0
     yield "is_gap", GAPS, 1.0
     yield "written_twice", WORDS, np.logical_or([False, *same], [*same, False])
+    yield (
+        "punctuation",
+        slice(2, -1, 2),
+        [not between.isspace() and between != "" for between in _separators(reading)],
+    )
     for role, whisper in (("forced", reading.forced), ("ci", reading.ci)):
         for name, places, values in _whisper_measures(whisper) if whisper else ():
             yield f"{role}_{name}", places, values
@@ -91,11 +119,23 @@ def _measures(reading: Reading) -> Iterator[_Measure]:
             yield "end_delay", LAST_WORD, _seconds(ending.at_s - (phonemes.words[-1].end_s or 0.0))
 
 
+def _separators(reading: Reading) -> Iterator[str]:
+    """Yield what the text has between each word and the next."""
+    rest = reading.text.partition(reading.words[0])[2]
+    for word in reading.words[1:]:
+        between, _, rest = rest.partition(word)
+        yield between
+
+
 def _whisper_measures(whisper: WhisperReading) -> Iterator[_Measure]:
     yield "listened", WORDS, 1.0
     if words := whisper.likelihoods:
         yield "doubt", WORDS, _nats([-word.logp for word in words])
-        yield "rival", WORDS, _nats([0 if word.rival_logp is None else word.rival_logp - word.logp for word in words])
+        yield (
+            "rival",
+            WORDS,
+            _nats([0 if word.rival_logp is None else word.rival_logp - word.logp for word in words]),
+        )
     yield "foreign", WORDS, _nats(-whisper.language_logp)
     for difference in whisper.differences:
         if difference.kind == "extra":
@@ -117,7 +157,11 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
     yield "guessed", WORDS, [word.guessed for word in words]
     yield "phones", WORDS, _count(phones)
     yield "vowels", WORDS, _count([_vowels_in(word.expected) for word in words])
-    yield "vowels_heard", WORDS, _count([_vowels_in(word.heard) - _vowels_in(word.expected) for word in words])
+    yield (
+        "vowels_heard",
+        WORDS,
+        _count([_vowels_in(word.heard) - _vowels_in(word.expected) for word in words]),
+    )
     yield "length", WORDS, _seconds(length_s)
     yield "pace", WORDS, _seconds(4 * length_s / np.maximum(phones, 1))
     yield "logp", WORDS, _nats([-score.logp for score in scores])
@@ -127,7 +171,9 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
     yield "lost", WORDS, _nats([score.lost_nats for score in scores])
     yield "cut", WORDS, _nats([score.cut_nats for score in scores])
     edits = np.array([_edit_counts(word, phonemes.language) for word in words])
-    for name, counts in zip(("dropped", "added", "replaced", "distant", "distant_rival"), edits.T, strict=True):
+    for name, counts in zip(
+        ("dropped", "added", "replaced", "distant", "distant_rival"), edits.T, strict=True
+    ):
         yield name, WORDS, _count(counts)
 
 
@@ -154,6 +200,7 @@ def _gap_measures(gaps: Sequence[Gap]) -> Iterator[_Measure]:
     yield "gap_vowel", GAPS, _nats([4 * gap.vowel_nats for gap in gaps], most=240.0)
     yield "gap_phones", GAPS, _count([len(gap.phones) for gap in gaps])
     yield "gap_length", GAPS, _seconds([gap.length_s for gap in gaps])
+    yield "filler", GAPS, [bool(gap.phones) and set(gap.phones) <= FILLER_PHONES for gap in gaps]
     yield "copy_whole", GAPS, _nats(copies * is_whole)
     yield "copy_start", GAPS, _nats(copies * ~is_whole)
     yield "copy_share", GAPS, np.minimum(copies / np.maximum([gap.nats for gap in gaps], 1.0), 1.0)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from evalkit.verdicts.odds import weigh
 from hand_readings import mandarin_reading, reading_of
 
 from evalkit.listeners.panels import PANELS
 from evalkit.records import Sample
 from evalkit.verdicts.decide import decide
-from evalkit.verdicts.odds import weigh
 from evalkit.workflows.judge.calibrations import calibration_for
 
 

@@ -1,13 +1,13 @@
 from dataclasses import replace
 
 import pytest
+from evalkit.upgrade.calibrations import upgrade_calibration
 from hand_readings import reading_of
 from heard_runs import decide_as_stored
 
 from evalkit.listeners.panels import PANELS
 from evalkit.readings import Reading
 from evalkit.records import Case, Sample
-from evalkit.upgrade.calibrations import upgrade_calibration
 from evalkit.verdicts.decide import decide
 from evalkit.workflows.judge.calibrations import calibration_for
 

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from evalkit.listeners.phonemes.reader import ClipOutputs, read_clip
 from hand_readings import mandarin_reading
 from mixed_texts import mixed_text
 
 from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.panels import PANELS
 from evalkit.listeners.phonemes.frames import Vocabulary
-from evalkit.listeners.phonemes.reader import ClipOutputs, read_clip
 from evalkit.listeners.whisper.trial import Window, trials_of
 from evalkit.readings import Reading
 from evalkit.records import Case, Sample

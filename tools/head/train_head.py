@@ -102,7 +102,9 @@ class Trainer:
         self.head = PhonemeHead().to(DEVICE)
 
     @torch.no_grad()
-    def features(self, clips: Sequence[np.ndarray], languages: Sequence[str]) -> tuple[torch.Tensor, list[int]]:
+    def features(
+        self, clips: Sequence[np.ndarray], languages: Sequence[str]
+    ) -> tuple[torch.Tensor, list[int]]:
         self.encoders.whisper.encoder.forget()
         return self.encoders.features(clips, languages)
 
@@ -143,13 +145,17 @@ class Trainer:
         features = features * kept.to(DEVICE)
         without_whisper = ((draws > 1 - ONE_ENCODER_SHARE) & (draws < 1)).to(DEVICE)[:, None, None]
         centre = self.head.centre[:WHISPER_FEATURES].to(features.dtype)
-        features[..., :WHISPER_FEATURES] = torch.where(without_whisper, centre, features[..., :WHISPER_FEATURES])
+        features[..., :WHISPER_FEATURES] = torch.where(
+            without_whisper, centre, features[..., :WHISPER_FEATURES]
+        )
         with torch.autocast(DEVICE.type, torch.bfloat16):
             logits = self.head(features, counts)
         columns = [COLUMNS[phone] for phones in targets for phone in phones]
         logp = logits.masked_fill(is_closed, -100.0).log_softmax(-1).transpose(0, 1)
         lengths = list(map(len, targets))
-        loss = ctc_loss(logp, torch.tensor(columns, device=DEVICE), counts, lengths, 0, "sum", zero_infinity=True)
+        loss = ctc_loss(
+            logp, torch.tensor(columns, device=DEVICE), counts, lengths, 0, "sum", zero_infinity=True
+        )
         return loss / (BATCH_SAMPLES / RATE * 10)  # About ten phones are said in a second.
 
     @torch.no_grad()
@@ -157,7 +163,9 @@ class Trainer:
         self.head.eval()
         heard = {}
         for batch in by_length([len(clip.samples) for clip in clips], 2 * BATCH_SAMPLES):
-            features, counts = self.features([clips[i].samples for i in batch], [clips[i].group[0] for i in batch])
+            features, counts = self.features(
+                [clips[i].samples for i in batch], [clips[i].group[0] for i in batch]
+            )
             logits = self.head(features, counts).cpu().numpy()
             heard |= {index: rows[:count] for index, rows, count in zip(batch, logits, counts, strict=True)}
         return [heard[index] for index in range(len(clips))]
@@ -196,7 +204,9 @@ def well_read(utterances: Sequence[Utterance]) -> list[Utterance]:
     return ranked[: math.ceil(len(ranked) * (1 - DROPPED_MISFITS_SHARE))]
 
 
-def print_errors(clips: Sequence[Clip], logits: Sequence[np.ndarray], said: Sequence[Utterance | None]) -> None:
+def print_errors(
+    clips: Sequence[Clip], logits: Sequence[np.ndarray], said: Sequence[Utterance | None]
+) -> None:
     counts: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(2))
     for clip, rows, utterance in zip(clips, logits, said, strict=True):
         phones = utterance.speech.phones if utterance else clip.usual_phones

@@ -44,7 +44,9 @@ class Piece:
     heard_at: tuple[int, ...] = ()
 
     def part(self, start: int, end: int) -> "Piece":
-        inside = [(phone, at) for phone, at in zip(self.phones, self.heard_at, strict=True) if start <= at < end]
+        inside = [
+            (phone, at) for phone, at in zip(self.phones, self.heard_at, strict=True) if start <= at < end
+        ]
         phones, heard_at = tuple(phone for phone, _ in inside), tuple(at - start for _, at in inside)
         return Piece(self.samples[start:end], phones, heard_at)
 
@@ -77,11 +79,16 @@ def align(clip: Clip, logits: np.ndarray) -> Utterance | None:
     ways = frames.phone_set.variants([word.pronunciations for word in clip.text.words])
     ways = [[way for way in options if set(way) <= columns.keys()] for options in ways]
     spellings = [[tuple(frozenset([columns[phone]]) for phone in way) for way in options] for options in ways]
-    chosen = [options[place.choice] for options, place in zip(ways, place_words(frames.logp, spellings), strict=True)]
+    chosen = [
+        options[place.choice]
+        for options, place in zip(ways, place_words(frames.logp, spellings), strict=True)
+    ]
     phones = tuple(phone for way in chosen for phone in way)
     if not 0 < 2 * len(phones) <= len(logits):
         return None
-    path, scores = forced_align(frames.logp[None].contiguous(), torch.tensor([[columns[one] for one in phones]]))
+    path, scores = forced_align(
+        frames.logp[None].contiguous(), torch.tensor([[columns[one] for one in phones]])
+    )
     spans = merge_tokens(path[0], scores[0])
     remaining, frame_s = iter(spans), SAMPLES_PER_FRAME / RATE
     by_word = [list(islice(remaining, len(way))) for way in chosen if way]

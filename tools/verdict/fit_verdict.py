@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 
 import numpy as np
 import torch
-from labelled_evidence import Example, examples_in
+from labelled_evidence import SYNTHETIC, Example, examples_in
 from labelled_runs import REAL_TTS, runs_in
 from safetensors.torch import save_file
 from speech_parts import VERDICT
@@ -34,14 +34,16 @@ WIDTHS = (WIDTH, 48, 24, len(KINDS))
 EPOCHS, BATCH_CLIPS = 14, 128
 LEARNING_RATE, WEIGHT_DECAY, INPUT_DROPOUT = 4e-3, 0.3, 0.05
 SHARES = {
-    "real talkers": 0.22,
-    "synthetic sentences": 0.27,
-    "read sentences": 0.22,
-    "learners": 0.05,
-    "recorded words": 0.16,
-    "synthetic words": 0.08,
+    "real talkers": (0.26, 0.2),
+    "synthetic sentences": (0.27, 0.27),
+    "read sentences": (0.2, 0.2),
+    "learners": (0.04, 0.06),
+    "recorded words": (0.2, 0.13),
+    "synthetic words": (0.08, 0.08),
 }
-"""What each group of clips counts for. Within a group, the good clips count as much as the garbled ones."""
+"""What the good clips of each group count for, and what its garbled ones count for."""
+CLIPPED_WORD_WEIGHT = 0.15
+"""Many of the good one-word recordings are a little clipped themselves."""
 ELSEWHERE_SHARE = 0.3
 """So much of the weight of good speech comes from the rest of the clips that have a fault."""
 WRONG_LABELS = {"read sentences": 0.05, "learners": 0.05, "recorded words": 0.02}
@@ -54,11 +56,15 @@ IMPOSSIBLE = -40.0
 
 def group_of(example: Example) -> str:
     source, is_word = example.sample.extra["set"], len(example.table) <= 5
-    if source in ("kokoro", "piper"):
+    if source in SYNTHETIC:
         return "synthetic words" if is_word else "synthetic sentences"
     if source in ("rhymes", "commands"):
         return "recorded words"
     return "real talkers" if source in REAL_TTS else "learners" if source == "learners" else "read sentences"
+
+
+def weight_in_group(example: Example) -> float:
+    return CLIPPED_WORD_WEIGHT if (group_of(example), example.fault) == ("recorded words", "clipped") else 1.0
 
 
 class Batch:
@@ -74,9 +80,15 @@ class Batch:
         self.target = stacked([one.target for one in examples])
         self.near = stacked([one.near for one in examples])[:, None]
         self.is_garbled = torch.tensor([one.is_garbled for one in examples])
-        self.noise = torch.tensor([WRONG_LABELS.get(group_of(one), WRONG_LABELS_ELSEWHERE) for one in examples])
-        self.weight = torch.tensor([weights[group_of(one), one.is_garbled] for one in examples])
-        self.is_left_out = torch.tensor([one.fold(NETWORKS) for one in examples]) == torch.arange(NETWORKS)[:, None]
+        self.noise = torch.tensor(
+            [WRONG_LABELS.get(group_of(one), WRONG_LABELS_ELSEWHERE) for one in examples]
+        )
+        self.weight = torch.tensor(
+            [weights[group_of(one), one.is_garbled] * weight_in_group(one) for one in examples]
+        )
+        self.is_left_out = (
+            torch.tensor([one.fold(NETWORKS) for one in examples]) == torch.arange(NETWORKS)[:, None]
+        )
 
     def log_odds(self, network: dict[str, Tensor], training: bool = False) -> Tensor:
         return forward(network, dropout(self.inputs.float(), INPUT_DROPOUT, training)) + self.prior
@@ -91,7 +103,9 @@ class Batch:
             return -(self.noise + (1 - 2 * self.noise) * log_odds.sigmoid()).log()
 
         log_odds = self.log_odds(network, training=True)
-        near, elsewhere, target = (self.total(log_odds, mask) for mask in (self.near, ~self.near, self.target))
+        near, elsewhere, target = (
+            self.total(log_odds, mask) for mask in (self.near, ~self.near, self.target)
+        )
         wrong_kind = -(self.noise + (target - near).exp()).log()
         of_garbled = surprise(near) + KIND_WEIGHT * wrong_kind + ELSEWHERE_SHARE * surprise(-elsewhere)
         of_good = (1 - ELSEWHERE_SHARE) * surprise(-elsewhere)
@@ -100,8 +114,11 @@ class Batch:
 
 def batches_of(examples: Sequence[Example]) -> list[Batch]:
     counts = Counter((group_of(one), one.is_garbled) for one in examples)
-    weights = {key: SHARES[key[0]] * len(examples) / count for key, count in counts.items()}
-    return [Batch(examples[start : start + BATCH_CLIPS], weights) for start in range(0, len(examples), BATCH_CLIPS)]
+    weights = {key: SHARES[key[0]][key[1]] * len(examples) / count for key, count in counts.items()}
+    return [
+        Batch(examples[start : start + BATCH_CLIPS], weights)
+        for start in range(0, len(examples), BATCH_CLIPS)
+    ]
 
 
 def fit(examples: Sequence[Example]) -> dict[str, Tensor]:
@@ -116,10 +133,16 @@ def fit(examples: Sequence[Example]) -> dict[str, Tensor]:
     batches, network = batches_of(chance.sample(every, len(every))), {}
     for layer, inputs, outputs in zip(LAYERS, WIDTHS, WIDTHS[1:], strict=False):
         network[layer] = (torch.randn(NETWORKS, inputs, outputs) * 0.5 / inputs**0.5).requires_grad_()
-        network[f"{layer}_bias"] = torch.full((NETWORKS, 1, outputs), -2.0 * (layer == "output"), requires_grad=True)
+        network[f"{layer}_bias"] = torch.full(
+            (NETWORKS, 1, outputs), -2.0 * (layer == "output"), requires_grad=True
+        )
     matrices, biases = ([network[name + end] for name in LAYERS] for end in ("", "_bias"))
-    optimiser = torch.optim.AdamW([{"params": matrices}, {"params": biases, "weight_decay": 0}], weight_decay=WEIGHT_DECAY)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, EPOCHS * len(batches), pct_start=0.1)
+    optimiser = torch.optim.AdamW(
+        [{"params": matrices}, {"params": biases, "weight_decay": 0}], weight_decay=WEIGHT_DECAY
+    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, LEARNING_RATE, EPOCHS * len(batches), pct_start=0.1
+    )
     for _ in range(EPOCHS):
         for batch in chance.sample(batches, len(batches)):
             optimiser.zero_grad()
@@ -131,7 +154,9 @@ def fit(examples: Sequence[Example]) -> dict[str, Tensor]:
 
 def left_out_log_odds(examples: Sequence[Example], network: dict[str, Tensor]) -> list[float]:
     """Return each clip's log-odds from the network that was not fitted on it."""
-    totals = ((batch.total(batch.log_odds(network)) * batch.is_left_out).sum(0) for batch in batches_of(examples))
+    totals = (
+        (batch.total(batch.log_odds(network)) * batch.is_left_out).sum(0) for batch in batches_of(examples)
+    )
     return torch.cat(list(totals)).tolist()
 
 
@@ -146,7 +171,7 @@ def print_errors(examples: Sequence[Example], log_odds: Sequence[float]) -> None
 
 
 def main(work: Path) -> None:
-    examples = [example for run in runs_in(work, VERDICT) for example in examples_in(run)]
+    examples = examples_in(runs_in(work, VERDICT))
     network = fit(examples)
     save_file({name: values.half() for name, values in network.items()}, WEIGHTS_FILE)
     print_errors(examples, left_out_log_odds(examples, network))

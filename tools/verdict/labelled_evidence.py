@@ -1,12 +1,13 @@
 """The clips that the verdict model is fitted on: their evidence, and what is known of their faults."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from labelled_runs import GOOD
 
-from evalkit.inputs.labels import manifest_labels
+from evalkit.readings import Reading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.decide import plain_fault
@@ -28,6 +29,8 @@ FAULT_KINDS = {
 """The kind of each fault that the labelled runs name. Any other, such as no speech, may be of any kind."""
 NEAR_PLACES = 3
 """Beyond this many places from a fault, the clip is known to be good."""
+SYNTHETIC = ("kokoro", "piper")
+SLIP_NATS = 5.0
 LOW_SCORE = 3
 """A learner's word with this score or less is garbled."""
 
@@ -53,19 +56,42 @@ class Example:
         return zlib.crc32(recording.encode()) % folds
 
 
-def examples_in(run: RunFolder) -> Iterator[Example]:
-    """Yield an example for each panel's reading of each clip that the verdict model would decide."""
-    samples = run.samples()
-    labels = manifest_labels(samples)
+def examples_in(runs: Iterable[RunFolder]) -> list[Example]:
+    """Return an example for each panel's reading of each clip that the verdict model would decide.
+
+    A synthetic voice sometimes really slips. Those clips are left out, with all that was made from them.
+    """
+    heard = [one for run in runs for one in _readings_in(run)]
+    slips = {
+        sample.id for sample, panel, reading in heard if panel == "turbo" and _is_a_slip(sample, reading)
+    }
+    examples = []
+    for sample, panel, reading in heard:
+        if sample.extra.get("original", sample.id) not in slips:
+            table, is_garbled = evidence_table(reading), sample.extra["label"] != GOOD
+            target, near = _masks(sample, len(table))
+            examples.append(Example(sample, panel, table, is_garbled, target & is_garbled, near & is_garbled))
+    return examples
+
+
+def _readings_in(run: RunFolder) -> Iterator[tuple[Sample, str, Reading]]:
     for key, record in run.judges().items():
         readings = stored_readings(run, key)
-        for sample in samples:
+        for sample in run.samples():
             reading = readings.get(sample.id)
             if reading and reading.words and reading.forced and not plain_fault(sample, reading):
-                table, is_garbled = evidence_table(reading), labels[sample.id]
-                target, near = _masks(sample, len(table))
-                panel = record.judge.panel.name
-                yield Example(sample, panel, table, is_garbled, target & is_garbled, near & is_garbled)
+                yield sample, record.judge.panel.name, reading
+
+
+def _is_a_slip(sample: Sample, reading: Reading) -> bool:
+    """Tell whether Whisper and the head both find a word of an untouched synthetic clip wrong or missing."""
+    if sample.extra["set"] not in SYNTHETIC or sample.extra["fault"] or not reading.phonemes.words:
+        return False
+    return any(
+        word.scores and not word.guessed and word.scores.misfit_nats > SLIP_NATS
+        for difference in reading.forced.differences
+        for word in reading.phonemes.words[difference.first : difference.first + difference.count]
+    )
 
 
 def _masks(sample: Sample, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +101,10 @@ def _masks(sample: Sample, count: int) -> tuple[np.ndarray, np.ndarray]:
     if word := sample.extra.get("word"):
         distance = abs(places - min(2 * int(word) + (kind not in GAP_KINDS), count - 1))
         # Of two copies of a word, either may be taken for the added or the lost one.
-        at, near = distance <= (2 if kind in (FaultKind.REPEAT, FaultKind.LOST) else 1), distance <= NEAR_PLACES
+        at, near = (
+            distance <= (2 if kind in (FaultKind.REPEAT, FaultKind.LOST) else 1),
+            distance <= NEAR_PLACES,
+        )
         near |= sample.extra["fault"] == "end not written"
     elif 2 * len(scores) + 1 == count:
         at = np.isin(places, [2 * index + 1 for index, score in enumerate(scores) if int(score) <= LOW_SCORE])

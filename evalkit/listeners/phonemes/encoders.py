@@ -38,7 +38,9 @@ class Encoders:
         shared = next((one for one in whispers if one.encoder_fingerprint == WHISPER_FINGERPRINT), None)
         self.whisper, self._owns_whisper = shared or WhisperListener(find(CI_MODEL)), shared is None
         if self.whisper.encoder_fingerprint != WHISPER_FINGERPRINT:
-            raise ModelError(f"cannot use {CI_MODEL}: it is not the one that the phoneme head was trained on.")
+            raise ModelError(
+                f"cannot use {CI_MODEL}: it is not the one that the phoneme head was trained on."
+            )
         with loading(wav2vec2.name):
             self._model = load_pretrained(Wav2Vec2ForCTC, wav2vec2, dtype=torch.float32).eval()
         del self._model.wav2vec2.encoder.layers[max(WAV2VEC2_LAYERS) :]

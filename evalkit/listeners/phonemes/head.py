@@ -43,7 +43,8 @@ class PhonemeHead(nn.Module):
         self.spread = nn.Buffer(torch.ones(FEATURES))
         self.project = nn.Linear(FEATURES, WIDTH)
         self.convolutions = nn.ModuleList(
-            nn.Conv1d(WIDTH, WIDTH, KERNEL_FRAMES, padding="same", dilation=dilation) for dilation in DILATIONS
+            nn.Conv1d(WIDTH, WIDTH, KERNEL_FRAMES, padding="same", dilation=dilation)
+            for dilation in DILATIONS
         )
         self.output = nn.Linear(WIDTH, len(COLUMNS))
 

@@ -32,7 +32,9 @@ MAX_RIVALLED_PHONES = 80
 """A longer unit, such as a web address, gets no rivals, because their cost grows with its length cubed."""
 
 
-def score_words(frames: PhoneFrames, words: Sequence[Word], meter: SoundMeter | None = None) -> PhonemeReading:
+def score_words(
+    frames: PhoneFrames, words: Sequence[Word], meter: SoundMeter | None = None
+) -> PhonemeReading:
     """Align the words with the frames, and score each word, each gap and the ending.
 
     A word with no pronunciation gets no scores. Without a `meter`, the signal is not measured.
@@ -72,7 +74,9 @@ def score_words(frames: PhoneFrames, words: Sequence[Word], meter: SoundMeter | 
             replace(word, sound=meter.measure(frames, place.frames))
             for word, place in zip(scored, placements, strict=True)
         ]
-        gaps = [replace(gap, sound=meter.measure(frames, rows)) for gap, rows in zip(gaps, gap_rows, strict=True)]
+        gaps = [
+            replace(gap, sound=meter.measure(frames, rows)) for gap, rows in zip(gaps, gap_rows, strict=True)
+        ]
     ending = meter.ending if meter else None
     return PhonemeReading(frames.tokens, False, tuple(scored), gaps=tuple(gaps), ending=ending)
 

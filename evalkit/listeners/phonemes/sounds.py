@@ -34,7 +34,9 @@ class SoundMeter:
         return Sound(
             level_db=round(float(level_db.max(initial=Sound.level_db)), 1),
             voiced_s=round(float(voiced.sum()) * STEP_S, 2),
-            separate_voice_s=round(float((voiced & (level_db > dips_db + SYLLABLE_RISE_DB)).sum()) * STEP_S, 2),
+            separate_voice_s=round(
+                float((voiced & (level_db > dips_db + SYLLABLE_RISE_DB)).sum()) * STEP_S, 2
+            ),
             broken_off=round(float(frames.broken_off[rows.start : rows.stop].numpy().max(initial=0.0)), 4),
         )
 

@@ -45,7 +45,9 @@ def _read(panel: "Panel", loaded: Sequence[Loaded]) -> list[Reading]:
     ]
 
     looping = {index: roles for index, reading in enumerate(readings) if (roles := _looping_roles(reading))}
-    asked = [(pairs[index], replace(readings[index], reread="loop"), roles) for index, roles in looping.items()]
+    asked = [
+        (pairs[index], replace(readings[index], reread="loop"), roles) for index, roles in looping.items()
+    ]
     for index, reading in zip(looping, panel.reread(asked), strict=True):
         readings[index] = reading
     return readings
