@@ -110,7 +110,8 @@ def _judge_error(call: ListenerCall, verdict: Verdict) -> str | None:
 def _phoneme_rows(result: Result) -> Iterator[Row]:
     for index, word in enumerate(result.judgement.words):
         of_word = _keys(result) | vars(word) | {"word_index": index}
-        for position, edit in enumerate(align_phones(word.expected_phones, word.heard_phones)):
+        edits = align_phones(word.expected_phones, word.heard_phones, result.sample.language)
+        for position, edit in enumerate(edits):
             yield of_word | vars(edit) | {"position": position, "edit": _kind(edit)}
 
 

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+import pytest
+
 import evalkit
 from evalkit.inputs.suites.suite import load_suite
+from evalkit.reporting.results.evidence import clip_evidence
 from evalkit.store.run_folder import RunFolder
 
 FIRST = Path(__file__).parent / "format-1"
@@ -35,3 +38,15 @@ def test_a_suite_of_the_first_release():
         ("hello-qwen", "exact"),
     ]
     assert (suite.repeats, suite.cases[1].pronunciations) == (3, {"Qwen": ("kwɛn",)})
+
+
+@pytest.mark.parametrize("folder", ["format-2", "release-0.2.0"])
+def test_mandarin_initials_and_finals_are_still_shown(folder, tmp_path):
+    report = evalkit.load(FIRST.with_name(folder) / "run")
+    phonemes = report.phonemes().query("id == 'mandarin'")
+    assert list(phonemes.query("edit == 'same'").expected) == ["b", "j", "ing"]
+    assert list(phonemes.query("edit == 'changed'").expected) == ["ei"]
+    clip = report.result("mandarin")
+    assert "j ing" in "\n".join(clip_evidence(clip, report.path).items)
+    assert ">ing<" in clip._repr_html_()
+    assert ">ei<" in report.write_html(tmp_path / "report.html").read_text(encoding="utf-8")

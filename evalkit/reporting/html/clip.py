@@ -93,7 +93,7 @@ def evidence(
     A card that is `alone` has no page, and so no script.
     """
     seams_s = [seam / media.rate for seam in seams_of(result.sample.chunk_samples)] if media else []
-    words = result.judgement.words
+    words = [word for word in result.judgement.words if word.expected_phones]
     return render(
         "evidence",
         sample=result.sample,
@@ -104,8 +104,8 @@ def evidence(
         reference=reference,
         alone=alone,
         seams_s=seams_s,
-        words=[(w, align_phones(w.expected_phones, w.heard_phones)) for w in words if w.expected_phones],
-        spoken=[_spoken(word) for word in words if word.expected_phones and word.start_s is not None],
+        words=[(w, align_phones(w.expected_phones, w.heard_phones, result.sample.language)) for w in words],
+        spoken=[_spoken(word) for word in words if word.start_s is not None],
         command=origin.replay_command(result.sample),
     )
 

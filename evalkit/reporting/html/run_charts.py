@@ -74,7 +74,7 @@ def phone_changes(trials: Sequence[Result]) -> list[PhoneChange]:
         (edit.expected, edit.heard, result.judgement.verdict.counts_as("garbled"))
         for result in trials
         for word in result.judgement.words
-        for edit in align_phones(word.expected_phones, word.heard_phones)
+        for edit in align_phones(word.expected_phones, word.heard_phones, result.sample.language)
         if edit.cost
     )
     pairs = dict.fromkeys((expected, heard) for expected, heard, _ in counts)

@@ -18,7 +18,7 @@ def clip_evidence(result: Result, folder: Path) -> Bullets:
     rows = [] if judgement.text is None else [("text", judgement.text)]
     rows += [(call.listener, _reading(call)) for call in judgement.calls]
     for word in _words_to_show(judgement):
-        rows += _alignment(word)
+        rows += _alignment(word, sample.language)
     rows += [("flaw", f"{flaw.kind}: {flaw.reason}") for flaw in judgement.flaws]
     if sample.seed is not None:
         rows.append(("seed", str(sample.seed)))
@@ -45,8 +45,8 @@ def _words_to_show(judgement: Judgement) -> list[WordVerdict]:
     return [words[index] for index in sorted(worst)]
 
 
-def _alignment(word: WordVerdict) -> list[tuple[str, str]]:
-    edits = align_phones(word.expected_phones, word.heard_phones)
+def _alignment(word: WordVerdict, language: str) -> list[tuple[str, str]]:
+    edits = align_phones(word.expected_phones, word.heard_phones, language)
     columns = [(edit.expected or NOTHING, edit.heard or NOTHING, "^" if edit.cost else "") for edit in edits]
     expected, heard, marks = (_row(columns, line) for line in range(3))
     timed = word.start_s is not None and word.end_s is not None

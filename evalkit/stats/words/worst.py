@@ -78,7 +78,7 @@ def worst_of(trials: Trials) -> Worst:
             failures = words.setdefault((language, spelling), _Failures(word.word))
             failures.count += 1
             failures.clips += [result.sample.id] * (len(failures.clips) < EXAMPLES)
-            for sound, heard in _changed_sounds(word).items():
+            for sound, heard in _changed_sounds(word, language).items():
                 became[language, sound][heard] += 1
                 in_words[language, sound][failures.written] += 1
     if not words:
@@ -140,8 +140,8 @@ def _was_spoken(word: WordVerdict) -> bool:
     return 2 * len(word.heard_phones) > len(word.expected_phones)
 
 
-def _changed_sounds(word: WordVerdict) -> dict[str, str]:
-    edits = align_phones(word.expected_phones, word.heard_phones) if _was_spoken(word) else ()
+def _changed_sounds(word: WordVerdict, language: str) -> dict[str, str]:
+    edits = align_phones(word.expected_phones, word.heard_phones, language) if _was_spoken(word) else ()
     return {edit.expected: edit.heard or DROPPED for edit in edits if edit.cost and edit.expected}
 
 
