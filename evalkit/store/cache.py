@@ -3,8 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,6 @@ SHARE_AFTER_PRUNING = 0.8
 """Pruning lists every entry, so it makes room for many more at once."""
 ENTRY_PATTERN = f"{'[0-9a-f]' * 2}/{'[0-9a-f]' * 64}.json"
 """Only files that match this are deleted, since the user may have chosen a folder that holds others."""
-PERMANENT_FOLDER = "permanent"
 USAGE_FILE = ".usage"
 """A file whose length is the number of blocks in use, so that processes can add to it without a lock."""
 
@@ -46,9 +44,8 @@ def short_digest(*parts: object) -> str:
 class Cache:
     """A cache of limited size, from which the least recently used entries are deleted first."""
 
-    def __init__(self, enabled: bool = True, *, permanent: bool = False) -> None:
-        """Open the cache. `permanent` entries, which must be few and small, are never deleted."""
-        self.enabled, self._permanent = enabled, permanent
+    def __init__(self, enabled: bool = True) -> None:
+        self.enabled = enabled
         self.folder = Path(os.environ.get("EVALKIT_CACHE_DIR") or user_cache_path("evalkit"))
         self._max_blocks = _max_bytes() // BLOCK_BYTES
         self._usage = self.folder / USAGE_FILE
@@ -69,28 +66,17 @@ class Cache:
         if not self.enabled:
             return
         data = json.dumps(value).encode()
-        with self._writing(key):
-            write_atomically(self._path(key), data)
-            if not self._permanent:
-                self._count_and_prune(len(data))
-
-    @contextmanager
-    def making(self, key: str, on_waiting: Callable[[], None]) -> Iterator[None]:
-        """Keep other processes from making the same costly value at the same time."""
-        if not self.enabled or self.get(key) is not None:
-            yield
-            return
-        lock = lock_for(self._path(key))
-        with self._writing(key):
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                on_waiting()
-                lock.acquire()
         try:
-            yield
-        finally:
-            lock.release()
+            self._path(key).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path(key), data)
+            self._count_and_prune(len(data))
+        except OSError as error:
+            raise CacheError(
+                f"Cannot write to the cache {self.folder}: {error.strerror}. Set EVALKIT_CACHE_DIR "
+                "to another folder, or pass ",
+                Mention("cache", False),
+                ".",
+            ) from error
 
     def _count_and_prune(self, added_bytes: int) -> None:
         """Count a new entry. Prune if the cache is now too large, or has never been measured."""
@@ -122,21 +108,8 @@ class Cache:
             used -= blocks
         return used
 
-    @contextmanager
-    def _writing(self, key: str) -> Iterator[None]:
-        try:
-            self._path(key).parent.mkdir(parents=True, exist_ok=True)
-            yield
-        except OSError as error:
-            raise CacheError(
-                f"Cannot write to the cache {self.folder}: {error.strerror}. Set EVALKIT_CACHE_DIR "
-                "to another folder, or pass ",
-                Mention("cache", False),
-                ".",
-            ) from error
-
     def _path(self, key: str) -> Path:
-        return self.folder / (PERMANENT_FOLDER if self._permanent else key[:2]) / f"{key}.json"
+        return self.folder / key[:2] / f"{key}.json"
 
 
 def _blocks(size_bytes: int) -> int:

@@ -71,12 +71,6 @@ def test_a_cache_from_before_the_limit_is_pruned_and_other_files_are_kept(folder
     assert len(entries(folder)) <= ROOM and mine.exists()
 
 
-def test_permanent_entries_outlast_the_rest(folder):
-    Cache(permanent=True).put(digest("fit"), "costly")
-    fill(range(3 * ROOM))
-    assert Cache(permanent=True).get(digest("fit")) == "costly"
-
-
 @pytest.mark.parametrize("size", ["large", "-1", "5 parsecs"])
 def test_a_size_that_cannot_be_read_is_refused(monkeypatch, size):
     monkeypatch.setenv("EVALKIT_CACHE_SIZE", size)

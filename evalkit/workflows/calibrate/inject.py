@@ -51,9 +51,10 @@ def good_clips(judged: JudgedRun) -> list[Result]:
     if not passed:
         raise InputError(f"No clip of {judged.path} was judged correct, and faults are cut into good clips.")
     if not placed:
+        names = ", ".join(language.name for language in PRONOUNCED_LANGUAGES)
         raise InputError(
             f"The phoneme listener placed no words in {judged.path}, so there is nowhere to cut. "
-            f"Give a run in {' or '.join(language.name for language in PRONOUNCED_LANGUAGES)}."
+            f"Give a run in one of these languages: {names}."
         )
     return list({result.sample.audio_sha256: result for result in placed}.values())
 
