@@ -9,7 +9,9 @@ from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome
 
 SHORTEST_SPEECH_S, FEWEST_SYLLABLES = 0.5, 5
 SLOWEST_TEMPO, USUAL_TEMPO, FASTEST_TEMPO = 2.0, 5.0, 9.5
-"""The range of natural speech and its usual tempo, in syllables per second."""
+"""The range of natural speech and its usual tempo in English, in syllables per second."""
+FASTER_LANGUAGES = {"ja": 1.3, "ko": 1.25, "es": 1.25, "it": 1.25, "ru": 1.2, "pt": 1.1}
+"""How many times as fast as English these may be spoken. Slow speakers are as slow in any language."""
 TEMPO_WEIGHT, MOST_TEMPO_NATS = 4.0, 2.0
 """The tempo's share of the evidence for a wrong rate is capped, since the audio may not say the text."""
 WRONG_RATE_NATS, EXTRA_NATS_AT_1_S = 0.3, 2.0
@@ -31,15 +33,16 @@ def find(clip: Clip) -> Outcome:
     if signal.speech_s < SHORTEST_SPEECH_S or fewest < FEWEST_SYLLABLES:
         return TOO_SHORT
     lowest_tempo, highest_tempo = fewest / signal.speech_s, most / signal.speech_s
+    english_tempo = lowest_tempo / FASTER_LANGUAGES.get(clip.sample.language, 1.0)
     needed_nats = WRONG_RATE_NATS + EXTRA_NATS_AT_1_S / signal.speech_s
     says_text = clip.verdict in (Verdict.CORRECT, Verdict.DEGRADED)
     if signal.slowed_nats - _tempo_nats(highest_tempo) > needed_nats:
         reason = "the voice is slowed and lowered, as by too low a sample rate"
-    elif signal.sped_up_nats + _tempo_nats(lowest_tempo) > needed_nats:
+    elif signal.sped_up_nats + _tempo_nats(english_tempo) > needed_nats:
         reason = "the voice is sped up and raised, as by too high a sample rate"
     elif says_text and highest_tempo < SLOWEST_TEMPO:
         reason = "the speech is far too slow"
-    elif says_text and lowest_tempo > FASTEST_TEMPO:
+    elif says_text and english_tempo > FASTEST_TEMPO:
         reason = "the speech is far too fast"
     else:
         return None

@@ -74,6 +74,13 @@ def test_a_pause_that_the_text_asks_for_is_no_flaw():
     assert kinds(run_of(*clips)) == [["pause"], [], [], ["pause"]]
 
 
+@pytest.mark.parametrize("signal", [{"syllables": (52, 52)}, {"syllables": (40, 40), "sped_up_nats": -0.7}])
+def test_a_tempo_that_is_too_fast_for_english_is_natural_in_faster_languages(signal):
+    clips = [clip(sample={"language": language}, **signal) for language in ("en", "ja", "es", "it")]
+    too_fast = clip(sample={"language": "ja"}, syllables=(70, 70))
+    assert kinds(run_of(*clips, too_fast)) == [["pace"], [], [], [], ["pace"]]
+
+
 def test_tempo_alone_counts_only_where_the_audio_says_the_text():
     clips = [
         clip(verdict=verdict, syllables=(n, n))
