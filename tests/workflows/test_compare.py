@@ -1,9 +1,12 @@
 import pytest
 from judged_runs import results, run_of
+from old_instructions import write_old_and_new_suite
 
 from evalkit.errors import InputError
+from evalkit.inputs.suites.suite import load_suite
 from evalkit.reporting.results.comparison import comparison_document, rate_sentence
 from evalkit.reporting.terminal.render import as_text
+from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.compare import compare_sides
 from evalkit.workflows.compare_columns import compare_on
 
@@ -143,3 +146,13 @@ def test_the_table_is_against_the_first_run_that_can_be_tested():
     assert "no interval" in stuck
     assert "base" in a
     assert "-20.0" in b
+
+
+def test_a_case_that_was_asked_in_two_ways_is_noted(tmp_path):
+    runs = []
+    for suite in write_old_and_new_suite(tmp_path):
+        folder = RunFolder.create(tmp_path / suite.stem, RunMeta(cases=load_suite(suite).cases))
+        runs.append(run_of(results(NINE, case="hallo"), path=str(folder.path)))
+    old, new = runs
+    (note,) = set(compare(old, new).notes) - set(compare(new, new).notes)
+    assert "hallo" in note

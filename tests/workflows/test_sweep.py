@@ -1,5 +1,6 @@
 import pytest
 from heard_runs import script_judge
+from old_instructions import write_old_and_new_suite
 from scripted_server import DONE, Play, ScriptedServer, failure, kill_at_request, london, text_event
 
 from evalkit.errors import EndpointError, InputError
@@ -94,3 +95,12 @@ collect_sweep("london", settings, Path(r"{tmp_path}"))
     first, second = collect_sweep("london", settings, tmp_path).values()
     assert [sample.seed for sample in first.samples()] == [sample.seed for sample in second.samples()]
     assert (first.sent, second.sent, len(scripted.bodies)) == (1, 2, 5)
+
+
+def test_a_sweep_that_began_with_the_english_instruction_is_widened_with_it(scripted, tmp_path):
+    old, new = write_old_and_new_suite(tmp_path)
+    collect_sweep(old, plan_sweep(base(scripted.url), temperatures=[0.5, 0.7]), tmp_path / "sweep")
+    runs = collect_sweep(new, plan_sweep(base(scripted.url), temperatures=[0.3, 0.5]), tmp_path / "sweep")
+    assert len(scripted.bodies) == 6
+    assert all(body["messages"] == scripted.bodies[0]["messages"] for body in scripted.bodies)
+    assert runs["temperature 0.3"].meta.notes

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from defective_sandboxes import MIXED, TEXTS, fresh  # noqa: F401
+from old_instructions import write_old_and_new_suite
 from scripted_server import DONE, Play, audio_event, failure, london, text_event, wav
 from spliced_waveforms import speech
 
@@ -146,6 +147,14 @@ def test_a_side_that_would_not_pair_is_refused_before_any_request(scripted, tmp_
     parity(scripted.url, side="a", out=tmp_path / "other", **ASK | {"seed": 2})
     with pytest.raises(InputError, match="At position 0"):
         parity(tmp_path / "a", tmp_path / "other/a")
+
+
+def test_a_second_side_keeps_the_english_instruction_of_the_first(scripted, tmp_path):
+    scripted.plays = [Play([text_event("Hallo"), audio_event(wav(to_pcm16(speech(["yellow"])))), DONE])]
+    for side, suite in zip("ab", write_old_and_new_suite(tmp_path), strict=True):
+        found = parity(scripted.url, side=side, out=tmp_path / "sides", **ASK | {"suite": suite})
+    first, second = scripted.bodies
+    assert (found.outcome, first) == ("clean", second)
 
 
 def test_nothing_is_sent_or_made_unless_both_endpoints_are_up(scripted, dead_url, tmp_path):
