@@ -1,17 +1,20 @@
 """How often the fast path gives the verdict of --exact, and the CI judge's result of the reference engine.
 
-    python benchmarks/agreement.py SETS [--work FOLDER] [--panel small] [--panel turbo] [--reference]
+    python benchmarks/agreement.py AUDIO [--clips 160] [--work FOLDER] [--panel small] [--reference]
 
-SETS is the work folder of accuracy.py. The full window takes hours on two cores. A killed run resumes.
+See speech_parts.py for AUDIO. Half of the clips are recordings, and the rest are made from those as in
+labelled_runs.py. The full window takes hours on two cores. A killed run resumes.
 """
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
 import numpy as np
+from labelled_runs import REAL_TTS, Shard, judge_shard, runs_in
 from scipy.special import logit
+from speech_parts import VERDICT, recordings
 
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.records import Result
@@ -21,21 +24,20 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.importing import import_clips
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
-WORDS = {"rhymes": 40, "commands": 40}
-SPLICED = {"rhymes-spliced": 15, "commands-spliced": 15, "tts-spliced": 20, "qwen-spliced": 5}
-CLIPS = WORDS | {"learners": 15, "tts": 10} | SPLICED
-REFERENCE_CLIPS = {"rhymes": 20, "commands": 12}
+REFERENCE_CLIPS = 32
 
 
-def drawn(sets: Path, counts: Mapping[str, int], out: Path) -> RunFolder:
-    """Draw different recordings, each with one of its texts."""
+def drawn(audio: Path, count: int, work: Path) -> list[Clip]:
+    """Draw recordings, and as many of the faults and harmless edits that are made from them."""
+    chance = Random(0)
+    every = [clip for clip in recordings(VERDICT, audio) if clip.folder not in REAL_TTS]
+    chosen = chance.sample(every, count // 2)
+    judge_shard(Shard(work / VERDICT / "drawn", VERDICT, chosen, foreign=every), "small")
     clips = []
-    for name, count in counts.items():
-        run = RunFolder.open(sets / name)
-        shuffled = Random(0).sample(run.samples(), len(run.samples()))
-        for chosen in list({sample.audio_sha256: sample for sample in shuffled}.values())[:count]:
-            clips.append(Clip(f"{name}:{chosen.id}", run.audio_path(chosen), chosen.text, chosen.language))
-    return import_clips(clips, out, name=out.name)
+    for run in runs_in(work, VERDICT):
+        samples = chance.sample(run.samples(), min(count // 2, len(run.samples())))
+        clips += [Clip(one.id, run.audio_path(one), one.text, one.language) for one in samples]
+    return chance.sample(clips, len(clips))
 
 
 def heard(run: RunFolder, panel: str, **options: object) -> Sequence[Result]:
@@ -60,10 +62,9 @@ def against_exact(run: RunFolder, panel: str) -> None:
     near = [
         (a.p_garbled, b.p_garbled) for a, b in pairs if a.words and not a.reread and 0.01 < b.p_garbled < 0.99
     ]
-    gaps = np.abs(np.diff(logit(near)))
-    print(
-        f"{len(gaps)} folded from 0.01 to 0.99: log-odds off by {gaps.mean():.2f}, {gaps.max():.2f} at most"
-    )
+    if near:
+        gaps = np.abs(np.diff(logit(near)))
+        print(f"{len(gaps)} unsure clips: log-odds off by {gaps.mean():.2f}, {gaps.max():.2f} at most")
     for result, (a, b) in zip(fast, pairs, strict=True):
         if a.verdict != b.verdict:
             print(
@@ -85,15 +86,17 @@ def against_reference(run: RunFolder) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sets", type=Path)
+    parser.add_argument("audio", type=Path)
+    parser.add_argument("--clips", type=int, default=160)
     parser.add_argument("--reference", action="store_true")
     parser.add_argument("--work", type=Path, default=Path("reports/agreement"))
     parser.add_argument("--panel", action="append", choices=["small", "turbo"])
     options = parser.parse_args()
+    clips = drawn(options.audio, options.clips, options.work)
     for panel in options.panel or ("small", "turbo"):
-        against_exact(drawn(options.sets, CLIPS, options.work / "exact"), panel)
-        if panel == "small" and options.reference:
-            against_reference(drawn(options.sets, REFERENCE_CLIPS, options.work / "reference"))
+        against_exact(import_clips(clips, options.work / "exact", name="exact"), panel)
+    if options.reference:
+        against_reference(import_clips(clips[:REFERENCE_CLIPS], options.work / "reference", name="reference"))
 
 
 if __name__ == "__main__":

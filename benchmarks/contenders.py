@@ -1,4 +1,4 @@
-"""What speed.py times. Each loads its model, and returns a function from audio files to their transcripts.
+"""What the speed benchmarks time. Each loads its model, and returns a function from audio files to texts.
 
 Every one reads and resamples the files itself, and that time counts.
 """
@@ -32,17 +32,17 @@ def samples(clip: Clip) -> np.ndarray:
     return resample(read_audio(clip.audio))
 
 
-def loaded_judge(panel: str) -> JudgingSession:
+def loaded_judge(panel: str, device: str) -> JudgingSession:
     """Load a judge that remembers its fold check between runs, as users' do, and then turn its cache off."""
-    judge = JudgingSession(JudgeOptions(panel=panel, device="cpu", progress=False))
+    judge = JudgingSession(JudgeOptions(panel=panel, device=device, progress=False))
     judge.load()._cache = ReadingCache(enabled=False)
     judge._optional = OptionalListeners(replace(judge.options, cache=False))
     return judge
 
 
-def evalkit_panel(panel: str = "small") -> Work:
+def evalkit_panel(panel: str = "small", device: str = "cpu") -> Work:
     """Return work that goes from files to verdicts, with a run folder. Clips read again are marked."""
-    judge = loaded_judge(panel)
+    judge = loaded_judge(panel, device)
 
     def work(clips: Sequence[Clip]) -> list[str]:
         with tempfile.TemporaryDirectory() as folder:

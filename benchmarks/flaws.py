@@ -57,7 +57,7 @@ class Bench:
     def __init__(self, work: Path) -> None:
         self._work = work
         self._listeners = {
-            voice: OptionalListeners(JudgeOptions(voice_model=None if voice else "none"))
+            voice: OptionalListeners(JudgeOptions(panel="small", voice_model=None if voice else "none"))
             for voice in (True, False)
         }
 

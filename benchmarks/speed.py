@@ -31,6 +31,7 @@ from evalkit.inputs.manifests.manifest import Clip
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.upstream import ci_judge_passes
 from evalkit.workflows.judge.importing import import_clips
+from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 PARTS = ("speed", "voice", "others", "scale", "again", "help", "collecting")
 TUNING_CLIPS = 8
@@ -174,9 +175,8 @@ def scale(audio: Path) -> None:
 
 
 def judge_once(clips: Sequence[Clip], folder: Path) -> None:
-    contenders.Judge(contenders.JudgeOptions(panel="small", progress=False)).judge(
-        import_clips(clips, folder, name="again")
-    )
+    session = JudgingSession(JudgeOptions(panel="small", progress=False))
+    session.judge(import_clips(clips, folder, name="again"))
 
 
 def again(clips: Sequence[Clip]) -> None:
