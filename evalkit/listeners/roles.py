@@ -1,6 +1,7 @@
 """The table of listeners, and what each must do. This module does not import torch.
 
-Loading, caching, `doctor`, stored readings and exported columns all follow from `ROLES`.
+Caching, `doctor`, stored readings and exported columns all follow from `ROLES`, as does loading an optional
+listener.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -43,8 +44,6 @@ class Listener(Protocol):
 class Role:
     name: str
     title: str
-    listener: str
-    """The class, as `module:name`. It is imported only when there is something to hear."""
     reading: type
     """A frozen dataclass."""
     option: str
@@ -53,8 +52,8 @@ class Role:
     """What the model needs beside its weights."""
     hears_broken: bool = False
     """Whether it is also asked about a clip whose signal is broken."""
-    optional: bool = False
-    """It is no part of a panel's key. Its readings are stored under a key of their own."""
+    listener: str = ""
+    """An optional listener's class, as `module:name`. It is imported only when there is something to hear."""
     model: str | None = None
     """An optional listener's default. With none, it listens only when an option names a model."""
     columns: Mapping[str, type] = field(default_factory=dict)
@@ -65,41 +64,41 @@ class Role:
     """Whether an optional listener also reads each clip's `ref_audio`."""
 
     @property
+    def optional(self) -> bool:
+        """Whether it is loaded apart from the panel, and stores its readings under a key of their own."""
+        return bool(self.listener)
+
+    @property
     def subject(self) -> str:
         """Its name at the start of a sentence."""
         return f"The {self.name.replace('_', ' ')} listener"
 
     def load(self, checkpoint: "Checkpoint") -> Listener:
+        """Load an optional listener."""
         return resolve_name(self.listener)(checkpoint)
 
-
-_WHISPER = "evalkit.listeners.whisper.listener:WhisperListener"
-_PHONEMES = "evalkit.listeners.phonemes.listener:PhonemeListener"
-_CTC_FILES = ("config.json", "preprocessor_config.json", "vocab.json")
 
 ROLES = {
     role.name: role
     for role in (
-        Role("ci", "CI judge", _WHISPER, WhisperReading, "ci_model", hears_broken=True),
-        Role("forced", "Forced Whisper", _WHISPER, WhisperReading, "forced_model"),
-        Role("phonemes", "Phoneme model", _PHONEMES, PhonemeReading, "phoneme_model", _CTC_FILES),
+        Role("ci", "CI judge", WhisperReading, "ci_model", hears_broken=True),
+        Role("forced", "Forced Whisper", WhisperReading, "forced_model"),
+        Role("phonemes", "Phoneme model", PhonemeReading, "phoneme_model"),
         Role(
             SECOND_OPINION,
             "Second opinion",
-            "evalkit.listeners.second_opinion.listener:SecondOpinionListener",
             PhonemeReading,
             "phoneme_model",
-            _CTC_FILES,
-            optional=True,
+            ("config.json", "preprocessor_config.json", "vocab.json"),
+            listener="evalkit.listeners.second_opinion.listener:SecondOpinionListener",
         ),
         Role(
             "voice",
             "Speaker model",
-            "evalkit.listeners.voice.listener:VoiceListener",
             VoiceReading,
             "voice_model",
             ("config.json", "preprocessor_config.json"),
-            optional=True,
+            listener="evalkit.listeners.voice.listener:VoiceListener",
             model=RESEMBLYZER,
             shortest_s=1.2,
             hears_reference=True,
@@ -107,10 +106,9 @@ ROLES = {
         Role(
             "quality",
             "Quality model",
-            "evalkit.listeners.quality.listener:QualityListener",
             QualityReading,
             "quality_model",
-            optional=True,
+            listener="evalkit.listeners.quality.listener:QualityListener",
             columns={"mos": float},
         ),
     )
@@ -118,4 +116,4 @@ ROLES = {
 """A role that is not optional has a field of its name in `Reading`, and a model in each of `PANELS`."""
 
 VOTERS = tuple(name for name, role in ROLES.items() if not role.optional)
-WHISPERS = tuple(name for name, role in ROLES.items() if role.listener == _WHISPER)
+WHISPERS = tuple(name for name, role in ROLES.items() if role.reading is WhisperReading)

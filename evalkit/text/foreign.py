@@ -1,4 +1,4 @@
-"""The English pronunciations of a word in Latin letters that stands in another language's sentence."""
+"""English words in another language's sentence. The other languages reach English through this module."""
 
 from functools import lru_cache
 
@@ -7,9 +7,23 @@ import regex
 from evalkit.text.english import ENGLISH
 from evalkit.text.ipa import inventory_phones
 from evalkit.text.phones import Phones
-from evalkit.text.tokens import concatenated
+from evalkit.text.tokens import SpokenForms, Token, Word, concatenated, joined
 
 MAX_ENGLISH_PRONUNCIATIONS = 4
+COMMON_PHONE_SET = ENGLISH.phone_set
+"""A second opinion's tokens are mapped onto these phones, whatever the language."""
+
+is_english_word = ENGLISH.in_dictionary
+
+
+def english_readings(written: str) -> SpokenForms:
+    """Return the readings that a word or a number has in English."""
+    return joined(*(token.readings for token in ENGLISH.split(written)))
+
+
+def english_word(reading: str, heard: bool = False) -> Word:
+    """Pronounce one English reading, in which a capital is a letter's name."""
+    return ENGLISH.pronounce([Token(reading, 0, len(reading), (reading,))], reading, {}, heard)[0]
 
 
 @lru_cache(maxsize=20_000)

@@ -1,4 +1,4 @@
-"""The table of languages. No other module outside their folders imports from them."""
+"""The table of languages, through which the rest of evalkit reaches their folders."""
 
 import re
 from dataclasses import replace
@@ -42,8 +42,6 @@ SCRIPT_LANGUAGES = {
 }
 """The language that a script shows. Those that large languages share, such as Arabic, are left out."""
 PRONOUNCED_LANGUAGES = tuple(dict.fromkeys(one for one in LANGUAGES.values() if one.has_pronunciations))
-COMMON_PHONE_SET = ENGLISH.phone_set
-"""The tokens of a phoneme model with no head are mapped onto these phones, whatever the language."""
 
 
 class HasLanguage(Protocol):

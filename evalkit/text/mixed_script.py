@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from evalkit.text.english import ENGLISH
-from evalkit.text.foreign import MAX_ENGLISH_PRONUNCIATIONS, with_accent
+from evalkit.text.foreign import MAX_ENGLISH_PRONUNCIATIONS, english_word, with_accent
 from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.ipa import without_doubles
 from evalkit.text.phones import Phones
@@ -93,11 +92,6 @@ def spoken_word(token: Token, speech: Speech, given: GivenPronunciations, heard:
     sounds = speech.sounds + speech.pronunciations if heard else speech.sounds
     guessed = not speech.pronunciations or bool(regex.search(r"\p{Latin}", token.readings[0]))
     return replace(token.as_word(), pronunciations=speech.pronunciations, sounds=sounds, guessed=guessed)
-
-
-def english_word(reading: str, heard: bool = False) -> Word:
-    """Pronounce one English reading, in which a capital is a letter's name."""
-    return ENGLISH.pronounce([Token(reading, 0, len(reading), (reading,))], reading, {}, heard)[0]
 
 
 def _say_english(reading: str, accent: Accent, heard: bool) -> Speech:

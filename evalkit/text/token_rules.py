@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import regex
 
-from evalkit.text.english import ENGLISH
+from evalkit.text.foreign import english_readings
 from evalkit.text.scripts import normal_spelling
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled, unique
 
@@ -36,11 +36,6 @@ def split_by_rules(text: str, rules: Sequence[Rule]) -> list[Token]:
                 break
         position = match.end() if match else position + 1
     return tokens
-
-
-def english_readings(written: str) -> SpokenForms:
-    """Return the readings that a word or a number has in English."""
-    return joined(*(token.readings for token in ENGLISH.split(written)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -77,6 +77,21 @@ def lookup_key(word: str) -> str:
     return word.casefold().replace("’", "'").strip(" .")
 
 
+def join_given_names(tokens: list[Token], text: str, given: GivenPronunciations) -> list[Token]:
+    """Join the tokens of a name that was given one pronunciation, such as "Saint-Saëns"."""
+    longest = max(map(len, given), default=0)
+    kept: list[Token] = []
+    for token in tokens:
+        kept.append(token)
+        first = len(kept) - 2
+        while first >= 0 and token.end - (start := kept[first].start) <= longest:
+            if lookup_key(written := text[start : token.end]) in given:
+                reading = " ".join(part.readings[0] for part in kept[first:])
+                kept[first:] = [Token(written, start, token.end, (reading,))]
+            first -= 1
+    return kept
+
+
 def parse_forms(entries: str) -> dict[str, SpokenForms]:
     """Parse `key key: reading, reading; ...`, where `-` means that the key may go unspoken."""
     rows = (entry.rsplit(": ", 1) for entry in re.split(r";\s", entries.strip()))

@@ -6,8 +6,9 @@ import numpy as np
 
 from evalkit.errors import InputError
 from evalkit.judges import SECOND_OPINION
-from evalkit.readings import PhonemeReading, Reading, WordPhones
+from evalkit.readings import Gap, PhonemeReading, Reading, WordPhones
 from evalkit.records import Judgement, ListenerCall, Verdict
+from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.phones import has_tone_tag
 
 DISPUTED_NATS = 20.0
@@ -44,9 +45,14 @@ def doubts_by_place(reading: Reading) -> np.ndarray:
 def _misfits(opinion: PhonemeReading) -> np.ndarray:
     """Return how badly the text fits at each place, in nats."""
     misfits = np.zeros(2 * len(opinion.words) + 1)
-    misfits[0::2] = [gap.vowel_nats if gap.phones else 0.0 for gap in opinion.gaps] or 0.0
+    misfits[0::2] = list(map(_gap_misfit, opinion.gaps)) or 0.0
     misfits[1::2] = list(map(_word_misfit, opinion.words))
     return np.maximum(misfits, 0.0)
+
+
+def _gap_misfit(gap: Gap) -> float:
+    """Count all the sounds in a gap if one is a vowel. Without a vowel, they may be a breath."""
+    return gap.nats if set(gap.phones) & set(ALL_VOWELS) else 0.0
 
 
 def _word_misfit(word: WordPhones) -> float:

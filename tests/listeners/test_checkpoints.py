@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.roles import ROLES
+from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.weights import as_openai
 
 LOAD_TWICE_FROM_THE_HUB = """
@@ -55,13 +56,13 @@ def test_a_weight_that_only_training_uses_may_be_absent(tmp_path):
 
 
 def test_a_whisper_that_lacks_weights_is_refused_in_either_layout(tmp_path):
-    whole = as_openai(ROLES["forced"].load(find(random_whisper(tmp_path, 80, 51_865))).model)
+    whole = as_openai(WhisperListener(find(random_whisper(tmp_path, 80, 51_865))).model)
     with pytest.raises(ModelError, match=r"no weights for model\.decoder\.layer_norm\.bias"):
-        ROLES["forced"].load(without(tmp_path, "model.decoder.layer_norm."))
+        WhisperListener(without(tmp_path, "model.decoder.layer_norm."))
     state = {name: tensor for name, tensor in whole.state_dict().items() if name != "decoder.ln.bias"}
     torch.save({"dims": vars(whole.dims), "model_state_dict": state}, tmp_path / "ours.pt")
     with pytest.raises(ModelError, match=r"no weights for decoder\.ln\.bias"):
-        ROLES["forced"].load(find(str(tmp_path / "ours.pt")))
+        WhisperListener(find(str(tmp_path / "ours.pt")))
 
 
 def test_a_speaker_model_needs_every_weight_up_to_its_embedding(tmp_path):

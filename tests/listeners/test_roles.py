@@ -64,7 +64,7 @@ def old_run(tmp_path, monkeypatch):
 @pytest.fixture
 def options(old_run, tmp_path, monkeypatch):
     monkeypatch.setattr("evalkit.listeners.roles.resolve_name", {"stopwatch": Stopwatch}.get)
-    role = Role("length", "Stopwatch", "stopwatch", Length, "stopwatch_model", optional=True)
+    role = Role("length", "Stopwatch", Length, "stopwatch_model", listener="stopwatch")
     monkeypatch.setitem(ROLES, "length", replace(role, columns={"speech_s": float}))
     (tmp_path / "watch.pt").write_bytes(b"weights")
     (record,) = old_run.judges().values()
@@ -140,8 +140,9 @@ def test_doctor_checks_its_model(options):
         ("text/english/numbers.py", True),
         ("text/nearest_phones.json", True),
         ("readings.py", True),
+        ("audio/frames.py", True),
         ("listeners/phonemes/ctc.py", False),
-        ("verdicts/odds.py", False),
+        ("verdicts/features.py", False),
     ],
 )
 def test_the_cache_notices_a_change_in_any_code_that_makes_a_reading(tmp_path, changed, stale):

@@ -27,17 +27,14 @@ def float_type(precision: torch.dtype) -> torch.dtype:
 class _Bfloat16Convolution(nn.Module):
     """Run in two dimensions with the channels last, which oneDNN takes without reordering."""
 
-    def __init__(self, layer: Any, output: torch.dtype) -> None:
+    def __init__(self, layer: Any) -> None:
         super().__init__()
         self._weight = _channels_last(layer.weight.detach())
         self._bias = None if layer.bias is None else layer.bias.detach().to(torch.bfloat16, copy=True)
         self._settings = (1, *layer.stride), (0, *layer.padding), (1, *layer.dilation), layer.groups
-        self._output = output
 
     def forward(self, frames: Tensor) -> Tensor:
-        return conv2d(_channels_last(frames), self._weight, self._bias, *self._settings)[:, :, 0].to(
-            self._output
-        )
+        return conv2d(_channels_last(frames), self._weight, self._bias, *self._settings)[:, :, 0]
 
 
 def _channels_last(frames: Tensor) -> Tensor:
@@ -49,24 +46,13 @@ def use_precision(module: nn.Module, precision: torch.dtype, keep: tuple[str, ..
 
     The weights are converted a layer at a time, so that there never are two whole copies of them.
     """
-    _replace_layers(module, precision, precision, keep)
+    for name in [name for name, _ in module.named_modules() if not name.endswith(keep)]:
+        layer = module.get_submodule(name)
+        if isinstance(layer, nn.Linear):
+            module.set_submodule(name, make_linear(layer.weight, layer.bias, precision))
+        elif isinstance(layer, nn.Conv1d) and precision == torch.bfloat16:
+            module.set_submodule(name, _Bfloat16Convolution(layer))
     for name, weights in module.named_parameters():
         kind = float_type(precision) if name.rpartition(".")[0].endswith(keep) else torch.float32
         # A weight that was left in the checkpoint's mapped file would keep all of it in memory.
         weights.data = weights.data.to(kind, copy=precision != torch.float32)
-
-
-def to_bfloat16(module: nn.Module, output: torch.dtype, keep: tuple[str, ...] = ()) -> None:
-    """Convert the large layers of a module that runs its own forward pass. They return the type `output`."""
-    _replace_layers(module, torch.bfloat16, output, keep)
-
-
-def _replace_layers(
-    module: nn.Module, precision: torch.dtype, output: torch.dtype, keep: tuple[str, ...]
-) -> None:
-    for name in [name for name, _ in module.named_modules() if not name.endswith(keep)]:
-        layer = module.get_submodule(name)
-        if isinstance(layer, nn.Linear):
-            module.set_submodule(name, make_linear(layer.weight, layer.bias, precision, output))
-        elif isinstance(layer, nn.Conv1d) and precision == torch.bfloat16:
-            module.set_submodule(name, _Bfloat16Convolution(layer, output))

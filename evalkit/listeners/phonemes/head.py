@@ -55,7 +55,7 @@ class PhonemeHead(nn.Module):
         return head.eval()
 
     def forward(self, features: Tensor, counts: Sequence[int]) -> Tensor:
-        """Return logits of shape (clip, frame, column). Frames beyond a clip's count change none of its own."""
+        """Return logits of shape (clip, frame, column). Frames beyond a clip's count have no effect."""
         frames = torch.arange(features.shape[1], device=features.device)
         is_real = (frames < frames.new_tensor(counts)[:, None])[..., None]
         hidden = gelu(self.project(self._dropout((features - self.centre) / self.spread)))

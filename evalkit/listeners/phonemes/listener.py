@@ -25,12 +25,13 @@ BATCH_FRAMES = {"cpu": 800, "cuda": 24_000}
 
 
 class PhonemeListener:
+    builds_on = ("whisper",)
+
     def __init__(self, checkpoint: Checkpoint, whispers: Iterable[WhisperListener] = ()) -> None:
         """Load the head over this wav2vec2, and over whisper-small, which may be among `whispers`."""
         self._checkpoint = checkpoint
         self._encoders, self._head = Encoders(checkpoint, whispers), PhonemeHead.trained()
         self.whisper = self._encoders.whisper
-        self.builds_on = (self.whisper,)
 
     @property
     def identity(self) -> dict[str, Any]:

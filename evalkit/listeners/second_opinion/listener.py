@@ -29,6 +29,8 @@ MIN_COVERED_PHONES = 30
 
 
 class SecondOpinionListener:
+    builds_on = ("phonemes",)
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint, name = checkpoint, checkpoint.name
         with loading(name):

@@ -7,10 +7,9 @@ import torch
 from torch import Tensor
 
 from evalkit.listeners.phonemes.frames import PhoneFrames
-from evalkit.text.language_table import find_language
+from evalkit.text.foreign import COMMON_PHONE_SET
 from evalkit.text.phones import Phones, from_arpabet, has_tone_tag, split_model_token, split_phones
 
-COMMON_PHONE_SET = find_language("en").phone_set
 COLUMNS = COMMON_PHONE_SET.columns
 
 

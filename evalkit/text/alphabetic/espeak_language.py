@@ -12,7 +12,6 @@ import regex
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.sound_rules import apply_rules, with_variants
 from evalkit.text.alphabetic.written_forms import Writing
-from evalkit.text.english.in_context import join_given_names
 from evalkit.text.espeak import espeak_ipa
 from evalkit.text.foreign import english_pronunciations, with_accent
 from evalkit.text.ipa import inventory_phones, without_doubles
@@ -24,6 +23,7 @@ from evalkit.text.tokens import (
     Token,
     Word,
     concatenated,
+    join_given_names,
     lookup_key,
     parse_forms,
     unique,

@@ -7,7 +7,7 @@ from functools import cached_property
 import regex
 from num2words import num2words
 
-from evalkit.text.other.tokenizer import NumberStyle, other_tokens
+from evalkit.text.plain_tokens import NumberStyle, plain_tokens
 from evalkit.text.scripts import normal_spelling
 from evalkit.text.tokens import SpokenForms, Token, joined, parse_forms, unique
 
@@ -37,7 +37,7 @@ class Writing:
         """Split a text into tokens. Where two overlap, the earlier is kept, and then the longer."""
         ordinary = [
             self._number(token, text, code) if token.written[0].isdecimal() else token
-            for token in other_tokens(text, code, self.numbers)
+            for token in plain_tokens(text, code, self.numbers)
         ]
         candidates = [*self._abbreviations(text), *self._roman_numerals(text, code), *ordinary]
         kept: list[Token] = []
@@ -74,7 +74,7 @@ class Writing:
         """Read the numerals of centuries and rulers, which may be ordinal or cardinal, or only letters."""
         for match in _ROMAN.finditer(text):
             if value := _ROMAN_NUMERALS.get(match["numeral"]):
-                (number,) = other_tokens(str(value), code, self.numbers)
+                (number,) = plain_tokens(str(value), code, self.numbers)
                 readings = (_ordinal(value, code), *number.readings)
                 yield Token(match[0], match.start(), match.end(), (*readings, match[0].lower()))
 

@@ -7,7 +7,7 @@ from evalkit.text.english import casual, heteronyms
 from evalkit.text.english.sentence import Neighbours, unlikely_expansions
 from evalkit.text.english.token_phones import pronounced, pronunciations_of
 from evalkit.text.phones import sound_key
-from evalkit.text.tokens import GivenPronunciations, OtherReading, Token, Word, lookup_key
+from evalkit.text.tokens import GivenPronunciations, OtherReading, Token, Word, join_given_names, lookup_key
 
 
 def english_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:
@@ -22,21 +22,6 @@ def english_words(tokens: list[Token], text: str, given: GivenPronunciations, he
             word = _with_weak_forms(_in_sentence(tokens, index, text, given), tokens, index)
             words.append(word.made_optional() if has_content and casual.is_hesitation(token) else word)
     return words
-
-
-def join_given_names(tokens: list[Token], text: str, given: GivenPronunciations) -> list[Token]:
-    """Join the tokens of a name that was given one pronunciation, such as "Saint-Saëns"."""
-    longest = max(map(len, given), default=0)
-    kept: list[Token] = []
-    for token in tokens:
-        kept.append(token)
-        first = len(kept) - 2
-        while first >= 0 and token.end - (start := kept[first].start) <= longest:
-            if lookup_key(written := text[start : token.end]) in given:
-                reading = " ".join(part.readings[0] for part in kept[first:])
-                kept[first:] = [Token(written, start, token.end, (reading,))]
-            first -= 1
-    return kept
 
 
 def _with_weak_forms(word: Word, tokens: Sequence[Token], index: int) -> Word:

@@ -8,7 +8,7 @@ from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.espeak_language import EspeakLanguage, Ways
 from evalkit.text.alphabetic.sound_rules import phone_set
 from evalkit.text.alphabetic.written_forms import Writing
-from evalkit.text.other.tokenizer import NumberStyle
+from evalkit.text.plain_tokens import NumberStyle
 
 _LIAISON_CONSONANTS = {"s": "z", "x": "z", "z": "z", "t": "t", "d": "t", "n": "n", "r": "ʁ", "p": "p"}
 _ALWAYS_LINKED = regex.compile(

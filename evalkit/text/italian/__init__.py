@@ -6,7 +6,7 @@ from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.espeak_language import EspeakLanguage
 from evalkit.text.alphabetic.sound_rules import phone_set
 from evalkit.text.alphabetic.written_forms import Writing
-from evalkit.text.other.tokenizer import NumberStyle
+from evalkit.text.plain_tokens import NumberStyle
 
 _WRITING = Writing(
     numbers=NumberStyle(percent="{} per cento"),

@@ -1,6 +1,6 @@
 """Japanese: how it is written, read aloud and pronounced."""
 
-from evalkit.text.english import ENGLISH
+from evalkit.text.foreign import is_english_word
 from evalkit.text.ipa import inventory_phones
 from evalkit.text.japanese import kana
 from evalkit.text.japanese.morphemes import japanese_words
@@ -29,6 +29,6 @@ JAPANESE = Japanese(
     read_aloud="次の文章を、書かれているとおりに読み上げてください。ほかには何も言わないでください：",
     full_stop="。",
     is_spaced=False,
-    in_dictionary=ENGLISH.in_dictionary,  # For the English words in a sentence.
+    in_dictionary=is_english_word,
     phone_set=kana.PHONE_SET,
 )

@@ -7,13 +7,22 @@ from itertools import accumulate
 
 import regex
 
-from evalkit.text.english.in_context import join_given_names
+from evalkit.text.foreign import english_word
 from evalkit.text.japanese import kana
 from evalkit.text.japanese.unidic import Morpheme, morphemes
 from evalkit.text.japanese.vocabulary import NATIVE_CHARACTER
-from evalkit.text.mixed_script import Speech, any_of, english_word, in_sequence, say_readings, spoken_word
+from evalkit.text.mixed_script import Speech, any_of, in_sequence, say_readings, spoken_word
 from evalkit.text.scripts import hiragana
-from evalkit.text.tokens import GivenPronunciations, Token, Word, joined, lookup_key, parse_forms, unique
+from evalkit.text.tokens import (
+    GivenPronunciations,
+    Token,
+    Word,
+    join_given_names,
+    joined,
+    lookup_key,
+    parse_forms,
+    unique,
+)
 
 _NATIVE = regex.compile(f"(?:{NATIVE_CHARACTER})+")
 _KANA_ONLY = regex.compile(r"[\p{Hiragana}ー]+")

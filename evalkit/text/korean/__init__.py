@@ -1,6 +1,6 @@
 """Korean: how it is written, read aloud and pronounced."""
 
-from evalkit.text.english import ENGLISH
+from evalkit.text.foreign import is_english_word
 from evalkit.text.ipa import inventory_phones
 from evalkit.text.korean import jamo_phones
 from evalkit.text.korean.phrases import korean_words, say_hangul
@@ -28,6 +28,6 @@ KOREAN = Korean(
     read_aloud="다음 글을 적힌 그대로 소리 내어 읽고, 다른 말은 하지 마세요: ",
     is_spaced=False,
     attaches_particles=True,
-    in_dictionary=ENGLISH.in_dictionary,  # For the English words in a sentence.
+    in_dictionary=is_english_word,
     phone_set=jamo_phones.PHONE_SET,
 )

@@ -6,12 +6,19 @@ from itertools import pairwise
 
 import regex
 
-from evalkit.text.english.in_context import join_given_names
 from evalkit.text.korean import jamo_phones
 from evalkit.text.korean.sound_changes import Syllable, junctions, unreleased, vowels
 from evalkit.text.mixed_script import MAX_PRONUNCIATIONS, Speech, say_readings, spoken_word
 from evalkit.text.scripts import normal_spelling
-from evalkit.text.tokens import GivenPronunciations, Token, Word, commonest_choices, lookup_key, unique
+from evalkit.text.tokens import (
+    GivenPronunciations,
+    Token,
+    Word,
+    commonest_choices,
+    join_given_names,
+    lookup_key,
+    unique,
+)
 
 _SYLLABLES = regex.compile("[가-힣]+")
 

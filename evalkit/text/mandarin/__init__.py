@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalkit.text.english import ENGLISH
+from evalkit.text.foreign import is_english_word
 from evalkit.text.ipa import inventory_phones
 from evalkit.text.language import Language
 from evalkit.text.mandarin import numbers, pinyin, segments, writing
@@ -45,6 +45,6 @@ MANDARIN = Mandarin(
     inside_number=numbers.INSIDE_NUMBER,
     stage_directions=writing.STAGE_DIRECTIONS,
     script_doubt=writing.script_doubt,
-    in_dictionary=ENGLISH.in_dictionary,  # For the English words in a sentence.
+    in_dictionary=is_english_word,
     phone_set=segments.PHONE_SET,
 )

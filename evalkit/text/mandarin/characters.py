@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from evalkit.text.english.in_context import join_given_names
 from evalkit.text.mandarin import pinyin, segments
 from evalkit.text.mixed_script import Speech, any_of, in_sequence, say_readings, spoken_word
-from evalkit.text.tokens import GivenPronunciations, Token, Word, lookup_key
+from evalkit.text.tokens import GivenPronunciations, Token, Word, join_given_names, lookup_key
 
 
 def mandarin_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:

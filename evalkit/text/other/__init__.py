@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from evalkit.text.english import ENGLISH
+from evalkit.text.foreign import COMMON_PHONE_SET, is_english_word
 from evalkit.text.language import Language
 from evalkit.text.mandarin import numbers as chinese_numbers
-from evalkit.text.other.tokenizer import NumberStyle, other_tokens
+from evalkit.text.plain_tokens import NumberStyle, plain_tokens
 from evalkit.text.tokens import Token
 
 
@@ -14,16 +14,15 @@ class OtherLanguage(Language):
     numbers: NumberStyle
 
     def split(self, text: str) -> list[Token]:
-        return other_tokens(text, self.code, self.numbers)
+        return plain_tokens(text, self.code, self.numbers)
 
 
 ANY_OTHER = OtherLanguage(
     numbers=NumberStyle(),
     has_pronunciations=False,
     spells_out_letters=False,
-    # The calibrations were fitted with this dictionary. The phones are only shown.
-    in_dictionary=ENGLISH.in_dictionary,
-    phone_set=ENGLISH.phone_set,
+    in_dictionary=is_english_word,
+    phone_set=COMMON_PHONE_SET,  # Its phones are only shown.
 )
 _UNSPACED = replace(ANY_OTHER, is_spaced=False)
 

@@ -12,8 +12,8 @@ from evalkit.text.alphabetic.sound_rules import apply_rules, phone_set
 from evalkit.text.alphabetic.written_forms import Writing
 from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.language import ScriptDoubt
-from evalkit.text.other.tokenizer import NumberStyle
 from evalkit.text.phones import Phones
+from evalkit.text.plain_tokens import NumberStyle
 from evalkit.text.tokens import SpokenForms, Token, unique
 
 COMMON_WORD = 4.2

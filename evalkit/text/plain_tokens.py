@@ -33,7 +33,7 @@ class NumberStyle:
     """A function that gives every way to say a number aloud. If it is None, num2words is used."""
 
 
-def other_tokens(text: str, code: str, style: NumberStyle) -> list[Token]:
+def plain_tokens(text: str, code: str, style: NumberStyle) -> list[Token]:
     """Split `text` at spaces, or into characters in a script with no spaces. `code` is for num2words."""
     return [
         Token(match[0], match.start(), match.end(), _readings(match, code, style))
