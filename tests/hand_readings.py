@@ -2,11 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
 import torch
 
+from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.phonemes.head import COLUMNS
 from evalkit.listeners.phonemes.head_readings import head_frames, phones_open_for
 from evalkit.listeners.phonemes.scores import score_words
+from evalkit.listeners.second_opinion.scoring import score_texts
+from evalkit.listeners.second_opinion.vocabulary import Vocabulary
 from evalkit.readings import Ending, Reading, Sound, WordLikelihood
 from evalkit.text.align import align_words
 from evalkit.text.inventory import ALL_VOWELS
@@ -63,6 +67,13 @@ def phoneme_reading(text, phones, language="en", sureness=SURENESS):
     logits = peaky(phones, list(COLUMNS), sureness)
     frames = head_frames(logits.numpy(), phones_open_for(tokenized))
     return replace(score_words(frames, tokenized.words, UsualSound(frames)), language=language)
+
+
+def second_opinion(text, tokens, language="en", vocabulary=ESPEAK_TOKENS):
+    """Return what a second opinion makes of a text, if its model writes these tokens."""
+    logp = peaky(tokens, vocabulary).numpy()
+    asked = Speech(np.zeros(RATE // 50 * len(logp), np.float32)), [tokenize(text, language)]
+    return score_texts(Vocabulary(vocabulary, blank=0), (asked, logp))[0]
 
 
 def usual_phones(text, language="en"):

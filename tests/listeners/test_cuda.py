@@ -1,4 +1,4 @@
-"""The listeners on a GPU agree with themselves on the CPU. No download and no espeak-ng is needed."""
+"""The listeners on a GPU agree with themselves on the CPU. Only the phoneme head needs downloaded models."""
 
 from dataclasses import replace
 
@@ -6,13 +6,17 @@ import numpy as np
 import pytest
 import torch
 from random_models import VOCABULARY, random_ctc, random_whisper
+from spliced_waveforms import RATE, speech
 
-from evalkit.audio.speech import Speech
+from evalkit.audio.speech import Speech, prepare
+from evalkit.audio.wav import Audio
 from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
 from evalkit.listeners.layers.precision import choose_precision
+from evalkit.listeners.panels import OWN_HEAD
 from evalkit.listeners.phonemes.listener import PhonemeListener
+from evalkit.listeners.second_opinion.listener import SecondOpinionListener
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.network import Past, WhisperNetwork
@@ -29,14 +33,14 @@ CLIPS = [
 CUDA = torch.device("cuda", 0), torch.float16
 
 
-def on_both(kind, folder, text):
+def on_both(kind, folder, text, clips=CLIPS):
     cpu, gpu = kind(find(folder)), kind(find(folder))
     device, name = choose_device("auto", gpu.gpu_bytes())
     assert name.startswith("cuda")
     cpu.move(torch.device("cpu"), torch.float32)
     gpu.move(device, choose_precision("auto", device))
     cpu.plan = gpu.plan = FoldPlan(96, (166,))
-    return gpu, zip(*(own.read([(clip, [text]) for clip in CLIPS]) for own in (cpu, gpu)), strict=True)
+    return gpu, zip(*(own.read([(clip, [text]) for clip in clips]) for own in (cpu, gpu)), strict=True)
 
 
 def test_whisper(tmp_path):
@@ -76,10 +80,22 @@ def test_a_replayed_graph_decodes_as_the_plain_network_does(tmp_path):
     assert {(1, 16, 1500), (4, 16, 256), (64, 16, 256)} <= set(graphed._recordings)
 
 
-def test_phonemes(tmp_path):
+def test_the_second_opinion(tmp_path):
     text = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
-    for (cpu,), (gpu,) in on_both(PhonemeListener, random_ctc(tmp_path, VOCABULARY), text)[1]:
+    for (cpu,), (gpu,) in on_both(SecondOpinionListener, random_ctc(tmp_path, VOCABULARY), text)[1]:
         assert gpu.words[0].scores.logp == pytest.approx(cpu.words[0].scores.logp, rel=0.05)
+
+
+@pytest.mark.model
+@pytest.mark.parametrize("language", ["en", "de"], ids=["both encoders", "Whisper's alone"])
+def test_the_phoneme_head(language):
+    text = TokenizedText("ship", language, (Word("ship", 0, 4, ("ship",), (("ʃ", "ɪ", "p"),)),))
+    clips = [prepare(Audio(speech([name]).astype(np.float32), RATE)) for name in ("ship", "yellow")]
+    listener, pairs = on_both(PhonemeListener, OWN_HEAD, text, clips)
+    on_cpu, on_gpu = np.array([[own.words[0].scores.logp for (own,) in pair] for pair in pairs]).T
+    assert listener.identity["dtype"] == "float16"
+    assert on_gpu == pytest.approx(on_cpu, rel=0.05, abs=0.2)
+    assert on_gpu[0] > on_gpu[1] + 5
 
 
 @pytest.fixture

@@ -15,12 +15,12 @@ import sys, numpy, torch
 from evalkit.audio.speech import Speech
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.whisper.folding import FoldPlan
-from evalkit.listeners.phonemes.listener import PhonemeListener
+from evalkit.listeners.second_opinion.listener import SecondOpinionListener
 from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.text.tokenized import TokenizedText, Word, tokenize
 
-whisper, phonemes = WhisperListener(find(sys.argv[1])), PhonemeListener(find(sys.argv[2]))
+whisper, phonemes = WhisperListener(find(sys.argv[1])), SecondOpinionListener(find(sys.argv[2]))
 whisper.plan = FoldPlan(96)
 flags = set()
 watch = torch.nn.modules.module.register_module_forward_pre_hook

@@ -24,20 +24,19 @@ def models(tmp_path_factory):
         "ci_model": random_whisper(folder / "small", 80, 51_865),
         "phoneme_model": random_ctc(folder / "espeak", VOCABULARY),
         "progress": False,
-        "self_calibrate": False,
     }
 
 
 @pytest.fixture
 def encoder_passes(monkeypatch):
     """The number of clips in each real encoder pass."""
-    passes, encode = [], WhisperNetwork.encode
+    passes, encode = [], WhisperNetwork.encode_with_states
 
-    def counted(self, clips, plan):
+    def counted(self, clips, plan, layers):
         passes.append(len(clips))
-        return encode(self, clips, plan)
+        return encode(self, clips, plan, layers)
 
-    monkeypatch.setattr(WhisperNetwork, "encode", counted)
+    monkeypatch.setattr(WhisperNetwork, "encode_with_states", counted)
     return passes
 
 
@@ -48,7 +47,7 @@ def test_the_full_panels_architectures_run_and_add_to_another_panels_readings(
     judged = judge_clips(
         {"a": (voice.speak("London.", 0), "London")}, using=JudgingSession(JudgeOptions(**models))
     )
-    assert judged["a"].verdict == "wrong"
+    assert [call.passed for call in judged["a"].calls] == [False, False, True, False]
     assert judged["a"].tone_tags is not None
     small_judge.judge(RunFolder.open(tmp_path / "clips"))
     custom, small = load_results(tmp_path / "clips", "custom"), load_results(tmp_path / "clips")
@@ -85,7 +84,7 @@ def test_no_cache_listens_afresh_and_stores_nothing(
     judge = JudgingSession(JudgeOptions(**models, cache=False, exact=True))
     judge_clips({"a": (voice.speak("London.", 0), "London")}, using=judge)
     judge.judge(RunFolder.open(tmp_path / "clips"))
-    assert encoder_passes == [1] * 4
+    assert encoder_passes == [1] * 6, "Two Whisper models and the head's own, twice."
     assert not (tmp_path / "cache").exists()
 
 
@@ -98,13 +97,13 @@ def test_the_reference_engine_makes_the_ci_judge_exact(judge_clips, voice, tmp_p
     assert load_results(tmp_path / "clips").panel.ci_exact
 
 
+@pytest.mark.model
 @pytest.mark.parametrize(
     ("role", "make", "cause"),
     [
         ("forced_model", lambda folder, models: str(folder), "no config.json"),
         ("forced_model", lambda folder, models: models["phoneme_model"], "takes a Whisper"),
         ("ci_model", lambda folder, models: random_whisper(folder, 80, 51_864), "English-only"),
-        ("phoneme_model", lambda folder, models: random_ctc(folder, ["<pad>", *"ABCDEFG"]), "neither IPA"),
     ],
 )
 def test_a_model_that_cannot_be_used_is_an_error_that_names_the_panels(models, tmp_path, role, make, cause):

@@ -49,14 +49,15 @@ def test_either_sides_error_reaches_the_caller_once_the_job_has_ended():
 
 
 @needs_gpu
+@pytest.mark.model
 def test_a_gpu_with_little_room_gives_the_same_readings_from_one_thread(tmp_path, monkeypatch):
     torch.manual_seed(0)
     options = JudgeOptions(
         forced_model=random_whisper(tmp_path / "large", 128, 51_866),
         ci_model=random_whisper(tmp_path / "small", 80, 51_865),
         phoneme_model=random_ctc(tmp_path / "ctc", VOCABULARY),
+        voice_model="none",
         cache=False,
-        self_calibrate=False,
         progress=False,
     )
 

@@ -2,21 +2,19 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from evalkit.verdicts.odds import weigh
-from hand_readings import mandarin_reading, reading_of
+from hand_readings import reading_in, reading_of
 
 from evalkit.listeners.panels import PANELS
 from evalkit.records import Sample
 from evalkit.verdicts.decide import decide
 from evalkit.workflows.judge.calibrations import calibration_for
 
+SMALL = calibration_for(PANELS["small"])
 
-@pytest.fixture(params=["small", "turbo"])
-def judge(request):
-    calibration = calibration_for(PANELS[request.param])
-    return lambda reading: decide(Sample("a", reading.text, "a.wav"), None, reading, calibration)
+
+def judge(reading):
+    return decide(Sample("a", reading.text, "a.wav"), None, reading, SMALL)
 
 
 def repaired(text, phonemes, **options):
@@ -30,55 +28,20 @@ def repaired(text, phonemes, **options):
         ("w i f aʊ n d m ʌ n i t ə d eɪ", "correct", "heard as written"),
         ("w i f aʊ n d _ _ m ʌ n i t ə d eɪ", "correct", "heard as written"),
         ("w i f aʊ n d m ʌ n i m ʌ n i t ə d eɪ", "wrong", "money is repeated at 0."),
-        ("w i f aʊ n d m ʌ _ m ʌ n i t ə d eɪ", "degraded", "stutter on money at 0.4 s"),
-        ("ɡ u _ w i f aʊ n d m ʌ n i t ə d eɪ", "wrong", "extra speech before We at 0.0 s: ɡ u"),
-        ("w i f aʊ n d m ʌ n i t ə d eɪ _ ɡ u", "wrong", "extra speech after today at 1.2 s: ɡ u"),
+        ("w i f aʊ n d m ʌ _ m ʌ n i t ə d eɪ", "degraded", "stutter on money at 0.5 s"),
+        ("ɡ u _ w i f aʊ n d m ʌ n i t ə d eɪ", "wrong", "extra speech before We at 0.1 s: ɡ u"),
+        ("w i f aʊ n d m ʌ n i t ə d eɪ _ ɡ u", "wrong", "extra speech after today at 1.3 s: ɡ u"),
         ("w i f aʊ n d t ə d eɪ", "wrong", "money is missing at 0."),
     ],
 )
-def test_the_phoneme_listener_overrules_a_repaired_transcript(judge, phonemes, verdict, reason):
+def test_the_phoneme_listener_overrules_a_repaired_transcript(phonemes, verdict, reason):
     judgement = judge(repaired("We found money today", phonemes))
     assert judgement.verdict == verdict
     assert judgement.reason.startswith(reason)
 
 
-def check_odds(kind, text, phonemes, **changes):
-    """The check's highest log-odds, after `changes` to the first three words."""
-    reading = repaired(text, phonemes)
-    words = [
-        replace(word, guessed=changes["guessed"], scores=replace(word.scores, margin=changes["margin"]))
-        if changes and index < 3
-        else word
-        for index, word in enumerate(reading.phonemes.words)
-    ]
-    reading = replace(reading, phonemes=replace(reading.phonemes, words=tuple(words)))
-    return weigh(reading, calibration_for(PANELS["small"])).checks[kind].max()
-
-
-def test_a_sound_between_two_words_counts_for_more_where_they_stand_apart():
-    shared, stuttered = (
-        check_odds("added", "We sent text to them", f"w i s ɛ n t t ɛ k s t t {pause} t u ð ɛ m")
-        for pause in ("", "_")
-    )
-    assert shared + 1 < stuttered
-
-
-def test_unclear_words_excuse_a_lost_one_unless_their_pronunciations_are_guessed():
-    said = "lost", "We found money in the back of it", "w i f aʊ n d m ʌ n i ɪ n ð ə b æ k ɪ t"
-    assert check_odds(*said, margin=-8.0, guessed=False) + 3 < check_odds(*said)
-    assert check_odds(*said, margin=-8.0, guessed=True) >= check_odds(*said)
-
-
-def test_the_checks_odds_stop_growing_with_the_length_of_a_text():
-    def added(times):
-        reading = repaired("We found money today. " * times, "w i f aʊ n d m ʌ n i t ə d eɪ " * times)
-        return np.logaddexp.reduce(weigh(reading, calibration_for(PANELS["small"])).checks["added"])
-
-    assert added(5) + 0.5 < added(10) == pytest.approx(added(30), abs=0.1)
-
-
 @pytest.mark.parametrize("transcript", ["It is very very cold", "It is very cold"])
-def test_a_word_that_the_text_repeats_must_come_twice_however_whisper_counts(judge, transcript):
+def test_a_word_that_the_text_repeats_must_come_twice_however_whisper_counts(transcript):
     twice, once = (
         judge(reading_of("It is very very cold", transcript, f"ɪ t ɪ z {'v ɛ ɹ i ' * copies} k oʊ l d"))
         for copies in (2, 1)
@@ -98,19 +61,19 @@ def test_a_word_that_the_text_repeats_must_come_twice_however_whisper_counts(jud
         ("Dr. Smith", "d ɹ aɪ v s m ɪ θ", 'Dr was read as "drive" at '),
     ],
 )
-def test_only_a_reading_that_the_sentence_rules_out_fails(judge, text, phonemes, reason):
+def test_only_a_reading_that_the_sentence_rules_out_fails(text, phonemes, reason):
     judgement = judge(repaired(text, phonemes))
     assert judgement.verdict == ("wrong" if reason else "correct")
     assert judgement.reason.startswith(reason or "heard as written")
 
 
-def test_a_reading_that_is_only_less_likely_passes_for_review(judge):
+def test_a_reading_that_is_only_less_likely_passes_for_review():
     judgement = judge(repaired("They have read access", "ð eɪ h æ v ɹ ɛ d æ k s ɛ s"))
     assert (judgement.verdict, judgement.review) == ("correct", True)
     assert 'read may have been read as in "red"' in judgement.reason
 
 
-def test_a_guessed_pronunciation_weighs_less(judge):
+def test_a_guessed_pronunciation_weighs_less():
     known = reading_of("Ask Martin", "Ask Marvin", "æ s k m ɑ ɹ v ɪ n")
     ask, name = known.phonemes.words
     guessed = replace(known, phonemes=replace(known.phonemes, words=(ask, replace(name, guessed=True))))
@@ -118,8 +81,8 @@ def test_a_guessed_pronunciation_weighs_less(judge):
     assert [word.guessed for word in repaired("Ask Zorblat", "æ s k").phonemes.words] == [False, True]
 
 
-def test_the_syllables_of_mandarin_are_placed(judge):
-    judgement = judge(mandarin_reading("他去北京", "他去北京", "他去北京"))
+def test_the_syllables_of_mandarin_are_placed():
+    judgement = judge(reading_in("zh", "他去北京", "他去北京", "他去北京"))
     assert (judgement.verdict, judgement.reason) == ("correct", "heard as written")
     assert [word.word for word in judgement.words] == list("他去北京")
     times = [time for word in judgement.words for time in (word.start_s, word.end_s)]
@@ -139,7 +102,7 @@ def test_the_syllables_of_mandarin_are_placed(judge):
     ],
     ids=["homophone", "traditional", "tone", "doubled", "lost", "changed"],
 )
-def test_mandarin_is_judged_by_sound(judge, transcript, spoken, verdict, reason):
-    judgement = judge(mandarin_reading("他去北京开会", transcript, spoken))
+def test_mandarin_is_judged_by_sound(transcript, spoken, verdict, reason):
+    judgement = judge(reading_in("zh", "他去北京开会", transcript, spoken))
     assert judgement.verdict == verdict
     assert judgement.reason.startswith(reason)

@@ -1,101 +1,163 @@
-"""Texts in mixed scripts, through everything that follows the networks. Their output is made up."""
+"""Texts in mixed scripts, through everything that follows the listeners' networks, whose output is made up."""
 
 import math
 from dataclasses import replace
+from functools import cache
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from evalkit.listeners.phonemes.reader import ClipOutputs, read_clip
-from hand_readings import mandarin_reading
+from hand_readings import reading_in
 from mixed_texts import mixed_text
 
 from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.panels import PANELS
-from evalkit.listeners.phonemes.frames import Vocabulary
+from evalkit.listeners.phonemes import head
+from evalkit.listeners.phonemes.head_readings import read_clip
+from evalkit.listeners.second_opinion.scoring import score_texts
+from evalkit.listeners.second_opinion.vocabulary import Vocabulary
 from evalkit.listeners.whisper.trial import Window, trials_of
 from evalkit.readings import Reading
 from evalkit.records import Case, Sample
-from evalkit.text.language_table import find_language
 from evalkit.text.phones import ENGLISH_PHONES
 from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import tokenize
 from evalkit.verdicts.decide import decide
+from evalkit.verdicts.explain import explain
+from evalkit.verdicts.features import COLUMNS, evidence_table
+from evalkit.verdicts.findings import find_faults
+from evalkit.verdicts.network import KINDS, fault_log_odds, prior_log_odds
+from evalkit.verdicts.second_opinion import doubts_by_place
 from evalkit.workflows.judge.calibrations import calibration_for
 
 SMALL = calibration_for(PANELS["small"])
-LETTERS = Vocabulary(["<pad>", "|", "'", *"ABCDEFGHIJKLMNOPQRSTUVWXYZ"], blank=0)
 PHONES = Vocabulary(["<pad>", *ENGLISH_PHONES], blank=0)
 FRAMES = 40
+SEEDS = pytest.mark.parametrize("seeds", [range(first, first + 50) for first in range(0, 200, 50)], ids=str)
 
 
-def made_up_reading(text, transcript, random):
-    """Read a text with the listeners' own code, from a given transcript and random scores."""
-    written = SimpleNamespace(text=transcript, finished=True, detected_language=text.language)
+@cache
+def made_up_reading(seed):
+    """Read a seeded text with the listeners' own code, from a made-up transcript and random scores."""
+    text, other, random = (
+        tokenize(*mixed_text(seed)),
+        mixed_text(-seed - 1000)[0],
+        np.random.default_rng(seed),
+    )
+    transcript = (text.text, other, text.text[1:] + other[:3], "")[seed % 4]
+    detected = text.language if seed % 3 else "haw"
+    written = SimpleNamespace(text=transcript, finished=True, detected_language=detected, language_logp=-0.5)
     (trial,) = trials_of([(text, [Window(written, written)])], workers=0)
     if phrases := trial.questions[0].phrases:
         trial.answer(0, [-random.exponential(2, len(phrase.parts)) for phrase in phrases])
-    head = find_language(text.language).phone_set
-    has_head = random.random() < 0.7
-    sizes = [len(LETTERS.tokens), len(head.phones) + 1] if has_head else [len(PHONES.tokens)]
-    outputs = [np.log(random.dirichlet([0.1] * size, FRAMES) + 1e-9).astype(np.float32) for size in sizes]
-    speech = Speech(random.normal(0, 0.1, FRAMES * RATE // 50).astype(np.float32))
-    (phonemes,) = read_clip(LETTERS if has_head else PHONES, ClipOutputs((speech, [text]), outputs))
-    words, whisper = tuple(word.written for word in text.words), trial.reading()
-    return Reading(text.text, words, forced=whisper, ci=whisper, phonemes=phonemes, ci_transcript=transcript)
+    asked = Speech(random.normal(0, 0.1, FRAMES * RATE // 50).astype(np.float32)), [text]
+
+    def output(columns):
+        return np.log(random.dirichlet([0.1] * len(columns), FRAMES) + 1e-9).astype(np.float32)
+
+    whisper = trial.reading()
+    return Reading(
+        text.text,
+        tuple(word.written for word in text.words),
+        forced=whisper,
+        ci=whisper,
+        phonemes=read_clip((asked, output(head.COLUMNS)))[0],
+        ci_transcript=transcript,
+        second_opinion=score_texts(PHONES, (asked, output(PHONES.tokens)))[0],
+    )
 
 
-def check_seed(seed):
-    written, language = mixed_text(seed)
-    text = tokenize(written, language)
-    fewest, most = syllable_range(text)
-    assert 0 <= fewest <= most
-    other = mixed_text(-seed - 1000)[0]
-    transcript = (text.text, other, text.text[1:] + other[:3], "")[seed % 4]
-    reading = made_up_reading(text, transcript, np.random.default_rng(seed))
-    sample = Sample("a", written, "a.wav", language=language)
-    judgement = decide(sample, Case("a", "Say it", (other,), language=language), reading, SMALL)
-    assert (judgement.verdict == "error") == (not text.words), (written, language)
-    if text.words:
-        assert len(judgement.words) == len(text.words) and 0 <= judgement.p_garbled <= 1
+def readings_with_words(seeds):
+    return [reading for reading in map(made_up_reading, seeds) if reading.words]
 
 
-@pytest.mark.parametrize("first", range(0, 400, 100))
-def test_every_generated_text_with_a_word_gets_a_verdict(first):
-    for seed in range(first, first + 100):
-        check_seed(seed)
+def with_listeners_absent(reading):
+    """Yield the reading with each choice of its voting listeners, from all to none."""
+    for forced, ci, phonemes in product((reading.forced, None), (reading.ci, None), (reading.phonemes, None)):
+        yield replace(reading, forced=forced, ci=ci, phonemes=phonemes)
+
+
+def judge(reading, calibration=SMALL):
+    return decide(Sample("a", reading.text, "a.wav"), None, reading, calibration)
+
+
+@SEEDS
+def test_every_text_with_a_word_gets_a_verdict(seeds):
+    for seed in seeds:
+        (written, language), reading = mixed_text(seed), made_up_reading(seed)
+        fewest, most = syllable_range(tokenize(written, language))
+        assert 0 <= fewest <= most
+        case = Case("a", "Say it", (mixed_text(-seed - 1000)[0],), language=language)
+        judgement = decide(Sample("a", written, "a.wav", language=language), case, reading, SMALL)
+        assert (judgement.verdict == "error") == (not reading.words), seed
+        if reading.words:
+            assert tuple(word.word for word in judgement.words) == reading.words
+            assert all(0 <= word.p_garbled <= judgement.p_garbled + 1e-9 <= 1.001 for word in judgement.words)
+
+
+@SEEDS
+def test_the_evidence_and_the_odds_are_finite_whichever_listeners_are_absent(seeds):
+    for whole in readings_with_words(seeds):
+        places, is_possible = 2 * len(whole.words) + 1, np.isfinite(prior_log_odds(len(whole.words)))
+        doubts = doubts_by_place(whole)
+        assert doubts.shape == (places,) and np.isfinite(doubts).all()
+        for reading in with_listeners_absent(whole):
+            table, log_odds = evidence_table(reading), fault_log_odds(reading)
+            assert (table.shape, log_odds.shape) == ((places, len(COLUMNS)), (places, len(KINDS)))
+            assert np.isfinite(table).all(), reading.text
+            assert np.isfinite(log_odds[is_possible]).all() and np.isneginf(log_odds[~is_possible]).all()
+
+
+@SEEDS
+def test_any_odds_are_explained_by_words_of_the_text_or_of_the_transcript(seeds):
+    random = np.random.default_rng(seeds.start)
+    for whole in readings_with_words(seeds):
+        prior = prior_log_odds(len(whole.words))
+        heard = [difference.heard for difference in whole.forced.differences]
+        sources = ["".join(whole.words), *heard]
+        for reading in with_listeners_absent(whole):
+            log_odds, threshold = prior + random.normal(-4, 5, prior.shape), random.normal(0, 3)
+            findings = find_faults(log_odds, threshold)
+            assert len({finding.place for finding in findings}) == len(findings) > 0
+            assert all(np.isfinite(log_odds[one.place, KINDS.index(one.kind)]) for one in findings)
+            explained = explain(reading, findings)
+            assert explained.verdict.counts_as("garbled") and explained.reason
+            assert explained.failed_words <= set(range(len(reading.words)))
+            for named in explained.named_words:
+                unspaced = named.removesuffix("…").replace(" ", "")
+                assert named in explained.reason
+                assert unspaced and any(unspaced in source.replace(" ", "") for source in sources), named
 
 
 @pytest.mark.parametrize(
-    ("text", "transcript", "verdict"),
+    ("text", "said", "passes"),
     [
-        ("我用iPhone拍照", "我用iPhone拍照", "correct"),
-        ("好iPhone", "好iPhone", "correct"),
-        ("我用iPhone拍照", "我用Android拍照", "wrong"),
-        ("我用iPhone拍照", "我用拍照", "wrong"),
-        ("我用GPU拍照", "我用GPT拍照", "wrong"),
-        ("我用Zorblatron拍照", "我用Android拍照", "wrong"),
-        ("我用Zorblatron拍照", "我用Zorblatrine拍照", "correct"),
-        ("我用ε拍照", "我用拍照", "correct"),
+        ("我用iPhone拍照", "我用iPhone拍照", True),
+        ("好iPhone", "好iPhone", True),
+        ("我用iPhone拍照", "我用Android拍照", False),
+        ("我用iPhone拍照", "我用拍照", False),
+        ("我用GPU拍照", "我用GPT拍照", False),
+        ("我用Zorblatron拍照", "我用Android拍照", False),
     ],
 )
-def test_whisper_alone_judges_a_foreign_word_in_mandarin(text, transcript, verdict):
-    characters = "".join(character for character in text if character > "\u4e00")
-    judgement = decide(
-        Sample("a", text, "a.wav"), None, mandarin_reading(text, transcript, characters), SMALL
-    )
-    assert judgement.verdict == verdict
+def test_a_foreign_word_in_mandarin_is_judged(text, said, passes):
+    assert (judge(reading_in("zh", text, said, said)).verdict == "correct") == passes
+
+
+def test_whisper_may_misspell_a_foreign_name():
+    text = "我用Zorblatron拍照"
+    assert judge(reading_in("zh", text, "我用Zorblatrine拍照", text)).verdict == "correct"
 
 
 def test_the_phoneme_listener_still_judges_the_characters_beside_a_foreign_word():
     text = "我用iPhone拍照"
-    reading = mandarin_reading(text, text, "我用拍拍照照")
-    assert decide(Sample("a", text, "a.wav"), None, reading, SMALL).verdict != "correct"
+    assert judge(reading_in("zh", text, text, "我用iPhone拍照拍照")).verdict != "correct"
 
 
-def test_a_feature_that_is_not_finite_gives_no_verdict():
-    reading = mandarin_reading("北京", "北京", "北京")
-    impossible = [replace(word, logp=math.e) for word in reading.forced.likelihoods]
-    reading = replace(reading, forced=replace(reading.forced, likelihoods=tuple(impossible)))
-    with np.errstate(invalid="ignore"), pytest.raises(FloatingPointError, match="forced_doubt"):
-        decide(Sample("a", "北京", "a.wav"), None, reading, SMALL)
+@pytest.mark.parametrize("value", [math.nan, -math.inf])
+def test_a_score_that_is_not_finite_gives_no_verdict(value):
+    reading = reading_in("zh", "北京", "北京", "北京")
+    impossible = [replace(word, logp=value) for word in reading.forced.likelihoods]
+    with pytest.raises(FloatingPointError, match=r"forced\.likelihoods\.logp"):
+        judge(replace(reading, forced=replace(reading.forced, likelihoods=tuple(impossible))))

@@ -7,7 +7,7 @@ import torch
 from hand_readings import ESPEAK_TOKENS, peaky, phoneme_reading
 
 from evalkit.listeners.phonemes.ctc import likelihoods
-from evalkit.listeners.phonemes.frames import Vocabulary
+from evalkit.listeners.second_opinion.vocabulary import Vocabulary
 from evalkit.text.phones import has_tone_tag, split_model_token, split_phones
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from evalkit.listeners.phonemes.network import PhonemeNetwork
 from transformers import Wav2Vec2Config, Wav2Vec2FeatureExtractor, Wav2Vec2ForCTC
+
+from evalkit.listeners.second_opinion.ctc_network import CtcNetwork
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
 LARGE = {"feat_extract_norm": "layer", "do_stable_layer_norm": True, "conv_bias": True}
@@ -28,7 +29,7 @@ def test_a_clip_in_a_batch_gets_the_output_that_transformers_gives_it_alone(desi
     ]
     inputs = (extractor(clip, sampling_rate=16_000, return_tensors="pt") for clip in clips)
     expected = [model(**own).logits[0].log_softmax(-1) for own in inputs]
-    network = PhonemeNetwork(model, extractor, [])
+    network = CtcNetwork(model, extractor)
     network.move(torch.device(device), torch.float16 if device == "cuda" else torch.float32)
-    for (heard,), own in zip(network.listen([(clip, None) for clip in clips]), expected, strict=True):
+    for heard, own in zip(network.listen(clips), expected, strict=True):
         np.testing.assert_allclose(heard, own, atol=0.05 if device == "cuda" else 1e-4)

@@ -2,11 +2,8 @@
 
 import numpy as np
 import pytest
-from hand_readings import ESPEAK_TOKENS, peaky
+from hand_readings import ESPEAK_TOKENS, second_opinion
 
-from evalkit.audio.speech import Speech
-from evalkit.listeners.second_opinion.scoring import score_texts
-from evalkit.listeners.second_opinion.vocabulary import Vocabulary
 from evalkit.readings import Reading
 from evalkit.records import Judgement, Verdict
 from evalkit.text.inventory import ALL_PHONES
@@ -17,10 +14,8 @@ ARPABET = ["<pad>", "aa", "iy", "sh", "l", "ah", "n", "d", "ax"]
 
 
 def hear(text, tokens, language="en", vocabulary=ESPEAK_TOKENS):
-    tokenized, logp = tokenize(text, language), peaky(tokens, vocabulary).numpy()
-    speech = Speech(np.zeros(320 * len(logp), np.float32), 0.0)
-    (opinion,) = score_texts(Vocabulary(vocabulary, blank=0), ((speech, [tokenized]), logp))
-    return Reading(text, tuple(word.written for word in tokenized.words), second_opinion=opinion)
+    words = tuple(word.written for word in tokenize(text, language).words)
+    return Reading(text, words, second_opinion=second_opinion(text, tokens, language, vocabulary))
 
 
 def judged(reading, verdict=Verdict.CORRECT):
@@ -34,6 +29,7 @@ def judged(reading, verdict=Verdict.CORRECT):
         ("m a5 n d a5 n", False, 2),
         ("w a5 n t iɛ5", False, 2),
         ("l ʌ n d ə n _ b ɑ z i", False, 0),
+        ("l ʌ n d ə n _ h s f", True, 0),
     ],
 )
 @pytest.mark.parametrize("verdict", [Verdict.CORRECT, Verdict.WRONG])
