@@ -7,7 +7,7 @@ from scripted_judges import ScriptedJudges
 from scripted_server import chunked, tone, wav
 
 from evalkit.nightly.history import History
-from evalkit.nightly.record import _case_digest
+from evalkit.nightly.record import case_digest
 from evalkit.store.run_folder import RunFolder
 
 
@@ -47,4 +47,4 @@ def test_a_case_of_the_first_release_keeps_its_digest():
     history = History(Path(__file__).parents[1] / "stored/format-1/nightly/history")
     first = history.nights()[0]
     (case,) = RunFolder.open(history.path / first.run).meta.cases
-    assert _case_digest(case) == first.cases[case.id].digest
+    assert case_digest(case) == first.cases[case.id].digest

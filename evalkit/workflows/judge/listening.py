@@ -1,4 +1,4 @@
-"""Have a panel hear a run's audio, and read a clip again with Whisper's full window if its transcript loops."""
+"""Have a panel hear a run's audio. A clip whose transcript loops is read again with the full window."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

@@ -32,8 +32,8 @@ STEPS = (
     "evalkit.listeners.whisper.listener:WhisperListener.read",
     "evalkit.listeners.phonemes.listener:read_clip",
     "evalkit.listeners.voice.listener:VoiceListener.read",
-    "evalkit.workflows.judge.listening:near_the_threshold",
-    "evalkit.verdicts.decide:weigh",
+    "evalkit.workflows.judge.listening:_looping_roles",
+    "evalkit.verdicts.decide:_from_odds",
     "evalkit.verdicts.flaws.pause:requested_pause_s",
 )
 WITHOUT_TORCH = """

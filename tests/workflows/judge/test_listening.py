@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import logit
 
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import wav_bytes
@@ -22,7 +21,6 @@ from evalkit.workflows.judge import clips
 from evalkit.workflows.judge.importing import add_clip
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import load_results
-from evalkit.workflows.judge.run_readings import stored_readings
 
 WITHOUT_MODELS = """
 import sys
@@ -46,21 +44,6 @@ def sharing_models(judge, **options):
     other = JudgingSession(replace(judge.options, **options))
     other._panel = judge.load()
     return other
-
-
-def test_a_clip_near_the_panels_own_threshold_is_read_with_the_full_window(small_judge, run, monkeypatch):
-    first = small_judge.judge(run)
-    good, bad = (result.judgement for result in first.results)
-    assert (good.reread, bad.reread) == (False, False)
-
-    moved = sharing_models(small_judge, threshold=good.p_garbled * 1.1, cache=False).judge(run)
-    assert [result.judgement.reread for result in moved.results] == [False, False], "only the panel chooses"
-    monkeypatch.setattr("evalkit.verdicts.reread.BAND_LOG_ODDS", 0.1 - logit(good.p_garbled))
-    again = sharing_models(small_judge, cache=False).judge(run)
-    reading = stored_readings(run, again.panel.key)["good"]
-    assert (reading.reread, reading.forced.full_window) == ("near the line", True)
-    assert reading.forced == reading.ci
-    assert again.results[0].judgement.reread and again.results[0].judgement.p_garbled != good.p_garbled
 
 
 def test_a_reading_that_loops_is_replaced_by_the_full_windows(
