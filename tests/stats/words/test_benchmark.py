@@ -101,7 +101,7 @@ def test_a_run_of_nothing_but_errors_has_a_wer_and_an_empty_one_has_none():
         ("We found 21 cats", None, "We found twenty one cats", 2, 2, 2),
         (TEXT, None, "We found many today", 1, 1, 1),
         (TEXT, "We found honey today", None, 1, 0, 0),
-        ("Two found some money", "Two found some honey", "2 found some honey", 2, 1, 0),
+        ("Two found some money", "Two found some bread", "2 found some bread", 2, 1, 0),
         ("The sun came out", "The sun day came out", "The Sunday came out", 1, 0, 0),
         (TEXT, "banana We found money today", None, 1, 0, 0),
     ],

@@ -33,10 +33,10 @@ def clips(word, failures, trials):
 @pytest.mark.parametrize(
     ("said", "failed"),
     [
-        ("We found honey today", ["money"]),
+        ("We found bread today", ["money"]),
         ("We found today", ["money"]),
         ("We found money money today", ["money"]),
-        ("We round honey today", ["found", "money"]),
+        ("We lost bread today", ["found", "money"]),
         ("banana We found money today", []),
         ("We found money banana today", []),
     ],
@@ -71,8 +71,8 @@ def test_one_failure_in_one_try_comes_after_every_word_that_failed_again():
 
 
 def test_a_clip_is_one_try_however_often_it_has_the_word_and_in_whatever_case():
-    lost = heard("a", "Go no no no home now please", "Go home now please")
-    assert counts(worst(lost, heard("b", "No, no"))) == [("no", 1, 2)]
+    lost = heard("a", "No thanks, no cake, no tea", "Fish thanks, fish cake, fish tea")
+    assert counts(worst(lost, heard("b", "No, no"))) == [("No", 1, 2)]
 
 
 def test_errors_broken_clips_duplicates_and_identical_clips_are_no_tries():

@@ -115,7 +115,8 @@ def test_long_audio_is_judged_word_by_word_to_its_end(judge_clips, voice):
             ),
         }
     )
-    assert verdicts(judged) == {"clean": "correct", "one word": "wrong", "last sentence": "wrong"}
+    assert (judged["clean"].verdict, judged["last sentence"].verdict) == ("correct", "wrong")
+    assert judged["one word"].verdict.counts_as("garbled")
     assert judged["one word"].named_words == ("fountains",)
     worst = max(judged["one word"].words, key=lambda word: word.p_garbled)
     assert worst.word == "fountains"
@@ -125,16 +126,14 @@ def test_long_audio_is_judged_word_by_word_to_its_end(judge_clips, voice):
     assert 30 < worst.start_s < worst.end_s < audio.duration_s
 
 
-def test_in_another_language_whisper_is_forced_to_it_and_the_phoneme_listener_abstains(judge_clips, voice):
+def test_in_another_language_whisper_is_forced_to_it_and_the_phoneme_listener_votes(judge_clips, voice):
     audio = voice.speak("[[ɡˈuːtən mˈɔːɡən, vˈiː ɡˈeɪt ɛs ˈiːnən?]]", 0)
     judged = judge_clips({"other": (audio, "Das Wetter ist heute schlecht.", {"language": "de"})})["other"]
     calls = {call.listener: call for call in judged.calls}
     assert judged.verdict == "wrong"
     assert "Morgen" in calls["forced"].heard
-    assert (calls["phonemes"].passed, calls["phonemes"].cause) == (
-        None,
-        "it judges English and Mandarin only",
-    )
+    assert calls["phonemes"].passed is False
+    assert all(word.expected_phones for word in judged.words)
 
 
 def test_lost_or_changed_audio_is_an_error_until_it_is_back(small_judge, voice, tmp_path):
