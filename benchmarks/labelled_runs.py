@@ -2,8 +2,9 @@
 
     python benchmarks/labelled_runs.py AUDIO SYNTHETIC WORK --part verdict --panel small [--jobs 12]
 
-See speech_parts.py for the folders and the parts. The part is split into shards, each with a run of its clips
-and a run of the faults made from them, which are cut where the head places the words. A killed job resumes.
+See speech_parts.py for the folders and the parts. The part is split into shards, each with three runs: its
+clips, the faults made from them, which are cut where the head places the words, and the clips against texts
+with a near word. A killed job resumes.
 Each sample's extra columns say its `set`, its `label`, its `fault` and the index of the `word` at fault.
 """
 
@@ -14,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
@@ -33,6 +34,7 @@ from made_faults import (
     make,
     with_rough_times,
 )
+from near_words import with_near_words
 from speech_parts import TEST, VERDICT, Recorded, recordings
 
 from evalkit.audio.wav import to_pcm16, wav_bytes
@@ -81,7 +83,22 @@ def judge_shard(shard: Shard, panel: str) -> None:
     results = session(panel).judge(recorded).results
     if made.samples() or made.add_samples(made_samples(shard, recorded, results)):
         session(panel).judge(made)
-    print(panel, shard.path, len(recorded.samples()) + len(made.samples()), flush=True)
+    judge_reworded(shard, panel)
+    print(panel, shard.path, flush=True)
+
+
+def judge_reworded(shard: Shard, panel: str) -> None:
+    """Judge the good sentences against texts that have a near word in place of one of theirs."""
+    clips = []
+    for clip in (as_clip(number, clip) for number, clip in enumerate(shard.clips)):
+        text = tokenize(clip.text, clip.language)
+        if clip.extra["label"] == GOOD and len(text.words) >= FEWEST_SENTENCE_WORDS:
+            count = 6 if clip.extra["set"] in REAL_TTS else 2
+            for reworded, index in islice(with_near_words(text, Random(clip.id)), count):
+                extra = {**clip.extra, "label": BAD, "fault": "near word", "word": str(index), "original": clip.id}
+                clips.append(replace(clip, id=f"{clip.id}-near-{index}", text=reworded, extra=extra))
+    if clips:
+        session(panel).judge(import_clips(clips, shard.path / "reworded", name=shard.path.name))
 
 
 @cache

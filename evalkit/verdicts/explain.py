@@ -91,7 +91,7 @@ def _describe(reading: Reading, finding: Finding) -> _Sentence:
         return _Sentence(f"{word} was read as {other.name}{when}", word, [index])
     if finding.kind is FaultKind.CUT:
         return _Sentence(f"cut off in {word}{_at(phones.end_s if phones else None)}", word, [index])
-    difference = _difference_at(reading, index)
+    difference = _difference_at(reading, index) or (finding.kind is FaultKind.LOST and _lost_beside(reading, index))
     if difference and finding.kind is not FaultKind.UNCLEAR:
         return _as_transcribed(reading, difference)
     if finding.kind is FaultKind.LOST:
@@ -138,6 +138,12 @@ def _added_speech(reading: Reading, finding: Finding) -> _Sentence:
 def _difference_at(reading: Reading, index: int) -> Difference | None:
     differences = reading.forced.differences if reading.forced else ()
     return next((one for one in differences if one.first <= index < one.first + one.count), None)
+
+
+def _lost_beside(reading: Reading, index: int) -> Difference | None:
+    """Find words next to this one that Whisper left out. Lost words take their neighbours' sounds."""
+    beside = (_difference_at(reading, index + step) for step in (-1, 1))
+    return next((one for one in beside if one and one.kind == "missing"), None)
 
 
 def _phones_at(reading: Reading, index: int) -> WordPhones | None:

@@ -41,7 +41,7 @@ _SOUND = ("level", "voiced", "separate_voice", "broken_off")
 WHISPER_COLUMNS = (*(f"{role}_{name}" for role in ("forced", "ci") for name in _WHISPER), "non_word")
 PHONE_COLUMNS = (
     *("scored", "guessed", "phones", "vowels", "vowels_heard", "length", "pace"),
-    *("logp", "margin", "distant_rival", "misfit", "misfit_per_phone", "lost", "cut"),
+    *("logp", "margin", "distant_rival", "misfit", "misfit_per_phone", "uncertainty", "lost", "cut"),
     *("dropped", "added", "replaced", "distant"),
     *(
         "gap_nats",
@@ -56,8 +56,8 @@ PHONE_COLUMNS = (
     *(f"{place}_{name}" for place in ("word", "gap") for name in _SOUND),
     *("end_level", "end_fade", "end_delay"),
 )
-COLUMNS = ("is_word", "is_gap", "written_twice", "punctuation", *WHISPER_COLUMNS, *PHONE_COLUMNS)
-SUMMARISED = ("forced_doubt", "forced_changed", "scored", "margin", "misfit_per_phone", "pace", "word_level")
+COLUMNS = ("is_word", "is_gap", "is_english", "written_twice", "punctuation", *WHISPER_COLUMNS, *PHONE_COLUMNS)
+SUMMARISED = ("forced_doubt", "forced_changed", "scored", "margin", "misfit_per_phone", "uncertainty", "pace")
 """Their mean and median over the words show how clear the whole clip is."""
 WIDTH = (2 * NEIGHBOURS + 1) * len(COLUMNS) + 2 * len(SUMMARISED) + 2
 
@@ -80,6 +80,12 @@ def without(table: np.ndarray, columns: Sequence[str]) -> np.ndarray:
     return table * ~np.isin(COLUMNS, columns)
 
 
+def is_recognised(table: np.ndarray) -> np.ndarray:
+    """Mark the words that the forced Whisper wrote as the text has them."""
+    listened, changed, missing = (table[:, _INDEX[f"forced_{name}"]] for name in ("listened", "changed", "missing"))
+    return listened > changed + missing
+
+
 def model_input(table: np.ndarray) -> np.ndarray:
     """Extend each place's evidence with that of its neighbours, and with a summary of the clip."""
     padded = np.pad(table, ((NEIGHBOURS, NEIGHBOURS), (0, 0)))
@@ -94,6 +100,7 @@ def _measures(reading: Reading) -> Iterator[_Measure]:
     same = [one.casefold() == other.casefold() for one, other in pairwise(reading.words)]
     yield "is_word", WORDS, 1.0
     yield "is_gap", GAPS, 1.0
+    yield "is_english", WORDS, reading.language == "en"  # Its phones come from two encoders.
     yield "written_twice", WORDS, np.logical_or([False, *same], [*same, False])
     yield (
         "punctuation",
@@ -168,6 +175,7 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
     yield "margin", WORDS, _nats([-score.margin for score in scores])
     yield "misfit", WORDS, _nats(misfit)
     yield "misfit_per_phone", WORDS, _nats(4 * misfit / np.maximum(phones, 1))
+    yield "uncertainty", WORDS, _nats(8 * ([-score.logp for score in scores] - misfit) / np.maximum(phones, 1))
     yield "lost", WORDS, _nats([score.lost_nats for score in scores])
     yield "cut", WORDS, _nats([score.cut_nats for score in scores])
     edits = np.array([_edit_counts(word, phonemes.language) for word in words])

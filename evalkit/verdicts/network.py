@@ -15,7 +15,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from evalkit.readings import Reading, require_finite
-from evalkit.verdicts.features import GAPS, WORDS, evidence_table, model_input, without
+from evalkit.verdicts.features import GAPS, WORDS, evidence_table, is_recognised, model_input, without
 
 WEIGHTS_FILE = Path(__file__).parent / "data" / "verdict.safetensors"
 LAYERS = ("first", "second", "output")
@@ -58,7 +58,7 @@ def fault_log_odds(reading: Reading, ignoring: Sequence[str] = ()) -> np.ndarray
     table = without(evidence_table(reading), ignoring)
     scores = forward(_revision_and_weights()[1], model_input(table)).mean(0)
     require_finite(float(scores.sum()), "the verdict model's output")
-    log_odds = scores + prior_log_odds(len(reading.words))
+    log_odds = scores + prior_log_odds(table)
     for index, word in enumerate(reading.phonemes.words if reading.phonemes else ()):
         if (other := word.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
             place = 2 * index + 1, KINDS.index(FaultKind.CHANGED)
@@ -74,11 +74,16 @@ def forward(weights: Mapping[str, Any], inputs: Any) -> Any:
     return hidden @ weights["output"] + weights["output_bias"]
 
 
-def prior_log_odds(words: int) -> np.ndarray:
-    """Share a clip's prior odds among its words, so that a longer text is no likelier to fail by chance."""
-    prior = np.full((2 * words + 1, len(KINDS)), -np.inf)
+def prior_log_odds(table: np.ndarray) -> np.ndarray:
+    """Return the log-odds of each fault at each place of this evidence, before it is weighed.
+
+    A clip's odds are shared among its words, so that a longer text is no likelier to fail by chance. A word
+    that the forced Whisper still recognises may be unclear, but it is not another word.
+    """
+    prior = np.full((len(table), len(KINDS)), -np.inf)
     in_gap = np.isin(KINDS, GAP_KINDS)
-    prior[GAPS, in_gap] = prior[WORDS, ~in_gap] = -np.log(words)
+    prior[GAPS, in_gap] = prior[WORDS, ~in_gap] = -np.log(len(table) // 2)
+    prior[is_recognised(table), KINDS.index(FaultKind.CHANGED)] = -np.inf
     return prior
 
 

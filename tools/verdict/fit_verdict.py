@@ -37,13 +37,17 @@ SHARES = {
     "real talkers": (0.26, 0.2),
     "synthetic sentences": (0.27, 0.27),
     "read sentences": (0.2, 0.2),
-    "learners": (0.04, 0.06),
-    "recorded words": (0.2, 0.13),
+    "learners": (0.03, 0.08),
+    "recorded words": (0.24, 0.12),
     "synthetic words": (0.08, 0.08),
 }
 """What the good clips of each group count for, and what its garbled ones count for."""
-CLIPPED_WORD_WEIGHT = 0.15
+CLIPPED_WORD_WEIGHT = 0.12
 """Many of the good one-word recordings are a little clipped themselves."""
+UNCLEAR_WORD_WEIGHT = 4.0
+"""A badly articulated one-word answer is the fault that evalkit is used for most."""
+GOOD_WEIGHT_OUTSIDE_ENGLISH = 1.8
+"""Few real talkers speak the other languages here, so new ones will bring variants that the fit never saw."""
 ELSEWHERE_SHARE = 0.3
 """So much of the weight of good speech comes from the rest of the clips that have a fault."""
 WRONG_LABELS = {"read sentences": 0.05, "learners": 0.05, "recorded words": 0.02}
@@ -64,7 +68,11 @@ def group_of(example: Example) -> str:
 
 
 def weight_in_group(example: Example) -> float:
-    return CLIPPED_WORD_WEIGHT if (group_of(example), example.fault) == ("recorded words", "clipped") else 1.0
+    if example.fault == "clipped" and group_of(example).endswith("words"):
+        return CLIPPED_WORD_WEIGHT
+    if example.fault == "unclear" and group_of(example).endswith("words"):
+        return UNCLEAR_WORD_WEIGHT
+    return 1.0 if example.is_garbled or example.sample.language == "en" else GOOD_WEIGHT_OUTSIDE_ENGLISH
 
 
 class Batch:
@@ -75,7 +83,7 @@ class Batch:
             return torch.from_numpy(np.concatenate(arrays))
 
         self.inputs = stacked([model_input(one.table) for one in examples]).half()
-        self.prior = stacked([prior_log_odds(len(one.table) // 2) for one in examples]).float()
+        self.prior = stacked([prior_log_odds(one.table) for one in examples]).float()
         self.clip = stacked([np.full(len(one.table), index) for index, one in enumerate(examples)])
         self.target = stacked([one.target for one in examples])
         self.near = stacked([one.near for one in examples])[:, None]

@@ -12,7 +12,7 @@ from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.decide import plain_fault
 from evalkit.verdicts.features import evidence_table
-from evalkit.verdicts.network import GAP_KINDS, KINDS, FaultKind
+from evalkit.verdicts.network import GAP_KINDS, KINDS, FaultKind, prior_log_odds
 from evalkit.workflows.judge.run_readings import stored_readings
 
 FAULT_KINDS = {
@@ -69,7 +69,7 @@ def examples_in(runs: Iterable[RunFolder]) -> list[Example]:
     for sample, panel, reading in heard:
         if sample.extra.get("original", sample.id) not in slips:
             table, is_garbled = evidence_table(reading), sample.extra["label"] != GOOD
-            target, near = _masks(sample, len(table))
+            target, near = _masks(sample, table)
             examples.append(Example(sample, panel, table, is_garbled, target & is_garbled, near & is_garbled))
     return examples
 
@@ -94,18 +94,18 @@ def _is_a_slip(sample: Sample, reading: Reading) -> bool:
     )
 
 
-def _masks(sample: Sample, count: int) -> tuple[np.ndarray, np.ndarray]:
-    kind, places = FAULT_KINDS.get(sample.extra["fault"]), np.arange(count)
-    at, near = np.ones((2, count), dtype=bool)
+def _masks(sample: Sample, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return an example's `target` and `near`."""
+    kind, places = FAULT_KINDS.get(sample.extra["fault"]), np.arange(len(table))
+    at, near = np.ones((2, len(places)), dtype=bool)
     scores = sample.extra.get("word_scores", "").split()
     if word := sample.extra.get("word"):
-        distance = abs(places - min(2 * int(word) + (kind not in GAP_KINDS), count - 1))
+        distance = abs(places - min(2 * int(word) + (kind not in GAP_KINDS), places[-1]))
         # Of two copies of a word, either may be taken for the added or the lost one.
-        at, near = (
-            distance <= (2 if kind in (FaultKind.REPEAT, FaultKind.LOST) else 1),
-            distance <= NEAR_PLACES,
-        )
-        near |= sample.extra["fault"] == "end not written"
-    elif 2 * len(scores) + 1 == count:
+        at = distance <= (2 if kind in (FaultKind.REPEAT, FaultKind.LOST) else 1)
+        near = (distance <= NEAR_PLACES) | (sample.extra["fault"] == "end not written")
+    elif len(scores) == len(table) // 2:
         at = np.isin(places, [2 * index + 1 for index, score in enumerate(scores) if int(score) <= LOW_SCORE])
+    if kind is FaultKind.CHANGED and not np.isfinite(prior_log_odds(table)[at, KINDS.index(kind)]).any():
+        kind = FaultKind.UNCLEAR
     return np.outer(at, [kind in (None, other) for other in KINDS]), near
