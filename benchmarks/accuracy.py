@@ -1,33 +1,54 @@
-"""Print the tables of docs/accuracy.md: each panel beside simpler judges.
+"""Print the tables of docs/accuracy.md: each panel beside simpler judges, on the speech that was set aside.
 
-    python benchmarks/accuracy.py AUDIO [--work FOLDER] [--panel small] [--panel turbo]
+    python benchmarks/accuracy.py WORK
 
-See trial_sets.py for AUDIO. A killed run resumes from the readings in the work folder. On the sets that a
-calibration is fitted on, every clip is judged by a fit that left its speaker out.
+WORK holds the `test` part, as labelled_runs.py judges it with `small` and with `turbo`. The verdicts are
+decided afresh from its readings, so no model is loaded.
 """
 
-import argparse
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from random import Random
 
-from fault_rows import Fails, Sets, caught_rows, good_rows, is_good, named_rows, panel_fails, rate
-from fitting_sets import FITTED, PULL, UNSEEN, WorkFolder, blank, fitting_clips
-from trial_sets import EDITS
+from labelled_runs import GOOD, REAL_TTS, runs_in, session
+from made_faults import FLAWS, HARMLESS_EDITS, IN_SENTENCES, IN_WORDS, RARER_SPLICES
+from speech_parts import TEST
 
 from evalkit.records import Result, Verdict
 from evalkit.reporting.results.accuracy import estimate_text
-from evalkit.stats.accuracy import auc, reliability
-from evalkit.text.phones import split_phones
-from evalkit.verdicts.refit import held_out_results
+from evalkit.stats.accuracy import auc, reliability, share
+from evalkit.text.language_table import find_language
 
-LOW_SCORE = 3
+OTHER_EIGHT = ("de", "fr", "es", "it", "pt", "ru", "ja", "ko")
+LANGUAGE_GROUPS = {"English": ("en",), "Mandarin": ("zh",), "the other eight": OTHER_EIGHT}
+PEOPLE = ("crowd", "mandarin", "languages")
+WORDS = ("rhymes", "commands")
+UNTOUCHED = ("",)
+KINDS_IN_REASONS = {
+    "repeat": "is repeated",
+    "stutter": "stutter on",
+    "leak": "extra speech before",
+    "tail": "extra speech after",
+    "clipped": "cut off",
+    "lost": "is missing",
+}
+NEAR_S = 1.0
+
+Fails = Callable[[Result], bool]
+Rows = Iterator[tuple[str, list[Result]]]
+
+
+def panel_fails(result: Result) -> bool:
+    return result.judgement.verdict is not Verdict.CORRECT
 
 
 def upstream_fails(result: Result) -> bool:
     return not result.judgement.ci_judge_pass
+
+
+def one_word_test_fails(result: Result) -> bool:
+    return not result.judgement.ci_passes.get("forced")
 
 
 def whisper_fails(result: Result) -> bool:
@@ -35,141 +56,150 @@ def whisper_fails(result: Result) -> bool:
     return not any(call.passed for call in result.judgement.calls if call.listener == "forced")
 
 
-def judged_sets(work: WorkFolder, panel: str) -> Sets:
-    judged = work.heard([*FITTED, *UNSEEN], panel)
-    fitted = fitting_clips(judged)
-    held_out = iter(
-        held_out_results([clip for clips in fitted.values() for clip in clips], blank(panel), PULL)
-    )
-    sets = {name: list(islice(held_out, len(clips))) for name, clips in fitted.items()}
-    return sets | {name: list(judged[name].results) for name in UNSEEN}
+class Results(list[Result]):
+    """One panel's results for the whole part."""
+
+    def pick(
+        self,
+        sets: Collection[str],
+        faults: Collection[str],
+        languages: Collection[str] = (),
+        is_word: bool | None = None,
+    ) -> list[Result]:
+        return [
+            result
+            for result in self
+            if result.sample.extra["set"] in sets
+            and result.sample.extra["fault"] in faults
+            and (not languages or result.sample.language in languages)
+            and is_word in (None, " " not in (result.sample.text or ""))
+        ]
 
 
-def names_word(result: Result) -> bool:
-    word = result.sample.extra["word"].lower()
-    return any(word in re.findall(r"[\w']+", named.lower()) for named in result.judgement.named_words)
+def judged(work: Path, panel: str) -> Results:
+    """Decide every run that this panel has heard."""
+    runs = (run for run in runs_in(work, TEST) if any(r.judge.panel.name == panel for r in run.judges().values()))
+    return Results(result for run in runs for result in session(panel).judge(run).results)
 
 
-def names_phoneme(result: Result) -> bool:
-    """Return whether the reason names the injected phoneme, or the one that replaced it."""
-    before, after = (split_phones(result.sample.extra[side]) for side in ("before", "after"))
-    patterns = [rf"(?<!\S){phone} (became|dropped)" for phone in before] + [
-        rf"became {phone}(?!\w)" for phone in after
-    ]
-    return names_word(result) and any(re.search(pattern, result.judgement.reason) for pattern in patterns)
+def by_language(results: Results, sets: Collection[str], faults: Collection[str]) -> Rows:
+    for name, codes in (LANGUAGE_GROUPS | {find_language(code).name: (code,) for code in OTHER_EIGHT}).items():
+        yield name, results.pick(sets, faults, codes)
 
 
-def names_low_scored_word(result: Result) -> bool:
-    scores = zip(result.sample.text.lower().split(), result.sample.extra["word_scores"].split(), strict=True)
-    first = result.judgement.named_words[0].lower().split()[0] if result.judgement.named_words else None
-    return any(word == first and int(score) <= LOW_SCORE for word, score in scores)
+def by_kind(results: Results) -> Rows:
+    for name, codes in {"English": ("en",), "the other nine": ("zh", *OTHER_EIGHT)}.items():
+        for kind in (*IN_SENTENCES, "lost-short", "near word"):
+            yield f"{name}: {kind}", results.pick(REAL_TTS, [kind], codes)
+    for kind in ("word not written", "word not said", "written twice, said once", "other language"):
+        yield f"all ten: {kind}", results.pick(REAL_TTS, [kind])
 
 
-def error_rows(sets: Sets, fails: Fails) -> Iterator[tuple[str, str]]:
-    """Yield the figures that any judge has."""
-    for name in ("rhymes", "commands", "learners", "qwen", "sandbox-words", "sandbox-sentences"):
-        english = [r for r in sets[name] if r.sample.language == "en"]
-        yield f"{name}: good failed", rate(fails(r) for r in english if is_good(r))
-        if bad := [r for r in english if not is_good(r) and r.sample.extra.get("truth") != "broken"]:
-            yield f"{name}: bad passed", rate(not fails(r) for r in bad)
-    yield "qwen, text edited: bad passed", rate(not fails(r) for r in sets["qwen-edited"])
-    if fails is not whisper_fails:  # The forced Whisper is not asked about a broken signal.
-        yield "no speech: passed", rate(not fails(r) for r in no_speech(sets))
+def other_good_clips(results: Results) -> Rows:
+    yield "real talkers, a harmless edit", results.pick(REAL_TTS, HARMLESS_EDITS)
+    yield "real talkers, a flaw", results.pick(REAL_TTS, FLAWS)
+    yield "real talkers, a word written and said twice", results.pick(REAL_TTS, ["written and said twice"])
+    for name, codes in LANGUAGE_GROUPS.items():
+        yield f"people reading: {name}", results.pick(PEOPLE, UNTOUCHED, codes)
+        yield f"Kokoro: {name}", results.pick(["kokoro"], UNTOUCHED, codes)
+    for name in (*WORDS, "learners"):
+        yield name, results.pick([name], UNTOUCHED)
+    yield "sandbox words", results.pick(["piper"], UNTOUCHED, is_word=True)
+    yield "sandbox sentences and codes", results.pick(["piper"], UNTOUCHED, is_word=False)
 
 
-def no_speech(sets: Sets) -> list[Result]:
-    return [r for r in sets["commands"] if r.sample.extra["truth"] == "broken"]
+def other_faults(results: Results) -> Rows:
+    for name, codes in LANGUAGE_GROUPS.items():
+        yield f"people reading, spliced: {name}", results.pick(PEOPLE, IN_SENTENCES, codes)
+    for kind in ("unclear", "changed", "extra"):
+        yield f"Kokoro, spoken: {kind}", results.pick(["kokoro"], [kind])
+    for name in WORDS:
+        yield f"{name}: another word", results.pick([name], ["wrong"])
+    for kind in IN_WORDS:
+        yield f"rhymes and commands: {kind}", results.pick(WORDS, [kind])
+    yield "commands: no speech", results.pick(["commands"], ["broken"])
+    yield "learners", results.pick(["learners"], ["garbled"])
+    yield "sandbox words: one phoneme", results.pick(["piper"], ["unclear"], is_word=True)
+    yield "sandbox sentences: one phoneme", results.pick(["piper"], ["unclear"], is_word=False)
+    yield "sandbox codes: a lost digit", results.pick(["piper"], RARER_SPLICES[1:])
 
 
-def explanation_rows(sets: Sets) -> Iterator[tuple[str, str]]:
-    """Yield the figures that only a panel has."""
-    for name in ("rhymes", "commands"):
-        caught = [r for r in sets[name] if r.sample.extra["truth"] == "wrong" and panel_fails(r)]
-        yield (
-            f"{name}: caught, and called `wrong`",
-            rate(r.judgement.verdict is Verdict.WRONG for r in caught),
-        )
-    yield "no speech: called `broken`", rate(r.judgement.verdict is Verdict.BROKEN for r in no_speech(sets))
-    garbled, good = ([r for r in sets["learners"] if is_good(r) is wanted] for wanted in (False, True))
-    area = auc(*([r.judgement.p_garbled for r in side] for side in (garbled, good)))
-    yield "learners: AUC", f"{area.value:.3f} ({area.low:.3f} to {area.high:.3f})"
-    yield "learners: first word named scored 3 or less", rate(map(names_low_scored_word, garbled))
-    yield "the same, of those caught", rate(map(names_low_scored_word, filter(panel_fails, garbled)))
-    yield "qwen, text edited: caught, word named", rate(map(names_word, sets["qwen-edited"]))
-    for kind in EDITS:
-        yield (
-            f"the same, word {kind}",
-            rate(names_word(r) for r in sets["qwen-edited"] if r.sample.extra["fault"] == kind),
-        )
-    yield (
-        "qwen, Korean and Chinese: failed",
-        rate(panel_fails(r) for r in sets["qwen"] if r.sample.language != "en"),
-    )
-    for name in ("sandbox-words", "sandbox-sentences"):
-        yield f"{name}: caught, phoneme named", rate(names_phoneme(r) for r in sets[name] if not is_good(r))
-    yield from named_rows(sets)
+def names_kind_and_time(result: Result) -> bool:
+    times = re.findall(rf"{KINDS_IN_REASONS[result.sample.extra['fault']]}[^;]*? at ([\d.]+) s", result.judgement.reason)
+    return any(abs(float(at_s) - float(result.sample.extra["at_s"])) <= NEAR_S for at_s in times)
 
 
-def reliability_rows(sets: Sets) -> Iterator[tuple[str, str]]:
+def explanations(results: Results) -> Iterator[tuple[str, str]]:
+    def of_caught(picked: list[Result], is_right: Fails) -> str:
+        return rate(map(is_right, filter(panel_fails, picked)))
+
+    for kind in KINDS_IN_REASONS:
+        yield f"{kind}: kind and time named", of_caught(results.pick(REAL_TTS, [kind]), names_kind_and_time)
+    foreign = results.pick([*REAL_TTS, *PEOPLE], ["other language"])
+    yield "other language: that language named", of_caught(foreign, names_spoken_language)
+    wrong_words = results.pick(WORDS, ["wrong"])
+    yield "another word: called `wrong`", of_caught(wrong_words, lambda one: one.judgement.verdict is Verdict.WRONG)
+    learners = (results.pick(["learners"], [fault]) for fault in ("garbled", ""))
+    area = auc(*([result.judgement.p_garbled for result in side] for side in learners))
+    yield "learners: AUC of `p_garbled`", f"{area.value:.3f} ({area.low:.3f} to {area.high:.3f})"
+
+
+def names_spoken_language(result: Result) -> bool:
+    name = find_language(result.sample.extra["spoken_language"]).name.replace("Mandarin", "Chinese")
+    return result.judgement.reason.startswith(f"spoken in {name}")
+
+
+def reliability_bands(results: Results) -> Iterator[tuple[str, str]]:
     """Compare `p_garbled` with the truth on as many garbled clips as good ones, which is its prior."""
-    results = [
-        r for name in ("rhymes", "commands", "learners", "synthetic", "tts-doubled") for r in sets[name]
-    ]
-    for name in ("tts", "mandarin"):
-        clips = sets[name] + sets[f"{name}-spliced"]
-        good, garbled = ([r for r in clips if is_good(r) is wanted] for wanted in (True, False))
-        count = min(len(good), len(garbled))
-        results += Random(0).sample(good, count) + Random(0).sample(garbled, count)
-    predictions = [(r.judgement.p_garbled, not is_good(r)) for r in results if r.judgement.words]
-    for band in reliability(predictions):
+    weighed = [result for result in results if result.judgement.words]
+    good, garbled = ([one for one in weighed if (one.sample.extra["label"] == GOOD) is side] for side in (True, False))
+    garbled = garbled[:: max(round(len(garbled) / len(good)), 1)]
+    outcomes = [(one.judgement.p_garbled, side is garbled) for side in (good, garbled) for one in side]
+    for band in reliability(outcomes):
         yield f"{band.low:g} to {band.high:g}", f"{band.predicted:.1%}: {estimate_text(band.observed)}"
 
 
-def print_table(title: str, columns: dict[str, Iterable[tuple[str, str]]]) -> None:
+def rate(outcomes: Iterable[bool]) -> str:
+    return estimate_text(share(outcomes))
+
+
+def print_table(title: str, columns: Mapping[str, Iterable[tuple[str, str]]]) -> None:
     cells = {name: dict(rows) for name, rows in columns.items()}
     print(f"\n| {title} | {' | '.join(cells)} |\n|{'---|' * (len(cells) + 1)}")
     for row in next(iter(cells.values())):
-        print(f"| {row} | {' | '.join(column.get(row, '-') for column in cells.values())} |")
+        print(f"| {row} | {' | '.join(column[row] for column in cells.values())} |")
 
 
-def report(panels: dict[str, Sets]) -> None:
-    first, sets = next(iter(panels.items()))
-    for title, rows in {
-        "errors": error_rows,
-        "faults caught": caught_rows,
-        "good clips failed": good_rows,
-    }.items():
-        simpler = {"upstream's rule": upstream_fails, f"`{first}`'s forced Whisper alone": whisper_fails}
-        print_table(
-            title,
-            {f"`{panel}`": rows(panel_sets, panel_fails) for panel, panel_sets in panels.items()}
-            | {name: rows(sets, fails) for name, fails in simpler.items()},
-        )
-    print_table(
-        "explanations", {f"`{panel}`": explanation_rows(panel_sets) for panel, panel_sets in panels.items()}
-    )
-    print_table(
-        "`p_garbled`",
-        {
-            f"`{panel}`, predicted: observed": reliability_rows(panel_sets)
-            for panel, panel_sets in panels.items()
-        },
-    )
-    for panel, panel_sets in panels.items():
-        print(f"\nUntouched qwen and tts clips that `{panel}` fails:")
-        for result in filter(panel_fails, panel_sets["qwen"] + panel_sets["tts"]):
-            print(f"- {result.sample.id}, {result.judgement.verdict}: {result.judgement.reason}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("audio", type=Path)
-    parser.add_argument("--work", type=Path, default=Path("reports/accuracy"))
-    parser.add_argument("--panel", action="append", choices=["small", "turbo"])
-    options = parser.parse_args()
-    work = WorkFolder(options.audio, options.work)
-    report({panel: judged_sets(work, panel) for panel in options.panel or ("small", "turbo")})
+def main(work: Path) -> None:
+    panels = {f"`{panel}`": judged(work, panel) for panel in ("small", "turbo")}
+    judges: dict[str, tuple[Results, Fails]] = {name: (results, panel_fails) for name, results in panels.items()}
+    judges["upstream's rule"] = panels["`small`"], upstream_fails
+    judges["forced whisper-small alone"] = panels["`small`"], whisper_fails
+    tables: dict[str, Callable[[Results], Rows]] = {
+        "good sentences failed": lambda results: by_language(results, REAL_TTS, UNTOUCHED),
+        "faults caught": lambda results: by_language(results, REAL_TTS, IN_SENTENCES),
+        "caught, by kind": by_kind,
+        "other good clips failed": other_good_clips,
+        "other faults caught": other_faults,
+    }
+    for title, rows in tables.items():
+        columns = {
+            name: [(row, rate(map(fails, picked))) for row, picked in rows(results)]
+            for name, (results, fails) in judges.items()
+        }
+        print_table(title, columns)
+    forced = [
+        (f"{name}: {title}", rate(map(one_word_test_fails, panels["`small`"].pick([name], [fault]))))
+        for name in WORDS
+        for title, fault in (("good clips failed", ""), ("another word caught", "wrong"))
+    ]
+    print_table("upstream's one-word test", {"its rule, with English forced": forced})
+    print_table("of those caught", {name: explanations(results) for name, results in panels.items()})
+    print_table("`p_garbled`", {f"{name}, predicted: observed": reliability_bands(r) for name, r in panels.items()})
+    print("\nThe real talkers' untouched clips that `small` fails:")
+    for result in filter(panel_fails, panels["`small`"].pick(REAL_TTS, UNTOUCHED)):
+        print(f"- {result.sample.id} ({result.sample.language}): {result.judgement.reason}")
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

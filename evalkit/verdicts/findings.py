@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from evalkit.records import Verdict
-from evalkit.verdicts.network import KINDS, FaultKind
+from evalkit.verdicts.network import KINDS, LANGUAGE_COLUMN, FaultKind
 
 DEGRADING = (FaultKind.UNCLEAR, FaultKind.CUT, FaultKind.STUTTER)
 """A clip with only these faults still says its text. Any other makes it wrong."""
@@ -32,7 +32,12 @@ class Finding:
 
 
 def find_faults(log_odds: np.ndarray, threshold: float) -> list[Finding]:
-    """Return the likeliest fault, and then each other that would fail the clip by itself."""
+    """Return the likeliest fault, and then each other that would fail the clip by itself.
+
+    Speech in another language is wrong everywhere, so that is its only fault.
+    """
+    if log_odds[:, LANGUAGE_COLUMN].max() > threshold:
+        return [Finding(FaultKind.LANGUAGE, 1)]
     by_place = logsumexp(log_odds, axis=1)
     findings: list[Finding] = []
     for place in np.argsort(-by_place, kind="stable").tolist():

@@ -19,6 +19,8 @@ from evalkit.verdicts.features import GAPS, WORDS, evidence_table, is_recognised
 
 WEIGHTS_FILE = Path(__file__).parent / "data" / "verdict.safetensors"
 LAYERS = ("first", "second", "output")
+FEWEST_WORDS_FOR_LANGUAGE = 3
+"""Whisper often takes a good word or two for another language."""
 RULED_OUT_NATS = 3.0
 """A reading that the sentence rules out fails once it is this much the likelier one. Not fitted."""
 
@@ -34,13 +36,14 @@ class FaultKind(StrEnum):
     CUT = "cut"
     """The speech stops in the middle of the word."""
     LANGUAGE = "language"
-    """The speech is in another language."""
+    """The speech is in another language. This fault of the whole clip is placed at its first word."""
     EXTRA = "extra"
     REPEAT = "repeat"
     STUTTER = "stutter"
 
 
 KINDS = tuple(FaultKind)
+LANGUAGE_COLUMN = KINDS.index(FaultKind.LANGUAGE)
 GAP_KINDS = (FaultKind.EXTRA, FaultKind.REPEAT, FaultKind.STUTTER)
 """These faults lie between words. The others lie in a word."""
 
@@ -84,6 +87,9 @@ def prior_log_odds(table: np.ndarray) -> np.ndarray:
     in_gap = np.isin(KINDS, GAP_KINDS)
     prior[GAPS, in_gap] = prior[WORDS, ~in_gap] = -np.log(len(table) // 2)
     prior[is_recognised(table), KINDS.index(FaultKind.CHANGED)] = -np.inf
+    prior[:, LANGUAGE_COLUMN] = -np.inf
+    if len(table) // 2 >= FEWEST_WORDS_FOR_LANGUAGE:
+        prior[1, LANGUAGE_COLUMN] = 0.0
     return prior
 
 

@@ -9,7 +9,7 @@ the readings that lack a listener, as in a language with no pronunciations.
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -18,15 +18,15 @@ sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 
 import numpy as np
 import torch
-from labelled_evidence import SYNTHETIC, Example, examples_in
+from labelled_evidence import Example, examples_in
 from labelled_runs import REAL_TTS, runs_in
 from safetensors.torch import save_file
 from speech_parts import VERDICT
 from torch import Tensor
 from torch.nn.functional import dropout
 
-from evalkit.verdicts.features import PHONE_COLUMNS, WHISPER_COLUMNS, WIDTH, model_input, without
-from evalkit.verdicts.network import KINDS, LAYERS, WEIGHTS_FILE, forward, prior_log_odds
+from evalkit.verdicts.features import COLUMNS, PHONE_COLUMNS, WHISPER_COLUMNS, WIDTH, WORDS, model_input, without
+from evalkit.verdicts.network import FEWEST_WORDS_FOR_LANGUAGE, KINDS, LANGUAGE_COLUMN, LAYERS, WEIGHTS_FILE, forward, prior_log_odds
 
 NETWORKS = 5
 """Each leaves out another fifth of the recordings."""
@@ -34,23 +34,23 @@ WIDTHS = (WIDTH, 48, 24, len(KINDS))
 EPOCHS, BATCH_CLIPS = 14, 128
 LEARNING_RATE, WEIGHT_DECAY, INPUT_DROPOUT = 4e-3, 0.3, 0.05
 SHARES = {
-    "real talkers": (0.26, 0.2),
-    "synthetic sentences": (0.27, 0.27),
+    "real talkers": (0.33, 0.2),
+    "synthetic sentences": (0.34, 0.27),
     "read sentences": (0.2, 0.2),
     "learners": (0.03, 0.08),
-    "recorded words": (0.24, 0.12),
-    "synthetic words": (0.08, 0.08),
+    "recorded words": (0.3, 0.12),
+    "synthetic words": (0.09, 0.09),
 }
 """What the good clips of each group count for, and what its garbled ones count for."""
 CLIPPED_WORD_WEIGHT = 0.12
 """Many of the good one-word recordings are a little clipped themselves."""
-UNCLEAR_WORD_WEIGHT = 4.0
-"""A badly articulated one-word answer is the fault that evalkit is used for most."""
+UNCLEAR_WORD_WEIGHT = 3.0
+"""A badly articulated long word, said alone, is the fault that evalkit is used for most."""
 GOOD_WEIGHT_OUTSIDE_ENGLISH = 1.8
 """Few real talkers speak the other languages here, so new ones will bring variants that the fit never saw."""
 ELSEWHERE_SHARE = 0.3
 """So much of the weight of good speech comes from the rest of the clips that have a fault."""
-WRONG_LABELS = {"read sentences": 0.05, "learners": 0.05, "recorded words": 0.02}
+WRONG_LABELS = {"read sentences": 0.04, "learners": 0.05, "recorded words": 0.02}
 WRONG_LABELS_ELSEWHERE = 0.01
 """The share of labels that is taken to be wrong: a reader slips, or a splice misses its word."""
 KIND_WEIGHT = 0.25
@@ -60,7 +60,7 @@ IMPOSSIBLE = -40.0
 
 def group_of(example: Example) -> str:
     source, is_word = example.sample.extra["set"], len(example.table) <= 5
-    if source in SYNTHETIC:
+    if source in ("kokoro", "piper"):
         return "synthetic words" if is_word else "synthetic sentences"
     if source in ("rhymes", "commands"):
         return "recorded words"
@@ -70,7 +70,7 @@ def group_of(example: Example) -> str:
 def weight_in_group(example: Example) -> float:
     if example.fault == "clipped" and group_of(example).endswith("words"):
         return CLIPPED_WORD_WEIGHT
-    if example.fault == "unclear" and group_of(example).endswith("words"):
+    if example.fault == "unclear" and group_of(example).endswith("words") and len(example.sample.text) > 5:
         return UNCLEAR_WORD_WEIGHT
     return 1.0 if example.is_garbled or example.sample.language == "en" else GOOD_WEIGHT_OUTSIDE_ENGLISH
 
@@ -87,6 +87,7 @@ class Batch:
         self.clip = stacked([np.full(len(one.table), index) for index, one in enumerate(examples)])
         self.target = stacked([one.target for one in examples])
         self.near = stacked([one.near for one in examples])[:, None]
+        self.is_foreign = torch.tensor([one.fault == "other language" for one in examples])
         self.is_garbled = torch.tensor([one.is_garbled for one in examples])
         self.noise = torch.tensor(
             [WRONG_LABELS.get(group_of(one), WRONG_LABELS_ELSEWHERE) for one in examples]
@@ -117,6 +118,8 @@ class Batch:
         wrong_kind = -(self.noise + (target - near).exp()).log()
         of_garbled = surprise(near) + KIND_WEIGHT * wrong_kind + ELSEWHERE_SHARE * surprise(-elsewhere)
         of_good = (1 - ELSEWHERE_SHARE) * surprise(-elsewhere)
+        language = self.total(log_odds, torch.arange(len(KINDS)) == LANGUAGE_COLUMN)
+        of_garbled = torch.where(self.is_foreign, surprise(language), of_garbled + surprise(-language))
         return (torch.where(self.is_garbled, of_garbled, of_good) * self.weight * ~self.is_left_out).mean()
 
 
@@ -129,6 +132,18 @@ def batches_of(examples: Sequence[Example]) -> list[Batch]:
     ]
 
 
+def translated(examples: Sequence[Example], chance: Random) -> Iterator[Example]:
+    """Imitate a Whisper that translates foreign speech into the text, in a language with no pronunciations."""
+    columns = [COLUMNS.index(name) for name in ("forced_foreign", "ci_foreign")]
+    good = [one for one in examples if not one.is_garbled and len(one.table) // 2 >= FEWEST_WORDS_FOR_LANGUAGE]
+    for foreign in examples:
+        if foreign.fault == "other language":
+            table = without(chance.choice(good).table, PHONE_COLUMNS)
+            table[WORDS, columns] = foreign.table[1, columns]
+            anywhere = np.ones((len(table), len(KINDS)), dtype=bool)
+            yield replace(foreign, table=table, target=anywhere, near=anywhere[:, 0])
+
+
 def fit(examples: Sequence[Example]) -> dict[str, Tensor]:
     torch.manual_seed(0)
     chance = Random(0)
@@ -137,7 +152,7 @@ def fit(examples: Sequence[Example]) -> dict[str, Tensor]:
         for columns in (PHONE_COLUMNS, WHISPER_COLUMNS)
         for one in chance.sample(examples, round(ONE_LISTENER_SHARE * len(examples)))
     ]
-    every = [*examples, *with_one_listener]
+    every = [*examples, *with_one_listener, *translated(examples, chance)]
     batches, network = batches_of(chance.sample(every, len(every))), {}
     for layer, inputs, outputs in zip(LAYERS, WIDTHS, WIDTHS[1:], strict=False):
         network[layer] = (torch.randn(NETWORKS, inputs, outputs) * 0.5 / inputs**0.5).requires_grad_()

@@ -11,12 +11,12 @@ from evalkit.readings import Reading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.decide import plain_fault
-from evalkit.verdicts.features import evidence_table
-from evalkit.verdicts.network import GAP_KINDS, KINDS, FaultKind, prior_log_odds
+from evalkit.verdicts.features import COLUMNS, evidence_table, is_recognised
+from evalkit.verdicts.network import FEWEST_WORDS_FOR_LANGUAGE, GAP_KINDS, KINDS, FaultKind
 from evalkit.workflows.judge.run_readings import stored_readings
 
 FAULT_KINDS = {
-    **dict.fromkeys(("swapped", "changed", "wrong", "other text"), FaultKind.CHANGED),
+    **dict.fromkeys(("swapped", "changed", "near word", "wrong", "other text"), FaultKind.CHANGED),
     **dict.fromkeys(("unclear", "garbled"), FaultKind.UNCLEAR),
     **dict.fromkeys(("lost", "lost-short", "lost-digit", "word not said"), FaultKind.LOST),
     **dict.fromkeys(("written twice, said once", "sentence not said"), FaultKind.LOST),
@@ -29,7 +29,7 @@ FAULT_KINDS = {
 """The kind of each fault that the labelled runs name. Any other, such as no speech, may be of any kind."""
 NEAR_PLACES = 3
 """Beyond this many places from a fault, the clip is known to be good."""
-SYNTHETIC = ("kokoro", "piper")
+CHECKED_BY_PEOPLE = ("rhymes", "commands", "learners")
 SLIP_NATS = 5.0
 LOW_SCORE = 3
 """A learner's word with this score or less is garbled."""
@@ -52,26 +52,28 @@ class Example:
 
     def fold(self, folds: int) -> int:
         """Return the same fold for a clip and for all that was made from it."""
-        recording = self.sample.extra.get("original", self.sample.id).rpartition("-")[0]
-        return zlib.crc32(recording.encode()) % folds
+        return zlib.crc32(_recording_of(self.sample).encode()) % folds
 
 
 def examples_in(runs: Iterable[RunFolder]) -> list[Example]:
     """Return an example for each panel's reading of each clip that the verdict model would decide.
 
-    A synthetic voice sometimes really slips. Those clips are left out, with all that was made from them.
+    A reader or a synthetic voice sometimes really slips. Those clips are left out, with all that was made from them.
     """
     heard = [one for run in runs for one in _readings_in(run)]
-    slips = {
-        sample.id for sample, panel, reading in heard if panel == "turbo" and _is_a_slip(sample, reading)
-    }
+    slips = {_recording_of(one) for one, panel, reading in heard if panel == "turbo" and _is_a_slip(one, reading)}
     examples = []
     for sample, panel, reading in heard:
-        if sample.extra.get("original", sample.id) not in slips:
+        is_too_short = sample.extra["fault"] == "other language" and len(reading.words) < FEWEST_WORDS_FOR_LANGUAGE
+        if _recording_of(sample) not in slips and not is_too_short:
             table, is_garbled = evidence_table(reading), sample.extra["label"] != GOOD
             target, near = _masks(sample, table)
             examples.append(Example(sample, panel, table, is_garbled, target & is_garbled, near & is_garbled))
     return examples
+
+
+def _recording_of(sample: Sample) -> str:
+    return sample.extra.get("original", sample.id).rpartition("-")[0]
 
 
 def _readings_in(run: RunFolder) -> Iterator[tuple[Sample, str, Reading]]:
@@ -84,8 +86,8 @@ def _readings_in(run: RunFolder) -> Iterator[tuple[Sample, str, Reading]]:
 
 
 def _is_a_slip(sample: Sample, reading: Reading) -> bool:
-    """Tell whether Whisper and the head both find a word of an untouched synthetic clip wrong or missing."""
-    if sample.extra["set"] not in SYNTHETIC or sample.extra["fault"] or not reading.phonemes.words:
+    """Tell whether Whisper and the head both find a word of an untouched clip wrong or missing."""
+    if sample.extra["set"] in CHECKED_BY_PEOPLE or sample.extra["fault"] or not reading.phonemes.words:
         return False
     return any(
         word.scores and not word.guessed and word.scores.misfit_nats > SLIP_NATS
@@ -106,6 +108,14 @@ def _masks(sample: Sample, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         near = (distance <= NEAR_PLACES) | (sample.extra["fault"] == "end not written")
     elif len(scores) == len(table) // 2:
         at = np.isin(places, [2 * index + 1 for index, score in enumerate(scores) if int(score) <= LOW_SCORE])
-    if kind is FaultKind.CHANGED and not np.isfinite(prior_log_odds(table)[at, KINDS.index(kind)]).any():
-        kind = FaultKind.UNCLEAR
+    if kind in (FaultKind.CHANGED, FaultKind.UNCLEAR):
+        kind = _kind_of_change(kind, table[at])
     return np.outer(at, [kind in (None, other) for other in KINDS]), near
+
+
+def _kind_of_change(made: FaultKind, evidence: np.ndarray) -> FaultKind:
+    """Go by what the forced Whisper hears: the word itself is only unclear, and other words are a change."""
+    words = evidence[evidence[:, COLUMNS.index("is_word")] > 0]
+    if is_recognised(words).all():
+        return FaultKind.UNCLEAR
+    return made if words[:, COLUMNS.index("non_word")].any() else FaultKind.CHANGED
