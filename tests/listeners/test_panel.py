@@ -20,8 +20,8 @@ def models(tmp_path_factory):
     torch.manual_seed(0)
     folder = tmp_path_factory.mktemp("models")
     return {
-        "forced_model": random_whisper(folder / "large", 128, 51_866),
-        "ci_model": random_whisper(folder / "small", 80, 51_865),
+        "forced_model": random_whisper(folder / "forced", 128, 51_866),
+        "ci_model": random_whisper(folder / "ci", 80, 51_865),
         "phoneme_model": random_ctc(folder / "espeak", VOCABULARY),
         "progress": False,
     }

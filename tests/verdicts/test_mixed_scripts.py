@@ -1,4 +1,4 @@
-"""Texts in mixed scripts, through everything that follows the listeners' networks, whose output is made up."""
+"""Texts in mixed scripts, through everything that follows the networks. Their output is made up."""
 
 import math
 from dataclasses import replace
@@ -40,11 +40,8 @@ SEEDS = pytest.mark.parametrize("seeds", [range(first, first + 50) for first in 
 @cache
 def made_up_reading(seed):
     """Read a seeded text with the listeners' own code, from a made-up transcript and random scores."""
-    text, other, random = (
-        tokenize(*mixed_text(seed)),
-        mixed_text(-seed - 1000)[0],
-        np.random.default_rng(seed),
-    )
+    text, other = tokenize(*mixed_text(seed)), mixed_text(-seed - 1000)[0]
+    random = np.random.default_rng(seed)
     transcript = (text.text, other, text.text[1:] + other[:3], "")[seed % 4]
     detected = text.language if seed % 3 else "haw"
     written = SimpleNamespace(text=transcript, finished=True, detected_language=detected, language_logp=-0.5)
