@@ -2,8 +2,8 @@
 
     python benchmarks/agreement.py AUDIO [--clips 160] [--work FOLDER] [--panel small] [--reference]
 
-See speech_parts.py for AUDIO. Half of the clips are recordings, and the rest are made from those as in
-labelled_runs.py. The full window takes hours on two cores. A killed run resumes.
+See speech_parts.py for AUDIO. The clips are recordings, and the faults that labelled_runs.py makes from
+them. The full window takes hours on two cores. A killed run resumes.
 """
 
 import argparse
@@ -28,16 +28,17 @@ REFERENCE_CLIPS = 32
 
 
 def drawn(audio: Path, count: int, work: Path) -> list[Clip]:
-    """Draw recordings, and as many of the faults and harmless edits that are made from them."""
+    """Draw clips from some recordings and the faults and harmless edits that are made from them."""
     chance = Random(0)
     every = [clip for clip in recordings(VERDICT, audio) if clip.folder not in REAL_TTS]
     chosen = chance.sample(every, count // 2)
     judge_shard(Shard(work / VERDICT / "drawn", VERDICT, chosen, foreign=every), "small")
-    clips = []
-    for run in runs_in(work, VERDICT):
-        samples = chance.sample(run.samples(), min(count // 2, len(run.samples())))
-        clips += [Clip(one.id, run.audio_path(one), one.text, one.language) for one in samples]
-    return chance.sample(clips, len(clips))
+    clips = [
+        Clip(sample.id, run.audio_path(sample), sample.text, sample.language)
+        for run in runs_in(work, VERDICT)
+        for sample in run.samples()
+    ]
+    return chance.sample(clips, min(count, len(clips)))
 
 
 def heard(run: RunFolder, panel: str, **options: object) -> Sequence[Result]:
