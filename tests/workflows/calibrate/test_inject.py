@@ -6,6 +6,7 @@ import pytest
 
 import evalkit
 from evalkit.records import FlawKind
+from evalkit.sandbox.espeak_voice import EspeakVoice
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.importing import add_clip
 
@@ -64,6 +65,19 @@ def test_relative_flaws_are_held_to_the_voice_and_level_of_the_source(command, v
     found = json.loads(out)
     assert [found["caught"][kind]["failures"] for kind in ("other_voice", "level")] == [2, 2]
     assert found["flawed_untouched"]["rate"] == 0
+
+
+@pytest.mark.usefixtures("shared_panel")
+def test_faults_are_cut_into_another_language(command, tmp_path):
+    text, source = "La casa tiene ventanas.", RunFolder.create(tmp_path / "source", RunMeta())
+    audio = EspeakVoice("es").utterance(text, 1).say().audio
+    add_clip(source, "good", audio.samples, text, rate=audio.rate, language="es")
+    status, out, err = command("measure", "source", "--inject", "--panel", "small", "--out", "cut", "--json")
+    assert status == 0, err
+    found = json.loads(out)
+    assert [found["caught"][kind]["rate"] for kind in ("repeat", "swapped", "pause")] == [1, 1, 1]
+    assert found["harmless"]["gain"]["rate"] == 0
+    assert {sample.language for sample in RunFolder.open(tmp_path / "cut").samples()} == {"es"}
 
 
 @pytest.mark.usefixtures("shared_panel")
