@@ -21,16 +21,16 @@ from defective_sandboxes import rendition
 pathlib.Path("pid").write_text(str(os.getpid()))
 
 def test_clip(speech):
-    speech.assert_says("said.wav", "Mail me a lemon.", on="wrong")
+    speech.assert_says("said.wav", "Please close the door.", on="wrong")
 
 def test_function(speech):
     speech.assert_deterministic(rendition, processes=0, repeats=1)
 
 def test_early(speech):
-    speech.assert_rate("Say: Mail me a lemon.", accept=0.05, reject=0.6, sequential=True, on="wrong")
+    speech.assert_rate("Say: Please close the door.", accept=0.05, reject=0.6, sequential=True, on="wrong")
 
 def test_fixed(speech):
-    speech.assert_rate("Say it again: Mail me a lemon.", gate="2/3", on="wrong")
+    speech.assert_rate("Say it again: Please close the door.", gate="2/3", on="wrong")
 """
 
 
@@ -44,7 +44,7 @@ class Talker:
         return 1
 
     def clip(self, seed):
-        audio = self._voice.speak("Mail me a lemon.", seed)
+        audio = self._voice.speak("Please close the door.", seed)
         return wav_bytes(to_pcm16(audio.samples), audio.rate)
 
     def __getitem__(self, _):
@@ -52,7 +52,7 @@ class Talker:
         if sum("again" in str(body["messages"]) for body in bodies) == 2:
             return Play([lambda: os.kill(int(self._pid_file.read_text()), signal.SIGKILL)])
         clip = self.clip(bodies[-1]["sampling_params_list"][1]["seed"])
-        return Play([text_event("Mail me a lemon."), audio_event(clip), DONE])
+        return Play([text_event("Please close the door."), audio_event(clip), DONE])
 
 
 @pytest.mark.usefixtures("shared_panel")
