@@ -78,12 +78,16 @@ class Results(list[Result]):
 
 def judged(work: Path, panel: str) -> Results:
     """Decide every run that this panel has heard."""
-    runs = (run for run in runs_in(work, TEST) if any(r.judge.panel.name == panel for r in run.judges().values()))
+    runs = (
+        run for run in runs_in(work, TEST) if any(r.judge.panel.name == panel for r in run.judges().values())
+    )
     return Results(result for run in runs for result in session(panel).judge(run).results)
 
 
 def by_language(results: Results, sets: Collection[str], faults: Collection[str]) -> Rows:
-    for name, codes in (LANGUAGE_GROUPS | {find_language(code).name: (code,) for code in OTHER_EIGHT}).items():
+    for name, codes in (
+        LANGUAGE_GROUPS | {find_language(code).name: (code,) for code in OTHER_EIGHT}
+    ).items():
         yield name, results.pick(sets, faults, codes)
 
 
@@ -125,7 +129,9 @@ def other_faults(results: Results) -> Rows:
 
 
 def names_kind_and_time(result: Result) -> bool:
-    times = re.findall(rf"{KINDS_IN_REASONS[result.sample.extra['fault']]}[^;]*? at ([\d.]+) s", result.judgement.reason)
+    times = re.findall(
+        rf"{KINDS_IN_REASONS[result.sample.extra['fault']]}[^;]*? at ([\d.]+) s", result.judgement.reason
+    )
     return any(abs(float(at_s) - float(result.sample.extra["at_s"])) <= NEAR_S for at_s in times)
 
 
@@ -138,7 +144,10 @@ def explanations(results: Results) -> Iterator[tuple[str, str]]:
     foreign = results.pick([*REAL_TTS, *PEOPLE], ["other language"])
     yield "other language: that language named", of_caught(foreign, names_spoken_language)
     wrong_words = results.pick(WORDS, ["wrong"])
-    yield "another word: called `wrong`", of_caught(wrong_words, lambda one: one.judgement.verdict is Verdict.WRONG)
+    yield (
+        "another word: called `wrong`",
+        of_caught(wrong_words, lambda one: one.judgement.verdict is Verdict.WRONG),
+    )
     learners = (results.pick(["learners"], [fault]) for fault in ("garbled", ""))
     area = auc(*([result.judgement.p_garbled for result in side] for side in learners))
     yield "learners: AUC of `p_garbled`", f"{area.value:.3f} ({area.low:.3f} to {area.high:.3f})"
@@ -152,7 +161,9 @@ def names_spoken_language(result: Result) -> bool:
 def reliability_bands(results: Results) -> Iterator[tuple[str, str]]:
     """Compare `p_garbled` with the truth on as many garbled clips as good ones, which is its prior."""
     weighed = [result for result in results if result.judgement.words]
-    good, garbled = ([one for one in weighed if (one.sample.extra["label"] == GOOD) is side] for side in (True, False))
+    good, garbled = (
+        [one for one in weighed if (one.sample.extra["label"] == GOOD) is side] for side in (True, False)
+    )
     garbled = garbled[:: max(round(len(garbled) / len(good)), 1)]
     outcomes = [(one.judgement.p_garbled, side is garbled) for side in (good, garbled) for one in side]
     for band in reliability(outcomes):
@@ -172,7 +183,9 @@ def print_table(title: str, columns: Mapping[str, Iterable[tuple[str, str]]]) ->
 
 def main(work: Path) -> None:
     panels = {f"`{panel}`": judged(work, panel) for panel in ("small", "turbo")}
-    judges: dict[str, tuple[Results, Fails]] = {name: (results, panel_fails) for name, results in panels.items()}
+    judges: dict[str, tuple[Results, Fails]] = {
+        name: (results, panel_fails) for name, results in panels.items()
+    }
     judges["upstream's rule"] = panels["`small`"], upstream_fails
     judges["forced whisper-small alone"] = panels["`small`"], whisper_fails
     tables: dict[str, Callable[[Results], Rows]] = {
@@ -195,7 +208,9 @@ def main(work: Path) -> None:
     ]
     print_table("upstream's one-word test", {"its rule, with English forced": forced})
     print_table("of those caught", {name: explanations(results) for name, results in panels.items()})
-    print_table("`p_garbled`", {f"{name}, predicted: observed": reliability_bands(r) for name, r in panels.items()})
+    print_table(
+        "`p_garbled`", {f"{name}, predicted: observed": reliability_bands(r) for name, r in panels.items()}
+    )
     print("\nThe real talkers' untouched clips that `small` fails:")
     for result in filter(panel_fails, panels["`small`"].pick(REAL_TTS, UNTOUCHED)):
         print(f"- {result.sample.id} ({result.sample.language}): {result.judgement.reason}")

@@ -95,7 +95,13 @@ def judge_reworded(shard: Shard, panel: str) -> None:
         if clip.extra["label"] == GOOD and len(text.words) >= FEWEST_SENTENCE_WORDS:
             count = 6 if clip.extra["set"] in REAL_TTS else 2
             for reworded, index in islice(with_near_words(text, Random(clip.id)), count):
-                extra = {**clip.extra, "label": BAD, "fault": "near word", "word": str(index), "original": clip.id}
+                extra = {
+                    **clip.extra,
+                    "label": BAD,
+                    "fault": "near word",
+                    "word": str(index),
+                    "original": clip.id,
+                }
                 clips.append(replace(clip, id=f"{clip.id}-near-{index}", text=reworded, extra=extra))
     if clips:
         session(panel).judge(import_clips(clips, shard.path / "reworded", name=shard.path.name))

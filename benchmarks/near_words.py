@@ -24,7 +24,9 @@ def with_near_words(text: TokenizedText, chance: Random) -> Iterator[tuple[str, 
         if word.guessed or not word.pronunciations or min(map(len, word.pronunciations)) < FEWEST_PHONES:
             continue
         usual = word.pronunciations[0]
-        near = process.extract(usual, list(vocabulary), scorer=Levenshtein.distance, score_cutoff=1, limit=None)
+        near = process.extract(
+            usual, list(vocabulary), scorer=Levenshtein.distance, score_cutoff=1, limit=None
+        )
         others = [vocabulary[phones] for phones, _, _ in near]
         if others := [other for other in others if _sounds_different(other, word, text.language)]:
             yield text.text[: word.start] + chance.choice(others).written + text.text[word.end :], index

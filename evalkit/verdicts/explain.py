@@ -91,7 +91,9 @@ def _describe(reading: Reading, finding: Finding) -> _Sentence:
         return _Sentence(f"{word} was read as {other.name}{when}", word, [index])
     if finding.kind is FaultKind.CUT:
         return _Sentence(f"cut off in {word}{_at(phones.end_s if phones else None)}", word, [index])
-    difference = _difference_at(reading, index) or (finding.kind is FaultKind.LOST and _lost_beside(reading, index))
+    difference = _difference_at(reading, index) or (
+        finding.kind is FaultKind.LOST and _lost_beside(reading, index)
+    )
     if difference and finding.kind is not FaultKind.UNCLEAR:
         return _as_transcribed(reading, difference)
     if finding.kind is FaultKind.LOST:

@@ -56,7 +56,15 @@ PHONE_COLUMNS = (
     *(f"{place}_{name}" for place in ("word", "gap") for name in _SOUND),
     *("end_level", "end_fade", "end_delay"),
 )
-COLUMNS = ("is_word", "is_gap", "is_english", "written_twice", "punctuation", *WHISPER_COLUMNS, *PHONE_COLUMNS)
+COLUMNS = (
+    "is_word",
+    "is_gap",
+    "is_english",
+    "written_twice",
+    "punctuation",
+    *WHISPER_COLUMNS,
+    *PHONE_COLUMNS,
+)
 SUMMARISED = ("forced_doubt", "forced_changed", "scored", "margin", "misfit_per_phone", "uncertainty", "pace")
 """Their mean and median over the words show how clear the whole clip is."""
 WIDTH = (2 * NEIGHBOURS + 1) * len(COLUMNS) + 2 * len(SUMMARISED) + 2
@@ -82,7 +90,9 @@ def without(table: np.ndarray, columns: Sequence[str]) -> np.ndarray:
 
 def is_recognised(table: np.ndarray) -> np.ndarray:
     """Mark the words that the forced Whisper wrote as the text has them."""
-    listened, changed, missing = (table[:, _INDEX[f"forced_{name}"]] for name in ("listened", "changed", "missing"))
+    listened, changed, missing = (
+        table[:, _INDEX[f"forced_{name}"]] for name in ("listened", "changed", "missing")
+    )
     return listened > changed + missing
 
 
@@ -175,7 +185,11 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
     yield "margin", WORDS, _nats([-score.margin for score in scores])
     yield "misfit", WORDS, _nats(misfit)
     yield "misfit_per_phone", WORDS, _nats(4 * misfit / np.maximum(phones, 1))
-    yield "uncertainty", WORDS, _nats(8 * ([-score.logp for score in scores] - misfit) / np.maximum(phones, 1))
+    yield (
+        "uncertainty",
+        WORDS,
+        _nats(8 * ([-score.logp for score in scores] - misfit) / np.maximum(phones, 1)),
+    )
     yield "lost", WORDS, _nats([score.lost_nats for score in scores])
     yield "cut", WORDS, _nats([score.cut_nats for score in scores])
     edits = np.array([_edit_counts(word, phonemes.language) for word in words])

@@ -36,7 +36,7 @@ def find_faults(log_odds: np.ndarray, threshold: float) -> list[Finding]:
 
     Speech in another language is wrong everywhere, so that is its only fault.
     """
-    if log_odds[:, LANGUAGE_COLUMN].max() > threshold:
+    if log_odds[:, LANGUAGE_COLUMN].max() > max(threshold, 0.0):
         return [Finding(FaultKind.LANGUAGE, 1)]
     by_place = logsumexp(log_odds, axis=1)
     findings: list[Finding] = []

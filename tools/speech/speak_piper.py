@@ -17,17 +17,21 @@ import soundfile
 from evalkit.audio.speech import RATE, resample
 from evalkit.audio.wav import Audio
 from evalkit.faults.catalogue import FAULTS
+from evalkit.faults.recording import Faulty
 from evalkit.faults.synthesis import Speech, Utterance
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.sandbox.voice import DEFAULT_VOICE, Voice
 from evalkit.text.english.dictionary import in_dictionary
+from evalkit.text.phones import CONSONANTS
 
 FITTED_VOICES = ("en_US-ljspeech-medium", "en_GB-cori-high")
 SENTENCES, LONG_SENTENCES, LONG_WORDS, CODES = 40, 20, 90, 30
+SWALLOWED, SWALLOWED_WORDS = "swallowed", 150
+"""A fault that the catalogue lacks: a word loses two of its sounds."""
 COLUMNS = ("audio", "text", "speaker", "part", "fault", "at", "before", "after")
 
 Take = tuple[str, str, str | None]
-"""A voice, a text, and the catalogue's fault for its second take, if it has one."""
+"""A voice, a text, and the fault for its second take, if it has one."""
 
 
 def takes(audio: Path, chance: Random) -> Iterator[Take]:
@@ -47,6 +51,8 @@ def takes(audio: Path, chance: Random) -> Iterator[Take]:
     yield from ((DEFAULT_VOICE, case.expect[0], "phoneme") for case in load_suite("one-word").cases)
     yield from ((DEFAULT_VOICE, text, "phoneme") for text in sentences(LONG_SENTENCES, 20, 26))
     yield from ((DEFAULT_VOICE, code(chance), None) for _ in range(CODES))
+    for word in chance.sample(long_words, SWALLOWED_WORDS):
+        yield chance.choice(FITTED_VOICES), word, SWALLOWED
 
 
 def code(chance: Random) -> str:
@@ -63,6 +69,18 @@ def say_after_a_phrase(voice: Voice, seed: int, phonemes: str) -> Speech:
     return Speech(Audio(samples, speech.audio.rate), spans=())
 
 
+def swallow(utterance: Utterance, chance: Random) -> Faulty | None:
+    """Say a word without two of the consonants that follow its first sound."""
+    phonemes = utterance.groups[0]
+    consonants = [place for place, sound in enumerate(phonemes) if place and sound in CONSONANTS]
+    if len(consonants) < 2:
+        return None
+    lost = chance.sample(consonants, 2)
+    return Faulty(
+        utterance.say(["".join(one for place, one in enumerate(phonemes) if place not in lost)]).audio
+    )
+
+
 def spoken(take: Take, seed: int, voice: Voice) -> Iterator[tuple[Audio, dict[str, object]]]:
     name, text, fault = take
     in_a_phrase = name in FITTED_VOICES and " " not in text
@@ -70,7 +88,7 @@ def spoken(take: Take, seed: int, voice: Voice) -> Iterator[tuple[Audio, dict[st
     utterance = Utterance(text, seed, voice.phonemes, say)
     row = {"text": text, "speaker": name, "part": "verdict" if name in FITTED_VOICES else "test"}
     yield utterance.say().audio, row
-    if fault and (made := FAULTS[fault].make(utterance, Random(seed))):
+    if fault and (made := (swallow if fault == SWALLOWED else FAULTS[fault].make)(utterance, Random(seed))):
         at = sum(len(word) + 1 for word in utterance.words[: made.word or 0])
         yield made.audio, row | {"fault": "unclear", "at": at, "before": made.before, "after": made.after}
 

@@ -25,8 +25,24 @@ from speech_parts import VERDICT
 from torch import Tensor
 from torch.nn.functional import dropout
 
-from evalkit.verdicts.features import COLUMNS, PHONE_COLUMNS, WHISPER_COLUMNS, WIDTH, WORDS, model_input, without
-from evalkit.verdicts.network import FEWEST_WORDS_FOR_LANGUAGE, KINDS, LANGUAGE_COLUMN, LAYERS, WEIGHTS_FILE, forward, prior_log_odds
+from evalkit.verdicts.features import (
+    COLUMNS,
+    PHONE_COLUMNS,
+    WHISPER_COLUMNS,
+    WIDTH,
+    WORDS,
+    model_input,
+    without,
+)
+from evalkit.verdicts.network import (
+    FEWEST_WORDS_FOR_LANGUAGE,
+    KINDS,
+    LANGUAGE_COLUMN,
+    LAYERS,
+    WEIGHTS_FILE,
+    forward,
+    prior_log_odds,
+)
 
 NETWORKS = 5
 """Each leaves out another fifth of the recordings."""
@@ -135,7 +151,9 @@ def batches_of(examples: Sequence[Example]) -> list[Batch]:
 def translated(examples: Sequence[Example], chance: Random) -> Iterator[Example]:
     """Imitate a Whisper that translates foreign speech into the text, in a language with no pronunciations."""
     columns = [COLUMNS.index(name) for name in ("forced_foreign", "ci_foreign")]
-    good = [one for one in examples if not one.is_garbled and len(one.table) // 2 >= FEWEST_WORDS_FOR_LANGUAGE]
+    good = [
+        one for one in examples if not one.is_garbled and len(one.table) // 2 >= FEWEST_WORDS_FOR_LANGUAGE
+    ]
     for foreign in examples:
         if foreign.fault == "other language":
             table = without(chance.choice(good).table, PHONE_COLUMNS)

@@ -61,10 +61,14 @@ def examples_in(runs: Iterable[RunFolder]) -> list[Example]:
     A reader or a synthetic voice sometimes really slips. Those clips are left out, with all that was made from them.
     """
     heard = [one for run in runs for one in _readings_in(run)]
-    slips = {_recording_of(one) for one, panel, reading in heard if panel == "turbo" and _is_a_slip(one, reading)}
+    slips = {
+        _recording_of(one) for one, panel, reading in heard if panel == "turbo" and _is_a_slip(one, reading)
+    }
     examples = []
     for sample, panel, reading in heard:
-        is_too_short = sample.extra["fault"] == "other language" and len(reading.words) < FEWEST_WORDS_FOR_LANGUAGE
+        is_too_short = (
+            sample.extra["fault"] == "other language" and len(reading.words) < FEWEST_WORDS_FOR_LANGUAGE
+        )
         if _recording_of(sample) not in slips and not is_too_short:
             table, is_garbled = evidence_table(reading), sample.extra["label"] != GOOD
             target, near = _masks(sample, table)
