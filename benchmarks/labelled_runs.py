@@ -144,7 +144,7 @@ def made_samples(shard: Shard, run: RunFolder, results: Sequence[Result]) -> Ite
 
 
 def faults_for(part: str, sample: Sample, words: int, chance: Random) -> list[str]:
-    """Choose what to make of one clip. The test makes few of any but real talkers' speech and single words."""
+    """Choose what to make of one clip. The real talkers' clips get the most."""
     source, controls = sample.extra["set"], [*HARMLESS_EDITS, chance.choice(FLAWS)]
     if words < FEWEST_SENTENCE_WORDS:
         extra = [chance.choice(IN_WORDS), chance.choice(controls)] if chance.random() < 0.6 else []

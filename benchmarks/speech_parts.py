@@ -20,7 +20,7 @@ SPEAKER_SHARES = {
     "commands": (0, 60),
     "learners": (0, 60),
 }
-"""The percentages of a source's speakers that go to the head and to the verdict. The rest are for the test."""
+"""The percentages of a source's speakers that go to the head and to the verdict. The test has the rest."""
 WHOLE_SOURCES = {
     **dict.fromkeys(("read-speech", "kerstin-de", "artikulate-fr", "asterisk-ru", "words-ja"), HEAD),
     "fleurs": VERDICT,

@@ -200,7 +200,7 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
 
 
 def _edit_counts(word: WordPhones, language: str) -> list[float]:
-    """Count the phones dropped, added, replaced and replaced by distant ones, and the rival's distant ones."""
+    """Count the phones dropped, added, replaced and badly replaced, and the rival's bad replacements."""
     edits = align_phones(word.expected, word.heard, language) if word.heard != word.expected else ()
     has_rival = word.scores is not None and word.scores.margin < 0
     rival = align_phones(word.expected, word.scores.rival, language) if word.scores and has_rival else ()

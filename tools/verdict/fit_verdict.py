@@ -149,7 +149,7 @@ def batches_of(examples: Sequence[Example]) -> list[Batch]:
 
 
 def translated(examples: Sequence[Example], chance: Random) -> Iterator[Example]:
-    """Imitate a Whisper that translates foreign speech into the text, in a language with no pronunciations."""
+    """Imitate a Whisper that translates foreign speech into a text that has no pronunciations."""
     columns = [COLUMNS.index(name) for name in ("forced_foreign", "ci_foreign")]
     good = [
         one for one in examples if not one.is_garbled and len(one.table) // 2 >= FEWEST_WORDS_FOR_LANGUAGE

@@ -58,7 +58,8 @@ class Example:
 def examples_in(runs: Iterable[RunFolder]) -> list[Example]:
     """Return an example for each panel's reading of each clip that the verdict model would decide.
 
-    A reader or a synthetic voice sometimes really slips. Those clips are left out, with all that was made from them.
+    A reader or a synthetic voice sometimes really slips. Those clips are left out, with all that was made
+    from them.
     """
     heard = [one for run in runs for one in _readings_in(run)]
     slips = {
