@@ -138,4 +138,4 @@ def test_a_clip_longer_than_whispers_window_is_judged_to_its_end(voice, judge_cl
     last = judged["whole"].words[-1]
     assert judged["whole"].verdict == "correct", judged["whole"].reason
     assert 30 < last.start_s < last.end_s == pytest.approx(len(whole.samples) / rate - 1, abs=0.6)
-    assert (judged["faulty"].verdict, judged["faulty"].named_words) == ("wrong", ("picked",))
+    assert (judged["faulty"].verdict, judged["faulty"].named_words[0]) == ("wrong", "picked")

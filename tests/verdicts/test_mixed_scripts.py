@@ -96,13 +96,15 @@ def test_every_text_with_a_word_gets_a_verdict(seeds):
 @SEEDS
 def test_the_evidence_and_the_odds_are_finite_whichever_listeners_are_absent(seeds):
     for whole in readings_with_words(seeds):
-        places, is_possible = 2 * len(whole.words) + 1, np.isfinite(prior_log_odds(len(whole.words)))
+        places = 2 * len(whole.words) + 1
         doubts = doubts_by_place(whole)
         assert doubts.shape == (places,) and np.isfinite(doubts).all()
         for reading in with_listeners_absent(whole):
             table, log_odds = evidence_table(reading), fault_log_odds(reading)
             assert (table.shape, log_odds.shape) == ((places, len(COLUMNS)), (places, len(KINDS)))
             assert np.isfinite(table).all(), reading.text
+            is_possible = np.isfinite(prior_log_odds(table))
+            assert is_possible.any(axis=1).all()
             assert np.isfinite(log_odds[is_possible]).all() and np.isneginf(log_odds[~is_possible]).all()
 
 
@@ -110,10 +112,10 @@ def test_the_evidence_and_the_odds_are_finite_whichever_listeners_are_absent(see
 def test_any_odds_are_explained_by_words_of_the_text_or_of_the_transcript(seeds):
     random = np.random.default_rng(seeds.start)
     for whole in readings_with_words(seeds):
-        prior = prior_log_odds(len(whole.words))
         heard = [difference.heard for difference in whole.forced.differences]
         sources = ["".join(whole.words), *heard]
         for reading in with_listeners_absent(whole):
+            prior = prior_log_odds(evidence_table(reading))
             log_odds, threshold = prior + random.normal(-4, 5, prior.shape), random.normal(0, 3)
             findings = find_faults(log_odds, threshold)
             assert len({finding.place for finding in findings}) == len(findings) > 0
