@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 import regex
@@ -11,7 +11,7 @@ from evalkit.text.foreign import MAX_ENGLISH_PRONUNCIATIONS, english_word, with_
 from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.ipa import without_doubles
 from evalkit.text.phones import Phones
-from evalkit.text.tokens import GivenPronunciations, Token, Word, concatenated, lookup_key
+from evalkit.text.tokens import GivenPronunciations, Token, Word, concatenated, interleaved, lookup_key
 
 MAX_PRONUNCIATIONS = 24
 
@@ -61,13 +61,13 @@ def in_sequence(parts: Sequence[Speech]) -> Speech:
 def any_of(choices: Sequence[Speech]) -> Speech:
     """Return the ways to say any one of the choices. Every choice gets one way before any gets a second."""
 
-    def interleaved(lists: Iterable[tuple[Phones, ...]]) -> tuple[Phones, ...]:
-        ways = dict.fromkeys(way for way in chain(*zip_longest(*lists)) if way is not None)
-        return tuple(ways)[: max(MAX_PRONUNCIATIONS, len(choices))] if any(ways) else ()
+    def merged(lists: Iterable[tuple[Phones, ...]]) -> tuple[Phones, ...]:
+        ways = interleaved(lists)
+        return ways[: max(MAX_PRONUNCIATIONS, len(choices))] if any(ways) else ()
 
     return Speech(
-        interleaved(choice.pronunciations for choice in choices),
-        interleaved(choice.sounds for choice in choices),
+        merged(choice.pronunciations for choice in choices),
+        merged(choice.sounds for choice in choices),
     )
 
 

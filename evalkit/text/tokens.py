@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import TypeVar
 
 from evalkit.text.phones import Phones
@@ -130,3 +130,8 @@ def concatenated(parts: Iterable[Sequence[Phones]], limit: int) -> tuple[Phones,
 def spelled(letters: str) -> str:
     """Return the reading that names each letter."""
     return " ".join(letter.upper() for letter in letters if letter.isalpha())
+
+
+def interleaved(choices: Iterable[Sequence[Phones]]) -> tuple[Phones, ...]:
+    """Merge lists of pronunciations, so that each list gives one before any gives a second."""
+    return tuple(dict.fromkeys(way for way in chain(*zip_longest(*choices)) if way is not None))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils import parametrize
 
 from evalkit.audio.speech import RATE
 from evalkit.listeners.batches import Batcher
@@ -21,9 +20,6 @@ class CtcNetwork:
 
     def __init__(self, model: Any, extractor: Any) -> None:
         self.model, self._extractor = model, extractor
-        for module in list(model.modules()):
-            if parametrize.is_parametrized(module, "weight"):  # Otherwise every pass normalises it.
-                parametrize.remove_parametrizations(module, "weight")
         self.precision = torch.float32
         self._batched: Wav2Vec2 | None = None
         self._batcher = Batcher(0)

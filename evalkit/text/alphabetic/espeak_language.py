@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 import regex
@@ -23,6 +23,7 @@ from evalkit.text.tokens import (
     Token,
     Word,
     concatenated,
+    interleaved,
     join_given_names,
     lookup_key,
     parse_forms,
@@ -154,12 +155,12 @@ class EspeakLanguage(Language):
             readings = [one for one in token.readings if not regex.search(r"\d", one)]
         said = [self._reading(one, following, given, heard) for one in readings or token.readings[:1]]
         limit = max(MAX_PRONUNCIATIONS, len(said))
-        ways = _interleaved(one.ways for one in said)[:limit]
+        ways = interleaved(one.ways for one in said)[:limit]
         is_certain = not said[0].guessed if is_plain else self._is_plain_number(token, text)
         return replace(
             token.as_word(),
             pronunciations=ways if any(ways) else (),
-            sounds=tuple(filter(None, _interleaved(one.sounds for one in said)))[:limit],
+            sounds=tuple(filter(None, interleaved(one.sounds for one in said)))[:limit],
             guessed=not is_certain or len(ways) == limit,  # At the limit, a right one may have been cut.
         )
 
@@ -225,7 +226,7 @@ class EspeakLanguage(Language):
         english = english_pronunciations(word, heard)
         nearest = f"{NEAREST_PHONES} {self.nearest}"
         accented = tuple(with_accent(apply_rules("ɑ > a / _ ɹ", phones), nearest) for phones in english)
-        return _Said(_interleaved([[apply_rules(self.rules, way) for way in accented], english]), accented)
+        return _Said(interleaved([[apply_rules(self.rules, way) for way in accented], english]), accented)
 
     def _native(self, word: str, heard: bool) -> _Said:
         if word in self._listed_ipa:
@@ -268,13 +269,8 @@ def _following(token: Token, after: Token | None, text: str) -> str:
     return after.readings[0].partition(" ")[0] if after and is_joined else ""
 
 
-def _interleaved(choices: Iterable[Sequence[Phones]]) -> Ways:
-    """Merge lists of pronunciations, so that each list gives one before any gives a second."""
-    return tuple(dict.fromkeys(way for way in chain(*zip_longest(*choices)) if way is not None))
-
-
 def _either(choices: Sequence[_Said]) -> _Said:
-    ways, sounds = _interleaved(one.ways for one in choices), _interleaved(one.sounds for one in choices)
+    ways, sounds = interleaved(one.ways for one in choices), interleaved(one.sounds for one in choices)
     return _Said(ways, sounds, guessed=True)
 
 
