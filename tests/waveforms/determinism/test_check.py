@@ -118,7 +118,7 @@ def test_greedy_decoding_is_not_blamed_for_ignoring_seeds(fresh):
 
 
 def test_judged_runs_list_the_failing_indices_that_they_share(small_judge, voice, tmp_path):
-    speech = voice.speak("Mail me a lemon.", 1)
+    speech = voice.speak("Please close the door.", 1)
 
     def judged(name, plays):
         script = iter(plays)
@@ -126,7 +126,7 @@ def test_judged_runs_list_the_failing_indices_that_they_share(small_judge, voice
         def talker(text):
             return {".": lambda: speech, "x": lambda: None, "e": lambda: 1 / 0}[next(script)]()
 
-        suite = Suite("lemon", (Case("lemon", "Mail me a lemon."),), len(plays))
+        suite = Suite("door", (Case("door", "Please close the door."),), len(plays))
         return small_judge.judge(run_on(talker, tmp_path / name, suite)).path
 
     found = determinism(judged("before", ".x.x.xx."), judged("after", ".x..xxe."))
