@@ -106,10 +106,9 @@ class Trial:
             test.write_text(f"def test_it(speech):\n    speech.{assertion}\n")
         session = (f"--speech-endpoint={self.bad}", "--speech-panel=small", "--speech-retries=0")
         arguments = ("--rootdir=.", "--import-mode=importlib", "-pno:unraisableexception", "--tb=no")
-        sys.modules.pop(test.stem, None)
-        return (
-            pytest.main([str(test), *arguments, "--speech-seed=1", *session, *options]) == pytest.ExitCode.OK
-        )
+        status = pytest.main([str(test), *arguments, "--speech-seed=1", *session, *options])
+        sys.modules.pop(test.stem, None)  # Later sessions in this process have a module of the same name.
+        return status == pytest.ExitCode.OK
 
     def _write(self, name, samples):
         Path(name).write_bytes(wav(samples))

@@ -22,12 +22,12 @@ from evalkit.text.tokenized import TokenizedText, Word, tokenize
 
 whisper, phonemes = WhisperListener(find(sys.argv[1])), SecondOpinionListener(find(sys.argv[2]))
 whisper.plan = FoldPlan(96)
-flags = set()
-watch = torch.nn.modules.module.register_module_forward_pre_hook
-hook = watch(lambda *_: flags.add(torch.backends.cudnn.deterministic))
 device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 for listener in (whisper, phonemes):
     listener.move(device, choose_precision("auto", device))
+flags = set()
+watch = torch.nn.modules.module.register_module_forward_pre_hook
+hook = watch(lambda *_: flags.add(torch.backends.cudnn.deterministic))
 clips = [Speech(numpy.random.default_rng(n).normal(0, 0.1, n).astype("float32")) for n in (8000, 20000)]
 print(whisper.read([(clip, [tokenize("Tag", "de")]) for clip in clips]))
 go = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
