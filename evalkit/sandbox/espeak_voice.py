@@ -58,7 +58,7 @@ class EspeakVoice:
     """Speaks one language at 24 kHz. Several threads may use one voice at once."""
 
     def __init__(self, tag: str, variant: str = "") -> None:
-        """Raise ModelError if the library, its voice or a dictionary for the language is missing."""
+        """Set up the voice. Raises ModelError if espeak-ng, or its data for the language, is missing."""
         self._tag = tag
         self._code = find_language(tag).code
         self._name = VOICE_NAMES.get(tag.lower(), VOICE_NAMES.get(self._code, self._code)) + variant

@@ -1,4 +1,4 @@
-"""The phoneme listener: a CTC head, which has no language prior to repair a word with."""
+"""The phoneme listener. It recognises sounds and knows no words, so it cannot correct a garbled one."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice

@@ -23,7 +23,7 @@ class SharedEncoder:
         self._kept: dict[tuple[str, FoldPlan], tuple[Tensor, Tensor]] = {}
 
     def states(self, clips: Sequence[np.ndarray], plan: FoldPlan, layers: Sequence[int]) -> list[Tensor]:
-        """Return the hidden states after these layers, each of shape (clip, frame, width)."""
+        """Run the encoder, and return the output of each of `layers`, of shape (clip, frame, width)."""
         encoded, states = self._network.encode_with_states(clips, plan, layers)
         keys = [(samples_digest(clip), plan) for clip in clips]
         self._kept.update(zip(keys, self._rows(encoded, clips, plan), strict=True))

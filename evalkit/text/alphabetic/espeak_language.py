@@ -62,7 +62,7 @@ class EspeakLanguage(Language):
     alphabet: str = "[a-zß-öø-ÿœ]"
     """A pattern for the letters that espeak is given. Others could make it switch language for good."""
     voices: tuple[str, ...]
-    """espeak's voice for each accent. The first is that of most speech."""
+    """The names of the espeak-ng voices, one for each accent. The first is the default accent."""
     regional_voices: tuple[tuple[str, str], ...] = ()
     """The regions of tags that put another voice first, each with that voice."""
     spellings: str
@@ -80,7 +80,7 @@ class EspeakLanguage(Language):
     hesitations: str
     """The same for sounds of hesitation, which may also go unspoken."""
     foreign_spelling: str
-    """A pattern that few of the language's own words hold, as they are written inside a sentence."""
+    """A regular expression for spellings that suggest a foreign word, such as "sh" in Spanish."""
     elision: str = "(?!)"
     """A pattern for the words that lose their vowel and join the next word with an apostrophe."""
     has_uncertain_numbers: bool = False

@@ -129,5 +129,5 @@ class Reading:
 
     @property
     def is_mandarin(self) -> bool:
-        """Tell whether the phones are Mandarin's. Every other language was decided like English."""
+        """Tell whether this was read as Mandarin. Old releases used English weights for all else."""
         return bool(self.phonemes and self.phonemes.mandarin)

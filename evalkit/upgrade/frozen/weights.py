@@ -1,4 +1,4 @@
-"""The calibrations of formats 1 and 2: weights for each feature of each kind of fault."""
+"""The contents of a calibration file of format 1 or 2, which has a set of weights for each fault."""
 
 import math
 from collections.abc import Mapping
