@@ -92,6 +92,9 @@ class OtherReadingFit:
     name: str
     ruled_out: bool
     nats: float
+    """Negative if the right readings fit better."""
+    instead_of: str = ""
+    """The letter, digit or word that was expected in place of `name`, if only a part of the word differs."""
 
 
 @dataclass(frozen=True)

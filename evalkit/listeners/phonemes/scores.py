@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import torch
-from torch import Tensor
 
 from evalkit.listeners.phonemes.ctc import (
     ANYTHING,
@@ -17,9 +16,10 @@ from evalkit.listeners.phonemes.ctc import (
 )
 from evalkit.listeners.phonemes.frames import PhoneFrames
 from evalkit.listeners.phonemes.gaps import measure_gaps
+from evalkit.listeners.phonemes.other_readings import fit_other_reading
 from evalkit.listeners.phonemes.rivals import weigh_rivals
 from evalkit.listeners.phonemes.sounds import SoundMeter
-from evalkit.readings import OtherReadingFit, PhonemeReading, PhoneScores, WordPhones
+from evalkit.readings import PhonemeReading, PhoneScores, WordPhones
 from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones
 from evalkit.text.tokens import Word
@@ -64,7 +64,8 @@ def score_words(
         )
         if word.pronunciations:
             scores = _scores(frames, word, variants, place, lost[index])
-            scored.append(replace(placed, scores=scores, other_reading=_other_reading(phone_set, logp, word)))
+            other = fit_other_reading(phone_set, logp, word, placed.expected)
+            scored.append(replace(placed, scores=scores, other_reading=other))
         else:
             scored.append(replace(placed, expected=placed.heard))
     gap_rows = gaps_between(placements, len(frames.logp))
@@ -115,22 +116,6 @@ def _lost_parts(phone_set: PhoneSet, phones: Phones) -> Iterator[Phones]:
         for start in range(len(phones) - size + 1):
             if set(phones[start : start + size]) & set(phone_set.vowels):
                 yield phones[:start] + phones[start + size :]
-
-
-def _other_reading(phone_set: PhoneSet, logp: Tensor, word: Word) -> OtherReadingFit | None:
-    """Find a reading that suits another sentence, and fits the audio better than those that suit this one."""
-    unsuited = {phones for other in word.other_readings for phones in other.pronunciations}
-    suited = [phones for phones in word.pronunciations if phones not in unsuited]
-    others = [other for other in word.other_readings if other.pronunciations]
-    if not (others and suited):
-        return None
-    suited_logp, *other_logps = (
-        float(likelihoods(logp, [phone_set.accepted_columns(phones) for phones in ways]).max())
-        for ways in (suited, *(other.pronunciations for other in others))
-    )
-    best, other = max(zip(other_logps, others, strict=True), key=lambda pair: pair[0])
-    gain = best - suited_logp
-    return OtherReadingFit(other.name, other.ruled_out, round(gain, 2)) if gain > 0 else None
 
 
 def _assign_to_words(
