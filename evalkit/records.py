@@ -49,6 +49,8 @@ class FlawKind(StrEnum):
     BACKGROUND = "background"
     LEVEL = "level"
     STALL = "stall"
+    CHOPPY = "choppy"
+    OVERLAP = "overlap"
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ class Unchecked:
 
 
 TOO_SHORT = Unchecked("too little speech")
+NOT_MEASURED = Unchecked("not measured: judge the run again", fixable=True)
 NEEDS_WHOLE_RUN = Unchecked("it is relative to the whole run")
 
 Outcome = Flaw | Unchecked | None

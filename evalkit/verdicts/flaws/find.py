@@ -8,7 +8,7 @@ from evalkit.audio.activity import find_activity
 from evalkit.readings import SignalReading
 from evalkit.records import Flaw, FlawKind, Verdict
 from evalkit.verdicts.flaws import background, level, other_voice, pace, pause, stall, voice_change
-from evalkit.verdicts.flaws.evidence import Clip, Evidence, Outcome, RunEvidence, Unchecked
+from evalkit.verdicts.flaws.evidence import NOT_MEASURED, Clip, Evidence, Outcome, RunEvidence, Unchecked
 from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, measures_of
 from evalkit.verdicts.flaws.usual import Profile, run_profile
 
@@ -67,13 +67,13 @@ def _run_checks(evidence: Evidence, run: RunEvidence, profile: Profile | None) -
     if evidence.verdict is Verdict.ERROR or evidence.sample.audio is None:
         return dict.fromkeys(FlawKind, Unchecked("no audio"))
     if evidence.signal is None:
-        return dict.fromkeys(FlawKind, Unchecked("not measured: judge the run again", fixable=True))
+        return dict.fromkeys(FlawKind, NOT_MEASURED)
     clip = Clip(**vars(evidence), run=run, profile=profile)
     outcomes: dict[FlawKind, Outcome] = {}
     for check in CHECKS:
         hiding = [c for c in CHECKS if c.kind in check.hidden_by and isinstance(outcomes[c.kind], Flaw)]
         outcomes[check.kind] = Unchecked(hiding[0].hiding_reason) if hiding else check.find(clip)
-    return {kind: outcomes[kind] for kind in FlawKind}
+    return {kind: outcomes.get(kind) for kind in FlawKind}
 
 
 def _findings(clip: Evidence, outcomes: Mapping[FlawKind, Outcome]) -> Findings:
