@@ -90,8 +90,13 @@ _FAULTS = (
     Fault("music", Method.IMPAIRMENT, "add_music", flaw="background"),
     Fault("hiss", Method.IMPAIRMENT, "add_hiss", flaw="background", former_name="noise"),
     Fault("breathing", Method.IMPAIRMENT, "add_breathing", flaw="background"),
+    Fault("rising-noise", Method.IMPAIRMENT, "add_rising_noise", flaw="background"),
     Fault("quiet", Method.IMPAIRMENT, "lower_level", flaw="level"),
     Fault("late-chunk", Method.IMPAIRMENT, "delay_second_chunk", flaw="stall"),
+    Fault("underruns", Method.IMPAIRMENT, "insert_gaps", flaw="choppy"),
+    Fault("lost-packets", Method.IMPAIRMENT, "lose_packets", flaw="choppy"),
+    Fault("second-reply", Method.IMPAIRMENT, "add_second_reply", flaw="overlap", needs_other_voice=True),
+    Fault("echo", Method.IMPAIRMENT, "add_echo", flaw="overlap"),
 )
 
 FAULTS = {fault.name: fault for fault in _FAULTS}

@@ -14,6 +14,10 @@ RATE_ERROR = 1.5
 BACKGROUND_DB = -12.0
 BREATHING_S = 3.0
 BREATHING_DB = -18.0
+RISING_FROM_DB = (-60.0, -20.0)
+GAP_FADES_S = (0.0, 0.0, 0.002, 0.005)
+OVERLAP_DB = (-8.0, -4.0)
+ECHO_DELAYS_S = (0.06, 1.5)
 QUIET_DB = -15.0
 STALL_S = 2.0
 PEAK = 0.99
@@ -83,6 +87,15 @@ def add_hiss(speech: Recording, random: Random) -> Faulty:
     return _with_background(speech, _noise(np.arange(len(speech.samples)) / speech.rate, random))
 
 
+def add_rising_noise(speech: Recording, random: Random) -> Faulty:
+    """Add noise that grows through the clip to the speech's level, evenly in decibels or in amplitude."""
+    count = len(speech.samples)
+    noise = _at_level(_noise(np.arange(count) / speech.rate, random), speech, 0)
+    ramp = random.choice((np.geomspace, np.linspace))
+    gains = ramp(10 ** (random.uniform(*RISING_FROM_DB) / 20), 1, count)
+    return _whole_clip(speech.samples + noise * gains, speech.rate)
+
+
 def _with_background(speech: Recording, sound: np.ndarray) -> Faulty:
     return _whole_clip(speech.samples + _at_level(sound, speech, BACKGROUND_DB), speech.rate)
 
@@ -111,6 +124,61 @@ def lower_level(speech: Recording, _: Random) -> Faulty:
 
 def delay_second_chunk(speech: Recording, _: Random) -> Faulty:
     return Faulty(speech.audio, stall_s=STALL_S)
+
+
+def insert_gaps(speech: Recording, random: Random) -> Faulty:
+    """Put silence between pieces of the clip, as a player does when it keeps running out of audio."""
+    gap_s = random.choice((0.02, 0.04, 0.08, 0.12, 0.2))
+    pieces = np.split(speech.samples, _gap_starts(speech, random.uniform(0.16, 0.5), random))
+    return _with_gaps(speech, pieces, speech.silence(gap_s), random)
+
+
+def lose_packets(speech: Recording, random: Random) -> Faulty:
+    """Put silence in place of short stretches. They are too short and too few to take a word away."""
+    gap = speech.silence(gap_s := random.choice((0.02, 0.03, 0.04)))
+    starts = _gap_starts(speech, random.uniform(max(0.15, 5 * gap_s), 0.4), random)
+    first, *rest = np.split(speech.samples, starts[starts < len(speech.samples) - len(gap)])
+    return _with_gaps(speech, [first, *(piece[len(gap) :] for piece in rest)], gap, random)
+
+
+def _gap_starts(speech: Recording, every_s: float, random: Random) -> np.ndarray:
+    """Return the samples at which gaps begin, at regular or at irregular intervals."""
+    spread = random.choice((0.0, 0.6))
+    count = int(speech.audio.duration_s / (every_s * (1 - spread)))
+    steps = [speech.samples_in(every_s * random.uniform(1 - spread, 1 + spread)) for _ in range(count)]
+    starts = np.cumsum(steps, dtype=int)
+    return starts[starts < len(speech.samples)]
+
+
+def _with_gaps(speech: Recording, pieces: list[np.ndarray], gap: np.ndarray, random: Random) -> Faulty:
+    parts = [part for piece in pieces for part in (gap, piece)][1:]
+    fade = speech.samples_in(random.choice(GAP_FADES_S))
+    return _whole_clip(join_with_fades(parts, fade) if fade else np.concatenate(parts), speech.rate)
+
+
+def add_second_reply(speech: Recording, random: Random) -> Faulty | None:
+    """Play other speech under the clip, from some point in its first half. The clip keeps its length."""
+    other = speech.donor.audio if speech.donor else speech.other_voice and speech.other_voice()
+    if other is None or not other.samples.any():
+        return None
+    second = resample_poly(other.samples, speech.rate, other.rate)
+    second = np.roll(second, -_quiet_point(second, speech.rate, random.uniform(0.1, 0.5)))
+    start = round(len(speech.samples) * random.choice((0.0, random.uniform(0.0, 0.5))))
+    return _with_overlap(speech, np.resize(second, len(speech.samples)), start, random)
+
+
+def add_echo(speech: Recording, random: Random) -> Faulty:
+    """Play the clip a second time under itself, a little later. The clip keeps its length."""
+    delay_s = float(np.exp(random.uniform(*np.log(ECHO_DELAYS_S))))
+    start = min(speech.samples_in(delay_s), len(speech.samples) // 3)
+    return _with_overlap(speech, speech.samples, start, random)
+
+
+def _with_overlap(speech: Recording, second: np.ndarray, start: int, random: Random) -> Faulty:
+    under = _at_level(second, speech, random.uniform(*OVERLAP_DB))[: len(speech.samples) - start]
+    mixed = speech.samples + np.pad(join_with_fades([under], FADE_S * speech.rate), (start, 0))
+    audio = _without_clipping(mixed, speech.rate)
+    return Faulty(audio, start_s=start / speech.rate, end_s=audio.duration_s)
 
 
 def _quiet_point(samples: np.ndarray, rate: int, share: float) -> int:
