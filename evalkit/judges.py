@@ -13,7 +13,7 @@ SECOND_OPINION = "second_opinion"
 """The role of a phoneme model that listens beside the panel, and the name of its call."""
 
 ListenerRecords = Mapping[str, Mapping[str, Any]]
-"""By role, each listener's `model` and `revision`, and whatever else its readings depend on."""
+"""Maps each role to its listener's `model` and `revision`, and whatever else the readings depend on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +60,8 @@ class CalibrationRecord:
     """Whether it was fitted on labelled speech, for the panel's models."""
     content: Mapping[str, Any] = field(compare=False, repr=False)
     """The calibration as JSON. Only the code that decides verdicts reads its weights."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """Sentences about how well the panel hears, to show with the run's results."""
 
     @property
     def second_opinion(self) -> str | None:

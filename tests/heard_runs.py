@@ -13,7 +13,8 @@ from evalkit.verdicts.decide import decide
 from evalkit.workflows.judge.calibrations import calibration_for, make_judge
 
 CALIBRATION = calibration_for(PANELS["small"])
-PANEL = replace(JUDGE.panel, readings_version=READINGS_VERSION)
+ROLES = {role: {**listener, "revision": "1"} for role, listener in JUDGE.panel.roles.items()}
+PANEL = replace(JUDGE.panel, readings_version=READINGS_VERSION, roles=ROLES)
 _KEYS = (f"key-{number}" for number in count())
 
 

@@ -27,10 +27,18 @@ def _matches(panel: PanelRecord, options: JudgeOptions) -> bool:
     is_rounded = any(listener.get("dtype") in ("bfloat16", "int8") for listener in panel.roles.values())
     return (
         panel.key != UNLOADED_KEY
-        and panel.readings_version == READINGS_VERSION
+        and has_todays_readings(panel)
         and panel.settings == options.settings
         and not (is_rounded and options.precision == "float32")
         and all(same_model(panel.roles[role], name) for role, name in options.models.items())
+    )
+
+
+def has_todays_readings(panel: PanelRecord) -> bool:
+    """Tell whether a panel made its readings in the way that evalkit does now, with the same phoneme head."""
+    revisions = (listener["revision"] for listener in panel.roles.values())
+    return panel.readings_version == READINGS_VERSION and all(
+        revision.endswith(head_revision()) for revision in revisions if HEAD_MARK in revision
     )
 
 
@@ -54,7 +62,5 @@ def options_naming(panel: PanelRecord) -> dict[str, Any]:
 
 def same_model(identity: Mapping[str, Any], name: str) -> bool:
     """Tell whether `name` still stands for the model that a listener's record describes."""
-    revision, mark, head = identity["revision"].partition(HEAD_MARK)
-    if identity["model"] != name or (mark and mark + head != head_revision()):
-        return False
-    return not Path(name).exists() or find(name).revision == revision
+    revision = identity["revision"].partition(HEAD_MARK)[0]
+    return identity["model"] == name and (not Path(name).exists() or find(name).revision == revision)

@@ -1,4 +1,4 @@
-"""The label of a calibration of format 1 or 2. Nightly histories hold these, so they must never change."""
+"""Describe a calibration of format 1 or 2. Nightly histories hold its label, so that must never change."""
 
 import hashlib
 import json
@@ -17,6 +17,11 @@ Their labels digest only the fusions. That is enough, because no two have the sa
 """
 
 
+def is_released_format(stored: Mapping[str, Any]) -> bool:
+    """Tell whether a calibration's JSON has one of these formats."""
+    return "whisper_only" in stored
+
+
 def calibration_label(stored: Mapping[str, Any]) -> str:
     """Return its name, with a digest of everything in it that can change a verdict, except the threshold."""
     mandarin, excluded = stored.get("mandarin"), stored.get("deaf", ())
@@ -32,6 +37,20 @@ def calibration_label(stored: Mapping[str, Any]) -> str:
 def is_calibrated(stored: Mapping[str, Any]) -> bool:
     """Tell whether its weights were fitted on labelled speech, for all of the panel's models."""
     return bool(stored.get("labelled", True) and stored.get("fused"))
+
+
+def self_check_notes(calibration: Mapping[str, Any]) -> tuple[str, ...]:
+    """Describe how the panel did when it calibrated itself on synthetic speech, if it did that."""
+    if not (check := calibration.get("self_check")):
+        return ()
+    deaf = [
+        f"The {role} model, {model}, cannot hear and has no vote." for role, model in check["deaf"].items()
+    ]
+    outcome = (
+        f"The panel was self-calibrated on synthetic speech, where it failed {check['good_failed']} of "
+        f"{check['good']} good clips and passed {check['garbled_passed']} of {check['garbled']} faults."
+    )
+    return (*deaf, outcome)
 
 
 def _fusions(weights: Mapping[str, Any]) -> list[object]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from evalkit.judges import DEFAULT_THRESHOLD
 from evalkit.records import Sample
-from evalkit.upgrade.labels import calibration_label, is_calibrated
+from evalkit.upgrade.labels import calibration_label, is_calibrated, is_released_format, self_check_notes
 
 CI_RULE_OF_0_1_0 = "0.1.0"
 """0.1.0 had one rule for the CI judge, and did not record it."""
@@ -19,28 +19,29 @@ _TAG_OR_LATEX = re.compile(r"[<\\]|\$.*\$|[_^]\{", re.DOTALL)
 
 def upgrade_run(stored: dict[str, Any]) -> dict[str, Any]:
     """Return the content of run.json in today's format. In format 1, the last panel was the current one."""
-    if stored["format_version"] > 1:
-        return stored
     upgraded = stored | {"format_version": 2}
     if isinstance(panels := stored.get("panels"), dict) and panels:
         upgraded["panels"] = {key: _upgrade_panel(record) for key, record in panels.items()}
-        upgraded["current_panel"] = list(panels)[-1]
-        upgraded["judged_at"] = stored.get("judged_at") or stored.get("created_at")
+        if stored["format_version"] == 1:
+            upgraded["current_panel"] = list(panels)[-1]
+            upgraded["judged_at"] = stored.get("judged_at") or stored.get("created_at")
     return upgraded
 
 
 def _upgrade_panel(record: Any) -> Any:
     """Fill in what earlier releases left out. A damaged record stays as it is, for its reader to refuse."""
     with suppress(AttributeError, KeyError, TypeError):
-        calibration = {"line": DEFAULT_THRESHOLD, **record["calibration"]}
-        return {
-            "ci_rule": CI_RULE_OF_0_1_0,
-            "readings_version": 1,
-            **record,
-            "calibration": calibration,
-            "calibration_label": calibration_label(calibration),
-            "calibrated": is_calibrated(calibration),
-        }
+        if is_released_format(record["calibration"]):
+            calibration = {"line": DEFAULT_THRESHOLD, **record["calibration"]}
+            return {
+                "ci_rule": CI_RULE_OF_0_1_0,
+                "readings_version": 1,
+                "calibration_label": calibration_label(calibration),
+                "calibrated": is_calibrated(calibration),
+                **record,
+                "calibration": calibration,
+                "notes": self_check_notes(calibration),
+            }
     return record
 
 

@@ -16,6 +16,7 @@ from evalkit.workflows.judge.recorded_session import session_for
 from evalkit.workflows.judge.rehearing import NothingLeftError, PanelChangedError, unheard_by
 from evalkit.workflows.judge.results import load_results, recorded_judge
 from evalkit.workflows.judge.under_judge import Recording, bring_under
+from evalkit.workflows.judge.verdict_models import can_decide
 
 
 def open_under_one_judge(
@@ -41,10 +42,10 @@ def open_under_one_judge(
         return opened, []
     if not finished:
         judge, session = _most_recent_judge(list(runs.values()), panel, calibration, threshold)
-        judge = judge if calibration else with_panel(judge, judge.panel)
-    elif panel or calibration or threshold is not None or not (theirs := _shared_judge(finished)):
-        return opened, []
     else:
+        theirs = _shared_judge(finished)
+        if panel or calibration or threshold is not None or not (theirs and can_decide(theirs)):
+            return opened, []
         judge, session = theirs, session_for(theirs)
     try:
         return _bring_all_under(runs, opened, judge, session)
@@ -52,7 +53,9 @@ def open_under_one_judge(
         if finished:
             return opened, []
         if calibration:
-            calibration_for(error.panel.models, calibration)  # One of an earlier release is refused.
+            calibration_for(
+                error.panel.models, calibration
+            )  # Refuses a file for another judge.
         decided, notes = _bring_all_under(runs, opened, with_panel(judge, error.panel), session)
         return decided, [f"{error} Every run is compared as it hears today.", *notes]
 
@@ -65,16 +68,23 @@ def _shared_judge(runs: Sequence[JudgedRun]) -> Judge | None:
 def _most_recent_judge(
     runs: Sequence[RunFolder], panel: str | None, calibration: str | Path | None, threshold: float | None
 ) -> tuple[Judge, JudgingSession]:
-    """Return the last used judge that the options allow. A built-in panel need not have judged any run."""
+    """Return the last used judge that the options allow, or today's in its place if it cannot decide.
+
+    A built-in panel need not have judged any run.
+    """
     refusals = []
     for run in sorted(
         runs, key=lambda run: datetime.fromisoformat(run.meta.judged_at or run.meta.created_at)
     )[::-1]:
         try:
             judge = recorded_judge(run, panel, calibration, threshold)
-            return judge, session_for(judge)
         except InputError as error:
             refusals.append(error)
+            continue
+        if can_decide(judge):
+            return judge, session_for(judge)
+        session = session_for(judge, calibration=calibration, threshold=judge.threshold)
+        return session.choose_judge(run), session
     if panel not in PANELS:
         raise refusals[0]
     session = JudgingSession(JudgeOptions(panel=panel, calibration=calibration, threshold=threshold))

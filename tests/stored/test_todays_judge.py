@@ -160,7 +160,7 @@ def test_a_run_of_another_verdict_model_opens_but_is_not_decided_anew(heard, tmp
     write_calibration(calibration_for(PANELS["small"]), file := tmp_path / "ours.json")
     evalkit.judge(run, panel="small", calibration=file)
     before = verdicts(run)
-    monkeypatch.setattr("evalkit.workflows.judge.calibrations.network_revision", lambda: "retrained")
+    monkeypatch.setattr("evalkit.workflows.judge.verdict_models.network_revision", lambda: "retrained")
     assert verdicts(run) == verdicts(run, calibration=file) == before
     for deciding in (
         lambda: evalkit.load(run, threshold=0.9),

@@ -11,7 +11,8 @@ from heard_runs import reading
 from evalkit.errors import InputError
 from evalkit.listeners.panels import PANELS
 from evalkit.verdicts.network import KINDS, FaultKind, fault_log_odds
-from evalkit.workflows.judge.calibrations import calibration_for, calibration_record, write_calibration
+from evalkit.workflows.judge.calibrations import calibration_for, write_calibration
+from evalkit.workflows.judge.verdict_models import calibration_record
 
 MODELS = PANELS["small"]
 BUILT_IN = calibration_for(MODELS)

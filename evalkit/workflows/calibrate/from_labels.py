@@ -15,11 +15,12 @@ from evalkit.store.outputs import check_output
 from evalkit.store.run_folder import RunFolder
 from evalkit.verdicts.calibration import CALIBRATION_FILE, Calibration
 from evalkit.verdicts.refit import FEWEST_LABELS, Labelled, example_of, held_out_results, refit
-from evalkit.workflows.judge.calibrations import is_up_to_date, write_calibration
+from evalkit.workflows.judge.calibrations import write_calibration
 from evalkit.workflows.judge.deciding import rows_to_decide
 from evalkit.workflows.judge.results import recorded_judge
 from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
 from evalkit.workflows.judge.under_judge import bring_under
+from evalkit.workflows.judge.verdict_models import is_up_to_date
 
 
 @dataclass(frozen=True)

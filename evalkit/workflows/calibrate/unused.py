@@ -8,7 +8,7 @@ from evalkit.errors import InputError
 from evalkit.records import JudgedRun
 from evalkit.reporting.commands import Advice, run_command
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.calibrations import judge_with_file
+from evalkit.workflows.judge.calibrations import with_calibration
 
 
 def unused_calibration(run: JudgedRun) -> Advice | None:
@@ -19,7 +19,7 @@ def unused_calibration(run: JudgedRun) -> Advice | None:
     files = filter(Path.is_file, folder.path.glob("*.json"))
     for file in sorted(files, key=lambda file: file.stat().st_mtime, reverse=True):
         with suppress(InputError):  # No calibration, or another panel's.
-            calibration = judge_with_file(run.record.judge.panel, file).calibration
+            calibration = with_calibration(run.record.judge, file).calibration
             if run.panel.calibration.startswith(calibration.label):
                 return None
             judged_at = datetime.fromisoformat(folder.meta.judged_at or folder.meta.created_at)

@@ -8,17 +8,14 @@ from typing import Any, NamedTuple
 
 from evalkit.errors import InputError, Mention
 from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord
-from evalkit.readings import PhonemeReading, Reading
+from evalkit.readings import PhonemeReading
 from evalkit.records import Case, Judgement, Sample
 from evalkit.store.jsonl import Row
-from evalkit.upgrade.verdicts import earlier_decider, has_earlier_readings
-from evalkit.verdicts.calibration import Calibration
-from evalkit.verdicts.decide import decide
-from evalkit.verdicts.second_opinion import with_second_opinion
 from evalkit.workers import spread
-from evalkit.workflows.judge.calibrations import calibration_of, reading_the_record
+from evalkit.workflows.judge.calibrations import reading_the_record
 from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
+from evalkit.workflows.judge.verdict_models import verdict_model
 
 CHARACTERS_PER_S = 15
 """Roughly how fast a text is spoken. Workers share out the samples by their length in seconds."""
@@ -33,17 +30,17 @@ class Decider(NamedTuple):
 
 
 def decider_for(judge: Judge, folder: Path) -> Decider:
-    """Return today's decider, or that of the release whose readings the judge has. Errors name `folder`."""
-    if has_earlier_readings(judge.panel):
-        with reading_the_record(folder) as source:
-            return Decider(*earlier_decider(judge, source))
-    return Decider(Reading, partial(_decide_today, calibration=calibration_of(judge, folder)))
-
-
-def _decide_today(
-    sample: Sample, case: Case | None, reading: Reading | None, calibration: Calibration, ci_rule: str
-) -> Judgement:
-    return with_second_opinion(decide(sample, case, reading, calibration, ci_rule), reading)
+    """Return the way in which a judge decides the run in `folder`, or refuse if it no longer can."""
+    model = verdict_model(judge.calibration.content)
+    with reading_the_record(folder) as source:
+        decide = model.decider(judge.calibration_json, source)
+    if not model.can_decide(judge):
+        raise InputError(
+            f"{folder} was judged by an earlier release, with calibration {judge.calibration.label}, and "
+            "only the verdicts that it stored can be read. Run `evalkit judge` on the run, and "
+            "`evalkit calibrate` if you have labels."
+        )
+    return Decider(model.reading_type, decide)
 
 
 def decide_samples(

@@ -18,12 +18,13 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.text.espeak import espeak_version
 from evalkit.verdicts.calibration import Calibration
 from evalkit.workers import infrequent_gc
-from evalkit.workflows.judge.calibrations import calibration_for, is_up_to_date, make_judge
+from evalkit.workflows.judge.calibrations import calibration_for, make_judge
 from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.optional_listening import OptionalHearing, OptionalListeners
 from evalkit.workflows.judge.rehearing import PanelChangedError, Unheard
 from evalkit.workflows.judge.run_readings import RunReadings, reading_row
 from evalkit.workflows.judge.under_judge import Recording, bring_under
+from evalkit.workflows.judge.verdict_models import is_up_to_date
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
@@ -59,7 +60,7 @@ class JudgingSession:
         """Return the judge that the options name. The models are loaded unless the run's readings suffice."""
         calibration, recorded = self.calibration(), self._recorded_panel(run)
         if only is None and not (self._panel or recorded) and _has_nothing_to_hear(run):
-            _keep_earlier_verdicts(run)
+            _refuse_to_lose_verdicts(run)
             return make_judge(unloaded_panel(self.options), calibration)
         if recorded and not (self._panel or self._unheard(run, recorded, only)):
             return make_judge(recorded, calibration)
@@ -82,9 +83,9 @@ class JudgingSession:
 
     def announce_new_judge(self, run: RunFolder) -> None:
         """Say so if the run's judge is one that this release can no longer listen for."""
-        if earlier := _outdated_judge(run):
+        if (judge := _judge_that_heard(run)) and not is_up_to_date(judge):
             self._console.print(
-                f"{run.path} was judged by an earlier release, with calibration {earlier.label}. "
+                f"{run.path} was judged by an earlier release, with calibration {judge.label}. "
                 f"Today's judge is used now, with the {self.calibration().name} calibration."
             )
 
@@ -179,21 +180,19 @@ class JudgingSession:
         return Progress(*columns, console=self._console, disable=not self.options.progress)
 
 
-def _outdated_judge(run: RunFolder) -> Judge | None:
-    """Return the run's current judge, if it heard the run with an earlier release."""
+def _judge_that_heard(run: RunFolder) -> Judge | None:
+    """Return the run's current judge, unless it has none or its panel was never loaded."""
     record = run.judges().get(run.meta.current_panel or "")
-    if record is None or record.judge.panel.key == UNLOADED_KEY or is_up_to_date(record.judge):
-        return None
-    return record.judge
+    return record.judge if record and record.judge.panel.key != UNLOADED_KEY else None
 
 
-def _keep_earlier_verdicts(run: RunFolder) -> None:
-    """Refuse to replace an earlier release's verdicts by errors, in a run whose audio is gone."""
-    earlier = _outdated_judge(run)
-    if earlier and any(not row.get("error") for row in run.iter_readings(earlier.panel.key)):
+def _refuse_to_lose_verdicts(run: RunFolder) -> None:
+    """Refuse to replace another judge's verdicts by errors, in a run whose audio is gone."""
+    judge = _judge_that_heard(run)
+    if judge and any(not row.get("error") for row in run.iter_readings(judge.panel.key)):
         raise InputError(
-            f"{run.path} was judged by an earlier release, and today's judge has none of its audio to hear. "
-            "Put the audio back, or read the recorded verdicts with `evalkit report`, `export` or `compare`."
+            f"{run.path} has to be listened to again, and none of its audio can be read. Put the audio "
+            "back, or read the recorded verdicts with `evalkit report`, `export` or `compare`."
         )
 
 

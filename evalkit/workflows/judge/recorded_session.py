@@ -8,11 +8,12 @@ from evalkit.judges import Judge, JudgeRecord
 from evalkit.listeners.recognition import options_naming
 from evalkit.records import JudgedRun
 from evalkit.store.run_folder import RunFolder
-from evalkit.upgrade.verdicts import has_earlier_readings
-from evalkit.workflows.judge.calibrations import calibration_of, is_up_to_date
+from evalkit.verdicts.calibration_json import parse_calibration
+from evalkit.workflows.judge.calibrations import reading_the_record
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.results import recorded_judge
 from evalkit.workflows.judge.under_judge import bring_under
+from evalkit.workflows.judge.verdict_models import is_up_to_date
 
 
 def session_for(judge: Judge, **options: Any) -> JudgingSession:
@@ -23,11 +24,13 @@ def session_for(judge: Judge, **options: Any) -> JudgingSession:
 def session_as_recorded(run: RunFolder, given: Mapping[str, Any]) -> JudgingSession:
     """Make a session that judges as this run was judged, as far as this release can.
 
-    Other models get the built-in calibration, and so does a run of an earlier release.
+    Other models get the built-in calibration, and so does a run whose judge is out of date.
     """
     record, options = _record_and_options(run, given)
     if record and is_up_to_date(record.judge):
-        return JudgingSession(options, calibration_of(record.judge, run.path))
+        with reading_the_record(run.path) as source:
+            calibration = parse_calibration(record.judge.calibration_json, source)
+        return JudgingSession(options, calibration)
     if record and options.threshold is None and not options.calibration:
         options = replace(options, threshold=record.judge.threshold)
     session = JudgingSession(options)
@@ -53,13 +56,10 @@ def _record_and_options(run: RunFolder, given: Mapping[str, Any]) -> tuple[Judge
     # A named panel brings its own models.
     named = {"ci_rule": current.ci_rule} if "panel" in given else _options_of(current)
     options = JudgeOptions(**named | dict(given))
+    named_models = {*options.models.values(), options.second_opinion}
     for record in (current, *reversed(records.values())):
         recorded = JudgeOptions(**_options_of(record))
-        # In an earlier release, the model that is now a second opinion was a part of the panel.
-        has_other_voter = recorded.second_opinion != options.second_opinion
-        if has_other_voter and has_earlier_readings(record.judge.panel):
-            continue
-        if recorded.models == options.models:
+        if recorded.models == options.models and named_models.issuperset(record.judge.panel.models.values()):
             return record, replace(recorded, **given)
     return None, options
 

@@ -43,7 +43,7 @@ def recorded_judge(
     current = judges.get(run.meta.current_panel or "")
     judge = current if current and current in named else named[-1]
     if calibration is not None:
-        from evalkit.workflows.judge.calibrations import judge_with_file
+        from evalkit.workflows.judge.calibrations import with_calibration
 
-        judge = judge_with_file(judge.panel, calibration)
+        judge = with_calibration(judge, calibration)
     return judge if threshold is None else replace(judge, threshold=threshold)

@@ -48,7 +48,7 @@ def reading_row(sample: Sample, key: str, reading: Reading | Failure) -> Row:
 
 
 def parse_reading(row: Mapping[str, Any], folder: Path, reading_type: type = Reading) -> Any:
-    """Parse a row of the run in `folder`. An earlier release's rows have a type of their own."""
+    """Parse a row of the run in `folder`, as the type of reading that its verdict model takes."""
     try:
         return _adapter(reading_type).validate_python(row)
     except ValidationError as error:

@@ -9,7 +9,6 @@ from evalkit.errors import InputError, Mention
 from evalkit.judges import Judge, JudgeRecord
 from evalkit.records import JudgedRun, Judgement, PanelInfo, Result, Sample, Verdict
 from evalkit.store.run_folder import RunFolder
-from evalkit.upgrade.self_checks import self_check_notes
 from evalkit.wording import count_of, some_of
 from evalkit.workflows.judge.rehearing import unheard_by
 from evalkit.workflows.judge.run_readings import RunReadings
@@ -119,13 +118,15 @@ def _decide(
     workers: int,
 ) -> tuple[Result, ...]:
     """Decide the verdicts that are not `known`, and find the flaws of all."""
+    from evalkit.workflows.judge.deciding import decide_samples
     from evalkit.workflows.judge.flaw_finding import with_flaws
+    from evalkit.workflows.judge.verdict_models import can_decide
 
-    # A stored error may have come from a check for flaws, which is about to be made again.
-    judgements = {name: one for name, one in known.items() if one.verdict is not Verdict.ERROR}
+    judgements = dict(known)
+    if known and can_decide(record.judge):
+        # A stored error may have come from a check for flaws, which is about to be made again.
+        judgements = {name: one for name, one in known.items() if one.verdict is not Verdict.ERROR}
     if undecided := [sample for sample in samples if sample.id not in judgements]:
-        from evalkit.workflows.judge.deciding import decide_samples
-
         judgements |= decide_samples(readings, record, undecided, only, workers)
     results = [Result(sample, judgements[sample.id]) for sample in samples]
     return with_flaws(readings, record.optional_listeners, results, whole=only is None)
@@ -143,5 +144,5 @@ def _panel_info(record: JudgeRecord) -> PanelInfo:
         calibrated=calibration.calibrated,
         ci_rule=record.ci_rule,
         fitted_on=calibration.content.get("fitted_on", ""),
-        notes=self_check_notes(calibration.content),
+        notes=calibration.notes,
     )
