@@ -19,7 +19,7 @@ CiLanguage = Literal["forced", "detected"]
 DEFAULT_LANGUAGE = "en"
 
 Pronunciations = Mapping[str, tuple[str, ...]]
-"""A written word, and the ways to say it in IPA."""
+"""A written word, and the ways to say it, each in IPA or as a respelling. `text.given` reads them."""
 MEDIA_KINDS = ("audio", "image", "video")
 INPUT_KEYS = (*MEDIA_KINDS, "history", "voice", "ref_audio", "ref_text")
 """What a case may give beside its prompt."""
@@ -116,6 +116,8 @@ class Case:
     ref_text: str | None = None
     language_tag: str | None = field(default=None, compare=False)
     """As in `Sample`. It is not compared, so a run that recorded none still resumes."""
+    tags: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The user's labels, such as `class: money`. They change no request, so a run resumes under new ones."""
 
     @property
     def text_to_speak(self) -> str:

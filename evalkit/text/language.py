@@ -9,7 +9,7 @@ import regex
 
 from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones, split_phones
-from evalkit.text.tokens import GivenPronunciations, Token, Word
+from evalkit.text.tokens import MAX_READINGS, GivenPronunciations, Token, Word, concatenated
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,26 @@ class Language(ABC):
         These are English phones, unless a language overrides this with `ipa.inventory_phones`.
         """
         return split_phones(ipa)
+
+    def say_ipa(self, ipa: str, word: str) -> tuple[Phones, ...]:
+        """Return the ways to say a word whose IPA a user gave, with the variants of a dictionary's word."""
+        return (self.parse_ipa(ipa),)
+
+    def say_respelling(self, respelling: str) -> tuple[Phones, ...]:
+        """Pronounce a respelling that is in the language's own spelling, such as kana. Others get nothing."""
+        if regex.search(r"\p{Latin}", respelling):
+            return ()
+        letters = regex.sub(r"[\s-]", "", respelling)
+        words = self.pronounce(self.split(letters), letters, {}, False)
+        return concatenated([word.pronunciations for word in words], MAX_READINGS)
+
+    def accented(self, english: Phones) -> Phones:
+        """Return English phones as the language's speakers say them."""
+        return english
+
+    def inflect_given(self, word: str, ways: tuple[Phones, ...]) -> GivenPronunciations:
+        """Return the forms of a word, such as its possessive, that follow from its given pronunciations."""
+        return {}
 
     def unit_of(self, written: str) -> str:
         """Return the unit or currency that a word is written with, or an empty string."""

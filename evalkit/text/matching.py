@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from evalkit.text.given_matching import spelled_by_sound
 from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
 from evalkit.text.tokens import Word
@@ -43,6 +44,8 @@ def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
                 for j in columns:
                     for end, heard_end in _run_ends(left, right, i, j, partial):
                         runs[end].append((i, j, heard_end))
+    for index, start, end in spelled_by_sound(expected.words, heard.words, language.phone_set):
+        runs[index + 1].append((index, start, end))
     single &= ~_different_units(expected, heard, language.unit_of)
     return Matches(single, dict(runs))
 

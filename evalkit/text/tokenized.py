@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from types import MappingProxyType
 
 from evalkit.records import DEFAULT_LANGUAGE, Pronunciations
+from evalkit.text.given import given_phones, mark_given
 from evalkit.text.language_table import find_language
 from evalkit.text.markup import list_numbers, plain
 from evalkit.text.tags import asides
-from evalkit.text.tokens import Token, Word, lookup_key
+from evalkit.text.tokens import Token, Word
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,9 @@ def tokenize(
     `pronunciations` replace the dictionary's, and `heard` marks a transcript.
     """
     spoken, tokens = _split(text, language, keep_tags=heard)
-    parse_ipa = find_language(language).parse_ipa
-    given = {lookup_key(word): tuple(map(parse_ipa, ways)) for word, ways in pronunciations.items()}
+    given = given_phones(pronunciations, language)
     words = find_language(language).pronounce(tokens, spoken, given, heard)
-    tokenized = TokenizedText(spoken, language, tuple(words))
+    tokenized = TokenizedText(spoken, language, mark_given(words, given))
     return tokenized if heard else _with_asides(tokenized)
 
 

@@ -47,6 +47,8 @@ class Word:
     other_readings: tuple[OtherReading, ...] = ()
     syllables: tuple[str, ...] = field(default=(), repr=False)
     """In a tonal language, the syllables that it may be read as, with a number where the tone is fixed."""
+    given: bool = False
+    """Whether the pronunciations are the user's own. Whisper cannot be expected to spell such a word."""
 
     def made_optional(self) -> "Word":
         """Return the word with silence as one more reading."""

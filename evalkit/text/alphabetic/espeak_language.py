@@ -97,6 +97,18 @@ class EspeakLanguage(Language):
     def parse_ipa(self, ipa: str) -> Phones:
         return inventory_phones(ipa, self.spellings)
 
+    def say_ipa(self, ipa: str, word: str) -> Ways:
+        phones = self.parse_ipa(ipa)
+        return with_variants(self.variants, (phones, apply_rules(self.rules, phones)))
+
+    def say_respelling(self, respelling: str) -> Ways:
+        return _in_sequence(
+            [self._native(word, False) for word in respelling.lower().replace("-", "").split()]
+        ).ways
+
+    def accented(self, english: Phones) -> Phones:
+        return with_accent(apply_rules("ɑ > a / _ ɹ", english), f"{NEAREST_PHONES} {self.nearest}")
+
     def pronounce(
         self, tokens: list[Token], text: str, given: GivenPronunciations, heard: bool
     ) -> list[Word]:
@@ -224,8 +236,7 @@ class EspeakLanguage(Language):
     def _english(self, word: str, heard: bool) -> _Said:
         """Pronounce a word as English, first with the language's accent and then without it."""
         english = english_pronunciations(word, heard)
-        nearest = f"{NEAREST_PHONES} {self.nearest}"
-        accented = tuple(with_accent(apply_rules("ɑ > a / _ ɹ", phones), nearest) for phones in english)
+        accented = tuple(map(self.accented, english))
         return _Said(interleaved([[apply_rules(self.rules, way) for way in accented], english]), accented)
 
     def _native(self, word: str, heard: bool) -> _Said:

@@ -1,6 +1,6 @@
 """English: how it is written, read aloud and pronounced."""
 
-from evalkit.text.english import dictionary, directions, lexicon, numbers, tolerance
+from evalkit.text.english import dictionary, directions, given_words, lexicon, numbers, tolerance
 from evalkit.text.english.in_context import english_words
 from evalkit.text.english.tokenizer import english_tokens
 from evalkit.text.language import Language
@@ -12,6 +12,8 @@ class English(Language):
     split = staticmethod(english_tokens)
     pronounce = staticmethod(english_words)
     unit_of = staticmethod(lexicon.unit_of)
+    say_ipa = staticmethod(given_words.say_ipa)
+    inflect_given = staticmethod(given_words.with_endings)
 
 
 ENGLISH = English(

@@ -13,15 +13,14 @@ from evalkit.text.tokens import Token
 
 class Japanese(Language):
     pronounce = staticmethod(japanese_words)
+    accented = staticmethod(kana.ACCENT.adapt)
 
     def split(self, text: str) -> list[Token]:
         """Split a text into characters, which need no dictionary. `pronounce` joins them into morphemes."""
         return split_by_rules(text, RULES)
 
     def parse_ipa(self, ipa: str) -> Phones:
-        """Return the phones of a pronunciation that a user wrote in kana or in IPA."""
-        in_kana = kana.say(ipa).pronunciations
-        return in_kana[0] if in_kana else inventory_phones(ipa, kana.IPA_SPELLINGS)
+        return inventory_phones(ipa, kana.IPA_SPELLINGS)
 
 
 JAPANESE = Japanese(

@@ -3,7 +3,7 @@
 from evalkit.text.foreign import is_english_word
 from evalkit.text.ipa import inventory_phones
 from evalkit.text.korean import jamo_phones
-from evalkit.text.korean.phrases import korean_words, say_hangul
+from evalkit.text.korean.phrases import korean_words
 from evalkit.text.korean.vocabulary import RULES
 from evalkit.text.language import Language
 from evalkit.text.phones import Phones
@@ -13,14 +13,13 @@ from evalkit.text.tokens import Token
 
 class Korean(Language):
     pronounce = staticmethod(korean_words)
+    accented = staticmethod(jamo_phones.ACCENT.adapt)
 
     def split(self, text: str) -> list[Token]:
         return split_by_rules(text, RULES)
 
     def parse_ipa(self, ipa: str) -> Phones:
-        """Return the phones of a pronunciation that a user wrote in Hangul or in IPA."""
-        in_hangul = say_hangul(ipa.replace(" ", "")).pronunciations
-        return in_hangul[0] if in_hangul else inventory_phones(ipa, jamo_phones.IPA_SPELLINGS)
+        return inventory_phones(ipa, jamo_phones.IPA_SPELLINGS)
 
 
 KOREAN = Korean(

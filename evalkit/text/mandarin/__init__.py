@@ -7,6 +7,7 @@ from evalkit.text.ipa import inventory_phones
 from evalkit.text.language import Language
 from evalkit.text.mandarin import numbers, pinyin, segments, writing
 from evalkit.text.mandarin.characters import mandarin_words
+from evalkit.text.mandarin.given_pinyin import say_pinyin
 from evalkit.text.mandarin.tokenizer import mandarin_tokens
 from evalkit.text.phones import Phones
 from evalkit.text.tokens import Word
@@ -23,12 +24,17 @@ _SPOKEN_CODES = {
 class Mandarin(Language):
     split = staticmethod(mandarin_tokens)
     pronounce = staticmethod(mandarin_words)
+    accented = staticmethod(segments.ACCENT.adapt)
 
     def spoken_code(self, subtags: Sequence[str]) -> str:
         return next((_SPOKEN_CODES[subtag] for subtag in subtags if subtag in _SPOKEN_CODES), "zh")
 
     def parse_ipa(self, ipa: str) -> Phones:
         return inventory_phones(ipa, segments.IPA_SPELLINGS)
+
+    def say_respelling(self, respelling: str) -> tuple[Phones, ...]:
+        """Pronounce pinyin, or other characters with the same sounds."""
+        return say_pinyin(respelling) or super().say_respelling(respelling)
 
     def tones_differ(self, expected: Word, heard: Word, following: Word | None) -> bool:
         return pinyin.tones_differ(
