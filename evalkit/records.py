@@ -4,7 +4,7 @@
 with a default, and never renamed or removed.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -20,6 +20,8 @@ DEFAULT_LANGUAGE = "en"
 
 Pronunciations = Mapping[str, tuple[str, ...]]
 """A written word, and the ways to say it, each in IPA or as a respelling. `text.given` reads them."""
+WrittenPronunciations = str | Mapping[str, str | Sequence[str]]
+"""The same as a user gives them: a mapping, or a text such as `Niamh=/niːv/; Xarelto=za-REL-toe`."""
 MEDIA_KINDS = ("audio", "image", "video")
 INPUT_KEYS = (*MEDIA_KINDS, "history", "voice", "ref_audio", "ref_text")
 """What a case may give beside its prompt."""
@@ -239,6 +241,8 @@ class WordVerdict:
     """When each heard phone begins. Empty where the reading did not record it."""
     failed: bool = False
     """Whether the clip fails in this word: it is changed, lost, repeated or cut off."""
+    guessed: bool = False
+    """Whether its pronunciation was only guessed from its spelling, so that a pass shows little."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.resuming import name_for_clip
 from evalkit.pytest_plugin.waveform_checks import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
-from evalkit.records import Case, Rate, Result, Verdict
+from evalkit.records import Case, Rate, Result, Verdict, WrittenPronunciations
 from evalkit.reporting.terminal.render import as_text
 from evalkit.spelling import as_keyword
 from evalkit.stats.gates.planned import PlannedGate
@@ -46,7 +46,6 @@ CALL_ONLY = dict.fromkeys(("out", "repeats"), True)
 T = TypeVar("T")
 File = str | os.PathLike[str]
 Files = File | Sequence[File]
-GivenPronunciations = Mapping[str, str | Sequence[str]]
 
 
 class Speech:
@@ -67,7 +66,7 @@ class Speech:
         *,
         rate: int | None = None,
         language: str | None = None,
-        pronunciations: GivenPronunciations | None = None,
+        pronunciations: WrittenPronunciations | None = None,
         on: Rate | None = None,
     ) -> Result:
         """Assert that a path, a file's bytes, an array with its `rate`, or `(samples, rate)` says `text`."""
@@ -105,7 +104,7 @@ class Speech:
         on: Rate | None = None,
         match: Literal["contains", "exact"] = "contains",
         language: str | None = None,
-        pronunciations: GivenPronunciations | None = None,
+        pronunciations: WrittenPronunciations | None = None,
         endpoint: str | None = None,
         max_errors: float | None = None,
         audio: Files = (),

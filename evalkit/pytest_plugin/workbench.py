@@ -9,9 +9,10 @@ from typing import Any
 
 from evalkit.errors import InputError, Spelling
 from evalkit.inputs.languages import language_of
+from evalkit.inputs.pronunciations import read_pronunciations, require_readable
 from evalkit.options import JUDGING, MAX_ERRORS, ON, REQUESTING
 from evalkit.pytest_plugin.resuming import working_in
-from evalkit.records import PanelInfo, Pronunciations, Rate
+from evalkit.records import PanelInfo, Pronunciations, Rate, WrittenPronunciations
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
 from evalkit.workflows.collect import CollectOptions
@@ -77,9 +78,10 @@ class Workbench:
 
 
 def spoken_as(
-    text: str, language: str | None, pronunciations: Mapping[str, Any] | None
+    text: str, language: str | None, pronunciations: WrittenPronunciations | None
 ) -> tuple[str, Pronunciations]:
     """Read a call's language and pronunciations as a suite file's are read."""
-    ways = {word: [ipa] if isinstance(ipa, str) else ipa for word, ipa in (pronunciations or {}).items()}
-    stripped = {word: tuple(ipa.strip("/") for ipa in ipas) for word, ipas in ways.items()}
-    return language_of(text, language, "The assertion"), stripped
+    tag = language_of(text, language, "The assertion")
+    stored = read_pronunciations(pronunciations, "The assertion", takes_bare_ipa=True)
+    require_readable(stored, [tag], "The assertion")
+    return tag, stored

@@ -10,7 +10,8 @@ from pathlib import Path
 from evalkit.audio.wav import WHOLE, Span
 from evalkit.errors import InputError, Mention
 from evalkit.inputs.languages import Utterance, languages_of
-from evalkit.records import DEFAULT_LANGUAGE
+from evalkit.inputs.pronunciations import require_readable
+from evalkit.records import DEFAULT_LANGUAGE, Pronunciations
 from evalkit.text.language_table import with_language
 
 AUDIO_SUFFIXES = (
@@ -40,6 +41,7 @@ class Clip:
     where: str = field(default="", compare=False)
     """The file and line of its text, for a message."""
     language_tag: str | None = None
+    pronunciations: Pronunciations = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ class Ids:
 
 
 def with_languages(clips: Sequence[Clip]) -> list[Clip]:
-    """Give each clip that has no language the one of its text's script."""
+    """Give each clip that has no language the one of its text's script, and check its pronunciations."""
     tags = languages_of([Utterance(clip.text, clip.language or None, clip.where) for clip in clips])
+    for clip, tag in zip(clips, tags, strict=True):
+        require_readable(clip.pronunciations, [tag], clip.where)
     return [with_language(clip, tag) for clip, tag in zip(clips, tags, strict=True)]
 
 

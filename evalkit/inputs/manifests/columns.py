@@ -9,6 +9,7 @@ from evalkit.audio.wav import WHOLE, Span
 from evalkit.errors import InputError, Mention
 from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name, is_language_code, warn
 from evalkit.inputs.manifests.clips import Clip, Ids, Layout, file_ids, seconds
+from evalkit.inputs.pronunciations import read_pronunciations
 from evalkit.inputs.table import Header, Rows, find_header, table_rows
 
 NEEDED = ("audio", "text")
@@ -100,6 +101,7 @@ def _clip(
         span=_nemo_span(nemo, where),
         ref_audio=layout.locate_reference(reference, *folders) if reference else None,
         where=where,
+        pronunciations=read_pronunciations(others.get("pronunciations"), where),
     )
 
 

@@ -7,7 +7,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS
 
-COLUMNS = ("id", "prompt", "expect", "match", "read", "language", *INPUT_KEYS)
+COLUMNS = ("id", "prompt", "expect", "match", "read", "language", "pronunciations", "tags", *INPUT_KEYS)
 OTHER_NAMES = {
     "question": "prompt",
     "answer": "expect",
@@ -15,7 +15,7 @@ OTHER_NAMES = {
     "text": "read",
     "sentence": "read",
 }
-YAML_ONLY = ("system_prompt", "repeats", "talker_temperature", "pronunciations")
+YAML_ONLY = ("system_prompt", "repeats", "talker_temperature")
 KNOWN = (*COLUMNS, *OTHER_NAMES, *YAML_ONLY)
 USUAL_NAMES = {
     "prompt": ("input", "query", "instruction", "userprompt", "prompttext", "questiontext"),
@@ -40,7 +40,7 @@ INPUT_NAMES = {
 }
 """The names of the columns for each input, as `bare_name` gives them."""
 REF_TEXT_NAMES = ("reftext", "referencetext", "prompttext")
-TYPO_TARGETS = (*(name for name in KNOWN if name not in INPUT_KEYS), "voice")
+TYPO_TARGETS = (*(name for name in KNOWN if name not in (*INPUT_KEYS, "tags")), "voice")
 """The names checked for typos. The other inputs are too like unrelated columns: `story`, `pred_text`."""
 TYPO_SIMILARITY = 0.8
 

@@ -88,18 +88,19 @@ def _json_rows(path: Path, text: str) -> Iterator[_Row]:
         row = {key if (key := name.strip().lower()) in KNOWN else name: written[name] for name in written}
         if len(row) < len(written):
             raise InputError(f"{path}, line {line}: two keys differ only in letter case. Keep one.")
-        names = tuple(name for name in row if name != "pronunciations")
+        names = tuple(row)
         if names not in keys_by_names:
             keys_by_names[names] = case_keys(names, f"{path}, line {line}")
-        json_only = {"pronunciations": "pronunciations"} if "pronunciations" in row else {}
         if row:
-            yield line, row, keys_by_names[names] | json_only
+            yield line, row, keys_by_names[names]
 
 
 def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
     unused: dict[str, bool] = {}
     for line, row, keys in rows:
         fields = {key: _with_text_values(row[name]) for key, name in keys.items() if _is_filled(row[name])}
+        if "tags" in fields:
+            fields["tags"] = _tags(fields["tags"])
         # Media beside a text to read is a manifest's recording of it, and is not sent.
         recorded = [kind for kind in MEDIA_KINDS if kind in keys and "read" in fields]
         used = {name for key, name in keys.items() if key not in recorded}
@@ -120,6 +121,16 @@ def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
             f"{path}: these columns are not used: {', '.join(map(repr, sorted(unused)))}. "
             f"A case is read from {', '.join(COLUMNS)}. Rename a column that holds one of those.{note}"
         )
+
+
+def _tags(value: Any) -> dict[str, Any]:
+    """Read tags as a mapping, or as `class=money; source=support`. Other labels become the one tag `tags`."""
+    if isinstance(value, dict):
+        return value
+    text = value if isinstance(value, str) else "; ".join(map(as_text, value))
+    pairs = [[part.strip() for part in pair.split("=", 1)] for pair in text.split(";") if pair.strip()]
+    are_pairs = all(len(pair) == 2 and all(pair) for pair in pairs)
+    return dict(pairs) if are_pairs and len(dict(pairs)) == len(pairs) else {"tags": text}
 
 
 def _is_filled(value: Any) -> bool:

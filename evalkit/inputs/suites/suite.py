@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path, PureWindowsPath
@@ -14,6 +14,7 @@ from evalkit.errors import InputError, Mention
 from evalkit.inputs.common import language_tag, require_at_most
 from evalkit.inputs.languages import Utterance, language_of, languages_of, reply_text
 from evalkit.inputs.manifests.seed_tts import benchmark_of
+from evalkit.inputs.pronunciations import require_readable, yaml_pronunciations
 from evalkit.inputs.suites.case_inputs import InputReader
 from evalkit.inputs.suites.instructions import instructed_in_english
 from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, holds_json_rows, written_cases
@@ -24,7 +25,7 @@ from evalkit.inputs.yaml_prose import prose, prose_list
 from evalkit.inputs.yaml_tree import MAX_YAML_BYTES, Node, node_of, parse_yaml
 from evalkit.read_log import notes_of, read_log
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS, Case, Pronunciations
-from evalkit.text.language_table import find_language, with_language
+from evalkit.text.language_table import find_language, whole_tag, with_language
 
 DEFAULT_REPEATS = 10
 BENCHMARK_REPEATS = 1
@@ -50,7 +51,7 @@ SUITE_KEYS = (
     "pronunciations",
     "cases",
 )
-CASE_KEYS = ("id", "prompt", "expect", "match", "read", "language", "pronunciations", *INPUT_KEYS)
+CASE_KEYS = ("id", "prompt", "expect", "match", "read", "language", "pronunciations", "tags", *INPUT_KEYS)
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,8 @@ def _checked(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:
         for node, case in by_id.values()
     ]
     tags = languages_of(replies)
+    for (node, _), tag in zip(by_id.values(), tags, strict=True):
+        _require_readable(node.mapping(), [tag])
     return tuple(with_language(case, tag) for (_, case), tag in zip(by_id.values(), tags, strict=True))
 
 
@@ -191,9 +194,11 @@ def _yaml_suite(path: Path, root: Node, inputs: InputReader) -> Suite:
     repeats = keys["repeats"].integer(1) if "repeats" in keys else DEFAULT_REPEATS
     require_sample_count(len(nodes), repeats, path)
     require_at_most(len(nodes) * len(pronunciations), MAX_PRONUNCIATIONS, path, "cases times pronunciations")
+    cases = _checked((node, _read_case(node, language, pronunciations, inputs)) for node in nodes)
+    _require_readable(keys, set(map(whole_tag, cases)))
     return Suite(
         name=_text(keys, "name") or path.stem,
-        cases=_checked((node, _read_case(node, language, pronunciations, inputs)) for node in nodes),
+        cases=cases,
         repeats=repeats,
         voice=_text(keys, "voice"),
         system_prompt=prose(keys["system_prompt"]) if "system_prompt" in keys else None,
@@ -224,6 +229,7 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs
         match=_match(keys),
         language=language,
         pronunciations={**pronunciations, **_pronunciations(keys)},
+        tags={name: value.text() for name, value in keys["tags"].mapping().items()} if "tags" in keys else {},
     )
     return case if keys.keys().isdisjoint(INPUT_KEYS) else inputs.add(case, node, keys)
 
@@ -249,5 +255,11 @@ def _language(keys: dict[str, Node], default: str) -> str:
 
 
 def _pronunciations(keys: dict[str, Node]) -> Pronunciations:
-    words = keys["pronunciations"].mapping() if "pronunciations" in keys else {}
-    return {word: tuple(way.text().strip("/") for way in ways.one_or_many()) for word, ways in words.items()}
+    parts = yaml_pronunciations(keys.get("pronunciations"))
+    return {word: ways for part, _ in parts for word, ways in part.items()}
+
+
+def _require_readable(keys: dict[str, Node], languages: Collection[str]) -> None:
+    """Check the pronunciations of a suite or a case, once its languages are known."""
+    for part, where in yaml_pronunciations(keys.get("pronunciations")):
+        require_readable(part, languages, where)

@@ -14,11 +14,12 @@ from evalkit.inputs.languages import language_of
 from evalkit.inputs.manifests.audio_folder import files_under, skipped_under
 from evalkit.inputs.manifests.clips import Clip, Layout, file_ids, is_audio_name
 from evalkit.inputs.manifests.manifest import read_manifest
+from evalkit.inputs.pronunciations import read_pronunciations, require_readable
 from evalkit.read_log import notes_of, read_log
-from evalkit.records import Pronunciations, Sample
+from evalkit.records import Pronunciations, Sample, WrittenPronunciations
 from evalkit.store.cache import short_digest
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
-from evalkit.text.language_table import with_language
+from evalkit.text.language_table import whole_tag, with_language
 from evalkit.wording import count_of, some_of
 
 CLIPS_AT_ONCE = 32
@@ -33,11 +34,12 @@ def import_manifest(
     language: str | None = None,
     tags: Mapping[str, str] | None = None,
     layout: Layout | None = None,
+    pronunciations: WrittenPronunciations | None = None,
 ) -> RunFolder:
     """Copy the clips of a manifest or a folder into `out`, or a new folder under reports/."""
     name = manifest.resolve().name if manifest.is_dir() else manifest.stem
     with read_log() as log:
-        clips = read_manifest(manifest, language, layout)
+        clips = _with_pronunciations(read_manifest(manifest, language, layout), pronunciations)
     used = [*log, *(file for clip in clips for file in (clip.audio, clip.ref_audio) if file)]
     notes = (*notes_of(log)[:MAX_NOTED], *_tell_skipped(manifest, used))
     return import_clips(clips, out, name=name, tags=tags, inputs=list(log), notes=notes)
@@ -50,6 +52,7 @@ def import_files(
     *,
     language: str | None = None,
     tags: Mapping[str, str] | None = None,
+    pronunciations: WrittenPronunciations | None = None,
 ) -> RunFolder:
     """Copy audio files that should all say `text`, or those in one folder.
 
@@ -67,7 +70,9 @@ def import_files(
         with_language(Clip(clip_id, file, text), tag)
         for clip_id, file in zip(file_ids(files), files, strict=True)
     ]
-    return import_clips(clips, out, name="clips", tags=tags, notes=notes)
+    return import_clips(
+        _with_pronunciations(clips, pronunciations), out, name="clips", tags=tags, notes=notes
+    )
 
 
 def import_clips(
@@ -103,6 +108,7 @@ def import_clips(
                         order=order,
                         language=clip.language,
                         language_tag=clip.language_tag,
+                        pronunciations=clip.pronunciations,
                         error=error,
                     )
                     yield replace(sample, extra=clip.extra, ref_audio=references.get(clip.ref_audio)), wav
@@ -148,6 +154,13 @@ def add_clip(
     return run.add_sample(sample, wav)
 
 
+def _with_pronunciations(clips: Sequence[Clip], written: WrittenPronunciations | None) -> list[Clip]:
+    """Give every clip the pronunciations of an option. A row's own come first."""
+    shared = read_pronunciations(written, "The pronunciations")
+    require_readable(shared, set(map(whole_tag, clips)), "The pronunciations")
+    return [replace(clip, pronunciations={**shared, **clip.pronunciations}) for clip in clips]
+
+
 def _tell_skipped(source: Path, used: Sequence[Path]) -> tuple[str, ...]:
     """Warn of whatever else a folder holds, and return the note for its run."""
     names = list(map(storable, skipped_under(source, used))) if source.is_dir() else []
@@ -179,6 +192,7 @@ def _digest(clips: Sequence[Clip]) -> str:
     """Digest a manifest's rows. Stored runs resume by this, so for whole files it must never change."""
     rows = [
         [clip.id, clip.text, clip.language, clip.extra, *(() if clip.span == WHOLE else astuple(clip.span))]
+        + ([clip.pronunciations] if clip.pronunciations else [])
         for clip in clips
     ]
     return short_digest(*rows)
