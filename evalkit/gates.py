@@ -4,7 +4,7 @@ Every check that can turn a job red gives a `Gate`. The commands, the nightly jo
 results all pass their gates to `conclude`, so they cannot disagree about what counts as a pass.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -42,6 +42,28 @@ class Gate:
     @property
     def reason(self) -> str:
         return "; ".join(self.reasons)
+
+
+def gate_from_reasons(
+    name: str,
+    *,
+    faults: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    inconclusive: Sequence[str] = (),
+    require: bool = False,
+) -> Gate:
+    """Decide a check from three kinds of reason. With no reason of any kind, it passes.
+
+    A fault fails it, even if evidence is `missing`. Missing evidence says nothing about the talker, so it
+    never fails. Evidence that is all there but `inconclusive` fails if a conclusion is required.
+    """
+    if faults:
+        return Gate(name, Status.FAILED, tuple(faults))
+    if missing:
+        return Gate(name, Status.UNDECIDED, tuple(missing))
+    if inconclusive:
+        return Gate(name, Status.FAILED if require else Status.UNDECIDED, tuple(inconclusive))
+    return Gate(name, Status.PASSED)
 
 
 @dataclass(frozen=True)

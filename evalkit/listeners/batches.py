@@ -12,6 +12,8 @@ import torch
 
 from evalkit.errors import Mention, ModelError
 
+SHORTEST_SAMPLES = 1_600
+
 Item = TypeVar("Item")
 Out = TypeVar("Out")
 
@@ -35,6 +37,11 @@ def padded_on(device: torch.device, clips: Sequence[np.ndarray], length: int) ->
     for row, clip in zip(padded.numpy(), clips, strict=True):
         row[: len(clip)], row[len(clip) :] = clip, 0
     return padded.to(device, non_blocking=True)
+
+
+def long_enough(clip: np.ndarray) -> np.ndarray:
+    """Add silence to a clip that is too short for a phoneme model's convolutions."""
+    return np.pad(clip, (0, max(SHORTEST_SAMPLES - len(clip), 0)))
 
 
 def halves(sizes: Mapping[Item, float]) -> list[set[Item]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from evalkit.gates import Gate, Status
+from evalkit.gates import Gate, Status, gate_from_reasons
 from evalkit.nightly.changes import baseline_profile
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.evidence import Evidence, baseline_problems
@@ -32,8 +32,7 @@ INFRASTRUCTURE = "infrastructure"
 
 def problem_gate(name: str, problems: Iterable[str]) -> Gate:
     """Return a gate that passes if there are no problems, and is undecided otherwise."""
-    reasons = tuple(problem.rstrip(".") for problem in problems)
-    return Gate(name, Status.UNDECIDED if reasons else Status.PASSED, reasons)
+    return gate_from_reasons(name, missing=[problem.rstrip(".") for problem in problems])
 
 
 def rise_tests(evidence: Evidence) -> list[RiseTest]:

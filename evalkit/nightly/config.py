@@ -12,7 +12,7 @@ from evalkit.errors import EvalkitError, InputError, Mention
 from evalkit.inputs.suites.suite import Suite, built_in_suites, list_built_in_suites, load_suite
 from evalkit.inputs.yaml_prose import prose
 from evalkit.inputs.yaml_tree import Node, read_yaml
-from evalkit.options import COLLECTING, JUDGING, MAX_ERRORS, MEASURING, ON, RATE_LIMITS
+from evalkit.options import COLLECTING, JUDGING, MAX_ERRORS, MEASURING, ON, PLANNING, RATE_LIMITS
 from evalkit.records import Rate
 from evalkit.schema import Option, Options
 from evalkit.spelling import as_key
@@ -123,20 +123,6 @@ def _switch(node: Node) -> bool:
     return SWITCHES[written]
 
 
-def _share(node: Node) -> float:
-    if not 0 <= (value := node.number()) < 1:
-        raise node.error(f"{node.name} must be from 0 to below 1, not {node.text()}. Write 5% as 0.05.")
-    return value
-
-
-def _alpha(node: Node) -> float:
-    if not (value := _share(node)):
-        raise node.error(
-            f"{node.name} must be above 0, or no night could fail. The default is {DEFAULT_ALPHA}."
-        )
-    return value
-
-
 def _path(node: Node) -> Path:
     return node.path.parent / Path(node.text()).expanduser()
 
@@ -159,7 +145,7 @@ OWN_KEYS: Mapping[str, Callable[[Node], Any]] = {
     "build": Node.text,
     "samples": lambda node: node.integer(FEWEST_REPEATS),
     "rate": lambda node: _shared(node, ON),
-    "alpha": _alpha,
+    "alpha": lambda node: _shared(node, PLANNING["alpha"]),
     **{one.name: partial(_shared, option=one) for one in (*RATE_LIMITS, MAX_ERRORS)},
     "min_samples": lambda node: node.integer(1),
     "canary_seed": lambda node: _shared(node, COLLECTING["fixed_seed"]),

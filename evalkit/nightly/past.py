@@ -37,7 +37,9 @@ def latest_valid(nights: Sequence[Night]) -> Night:
     return next((night for night in reversed(nights) if not night.problems), nights[-1])
 
 
-def under_judge(nights: Sequence[Night], judged_by: str | None, decisions: Sequence[Night]) -> list[Night]:
+def rows_under_judge(
+    nights: Sequence[Night], judged_by: str | None, decisions: Sequence[Night]
+) -> list[Night]:
     """Replace each valid night by its row under this judge, where `decisions` has one."""
     rows = (row for row in decisions if row.decided_from or not row.problems)
     ours = {row.id: row for row in rows if row.judged_by == judged_by}
@@ -122,7 +124,7 @@ def pin_baseline(
             raise InputError(
                 f"There are {len(chosen)} valid nights, not {last}. `evalkit history` lists them."
             )
-        chosen = under_judge(chosen, chosen[-1].judged_by, history.decisions(tags))
+        chosen = rows_under_judge(chosen, chosen[-1].judged_by, history.decisions(tags))
         _require_one_sample(chosen)
         if last and config and (over := over_limit(chosen, nights, config)):
             raise InputError(
@@ -135,7 +137,7 @@ def pin_baseline(
 def baseline_again(history: History, baseline: Baseline) -> list[Night]:
     """Return the pinned nights that the latest night's judge has decided again, with its figures."""
     judged_by = latest_valid(history.nights(baseline.tags) or baseline.nights).judged_by
-    nights = under_judge(baseline.nights, judged_by, history.decisions(baseline.tags))
+    nights = rows_under_judge(baseline.nights, judged_by, history.decisions(baseline.tags))
     return [night for night in nights if night not in baseline.nights and not night.problems]
 
 

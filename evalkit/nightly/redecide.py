@@ -11,7 +11,7 @@ from evalkit.nightly.audio import run_at
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.history import History, Night
 from evalkit.nightly.limits import limited_summary
-from evalkit.nightly.past import TREND_NIGHTS, figures_of, under_judge
+from evalkit.nightly.past import TREND_NIGHTS, figures_of, rows_under_judge
 from evalkit.nightly.record import independent, judged_night, why_judging_failed
 from evalkit.nightly.regression import RECENT_NIGHTS
 from evalkit.nightly.results import DecidedAgain, Outcome
@@ -65,7 +65,7 @@ class Redecider:
 
     def past(self, pinned: Sequence[Night], nights: Sequence[Night]) -> Past:
         known = self.history.decisions(self.latest.tags)
-        ours = [under_judge(group, self.latest.judged_by, known) for group in (pinned, nights)]
+        ours = [rows_under_judge(group, self.latest.judged_by, known) for group in (pinned, nights)]
         pinned_ids = {night.id for night in pinned}
         first = {night.id: night for night in known[::-1] if not night.problems}
         again = {}
@@ -108,7 +108,7 @@ class Redecider:
         try:
             with self.history.deciding(tags):
                 known = self.history.decisions(tags)
-                for night in under_judge(list(others.values()), wanted, known):
+                for night in rows_under_judge(list(others.values()), wanted, known):
                     if night.judged_by != wanted:
                         self._attempt(night, latest_judge, known, night.id in may_hear)
         except EvalkitError as error:

@@ -3,14 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from scipy.special import bdtrc, betaincinv, gammaln, xlogy
+from scipy.special import bdtrc, betaincinv, xlogy
 from scipy.stats import chi2_contingency
 
-from evalkit.stats.difference import POWER, Count, total
+from evalkit.stats.difference import POWER, Count, exact_tails, total
 
 Counts = Mapping[str, Count]
 """A night's failures and trials, by case."""
@@ -170,14 +170,8 @@ def pooled_test(name: TestName, tonight: Counts, reference: Counts, alpha: float
 
 
 def rise_p_value(pairs: Sequence[tuple[Count, Count]]) -> float:
-    """Test exactly, stratified by case, whether the first of each pair fails more often (Birch 1964).
-
-    Given a case's failures on both sides, the first side's share is hypergeometric, and the test sums these.
-    With one case it is Fisher's. A change in the mix of easy and hard cases does not move it.
-    """
-    chances = (_hypergeometric(first[0] + second[0], first[1], second[1]) for first, second in pairs)
-    observed = sum(first[0] for first, _ in pairs)
-    return min(float(reduce(np.convolve, chances)[observed:].sum()), 1.0)
+    """Test exactly whether the first count of each case fails more often, whatever the mix of cases."""
+    return exact_tails(pairs)[1]
 
 
 def detectable_rate(tests: Iterable[RiseTest]) -> float | None:
@@ -225,7 +219,7 @@ def _splits(series: Sequence[Count], start: int, end: int, alpha: float) -> list
     fit = _log_likelihood(running[:-1]) + _log_likelihood(running[-1] - running[:-1])
     index = start + 1 + int(fit.argmax())
     before, after = total(series[start:index]), total(series[index:end])
-    one_sided = min(rise_p_value([(after, before)]), rise_p_value([(before, after)]))
+    one_sided = min(exact_tails([(after, before)]))
     p_value = one_sided * 2 * (end - start - 1)
     if p_value > alpha:
         return []
@@ -288,14 +282,3 @@ def _rates_differ(counts: Sequence[Count]) -> bool:
 @lru_cache(maxsize=4096)
 def _fisher(count: Count, reference: Count) -> float:
     return rise_p_value([(count, reference)])
-
-
-@lru_cache(maxsize=4096)
-def _hypergeometric(failures: int, size_a: int, size_b: int) -> np.ndarray:
-    """Return the chances that 0, 1, 2... of the failures fall among the trials of side A."""
-    in_a = np.arange(min(failures, size_a) + 1)
-    in_b = failures - in_a
-    # gammaln is infinite where more failures would fall on side B than it has trials.
-    logs = -(gammaln(in_a + 1) + gammaln(size_a - in_a + 1) + gammaln(in_b + 1) + gammaln(size_b - in_b + 1))
-    weights = np.exp(logs - logs.max())
-    return weights / weights.sum()

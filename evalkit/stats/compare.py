@@ -7,7 +7,6 @@ from itertools import combinations
 from evalkit.errors import InputError
 from evalkit.records import Rate
 from evalkit.stats.difference import (
-    ALPHA,
     Count,
     Difference,
     Stratum,
@@ -20,7 +19,15 @@ from evalkit.stats.difference import (
     unpaired,
 )
 from evalkit.stats.gates.completeness import Completeness
-from evalkit.stats.pairing import Observation, Overlap, case_and_seed, find_overlap, overlap_notes
+from evalkit.stats.pairing import (
+    Observation,
+    Overlap,
+    RunPair,
+    case_and_seed,
+    corrected,
+    find_overlap,
+    overlap_notes,
+)
 from evalkit.stats.rates import wilson
 from evalkit.stats.trials import Tally, Trials, by_rate, tally
 from evalkit.wording import some_of
@@ -30,26 +37,22 @@ SAME_MIX_SHARE = 0.8
 
 
 @dataclass(frozen=True)
-class Arm:
-    """One side of a comparison. A bare count has no observations."""
+class ArmRow(Tally):
+    """The count of one side of a comparison. A bare count has no run folder and no completeness."""
 
     name: str
-    count: Tally
-    observations: tuple[Observation, ...] = ()
-    identical_cases: tuple[str, ...] = ()
     errors: int = 0
     run: str | None = None
-    """The run folder."""
     completeness: Completeness | None = None
 
 
 @dataclass(frozen=True)
-class ArmRow(Tally):
-    name: str
-    errors: int
-    run: str | None
-    completeness: Completeness | None = None
-    """None for a bare count."""
+class Arm:
+    """One side of a comparison, with the trials to pair. A bare count has none."""
+
+    row: ArmRow
+    observations: tuple[Observation, ...] = ()
+    identical_cases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,29 +62,17 @@ class CaseDifference(Difference):
     b: Count
     """`a` and `b` count only the trials that were compared."""
     adjusted_p_value: float
-    """Corrected for the number of cases, and of pairs of runs."""
+    """The p-value after correcting for the number of cases, and of pairs of runs."""
 
 
 @dataclass(frozen=True)
-class Pair(Difference):
-    a: str
-    b: str
+class Pair(RunPair, Difference):
+    """B's rate minus A's, overall and for each case."""
+
     fisher_p_value: float
     """What the test gives without pairing."""
-    adjusted_p_value: float
-    """Corrected for the number of pairs of runs."""
     samples_needed: int | None
     cases: tuple[CaseDifference, ...]
-    paired: int
-    """How many pairs of trials share a case and a seed."""
-    unpaired: tuple[int, int]
-    """How many trials of A and of B are compared without a partner."""
-    left_out: tuple[int, int]
-    """How many trials of A and of B have nothing to be compared with."""
-
-    @property
-    def different(self) -> bool:
-        return self.adjusted_p_value < ALPHA
 
 
 @dataclass(frozen=True)
@@ -96,7 +87,7 @@ class Comparison:
 
 
 def arm_of_count(name: str, failures: int, trials: int) -> Arm:
-    return Arm(name, Tally(**vars(wilson(failures, trials))))
+    return Arm(ArmRow(**vars(wilson(failures, trials)), name=name))
 
 
 def arm_of_trials(
@@ -111,8 +102,9 @@ def arm_of_trials(
         for result in trials.results
         if (outcome := failed(result)) is not None
     )
-    row = Tally(count.failures, count.trials, count.rate, bounds.low, bounds.high)
-    return Arm(name, row, observations, trials.identical_cases, len(trials.errors), run, completeness)
+    figures = count.failures, count.trials, count.rate, bounds.low, bounds.high
+    row = ArmRow(*figures, name, len(trials.errors), run, completeness)
+    return Arm(row, observations, trials.identical_cases)
 
 
 def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[str] = ()) -> Comparison:
@@ -120,29 +112,16 @@ def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[st
     if len(arms) < 2:
         raise InputError("A comparison needs at least two runs or counts.")
     tested = [_compare_two(a, b) for a, b in combinations(arms, 2)]
-    unadjusted = [pair for pair, _ in tested if pair]
-    by_case = iter(holm([case.p_value for pair in unadjusted for case in pair.cases]))
+    pairs = corrected([pair for pair, _ in tested if pair])
+    by_case = iter(holm([case.p_value for pair in pairs for case in pair.cases]))
     pairs = tuple(
-        replace(
-            pair,
-            adjusted_p_value=adjusted,
-            cases=tuple(replace(case, adjusted_p_value=next(by_case)) for case in pair.cases),
-        )
-        for pair, adjusted in zip(unadjusted, holm([pair.p_value for pair in unadjusted]), strict=True)
+        replace(pair, cases=tuple(replace(case, adjusted_p_value=next(by_case)) for case in pair.cases))
+        for pair in pairs
     )
     return Comparison(
         p_value=min((pair.adjusted_p_value for pair in pairs), default=None),
         on=on,
-        arms=tuple(
-            ArmRow(
-                **vars(arm.count),
-                name=arm.name,
-                errors=arm.errors,
-                run=arm.run,
-                completeness=arm.completeness,
-            )
-            for arm in arms
-        ),
+        arms=tuple(arm.row for arm in arms),
         pairs=pairs,
         notes=tuple(dict.fromkeys([*notes, *(note for _, remarks in tested for note in remarks)])),
     )
@@ -161,40 +140,40 @@ def _compare_two(a: Arm, b: Arm) -> tuple[Pair | None, list[str]]:
     if overlap.pairs:
         strata, without_partner, left_out = _strata(overlap), overlap.unpaired, overlap.left_out
         difference = agreeing_with_test(stratified(strata))
-        notes += overlap_notes(a.name, b.name, len(overlap.pairs), without_partner, left_out)
     else:
         strata, without_partner, left_out = [(counts[0], counts[1])], (counts[0][1], counts[1][1]), (0, 0)
         if first and second and not _same_mix(first, second):
             notes.append(
-                f"{a.name} and {b.name} differ in their mix of cases, which alone can move the rate."
+                f"{a.row.name} and {b.row.name} differ in their mix of cases, which alone can move the rate."
             )
     pair = Pair(
         **vars(difference),
-        a=a.name,
-        b=b.name,
+        a=a.row.name,
+        b=b.row.name,
         fisher_p_value=fisher.p_value,
-        adjusted_p_value=1.0,
         samples_needed=samples_needed(*map(float, pooled_rates(strata))),
         cases=_case_differences(first, second),
         paired=len(overlap.pairs),
         unpaired=without_partner,
         left_out=left_out,
     )
-    return pair, notes
+    return pair, [*notes, *overlap_notes(pair)]
 
 
 def _count_of_arm(arm: Arm, kept: list[Observation]) -> Count:
     if not arm.observations:
-        return arm.count.failures, arm.count.trials
+        return arm.row.failures, arm.row.trials
     return _count([trial.value for trial in kept])
 
 
 def _arm_notes(arm: Arm) -> list[str]:
-    if not arm.count.trials:
-        return [f"{arm.name} has nothing to count, and is left out of the tests."]
+    if not arm.row.trials:
+        return [f"{arm.row.name} has nothing to count, and is left out of the tests."]
     if arm.identical_cases:
         cases = some_of(arm.identical_cases, 1)
-        return [f"In {arm.name} the clips are all the same in {cases}: left out of its tests, on both sides."]
+        return [
+            f"In {arm.row.name} the clips are all the same in {cases}: left out of its tests, on both sides."
+        ]
     return []
 
 

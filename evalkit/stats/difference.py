@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from math import ceil, hypot, sqrt
 from statistics import NormalDist
 from sys import float_info
 from typing import Literal
 
 import numpy as np
-from scipy.stats import binom, fisher_exact, hypergeom
+from scipy.special import gammaln
+from scipy.stats import binom, fisher_exact
 
 from evalkit.stats.rates import Z, wilson
 
@@ -20,6 +21,7 @@ ALPHA = 0.05
 POWER = 0.8
 DIGITS = 12
 """Small tables can have a p-value of exactly `ALPHA`, which rounding errors must not move to either side."""
+MANY_STRATA = 50
 Count = tuple[int, int]
 """Failures, and trials."""
 Stratum = tuple[Count, Count]
@@ -70,7 +72,8 @@ def stratified(strata: Sequence[Stratum]) -> Difference:
     low, high = _interval([*strata, ((1, 1), (0, 1)), ((0, 1), (1, 1))])
     are_pairs = all(trials == 1 for stratum in strata for _, trials in stratum)
     test: Literal["mcnemar", "stratified"] = "mcnemar" if are_pairs else "stratified"
-    return Difference(float(rate_b - rate_a), low, high, _exact_p_value(strata), test)
+    p_value = min(float(f"{2 * min(exact_tails(strata)):.{DIGITS}g}"), 1.0)
+    return Difference(float(rate_b - rate_a), low, high, p_value, test)
 
 
 def pooled_rates(strata: Sequence[Stratum]) -> tuple[Fraction, Fraction]:
@@ -112,21 +115,33 @@ def _interval(strata: Sequence[Stratum]) -> tuple[float, float]:
     return max(centre - half, -1.0), min(centre + half, 1.0)
 
 
-def _exact_p_value(strata: Sequence[Stratum]) -> float:
-    """Return twice the smaller tail of B's failures, if each stratum's failures fell on any of its trials."""
+def exact_tails(strata: Sequence[Stratum]) -> tuple[float, float]:
+    """Return the chances that A has at most, and at least, its number of failures (Birch, 1964).
+
+    Each stratum's failures are taken to fall on any of its trials. With one stratum this is Fisher's test.
+    """
     chances, observed = np.ones(1), 0
     for ((failed_a, size_a), (failed_b, size_b)), count in Counter(strata).items():
         failed, size = failed_a + failed_b, size_a + size_b
         if failed in (0, size):
             continue
-        observed += count * failed_b
-        if failed == 1:  # This covers the pairs, of which there can be very many, in one step.
-            chances = np.convolve(chances, binom.pmf(np.arange(count + 1), count, size_b / size))
+        observed += count * failed_a
+        if failed == 1 and count > MANY_STRATA:  # This covers the pairs in one step.
+            chances = np.convolve(chances, binom.pmf(np.arange(count + 1), count, size_a / size))
         else:
-            per_stratum = hypergeom.pmf(np.arange(min(failed, size_b) + 1), size, failed, size_b)
-            chances = reduce(np.convolve, [per_stratum] * count, chances)
-    tail = min(chances[: observed + 1].sum(), chances[observed:].sum())
-    return min(float(f"{2 * tail:.{DIGITS}g}"), 1.0)
+            chances = reduce(np.convolve, [_hypergeometric(failed, size_a, size_b)] * count, chances)
+    return min(float(chances[: observed + 1].sum()), 1.0), min(float(chances[observed:].sum()), 1.0)
+
+
+@lru_cache(maxsize=4096)
+def _hypergeometric(failures: int, size_a: int, size_b: int) -> np.ndarray:
+    """Return the chances that 0, 1, 2... of the failures fall among the trials of side A."""
+    in_a = np.arange(min(failures, size_a) + 1)
+    in_b = failures - in_a
+    # gammaln is infinite where more failures would fall on side B than it has trials.
+    logs = -(gammaln(in_a + 1) + gammaln(size_a - in_a + 1) + gammaln(in_b + 1) + gammaln(size_b - in_b + 1))
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
 
 
 def samples_needed(a: float, b: float) -> int | None:

@@ -1,7 +1,7 @@
 """Compare the mean of a numeric column between runs. Field names are JSON keys, so never rename them."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from math import comb, sqrt
 from statistics import fmean, median, variance
@@ -9,8 +9,16 @@ from typing import Literal
 
 from scipy.stats import t as student
 
-from evalkit.stats.difference import ALPHA, holm
-from evalkit.stats.pairing import Key, Observation, Overlap, case_and_seed, find_overlap, overlap_notes
+from evalkit.stats.pairing import (
+    Key,
+    Observation,
+    Overlap,
+    RunPair,
+    case_and_seed,
+    corrected,
+    find_overlap,
+    overlap_notes,
+)
 from evalkit.stats.rates import CONFIDENCE
 
 ASSUMED_PAIRS = 4
@@ -50,29 +58,14 @@ class MeanRow:
 
 
 @dataclass(frozen=True)
-class MeanPair:
+class MeanPair(RunPair):
     """B's mean minus A's, with its interval and its test."""
 
-    a: str
-    b: str
     difference: float
     low: float
     high: float
-    p_value: float
-    adjusted_p_value: float
-    """Corrected for the number of pairs of runs."""
     test: Literal["paired t", "partly paired t", "welch"]
     paired_by: Pairing | None
-    paired: int
-    """How many samples have a partner."""
-    unpaired: tuple[int, int]
-    """How many samples of A and of B are compared without a partner."""
-    left_out: tuple[int, int]
-    """How many samples of A and of B have nothing to be compared with."""
-
-    @property
-    def different(self) -> bool:
-        return self.adjusted_p_value < ALPHA
 
 
 @dataclass(frozen=True)
@@ -94,13 +87,13 @@ def compare_means(on: str, columns: Mapping[str, Column], notes: Iterable[str] =
     tested = []
     for (a, first), (b, second) in combinations(testable.items(), 2):
         tested.append(pair := _pair(a, b, first, second))
-        remarks += overlap_notes(a, b, pair.paired, pair.unpaired, pair.left_out)
+        remarks += overlap_notes(pair)
         if not pair.paired and first.cases != second.cases:
             remarks.append(f"{a} and {b} differ in their cases, which alone can move the mean.")
-    adjusted = holm([pair.p_value for pair in tested])
-    pairs = tuple(replace(pair, adjusted_p_value=p) for pair, p in zip(tested, adjusted, strict=True))
+    pairs = corrected(tested)
+    p_value = min((pair.adjusted_p_value for pair in pairs), default=None)
     arms = tuple(_row(name, column) for name, column in columns.items())
-    return ColumnComparison(min(adjusted, default=None), on, arms, pairs, (*notes, *remarks))
+    return ColumnComparison(p_value, on, arms, pairs, (*notes, *remarks))
 
 
 def mean_interval(values: Sequence[float]) -> tuple[float | None, float | None]:
@@ -125,12 +118,14 @@ def _pair(a: str, b: str, first: Column, second: Column) -> MeanPair:
         overlap = find_overlap(first.values, second.values, key)
         if (pairs := len(overlap.pairs)) > 1:
             gap, spreads = _paired_gap(overlap, sides)
-            stats = _t_test(gap, spreads, 2 * 0.5**pairs)
+            low, high, p_value = _t_test(gap, spreads, 2 * 0.5**pairs)
             test: Literal["paired t", "partly paired t"] = "partly paired t" if overlap.groups else "paired t"
-            return MeanPair(a, b, gap, *stats, 1.0, test, by, pairs, overlap.unpaired, overlap.left_out)
+            return MeanPair(
+                a, b, p_value, pairs, overlap.unpaired, overlap.left_out, gap, low, high, test, by
+            )
     gap, sizes = fmean(sides[1]) - fmean(sides[0]), (len(sides[0]), len(sides[1]))
-    stats = _t_test(gap, [*map(_spread, sides)], 2 / comb(sum(sizes), sizes[0]))
-    return MeanPair(a, b, gap, *stats, 1.0, "welch", None, 0, sizes, (0, 0))
+    low, high, p_value = _t_test(gap, [*map(_spread, sides)], 2 / comb(sum(sizes), sizes[0]))
+    return MeanPair(a, b, p_value, 0, sizes, (0, 0), gap, low, high, "welch", None)
 
 
 def _paired_gap(overlap: Overlap, sides: Sequence[Sequence[float]]) -> tuple[float, list[Spread]]:

@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
+from evalkit.stats.difference import ALPHA, holm
 from evalkit.wording import count_of
 
 
@@ -37,6 +39,36 @@ class Overlap:
         return sum(len(a) for a, _ in self.groups), sum(len(b) for _, b in self.groups)
 
 
+@dataclass(frozen=True)
+class RunPair:
+    """The test of a difference between two runs, whether in a rate or in a mean."""
+
+    a: str
+    b: str
+    p_value: float
+    adjusted_p_value: float = field(default=1.0, kw_only=True)
+    """The p-value after correcting for the number of pairs of runs."""
+    paired: int
+    """How many trials have a partner in the other run."""
+    unpaired: tuple[int, int]
+    """How many trials of A and of B are compared without a partner."""
+    left_out: tuple[int, int]
+    """How many trials of A and of B have nothing to be compared with."""
+
+    @property
+    def different(self) -> bool:
+        return self.adjusted_p_value < ALPHA
+
+
+Tested = TypeVar("Tested", bound=RunPair)
+
+
+def corrected(pairs: Sequence[Tested]) -> tuple[Tested, ...]:
+    """Set each pair's adjusted p-value, by Holm's method."""
+    adjusted = holm([pair.p_value for pair in pairs])
+    return tuple(replace(pair, adjusted_p_value=p) for pair, p in zip(pairs, adjusted, strict=True))
+
+
 def case_and_seed(trial: Observation) -> Hashable:
     return None if trial.case is None or trial.seed is None else (trial.case, trial.seed)
 
@@ -55,18 +87,17 @@ def find_overlap(first: Sequence[Observation], second: Sequence[Observation], ke
     return Overlap(list(pairs.values()), groups, left_out)
 
 
-def overlap_notes(
-    a: str, b: str, paired: int, unpaired: tuple[int, int], left_out: tuple[int, int]
-) -> list[str]:
+def overlap_notes(pair: RunPair) -> list[str]:
     """Say what became of the trials without a partner, if the runs overlap only in part."""
-    if not paired or not any(unpaired + left_out):
+    a, b, unpaired, left_out = pair.a, pair.b, pair.unpaired, pair.left_out
+    if not pair.paired or not any(unpaired + left_out):
         return []
 
     def of_each(counts: tuple[int, int]) -> str:
         named = zip((a, b), counts, strict=True)
         return " and ".join(f"{count_of(count, 'trial')} of {name}" for name, count in named if count)
 
-    note = f"The difference between {a} and {b} rests on {count_of(paired, 'pair')}"
+    note = f"The difference between {a} and {b} rests on {count_of(pair.paired, 'pair')}"
     if any(unpaired):
         note += f", and on {of_each(unpaired)} that have no partner and are compared within their cases"
     if any(left_out):

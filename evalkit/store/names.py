@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -20,11 +21,9 @@ def new_run_path(name: str) -> Path:
         path = REPORTS_FOLDER / (stem if number == 1 else f"{stem}-{number}")
         with writing(path):
             REPORTS_FOLDER.mkdir(exist_ok=True)
-            try:
+            with suppress(FileExistsError):
                 path.mkdir()
-            except FileExistsError:
-                continue
-        break
+                break
     return path
 
 

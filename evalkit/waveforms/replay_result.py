@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evalkit.gates import Gate, Gated
+from evalkit.gates import Gate, Gated, gate_from_reasons
 from evalkit.reporting.document import Blank, Document, Fact, Statement
 from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.render import Printable
-from evalkit.waveforms.diff.check import AudioDiff
-from evalkit.waveforms.gate import waveform_gate
+from evalkit.waveforms.diff.difference import AudioDiff
 from evalkit.waveforms.speechless import Speechless
 from evalkit.wording import count_of
 
@@ -45,7 +44,9 @@ class Replay(Printable, Gated):
             missing.append(f"{count_of(self.new_errors, 'earlier request')} failed in the replay")
         elif not self.matched:
             faults.append("the audio is not the recorded audio")
-        return (waveform_gate(f"same audio in a replay of {self.sample}", faults=faults, missing=missing),)
+        return (
+            gate_from_reasons(f"same audio in a replay of {self.sample}", faults=faults, missing=missing),
+        )
 
     @property
     def summary(self) -> str:

@@ -13,7 +13,7 @@ from evalkit.options import COLLECTING
 from evalkit.records import Sample
 from evalkit.store.meta import changed_media
 from evalkit.store.run_folder import RunFolder
-from evalkit.waveforms.diff.check import AudioDiff, Kind
+from evalkit.waveforms.diff.difference import AudioDiff, Kind
 from evalkit.waveforms.resuming import resume_notes
 from evalkit.wording import count_of
 

@@ -51,7 +51,7 @@ def test_every_collecting_and_judging_key_reaches_its_option(tmp_path):
     [
         ("sampels: 10", "Did you mean `samples`"),
         ("samples: many", "whole number"),
-        ("alpha: 0", "no night could fail"),
+        ("alpha: 0", "above 0"),
         ("max_errors: 5", "`max_errors` must be"),
         ("max_wrong: 5%", "must be a number"),
         ("max_garbled: 5", "`max_garbled` must be"),

@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalkit.stats.compare import Arm, compare_arms
+from evalkit.stats.compare import Arm, ArmRow, compare_arms
 from evalkit.stats.means import Column, compare_means
 from evalkit.stats.pairing import Observation, case_and_seed, find_overlap
-from evalkit.stats.trials import Tally
 
 DRAWS = 250
 OVERLAPS = [(14, 22, 0), (2, 30, 30), (15, 15, 15), (28, 1, 1)]
@@ -41,7 +40,7 @@ def draws(shared, only_a, only_b):
 def arm(name, values, rate):
     limit = NormalDist().inv_cdf(rate)
     trials = tuple(Observation(str(seed), "x", seed, value < limit) for seed, value in values.items())
-    return Arm(name, Tally(sum(one.value for one in trials), len(trials), None, None, None), trials)
+    return Arm(ArmRow(sum(one.value for one in trials), len(trials), None, None, None, name), trials)
 
 
 def column(values):

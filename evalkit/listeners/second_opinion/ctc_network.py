@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from evalkit.audio.speech import RATE
-from evalkit.listeners.batches import Batcher
+from evalkit.listeners.batches import Batcher, long_enough
 from evalkit.listeners.phonemes.wav2vec2 import Wav2Vec2, is_plain_wav2vec2
 
-SHORTEST_SAMPLES = 1_600
 BATCH_SECONDS = {"cpu": 16, "cuda": 480}
 
 
@@ -33,7 +32,7 @@ class CtcNetwork:
 
     def listen(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Return each clip's log-probabilities, of shape (frame, token)."""
-        padded = [np.pad(clip, (0, max(SHORTEST_SAMPLES - len(clip), 0))) for clip in clips]
+        padded = list(map(long_enough, clips))
         return self._batcher.map(self._listen, padded, list(map(len, padded)))
 
     def _listen(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from evalkit.endpoints.function import Speak
 from evalkit.errors import EndpointError, InputError
@@ -56,6 +56,8 @@ from evalkit.workflows.planned import planned_samples, resume_points, samples_du
 
 __all__ = ["Determinism", "Replay", "determinism", "replay"]
 
+RunPair = tuple[RunFolder, RunFolder]
+
 
 @takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *CALLING, VERDICT_ON, MAX_ERRORS)
 def determinism(
@@ -81,27 +83,26 @@ def determinism(
     """
     first, second = resolve(source), None if after is None else resolve(after)
     folder = None if out is None else Path(out)
+    asked = Collecting.options().pick(collecting)
     if isinstance(first, RunFolder):
         require_as_recorded(collecting, suite)
-        if second is None:
-            return replace(_conclude([first], [], max_errors), require=require)
-        if not isinstance(second, RunFolder):
-            options = CollectOptions(as_talker(second, rate), **Collecting.options().pick(collecting))
-            require_resumable(RESTART, folder)
-            second = run_plan(RESTART, replay_all(first, options, folder))
-        return replace(_compare_restart(first, second, on, max_errors), require=require)
+        runs = [first] if second is None else [first, _after_restart(first, second, rate, asked, folder)]
+        result = _conclude(runs, list(pairwise(runs)), max_errors, require)
+        return result if second is None else _with_shared_failures(result, runs[0], runs[1], on)
     if second is not None:
         raise InputError(
             "Give one endpoint, or the earlier run first. To compare two endpoints, use evalkit parity."
         )
     suite = _suite(suite, first, collecting.get("media_root"))
-    options = CollectOptions(as_talker(first, rate), retries=0, **Collecting.options().pick(collecting))
+    options = CollectOptions(as_talker(first, rate), retries=0, **asked)
     options = replace(options, repeats=options.repeats or REPEATS)
-    if not options.abilities.is_server:
-        return replace(_across_processes(suite, options, processes, folder, max_errors), require=require)
-    require_resumable(PROBE, folder)
-    run = run_plan(PROBE, probe(suite, options, folder))
-    return replace(_conclude([run], [], max_errors), require=require)
+    if options.abilities.is_server:
+        require_resumable(PROBE, folder)
+        return _conclude([run_plan(PROBE, probe(suite, options, folder))], [], max_errors, require)
+    runs = _in_processes(suite, options, processes, folder)
+    # This process is not fresh, which matters where a call depends on the calls before it.
+    comparable = runs if _all_identical(agreement(repeats_in(runs[:1]))) else runs[1:]
+    return _conclude(runs, list(pairwise(comparable)), max_errors, require)
 
 
 def _suite(suite: Suite | Location | None, endpoint: str | Speak, media_root: Path | None) -> Suite:
@@ -116,9 +117,8 @@ def _suite(suite: Suite | Location | None, endpoint: str | Speak, media_root: Pa
     return replace(seams, name="determinism", cases=(min(seams.cases, key=lambda case: len(case.prompt)),))
 
 
-def _across_processes(
-    suite: Suite, options: CollectOptions, processes: int, out: Path | None, max_errors: float
-) -> Determinism:
+def _in_processes(suite: Suite, options: CollectOptions, processes: int, out: Path | None) -> list[RunFolder]:
+    """Probe a function in this process and in fresh ones, and return their runs in that order."""
     folder = out or new_run_path("determinism")
     paths = [folder / "here", *(folder / f"fresh-{number + 1}" for number in range(processes))]
     # The plan in `here` finishes last, so it says whether the whole check has.
@@ -126,18 +126,25 @@ def _across_processes(
     if options.seed is None:
         options = replace(options, seed=shared_seed(paths))
     run_plan(PROBE, probe_in_processes(suite, options, paths))
-    runs = [RunFolder.open(path) for path in paths]
-    # This process is not fresh, which matters where a call depends on the calls before it.
-    comparable = runs if _all_identical(agreement(repeats_in(runs[:1]))) else runs[1:]
-    return _conclude(runs, list(pairwise(comparable)), max_errors)
+    return [RunFolder.open(path) for path in paths]
 
 
-def _compare_restart(
-    before: RunFolder, after: RunFolder, on: VerdictRate | None, max_errors: float
-) -> Determinism:
+def _after_restart(
+    before: RunFolder, after: RunFolder | str | Speak, rate: int, asked: Mapping[str, Any], out: Path | None
+) -> RunFolder:
+    """Return the run from after the restart. An endpoint is first sent the requests of `before`."""
+    if not isinstance(after, RunFolder):
+        options = CollectOptions(as_talker(after, rate), **asked)
+        require_resumable(RESTART, out)
+        return run_plan(RESTART, replay_all(before, options, out))
     if before.path.samefile(after.path):
         raise InputError(f"Both runs are {before.path}. Give one from before a restart, and one from after.")
-    result = _conclude([before, after], [(before, after)], max_errors)
+    return after
+
+
+def _with_shared_failures(
+    result: Determinism, before: RunFolder, after: RunFolder, on: VerdictRate | None
+) -> Determinism:
     failures, notes = shared_failures(before, after, on)
     if result.restart and result.restart.different:
         notes = [*_divergence_notes(before, after, result.restart.leading), *notes]
@@ -145,7 +152,7 @@ def _compare_restart(
 
 
 def _conclude(
-    runs: Sequence[RunFolder], restarts: Sequence[tuple[RunFolder, RunFolder]], max_errors: float
+    runs: Sequence[RunFolder], restarts: Sequence[RunPair], max_errors: float, require: bool
 ) -> Determinism:
     samples, settings = answered(runs[0]), runs[0].meta.settings
     if any(sample.request is None for sample in samples):
@@ -174,6 +181,7 @@ def _conclude(
         notes=(*["At a talker temperature of 0, a seed has nothing to decide."] * is_greedy, *resumed),
         completeness=completeness,
         speechless=tuple(one for by_id in speechless for one in by_id.values() if one.finding != UNREADABLE),
+        require=require,
     )
     if result.fixed_by == "unknown" and not result.speechless:
         if not result.completeness.complete:
@@ -187,7 +195,7 @@ def _conclude(
 
 
 def _all_identical(pairs: Agreement | None) -> bool:
-    return pairs is not None and not (pairs.same_take or pairs.different)
+    return pairs is not None and not pairs.changed
 
 
 def _before_interruption(before: RunFolder, after: RunFolder) -> list[SamplePair]:
@@ -238,7 +246,7 @@ def _next_step(result: Determinism, run: RunFolder) -> list[str]:
 
 def _divergence_notes(before: RunFolder, after: RunFolder, leading: int) -> list[str]:
     doubt = (
-        f"The runs agree in {count_of(leading, 'sample')} and part, as when another client cuts in."
+        f"The runs agree in {count_of(leading, 'sample')} and then differ, as when another client cuts in."
         if leading
         else "This holds only if each run was the first on a freshly started server, with no other client."
     )

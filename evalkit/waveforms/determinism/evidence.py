@@ -44,6 +44,11 @@ class Agreement:
     mismatches: tuple[Mismatch, ...] = field(default=(), compare=False)
     """The first `MAX_MISMATCHES` pairs that are not identical."""
 
+    @property
+    def changed(self) -> int:
+        """The number of pairs that are not identical."""
+        return self.same_take + self.different
+
 
 @dataclass(frozen=True)
 class SharedFailures:

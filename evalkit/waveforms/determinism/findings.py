@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from evalkit.gates import Gate, Gated
+from evalkit.gates import Gate, Gated, gate_from_reasons
 from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Statement, listing
 from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.render import Printable
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.waveforms.determinism.evidence import Agreement, SharedFailures
-from evalkit.waveforms.gate import waveform_gate
 from evalkit.waveforms.runs import NOISE_MARGIN
 from evalkit.waveforms.speechless import NO_AUDIO, Speechless
 from evalkit.wording import NOTHING, count_of, some_of
@@ -69,7 +68,7 @@ class Determinism(Printable, Gated):
 
     @property
     def gates(self) -> tuple[Gate, ...]:
-        gate = waveform_gate(
+        gate = gate_from_reasons(
             GATE,
             faults=self._faults,
             missing=self.completeness.reasons,
@@ -108,10 +107,7 @@ class Determinism(Printable, Gated):
 
         None if none differed, but the run is incomplete or some replies had no speech.
         """
-        if any(
-            agreement and agreement.same_take + agreement.different
-            for agreement in (self.repeats, self.restart)
-        ):
+        if any(agreement and agreement.changed for agreement in (self.repeats, self.restart)):
             return False
         return True if self.completeness.complete and not self.speechless else None
 
@@ -159,8 +155,8 @@ class Determinism(Printable, Gated):
     def _faults(self) -> list[str]:
         faults = [f"{count_of(n, 'request')} gave {name}" for name, n in self._speechless_counts.items()]
         for agreement, when in ((self.repeats, "when sent again"), (self.restart, "in another process")):
-            if agreement and (changed := agreement.same_take + agreement.different):
-                faults.append(f"{count_of(changed, 'request')} gave other samples {when}")
+            if agreement and agreement.changed:
+                faults.append(f"{count_of(agreement.changed, 'request')} gave other samples {when}")
         if self.require and SEEDS_IGNORED in self.diagnoses:
             faults.append("another seed gave the same audio")
         return faults

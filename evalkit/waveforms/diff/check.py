@@ -2,16 +2,16 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evalkit.audio.waveform import Waveform, read_waveform
 from evalkit.errors import InputError, Mention
-from evalkit.gates import Gate, Gated, Status, conclude
+from evalkit.gates import Gate, Gated, Status, conclude, gate_from_reasons
 from evalkit.options import DIFF_LIMITS, MAX_ERRORS, DiffLimits, Gating
 from evalkit.records import Sample
 from evalkit.reporting.document import Details, Document, Fact, Section, Statement, Table, Tone
@@ -22,40 +22,12 @@ from evalkit.spelling import takes
 from evalkit.stats.gates.completeness import NO_CASE, Completeness, check_samples
 from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.comparison import compare
-from evalkit.waveforms.diff.description import diff_data, diff_document
-from evalkit.waveforms.diff.difference import SAME_AUDIO, Difference, Kind
-from evalkit.waveforms.gate import waveform_gate
+from evalkit.waveforms.diff.difference import SAME_AUDIO, AudioDiff
 from evalkit.wording import count_of
 from evalkit.workflows.planned import check_collected, planned_samples
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-__all__ = ["AudioDiff", "Kind", "Pair", "RunDiff", "diff", "diff_samples"]
-
 DEFAULT_LIMITS = DiffLimits()
 SHOWN_PAIRS = 20
-
-
-@dataclass(frozen=True, repr=False)
-class AudioDiff(Printable, Difference):
-    """How clip B differs from clip A."""
-
-    def plot(self) -> "Figure":
-        """Plot the two waveforms, and the lag over time."""
-        from evalkit.waveforms.diff.plot import plot_difference
-
-        return plot_difference(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return what `--json` prints."""
-        return diff_data(self)
-
-    def document(self) -> Document:
-        return diff_document(self)
-
-    def __str__(self) -> str:
-        return self.summary
 
 
 @dataclass(frozen=True)
@@ -108,7 +80,7 @@ class RunDiff(Printable, Gated):
     def gates(self) -> tuple[Gate, ...]:
         failed = sum(pair.status is Status.FAILED for pair in self.pairs)
         faults = [f"{failed:,} of {count_of(len(self.pairs), 'pair')} failed"] if failed else []
-        return (waveform_gate(SAME_AUDIO, faults=faults, missing=self.completeness.reasons),)
+        return (gate_from_reasons(SAME_AUDIO, faults=faults, missing=self.completeness.reasons),)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -146,8 +118,8 @@ class RunDiff(Printable, Gated):
         return [
             Statement(self.summary),
             Details([Fact("A", self.a), Fact("B", self.b)]),
-            *self._pair_facts(Status.FAILED, "FAULT", "bad"),
-            *self._pair_facts(Status.UNDECIDED, "skipped", "plain"),
+            *first_facts("FAULT", self._lines(Status.FAILED), SHOWN_PAIRS, "bad"),
+            *first_facts("skipped", self._lines(Status.UNDECIDED), SHOWN_PAIRS),
             *(Fact("Warning", warning) for warning in self.warnings),
             *map(gate_fact, self.gates),
             Details([Section("Every pair, failures first", [every_pair], folded=True)]),
@@ -158,15 +130,18 @@ class RunDiff(Printable, Gated):
         """The pairs that failed, then those that are undecided, then those that passed."""
         return sorted(self.pairs, key=lambda pair: (pair.passed, pair.status is Status.UNDECIDED))
 
-    def _pair_facts(self, status: Status, label: str, tone: Tone) -> list[Fact]:
-        pairs = [pair for pair in self.pairs if pair.status is status]
-        facts = [Fact(label, f"{pair.name}: {pair.summary}", tone) for pair in pairs[:SHOWN_PAIRS]]
-        if rest := pairs[SHOWN_PAIRS:]:
-            facts.append(Fact("", f"{count_of(len(rest), 'more pair')}: --json lists all."))
-        return facts
+    def _lines(self, status: Status) -> list[str]:
+        return [f"{pair.name}: {pair.summary}" for pair in self.pairs if pair.status is status]
 
     def __str__(self) -> str:
         return self.summary
+
+
+def first_facts(label: str, lines: Sequence[str], limit: int, tone: Tone = "plain") -> Iterator[Fact]:
+    """Yield the first few lines under one label, and then say how many are left out."""
+    yield from (Fact(label, line, tone) for line in lines[:limit])
+    if rest := lines[limit:]:
+        yield Fact("", f"{count_of(len(rest), 'more pair')}: --json lists all.")
 
 
 @takes(*DIFF_LIMITS, MAX_ERRORS)
@@ -195,7 +170,7 @@ def diff(
         raise InputError(
             f"{run.path} is a run and the other side is not. Give two run folders, or two clips."
         )
-    return _diff_waveforms(_read_clip(a, rate), _read_clip(b, rate), limits)
+    return compare(_read_clip(a, rate), _read_clip(b, rate), limits)
 
 
 def diff_samples(
@@ -206,13 +181,7 @@ def diff_samples(
     limits: DiffLimits = DEFAULT_LIMITS,
 ) -> AudioDiff:
     """Compare two stored samples, and match the slips to their recorded seams."""
-    return _diff_waveforms(_stored_waveform(run_a, sample_a), _stored_waveform(run_b, sample_b), limits)
-
-
-def _diff_waveforms(a: Waveform, b: Waveform, limits: DiffLimits) -> AudioDiff:
-    if not len(a.frames) and not len(b.frames):
-        raise InputError("Both clips are empty, so there is nothing to compare. Check what produced them.")
-    return AudioDiff(**vars(compare(a, b, limits)))
+    return compare(_stored_waveform(run_a, sample_a), _stored_waveform(run_b, sample_b), limits)
 
 
 def _as_run(source: Any) -> RunFolder | None:

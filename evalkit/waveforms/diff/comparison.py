@@ -8,9 +8,10 @@ import numpy as np
 
 from evalkit.audio.seams import seams_of
 from evalkit.audio.waveform import Side, Waveform, side_of
+from evalkit.errors import InputError
 from evalkit.waveforms.diff.alignment import Cut, Part, align
 from evalkit.waveforms.diff.conclusion import classify
-from evalkit.waveforms.diff.difference import Difference, DiffLimits, Kind, LagSpan, Metrics, Slip
+from evalkit.waveforms.diff.difference import AudioDiff, DiffLimits, Kind, LagSpan, Metrics, Slip
 from evalkit.waveforms.diff.lag_search import window_length
 from evalkit.waveforms.speechless import is_silent
 
@@ -33,7 +34,9 @@ class _Finding:
     cuts: Sequence[Cut] = ()
 
 
-def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> Difference:
+def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> AudioDiff:
+    if not len(a.frames) and not len(b.frames):
+        raise InputError("Both clips are empty, so there is nothing to compare. Check what produced them.")
     side_a, side_b = side_of(a), side_of(b)
     identical = (a.rate, side_a.channels, side_a.sha256) == (b.rate, side_b.channels, side_b.sha256)
     obstacle = _format_mismatch(a, b) or _corruption(a, b)
@@ -42,7 +45,7 @@ def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> Difference:
     finding = _Finding(raw, Metrics()) if obstacle else _examine(a, b, raw, identical)
     parts, length_delta = finding.parts, side_b.samples - side_a.samples
     steps = zip(pairwise(parts), finding.cuts, strict=True)
-    measured = Difference(
+    measured = AudioDiff(
         kind=Kind.INCOMPARABLE,
         summary=f"Incomparable: {obstacle}.",
         failures=(obstacle or "",),

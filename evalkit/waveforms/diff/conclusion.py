@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalkit.waveforms.diff.difference import BOTH_SILENT, Difference, DiffLimits, Kind, Metrics
+from evalkit.waveforms.diff.difference import BOTH_SILENT, AudioDiff, DiffLimits, Kind, Metrics, figure
 from evalkit.wording import count_of
 
 
-def classify(diff: Difference) -> Difference:
+def classify(diff: AudioDiff) -> AudioDiff:
     """Return the same difference, with its `kind`, `summary` and `failures`."""
     diff = _against_limits(diff)
     if diff.silent:
@@ -15,7 +15,7 @@ def classify(diff: Difference) -> Difference:
     return diff
 
 
-def _against_limits(diff: Difference) -> Difference:
+def _against_limits(diff: AudioDiff) -> AudioDiff:
     if diff.identical:
         summary = f"Identical: the same {diff.a.samples:,} samples."
         return replace(diff, kind=Kind.IDENTICAL, summary=summary, failures=())
@@ -32,11 +32,6 @@ def _against_limits(diff: Difference) -> Difference:
     return replace(diff, kind=kind, summary=f"{opening}{detail}.", failures=failures)
 
 
-def figure(value: float | None) -> str:
-    """Format a metric with four significant digits, or six for a cosine near 1."""
-    return "undefined" if value is None else f"{value:.{6 if 0.9 < value < 1 else 4}g}"
-
-
 def _distortion_failures(metrics: Metrics, limits: DiffLimits) -> Iterator[str]:
     if metrics.relative_l2 is None or metrics.relative_l2 > limits.max_relative_l2:
         yield f"relative L2 is {figure(metrics.relative_l2)} (limit {limits.max_relative_l2:g})"
@@ -44,7 +39,7 @@ def _distortion_failures(metrics: Metrics, limits: DiffLimits) -> Iterator[str]:
         yield f"cosine is {figure(metrics.cosine)} (at least {limits.min_cosine:g})"
 
 
-def _shift_failures(diff: Difference) -> Iterator[str]:
+def _shift_failures(diff: AudioDiff) -> Iterator[str]:
     limits = diff.limits
     if limits.identical:
         yield "the samples are not identical"
@@ -56,7 +51,7 @@ def _shift_failures(diff: Difference) -> Iterator[str]:
         yield f"one end differs by {count_of(surplus, 'sample')} (limit {limits.max_length_delta:,})"
 
 
-def _shift_phrases(diff: Difference) -> Iterator[str]:
+def _shift_phrases(diff: AudioDiff) -> Iterator[str]:
     at_seams = sum(slip.seam is not None for slip in diff.slips)
     places = {"seam": at_seams, "other place" if at_seams else "place": len(diff.slips) - at_seams}
     if diff.slips:

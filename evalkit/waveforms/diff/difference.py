@@ -1,16 +1,28 @@
-"""The records of a waveform comparison. Lengths and lags are B minus A, and times are on A's clock."""
+"""The result of comparing two clips. Lengths and lags are B minus A, and times are on A's clock."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from evalkit.audio.waveform import Side
-from evalkit.gates import Gate, Gated
+from evalkit.gates import Gate, Gated, gate_from_reasons
 from evalkit.options import DiffLimits
-from evalkit.waveforms.gate import waveform_gate
+from evalkit.reporting.document import Blank, Block, Details, Document, Drawing, Fact, Statement, Table
+from evalkit.reporting.findings import gate_fact
+from evalkit.reporting.json_text import to_data
+from evalkit.reporting.terminal.render import Printable
+from evalkit.wording import count_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SAME_AUDIO = "same audio on both sides"
 BOTH_SILENT = "neither clip has any sound"
+SHOWN_SLIPS = 20
+SHOWN_DIGEST = 12
+UNCERTAIN_S = 0.02
+"""A slip whose possible times span more than this is shown with them."""
 
 
 class Kind(StrEnum):
@@ -60,8 +72,8 @@ class LagSpan:
     samples: int
 
 
-@dataclass(frozen=True)
-class Difference(Gated):
+@dataclass(frozen=True, repr=False)
+class AudioDiff(Printable, Gated):
     """How waveform B differs from waveform A."""
 
     kind: Kind
@@ -93,4 +105,74 @@ class Difference(Gated):
     @property
     def gates(self) -> tuple[Gate, ...]:
         missing = [BOTH_SILENT] if self.silent else []
-        return (waveform_gate(SAME_AUDIO, faults=self.failures, missing=missing),)
+        return (gate_from_reasons(SAME_AUDIO, faults=self.failures, missing=missing),)
+
+    def plot(self) -> "Figure":
+        """Plot the two waveforms, and the lag over time."""
+        from evalkit.waveforms.diff.plot import plot_difference
+
+        return plot_difference(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        data = {"passed": self.passed, "gates": to_data(self.gates), **to_data(self)}
+        for side in "ab":
+            del data[side]["outline"]
+        return data
+
+    def document(self) -> Document:
+        return [Statement(self.summary), Blank(), *self.evidence()]
+
+    def evidence(self, pair_name: str = "") -> Iterator[Block]:
+        """Yield the figures behind the summary. `pair_name` selects the drawing on a page of several."""
+        yield Drawing("waveforms", [pair_name])
+        yield Fact("A", _side(self.a))
+        yield Fact("B", _side(self.b))
+        yield Fact("length", f"{self.length_delta:+,} samples, {self.length_delta_ms:+g} ms")
+        if self.head_surplus or self.tail_surplus:
+            surplus = f"{self.head_surplus:+,} at the head, {self.tail_surplus:+,} at the tail"
+            yield Details([Fact("surplus", surplus)])
+        if self.max_abs_error is not None:
+            yield _metrics_table(self)
+        limits = self.limits
+        allowed = f"relative L2 at most {limits.max_relative_l2:g}, cosine at least {limits.min_cosine:g}"
+        yield Details([Fact("limits", allowed)])
+        slips = [
+            Fact("" if number else "slips", _slip(slip, self.a.rate), wrap=False)
+            for number, slip in enumerate(self.slips)
+        ]
+        yield from slips[:SHOWN_SLIPS]
+        if rest := slips[SHOWN_SLIPS:]:
+            yield Details(rest, brief=[Fact("", f"and {len(rest):,} more")])
+        yield from map(gate_fact, self.gates)
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+def figure(value: float | None) -> str:
+    """Format a metric with four significant digits, or six for a cosine near 1."""
+    return "undefined" if value is None else f"{value:.{6 if 0.9 < value < 1 else 4}g}"
+
+
+def _side(side: Side) -> str:
+    facts = [f"{count_of(side.samples, 'sample')} at {side.rate:,} Hz", count_of(side.channels, "channel")]
+    return ", ".join([*filter(None, [side.path]), *facts, f"SHA-256 {side.sha256[:SHOWN_DIGEST]}"])
+
+
+def _metrics_table(difference: AudioDiff) -> Table:
+    rows = {"as they are": Metrics(difference.relative_l2, difference.cosine, difference.max_abs_error)}
+    if any(span.samples for span in difference.lag):
+        rows["aligned"] = difference.aligned
+    cells = [[name, *map(figure, vars(metrics).values())] for name, metrics in rows.items()]
+    return Table(["", "relative L2", "cosine", "max abs error"], cells, "error")
+
+
+def _slip(slip: Slip, rate: int) -> str:
+    unit = "sample" if abs(slip.samples) == 1 else "samples"
+    text = f"{slip.samples:+,} {unit} ({1000 * slip.samples / rate:+.2f} ms) at {slip.at_s:.3f} s"
+    if slip.seam_of:
+        return f"{text}, {slip.seam_of.upper()}'s seam {slip.seam}"
+    if slip.latest_s - slip.earliest_s > UNCERTAIN_S:
+        return f"{text} (anywhere from {slip.earliest_s:.3f} to {slip.latest_s:.3f} s)"
+    return text

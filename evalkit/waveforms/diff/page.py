@@ -15,9 +15,8 @@ from evalkit.reporting.html.charts import Plane, axis
 from evalkit.reporting.html.media import sound_of
 from evalkit.reporting.html.rendering import render
 from evalkit.store.outputs import write_output
-from evalkit.waveforms.diff.check import AudioDiff, RunDiff
-from evalkit.waveforms.diff.description import diff_evidence
-from evalkit.waveforms.diff.difference import Difference, Kind
+from evalkit.waveforms.diff.check import RunDiff
+from evalkit.waveforms.diff.difference import AudioDiff, Kind
 from evalkit.wording import count_of
 
 MAX_DRAWN = 30
@@ -52,7 +51,7 @@ def write_diff_page(diff: AudioDiff | RunDiff, out: Path, heading: str | None = 
         differing = [(name, clips) for name, clips in compared if clips.kind is not Kind.IDENTICAL]
         drawn = dict(differing[:MAX_DRAWN])
         for name, clips in drawn.items():
-            document.append(Section(f"{name}: {clips.summary}", list(diff_evidence(clips, name))))
+            document.append(Section(f"{name}: {clips.summary}", list(clips.evidence(name))))
         if undrawn := len(differing) - len(drawn):
             advice = "Give evalkit diff their two WAVs to see them."
             text = f"To keep the page small, the waveforms of {count_of(undrawn, 'more pair')}. {advice}"
@@ -60,7 +59,7 @@ def write_diff_page(diff: AudioDiff | RunDiff, out: Path, heading: str | None = 
     return write_output(Path(out), render("waveforms/diff/page", document=document, drawings=_draw(drawn)))
 
 
-def _draw(pairs: Mapping[str, Difference]) -> dict[str, DrawnPair]:
+def _draw(pairs: Mapping[str, AudioDiff]) -> dict[str, DrawnPair]:
     """Draw each pair, with players for as many as there is room for."""
     drawings, room = {}, SAMPLES_PLAYED
     for name, difference in pairs.items():
@@ -71,7 +70,7 @@ def _draw(pairs: Mapping[str, Difference]) -> dict[str, DrawnPair]:
     return drawings
 
 
-def _draw_pair(difference: Difference, played: bool) -> DrawnPair:
+def _draw_pair(difference: AudioDiff, played: bool) -> DrawnPair:
     sides = difference.a, difference.b
     time = axis(side.duration_s for side in sides)
     peak = max(float(np.abs(side.outline).max(initial=0)) for side in sides) or 1.0

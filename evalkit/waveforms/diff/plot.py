@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from evalkit.audio.seams import seams_of
 from evalkit.audio.waveform import Side
 from evalkit.reporting.plots.figure import new_figure
-from evalkit.waveforms.diff.difference import Difference
+from evalkit.waveforms.diff.difference import AudioDiff
 
 HEIGHT_IN, WIDTH_IN = 6, 10
 TITLE_WIDTH = 110
 MAX_LABELS = 12
 
 
-def plot_difference(difference: Difference) -> Figure:
+def plot_difference(difference: AudioDiff) -> Figure:
     """Plot each waveform on its own clock, with its recorded seams dotted, and the lag below them."""
     figure = new_figure(HEIGHT_IN, WIDTH_IN)
     figure.suptitle(textwrap.fill(difference.summary, TITLE_WIDTH), fontsize="medium")
@@ -36,7 +36,7 @@ def _draw_side(axes: Axes, side: Side, name: str, colour: str) -> None:
     axes.set_ylabel(name)
 
 
-def _draw_lag(axes: Axes, difference: Difference) -> None:
+def _draw_lag(axes: Axes, difference: AudioDiff) -> None:
     axes.set(xlabel="seconds", ylabel="lag of B, in samples")
     if not difference.lag:
         axes.set_yticks([])

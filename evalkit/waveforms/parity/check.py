@@ -1,7 +1,8 @@
 """The same seeded requests sent two ways, and the difference between the waveforms that come back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, Unpack
 
@@ -29,6 +30,7 @@ from evalkit.waveforms.parity.findings import (
     DIFFERENT_TAKES,
     DISTORTION,
     Check,
+    DiffRuns,
     Parity,
     compare_runs,
     with_controls,
@@ -49,15 +51,7 @@ PLAN = "parity"
 SIDES = ("a", "b")
 Sides = dict[str, CollectOptions]
 """The two sides of a check, the reference first, by the names of their folders."""
-
-
-@dataclass(frozen=True)
-class _Criteria:
-    """What the two sides are held to."""
-
-    limits: DiffLimits
-    max_errors: float
-    require: bool
+Compared = tuple[list[Check], list[RunFolder]]
 
 
 @takes(*COLLECTING.without("retries", "resend_errors"), PROGRESS, *PAIRING, *DIFF_LIMITS, MAX_ERRORS)
@@ -86,14 +80,14 @@ def parity(
     The result is true only if it passed. With `require`, one that is inconclusive has failed.
     """
     limits = DiffLimits(max_relative_l2, min_cosine, max_slips, max_length_delta, identical)
-    criteria = _Criteria(limits, max_errors, require)
+    diff_of = partial(diff_runs, limits=limits, max_errors=max_errors)
     sources = [resolve(source) for source in (a, b) if source is not None]
     runs = [source for source in sources if isinstance(source, RunFolder)]
     endpoints = [source for source in sources if not isinstance(source, RunFolder)]
     _require_valid_sources(runs, endpoints, check, side)
     if runs:
         require_as_recorded(collecting, suite)
-        return _parity_of([compare_runs(runs[0], runs[1], limits, max_errors)], runs, require)
+        return _parity_of([compare_runs(runs[0], runs[1], diff_of)], runs, require)
     if not isinstance(suite, Suite):
         suite = load_suite(str(suite or "seams"), collecting.get("media_root"))
     asked = Collecting.options().pick(collecting)
@@ -101,11 +95,16 @@ def parity(
     serial = [CollectOptions(endpoint, retries=0, **asked).with_suite(suite) for endpoint in endpoints]
     if side is None:
         with used_together(endpoints):
-            return _all_sides(suite, _choose_checks(serial, check, concurrency), out, criteria)
+            checks, runs = _all_sides(suite, _choose_checks(serial, check, concurrency), out, diff_of)
+        return _parity_of(checks, runs, require)
     if out is None:
         raise InputError(Mention("side"), " needs ", Mention("out"), ": the folder that holds both sides.")
     ways = [*_choose_checks(serial, check, concurrency)[0].values()] if check else serial * 2
-    return _one_side(suite, ways[SIDES.index(side)], Path(out), side, criteria)
+    runs = _one_side(suite, ways[SIDES.index(side)], Path(out), side)
+    if len(runs) == 1:
+        answered(runs[0])
+        return Parity((), (runs[0].path,), check_collected(runs[0], max_errors))
+    return _parity_of([compare_runs(runs[0], runs[1], diff_of)], runs, require)
 
 
 def _parity_of(checks: Sequence[Check], runs: Sequence[RunFolder], require: bool) -> Parity:
@@ -159,7 +158,7 @@ def _choose_checks(serial: Sequence[CollectOptions], check: str | None, concurre
     return pairings
 
 
-def _all_sides(suite: Suite, pairings: Sequence[Sides], out: Location | None, criteria: _Criteria) -> Parity:
+def _all_sides(suite: Suite, pairings: Sequence[Sides], out: Location | None, diff_of: DiffRuns) -> Compared:
     ways = {name: options for sides in pairings for name, options in sides.items()}
     if len({_takes_seed(options) for options in ways.values()}) > 1:
         raise InputError(
@@ -173,13 +172,12 @@ def _all_sides(suite: Suite, pairings: Sequence[Sides], out: Location | None, cr
     require_resumable(PLAN, *paths)
     seed = shared_seed(paths)
     seeded = [{name: _seeded(options, seed) for name, options in sides.items()} for sides in pairings]
-    checks, runs = run_plan(PLAN, _collect_and_compare(suite, seeded, folder, criteria))
-    return _parity_of(checks, runs, criteria.require)
+    return run_plan(PLAN, _collect_and_compare(suite, seeded, folder, diff_of))
 
 
 def _collect_and_compare(
-    suite: Suite, pairings: Sequence[Sides], folder: Path, criteria: _Criteria
-) -> Plan[tuple[list[Check], list[RunFolder]]]:
+    suite: Suite, pairings: Sequence[Sides], folder: Path, diff_of: DiffRuns
+) -> Plan[Compared]:
     """Ask for both sides of each check. If they differ slightly, repeat each serial side as a control."""
     runs: dict[str, RunFolder] = {}
 
@@ -193,31 +191,25 @@ def _collect_and_compare(
         for name, options in sides.items():
             yield from run_of(name, options)
         first, second = (runs[name] for name in sides)
-        check = compare_runs(first, second, criteria.limits, criteria.max_errors)
+        check = compare_runs(first, second, diff_of)
         controls = []
         for name, options in sides.items():
             if DISTORTION in check.findings and options.concurrency == 1:
                 again = yield from run_of(f"{name}-again", options)
-                controls.append(diff_runs(runs[name], again, criteria.limits, criteria.max_errors))
+                controls.append(diff_of(runs[name], again))
         checks.append(with_controls(check, controls))
     return checks, list(runs.values())
 
 
-def _one_side(suite: Suite, options: CollectOptions, folder: Path, side: str, criteria: _Criteria) -> Parity:
-    plan, paths = f"side {side} of parity", [folder / name for name in SIDES]
+def _one_side(suite: Suite, options: CollectOptions, folder: Path, side: str) -> list[RunFolder]:
+    """Collect one side, with the other's seed if that is there. Returns the sides that now exist."""
+    plan, other = f"side {side} of parity", folder / ("b" if side == "a" else "a")
     require_resumable(plan, folder / side)
-    other = next(
-        (RunFolder.open(path) for path in paths if path.name != side and RunFolder.exists(path)), None
-    )
-    if other is not None:
-        options = _seeded(options, other.meta.seed)
-        _require_same_requests(suite_as_begun(suite, folder), options, other)
-    run = run_plan(plan, fixed_repeats(suite, options, folder / side, folder))
-    if other is None:
-        answered(run)
-        return Parity((), (run.path,), check_collected(run, criteria.max_errors))
-    a, b = map(RunFolder.open, paths)
-    return _parity_of([compare_runs(a, b, criteria.limits, criteria.max_errors)], (a, b), criteria.require)
+    if RunFolder.exists(other):
+        options = _seeded(options, RunFolder.open(other).meta.seed)
+        _require_same_requests(suite_as_begun(suite, folder), options, RunFolder.open(other))
+    run_plan(plan, fixed_repeats(suite, options, folder / side, folder))
+    return [RunFolder.open(folder / name) for name in SIDES if RunFolder.exists(folder / name)]
 
 
 def _takes_seed(options: CollectOptions) -> bool:

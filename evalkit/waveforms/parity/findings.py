@@ -1,26 +1,27 @@
 """Name the difference between two runs of the same requests, from their audio and their records alone."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from evalkit.gates import Gate, Gated
-from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Statement, Tone, listing
+from evalkit.gates import Gate, Gated, gate_from_reasons
+from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Statement, listing
 from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.render import Printable
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.store.run_folder import RunFolder
-from evalkit.waveforms.diff.check import AudioDiff, DiffLimits, Kind, Pair, RunDiff, diff_runs
-from evalkit.waveforms.diff.description import FIGURES, figures_of
-from evalkit.waveforms.gate import waveform_gate
+from evalkit.waveforms.diff.check import Pair, RunDiff, first_facts
+from evalkit.waveforms.diff.difference import AudioDiff, Kind, figure
 from evalkit.waveforms.runs import NOISE_MARGIN, by_position, differing_fields, is_same_take, order_notes
 from evalkit.waveforms.speechless import NO_AUDIO, NO_SPEECH, UNREADABLE, Speechless, speechless_in
-from evalkit.wording import count_of
+from evalkit.wording import NOTHING, count_of
 
 Outcome = Literal["clean", "fault", "inconclusive", "waiting"]
+DiffRuns = Callable[[RunFolder, RunFolder], RunDiff]
+"""`diff_runs`, with the limits that the user has set."""
 
 GATE = "same speech on both sides"
 DIFFERENT_TAKES = "different takes"
@@ -29,6 +30,7 @@ DISTORTION = "distortion"
 CLEAN = ("identical", "close")
 INCONCLUSIVE = (DIFFERENT_TAKES, NOT_COMPARED)
 SHOWN_PAIRS = 4
+FIGURES = ("relative L2", "cosine", "length", "slips")
 TITLES = {
     "endpoints": "B against A",
     "stream": "Streamed (B) against whole (A)",
@@ -66,17 +68,14 @@ class Check:
         counts = ", ".join(f"{count:,} {name}" for name, count in Counter(self.findings).most_common())
         return [
             Fact("check", f"{TITLES[self.name]}: {counts}"),
-            *self._first_pairs(self.faults, "FAULT", "bad"),
-            *self._first_pairs([NOT_COMPARED], "skipped", "plain"),
+            *first_facts("FAULT", self._lines(self.faults), SHOWN_PAIRS, "bad"),
+            *first_facts("skipped", self._lines([NOT_COMPARED]), SHOWN_PAIRS),
             *note_blocks(self.notes),
         ]
 
-    def _first_pairs(self, findings: Sequence[str], label: str, tone: Tone) -> Iterator[Fact]:
+    def _lines(self, findings: Sequence[str]) -> list[str]:
         pairs = zip(self.findings, self.diff.pairs, self.evidence, strict=True)
-        lines = [f"{pair.name}: {sentence}" for finding, pair, sentence in pairs if finding in findings]
-        yield from (Fact(label, line, tone) for line in lines[:SHOWN_PAIRS])
-        if rest := lines[SHOWN_PAIRS:]:
-            yield Fact("", f"and {len(rest):,} more")
+        return [f"{pair.name}: {sentence}" for finding, pair, sentence in pairs if finding in findings]
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +91,7 @@ class Parity(Printable, Gated):
 
     @property
     def gates(self) -> tuple[Gate, ...]:
-        gate = waveform_gate(
+        gate = gate_from_reasons(
             GATE,
             faults=[self._share(self.diagnoses)] if self.diagnoses else [],
             missing=self.completeness.reasons or ["only one side is collected"] * (not self.checks),
@@ -176,21 +175,27 @@ class Parity(Printable, Gated):
         named = (name for check in self.checks for name in check.findings)
         pairs = sorted(zip(named, self.diff.pairs, strict=True), key=lambda one: one[0] in INCONCLUSIVE)
         rows = [
-            [pair.b or pair.a or "", name, *figures_of(pair.diff)]
-            for name, pair in pairs
-            if name not in CLEAN
+            [pair.b or pair.a or "", name, *_figures(pair.diff)] for name, pair in pairs if name not in CLEAN
         ]
         return listing("Pairs that are not clean", ["sample", "finding", *FIGURES], rows)
 
 
-def compare_runs(a: RunFolder, b: RunFolder, limits: DiffLimits, max_errors: float) -> Check:
+def _figures(diff: AudioDiff | None) -> list[str]:
+    """Return the cells under `FIGURES`: the errors after alignment, and the length in samples."""
+    if diff is None:
+        return [NOTHING] * len(FIGURES)
+    errors = map(figure, (diff.aligned.relative_l2, diff.aligned.cosine))
+    return [*errors, f"{diff.length_delta:+,}", str(len(diff.slips))]
+
+
+def compare_runs(a: RunFolder, b: RunFolder, diff_of: DiffRuns) -> Check:
     """Compare two runs. The reference is the side sent alone, or else the one not streamed, or else `a`."""
     a, b = sorted((a, b), key=_send_mode)
     (batched_a, streamed_a), (batched_b, streamed_b) = _send_mode(a), _send_mode(b)
     name = "batch" if batched_a != batched_b else "stream" if streamed_a != streamed_b else "endpoints"
     samples = by_position(a, b)
     # Since the two sequences are the same, pairing by case and seed pairs by position.
-    diff = diff_runs(a, b, limits, max_errors)
+    diff = diff_of(a, b)
     other_words = {ours.id for ours, theirs in samples if ours.text != theirs.text}
     speechless_a, speechless_b = speechless_in(a), speechless_in(b)
     findings, evidence = [], []

@@ -1,13 +1,13 @@
 """Decide verdicts from a run's readings. No model is loaded, and nothing is written."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from evalkit.errors import InputError, Mention
-from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord
+from evalkit.judges import SECOND_OPINION, JudgeRecord
 from evalkit.readings import PhonemeReading
 from evalkit.records import Case, Judgement, Sample
 from evalkit.store.jsonl import Row
@@ -19,28 +19,22 @@ from evalkit.workflows.judge.verdict_models import verdict_model
 
 CHARACTERS_PER_S = 15
 """Roughly how fast a text is spoken. Workers share out the samples by their length in seconds."""
+Question = tuple[Sample, Case | None, Row | None]
+"""A sample, with its case and its stored reading if it has them."""
 
 
-class Decider(NamedTuple):
-    """The way in which one judge decides a sample."""
-
-    reading_type: type
-    decide: Callable[..., Judgement]
-    """It takes a sample, its case or None, its reading or None, and the keyword `ci_rule`."""
-
-
-def decider_for(judge: Judge, folder: Path) -> Decider:
-    """Return the way in which a judge decides the run in `folder`, or refuse if it no longer can."""
-    model = verdict_model(judge.calibration.content)
+def _decider(record: JudgeRecord, folder: Path) -> Callable[[Question], tuple[str, Judgement]]:
+    """Return the function that decides a sample of the run in `folder`, or refuse if the judge cannot."""
+    judge, model = record.judge, verdict_model(record.judge.calibration.content)
     with reading_the_record(folder) as source:
-        decide = model.decider(judge.calibration_json, source)
+        decide = partial(model.decider(judge.calibration_json, source), ci_rule=record.ci_rule)
     if not model.can_decide(judge):
         raise InputError(
             f"{folder} was judged by an earlier release, with calibration {judge.calibration.label}, and "
             "only the verdicts that it stored can be read. Run `evalkit judge` on the run, and "
             "`evalkit calibrate` if you have labels."
         )
-    return Decider(model.reading_type, decide)
+    return partial(_decide, decide, model.reading_type, folder)
 
 
 def decide_samples(
@@ -53,7 +47,7 @@ def decide_samples(
     """Return each sample's judgement, without its flaws. `only` limits the readings that are parsed."""
     run, by_id = readings.run, {sample.id: sample for sample in samples}
     cases = run.cases()
-    decide_one = partial(_decide, decider_for(record.judge, run.path), record.ci_rule, run.path)
+    decide_one = _decider(record, run.path)
     heard = (
         ((sample, cases.get(sample.case or ""), row), 1 + len(sample.text or "") / CHARACTERS_PER_S)
         for row in rows_to_decide(readings, record, only)
@@ -97,12 +91,9 @@ def _second_opinions(
 
 
 def _decide(
-    decider: Decider,
-    ci_rule: str,
-    folder: Path,
-    question: tuple[Sample, Case | None, Mapping[str, Any] | None],
+    decide: Callable[..., Judgement], reading_type: type, folder: Path, question: Question
 ) -> tuple[str, Judgement]:
     sample, case, row = question
-    reading = None if row is None else parse_reading(row, folder, decider.reading_type)
-    decided = attempt("Deciding the verdict", decider.decide, sample, case, reading, ci_rule=ci_rule)
+    reading = None if row is None else parse_reading(row, folder, reading_type)
+    decided = attempt("Deciding the verdict", decide, sample, case, reading)
     return sample.id, decided.judgement(sample) if isinstance(decided, Failure) else decided

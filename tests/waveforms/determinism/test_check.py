@@ -15,11 +15,11 @@ import pytest
 from defective_sandboxes import MIXED, SHORT, fresh, rendition  # noqa: F401
 from scripted_server import failure, london
 
+from evalkit import determinism, replay
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import Suite
 from evalkit.records import Case
 from evalkit.store.run_folder import RunFolder
-from evalkit.waveforms.determinism.check import determinism, replay
 from evalkit.workflows.collect import CollectOptions, collect
 from evalkit.workflows.judge.importing import import_files
 

@@ -3,11 +3,11 @@ import pytest
 import soundfile
 from spliced_waveforms import CLIPS, RATE, loud_place, slipped, speech
 
+from evalkit import diff
 from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
-from evalkit.waveforms.diff.check import diff
 
 A = speech().astype(np.float32)
 AT = loud_place(A)

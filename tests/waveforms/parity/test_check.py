@@ -16,11 +16,11 @@ from old_instructions import write_old_and_new_suite
 from scripted_server import DONE, Play, audio_event, failure, london, text_event, wav
 from spliced_waveforms import speech
 
+from evalkit import parity
 from evalkit.audio.wav import to_pcm16
 from evalkit.errors import EndpointError, InputError
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import RunFolder
-from evalkit.waveforms.parity.check import parity
 
 ASK = {"suite": MIXED, "seed": 1, "progress": False}
 
