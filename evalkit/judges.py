@@ -55,7 +55,7 @@ class CalibrationRecord:
     """A copy of a calibration. Two are equal when their labels are."""
 
     label: str
-    """Its name, with a digest of everything in it that can change a verdict, except the threshold."""
+    """The calibration's name, and a digest of all that can change a verdict except the threshold."""
     calibrated: bool = field(compare=False)
     """Whether it was fitted on labelled speech, for the panel's models."""
     content: Mapping[str, Any] = field(compare=False, repr=False)
@@ -71,7 +71,7 @@ class CalibrationRecord:
 
 @dataclass(frozen=True)
 class Judge:
-    """Everything that decides a verdict. Two runs can be compared if their judges are equal.
+    """A panel, a calibration and a threshold, which decide verdicts. Runs are comparable if these are equal.
 
     Equal judges also hold the same evidence, because the panel alone chooses which clips are read a second
     time. The calibration and the threshold only decide from the readings.

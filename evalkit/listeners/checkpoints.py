@@ -1,4 +1,4 @@
-"""Finding a model on the hub or on disk, and naming the exact version of it.
+"""Find a model on the hub or on disk, and identify the exact version of it.
 
 The hub's libraries are imported only when they are needed, so that a judged run opens quickly.
 """

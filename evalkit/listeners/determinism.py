@@ -1,4 +1,4 @@
-"""Making cuDNN give the same results on every run."""
+"""Make cuDNN give the same results on every run."""
 
 import threading
 from collections.abc import Iterator

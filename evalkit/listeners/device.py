@@ -1,4 +1,4 @@
-"""Choosing between a GPU and the CPU. The server under test often fills the GPUs."""
+"""Choose between a GPU and the CPU. The server under test often fills the GPUs."""
 
 import torch
 

@@ -16,7 +16,7 @@ SPEECH_PROTOCOLS = ("vllm-omni-speech", "openai-speech")
 ONE_WORD_SUITE = "london"
 """The suite that repeats upstream's one-word test."""
 OFF = "none"
-"""As an optional listener's model. Readings that a run has already are kept."""
+"""The model name that switches an optional listener off. A run keeps the readings that it already has."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ class JudgeOptions(Judging):
 
     @cached_property
     def _phoneme_models(self) -> dict[str, str]:
-        """Share out `phoneme_model`: the base of evalkit's head votes, and any other is a second opinion."""
+        """The role of `phoneme_model`: it votes if evalkit's head reads it, and else is a second opinion."""
         named = str(self.phoneme_model or SECOND_OPINIONS.get(self.panel, ""))
         if named and is_base_of_head(named):
             return {"phonemes": named, SECOND_OPINION: ""}
@@ -54,7 +54,7 @@ class JudgeOptions(Judging):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What, besides the models, makes two panels hear differently."""
+        """The options, apart from the models, that change what a panel hears."""
         return {"engine": self.engine, "exact": self.exact, "ci_english": self.ci_english}
 
     def ci_rule_for(self, meta: RunMeta) -> str:

@@ -22,7 +22,7 @@ RESEMBLYZER_FILE = "resemblyzer/pretrained.pt"
 RESEMBLYZER_SHA256 = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"
 RESEMBLYZER_BYTES = 17_090_379
 RESEMBLYZER_REVISION = hashlib.sha256(bytes.fromhex(RESEMBLYZER_SHA256)).hexdigest()[:40]
-"""As `digest_files` gives it, so that a user's copy of the file is recognised as the same model."""
+"""The value that `digest_files` gives for the weights, so that a user's copy counts as the same model."""
 FETCH_TIMEOUT_S = 300
 
 

@@ -34,8 +34,8 @@ from evalkit.workers import worker_count
 CHUNK_SECONDS = {"cpu": 120.0, "cuda": 2_400.0}
 """The panel is handed this much audio at a time, to sort into batches. A killed run loses one chunk."""
 SLOW_PATH_FACTOR = 20
-FEWEST_HALVED = 4
-"""On a CPU, this many clips are heard as two halves, side by side."""
+MIN_CLIPS_TO_SPLIT = 4
+"""The fewest clips that a CPU splits into two halves, to hear them in parallel."""
 
 _Asking = Mapping[Listener, Collection[Pair]]
 _Heard = dict[Listener, dict[Pair, Any]]
@@ -152,7 +152,7 @@ class Panel:
         if seconds and self.device.type == "cpu":
             release_freed_memory()
         try:
-            if self.device.type == "cuda" or len(seconds) < FEWEST_HALVED or torch.get_num_threads() % 2:
+            if self.device.type == "cuda" or len(seconds) < MIN_CLIPS_TO_SPLIT or torch.get_num_threads() % 2:
                 return self._ask_about(set(seconds), asking)
             first, second = side_by_side([partial(self._ask_about, half, asking) for half in halves(seconds)])
             return {listener: first[listener] | second[listener] for listener in asking}

@@ -1,4 +1,4 @@
-"""The panels, and what one is given. This module does not import torch."""
+"""The built-in panels, and the `Clip` that a panel listens to. This module does not import torch."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ PANELS = {
 SECOND_OPINIONS = {"full": "facebook/wav2vec2-lv-60-espeak-cv-ft"}
 """The phoneme model that listens beside a panel, unless the options name another."""
 READINGS_VERSION = 3
-"""Raised when readings gain evidence that verdicts use, so that a run judged again is heard again."""
+"""Raise this when readings gain evidence that verdicts use. Judging an older run then listens to it again."""
 REFERENCE_ENGINE = "openai-whisper"
 
 
@@ -29,11 +29,11 @@ class Clip:
     """Audio, and the texts in one language that it is compared with."""
 
     audio: Callable[[], "Audio"]
-    """As it was recorded. Few listeners need that, so it is not held or sent between processes."""
+    """Loads the original audio. Few listeners need it, so it is not kept or sent between processes."""
     speech: "Speech"
     texts: tuple["TokenizedText", ...]
     faults: tuple[str | None, ...]
-    """For each text, what is wrong with the signal."""
+    """The fault of the signal for each text, such as silence or a cut-off, or None."""
 
     def pairs(self, with_broken: bool) -> list[tuple["Speech", "TokenizedText"]]:
         texts = zip(self.texts, self.faults, strict=True)

@@ -1,4 +1,4 @@
-"""Asking a listener only for what the cache does not hold."""
+"""Ask a listener only for the readings that the cache does not hold."""
 
 import hashlib
 import inspect

@@ -29,7 +29,7 @@ class Listener(Protocol):
 
     @property
     def identity(self) -> dict[str, Any]:
-        """Its `model` and `revision`, and all else that a reading depends on besides the clip and text."""
+        """The `model`, its `revision`, and all else that a reading depends on besides the clip and text."""
 
     def gpu_bytes(self) -> int: ...
 
@@ -45,17 +45,17 @@ class Role:
     name: str
     title: str
     reading: type
-    """A frozen dataclass."""
+    """The frozen dataclass that holds one of this listener's readings."""
     option: str
     """The option that names a model for this role."""
     files: tuple[str, ...] = ("config.json",)
-    """What the model needs beside its weights."""
+    """The files that the model needs beside its weights."""
     hears_broken: bool = False
     """Whether it is also asked about a clip whose signal is broken."""
     listener: str = ""
     """An optional listener's class, as `module:name`. It is imported only when there is something to hear."""
     model: str | None = None
-    """An optional listener's default. With none, it listens only when an option names a model."""
+    """An optional listener's default model. With none, it listens only when an option names a model."""
     columns: Mapping[str, type] = field(default_factory=dict)
     """The fields of an optional listener's reading that are exported."""
     shortest_s: float = 0.0
@@ -70,7 +70,7 @@ class Role:
 
     @property
     def subject(self) -> str:
-        """Its name at the start of a sentence."""
+        """The listener's name, as the subject of a sentence in a message."""
         return f"The {self.name.replace('_', ' ')} listener"
 
     def load(self, checkpoint: "Checkpoint") -> Listener:

@@ -1,4 +1,4 @@
-"""Running a listener on a GPU at the same time as the Whisper models, so that neither leaves it idle.
+"""Run a listener on a GPU at the same time as the Whisper models, so that neither leaves it idle.
 
 The Whisper models run one at a time. They launch so many small kernels that two would contend for the GIL.
 """
@@ -15,7 +15,7 @@ from evalkit.listeners.device import has_room_for
 from evalkit.listeners.layers.attention import ATTENTION_KERNELS
 
 BATCHES_AT_ONCE = 2
-"""One for the panel, and one for an optional listener."""
+"""The GPU must have room for one batch of the panel and one of an optional listener."""
 PRIORITY = -1
 """torch reuses the streams of each priority, and these must not be one that records a CUDA graph."""
 

@@ -71,14 +71,14 @@ def refuse_old_audio(out: Path, history: History) -> None:
         judged = any(night.id == name and not night.problems for night in history.nights())
     if judged or is_stale(sent[-1]):
         state = "is already judged" if judged else "is too old to resume"
-        raise _not_tonight(
+        raise _old_night_error(
             f"Nothing was sent: {out} holds night {name}, which {state}. Its audio dates from "
             f"{date_phrase(sent[-1])}.",
             out,
         )
 
 
-def _not_tonight(finding: str, out: Path) -> InputError:
+def _old_night_error(finding: str, out: Path) -> InputError:
     return InputError(
         f"{finding} Choose a new folder, or judge that night with: evalkit nightly CONFIG {out}"
     )
@@ -96,7 +96,7 @@ def collect_night(config: NightlyConfig, options: CollectOptions, out: Path) -> 
         with config.explaining():
             run = finished_run(config.suite, options, out) if record is None or record.finished else None
         if run is not None:
-            raise _not_tonight(run.note or "", out)
+            raise _old_night_error(run.note or "", out)
     with config.explaining():
         return run_plan(PLAN, _night_plan(config, options, out))
 

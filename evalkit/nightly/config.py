@@ -23,13 +23,13 @@ DEFAULT_WAIT_S = 900.0
 DEFAULT_HISTORY = Path("reports/nightly")
 LEAST_SHARE_OF_SAMPLES = 0.75
 FEWEST_REPEATS = 2
-"""One clip per case could not show that the seed does nothing."""
+"""The fewest clips for each case. It takes two to notice that the seed has no effect."""
 SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 COLLECTING_KEYS = MEASURING.without("repeats", "seed", "tags")
 """A night has `samples` in place of repeats, a new seed, and tags that also name its baseline."""
 SHARED_KEYS = Options(*COLLECTING_KEYS, *JUDGING)
 OWN_NAMES = {"repeats": "samples", "fixed_seed": "canary_seed"}
-"""The keys from which two other options follow."""
+"""The config's own names for two options of `evalkit run`."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class NightlyConfig:
     tags: Mapping[str, str] = field(default_factory=dict)
     samples: int = DEFAULT_SAMPLES
     rate: Rate | None = None
-    """The rate that gates. None leaves it to the panel."""
+    """The rate on which a night passes or fails. None means the panel's default."""
     alpha: float = DEFAULT_ALPHA
     max_errors: float = MAX_ERRORS.default
     min_samples: int | None = None

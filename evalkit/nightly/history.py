@@ -69,7 +69,7 @@ class Night:
     setup: Mapping[str, str] = field(default_factory=dict)
     """The suite, the server, the panel and their settings, as a person reads them."""
     judged_by: str | None = None
-    """The panel's key and its calibration. Nights are compared only when these agree."""
+    """The panel's key and its calibration's label. Nights are compared only when these agree."""
     default_rate: str | None = None
     cases: Mapping[str, CaseCount] = field(default_factory=dict)
     errors: int = 0
@@ -79,7 +79,7 @@ class Night:
     """The SHA-256 of each clip, by case."""
     outcome: str | None = None
     decided_from: str | None = None
-    """`readings` or `audio`, when these are a later judge's figures."""
+    """What a later judge made these figures from: `readings` or `audio`. None for the night's own."""
     ci_rule: str = "chat"
     """The upstream rule by which false alarms were counted. It changes no verdict."""
     profile: Profile | None = None

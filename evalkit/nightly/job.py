@@ -59,7 +59,7 @@ def judge_for(config: NightlyConfig) -> JudgingSession:
 
 
 class NightlyJob:
-    """Each step gives its run folder, or else a finished night that says what failed.
+    """Runs a night step by step. A step returns its run folder, or a finished night that says what failed.
 
     Only a bad config or bad usage raises, as InputError.
     """
@@ -121,7 +121,7 @@ class NightlyJob:
         return self._finish(judged_night(night, run, judged, self.config), judged, session)
 
     def _forget_reports(self) -> None:
-        """Keep an earlier night's reports from passing for tonight's, should this job write none."""
+        """Remove an earlier night's reports, so that they are never mistaken for tonight's."""
         if self._reports:
             remove_reports(self._reports)
 
@@ -182,7 +182,7 @@ class NightlyJob:
         except EvalkitError as error:
             report = unstored(report or assess(night, summary, (), (), self.config), str(error))
         if judged and self._opened:
-            report = _dated(report, night, stored)
+            report = _with_age_notice(report, night, stored)
         return self._publish(report, judged)
 
     def _publish(self, report: NightReport, judged: JudgedRun | None) -> Finished:
@@ -238,7 +238,7 @@ class NightlyJob:
         return [f"Pruned the audio of {count_of(len(pruned), 'older night')}."]
 
 
-def _dated(report: NightReport, night: Night, stored: Night | None) -> NightReport:
+def _with_age_notice(report: NightReport, night: Night, stored: Night | None) -> NightReport:
     """Say so if a run that was named is left over from another night. `stored` is its earlier row.
 
     Old audio that is judged again to the same result is no evidence, or a stuck script would pass for ever.

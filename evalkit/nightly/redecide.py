@@ -1,4 +1,4 @@
-"""Bring the baseline and earlier nights under a later judge, so that it is not taken for a new talker."""
+"""Judge the baseline and earlier nights again when the judge changes, so that the talker is not blamed."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -33,7 +33,7 @@ class Past:
     pinned: list[Night]
     nights: list[Night]
     again: tuple[DecidedAgain, ...]
-    """The valid ones among them that another judge first decided."""
+    """The valid nights among these that another judge first decided."""
 
 
 @dataclass
@@ -72,10 +72,10 @@ class Redecider:
         for stored, night in zip((*nights, *pinned), (*ours[1], *ours[0]), strict=True):
             before = first.get(night.id, stored) if stored.decided_from else stored
             if not stored.problems and (night.decided_from or stored.judged_by != self.latest.judged_by):
-                again[night.id] = self._account(before, night, night.id in pinned_ids)
+                again[night.id] = self._describe_decision(before, night, night.id in pinned_ids)
         return Past(ours[0], ours[1], tuple(again[name] for name in sorted(again)))
 
-    def _account(self, before: Night, night: Night, pinned: bool) -> DecidedAgain:
+    def _describe_decision(self, before: Night, night: Night, pinned: bool) -> DecidedAgain:
         account = DecidedAgain(night.id, pinned, figures_of(before))
         if night.judged_by == self.latest.judged_by and not night.problems:
             return replace(account, after=figures_of(night), source=night.decided_from or "history")

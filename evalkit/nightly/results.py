@@ -82,7 +82,7 @@ class DecidedAgain:
     """`readings`, `audio`, or `history` when the nightly job had itself judged the night this way."""
     reason: str | None = None
     nothing_left: bool = False
-    """Trying again will not help, as when neither readings nor audio are left."""
+    """Whether trying again is useless, for example because neither readings nor audio are left."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class TrendNight:
     """The run folder: relative if it lies inside the history's folder."""
     build: str | None = None
     new_values: tuple[NewValue, ...] = ()
-    """Each of `changes`, with its values."""
+    """The old and the new value of each setting in `changes`."""
     audio: AudioState | None = None
     """None for a night that gave no audio."""
     judged: bool = True
@@ -153,7 +153,7 @@ class NightReport:
     tags: Mapping[str, str]
     seed: int | None
     rate: Rate | None = None
-    """The rate that gates."""
+    """The rate on which the night passes or fails."""
     gates: tuple[Gate, ...] = ()
     """Every check of the night. They alone decide `exit_status`."""
     problems: tuple[str, ...] = ()

@@ -22,13 +22,13 @@ class LanguageSigns:
     """Signs of another language among the clips of one verdict."""
 
     detected: int
-    """Clips on which Whisper detected a language."""
+    """The number of clips on which Whisper detected a language."""
     other_languages: Mapping[str, int]
-    """Those detected as a language other than their own, by that language."""
+    """How many clips were detected as each language other than their own."""
     tone_measured: int
-    """Clips read by a phoneme model that has tone tags."""
+    """The number of clips read by a phoneme model that has tone tags."""
     tone_tagged: int | None
-    """Those with a tone-tagged phoneme. None when that is not measurable."""
+    """How many of those clips have a tone-tagged phoneme. None if there are no such clips."""
 
 
 def pool_edits(edits: Iterable[Edits | None]) -> EditRate:

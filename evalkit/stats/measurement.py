@@ -26,9 +26,9 @@ class Measurement:
     judged_rate: Estimate | None
     """The panel's garbled rate over the whole run."""
     corrected_rate: Interval | None
-    """That rate corrected for judge error. None when every sample is labelled."""
+    """The garbled rate after correcting for judge error. None when every sample is labelled."""
     harmless: Mapping[str, Estimate | None] = field(default_factory=dict)
-    """Good clips that the panel failed, for each value of a `fault` column."""
+    """The share of good clips that the panel failed, for each value of a `fault` column."""
     untried: Mapping[FlawKind, str] = field(default_factory=dict)
     """The flaws that could not be injected, and why."""
     flawed_untouched: Estimate | None = None

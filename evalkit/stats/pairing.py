@@ -29,7 +29,7 @@ class Overlap:
 
     pairs: list[tuple[float, float]]
     groups: list[tuple[list[float], list[float]]]
-    """For each case in which both runs have trials without a partner, those trials."""
+    """The trials without a partner, grouped by case, for the cases in which both runs have some."""
     left_out: tuple[int, int]
     """How many trials have neither a partner nor such a group."""
 

@@ -74,7 +74,7 @@ class Outlook(Odds):
     pass_at_k: Mapping[int, float | None]
     """The chance that at least one of k samples is good. None when a case has fewer than k trials."""
     pass_hat_k: Mapping[int, float | None]
-    """The chance that all k are."""
+    """The chance that all of k samples are good."""
     quota: QuotaOdds
     failures: int | None = None
     trials: int | None = None
@@ -91,7 +91,7 @@ class RetryReport:
     test: RetryTest
     outlook: Outlook
     judges: Mapping[str, Outlook]
-    """For a run: `wrong`, `garbled` and `flawed` are the panel's, and the rest are listeners."""
+    """A run's outlook under the panel's `wrong`, `garbled` and `flawed` rates, and under each listener."""
     on: str | None = None
     """The judge that `outlook` belongs to."""
     notes: tuple[str, ...] = ()

@@ -56,7 +56,7 @@ class Summary:
     """What the CI judge would report under each way of setting Whisper's language."""
     retry_test: RetryTest
     retry: Mapping[str, Outlook]
-    """That test's odds under each rate and each listener."""
+    """The odds of `retry_test` under each rate and each listener."""
     wer: EditRate
     cer: EditRate
     phoneme_error: EditRate
@@ -69,7 +69,7 @@ class Summary:
     gates: tuple[LimitGate, ...]
     completeness: Completeness
     flawed: RunTally
-    """Counted over the trials whose sound could be checked for some flaw."""
+    """The flawed rate, over the trials whose sound could be checked for some flaw."""
     flaws: Flaws
     measures: Mapping[str, Spread]
     """The spread of each measure over every sample, by the name of its exported column."""

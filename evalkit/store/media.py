@@ -11,7 +11,7 @@ from evalkit.store.files import write_atomically, writing
 
 
 class MediaStore:
-    """A file is known by its path inside the run folder. One is in memory at a time."""
+    """Stores and reads media by their paths inside a run folder. It holds one file in memory at a time."""
 
     def __init__(self, run_path: Path) -> None:
         self._run_path = run_path

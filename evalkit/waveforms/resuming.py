@@ -1,4 +1,4 @@
-"""When a waveform check may resume, and what the interruption does to its evidence.
+"""Decide whether a waveform check may resume, and how the interruption weakens its evidence.
 
 Some talkers' audio depends on how many requests they have had. A kill can lose a request that was under way,
 and the talker may be restarted before the check goes on. So only the samples of one *sitting*, between two

@@ -1,4 +1,4 @@
-"""What parity, determinism and replay share: their sources, and runs paired by position."""
+"""Open the sources of parity, determinism and replay, and pair two runs' samples by position."""
 
 import os
 import re

@@ -22,12 +22,12 @@ from evalkit.workflows.compare import COUNT, compare_sides, judged_sides, open_s
 from evalkit.workflows.export import open_for_rows, rows_of
 from evalkit.workflows.planned import check_collected
 
-OF_THE_PANEL = (
+JUDGED_COLUMNS = (
     "p_garbled",
     "tone_tags",
     *(f"{unit}_{what}" for unit in ("word", "character", "phone") for what in ("errors", "length")),
 )
-"""Only these depend on who judged."""
+"""The columns whose values depend on the judge, so that the runs must be brought under one."""
 LISTENERS = {"speaker_similarity": "voice"} | {
     column: name for name, role in ROLES.items() for column in role.columns
 }
@@ -63,7 +63,7 @@ def compare_on(
             "wrong, garbled and flawed.",
         )
     runs: Mapping[str, JudgedRun | RunFolder]
-    if on in OF_THE_PANEL:
+    if on in JUDGED_COLUMNS:
         sides, notes = open_sides(named, mixed_panels, loading)
         runs = judged = judged_sides(sides)
         notes += panel_notes(judged, mixed_panels)

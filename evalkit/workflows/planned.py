@@ -1,4 +1,4 @@
-"""What a run folder was meant to hold, and whether the plans that fill it have finished."""
+"""Work out what a run folder was meant to hold, and whether the plans that fill it have finished."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""One suite under several settings: a run folder for each, on the same seeds so that they pair up."""
+"""Collect one suite under several settings, each into its own run folder and all with the same seeds."""
 
 import re
 from collections.abc import Mapping, Sequence

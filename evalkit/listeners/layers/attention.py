@@ -12,7 +12,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from evalkit.listeners.layers import cpu
 
 CACHED_SCORES = 500_000
-"""As many attention scores as fit a core's cache."""
+"""The number of attention scores that fit in one core's cache."""
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 """cuDNN's is left out: it is compiled anew for each shape, and few batches have the same shape."""
 

@@ -1,4 +1,4 @@
-"""Detecting this CPU's instruction sets, and limiting the memory that listening keeps."""
+"""Detect this CPU's instruction sets, and limit the memory that listening keeps."""
 
 import ctypes
 import os

@@ -17,7 +17,7 @@ ROW_STEP, SMALL_ROW_STEP = 32, 8
 """Rows are padded to a multiple of these, so that oneDNN compiles few kernels."""
 LARGEST_STEP = 127
 ZERO_INPUT = 128
-"""The kernels take their input unsigned."""
+"""The byte that stands for zero, since the kernels take unsigned input."""
 ROTATED_TOGETHER = 32
 
 

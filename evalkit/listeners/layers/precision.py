@@ -1,4 +1,4 @@
-"""Choosing the type of the large layers, and converting a network to it. Sums and norms stay in float32."""
+"""Choose the number type of the large layers, and convert a network to it. Sums and norms stay in float32."""
 
 from typing import Any
 

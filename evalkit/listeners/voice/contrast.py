@@ -1,11 +1,11 @@
-"""Finding the part of a clip whose voice is least like the rest's."""
+"""Find the part of a clip whose voice is least like the rest's."""
 
 import numpy as np
 
 from evalkit.audio.embeddings import unit
 
 OVERLAP = 5
-"""The frames that windows on two sides may share."""
+"""The number of frames by which a window of the part may overlap a window of the rest."""
 NOISE_FRAMES = 80
 """A side of this many frames doubles the distance that chance gives."""
 INNER_WINDOWS = (3, 5, 8, 12, 18, 27, 40, 60, 90)

@@ -29,7 +29,7 @@ WINDOW, HOP = 120, 40
 FULL_WINDOW = 160
 SHORTEST_CONTRASTED = 160
 WINDOW_SHARE = 0.42
-"""Of a short clip, so that its two halves each hold a window."""
+"""The largest share of a short clip that a window covers, so that each half of the clip holds one."""
 BATCH_FRAMES = {"cpu": 4_000, "cuda": 100_000}
 
 _Windows = tuple[np.ndarray, np.ndarray]

@@ -15,10 +15,10 @@ from evalkit.wording import percent, some_of
 UNFINISHED = "\0unfinished"
 """A key, with no samples, in the plan of a run that was cut short before it knew how much it would need."""
 NO_CASE = ""
-"""In a plan, the key for samples that answer no case, such as a manifest's rows."""
+"""The key in a plan for samples that answer no case, such as a manifest's rows."""
 MAX_ERROR_LENGTH = 160
 MAX_UNCHECKED_LENGTH = 600
-"""Why a clip is unchecked is quoted at more length than an error, since it ends with the fix."""
+"""The limit on quoting why a clip is unchecked. It is higher, since such a reason ends with the fix."""
 
 
 @dataclass(frozen=True)

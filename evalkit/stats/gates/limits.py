@@ -16,7 +16,7 @@ LimitedRate = Literal["wrong", "garbled", "flawed", "thinker_faults"]
 IMPLIED_MAX_WRONG = 0.5
 """The limit on the wrong rate of a run that is gated only on something else."""
 RELATIVE_FLAWS = (FlawKind.OTHER_VOICE, FlawKind.LEVEL)
-"""These compare a clip with its whole run, so a test of one clip or one case does without them."""
+"""The flaws that compare a clip with its whole run. A test of one clip or one case skips them."""
 
 
 @dataclass(frozen=True, kw_only=True)

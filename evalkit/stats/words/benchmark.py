@@ -32,13 +32,13 @@ class Benchmark:
     name: str
     languages: tuple[str, ...]
     wer: Mean
-    """A missing clip has lost all its words, and so has one that was not transcribed."""
+    """The word error rate. Every word of a missing or untranscribed clip counts as an error."""
     missing: int
     """Clips that are errors, have no audio, or were planned and never collected."""
     untranscribed: int
     """Clips with audio so broken that the recogniser was not given it."""
     wer_skipping_missing: Mean | None
-    """What the benchmark's own script reports."""
+    """The word error rate without the missing clips, which the benchmark's own script reports."""
     judge_error: float
     """The part of `wer.mean` that lies in clips or words which the panel passes."""
     judge_error_in_correct_clips: float
@@ -51,11 +51,11 @@ class Benchmark:
     is_paper_recogniser: bool
     full_window: bool
     similarity: Mean | None
-    """Over the clips that have one."""
+    """The mean speaker similarity of the clips that have one."""
     similarity_counting_missing: float | None
-    """With 0 for each missing clip."""
+    """The mean speaker similarity when each missing clip counts as 0."""
     speaker_model: str | None
-    """Never the paper's, whose checkpoint no listener loads."""
+    """The model that measured the similarity. It is never the paper's, which no listener can load."""
 
 
 @dataclass(frozen=True, slots=True)

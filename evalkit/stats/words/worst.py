@@ -12,7 +12,7 @@ from evalkit.text.phone_alignment import align_phones
 from evalkit.text.scripts import normal_spelling
 
 KEPT = 20
-"""How many of each a summary holds."""
+"""The number of words, and of sounds, that a summary holds."""
 EXAMPLES = 3
 DROPPED = "dropped"
 
@@ -22,35 +22,35 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class WordTally(Estimate):
-    """A trial is a clip whose text has the word, however often."""
+    """A word's failure rate. Each clip whose text has the word is one trial, however often it occurs."""
 
     word: str
-    """As it was written where it first failed."""
+    """The word as it was written in the first clip in which it failed."""
     language: str
     clips: tuple[str, ...]
-    """The first few in which it failed."""
+    """The ids of the first few clips in which the word failed."""
 
 
 @dataclass(frozen=True)
 class SoundTally(Estimate):
-    """A trial is a trial of a word with this sound. It fails if the word does, and the sound was changed."""
+    """A sound's failure rate. A word with the sound is one trial, which fails if it was changed there."""
 
     sound: str
     language: str
     became: dict[str, int] = field(hash=False)
     """What was heard instead, or `dropped`: the commonest first."""
     words: tuple[str, ...]
-    """The few in which it failed most."""
+    """The few words in which the sound failed most often."""
 
 
 @dataclass(frozen=True)
 class Worst:
-    """Only what failed is listed, worst first."""
+    """The words and the sounds that failed at least once, worst first."""
 
     words: tuple[WordTally, ...]
     sounds: tuple[SoundTally, ...]
     failing_words: int
-    """How many there are, listed or not."""
+    """The number of words that failed, including those that are not listed."""
     failing_sounds: int
 
     def first(self, count: int) -> "Worst":

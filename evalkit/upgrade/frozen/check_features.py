@@ -36,13 +36,13 @@ CHECK_FEATURES = {
 }
 MAX_NATS = 30.0
 MISFIT_NATS = (20.0, 35.0)
-"""From about one wrong sound, which good speech often has, to about two."""
+"""The range of misfit, from about one wrong sound, which good speech often has, to about two."""
 CLEAR_MARGIN_NATS = 8.0
 """A clear word is at least this much likelier than its rivals."""
 USUAL_SHORTFALL_NATS = 3.0
 """How far the words of a clear sentence may fall short of that, on average."""
 GAP_NATS = (0.01, 5.0)
-"""On a log scale, which tells a faint sound in a gap from none."""
+"""The range of a gap's evidence. Its scale is logarithmic, to tell a faint sound from none."""
 APART_S = 0.2
 """Words this far apart have room for added speech. Closer ones may share a sound, as in "text to"."""
 MAX_VOWEL_NATS = 15.0

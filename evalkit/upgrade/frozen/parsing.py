@@ -14,7 +14,7 @@ from evalkit.upgrade.frozen.word_features import PHONE_FEATURES, WHISPER_FEATURE
 from evalkit.verdicts.calibration_json import parse_fields
 
 BUILT_IN_CHECKS = Path(__file__).with_name("built_in_checks.json")
-"""By panel, the checks of 0.2.0's built-in calibrations, for English and for Mandarin."""
+"""The checks of 0.2.0's built-in calibration for each panel, in English and in Mandarin."""
 TWO_WRONG_SOUNDS = Fusion({"misfit": 0.9}, bias=-6.0, length_power=0.0)
 """The check for slurring in a panel that had no built-in calibration."""
 ROLES = ("ci", "forced", "phonemes")

@@ -9,7 +9,7 @@ from evalkit.upgrade.frozen.old_readings import PhonemeReading, WordPhones
 from evalkit.upgrade.frozen.phone_facts import NUCLEI, VOWELS, PhoneEdit, align_phones
 
 DISTANCE_LIMIT = 0.75
-"""For a word alone: one near vowel passes, and one other sound does not."""
+"""The limit for a text of one word. A similar vowel is within it, and any other changed sound is not."""
 LIMIT_PER_DOUBLING = 0.5
 """The more words there are, the more a noisy decoding gets wrong in the worst of them."""
 LIMIT_PER_PHONE = 0.125

@@ -23,7 +23,7 @@ SLIP_PHONES = 5
 COPY_SHARE = 0.5
 """Added speech is a repeat or a stutter when the text's words explain this share of its evidence."""
 NAMED_LOG_ODDS = -1.5
-"""In a clip that fails, a check this near the threshold is enough to say what kind of fault it has."""
+"""The lowest log-odds at which a check names the kind of fault in a clip that has already failed."""
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,14 @@ LOG_ODDS_PER_PHONE = 3.0
 RULED_OUT_NATS = 3.0
 """A reading that the sentence rules out fails once it is this much the likelier one. Not fitted."""
 LONGEST_FITTED = 40
-"""Words. The checks of a longer text share the odds of so many, or its faint doubts would add up."""
+"""The most words that were fitted. A longer text counts as this long, or its faint doubts would add up."""
 
 
 @dataclass(frozen=True)
 class Odds:
     clip: float
     words: np.ndarray
-    """On the clip's scale: a word above 0 is enough to make it garbled."""
+    """The log-odds of each word. One word above 0 is enough to make the clip garbled."""
     checks: Mapping[str, np.ndarray]
     """The part of `words` that each check gives. `added` has a value for each gap, and so one more."""
 

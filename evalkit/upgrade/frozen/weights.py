@@ -25,9 +25,9 @@ class Weights:
     """The fusions for one language. A clip's odds sum those for a changed word and the `checks`."""
 
     whisper_only: Fusion
-    """For a changed word, where the phoneme listener abstains."""
+    """The weights for a changed word when the phoneme listener abstains."""
     fused: Fusion | None = None
-    """For a changed word, from all listeners. None if the phoneme model had no fit."""
+    """The weights for a changed word when all listeners vote. None if the phoneme model had no fit."""
     checks: Mapping[str, Fusion] = field(default_factory=dict)
     guessed_share: float = 1.0
     """What the evidence of a change counts for, in a word whose pronunciation is only guessed."""

@@ -1,4 +1,4 @@
-"""Is a talker's audio fixed by the seed, by the order of requests, or by nothing?"""
+"""Find whether a talker's audio is determined by the seed, by the order of requests, or by neither."""
 
 import shlex
 from collections import Counter

@@ -27,7 +27,7 @@ class Mismatch:
     b: str
     seed: int | None
     relative_l2: float | None
-    """None for different renditions."""
+    """The distance between the two clips, or None if they are different renditions."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Agreement:
     same_take: int
     different: int
     relative_l2: float | None
-    """The worst among the pairs in `same_take`."""
+    """The largest distance among the pairs in `same_take`."""
     leading: int
     """How many pairs, in send order, come before the first different one."""
     mismatches: tuple[Mismatch, ...] = field(default=(), compare=False)

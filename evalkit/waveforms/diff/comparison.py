@@ -21,7 +21,7 @@ SAME_TAKE_SHARE = 0.5
 """Clips are one rendition with that cosine unshifted, or with this share of energy in matching windows."""
 MATCHING_COSINE = 0.95
 DIVERGED_COSINE = 0.9
-"""Below this, clips that begin alike and then diverge are different renditions too."""
+"""Clips that begin alike and then diverge count as different renditions if their cosine is below this."""
 
 
 @dataclass(frozen=True)

@@ -89,9 +89,9 @@ class AudioDiff(Printable, Gated):
     relative_l2: float | None
     cosine: float | None
     max_abs_error: float | None
-    """These three compare sample with sample from the start, over the shorter length."""
+    """The three metrics above compare the clips sample by sample, over the length of the shorter one."""
     aligned: Metrics
-    """The same three after removing the slips and the surplus."""
+    """The same three metrics after removing the slips and the surplus."""
     slips: tuple[Slip, ...]
     head_surplus: int
     tail_surplus: int

@@ -33,7 +33,7 @@ EXACT = 1e-7
 SURE_MISMATCH = 2e-3
 GOOD_MISMATCH = 0.1
 PLAUSIBLE_MISMATCH = 0.3
-BETTER = 0.5
+MAX_MISMATCH_SHARE = 0.5
 """A new lag replaces the current one only if it cuts the mismatch to this share."""
 TIE_RATIO = 1.3
 
@@ -122,7 +122,7 @@ class _Follower:
         fit = self._fit(from_a, start, self.stretches[-1].lag)
         if not self._fits_as_usual(fit, energy) and (lag := self._search(start)) is not None:
             new_fit = self._fit(from_a, start, lag)
-            if new_fit.mismatch < BETTER * fit.mismatch:
+            if new_fit.mismatch < MAX_MISMATCH_SHARE * fit.mismatch:
                 fit = new_fit
                 self.stretches.append(Stretch(lag, start, start))
         self._record(start, fit)
@@ -134,7 +134,9 @@ class _Follower:
         if not self._recent or not (self.stretches[-1].steady or energy < WEAK_POWER * self._mean_energy):
             return False
         least_mismatch, least_error, _ = map(min, zip(*self._recent, strict=True))
-        return BETTER * fit.error < least_error or fit.mismatch < min(least_mismatch / BETTER, GOOD_MISMATCH)
+        return MAX_MISMATCH_SHARE * fit.error < least_error or fit.mismatch < min(
+            least_mismatch / MAX_MISMATCH_SHARE, GOOD_MISMATCH
+        )
 
     def _record(self, start: int, fit: _Fit) -> None:
         current = self.stretches[-1]

@@ -1,4 +1,4 @@
-"""The same seeded requests sent two ways, and the difference between the waveforms that come back."""
+"""Send the same seeded requests in two ways, and compare the waveforms that come back."""
 
 from collections.abc import Sequence
 from dataclasses import replace

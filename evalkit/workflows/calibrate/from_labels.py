@@ -27,9 +27,9 @@ from evalkit.workflows.judge.verdict_models import is_up_to_date
 class Calibrated:
     file: str
     before: Measurement
-    """Under the calibration that the run was judged with."""
+    """The error rates under the calibration that the run was judged with."""
     after: ErrorRates
-    """Under the new one, each clip judged by a fit that left its speaker or recording out."""
+    """The error rates under the new one. Each clip is judged by a fit without its speaker or recording."""
     random_labels: int | None = None
     """How many labels are of the random subset. None when the labels do not say how clips were chosen."""
     second_opinion: str | None = None

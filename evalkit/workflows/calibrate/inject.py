@@ -33,15 +33,15 @@ def measure_injected(source: Path, given: Mapping[str, Any], per_kind: int, out:
     """
     run = open_source([source])
     if run.judges():
-        judge, judged = session_as_recorded(run, given), load_results(run.path)
+        session, judged = session_as_recorded(run, given), load_results(run.path)
     else:
-        judge = JudgingSession(JudgeOptions(**given))
-        judged = judge.judge(run)
+        session = JudgingSession(JudgeOptions(**given))
+        judged = session.judge(run)
     clips = good_clips(judged)
-    judge.load()
+    session.load()
     spliced = record_splices(run, clips, dict.fromkeys(SPLICES, per_kind), out or new_run_path("inject"))
-    found = measure_run(judge.judge(spliced), manifest_labels(spliced.samples()))
-    return with_injected_flaws(found, run, judged, judge, per_kind)
+    measurement = measure_run(session.judge(spliced), manifest_labels(spliced.samples()))
+    return with_injected_flaws(measurement, run, judged, session, per_kind)
 
 
 def good_clips(judged: JudgedRun) -> list[Result]:

@@ -29,12 +29,12 @@ from evalkit.workflows.judge.run_readings import RunReadings
 
 FOLDER = "flaws"
 SENTENCE = "The ferry leaves the harbour at noon, and most of the passengers stay on deck."
-"""The other speaker says this where a clip is in another language than the voices."""
+"""The text that the other speaker says when a clip is in a language that the voices cannot speak."""
 HIGH_VOICE_HZ = 165.0
 
 
 def with_injected_flaws(
-    found: Measurement, source: RunFolder, judged: JudgedRun, judge: JudgingSession, per_kind: int
+    measurement: Measurement, source: RunFolder, judged: JudgedRun, session: JudgingSession, per_kind: int
 ) -> Measurement:
     """Put each kind of flaw into the source's good clips, and add the rates at which they are found.
 
@@ -42,12 +42,12 @@ def with_injected_flaws(
     """
     readings = RunReadings(source, unsaved=judged.unsaved_readings)  # The source's folder stays as it is.
     heard = [r.sample for r in judged.results if r.sample.audio and r.judgement.verdict is not Verdict.ERROR]
-    listeners = OptionalListeners(judge.options).listen(readings, heard, judged.optional_listeners)
+    listeners = OptionalListeners(session.options).listen(readings, heard, judged.optional_listeners)
     correct = [r for r in with_flaws(readings, listeners, judged.results, whole=True) if _is_correct(r)]
     good = list({r.sample.audio_sha256: r for r in correct if not r.judgement.flaws}.values())
     Random(0).shuffle(good)
     settings = {"clips": short_digest([clip.sample.audio_sha256 for clip in good]), "per kind": per_kind}
-    run = RunFolder.create(Path(found.path) / FOLDER, RunMeta(suite="inject", settings=settings))
+    run = RunFolder.create(Path(measurement.path) / FOLDER, RunMeta(suite="inject", settings=settings))
     untried = {}
     with run.sole_collector():
         for kind in FlawKind:
@@ -60,12 +60,14 @@ def with_injected_flaws(
                 _record_flawed(run, source, kind, checkable[:per_kind])
             except ModelError as error:
                 untried[kind] = str(error)
-    made = judge.judge(run)
+    made = session.judge(run)
     profile = usual_profile(readings, listeners, judged.results)
     results = with_flaws(RunReadings(run), made.optional_listeners, made.results, whole=True, profile=profile)
     caught = {kind.value: rate for kind in FlawKind if (rate := share(_catches(results, kind)))}
     untouched = share(flawed for result in correct if (flawed := is_flawed(result)) is not None)
-    return replace(found, caught={**found.caught, **caught}, untried=untried, flawed_untouched=untouched)
+    return replace(
+        measurement, caught={**measurement.caught, **caught}, untried=untried, flawed_untouched=untouched
+    )
 
 
 def _is_correct(result: Result) -> bool:

@@ -102,14 +102,14 @@ def check_endpoint(talker: CollectOptions | None, *, speak: bool = False) -> Che
         with Sender(talker) as sender:
             version = f", version {sender.identity.version}" if sender.identity.version else ""
             found = f"{sender.endpoint} answers{version}; requests will ask for {sender.identity.model}"
-        spoken = _spoken(talker) if speak else "None was sent: --speak tries one"
+        spoken = _try_speaking(talker) if speak else "None was sent: --speak tries one"
     except EndpointError as error:
         return _failed("endpoint", error)
     advice = " ".join(sender.staging.notes) if talker.deploy_config is None else ""
     return Check("endpoint", "warning" if advice else "ok", f"{found}. {spoken}.", advice or None)
 
 
-def _spoken(talker: CollectOptions) -> str:
+def _try_speaking(talker: CollectOptions) -> str:
     with TemporaryDirectory() as folder:
         once = replace(talker, repeats=1, retries=0, progress=False)
         (sample,) = collect(PROBE_SUITE, once, Path(folder)).samples()

@@ -35,7 +35,7 @@ class Loaded:
 
     sample: Sample
     clip: Clip
-    """It has one text. Samples with the same audio and language share its `speech`, and so one pass."""
+    """The clip, with one text. Samples with the same audio and language share one `speech` and one pass."""
     signal: SignalReading
     warnings: tuple[str, ...]
 

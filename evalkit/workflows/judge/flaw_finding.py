@@ -22,7 +22,7 @@ from evalkit.workflows.judge.run_readings import RunReadings, damaged_reading
 VOICE = "voice"
 CHECKING = "Checking for flaws"
 Stored = dict[str, dict[str, tuple[Any, Any]]]
-"""By role and then by sample: its reading and its reference clip's, either of which may be None."""
+"""Maps a role and a sample's id to the readings of the clip and of its reference clip. Either may be None."""
 
 
 def with_flaws(

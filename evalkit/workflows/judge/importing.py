@@ -41,7 +41,7 @@ def import_manifest(
     with read_log() as log:
         clips = _with_pronunciations(read_manifest(manifest, language, layout), pronunciations)
     used = [*log, *(file for clip in clips for file in (clip.audio, clip.ref_audio) if file)]
-    notes = (*notes_of(log)[:MAX_NOTED], *_tell_skipped(manifest, used))
+    notes = (*notes_of(log)[:MAX_NOTED], *_warn_of_skipped(manifest, used))
     return import_clips(clips, out, name=name, tags=tags, inputs=list(log), notes=notes)
 
 
@@ -62,7 +62,7 @@ def import_files(
     if source.is_dir():
         files = [file for file in files_under(source) if is_audio_name(file.name)]
     files = list(dict.fromkeys(files))
-    notes = _tell_skipped(source, files)
+    notes = _warn_of_skipped(source, files)
     if not files:
         raise InputError(f"{source} holds no audio files.")
     tag = language_of(text, language or None, "The text")
@@ -161,7 +161,7 @@ def _with_pronunciations(clips: Sequence[Clip], written: WrittenPronunciations |
     return [replace(clip, pronunciations={**shared, **clip.pronunciations}) for clip in clips]
 
 
-def _tell_skipped(source: Path, used: Sequence[Path]) -> tuple[str, ...]:
+def _warn_of_skipped(source: Path, used: Sequence[Path]) -> tuple[str, ...]:
     """Warn of whatever else a folder holds, and return the note for its run."""
     names = list(map(storable, skipped_under(source, used))) if source.is_dir() else []
     if not names:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 SIGNAL = "signal"
 VERSION = 1
-"""Raised when these readings change, so that a run judged again is heard again."""
+"""Raise this when these readings change. Judging an older run then makes them again."""
 SIGNAL_KEY = f"{SIGNAL}-{VERSION}"
 CHUNK_S = 120.0
 Record = dict[str, Any]

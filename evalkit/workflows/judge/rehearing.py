@@ -1,4 +1,4 @@
-"""What a stored run lacks before another panel can judge it, and whether its audio can still supply that.
+"""Find the samples that another panel must hear to judge a stored run, and check that their audio is there.
 
 Audio that is missing or changed stops the new panel, since leaving its samples out could bias the rate.
 """
@@ -18,7 +18,7 @@ class NothingLeftError(InputError):
 
 
 class PanelChangedError(ModelError):
-    """The models that a record names now hear differently, as the `panel` that this holds."""
+    """The models that a record names now hear differently. `panel` describes them as they are today."""
 
     def __init__(self, panel: PanelRecord) -> None:
         super().__init__("The panel's models, or the way evalkit listens, have changed since it judged.")

@@ -19,7 +19,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class RunReadings:
-    """New rows are added to the folder if `saving`, and otherwise to `unsaved`."""
+    """A run's readings. New rows are added to the folder if `saving`, and otherwise to `unsaved`."""
 
     def __init__(self, run: RunFolder, *, saving: bool = False, unsaved: Sequence[Row] = ()) -> None:
         self.run, self.saving, self.unsaved = run, saving, list(unsaved)

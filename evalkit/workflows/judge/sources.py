@@ -13,7 +13,7 @@ from evalkit.workflows.judge.importing import import_files, import_manifest
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 OTHER_MANIFEST_SUFFIXES = (".json", ".jsonl", ".lst", ".scp")
-"""Used only to choose an error message: a manifest may have any name. Among audio files, they are errors."""
+"""These endings only choose an error message, since a manifest may have any name."""
 
 
 def open_source(

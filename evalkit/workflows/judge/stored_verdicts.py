@@ -40,7 +40,7 @@ class StoredVerdicts:
         optional_keys = [one["key"] for one in record.optional_listeners.values() if "key" in one]
         heard: dict[str, dict[str, str]] = {key: {} for key in (self._key, *optional_keys)}
         self.reading_errors: dict[str, str | None] = {}
-        """For each sample that the panel has heard, the error in its last reading or else None."""
+        """Maps each sample that the panel has heard to the error in its last reading, or to None."""
         for row in readings.rows(only=only):
             if row.get("panel") in heard:
                 heard[row["panel"]][row["sample"]] = short_digest(row)

@@ -24,9 +24,9 @@ class Recording(Enum):
 
     NOTHING = auto()
     ALONGSIDE = auto()
-    """New readings and their verdicts. The run still opens with the judge that it had."""
+    """The folder keeps the new readings and verdicts, and still opens with the judge that it had."""
     CURRENT = auto()
-    """The same, and the run opens with this judge from now on."""
+    """The folder keeps them, and opens with this judge from now on."""
 
 
 def bring_under(
