@@ -19,7 +19,8 @@ import numpy as np
 from evalkit.audio.seams import seam_warnings
 from evalkit.audio.speech import power_envelope
 from evalkit.audio.wav import PCM16_SCALE, Audio, read_audio, to_pcm16
-from evalkit.waveforms.diff.check import Kind, diff
+from evalkit.waveforms.diff.check import diff
+from evalkit.waveforms.diff.difference import Kind
 
 RATE = 24_000
 EXCERPT = 4 * RATE
