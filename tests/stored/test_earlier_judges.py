@@ -11,6 +11,7 @@ import evalkit
 from evalkit.errors import InputError
 from evalkit.listeners import recognition
 from evalkit.listeners.panels import PANELS
+from evalkit.records import FlawKind
 from evalkit.workflows.judge import verdict_models
 from evalkit.workflows.judge.calibrations import calibration_for, write_calibration
 
@@ -57,6 +58,11 @@ def test_it_opens_with_its_stored_verdicts(run, monkeypatch, command):
 def test_its_verdicts_stand_when_its_flaws_have_to_be_found_again(run):
     edit_record(run, lambda record: record["optional"].pop("signal"))
     assert_has_its_stored_verdicts(run)
+
+
+def test_a_kind_of_flaw_that_was_added_since_is_accounted_for():
+    assert set(STORED_VERDICTS[-1]["unchecked"]) < set(FlawKind)
+    assert set(evalkit.load(STORED).result("missing-file").judgement.unchecked) == set(FlawKind)
 
 
 def test_todays_verdict_model_never_decides_from_its_readings(run, tmp_path):

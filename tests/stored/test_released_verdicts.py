@@ -32,12 +32,21 @@ def rounded(value):
     return json.loads(json.dumps(value), parse_float=lambda number: round(float(number), 9))
 
 
+def without_later_fields(now, then):
+    """Leave out the fields that the release did not have, at any depth."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: without_later_fields(now[key], then[key]) for key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(without_later_fields, now, then))
+    return now
+
+
 def assert_as_recorded(report, label, judgements):
     assert report.summary.panel.calibration == label
     assert [result.sample.id for result in report.results] == list(judgements)
     for result in report.results:
         then, now = judgements[result.sample.id], asdict(result.judgement)
-        assert rounded({key: now[key] for key in then}) == rounded(then)
+        assert without_later_fields(rounded(now), then) == rounded(then)
 
 
 @pytest.mark.parametrize(("run", "options", "label", "judgements"), recorded("0.2.0"))

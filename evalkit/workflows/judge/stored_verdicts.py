@@ -3,7 +3,7 @@
 A row is looked up by a digest of all that it was decided from. After an edit, new audio or a new reading,
 the digest is another, so a stale row is never found. Processes therefore need no agreement to add rows.
 A damaged row is not found either, and its verdict is decided from the readings.
-Runs store these digests, so they must never change.
+Runs store the digest of each verdict's inputs, so that must never change.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from evalkit.judges import JudgeRecord
-from evalkit.records import Case, Judgement, Result, Sample, Verdict
+from evalkit.records import Case, FlawKind, Judgement, Result, Sample, Verdict
 from evalkit.secrets import blank_message
 from evalkit.store.cache import digest, short_digest
 from evalkit.store.jsonl import Row
@@ -55,8 +55,9 @@ class StoredVerdicts:
             reading = heard[self._key].get(sample.id)
             self._inputs[sample.id] = short_digest(judge, _question(sample, cases), reading, *opinion)
         # Some flaws are relative to the rest of the run, so a row's flaws depend on every sample.
+        # They also depend on the kinds of flaw, or a kind that was added later would count as checked.
         whole = (self._inputs, record.optional_listeners, heard, self._run.meta.endpoint is None)
-        self._run_inputs = short_digest(*whole) if only is None else None
+        self._run_inputs = short_digest(*whole, list(FlawKind)) if only is None else None
 
     def load(self) -> tuple[dict[str, Judgement], bool]:
         """Return the judgements whose verdicts still hold, and whether all do, and their flaws too."""
