@@ -57,5 +57,5 @@ def wheel(session: nox.Session) -> None:
 def vllm_omni(session: nox.Session, release: str) -> None:
     """Collect from vllm-omni's own serving code, over a fake engine. It needs no GPU, and is not for CI."""
     session.install("-e", ".", "pytest", f"vllm=={VLLM_FOR_OMNI[release]}", f"vllm-omni=={release}")
-    checks = "tests/real_server/check_vllm_omni.py"
-    session.run("pytest", "--noconftest", checks, *session.posargs, env={"HF_HUB_OFFLINE": "1"})
+    checks = ["tests/real_server/check_vllm_omni.py", "tests/real_server/check_sockets.py"]
+    session.run("pytest", "--noconftest", *checks, *session.posargs, env={"HF_HUB_OFFLINE": "1"})

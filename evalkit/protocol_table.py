@@ -9,4 +9,6 @@ PROTOCOL_TABLE = {
     "openai-speech": "evalkit.endpoints.speech:OPENAI_SPEECH",
     "openai-chat": "evalkit.endpoints.chat:OPENAI_CHAT",
     "dashscope": "evalkit.endpoints.chat:DASHSCOPE",
+    "realtime": "evalkit.endpoints.realtime:REALTIME",
+    "vllm-omni-speech-stream": "evalkit.endpoints.speech_stream:SPEECH_STREAM",
 }

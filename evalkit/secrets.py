@@ -40,7 +40,7 @@ _SECRET_PARAMETER = re.compile(r"key|token|secret|pass|pwd|auth|sig|code|credent
 _PLAIN_PARAMETER = re.compile(r"id|model|voice|deployment|(api.)?version", re.I)
 _USERINFO = re.compile(
     r"""
-    (?P<before>https?:/{1,2}|://)  # A URL that was taken for a path has one slash.
+    (?P<before>(?:http|ws)s?:/{1,2}|://)  # A URL that was taken for a path has one slash.
     (?P<userinfo>[^\s/:]{0,256}:(?!\d+/@)\S{1,2048}|[^\s/?\#]{1,2048})(?=@)
     """,
     re.I | re.X,

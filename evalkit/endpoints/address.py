@@ -17,7 +17,9 @@ from evalkit.secrets import KEY_VARIABLE, api_key, query_secrets, remember
 KEY_HOST_VARIABLE = "EVALKIT_API_KEY_HOST"
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 DEFAULT_PORTS = {"http": 80, "https": 443}
-_API_PATH = re.compile(r"(/v1(/chat/completions|/audio/speech)?)?/*$")
+_SOCKET_SCHEME = re.compile(r"^ws(?=s?://)", re.IGNORECASE)
+"""A socket is opened by an HTTP request, so `ws` and `wss` are read as `http` and `https`."""
+_API_PATH = re.compile(r"(/v1(/chat/completions|/audio/speech(/stream)?|/realtime)?)?/*$")
 
 _several_hosts = ContextVar("several_hosts", default=False)
 
@@ -105,7 +107,7 @@ def _origin(parts: SplitResult) -> tuple[str, str | None, int]:
 
 
 def _split(url: str, default_scheme: str = "http") -> SplitResult:
-    url = url.strip()
+    url = _SOCKET_SCHEME.sub("http", url.strip())
     try:
         parts = urlsplit(url if "://" in url else f"{default_scheme}://{url}")
         is_valid = parts.scheme in DEFAULT_PORTS and bool(parts.hostname) and parts.port != 0

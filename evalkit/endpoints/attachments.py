@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
+from evalkit.audio.wav import read_audio, to_pcm16
+from evalkit.endpoints.replies import DEFAULT_RATE
 from evalkit.inputs.media import MEDIA_TYPES
 from evalkit.records import Medium
 from evalkit.store.media import MediaStore
 
-Form = Literal["data URL", "untyped data URL", "base64", "path"]
+Form = Literal["data URL", "untyped data URL", "base64", "base64 PCM", "path"]
 
 
 def attachment(medium: Medium, form: Form = "data URL") -> dict[str, str]:
@@ -23,10 +25,20 @@ def attached(request: Mapping[str, Any], media: MediaStore) -> dict[str, Any]:
         data = media.read(file)
         if form == "path":
             return media.path(file).absolute()
+        if form == "base64 PCM":
+            return base64.b64encode(pcm_frames(data)).decode()
         media_type = MEDIA_TYPES[PurePosixPath(file).suffix] if form == "data URL" else ""
         return ("" if form == "base64" else f"data:{media_type};base64,") + base64.b64encode(data).decode()
 
     return dict(_replaced(request, content))
+
+
+def pcm_frames(file: bytes) -> bytes:
+    """Convert an audio file to what a realtime session takes: 16-bit mono at 24 kHz, with no header."""
+    from evalkit.audio.speech import at_rate  # SciPy is slow to import.
+
+    audio = read_audio(file)
+    return to_pcm16(at_rate(audio.samples, audio.rate, DEFAULT_RATE)).astype("<i2").tobytes()
 
 
 def attached_files(request: Mapping[str, Any] | None) -> list[str]:

@@ -98,7 +98,7 @@ class ChatReader(Reader):
         if modality == "audio":
             encoded = content or audio.get("data")
         else:
-            self._add_text(content or audio.get("transcript") or "")
+            self.add_text(content or audio.get("transcript") or "")
             encoded = audio.get("data")
         self._state_format(metadata.get("sample_rate_hz"), metadata.get("channels"))
         if not encoded:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from typing import Any
 
 import httpx
@@ -21,6 +22,9 @@ _CONNECTED = (".connect_tcp.complete", ".start_tls.complete")
 class TooLargeError(Exception):
     """A body that is, or says it will be, over its limit."""
 
+    def __init__(self, limit_bytes: int) -> None:
+        super().__init__(f"the reply is over the limit of {limit_bytes / 2**20:g} MiB")
+
 
 class Exchange:
     """One request. A response that is still open after `timeout_s` raises httpx.ReadTimeout."""
@@ -30,14 +34,25 @@ class Exchange:
         self.started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
         self.status: int | None = None
         self.retry_after_s = 0.0
-        self.start = time.monotonic()
+        self.asked_at = time.monotonic()
+        """When the reply was asked for, on the monotonic clock. Its times are counted from here."""
+        self._deadline = self.asked_at + timeout_s
+
+    def time_left_s(self) -> float:
+        """Return the time that is left, or raise httpx.ReadTimeout if there is none."""
+        if (left_s := self._deadline - time.monotonic()) <= 0:
+            raise httpx.ReadTimeout("timed out")
+        return left_s
 
     @contextmanager
     def open(
-        self, http: httpx.Client, url: str, body: Mapping[str, Any] | None = None
+        self,
+        http: httpx.Client,
+        url: str,
+        body: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> Iterator[httpx.Response]:
         """POST `body`, or GET without one."""
-        headers = {} if body is None else {"Content-Type": "application/json"}
         # A response and its request outlive this call in a reference cycle. Closing this file frees the body.
         with (
             io.BytesIO(_json_bytes(body)) as content,
@@ -45,7 +60,7 @@ class Exchange:
                 "GET" if body is None else "POST",
                 url,
                 content=None if body is None else content,
-                headers=headers,
+                headers=headers if body is None else {"Content-Type": "application/json", **(headers or {})},
                 timeout=httpx.Timeout(self.timeout_s, connect=CONNECT_TIMEOUT_S),
                 extensions={"trace": self._limit_reads},
             ) as response,
@@ -57,11 +72,11 @@ class Exchange:
     def blocks(self, response: httpx.Response, limit: int) -> Iterator[bytes]:
         claimed = response.headers.get("Content-Length", "")
         if claimed.isdecimal() and int(claimed) > limit:
-            raise TooLargeError
+            raise TooLargeError(limit)
         size = 0
         for block in response.iter_bytes():
             if (size := size + len(block)) > limit:
-                raise TooLargeError
+                raise TooLargeError(limit)
             yield block
 
     def error_body(self, response: httpx.Response) -> bytes:
@@ -81,9 +96,8 @@ class Exchange:
         read = stream.read
 
         def read_in_time(max_bytes: int, timeout: float | None = None) -> Any:
-            if (left_s := self.start + self.timeout_s - time.monotonic()) <= 0:
-                raise httpx.ReadTimeout("timed out")
-            return read(max_bytes, left_s)
+            is_socket = self.status == HTTPStatus.SWITCHING_PROTOCOLS  # Each of its turns has its own limit.
+            return read(max_bytes, timeout if is_socket else self.time_left_s())
 
         stream.read = read_in_time
 

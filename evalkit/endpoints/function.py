@@ -1,10 +1,11 @@
-"""A Python function from a text and a seed to audio, as a talker."""
+"""A Python function from a text and a seed to audio, and perhaps to a text of its own, as a talker."""
 
 import asyncio
 import inspect
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -22,9 +23,10 @@ from evalkit.endpoints.replies import (
     Ending,
     FailedAttemptError,
     Reply,
+    safe_text,
     still_arriving,
 )
-from evalkit.endpoints.talker import Abilities, Identity, Talker, TalkerSettings
+from evalkit.endpoints.talker import Abilities, Identity, Send, Talker, TalkerSettings
 from evalkit.errors import InputError
 from evalkit.interrupts import interruptible
 from evalkit.options import Collecting
@@ -38,6 +40,27 @@ _FORMS = "Return (samples, rate), an audio file's bytes or its path, or yield se
 
 class _UnusableError(InputError):
     """What the function returns is not audio, and no other text would change that."""
+
+
+class _Returned(Chunks):
+    """What a function has returned or yielded so far."""
+
+    has_text = False
+
+    def add_piece(self, piece: Any) -> None:
+        """Add a clip or a chunk. A mapping may have `text` beside its audio, or in place of it."""
+        if isinstance(piece, Mapping) and "text" in piece:
+            self._add_own_text(piece["text"])
+            if piece.keys() <= {"text", "audio", "sampling_rate"} and _is_file_or_none(piece.get("audio")):
+                piece = piece.get("audio")
+        self.add_audio(_wav(piece))
+
+    def _add_own_text(self, text: Any) -> None:
+        if not isinstance(text, str | None):
+            raise _UnusableError(f"returned a `text` of type {type(text).__name__}. Return one string.")
+        if text is not None:
+            self.add_text(text)
+            self.has_text = True
 
 
 @dataclass(frozen=True)
@@ -60,7 +83,7 @@ class FunctionProtocol:
 
 
 class FunctionTalker(Talker):
-    """Runs a function in the thread that calls `send`, and a coroutine on an event loop of its own."""
+    """Runs a function in the thread that sends, and a coroutine on an event loop of its own."""
 
     def __init__(self, function: Speak, name: str, timeout_s: float) -> None:
         self._name = name
@@ -84,13 +107,16 @@ class FunctionTalker(Talker):
             inputs["prompt"] = case.prompt
         return {"text": case.text_to_speak} | ({} if seed is None else {"seed": seed}) | inputs
 
+    def conversation(self) -> AbstractContextManager[Send]:
+        return nullcontext(self._send)
+
     @interruptible()
-    def send(self, request: Mapping[str, Any]) -> Reply:
+    def _send(self, request: Mapping[str, Any]) -> Reply:
         """Call the function once. An exception that it raises becomes the sample's error."""
         inputs = dict(request)
         text, seed = inputs.pop("text"), inputs.pop("seed", None)
         started_at, start = datetime.now(UTC).isoformat(timespec="milliseconds"), time.monotonic()
-        chunks = Chunks()
+        chunks = _Returned()
         try:
             ending = self._gather(self._call(text, seed, **inputs), chunks, start + self._timeout_s)
         except _UnusableError as error:
@@ -102,18 +128,18 @@ class FunctionTalker(Talker):
             ending = Ending(error=f"the function failed with {type(error).__name__}: {message}".rstrip(": "))
         reply = chunks.reply(ending, start, NO_AUDIO)
         attempt = Attempt(started_at, reply.total_s or 0.0, None, reply.error)
-        return replace(reply, attempts=(attempt,))
+        return replace(reply, text=safe_text(chunks.text) if chunks.has_text else None, attempts=(attempt,))
 
     def close(self) -> None:
         if self._loop is not None:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._loop = None
 
-    def _gather(self, returned: Any, chunks: Chunks, deadline: float) -> Ending:
+    def _gather(self, returned: Any, chunks: _Returned, deadline: float) -> Ending:
         if inspect.isawaitable(returned):
             returned = self._await(returned)
         for piece in returned if isinstance(returned, Iterator) else [returned]:
-            chunks.add_audio(_wav(piece))
+            chunks.add_piece(piece)
             if isinstance(returned, Iterator):
                 if time.monotonic() > deadline:
                     return still_arriving(self._timeout_s)
@@ -188,6 +214,10 @@ def _caller(function: Speak) -> tuple[Callable[..., Any], bool]:
     if takes(""):
         return lambda text, _, **inputs: call(text, **inputs), False
     raise InputError(f"{name_of(function)} takes {signature}. A talker takes (text, seed), or (text).")
+
+
+def _is_file_or_none(audio: Any) -> bool:
+    return audio is None or isinstance(audio, FILE_TYPES)
 
 
 def _wav(piece: Any) -> bytes:

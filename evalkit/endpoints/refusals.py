@@ -6,7 +6,7 @@ from http import HTTPStatus
 import httpx
 
 from evalkit.endpoints.address import Address
-from evalkit.endpoints.replies import NO_AUDIO, Ending, ServerError
+from evalkit.endpoints.replies import NO_AUDIO, Ending, NotServedError, ServerError
 from evalkit.errors import EndpointError, Mention
 
 NEVER_STOPPED = "the talker never stopped: the server cut it off at its limit of tokens"
@@ -27,10 +27,12 @@ def refusal(address: Address, path: str, status: int, error: ServerError, shown:
 
     Raises EndpointError if every other request would meet the same error.
     """
-    is_missing = status == HTTPStatus.NOT_FOUND and _NO_SUCH_MODEL_OR_ROUTE.search(error.message)
-    if is_missing or status == HTTPStatus.METHOD_NOT_ALLOWED or httpx.codes.is_redirect(status):
+    if not isinstance(error, NotServedError):
+        address.require_access(status, shown)
+    if _is_not_served(status, error):
+        answer = "an error" if status == HTTPStatus.SWITCHING_PROTOCOLS else f"HTTP {status}"
         raise EndpointError(
-            f"{address.root} answered a request to {path} with HTTP {status} ({shown}). Check the URL, ",
+            f"{address.root} answered a request to {path} with {answer} ({shown}). Check the URL, ",
             Mention("protocol"),
             " and ",
             Mention("model"),
@@ -50,6 +52,13 @@ def refusal(address: Address, path: str, status: int, error: ServerError, shown:
             return Ending(talker_fault=fault)
     # An error event without a code is the engine's failure.
     code = error.code or HTTPStatus.INTERNAL_SERVER_ERROR
-    source = "the stream ended with an error" if httpx.codes.is_success(status) else f"HTTP {status}"
+    source = "the stream ended with an error" if status < HTTPStatus.MULTIPLE_CHOICES else f"HTTP {status}"
     retry = code == HTTPStatus.TOO_MANY_REQUESTS or httpx.codes.is_server_error(code)
     return Ending(error=f"{source}: {shown}", retry=retry)
+
+
+def _is_not_served(status: int, error: ServerError) -> bool:
+    if status == HTTPStatus.NOT_FOUND and _NO_SUCH_MODEL_OR_ROUTE.search(error.message):
+        return True
+    is_other_route = status == HTTPStatus.METHOD_NOT_ALLOWED or httpx.codes.is_redirect(status)
+    return is_other_route or isinstance(error, NotServedError)

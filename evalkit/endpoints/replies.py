@@ -4,14 +4,15 @@ import base64
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from evalkit.audio.riff import FORMAT, PCM, JoinedAudio, damage, format_chunk, is_riff, join_chunks, wrap
 from evalkit.errors import InputError
 from evalkit.records import Attempt
+from evalkit.secrets import blank
 
 DEFAULT_RATE = 24_000
 HIGHEST_RATE = 768_000
@@ -26,6 +27,7 @@ NO_AUDIO = "the server sent no audio"
 RUNAWAY = "audio was still arriving at the limit of ten minutes of audio"
 _FORMAT_AT = 20
 """The offset of the format's fields in a WAV that begins with its format chunk, as streamed ones do."""
+_Message = TypeVar("_Message")
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,13 @@ class ServerError(Exception):
         self.code = code
 
 
+class NotServedError(ServerError):
+    """The server lacks the route or the model, so every other request would fail too."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, None)
+
+
 class FailedAttemptError(Exception):
     """A reply in good form that shows itself to be incomplete, so its audio is not what the talker said."""
 
@@ -95,6 +104,11 @@ class Chunks:
     arrivals: list[float] = field(default_factory=list)
     """When each chunk came, on the monotonic clock."""
     _audio_bytes: int = 0
+
+    def add_text(self, text: str) -> None:
+        if len(self.text) + len(text) > MAX_TEXT_CHARACTERS:
+            raise ValueError(f"its text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
+        self.text += text
 
     def add_audio(self, chunk: bytes) -> None:
         if chunk:
@@ -155,8 +169,14 @@ class Reader(Chunks, ABC):
 
     def read(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
         """Read a successful response's body, in whichever form the server chose."""
+        if "text/event-stream" in content_type:
+            return self._checked(lambda: self._read_stream(events(blocks), self._add_event))
+        return self._checked(lambda: self._read_plain(content_type, blocks))
+
+    def _checked(self, read: Callable[[], Ending]) -> Ending:
+        """Read a reply, and fail the attempt if the reply shows itself to be incomplete."""
         try:
-            ending = self._read(content_type, blocks)
+            ending = read()
         except FailedAttemptError as error:
             return Ending(error=str(error), retry=True)
         if ending == Ending() and self.chunks and (problem := damage(self._pieces())):
@@ -167,28 +187,35 @@ class Reader(Chunks, ABC):
         """Return the chunks, with each WAV header in one piece."""
         return self.chunks
 
-    def _read(self, content_type: str, blocks: Iterable[bytes]) -> Ending:
-        if "text/event-stream" not in content_type:
-            return self._read_plain(content_type, blocks)
-        for event in events(blocks):
-            if event == END_OF_STREAM:
-                return Ending()
-            self.add(event)
+    def _read_stream(self, messages: Iterable[_Message], add: Callable[[_Message], None]) -> Ending:
+        for message in messages:
+            add(message)
             if ending := Ending() if self._is_done else self.runaway():
                 return ending
         return Ending(error="the stream broke off before its end", retry=True)
+
+    def _add_event(self, event: bytes) -> None:
+        if event == END_OF_STREAM:
+            self._is_done = True
+        else:
+            self.add(event)
 
     def add(self, payload: bytes) -> None:
         """Add a whole reply in JSON, or one event of a stream."""
         try:
             document = json.loads(payload)
             if document.get("error") or "error" in (document.get("object"), _last_name(document.get("type"))):
-                error = document.get("error") or document
-                code = error.get("code") if isinstance(error, dict) else None
-                raise ServerError(error_message(payload), code if isinstance(code, int) else None)
+                raise self._server_error(payload)
             self._add_document(document)
         except (AttributeError, TypeError, RecursionError) as error:
             raise ValueError("its JSON has another shape") from error
+
+    def _server_error(self, payload: bytes) -> ServerError:
+        """Read an event that reports an error."""
+        document = json.loads(payload)
+        error = document.get("error") or document
+        code = error.get("code") if isinstance(error, dict) else None
+        return ServerError(error_message(payload), code if isinstance(code, int) else None)
 
     @abstractmethod
     def _add_document(self, document: Mapping[str, Any]) -> None: ...
@@ -212,16 +239,16 @@ class Reader(Chunks, ABC):
                     raise FailedAttemptError(f"the audio changes its {name} from {before} to {now}")
         self.pcm, self._is_format_stated = stated, True
 
-    def _add_text(self, text: str) -> None:
-        if len(self.text) + len(text) > MAX_TEXT_CHARACTERS:
-            raise ValueError(f"its text is over the limit of {MAX_TEXT_CHARACTERS:,} characters")
-        self.text += text
-
     def _add_base64(self, encoded: str) -> None:
         try:
             self.add_audio(base64.b64decode("".join(encoded.split()), validate=True))
         except ValueError as error:
             raise ValueError("its audio is not valid base64") from error
+
+
+def safe_text(text: str) -> str:
+    """Blank the known secrets, and mend broken surrogate pairs, which JSON allows and files do not."""
+    return blank(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
 def sample_rate(stated: Any) -> int:

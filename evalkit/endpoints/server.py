@@ -1,4 +1,4 @@
-"""What all servers share, whatever carries their speech: health, identity, retries and secrets."""
+"""What all servers share, whatever carries their speech: health, identity, blame, retries and secrets."""
 
 import json
 import math
@@ -6,8 +6,10 @@ import ssl
 import threading
 import time
 from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
@@ -15,12 +17,22 @@ import httpx
 
 from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.exchange import Exchange, TooLargeError
-from evalkit.endpoints.replies import MAX_MESSAGE_CHARACTERS, Reply, error_message
-from evalkit.endpoints.talker import Identity, Talker
+from evalkit.endpoints.refusals import refusal
+from evalkit.endpoints.replies import (
+    MAX_MESSAGE_CHARACTERS,
+    Ending,
+    Reader,
+    Reply,
+    ServerError,
+    error_message,
+    safe_text,
+    still_arriving,
+)
+from evalkit.endpoints.talker import Abilities, Identity, Send, Talker, TalkerSettings
 from evalkit.errors import EndpointError, InputError, Mention
 from evalkit.options import Collecting
-from evalkit.records import Attempt
-from evalkit.secrets import PROMPT_FIELDS, REDACTED, blank, blank_fields, blank_message, field_secrets
+from evalkit.records import Attempt, Case
+from evalkit.secrets import PROMPT_FIELDS, REDACTED, blank_fields, blank_message, field_secrets
 
 PROBE_TIMEOUT_S = 10.0
 MAX_PROBE_BYTES = 4 * 2**20
@@ -28,6 +40,24 @@ HEALTH_POLL_S = 0.5
 FIRST_BACKOFF_S = 0.5
 MAX_BACKOFF_S = 30.0
 MAX_RETRY_AFTER_S = 120.0
+
+Transfer = Callable[[Mapping[str, Any], Exchange, Any], Ending]
+"""Sends a request once, and passes the reply to the protocol's reader, which is its third argument."""
+
+
+@dataclass(frozen=True)
+class ServerProtocol:
+    """What a kind of server accepts, where, and in what form."""
+
+    abilities: Abilities
+    path: str
+    body: Callable[[TalkerSettings, Case, int | None], dict[str, Any]]
+    reader: Callable[[Mapping[str, Any]], Reader]
+    """Makes a new reader for the reply to a body."""
+    _: KW_ONLY
+    is_hosted: bool = False
+    """A hosted service has many models, and its list does not say which of them speak, so it is not asked."""
+    default_model: str | None = None
 
 
 class AttemptResult(NamedTuple):
@@ -41,15 +71,12 @@ class AttemptResult(NamedTuple):
 
 
 class ServerTalker(Talker):
-    """A talker behind a URL. A subclass builds the requests, and makes single attempts at them.
+    """A talker behind a URL. A subclass carries single requests to it."""
 
-    A hosted service has many models, and its list does not say which of them speak, so it is not asked.
-    """
-
-    def __init__(self, options: Collecting, default_model: str | None, *, is_hosted: bool) -> None:
+    def __init__(self, protocol: ServerProtocol, options: Collecting) -> None:
         self.address = address = parse_address(str(options.endpoint))
         self._options = options
-        self._default_model, self._is_hosted = default_model, is_hosted
+        self._protocol = protocol
         self._closed = threading.Event()
         self._last_down_at = -math.inf
         self._secrets = frozenset(address.secrets)
@@ -66,8 +93,8 @@ class ServerTalker(Talker):
         )
 
     @abstractmethod
-    def _attempt(self, request: Mapping[str, Any]) -> AttemptResult:
-        """Send the request once. The reply lists this one attempt."""
+    def _connection(self) -> AbstractContextManager[Transfer]:
+        """Give the function that carries the requests of one conversation."""
 
     def close(self) -> None:
         self._closed.set()
@@ -82,7 +109,7 @@ class ServerTalker(Talker):
             )
 
     def identify(self, model: str | None) -> Identity:
-        checkpoints = {} if self._is_hosted else self._checkpoints()
+        checkpoints = {} if self._protocol.is_hosted else self._checkpoints()
         if model and checkpoints and model not in checkpoints:
             raise EndpointError(
                 f"{self.address.root} has no model {model!r}. It serves {', '.join(checkpoints)}: "
@@ -90,24 +117,32 @@ class ServerTalker(Talker):
                 Mention("model"),
                 ".",
             )
-        if not (chosen := model or next(iter(checkpoints), self._default_model)):
+        if not (chosen := model or next(iter(checkpoints), self._protocol.default_model)):
             raise InputError(
                 f"{self.address.root} does not say which model speaks. Name it with ", Mention("model"), "."
             )
         self._identity = Identity(
-            chosen, checkpoints.get(chosen), None if self._is_hosted else self._version()
+            chosen, checkpoints.get(chosen), None if self._protocol.is_hosted else self._version()
         )
         return self._identity
 
-    def send(self, request: Mapping[str, Any]) -> Reply:
+    def request(self, settings: TalkerSettings, case: Case, seed: int | None) -> dict[str, Any]:
+        return {**self._protocol.body(settings, case, seed), **self._options.extra_body}
+
+    @contextmanager
+    def conversation(self) -> Iterator[Send]:
+        with self._connection() as transfer:
+            yield partial(self._send, transfer)
+
+    def _send(self, transfer: Transfer, request: Mapping[str, Any]) -> Reply:
         """Send a request, and retry it after a transient failure.
 
         A server that has gone down gets `wait_s` to come back, and the retries then begin anew.
         """
         self._secrets = self._secrets.union(field_secrets(request))
-        attempts: list[Attempt] = []
+        attempt, attempts = partial(self._attempt, transfer, request), list[Attempt]()
         start, wait_s = time.monotonic(), self._options.wait
-        last = self._send_with_retries(request, attempts)
+        last = self._send_with_retries(attempt, attempts)
         # Wait only once, since this request may be what brings the server down. If the server is up again
         # already, another thread may have seen it down.
         if last.is_transient and (self._health_problem() or self._last_down_at > start):
@@ -118,16 +153,18 @@ class ServerTalker(Talker):
                     Mention("wait"),
                     " gives a restart more time.",
                 )
-            last = self._send_with_retries(request, attempts)
+            last = self._send_with_retries(attempt, attempts)
         if self._may_have_restarted and not last.reply.error:
             self._require_same_server()
         return replace(last.reply, attempts=tuple(attempts))
 
-    def _send_with_retries(self, request: Mapping[str, Any], attempts: list[Attempt]) -> AttemptResult:
+    def _send_with_retries(
+        self, attempt: Callable[[], AttemptResult], attempts: list[Attempt]
+    ) -> AttemptResult:
         """Return the result of the last attempt, and add every attempt to `attempts`."""
         backoff_s, retries = FIRST_BACKOFF_S, self._options.retries
         while True:
-            result = self._attempt(request)
+            result = attempt()
             attempts += result.reply.attempts
             if result.is_transient:
                 self._may_have_restarted = True
@@ -135,6 +172,40 @@ class ServerTalker(Talker):
                 return result
             self._pause(max(backoff_s, min(result.retry_after_s, MAX_RETRY_AFTER_S)))
             backoff_s, retries = min(2 * backoff_s, MAX_BACKOFF_S), retries - 1
+
+    def _attempt(self, transfer: Transfer, request: Mapping[str, Any]) -> AttemptResult:
+        """Send the request once. The reply lists this one attempt."""
+        exchange, reader = Exchange(self._options.timeout), self._protocol.reader(request)
+        ending = self._blamed(partial(transfer, request, exchange, reader), exchange, reader)
+        reply = reader.reply(ending, exchange.asked_at)
+        has_text = self._protocol.abilities.has_thinker and (reader.text or ending == Ending())
+        attempt = Attempt(exchange.started_at, reply.total_s or 0.0, exchange.status, reply.error)
+        reply = replace(reply, text=safe_text(reader.text) if has_text else None, attempts=(attempt,))
+        return AttemptResult(reply, ending.retry, exchange.retry_after_s)
+
+    def _blamed(self, transfer: Callable[[], Ending], exchange: Exchange, reader: Reader) -> Ending:
+        """Make a transfer, and tell the faults of the network and the server from those of the talker."""
+        try:
+            return transfer()
+        except httpx.ReadTimeout:
+            return self._timed_out(reader)
+        except httpx.RequestError as error:
+            return Ending(error=f"the connection failed: {self._cause(error)}", retry=True)
+        except TooLargeError as error:
+            return Ending(error=str(error))
+        except ServerError as error:
+            status, shown = exchange.status or HTTPStatus.OK, self._safe_message(error.message)
+            return refusal(self.address, self._protocol.path, status, error, shown)
+        except ValueError as error:
+            return Ending(error=f"the reply is not {reader.expects}: {self._safe_message(str(error))}")
+
+    def _timed_out(self, reader: Reader) -> Ending:
+        limit = f"the limit of {self._options.timeout:g} s"
+        if reader.chunks:
+            return still_arriving(self._options.timeout)
+        if reader.text:
+            return Ending(talker_fault=f"the server sent text, and no audio within {limit}")
+        return Ending(error=f"no reply within {limit}", retry=True)
 
     def _require_same_server(self) -> None:
         """Refuse a reply from a server that came back as another checkpoint or version."""
@@ -174,13 +245,13 @@ class ServerTalker(Talker):
     def _version(self) -> str | None:
         """Fetch vLLM's version, which is the only one that the server reports."""
         version = self._probe("/version").get("version")
-        return self._safe_text(version) if isinstance(version, str) else None
+        return safe_text(version) if isinstance(version, str) else None
 
     def _checkpoints(self) -> dict[str, str | None]:
         """List the models by name, each with the checkpoint that it was loaded from."""
         listed = self._probe("/v1/models").get("data")
         return {
-            self._safe_text(str(entry["id"])): self._safe_text(str(entry.get("root") or "")) or None
+            safe_text(str(entry["id"])): safe_text(str(entry.get("root") or "")) or None
             for entry in (listed if isinstance(listed, list) else [])
             if isinstance(entry, dict) and "id" in entry
         }
@@ -203,11 +274,7 @@ class ServerTalker(Talker):
 
     def _safe_message(self, text: str) -> str:
         """Blank the secrets in an error message, and shorten it to one line."""
-        return " ".join(self._safe_text(blank_message(text, self._secrets)).split())[:MAX_MESSAGE_CHARACTERS]
-
-    def _safe_text(self, text: str) -> str:
-        """Blank the known secrets, and mend broken surrogate pairs, which JSON allows and files do not."""
-        return blank(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+        return " ".join(safe_text(blank_message(text, self._secrets)).split())[:MAX_MESSAGE_CHARACTERS]
 
 
 def _after(wait_s: float) -> str:

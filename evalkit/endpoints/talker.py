@@ -5,7 +5,8 @@ To add a kind of talker, write a `Talker` and a `Protocol` that opens it, and li
 
 import typing
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +14,12 @@ from evalkit.endpoints.replies import Reply
 from evalkit.endpoints.stages import Stages
 from evalkit.options import Collecting
 from evalkit.records import Case
+
+Send = Callable[[Mapping[str, Any]], Reply]
+"""Sends a request whose media are attached. A failure is returned in the reply, with no secret in it.
+
+It raises EndpointError only for a failure that every other request would meet too.
+"""
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,11 @@ class Abilities:
     """The only formats in which it takes `audio`. Empty if it takes them all."""
     is_server: bool = True
     """False for a talker that runs in this process."""
+
+    @property
+    def takes_run_voice(self) -> bool:
+        """Whether a run can choose the voice of all its requests."""
+        return self.is_server and "voice" in self.inputs
 
 
 @dataclass(frozen=True)
@@ -77,10 +89,10 @@ class Talker(ABC):
         """Build the request for a case, as JSON that a run folder can store and a replay can send again."""
 
     @abstractmethod
-    def send(self, request: Mapping[str, Any]) -> Reply:
-        """Send a request whose media are attached. A failure is returned in the reply, with no secret in it.
+    def conversation(self) -> AbstractContextManager[Send]:
+        """Give the function that sends one sample's request, or the turns of one conversation in order.
 
-        Raises EndpointError only for a failure that every other request would meet too.
+        Each request holds all the messages before it, so a talker need keep nothing between them.
         """
 
     @abstractmethod

@@ -1,17 +1,20 @@
 """The stand-in for Qwen3-Omni, which answers a request with a text and its speech."""
 
+import hashlib
 import random
 import re
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
 from evalkit.audio.wav import to_pcm16
+from evalkit.endpoints.attachments import pcm_frames
 from evalkit.errors import InputError
 from evalkit.inputs.languages import language_of
 from evalkit.inputs.suites.instructions import instructed_text
@@ -98,7 +101,21 @@ class StandIn:
         case = self._cases.get(_key([*question.history, last])) or self._cases.get(_key([last]))
         text, language = instructed_text(question.prompt) or (_answer(question, case), None)
         voice = self._voice_for(whole_tag(case) if case else language or _script_language(text))
-        return Reply("".join(re.findall(r"\s*\S+", text)[: question.thinker["max_tokens"]]), voice)
+        return Reply("".join(words_of(text)[: question.thinker["max_tokens"]]), voice)
+
+    def file_digest(self, pcm: bytes) -> str:
+        """Return the digest of the suite's audio file that these frames were converted from, or their own."""
+        digest = hashlib.sha256(pcm).hexdigest()
+        return self._files_by_pcm.get(digest, digest)
+
+    @cached_property
+    def _files_by_pcm(self) -> dict[str, str]:
+        clips = {clip for case in self._cases.values() for turn in case.turns for clip in turn.audio}
+        return {
+            hashlib.sha256(pcm_frames(clip.source.read_bytes())).hexdigest(): PurePosixPath(clip.file).stem
+            for clip in clips
+            if clip.source
+        }
 
     def recite(self, text: str) -> Reply:
         """Reply with the very text, as the speech route does. Its requests name no language."""
@@ -129,6 +146,11 @@ class StandIn:
         frames = question.talker["max_tokens"]
         samples = audio.samples[: None if frames is None else frames * FRAME_SAMPLES]
         return to_pcm16(self.defects.decoded(samples, batch))
+
+
+def words_of(text: str) -> list[str]:
+    """Split a text into the sandbox's tokens: its words, each with the space before it."""
+    return re.findall(r"\s*\S+", text)
 
 
 def _answer(question: Question, case: Case | None) -> str:

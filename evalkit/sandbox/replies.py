@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from evalkit.sandbox.model import words_of
 from evalkit.sandbox.requests import ChatRequest, Refusal
 from evalkit.sandbox.voice import RATE
 
@@ -92,9 +92,9 @@ def streamed_reply(
 
     if request.wants_text:
         yield event({"role": "assistant", "content": ""}, None) | {"modality": "text"}
-        for word in re.findall(r"\s*\S+", text):
+        for word in words_of(text):
             yield event({"content": word}, None) | {"modality": "text"}
-    chunks = at_seams(_chunks(talk())) if request.wants_audio else []
+    chunks = at_seams(stream_chunks(talk())) if request.wants_audio else []
     for chunk in chunks:
         delta = {"content": _encode(chunk, request.audio_format)}
         finish = "stop" if shape.every_chunk_stops else None
@@ -108,7 +108,7 @@ def streamed_reply(
         yield envelope | {"choices": [], "usage": _usage(request, text)}
 
 
-def _chunks(samples: np.ndarray) -> list[np.ndarray]:
+def stream_chunks(samples: np.ndarray) -> list[np.ndarray]:
     cuts = list(range(FIRST_CHUNK_SAMPLES, len(samples), CHUNK_SAMPLES))
     return np.split(samples, cuts) if len(samples) else []
 

@@ -1,4 +1,4 @@
-"""The sandbox's HTTP server. It listens on loopback alone."""
+"""The sandbox's server, for HTTP and WebSockets. It listens on loopback alone."""
 
 import json
 import threading
@@ -18,8 +18,11 @@ from evalkit.records import Sample
 from evalkit.sandbox.defects import Defect
 from evalkit.sandbox.faults import Injection
 from evalkit.sandbox.model import StandIn
+from evalkit.sandbox.realtime_session import RealtimeSession
 from evalkit.sandbox.replies import SHAPES, Json, speech_headers, speech_reply, streamed_reply, whole_reply
 from evalkit.sandbox.requests import MODELS, Refusal, read_request, read_speech_request
+from evalkit.sandbox.socket_session import serve_socket
+from evalkit.sandbox.speech_session import SpeechSession
 from evalkit.sandbox.voice import SECOND_VOICE, VOICE_LANGUAGE, Voice, cached_voice
 
 HOST = "127.0.0.1"
@@ -28,6 +31,7 @@ MAX_BODY_BYTES = 80 * 2**20
 SHUTDOWN_POLL_S = 0.02
 FAULT_NAMES = (*SANDBOX_GARBLES, *FLAWS)
 USUAL_FAULTS = (*["phoneme"] * 4, *["word"] * 2, "junk", "silence", "noise", "cutoff")
+SESSIONS = {"/v1/realtime": RealtimeSession, "/v1/audio/speech/stream": SpeechSession}
 
 
 @dataclass(frozen=True)
@@ -172,6 +176,10 @@ class _Handler(BaseHTTPRequestHandler):
                 self._chat(payload)
             case "POST", "/v1/audio/speech":
                 self._speech(payload)
+            case "GET", _ if path in SESSIONS:
+                self.close_connection = True
+                session = SESSIONS[path](self._sandbox.model, self._shape)
+                serve_socket(self.connection, self.path, self.headers.items(), session)
             case _:
                 raise Refusal(HTTPStatus.NOT_FOUND, "Not Found")
 

@@ -81,8 +81,8 @@ def client(url, timeout=20):
 
 def chat(server, *plays, timeout=20):
     server.plays = list(plays)
-    with client(server.url, timeout) as connection:
-        return connection.send({"messages": []})
+    with client(server.url, timeout) as talker, talker.conversation() as send:
+        return send({"messages": []})
 
 
 @pytest.mark.parametrize("shape", STREAMS)
@@ -170,8 +170,12 @@ def test_passing_failures_are_retried_and_recorded(scripted, play, status):
 def test_retries_end_in_an_error(scripted, dead_url):
     reply = chat(scripted, failure(500, "engine died"))
     assert (reply.error, reply.talker_fault, len(reply.attempts)) == ("HTTP 500: engine died", None, 3)
-    with client(dead_url) as connection, pytest.raises(EndpointError, match="went down"):
-        connection.send({})
+    with (
+        client(dead_url) as talker,
+        talker.conversation() as send,
+        pytest.raises(EndpointError, match="went down"),
+    ):
+        send({})
 
 
 def test_backoff_doubles_and_heeds_retry_after(scripted, monkeypatch):

@@ -30,6 +30,7 @@ from vllm_omni.entrypoints.omni_base import OmniBase
 from vllm_omni.entrypoints.openai import api_server, serving_chat
 from vllm_omni.entrypoints.openai.serving_chat import OmniOpenAIServingChat
 from vllm_omni.entrypoints.openai.serving_speech import OmniOpenAIServingSpeech
+from vllm_omni.entrypoints.openai.serving_speech_stream import OmniStreamingSpeechHandler
 from vllm_omni.model_executor.models.qwen3_omni.pipeline import QWEN3_OMNI_PIPELINE
 from vllm_omni.outputs import OmniRequestOutput
 
@@ -75,7 +76,7 @@ class Engine(OmniBase):
         self.vllm_config = MagicMock(kv_transfer_config=None)
         self.request_states = {}
         self.text, self.audio, self.finish_reason, self.failure = "London", SPEECH, "stop", None
-        self.rate = 24_000
+        self.rate, self.text_finish_reason = 24_000, "stop"
         self.received = 0
         self.asked = 0
         self.sampled = []
@@ -93,6 +94,9 @@ class Engine(OmniBase):
             )
         return [turns], [{"prompt": str(turns), "prompt_token_ids": [0], "turns": turns, "media": media}]
 
+    async def abort(self, _request_id):
+        pass
+
     async def check_health(self):
         if isinstance(self.failure, EngineDeadError) and self.asked:
             raise self.failure
@@ -103,7 +107,7 @@ class Engine(OmniBase):
         resolved = self.resolve_sampling_params_list(sampling_params_list)
         self.sampled.append(dict(zip(self.stage_names, resolved, strict=True)))
         if self.text is not None:
-            yield _output("text", "stop", text=self.text)
+            yield _output("text", self.text_finish_reason, text=self.text)
         is_streamed = resolved[-1].output_kind is RequestOutputKind.DELTA
         *early, last = (
             self.audio.split(CHUNK_SAMPLES, -1) if is_streamed and self.audio is not None else [self.audio]
@@ -166,6 +170,11 @@ def serving(engine, name, root):
         app.state.openai_serving_speech = OmniOpenAIServingSpeech(
             engine_client=engine, models=models, request_logger=None, model_name=name
         )
+        app.state.openai_streaming_speech = OmniStreamingSpeechHandler(app.state.openai_serving_speech)
+    if RELEASE >= (0, 32):
+        app.state.openai_realtime_handler = api_server.OpenAIRealtimeHandler()
+    else:
+        app.state.openai_serving_realtime = SimpleNamespace(engine_client=engine)
     server = app.state.server = uvicorn.Server(uvicorn.Config(app, log_level="critical"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

@@ -7,10 +7,12 @@ from typing import Any
 
 from evalkit.endpoints.protocols import PROTOCOLS, protocol_of
 from evalkit.endpoints.replies import sample_rate
-from evalkit.endpoints.speech import OPENAI_SPEECH, SPEECH_PATH, VLLM_OMNI_SPEECH
+from evalkit.endpoints.server import ServerProtocol
+from evalkit.endpoints.socket_talker import SocketProtocol
+from evalkit.endpoints.speech import VLLM_OMNI_SPEECH
 from evalkit.endpoints.stages import Staging, choose_stages
 from evalkit.endpoints.talker import Abilities, Talker
-from evalkit.errors import InputError, Mention
+from evalkit.errors import InputError, Mention, listed
 from evalkit.inputs.deploy import read_deploy_config
 from evalkit.inputs.suites.suite import Suite
 from evalkit.options import Collecting
@@ -20,7 +22,7 @@ from evalkit.workflows.planned import parse_shard
 
 QWEN_VOICE = "chelsie"
 """The built-in suites' voice. It is Qwen3-Omni's own, and other talkers refuse it."""
-RESERVED_FIELDS = ("model", "messages", "input", "seed", "sampling_params_list", "stream")
+RESERVED_FIELDS = ("model", "messages", "input", "seed", "sampling_params_list", "stream", "stream_audio")
 """Fields of a request that the run's record describes, and `extra_body` may not change."""
 
 
@@ -66,7 +68,9 @@ class CollectOptions(Collecting):
             return replace(self, protocol=VLLM_OMNI_SPEECH.abilities.name).with_suite(suite)
         require_sendable(suite.cases, abilities, self.extra_body)
         knows_voice = abilities.has_stages or (suite.voice or "").lower() != QWEN_VOICE
-        voice = (suite.voice if knows_voice and abilities.is_server else None) or abilities.default_voice
+        voice = (
+            suite.voice if knows_voice and abilities.takes_run_voice else None
+        ) or abilities.default_voice
         offered: dict[str, Any] = {
             "repeats": suite.repeats,
             "voice": voice,
@@ -101,13 +105,8 @@ class CollectOptions(Collecting):
     def _require_valid_request(self) -> None:
         if not (isinstance(self.endpoint, str) or callable(self.endpoint)):
             raise InputError(f"The endpoint is a {type(self.endpoint).__name__}. Give a URL or a function.")
-        is_speech_url = str(self.endpoint).partition("?")[0].rstrip("/").endswith(SPEECH_PATH)
-        if is_speech_url and PROTOCOLS[self.protocol] not in (VLLM_OMNI_SPEECH, OPENAI_SPEECH):
-            raise InputError(
-                f"The endpoint ends in {SPEECH_PATH}. Add ",
-                Mention("protocol", "vllm-omni-speech"),
-                " or openai-speech.",
-            )
+        if isinstance(self.endpoint, str):
+            _require_protocol_of(self.endpoint, self.protocol)
         if reserved := [name for name in RESERVED_FIELDS if name in self.extra_body]:
             raise InputError(
                 Mention("extra_body"), f" cannot set `{reserved[0]}`: evalkit does. See its other options."
@@ -127,7 +126,7 @@ class CollectOptions(Collecting):
             ("deploy_config", self.deploy_config is not None, abilities.has_stages),
             ("stream", not self.stream, not abilities.streams_only),
             ("as_deployed", self.as_deployed, abilities.is_server),
-            ("voice", self.voice, abilities.is_server),
+            ("voice", self.voice, abilities.takes_run_voice),
             ("system_prompt", self.system_prompt, abilities.is_server),
             ("extra_body", self.extra_body, abilities.is_server),
             ("protocol", self.protocol != Collecting.protocol, abilities.is_server),
@@ -136,3 +135,15 @@ class CollectOptions(Collecting):
                 raise InputError(
                     self.options()[name].mention, f" does not apply to {abilities.name}. Drop it."
                 )
+
+
+def _require_protocol_of(url: str, chosen: str) -> None:
+    """Refuse a URL whose route or scheme is another protocol's. Chat's route stands for the root."""
+    url = url.strip().partition("?")[0].rstrip("/")
+    servers = {name: one for name, one in PROTOCOLS.items() if isinstance(one, ServerProtocol)}
+    fitting = {name: f"ends in {one.path}" for name, one in servers.items() if url.endswith(one.path)}
+    if not fitting and url.lower().startswith(("ws://", "wss://")):
+        fitting = {name: "is a WebSocket" for name, one in servers.items() if isinstance(one, SocketProtocol)}
+    if fitting and fitting.keys().isdisjoint((chosen, Collecting.protocol)):
+        names = [Mention("protocol", name) for name in fitting]
+        raise InputError(f"The endpoint {next(iter(fitting.values()))}. Add ", *listed(names, " or "), ".")

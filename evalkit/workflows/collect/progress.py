@@ -43,7 +43,9 @@ def suite_notes(suite: Suite, options: CollectOptions) -> list[str]:
         notes.append(NO_SEED)
     elif abilities.seed == "best effort" and options.sends_seed:
         notes.append("This endpoint takes a seed, and does not promise the same audio for it.")
-    if not abilities.has_thinker:
+    if not abilities.is_server:
+        notes.append("The function is given each case's first answer to speak, or else its prompt.")
+    elif not abilities.has_thinker:
         notes.append("It has no thinker, so it speaks each case's first answer, or else its prompt.")
     if suite.benchmark:
         how = f", by --protocol {options.protocol}" if abilities.is_server else ""

@@ -80,11 +80,13 @@ class Sender:
             body = self.body(case, seed)
         else:
             seed, body = request.seed, with_secrets(request.body, self.options.extra_body)
-        ask = partial(self._talker.send, attached(body, run.media))
-        reply = self._watch.send(run, case.id, ask) if self._abilities.is_server else ask()
+        with self._talker.conversation() as send:
+            ask = partial(send, attached(body, run.media))
+            reply = self._watch.send(run, case.id, ask) if self._abilities.is_server else ask()
+        has_own_text = self._abilities.has_thinker or reply.text is not None
         sample = Sample(
             id=request.id,
-            text=reply.text if self._abilities.has_thinker else case.text_to_speak,
+            text=reply.text if has_own_text else case.text_to_speak,
             audio=None,
             case=case.id,
             repeat=request.repeat,
