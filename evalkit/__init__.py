@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evalkit.api.compare import compare
+    from evalkit.api.hard_words import hunt, pronounce
     from evalkit.api.runs import Report, collect, judge, load, run
     from evalkit.api.serve import serve
     from evalkit.errors import EndpointError, EvalkitError, InputError, ModelError, UndecidedError
@@ -31,9 +32,11 @@ __all__ = [
     "determinism",
     "deterministic",
     "diff",
+    "hunt",
     "judge",
     "load",
     "parity",
+    "pronounce",
     "replay",
     "run",
     "serve",
@@ -43,6 +46,7 @@ _MODULES = {
         ("EndpointError", "EvalkitError", "InputError", "ModelError", "UndecidedError"), "errors"
     ),
     **dict.fromkeys(("Report", "collect", "judge", "load", "run"), "api.runs"),
+    **dict.fromkeys(("hunt", "pronounce"), "api.hard_words"),
     "Verdict": "records",
     "compare": "api.compare",
     "determinism": "waveforms.determinism.check",

@@ -3,7 +3,7 @@
 tools/make_keywords.py writes this file from `options`. Do not edit it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -34,6 +34,7 @@ class JudgeKeywords(TypedDict, total=False):
     text_column: str | None
     id_column: str | None
     audio_dir: str | Path | None
+    pronunciations: Mapping[str, str | Sequence[str]] | str
     forced_model: str | None
     ci_model: str | None
     phoneme_model: str | None
@@ -86,6 +87,37 @@ class RunKeywords(TypedDict, total=False):
     max_errors: float
     max_flawed: float | None
     max_thinker_faults: float | None
+    progress: bool
+
+
+class HuntKeywords(TypedDict, total=False):
+    seed: int | None
+    model: str | None
+    voice: str | None
+    system_prompt: str | None
+    talker_temperature: float | None
+    deploy_config: Path | None
+    as_deployed: bool
+    stream: bool
+    concurrency: int
+    tags: Mapping[str, str]
+    timeout: float
+    retries: int
+    wait: float
+    protocol: str
+    extra_body: Mapping[str, Any]
+    media_root: Path | None
+    forced_model: str | None
+    ci_model: str | None
+    phoneme_model: str | None
+    engine: str
+    ci_english: bool
+    cache: bool
+    threshold: float | None
+    precision: str
+    ci_rule: str
+    voice_model: str | None
+    quality_model: str | None
     progress: bool
 
 

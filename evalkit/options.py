@@ -4,7 +4,7 @@ The commands, the Python functions, the nightly config and the pytest plugin tak
 docs/contributing.md says how to add an option.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -133,6 +133,9 @@ class Importing(Group):
     audio_dir: str | Path | None = option(
         None, "FOLDER", "Where a manifest's audio paths start, or where meta.lst's ID.wav files are."
     )
+    pronunciations: Mapping[str, str | Sequence[str]] | str = option(
+        {}, "WORD=SOUND", "How to say a word: IPA between slashes, or a respelling such as za-REL-toe."
+    )
 
 
 @dataclass(frozen=True)
@@ -230,6 +233,8 @@ REQUESTING = MEASURING.without("repeats", "seed", "tags", "bursts", "resend_erro
 """For a gate, which decides for itself what to sample."""
 PROBING = MEASURING.without("concurrency", "bursts", "retries", "resend_errors")
 """For parity and determinism, where an extra or reordered request can change all later audio."""
+HUNTING = MEASURING.without("repeats", "bursts", "resend_errors")
+"""For a hunt, which chooses its own repeats."""
 JUDGING = Judging.options()
 LOADING = (
     JUDGING.only("panel", "calibration", "threshold")
@@ -240,6 +245,15 @@ LOADING = (
 )
 """For verdicts from the readings that a run holds."""
 IMPORTING = Importing.options()
+WORDS = (
+    IMPORTING.only("language", "pronunciations")
+    .but("language", help="Of the words, unless their file names one. By default the script's.", group=None)
+    .but("pronunciations", group=None)
+)
+"""For a list of words."""
+BUDGET = Option(
+    "budget", int | None, None, "N", "The most requests to send. By default 8 for each word.", at_least(1)
+)
 ON = Gating.options()["on"]
 VERDICT_ON = ON.but(bounds=one_of("wrong", "garbled"))
 COMPARED_ON = ON.but(bounds=None, help=f"{ON.help} Takes wrong, garbled, flawed, or a numeric column.")

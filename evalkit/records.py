@@ -118,8 +118,8 @@ class Case:
     ref_text: str | None = None
     language_tag: str | None = field(default=None, compare=False)
     """As in `Sample`. It is not compared, so a run that recorded none still resumes."""
-    tags: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """The user's labels, such as `class: money`. They change no request, so a run resumes under new ones."""
+    tags: Mapping[str, str] | None = field(default=None, compare=False)
+    """The user's labels, such as `class: money`. They change no request, so they are not compared."""
 
     @property
     def text_to_speak(self) -> str:
@@ -291,6 +291,11 @@ class Judgement:
     """Why a check for flaws that applies to this clip was not made, with the fix."""
     ci_passes: Mapping[CiLanguage, bool] = field(default_factory=dict, hash=False)
     """What the CI judge says with the language forced and detected. `ci_judge_pass` is one of the two."""
+
+    @property
+    def guessed_words(self) -> tuple[str, ...]:
+        """The words whose pronunciation was only guessed, each once."""
+        return tuple(dict.fromkeys(word.word for word in self.words if word.guessed))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ HEAD = '''"""What each Python function takes beyond its explicit parameters, for
 tools/make_keywords.py writes this file from `options`. Do not edit it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 '''
@@ -39,7 +39,7 @@ def typed_dict(name: str, options: Iterable[Option]) -> str:
 
 
 def module() -> str:
-    names = ("collect", "judge", "run", "parity", "determinism", "replay")
+    names = ("collect", "judge", "run", "hunt", "parity", "determinism", "replay")
     taken: dict[str, Iterable[Option]] = {
         name.capitalize(): further_options(getattr(evalkit, name)) for name in names
     }

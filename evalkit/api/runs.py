@@ -92,7 +92,7 @@ def judge(
     """Judge a run, a manifest, a folder of clips, or audio files with `text`, as `evalkit judge` does."""
     from evalkit.workflows.judge.sources import open_source
 
-    session = _session_for(panel, device, calibration, exact, options)
+    session = session_for(panel, device, calibration, exact, options)
     paths = (
         [Path(source)] if isinstance(source, str | Report | os.PathLike) else [Path(path) for path in source]
     )
@@ -120,7 +120,7 @@ def run(
     **options: Unpack[RunKeywords],
 ) -> Report:
     """Collect and then judge, as `evalkit run` does. It takes the further options of both."""
-    session = _session_for(panel, device, calibration, exact, options)  # Refuses bad options before sending.
+    session = session_for(panel, device, calibration, exact, options)  # Refuses bad options before sending.
     explicit = {
         "repeats": repeats,
         "seed": seed,
@@ -157,7 +157,7 @@ def _collect(
     return folder
 
 
-def _session_for(
+def session_for(
     panel: str, device: str, calibration: Location | None, exact: bool, options: Mapping[str, Any]
 ) -> "JudgingSession":
     """Return a session for these options. The last one is kept, so that its models stay loaded."""

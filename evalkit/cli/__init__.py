@@ -34,6 +34,8 @@ COMMANDS = {
     "report": "report",
     "export": "export",
     "words": "words",
+    "pronounce": "hard_words",
+    "hunt": "hard_words",
     "retry": "stats.retry",
     "compare": "stats.compare",
     "plan": "stats.plan",

@@ -32,7 +32,7 @@ SuiteName = Annotated[
     str,
     typer.Argument(
         metavar="SUITE",
-        help="A suite file, seed-tts-eval's meta.lst, or london, one-word, minimal-pairs, numbers, "
+        help="A suite file, seed-tts-eval's meta.lst, or london, one-word, minimal-pairs, numbers, hard, "
         "sentences, seams or omni. one-word and sentences also come in de, es, fr, it, ja, ko, pt, ru and "
         "zh, as in one-word-de.",
     ),

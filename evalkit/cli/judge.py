@@ -25,5 +25,6 @@ def judge(
     """
     from evalkit.workflows.judge.sources import open_source
 
-    judged = judge_collected(make_judge(judging), open_source(sources, out=out, **importing))
+    given = {name: value for name, value in importing.items() if value not in (None, {})}
+    judged = judge_collected(make_judge(judging), open_source(sources, out=out, **given))
     return judged_result(judged, **limits)

@@ -38,6 +38,13 @@ def read_pronunciations(
     return words
 
 
+def shared_pronunciations(given: WrittenPronunciations | None, tags: Collection[str]) -> Pronunciations:
+    """Read and check the pronunciations of an option, which apply to texts in these languages."""
+    pronunciations = read_pronunciations(given, "The pronunciations")
+    require_readable(pronunciations, tags, "The pronunciations")
+    return pronunciations
+
+
 def yaml_pronunciations(node: Node | None) -> list[tuple[Pronunciations, str]]:
     """Read the `pronunciations` of a suite or a case. Return each part with its place in the file."""
     if node is None:

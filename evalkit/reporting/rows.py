@@ -18,6 +18,7 @@ from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, MEASURES
 EXTRA_PREFIX = "extra_"
 OWN_PREFIX = "evalkit_"
 """For a measure's column, where a manifest has one of that name."""
+GUESSED_COLUMN = "guessed_words"
 CALL_PARTS: dict[str, type] = {"heard": str, "pass": bool, "cause": str}
 COLUMNS: dict[str, type] = {
     "id": str,
@@ -69,7 +70,7 @@ def export_rows(run: JudgedRun, folder: Path, trial_ids: set[str]) -> list[Row]:
         (
             r.sample,
             _judged_values(r) | {"panel": run.panel.name, "trial": r.sample.id in trial_ids},
-            {**r.judgement.measures, **_call_values(r)},
+            {**r.judgement.measures, **_call_values(r), GUESSED_COLUMN: r.judgement.guessed_words},
         )
         for r in run.results
     ]
@@ -110,7 +111,7 @@ def column_types(rows: Sequence[Row]) -> dict[str, type]:
 def _measure_columns() -> dict[str, type]:
     heard = {name: kind for role in ROLES.values() for name, kind in role.columns.items()}
     opinion = {f"{SECOND_OPINION}_{what}": kind for what, kind in CALL_PARTS.items()}
-    return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list} | opinion
+    return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list} | opinion | {GUESSED_COLUMN: list}
 
 
 def nemo_rows(rows: Sequence[Row], durations_s: Mapping[str, float]) -> list[Row]:
@@ -155,7 +156,7 @@ def parquet_bytes(rows: Sequence[Row]) -> bytes:
     strings = pa.list_(pa.string())
     word = [("word", pa.string()), *((name, pa.float64()) for name in ("p_garbled", "start_s", "end_s"))]
     word += [("expected_phones", strings), ("heard_phones", strings), ("heard_at_s", pa.list_(pa.float64()))]
-    word += [("failed", pa.bool_())]
+    word += [("failed", pa.bool_()), ("guessed", pa.bool_())]
     types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), list: strings}
     known_types = column_types(rows)
     fields = {name: types[known_types.get(name, str)] for name in _column_names(rows)} | {

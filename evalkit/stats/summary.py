@@ -82,6 +82,8 @@ class Summary:
     worst: Worst = NONE_FAILED
     benchmark: Benchmark | None = None
     """The benchmark's figures, if the run came from a list in seed-tts-eval's form."""
+    guessed_words: tuple[str, ...] = ()
+    """The words whose pronunciation the judge only guessed, those in the most trials first."""
 
     @property
     def rates(self) -> dict[Rate, RunTally]:

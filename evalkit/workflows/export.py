@@ -85,12 +85,25 @@ def delivered(folder: RunFolder, sample: Sample) -> dict[str, float]:
 
 
 def rows_of(run: JudgedRun | RunFolder) -> list[Row]:
-    """Return a row for each sample, errors and duplicates included. Audio paths are absolute."""
+    """Return a row for each sample, errors and duplicates included.
+
+    Audio paths are absolute. A case's tags become columns, as a manifest's own columns do.
+    """
     folder = RunFolder(Path(run.path).resolve())
+    tags = (
+        {case.id: case.tags for case in folder.meta.cases if case.tags}
+        if RunFolder.exists(folder.path)
+        else {}
+    )
+
+    def tagged(sample: Sample) -> Sample:
+        return replace(sample, extra={**tags[sample.case], **sample.extra}) if sample.case in tags else sample
+
     if isinstance(run, RunFolder):
-        return collected_rows([(sample, delivered(folder, sample)) for sample in run.samples()], folder.path)
+        samples = [(tagged(sample), delivered(folder, sample)) for sample in run.samples()]
+        return collected_rows(samples, folder.path)
     trial_ids = {result.sample.id for result in select_trials(run.results).results}
-    results = tuple(_measured(folder, result) for result in run.results)
+    results = tuple(_measured(folder, Result(tagged(one.sample), one.judgement)) for one in run.results)
     return export_rows(replace(run, results=results), folder.path, trial_ids)
 
 

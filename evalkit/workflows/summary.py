@@ -41,6 +41,7 @@ def summarise(
     completeness = check_completeness(run.results, run.plan, max_errors)
     judged = [result.judgement for result in trials.results]
     verdicts = Counter(result.judgement.verdict for result in run.results)
+    guessed = Counter(word for judgement in judged for word in judgement.guessed_words)
     test = RetryTest()
     listeners = {name: listener_record(trials, name) for name in listeners_of(trials)}
     counts = {name: record.reported for name, record in listeners.items()}
@@ -110,6 +111,7 @@ def summarise(
         seeded=meta.seeded,
         worst=worst_of(trials).first(KEPT),
         benchmark=_benchmark(run, meta),
+        guessed_words=tuple(word for word, _ in guessed.most_common()),
     )
 
 

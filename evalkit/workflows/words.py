@@ -4,18 +4,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from evalkit.errors import InputError
-from evalkit.inputs.suites.suite import DEFAULT_REPEATS, YAML_SUFFIXES
+from evalkit.inputs.suites.suite import YAML_SUFFIXES
 from evalkit.records import Case, JudgedRun, Result
-from evalkit.reporting.commands import command
 from evalkit.stats.words.worst import WordTally
 from evalkit.store.media import MediaStore
-from evalkit.store.meta import RunMeta
-from evalkit.store.outputs import check_output, write_output
+from evalkit.store.outputs import check_output
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.language_table import whole_tag
+from evalkit.workflows.suite_writing import pronunciation_keys, write_suite
 
 
 def write_word_suite(
@@ -32,21 +29,10 @@ def write_word_suite(
     if out.exists():
         raise InputError(f"{out} exists already. Delete it, or give --out another name.")
     folder = RunFolder.open(run.path)
-    meta = folder.meta
-    talker = meta.settings.get("stages", {}).get("talker", {})
     cases = list(_cases(run, folder, words, in_context))
-    suite = {
-        "description": f"The words that failed most in {run.path}.",
-        "repeats": DEFAULT_REPEATS,
-        "voice": meta.settings.get("voice"),
-        "system_prompt": meta.settings.get("system_prompt"),
-        "talker_temperature": talker.get("temperature"),
-        "cases": cases,
-    }
-    clips = [case["ref_audio"] for case in cases if "ref_audio" in case]
+    clips = [case["ref_audio"] for case in cases if case.get("ref_audio")]
     MediaStore(out.parent).copy_from(folder.media, clips)
-    write_output(out, yaml.safe_dump(_without_none(suite), allow_unicode=True, sort_keys=False, width=2**30))
-    return _run_command(out, meta)
+    return write_suite(folder, f"The words that failed most in {run.path}.", cases, out)
 
 
 def _cases(
@@ -64,30 +50,16 @@ def _cases(
             if (text, word.language) not in written:
                 written.add((text, word.language))
                 settings = _voice_and_language(result, cases.get(result.sample.case or ""))
-                yield _without_none({"id": case_id, "read": text, **settings})
+                yield {"id": case_id, "read": text, **settings}
 
 
 def _voice_and_language(result: Result, case: Case | None) -> dict[str, Any]:
     sample = result.sample
     keys: dict[str, Any] = {
         "language": whole_tag(sample),
-        "pronunciations": {word: list(forms) for word, forms in sample.pronunciations.items()} or None,
+        "pronunciations": pronunciation_keys(sample.pronunciations),
     }
     if case is None:
         return keys
     clip = case.ref_audio and case.ref_audio.file
     return keys | {"voice": case.voice, "ref_audio": clip, "ref_text": case.ref_text}
-
-
-def _without_none(keys: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in keys.items() if value is not None}
-
-
-def _run_command(suite: Path, meta: RunMeta) -> str:
-    words: list[str | Path] = ["evalkit", "run", suite, "--endpoint", meta.endpoint or "URL"]
-    for flag, value in (("--protocol", meta.settings.get("protocol")), ("--model", meta.model)):
-        if value and not str(meta.endpoint).startswith("python:"):
-            words += [flag, value]
-    if meta.settings.get("as_deployed"):
-        words.append("--as-deployed")
-    return command(*words)

@@ -27,6 +27,8 @@ USUAL_NAMES = {
     "language": LANGUAGE_COLUMNS,
 }
 """Further names, as `bare_name` gives them. They are used only if no name above supplies the key."""
+WORD_NAMES = ("word", "words", "term", "phrase")
+"""The names of a column of texts to read, in a table that has no other text and no prompt."""
 FILE_ENDINGS = ("", "s", "url", "path", "file", "filepath", "filename")
 INPUT_NAMES = {
     key: tuple(stem + ending for stem in stems for ending in FILE_ENDINGS)
@@ -47,6 +49,10 @@ TYPO_SIMILARITY = 0.8
 
 def has_prompt_column(names: Sequence[str]) -> bool:
     return any(OTHER_NAMES.get(name, name) in ("prompt", "read") for name in names)
+
+
+def has_word_column(names: Sequence[str]) -> bool:
+    return any(bare_name(name) in WORD_NAMES for name in names)
 
 
 def asks_by_media(names: Sequence[str]) -> bool:
@@ -81,6 +87,8 @@ def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
             if len(matches) > 1 and key != "language":
                 raise _same_meaning(where, *matches[:2])
             keys[key] = matches[0]
+    if keys.keys().isdisjoint(("prompt", "read", "expect")) and has_word_column(names):
+        keys["read"] = next(name for name in names if bare_name(name) in WORD_NAMES)
     keys = _with_inputs(names, keys)
     for name in names:
         unknown = name not in KNOWN and not any(usual_columns(key, [name]) for key in USUAL_NAMES)

@@ -17,6 +17,7 @@ from evalkit.inputs.suites.columns import (
     asks_by_media,
     case_keys,
     has_prompt_column,
+    has_word_column,
     is_media,
     usual_columns,
 )
@@ -37,12 +38,13 @@ Fields = dict[str, Any]
 """A case under the keys of a YAML suite: texts, and lists and mappings of them."""
 
 
-def written_cases(path: Path, text: str) -> Iterator[tuple[int, Fields]]:
-    """Yield each case's line number and fields."""
+def written_cases(path: Path, text: str, lists_texts: bool = False) -> Iterator[tuple[int, Fields]]:
+    """Yield each case's line number and fields. With `lists_texts`, a list holds texts to read, once each."""
     if holds_json_rows(path, text):
         return _cases(path, _json_rows(path, text))
     if (header := case_header(path, text)) is None:
-        return _listed_prompts(path, list(filled_lines(text)))
+        prompts = _listed_prompts(path, list(filled_lines(text)))
+        return _as_texts(prompts) if lists_texts else prompts
     keys = case_keys(header.names, f"{path}, line {header.line}")
     prose = [keys[key] for key in ("prompt", "read", "expect", "ref_text") if key in keys]
     return _cases(path, _table_rows(path, table_rows(path, text, header, (), prose), keys))
@@ -160,6 +162,13 @@ def _listed_prompts(path: Path, lines: Sequence[tuple[int, str]]) -> Iterator[tu
     return ((number, {"prompt": line}) for number, line in lines)
 
 
+def _as_texts(prompts: Iterable[tuple[int, Fields]]) -> Iterator[tuple[int, Fields]]:
+    first_lines: dict[str, int] = {}
+    for line, fields in prompts:
+        first_lines.setdefault(fields["prompt"].strip(), line)
+    return ((line, {"read": text}) for text, line in first_lines.items())
+
+
 def _is_like_a_header(line: str) -> bool:
     return bool(_LIKE_A_HEADER.fullmatch(line)) and has_prompt_column(re.split(r"[,;\t|]", line.lower()))
 
@@ -172,7 +181,12 @@ def case_header(path: Path, text: str) -> Header | None:
         first_line, _ = next(filled_lines(text), (0, ""))
         header = find_header(text, lambda names: "prompt" in names, KNOWN)
         return header if header and header.line == first_line else None
-    for is_header in (has_prompt_column, lambda names: bool(usual_columns("prompt", names)), asks_by_media):
+    for is_header in (
+        has_prompt_column,
+        lambda names: bool(usual_columns("prompt", names)),
+        asks_by_media,
+        has_word_column,
+    ):
         if header := find_header(text, is_header, KNOWN):
             return header
     raise InputError(f"{path} has no header with a `prompt` or a `read` column. Add one as line 1.")

@@ -17,7 +17,7 @@ from evalkit.inputs.manifests.seed_tts import benchmark_of
 from evalkit.inputs.pronunciations import require_readable, yaml_pronunciations
 from evalkit.inputs.suites.case_inputs import InputReader
 from evalkit.inputs.suites.instructions import instructed_in_english
-from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, holds_json_rows, written_cases
+from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, Fields, holds_json_rows, written_cases
 from evalkit.inputs.suites.seed_list import seed_cases
 from evalkit.inputs.table import read_text_or_workbook
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
@@ -89,10 +89,14 @@ def list_built_in_suites() -> str:
     return f"{', '.join([*plain, *patterns])}, where LANG is one of {', '.join(codes)}"
 
 
-def load_suite(source: str | Path, media_root: Path | None = None) -> Suite:
+def load_suite(
+    source: str | Path, media_root: Path | None = None, *, language: str = "", lists_texts: bool = False
+) -> Suite:
     """Read the suite in a file, or else the built-in one of that name.
 
-    The files that its cases send must lie under the suite's own folder, or under `media_root`.
+    The files that its cases send must lie under the suite's own folder, or under `media_root`. `language` is
+    that of the cases for which the file names none. With `lists_texts`, the lines of a plain list are texts
+    to read aloud, and not prompts.
     """
     if media_root is not None and not Path(media_root).is_dir():
         raise InputError(
@@ -105,7 +109,9 @@ def load_suite(source: str | Path, media_root: Path | None = None) -> Suite:
             raise InputError(f"{source} is neither a file nor a built-in suite ({list_built_in_suites()}).")
         path = built_in[str(source)]
     with read_log() as log:
-        suite = _read_suite(path, InputReader([path.parent, *filter(None, [media_root])]))
+        suite = _read_suite(
+            path, InputReader([path.parent, *filter(None, [media_root])]), language, lists_texts
+        )
     return replace(suite, path=path.absolute(), notes=notes_of(log))
 
 
@@ -114,16 +120,25 @@ def require_sample_count(cases: int, repeats: int, where: object) -> None:
     require_at_most(cases * repeats, MAX_SAMPLES, where, unit, "Use fewer cases or repeats.")
 
 
-def _read_suite(path: Path, inputs: InputReader) -> Suite:
+def row_cases(
+    path: Path, rows: Iterable[tuple[int, Fields]], language: str, inputs: InputReader
+) -> tuple[Case, ...]:
+    """Read and check the cases of a table or a list, each given as its line and its fields."""
+    return _checked(_row_cases((node_of(path, line, "a case", row) for line, row in rows), language, inputs))
+
+
+def _read_suite(path: Path, inputs: InputReader, language: str, lists_texts: bool) -> Suite:
     text = read_text_or_workbook(path, MAX_YAML_BYTES)
     if _is_yaml(path, text):
-        return _yaml_suite(path, parse_yaml(text, path, "a suite"), inputs)
+        return _yaml_suite(path, parse_yaml(text, path, "a suite"), inputs, language)
     seed_list = seed_cases(path, text)
-    rows = list(islice(seed_list or written_cases(path, text), MAX_SAMPLES // DEFAULT_REPEATS + 1))
+    rows = list(
+        islice(seed_list or written_cases(path, text, lists_texts), MAX_SAMPLES // DEFAULT_REPEATS + 1)
+    )
     if not rows:
         raise InputError(f"{path} has no prompts. Add a line for each.")
     require_at_most(len(rows), MAX_SAMPLES // DEFAULT_REPEATS, path, "cases or more")
-    cases = _checked(_row_cases((node_of(path, line, "a case", row) for line, row in rows), inputs))
+    cases = row_cases(path, rows, language, inputs)
     benchmark = benchmark_of(path, any(case.ref_audio for case in cases)) if seed_list else None
     return Suite(path.stem, cases, BENCHMARK_REPEATS if benchmark else DEFAULT_REPEATS, benchmark=benchmark)
 
@@ -140,7 +155,7 @@ def _is_yaml(path: Path, text: str) -> bool:
     )
 
 
-def _row_cases(nodes: Iterable[Node], inputs: InputReader) -> Iterator[tuple[Node, Case]]:
+def _row_cases(nodes: Iterable[Node], language: str, inputs: InputReader) -> Iterator[tuple[Node, Case]]:
     """Read the rows of a table or a list as cases.
 
     A list cannot give ids, so a default id that is already in use gets a digest of the case's request.
@@ -148,7 +163,7 @@ def _row_cases(nodes: Iterable[Node], inputs: InputReader) -> Iterator[tuple[Nod
     """
     first_by_id: dict[str, Case] = {}
     for node in nodes:
-        case = _read_case(node, "", {}, inputs)
+        case = _read_case(node, language, {}, inputs)
         if not case.prompt.strip(string.punctuation + " ") and not case.turns[-1].media:
             raise node.error(f"{case.prompt!r} is only punctuation, not a prompt. Delete the line.")
         for identity in (lambda case: instructed_in_english(case).prompt, _request_key):
@@ -185,11 +200,11 @@ def _checked(cases: Iterable[tuple[Node, Case]]) -> tuple[Case, ...]:
     return tuple(with_language(case, tag) for (_, case), tag in zip(by_id.values(), tags, strict=True))
 
 
-def _yaml_suite(path: Path, root: Node, inputs: InputReader) -> Suite:
+def _yaml_suite(path: Path, root: Node, inputs: InputReader, language: str) -> Suite:
     keys = root.mapping(SUITE_KEYS)
     if "cases" not in keys:
         raise root.error("a suite needs `cases`: a list in which each has a `prompt` or a text to `read`.")
-    language, pronunciations = _language(keys, ""), _pronunciations(keys)
+    language, pronunciations = _language(keys, language), _pronunciations(keys)
     nodes = keys["cases"].items("a case")
     repeats = keys["repeats"].integer(1) if "repeats" in keys else DEFAULT_REPEATS
     require_sample_count(len(nodes), repeats, path)
@@ -229,7 +244,9 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs
         match=_match(keys),
         language=language,
         pronunciations={**pronunciations, **_pronunciations(keys)},
-        tags={name: value.text() for name, value in keys["tags"].mapping().items()} if "tags" in keys else {},
+        tags={name: value.text() for name, value in keys["tags"].mapping().items()}
+        if "tags" in keys
+        else None,
     )
     return case if keys.keys().isdisjoint(INPUT_KEYS) else inputs.add(case, node, keys)
 

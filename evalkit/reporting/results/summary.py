@@ -34,6 +34,7 @@ from evalkit.wording import commonest, count_of, panel_phrase, percent, some_of,
 
 LISTED = 2
 WORST_CASES = 3
+GUESSED_NAMED = 30
 GATE_LABELS = {Status.PASSED: "PASSED", Status.FAILED: "FAILED", Status.UNDECIDED: "NO PASS"}
 
 
@@ -49,6 +50,7 @@ def summary_document(summary: Summary) -> Document:
         *_benchmark(summary),
         *_cases(summary),
         worst_section(summary.worst),
+        *_guessed_words(summary),
         *_remarked_samples(summary),
         *_pooled_errors(summary),
         flaws_section(summary),
@@ -156,6 +158,16 @@ def _cases(summary: Summary) -> Iterator[Block]:
         count = f"worst {len(rows)} of {len(cases)}"
         table = Table([count, summary.default_rate, "95% interval (every case is in --json)"], rows, "Cases")
         yield Section("Rates by case", [Drawing("cases", otherwise=[table])], "cases", folded=True)
+
+
+def _guessed_words(summary: Summary) -> Iterator[Fact]:
+    if words := summary.guessed_words:
+        lead = f"{count_of(len(words), 'word')} not checked in full, with no known pronunciation"
+        text = Abridged(
+            f"{lead}: {some_of(words, GUESSED_NAMED)}",
+            [f"{lead}: {some_of(words, count)}" for count in (3, 1)],
+        )
+        yield Fact("Guessed", text, "warning")
 
 
 def _remarked_samples(summary: Summary) -> Iterator[Fact]:

@@ -14,7 +14,7 @@ from evalkit.inputs.languages import language_of
 from evalkit.inputs.manifests.audio_folder import files_under, skipped_under
 from evalkit.inputs.manifests.clips import Clip, Layout, file_ids, is_audio_name
 from evalkit.inputs.manifests.manifest import read_manifest
-from evalkit.inputs.pronunciations import read_pronunciations, require_readable
+from evalkit.inputs.pronunciations import shared_pronunciations
 from evalkit.read_log import notes_of, read_log
 from evalkit.records import Pronunciations, Sample, WrittenPronunciations
 from evalkit.store.cache import short_digest
@@ -156,8 +156,7 @@ def add_clip(
 
 def _with_pronunciations(clips: Sequence[Clip], written: WrittenPronunciations | None) -> list[Clip]:
     """Give every clip the pronunciations of an option. A row's own come first."""
-    shared = read_pronunciations(written, "The pronunciations")
-    require_readable(shared, set(map(whole_tag, clips)), "The pronunciations")
+    shared = shared_pronunciations(written, set(map(whole_tag, clips)))
     return [replace(clip, pronunciations={**shared, **clip.pronunciations}) for clip in clips]
 
 
