@@ -9,6 +9,7 @@ from torch.nn.functional import layer_norm
 from transformers import Wav2Vec2ForCTC
 
 from evalkit.errors import ModelError
+from evalkit.listeners.batches import long_enough
 from evalkit.listeners.checkpoints import Checkpoint, find, load_pretrained, loading
 from evalkit.listeners.layers.precision import float_type
 from evalkit.listeners.panels import CI_MODEL
@@ -29,7 +30,6 @@ PLAN = FoldPlan(padding_frames=96)
 """The head always reads this folding, which is also the one that whisper-small normally decodes from."""
 WAV2VEC2_LANGUAGE = "en"
 """wav2vec2-base-960h was trained on English alone, and adds nothing in other languages."""
-SHORTEST_SAMPLES = 1_600
 
 
 class Encoders:
@@ -60,7 +60,7 @@ class Encoders:
 
         The input has shape (clip, frame, feature). Where wav2vec2 does not run, its features are zero.
         """
-        clips = [np.pad(clip, (0, max(SHORTEST_SAMPLES - len(clip), 0))) for clip in clips]
+        clips = list(map(long_enough, clips))
         counts = [len(clip) // SAMPLES_PER_FRAME - 1 for clip in clips]
         features = torch.zeros(len(clips), max(counts), FEATURES, dtype=self._float, device=self._device)
         states = self.whisper.encoder.states(clips, PLAN, WHISPER_LAYERS)
