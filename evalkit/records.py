@@ -4,8 +4,8 @@
 with a default, and never renamed or removed.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
@@ -120,6 +120,16 @@ class Case:
     """As in `Sample`. It is not compared, so a run that recorded none still resumes."""
     tags: Mapping[str, str] | None = field(default=None, compare=False)
     """The user's labels, such as `class: money`. They change no request, so they are not compared."""
+    conversation: str | None = None
+    """The id of the conversation in which this case is one turn."""
+    turn: int | None = None
+    """Its place there, from 1. Its `history` then ends with the user's earlier turns, without the replies."""
+
+    def after(self, replies: Sequence[str]) -> "Case":
+        """Return this turn as it is sent: with the talker's reply after each of the earlier turns."""
+        first = len(self.history) - len(replies)
+        pairs = zip(self.history[first:], (Turn("assistant", reply) for reply in replies), strict=True)
+        return replace(self, history=(*self.history[:first], *(turn for pair in pairs for turn in pair)))
 
     @property
     def text_to_speak(self) -> str:
@@ -155,6 +165,14 @@ class Case:
             return show(value) if isinstance(value, Medium) else value
 
         return {key: plain(value) for key in INPUT_KEYS if (value := getattr(self, key))}
+
+
+def conversations_of(cases: Iterable[Case]) -> list[tuple[Case, ...]]:
+    """Group a suite's cases by conversation. A case that is no turn makes a group by itself."""
+    groups: list[tuple[Case, ...]] = []
+    for case in cases:
+        groups.append((*groups.pop(), case) if groups and (case.turn or 1) > 1 else (case,))
+    return groups
 
 
 @dataclass(frozen=True)
@@ -207,6 +225,9 @@ class Sample:
 
     Stored digests, exports and groupings use the code, so the tag is kept beside it.
     """
+    conversation: str | None = None
+    turn: int | None = None
+    """As in `Case`. The samples of one conversation share their `repeat`."""
 
     @property
     def needs_reading(self) -> bool:

@@ -103,7 +103,9 @@ class FunctionTalker(Talker):
         inputs = _unwrap_single_files(case.inputs(lambda medium: attachment(medium, "path")))
         if "history" in inputs:
             inputs["history"] = list(map(_unwrap_single_files, inputs["history"]))
-        if "prompt" in self._named and (self._named["prompt"] or inputs.keys() & {*MEDIA_KINDS, "history"}):
+        if "prompt" in self._named and (
+            self._named["prompt"] or case.turn or inputs.keys() & {*MEDIA_KINDS, "history"}
+        ):
             inputs["prompt"] = case.prompt
         return {"text": case.text_to_speak} | ({} if seed is None else {"seed": seed}) | inputs
 

@@ -5,7 +5,7 @@ import random
 import re
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -19,7 +19,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.languages import language_of
 from evalkit.inputs.suites.instructions import instructed_text
 from evalkit.inputs.suites.suite import Suite
-from evalkit.records import Case
+from evalkit.records import Case, conversations_of
 from evalkit.sandbox.defects import Defect, Defects
 from evalkit.sandbox.espeak_voice import cached_espeak_voice
 from evalkit.sandbox.faults import AnyVoice, Injection, speak
@@ -88,7 +88,9 @@ class StandIn:
         self.defects = Defects(defects)
         self._voice = voice
         self._faults = faults
-        cases = [case for suite in suites for case in suite.cases]
+        cases = [
+            case for suite in suites for turns in conversations_of(suite.cases) for case in _answered(turns)
+        ]
         self._cases = {_key(_messages(case)): case for case in cases}
         self._language_of_text = {case.text_to_speak: whole_tag(case) for case in cases}
 
@@ -99,7 +101,7 @@ class StandIn:
         """
         last = (question.prompt, question.media)
         case = self._cases.get(_key([*question.history, last])) or self._cases.get(_key([last]))
-        text, language = instructed_text(question.prompt) or (_answer(question, case), None)
+        text, language = _answer(last, case)
         voice = self._voice_for(whole_tag(case) if case else language or _script_language(text))
         return Reply("".join(words_of(text)[: question.thinker["max_tokens"]]), voice)
 
@@ -153,12 +155,23 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"\s*\S+", text)
 
 
-def _answer(question: Question, case: Case | None) -> str:
-    if asked := _READ_ALOUD.fullmatch(question.prompt):
-        return asked[1].strip()
-    if case and case.expect:
-        return case.expect[0]
-    return question.prompt or NO_PROMPT * bool(question.media)
+def _answer(message: Message, case: Case | None) -> tuple[str, str | None]:
+    """Return the answer to a message, and its language if the message shows that."""
+    prompt, media = message
+    if instructed := instructed_text(prompt):
+        return instructed
+    if asked := _READ_ALOUD.fullmatch(prompt):
+        return asked[1].strip(), None
+    return case.expect[0] if case and case.expect else prompt or NO_PROMPT * bool(media), None
+
+
+def _answered(turns: Sequence[Case]) -> Iterator[Case]:
+    """Yield each turn of a conversation as it will be asked: after the sandbox's own answers."""
+    answers: list[str] = []
+    for case in turns:
+        yield case.after(answers)
+        if case.turn:
+            answers.append(_answer(_messages(case)[-1], case)[0])
 
 
 def _script_language(text: str) -> str:

@@ -145,3 +145,12 @@ def test_the_speech_socket_blames_as_the_speech_route_does(gather, cause, option
     (engine := SpeechEngine()).failure = cause and RuntimeError(cause)
     assert blame(gather(engine, STREAM, **options)) == expected
     assert blame(gather(engine, "vllm-omni-speech", **options)) == expected
+
+
+@pytest.mark.parametrize("protocol", ["vllm-omni", pytest.param(REALTIME, marks=has_realtime)])
+def test_each_turn_reaches_the_model_after_its_own_replies(gather, protocol):
+    suite = "cases:\n- turns: [Where, {audio: a.wav}, Why]\n"
+    run = gather(engine := Engine("qwen3_omni_moe"), protocol, suite, repeats=2)
+    assert [(sample.turn, sample.error) for sample in run.samples()] == [(1, None), (2, None), (3, None)] * 2
+    for last in engine.prompts[2::3]:
+        assert [text for _, text in messages_of(last)] == ["Where", "London", "<audio>", "London", "Why"]

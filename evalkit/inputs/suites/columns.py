@@ -7,7 +7,18 @@ from evalkit.errors import InputError
 from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS
 
-COLUMNS = ("id", "prompt", "expect", "match", "read", "language", "pronunciations", "tags", *INPUT_KEYS)
+COLUMNS = (
+    "id",
+    "prompt",
+    "expect",
+    "match",
+    "read",
+    "language",
+    "pronunciations",
+    "tags",
+    "turns",
+    *INPUT_KEYS,
+)
 OTHER_NAMES = {
     "question": "prompt",
     "answer": "expect",
@@ -42,13 +53,13 @@ INPUT_NAMES = {
 }
 """The names of the columns for each input, as `bare_name` gives them."""
 REF_TEXT_NAMES = ("reftext", "referencetext", "prompttext")
-TYPO_TARGETS = (*(name for name in KNOWN if name not in (*INPUT_KEYS, "tags")), "voice")
+TYPO_TARGETS = (*(name for name in KNOWN if name not in (*INPUT_KEYS, "tags", "turns")), "voice")
 """The names checked for typos. The other inputs are too like unrelated columns: `story`, `pred_text`."""
 TYPO_SIMILARITY = 0.8
 
 
 def has_prompt_column(names: Sequence[str]) -> bool:
-    return any(OTHER_NAMES.get(name, name) in ("prompt", "read") for name in names)
+    return any(OTHER_NAMES.get(name, name) in ("prompt", "read", "turns") for name in names)
 
 
 def has_word_column(names: Sequence[str]) -> bool:

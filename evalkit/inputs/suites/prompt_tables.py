@@ -29,7 +29,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 SEPARATOR = "|"
 MANIFEST_NOTE = " Texts to read beside their recordings are a manifest, of which no file is sent."
-LIST_KEYS = ("expect", "history", *MEDIA_KINDS)
+LIST_KEYS = ("expect", "history", "turns", *MEDIA_KINDS)
 
 _OPENS_A_LIST = re.compile(r"""\[\s*[{"'\]]""")
 _LIKE_A_HEADER = re.compile(r"\w[\w ]*([,;\t|]\w[\w ]*)*")
@@ -74,13 +74,13 @@ def _table_rows(
 
 
 def _cell_as_list(key: str, cell: str, where: str) -> Any:
-    if key != "history" or not _OPENS_A_LIST.match(cell):
+    if key not in ("history", "turns") or not _OPENS_A_LIST.match(cell):
         return cell.split(SEPARATOR)
     try:
         return json.loads(cell)
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{where}: the `history` is not valid JSON. Fix it, or write its turns with | between them."
+            f"{where}: the `{key}` is not valid JSON. Fix it, or write its turns with | between them."
         ) from error
 
 
@@ -101,6 +101,8 @@ def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
     unused: dict[str, bool] = {}
     for line, row, keys in rows:
         fields = {key: _with_text_values(row[name]) for key, name in keys.items() if _is_filled(row[name])}
+        if "".join(map(as_text, fields.get("turns", ()))).isdecimal() and fields.keys() & {"prompt", "read"}:
+            del fields["turns"]  # A data set's count of turns.
         if "tags" in fields:
             fields["tags"] = _tags(fields["tags"])
         # Media beside a text to read is a manifest's recording of it, and is not sent.

@@ -16,6 +16,7 @@ from evalkit.inputs.languages import Utterance, language_of, languages_of, reply
 from evalkit.inputs.manifests.seed_tts import benchmark_of
 from evalkit.inputs.pronunciations import require_readable, yaml_pronunciations
 from evalkit.inputs.suites.case_inputs import InputReader
+from evalkit.inputs.suites.conversations import conversation_name, linked_turns, turn_nodes
 from evalkit.inputs.suites.instructions import instructed_in_english
 from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, Fields, holds_json_rows, written_cases
 from evalkit.inputs.suites.seed_list import seed_cases
@@ -51,7 +52,18 @@ SUITE_KEYS = (
     "pronunciations",
     "cases",
 )
-CASE_KEYS = ("id", "prompt", "expect", "match", "read", "language", "pronunciations", "tags", *INPUT_KEYS)
+CASE_KEYS = (
+    "id",
+    "prompt",
+    "expect",
+    "match",
+    "read",
+    "language",
+    "pronunciations",
+    "tags",
+    "turns",
+    *INPUT_KEYS,
+)
 
 
 @dataclass(frozen=True)
@@ -162,13 +174,17 @@ def _row_cases(nodes: Iterable[Node], language: str, inputs: InputReader) -> Ite
     Seeds follow from ids, so the digest does not depend on the language of an instruction to read aloud.
     """
     first_by_id: dict[str, Case] = {}
-    for node in nodes:
-        case = _read_case(node, language, {}, inputs)
+    for node, case in _read_cases(nodes, language, {}, inputs):
         if not case.prompt.strip(string.punctuation + " ") and not case.turns[-1].media:
             raise node.error(f"{case.prompt!r} is only punctuation, not a prompt. Delete the line.")
         for identity in (lambda case: instructed_in_english(case).prompt, _request_key):
             first = first_by_id.setdefault(case.id, case)
-            if first is not case and identity(first) != identity(case) and "id" not in node.mapping():
+            if (
+                first is not case
+                and not case.turn
+                and identity(first) != identity(case)
+                and "id" not in node.mapping()
+            ):
                 digest = hashlib.sha256(identity(case).encode()).hexdigest()[:ID_DIGEST_CHARACTERS]
                 case = replace(case, id=f"{case.id}-{digest}")
         yield node, case
@@ -209,7 +225,7 @@ def _yaml_suite(path: Path, root: Node, inputs: InputReader, language: str) -> S
     repeats = keys["repeats"].integer(1) if "repeats" in keys else DEFAULT_REPEATS
     require_sample_count(len(nodes), repeats, path)
     require_at_most(len(nodes) * len(pronunciations), MAX_PRONUNCIATIONS, path, "cases times pronunciations")
-    cases = _checked((node, _read_case(node, language, pronunciations, inputs)) for node in nodes)
+    cases = _checked(_read_cases(nodes, language, pronunciations, inputs))
     _require_readable(keys, set(map(whole_tag, cases)))
     return Suite(
         name=_text(keys, "name") or path.stem,
@@ -219,6 +235,25 @@ def _yaml_suite(path: Path, root: Node, inputs: InputReader, language: str) -> S
         system_prompt=prose(keys["system_prompt"]) if "system_prompt" in keys else None,
         talker_temperature=keys["talker_temperature"].number(0) if "talker_temperature" in keys else None,
     )
+
+
+def _read_cases(
+    nodes: Iterable[Node], language: str, pronunciations: Pronunciations, inputs: InputReader
+) -> Iterator[tuple[Node, Case]]:
+    """Read each case, or each turn of a conversation. It comes with the node that has its pronunciations."""
+    names: set[str] = set()
+    for node in nodes:
+        keys = node.mapping(CASE_KEYS)
+        if "turns" not in keys:
+            yield node, _read_case(node, language, pronunciations, inputs)
+            continue
+        its_language, its_words = _language(keys, language), {**pronunciations, **_pronunciations(keys)}
+        turns = [(turn, _read_case(turn, its_language, its_words, inputs)) for turn in turn_nodes(node)]
+        name = conversation_name(node, [case for _, case in turns], names)
+        names.add(name)
+        shared = inputs.add(Case(name, "", tags=_tags(keys)), node, keys)
+        for (turn, _), case in zip(turns, linked_turns(name, shared, turns), strict=True):
+            yield (turn if "pronunciations" in turn.mapping() else node), case
 
 
 def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs: InputReader) -> Case:
@@ -236,7 +271,7 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs
         subject = prompt or PureWindowsPath(media[0].one_or_many()[0].text()).stem
         expect = prose_list(keys["expect"]) if "expect" in keys else []
     else:
-        raise node.error("a case needs a `prompt`, or a text to `read`.")
+        raise node.error("a case needs a `prompt`, a text to `read`, or `turns`.")
     case = Case(
         id=_text(keys, "id") or _default_id(expect[0] if expect else subject),
         prompt=prompt,
@@ -244,9 +279,7 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs
         match=_match(keys),
         language=language,
         pronunciations={**pronunciations, **_pronunciations(keys)},
-        tags={name: value.text() for name, value in keys["tags"].mapping().items()}
-        if "tags" in keys
-        else None,
+        tags=_tags(keys),
     )
     return case if keys.keys().isdisjoint(INPUT_KEYS) else inputs.add(case, node, keys)
 
@@ -258,6 +291,10 @@ def _default_id(text: str) -> str:
 
 def _text(keys: dict[str, Node], key: str) -> str | None:
     return keys[key].text() if key in keys else None
+
+
+def _tags(keys: dict[str, Node]) -> dict[str, str] | None:
+    return {name: value.text() for name, value in keys["tags"].mapping().items()} if "tags" in keys else None
 
 
 def _match(keys: dict[str, Node]) -> Literal["contains", "exact"]:

@@ -1,7 +1,7 @@
 """A run folder, with what one call added to it."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
@@ -28,9 +28,19 @@ class CollectedRun(RunFolder):
     irreplaceable: Collection[str] = ()
     """The ids of failures that have lost their audio. Only the very same audio may take its place."""
 
-    def add_sample(self, sample: Sample, wav: bytes | None, *, replaces_error: bool = False) -> Sample:
-        """Store a sample. Lost audio that has come back unchanged is put in its old place."""
-        for earlier in self.samples([sample.id]) if replaces_error else ():
+    def add_samples(
+        self, samples: Iterable[tuple[Sample, bytes | None]], *, replaces_error: bool = False
+    ) -> list[Sample]:
+        """Store samples. Lost audio that has come back unchanged is put in its old place."""
+        given = list(samples)
+        kept = [self._kept_instead(sample, wav) if replaces_error else None for sample, wav in given]
+        new = [pair for pair, earlier in zip(given, kept, strict=True) if earlier is None]
+        stored = iter(super().add_samples(new, replaces_error=replaces_error))
+        return [earlier or next(stored) for earlier in kept]
+
+    def _kept_instead(self, sample: Sample, wav: bytes | None) -> Sample | None:
+        """Return the earlier sample with this id, if it is to stay. Its audio is restored if this is it."""
+        for earlier in self.samples([sample.id]):
             if wav and not earlier.error and hashlib.sha256(wav).hexdigest() == earlier.audio_sha256:
                 with writing(self.path):
                     self.audio_path(earlier).parent.mkdir(exist_ok=True)
@@ -38,7 +48,7 @@ class CollectedRun(RunFolder):
                 return earlier
             if earlier.id in self.irreplaceable:
                 return earlier
-        return super().add_sample(sample, wav, replaces_error=replaces_error)
+        return None
 
     def counted(self, sent: int, kept: Sequence[Sample], *, is_talker_up: bool = True) -> Self:
         """Record what this call sent and kept, and whether what it kept is stale."""

@@ -18,10 +18,10 @@ NO_SEED = "This endpoint takes no seed. None is sent or recorded, and no clip ca
 @contextmanager
 def progress(
     run: RunFolder, options: CollectOptions, notes: Sequence[str], done: int, total: int
-) -> Iterator[Callable[[], None]]:
-    """Announce a batch and show its progress bar. Gives the function to call when a sample is done."""
+) -> Iterator[Callable[[int], None]]:
+    """Announce a batch and show its progress bar. Gives the function that adds samples to it."""
     if not options.progress:
-        yield lambda: None
+        yield lambda count: None
         return
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     meta = run.meta
@@ -33,7 +33,7 @@ def progress(
     columns = ("Collecting", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=total, completed=done)
-        yield lambda: bar.advance(task)
+        yield lambda count: bar.advance(task, count)
 
 
 def suite_notes(suite: Suite, options: CollectOptions) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from evalkit.endpoints.replies import Reply
 from evalkit.errors import EndpointError, Mention
+from evalkit.records import conversations_of
 from evalkit.store.run_folder import RunFolder
 
 FAILURES_TO_STOP = 5
@@ -45,7 +46,7 @@ class RefusalWatch:
     def _stop_if_refused(self, run: RunFolder) -> None:
         if len(self._errors) < FAILURES_TO_STOP:
             return
-        if len(self._failed_cases) < min(CASES_TO_STOP, len(run.cases())):
+        if len(self._failed_cases) < min(CASES_TO_STOP, len(conversations_of(run.meta.cases))):
             return
         if any(sample.error is None for sample in run.samples()):
             self._is_answered = True

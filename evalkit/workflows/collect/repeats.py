@@ -13,7 +13,7 @@ from evalkit.endpoints.talker import Identity
 from evalkit.errors import InputError, Mention
 from evalkit.inputs.suites.suite import MAX_SAMPLES, Suite, load_suite
 from evalkit.interrupts import interruptible
-from evalkit.records import Case, Sample
+from evalkit.records import Case, Sample, conversations_of
 from evalkit.store.run_folder import RunFolder, RunMeta, new_run_path
 from evalkit.upgrade.staging import staging_to_resume
 from evalkit.workflows.collect.begun_suite import suite_as_begun
@@ -93,9 +93,10 @@ def suite_requests(suite: Suite, options: CollectOptions) -> list[Request]:
             sample_id(case, repeat), case, repeat, seed, next(orders), burst if options.bursts else None
         )
 
-    order = send_order(suite.cases, repeats, options.concurrency if options.bursts else 1)
+    order = send_order(conversations_of(suite.cases), repeats, options.concurrency if options.bursts else 1)
     bursts = [
-        [request(case, repeat, burst) for repeat in numbers] for burst, (case, numbers) in enumerate(order)
+        [request(case, repeat, burst) for repeat in numbers for case in turns]
+        for burst, (turns, numbers) in enumerate(order)
     ]
     return list(chain.from_iterable(bursts[shard_slice(len(bursts), options.shard)]))
 

@@ -33,6 +33,22 @@ class Request:
     """A stored sample with this id that is to be collected again: an error, or one whose audio is lost."""
 
 
+def by_conversation(requests: Iterable[Request]) -> list[list[Request]]:
+    """Group neighbouring requests that are successive turns of one conversation. Any other stands alone."""
+    groups: list[list[Request]] = []
+    for request in requests:
+        if groups and _is_next_turn(groups[-1][-1], request):
+            groups[-1].append(request)
+        else:
+            groups.append([request])
+    return groups
+
+
+def _is_next_turn(last: Request, request: Request) -> bool:
+    is_same_take = (last.case.conversation, last.repeat) == (request.case.conversation, request.repeat)
+    return is_same_take and request.case.turn == (last.case.turn or 0) + 1
+
+
 def sample_id(case: Case, repeat: int) -> str:
     return f"{case.id}-{repeat:03d}"
 

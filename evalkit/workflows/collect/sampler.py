@@ -7,10 +7,12 @@ return its result when it has enough.
 A plan needs no code for resuming. After a kill it runs again from its start, and the sampler skips the
 requests that the run already holds. So a plan must decide only from its arguments and from the samples
 that it has asked for, and must give each request the same id every time.
+
+A plan lists the turns of a conversation one after another. They are sent in order, and stored together.
 """
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -21,7 +23,7 @@ from evalkit.errors import EndpointError, InputError, Mention
 from evalkit.interrupts import interruptible
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect.progress import progress
-from evalkit.workflows.collect.request import Request
+from evalkit.workflows.collect.request import Request, by_conversation
 from evalkit.workflows.collect.sender import Sender
 from evalkit.workflows.collect.threads import in_threads
 from evalkit.workflows.planned import PlanRecord, record_plan, recorded_plans
@@ -120,28 +122,24 @@ class _PlanLog:
 def _send(batch: Batch) -> None:
     """Send the requests that the run lacks."""
     stored = {sample.id for sample in batch.run.samples([request.id for request in batch.requests])}
-    waves = _waves(batch.requests, lambda request: bool(request.replaces) or request.id not in stored)
-    if not waves:
+    due = {request.id for request in batch.requests if request.replaces or request.id not in stored}
+    if not due:
         return
     total = len(batch.requests)
-    done = total - sum(map(len, waves))
-    with progress(batch.run, batch.sender.options, batch.notes, done, total) as advance:
+    with progress(batch.run, batch.sender.options, batch.notes, total - len(due), total) as advance:
 
-        def send(request: Request) -> None:
-            batch.sender.send(batch.run, request)
-            advance()
+        def send(turns: Sequence[Request]) -> None:
+            batch.sender.send(batch.run, turns, due)
+            advance(sum(request.id in due for request in turns))
 
-        for wave in waves:
+        for wave in _waves(batch.requests, due):
             in_threads(send, wave, batch.concurrency)
 
 
-def _waves(requests: Sequence[Request], is_due: Callable[[Request], bool]) -> list[list[Request]]:
-    """Group the due requests by burst. The rest of a burst that a kill cut in two is sent as no burst."""
-    waves = []
+def _waves(requests: Sequence[Request], due: Collection[str]) -> Iterator[list[list[Request]]]:
+    """Yield each burst's due conversations. The rest of a burst that a kill cut short is no burst."""
     for _, members in groupby(requests, key=lambda request: request.burst):
         wave = list(members)
-        if not all(map(is_due, wave)):
-            wave = [replace(request, burst=None) for request in wave if is_due(request)]
-        if wave:
-            waves.append(wave)
-    return waves
+        if any(request.id not in due for request in wave):
+            wave = [replace(request, burst=None) for request in wave]
+        yield [turns for turns in by_conversation(wave) if any(request.id in due for request in turns)]

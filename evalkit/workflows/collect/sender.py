@@ -1,16 +1,18 @@
-"""A connection to a talker, which sends single requests and stores the replies."""
+"""A connection to a talker, which sends requests and stores the replies."""
 
 import threading
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any, Self
 
 from evalkit.endpoints.attachments import attached
 from evalkit.endpoints.protocols import endpoint_name
+from evalkit.endpoints.replies import Reply
 from evalkit.endpoints.server import with_secrets
 from evalkit.endpoints.stages import Stages, Staging
-from evalkit.endpoints.talker import TalkerSettings
-from evalkit.errors import EndpointError
+from evalkit.endpoints.talker import Send, TalkerSettings
+from evalkit.errors import EndpointError, InputError
 from evalkit.records import Case, Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.upgrade.staging import staging_to_resume
@@ -18,6 +20,8 @@ from evalkit.workflows.collect.collect_options import CollectOptions
 from evalkit.workflows.collect.refusal_watch import RefusalWatch
 from evalkit.workflows.collect.request import Request
 from evalkit.workflows.collect.sendable import require_sendable
+
+NOT_ASKED = "this turn was not asked, since an earlier one of its conversation is an error"
 
 
 class Sender:
@@ -69,22 +73,52 @@ class Sender:
         require_sendable([case], self._abilities, self.options.extra_body)
         return self._talker.request(self._settings, case, seed)
 
-    def send(self, run: RunFolder, request: Request) -> None:
-        """Send a request and store the reply. A failed request is stored as an error sample.
+    def send(self, run: RunFolder, turns: Sequence[Request], due: Collection[str]) -> None:
+        """Send one request, or the turns of a conversation in order. A failed one is an error sample.
 
+        Only the turns whose ids are `due` are sent, and the run's own samples stand for the others. The
+        replies are stored together at the end, so a conversation that is cut short leaves none.
         Raises EndpointError when a server has failed the first few requests, and answered none.
         """
-        case, replaced = request.case, request.replaces
-        if request.body is None:
-            seed = request.seed if self.sends_seed else None
-            body = self.body(case, seed)
-        else:
-            seed, body = request.seed, with_secrets(request.body, self.options.extra_body)
+        held = {sample.id: sample for sample in run.samples([one.id for one in turns if one.id not in due])}
+        earlier: list[Sample] = []
+        collected: list[tuple[Sample, bytes | None]] = []
         with self._talker.conversation() as send:
+            for request in turns:
+                if request.id not in held:
+                    collected.append(self._collect(run, request, earlier, send))
+                earlier.append(held.get(request.id) or collected[-1][0])
+        with self._storing:
+            if self._is_closed:
+                raise EndpointError(f"Collecting from {self.endpoint} was stopped.")
+            run.add_samples(collected, replaces_error=any(request.replaces for request in turns))
+
+    def _collect(
+        self, run: RunFolder, request: Request, earlier: Sequence[Sample], send: Send
+    ) -> tuple[Sample, bytes | None]:
+        seed = request.seed if self.sends_seed or request.body is not None else None
+        if body := self._body_after(earlier, request, seed):
             ask = partial(send, attached(body, run.media))
-            reply = self._watch.send(run, case.id, ask) if self._abilities.is_server else ask()
+            reply = self._watch.send(run, request.case.id, ask) if self._abilities.is_server else ask()
+        else:
+            reply = Reply(error=NOT_ASKED)
+        return self._sample(request, seed, body, reply), reply.wav
+
+    def _body_after(self, earlier: Sequence[Sample], request: Request, seed: int | None) -> dict[str, Any]:
+        """Build a request after the replies to the earlier turns. It is empty if one of those is an error."""
+        case = request.case
+        if request.body is not None:
+            return with_secrets(request.body, self.options.extra_body) if request.body else {}
+        if len(earlier) != (case.turn or 1) - 1:
+            raise InputError(f"Case {case.id!r} is a turn of a conversation, and cannot be asked alone.")
+        if any(sample.error for sample in earlier):
+            return {}
+        return self.body(case.after([sample.text or "" for sample in earlier]), seed)
+
+    def _sample(self, request: Request, seed: int | None, body: dict[str, Any], reply: Reply) -> Sample:
+        case, replaced = request.case, request.replaces
         has_own_text = self._abilities.has_thinker or reply.text is not None
-        sample = Sample(
+        return Sample(
             id=request.id,
             text=reply.text if has_own_text else case.text_to_speak,
             audio=None,
@@ -106,11 +140,9 @@ class Sender:
             total_s=reply.total_s,
             extra=request.extra,
             ref_audio=case.ref_audio.file if case.ref_audio else None,
+            conversation=case.conversation,
+            turn=case.turn,
         )
-        with self._storing:
-            if self._is_closed:
-                raise EndpointError(f"Collecting from {self.endpoint} was stopped.")
-            run.add_sample(sample, reply.wav, replaces_error=replaced is not None)
 
 
 def is_up(options: CollectOptions) -> bool:
