@@ -20,7 +20,18 @@ from evalkit.cli import build_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted((ROOT / "docs").glob("*.md"))
-TASKS = ["server", "audio", "results", "gates", "pytest", "nightly", "waveforms", "python", "panels"]
+TASKS = [
+    "server",
+    "audio",
+    "results",
+    "gates",
+    "pytest",
+    "nightly",
+    "waveforms",
+    "python",
+    "panels",
+    "hard-words",
+]
 EXACT = ("retry", "plan", "compare", "diff")
 """Other commands' figures depend on the machine, so only their words are held to the manual's."""
 LEAST_WORDS_SHOWN = 0.9

@@ -25,6 +25,7 @@ MAX_CHARACTERS = 200
 HOW_TO_WRITE = "Write IPA between slashes, as in /niːv/, or a respelling, as in za-REL-toe."
 
 _ONLY_IPA = regex.compile(r"(?V1)[[\u0250-\u02af]--ə]|[ːʰʲᵻᵿæðθ]")
+_LETTER = regex.compile(r"[\p{Ll}\p{Lu}]")
 _OTHER_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Cyrillic}]")
 _RESPELLING_SIGN = regex.compile(r"\p{Lu}|\p{Pd}|[\u0300\u0301\u0304\u0306\u030c′]|[a-z][1-5]")
 _IPA = regex.compile(r"(?V1)(?:[[\p{Ll}&&\p{Latin}]βθχʔʕ][\p{M}\p{Lm}˞˥-˩¹-⁵²³]*[1-5]*|[\p{Lm}\s.'’:()|‿-])+")
@@ -42,13 +43,15 @@ def stored_pronunciation(written: str, *, is_bare_ipa: bool = False) -> str:
     bare = written.strip("/[]").strip()
     if _OTHER_SCRIPT.search(bare):
         return bare
+    if bare != written and written[0] + written[-1] not in ("//", "[]") and not is_bare_ipa:
+        raise InputError(f"{written!r} lacks its other slash or bracket. {HOW_TO_WRITE}")
     if bare != written or _ONLY_IPA.search(bare) or (is_bare_ipa and not is_respelling(bare)):
         if not (_IPA.fullmatch(bare) and regex.search(r"\p{Ll}", bare)):
             raise InputError(f"{written!r} is not IPA. {HOW_TO_WRITE}")
         return f"/{bare}/" if is_respelling(bare) else bare
-    if not regex.search(r"\p{L}", bare):
-        raise InputError(f"{written!r} has no letters. {HOW_TO_WRITE}")
-    return bare if is_respelling(bare) else regex.sub(r"\p{L}", lambda first: first[0].upper(), bare, count=1)
+    if not _LETTER.search(bare):
+        raise InputError(f"{written!r} has no letters of a respelling. {HOW_TO_WRITE}")
+    return bare if is_respelling(bare) else _LETTER.sub(lambda first: first[0].upper(), bare, count=1)
 
 
 def written_pronunciation(stored: str) -> str:

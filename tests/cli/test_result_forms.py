@@ -22,6 +22,8 @@ LINES = [
     *([NIGHT, f"{name} nightly.yaml"] for name in ("history", "baseline")),
     [NIGHT, "baseline nightly.yaml --pin-last 1"],
     [*SHARDS, "merge shard1 shard2"],
+    ["pronounce London Xarelto"],
+    [f"hunt london --endpoint {GOOD} --seed 1"],
     ["compare 9/30 6/30"],
     ["plan --gate 29/40"],
     [f"determinism --endpoint {GOOD} --processes 0"],

@@ -185,9 +185,9 @@ SELF_CHECKS = {
 
 COMMANDS_WITHOUT_GATES = {
     *("demo", "report", "export", "words", "retry", "compare", "plan", "sweep", "history", "baseline"),
-    *("merge", "calibrate", "measure", "doctor", "serve"),
+    *("merge", "calibrate", "measure", "doctor", "serve", "hunt", "pronounce"),
 }
-FUNCTIONS_WITHOUT_GATES = {"collect", "compare", "deterministic", "serve"}
+FUNCTIONS_WITHOUT_GATES = {"collect", "compare", "deterministic", "serve", "hunt", "pronounce"}
 
 sabotages = st.builds(
     Sabotage,

@@ -24,9 +24,9 @@ def hunt_document(hunt: "Hunt") -> Document:
         Blank(),
         Fact("Run", hunt.run, wrap=False),
         Fact("Panel", panel_phrase(hunt.panel)),
-        Fact("Weak", f"{hunt.on} more often than {percent(usual_rate)}, in samples after the first failure"),
+        Fact("Rule", f"a word is weak if its fresh samples show the {hunt.on} rate to be over {percent(usual_rate)}"),
         *(Fact("Warning", warning, "warning") for warning in hunt.warnings),
-        *after_blank([_table(confirmed, "Confirmed")] if confirmed else []),
+        *after_blank([_table(confirmed, "Weak")] if confirmed else []),
         *after_blank([_table(suspects[:LISTED_SUSPECTS], "Suspects")] if suspects else []),
         Blank(),
     ]
