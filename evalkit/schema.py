@@ -32,12 +32,12 @@ class Bounds(NamedTuple):
 
 
 def at_least(low: float) -> Bounds:
-    """Finite numbers only."""
+    """Return bounds that allow any finite number from `low` up."""
     return Bounds(f"{low:g} or more", low, math.nextafter(math.inf, 0))
 
 
 def seconds(low: float) -> Bounds:
-    """A length of time. Sockets and locks take none much above this limit, which is 31 years."""
+    """Return bounds for a length of time, up to 31 years. Sockets and locks refuse much longer timeouts."""
     return Bounds(f"from {low:g} to 1e9", low, 1e9)
 
 
@@ -63,13 +63,13 @@ class Option:
     singular: str | None = None
     """The flag's name, where it is repeated for each item."""
     may_be_path: bool = False
-    """A text that names a file or folder if there is one."""
+    """Whether its text is taken as a path when a file or folder of that name exists."""
     group: str | None = None
     """The heading in `--help`."""
 
     @property
     def kind(self) -> type:
-        """bool, int, float, Path, str, or dict for KEY=VALUE pairs."""
+        """Return the type that its flag takes: bool, int, float, Path, str, or dict for KEY=VALUE pairs."""
         members = get_args(self.annotation) if isinstance(self.annotation, UnionType) else [self.annotation]
         if any(get_origin(member) is Mapping for member in members):
             return dict
@@ -77,12 +77,12 @@ class Option:
 
     @property
     def holds_json(self) -> bool:
-        """Whether the values of its pairs are typed, and not plain text."""
+        """Tell whether the values of its KEY=VALUE pairs are read as JSON, and not as plain text."""
         return Any in get_args(self.annotation)
 
     @property
     def mention(self) -> Mention:
-        """How an error names the option. A switch is named by the value that changes its default."""
+        """Name the option for an error message. A switch is named by the value that changes its default."""
         return Mention(self.name, not self.default if self.kind is bool else None, self.singular)
 
     @property
@@ -91,7 +91,7 @@ class Option:
 
     @property
     def description(self) -> str:
-        """The help, with the choices."""
+        """Return its help text, followed by the values that it takes."""
         choices = f" Takes {self.bounds.wording}." if self.bounds and self.bounds.pattern else ""
         return self.help + choices + " Repeatable." * (self.kind is dict)
 
@@ -104,7 +104,7 @@ class Option:
             raise InputError(self.mention, rule.rstrip())
 
     def read_pairs(self, written: Iterable[str]) -> dict[str, Any]:
-        """From KEY=VALUE texts. A typed value is JSON where it is JSON, and else a string."""
+        """Parse KEY=VALUE texts. With `holds_json`, each value that is valid JSON is decoded."""
         pairs: dict[str, Any] = {}
         for pair in written:
             key, equals, value = (part.strip() for part in pair.partition("="))
@@ -121,7 +121,7 @@ class Option:
 
 
 class Options:
-    """A set of options, in order. Of two with one name, the later stands."""
+    """A set of options, in order. If two have the same name, the later one replaces the earlier."""
 
     def __init__(self, *options: Option) -> None:
         self._by_name = {option.name: option for option in options}
@@ -146,7 +146,7 @@ class Options:
         return self._by_name
 
     def pick(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of `values` that belong to these options."""
+        """Return the entries of `values` that belong to these options."""
         return {name: value for name, value in values.items() if name in self._by_name}
 
     def check(self, values: Mapping[str, Any]) -> None:

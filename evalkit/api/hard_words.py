@@ -23,20 +23,19 @@ from evalkit.options import (
 )
 from evalkit.records import VerdictRate, WrittenPronunciations
 from evalkit.reporting.document import Document
-from evalkit.reporting.results.hunt import hunt_document
-from evalkit.reporting.results.pronounced import pronounced_document
 from evalkit.reporting.terminal.render import Printable
 from evalkit.spelling import takes
 from evalkit.workflows import hunt as hunting
 from evalkit.workflows import pronounce as pronouncing
 from evalkit.workflows.collect import CollectOptions
+from evalkit.workflows.hunt_document import hunt_document
 
 
 class ShownPronunciations(Printable, pronouncing.Pronounced):
     """The figures of `evalkit pronounce --json`, as attributes. It prints as that command's table."""
 
     def document(self) -> Document:
-        return pronounced_document(self)
+        return pronouncing.pronounced_document(self)
 
 
 class ShownHunt(Printable, hunting.Hunt):

@@ -53,13 +53,13 @@ class Report(Printable):
 
     @cached_property
     def results(self) -> tuple[Result, ...]:
-        """Each sample with its judgement, in send order. In a notebook, one shows its player."""
+        """Return each sample with its judgement, in send order. In a notebook, one shows its player."""
         folder = self.path
         return tuple(PlayableResult(r.sample, r.judgement, folder) for r in self._run.results)
 
     @cached_property
     def summary(self) -> Summary:
-        """The figures of `--json`, as attributes: `summary.garbled.rate`."""
+        """Return the figures of `--json` as attributes, such as `summary.garbled.rate`."""
         return summarise(self._run, stale=self._stale, **self._limits)
 
     def result(self, sample_id: str) -> Result:

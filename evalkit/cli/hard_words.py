@@ -20,8 +20,8 @@ def pronounce(
 ) -> CommandResult:
     """Show how the judge expects words to be said, and which it only guessed. No model is loaded."""
     from evalkit.inputs.suites.word_lists import file_or_words, load_words
-    from evalkit.reporting.results.pronounced import pronounced_document
     from evalkit.workflows.pronounce import pronounce as pronounce_suite
+    from evalkit.workflows.pronounce import pronounced_document
 
     pronounced = pronounce_suite(load_words(file_or_words(words), **reading, media_root=media_root))
     return CommandResult(pronounced_document(pronounced), pronounced)
@@ -29,7 +29,7 @@ def pronounce(
 
 def hunt(
     words: Annotated[
-        str, typer.Argument(metavar="LIST", help="A file with a word or a phrase on each line, or any suite.")
+        str, typer.Argument(metavar="LIST", help="A file with a word or a phrase on each line, or a suite.")
     ],
     endpoint: flags.Endpoint,
     budget: Annotated[int | None, BUDGET],
@@ -45,9 +45,9 @@ def hunt(
     The confirmed words are written as a suite, RUN/confirmed.yaml. The same --out again resumes a hunt.
     """
     from evalkit.inputs.suites.word_lists import load_words
-    from evalkit.reporting.results.hunt import hunt_document
     from evalkit.workflows.collect import CollectOptions
     from evalkit.workflows.hunt import hunt as run_hunt
+    from evalkit.workflows.hunt_document import hunt_document
 
     with output.printing_aside():
         options = CollectOptions(endpoint, **collecting)

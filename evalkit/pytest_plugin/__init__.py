@@ -44,7 +44,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 @pytest.fixture(scope="session")
 def speech_endpoint(pytestconfig: pytest.Config) -> str | None:
-    """The URL that `speech` samples from: --speech-endpoint, unless you override this fixture."""
+    """Give the URL that `speech` samples from: --speech-endpoint, unless you override this fixture."""
     return pytestconfig.stash[SESSION].settings.get("endpoint")
 
 

@@ -19,7 +19,7 @@ def command(*words: str | Path) -> str:
 
 
 def run_command(name: str, run: JudgedRun, *words: str | Path) -> str:
-    """An evalkit command on this run. It names the panel, unless that judged last and so is the default."""
+    """Write an evalkit command for this run. It names the panel unless the run opens with that one."""
     is_last = RunFolder(Path(run.path)).meta.current_panel in (None, run.panel.key)
     return command("evalkit", name, Path(run.path), *words, *([] if is_last else ["--panel", run.panel.name]))
 

@@ -84,6 +84,11 @@ def hunt(
     max_errors: float = Gating.max_errors,
 ) -> Hunt:
     """Hunt among a suite's cases, into `out` or a new folder under reports/. A hunt begun there resumes."""
+    if name := next((case.conversation for case in suite.cases if case.conversation), None):
+        raise InputError(
+            f"A hunt asks for each case alone, and {name!r} is a conversation. Give its turns as cases of "
+            "their own, with a `history` if they need one."
+        )
     count = len(suite.cases)
     if budget is None:
         budget = REQUESTS_PER_WORD * count

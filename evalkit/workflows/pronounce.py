@@ -1,15 +1,24 @@
 """List how the judge expects the words of a suite to be said. No model is loaded."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite
+from evalkit.reporting.document import Blank, Document, InLanguage, Paragraph, Phrase, Statement, Table
 from evalkit.text.language_table import find_language, whole_tag
 from evalkit.text.tokenized import tokenize
 from evalkit.text.tokens import Word
+from evalkit.wording import count_of, some_of
 
-Source = Literal["guessed", "given", "dictionary"]
+Source = Literal["dictionary", "given", "guessed"]
+SOURCES = get_args(Source)
+"""In the table's order. The guessed words come last, where they stay on the screen."""
+LISTED = 3
+ADVICE = (
+    "A guess comes from spelling rules, so a pass on such a word shows little. To have it checked in full, "
+    "give its pronunciation, as in Niamh=/niːv/ or Xarelto=za-REL-toe."
+)
 
 
 @dataclass(frozen=True)
@@ -57,3 +66,23 @@ def _entry(word: Word, language: str) -> PronouncedWord:
     usual, *also = dict.fromkeys("".join(phones) for phones in word.pronunciations if phones) or [""]
     source: Source = "given" if word.given else "guessed" if word.guessed or not usual else "dictionary"
     return PronouncedWord(word.written, usual, source, language, tuple(also), word.forms)
+
+
+def pronounced_document(pronounced: Pronounced) -> Document:
+    words = sorted(pronounced.words, key=lambda word: SOURCES.index(word.source))
+    guessed = sum(word.source == "guessed" for word in words)
+    return [
+        Table(["word", "source", "said as"], list(map(_row, words))),
+        Blank(),
+        Statement(f"The judge guessed {guessed or 'none'} of {count_of(len(words), 'pronunciation')}."),
+        *([Paragraph(ADVICE)] if guessed else []),
+    ]
+
+
+def _row(word: PronouncedWord) -> list[Phrase]:
+    """Show the words that a number or a code may be read as, and the phones of any other word."""
+    is_read_out = word.source != "given" and word.readings[0] != word.word.lower()
+    ways = [word.ipa or "none", *word.also]
+    if is_read_out and any(" " in reading for reading in word.readings):
+        ways = [f'"{reading}"' if reading else "nothing" for reading in word.readings]
+    return [InLanguage(word.word, word.language), word.source, some_of(ways, LISTED)]

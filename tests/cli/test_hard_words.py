@@ -73,7 +73,7 @@ def test_the_cases_of_a_suite_come_back_whole(command, monkeypatch):
     assert written == load_suite("suite.yaml").cases and written[0].tags == {"a": "b"}
 
 
-def test_errors_are_no_clean_bill_of_health(weak_talker, command):
+def test_a_word_with_only_errors_leaves_the_hunt_undecided(weak_talker):
     def talker(text, seed):
         if text == "river":
             raise RuntimeError("engine died")
@@ -81,6 +81,11 @@ def test_errors_are_no_clean_bill_of_health(weak_talker, command):
 
     with pytest.raises(evalkit.UndecidedError, match="river"):
         evalkit.hunt(WORDS, talker, budget=40)
+
+
+def test_a_hunt_that_cannot_work_is_refused_before_any_request(weak_talker, command):
+    Path("talk.yaml").write_text("cases:\n- turns: [Hello, Goodbye]")
+    assert command("hunt", "talk.yaml", "--endpoint", GOOD, "--out", "run")[0] == 2
     assert command(*HUNT, "--budget", len(WORDS), "--out", "run")[0] == 2 and not Path("run").exists()
 
 

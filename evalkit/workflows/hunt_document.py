@@ -1,20 +1,17 @@
-"""The document of a hunt."""
+"""Build the document that reports a hunt."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evalkit.reporting.commands import command
 from evalkit.reporting.document import Blank, Command, Document, Fact, Statement, Table, after_blank
 from evalkit.wording import count_of, panel_phrase, percent, some_of, span
-
-if TYPE_CHECKING:
-    from evalkit.workflows.hunt import Hunt, HuntedWord
+from evalkit.workflows.hunt import Hunt, HuntedWord
 
 LISTED_SUSPECTS = 5
 
 
-def hunt_document(hunt: "Hunt") -> Document:
+def hunt_document(hunt: Hunt) -> Document:
     confirmed = [word for word in hunt.words if word.confirmed]
     others = [word for word in hunt.words if not word.confirmed]
     suspects = [word for word in others if word.failures]
@@ -24,7 +21,7 @@ def hunt_document(hunt: "Hunt") -> Document:
         Blank(),
         Fact("Run", hunt.run, wrap=False),
         Fact("Panel", panel_phrase(hunt.panel)),
-        Fact("Rule", f"a word is weak if its fresh samples show the {hunt.on} rate to be over {percent(usual_rate)}"),
+        Fact("Rule", f"weak means a {hunt.on} rate over {percent(usual_rate)} in fresh samples"),
         *(Fact("Warning", warning, "warning") for warning in hunt.warnings),
         *after_blank([_table(confirmed, "Weak")] if confirmed else []),
         *after_blank([_table(suspects[:LISTED_SUSPECTS], "Suspects")] if suspects else []),
@@ -44,13 +41,13 @@ def hunt_document(hunt: "Hunt") -> Document:
     return [*document, Command(command("evalkit", "report", Path(hunt.run)), label="Listen")]
 
 
-def _headline(hunt: "Hunt") -> str:
+def _headline(hunt: Hunt) -> str:
     found = count_of(len(hunt.confirmed), "weak word") if hunt.confirmed else "no weak word"
     sentence = f"Confirmed {found} among {len(hunt.words):,}, in {count_of(hunt.requests, 'request')}."
     return " ".join([*(f"The hunt is incomplete: {gate.reason}." for gate in hunt.gates), sentence])
 
 
-def _table(words: Sequence["HuntedWord"], label: str) -> Table:
+def _table(words: Sequence[HuntedWord], label: str) -> Table:
     rows = [
         [
             word.word,
