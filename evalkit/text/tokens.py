@@ -1,6 +1,7 @@
 """Tokens with their spoken forms, and the words that they become once they are pronounced."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
@@ -76,7 +77,7 @@ class Token:
 
 def lookup_key(word: str) -> str:
     """Return the spelling under which a word's given pronunciations are kept."""
-    return word.casefold().replace("’", "'").strip(" .")
+    return " ".join(unicodedata.normalize("NFC", word).casefold().replace("’", "'").split()).strip(" .")
 
 
 def join_given_names(tokens: list[Token], text: str, given: GivenPronunciations) -> list[Token]:

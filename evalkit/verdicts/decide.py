@@ -123,4 +123,5 @@ def _word(reading: Reading, index: int, p_garbled: float, failed: bool) -> WordV
         phones.heard,
         phones.heard_at_s,
         failed,
+        phones.guessed,
     )

@@ -7,6 +7,7 @@ from evalkit.audio.wav import read_duration_s
 from evalkit.errors import InputError, Mention
 from evalkit.inputs.manifests.clips import Layout, is_audio_name
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
+from evalkit.records import WrittenPronunciations
 from evalkit.secrets import blank_message
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.importing import import_files, import_manifest
@@ -26,6 +27,7 @@ def open_source(
     text_column: str | None = None,
     id_column: str | None = None,
     audio_dir: Path | str | None = None,
+    pronunciations: WrittenPronunciations | None = None,
 ) -> RunFolder:
     """Open a run in place. Copy anything else into `out`, or a new folder under reports/."""
     layout = Layout(audio_column, text_column, id_column, None if audio_dir is None else Path(audio_dir))
@@ -44,6 +46,10 @@ def open_source(
         )
     if RunFolder.exists(first):
         layout.require_unset("A run folder")
+        if pronunciations:
+            raise InputError(
+                f"{first} holds its own pronunciations. Leave out ", Mention("pronunciations"), "."
+            )
         if text is not None or language is not None or (out is not None and out.resolve() != first.resolve()):
             raise InputError(
                 f"{first} is judged in place, against its own texts. Leave out ",
@@ -59,12 +65,12 @@ def open_source(
         layout.require_unset("A list of audio files")
         if len(paths) == 1 and first.is_file() and _is_named_as_manifest(first):
             raise InputError(f"{first} holds its own texts. Leave out ", Mention("text"), ".")
-        return import_files(paths, text, out, language=language)
+        return import_files(paths, text, out, language=language, pronunciations=pronunciations)
     if len(paths) > 1 or _is_audio(first):
         raise InputError(
             "Audio files need the text that they should say: add ", Mention("text", "London"), "."
         )
-    return import_manifest(first, out, language=language, layout=layout)
+    return import_manifest(first, out, language=language, layout=layout, pronunciations=pronunciations)
 
 
 def _is_named_as_manifest(path: Path) -> bool:
