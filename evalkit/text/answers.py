@@ -16,7 +16,11 @@ QUOTED_CHARACTERS = 60
 
 _INSIDE_NUMBER = [language.inside_number for language in PRONOUNCED_LANGUAGES if language.inside_number]
 """Those of every language are tried, since an answer need not be in the language of its case."""
-_ATTACHED = regex.compile(r"['’]s\b|\p{Sc}(?= ?[0-9])|(?<=[0-9])(?=°|(?!(?:st|nd|rd|th|s)\b)\p{Latin})")
+_ATTACHED = regex.compile(
+    r"['’]s\b|\p{Sc}(?= ?[0-9])"
+    r"|(?<=[0-9])(?!(?:st|nd|rd|th|s)\b| (?i:hundred|thousand|\w+illion)| ?[万亿])(?=[ -]?[\p{L}\p{Sc}°%])"
+)
+"""Matches where a possessive, a currency or a unit can be parted from a word."""
 
 
 def thinker_fault(case: Case, text: str | None) -> str | None:
@@ -47,7 +51,7 @@ def _is_exactly(text: str, answer: str, language: str) -> bool:
 
 def _contains(text: str, answer: str, language: str) -> bool:
     # "$5" and "5km" hold the answer 5, "Rome's" holds Rome, and "icecream" is "ice cream".
-    texts = {text, _ATTACHED.sub(" ", plain(text, keep_tags=True))}
+    texts = {text, _ATTACHED.sub(" | ", plain(text, keep_tags=True))}
     answers = {answer, regex.sub(r"(?<=\p{L})[ -](?=\p{L})", "", answer)}
     return any(
         _has_run(tokenize_written(one, language), tokenize_written(wanted, language))

@@ -1,12 +1,13 @@
 """Everything that differs between languages. `language_table.find_language` gives the one for a tag."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import regex
 
+from evalkit.text.forms.scanner import split
+from evalkit.text.forms.writing import Writing
 from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones, split_phones
 from evalkit.text.tokens import MAX_READINGS, GivenPronunciations, Token, Word, concatenated
@@ -32,7 +33,7 @@ class ScriptDoubt(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Language(ABC):
+class Language:
     """How a language is written and spoken. Each has a folder that subclasses this and makes one value."""
 
     code: str = ""
@@ -61,6 +62,8 @@ class Language(ABC):
     """Check words whose language was inferred from their script alone."""
     in_dictionary: Callable[[str], bool]
     """Return whether a word is an ordinary one, which Whisper can be expected to spell."""
+    writing: Writing | None = None
+    """How it reads numbers, codes and the like. A language without this must override `split`."""
     phone_set: PhoneSet
     has_pronunciations: bool = True
     """Without them, words are compared as written, and the phoneme listener abstains."""
@@ -69,9 +72,10 @@ class Language(ABC):
         """Return the code of the language that a tag names, given the tag's parts in lower case."""
         return subtags[0]
 
-    @abstractmethod
     def split(self, text: str) -> list[Token]:
         """Split a text without markup into tokens, each with its spoken forms. Punctuation is left out."""
+        assert self.writing
+        return split(self.writing, text)
 
     def pronounce(
         self, tokens: list[Token], text: str, given: GivenPronunciations, heard: bool
@@ -105,10 +109,6 @@ class Language(ABC):
     def inflect_given(self, word: str, ways: tuple[Phones, ...]) -> GivenPronunciations:
         """Return the forms of a word, such as its possessive, that follow from its given pronunciations."""
         return {}
-
-    def unit_of(self, written: str) -> str:
-        """Return the unit or currency that a word is written with, or an empty string."""
-        return ""
 
     def tones_differ(self, expected: Word, heard: Word, following: Word | None) -> bool:
         """Return whether a homophone has another tone. `following` is the word after `expected`."""

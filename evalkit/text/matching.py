@@ -1,10 +1,11 @@
 """Which runs of words in two texts say the same thing, by spelling or by sound."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from evalkit.text.given_matching import spelled_by_sound
@@ -14,6 +15,9 @@ from evalkit.text.tokens import Word
 
 MAX_RUN_WORDS = 64
 """The most words, on both sides together, that one match may take."""
+
+_UNIT = regex.compile(r"\p{Sc}|(?<=° ?)[CF]|[mM]W")
+"""The units that share a reading with another."""
 
 Keys = frozenset[str]
 """A word's readings as strings that can be joined end to end and compared."""
@@ -46,16 +50,15 @@ def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
                         runs[end].append((i, j, heard_end))
     for index, start, end in spelled_by_sound(expected.words, heard.words, language.phone_set):
         runs[index + 1].append((index, start, end))
-    single &= ~_different_units(expected, heard, language.unit_of)
+    single &= ~_different_units(expected, heard)
     return Matches(single, dict(runs))
 
 
-def _different_units(
-    expected: TokenizedText, heard: TokenizedText, unit_of: Callable[[str], str]
-) -> NDArray[np.bool_]:
+def _different_units(expected: TokenizedText, heard: TokenizedText) -> NDArray[np.bool_]:
     """Mark the pairs written with different units. "20°C" and "20°F" may both be said "twenty degrees"."""
     left, right = (
-        np.array([unit_of(word.written) for word in side.words], str) for side in (expected, heard)
+        np.array(["".join(_UNIT.findall(word.written)[:1]) for word in side.words], str)
+        for side in (expected, heard)
     )
     return np.outer(left != "", right != "") & (left[:, None] != right)
 

@@ -7,13 +7,25 @@ from typing import NamedTuple
 
 import regex
 
-from evalkit.text.foreign import MAX_ENGLISH_PRONUNCIATIONS, english_word, with_accent
+from evalkit.text.foreign import MAX_ENGLISH_PRONUNCIATIONS, english_readings, english_word, with_accent
+from evalkit.text.forms.writing import WordRule, one_of
 from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.ipa import without_doubles
 from evalkit.text.phones import Phones
-from evalkit.text.tokens import GivenPronunciations, Token, Word, concatenated, interleaved, lookup_key
+from evalkit.text.scripts import normal_spelling
+from evalkit.text.tokens import (
+    GivenPronunciations,
+    SpokenForms,
+    Token,
+    Word,
+    concatenated,
+    interleaved,
+    lookup_key,
+    spelled,
+)
 
 MAX_PRONUNCIATIONS = 24
+MAX_SPELLED_LETTERS = 5
 
 _PART = regex.compile(r"(?P<latin>\p{Latin}[\p{Latin}' ]*)|[^\p{Latin} ]\P{Latin}*")
 
@@ -51,6 +63,34 @@ class Accent:
         return tuple(adapted)
 
 
+def word_rules(
+    native: str, read_latin: Callable[[str], SpokenForms], symbols: Mapping[str, SpokenForms]
+) -> list[WordRule]:
+    """Return the rules for tokens that match `native`, for Latin words, for symbols and for other scripts."""
+    return [
+        (native, lambda match, _: (normal_spelling(match[0]),)),
+        (r"\p{Latin}(?:\p{Latin}|\p{M}|['’](?=\p{Latin}))*", lambda match, _: read_latin(match[0])),
+        (one_of(symbols), lambda match, _: symbols[match[0]]),
+        (r"\p{Greek}(?!\p{Greek})", lambda match, _: english_readings(match[0])),
+        (
+            rf"(?:(?!{native}|[0-9\p{{Latin}}])[\p{{L}}\p{{N}}]\p{{M}}*)+",
+            lambda match, _: (normal_spelling(match[0]),),
+        ),
+    ]
+
+
+def latin_word_reader(letters: Mapping[str, SpokenForms]) -> Callable[[str], SpokenForms]:
+    """Return a function that reads a word as in English, and an initialism by these letters too."""
+
+    def read(word: str) -> SpokenForms:
+        readings = english_readings(word) if len(word) > 1 else (spelled(word) or word,)
+        if regex.fullmatch(rf"[A-Z]{{1,{MAX_SPELLED_LETTERS}}}|[a-z]", word):
+            readings += ("".join(letters[letter][0] for letter in word.upper()),)
+        return readings
+
+    return read
+
+
 def in_sequence(parts: Sequence[Speech]) -> Speech:
     """Return the ways to say the parts one after another."""
     ways = concatenated([part.pronunciations for part in parts], MAX_PRONUNCIATIONS)
@@ -63,7 +103,7 @@ def any_of(choices: Sequence[Speech]) -> Speech:
 
     def merged(lists: Iterable[tuple[Phones, ...]]) -> tuple[Phones, ...]:
         ways = interleaved(lists)
-        return ways[: max(MAX_PRONUNCIATIONS, len(choices))] if any(ways) else ()
+        return ways[: max(MAX_PRONUNCIATIONS, 2 * len(choices))] if any(ways) else ()
 
     return Speech(
         merged(choice.pronunciations for choice in choices),
@@ -74,12 +114,12 @@ def any_of(choices: Sequence[Speech]) -> Speech:
 def say_readings(
     readings: Sequence[str], say_native: Callable[[str], Speech], accent: Accent, heard: bool
 ) -> Speech:
-    """Pronounce readings that may mix both scripts. `say_native` is given the text of the language's own."""
+    """Pronounce readings that may mix both scripts. `say_native` is given the words in the language's own."""
 
     def say(part: regex.Match[str]) -> Speech:
         if part["latin"]:
             return _say_english(part[0].strip(), accent, heard)
-        return say_native(part[0].replace(" ", ""))
+        return say_native(part[0].strip())
 
     return any_of([in_sequence([say(part) for part in _PART.finditer(reading)]) for reading in readings])
 
@@ -90,7 +130,8 @@ def spoken_word(token: Token, speech: Speech, given: GivenPronunciations, heard:
         return replace(token.as_word(), pronunciations=ways, sounds=ways)
     # Given and foreign words have only phones as their sounds, so a transcript must offer its phones too.
     sounds = speech.sounds + speech.pronunciations if heard else speech.sounds
-    guessed = not speech.pronunciations or bool(regex.search(r"\p{Latin}", token.readings[0]))
+    foreign = r"\p{Latin}{2}" if token.kind else r"\p{Latin}"  # The names of a code's letters are known.
+    guessed = not speech.pronunciations or bool(regex.search(foreign, token.readings[0]))
     return replace(token.as_word(), pronunciations=speech.pronunciations, sounds=sounds, guessed=guessed)
 
 

@@ -1,8 +1,9 @@
 """A language's phones, and the ways in which good speech varies them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 from evalkit.text.inventory import ALL_PHONES, ALL_VOWELS
 from evalkit.text.phones import Phones
@@ -21,6 +22,12 @@ class PhoneSet:
     """Return whether good speech may leave out the phone at an index of a pronunciation."""
     linked: Callable[[Phones, Phones, Phones], list[Phones]] = lambda phones, before, after: []
     """Return a pronunciation's variants in running speech, given the phone on either side of it."""
+
+    @classmethod
+    def of(cls, used: Container[str], **tolerances: Any) -> "PhoneSet":
+        """Make the set of the inventory's phones that a language uses, in the inventory's order."""
+        phones, vowels = (tuple(one for one in every if one in used) for every in (ALL_PHONES, ALL_VOWELS))
+        return cls(phones=phones, vowels=vowels, **tolerances)
 
     @cached_property
     def with_all_phones(self) -> "PhoneSet":

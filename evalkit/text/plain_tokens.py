@@ -14,9 +14,10 @@ MAX_NUMBER_DIGITS = 15
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTER = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}\u200c\u200d])"
+WORD = rf"(?=[\p{{L}}\p{{Nl}}]){_UNSPACED}\p{{M}}*|{_LETTER}+(?:['’]{_LETTER}+)*"
 _TOKEN = regex.compile(
     r"(?P<number>\d{1,3}(?:[ ]\d{3})+(?!\d)|\d+(?:[.,]\d+)*)(?P<percent> ?[%％])?"
-    rf"|(?=[\p{{L}}\p{{Nl}}]){_UNSPACED}\p{{M}}*|{_LETTER}+(?:['’]{_LETTER}+)*"
+    rf"|{WORD}"
 )
 
 

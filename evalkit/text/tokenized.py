@@ -4,12 +4,18 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 
+import regex
+
 from evalkit.records import DEFAULT_LANGUAGE, Pronunciations
+from evalkit.text.forms.writing import CONTEXT_CHARACTERS
 from evalkit.text.given import given_phones, mark_given
 from evalkit.text.language_table import find_language
 from evalkit.text.markup import list_numbers, plain
 from evalkit.text.tags import asides
-from evalkit.text.tokens import Token, Word
+from evalkit.text.tokens import Source, Token, Word
+
+_INITIALS = regex.compile(r"[A-Z]{2,12}|(?<=\b[A-Z][-,. ]{1,2})[A-Z]|[A-Z](?=[-,. ]{1,2}[A-Z]\b)")
+"""Capitals that may be spelled out, and a capital in a row of them."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +43,11 @@ def tokenize(
     """
     spoken, tokens = _split(text, language, keep_tags=heard)
     given = given_phones(pronunciations, language)
-    words = find_language(language).pronounce(tokens, spoken, given, heard)
-    tokenized = TokenizedText(spoken, language, mark_given(words, given))
-    return tokenized if heard else _with_asides(tokenized)
+    if heard:  # Whisper writes "10-15" whether it heard "to" or "minus".
+        tokens = [replace(token, readings=token.readings + token.misreadings) for token in tokens]
+    words = mark_given(find_language(language).pronounce(tokens, spoken, given, heard), given)
+    tokenized = TokenizedText(spoken, language, words)
+    return tokenized if heard else _with_asides(_with_sources(tokenized, tokens))
 
 
 def tokenize_written(text: str, language: str = DEFAULT_LANGUAGE) -> TokenizedText:
@@ -58,6 +66,30 @@ def _split(text: str, language: str, keep_tags: bool) -> tuple[str, list[Token]]
         else token
         for token in find_language(language).split(spoken)
     ]
+
+
+def _with_sources(tokenized: TokenizedText, tokens: list[Token]) -> TokenizedText:
+    """Give each number, code and spelled string what `wrong_readings` needs."""
+    text, in_dictionary = tokenized.text, find_language(tokenized.language).in_dictionary
+    by_span = {(token.start, token.end): token for token in tokens}
+
+    def with_source(word: Word) -> Word:
+        token = by_span.get((word.start, word.end))
+        if token is None or word.given or not word.pronunciations:
+            return word
+        if not token.kind:
+            initials = _INITIALS.match(text, word.start)
+            if (
+                not initials
+                or initials.end() != word.end
+                or (len(word.written) > 1 and in_dictionary(word.written))
+            ):
+                return word
+            token = replace(token, kind="initials")
+        before, after = text[max(word.start - CONTEXT_CHARACTERS, 0) : word.start], text[word.end :]
+        return replace(word, source=Source(tokenized.language, token, before, after[:CONTEXT_CHARACTERS]))
+
+    return replace(tokenized, words=tuple(map(with_source, tokenized.words)))
 
 
 def _with_asides(tokenized: TokenizedText) -> TokenizedText:

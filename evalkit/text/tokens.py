@@ -28,6 +28,18 @@ class OtherReading:
     pronunciations: tuple[Phones, ...]
     ruled_out: bool
     """If true, these are not among the word's pronunciations. If false, they are, but are less likely."""
+    instead_of: str = ""
+    """The letter or digit that `name` replaces, if the rest of the word is read rightly."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """The token that a number or a code was made from, and its place, for `wrong_readings`."""
+
+    language: str
+    token: "Token"
+    before: str
+    after: str
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,7 @@ class Word:
     """In a tonal language, the syllables that it may be read as, with a number where the tone is fixed."""
     given: bool = False
     """Whether the pronunciations are the user's own. Whisper cannot be expected to spell such a word."""
+    source: Source | None = field(default=None, repr=False)
 
     def made_optional(self) -> "Word":
         """Return the word with silence as one more reading."""
@@ -65,10 +78,14 @@ class Token:
     start: int
     end: int
     readings: SpokenForms
+    misreadings: SpokenForms = ()
+    """The readings that the same characters would have in another context."""
+    kind: str = ""
+    """The class of a spoken form, such as "date" or "code". An ordinary word has none."""
 
     @property
     def forms(self) -> tuple[str, ...]:
-        return unique(reading.lower() for reading in self.readings)
+        return unique(reading.casefold() for reading in self.readings)
 
     def as_word(self) -> Word:
         """Return it as a word with no pronunciation."""
@@ -130,11 +147,22 @@ def concatenated(parts: Iterable[Sequence[Phones]], limit: int) -> tuple[Phones,
     return tuple(dict.fromkeys(tuple(chain(*choice)) for choice in commonest_choices(parts, limit)))
 
 
+def in_one_accent(words: Sequence[Sequence[Phones]], limit: int) -> tuple[Phones, ...]:
+    """Return ways to say words one after another, early among them those in which all make the same choice.
+
+    A speaker keeps one accent, so the second way of every word is likelier than most mixtures.
+    """
+    if len(words) < 2 or not all(words):
+        return concatenated(words, limit)
+    uniform = (tuple(chain(*(ways[min(index, len(ways) - 1)] for ways in words))) for index in (0, -1, 1))
+    return tuple(dict.fromkeys((*uniform, *concatenated(words, limit))))[:limit]
+
+
 def spelled(letters: str) -> str:
     """Return the reading that names each letter."""
     return " ".join(letter.upper() for letter in letters if letter.isalpha())
 
 
-def interleaved(choices: Iterable[Sequence[Phones]]) -> tuple[Phones, ...]:
-    """Merge lists of pronunciations, so that each list gives one before any gives a second."""
+def interleaved(choices: Iterable[Sequence[T]]) -> tuple[T, ...]:
+    """Merge lists, so that each list gives one before any gives a second."""
     return tuple(dict.fromkeys(way for way in chain(*zip_longest(*choices)) if way is not None))

@@ -176,9 +176,9 @@ def test_a_hesitation_may_go_unspoken(tag, written):
     assert word.pronunciations[0] and () in word.pronunciations
 
 
-def test_a_number_is_guessed_only_where_its_reading_is_uncertain():
-    assert [word.guessed for word in tokenize("12 am 3.10.2020", "de").words] == [False, False, True]
-    assert tokenize("12", "ru").words[0].guessed
+@pytest.mark.parametrize("tag", SENTENCES)
+def test_numbers_dates_and_codes_are_judged_in_full(tag):
+    assert not any(word.guessed for word in tokenize("12, 3.10.2020, 8,50 €, K4B7", tag).words)
 
 
 def test_syllables_are_counted_in_foreign_words_too():

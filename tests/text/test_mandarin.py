@@ -57,14 +57,15 @@ def test_cer_and_written_answers_go_by_spelling():
 
 def test_pronunciations_start_with_the_reading_in_context():
     _, bank, _, suffix, english = tokenize("銀行那兒 OK", "zh-TW").words
-    assert bank.pronunciations == (("x", "a", "ŋ"), ("ɕ", "i", "ŋ"))
+    assert bank.pronunciations == (("x", "a", "ŋ"),)
+    assert tokenize("行", "zh").words[0].pronunciations == (("ɕ", "i", "ŋ"), ("x", "a", "ŋ"))
     assert suffix.pronunciations == (("ɚ",), ())
     assert (english.pronunciations[0], english.guessed) == (("oʊ", "k", "eɪ"), True)
 
 
 def test_syllables_are_counted():
     assert syllable_range(tokenize("这儿有25个banana", "zh"))[1] >= 10
-    assert syllable_range(tokenize("这儿有25个", "zh")) == (4, 7)
+    assert syllable_range(tokenize("这儿有25个", "zh")) == (5, 7)
 
 
 @pytest.mark.parametrize(

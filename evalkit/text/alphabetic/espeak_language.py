@@ -11,7 +11,6 @@ import regex
 
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.sound_rules import apply_rules, with_variants
-from evalkit.text.alphabetic.written_forms import Writing
 from evalkit.text.espeak import espeak_ipa
 from evalkit.text.foreign import english_pronunciations, with_accent
 from evalkit.text.ipa import inventory_phones, without_doubles
@@ -19,10 +18,10 @@ from evalkit.text.language import Language
 from evalkit.text.phones import Phones
 from evalkit.text.tokens import (
     GivenPronunciations,
-    SpokenForms,
     Token,
     Word,
     concatenated,
+    in_one_accent,
     interleaved,
     join_given_names,
     lookup_key,
@@ -31,6 +30,8 @@ from evalkit.text.tokens import (
 )
 
 MAX_PRONUNCIATIONS = 16
+WAYS_PER_READING = 3
+"""A number with many readings has this many pronunciations for each, if that is more."""
 MAX_WORD_LETTERS = 80
 """A longer word is a transcript's loop, and is not worth pronouncing."""
 NEAREST_PHONES = (
@@ -58,7 +59,6 @@ class EspeakLanguage(Language):
     """Rules are in the notation of `sound_rules`, and spellings in that of `ipa.inventory_phones`."""
 
     spells_out_letters: bool = False
-    writing: Writing
     alphabet: str = "[a-zß-öø-ÿœ]"
     """A pattern for the letters that espeak is given. Others could make it switch language for good."""
     voices: tuple[str, ...]
@@ -83,15 +83,13 @@ class EspeakLanguage(Language):
     """A regular expression for spellings that suggest a foreign word, such as "sh" in Spanish."""
     elision: str = "(?!)"
     """A pattern for the words that lose their vowel and join the next word with an apostrophe."""
-    has_uncertain_numbers: bool = False
-    """Whether even a plain number is inflected in ways that its digits do not show."""
 
     def split(self, text: str) -> list[Token]:
         return [
             replace(token, readings=(*token.readings, ""))
             if token.written.lower() in self._hesitations
             else token
-            for token in self.writing.split(text, self.code)
+            for token in super().split(text)
         ]
 
     def parse_ipa(self, ipa: str) -> Phones:
@@ -112,25 +110,11 @@ class EspeakLanguage(Language):
     def pronounce(
         self, tokens: list[Token], text: str, given: GivenPronunciations, heard: bool
     ) -> list[Word]:
-        # `split` leaves these forms out, since an article such as "eine" is not the answer 1 to a question.
-        tokens = [
-            replace(token, readings=self.inflected(token.readings)) if _is_number(token) else token
-            for token in join_given_names(tokens, text, given)
-        ]
+        tokens = join_given_names(tokens, text, given)
         return [
-            self._word(token, text, _following(token, after, text), given, heard)
+            self._word(token, _following(token, after, text), given, heard)
             for token, after in zip_longest(tokens, tokens[1:])
         ]
-
-    def inflected(self, readings: SpokenForms) -> SpokenForms:
-        """Extend a number's readings with their other genders and cases."""
-        inflected = (
-            regex.sub(pattern, replacement, reading)
-            for reading in readings
-            for pattern, replacements in self.writing.endings
-            for replacement in replacements.split(", ")
-        )
-        return unique((*readings, *inflected))
 
     def respellings(self, word: str) -> tuple[str, ...]:
         """Return the spellings in which espeak should be given a lower-case word, likeliest first."""
@@ -157,9 +141,11 @@ class EspeakLanguage(Language):
         subtags = regex.split(r"[-_]", self.tag.lower())[1:]
         return unique((*(voice for region, voice in self.regional_voices if region in subtags), *self.voices))
 
-    def _word(self, token: Token, text: str, following: str, given: GivenPronunciations, heard: bool) -> Word:
+    def _word(self, token: Token, following: str, given: GivenPronunciations, heard: bool) -> Word:
         if ways := given.get(lookup_key(token.written)):
             return replace(token.as_word(), pronunciations=ways, sounds=ways)
+        if token.kind:
+            return self._spoken_form(token, following, given, heard)
         is_plain = _WORD.fullmatch(token.written) and len(set(token.readings) - {""}) == 1
         if is_plain:  # Its form has lost the capitals and the letters, such as ß, that tell how to say it.
             readings = [token.written if reading else "" for reading in token.readings]
@@ -168,7 +154,7 @@ class EspeakLanguage(Language):
         said = [self._reading(one, following, given, heard) for one in readings or token.readings[:1]]
         limit = max(MAX_PRONUNCIATIONS, len(said))
         ways = interleaved(one.ways for one in said)[:limit]
-        is_certain = not said[0].guessed if is_plain else self._is_plain_number(token, text)
+        is_certain = is_plain and not said[0].guessed
         return replace(
             token.as_word(),
             pronunciations=ways if any(ways) else (),
@@ -176,18 +162,40 @@ class EspeakLanguage(Language):
             guessed=not is_certain or len(ways) == limit,  # At the limit, a right one may have been cut.
         )
 
-    def _is_plain_number(self, token: Token, text: str) -> bool:
-        """Return whether a token is a small whole number, and no part of a date, a time or a code."""
-        pattern = r"(?<![\w:/.-])(?:0|[1-9][0-9]{0,3})(?![\w/-]|[:.] ?\w)"
-        return not self.has_uncertain_numbers and bool(regex.match(pattern, text, pos=token.start))
+    def _spoken_form(self, token: Token, following: str, given: GivenPronunciations, heard: bool) -> Word:
+        """Pronounce a number or a code. A code may also be said wholly in English, as "B2B" is."""
+        said = [self._reading(one, following, given, heard, is_form=True) for one in token.readings]
+        if token.kind == "code":
+            said.append(self._english(token.written, heard))
+        limit = max(MAX_PRONUNCIATIONS, WAYS_PER_READING * len(said))
+        ways = interleaved(one.ways for one in said)[:limit]
+        sounds = tuple(filter(None, interleaved(one.sounds for one in said)))[:limit]
+        return replace(
+            token.as_word(), pronunciations=ways * any(ways), sounds=sounds, guessed=said[0].guessed
+        )
 
-    def _reading(self, reading: str, following: str, given: GivenPronunciations, heard: bool) -> _Said:
+    def _reading(
+        self, reading: str, following: str, given: GivenPronunciations, heard: bool, is_form: bool = False
+    ) -> _Said:
         words = unicodedata.normalize("NFKC", reading).replace("’", "'").split()
         parts = []
         for word, after in zip_longest(words, words[1:], fillvalue=following) if words else ():
-            said = self._elided_word(word, given, heard)
+            said = self._word_of_form(word, heard) if is_form else self._elided_word(word, given, heard)
             parts.append(said._replace(ways=self.before_word(word.lower(), said.ways, after.lower())))
-        return _in_sequence(parts)
+        whole = _in_sequence(parts)
+        if not is_form:
+            return whole
+        ways = in_one_accent([part.ways for part in parts], MAX_PRONUNCIATIONS)
+        return whole._replace(ways=tuple(map(without_doubles, ways)))
+
+    @lru_cache(maxsize=50_000)  # noqa: B019 (A language lives as long as the process.)
+    def _word_of_form(self, word: str, heard: bool) -> _Said:
+        """Pronounce a word of a spoken form. It is native, or a letter's name, unless it came from a code."""
+        if word.islower():
+            return self._native(word, heard)
+        if len(word) == 1 and regex.match(self.alphabet, word.lower()):
+            return self._from_espeak(word.lower(), heard)
+        return self._any_word(word, heard)
 
     def _elided_word(self, word: str, given: GivenPronunciations, heard: bool) -> _Said:
         """Pronounce a word. A name after an elided word, as in "l'iPhone", is pronounced as it is alone."""
@@ -267,11 +275,6 @@ class EspeakLanguage(Language):
             tuple(inventory_phones(one, spellings) for one in ipa),
             tuple(inventory_phones(one, f"{spellings} {self.contrasts}") for one in ipa),
         )
-
-
-def _is_number(token: Token) -> bool:
-    """Return whether a token is a number. One reading of every number, even a Roman one, is its digits."""
-    return any(reading[:1].isdecimal() for reading in token.readings)
 
 
 def _following(token: Token, after: Token | None, text: str) -> str:

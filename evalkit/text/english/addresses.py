@@ -4,8 +4,12 @@ from collections.abc import Iterator
 
 import regex
 
-from evalkit.text.english import dictionary, lexicon, numbers
+from evalkit.text.english import dictionary, lexicon
+from evalkit.text.english.spoken_forms import WRITING
 from evalkit.text.english.word_forms import Context, word_readings
+from evalkit.text.forms.amounts import read_number
+from evalkit.text.forms.codes import digit_groups
+from evalkit.text.forms.writing import Place
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled, unique
 
 MAX_SPELLED_LETTERS = 16
@@ -45,7 +49,8 @@ def _readings(part: regex.Match[str], is_last: bool) -> SpokenForms:
     if part["www"]:
         return (*joined(["W W W", "www", "triple W", "dub dub dub"], ["dot"]), "")
     if written.isdigit():
-        return numbers.number(written) + numbers.digit_string(written)
+        place = Place(WRITING, "", written, "")
+        return read_number(place).right + digit_groups(place)
     if written[0].isalpha():
         return _label(written.replace("’", "'"))
     return lexicon.ADDRESS_MARKS.get(written, ()) + ("",) * is_last * (written == "/")

@@ -3,11 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import regex
+
 from evalkit.text.english import casual, heteronyms
+from evalkit.text.english.lexicon import SOMETIMES_SPELLED
 from evalkit.text.english.sentence import Neighbours, unlikely_expansions
 from evalkit.text.english.token_phones import pronounced, pronunciations_of
 from evalkit.text.phones import sound_key
-from evalkit.text.tokens import GivenPronunciations, OtherReading, Token, Word, join_given_names, lookup_key
+from evalkit.text.tokens import (
+    GivenPronunciations,
+    OtherReading,
+    Token,
+    Word,
+    join_given_names,
+    lookup_key,
+    spelled,
+)
+
+_AFTER_HOUR = regex.compile(
+    r"(?i)(?<=(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|teen|ty|clock) )am"
+)
 
 
 def english_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:
@@ -16,7 +31,7 @@ def english_words(tokens: list[Token], text: str, given: GivenPronunciations, he
     has_content = not all(map(casual.is_hesitation, tokens))
     words = []
     for index, token in enumerate(tokens):
-        if heard or lookup_key(token.written) in given:
+        if heard or token.kind or lookup_key(token.written) in given:
             words.append(pronounced(token, given, heard))
         else:
             word = _with_weak_forms(_in_sentence(tokens, index, text, given), tokens, index)
@@ -28,7 +43,8 @@ def _with_weak_forms(word: Word, tokens: Sequence[Token], index: int) -> Word:
     """Add the ways to say a word in running speech. A word that stands alone has none."""
     before = tokens[index - 1].forms[0] if index else ""
     after = tokens[index + 1].forms[0] if index + 1 < len(tokens) else ""
-    weak = casual.weak_forms(before, word.forms[0], after) if before or after else ()
+    is_letter = word.forms == ("a",) and word.other_readings
+    weak = casual.weak_forms(before, word.forms[0], after) if (before or after) and not is_letter else ()
     return replace(word, pronunciations=tuple(dict.fromkeys(word.pronunciations + weak))) if weak else word
 
 
@@ -37,15 +53,37 @@ def _in_sentence(tokens: Sequence[Token], index: int, text: str, given: GivenPro
     token = tokens[index]
     if unlikely := unlikely_expansions(tokens, index, text):
         kept = sorted((form for form in token.readings if not unlikely.get(form)), key=unlikely.__contains__)
-        others = tuple(
-            OtherReading(f'"{form}"', pronunciations_of((form,), (), False), ruled_out)
-            for form, ruled_out in unlikely.items()
-        )
-        return replace(pronounced(replace(token, readings=tuple(kept)), given, False), other_readings=others)
+        word = pronounced(replace(token, readings=tuple(kept)), given, False)
+        return replace(word, other_readings=tuple(_other(word, *reading) for reading in unlikely.items()))
     word = pronounced(token, given, False)
+    if (
+        len(word.forms) == 1
+        and word.forms[0] in SOMETIMES_SPELLED
+        and not _AFTER_HOUR.match(text, token.start)
+    ):
+        return _without_letters(word)
     if len(word.forms) > 1 or word.forms[0] not in heteronyms.SENSES:
         return word
     return _choose_senses(word, Neighbours.of(tokens, index, text))
+
+
+def _without_letters(word: Word) -> Word:
+    """Rule out an ordinary word read as initials, which the dictionary lists for "am" and "us"."""
+    letters = spelled(word.written)
+    ways = pronunciations_of((letters,), (), False)
+    return replace(
+        word,
+        pronunciations=tuple(way for way in word.pronunciations if way not in ways),
+        sounds=tuple(key for key in word.sounds if key not in map(sound_key, ways)),
+        other_readings=(OtherReading(f'"{letters}"', ways, True),),
+    )
+
+
+def _other(word: Word, form: str, ruled_out: bool) -> OtherReading:
+    """Pronounce another reading. One that is ruled out loses what it shares with the right ones."""
+    ways = pronunciations_of((form,), (), False)
+    kept = tuple(way for way in ways if not (ruled_out and way in word.pronunciations))
+    return OtherReading('"uh"' if form == "a" else f'"{form}"', kept, ruled_out)
 
 
 def _choose_senses(word: Word, neighbours: Neighbours) -> Word:

@@ -2,27 +2,13 @@
 
 import re
 
-from evalkit.text.tokens import SpokenForms, parse_forms
+from evalkit.text.tokens import parse_forms
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
 MONTH_ABBREVIATIONS = {month[:3]: month for month in MONTHS} | {"sept": "september"}
-
-SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion", "t": "trillion"} | {
-    scale: scale for scale in ("thousand", "million", "billion", "trillion")
-}
-
-CURRENCIES: dict[str, tuple[SpokenForms, SpokenForms]] = {
-    "$": (("dollar", "dollars"), ("cent", "cents")),
-    "£": (("pound", "pounds"), ("penny", "P", "pence")),
-    "€": (("euro", "euros"), ("cent", "cents")),
-    "¥": (("yuan", "yen"), ()),
-    "₹": (("rupee", "rupees"), ()),
-    "₩": (("won",), ()),
-}
-"""A sign's unit and its hundredth, each with the singular first and the plural last."""
 
 SYMBOLS = parse_forms("""
     &: and, ampersand; +: plus, and; =: equals, is equal to, equal to, is, equal; −: minus;
@@ -34,17 +20,16 @@ SYMBOLS = parse_forms("""
     ≠ !=: is not equal to, not equal to, does not equal, not equals; ==: equals, is equal to, equals equals;
     ≈: approximately, is approximately, is approximately equal to, approximately equals, is about, about;
     ~: about, approximately, around, to, tilde, -; √: the square root of, square root of, root; ∞: infinity;
-    ^: to the power of, to the, to, raised to the power of, caret;
-    @: at; #: number, hash, hashtag, sharp, pound, -; §: section;
-    → -> =>: to, -, arrow, gives, implies; °: degrees, degree; ¢: cents, cent; $: dollars, dollar, -;
-    £: pounds, pound; €: euros, euro; π: pi; α: alpha; β: beta; γ: gamma; δ Δ: delta; θ: theta; λ: lambda;
-    μ µ: mu, micro; σ Σ: sigma; ω: omega; Ω: ohms, ohm, omega; ε: epsilon; ζ: zeta; η: eta; ι: iota;
-    κ: kappa; ν: nu; ξ Ξ: xi; ρ: rho; τ: tau; υ: upsilon; φ Φ: phi; χ: chi; ψ Ψ: psi; Γ: gamma; Θ: theta;
-    Λ: lambda; Π: pi; ⁄: over, divided by; ∛: the cube root of, cube root of, cube root, the cubed root of;
-    ∜: the fourth root of, fourth root of; ∑: the sum, sum, the sum of, sum of, summation, sigma;
-    ∏: the product, product, the product of; ∫: the integral, integral, the integral of, integral of;
-    ∂: partial, D; ∈: in, is in, is an element of, belongs to; ∪: union; ∩: intersect, intersection;
-    ∠: angle; ≡: is equivalent to, is congruent to, equivalent to
+    ^: to the power of, to the, to, raised to the power of, caret; @: at;
+    #: number, hash, hashtag, sharp, pound, -; §: section; → -> =>: to, -, arrow, gives, implies; π: pi;
+    α: alpha; β: beta; γ: gamma; δ Δ: delta; θ: theta; λ: lambda; μ µ: mu, micro; σ Σ: sigma; ω: omega;
+    Ω: ohms, ohm, omega; ε: epsilon; ζ: zeta; η: eta; ι: iota; κ: kappa; ν: nu; ξ Ξ: xi; ρ: rho; τ: tau;
+    υ: upsilon; φ Φ: phi; χ: chi; ψ Ψ: psi; Γ: gamma; Θ: theta; Λ: lambda; Π: pi; ⁄: over, divided by;
+    ∛: the cube root of, cube root of, cube root, the cubed root of; ∜: the fourth root of, fourth root of;
+    ∑: the sum, sum, the sum of, sum of, summation, sigma; ∏: the product, product, the product of;
+    ∫: the integral, integral, the integral of, integral of; ∂: partial, D;
+    ∈: in, is in, is an element of, belongs to; ∪: union; ∩: intersect, intersection; ∠: angle;
+    ≡: is equivalent to, is congruent to, equivalent to
 """)
 
 ADDRESS_MARKS = parse_forms("""
@@ -77,48 +62,6 @@ DOTTED_ABBREVIATIONS = parse_forms("""
 """)
 """Words of their own too: abbreviations only with a capital, a full stop and more text after it."""
 
-_UNIT_NAMES = parse_forms("""
-    Hz: hertz; kHz KHz khz: kilohertz; MHz: megahertz; GHz ghz: gigahertz; THz: terahertz; dB: decibel;
-    km: kilometer; cm: centimeter; mm: millimeter; nm: nanometer; μm: micrometer, micron; m: meter;
-    mi: mile; ft: foot; in: inch; yd: yard; kg: kilogram, kilo; g: gram; mg: milligram; μg: microgram;
-    lb lbs: pound; oz: ounce; t: ton; l L: liter; ml mL: milliliter; gal: gallon; tsp: teaspoon;
-    tbsp: tablespoon; s sec secs: second; ms: millisecond; μs: microsecond; ns: nanosecond;
-    min mins: minute; h hr hrs: hour; yr yrs: year; kB KB kb: kilobyte; MB: megabyte; GB gb: gigabyte, gig;
-    TB: terabyte; KiB: kibibyte; MiB: mebibyte; GiB: gibibyte; Mb: megabit; Gb: gigabit; W: watt;
-    kW: kilowatt; MW: megawatt; GW: gigawatt; mW: milliwatt; kWh: kilowatt hour; V: volt; kV: kilovolt;
-    mV: millivolt; A: amp, ampere; mA: milliamp; mAh: milliamp hour; J: joule; kJ: kilojoule; N: newton;
-    K: kelvin; cal: calorie; kcal: kilocalorie, calorie; Pa: pascal; kPa: kilopascal; px: pixel;
-    mph: mile per hour, mile an hour; kph km/h: kilometer per hour, kilometer an hour; m/s: meter per second;
-    km/s: kilometer per second; rpm: revolution per minute; fps: frame per second; bpm: beat per minute;
-    kbps: kilobit per second; Mbps: megabit per second; Gbps: gigabit per second;
-    MB/s: megabyte per second; GB/s: gigabyte per second; USD: dollar, U S dollar; EUR: euro; GBP: pound;
-    °C: degree celsius, degree C, degree centigrade, degree; °F: degree fahrenheit, degree F, degree
-""")
-_IRREGULAR_PLURALS = {"foot": "feet", "inch": "inches"}
-
-
-def _plural(unit: str) -> str:
-    """Make a unit's name plural. The noun is first in "mile per hour", and last in "kilowatt hour"."""
-    noun = unit.split()[0] if re.search(r"^degree| per | an ", unit) else unit
-    plural = noun if noun.endswith("hertz") else _IRREGULAR_PLURALS.get(noun, f"{noun}s")
-    return plural + unit.removeprefix(noun)
-
-
-UNITS = {symbol: (names, tuple(map(_plural, names))) for symbol, names in _UNIT_NAMES.items()}
-"""A unit's singular and plural names. Case matters: mW is not MW."""
-
-AMBIGUOUS_UNITS = frozenset({"in", "mi", "mm", "min", "sec", "gal", "cal", "Pa"})
-"""Like the one-letter units, these are units only after a number."""
-
-
-def unit_of(written: str) -> str:
-    """Return the name of the currency or unit that a word is written with, or an empty string."""
-    for sign, (units, _) in CURRENCIES.items():
-        if sign in written:
-            return units[0]
-    return _UNIT_NAMES.get(written.lstrip("-−0123456789.,").replace(" ", ""), ("",))[0]
-
-
 INITIALISMS = frozenset({"AI", "ID", "IT", "LA", "UN", "US", "WHO"})
 """Words that are more often initials when they are in capitals."""
 
@@ -127,9 +70,13 @@ NUMBERED_THINGS = frozenset(
     | {"scene", "section", "stage", "title", "type", "volume", "war", "vol"}
 )
 RULERS = frozenset(
-    {"charles", "edward", "elizabeth", "francis", "george", "henry", "james", "napoleon", "richard"}
+    {"charles", "edward", "elizabeth", "francis", "george", "henry", "james", "napoleon", "richard", "louis"}
+    | {"william", "philip", "frederick", "nicholas", "alexander", "catherine", "benedict", "pius", "ramesses"}
 )
 """After these, even I, V and X may be roman numerals."""
+
+SOMETIMES_SPELLED = frozenset({"am", "us", "it", "who", "or", "ad", "era", "sat", "led", "pin", "ram"})
+"""Ordinary words that a talker may take for initials."""
 
 CASUALLY_AMBIGUOUS = frozenset(
     {"an", "and", "can", "for", "get", "our", "than", "them", "was", "when", "will", "your"}

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from evalkit.text.english import lexicon
-from evalkit.text.tokens import Token, spelled
+from evalkit.text.tokens import Token
 
 WINDOW_WORDS = 6
 
@@ -27,6 +26,10 @@ _BEFORE_TITLES = FUNCTION_WORDS | word_set(
 )
 _AFTER_STREETS = FUNCTION_WORDS | word_set(
     "north south east west n s e w ne nw se sw apt suite unit station turn take go please"
+)
+_BEFORE_LETTERS = word_set(
+    "an the hepatitis influenza plan type grade class option section part point row gate terminal letter "
+    "group exhibit appendix series model block size team vitamins"
 )
 _NAME_PARTICLES = word_set("van von de del der di da du la le al el bin")
 _TITLE_OR_STREET = {"dr": ("doctor", "drive"), "st": ("saint", "street")}
@@ -84,8 +87,10 @@ def unlikely_expansions(tokens: Sequence[Token], index: int, text: str) -> dict[
         unlikely = {"feet": True, "foot": True}
     elif word == "no" and "number" in token.readings:
         unlikely = {"no": False}
-    elif (
-        regex.fullmatch("[IVX]{2,}", token.written) and before[0] in lexicon.NUMBERED_THINGS | lexicon.RULERS
-    ):
-        unlikely = {spelled(word): True}
+    elif word == "a" and before[0] and not text.isupper():
+        is_last = text[token.end : token.end + 1] != " " or after in ("and", "or", "is", "to")
+        is_letter = token.written == "A" and (
+            is_last or (before[0] in _BEFORE_LETTERS and not is_before_name)
+        )
+        unlikely = {"a": True} if is_letter or before[0] == "vitamin" else {}
     return {reading: settled for reading, settled in unlikely.items() if reading in token.readings}

@@ -1,19 +1,28 @@
 """From a word's readings to their phones: all that a talker may say, and the few that define a homophone."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, zip_longest
 
 import regex
 
 from evalkit.text.english import casual, dictionary
-from evalkit.text.english.lexicon import CASUALLY_AMBIGUOUS, UNITS
+from evalkit.text.english.lexicon import CASUALLY_AMBIGUOUS
 from evalkit.text.english.pronounce import pronounce
 from evalkit.text.phones import Phones, sound_key, split_phones
-from evalkit.text.tokens import GivenPronunciations, SpokenForms, Token, Word, commonest_choices, lookup_key
+from evalkit.text.tokens import (
+    GivenPronunciations,
+    SpokenForms,
+    Token,
+    Word,
+    in_one_accent,
+    interleaved,
+    lookup_key,
+)
 
 MAX_PRONUNCIATIONS = 24
+WAYS_PER_READING = 3
+"""A token with many readings has this many pronunciations for each, if that is more."""
 MAX_WORD_LETTERS = 60
 """A longer word is a transcript's loop, and is not worth pronouncing."""
 
@@ -43,7 +52,7 @@ def pronunciations_of(readings: SpokenForms, overrides: Overrides, heard: bool) 
     """Pronounce the readings, commonest first. Every reading gets one way before any gets a second."""
     given = dict(overrides)
     ways = _of_readings(readings, lambda word: given.get(word.lower()) or _any_accent(word, heard))
-    return ways[: max(MAX_PRONUNCIATIONS, len(readings))]
+    return ways[: max(MAX_PRONUNCIATIONS, WAYS_PER_READING * len(readings))]
 
 
 @lru_cache(maxsize=20_000)
@@ -62,8 +71,11 @@ def _sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways
 
 def _is_guessed(token: Token, given: Container[str]) -> bool:
     """Return whether only spelling rules tell how to say a token. `given` holds the user's own words."""
+    if token.kind:
+        words = token.readings[0].split() if token.kind == "code" else ()
+        return not all(len(word) == 1 or dictionary.knows(word) for word in words)
     letters = token.written.replace(".", "")
-    if not regex.match(r"\p{Latin}", letters) or letters in UNITS or dictionary.knows(letters):
+    if not regex.match(r"\p{Latin}", letters) or dictionary.knows(letters):
         return False
     listed = (given, _FIXED, casual.PRONUNCIATIONS)
     return all(
@@ -77,14 +89,10 @@ def _is_guessed(token: Token, given: Container[str]) -> bool:
 
 
 def _of_readings(readings: SpokenForms, say: Callable[[str], Ways]) -> Ways:
-    per_reading = [_concatenated([say(word) for word in reading.split()]) for reading in readings]
-    ways = tuple(dict.fromkeys(way for way in chain(*zip_longest(*per_reading)) if way is not None))
+    ways = interleaved(
+        in_one_accent([say(word) for word in one.split()], MAX_PRONUNCIATIONS) for one in readings
+    )
     return ways if any(ways) else ()
-
-
-def _concatenated(words: Sequence[Ways]) -> list[Phones]:
-    """Return the ways to say words one after another, those with the fewest rare choices first."""
-    return [tuple(chain(*choice)) for choice in commonest_choices(words, MAX_PRONUNCIATIONS)]
 
 
 def _any_accent(word: str, heard: bool) -> Ways:

@@ -1,25 +1,24 @@
-"""The readings of one English word: plain, an abbreviation, an acronym, a unit or a roman numeral."""
+"""The readings of one English word: plain, an abbreviation or an acronym."""
 
 import unicodedata
 from dataclasses import dataclass
 
 import regex
 
-from evalkit.text.english import casual, dictionary, lexicon, numbers
+from evalkit.text.english import casual, dictionary, lexicon
+from evalkit.text.english.numbers import NUMERALS
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled
 
 MAX_ACRONYM_LETTERS = 5
 CONTEXT_CHARACTERS = 16
+SHOUTED_WORDS = 3
+"""From this many words, a text all in capitals is ordinary words rather than acronyms."""
 
-_MONTH = "|".join((*lexicon.MONTHS, *lexicon.MONTH_ABBREVIATIONS))
-_PIECE = regex.compile(r"[0-9]+(?:\.[0-9]+)*|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z']+")
-_ROMAN = regex.compile(r"M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})")
-_ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
+_PIECE = regex.compile(r"[0-9]{1,9}|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z']+")
 _PLAIN_LETTERS = str.maketrans(
     {"’": "'", "ʼ": "'", "ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "ø": "o", "Ø": "O"}
     | {"ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ð": "d", "þ": "th", "Þ": "Th", "ı": "i"}
 )
-_DIMENSIONS = {"2": ("square", "squared"), "3": ("cubic", "cubed")}
 
 
 @dataclass(frozen=True)
@@ -29,38 +28,28 @@ class Context:
     previous: str = ""
     after: str = ""
     after_number: bool = False
-    attached: bool = False
-    """The word touches the number before it, as in "5m"."""
     shouted: bool = False
     """The whole text is in capitals, so they mark no acronym."""
 
     @classmethod
-    def around(cls, text: str, start: int, end: int, previous: Token | None, shouted: bool) -> "Context":
-        after = text[end : end + CONTEXT_CHARACTERS]
+    def around(cls, match: regex.Match[str], previous: Token | None) -> "Context":
+        text, start = match.string, match.start()
+        after = text[match.end() : match.end() + CONTEXT_CHARACTERS]
+        shouted = text.isupper() and text.count(" ") >= SHOUTED_WORDS - 1
         if previous is None or text[previous.end : start] not in ("", " ", "-", ". "):
             return cls(after=after, shouted=shouted)
         is_number = regex.search(r"[0-9¼-¾]$", previous.written) and text[previous.end] != "."
         return cls(previous.written, after, bool(is_number), shouted=shouted)
 
-    @property
-    def after_month(self) -> bool:
-        return self.previous[:1].isupper() and bool(regex.fullmatch(_MONTH, self.previous.lower()))
-
-    @property
-    def before_month(self) -> bool:
-        return self.after[1:2].isupper() and bool(regex.match(rf" (?:{_MONTH})\b", self.after.lower()))
-
 
 def word_readings(written: str, context: Context) -> SpokenForms:
-    """Return the readings of a word that starts with a letter, except those as a unit."""
+    """Return the readings of a word that starts with a letter."""
     word = regex.sub(r"\p{M}", "", unicodedata.normalize("NFKD", written.translate(_PLAIN_LETTERS)))
     if word.lower() in ("am", "pm", "a.m", "p.m") and (context.after_number or word == "pm"):
         return (spelled(word), word.lower().replace(".", ""))
     if context.shouted and dictionary.is_said_as_word(word) and word != "US" and word.strip("IVX"):
         word = word.lower()
-    is_plain = (word.islower() or word.capitalize() == word) and not (
-        context.after_number and word in lexicon.UNITS
-    )
+    is_plain = word.islower() or word.capitalize() == word
     if is_plain and (informal := casual.casual_readings(word.lower())):
         return informal
     stem, possessive = (word[:-2], "'s") if word.lower().endswith("'s") else (word, "")
@@ -68,7 +57,7 @@ def word_readings(written: str, context: Context) -> SpokenForms:
     if not stem.isascii() or ("'" in stem and not regex.search("[0-9]", stem)):
         return (word.lower(),)
     if len(pieces) == 1:
-        readings = _numeral(stem, context, _piece(stem))
+        readings = _piece(stem)
     else:
         readings = joined(*map(_piece, pieces))
         if stem.isalpha():
@@ -80,29 +69,10 @@ def word_readings(written: str, context: Context) -> SpokenForms:
     return tuple(reading + possessive for reading in readings)
 
 
-def unit_readings(written: str, context: Context, power: str | None = None) -> SpokenForms:
-    """Return a unit's names and then its letters, or nothing if the word is not a unit here."""
-    symbol = written.replace("µ", "μ")
-    if symbol not in lexicon.UNITS or not _is_unit(symbol, context):
-        return ()
-    singular, plural = lexicon.UNITS[symbol]
-    names = singular + plural if context.previous.lstrip("-−") == "1" else plural + singular
-    if power:
-        before, after = _DIMENSIONS.get(unicodedata.normalize("NFKC", power).lstrip("^"), ("", ""))
-        return joined([before], names) + joined(names, [after]) if before else ()
-    return (*names, spelled(symbol)) if symbol.isascii() else names
-
-
-def _is_unit(symbol: str, context: Context) -> bool:
-    if symbol == "in":
-        return context.attached or (context.after_number and context.after[:1] in ("", ".", ",", ")"))
-    return context.after_number or not (len(symbol) == 1 or symbol in lexicon.AMBIGUOUS_UNITS)
-
-
 def _piece(piece: str) -> SpokenForms:
     """Read one run of digits, of capitals or of small letters."""
     if piece[0].isdigit():
-        return numbers.version(piece) if piece.count(".") > 1 else numbers.number(piece)
+        return NUMERALS.plain(int(piece))
     lower = piece.lower()
     if len(piece) == 1:
         return ("a", "A") if lower == "a" else ("oh", "O") if piece == "O" else (piece.upper(),)
@@ -120,7 +90,8 @@ def _capitals(word: str) -> SpokenForms:
         is_word = len(word) > 3 and bool(regex.search("[AEIOUY]", word[1:-1]))
     if not is_word:
         return (spelled(word), word.lower())
-    return (word.lower(), spelled(word)) if len(word) <= MAX_ACRONYM_LETTERS else (word.lower(),)
+    may_be_spelled = len(word) <= MAX_ACRONYM_LETTERS or not dictionary.knows(word)
+    return (word.lower(), spelled(word)) if may_be_spelled else (word.lower(),)
 
 
 def _expanded(word: str, context: Context, readings: SpokenForms) -> SpokenForms:
@@ -148,20 +119,3 @@ def _expanded(word: str, context: Context, readings: SpokenForms) -> SpokenForms
     if word.istitle() and regex.match(r"\.,? \w", context.after):
         return readings + lexicon.DOTTED_ABBREVIATIONS.get(lower, ())
     return readings
-
-
-def _numeral(word: str, context: Context, readings: SpokenForms) -> SpokenForms:
-    """Add the word's readings as a roman numeral, where such a reading is ordinary."""
-    if not _ROMAN.fullmatch(word):
-        return readings
-    previous = context.previous.lower()
-    counted = previous in lexicon.NUMBERED_THINGS and (word != "I" or context.previous[0].isupper())
-    surely_numeral = len(word) > 1 and (set(word) <= set("IVX") or len(word) > 3)
-    if not (counted or surely_numeral or previous in lexicon.RULERS):
-        return readings
-    values = [_ROMAN_VALUES[letter] for letter in word]
-    value = sum(-this if this < then else this for this, then in zip(values, [*values[1:], 0], strict=True))
-    cardinals, nth = numbers.number(str(value))[:2], numbers.name(value, "ordinal")
-    is_ruler = context.previous[:1].isupper() and not counted
-    numerals = (f"the {nth}", *cardinals, nth) if is_ruler else (*cardinals, f"the {nth}")
-    return numerals + readings if counted or surely_numeral else readings + numerals

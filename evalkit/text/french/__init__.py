@@ -7,8 +7,7 @@ import regex
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.espeak_language import EspeakLanguage, Ways
 from evalkit.text.alphabetic.sound_rules import phone_set
-from evalkit.text.alphabetic.written_forms import Writing
-from evalkit.text.plain_tokens import NumberStyle
+from evalkit.text.french.spoken_forms import WRITING
 
 _LIAISON_CONSONANTS = {"s": "z", "x": "z", "z": "z", "t": "t", "d": "t", "n": "n", "r": "ʁ", "p": "p"}
 _ALWAYS_LINKED = regex.compile(
@@ -41,24 +40,6 @@ class French(EspeakLanguage):
         return linked + ways if is_usual else ways + linked
 
 
-_WRITING = Writing(
-    numbers=NumberStyle(percent="{} pour cent"),
-    abbreviations="""
-        €: euros; $: dollars; £: livres; &: et; +: plus; =: égale, égal à; @: arobase; °: degrés;
-        °c: degrés, degrés celsius; km: kilomètres; km/h: kilomètres heure, kilomètres par heure;
-        cm: centimètres; mm: millimètres, messieurs; kg: kilos, kilogrammes; m.: monsieur, mètres;
-        mme: madame; mlle: mademoiselle; dr: docteur; st: saint; ste: sainte; etc: et cetera; n°: numéro;
-        h: heures; av.: avant, avenue; apr.: après; j.-c.: jésus christ
-    """,
-    ordinal_mark=r"er|ère|re|ème|e",
-    endings=(
-        (r"\bun\b", "une"),
-        (r"^premier$", "première"),
-        (r"^mille neuf cent", "dix neuf cent"),
-    ),
-    after_hour=("heures",),
-)
-
 _TOLERANCES = """
     e > ɛ; ɛ > e / _ (C* V|#); o > ɔ; ɔ > o; ø > œ, ə; œ > ø, ə; ə > ø, œ, -; ʁ > r, x;
     i|u|y > j|w|ɥ / _ V; j|w|ɥ > i|u|y / C _; ɥ > w; ŋ > ɲ, n; s > z / _ [m b d ɡ];
@@ -75,7 +56,7 @@ FRENCH = French(
     name="French",
     read_aloud="Lis le texte suivant à voix haute, exactement comme il est écrit, sans rien dire d'autre : ",
     in_dictionary=partial(vocabulary.is_listed, "fr"),
-    writing=_WRITING,
+    writing=WRITING,
     voices=("fr-fr",),
     phone_set=phone_set(
         "i e ɛ a ɔ o u y ø œ ə ɑ̃ ɛ̃ ɔ̃ p b t d k ɡ tʃ dʒ f v s z ʃ ʒ x m n ɲ ŋ l ʁ r j w ɥ", _TOLERANCES, _LINKS

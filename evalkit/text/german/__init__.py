@@ -5,28 +5,7 @@ from functools import partial
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.espeak_language import EspeakLanguage
 from evalkit.text.alphabetic.sound_rules import phone_set
-from evalkit.text.alphabetic.written_forms import Writing
-from evalkit.text.plain_tokens import NumberStyle
-
-_WRITING = Writing(
-    numbers=NumberStyle(percent="{} prozent", reads_years=True),
-    abbreviations="""
-        €: euro; $: dollar; £: pfund; &: und; +: plus; =: gleich, ist gleich; §: paragraf; @: ät; °: grad;
-        °c: grad celsius, grad; km: kilometer; km/h: kilometer pro stunde, stundenkilometer, ka em ha;
-        cm: zentimeter; mm: millimeter; kg: kilogramm, kilo; z.b.: zum beispiel; d.h.: das heißt;
-        u.a.: unter anderem; usw: und so weiter; bzw: beziehungsweise; ca.: zirka; dr: doktor;
-        prof.: professor; nr: nummer; st.: sankt; str.: straße; mio: millionen, million;
-        mrd: milliarden, milliarde; ggf: gegebenenfalls; evtl: eventuell; inkl: inklusive; etc: et cetera;
-        chr.: christus
-    """,
-    ordinal_mark=r"(?=\. +\p{L})(?<!\d{4})",
-    endings=(
-        (r"\beins\b(?! komma)", "ein, eine, einen, einem, einer, eines"),
-        (r"^ein(?=hundert|tausend)", ""),
-        (r"te$", "ten, ter, tes, tem, tens"),
-    ),
-    after_hour=("uhr", "zu"),
-)
+from evalkit.text.german.spoken_forms import WRITING
 
 _TOLERANCES = """
     ʁ > r, x; r > ʁ; ɐ > ʁ, r / V _; ɐ > ə, a / C _; ɐ > - / [a ɔ ɛ] _; ʁ > ɐ / V _; ɛ > - / _ ɐ C+ V;
@@ -48,7 +27,7 @@ GERMAN = EspeakLanguage(
     name="German",
     read_aloud="Lies den folgenden Text genau so vor, wie er dasteht, und sage sonst nichts: ",
     in_dictionary=partial(vocabulary.is_listed, "de"),
-    writing=_WRITING,
+    writing=WRITING,
     voices=("de",),
     phone_set=phone_set(
         "i ɪ e ɛ a ɔ o ʊ u y ʏ ø œ ə ɐ aɪ aʊ ɔɪ ɑ̃ ɛ̃ ɔ̃ p b t d k ɡ ts tʃ dʒ f v s z ʃ ʒ ç x h m n ŋ l ʁ r j w",

@@ -5,26 +5,7 @@ from functools import partial
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.espeak_language import EspeakLanguage
 from evalkit.text.alphabetic.sound_rules import phone_set
-from evalkit.text.alphabetic.written_forms import Writing
-from evalkit.text.plain_tokens import NumberStyle
-
-_WRITING = Writing(
-    numbers=NumberStyle(percent="{} per cento"),
-    abbreviations="""
-        €: euro; $: dollari, dollaro; £: sterline, sterlina; &: e, and; +: più; =: uguale, uguale a;
-        @: chiocciola; °: gradi, grado; °c: gradi, gradi centigradi, gradi celsius;
-        km: chilometri, chilometro; km/h: chilometri orari, chilometri all'ora; cm: centimetri;
-        mm: millimetri; kg: chili, chilogrammi, chilo; sig.: signor, signore; sig.ra: signora;
-        dott. dr: dottor, dottore; prof.: professor, professore; ecc. etc: eccetera; a.c.: avanti cristo;
-        d.c.: dopo cristo; pag.: pagina
-    """,
-    ordinal_mark=r"[ºª°]",
-    endings=(
-        (r"uno\b", "un, una"),
-        (r"(?<=im|second|terz|quart|quint|sest|ottav|non)o$", "a"),
-    ),
-    after_hour=("e", "a"),
-)
+from evalkit.text.italian.spoken_forms import WRITING
 
 _TOLERANCES = """
     e > ɛ; ɛ > e; o > ɔ; ɔ > o; r > ɾ; s > z / V _ V; z > s; ts > dz; dz > ts; s > ts / [n l r] _;
@@ -37,7 +18,7 @@ ITALIAN = EspeakLanguage(
     name="Italian",
     read_aloud="Leggi ad alta voce il testo seguente, esattamente com'è scritto, e non dire altro: ",
     in_dictionary=partial(vocabulary.is_listed, "it"),
-    writing=_WRITING,
+    writing=WRITING,
     voices=("it",),
     phone_set=phone_set(
         "i e ɛ a ɔ o u p b t d k ɡ ts dz tʃ dʒ f v s z ʃ ʒ m n ɲ ŋ l ʎ r ɾ j w", _TOLERANCES, _LINKS

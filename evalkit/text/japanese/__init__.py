@@ -4,20 +4,14 @@ from evalkit.text.foreign import is_english_word
 from evalkit.text.ipa import inventory_phones
 from evalkit.text.japanese import kana
 from evalkit.text.japanese.morphemes import japanese_words
-from evalkit.text.japanese.vocabulary import RULES
+from evalkit.text.japanese.spoken_forms import WRITING
 from evalkit.text.language import Language
 from evalkit.text.phones import Phones
-from evalkit.text.token_rules import split_by_rules
-from evalkit.text.tokens import Token
 
 
 class Japanese(Language):
     pronounce = staticmethod(japanese_words)
     accented = staticmethod(kana.ACCENT.adapt)
-
-    def split(self, text: str) -> list[Token]:
-        """Split a text into characters, which need no dictionary. `pronounce` joins them into morphemes."""
-        return split_by_rules(text, RULES)
 
     def parse_ipa(self, ipa: str) -> Phones:
         return inventory_phones(ipa, kana.IPA_SPELLINGS)
@@ -25,6 +19,7 @@ class Japanese(Language):
 
 JAPANESE = Japanese(
     name="Japanese",
+    writing=WRITING,
     read_aloud="次の文章を、書かれているとおりに読み上げてください。ほかには何も言わないでください：",
     full_stop="。",
     is_spaced=False,

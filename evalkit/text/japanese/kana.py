@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 import regex
 
-from evalkit.text.inventory import ALL_PHONES, ALL_VOWELS
+from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.ipa import without_doubles
 from evalkit.text.mixed_script import Accent, Speech
 from evalkit.text.phone_set import PhoneSet
@@ -126,10 +126,4 @@ def _linked(phones: Phones, before: Phones, after: Phones) -> list[Phones]:
 
 
 _USED = {*_NASALS, *" ".join(_ACCEPTED.values()).split()}.union(*_KANA.values())
-PHONE_SET = PhoneSet(
-    phones=tuple(phone for phone in ALL_PHONES if phone in _USED),
-    vowels=tuple(phone for phone in ALL_VOWELS if phone in _USED),
-    accepted=_accepted,
-    may_drop=_may_drop,
-    linked=_linked,
-)
+PHONE_SET = PhoneSet.of(_USED, accepted=_accepted, may_drop=_may_drop, linked=_linked)

@@ -2,19 +2,21 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
 
 import regex
 
 from evalkit.text.foreign import english_word
-from evalkit.text.japanese import kana
+from evalkit.text.japanese import counters, kana
+from evalkit.text.japanese.spoken_forms import NATIVE_CHARACTER
 from evalkit.text.japanese.unidic import Morpheme, morphemes
-from evalkit.text.japanese.vocabulary import NATIVE_CHARACTER
 from evalkit.text.mixed_script import Speech, any_of, in_sequence, say_readings, spoken_word
 from evalkit.text.scripts import hiragana
 from evalkit.text.tokens import (
     GivenPronunciations,
+    OtherReading,
     Token,
     Word,
     join_given_names,
@@ -26,6 +28,7 @@ from evalkit.text.tokens import (
 
 _NATIVE = regex.compile(f"(?:{NATIVE_CHARACTER})+")
 _KANA_ONLY = regex.compile(r"[\p{Hiragana}ー]+")
+_DIGITS = regex.compile("[0-9０-９,]+")
 _TOO_SMALL = regex.compile("[ぁぃぅぇぉゃゅょー々ゝゞヽヾ].*|[っん][っー]*")
 """A morpheme that cannot stand alone, and so belongs to the word before it."""
 _COUNT = regex.compile(r"([一二三四五六七八九十百千]+)(\p{Han})")
@@ -52,16 +55,38 @@ def japanese_words(tokens: list[Token], text: str, given: GivenPronunciations, h
             readings = unique(form.replace(" ", "") for form in joined(*(one.readings for one in group)))
         choices = [_say_morphemes(parts)] if parts else []
         others = readings[len(choices) :]
-        choices += [say_readings([reading], _say_text, kana.ACCENT, heard) for reading in others]
-        words.append(spoken_word(Token(text[start:end], start, end, readings), any_of(choices), given, heard))
+        choices += [
+            say_readings([reading], _say_words if group[0].kind else _say_run, kana.ACCENT, heard)
+            for reading in others
+        ]
+        token = Token(text[start:end], start, end, readings, kind=group[0].kind)
+        word = spoken_word(token, any_of(choices), given, heard)
+        words.append(word if parts or heard or not token.kind else _with_miscounts(word))
     return words
+
+
+def _with_miscounts(word: Word) -> Word:
+    """Rule out a number and its counter said without their changes, such as "sanhon" for 3本."""
+    if not counters.COUNT.fullmatch(text := word.forms[0].replace(" ", "")):
+        return word
+    head, _, wrong = counters.read_count(text)
+    said = {one: _after_head(head, [one]).pronunciations for one in wrong}
+    others = (
+        OtherReading(f'"{head}{one}"', ways, True)
+        for one, ways in said.items()
+        if not {*ways} & {*word.pronunciations}
+    )
+    return replace(word, other_readings=tuple(others))
 
 
 def _groups(tokens: list[Token], text: str, given: GivenPronunciations) -> Iterator[_Group]:
     """Yield each word's tokens and morphemes. A foreign or a given word has no morphemes."""
     run: list[Token] = []
     for token in tokens:
-        is_native = _NATIVE.fullmatch(_spelling(token)) and lookup_key(token.written) not in given
+        may_join = not token.kind or (_DIGITS.fullmatch(token.written) and " " not in token.readings[0])
+        is_native = (
+            may_join and _NATIVE.fullmatch(_spelling(token)) and lookup_key(token.written) not in given
+        )
         if run and (not is_native or run[-1].end < token.start):
             yield from _split_run(run, text)
             run = []
@@ -126,6 +151,31 @@ def _with_ending(morpheme: Morpheme, ending: str) -> Morpheme:
         for entry in morpheme.entries
     )
     return Morpheme(morpheme.surface + ending, tuple(entries))
+
+
+@lru_cache(maxsize=10_000)
+def _say_words(text: str) -> Speech:
+    """Pronounce the reading of a number or a code. Its kana are said as they are spelled."""
+    parts = []
+    for word in regex.sub(r"(?<=\p{Han}) (?=\p{Han}|つ)", "", text).split():
+        for index, part in enumerate(counters.COUNT.split(word)):
+            if index % 2:
+                parts.append(_after_head(*counters.read_count(part)[:2]))
+            elif part:
+                parts.append(_say_kana(part) if _KANA_ONLY.fullmatch(part) else _say_text(part))
+    return in_sequence(parts)
+
+
+def _after_head(head: str, endings: Sequence[str]) -> Speech:
+    return in_sequence([*([_say_text(head)] if head else []), any_of(list(map(kana.say, endings)))])
+
+
+def _say_kana(text: str) -> Speech:
+    return any_of([kana.say(text), kana.say(_OPTIONAL_LENGTH.sub("", text))])
+
+
+def _say_run(text: str) -> Speech:
+    return _say_text(text.replace(" ", ""))
 
 
 @lru_cache(maxsize=10_000)

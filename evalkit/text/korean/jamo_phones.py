@@ -86,10 +86,4 @@ def _linked(phones: Phones, before: Phones, after: Phones) -> list[Phones]:
 
 
 _USED = frozenset().union(*(_ACCEPTED[phone] for phone in (*_PHONES.values(), "ɕ")))
-PHONE_SET = PhoneSet(
-    phones=tuple(phone for phone in ALL_PHONES if phone in _USED),
-    vowels=tuple(phone for phone in ALL_VOWELS if phone in _USED),
-    accepted=_accepted,
-    may_drop=_may_drop,
-    linked=_linked,
-)
+PHONE_SET = PhoneSet.of(_USED, accepted=_accepted, may_drop=_may_drop, linked=_linked)

@@ -8,7 +8,14 @@ import regex
 
 from evalkit.text.korean import jamo_phones
 from evalkit.text.korean.sound_changes import Syllable, junctions, unreleased, vowels
-from evalkit.text.mixed_script import MAX_PRONUNCIATIONS, Speech, say_readings, spoken_word
+from evalkit.text.mixed_script import (
+    MAX_PRONUNCIATIONS,
+    Speech,
+    any_of,
+    in_sequence,
+    say_readings,
+    spoken_word,
+)
 from evalkit.text.scripts import normal_spelling
 from evalkit.text.tokens import (
     GivenPronunciations,
@@ -32,11 +39,17 @@ def korean_words(tokens: list[Token], text: str, given: GivenPronunciations, hea
             before[index + 1], after[index] = left.readings[0][-1:], right.readings[0][:1]
     words = []
     for token, previous, following in zip(tokens, before, after, strict=True):
-        say = partial(say_hangul, before=previous, after=following)
+        say = partial(_say_words, before=previous, after=following)
         words.append(
             spoken_word(token, say_readings(token.readings, say, jamo_phones.ACCENT, heard), given, heard)
         )
     return words
+
+
+def _say_words(text: str, before: str, after: str) -> Speech:
+    """Pronounce the words of one reading run together, and also apart, as the digits of a code may be."""
+    together = say_hangul(text.replace(" ", ""), before, after)
+    return any_of([together, in_sequence(list(map(say_hangul, text.split())))]) if " " in text else together
 
 
 @lru_cache(maxsize=50_000)

@@ -8,7 +8,7 @@ from evalkit.text.language import Language
 from evalkit.text.mandarin import numbers, pinyin, segments, writing
 from evalkit.text.mandarin.characters import mandarin_words
 from evalkit.text.mandarin.given_pinyin import say_pinyin
-from evalkit.text.mandarin.tokenizer import mandarin_tokens
+from evalkit.text.mandarin.spoken_forms import WRITING
 from evalkit.text.phones import Phones
 from evalkit.text.tokens import Word
 
@@ -22,7 +22,6 @@ _SPOKEN_CODES = {
 
 
 class Mandarin(Language):
-    split = staticmethod(mandarin_tokens)
     pronounce = staticmethod(mandarin_words)
     accented = staticmethod(segments.ACCENT.adapt)
 
@@ -44,6 +43,7 @@ class Mandarin(Language):
 
 MANDARIN = Mandarin(
     name="Mandarin",
+    writing=WRITING,
     read_aloud="请一字不差地朗读下面的文字，不要说任何别的内容：",
     full_stop="。",
     is_spaced=False,

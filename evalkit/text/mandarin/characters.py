@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from evalkit.text.mandarin import pinyin, segments
 from evalkit.text.mixed_script import Speech, any_of, in_sequence, say_readings, spoken_word
-from evalkit.text.tokens import GivenPronunciations, Token, Word, join_given_names, lookup_key
+from evalkit.text.tokens import GivenPronunciations, OtherReading, Token, Word, join_given_names, lookup_key
 
 
 def mandarin_words(tokens: list[Token], text: str, given: GivenPronunciations, heard: bool) -> list[Word]:
@@ -12,10 +12,17 @@ def mandarin_words(tokens: list[Token], text: str, given: GivenPronunciations, h
     by_position = pinyin.character_syllables(text)
     words = []
     for token in join_given_names(tokens, text, given):
-        syllables = by_position.get(token.start)
+        syllables, is_settled = by_position.get(token.start, ((), False))
         if syllables and lookup_key(token.written) not in given:
+            ruled_out = syllables[1:] if is_settled and not heard else ()
+            syllables = syllables[: len(syllables) - len(ruled_out)]
             speech = _say_character(syllables, pinyin.is_erhua(text, token.end))
-            word = replace(spoken_word(token, speech, given, heard), syllables=syllables)
+            others = tuple(
+                OtherReading(f'"{one}"', _say_syllable(one).pronunciations, True) for one in ruled_out
+            )
+            word = replace(
+                spoken_word(token, speech, given, heard), syllables=syllables, other_readings=others
+            )
             words.append(word.made_optional() if pinyin.is_erhua(text, token.start) else word)
         else:
             speech = say_readings(token.readings, _say_phrase, segments.ACCENT, heard)
@@ -34,7 +41,7 @@ def _say_character(syllables: tuple[str, ...], has_erhua: bool) -> Speech:
 
 
 def _say_phrase(characters: str) -> Speech:
-    syllables = pinyin.phrase_syllables(characters)
+    syllables = pinyin.phrase_syllables(characters.replace(" ", ""))
     return in_sequence([_say_syllable(syllable) for syllable in syllables]) if syllables else Speech()
 
 

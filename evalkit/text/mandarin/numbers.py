@@ -1,72 +1,59 @@
-"""The ordinary Chinese readings of numbers, times, dates and money."""
+"""The Chinese names of numbers."""
 
 import regex
 
+from evalkit.text.forms.numerals import Numerals
 from evalkit.text.tokens import SpokenForms, joined, unique
-
-MAX_CARDINAL_DIGITS = 15
 
 _DIGITS = "零一二三四五六七八九"
 _POWERS = ((10**8, "亿"), (10**4, "万"), (1000, "千"), (100, "百"), (10, "十"))
 _NUMERAL = "[零一二两三四五六七八九十百千万亿]"
 INSIDE_NUMBER = regex.compile(f"(?<={_NUMERAL}){_NUMERAL}")
-CURRENCIES = {"¥": ("元", "块", "块钱", "日元"), "$": ("美元", "美金"), "€": ("欧元",), "£": ("英镑",)}
+MEASURE_WORDS = "[个個只隻本张張条條位件名次天周岁歲人台辆輛杯瓶块塊种種份家双雙把支遍倍]|小[时時]|分[钟鐘]"
 
 
-def cardinal(value: int) -> SpokenForms:
-    """Read a quantity with 二 and with 两, and with the last unit left off, as in 三万五."""
-    full = _cardinal(value)
-    plain = regex.sub("^一十", "十", full)
-    names = [
-        plain,
-        *(regex.sub(f"^二$|(?<!十)二(?=[{units}])", "两", plain) for units in ("千万亿", "百千万亿")),
-    ]
-    return unique((*names, *(regex.sub("(?<=万.)千$|(?<=千.)百$|(?<=百.)十$", "", name) for name in names)))
+class _ChineseNumerals(Numerals):
+    def forms(self, value: int, kind: str) -> dict[str, SpokenForms]:
+        """Name a number with 二 and with 两, and with the last unit left off, as in 三万五."""
+        if value == 2:
+            return {"plain": ("二",), "counting": ("两",)}
+        plain = regex.sub("^一十", "十", _cardinal(value))
+        names = [
+            plain,
+            *(regex.sub(f"(?<!十)二(?=[{units}])", "两", plain) for units in ("千万亿", "百千万亿")),
+        ]
+        shortened = (regex.sub("(?<=万.)千$|(?<=千.)百$|(?<=百.)十$", "", name) for name in names)
+        return {"plain": unique((*names, *shortened))}
+
+    def name(self, value: int, kind: str) -> str:
+        return _one_by_one(str(value)) if kind == "year" else self.plain(value)[0]
 
 
-def digit_string(digits: str) -> SpokenForms:
-    plain = "".join(_DIGITS[int(digit)] for digit in digits)
-    return unique((plain, plain.replace("一", "幺")))
+NUMERALS = _ChineseNumerals(
+    code="zh",
+    digits=(" ".join(_DIGITS), " ".join(_DIGITS.replace("一", "幺"))),
+    longest_group=1,
+    paired=range(1000, 2100),
+    agreement=(
+        (r"(?:第|分之) *⟦⟧|⟦⟧ *(?:[月日号號楼樓班]|年[级級]|分之)", "plain"),
+        (rf"⟦⟧ *(?:{MEASURE_WORDS})", "counting"),
+    ),
+)
 
 
 def number(written: str) -> SpokenForms:
-    """Return the readings of digits with optional thousands commas and decimals. Leading zeros are spoken."""
-    whole, _, decimals = written.replace(",", "").partition(".")
-    if len(whole) > MAX_CARDINAL_DIGITS or (len(whole) > 1 and whole[0] == "0"):
-        wholes = digit_string(whole)
-    else:
-        wholes = unique(cardinal(int(whole)) + (() if decimals or "," in written else digit_string(whole)))
-    if not decimals:
-        return wholes
-    return joined(wholes, ["点"], [*digit_string(decimals), *digit_string(decimals.rstrip("0") or "0")])
+    """Read digits with optional decimals, for Cantonese, which writes its numbers as Mandarin does."""
+    whole, _, decimals = written.partition(".")
+    wholes = NUMERALS.names(int(whole)) * (whole[0] != "0" or len(whole) == 1)
+    return (
+        joined(wholes or [_one_by_one(whole)], [f"点{_one_by_one(decimals)}"])
+        if decimals
+        else (*wholes, _one_by_one(whole))
+    )
 
 
-def clock(hour: int, minute: int, second: int | None = None) -> SpokenForms:
-    hours = joined(cardinal(hour)[::-1] if hour == 2 else cardinal(hour) + cardinal(hour % 12 or 12), "点时")
-    minutes = (f"零{cardinal(minute)[0]}", cardinal(minute)[0]) if 0 < minute < 10 else cardinal(minute)[:1]
-    if second is not None:
-        return joined(hours, minutes, ["分"], ["", "零"] if second < 10 else [""], cardinal(second), ["秒"])
-    named = {0: ("", "整", "钟"), 15: ("一刻",), 30: ("半",), 45: ("三刻",)}.get(minute, ())
-    return joined(hours, (*joined(minutes, ["分", ""]), *named) if minute else named)
-
-
-def date(year: str, month: int, day: int) -> SpokenForms:
-    return joined(digit_string(year)[:1], ["年"], cardinal(month)[:1], ["月"], cardinal(day)[:1], "日号")
-
-
-def money(symbol: str, amount: str, scale: str) -> SpokenForms:
-    """Return the readings of a sum such as ¥5.50 or $3万."""
-    readings = joined(number(amount), [scale], CURRENCIES[symbol])
-    whole, _, decimals = amount.partition(".")
-    if decimals and not decimals.strip("0"):
-        return joined(number(whole), [scale], CURRENCIES[symbol]) + readings
-    if symbol != "¥" or scale or len(decimals) not in (1, 2):
-        return readings
-    tenths, hundredths = (_DIGITS[int(digit)] for digit in decimals.ljust(2, "0"))
-    change = joined([tenths], ["毛", "角", ""] if tenths != "零" else [""])
-    if hundredths != "零":
-        change = joined(change, [hundredths], ["", "分"])
-    return readings + joined(joined(number(whole)[:2], "块元") if whole != "0" else [""], change)
+def _one_by_one(digits: str) -> str:
+    return "".join(_DIGITS[int(digit)] for digit in digits)
 
 
 def _cardinal(value: int) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import regex
 
+from evalkit.text.mandarin.settled import is_settled
 from evalkit.text.scripts import simplified
 from evalkit.text.tokens import parse_forms
 
@@ -35,8 +36,11 @@ _ERHUA = regex.compile(
 )
 
 
-def character_syllables(text: str) -> dict[int, tuple[str, ...]]:
-    """Map each character's position to its syllable in context, then its other common ones without tones."""
+def character_syllables(text: str) -> dict[int, tuple[tuple[str, ...], bool]]:
+    """Map each character's position to its syllables, and to whether its word allows only the first.
+
+    The first is its syllable in context, and the rest are its other common ones, without tones.
+    """
     syllables = {}
     for run in _HAN.finditer(text):
         characters = simplified(run[0])
@@ -44,7 +48,10 @@ def character_syllables(text: str) -> dict[int, tuple[str, ...]]:
             characters = run[0]
         for offset, (character, first) in enumerate(zip(characters, _phrase(characters), strict=True)):
             others = [other for other in _COMMON_READINGS.get(character, ()) if other != toneless(first)]
-            syllables[run.start() + offset] = tuple(filter(None, (first, *others)))
+            syllables[run.start() + offset] = (
+                tuple(filter(None, (first, *others))),
+                is_settled(characters, offset),
+            )
     return syllables
 
 

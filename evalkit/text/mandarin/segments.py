@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from evalkit.text.inventory import ALL_PHONES, ALL_VOWELS
+from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.ipa import without_doubles
 from evalkit.text.mixed_script import Accent
 from evalkit.text.phone_set import PhoneSet
@@ -106,10 +106,4 @@ def _linked(phones: Phones, before: Phones, after: Phones) -> list[Phones]:
 
 
 _USED = {"ɨ", "v"}.union(*_INITIALS.values(), *_FINALS.values(), *_ACCEPTED.values())
-PHONE_SET = PhoneSet(
-    phones=tuple(phone for phone in ALL_PHONES if phone in _USED),
-    vowels=tuple(phone for phone in ALL_VOWELS if phone in _USED),
-    accepted=_accepted,
-    may_drop=_may_drop,
-    linked=_linked,
-)
+PHONE_SET = PhoneSet.of(_USED, accepted=_accepted, may_drop=_may_drop, linked=_linked)

@@ -5,29 +5,7 @@ from functools import partial
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.espeak_language import EspeakLanguage
 from evalkit.text.alphabetic.sound_rules import phone_set
-from evalkit.text.alphabetic.written_forms import Writing
-from evalkit.text.plain_tokens import NumberStyle
-
-_WRITING = Writing(
-    numbers=NumberStyle(percent="{} por cento"),
-    abbreviations="""
-        €: euros, euro; $: dólares, dólar; r$: reais, real; £: libras, libra; &: e; +: mais;
-        =: igual a, igual; @: arroba; °: graus, grau; °c: graus celsius, graus, graus centígrados;
-        km: quilômetros, quilômetro; km/h: quilômetros por hora; cm: centímetros; mm: milímetros;
-        kg: quilos, quilogramas, quilo; sr: senhor; sra: senhora; dr: doutor; dra: doutora; prof.: professor;
-        av.: avenida; etc: etcétera; nº: número; a.c.: antes de cristo; d.c.: depois de cristo; pág.: página
-    """,
-    ordinal_mark=r"\.?[ºª]",
-    endings=(
-        (r"\bum\b", "uma"),
-        (r"\bdois\b", "duas"),
-        (r"entos\b", "entas"),
-        (r"(?<=eir|und|art|int|ext|im|av|non)o\b", "a"),
-        (r"\bdeza(?=ss|n)", "deze"),
-        (r"\bcatorze", "quatorze"),
-    ),
-    after_hour=("e", "horas e", "horas", "a"),
-)
+from evalkit.text.portuguese.spoken_forms import WRITING
 
 _TOLERANCES = """
     e > ɛ; ɛ > e; o > ɔ; ɔ > o; a > ɐ; ɐ > a; ɐ̃ > ɐ, a / _ [m n ɲ ŋ]; a|ɐ > ɐ̃ / _ [m n ɲ ŋ];
@@ -48,7 +26,7 @@ PORTUGUESE = EspeakLanguage(
     name="Portuguese",
     read_aloud="Leia em voz alta o texto a seguir, exatamente como está escrito, e não diga mais nada: ",
     in_dictionary=partial(vocabulary.is_listed, "pt"),
-    writing=_WRITING,
+    writing=WRITING,
     voices=("pt-br", "pt"),
     regional_voices=tuple((region, "pt") for region in ("pt", "ao", "mz", "cv", "gw", "st", "tl", "mo")),
     phone_set=phone_set(

@@ -4,17 +4,15 @@ from dataclasses import replace
 from functools import partial
 
 import regex
-from num2words import num2words
 
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.espeak_language import EspeakLanguage, Ways
 from evalkit.text.alphabetic.sound_rules import apply_rules, phone_set
-from evalkit.text.alphabetic.written_forms import Writing
 from evalkit.text.inventory import ALL_VOWELS
 from evalkit.text.language import ScriptDoubt
 from evalkit.text.phones import Phones
-from evalkit.text.plain_tokens import NumberStyle
-from evalkit.text.tokens import SpokenForms, Token, unique
+from evalkit.text.russian.spoken_forms import WRITING
+from evalkit.text.tokens import Token, unique
 
 COMMON_WORD = 4.2
 """On the Zipf scale. If a word this common had a spelling with ё, that spelling would be listed too."""
@@ -27,7 +25,6 @@ _AFTER_STRESS = _BEFORE_STRESS | {"я": "a"}
 _FROM_LATIN = str.maketrans("abcdefghijklmnopqrstuvwyz", "абкдефгхийклмнопкрстуввиз") | {ord("x"): "кс"}
 _DEVOICED = {"v": "f", "z": "s", "d": "t", "b": "p"}
 _PREPOSITIONS = ("в", "из", "без", "через", "над", "под", "перед", "об")
-_CASES = ("nominative", "genitive", "prepositional", "dative", "instrumental", "accusative")
 
 
 class Russian(EspeakLanguage):
@@ -37,13 +34,6 @@ class Russian(EspeakLanguage):
             replace(token, readings=unique(reading.replace("ё", "е") for reading in token.readings))
             for token in super().split(text)
         ]
-
-    def inflected(self, readings: SpokenForms) -> SpokenForms:
-        in_digits = (regex.fullmatch(r"([0-9]{1,15})( \D*)?", reading) for reading in readings)
-        declined = (
-            name + (match[2] or "") for match in in_digits if match for name in _declined(int(match[1]))
-        )
-        return super().inflected((*readings, *declined))
 
     def respellings(self, word: str) -> tuple[str, ...]:
         """Restore ё where a listed word has it, and write Latin letters as Cyrillic ones."""
@@ -94,40 +84,12 @@ def _with_stress(phones: Phones, word: str, stress: int) -> Phones:
     return apply_rules(_RULES, tuple(changed))
 
 
-def _declined(number: int) -> SpokenForms:
-    """Name a number in every case and gender. A small one may also be an ordinal, as in a date."""
-    kinds = ("cardinal", "ordinal") if 0 < number < 10_000 else ("cardinal",)
-    names = (
-        num2words(number, lang="ru", to=kind, case=case, gender=gender)
-        for kind in kinds
-        for gender in "mfn"
-        for case in _CASES
-    )
-    return unique(regex.sub(r"^одн\w+ (?=тысяч)", "", name).replace("ё", "е") for name in names)
-
-
 def _script_doubt(words: str) -> ScriptDoubt | None:
     """Look for a letter that Russian lacks, or for ъ as Bulgarian uses it."""
     if regex.search(r"(?iV1)[\p{Cyrillic}--[а-яё]]|ъ(?=[а-я])(?![еюя])", words):
         return ScriptDoubt("it is Cyrillic, and not spelled as Russian is", "uk, bg or sr")
     return None
 
-
-_WRITING = Writing(
-    numbers=NumberStyle(percent="{} процентов"),
-    abbreviations="""
-        ₽ руб.: рублей, рубля, рубль; €: евро; $: долларов, доллара, доллар; &: и, энд; +: плюс; =: равно;
-        №: номер; @: собака; °: градусов, градуса, градус; °c: градусов, градуса, градусов цельсия;
-        км: километров, километра, километр; км/ч: километров в час, километра в час;
-        кг: килограммов, килограмма; см: сантиметров, сантиметра, смотри; мм: миллиметров, миллиметра;
-        г.: года, году, год, город; ул.: улица, улице; тыс.: тысяч, тысячи; млн: миллионов, миллиона;
-        млрд: миллиардов, миллиарда; т.е.: то есть; т.д.: так далее; т.п.: тому подобное; т.к.: так как;
-        др.: другие
-    """,
-    ordinal_mark=r"-(?:[ыо]?й|о?го|о?му?|[ыо]?е|а?я|у?ю|ы?х)",
-    endings=((r"процентов$", "процента, процент"),),
-    after_hour=("часов", "часа"),
-)
 
 _RULES = "i > ɨ / [ʂ ʐ ts] _"
 _TOLERANCES = """
@@ -149,7 +111,7 @@ RUSSIAN = Russian(
     read_aloud="Прочитай вслух следующий текст в точности как он написан и больше ничего не говори: ",
     script_doubt=_script_doubt,
     in_dictionary=partial(vocabulary.is_listed, "ru"),
-    writing=_WRITING,
+    writing=WRITING,
     alphabet="[а-яё]",
     voices=("ru",),
     phone_set=phone_set(
@@ -171,5 +133,4 @@ RUSSIAN = Russian(
     """,
     hesitations="э ээ эээ: e; эм эмм: em, m; хм хмм гм ммм: xm, m, ɡm",
     foreign_spelling="[A-Za-z]",
-    has_uncertain_numbers=True,
 )

@@ -5,29 +5,7 @@ from functools import partial
 from evalkit.text.alphabetic import vocabulary
 from evalkit.text.alphabetic.espeak_language import EspeakLanguage
 from evalkit.text.alphabetic.sound_rules import phone_set
-from evalkit.text.alphabetic.written_forms import Writing
-from evalkit.text.plain_tokens import NumberStyle
-
-_WRITING = Writing(
-    numbers=NumberStyle(percent="{} por ciento"),
-    abbreviations="""
-        €: euros, euro; $: dólares, pesos, dólar, peso; £: libras, libra; &: y, and; +: más;
-        =: igual a, igual; @: arroba; °: grados, grado; °c: grados centígrados, grados celsius, grados;
-        km: kilómetros, kilómetro; km/h: kilómetros por hora; cm: centímetros; mm: milímetros;
-        kg: kilos, kilogramos, kilo; sr: señor; sra: señora; srta: señorita; dr: doctor; dra: doctora;
-        ud: usted; uds: ustedes; etc: etcétera; ee.uu.: estados unidos; a.c.: antes de cristo;
-        d.c.: después de cristo; pág.: página; núm.: número
-    """,
-    ordinal_mark=r"\.?(?:[ºª]|er)",
-    endings=(
-        (r"(?<=\b|veinti)uno\b", "un, una"),
-        (r"ientos\b", "ientas"),
-        (r"(?<=primer|tercer)o$", ""),
-        (r"(?<=er|und|art|int|ext|im|av|ven)o\b(?<!\bcero)", "a"),
-        (r"\bpunto\b", "coma, con"),
-    ),
-    after_hour=("y", "horas", "a"),
-)
+from evalkit.text.spanish.spoken_forms import WRITING
 
 _TOLERANCES = """
     b > v; d > ð; d > - / [a i o e] _ [o a #]; d > θ, t / _ [C #]; ɡ > - / _ w; b > - / _ s; x > h;
@@ -43,7 +21,7 @@ SPANISH = EspeakLanguage(
     name="Spanish",
     read_aloud="Lee en voz alta el siguiente texto, tal como está escrito, y no digas nada más: ",
     in_dictionary=partial(vocabulary.is_listed, "es"),
-    writing=_WRITING,
+    writing=WRITING,
     voices=("es-419", "es"),
     regional_voices=(("es", "es"), ("gq", "es")),
     phone_set=phone_set(
