@@ -1,6 +1,5 @@
 """A talker over a WebSocket. Each sample has its own connection, but a conversation's turns share one."""
 
-import time
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -107,9 +106,7 @@ class _Connection:
             else:
                 reader.pcm = earlier.pcm
             exchange.status = HTTPStatus.SWITCHING_PROTOCOLS.value
-            events = reader.input_events(earlier)
-            exchange.asked_at = time.monotonic()  # A caller does not wait for the session to be set up.
-            self._socket.send(events, exchange)
+            self._socket.send(reader.input_events(earlier), exchange)
             if (ending := reader.read_socket(self._socket, exchange)) == Ending():
                 self._last = reader
             return ending

@@ -4,6 +4,7 @@ The websockets library makes and parses the frames. They are read in the thread 
 """
 
 import json
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -38,12 +39,15 @@ class WebSocket:
         self._frames: deque[Frame] = deque()
 
     def send(self, events: Iterable[Event], exchange: Exchange) -> None:
-        """Send each event as JSON. If the server has hung up, `messages` raises with its reason."""
-        for event in events:
-            if self._protocol.state is State.OPEN:
-                self._protocol.send_text(json.dumps(event, ensure_ascii=False).encode())
-                with _as_http_errors():
-                    self._flush(exchange.time_left_s())
+        """Send the events as JSON in one write, from which the exchange then counts the reply's times.
+
+        If the server has hung up, nothing is sent, and `messages` raises with its reason.
+        """
+        for event in events if self._protocol.state is State.OPEN else ():
+            self._protocol.send_text(json.dumps(event, ensure_ascii=False).encode())
+        exchange.asked_at = time.monotonic()
+        with _as_http_errors():
+            self._flush(exchange.time_left_s())
 
     def messages(self, exchange: Exchange) -> Iterator[Message]:
         """Yield the server's messages without end, and raise at the exchange's limit of time or size."""
@@ -83,8 +87,9 @@ class WebSocket:
         return len(data)
 
     def _flush(self, timeout_s: float) -> None:
+        data: Any = memoryview(b"".join(self._protocol.data_to_send()))  # httpcore slices it at each send.
         with suppress(httpcore.WriteError):  # What the server said before it hung up can still be read.
-            self._stream.write(b"".join(self._protocol.data_to_send()), timeout_s)
+            self._stream.write(data, timeout_s)
 
 
 @contextmanager

@@ -80,7 +80,7 @@ class Sender:
         replies are stored together at the end, so a conversation that is cut short leaves none.
         Raises EndpointError when a server has failed the first few requests, and answered none.
         """
-        held = {sample.id: sample for sample in run.samples([one.id for one in turns if one.id not in due])}
+        held = {one.id: run.samples([one.id])[0] for one in turns if one.id not in due}
         earlier: list[Sample] = []
         collected: list[tuple[Sample, bytes | None]] = []
         with self._talker.conversation() as send:

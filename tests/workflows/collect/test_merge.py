@@ -48,7 +48,7 @@ def test_judging_comes_along_once_and_a_panel_of_every_shard_is_current(halves, 
         merged = merge_shards([shard.path for shard in halves], tmp_path / "merged")
     assert merged.readings() == halves[0].readings() + halves[1].readings()
     assert len(list(merged.iter_verdicts())) == 15
-    monkeypatch.setattr("evalkit.workflows.judge.deciding.decide", None)  # The stored verdicts suffice.
+    monkeypatch.setattr("evalkit.workflows.judge.deciding._decide", None)  # The stored verdicts suffice.
     summary = evalkit.load(merged.path).summary
     assert (summary.panel.key, summary.wrong.failures, summary.wrong.trials) == ("both", 4, 10)
 
