@@ -1,45 +1,32 @@
 """Fit the network of evalkit/audio/voice_scale.py.
 
-    python tools/fit_voice_scale.py AUDIO
+    python tools/fit_voice_scale.py AUDIO SYNTHETIC
 
-It learns from human reading alone: every second speaker of AUDIO/read-speech and of AUDIO/mandarin, each clip
-resampled three ways. benchmarks/flaws.py reports on the other speakers, and on synthetic voices.
+It learns from the speech that flaw_speech.py picks, in ten languages, with each clip resampled three ways.
 """
 
-import argparse
-import csv
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable
 from random import Random
 
 import numpy as np
 import torch
+from flaw_speech import folders, recordings
 from safetensors.torch import save_file
 from scipy.fft import dct, idct
 from torch import nn
 
 from evalkit.audio.frames import AUDIBLE, HZ, Frames, frames_of
 from evalkit.audio.voice_scale import WEIGHTS, moments
-from evalkit.audio.wav import Audio, read_audio
+from evalkit.audio.wav import Audio
 
-CLIPS_PER_SPEAKER = {"read-speech": 20, "mandarin": 4}
 FACTORS = ((0.48, 0.72), (0.92, 1.1), (1.4, 2.1))
 """Slowed, natural and sped up. Natural speech is scaled a little too, which stands for more speakers."""
 PITCH_FACTORS = (0.85, 1.7)
 """Readers are calm, and a lively voice must not pass for one that is sped up."""
 ENVELOPE_TERMS = 18
-MOMENTS_PER_CLIP = 160
+MOMENTS_PER_CLIP = 80
 HIDDEN = 96
 EPOCHS, BATCH = 8, 256
-
-
-def recordings(audio: Path) -> Iterator[Audio]:
-    for name, most in CLIPS_PER_SPEAKER.items():
-        with (audio / name / "clips.csv").open(encoding="utf-8") as file:
-            rows = list(csv.DictReader(file))
-        for speaker in sorted({row["speaker"] for row in rows})[::2]:
-            for row in [row for row in rows if row["speaker"] == speaker][:most]:
-                yield read_audio(audio / name / row["audio"])
 
 
 def at_other_pitch(frames: Frames, factor: float) -> Frames:
@@ -52,9 +39,9 @@ def at_other_pitch(frames: Frames, factor: float) -> Frames:
     return Frames(power * (frames.power.sum(1) / power.sum(1))[:, None])
 
 
-def examples(audio: Path) -> tuple[torch.Tensor, torch.Tensor]:
+def examples(clips: Iterable[Audio]) -> tuple[torch.Tensor, torch.Tensor]:
     random, rows, labels = Random(0), [], []
-    for clip in recordings(audio):
+    for clip in clips:
         for label, factors in enumerate(FACTORS):
             rate = int(round(clip.rate * random.uniform(*factors), -2))
             frames = frames_of(Audio(clip.samples, rate))
@@ -87,9 +74,7 @@ def fit(rows: torch.Tensor, labels: torch.Tensor) -> nn.Module:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("audio", type=Path)
-    network = fit(*examples(parser.parse_args().audio))
+    network = fit(*examples(recordings(*folders(__doc__))))
     save_file({name: values.half() for name, values in network.state_dict().items()}, WEIGHTS)
 
 

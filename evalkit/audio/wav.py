@@ -60,6 +60,7 @@ class Span:
     start_s: float = 0.0
     end_s: float | None = None
     channel: int | None = None
+    """Counted from 0. None keeps all of them."""
     rough_end: bool = False
     """`end_s` may be the recording's own length, rounded: near its end or past it, nothing is cut."""
 
@@ -95,6 +96,11 @@ def read_duration_s(source: Path | bytes) -> float:
     """Return the length that the file's header gives."""
     with _open(source) as (file, _, _):
         return float(file.frames / file.samplerate)
+
+
+def read_channel_count(source: Path | bytes) -> int:
+    with _open(source) as (file, _, _):
+        return int(file.channels)
 
 
 def as_wav(source: Path | bytes, span: Span = WHOLE) -> bytes:
@@ -157,7 +163,9 @@ def _bounds(span: Span, file: Decoder, name: str) -> tuple[int, int]:
             "Give its times in seconds."
         )
     if span.channel is not None and span.channel >= file.channels:
-        raise InputError(f"{name} has no channel {span.channel}. Channels count from 0.")
+        raise InputError(
+            f"{name} has no channel {span.channel + 1}, counted from 1: it has only {file.channels}."
+        )
     return round(span.start_s * file.samplerate), min(round(end_s * file.samplerate), file.frames)
 
 
