@@ -12,7 +12,7 @@ from evalkit.options import Judging
 from evalkit.store.meta import RunMeta
 from evalkit.text.upstream import CHAT_RULE, ONE_WORD_RULE, SPEECH_RULE
 
-SPEECH_PROTOCOLS = ("vllm-omni-speech", "openai-speech")
+SPEECH_PROTOCOLS = ("vllm-omni-speech", "vllm-omni-speech-stream", "openai-speech")
 ONE_WORD_SUITE = "london"
 """The suite that repeats upstream's one-word test."""
 OFF = "none"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, TypeVar, Unpack
 
 import pytest
@@ -214,17 +215,23 @@ class Speech:
             raise InputError(f"CI is set, and there is {NO_ENDPOINT}. {DESELECT}")
         pytest.skip(NO_ENDPOINT)
 
-    def _assert_case(self, suite: Suite, case: Case) -> None:
-        """Assert that one case of a suite file passes its gate."""
+    def _assert_case(self, suite: Suite, case: Case, later_turns: Sequence[Case] = ()) -> None:
+        """Assert that one case of a suite file passes its gate, and so does each later turn after it."""
         name = self._attempt.next_name()
+        turns = [
+            replace(one, id=f"{name} turn {one.turn}", conversation=name)
+            if one.turn
+            else replace(one, id=name)
+            for one in (case, *later_turns)
+        ]
 
-        def sample() -> GateResult:
+        def sample(turn: Case) -> GateResult:
             gate, on = suite_gate(suite.repeats, self._bench.settings)
-            return self._sample(
-                replace(case, id=name), gate, on, None, self._bench.collect_options("", {}).with_suite(suite)
-            )
+            options = self._bench.collect_options("", {}).with_suite(suite)
+            return self._sample(turn, gate, on, None, options, turns=turns)
 
-        self._passed(self._explained(name, sample))
+        for turn in turns:
+            self._passed(self._explained(turn.id, partial(sample, turn)))
 
     def _sample(
         self,
@@ -234,6 +241,7 @@ class Speech:
         endpoint: str | None,
         options: CollectOptions,
         max_errors: float | None = None,
+        turns: Sequence[Case] = (),
     ) -> GateResult:
         bench = self._bench
         asked, allowance = bench.named_rate(on), bench.max_errors(max_errors)
@@ -245,7 +253,7 @@ class Speech:
             bench.require_listeners(case.prompt, case.language, case.pronunciations)
             extra = self._attempt.extra | {"endpoint": sender.endpoint}
             running = RunningGate(gate, asked or bench.panel.default_rate, allowance)
-            ended = run_plan(case.id, until_decided(running, case, sender, judge, bench.run, extra))
+            ended = run_plan(case.id, until_decided(running, case, sender, judge, bench.run, extra, turns))
         facts = {"on": ended.on, "endpoint": sender.endpoint, "seed": str(bench.seed)}
         self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, sender.staging.notes, **facts)
         return ended

@@ -1,4 +1,4 @@
-"""Collect a suite file as tests, one for each case."""
+"""Collect a suite file as tests, one for each case or conversation."""
 
 from collections.abc import Iterable
 from types import ModuleType
@@ -9,7 +9,7 @@ from evalkit.errors import EvalkitError, InputError, spelling_options
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.pytest_plugin.assertions import Speech
 from evalkit.pytest_plugin.session import SESSION
-from evalkit.records import Case
+from evalkit.records import Case, conversations_of
 
 TEST_NAME = "case"
 
@@ -25,9 +25,12 @@ class SuiteFile(pytest.Module):
         except InputError as error:
             raise self.CollectError(str(error)) from None
 
-        @pytest.mark.parametrize("speech_case", suite.cases, ids=[case.id for case in suite.cases])
+        turns_of = {turns[0].id: turns for turns in conversations_of(suite.cases)}
+        first = [turns[0] for turns in turns_of.values()]
+
+        @pytest.mark.parametrize("speech_case", first, ids=[case.conversation or case.id for case in first])
         def test(speech: Speech, speech_case: Case) -> None:
-            speech._assert_case(suite, speech_case)
+            speech._assert_case(suite, speech_case, turns_of[speech_case.id][1:])
 
         module = ModuleType(self.path.name)
         setattr(module, TEST_NAME, test)

@@ -19,6 +19,7 @@ EXTRA_PREFIX = "extra_"
 OWN_PREFIX = "evalkit_"
 """For a measure's column, where a manifest has one of that name."""
 GUESSED_COLUMN = "guessed_words"
+TURN_COLUMNS: dict[str, type] = {"conversation": str, "turn": int}
 CALL_PARTS: dict[str, type] = {"heard": str, "pass": bool, "cause": str}
 COLUMNS: dict[str, type] = {
     "id": str,
@@ -95,6 +96,7 @@ def _rows(samples: Sequence[tuple[Sample, Row, Mapping[str, Any]]], folder: Path
         row = {name: values.get(name) for name in COLUMNS if name not in LAST_COLUMNS}
         row |= {column: sample.extra.get(name) for name, column in extras.items()}
         row |= {name: values.get(name) for name in LAST_COLUMNS}
+        measures = {**measures, **{name: values[name] for name in TURN_COLUMNS}}
         row |= {column: measures.get(name) for name, column in measured.items()}
         rows.append(to_data(row))
     return rows
@@ -111,7 +113,8 @@ def column_types(rows: Sequence[Row]) -> dict[str, type]:
 def _measure_columns() -> dict[str, type]:
     heard = {name: kind for role in ROLES.values() for name, kind in role.columns.items()}
     opinion = {f"{SECOND_OPINION}_{what}": kind for what, kind in CALL_PARTS.items()}
-    return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list} | opinion | {GUESSED_COLUMN: list}
+    later = opinion | {GUESSED_COLUMN: list} | TURN_COLUMNS
+    return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list} | later
 
 
 def nemo_rows(rows: Sequence[Row], durations_s: Mapping[str, float]) -> list[Row]:

@@ -13,6 +13,7 @@ from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.listeners import ListenerRecord
 from evalkit.stats.retry import Outlook, RetryTest
 from evalkit.stats.trials import RunTally
+from evalkit.stats.turns import ByTurn
 from evalkit.stats.words.benchmark import Benchmark
 from evalkit.stats.words.worst import NONE_FAILED, Worst
 
@@ -84,6 +85,8 @@ class Summary:
     """The benchmark's figures, if the run came from a list in seed-tts-eval's form."""
     guessed_words: tuple[str, ...] = ()
     """The words whose pronunciation the judge only guessed, those in the most trials first."""
+    by_turn: ByTurn | None = None
+    """None unless the run has conversations."""
 
     @property
     def rates(self) -> dict[Rate, RunTally]:

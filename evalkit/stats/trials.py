@@ -125,7 +125,7 @@ def by_gate(on: Rate) -> Outcome:
 
 
 def tally(trials: Trials, failed: Outcome) -> RunTally:
-    """Count failures for each case and for the run. Each sample without a case is a cluster of its own."""
+    """Count failures for each case and for the run. A cluster is a conversation, a case, or else a sample."""
     outcomes: dict[str | None, list[bool]] = defaultdict(list)
     for result in trials.results:
         if (outcome := failed(result)) is not None:
@@ -136,12 +136,16 @@ def tally(trials: Trials, failed: Outcome) -> RunTally:
         for case, of_case in outcomes.items()
         if case is not None
     )
-    counts = [(case.failures, case.trials) for case in cases] + [(int(bad), 1) for bad in outcomes[None]]
+    conversation_of = {result.sample.case: result.sample.conversation for result in trials.results}
+    clusters: dict[str, list[bool]] = defaultdict(list)
+    for case in cases:
+        clusters[conversation_of[case.case] or case.case] += outcomes[case.case]
+    counts = [(sum(bad), len(bad)) for bad in clusters.values()] + [(int(bad), 1) for bad in outcomes[None]]
     if not counts:
         return RunTally(0, 0, None, None, None, None, ())
     pooled = clustered(counts)
     identical = sum(case.identical for case in cases)
-    low, high = (None, None) if identical == len(counts) else (pooled.low, pooled.high)
+    low, high = (None, None) if identical == len(cases) + len(outcomes[None]) else (pooled.low, pooled.high)
     these_cases = None if identical else wilson(pooled.failures, pooled.trials)
     return RunTally(pooled.failures, pooled.trials, pooled.rate, low, high, these_cases, cases)
 

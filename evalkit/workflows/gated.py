@@ -95,26 +95,34 @@ def until_decided(
     judge: JudgingSession,
     run: RunFolder,
     extra: Mapping[str, str],
+    turns: Sequence[Case] = (),
 ) -> Plan[GateResult]:
-    """Ask for a case's samples in waves, and judge each wave. The run's seed gives each sample its own."""
-    run.add_case(case)
+    """Ask for a case's samples in waves, and judge each wave. The run's seed gives each sample its own.
+
+    If the case is one of a conversation's `turns`, each repeat asks them all, for their own gates too.
+    """
+    turns = turns or [case]
+    for turn in turns:
+        run.add_case(turn)
     seed, concurrency = run.meta.seed or 0, sender.options.concurrency
     conditions = _conditions(sender, case)
     while True:
         repeats = gate.next_repeats(concurrency)
-        ids = [sample_id(case, repeat) for repeat in repeats]
+        asked = {sample_id(turn, repeat): (turn, repeat) for repeat in repeats for turn in turns}
+        ids = list(asked)
         first_order = len(run.samples()) - len(run.samples(ids))
         requests = [
-            Request(name, case, repeat, sample_seed(seed, case.id, repeat), order, extra=extra)
-            for order, (name, repeat) in enumerate(zip(ids, repeats, strict=True), first_order)
+            Request(name, turn, repeat, sample_seed(seed, turn.id, repeat), order, extra=extra)
+            for order, (name, (turn, repeat)) in enumerate(asked.items(), first_order)
         ]
-        later = {case.id: gate.trials_lacking - len(requests)}
+        later = {case.id: gate.trials_lacking - len(repeats)}
         try:
             yield Batch(sender, run, requests, concurrency, later, conditions)
         except EndpointError:
             judge.judge(run, ids)  # A folder with an unjudged sample cannot be exported.
             raise
-        results = sorted(judge.judge(run, ids).results, key=lambda result: result.sample.repeat)
+        own = [result for result in judge.judge(run, ids).results if result.sample.case == case.id]
+        results = sorted(own, key=lambda result: result.sample.repeat)
         if (ended := gate.read(results)) is not None:
             return ended
 

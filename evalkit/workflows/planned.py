@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from evalkit.errors import InputError, Mention
-from evalkit.records import Case
+from evalkit.records import Case, conversations_of
 from evalkit.stats.gates.completeness import NO_CASE, UNFINISHED, Completeness, check_samples
 from evalkit.store import jsonl
 from evalkit.store.files import writing
@@ -76,9 +76,10 @@ def planned_samples(meta: RunMeta) -> dict[str, int]:
         return {}
     if meta.shard is None:
         return {case.id: repeats for case in meta.cases}
-    bursts = send_order(meta.cases, repeats, meta.settings["concurrency"] if meta.settings["bursts"] else 1)
+    burst_size = meta.settings["concurrency"] if meta.settings["bursts"] else 1
+    bursts = send_order(conversations_of(meta.cases), repeats, burst_size)
     share = bursts[shard_slice(len(bursts), meta.shard)]
-    return dict(Counter(case.id for case, numbers in share for _ in numbers))
+    return dict(Counter(case.id for turns, numbers in share for case in turns for _ in numbers))
 
 
 def check_collected(run: RunFolder, max_errors: float) -> Completeness:
@@ -87,13 +88,17 @@ def check_collected(run: RunFolder, max_errors: float) -> Completeness:
     return check_samples(samples, samples_due(run), max_errors)
 
 
-def send_order(cases: Sequence[Case], repeats: int, burst_size: int) -> list[tuple[Case, range]]:
-    """List the bursts in send order, each as a case and the numbers of its repeats.
+def send_order(
+    conversations: Sequence[Sequence[Case]], repeats: int, burst_size: int
+) -> list[tuple[Sequence[Case], range]]:
+    """List the bursts in send order, each as a case or a conversation's turns, and the repeats' numbers.
 
     Cases take turns, so that a server which changes over time, or a run which stops early, treats them alike.
     """
     starts = range(0, repeats, burst_size)
-    return [(case, range(start, min(start + burst_size, repeats))) for start in starts for case in cases]
+    return [
+        (turns, range(start, min(start + burst_size, repeats))) for start in starts for turns in conversations
+    ]
 
 
 def parse_shard(shard: str) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from evalkit.stats.listeners import by_listener, ci_judge_rates, listener_record
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary
 from evalkit.stats.trials import RATES, Outcome, Trials, by_rate, select_trials, tally
+from evalkit.stats.turns import by_turn
 from evalkit.stats.words.benchmark import Benchmark, score_benchmark
 from evalkit.stats.words.worst import KEPT, worst_of
 from evalkit.store.meta import RunMeta
@@ -109,6 +110,7 @@ def summarise(
         ),
         reread=sum(result.judgement.reread for result in run.results),
         seeded=meta.seeded,
+        by_turn=by_turn(trials),
         worst=worst_of(trials).first(KEPT),
         benchmark=_benchmark(run, meta),
         guessed_words=tuple(word for word, _ in guessed.most_common()),

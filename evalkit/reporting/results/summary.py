@@ -27,6 +27,7 @@ from evalkit.reporting.document import (
 from evalkit.reporting.results.benchmark import benchmark_paragraphs
 from evalkit.reporting.results.flaw_summary import flaw_facts, flawed_clips, flaws_section
 from evalkit.reporting.results.judges import judge_blocks, rate_phrase
+from evalkit.reporting.results.turns import turn_sections
 from evalkit.reporting.results.worst_words import worst_section
 from evalkit.stats.summary import Remark, Summary
 from evalkit.stats.trials import RunTally, worst_first
@@ -49,6 +50,7 @@ def summary_document(summary: Summary) -> Document:
         *rate_facts(summary),
         *_benchmark(summary),
         *_cases(summary),
+        *turn_sections(summary.by_turn),
         worst_section(summary.worst),
         *_guessed_words(summary),
         *_remarked_samples(summary),
