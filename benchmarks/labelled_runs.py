@@ -29,17 +29,19 @@ from made_faults import (
     IN_WORDS,
     RARER_SPLICES,
     TEXT_CHANGES,
+    VARIATIONS,
     Made,
     Source,
     make,
     with_rough_times,
 )
 from near_words import with_near_words
-from speech_parts import TEST, VERDICT, Recorded, recordings
+from speech_parts import FORMS, TEST, VERDICT, Recorded, recordings
 
 from evalkit.audio.wav import to_pcm16, wav_bytes
 from evalkit.faults.recording import Recording
 from evalkit.inputs.manifests.manifest import Clip
+from evalkit.inputs.pronunciations import read_pronunciations
 from evalkit.records import Result, Sample
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
@@ -51,6 +53,8 @@ REAL_TTS = ("tts", "tts-languages", "qwen")
 """The speech that the judge is meant for. Each of these clips gets every fault."""
 SHARD_CLIPS, REAL_TTS_SHARD_CLIPS = 120, 12
 GOOD, BAD = "correct", "garbled"
+HARMLESS = ("", "filler")
+"""What a good clip has in its `fault` column."""
 
 
 class Shard(NamedTuple):
@@ -79,11 +83,12 @@ def shards(part: str, audio: Path, synthetic: Path, work: Path) -> Iterator[Shar
 def judge_shard(shard: Shard, panel: str) -> None:
     clips = [as_clip(number, clip) for number, clip in enumerate(shard.clips)]
     recorded = import_clips(clips, shard.path / "recorded", name=shard.path.name)
-    made = RunFolder.create(shard.path / "made", RunMeta(suite=shard.path.name))
     results = session(panel).judge(recorded).results
-    if made.samples() or made.add_samples(made_samples(shard, recorded, results)):
-        session(panel).judge(made)
-    judge_reworded(shard, panel)
+    if shard.clips[0].folder != FORMS:  # Those have their own wrong readings.
+        made = RunFolder.create(shard.path / "made", RunMeta(suite=shard.path.name))
+        if made.samples() or made.add_samples(made_samples(shard, recorded, results)):
+            session(panel).judge(made)
+        judge_reworded(shard, panel)
     print(panel, shard.path, flush=True)
 
 
@@ -92,8 +97,8 @@ def judge_reworded(shard: Shard, panel: str) -> None:
     clips = []
     for clip in (as_clip(number, clip) for number, clip in enumerate(shard.clips)):
         text = tokenize(clip.text, clip.language)
-        if clip.extra["label"] == GOOD and len(text.words) >= FEWEST_SENTENCE_WORDS:
-            count = 6 if clip.extra["set"] in REAL_TTS else 2
+        if not clip.extra["fault"] and len(text.words) >= FEWEST_SENTENCE_WORDS:
+            count = 4 if clip.extra["set"] in REAL_TTS else 1
             for reworded, index in islice(with_near_words(text, Random(clip.id)), count):
                 extra = {
                     **clip.extra,
@@ -115,20 +120,24 @@ def session(panel: str) -> JudgingSession:
 def as_clip(number: int, clip: Recorded) -> Clip:
     columns, truth = clip.columns, clip.columns.get("truth", GOOD)
     fault = columns.get("fault") or ("" if truth == GOOD else truth)
-    extra = {"set": clip.folder, "speaker": clip.speaker, "label": BAD if fault else GOOD, "fault": fault}
+    label = GOOD if fault in HARMLESS else BAD
+    extra = {"set": clip.folder, "speaker": clip.speaker, "label": label, "fault": fault}
     if columns.get("at"):
         ends = [word.end for word in tokenize(clip.text, clip.language).words]
         extra["word"] = str(bisect_right(ends, int(columns["at"])))
-    extra |= {name: columns[name] for name in ("word_scores", "before", "after") if columns.get(name)}
-    return Clip(f"{clip.audio.stem}-{number}", clip.audio, clip.text, clip.language, extra)
+    extra |= {name: columns[name] for name in ("word_scores", "class") if columns.get(name)}
+    given = read_pronunciations(columns.get("pronunciations"), str(clip.audio))
+    return Clip(
+        f"{clip.audio.stem}-{number}", clip.audio, clip.text, clip.language, extra, pronunciations=given
+    )
 
 
 def made_samples(shard: Shard, run: RunFolder, results: Sequence[Result]) -> Iterator[tuple[Sample, bytes]]:
-    """Make faults from each clip that is labelled good and has times for its words, whatever its verdict."""
+    """Make faults from each untouched clip that has times for its words, whatever its verdict."""
     good = [
         result
         for result in results
-        if result.sample.extra["label"] == GOOD and any(word.start_s for word in result.judgement.words)
+        if not result.sample.extra["fault"] and any(word.start_s for word in result.judgement.words)
     ]
     speeches = [Recording(load_audio(run, result.sample), result.judgement.words) for result in good]
     for index, (result, speech) in enumerate(zip(good, speeches, strict=True)):
@@ -150,12 +159,13 @@ def faults_for(part: str, sample: Sample, words: int, chance: Random) -> list[st
         extra = [chance.choice(IN_WORDS), chance.choice(controls)] if chance.random() < 0.6 else []
         return ["clipped"] * (chance.random() < 0.6) + extra
     if source in REAL_TTS:
-        return [*IN_SENTENCES * (2 if part == VERDICT else 1), *RARER_SPLICES, *controls, *TEXT_CHANGES]
+        further = [*IN_SENTENCES, *VARIATIONS, *VARIATIONS, chance.choice(FLAWS)] if part == VERDICT else []
+        return [*IN_SENTENCES, *RARER_SPLICES, *controls, *TEXT_CHANGES, *further]
     count = {"languages": 4, "mandarin": 3, "learners": 0}.get(source, 2) - (part == TEST)
     names = chance.sample([*IN_SENTENCES, "lost-short"], max(count, 0)) + ["lost-digit"] * (source == "piper")
-    return names + chance.sample(
-        [*controls, *TEXT_CHANGES], 1 if part == VERDICT or source == "languages" else 0
-    )
+    if part == VERDICT:
+        names += chance.sample(list(VARIATIONS), 2 if source == "learners" else chance.randint(0, 1))
+    return names + chance.sample([*controls, *TEXT_CHANGES], part == VERDICT or source == "languages")
 
 
 def labelled(original: Sample, made: Made, number: int) -> Sample:

@@ -6,6 +6,9 @@ from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+
+from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
 from evalkit.faults.catalogue import FAULTS
 from evalkit.faults.recording import Recording
@@ -17,7 +20,7 @@ IN_WORDS = ("repeat", "stutter", "leak", "tail", "clipped")
 IN_SENTENCES = (*IN_WORDS, "lost", "swapped")
 RARER_SPLICES = ("lost-short", "lost-digit")
 HARMLESS_EDITS = ("short-pause", "breath", "codec")
-FLAWS = ("long-pause", "hum", "music", "hiss", "breathing")
+FLAWS = ("long-pause", "hum", "music", "hiss", "breathing", "underruns", "echo", "second-reply")
 """These change no word, and so must change no verdict."""
 FEWEST_SENTENCE_WORDS = 3
 
@@ -50,11 +53,14 @@ class Source(NamedTuple):
 
 
 def make(name: str, source: Source, chance: Random) -> Iterator[Made]:
-    """Yield what this splice, harmless edit, flaw or change of text makes of a clip, if anything."""
+    """Yield what this splice, harmless edit, variation, flaw or change of text makes of a clip, if anything."""
     if name in TEXT_CHANGES:
         yield from (
             TEXT_CHANGES[name](source, chance) if len(source.text.words) >= FEWEST_SENTENCE_WORDS else ()
         )
+    elif name in VARIATIONS:
+        audio = VARIATIONS[name](source.speech, chance)
+        yield Made(name, True, audio, source.text.text, source.text.language)
     elif made := FAULTS[name].make(source.speech, chance):
         is_good = FAULTS[name].verdict == "correct"
         word = made.word if made.word is None or name not in ("repeat", "tail") else made.word + 1
@@ -72,6 +78,23 @@ def with_rough_times(words: Sequence[WordVerdict], chance: Random) -> list[WordV
                 replace(following, start_s=cut_s),
             )
     return moved
+
+
+def _other_speaker(speech: Recording, chance: Random) -> Audio:
+    """Play a clip a little faster and higher, or slower and lower."""
+    return Audio(at_rate(speech.samples, 100, 100 + chance.choice([-10, -6, 6, 10])), speech.rate)
+
+
+def _tight_ending(speech: Recording, chance: Random) -> Audio:
+    """Fade out over the end of the last word and stop there, as a talker does that trims its clips."""
+    start, end = speech.spans[max(speech.spans)]
+    end -= min(round((end - start) * chance.uniform(0, 0.12)), speech.samples_in(0.05))
+    fade = min(round((end - start) * chance.uniform(0.1, 0.25)), speech.samples_in(0.1))
+    return Audio(speech.samples[:end] * np.minimum(np.arange(end)[::-1] / max(fade, 1), 1), speech.rate)
+
+
+VARIATIONS = {"other speaker": _other_speaker, "tight ending": _tight_ending}
+"""These give the fit more good speech than the few real talkers do."""
 
 
 def _word_not_written(source: Source, chance: Random) -> Iterator[Made]:

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HEAD, VERDICT, TEST = "head", "verdict", "test"
+FORMS = "forms"
+"""The name of the set in which Kokoro reads numbers, codes and names."""
 SPEAKER_SHARES = {
     "crowd": (70, 18),
     "mandarin": (70, 18),
@@ -40,7 +42,7 @@ class Recorded:
     text: str
     language: str
     folder: str
-    """One of `FOLDERS`, `kokoro` or `piper`."""
+    """One of `FOLDERS`, `kokoro`, `piper` or `FORMS`."""
     columns: Mapping[str, str]
     """Its whole row in the manifest."""
 
@@ -67,7 +69,8 @@ def _read(path: Path, folder: str) -> Iterator[Recorded]:
     with manifest.open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             text = row["text"].lower() if folder == "read-speech" else row["text"]
-            yield Recorded(path / row["audio"], text, row.get("language") or "en", folder, row)
+            name = FORMS if row.get("class") else folder
+            yield Recorded(path / row["audio"], text, row.get("language") or "en", name, row)
 
 
 def _part_of(clip: Recorded) -> str | None:

@@ -19,8 +19,11 @@ from speak_plan import load_vocabulary
 from evalkit.text.korean.phrases import say_hangul
 
 ESPEAK_VOICES = {"en": "en-us", "fr": "fr-fr", "pt": "pt-br"}
-# When one of these words stands alone, espeak-ng says the letter's name.
-LETTER_WORDS = {("en", "a"): "ə", ("ru", "в"): "v", ("ru", "к"): "k", ("ru", "с"): "s"}
+# When one of these words stands alone, espeak-ng says the names of its letters.
+SPELLED_BY_MISTAKE = {
+    ("en", "a"): "ə", ("en", "mm"): "ˈəm", ("en", "shh"): "ʃʃ", ("en", "hmm"): "hˈəm",
+    ("ru", "в"): "v", ("ru", "к"): "k", ("ru", "с"): "s",
+}  # fmt: skip
 OTHER_SCRIPTS = ("zh", "ja", "ko", "ru")
 ANY_WORD = r"\w+(?:(?:['’-]|(?<=\d)[.,:](?=\d))\w+)*"
 PUNCTUATION = str.maketrans("，、。！？：；–-", ",,.!?:;——")
@@ -32,14 +35,19 @@ COMMON_RULES = {
     r"d\^z": "ʣ", r"d\^ʒ": "ʤ", r"t\^s": "ʦ", r"t\^ʃ": "ʧ", r"t\^ɕ": "ʨ", r"d\^ʑ": "ʥ", r"s\^s": "S",
     r"ə\^l": "ᵊl", r"(.)\u0329": r"ᵊ\1", r"[-^\u032a]": "", "g": "ɡ", "ɫ": "l",
 }  # fmt: skip
-ENGLISH_RULES = {"ɚ": "əɹ", "r": "ɹ", "ɹɹ": "ɹ", "[xç]": "k", "ɬ": "l", "ʲ": "", "ɐ": "ə", "ʔ": "t"}
+ENGLISH_RULES = {"r": "ɹ", "ɹɹ": "ɹ", "[xç]": "k", "ɬ": "l", "ʲ": ""}
 LANGUAGE_RULES = {
-    "en": {**ENGLISH_RULES, "ɜːɹ?": "ɜɹ", "ː": "", "o": "ɔ", "ɾ": "T", "e": "A"},
-    "en-gb": {**ENGLISH_RULES, "eə": "ɛː"},
+    "en": ENGLISH_RULES,
+    "en-gb": ENGLISH_RULES,
     "de": {"ɔø": "Y", "ʏ": "y", "ɜ": "ɐ", "ɑ": "a", r"\?\?": "ʊɐ", "[rɾ](?=[ˈˌ]?[aeiouyɛɪɔʊøœəɐIWY])": "ʁ",
            "[rɾ]": "ɐ"},
     "ru": {"ɭ": "l", "y": "ɨ", "ɵ": "o", 'u"': "u", "ʑʲ?": "zʲ", "ɑ": "a", "ʌ": "ɐ", "ʧʲ": "ʧ"},
 }  # fmt: skip
+ESPEAK_SPELLINGS = str.maketrans({
+    "I": "aɪ", "W": "aʊ", "A": "eɪ", "O": "oʊ", "Q": "əʊ", "Y": "ɔɪ",
+    "ʤ": "dʒ", "ʧ": "tʃ", "ʦ": "ts", "ʣ": "dz", "ᵊ": "ə",
+})  # fmt: skip
+"""Given one symbol for each of these sounds, Kokoro often swallows the English "I" or changes a vowel."""
 
 
 class UnspeakableTextError(ValueError):
@@ -64,8 +72,8 @@ def _espeak_backend(accent: str) -> EspeakBackend:
 
 @cache
 def _espeak(text: str, accent: str) -> str:
-    if letter_word := LETTER_WORDS.get((accent[:2], text.lower())):
-        return letter_word
+    if listed := SPELLED_BY_MISTAKE.get((accent[:2], text.lower())):
+        return listed
     phonemes = " ".join(_espeak_backend(accent).phonemize([text], strip=True))
     phonemes = re.sub(r"\(.*?\)", "", phonemes)
     for pattern, replacement in (COMMON_RULES | LANGUAGE_RULES.get(accent, {})).items():
@@ -208,5 +216,10 @@ def pronounce(text: str, accent: str) -> tuple[Word, ...]:
 
 
 def join_phonemes(words: list[Word] | tuple[Word, ...]) -> str:
-    """Return Kokoro's input for some words."""
+    """Return the phonemes of some words, with one symbol for each sound."""
     return "".join(word.phonemes + word.tail for word in words).strip()
+
+
+def kokoro_input(phonemes: str, accent: str) -> str:
+    """Return phonemes in the notation that Kokoro speaks best in this accent."""
+    return phonemes if accent in ("zh", "ja", "ko") else phonemes.translate(ESPEAK_SPELLINGS)

@@ -27,6 +27,13 @@ NEAR_SOUNDS = {
     "ʌ": "ɑæ", "ə": "ɑ", "æ": "ɑʌ", "a": "ɛʌ", "ɛ": "ɑi", "ɪ": "ɛA", "i": "A", "ɑ": "Oæ", "O": "uɑ",
     "u": "O", "A": "iI", "I": "ɑA", "ɔ": "u",
 }  # fmt: skip
+FILLERS = {
+    "en": ("ˈʌ", "ˈʌm", "ˈɑː", "ˈɜː"),
+    "zh": ("a→", "ɤ↘", "ən↘"),
+    "ja": ("eː", "aː"),
+    "ko": ("ʌ", "ɯm"),
+}
+EUROPEAN_FILLERS = ("ˈɛː", "ˈaː", "ˈɛm")
 
 
 def bare(phonemes: str) -> str:
@@ -178,6 +185,17 @@ class FaultMaker:
             words[-2] = replace(words[-2], tail=" ")
         else:
             words.insert(index, Word("", 0, phonemes))
+        return index
+
+    def _filler(self, words: list[Word], index: int) -> int | None:
+        """Hesitate before a word. That is no fault, though the text does not have it."""
+        if len(words) < 3:
+            return None
+        index = self.rng.choice((0, index))
+        if index and words[index - 1].tail == " " and self.rng.random() < 0.5:
+            words[index - 1] = replace(words[index - 1], tail=", ")
+        sound = self.rng.choice(FILLERS.get(self.accent[:2], EUROPEAN_FILLERS))
+        words.insert(index, Word("", 0, sound, ", "))
         return index
 
     def _nonsense_syllable(self, position: int) -> str:

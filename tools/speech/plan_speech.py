@@ -4,7 +4,7 @@
 
 AUDIO holds the manifests of recorded speech whose sentences are reused. The plan goes to OUT/clips.csv,
 and speak_plan.py synthesises it. Only the espeak-ng rows are spoken here. A language model wrote the
-texts in texts/.
+texts in texts/ and in benchmarks/spoken_forms/.
 
 This needs the espeak-ng program and these packages: phonemizer, wordfreq, fugashi, unidic-lite, jaconv,
 mojimoji, cn2an, jieba, pypinyin, ordered-set, addict, and misaki (whose own dependencies are not needed).
@@ -18,30 +18,40 @@ import subprocess
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, cycle, islice
+from itertools import accumulate, cycle
 from pathlib import Path
 from random import Random
 
 import soundfile
-from kokoro_phonemes import UnspeakableTextError, join_phonemes, pronounce
+from kokoro_phonemes import UnspeakableTextError, join_phonemes, kokoro_input, pronounce
+from form_trials import Trial, code_trials, listed_trials, spelled_out
 from phoneme_faults import SOUND, FaultMaker, load_lexicon
 from speak_plan import write_clip
 
 Row = dict[str, str | int | float]
 
 TEXTS = Path(__file__).parent / "texts"
-COLUMNS = ("audio", "text", "language", "speaker", "system", "part", "phonemes", "speed", "fault", "at")
+COLUMNS = (
+    *("audio", "text", "language", "speaker", "system", "part", "phonemes", "speed"),
+    *("fault", "at", "class", "pronunciations"),
+)
 HEAD_CLIPS = {
-    "en": 675, "ko": 765, "es": 420, "it": 420, "pt": 420, "ja": 420,
-    "de": 345, "fr": 345, "ru": 345, "zh": 345,
+    "en": 380, "ko": 200, "es": 130, "it": 130, "pt": 130, "ja": 140,
+    "de": 110, "fr": 120, "ru": 120, "zh": 160,
 }  # fmt: skip
-JUDGED_CLIPS = {"verdict": 3200, "test": 600}
+JUDGED_CLIPS = {"verdict": 2900, "test": 700}
 ENGLISH_SHARE = 0.35
-FAULT_SHARE = 0.45
-FAULT_WEIGHTS = {"unclear": 26, "changed": 20, "lost": 17, "repeat": 12, "stutter": 10, "extra": 15}
-# Kokoro says about 16 symbols a second, so these are clips of about 2 to 6 seconds.
-HEAD_SYMBOLS = range(28, 96)
-ESPEAK_CLIPS = 250
+FAULT_SHARE = 0.4
+FAULT_WEIGHTS = {
+    "unclear": 24, "changed": 19, "lost": 15, "repeat": 11, "stutter": 9, "extra": 13, "filler": 18,
+}  # fmt: skip
+# Kokoro says about 16 symbols a second, so a phrase lasts 2 to 6 seconds.
+PHRASE_SYMBOLS = range(28, 96)
+HEAD_CLIP_SYMBOLS = 170
+"""Phrases are joined until a clip has this many, because Kokoro makes one long clip faster than several."""
+ESPEAK_HEAD_CLIPS, ESPEAK_VERDICT_CLIPS = 250, 14
+"""The head gets Korean alone, for want of real speech. The verdict gets this many in each of `ESPEAK_READS`."""
+ESPEAK_READS = ("de", "fr", "es", "it", "pt", "ru", "ko")
 ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m5", "m6", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "klatt2")
 ENGLISH_NAMES = (
     "Michael", "Jennifer", "William", "Chicago", "Facebook", "Windows", "Twitter", "Amazon", "Washington",
@@ -62,14 +72,13 @@ VOICES = {
 NATIVE_VOICES = {"en": "ab", "es": "e", "fr": "f", "it": "i", "pt": "p", "ja": "j", "zh": "z"}
 BORROWED_VOICES = {
     "en": "ab", "es": "eiph", "fr": "fiph", "it": "ieph", "pt": "peih", "ja": "jzh", "zh": "z",
-    "de": "fibhe", "ru": "iephf", "ko": "jzhi",
+    "de": "ibhe", "ru": "iephf", "ko": "jzhi",
 }  # fmt: skip
 
 
 def part_of_word(word: str) -> str:
-    """Assign a single word to one part, so that no two parts share it as a text."""
-    share = zlib.crc32(word.lower().encode()) % 100
-    return "head" if share < 50 else "verdict" if share < 90 else "test"
+    """Assign a single word to one of the judged parts, so that they do not share it as a text."""
+    return "verdict" if zlib.crc32(word.lower().encode()) % 100 < 90 else "test"
 
 
 def read_lines(name: str) -> list[str]:
@@ -108,12 +117,12 @@ class Planner:
             self.rng.choices((self.native or self.borrowed, self.blends, self.borrowed), (5, 3, 2))[0]
         )
 
-    def row(self, text: str, fault: str = "") -> Row | None:
+    def row(self, text: str, fault: str = "", trial: Trial | None = None) -> Row | None:
         """Plan one clip, or return None if the text cannot be spoken or cannot take the fault."""
         speaker = self.choose_speaker()
         accent = "en-gb" if self.language == "en" and speaker.startswith("b") else self.language
         try:
-            phonemes = join_phonemes(pronounce(text, accent))
+            phonemes = join_phonemes(trial.words(accent) if trial else pronounce(text, accent))
         except UnspeakableTextError as error:
             self.skipped[f"{self.language}: {error}"] += 1
             return None
@@ -126,10 +135,11 @@ class Planner:
             "speaker": speaker,
             "system": "Kokoro",
             "part": self.part,
-            "phonemes": planned[0],
+            "phonemes": kokoro_input(planned[0], accent),
             "speed": round(self.rng.uniform(0.85, 1.2), 2),
             "fault": fault,
             "at": planned[1],
+            **(trial.columns if trial else {}),
         }
 
     def rows(self, texts: Iterator[str], count: int, fault_share: float = 0) -> list[Row]:
@@ -143,13 +153,16 @@ class Planner:
             rows.append(row)
         return rows
 
+    def sentences(self) -> list[str]:
+        lines = read_lines(f"{self.language}.txt")
+        return [text for i, text in enumerate(lines) if (i % 6 == 5) == (self.part == "test")]
+
     def single_words(self) -> Iterator[str]:
-        if self.language == "en" and self.part != "head":
-            words = [word for word in self.answers if (part_of_word(word) == "test") == (self.part == "test")]
+        if self.language == "en":
+            words = self.answers
         else:
-            answers = {word.lower() for word in self.answers}
-            words = [word for word in self.lexicon.words[80:4000] if len(word) > 1 and word not in answers]
-            words = [word for word in words if part_of_word(word) == self.part]
+            words = [word for word in self.lexicon.words[80:4000] if len(word) > 1]
+        words = [word for word in words if part_of_word(word) == self.part]
         self.rng.shuffle(words)
         stop = "。" if self.language in ("zh", "ja") else "."
         for word in cycle(words):
@@ -168,7 +181,7 @@ class Planner:
         )
         comma = "、" if self.language == "ja" else comma
         while True:
-            chosen, symbols = [], self.rng.choice(HEAD_SYMBOLS[:-12])
+            chosen, symbols = [], self.rng.choice(PHRASE_SYMBOLS[:-12])
             while symbols > 0:
                 weights = by_frequency if self.rng.random() < 0.45 else by_rarity
                 chosen.append(self.rng.choices(words, cum_weights=weights)[0])
@@ -179,30 +192,39 @@ class Planner:
             text += chosen[-1] + self.rng.choice(stops)
             yield text[0].upper() + text[1:]
 
-    def head_rows(self, audio: Path) -> list[Row]:
-        """Plan the training clips. Random words make up for a shortage of recorded sentences."""
-        count = HEAD_CLIPS[self.language]
-        sentences = recorded_sentences(audio, self.language)
+    def head_texts(self, audio: Path) -> Iterator[str]:
+        """Yield recorded sentences, random words and spelled codes, a few of them to each text."""
+        sentences, random_words = recorded_sentences(audio, self.language), self.random_texts()
         self.rng.shuffle(sentences)
-        planned = (
-            row for row in map(self.row, sentences) if row and len(str(row["phonemes"])) in HEAD_SYMBOLS
-        )
-        rows = list(islice(planned, round(0.35 * count)))
-        rows += self.rows(self.single_words(), round(0.15 * count))
-        return rows + self.rows(self.random_texts(), count - len(rows))
+        code_share = 0.2 if self.language == "en" else 0.06
+        text, symbols = "", 0
+        while True:
+            draw = self.rng.random()
+            if draw < code_share:
+                phrase = spelled_out(self.language, self.rng)
+            else:
+                phrase = sentences.pop() if sentences and draw < 0.6 else next(random_words)
+            if (row := self.row(phrase)) and (length := len(str(row["phonemes"]))) < PHRASE_SYMBOLS.stop:
+                text, symbols = f"{text} {phrase}", symbols + length
+            if symbols >= HEAD_CLIP_SYMBOLS:
+                yield text.strip()
+                text, symbols = "", 0
 
     def judged_rows(self) -> list[Row]:
         """Plan natural texts and single words, some of them with a fault."""
         is_english = self.language == "en"
         share = ENGLISH_SHARE if is_english else (1 - ENGLISH_SHARE) / (len(HEAD_CLIPS) - 1)
         count = round(share * JUDGED_CLIPS[self.part])
-        lines = read_lines(f"{self.language}.txt")
-        texts = [text for i, text in enumerate(lines) if (i % 6 == 5) == (self.part == "test")]
-        rows = self.rows(self.single_words(), round((0.25 if is_english else 0.08) * count), FAULT_SHARE)
-        return rows + self.rows(cycle(texts), count - len(rows), FAULT_SHARE)
+        rows = self.rows(self.single_words(), round((0.2 if is_english else 0.06) * count), FAULT_SHARE)
+        return rows + self.rows(cycle(self.sentences()), count - len(rows), FAULT_SHARE)
 
-    def espeak_rows(self) -> list[Row]:
-        rows = self.rows(self.random_texts(), ESPEAK_CLIPS)
+    def form_rows(self) -> list[Row]:
+        """Plan right and wrong readings of numbers, codes and names."""
+        trials = (*listed_trials(self.language, self.part), *code_trials(self.language, self.rng))
+        return [row for trial in trials if (row := self.row(trial.text, trial=trial))]
+
+    def espeak_rows(self, texts: Iterator[str], count: int) -> list[Row]:
+        rows = self.rows(texts, count)
         for row in rows:
             speaker = f"{self.language}+{self.rng.choice(ESPEAK_VARIANTS)}"
             row.update(system="espeak-ng", speaker=speaker, phonemes="")
@@ -225,12 +247,15 @@ def main() -> None:
     skipped: Counter[str] = Counter()
     rows = []
     for language in HEAD_CLIPS:
-        rows += Planner(language, "head", skipped).head_rows(args.audio)
+        planner = Planner(language, "head", skipped)
+        rows += planner.rows(planner.head_texts(args.audio), HEAD_CLIPS[language])
+        if language == "ko":
+            rows += planner.espeak_rows(planner.random_texts(), ESPEAK_HEAD_CLIPS)
         for part in JUDGED_CLIPS:
-            rows += Planner(language, part, skipped).judged_rows()
-    espeak_planner = Planner("ko", "head", skipped)
-    espeak_planner.rng.seed("espeak-ng")
-    rows += espeak_planner.espeak_rows()
+            planner = Planner(language, part, skipped)
+            rows += planner.judged_rows() + planner.form_rows()
+            if part == "verdict" and language in ESPEAK_READS:
+                rows += planner.espeak_rows(iter(planner.sentences()), ESPEAK_VERDICT_CLIPS)
 
     for number, row in enumerate(rows):
         # The checksum keeps a changed plan from reusing the audio of an older one.

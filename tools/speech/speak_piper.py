@@ -28,7 +28,7 @@ FITTED_VOICES = ("en_US-ljspeech-medium", "en_GB-cori-high")
 SENTENCES, LONG_SENTENCES, LONG_WORDS, CODES = 40, 20, 90, 30
 SWALLOWED, SWALLOWED_WORDS = "swallowed", 150
 """A fault that the catalogue lacks: a word loses two of its sounds."""
-COLUMNS = ("audio", "text", "speaker", "part", "fault", "at", "before", "after")
+COLUMNS = ("audio", "text", "speaker", "part", "fault", "at")
 
 Take = tuple[str, str, str | None]
 """A voice, a text, and the fault for its second take, if it has one."""
@@ -90,7 +90,7 @@ def spoken(take: Take, seed: int, voice: Voice) -> Iterator[tuple[Audio, dict[st
     yield utterance.say().audio, row
     if fault and (made := (swallow if fault == SWALLOWED else FAULTS[fault].make)(utterance, Random(seed))):
         at = sum(len(word) + 1 for word in utterance.words[: made.word or 0])
-        yield made.audio, row | {"fault": "unclear", "at": at, "before": made.before, "after": made.after}
+        yield made.audio, row | {"fault": "unclear", "at": at}
 
 
 def main(audio: Path, out: Path) -> None:
