@@ -115,6 +115,8 @@ class WordPhones:
     """Whether no dictionary gave the pronunciation."""
     other_reading: OtherReadingFit | None = None
     sound: Sound = Sound()
+    given: bool = False
+    """Whether the user gave the pronunciation."""
 
 
 @dataclass(frozen=True)

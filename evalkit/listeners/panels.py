@@ -19,7 +19,7 @@ PANELS = {
 }
 SECOND_OPINIONS = {"full": "facebook/wav2vec2-lv-60-espeak-cv-ft"}
 """The phoneme model that listens beside a panel, unless the options name another."""
-READINGS_VERSION = 3
+READINGS_VERSION = 4
 """Raise this when readings gain evidence that verdicts use. Judging an older run then listens to it again."""
 REFERENCE_ENGINE = "openai-whisper"
 

@@ -7,7 +7,7 @@ from evalkit.readings import Difference, Gap, Reading, WordPhones
 from evalkit.records import Verdict
 from evalkit.text.language_table import find_language
 from evalkit.verdicts.findings import Finding
-from evalkit.verdicts.network import GAP_KINDS, RULED_OUT_NATS, FaultKind
+from evalkit.verdicts.network import GAP_KINDS, FaultKind
 from evalkit.verdicts.phone_changes import describe_change
 
 SHOWN_FAULTS = 3
@@ -83,12 +83,12 @@ def _stops_short(reading: Reading) -> _Sentence | None:
 
 
 def _describe(reading: Reading, finding: Finding) -> _Sentence:
+    if misreading := _misreading(reading, finding):
+        return misreading
     if finding.kind in GAP_KINDS:
         return _added_speech(reading, finding)
     index = finding.word
     word, phones, when = reading.words[index], _phones_at(reading, index), _time_of(reading, index)
-    if phones and (other := phones.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
-        return _Sentence(f"{word} was read as {other.name}{when}", word, [index])
     if finding.kind is FaultKind.CUT:
         return _Sentence(f"cut off in {word}{_at(phones.end_s if phones else None)}", word, [index])
     difference = _difference_at(reading, index) or (
@@ -101,6 +101,18 @@ def _describe(reading: Reading, finding: Finding) -> _Sentence:
         return _Sentence(f"{'part of ' if is_partly_heard else ''}{word} is missing{when}", word, [index])
     change = describe_change(phones, reading.language) if phones else None
     return _Sentence(f"{change} in {word}{when}" if change else f"{word} is unclear{when}", word, [index])
+
+
+def _misreading(reading: Reading, finding: Finding) -> _Sentence | None:
+    """Name the wrong reading that a word at fault sounds like, if it sounds more like that than itself."""
+    phones = _phones_at(reading, finding.word) if finding.kind not in GAP_KINDS else None
+    if not (phones and (other := phones.other_reading) and other.ruled_out and other.nats > 0):
+        return None
+    word = reading.words[finding.word]
+    part = f"{other.instead_of} in {word}" if other.instead_of else word
+    return _Sentence(
+        f"{part} was read as {other.name}{_time_of(reading, finding.word)}", word, [finding.word]
+    )
 
 
 def _as_transcribed(reading: Reading, difference: Difference) -> _Sentence:

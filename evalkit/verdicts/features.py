@@ -40,9 +40,9 @@ _WHISPER = (
 _SOUND = ("level", "voiced", "separate_voice", "broken_off")
 WHISPER_COLUMNS = (*(f"{role}_{name}" for role in ("forced", "ci") for name in _WHISPER), "non_word")
 PHONE_COLUMNS = (
-    *("scored", "guessed", "phones", "vowels", "vowels_heard", "length", "pace"),
+    *("scored", "guessed", "given", "phones", "vowels", "vowels_heard", "length", "pace"),
     *("logp", "margin", "distant_rival", "misfit", "misfit_per_phone", "uncertainty", "lost", "cut"),
-    *("dropped", "added", "replaced", "distant"),
+    *("dropped", "added", "replaced", "distant", "has_misreading", "misread"),
     *(
         "gap_nats",
         "gap_vowel",
@@ -62,6 +62,7 @@ COLUMNS = (
     "is_english",
     "written_twice",
     "punctuation",
+    "is_figure",
     *WHISPER_COLUMNS,
     *PHONE_COLUMNS,
 )
@@ -89,11 +90,14 @@ def without(table: np.ndarray, columns: Sequence[str]) -> np.ndarray:
 
 
 def is_recognised(table: np.ndarray) -> np.ndarray:
-    """Mark the words that the forced Whisper wrote as the text has them."""
+    """Mark the words that the forced Whisper wrote as the text has them, and that sound like no misreading.
+
+    Whisper writes "10-15" for "ten minus fifteen" too.
+    """
     listened, changed, missing = (
         table[:, _INDEX[f"forced_{name}"]] for name in ("listened", "changed", "missing")
     )
-    return listened > changed + missing
+    return (listened > changed + missing) & (table[:, _INDEX["misread"]] <= 0)
 
 
 def model_input(table: np.ndarray) -> np.ndarray:
@@ -111,6 +115,7 @@ def _measures(reading: Reading) -> Iterator[_Measure]:
     yield "is_word", WORDS, 1.0
     yield "is_gap", GAPS, 1.0
     yield "is_english", WORDS, reading.language == "en"  # Its phones come from two encoders.
+    yield "is_figure", WORDS, [any(map(str.isdigit, word)) for word in reading.words]
     yield "written_twice", WORDS, np.logical_or([False, *same], [*same, False])
     yield (
         "punctuation",
@@ -172,6 +177,7 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
     misfit = np.array([score.misfit_nats for score in scores])
     yield "scored", WORDS, [word.scores is not None for word in words]
     yield "guessed", WORDS, [word.guessed for word in words]
+    yield "given", WORDS, [word.given for word in words]
     yield "phones", WORDS, _count(phones)
     yield "vowels", WORDS, _count([_vowels_in(word.expected) for word in words])
     yield (
@@ -192,6 +198,9 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
     )
     yield "lost", WORDS, _nats([score.lost_nats for score in scores])
     yield "cut", WORDS, _nats([score.cut_nats for score in scores])
+    misread = [other.nats if (other := word.other_reading) and other.ruled_out else None for word in words]
+    yield "has_misreading", WORDS, [nats is not None for nats in misread]
+    yield "misread", WORDS, _nats([nats or 0.0 for nats in misread])
     edits = np.array([_edit_counts(word, phonemes.language) for word in words])
     for name, counts in zip(
         ("dropped", "added", "replaced", "distant", "distant_rival"), edits.T, strict=True

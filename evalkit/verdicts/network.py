@@ -21,8 +21,6 @@ WEIGHTS_FILE = Path(__file__).parent / "data" / "verdict.safetensors"
 LAYERS = ("first", "second", "output")
 FEWEST_WORDS_FOR_LANGUAGE = 3
 """Whisper often takes a good word or two for another language."""
-RULED_OUT_NATS = 3.0
-"""A reading that the sentence rules out fails once it is this much the likelier one. Not fitted."""
 
 
 class FaultKind(StrEnum):
@@ -61,12 +59,7 @@ def fault_log_odds(reading: Reading, ignoring: Sequence[str] = ()) -> np.ndarray
     table = without(evidence_table(reading), ignoring)
     scores = forward(_revision_and_weights()[1], model_input(table)).mean(0)
     require_finite(float(scores.sum()), "the verdict model's output")
-    log_odds = scores + prior_log_odds(table)
-    for index, word in enumerate(reading.phonemes.words if reading.phonemes else ()):
-        if (other := word.other_reading) and other.ruled_out and other.nats > RULED_OUT_NATS:
-            place = 2 * index + 1, KINDS.index(FaultKind.CHANGED)
-            log_odds[place] = max(log_odds[place], other.nats - RULED_OUT_NATS)
-    return log_odds
+    return scores + prior_log_odds(table)
 
 
 def forward(weights: Mapping[str, Any], inputs: Any) -> Any:

@@ -16,7 +16,7 @@ from evalkit.verdicts.network import FEWEST_WORDS_FOR_LANGUAGE, GAP_KINDS, KINDS
 from evalkit.workflows.judge.run_readings import stored_readings
 
 FAULT_KINDS = {
-    **dict.fromkeys(("swapped", "changed", "near word", "wrong", "other text"), FaultKind.CHANGED),
+    **dict.fromkeys(("swapped", "changed", "near word", "wrong", "other text", "misread"), FaultKind.CHANGED),
     **dict.fromkeys(("unclear", "garbled"), FaultKind.UNCLEAR),
     **dict.fromkeys(("lost", "lost-short", "lost-digit", "word not said"), FaultKind.LOST),
     **dict.fromkeys(("written twice, said once", "sentence not said"), FaultKind.LOST),

@@ -61,6 +61,7 @@ def score_words(
             stray_before=tuple(strays[index]),
             stray_after=tuple(strays[-1]) if index == len(words) - 1 else (),
             guessed=word.guessed,
+            given=word.given,
         )
         if word.pronunciations:
             scores = _scores(frames, word, variants, place, lost[index])
