@@ -99,3 +99,8 @@ def test_threads_do_not_mix_their_readings():
     texts = [f"{number}匹の猫が東京へ行った" for number in range(40)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(tokenize, texts, ["ja"] * 40)) == [tokenize(text, "ja") for text in texts]
+
+
+def test_a_particle_may_hide_in_a_text_without_kanji():
+    assert accepts("ねこはにわでねます", "n e k o w a n i w a d e n e m a s ɯ", "ja")
+    assert not accepts("はにわ", "w a n i w a", "ja")

@@ -71,6 +71,7 @@ def _without_letters(word: Word) -> Word:
     """Rule out an ordinary word read as initials, which the dictionary lists for "am" and "us"."""
     letters = spelled(word.written)
     ways = pronunciations_of((letters,), (), False)
+    ways += tuple((*way[:-2], "æ", "m") for way in ways if way[-2:] == ("ɛ", "m"))  # Many say M like "am".
     return replace(
         word,
         pronunciations=tuple(way for way in word.pronunciations if way not in ways),

@@ -13,7 +13,7 @@ MONTH_ABBREVIATIONS = {month[:3]: month for month in MONTHS} | {"sept": "septemb
 SYMBOLS = parse_forms("""
     &: and, ampersand; +: plus, and; =: equals, is equal to, equal to, is, equal; −: minus;
     ×: times, multiplied by, by, X; *: times, multiplied by, star, asterisk; ÷: divided by, over;
-    /: slash, -, or, per, over, divided by; ±: plus or minus, plus minus; %: percent;
+    /: slash, -, or, per, over, divided by, a; ±: plus or minus, plus minus; %: percent;
     <: less than, is less than, under; >: greater than, is greater than, more than, over;
     ≤ <=: less than or equal to, is less than or equal to, at most, is at most;
     ≥ >=: greater than or equal to, is greater than or equal to, at least, is at least;

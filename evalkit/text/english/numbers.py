@@ -3,17 +3,18 @@
 import regex
 
 from evalkit.text.forms.numerals import Numerals, changed
-from evalkit.text.tokens import SpokenForms
+from evalkit.text.tokens import SpokenForms, unique
 
 
 class _EnglishNumerals(Numerals):
     def forms(self, value: int, kind: str) -> dict[str, SpokenForms]:
-        """Name a number with and without "and", and also in hundreds, as in "twelve hundred"."""
+        """Name a number with no "and", each or the last, and also in hundreds, as in "twelve hundred"."""
         names = [self.name(value, kind)]
         if kind == "cardinal" and 1000 < value < 10_000 and value % 1000 >= 100:
             rest = f" and {self.name(value % 100, kind)}" if value % 100 else ""
             names.append(f"{self.name(value // 100, kind)} hundred{rest}")
-        both = tuple(one for name in names for one in (name.replace(" and ", " "), name))
+        dropped = (" and ", "(?!)", " and (?=.* and )")
+        both = unique(regex.sub(pattern, " ", name) for name in names for pattern in dropped)
         return {"plain": changed(both, self.variants, keep=True)}
 
     def year(self, value: int) -> SpokenForms:

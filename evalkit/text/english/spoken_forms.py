@@ -90,7 +90,8 @@ WRITING = Writing(
         "ordinal": "(?i:st|nd|rd|th)",
         "decade": "['’]?s",
         "half_day": r"(?i:[ap]\.?m)",
-        "no_unit": r"(?<=[ -])in\b(?![.,)]| x |$)",
+        "no_unit": r"(?<=[ -])in\b(?![.,)]| x |$)|['’](?![0-9]{1,2}\b)|(?<= )['’\"”]"
+        r"|(?<=(?:^|[\s(])[\"“][^\"”]{0,400})[\"”]",
         "spelled_unit": "mph|kph|km/h|rpm|fps|bpm|kbps|mpg|psi|m[glms]|[kc]m|kg|px|[kg]b|khz|ghz",
         "before_phone": r"(?i:\b(?:call|dial|phone|tel|fax|text|card|number)(?: \w{1,6}){0,2}[.:]? )",
     },
@@ -99,10 +100,10 @@ WRITING = Writing(
         °C: degree celsius/degrees celsius, degree C/degrees C, degree centigrade/degrees centigrade,
         degree/degrees, celsius;
         °F: degree fahrenheit/degrees fahrenheit, degree F/degrees F, degree/degrees, fahrenheit; K: kelvin;
-        kg: kilogram/kilograms, kilo/kilos; μm: micron/microns; t: ton/tons; mi: mile/miles; in: inch/inches;
-        yd: yard/yards; gal: gallon/gallons; qt: quart/quarts; tsp: teaspoon/teaspoons;
-        tbsp: tablespoon/tablespoons; cup: cup/cups; yr: year/years;
-        m²: square meter/square meters, meter squared/meters squared;
+        kg: kilogram/kilograms, kilo/kilos; μm: micron/microns; t: ton/tons; ′: foot/feet, {n};
+        ″: inch/inches, {n}; mi: mile/miles; in: inch/inches; yd: yard/yards; gal: gallon/gallons;
+        qt: quart/quarts; tsp: teaspoon/teaspoons; tbsp: tablespoon/tablespoons; cup: cup/cups;
+        yr: year/years; m²: square meter/square meters, meter squared/meters squared;
         m³: cubic meter/cubic meters, meters cubed; GB: gigabyte/gigabytes, gig/gigs; KiB: kibibyte/kibibytes;
         MiB: mebibyte/mebibytes; GiB: gibibyte/gibibytes; THz: terahertz; dB: decibel/decibels;
         kV: kilovolt/kilovolts; mV: millivolt/millivolts; A: amp/amps; mA: milliamp/milliamps;
@@ -116,7 +117,8 @@ WRITING = Writing(
         Gbps: gigabit per second/gigabits per second
     """),
     unit_spellings=parse_forms("""
-        s: sec, secs; min: mins; h: hr, hrs; yr: yrs; km/h: kph; cup: cups; tbsp: Tbsp; ft²: sq ft
+        s: sec, secs; min: mins; h: hr, hrs; yr: yrs; km/h: kph; cup: cups; tbsp: Tbsp; ft²: sq ft; ′: ', ’;
+        ″: ", ”
     """),
     cents=parse_forms("$ € CAD AUD: cent/cents; £: penny/pence, P; ₹: paisa/paise"),
     scales=parse_forms("""

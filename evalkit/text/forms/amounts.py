@@ -34,7 +34,10 @@ def parse_number(written: str, writing: Writing) -> list[Number]:
         regex.fullmatch(rf"([1-9][0-9]{{0,2}}(?:[{marks}][0-9]{{3}})+|[0-9]*)(?:[{point}]([0-9]+))?", written)
         for marks, point in writing.separators
     )
-    return list(dict.fromkeys((regex.sub(r"\D", "", one[1]), one[2] or "") for one in found if one))
+    numbers = list(dict.fromkeys((regex.sub(r"\D", "", one[1]), one[2] or "") for one in found if one))
+    if writing.separators_vary and len(numbers) > 1:  # In every country, both 1.500 and 1,500 are thousands.
+        return [number for number in numbers if not number[1].endswith("0")]
+    return numbers
 
 
 def amount(written: str) -> Callable[[Place], SpokenForms]:

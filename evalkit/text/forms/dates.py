@@ -1,6 +1,7 @@
 """Dates, times of day, and other numbers with a colon."""
 
 from functools import cache
+from typing import Literal
 
 import regex
 
@@ -10,7 +11,7 @@ from evalkit.text.tokens import SpokenForms, joined, unique
 
 
 @cache
-def month_names(locale: str, width: str = "wide") -> tuple[str, ...]:
+def month_names(locale: str, width: Literal["wide", "abbreviated"] = "wide") -> tuple[str, ...]:
     from babel.dates import get_month_names
 
     return tuple(get_month_names(width, locale=locale)[month].lower().rstrip(".") for month in range(1, 13))
@@ -21,8 +22,10 @@ def day_beside_month(day: int, place: Place) -> SpokenForms:
     locale = place.writing.locale
     months = "|".join((*month_names(locale), *month_names(locale, "abbreviated"), "sept"))
     sides = {
-        "day_before_month": regex.match(rf"(?i) (?:de )?(?:{months})\b", place.after),
-        "day_after_month": regex.search(rf"(?i)\b(?=(?-i:\p{{Lu}}))(?:{months})\.? $", place.before),
+        "day_before_month": regex.match(rf"(?i)(?: \w+ [0-9]+)? (?:de )?(?:{months})\b", place.after),
+        "day_after_month": regex.search(
+            rf"(?i)\b(?=(?-i:\p{{Lu}}))(?:{months})\.? (?:[0-9]+ \w+ )?$", place.before
+        ),
     }
     keys = [key for key, is_found in sides.items() if is_found and 1 <= day <= 31]
     slots = {"n": named(day), "nth": named(day, kind="ordinal")}
@@ -95,7 +98,7 @@ def read_time(match: Match, place: Place) -> Readings | None:
         return Readings(clock, wrong if match["minute"] else ())
     if place.has("score", "ratio") and match["minute"][0] != "0":
         return Readings(ratio + place.say("pair", **pair), clock[:4])
-    right = merged(clock, lasting[:8], place.say("verse", **pair))
+    right = merged(clock, lasting[:8], place.say("verse", **pair)) if minute else clock
     is_round = hour > 1 and (minute % 5 == 0 or minute < 10)
     return Readings(right if is_round else merged(right, ratio), ratio + place.say("colon", **pair))
 
@@ -136,7 +139,8 @@ def clock_time(hour: int, minute: int, half: str | None, place: Place) -> Spoken
     times = merged(*(place.say(key, **slots) for key in keys))
     if half:
         return merged(place.say(f"{half[0].lower()}m", time=times), by_name)
-    on_dial = merged(*(place.say(key, **slots | {"h": named(dial), "hh": ()})[:2] for key in keys[:2]))
+    slots |= {"h": named(dial), "hh": ()}
+    on_dial = merged(*(place.say(key, **slots)[:2] for key in keys[:2]))
     return merged(times, by_name) + place.say("pm" if of_day >= 12 else "am", time=on_dial) * (hour != dial)
 
 

@@ -34,7 +34,9 @@ def quantity_pattern(writing: Writing) -> str:
     currency = one_of(spelling for spelling, key in symbols.items() if key in units.CURRENCIES)
     value = f"(?>{_FRACTION}|{number_pattern(writing)})"
     scales = f"(?:{one_of(writing.scales)})"
-    long_scales = one_of(scale for scale in writing.scales if len(scale) > 1 and scale not in symbols)
+    long_scales = one_of(
+        scale for scale in writing.scales if not regex.fullmatch("[A-Za-z]", scale) and scale not in symbols
+    )
     end = rf"(?:(?<![\p{{Latin}}\p{{Cyrillic}}0-9])|{END}(?!['’]\p{{L}}|\.\p{{L}}\.))"
     low = rf"(?!{_FRACTION}(?![-–~〜]))(?P<low>{value})(?P<low_unit>%|°C?)?"
     scale = rf"(?P<scale>(?(currency){scales}|(?:{long_scales}|{scales}(?= ?\p{{Sc}})))){end}"
@@ -45,7 +47,7 @@ def quantity_pattern(writing: Writing) -> str:
         rf"(?:{low}(?P<dash> ?[-–—~〜] ?)(?:{currency})?)?(?P<amount>{value})(?![:⁄][0-9])"
         rf"(?: ?{scale}(?:\.(?= (?:{currency})))?)?"
         rf"(?(currency){writing.mark('repeated_currency')}?|(?:[ -]?(?!{writing.mark('no_unit')}){unit}"
-        rf"|(?<=[0-9][.,/⁄][0-9]+|[¼-¾⅐-⅞]) {name}|(?(low_unit)(?!))))"
+        rf"|(?<=[0-9][.,/⁄][0-9]+|[¼-¾⅐-⅞]) ?{name}|(?(low_unit)(?!))))"
     )
 
 
@@ -179,6 +181,8 @@ def _measured(match: Match, measure: _Measure) -> Readings:
         right += amount(written)(place)  # The first sum of "$5 to $10" may leave its currency to the second.
     if regex.fullmatch("[0-9]+[A-Za-z]", match[0]):  # It may be a name, as in "seat 214A".
         right += place.say("pair", a=digit_groups(place), b=spelled_out(match["unit"], place.writing))
+    if regex.fullmatch("[A-Za-z]", match["scale"] or ""):  # $50k
+        right += place.say("pair", a=amount(written), b=spelled_out(match["scale"], place.writing))
     if match["scale"] or not 0 < len(decimals) <= 2 or len(whole) > MAX_CARDINAL_DIGITS:
         return Readings(right, wrong)
     if measure.key in units.CURRENCIES or measure.key == "m":
@@ -231,6 +235,9 @@ def _range(match: Match, measure: _Measure) -> Readings:
     if measure.nouns:
         both = place.say("range", a=measure.around(("{n}",), n=a)[:2], b=measure.around(("{n}",), n=b)[:2])
         ranges = merged(ranges, both)
+    elif counter := regex.match(r" ?(\p{L})(\p{L}?)", place.after):
+        ranges += place.say("range_with_counter", a=a, b=b, counter=(counter[1], counter[0]))
+    ranges += place.templates(f"range_{low}-{high}")
     digits = [regex.sub(r"\D", "", one) for one in (low, high)]
     is_plain = low.isdigit() and high.isdigit() and len(low + high) <= MAX_CARDINAL_DIGITS
     rises = not is_plain or int(low) < int(high) or len(low) == 4

@@ -100,7 +100,9 @@ def _word_patterns(writing: Writing) -> list[regex.Pattern[str]]:
 def _may_start(writing: Writing) -> regex.Pattern[str]:
     """Match wherever a class may begin, so that ordinary words need not try every rule."""
     symbols = one_of(units.symbols(writing))
-    return regex.compile(rf"[^\p{{L}} ]|[{_LETTER}]*+[0-9]|[{_CAPITAL}](?!\p{{Ll}}{{4}})|(?:{symbols}){END}")
+    return regex.compile(
+        rf"[^\p{{L}} ]|[{_LETTER}]*+[0-9]|[{_CAPITAL}](?!\p{{Ll}}{{4}})|(?:x|{symbols}){END}"
+    )
 
 
 def _phone_pattern(writing: Writing) -> str:
@@ -125,13 +127,18 @@ def _read_capitals(match: Match, place: Place) -> Readings | None:
     return codes.read_code(place) if is_code else None
 
 
+def _read_between(key: str, other: str) -> Callable[[Match, Place], Readings]:
+    """Return a reader for a mark between two numbers, which is read by a template or as `other`."""
+    return lambda match, place: Readings((*place.say(key, a=("",), b=("",)), other))
+
+
 @cache
 def _rules(writing: Writing) -> list[_Rule]:
     mark = writing.mark
     day, year = "[0-3]?[0-9]", "(?P<year>[12][0-9]{3}|[0-9]{2})"
     symbols = units.symbols(writing)
     lone_units = one_of(
-        one for one in symbols if (len(one) > 1 or not one.isalpha()) and one not in _WORDS_TOO
+        one for one in symbols if (len(one) > 1 or regex.match(r"[%‰\p{S}]", one)) and one not in _WORDS_TOO
     )
     short = rf"(?![\w.-]{{{MAX_CODE_CHARACTERS + 1}}})"
     chunk = rf"[{_CAPITAL}0-9]+(?:(?<=[0-9])\.[0-9]+)?"
@@ -162,7 +169,7 @@ def _rules(writing: Writing) -> list[_Rule]:
         (
             "version",
             rf"(?!{number_pattern(writing)}(?<=[.][0-9]{{3}}(?:,[0-9]+)?)(?![.0-9]*[0-9]))"
-            rf"(?:{_START}(?P<v>[vV])\.?)?(?P<groups>[0-9]+(?:\.[0-9]+)++){END}",
+            rf"(?:{_START}(?P<v>[vV])\.?)?(?P<groups>[0-9]+(?:\.[0-9]+)++|(?<=v)[0-9]{{1,2}}){END}",
             codes.read_version,
         ),
         (
@@ -193,6 +200,7 @@ def _rules(writing: Writing) -> list[_Rule]:
             rf"(?:{_START}|(?=\P{{L}}))(?:{lone_units}|(?<=\p{{L}}/)[ghsLlm]){END}",
             quantities.read_unit,
         ),
+        ("", "(?<=[0-9] )x(?= [0-9])", _read_between("dimensions", "X")),
         ("code", rf"{_START}[A-Z]{{4,12}}{END}", _read_capitals),
         ("power", r"⁻?[⁰¹²³⁴-⁹]{1,3}|\^-?[0-9]{1,3}(?![0-9]|\.[0-9])", ordinals.read_power),
         (
@@ -200,10 +208,6 @@ def _rules(writing: Writing) -> list[_Rule]:
             r"(?<=(?:[0-9][%.\p{Han}\p{Hangul}]{0,2}|[0-9] ?(?i:[ap]\.?m\.?|h)) ?)[-–—~〜](?= ?[0-9])",
             lambda match, place: Readings(place.templates("dash")),
         ),
-        (
-            "",
-            "(?<=[0-9]):(?=[0-9])",
-            lambda match, place: Readings((*place.say("ratio", a=("",), b=("",)), "")),
-        ),
+        ("", "(?<=[0-9]):(?=[0-9])", _read_between("ratio", "")),
     ]
     return [_Rule(kind, regex.compile(pattern), read) for kind, pattern, read in rules]

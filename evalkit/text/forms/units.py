@@ -56,7 +56,7 @@ def written_names(writing: Writing) -> dict[str, tuple[str, Noun]]:
         for key in reversed(_WRITTEN_OUT)
         for noun in unit_nouns(writing, key)
         for form in noun
-        if (name := regex.fullmatch(r"\{n\} ([\p{Latin}\p{Cyrillic}]+)", form))
+        if (name := regex.fullmatch(r"\{n\} (\p{L}+)", form))
     }
 
 

@@ -40,7 +40,7 @@ _TEMPLATES = parse_forms("""
     over: {a} (fratto|su) {b}; divided: {a} diviso [per] {b}; out_of: {a} su {b}; slashed: {a} barra {b};
     slash_word: barra; before_noun: {n} (di|d'); measure_fraction: {n} (di|d') {unit};
     measure_1/2: (mezzo|mezza) {unit}; measure_mixed_1/2: {whole} {units} e (mezzo|mezza);
-    after_million: {n} [di];
+    after_million: {n} (di|);
     money: {main} e {c}, {main} e {cents}, {main} {c}, {whole} e {c}, {whole} e {c} {units};
     money_below_1: {cents}, {main} e {cents}; clock: {h} e {m:plain} [minuti], {h} [e] {mm};
     clock_0: {h} [in punto|e zero zero|zero zero]; clock_15: {h} e un quarto; clock_30: {h} e (mezza|mezzo);

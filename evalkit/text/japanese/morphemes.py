@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 import regex
 
@@ -29,6 +29,7 @@ from evalkit.text.tokens import (
 _NATIVE = regex.compile(f"(?:{NATIVE_CHARACTER})+")
 _KANA_ONLY = regex.compile(r"[\p{Hiragana}ー]+")
 _DIGITS = regex.compile("[0-9０-９,]+")
+_MAYBE_PARTICLE = regex.compile(r"(?<=(?:^|\P{L})\p{Hiragana}{2,})[はへ](?=\p{Hiragana}{4})")
 _TOO_SMALL = regex.compile("[ぁぃぅぇぉゃゅょー々ゝゞヽヾ].*|[っん][っー]*")
 """A morpheme that cannot stand alone, and so belongs to the word before it."""
 _COUNT = regex.compile(r"([一二三四五六七八九十百千]+)(\p{Han})")
@@ -59,10 +60,20 @@ def japanese_words(tokens: list[Token], text: str, given: GivenPronunciations, h
             say_readings([reading], _say_words if group[0].kind else _say_run, kana.ACCENT, heard)
             for reading in others
         ]
+        choices += _as_particles(text, start, end) if parts else []
         token = Token(text[start:end], start, end, readings, kind=group[0].kind)
         word = spoken_word(token, any_of(choices), given, heard)
         words.append(word if parts or heard or not token.kind else _with_miscounts(word))
     return words
+
+
+def _as_particles(text: str, start: int, end: int) -> list[Speech]:
+    """Say each は or へ of a word as a particle, where a long run of hiragana may be divided wrongly."""
+    marks = _MAYBE_PARTICLE.finditer(text, start) if regex.search("[はへ]", text[start:end]) else ()
+    places = [mark.start() for mark in takewhile(lambda mark: mark.start() < end, marks)]
+    return [
+        kana.say(text[start:at] + {"は": "わ", "へ": "え"}[text[at]] + text[at + 1 : end]) for at in places
+    ]
 
 
 def _with_miscounts(word: Word) -> Word:

@@ -30,17 +30,18 @@ _NUMERALS = Numerals(
 _TEMPLATES = _table("""
     negative: マイナス {n}; below_zero: (氷点下|零下) {n}; plus: プラス; pair: {a} {b}; point_.: 点;
     decimal: {whole} {point} {digits}; decimal_.0: {whole}; range: {a} から {b}; range_of_neighbours: {a} {b};
-    dash: から, -, の, ひく; minus: {a} (ひく|マイナス) {b}; dashed: {a} の {b}; hyphen: の, ハイフン;
-    score ratio: {a} たい {b}; nil: ぜろ, れー; colon: {a} コロン {b}; fraction: {b} ぶんの {a};
-    fraction_1/2: に ぶんの いち, 半分; mixed: {whole} (と|か) {n}; misread_mixed: {whole} {a} {b};
-    divided: {a} わる {b}; slashed: {a} スラッシュ {b}; slash_word: スラッシュ;
-    money: {main} {cents}, {main} {c}; money_below_1: {cents}; clock: {h} 時 {m} 分;
-    clock_0: {h} 時 [ちょーど]; clock_30: {h} 時 はん; am: 午前 {time}; pm: 午後 {time};
-    misread_clock: {a} {b}; clock_with_seconds: {time} {s} 秒; hours_minutes_seconds: {a} 時間 {b} 分 {c} 秒;
-    hours_minutes: {a} 時間 {b} 分; minutes_seconds: {a} 分 {b} 秒; date: {m} 月 {d} 日;
-    date_with_year: {year} 年 {date}; item: {n}, {n} 番, 第 {n} [に], {n} つめ; ruler: {n} 世; numbered: {n};
-    power: の {n} じょー; version: バージョン; version_point: てん, ドット; capital: 大文字の {};
-    small: {}, 小文字の {}; dimensions: {a} かける {b}; times: {a} 倍
+    range_with_counter: {a} {counter} から {b}; dash: から, -, の, ひく; minus: {a} (ひく|マイナス) {b};
+    dashed: {a} の {b}; hyphen: の, ハイフン; score ratio: {a} たい {b}; nil: ぜろ, れー;
+    colon: {a} コロン {b}; fraction: {b} ぶんの {a}; fraction_1/2: に ぶんの いち, 半分;
+    mixed: {whole} (と|か) {n}; misread_mixed: {whole} {a} {b}; divided: {a} わる {b};
+    slashed: {a} スラッシュ {b}; slash_word: スラッシュ; money: {main} {cents}, {main} {c};
+    money_below_1: {cents}; clock: {h} 時 {m} 分; clock_0: {h} 時 [ちょーど]; clock_30: {h} 時 はん;
+    am: 午前 {time}; pm: 午後 {time}; misread_clock: {a} {b}; clock_with_seconds: {time} {s} 秒;
+    hours_minutes_seconds: {a} 時間 {b} 分 {c} 秒; hours_minutes: {a} 時間 {b} 分;
+    minutes_seconds: {a} 分 {b} 秒; date: {m} 月 {d} 日; date_with_year: {year} 年 {date};
+    item: {n}, {n} 番, 第 {n} [に], {n} つめ; ruler: {n} 世; numbered: {n}; power: の {n} じょー;
+    version: バージョン; version_point: てん, ドット; capital: 大文字の {}; small: {}, 小文字の {};
+    dimensions: {a} かける {b}; times: {a} 倍
 """)
 
 _CUES = {

@@ -8,7 +8,11 @@ from evalkit.text.tokens import SpokenForms, parse_forms
 
 _NATIVE_TENS = ("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔")
 _NATIVE_ONES = ("", "한 하나", "두 둘", "세 셋 석", "네 넷 넉", "다섯", "여섯", "일곱", "여덟", "아홉")
-_IRREGULAR = {1: {"first": ("첫",)}, 6: {"month": ("유",)}, 10: {"month": ("시",)}}
+_IRREGULAR: dict[int, dict[str, SpokenForms]] = {
+    1: {"first": ("첫",)},
+    6: {"month": ("유",)},
+    10: {"month": ("시",)},
+}
 _NATIVE_COUNTER = (
     r"개(?![월국년])|명|살|시(?![즌리])|마리|번째|잔|병|가지|사람|달(?!러)|곳|군데|그루|켤레|송이|벌"
 )
@@ -23,7 +27,7 @@ class _KoreanNumerals(Numerals):
         if not value:
             return {"sino": ("영", "공", "제로")}
         sino = self.name(value, "cardinal")
-        forms = {"sino": (sino, f"일{sino}") if sino[0] in "만천" else (sino,)}
+        forms: dict[str, SpokenForms] = {"sino": (sino, f"일{sino}") if sino[0] in "만천" else (sino,)}
         if rest := value % 100:
             tens, ones = divmod(rest, 10)
             names = (
@@ -52,17 +56,19 @@ _NUMERALS = _KoreanNumerals(
 _TEMPLATES = parse_forms("""
     negative: 마이너스 {n}; below_zero: 영하 {n}; plus: 플러스; pair: {a} {b}; point_.: 점, 쩜;
     decimal: {whole:sino} {point} {digits}; decimal_.0: {whole:sino}; range: {a} (에서|부터|내지) {b};
-    range_of_neighbours: {a} {b}; dash: 에서, -, 부터, 다시, 빼기; minus: {a:sino} (빼기|마이너스) {b:sino};
-    dashed: {a:sino} (다시|의) {b:sino}; hyphen: 에, 다시; score ratio: {a:sino} 대 {b:sino}; nil: 영, 빵;
-    colon: {a} 콜론 {b}; fraction: {b} 분의 {a}; fraction_1/2: 이 분의 일, 반, 절반;
-    mixed: {whole:sino} (과|와) {n}; misread_mixed: {whole} {a} {b}; divided: {a:sino} 나누기 {b:sino};
-    slashed: {a:sino} 슬래시 {b:sino}; slash_word: 슬래시; money: {main} {cents}, {main} {c:sino};
-    money_below_1: {cents}; clock: {h} 시 {m} 분; clock_0: {h} 시 [정각]; clock_30: {h} 시 반;
-    clock_0h0: 자정; clock_12h0: 정오; am: 오전 {time}; pm: 오후 {time}; misread_clock: {a:sino} {b:sino};
-    clock_with_seconds: {time} {s} 초; hours_minutes_seconds: {a} 시간 {b} 분 {c} 초;
-    hours_minutes: {a} 시간 {b} 분; minutes_seconds: {a} 분 {b} 초; date: {m} 월 {d} 일;
-    date_with_year: {year} 년 {date}; item: {n} [번], {n:native} 째, {n} 번째; item_1: 첫째; ruler: {n} 세;
-    numbered: {n:sino}; power: 의 {n:sino} (제곱|승); power_2: 제곱, 의 제곱; power_3: 세제곱; version: 버전;
+    range_of_neighbours: {a} {b}; range_with_counter: {a} {counter} (에서|부터) {b}; range_1-2: 한두;
+    range_2-3: 두세; range_3-4: 서너; dash: 에서, -, 부터, 다시, 빼기;
+    minus: {a:sino} (빼기|마이너스) {b:sino}; dashed: {a:sino} (다시|의) {b:sino}; hyphen: 에, 다시;
+    score ratio: {a:sino} 대 {b:sino}; nil: 영, 빵; colon: {a} 콜론 {b}; fraction: {b} 분의 {a};
+    fraction_1/2: 이 분의 일, 반, 절반; mixed: {whole:sino} (과|와) {n}; misread_mixed: {whole} {a} {b};
+    divided: {a:sino} 나누기 {b:sino}; slashed: {a:sino} 슬래시 {b:sino}; slash_word: 슬래시;
+    money: {main} {cents}, {main} {c:sino}; money_below_1: {cents}; clock: {h} 시 {m} 분;
+    clock_0: {h} 시 [정각]; clock_30: {h} 시 반; clock_0h0: 자정; clock_12h0: 정오; am: 오전 {time};
+    pm: 오후 {time}; misread_clock: {a:sino} {b:sino}; clock_with_seconds: {time} {s} 초;
+    hours_minutes_seconds: {a} 시간 {b} 분 {c} 초; hours_minutes: {a} 시간 {b} 분;
+    minutes_seconds: {a} 분 {b} 초; date: {m} 월 {d} 일; date_with_year: {year} 년 {date};
+    item: {n} [번], {n:native} 째, {n} 번째; item_1: 첫째; ruler: {n} 세; numbered: {n:sino};
+    power: 의 {n:sino} (제곱|승); power_2: 제곱, 의 제곱; power_3: 세제곱; version: 버전;
     version_point: 점, 쩜, 닷; capital: 대문자 {}; small: {}, 소문자 {};
     dimensions: {a:sino} (곱하기|바이) {b:sino}; times: {a} 배
 """)
@@ -95,7 +101,7 @@ WRITING = Writing(
     numerals=_NUMERALS,
     date_orders=("md",),
     templates=_TEMPLATES,
-    corrections=((r"^일 (?=만)", ""),),
+    corrections=((r"^일 (?=만)", ", 일 "),),
     cues=_CUES,
     marks={
         "half_day": r"(?i:[ap]\.?m)",

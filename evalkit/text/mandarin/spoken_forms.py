@@ -11,15 +11,15 @@ MAX_SPELLED_LETTERS = 5
 _TEMPLATES = parse_forms("""
     negative: 负 {n}; below_zero: 零下 {n}; plus: 加, -; pair: {a} {b}; point_.: 点;
     decimal: {whole} {point} {digits}; decimal_.0: {whole}; range: {a} (到|至) {b};
-    range_of_neighbours: {a} {b}; between: {a} (到|和) {b}; dash: 到, 至, -, 减, 杠; minus: {a} (减|减去) {b};
-    dashed: {a} 杠 {b}; hyphen: 杠, 横杠; score ratio: {a:plain} 比 {b:plain}; nil: 零; draw: {a} 平;
-    colon: {a} 冒号 {b}; verse: {a} 章 {b} 节; fraction: {b} 分之 {a}; fraction_1/2: 二 分之 一, 一半, 半;
-    mixed: {whole} 又 {n}; misread_mixed: {whole} {a} {b}; divided: {a} (除以|比) {b};
-    slashed: {a} (杠|斜杠) {b}; slash_word: 斜杠; measure_1/2: 半 {unit};
-    measure_mixed_1/2: {whole} {unit} 半, {whole} 个半 {unit}; money: {main} [零] {cents};
-    money_below_1: {cents}; money_m: {main} {tenths} {last}; money_¥: {main} {tenths} [毛|角] {last},
-    {main} {tenths} (毛|角) {last} 分, {main} 零 {cents}, {main} {cc};
-    money_below_1_¥: {tenths} (毛|角) {last} [分|钱], {cents};
+    range_of_neighbours: {a} {b}; range_with_counter: {a} {counter} (到|至) {b}; between: {a} (到|和) {b};
+    dash: 到, 至, -, 减, 杠; minus: {a} (减|减去) {b}; dashed: {a} 杠 {b}; hyphen: 杠, 横杠;
+    score ratio: {a:plain} 比 {b:plain}; nil: 零; draw: {a} 平; colon: {a} 冒号 {b}; verse: {a} 章 {b} 节;
+    fraction: {b} 分之 {a}; fraction_1/2: 二 分之 一, 一半, 半; mixed: {whole} 又 {n};
+    misread_mixed: {whole} {a} {b}; divided: {a} (除以|比) {b}; slashed: {a} (杠|斜杠) {b}; slash_word: 斜杠;
+    measure_1/2: 半 {unit}; measure_mixed_1/2: {whole} {unit} 半, {whole} 个半 {unit};
+    money: {main} [零] {cents}; money_below_1: {cents}; money_m: {main} {tenths} {last};
+    money_¥: {main} {tenths} [毛|角] {last}, {main} {tenths} (毛|角) {last} 分, {main} 零 {cents},
+    {main} {cc}; money_below_1_¥: {tenths} (毛|角) {last} [分|钱], {cents};
     clock: {h:counting} 点 {mm} [分], {h} (点|时) {m} 分, {h} 时 {mm} 分;
     clock_0: {h:counting} 点 [整|钟], {h} (点|时); clock_15: {h} 点一刻; clock_30: {h} 点半;
     clock_45: {h} 点三刻; clock_to: 差 {rest} 分 {next} 点; am: 上午 {time}, {time} A M;
@@ -62,6 +62,7 @@ WRITING = Writing(
     numerals=NUMERALS,
     date_orders=("md",),
     templates=_TEMPLATES,
+    corrections=(("(?<=百分之 )一(?=百$)", "一, "),),
     cues=_CUES,
     marks={
         "half_day": r"(?i:[ap]\.?m)",

@@ -49,7 +49,7 @@ _TEMPLATES = parse_forms("""
     mixed: {whole} e {n}; misread_mixed: {whole} {a} {b}; over: {a} sobre {b}; divided: {a} dividido por {b};
     out_of: {a} (de|em) {b}; slashed: {a} (barra|por) {b}; slash_word: barra; before_noun: {n} de;
     measure_fraction: {n} de {unit}; measure_1/2: (meio|meia) {unit};
-    measure_mixed_1/2: {whole} {units} e (meio|meia); after_million: {n} [de];
+    measure_mixed_1/2: {whole} {units} e (meio|meia); after_million: {n} (de|);
     money: {main} e {cents}, {main} e {c}, {whole} e {c}; money_below_1: {cents}, {main} e {cents};
     clock: {h:feminine} e {m:plain} [minutos], {h} (horas|hora) [e] {m:plain} [minutos],
     {h:feminine} [e] {mm}; clock_0: {h:feminine} (horas||hora|em ponto); clock_15: {h:feminine} e um quarto;

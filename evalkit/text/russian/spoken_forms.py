@@ -37,6 +37,7 @@ _NUMERALS = _RussianNumerals(
             "genitive",
         ),
         (r"\b(?:к|ко) ⟦\d{1,3}⟧(?!-| +(?:ноль|\d))", "dative"),
+        (r"⟦\d{1,3}⟧ +[а-я]{2,}[ая]ми\b", "instrumental"),
         (r"\bв ⟦⟧ +(?:году|веке|классе)|\bна ⟦⟧ +(?:этаже|месте)", "prepositional masculine"),
         (rf"{_YEAR} +года", "genitive masculine"),
         (rf"⟦⟧ +{_MONTH}", "neuter"),

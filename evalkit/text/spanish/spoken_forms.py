@@ -12,9 +12,9 @@ _NUMERALS = Numerals(
     digits=("cero uno dos tres cuatro cinco seis siete ocho nueve",),
     variants=((r"uno(?= mil)", "un"), ("^décimoprimero", "undécimo"), ("^décimosegundo", "duodécimo")),
     inflections={
-        "masculine": (("veintiuno$", "veintiún"), ("uno$", "un"), ("(?<=primer|tercer)o$", "")),
+        "masculine": ((r"veintiuno\b", "veintiún"), (r"uno\b", "un"), ("(?<=primer|tercer)o$", "")),
         "feminine": (
-            ("uno$", "una"),
+            (r"uno(?=$| mil\b)", "una"),
             (r"ientos\b(?!.* millones)", "ientas"),
             (r"(?<=er|und|art|int|ext|im|av|ven)o\b(?<!\bcero)", "a"),
         ),
@@ -54,7 +54,7 @@ _TEMPLATES = parse_forms("""
     slashed: {a} (barra|diagonal) {b}; slash_word: barra; before_noun: {n} de;
     measure_fraction: {n} de {unit}; measure_1/2: (medio|media) {unit};
     measure_mixed_1/2: {whole} {units} y (medio|media); measure_1_1/2: [un|una] {unit} y (medio|media);
-    after_million: {n} [de];
+    after_million: {n} (de|);
     money: {main} (con||y) {cents}, {main} (con||y) {c}, {whole} [con] {c}, {whole} con {c} {units};
     money_below_1: {cents}, {main} [con] {cents}; clock: {h:feminine} [y|con] {m:plain} [minutos|horas],
     {h:feminine} {mm} [horas], {h} horas [y|con] {m} [minutos];
