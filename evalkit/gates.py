@@ -5,9 +5,9 @@ results all pass their gates to `conclude`, so they cannot disagree about what c
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, TypeVar
 
 from evalkit.errors import EvalkitError, UndecidedError
 
@@ -42,6 +42,16 @@ class Gate:
     @property
     def reason(self) -> str:
         return "; ".join(self.reasons)
+
+
+AnyGate = TypeVar("AnyGate", bound=Gate)
+
+
+def undecided_if(reason: str | None, gates: Iterable[AnyGate]) -> tuple[AnyGate, ...]:
+    """Return the gates, all made undecided if there is a reason not to trust their evidence."""
+    return tuple(
+        replace(gate, status=Status.UNDECIDED, reasons=(reason,)) if reason else gate for gate in gates
+    )
 
 
 def gate_from_reasons(

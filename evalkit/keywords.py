@@ -51,6 +51,8 @@ class JudgeKeywords(TypedDict, total=False):
     max_errors: float
     max_flawed: float | None
     max_thinker_faults: float | None
+    max_p95: Mapping[str, float]
+    min_mean: Mapping[str, float]
     progress: bool
 
 
@@ -87,6 +89,8 @@ class RunKeywords(TypedDict, total=False):
     max_errors: float
     max_flawed: float | None
     max_thinker_faults: float | None
+    max_p95: Mapping[str, float]
+    min_mean: Mapping[str, float]
     progress: bool
 
 
@@ -197,6 +201,8 @@ class GateKeywords(TypedDict, total=False):
     max_errors: float
     max_flawed: float | None
     max_thinker_faults: float | None
+    max_p95: Mapping[str, float]
+    min_mean: Mapping[str, float]
 
 
 class RequestKeywords(TypedDict, total=False):

@@ -138,9 +138,9 @@ class Importing(Group):
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Gating(Group):
-    """Which rate counts, and limits on the observed rates."""
+    """Which rate counts, and limits on the observed rates and on numeric columns."""
 
     heading = "Rates"
 
@@ -159,6 +159,16 @@ class Gating(Group):
     max_thinker_faults: float | None = option(
         None, "R", "Fail if the share of wrong texts is above R. By default the other limits hold.", SHARE
     )
+    max_p95: Mapping[str, float] = option(
+        {}, "COLUMN=VALUE", "Fail if a numeric column's 95th percentile is above VALUE: first_audio_s=0.5."
+    )
+    min_mean: Mapping[str, float] = option(
+        {}, "COLUMN=VALUE", "Fail if a numeric column's mean is below VALUE: speaker_similarity=0.8."
+    )
+
+    @property
+    def limits_measures(self) -> bool:
+        return bool(self.max_p95 or self.min_mean)
 
 
 @dataclass(frozen=True)
@@ -259,7 +269,10 @@ VERDICT_ON = ON.but(bounds=one_of("wrong", "garbled"))
 COMPARED_ON = ON.but(bounds=None, help=f"{ON.help} Takes wrong, garbled, flawed, or a numeric column.")
 MAX_ERRORS = Gating.options()["max_errors"]
 GATING = Gating.options().without("on")
-RATE_LIMITS = GATING.without("max_errors")
+LIMITS = GATING.without("max_errors")
+MEASURE_LIMITS = LIMITS.only("max_p95", "min_mean")
+RATE_LIMITS = LIMITS.without(*MEASURE_LIMITS.by_name())
+NO_LIMITS = Gating()
 PLANNING = Planning.options()
 DIFF_LIMITS = DiffLimits.options()
 PAIRING = Pairing.options()

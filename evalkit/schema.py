@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
+from numbers import Real
 from pathlib import Path
 from types import UnionType
 from typing import Any, ClassVar, NamedTuple, get_args, get_origin
@@ -81,6 +82,11 @@ class Option:
         return Any in get_args(self.annotation)
 
     @property
+    def holds_numbers(self) -> bool:
+        """Tell whether the values of its KEY=VALUE pairs are numbers."""
+        return get_args(self.annotation) == (str, float)
+
+    @property
     def mention(self) -> Mention:
         """Name the option for an error message. A switch is named by the value that changes its default."""
         return Mention(self.name, not self.default if self.kind is bool else None, self.singular)
@@ -102,21 +108,32 @@ class Option:
         if self.bounds and not (value is None and self.default is None) and not self.bounds.allows(value):
             rule = f" must be {self.bounds.wording}, not {value!r}. {self.bounds.advice}"
             raise InputError(self.mention, rule.rstrip())
+        if self.holds_numbers:
+            self._check_numbers(value)
+
+    def _check_numbers(self, pairs: Any) -> None:
+        if not (isinstance(pairs, Mapping) and all(isinstance(key, str) for key in pairs)):
+            raise InputError(self.mention, f" takes a mapping from names to numbers, not {pairs!r}.")
+        for key, value in pairs.items():
+            if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+                raise InputError(
+                    self.mention, f" needs a number such as 0.5 for {key}, with no unit, not {value!r}."
+                )
 
     def read_pairs(self, written: Iterable[str]) -> dict[str, Any]:
-        """Parse KEY=VALUE texts. With `holds_json`, each value that is valid JSON is decoded."""
+        """Parse KEY=VALUE texts. Where the option holds JSON or numbers, each valid one is decoded."""
         pairs: dict[str, Any] = {}
         for pair in written:
             key, equals, value = (part.strip() for part in pair.partition("="))
             if not key or not equals:
-                raise InputError(self.mention, f" takes KEY=VALUE, not {pair!r}.")
+                raise InputError(self.mention, f" takes {self.metavar}, not {pair!r}.")
             if pairs.setdefault(key, value) != value:
                 raise InputError(
                     self.mention, f" gives {key} as both {pairs[key]!r} and {value!r}. Keep one."
                 )
-        for key in pairs if self.holds_json else ():
+        for key in pairs if self.holds_json or self.holds_numbers else ():
             with suppress(ValueError):
-                pairs[key] = json.loads(pairs[key])
+                pairs[key] = (json.loads if self.holds_json else float)(pairs[key])
         return pairs
 
 

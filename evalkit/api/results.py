@@ -1,13 +1,13 @@
 """What the Python interface returns. pandas, matplotlib and the pages are imported on first use."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from evalkit.errors import InputError
+from evalkit.options import NO_LIMITS, Gating
 from evalkit.records import JudgedRun, Judgement, Result, Sample
 from evalkit.reporting.document import Document
 from evalkit.reporting.results.summary import summary_document
@@ -44,7 +44,7 @@ class Report(Printable):
     """A judged run. It prints as the command line's summary, and serves as the path of its folder."""
 
     _run: JudgedRun
-    _limits: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    _gating: Gating = field(default=NO_LIMITS, hash=False)
     _stale: str | None = None
 
     @property
@@ -60,7 +60,7 @@ class Report(Printable):
     @cached_property
     def summary(self) -> Summary:
         """Return the figures of `--json` as attributes, such as `summary.garbled.rate`."""
-        return summarise(self._run, stale=self._stale, **self._limits)
+        return summarise(self._run, self._gating, stale=self._stale)
 
     def result(self, sample_id: str) -> Result:
         """Return the one of `results` that has this id."""
@@ -124,7 +124,7 @@ class Report(Printable):
         from evalkit.workflows.report import write_report
 
         page = None if out is None else Path(out)
-        return write_report(self._run, page, max_errors=self.summary.completeness.max_errors)
+        return write_report(self._run, page, summary=self.summary)
 
     def __bool__(self) -> bool:
         """Return False if a gate did not pass, so that `assert report` cannot hide that."""

@@ -22,14 +22,16 @@ from evalkit.options import (
     MAX_ERRORS,
     PROGRESS,
     Collecting,
+    Gating,
     Judging,
 )
 from evalkit.spelling import takes
+from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.results import load_results
+from evalkit.workflows.measure_gates import require_columns_of_cases, require_columns_of_run
 from evalkit.workflows.planned import check_collected
 
 if TYPE_CHECKING:
-    from evalkit.store.run_folder import RunFolder
     from evalkit.workflows.collect.collected_run import CollectedRun
     from evalkit.workflows.judge.judging_session import JudgingSession
 
@@ -99,6 +101,7 @@ def judge(
     if not paths:
         raise InputError("There is nothing to judge: the list of files is empty.")
     folder = open_source(paths, text, None if out is None else Path(out), language, **IMPORTING.pick(options))
+    require_columns_of_run(_gating(options), folder, session.options)
     return _judged(session, folder, options)
 
 
@@ -128,7 +131,7 @@ def run(
         "voice": voice,
         "talker_temperature": talker_temperature,
     }
-    folder = _collect(suite, endpoint, out, {**explicit, **options})
+    folder = _collect(suite, endpoint, out, {**explicit, **options}, session)
     return _judged(session, folder, options, folder.stale)
 
 
@@ -142,16 +145,29 @@ def load(
     **limits: Unpack[GateKeywords],
 ) -> Report:
     """Open a run that has been judged. No model is loaded."""
-    return Report(load_results(os.fspath(path), panel, calibration, threshold), limits)
+    judged, gating = load_results(os.fspath(path), panel, calibration, threshold), _gating(limits)
+    require_columns_of_run(gating, RunFolder(Path(judged.path)))
+    return Report(judged, gating)
+
+
+def _gating(options: Mapping[str, Any]) -> Gating:
+    return Gating(**GATING.pick(options))
 
 
 def _collect(
-    suite: Location, endpoint: Talker, out: Location | None, options: Mapping[str, Any]
+    suite: Location,
+    endpoint: Talker,
+    out: Location | None,
+    options: Mapping[str, Any],
+    session: "JudgingSession | None" = None,
 ) -> "CollectedRun":
+    from evalkit.inputs.suites.suite import load_suite
     from evalkit.workflows import collect as collecting
 
     settings = collecting.CollectOptions(endpoint, **Collecting.options().pick(options))
-    folder = collecting.collect(suite, settings, None if out is None else Path(out))
+    loaded = load_suite(suite, settings.media_root)
+    require_columns_of_cases(_gating(options), loaded.cases, settings, session.options if session else None)
+    folder = collecting.collect(loaded, settings, None if out is None else Path(out))
     if not folder.sent:
         warnings.warn(str(folder.note), stacklevel=CALLER)
     return folder
@@ -178,10 +194,10 @@ def session_for(
 
 
 def _judged(
-    session: "JudgingSession", folder: "RunFolder", options: Mapping[str, Any], stale: str | None = None
+    session: "JudgingSession", folder: RunFolder, options: Mapping[str, Any], stale: str | None = None
 ) -> Report:
     try:
-        return Report(session.judge(folder), GATING.pick(options), stale)
+        return Report(session.judge(folder), _gating(options), stale)
     except ModelError as error:
         error.add_note(f"The audio is kept. Judge it with: evalkit.judge({str(folder.path)!r}, panel=...)")
         raise

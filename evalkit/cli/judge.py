@@ -9,7 +9,7 @@ from evalkit.cli import flags
 from evalkit.cli.result import CommandResult
 from evalkit.cli.run import judge_collected, make_judge
 from evalkit.cli.run_results import judged_result
-from evalkit.options import IMPORTING
+from evalkit.options import IMPORTING, Gating
 
 
 def judge(
@@ -24,7 +24,10 @@ def judge(
     Manifests: CSV, TSV, Hugging Face audiofolder, NeMo, Kaldi, seed-tts-eval, or a .txt beside each clip.
     """
     from evalkit.workflows.judge.sources import open_source
+    from evalkit.workflows.measure_gates import require_columns_of_run
 
     given = {name: value for name, value in importing.items() if value not in (None, {})}
-    judged = judge_collected(make_judge(judging), open_source(sources, out=out, **given))
-    return judged_result(judged, **limits)
+    gating, session = Gating(**limits), make_judge(judging)
+    folder = open_source(sources, out=out, **given)
+    require_columns_of_run(gating, folder, session.options)
+    return judged_result(judge_collected(session, folder), gating)

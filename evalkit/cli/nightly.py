@@ -9,7 +9,7 @@ import typer
 from evalkit.cli import flags, output
 from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
-from evalkit.options import COLLECTING, ENDPOINT, MAX_ERRORS, RATE_LIMITS
+from evalkit.options import COLLECTING, ENDPOINT, LIMITS, MAX_ERRORS, MEASURE_LIMITS
 from evalkit.secrets import blank_fields
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ Build = Annotated[
     str | None,
     typer.Option("--build", metavar="NAME", help="The commit or image under test. It keeps the baseline."),
 ]
-Limits = Annotated[flags.Values, RATE_LIMITS]
+Limits = Annotated[flags.Values, LIMITS]
 MaxErrors = Annotated[float | None, MAX_ERRORS.but(default=None)]
 HistoryFolder = Annotated[
     Path | None, typer.Option("--history", metavar="DIR", help="In place of the config's.")
@@ -88,7 +88,7 @@ def nightly(
         raise InputError(
             "A shard is only part of a night. Add --no-judge, then name every shard's folder as RUN."
         )
-    if no_judge and (gated := [limit.flag for limit in RATE_LIMITS if limits.get(limit.name) is not None]):
+    if no_judge and (gated := [limit.flag for limit in LIMITS if limits[limit.name] not in (None, {})]):
         raise InputError(
             f"--no-judge checks no limit, so {gated[0]} would do nothing. Give it when you judge the night."
         )
@@ -152,10 +152,12 @@ def baseline(
     """Show the nightly job's baseline, or pin nights as the new one."""
     from evalkit.nightly.checks import over_limit
     from evalkit.nightly.history import History
+    from evalkit.nightly.limits import stored_measure_gates
     from evalkit.nightly.past import baseline_again, pin_baseline, why_unpinned
     from evalkit.nightly.reports.trend import baseline_document
     from evalkit.nightly.reports.wording import over_limit_sentence
-    from evalkit.reporting.document import Paragraph
+    from evalkit.reporting.document import Paragraph, Section
+    from evalkit.reporting.results.summary import gate_fact
 
     if pin and pin_last:
         raise InputError("Give --pin or --pin-last, not both.")
@@ -166,15 +168,24 @@ def baseline(
     pinned = store.baseline(settings.tags)
     if (unpinned := why_unpinned(store, settings.tags)) or pinned is None:
         advice = Paragraph(f"{unpinned} Choose nights with --pin NIGHT or --pin-last N.", wrap=False)
-        data = {"baseline": None, "unpinned": unpinned, "decided_again": (), "over_limit": ()}
+        data: dict[str, Any] = {
+            "baseline": None,
+            "unpinned": unpinned,
+            "decided_again": (),
+            "over_limit": (),
+            "measures": {},
+        }
         return CommandResult([advice], data)
     again = baseline_again(store, pinned)
     document = baseline_document(pinned, again)
     if over := over_limit(pinned.nights, store.nights(settings.tags), settings):
         document.append(Paragraph(over_limit_sentence(over), wrap=False))
-    return CommandResult(
-        document, {"baseline": pinned, "unpinned": None, "decided_again": again, "over_limit": over}
-    )
+    measures = {night.id: stored_measure_gates(night, store, settings) for night in pinned.nights}
+    document += [
+        Section(f"Night {night}", [*map(gate_fact, gates)]) for night, gates in measures.items() if gates
+    ]
+    data = {"baseline": pinned, "unpinned": None, "decided_again": again, "over_limit": over}
+    return CommandResult(document, data | {"measures": measures})
 
 
 def _config_with_flags(
@@ -184,8 +195,9 @@ def _config_with_flags(
     from evalkit.nightly.config import load_config
 
     config = load_config(path)
-    given = {key: value for key, value in flagged.items() if value is not None}
+    given = {key: value for key, value in flagged.items() if value not in (None, {})}
     places = {key: place for key, place in config.places.items() if key not in given}
+    given |= {key: {**getattr(config, key), **pairs} for key, pairs in MEASURE_LIMITS.pick(given).items()}
     return replace(
         config,
         **given,

@@ -7,6 +7,7 @@ import typer
 
 from evalkit.cli.flags import LoadingFlags, MaxErrors
 from evalkit.cli.output import say
+from evalkit.options import Gating
 
 
 def report(
@@ -33,6 +34,7 @@ def report(
     from evalkit.workflows.calibrate.unused import unused_calibration
     from evalkit.workflows.judge.results import load_results
     from evalkit.workflows.report import MAX_MB, REVIEW_CLIPS, write_blind_review, write_report
+    from evalkit.workflows.summary import summarise
 
     judged = load_results(run, **loading)
     max_mb = MAX_MB if max_mb is None else max_mb
@@ -40,10 +42,8 @@ def report(
     if blind:
         page = write_blind_review(judged, out, max_mb=max_mb, review_clips=clips)
     else:
-        night = night_of_run(run)
-        page = write_report(
-            judged, out, max_mb=max_mb, review_clips=clips, max_errors=max_errors, night=night
-        )
+        night, summary = night_of_run(run), summarise(judged, Gating(max_errors=max_errors))
+        page = write_report(judged, out, max_mb=max_mb, review_clips=clips, summary=summary, night=night)
     streamed = is_stream(page)
     if not streamed:
         say(f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB).")

@@ -10,7 +10,7 @@ from evalkit.cli import flags, output
 from evalkit.cli.result import CommandResult
 from evalkit.cli.run_results import collected_result, judged_result, resend_hint
 from evalkit.errors import InputError, ModelError
-from evalkit.options import COLLECTING, RATE_LIMITS
+from evalkit.options import COLLECTING, RATE_LIMITS, Gating
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun
@@ -30,18 +30,23 @@ def run(
     no_judge: NoJudge = False,
 ) -> CommandResult:
     """Send a suite to a talker, keep the audio, and judge it. The same --out again resumes a run."""
+    from evalkit.inputs.suites.suite import load_suite
     from evalkit.workflows.collect import CollectOptions, collect
+    from evalkit.workflows.measure_gates import require_columns_of_cases
 
     if no_judge and (gated := [limit.flag for limit in RATE_LIMITS if limits[limit.name] is not None]):
         raise InputError(f"{gated[0]} gates nothing with --no-judge. Give it to `evalkit judge`.")
+    gating = Gating(**limits)
     with output.printing_aside():
         options = CollectOptions(endpoint, **collecting)
         judge = None if no_judge else make_judge(judging)  # A bad calibration is refused before collecting.
-        folder = collect(suite, options, out)
+        loaded = load_suite(suite, options.media_root)
+        require_columns_of_cases(gating, loaded.cases, options, judge.options if judge else None)
+        folder = collect(loaded, options, out)
     if judge is None:
-        return collected_result(folder, limits["max_errors"])
+        return collected_result(folder, gating)
     notes = [*filter(None, [folder.note]), *resend_hint(folder)]
-    result = judged_result(judge_collected(judge, folder), notes=notes, stale=folder.stale, **limits)
+    result = judged_result(judge_collected(judge, folder), gating, notes=notes, stale=folder.stale)
     return replace(result, seed=folder.meta.seed)
 
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from evalkit.cli.result import CommandResult
 from evalkit.errors import EndpointError, EvalkitError
+from evalkit.gates import undecided_if
+from evalkit.options import NO_LIMITS, Gating
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun
@@ -14,13 +16,13 @@ if TYPE_CHECKING:
 
 
 def judged_result(
-    run: "JudgedRun", *, notes: Sequence[str] = (), stale: str | None = None, **limits: Any
+    run: "JudgedRun", gating: Gating = NO_LIMITS, *, notes: Sequence[str] = (), stale: str | None = None
 ) -> CommandResult:
     """Summarise a run, with `notes` among its warnings."""
     from evalkit.reporting.results.summary import summary_document
     from evalkit.workflows.summary import summarise
 
-    summary = summarise(run, stale=stale, **limits)
+    summary = summarise(run, gating, stale=stale)
     summary = replace(summary, warnings=(*notes, *summary.warnings))
 
     def require_a_sample() -> None:
@@ -32,21 +34,24 @@ def judged_result(
     )
 
 
-def collected_result(folder: "CollectedRun", max_errors: float) -> CommandResult:
+def collected_result(folder: "CollectedRun", gating: Gating) -> CommandResult:
     from evalkit.reporting.commands import command
     from evalkit.reporting.document import Command, Details, Document, Paragraph
     from evalkit.reporting.results.flaw_summary import measures_phrase
+    from evalkit.reporting.results.summary import gate_fact
     from evalkit.stats.flaws import spreads
     from evalkit.workflows.export import delivered
+    from evalkit.workflows.measure_gates import measure_gates
     from evalkit.workflows.planned import check_collected
 
     meta, samples = folder.meta, folder.samples()
     errors = [sample for sample in samples if sample.error]
-    completeness = check_collected(folder, max_errors)
+    completeness = check_collected(folder, gating.max_errors)
+    gates = undecided_if(folder.stale, measure_gates(folder, gating))
     measures = spreads((sample.id, delivered(folder, sample)) for sample in samples)
     data: dict[str, Any] = {"path": str(folder.path), "seed": meta.seed, "samples": len(samples)}
     data |= {"errors": len(errors), "seeded": meta.seeded, "sent": folder.sent, "kept_at": folder.kept_at}
-    data |= {"completeness": completeness, "measures": measures}
+    data |= {"completeness": completeness, "measures": measures, "gates": gates}
 
     lines = [folder.note or f"Collected {len(samples)} samples in {folder.path}."]
     if measures:
@@ -61,13 +66,14 @@ def collected_result(folder: "CollectedRun", max_errors: float) -> CommandResult
         document = [Details(document)]  # In a terminal, the error below says it all.
     else:
         document.append(Command(command("evalkit", "judge", folder.path), "Judge them with:"))
+        document += map(gate_fact, gates)
 
     def require_an_answer() -> None:
         if len(errors) == len(samples):
             raise EndpointError(f"Every request in {folder.path} failed. The first: {errors[0].error}")
 
     runs = {str(folder.path): folder.path}
-    return CommandResult(document, data, runs=runs, seed=meta.seed, afterwards=require_an_answer)
+    return CommandResult(document, data, gates, runs, seed=meta.seed, afterwards=require_an_answer)
 
 
 def resend_hint(folder: "RunFolder") -> list[str]:

@@ -32,6 +32,7 @@ from evalkit.nightly.reports.wording import (
 )
 from evalkit.nightly.results import DecidedAgain, NightReport, Outcome
 from evalkit.stats.gates.limits import LimitGate
+from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.summary import Summary
 from evalkit.wording import count_of, percent, some_of
 
@@ -124,7 +125,7 @@ def with_gates(report: NightReport, gates: Iterable[Gate]) -> NightReport:
         f"{reason}."
         for gate in merged
         if not gate.decided
-        for reason in ([limit_phrase(gate)] if isinstance(gate, LimitGate) else gate.reasons)
+        for reason in ([limit_phrase(gate)] if isinstance(gate, LimitGate | MeasureGate) else gate.reasons)
     ]
     return replace(
         report,

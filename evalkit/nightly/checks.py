@@ -25,6 +25,7 @@ from evalkit.nightly.reports.wording import DRIFTS, builds_phrase, fraction, ris
 from evalkit.nightly.results import NightReport
 from evalkit.records import FlawKind
 from evalkit.stats.gates.limits import LimitedRate, LimitGate
+from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.trials import RATES
 
 INFRASTRUCTURE = "infrastructure"
@@ -69,11 +70,13 @@ def lifted_by_chance(gate: LimitGate, tonight: Counts, earlier: Sequence[Earlier
     return replace(gate, status=Status.PASSED, reasons=(reason,))
 
 
-def limit_gates(evidence: Evidence, gates: Sequence[LimitGate]) -> tuple[LimitGate, ...]:
+def limit_gates(
+    evidence: Evidence, gates: Sequence[LimitGate | MeasureGate]
+) -> tuple[LimitGate | MeasureGate, ...]:
     """Return the summary's gates, with the default limits allowing for chance."""
     return tuple(
         lifted_by_chance(gate, evidence.tonight(gate.on), evidence.earlier(gate.on), evidence.config.alpha)
-        if allows_for_chance(evidence.config, gate.on)
+        if isinstance(gate, LimitGate) and allows_for_chance(evidence.config, gate.on)
         else gate
         for gate in gates
     )

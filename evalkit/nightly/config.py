@@ -12,7 +12,7 @@ from evalkit.errors import EvalkitError, InputError, Mention
 from evalkit.inputs.suites.suite import Suite, built_in_suites, list_built_in_suites, load_suite
 from evalkit.inputs.yaml_prose import prose
 from evalkit.inputs.yaml_tree import Node, read_yaml
-from evalkit.options import COLLECTING, JUDGING, MAX_ERRORS, MEASURING, ON, PLANNING, RATE_LIMITS
+from evalkit.options import COLLECTING, GATING, JUDGING, MEASURING, ON, PLANNING, Gating
 from evalkit.records import Rate
 from evalkit.schema import Option, Options
 from evalkit.spelling import as_key
@@ -33,7 +33,9 @@ OWN_NAMES = {"repeats": "samples", "fixed_seed": "canary_seed"}
 
 
 @dataclass(frozen=True)
-class NightlyConfig:
+class NightlyConfig(Gating):
+    """A job's settings. It inherits its limits from `Gating`, and has `rate` in place of `on`."""
+
     suite: Suite
     history: Path
     endpoint: str | None = field(default=None, repr=False)
@@ -42,9 +44,7 @@ class NightlyConfig:
     rate: Rate | None = None
     """The rate on which a night passes or fails. None means the panel's default."""
     alpha: float = DEFAULT_ALPHA
-    max_errors: float = MAX_ERRORS.default
     min_samples: int | None = None
-    max_thinker_faults: float | None = None
     canary_seed: int | None = None
     keep_audio_nights: int | None = None
     collecting: Mapping[str, Any] = field(default_factory=dict)
@@ -52,9 +52,6 @@ class NightlyConfig:
     judging: Mapping[str, Any] = field(default_factory=dict)
     places: Mapping[str, str] = field(default_factory=dict)
     """The file and line of each key as it is written, for mistakes that only a later stage can see."""
-    max_wrong: float | None = None
-    max_garbled: float | None = None
-    max_flawed: float | None = None
     build: str | None = None
     """The commit or image that is tested. Unlike a tag, it does not choose the baseline."""
 
@@ -94,6 +91,8 @@ class NightlyConfig:
 
 def _shared(node: Node, option: Option) -> Any:
     """Read an option that the commands have too, by its declared type."""
+    if option.holds_numbers:
+        return {key: one.number() for key, one in node.mapping().items()}
     if option.kind is dict:
         return {key: one.value() if option.holds_json else one.text() for key, one in node.mapping().items()}
     if option.may_be_path and _path(node).exists():
@@ -146,7 +145,7 @@ OWN_KEYS: Mapping[str, Callable[[Node], Any]] = {
     "samples": lambda node: node.integer(FEWEST_REPEATS),
     "rate": lambda node: _shared(node, ON),
     "alpha": lambda node: _shared(node, PLANNING["alpha"]),
-    **{one.name: partial(_shared, option=one) for one in (*RATE_LIMITS, MAX_ERRORS)},
+    **{one.name: partial(_shared, option=one) for one in GATING},
     "min_samples": lambda node: node.integer(1),
     "canary_seed": lambda node: _shared(node, COLLECTING["fixed_seed"]),
     "keep_audio_nights": lambda node: node.integer(1),

@@ -41,6 +41,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
 from evalkit.workflows.collect.collected_run import is_stale
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
+from evalkit.workflows.measure_gates import require_columns_of_cases, require_columns_of_run
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,9 @@ class NightlyJob:
         self, out: Path | None = None, seed: int | None = None, shard: str | None = None
     ) -> RunFolder | Finished:
         options = collect_options(self.config, seed, shard)
+        with self.config.explaining():
+            judging = JudgeOptions(**self.config.judging)
+            require_columns_of_cases(self.config, self.config.suite.cases, options, judging)
         self._forget_reports()
         night = blank_night(self.config.tags, self.config.build)
         out = out or self.history.path / RUNS_FOLDER / night.id
@@ -107,6 +111,8 @@ class NightlyJob:
     def judge(self, run: RunFolder, session: JudgingSession) -> Finished:
         if not run.meta.cases:
             raise InputError(f"{run.path} was not collected from a suite. Judge it with `evalkit judge`.")
+        with self.config.explaining():
+            require_columns_of_run(self.config, run, JudgeOptions(**self.config.judging))
         night = blank_night(self._tags_of(run))
         try:
             night = self._with_build(collected_night(run, night.tags, self.history))

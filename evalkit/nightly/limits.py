@@ -1,11 +1,18 @@
-"""Choose the limits on a night's rates, which apply with or without a baseline."""
+"""Choose the limits on a night, which apply with or without a baseline."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
+from evalkit.errors import InputError
+from evalkit.gates import Gate, gate_from_reasons
 from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.history import History, Night
 from evalkit.records import JudgedRun
 from evalkit.stats.gates.limits import LimitedRate
 from evalkit.stats.summary import Summary
+from evalkit.workflows.export import open_for_rows
+from evalkit.workflows.measure_gates import measure_gates
 from evalkit.workflows.summary import summarise
 
 DEFAULT_LIMIT = 0.5
@@ -34,12 +41,15 @@ def allows_for_chance(config: NightlyConfig, on: LimitedRate) -> bool:
 def limited_summary(judged: JudgedRun, config: NightlyConfig) -> Summary:
     """Summarise a night under its limits. Dead cases are left to the tests, which know the history."""
     limits = limits_of(config, judged.panel.default_rate)
-    return summarise(
-        judged,
-        max_wrong=limits.get("wrong"),
-        max_garbled=limits.get("garbled"),
-        max_flawed=limits.get("flawed"),
-        max_thinker_faults=limits.get("thinker_faults"),
-        max_errors=config.max_errors,
-        fail_dead_cases=False,
-    )
+    with_defaults: dict[str, Any] = {f"max_{on}": limit for on, limit in limits.items()}
+    return summarise(judged, replace(config, **with_defaults), fail_dead_cases=False)
+
+
+def stored_measure_gates(night: Night, history: History, config: NightlyConfig) -> tuple[Gate, ...]:
+    """Check an earlier night against the limits on measures. Only its run folder holds the values."""
+    if not (config.limits_measures and night.run):
+        return ()
+    try:
+        return measure_gates(open_for_rows(history.path / night.run), config)
+    except InputError as error:
+        return (gate_from_reasons("the limits on measures", missing=[str(error).rstrip(".")]),)

@@ -8,6 +8,7 @@ from evalkit.gates import Gate
 from evalkit.nightly.regression import RiseTest
 from evalkit.records import Rate
 from evalkit.stats.gates.limits import LimitGate
+from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.rates import Estimate
 from evalkit.stats.summary import Summary
 from evalkit.verdicts.flaws.usual import Drift
@@ -175,7 +176,7 @@ class NightReport:
     build: str | None = None
     builds: Builds | None = None
     """The builds between which the rate rose, on a night that is red or higher."""
-    limits: tuple[LimitGate, ...] = ()
+    limits: tuple[LimitGate | MeasureGate, ...] = ()
     detectable_rate: float | None = None
     """The lowest true rate that the pooled tests would detect 80% of the time."""
     unpinned: str | None = None

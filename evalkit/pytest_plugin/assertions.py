@@ -20,9 +20,10 @@ from evalkit.pytest_plugin.gates import choose_gate, suite_gate
 from evalkit.pytest_plugin.resuming import name_for_clip
 from evalkit.pytest_plugin.waveform_checks import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
-from evalkit.records import Case, Rate, Result, Verdict, WrittenPronunciations
+from evalkit.records import Case, JudgedRun, Rate, Result, Verdict, WrittenPronunciations
 from evalkit.reporting.terminal.render import as_text
 from evalkit.spelling import as_keyword
+from evalkit.stats.gates.measures import FEWEST_FOR_P95
 from evalkit.stats.gates.planned import PlannedGate
 from evalkit.text.language_table import find_language, with_language
 from evalkit.waveforms.determinism.check import Determinism, determinism
@@ -33,6 +34,7 @@ from evalkit.workflows.collect.sampler import run_plan
 from evalkit.workflows.collect.sender import Sender
 from evalkit.workflows.gated import GateResult, RunningGate, until_decided
 from evalkit.workflows.judge.importing import add_clip
+from evalkit.workflows.measure_gates import measure_gates, require_columns_of_cases
 
 __tracebackhide__ = True
 
@@ -108,6 +110,8 @@ class Speech:
         pronunciations: WrittenPronunciations | None = None,
         endpoint: str | None = None,
         max_errors: float | None = None,
+        max_p95: Mapping[str, float] | None = None,
+        min_mean: Mapping[str, float] | None = None,
         audio: Files = (),
         image: Files = (),
         video: Files = (),
@@ -119,6 +123,7 @@ class Speech:
         """Sample `prompt` under a gate that passes a failure rate of `accept`, and fails `reject`."""
         name = self._attempt.next_name()
         plan = {"accept": accept, "reject": reject, "alpha": alpha, "power": power, "sequential": sequential}
+        limits = {"max_errors": max_errors, "max_p95": max_p95, "min_mean": min_mean}
 
         def sample() -> GateResult:
             if match not in ("contains", "exact"):
@@ -131,11 +136,9 @@ class Speech:
             media = {"audio": audio, "image": image, "video": video, "ref_audio": ref_audio}
             case = with_inputs(case, media | {"history": history, "ref_text": ref_text})
             chosen = choose_gate(gate, plan, self._bench.settings)
-            return self._sample(
-                case, chosen, on, endpoint, self._bench.collect_options("", request), max_errors
-            )
+            return self._sample(case, chosen, on, endpoint, self._bench.collect_options("", request), limits)
 
-        ended = self._explained(name, sample, {"on": on, "max_errors": max_errors, **plan, **request})
+        ended = self._explained(name, sample, {"on": on, **limits, **plan, **request})
         return self._passed(ended)
 
     def assert_same_audio(
@@ -228,7 +231,7 @@ class Speech:
         def sample(turn: Case) -> GateResult:
             gate, on = suite_gate(suite.repeats, self._bench.settings)
             options = self._bench.collect_options("", {}).with_suite(suite)
-            return self._sample(turn, gate, on, None, options, turns=turns)
+            return self._sample(turn, gate, on, None, options, {}, turns)
 
         for turn in turns:
             self._passed(self._explained(turn.id, partial(sample, turn)))
@@ -240,21 +243,26 @@ class Speech:
         on: Rate | None,
         endpoint: str | None,
         options: CollectOptions,
-        max_errors: float | None = None,
+        limits: Mapping[str, Any],
         turns: Sequence[Case] = (),
     ) -> GateResult:
         bench = self._bench
-        asked, allowance = bench.named_rate(on), bench.max_errors(max_errors)
+        asked, gating = bench.named_rate(on), bench.gating(limits)
         url = self._required(endpoint)
         if not isinstance(url, str):
             raise InputError(f"The endpoint must be a URL as a string, not a {type(url).__name__}.")
         judge = bench.judge  # Refuses a calibration that cannot be used, before any request.
+        require_columns_of_cases(gating, [case], options, judge.options)
         with Sender(replace(options, endpoint=url, progress=False)) as sender:
             bench.require_listeners(case.prompt, case.language, case.pronunciations)
             extra = self._attempt.extra | {"endpoint": sender.endpoint}
-            running = RunningGate(gate, asked or bench.panel.default_rate, allowance)
+            fewest = FEWEST_FOR_P95 if gating.max_p95 else 0
+            running = RunningGate(gate, asked or bench.panel.default_rate, gating.max_errors, fewest)
             ended = run_plan(case.id, until_decided(running, case, sender, judge, bench.run, extra, turns))
+        sampled = JudgedRun(str(bench.run.path), bench.panel, ended.results)
+        ended = ended.with_measures(measure_gates(sampled, gating))
         facts = {"on": ended.on, "endpoint": sender.endpoint, "seed": str(bench.seed)}
+        facts |= {f"{one.on}_{one.column}": str(one.value) for one in ended.measures if one.value is not None}
         self._attempt.note(case.id, ended.outcome, ended.results, bench.panel, sender.staging.notes, **facts)
         return ended
 

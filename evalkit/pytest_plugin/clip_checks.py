@@ -10,6 +10,7 @@ from evalkit.records import Rate, Result, Verdict
 from evalkit.reporting.document import Document, Paragraph
 from evalkit.reporting.results.evidence import clip_evidence
 from evalkit.stats.gates.limits import RELATIVE_FLAWS, LimitGate, most_checks_missing
+from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.trials import by_rate, why_unproven
 from evalkit.wording import count_of
 from evalkit.workflows.gated import RIGHT_TEXT, GateResult
@@ -41,6 +42,8 @@ def gate_document(ended: GateResult, folder: Path) -> Document:
     if gate.name == RIGHT_TEXT:
         fault = Paragraph(f"thinker fault, not a garble: {gate.reason}", wrap=False)
         return [fault, clip_evidence(ended.results[-1], folder)]
+    if isinstance(gate, MeasureGate):
+        return [Paragraph(f"{one.name}: {one.reason}", wrap=False) for one in ended.measures if not one]
     if gate.status is not Status.FAILED:
         return [Paragraph(gate.reason, wrap=False)]
     on: Rate = "wrong" if isinstance(gate, LimitGate) else ended.on

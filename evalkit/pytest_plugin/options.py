@@ -8,7 +8,17 @@ from typing import Any, Literal
 import pytest
 
 from evalkit.errors import InputError, Mention
-from evalkit.options import COLLECTING, ENDPOINT, JUDGING, MAX_ERRORS, ON, PLANNING, RATE_LIMITS, REQUESTING
+from evalkit.options import (
+    COLLECTING,
+    ENDPOINT,
+    JUDGING,
+    MAX_ERRORS,
+    MEASURE_LIMITS,
+    ON,
+    PLANNING,
+    RATE_LIMITS,
+    REQUESTING,
+)
 from evalkit.schema import Option, Options
 
 PREFIX = "--speech-"
@@ -25,6 +35,7 @@ OPTIONS = Options(
     *REQUESTING,
     ON,
     MAX_ERRORS,
+    *MEASURE_LIMITS,
     *PLANNING,
     *(
         one.but(help=f"For suite files. {one.help}")

@@ -10,7 +10,7 @@ from typing import Any
 from evalkit.errors import InputError, Spelling
 from evalkit.inputs.languages import language_of
 from evalkit.inputs.pronunciations import read_pronunciations, require_readable
-from evalkit.options import JUDGING, MAX_ERRORS, ON, REQUESTING
+from evalkit.options import JUDGING, MAX_ERRORS, MEASURE_LIMITS, ON, REQUESTING, Gating
 from evalkit.pytest_plugin.resuming import working_in
 from evalkit.records import PanelInfo, Pronunciations, Rate, WrittenPronunciations
 from evalkit.store.run_folder import RunFolder, RunMeta
@@ -67,6 +67,16 @@ class Workbench:
         allowance: float = self.settings.get("max_errors", MAX_ERRORS.default) if given is None else given
         MAX_ERRORS.check(allowance)
         return allowance
+
+    def gating(self, given: Mapping[str, Any]) -> Gating:
+        """Combine the call's limits on measures with the session's. For each column, the call's holds."""
+        called_with = {name: value for name, value in given.items() if value is not None}
+        MEASURE_LIMITS.check(called_with)
+        limits: dict[str, Any] = {
+            name: {**self.settings.get(name, {}), **called_with.get(name, {})}
+            for name in MEASURE_LIMITS.by_name()
+        }
+        return Gating(max_errors=self.max_errors(given.get("max_errors")), **limits)
 
     def collect_options(self, endpoint: str, given: Mapping[str, Any]) -> CollectOptions:
         """Combine the call's request settings with the session's. The call's take precedence."""

@@ -10,6 +10,7 @@ from evalkit.stats.corpus import EditRate, LanguageSigns
 from evalkit.stats.flaws import Flaws, Spread
 from evalkit.stats.gates.completeness import Completeness
 from evalkit.stats.gates.limits import LimitGate
+from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.listeners import ListenerRecord
 from evalkit.stats.retry import Outlook, RetryTest
 from evalkit.stats.trials import RunTally
@@ -67,7 +68,7 @@ class Summary:
     review: tuple[Remark, ...]
     failing: tuple[FailingClip, ...]
     warnings: tuple[str, ...]
-    gates: tuple[LimitGate, ...]
+    gates: tuple[LimitGate | MeasureGate, ...]
     completeness: Completeness
     flawed: RunTally
     """The flawed rate, over the trials whose sound could be checked for some flaw."""

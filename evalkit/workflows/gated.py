@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from math import ceil
 from typing import Any
 
@@ -19,6 +19,7 @@ from evalkit.stats.gates.limits import (
     most_checks_missing,
     same_clips,
 )
+from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.gates.planned import FixedGate, PlannedGate
 from evalkit.stats.trials import RATES, RunTally, Trials, by_gate, by_rate, select_trials, tally, why_unproven
 from evalkit.store.run_folder import RunFolder
@@ -48,6 +49,14 @@ class GateResult:
     results: tuple[Result, ...] = field(repr=False)
     flawed: RunTally = field(repr=False)
     """Flaws that are relative to a run are not looked for."""
+    measures: tuple[MeasureGate, ...] = ()
+    """The gates of `max_p95` and `min_mean`, on the same samples."""
+
+    def with_measures(self, measures: tuple[MeasureGate, ...]) -> "GateResult":
+        """Add the gates on measures. `gate` becomes the first of all the gates that decides the outcome."""
+        gates = (self.gate, *measures)
+        status = conclude(gates).status
+        return replace(self, gate=next(gate for gate in gates if gate.status is status), measures=measures)
 
     @property
     def outcome(self) -> str:
@@ -66,6 +75,8 @@ class RunningGate:
     gate: PlannedGate
     on: Rate
     max_errors: float = Gating.max_errors
+    fewest_trials: int = 0
+    """A sequential gate does not stop at a pass before this many trials, unless it has reached its cap."""
     results: list[Result] = field(default_factory=list)
 
     @property
@@ -83,6 +94,8 @@ class RunningGate:
             self.results.append(result)
             trials = select_trials(self.results)
             if (ending := _ending(self.results, trials, self.gate, self.on, self.max_errors)) is not None:
+                if ending.passed and len(trials.results) < self.fewest_trials and self.trials_lacking > 0:
+                    continue
                 wrong, garbled, flawed = (tally(trials, by_rate(rate)) for rate in RATES)
                 return GateResult(ending, self.on, wrong, garbled, tuple(self.results), flawed)
         return None

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from evalkit.errors import InputError
-from evalkit.options import Gating
 from evalkit.read_log import read_log
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.comparison import comparison_page
@@ -12,6 +11,7 @@ from evalkit.reporting.html.report import NightNote, report_page
 from evalkit.reporting.html.review import blind_page
 from evalkit.stats.compare import Comparison
 from evalkit.stats.means import ColumnComparison
+from evalkit.stats.summary import Summary
 from evalkit.store.outputs import write_output
 from evalkit.workflows.calibrate.unused import unused_calibration
 from evalkit.workflows.summary import summarise
@@ -29,16 +29,17 @@ def write_report(
     *,
     max_mb: float = MAX_MB,
     review_clips: int = REVIEW_CLIPS,
-    max_errors: float = Gating.max_errors,
+    summary: Summary | None = None,
     night: NightNote | None = None,
 ) -> Path:
     """Write a run's page, by default to RUN/report.html. It says what it left out to stay within `max_mb`.
 
     The review mode's random subset has up to `review_clips` clips. A nightly run names its `night`.
+    Give the run's `summary` if it was made under limits, so that the page shows their gates.
     """
     max_bytes = _checked_bytes(max_mb, review_clips)
     page = Path(run.path) / REPORT_FILE if out is None else Path(out)
-    summary = summarise(run, max_errors=max_errors)
+    summary = summary or summarise(run)
     return write_output(
         page, report_page(run, summary, page, max_bytes, review_clips, night, unused_calibration(run))
     )

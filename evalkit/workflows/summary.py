@@ -1,15 +1,15 @@
 """Summarise a judged run."""
 
 from collections import Counter
-from dataclasses import replace
 
-from evalkit.gates import Status
-from evalkit.options import Gating
+from evalkit.gates import undecided_if
+from evalkit.options import NO_LIMITS, Gating
 from evalkit.records import JudgedRun, PanelInfo, Result, Verdict
 from evalkit.stats.corpus import language_signs_by_verdict, pool_edits
 from evalkit.stats.flaws import count_flaws, spreads
 from evalkit.stats.gates.completeness import check_completeness
-from evalkit.stats.gates.limits import LimitedRate, limit_gates
+from evalkit.stats.gates.limits import LimitGate, limit_gates
+from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.listeners import by_listener, ci_judge_rates, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.summary import FailingClip, Remark, Summary
@@ -19,18 +19,15 @@ from evalkit.stats.words.benchmark import Benchmark, score_benchmark
 from evalkit.stats.words.worst import KEPT, worst_of
 from evalkit.store.meta import RunMeta
 from evalkit.wording import count_of, some_of
+from evalkit.workflows.measure_gates import measure_gates
 
 NO_SEED = "The endpoint took no seed: no sample can be reproduced, and runs cannot be paired by seed."
 
 
 def summarise(
     run: JudgedRun,
+    gating: Gating = NO_LIMITS,
     *,
-    max_wrong: float | None = None,
-    max_garbled: float | None = None,
-    max_errors: float = Gating.max_errors,
-    max_flawed: float | None = None,
-    max_thinker_faults: float | None = None,
     fail_dead_cases: bool = True,
     stale: str | None = None,
 ) -> Summary:
@@ -39,7 +36,7 @@ def summarise(
     `stale` says why the audio cannot stand for the talker as it is now, which leaves every gate undecided.
     """
     trials = select_trials(run.results)
-    completeness = check_completeness(run.results, run.plan, max_errors)
+    completeness = check_completeness(run.results, run.plan, gating.max_errors)
     judged = [result.judgement for result in trials.results]
     verdicts = Counter(result.judgement.verdict for result in run.results)
     guessed = Counter(word for judgement in judged for word in judgement.guessed_words)
@@ -52,21 +49,9 @@ def summarise(
         for name, failed in judges_of(trials).items()
     }
     meta = _as_collected(run)
-    limits: dict[LimitedRate, float | None] = {
-        "wrong": max_wrong,
-        "garbled": max_garbled,
-        "flawed": max_flawed,
-        "thinker_faults": max_thinker_faults,
-    }
-    gates = limit_gates(
-        run,
-        {on: limit for on, limit in limits.items() if limit is not None},
-        max_errors,
-        open_ended={case.id for case in meta.cases if not case.expect},
-        fail_dead_cases=fail_dead_cases,
-    )
-    if stale:
-        gates = tuple(replace(gate, status=Status.UNDECIDED, reasons=(stale,)) for gate in gates)
+    open_ended = {case.id for case in meta.cases if not case.expect}
+    on_rates = limit_gates(run, gating, open_ended=open_ended, fail_dead_cases=fail_dead_cases)
+    gates: list[LimitGate | MeasureGate] = [*on_rates, *measure_gates(run, gating)]
     return Summary(
         run=run.path,
         panel=run.panel,
@@ -100,7 +85,7 @@ def summarise(
             *([] if meta.seeded else [NO_SEED]),
             *trial_warnings(trials),
         ),
-        gates=gates,
+        gates=undecided_if(stale, gates),
         completeness=completeness,
         flawed=counts["flawed"],
         flaws=count_flaws(trials.results),

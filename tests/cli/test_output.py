@@ -11,6 +11,7 @@ from evalkit.cli.flags import LimitFlags, with_flags
 from evalkit.cli.result import CommandResult, with_result_forms
 from evalkit.cli.run_results import judged_result
 from evalkit.errors import EvalkitError
+from evalkit.options import Gating
 
 
 def told(run, *options):
@@ -20,7 +21,7 @@ def told(run, *options):
     @with_flags
     @with_result_forms
     def command(limits: LimitFlags) -> CommandResult:
-        return judged_result(run, **limits)
+        return judged_result(run, Gating(**limits))
 
     return CliRunner().invoke(app, list(options))
 

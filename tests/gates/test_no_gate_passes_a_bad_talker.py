@@ -131,6 +131,7 @@ RATE_ASSERTION = f"assert_rate('Read this aloud.', {SENTENCE!r}"
 COMMAND_GATES = {
     "run --max-garbled": run_with("--max-garbled=0.3"),
     "run --max-wrong": run_with("--max-wrong=0.3"),
+    "run --min-mean": run_with("--min-mean=duration_s=0"),
     "run --max-flawed": run_with("--max-flawed=0.3"),
     "run --max-thinker-faults": run_with("--max-thinker-faults=0.3"),
     "judge RUN": lambda t: t.command("judge", t.bad_run(), SMALL, "--max-garbled=0.3"),

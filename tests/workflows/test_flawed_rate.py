@@ -9,6 +9,7 @@ from scripted_judges import STORED
 
 from evalkit.api.results import Report
 from evalkit.errors import InputError
+from evalkit.options import Gating
 from evalkit.stats.retry import RetryTest
 from evalkit.workflows.compare import compare_sides
 from evalkit.workflows.retry import retry_on_run
@@ -42,7 +43,7 @@ def test_unchecked_clips_are_counted_by_kind_and_never_as_passed():
     ],
 )
 def test_the_gate_passes_only_on_checks_that_were_made(letters, passed, decided):
-    wrong, flawed = summarise(run_of(checked(letters)), max_flawed=0.25, max_wrong=0).gates
+    wrong, flawed = summarise(run_of(checked(letters)), Gating(max_flawed=0.25, max_wrong=0)).gates
     assert (wrong.passed, flawed.passed, flawed.decided) == (True, passed, decided)
 
 

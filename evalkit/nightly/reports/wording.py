@@ -8,6 +8,7 @@ from evalkit.nightly.results import Builds, Canary, DecidedAgain, Figures, Night
 from evalkit.records import FlawKind
 from evalkit.stats.difference import POWER
 from evalkit.stats.gates.limits import LimitGate
+from evalkit.stats.gates.measures import MeasureGate
 from evalkit.wording import NOTHING, count_of, percent, some_of
 
 TITLES: Mapping[str, str] = {
@@ -52,7 +53,9 @@ def rise_phrase(test: RiseTest, rate: str | None) -> str:
     return f"{observed}, against {reference}, p = {test.p_value:.2g}"
 
 
-def limit_phrase(gate: LimitGate) -> str:
+def limit_phrase(gate: LimitGate | MeasureGate) -> str:
+    if isinstance(gate, MeasureGate):
+        return f"{gate.name}: {', and '.join(gate.reasons)}"
     rate = gate.on.replace("_", " ")
     return f"{', and '.join(gate.reasons) or 'passed'} (at most {percent(gate.limit)} {rate})"
 

@@ -75,11 +75,10 @@ def _write_pages(report: NightReport, judged: JudgedRun | None, folder: Path) ->
             (folder / name).unlink(missing_ok=True)
         try:
             if judged and report.summary:
-                allowed = report.summary.completeness.max_errors
                 night = NightNote(
                     report.night, report.headline, folder / TREND_FILE if report.trend else None
                 )
-                write_report(judged, folder / REPORT_FILE, max_errors=allowed, night=night)
+                write_report(judged, folder / REPORT_FILE, summary=report.summary, night=night)
         finally:  # Last, since it links only to a page that is there.
             if report.trend:
                 write_trend_page(report.trend, folder / TREND_FILE, report.headline)

@@ -60,7 +60,7 @@ def summary_document(summary: Summary) -> Document:
         *after_blank(judge_blocks(summary)),
         Drawing("player_notice", otherwise=[Section("", failing), Details(sample_listings(summary))]),
         Command(command("evalkit", "export", Path(summary.run), "--format", "csv"), label="All rows"),
-        *map(_gate_fact, summary.gates),
+        *map(gate_fact, summary.gates),
     ]
 
 
@@ -79,7 +79,7 @@ def sample_listings(summary: Summary) -> Document:
 
 
 def _headline(summary: Summary) -> str:
-    gates = [f"{fact.label}: {fact.text}." for fact in map(_gate_fact, summary.gates)]
+    gates = [f"{fact.label}: {fact.text}." for fact in map(gate_fact, summary.gates)]
     garbled, flawed = summary.garbled, summary.flawed.failures
     if not garbled.trials:
         why = "every sample is an error" if summary.samples else "the run has no samples"
@@ -92,7 +92,7 @@ def _headline(summary: Summary) -> str:
     return " ".join([*gates, f"{sentence}."])
 
 
-def _gate_fact(gate: Gate) -> Fact:
+def gate_fact(gate: Gate) -> Fact:
     text = f"{gate.name}: {gate.reason}" if gate.reasons else gate.name
     return Fact(GATE_LABELS[gate.status], text, "good" if gate.passed else "bad")
 

@@ -1,10 +1,11 @@
 """Check observed rates against `--max-wrong`, `--max-garbled`, `--max-flawed` and `--max-thinker-faults`."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 from evalkit.gates import Gate, Status
+from evalkit.options import Gating
 from evalkit.records import FlawKind, JudgedRun, Rate, Result
 from evalkit.stats.flaws import count_flaws
 from evalkit.stats.gates.completeness import Completeness, check_completeness
@@ -27,21 +28,31 @@ class LimitGate(Gate):
     limit: float
 
 
+def rate_limits(gating: Gating) -> dict[LimitedRate, float]:
+    """Return the limits that are set, by their rate."""
+    limits = {on: getattr(gating, f"max_{on}") for on in get_args(LimitedRate)}
+    return {on: limit for on, limit in limits.items() if limit is not None}
+
+
 def limit_gates(
     run: JudgedRun,
-    limits: Mapping[LimitedRate, float],
-    max_errors: float,
+    gating: Gating,
     *,
     open_ended: Collection[str] = (),
     fail_dead_cases: bool = True,
 ) -> tuple[LimitGate, ...]:
-    """Check a run against the given limits, and against those that they imply.
+    """Check a run against the limits on its rates, and against those that any limit implies.
 
     A talker must not pass by clearly saying something else. So the strictest limit also holds for wrong
     texts, and most clips must say their text. These implied gates are returned only when they fail.
     `open_ended` names the cases that accept any text.
     """
-    trials = select_trials(run.results)
+    trials, limits, max_errors = select_trials(run.results), rate_limits(gating), gating.max_errors
+    if not limits:
+        if not gating.limits_measures:
+            return ()
+        # A measure needs no variety among the clips, and says nothing about a single case.
+        trials, fail_dead_cases = replace(trials, identical_cases=()), False
 
     def has_wrong_text(result: Result) -> bool | None:
         is_checked = result.sample.case is not None and result.sample.case not in open_ended
@@ -59,9 +70,9 @@ def limit_gates(
     gates = [check(on, limit) for on, limit in limits.items()]
     on_verdicts = [limit for on, limit in limits.items() if on in ("wrong", "garbled")]
     implied = []
-    if gates and "thinker_faults" not in limits:
-        implied.append(check("thinker_faults", min(on_verdicts or limits.values())))
-    if gates and all(gates) and not on_verdicts:
+    if "thinker_faults" not in limits:
+        implied.append(check("thinker_faults", min(on_verdicts or limits.values() or [IMPLIED_MAX_WRONG])))
+    if all(gates) and not on_verdicts:
         implied.append(check("wrong", IMPLIED_MAX_WRONG))
     return (*gates, *(gate for gate in implied if gate.status is Status.FAILED))
 

@@ -2,6 +2,7 @@ import pytest
 from judged_runs import heard, london, result, results, run_of
 from scipy.stats import binom
 
+from evalkit.options import Gating
 from evalkit.records import ListenerCall
 from evalkit.reporting.results.summary import summary_document
 from evalkit.reporting.terminal.render import as_text, terminal_lines
@@ -10,7 +11,7 @@ from evalkit.workflows.summary import summarise
 
 
 def screen(run, width=100, **limits):
-    return as_text(summary_document(summarise(run, **limits)), width)
+    return as_text(summary_document(summarise(run, Gating(**limits))), width)
 
 
 def test_the_london_run_is_told_in_full():
@@ -60,7 +61,7 @@ def test_a_large_troubled_run_fits_the_screen(width, height):
     run = run_of(
         *(london(f"case-{n}") for n in range(38)), results("w" * 30, "mute"), errors, calibrated=False
     )
-    lines = terminal_lines(summary_document(summarise(run, max_wrong=0.5)), width)
+    lines = terminal_lines(summary_document(summarise(run, Gating(max_wrong=0.5))), width)
     assert len(lines) <= height
     assert max(line.cell_len for line in lines) <= width
     text = screen(run, width)
