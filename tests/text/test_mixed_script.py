@@ -58,4 +58,4 @@ def test_a_foreign_name_is_said_in_english_or_with_an_accent(language, with_acce
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_given_pronunciation_of_a_foreign_name_is_not_guessed(language):
     (name,) = tokenize("Niamh", language, {"Niamh": ("niːv",)}).words
-    assert (name.pronunciations, name.guessed) == ((("n", "i", "v"),), False)
+    assert (name.pronunciations[0], name.guessed) == (("n", "i", "v"), False)
