@@ -36,4 +36,4 @@ def _score(frames: PhoneFrames, text: TokenizedText) -> PhonemeReading:
 
 def _in_common_phones(word: Word) -> Word:
     ways = (split_phones(" ".join(phones)) for phones in word.pronunciations)
-    return replace(word, pronunciations=tuple(dict.fromkeys(ways)), other_readings=())
+    return replace(word, pronunciations=tuple(dict.fromkeys(ways)), other_readings=(), source=None)
