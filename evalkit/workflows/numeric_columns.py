@@ -53,7 +53,7 @@ def read_numbers(column: str, rows: Sequence[Row], option: Mention) -> list[floa
 
     Commas are decimal if no cell has a point, and some cell's comma cannot be a separator of thousands.
     """
-    cells = [str(row[column]).strip() for row in rows]
+    cells = [str(row[column]).strip().replace("\N{MINUS SIGN}", "-") for row in rows]
     has_decimal_commas = not any("." in cell for cell in cells) and any(
         DECIMAL_COMMA.fullmatch(cell) and not MAYBE_THOUSANDS.fullmatch(cell) for cell in cells
     )

@@ -107,6 +107,7 @@ def test_broken_clips_are_not_dropped_from_a_mean():
         (["3,5", "4,500", "4"], "passed", 4),
         (["4.5", "NaN", "", "3.5"], "passed", 4),
         (["3.9", "4"], "failed", 3.95),
+        (["\N{MINUS SIGN}1", "4"], "failed", 1.5),
         (["5", "nan", "N/A"], "undecided", 5),
         (["1", "inf"], "undecided", 1),
         (["", ""], "undecided", None),
