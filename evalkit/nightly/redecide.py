@@ -16,6 +16,7 @@ from evalkit.nightly.record import independent, judged_night, why_judging_failed
 from evalkit.nightly.regression import RECENT_NIGHTS
 from evalkit.nightly.results import DecidedAgain, Outcome
 from evalkit.records import JudgedRun
+from evalkit.schema import PART
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of
 from evalkit.workflows.judge.judging_session import JudgingSession
@@ -161,7 +162,7 @@ class Redecider:
     def _night_from(self, night: Night, run: RunFolder, judged: JudgedRun) -> Night:
         """Return the night with the counts and the outcome that these verdicts give it."""
         # The night met the limits of its day. A config that has since asked for more must not undo that.
-        again = judged_night(night, run, judged, replace(self.config, min_samples=1, max_errors=1.0))
+        again = judged_night(night, run, judged, replace(self.config, min_samples=1, max_errors=PART.high))
         if again.judged_by != self.latest.judged_by:
             raise EvalkitError("The latest night's run folder has since been given another calibration.")
         if (lost := figures_of(night).trials - figures_of(again).trials) > 0:
