@@ -35,6 +35,16 @@ class PhoneSet:
         return replace(self, phones=ALL_PHONES, vowels=ALL_VOWELS)
 
     @cached_property
+    def for_spelling(self) -> "PhoneSet":
+        """The same tolerances, except that n never becomes m, since that is all that tells N from M."""
+
+        def accepted(phones: Phones, index: int) -> frozenset[str]:
+            usual = self.accepted(phones, index)
+            return usual - {"m"} if phones[index] == "n" else usual
+
+        return replace(self, accepted=accepted)
+
+    @cached_property
     def columns(self) -> dict[str, int]:
         return {phone: column for column, phone in enumerate(self.phones, start=1)}
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
+from operator import itemgetter
 from typing import TypeVar
 
 from evalkit.text.phones import Phones
@@ -136,8 +137,11 @@ def commonest_choices(parts: Iterable[Sequence[T]], limit: int) -> list[tuple[T,
     """Choose one item of each part in up to `limit` ways, commonest first. A part's later items are rarer."""
     choices: list[tuple[int, tuple[T, ...]]] = [(0, ())]
     for part in parts:
+        if len(part) == 1:
+            choices = [(rarity, (*head, part[0])) for rarity, head in choices]
+            continue
         longer = [(rarity + rank, head, item) for rarity, head in choices for rank, item in enumerate(part)]
-        kept = sorted(longer, key=lambda choice: choice[0])[:limit]
+        kept = sorted(longer, key=itemgetter(0))[:limit]
         choices = [(rarity, (*head, item)) for rarity, head, item in kept]
     return [items for _, items in choices]
 

@@ -10,6 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from evalkit.text.forms import codes, scanner, units
+from evalkit.text.forms.edited_readings import renumbered, respelled
 from evalkit.text.forms.writing import Place, Writing, one_of
 from evalkit.text.language_table import find_language
 from evalkit.text.phones import Phones
@@ -21,8 +22,8 @@ MAX_NEAR_MISSES = 500
 NEAREST_READINGS = 2
 """How many of a near miss's readings are kept: those most like the reading that was spoken."""
 MAX_DISAGREEING = 4
+SPELLED_KINDS = ("code", "initials", "phone")
 
-_SPELLED_KINDS = ("code", "initials", "phone")
 _CYRILLIC = "АБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЭЮЯ"
 
 
@@ -76,7 +77,7 @@ def _candidates(source: Source, spoken: str) -> list[tuple[str, str, SpokenForms
     )
     place = Place(writing, before, written, after)
     wrong = list(token.misreadings)
-    if token.kind not in _SPELLED_KINDS and writing.numerals.agreement:
+    if token.kind not in SPELLED_KINDS and writing.numerals.agreement:
         careless = _read(place._replace(writing=writing.without_agreement), token.kind, False)
         wrong += _most_like(spoken, [one for one in careless if one not in token.readings], MAX_DISAGREEING)
     found: list[tuple[str, str, SpokenForms]] = [(reading, "", (reading,)) for reading in wrong]
@@ -84,10 +85,15 @@ def _candidates(source: Source, spoken: str) -> list[tuple[str, str, SpokenForms
         return found
     is_spelled = token.kind == "initials" or (token.kind == "code" and spoken in _read(place, "code", True))
     changes = dict.fromkeys(_changes(written, token.kind, is_spelled, writing))
+    is_measure = token.kind == "quantity" and "/" not in written
+    edit = respelled if token.kind in SPELLED_KINDS else renumbered if is_measure else None
     for other, old, new in islice(changes, MAX_NEAR_MISSES):
-        if other != written and (readings := _read(place._replace(written=other), token.kind, is_spelled)):
-            count = 1 if token.kind in _SPELLED_KINDS else NEAREST_READINGS
-            is_part = old and len(written) > 1 and (token.kind in _SPELLED_KINDS or spoken.count(" ") > 3)
+        if other == written:
+            continue
+        edited = edit(written, spoken, other, writing) if edit else ()
+        if readings := edited or _read(place._replace(written=other), token.kind, is_spelled):
+            count = 1 if token.kind in SPELLED_KINDS else NEAREST_READINGS
+            is_part = old and len(written) > 1 and (token.kind in SPELLED_KINDS or spoken.count(" ") > 3)
             found.append(
                 (new if is_part else other, old if is_part else "", _most_like(spoken, readings, count))
             )
@@ -104,7 +110,7 @@ def _read(place: Place, kind: str, only_spelled: bool) -> SpokenForms:
     """Return the right readings of other characters in a token's place, if they make one token."""
     if kind == "phone":
         return codes.read_phone(place).right if regex.search("[0-9]", place.written) else ()
-    if kind in _SPELLED_KINDS:
+    if kind in SPELLED_KINDS:
         return codes.read_code(place, only_spelled).right
     text, start = place.before + place.written + place.after, len(place.before)
     found = scanner.classified(place.writing, text, start, len(text))
@@ -126,7 +132,7 @@ def _changes(written: str, kind: str, is_spelled: bool, writing: Writing) -> Ite
         for new in alphabets[index].replace(written[index].upper(), ""):
             yield written[:index] + new + written[index + 1 :], written[index], new
     for index in places:
-        for new in alphabets[index] if kind in _SPELLED_KINDS else alphabets[index][:1]:
+        for new in alphabets[index] if kind in SPELLED_KINDS else alphabets[index][:1]:
             yield written[: index + 1] + new + written[index + 1 :], "", ""
 
 
@@ -155,6 +161,7 @@ def _other_wholes(written: str, kind: str, writing: Writing) -> Iterator[str]:
     elif kind == "quantity":
         yield written.lstrip("-−–")
         yield regex.sub(r"(?<=[0-9])[.,](?=[0-9]{1,2}\b)", "", written)
+        yield regex.sub("(?<=[0-9])[-–](?=[0-9])", "", written)  # "Four to seven" is close to "forty-seven".
         yield regex.sub(r"([0-9]+)([-–/])([0-9]+)", r"\3\2\1", written)
         symbols = units.symbols(writing)
         if unit := regex.search(rf"^\p{{Sc}}|(?<=[0-9] ?)(?:{one_of(symbols)})$", written):

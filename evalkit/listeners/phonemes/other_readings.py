@@ -10,7 +10,7 @@ from evalkit.readings import OtherReadingFit
 from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones
 from evalkit.text.tokens import OtherReading, Word
-from evalkit.text.wrong_readings import wrong_readings
+from evalkit.text.wrong_readings import SPELLED_KINDS, wrong_readings
 
 
 def fit_other_reading(phone_set: PhoneSet, logp: Tensor, word: Word, said: Phones) -> OtherReadingFit | None:
@@ -19,6 +19,8 @@ def fit_other_reading(phone_set: PhoneSet, logp: Tensor, word: Word, said: Phone
     `said` is the word's pronunciation that fits the audio best. A reading that is ruled out is returned even
     if it fits worse than the right ones. One that is merely unlikely is returned only if it fits best of all.
     """
+    if word.source and word.source.token.kind in SPELLED_KINDS:
+        phone_set = phone_set.for_spelling
     others = [*word.other_readings, *wrong_readings(word, said)]
     unlikely = {way for other in others if not other.ruled_out for way in other.pronunciations}
     suited = [way for way in word.pronunciations if way not in unlikely]

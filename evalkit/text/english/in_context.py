@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import regex
 
-from evalkit.text.english import casual, heteronyms
+from evalkit.text.english import casual, dictionary, heteronyms
 from evalkit.text.english.lexicon import SOMETIMES_SPELLED
 from evalkit.text.english.sentence import Neighbours, unlikely_expansions
 from evalkit.text.english.token_phones import pronounced, pronunciations_of
@@ -19,6 +19,9 @@ from evalkit.text.tokens import (
     lookup_key,
     spelled,
 )
+
+MIN_CLEAR_WORD_LETTERS = 4
+"""Shorter capitals are often initials that happen to make a word, such as SAT and CAD."""
 
 _AFTER_HOUR = regex.compile(
     r"(?i)(?<=(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|teen|ty|clock) )am"
@@ -51,7 +54,7 @@ def _with_weak_forms(word: Word, tokens: Sequence[Token], index: int) -> Word:
 def _in_sentence(tokens: Sequence[Token], index: int, text: str, given: GivenPronunciations) -> Word:
     """Pronounce one token without the readings that its sentence rules out."""
     token = tokens[index]
-    if unlikely := unlikely_expansions(tokens, index, text):
+    if unlikely := unlikely_expansions(tokens, index, text) or _needless_spelling(token):
         kept = sorted((form for form in token.readings if not unlikely.get(form)), key=unlikely.__contains__)
         word = pronounced(replace(token, readings=tuple(kept)), given, False)
         return replace(word, other_readings=tuple(_other(word, *reading) for reading in unlikely.items()))
@@ -65,6 +68,14 @@ def _in_sentence(tokens: Sequence[Token], index: int, text: str, given: GivenPro
     if len(word.forms) > 1 or word.forms[0] not in heteronyms.SENSES:
         return word
     return _choose_senses(word, Neighbours.of(tokens, index, text))
+
+
+def _needless_spelling(token: Token) -> dict[str, bool]:
+    """Rule out the letters of capitals that the dictionary has only as a word, such as NASA or FREE."""
+    letters = spelled(token.written)
+    if len(token.written) < MIN_CLEAR_WORD_LETTERS or letters not in token.readings[1:]:
+        return {}
+    return {letters: True} if dictionary.is_only_a_word(token.written) else {}
 
 
 def _without_letters(word: Word) -> Word:

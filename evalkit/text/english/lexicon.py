@@ -65,6 +65,12 @@ DOTTED_ABBREVIATIONS = parse_forms("""
 INITIALISMS = frozenset({"AI", "ID", "IT", "LA", "UN", "US", "WHO"})
 """Words that are more often initials when they are in capitals."""
 
+SIZES = parse_forms("""
+    XXS: extra extra small, double extra small; XS: extra small; S: small; M: medium; L: large;
+    XL: extra large; XXL: extra extra large, double extra large, double X L, two X L;
+    XXXL: triple extra large, triple X L, three X L
+""")
+
 NUMBERED_THINGS = frozenset(
     {"act", "article", "book", "bowl", "chapter", "class", "episode", "grade", "level", "part", "phase"}
     | {"scene", "section", "stage", "title", "type", "volume", "war", "vol"}

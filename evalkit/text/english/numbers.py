@@ -25,6 +25,8 @@ class _EnglishNumerals(Numerals):
         pairs = f"{head} {'hundred' if value % 100 == 0 else f'oh {tail}' if value % 100 < 10 else tail}"
         if 2000 < value < 2010:
             return (*self.plain(value), pairs)
+        if 1100 < value < 2000 and value % 100:
+            return pairs, f"{head} hundred and {tail}", f"{head} hundred {tail}"
         return (pairs, *self.plain(value)) if 2010 <= value < 2100 else (pairs,)
 
 

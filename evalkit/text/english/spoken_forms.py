@@ -39,7 +39,10 @@ _TEMPLATES = parse_forms("""
     power: to the power of {n}, to the {nth} [power], to the {n}; power_2: squared; power_3: cubed;
     version: version; version_point: point, dot; double: double; triple: triple;
     capital: capital {}, uppercase {}; small: {}, lowercase {}; code_plural: {code}'s;
-    dimensions: {a} (by|times) {b}; times: {a} (X|times)
+    dimensions: {a} (by|times) {b}; times: {a} (X|times);
+    product: {a} times {b};
+    named_date: {month} [the] {dth}, [the] {dth} of {month}; named_date_md: {month} {dth};
+    named_date_dm: (the|) {dth} (of|) {month}; cardinal_date_md: {month} {d}; cardinal_date_dm: {d} {month}
 """)
 
 _NOT_PLURAL = "is|was|has|as|this|his|its|us|plus|minus|times|equals|does|says|goes|gives|makes|versus|vs"
@@ -59,7 +62,7 @@ _CUES = {
     "price": r"\b(?:costs?|price|priced|pay|paid|total|for|only)\b[a-z ]{0,8} ⟦⟧|⟦⟧ each",
     "time": r"\b(?:at|until|till|around|it is|it's|time is) ⟦⟧|⟦⟧ ?(?:[ap]\.?m\b|o'clock|in the morning)",
     "date": r"\b(?:on|due|dated?|until|since|\w+day,?):? ⟦⟧",
-    "version": r"\b(?:version|release|python|ios|macos|android|ubuntu|firmware|section) ⟦⟧",
+    "version": r"\b(?:version|release|update|build|python|ios|macos|android|ubuntu|firmware|section) ⟦⟧",
     "range": r"\b(?:from|pages?|pp\.|ages?|aged|chapters|about|around|takes?) ⟦⟧",
     "between": r"\bbetween ⟦⟧",
     "score": r"\b(?:won|wins?|winning|lost|loses?|losing|beats?|defeated|drew|tied|leads?|led|trail\w*"
@@ -68,6 +71,7 @@ _CUES = {
     r"|⟦⟧ (?:win|victory|loss|defeat|draw|lead|tie|vote|record|against)\b",
     "ratio": r"\b(?:ratio|odds|scale)\b[^.⟦]{0,20}⟦⟧|⟦⟧ (?:aspect|ratio|odds|scale)",
     "sum": r"[=+×*÷] ?\(?⟦⟧|⟦⟧\)? ?(?:[=+×*÷]|equals)|\b(?:what is|what's|calculate|compute|solve) ⟦⟧",
+    "dialled": r"\b(?:call|dial)\w* ⟦(?:911|999|112)⟧",
     "equation": r"⟦⟧ ?(?:=|equals)",
     "temperature": r"⟦⟧ degrees|\btemperature",
     "ruler": rf"\b(?:{'|'.join(sorted(RULERS))}|(?:king|queen|pope|emperor|tsar|prince) \w+) ⟦⟧",

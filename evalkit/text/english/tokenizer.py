@@ -45,6 +45,10 @@ def _dash(match: Match, previous: Token | None) -> SpokenForms:
 WORD_RULES: tuple[WordRule, ...] = (
     (rf"(?:Ph\.D|\p{{Latin}}(?:\.\p{{Latin}})+){END}", _initials),
     (
+        rf"(?:XX?S|X{{1,3}}L|(?<=(?i:\bsizes?):? )[SML]){END}(?!['’.]\p{{L}})",
+        lambda match, _: (spelled(match[0]), *lexicon.SIZES[match[0]]),
+    ),
+    (
         r"(?i)(?<=(?<!\w)['‘’])(?:cause|em|bout)\b",
         lambda match, _: casual.casual_readings(f"'{match[0].lower()}"),
     ),

@@ -1,7 +1,7 @@
 """Whole numbers and decimals, as they are read with no unit."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 
@@ -13,6 +13,9 @@ from evalkit.text.tokens import SpokenForms, unique
 
 YEARS = range(1100, 2100)
 MAX_ORDINAL = 9999
+
+_IN_A_ROW = regex.compile("[0-9]{2} ⟦|⟧ [0-9]{2}")
+"""Numbers with only spaces between them may be the groups of a telephone number."""
 
 Number = tuple[str, str]
 """The digits before the decimal mark, and those after it."""
@@ -28,6 +31,7 @@ def number_pattern(writing: Writing) -> str:
     return rf"(?>{'|'.join(ways)}|[0-9]+(?:[{points}][0-9]+)?|(?<![\w.])\.[0-9]+)"
 
 
+@lru_cache(maxsize=10_000)
 def parse_number(written: str, writing: Writing) -> list[Number]:
     """Return what a number means under each pair of separators that fits it, with the usual one first."""
     found = (
@@ -77,7 +81,12 @@ def read_number(place: Place) -> Readings:
             right += wrong
         time = regex.fullmatch(r"([01]?[0-9]|2[0-4])\.([0-5][0-9])", written)
         if time and (place.has("time") or written.endswith("0")) and not place.has("counted"):
-            right = merged(right, clock_time(int(time[1]), int(time[2]), None, place))
+            clock = clock_time(int(time[1]), int(time[2]), None, place)
+            if place.has("time") and not place.writing.separators_vary:
+                commas = set(place.templates("point_,")[:1])  # Nobody reads the time 20.45 with a "comma".
+                wrong += right
+                right = tuple(one for one in right if commas.isdisjoint(one.split()))
+            right = merged(right, clock)
         if " " in written and not place.has("counted"):
             right = merged(right, digit_groups(place))
     if regex.search("[A-Za-z][ -]?$", place.before):
@@ -99,7 +108,7 @@ def _whole_number(place: Place) -> Readings:
     if len(digits) > 1 and digits[0] == "0":
         is_padded = len(digits) == 2 and (value or place.has("time")) and not place.has("code")
         return Readings(merged(cardinals * bool(is_padded), digit_groups(place)))
-    if len(digits) > 3 and place.has("code") and not place.has("counted"):
+    if (place.has("dialled") or (len(digits) > 3 and place.has("code"))) and not place.has("counted"):
         return Readings(digit_groups(place), cardinals[:2])
     years = place.writing.numerals.year(value)
     if years and value in YEARS and value % 100 and place.has("year") and not place.has("counted"):
@@ -108,7 +117,7 @@ def _whole_number(place: Place) -> Readings:
     right += place.templates(f"number_{value}")
     if ordinals and place.has("maybe_ordinal") and not place.has("counted"):
         right = merged(right, ordinals(place))
-    if len(digits) < 3 and not place.has("code"):
+    if len(digits) < 3 and not place.has("code") and not _IN_A_ROW.search(place.context):
         return Readings(right)
     if place.has("counted") and not place.has("label"):
         return Readings(right, misread_amount(digits, place))
@@ -121,7 +130,7 @@ def _quantity(number: Number, written: str, place: Place) -> SpokenForms:
     is_long = len(whole) > MAX_CARDINAL_DIGITS
     head: Slot = unique(one_by_one(whole, writing)) if is_long else named(int(whole or 0))
     if not decimals:
-        return place.fill(["{n}"], {"n": head})
+        return head(place._replace(written="")) if callable(head) else head
     trimmed = decimals.rstrip("0") or "0"
     tails = one_by_one(decimals, writing)
     if writing.numerals.longest_group > 1 and len(decimals) <= 3:

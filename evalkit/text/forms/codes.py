@@ -1,6 +1,7 @@
 """Strings that are read piece by piece: telephone numbers, versions and codes."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from itertools import product
 
 import regex
@@ -27,6 +28,7 @@ def one_by_one(digits: str, writing: Writing) -> list[str]:
     return [" ".join(names[int(digit)] for digit in digits) for names in sets]
 
 
+@lru_cache(maxsize=10_000)
 def digit_styles(digits: str, writing: Writing) -> Styles:
     """Read digits one by one, in the language's groups, and with "double" and "triple"."""
     single = one_by_one(digits, writing)
@@ -41,7 +43,7 @@ def digit_styles(digits: str, writing: Writing) -> Styles:
     for double, triple in zip(*(writing.templates.get(key, ()) for key in ("double", "triple")), strict=True):
         tripled = (regex.sub(r"\b(\w+) \1 \1\b", rf"{triple} \1", reading) for reading in single)
         styles += (regex.sub(r"\b(\w+) \1\b", rf"{double} \1", reading) for reading in tripled)
-    return styles
+    return tuple(styles)
 
 
 def in_one_group(digits: str, writing: Writing) -> list[str]:
@@ -108,7 +110,10 @@ def read_code(place: Place, only_spelled: bool = False) -> Readings:
     right = unique((*unique(uniform)[:MAX_READINGS], *map(" ".join, mixed)))
     if times := regex.fullmatch("([0-9]{1,6})x([0-9]{0,6})", place.written):
         key = "dimensions" if times[2] else "times"
-        right = merged(place.say(key, a=named(int(times[1])), b=named(int(times[2] or 0))), right)
+        pair = {"a": named(int(times[1])), "b": named(int(times[2] or 0))}
+        if times[2] and place.has("score") and (scores := place.say("score_with_x", **pair)):
+            return Readings(scores, place.say(key, **pair))
+        right = merged(place.say(key, **pair), right)
     scaled = regex.fullmatch(r"([0-9]{1,6})(?:\.([0-9]+))?([A-Za-z]+)", place.written)  # 10k, 2.5B
     if scaled and (scales := writing.scales.get(scaled[3])):
         decimals = [place.templates("point_."), one_by_one(scaled[2], writing)] if scaled[2] else []
@@ -122,6 +127,14 @@ def read_code(place: Place, only_spelled: bool = False) -> Readings:
 def spelled_out(letters: str, writing: Writing) -> SpokenForms:
     """Name each letter."""
     return joined(*(_letter_names(letter, writing) for letter in letters if letter.isalpha()))
+
+
+@cache
+def character_names(character: str, writing: Writing) -> SpokenForms:
+    """Return the names of a letter or a digit."""
+    return (
+        tuple(one_by_one(character, writing)) if character.isdecimal() else _letter_names(character, writing)
+    )
 
 
 def _letter_names(letter: str, writing: Writing) -> SpokenForms:

@@ -1,26 +1,16 @@
 """Dates, times of day, and other numbers with a colon."""
 
-from functools import cache
-from typing import Literal
-
 import regex
 
+from evalkit.text.forms.calendar import month_names, month_spellings, weekday_spellings
 from evalkit.text.forms.codes import in_one_group, one_by_one
 from evalkit.text.forms.writing import Match, Place, Readings, Slot, merged, named
 from evalkit.text.tokens import SpokenForms, joined, unique
 
 
-@cache
-def month_names(locale: str, width: Literal["wide", "abbreviated"] = "wide") -> tuple[str, ...]:
-    from babel.dates import get_month_names
-
-    return tuple(get_month_names(width, locale=locale)[month].lower().rstrip(".") for month in range(1, 13))
-
-
 def day_beside_month(day: int, place: Place) -> SpokenForms:
     """Read the day of "3 March" or "March 3". Any other number has no such readings."""
-    locale = place.writing.locale
-    months = "|".join((*month_names(locale), *month_names(locale, "abbreviated"), "sept"))
+    months = "|".join(month_spellings(place.writing.locale)) or "(?!)"
     sides = {
         "day_before_month": regex.match(rf"(?i)(?: \w+ [0-9]+)? (?:de )?(?:{months})\b", place.after),
         "day_after_month": regex.search(
@@ -30,6 +20,44 @@ def day_beside_month(day: int, place: Place) -> SpokenForms:
     keys = [key for key, is_found in sides.items() if is_found and 1 <= day <= 31]
     slots = {"n": named(day), "nth": named(day, kind="ordinal")}
     return merged(*(place.say(f"{key}_{day}", key, **slots) for key in keys))
+
+
+def read_named_date(match: Match, place: Place) -> Readings | None:
+    """Read a day with the name of its month, in either order."""
+    day, month = int(match["day"]), month_spellings(place.writing.locale).get(match["month"].lower())
+    if not (month and 1 <= day <= 31):
+        return None
+    slots: dict[str, Slot] = {"month": (month,), "d": named(day), "dth": named(day, kind="ordinal")}
+    order = "md" if match.start("month") == match.start() else "dm"
+    right, as_cardinal = place.say("named_date", **slots), place.say(f"cardinal_date_{order}", **slots)
+    right = place.say(f"named_date_{order}", **slots) + right
+    return Readings(right, as_cardinal) if match["ending"] else Readings(right + as_cardinal)
+
+
+def read_short_month(match: Match, place: Place) -> Readings | None:
+    """Read the abbreviation of a month, in full or as it is written."""
+    written = match[0].lower()
+    name = month_spellings(place.writing.locale).get(written, written)
+    return Readings((name, written)) if name != written else None
+
+
+def read_calendar_range(match: Match, place: Place) -> Readings | None:
+    """Read a dash between two weekdays or two months."""
+    ends = match["a"].lower(), match["b"].lower()
+    for names in (weekday_spellings(place.writing.locale), month_spellings(place.writing.locale)):
+        if all(end in names for end in ends):
+            a, b = (unique((names[end], end)) for end in ends)
+            return Readings(merged(place.say("calendar_range", "range", a=a, b=b), joined(a, b)))
+    return None
+
+
+def read_duration(match: Match, place: Place) -> Readings | None:
+    """Read "2h 30m" or "5m 30s". Where "h" marks a time of day, "14h30min" is left to `read_time`."""
+    parts = {part: int(match[part]) for part in ("hours", "minutes", "seconds") if match[part]}
+    if match["hours"] and "hour" in place.writing.marks and match[0].endswith("min"):
+        return None
+    slots = dict(zip("abc", map(named, parts.values()), strict=False))
+    return Readings(place.say("_".join(parts), **slots))
 
 
 def read_date(match: Match, place: Place) -> Readings | None:

@@ -17,6 +17,10 @@ Changes = tuple[tuple[str, str], ...]
 """Regular expressions, each with its replacements between commas."""
 
 
+_compiled = cache(regex.compile)
+"""The library's own cache takes longer to consult than these short patterns take to match."""
+
+
 @cache
 def cue_pattern(cue: str) -> regex.Pattern[str]:
     """Compile a cue: a pattern for a token between ⟦ and ⟧ in its text, where `⟦⟧` stands for any token."""
@@ -26,8 +30,10 @@ def cue_pattern(cue: str) -> regex.Pattern[str]:
 def changed(names: SpokenForms, changes: Changes, keep: bool = False) -> SpokenForms:
     """Apply each change in turn. With `keep`, the changes are optional."""
     for pattern, replacements in changes:
-        results = (regex.sub(pattern, new, name) for new in replacements.split(", ") for name in names)
-        names = unique((*names, *results) if keep else results)
+        compiled = _compiled(pattern)
+        if any(map(compiled.search, names)):
+            results = (compiled.sub(new, name) for new in replacements.split(", ") for name in names)
+            names = unique((*names, *results) if keep else results)
     return names
 
 
@@ -43,6 +49,8 @@ class Numerals:
     """The most digits of a code or a telephone number that may be read together as one number."""
     paired: range = range(0)
     """The numbers that have another name as a year, such as "nineteen eighty-four"."""
+    corrections: Changes = ()
+    """Changes to the names that num2words gets wrong."""
     variants: Changes = ()
     """Optional changes to any name."""
     inflections: Mapping[str, Changes] = field(default_factory=dict)
@@ -55,9 +63,14 @@ class Numerals:
         forms = _cached_forms(self, value, kind)
         if len(forms) > 1:
             demands = [labels for cue, labels in self.agreement if cue_pattern(cue).search(context)]
-            for labels in (form, *demands):
-                forms = {label: one for label, one in forms.items() if regex.search(labels, label)} or forms
+            for labels in map(_compiled, (form, *demands)):
+                forms = {label: one for label, one in forms.items() if labels.search(label)} or forms
         return unique(name for names in forms.values() for name in names)
+
+    def form_of(self, value: int, name: str) -> str:
+        """Return a pattern for the labels under which a cardinal has this name."""
+        forms = _cached_forms(self, value, "cardinal")
+        return "|".join(label for label, names in forms.items() if name in names and len(forms) > 1)
 
     def plain(self, value: int, kind: str = "cardinal") -> SpokenForms:
         """Name a number as in counting."""
@@ -67,12 +80,13 @@ class Numerals:
         """Return a number's names as a year, or nothing if those are its usual names."""
         return (self.name(value, "year"),) if value in self.paired else ()
 
+    @lru_cache(maxsize=20_000)  # noqa: B019 (A language lives as long as the process.)
     def name(self, value: int, kind: str) -> str:
         return regex.sub("[-, ]+", " ", num2words(value, lang=self.code, to=kind)).lower()
 
     def forms(self, value: int, kind: str) -> dict[str, SpokenForms]:
         """Return a number's names under the label of each form, with the plain form first."""
-        names = changed((self.name(value, kind),), self.variants, keep=True)
+        names = changed(changed((self.name(value, kind),), self.corrections), self.variants, keep=True)
         return {"plain": names} | {label: changed(names, one) for label, one in self.inflections.items()}
 
 

@@ -5,16 +5,17 @@ from decimal import Decimal
 
 import regex
 
-from evalkit.text.forms.amounts import read_number
-from evalkit.text.forms.codes import spelled_out
+from evalkit.text.forms.amounts import amount, read_number
+from evalkit.text.forms.codes import read_code, spelled_out
 from evalkit.text.forms.dates import day_beside_month
 from evalkit.text.forms.units import after_number, unit_nouns
 from evalkit.text.forms.writing import Match, Place, Readings, Slot, merged, named
 from evalkit.text.tokens import SpokenForms
 
-ROMAN = r"(?=[IVXLCDM])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})(?<=[IVXLCDM])"
 LAST_ORDINAL_RULER = 10
 """In Spanish and Portuguese, rulers and centuries after this one take cardinals."""
+LAST_LONE_ITEM = 20
+"""A higher number that begins a text is no list's, unless the next or the last item is there too."""
 
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 
@@ -30,6 +31,8 @@ def read_ordinal(match: Match, place: Place) -> Readings | None:
     if ending in "°º":
         noun = after_number(unit_nouns(place.writing, "°")[0], Decimal(value), place.writing.locale)
         degrees = place.fill([noun], {"n": named(value)})
+        if place.has("rank") or day_beside_month(value, place):
+            return Readings(ordinals, degrees)
         ordinals = (
             merged(degrees, ordinals) if ending == "°" and not place.has("noun") else ordinals + degrees
         )
@@ -38,9 +41,10 @@ def read_ordinal(match: Match, place: Place) -> Readings | None:
 
 
 def read_list_number(match: Match, place: Place) -> Readings | None:
-    """Read the "2." of a text that also has a "1." or a "3."."""
+    """Read a "2." that begins the text, or that has a "1." or a "3." in the same text."""
     value = int(match[0])
-    if not regex.search(rf"(?<!\S)(?:{value - 1}|{value + 1})[.)] ", match.string):
+    is_first = not place.before.strip() and value <= LAST_LONE_ITEM and not place.has("dotted_ordinal")
+    if not is_first and not regex.search(rf"(?<!\S)(?:{value - 1}|{value + 1})[.)] ", match.string):
         return None
     if place.has("dotted_ordinal") and regex.search(r"\b\p{L}{2,4} $", place.before):  # am 1. und am 2. Mai
         return None
@@ -66,6 +70,8 @@ def read_roman(match: Match, place: Place) -> Readings | None:
         return None
     if place.has("letters"):
         return Readings(spelled, numbered[:1] + ruler[:1])
+    if is_small and place.has("ordinal"):
+        return Readings(named(value, kind="ordinal")(place), named(value)(place)[:1])
     if len(letters) == 1:
         if place.has("numbered"):
             return Readings(numbered + as_word)
@@ -89,14 +95,30 @@ def read_decade(match: Match, place: Place) -> Readings:
 
 
 def read_power(match: Match, place: Place) -> Readings:
-    power = int(unicodedata.normalize("NFKC", match[0]).lstrip("^").replace("−", "-"))
-    slots = _slots(abs(power))
-    if power < 0:
-        slots = {key: place.say("negative", n=slot) for key, slot in slots.items()}
+    power, slots = _exponent(match[0], place)
     readings = place.say(f"power_{power}") + place.say("power", **slots)
     # A transcript writes x³ as "x3", but 10³ is not "ten three".
     is_after_letter = power > 0 and place.before[-1:].isalpha()
     return Readings(readings + place.fill(["{n}"] * is_after_letter, slots))
+
+
+def read_scientific(match: Match, place: Place) -> Readings | None:
+    """Read "1e-5" as it is written, or as a multiple of a power of ten."""
+    if place.has("code"):
+        return None
+    slots, factor = _exponent(match["power"], place)[1], amount(match["n"])
+    as_written = place.fill(["{a} {e} {n}"], {"a": factor, "e": spelled_out("E", place.writing), **slots})
+    powers = place.say("pair", a=named(10), b=place.say("power", **slots))
+    right = merged(as_written, place.say("product", a=factor, b=powers), powers * (match["n"] == "1"))
+    return Readings(right + read_code(place).right * match[0].isalnum())
+
+
+def _exponent(written: str, place: Place) -> tuple[int, dict[str, Slot]]:
+    power = int(unicodedata.normalize("NFKC", written).lstrip("^").replace("−", "-"))
+    slots = _slots(abs(power))
+    if power < 0:
+        slots = {key: place.say("negative", n=slot) for key, slot in slots.items()}
+    return power, slots
 
 
 def _slots(value: int) -> dict[str, Slot]:

@@ -4,51 +4,22 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
 
 import regex
 
 from evalkit.text.forms import units
-from evalkit.text.forms.amounts import amount, misread_amount, number_pattern, parse_number, read_number
+from evalkit.text.forms.amounts import amount, misread_amount, parse_number, read_number
 from evalkit.text.forms.codes import digit_groups, in_one_group, spelled_out
 from evalkit.text.forms.dates import calendar_dates, nil_scores
 from evalkit.text.forms.numerals import MAX_CARDINAL_DIGITS, changed
 from evalkit.text.forms.units import Noun
-from evalkit.text.forms.writing import END, Match, Place, Readings, Slot, Writing, merged, named, one_of
+from evalkit.text.forms.writing import Match, Place, Readings, Slot, merged, named
 from evalkit.text.tokens import SpokenForms, unique
 
 COMMON_DENOMINATORS = (2, 3, 4, 5, 6, 8)
+MAX_RARE_READINGS = 8
 
-_SIGN = r"(?<![\p{Latin}\p{Cyrillic}0-9)%°.,!?–-]|[0-9][\p{Han}\p{Hangul}]{1,2} ?)[-−–]"
-_FRACTION = (
-    r"(?:[0-9]{1,4} ?)?[¼-¾⅐-⅞]|(?:[0-9]{1,4}[ -](?=[1-9][/⁄](?:[2-9]|10|16|32)\b))?"
-    r"(?!0[0-9]{2})[0-9]{1,4}[/⁄](?!0[0-9]{2})[0-9]{1,4}(?![0-9]|[.,][0-9])"
-)
 _FRACTION_PARTS = regex.compile(r"(?:([0-9]+)[ -]+)?([0-9]+)[/⁄]([0-9]+)")
-
-
-@cache
-def quantity_pattern(writing: Writing) -> str:
-    """Return the pattern of a sign, a currency, a number or a range, a scale and a unit, in that order."""
-    symbols = units.symbols(writing)
-    currency = one_of(spelling for spelling, key in symbols.items() if key in units.CURRENCIES)
-    value = f"(?>{_FRACTION}|{number_pattern(writing)})"
-    scales = f"(?:{one_of(writing.scales)})"
-    long_scales = one_of(
-        scale for scale in writing.scales if not regex.fullmatch("[A-Za-z]", scale) and scale not in symbols
-    )
-    end = rf"(?:(?<![\p{{Latin}}\p{{Cyrillic}}0-9])|{END}(?!['’]\p{{L}}|\.\p{{L}}\.))"
-    low = rf"(?!{_FRACTION}(?![-–~〜]))(?P<low>{value})(?P<low_unit>%|°C?)?"
-    scale = rf"(?P<scale>(?(currency){scales}|(?:{long_scales}|{scales}(?= ?\p{{Sc}})))){end}"
-    unit = rf"(?P<unit>{one_of(symbols)}|{writing.mark('counter')}){end}(?!(?<=\p{{Sc}})[0-9])"
-    name = rf"(?P<name>(?i:{one_of(units.written_names(writing))})){end}"
-    return (
-        rf"(?P<sign>{_SIGN})?(?:(?<![0-9])(?P<currency>{currency}) ?)?"
-        rf"(?:{low}(?P<dash> ?[-–—~〜] ?)(?:{currency})?)?(?P<amount>{value})(?![:⁄][0-9])"
-        rf"(?: ?{scale}(?:\.(?= (?:{currency})))?)?"
-        rf"(?(currency){writing.mark('repeated_currency')}?|(?:[ -]?(?!{writing.mark('no_unit')}){unit}"
-        rf"|(?<=[0-9][.,/⁄][0-9]+|[¼-¾⅐-⅞]) ?{name}|(?(low_unit)(?!))))"
-    )
 
 
 @dataclass(frozen=True)
@@ -129,7 +100,7 @@ def read_unit(match: Match, place: Place) -> Readings:
     return Readings(letters + names if match[0].isupper() else names + letters)
 
 
-def _measure_of(match: Match, place: Place) -> _Measure:
+def _unit_of(match: Match, place: Place) -> tuple[str, tuple[Noun, ...]]:
     writing, symbol = place.writing, match["currency"] or match["unit"]
     key, nouns = "", tuple[Noun, ...]()
     if match["name"]:
@@ -139,6 +110,11 @@ def _measure_of(match: Match, place: Place) -> _Measure:
         key = units.symbols(writing).get(symbol, symbol)
         nouns = units.unit_nouns(writing, key) or ((units.as_noun(symbol),),)
         nouns += tuple((units.as_noun(letters),) for letters in _letters_of_unit(match, place))
+    return key, nouns
+
+
+def _measure_of(match: Match, place: Place) -> _Measure:
+    writing, (key, nouns) = place.writing, _unit_of(match, place)
     is_fraction = bool(_fraction_parts(match["amount"]))
     whole, decimals = ("0", "5") if is_fraction else parse_number(match["amount"], writing)[0]
     value = Decimal(f"{whole[-MAX_CARDINAL_DIGITS:] or 0}.{decimals[:3].rstrip('0')}")
@@ -183,6 +159,8 @@ def _measured(match: Match, measure: _Measure) -> Readings:
         right += place.say("pair", a=digit_groups(place), b=spelled_out(match["unit"], place.writing))
     if regex.fullmatch("[A-Za-z]", match["scale"] or ""):  # $50k
         right += place.say("pair", a=amount(written), b=spelled_out(match["scale"], place.writing))
+    if match["scale"] and decimals:
+        right = merged(right, _multiplied_out(match, Decimal(f"{whole}.{decimals}"), place))
     if match["scale"] or not 0 < len(decimals) <= 2 or len(whole) > MAX_CARDINAL_DIGITS:
         return Readings(right, wrong)
     if measure.key in units.CURRENCIES or measure.key == "m":
@@ -193,6 +171,15 @@ def _measured(match: Match, measure: _Measure) -> Readings:
         keys = (f"measure_{count}_1/2", "measure_mixed_1/2") if count else ("measure_1/2",)
         right = merged(right, measure.inside(*keys, whole=named(count)))
     return Readings(right, wrong)
+
+
+def _multiplied_out(match: Match, factor: Decimal, place: Place) -> SpokenForms:
+    """Read "1.2 million" as "one million two hundred thousand"."""
+    scale = units.scale_value(place.writing.scales[match["scale"]][0].split("/")[0], place.writing)
+    if not scale or factor * scale >= 10**MAX_CARDINAL_DIGITS or factor * scale % 1:
+        return ()
+    measure = _Measure(place, *_unit_of(match, place), factor * scale, True)
+    return measure.around(("{n}",), n=named(int(factor * scale)))[:MAX_RARE_READINGS]
 
 
 def _with_hundredths(whole: int, hundredths: str, measure: _Measure) -> SpokenForms:
@@ -237,7 +224,7 @@ def _range(match: Match, measure: _Measure) -> Readings:
         ranges = merged(ranges, both)
     elif counter := regex.match(r" ?(\p{L})(\p{L}?)", place.after):
         ranges += place.say("range_with_counter", a=a, b=b, counter=(counter[1], counter[0]))
-    ranges += place.templates(f"range_{low}-{high}")
+    ranges = merged(ranges, _rarer_ranges(low, high, measure)) + place.templates(f"range_{low}-{high}")
     digits = [regex.sub(r"\D", "", one) for one in (low, high)]
     is_plain = low.isdigit() and high.isdigit() and len(low + high) <= MAX_CARDINAL_DIGITS
     rises = not is_plain or int(low) < int(high) or len(low) == 4
@@ -255,6 +242,23 @@ def _range(match: Match, measure: _Measure) -> Readings:
         return Readings(ranges + say("range_of_neighbours") * is_next, say("minus", "pair", "dashed")[:6])
     right = merged(ranges, scores, say("dashed"), digit_groups(place) if len("".join(digits)) > 4 else ())
     return Readings(merged(say("minus"), right) if " " in match["dash"] else right, say("minus")[:2])
+
+
+def _rarer_ranges(low: str, high: str, measure: _Measure) -> SpokenForms:
+    """Read a range whose ends share their scale, as in "two to three hundred", or as ordinals."""
+    place = measure.place
+    ends = [parse_number(one, place.writing)[:1] for one in (low, high)]
+    values = [int(whole) for end in ends for whole, decimals in end if len(whole) < 10 and not decimals]
+    if len(values) < 2 or not 0 < values[0] < values[1]:
+        return ()
+    (a, b), readings = values, tuple[str, ...]()
+    for scale, limit in ((100, 10**3), (10**3, 10**6), (10**6, 10**9)):
+        if a % scale == b % scale == 0 and b < limit:
+            cores = place.templates("between") * place.has("between") + place.templates("range")
+            readings += measure.around(cores, a=named(a // scale), b=named(b))[:MAX_RARE_READINGS]
+    if not measure.nouns and not place.has("counted"):
+        readings += place.say("ordinal_range", a=named(a, kind="ordinal"), b=named(b, kind="ordinal"))
+    return readings
 
 
 def _end_of_range(written: str, is_quantity: bool) -> Slot:

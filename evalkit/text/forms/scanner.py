@@ -6,37 +6,15 @@ from typing import NamedTuple
 
 import regex
 
-from evalkit.text.forms import codes, dates, ordinals, quantities, units
+from evalkit.text.forms import codes, dates, ordinals, patterns, quantities
 from evalkit.text.forms.amounts import number_pattern, read_number
-from evalkit.text.forms.writing import END, Match, Place, Readings, Writing, one_of
+from evalkit.text.forms.writing import Match, Place, Readings, Writing
 from evalkit.text.tokens import Token, unique
-
-MAX_CODE_CHARACTERS = 40
 
 # The full-width comma separates clauses, never thousands.
 HALF_WIDTH = {code: code - 0xFEE0 for code in range(ord("！"), ord("～") + 1) if chr(code) != "，"}
 HALF_WIDTH |= {ord("￥"): ord("¥"), ord("￦"): ord("₩"), ord("‑"): ord("-")}
-_START = r"(?<![\p{Latin}\p{Cyrillic}0-9])"
-_LETTER, _CAPITAL = "A-Za-zА-Яа-я", "A-ZА-Я"
 _PHONE_PART = regex.compile(r"\+?[0-9]+(?:[-./][0-9]+)*")
-_WORDS_TOO = (
-    "in",
-    "mi",
-    "mm",
-    "min",
-    "mins",
-    "sec",
-    "secs",
-    "gal",
-    "cal",
-    "Pa",
-    "ha",
-    "cup",
-    "cups",
-    "ft",
-    "см",
-)
-"""Like the one-letter symbols, these are units only after a number."""
 
 
 class _Rule(NamedTuple):
@@ -98,27 +76,7 @@ def _word_patterns(writing: Writing) -> list[regex.Pattern[str]]:
 
 @cache
 def _may_start(writing: Writing) -> regex.Pattern[str]:
-    """Match wherever a class may begin, so that ordinary words need not try every rule."""
-    symbols = one_of(units.symbols(writing))
-    return regex.compile(
-        rf"[^\p{{L}} ]|[{_LETTER}]*+[0-9]|[{_CAPITAL}](?!\p{{Ll}}{{4}})|(?:x|{symbols}){END}"
-    )
-
-
-def _phone_pattern(writing: Writing) -> str:
-    """Match digits in groups that their shape, or a word before them, shows to be no quantity."""
-    groups = r"[0-9]+(?:(?:[-. /]|\) ?| ?\()[0-9]+)"
-    unit = rf" ?(?:{one_of(units.symbols(writing))}){END}"
-    quantity = r"[0-9]+\.[0-9]+(?![-. /]?[0-9])|[0-9]{1,3}(?:\.[0-9]{3})+\b|[0-9 ]+ 000\b"
-    shapes = (
-        rf"\+(?=(?:[-. ()]*[0-9]){{8}}){groups}*",
-        rf"\([0-9]{{2,5}}\) ?(?=[0-9]{{2}}){groups}*",
-        rf"(?=0[0-9](?:[-. /]?[0-9]){{5}})(?![0-9]+\.[0-9]+-){groups}+",
-        rf"(?<={writing.mark('before_phone')})(?=(?:[-. /]?[0-9]){{7}})(?!{quantity}){groups}+",
-        r"[0-9]+(?:-[0-9]+){2,}|[0-9]{3}\.[0-9]{3}\.[0-9]{4}|[0-9]{3,}-0[0-9]{2,}",
-        rf"[0-9]{{3}}-(?![0-9]{{2}}[05]0)[0-9]{{4}}(?!{unit})",
-    )
-    return rf"(?:(?>{')|(?>'.join(shapes)}))(?![0-9]|[:,][0-9]|[A-Za-z]|-[A-Z])"
+    return regex.compile(patterns.may_start(writing))
 
 
 def _read_capitals(match: Match, place: Place) -> Readings | None:
@@ -134,80 +92,30 @@ def _read_between(key: str, other: str) -> Callable[[Match, Place], Readings]:
 
 @cache
 def _rules(writing: Writing) -> list[_Rule]:
-    mark = writing.mark
-    day, year = "[0-3]?[0-9]", "(?P<year>[12][0-9]{3}|[0-9]{2})"
-    symbols = units.symbols(writing)
-    lone_units = one_of(
-        one for one in symbols if (len(one) > 1 or regex.match(r"[%‰\p{S}]", one)) and one not in _WORDS_TOO
-    )
-    short = rf"(?![\w.-]{{{MAX_CODE_CHARACTERS + 1}}})"
-    chunk = rf"[{_CAPITAL}0-9]+(?:(?<=[0-9])\.[0-9]+)?"
     rules: list[tuple[str, str, Callable[[Match, Place], Readings | None]]] = [
-        (
-            "date",
-            rf"(?:(?P<year>[12][0-9]{{3}})(?P<mark>[-/.])(?P<first>{day})(?P=mark)(?P<second>{day})"
-            rf"|(?P<first>{day})(?P<mark>[-/.])(?P<second>{day})(?P=mark)(?!(?<=-)[0-9]{{2}}\b){year}"
-            rf"|(?P<first>{day})\.(?P<second>{day}){mark('short_date')})(?![0-9]|[-/.][0-9])",
-            dates.read_date,
-        ),
-        ("phone", _phone_pattern(writing), lambda match, place: None),
-        (
-            "time",
-            rf"(?P<hour>[01]?[0-9]|2[0-4])(?:(?P<colon>[:.])(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9]))?"
-            rf"|(?P<letter>{mark('hour')})(?: ?(?P<minute>[0-5][0-9])(?: ?min)?)?)?+"
-            rf"(?: ?(?P<half>{mark('half_day')})| ?(?P<suffix>{mark('after_time')}))?{END}(?![.,][0-9]| ?%)",
-            dates.read_time,
-        ),
-        ("ratio", r"(?P<a>[0-9]{1,6})(?::| : )(?P<b>[0-9]{1,6})(?![0-9]|[.,][0-9])", dates.read_ratio),
-        ("item", r"(?<!\S)[1-9][0-9]?(?=[.)] )", ordinals.read_list_number),
-        (
-            "ordinal",
-            rf"(?P<digits>[1-9][0-9]{{0,2}}(?:,[0-9]{{3}}){{1,2}}|0?[1-9][0-9]{{0,5}})(?P<ending>{mark('ordinal')}){END}",
-            ordinals.read_ordinal,
-        ),
-        ("decade", rf"(?P<digits>[1-9]0|[12][0-9]{{2}}0){mark('decade')}{END}", ordinals.read_decade),
-        (
-            "version",
-            rf"(?!{number_pattern(writing)}(?<=[.][0-9]{{3}}(?:,[0-9]+)?)(?![.0-9]*[0-9]))"
-            rf"(?:{_START}(?P<v>[vV])\.?)?(?P<groups>[0-9]+(?:\.[0-9]+)++|(?<=v)[0-9]{{1,2}}){END}",
-            codes.read_version,
-        ),
-        (
-            "code",
-            rf"{_START}{short}(?![0-9]+-[0-9]*[{_CAPITAL}]+{END}(?!-))(?=[{_CAPITAL}-]*[0-9])(?=[0-9-]*[{_CAPITAL}])"
-            rf"{chunk}(?:-{chunk})+{END}",
-            lambda match, place: codes.read_code(place),
-        ),
-        (
-            "quantity",
-            rf"{quantities.quantity_pattern(writing)}(?!(?<=[0-9])[{_LETTER}0-9])",
-            quantities.read_quantity,
-        ),
-        (
-            "code",
-            rf"{_START}{short}(?=[{_LETTER}]*[0-9])(?=[0-9.]*[{_LETTER}])"
-            rf"(?:[{_LETTER}0-9]|(?<=[0-9])\.(?=[0-9]))++(?:['’]s)?{END}",
-            lambda match, place: codes.read_code(place),
-        ),
+        ("date", patterns.date(writing), dates.read_date),
+        ("date", patterns.named_date(writing), dates.read_named_date),
+        ("date", patterns.calendar_range(writing), dates.read_calendar_range),
+        ("", patterns.short_month(writing), dates.read_short_month),
+        ("phone", patterns.phone(writing), lambda match, place: None),
+        ("duration", patterns.DURATION, dates.read_duration),
+        ("time", patterns.time(writing), dates.read_time),
+        ("ratio", patterns.RATIO, dates.read_ratio),
+        ("item", patterns.LIST_NUMBER, ordinals.read_list_number),
+        ("ordinal", patterns.ordinal(writing), ordinals.read_ordinal),
+        ("decade", patterns.decade(writing), ordinals.read_decade),
+        ("power", patterns.SCIENTIFIC, ordinals.read_scientific),
+        ("version", patterns.version(writing), codes.read_version),
+        ("code", patterns.HYPHENATED_CODE, lambda match, place: codes.read_code(place)),
+        ("quantity", patterns.quantity(writing), quantities.read_quantity),
+        ("code", patterns.CODE, lambda match, place: codes.read_code(place)),
         ("quantity", number_pattern(writing), lambda match, place: read_number(place)),
-        (
-            "roman",
-            rf"{_START}(?<!\p{{L}}\.)(?P<numeral>{ordinals.ROMAN})(?P<ending>{mark('roman')})?{END}(?!['’.]\p{{L}})",
-            ordinals.read_roman,
-        ),
-        (
-            "unit",
-            rf"(?:{_START}|(?=\P{{L}}))(?:{lone_units}|(?<=\p{{L}}/)[ghsLlm]){END}",
-            quantities.read_unit,
-        ),
+        ("roman", patterns.roman(writing), ordinals.read_roman),
+        ("unit", patterns.lone_unit(writing), quantities.read_unit),
         ("", "(?<=[0-9] )x(?= [0-9])", _read_between("dimensions", "X")),
-        ("code", rf"{_START}[A-Z]{{4,12}}{END}", _read_capitals),
-        ("power", r"⁻?[⁰¹²³⁴-⁹]{1,3}|\^-?[0-9]{1,3}(?![0-9]|\.[0-9])", ordinals.read_power),
-        (
-            "",
-            r"(?<=(?:[0-9][%.\p{Han}\p{Hangul}]{0,2}|[0-9] ?(?i:[ap]\.?m\.?|h)) ?)[-–—~〜](?= ?[0-9])",
-            lambda match, place: Readings(place.templates("dash")),
-        ),
+        ("code", patterns.CAPITALS, _read_capitals),
+        ("power", patterns.POWER, ordinals.read_power),
+        ("", patterns.dash(writing), lambda match, place: Readings(place.templates("dash"))),
         ("", "(?<=[0-9]):(?=[0-9])", _read_between("ratio", "")),
     ]
     return [_Rule(kind, regex.compile(pattern), read) for kind, pattern, read in rules]

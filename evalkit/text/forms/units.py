@@ -1,5 +1,6 @@
 """The symbols of units and currencies, and their names in each language."""
 
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
 
@@ -89,7 +90,22 @@ def as_noun(name: str) -> str:
 
 def after_number(noun: Noun, value: Decimal, locale: str) -> str:
     """Return the form of a name that follows this number."""
+    category = plural_category(value, locale)
+    return noun[0] if category == "one" else noun[-1] if category == "many" else noun[min(1, len(noun) - 1)]
+
+
+def plural_category(value: Decimal | int, locale: str) -> str:
+    return _plural_rule(locale)(value)
+
+
+@cache
+def _plural_rule(locale: str) -> Callable[[Decimal | int], str]:
     from babel import Locale
 
-    category = Locale.parse(locale).plural_form(value)
-    return noun[0] if category == "one" else noun[-1] if category == "many" else noun[min(1, len(noun) - 1)]
+    return Locale.parse(locale).plural_form
+
+
+def scale_value(name: str, writing: Writing) -> int | None:
+    """Return the power of ten that a word such as "million" names."""
+    powers = (10**exponent for exponent in range(3, 13))
+    return next((power for power in powers if writing.numerals.plain(power)[0].endswith(name)), None)

@@ -11,6 +11,8 @@ from evalkit.text.forms.numerals import Changes, Numerals, changed, cue_pattern
 from evalkit.text.tokens import MAX_READINGS, SpokenForms, Token, commonest_choices, interleaved, unique
 
 CONTEXT_CHARACTERS = 40
+MAX_MIXED_CHOICES = 12
+"""A template with more readings may lose some, so those that keep to one style are moved forward."""
 END = r"(?![\p{Latin}\p{Cyrillic}0-9])"
 DECIMAL_POINT = ((",", "."),)
 DECIMAL_COMMA = ((". '’", ","), *DECIMAL_POINT)
@@ -129,14 +131,22 @@ class Place(NamedTuple):
                 form = part.form or self.form
                 slot = slot(Place(self.writing, self.before + before, "", after + self.after, form))
             options.append(slot)
-        readings = unique(map("".join, commonest_choices(options, MAX_READINGS)))
-        return changed(readings, self.writing.corrections)
+        choices = commonest_choices(options, MAX_READINGS)
+        if len(choices) > MAX_MIXED_CHOICES:
+            choices = list(interleaved([choices, _in_one_style(parts, options)]))
+        return changed(unique(map("".join, choices)), self.writing.corrections)
 
 
 class _Part(NamedTuple):
     choices: tuple[str, ...]
     slot: str = ""
     form: str = ""
+
+
+def _in_one_style(parts: Sequence[_Part], options: Sequence[SpokenForms]) -> list[tuple[str, ...]]:
+    """Give every slot its first reading, then its second, and so on, as in "one twelve to one oh eight"."""
+    ranked = [one if part.slot else one[:1] for part, one in zip(parts, options, strict=True)]
+    return [tuple(one[min(i, len(one) - 1)] for one in ranked) for i in range(max(map(len, ranked)))]
 
 
 @lru_cache(maxsize=10_000)

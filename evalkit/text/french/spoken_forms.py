@@ -5,10 +5,17 @@ from evalkit.text.forms.numerals import ALONE, Numerals
 from evalkit.text.forms.writing import DECIMAL_COMMA, Writing
 from evalkit.text.tokens import parse_forms
 
+_IN_HUNDREDS = parse_forms("""
+    deux: douze; trois: treize; quatre: quatorze; cinq: quinze; six: seize; sept: dix sept; huit: dix huit;
+    neuf: dix neuf
+""")
 _NUMERALS = Numerals(
     code="fr",
     digits=("zéro un deux trois quatre cinq six sept huit neuf",),
-    variants=(("^mille neuf cent", "dix neuf cent"), ("^mille huit cent", "dix huit cent")),
+    variants=(
+        ("^mille cent", "onze cent"),
+        *((f"^mille {one} cent", f"{teen} cent") for one, (teen,) in _IN_HUNDREDS.items()),
+    ),
     inflections={"feminine": ((r"\bun$", "une"), ("^premier$", "première"))},
     agreement=(
         (rf"{ALONE}|⟦⟧ +virgule", "plain"),
@@ -53,7 +60,8 @@ _TEMPLATES = parse_forms("""
     item: {n:plain}, {nth:feminine}ment, {nth}, (numéro|étape) {n:plain}; ruler: {n:plain};
     ruler_1: premier, première; numbered: {n:plain}, {nth}; power: puissance {n}, exposant {n};
     power_2: au carré, carré; power_3: au cube, cube; version: version; version_point: point;
-    capital: {} majuscule; small: {}, {} minuscule; dimensions: {a} (par|fois|sur) {b}; times: {a} fois
+    capital: {} majuscule; small: {}, {} minuscule; dimensions: {a} (par|fois|sur) {b}; times: {a} fois;
+    product: {a} fois {b}; calendar_range: [du|de] {a} (au|à) {b}
 """)
 
 _CUES = {
@@ -66,7 +74,7 @@ _CUES = {
     "price": r"\b(?:coûte|prix|fait|pour)\b[a-z ]{0,8} ⟦⟧",
     "time": r"\b(?:à|vers|il est) ⟦⟧",
     "date": r"\b(?:le|du|au|date ?:?) ⟦⟧",
-    "version": r"\b(?:version|python|ios|android|section) ⟦⟧",
+    "version": r"\b(?:version|firmware|mise à jour|python|ios|android|section) ⟦⟧",
     "range": r"\b(?:de|pages?|environ) ⟦⟧",
     "between": r"\bentre ⟦⟧",
     "score": r"\b(?:gagn|perd|battu|bat\b|imposé|inclin|emport|mène|score|victoire|défaite"
@@ -74,6 +82,7 @@ _CUES = {
     r"|⟦⟧ (?:contre|face)",
     "ratio": r"(?:ratio|rapport|échelle)[^.⟦]{0,20}⟦⟧",
     "sum": r"[=+×*÷] ?⟦⟧|⟦⟧ ?[=+×*÷]|\b(?:combien f\w+|calcule[rz]?) ⟦⟧",
+    "ordinal": r"⟦[IVX]+⟧ siècle",
     "equation": r"⟦⟧ ?=",
     "temperature": r"⟦⟧ degrés",
     "ruler": r"\b(?:louis|henri|charles|napoléon|françois|philippe|[ée]li[sz]abeth|(?:roi|reine"
@@ -94,11 +103,13 @@ WRITING = Writing(
         "roman": "(?<=I)(?:er|re|ère)|ème|e|ᵉ",
         "hour": " ?h",
         "after_time": "h|heures",
-        "before_phone": r"(?i:\b(?:téléphone|tél|appelez|composez|numéro)(?: \w{1,6}){0,2}[. :]+)",
+        "before_phone": r"(?i:\b(?:téléphone|tél|appel[\w-]+|composez|joignable|contact[\w-]+|numéro)"
+        r"(?: \w{1,6}){0,2}[. :]+)",
     },
     units=parse_forms("""
         $: dollar/dollars; £: livre/livres; ¥: yen/yens; CHF: franc/francs; °C: degré/degrés; kg: kilo/kilos;
-        km/h: kilomètre heure/kilomètres heure, kilomètre par heure/kilomètres par heure; cup: tasse/tasses;
+        km/h: kilomètre heure/kilomètres heure, kilomètre par heure/kilomètres par heure,
+        kilomètre à l'heure/kilomètres à l'heure; cup: tasse/tasses;
         kB: kilooctet/kilooctets; GB: gigaoctet/gigaoctets, giga/gigas; MB: mégaoctet/mégaoctets, méga/mégas;
         kcal: kilocalorie/kilocalories, calorie/calories; dB: décibel/décibels
     """),

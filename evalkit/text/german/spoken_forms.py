@@ -5,6 +5,10 @@ from evalkit.text.forms.numerals import ALONE, Numerals
 from evalkit.text.forms.writing import DECIMAL_COMMA, Writing
 from evalkit.text.tokens import parse_forms
 
+_IN_HUNDREDS = parse_forms("""
+    ein: elf; zwei: zwölf; drei: dreizehn; vier: vierzehn; fünf: fünfzehn; sechs: sechzehn; sieben: siebzehn;
+    acht: achtzehn; neun: neunzehn
+""")
 _NUMERALS = Numerals(
     code="de",
     digits=tuple(f"null eins {two} drei vier fünf sechs sieben acht neun" for two in ("zwei", "zwo")),
@@ -13,6 +17,7 @@ _NUMERALS = Numerals(
         (r"^ein(?=hundert|tausend)", ""),
         (r"eins(?=tausend)", "ein"),
         (r"(?<=hundert|tausend)(?=eins$)", "und"),
+        *((f"^eintausend{one}(?=hundert)", teen) for one, (teen,) in _IN_HUNDREDS.items()),
     ),
     inflections={
         "masculine": ((r"eins$", "ein, einen, einem, eines"), (r"te$", "ter, tes, tem")),
@@ -62,10 +67,13 @@ _TEMPLATES = parse_forms("""
     ruler: der {nth:plain}, (des|dem|den) {nth:weak}, die {nth:plain}, der {nth:weak};
     numbered: {n:plain}, {nth}; power: hoch {n}; power_2: quadrat, zum quadrat; version: version;
     version_point: punkt; double: doppel; triple: dreimal die; capital: groß {}, großes {};
-    small: {}, klein {}; dimensions: {a} mal {b}; times: {a} mal
+    small: {}, klein {}; dimensions: {a} mal {b}; times: {a} mal;
+    product: {a} mal {b}
 """)
 
 _MONTH = r"(?:jan|feb|mär|apr|mai|jun|jul|aug|sep|okt|nov|dez)"
+_OPENER = r"(?:d(?:er|ie|as|ann|a|ort|anach)|e[rs]|sie|ich|wir|und|aber|bitte|eine?|i[mn]|wenn)\b"
+"""A word that begins a sentence, so that the full stop before it ends one."""
 _CUES = {
     "counted": r"⟦⟧ (?-i:\p{Lu}\p{Ll})",
     "portion": r"⟦⟧ (?:(?-i:\p{Lu})|de[rs]\b|aller)",
@@ -75,7 +83,7 @@ _CUES = {
     "price": r"\b(?:kostet|kosten|macht|preis|für|nur)\b[a-z ]{0,8} ⟦⟧",
     "time": r"\b(?:um|gegen|ab|es ist) ⟦⟧|⟦⟧ uhr",
     "date": r"\b(?:am|vom|zum|den|datum:?) ⟦⟧",
-    "version": r"\b(?:version|python|ios|android|abschnitt|kapitel) ⟦⟧",
+    "version": r"\b(?:version|firmware|update|python|ios|android|abschnitt|kapitel) ⟦⟧",
     "range": r"\b(?:von|seiten?|etwa|ca\.) ⟦⟧",
     "between": r"\bzwischen ⟦⟧",
     "score": r"\b(?:gew[aoi]nn|verl[oi]|besiegt|siegt|schlug|endete|führt|st(?:and|eht)"
@@ -83,10 +91,11 @@ _CUES = {
     r"|⟦⟧[ -](?:sieg|niederlage|gegen|gewonnen|verloren)",
     "ratio": r"(?:verhältnis|maßstab)[^.⟦]{0,20}⟦⟧",
     "sum": r"[=+×*÷] ?⟦⟧|⟦⟧ ?[=+×*÷]|\b(?:was|wie viel) (?:ist|sind|ergibt) ⟦⟧",
+    "ordinal": r"⟦[IVX]+⟧\. (?:jahrhundert|weltkrieg)",
     "equation": r"⟦⟧ ?=",
     "temperature": r"⟦⟧ grad",
     "dotted_ordinal": r"\b(?:am|im|vom|zum|zur|beim|de[mns]|(?:sein|ihr|mein)e[mnr]?) ⟦⟧"
-    r"|\b(?:der|das) ⟦⟧\. \w"
+    rf"|\b(?:der|die|das|[msd]?ein|ihr|unser|euer|(?:jed|dies|unser|dein)e[mnrs]?) ⟦⟧\. (?!{_OPENER})\w"
     rf"|⟦⟧\. (?:{_MONTH}|jahrhundert|platz|stock|etage|klasse|(?-i:\p{{Ll}}))",
     "ruler": r"\b(?:ludwig|karl|heinrich|friedrich|wilhelm|otto|elisabeth|(?:könig|kaiser|papst"
     r"|zar)\w* \w+) ⟦⟧",

@@ -9,6 +9,7 @@ _ORDINAL_END = "(?<=im|second|terz|quart|quint|sest|ottav|non)o$"
 _NUMERALS = Numerals(
     code="it",
     digits=("zero uno due tre quattro cinque sei sette otto nove",),
+    corrections=(("dicott", "diciott"),),
     variants=(("centott", "centoott"), ("uno(?=mila)", "un"), (" e ", " "), ("ounesimo", "unesimo")),
     inflections={
         "masculine": (("uno$", "un"),),
@@ -55,7 +56,8 @@ _TEMPLATES = parse_forms("""
     numbered: {nth:plain|feminine}, {n:plain}; power: alla {nth:feminine}, elevato a {n};
     power_2: al quadrato; power_3: al cubo; version: versione; version_point: punto; double: doppio;
     triple: triplo; capital: {} maiuscola; small: {}, {} minuscola; dimensions: {a} per {b};
-    times: {a} (volte|per)
+    times: {a} (volte|per);
+    product: {a} per {b}; calendar_range: [da|dal] {a} (a|al) {b}
 """)
 
 _CUES = {
@@ -68,13 +70,15 @@ _CUES = {
     "price": r"\b(?:costa|prezzo|sono|per)\b[a-z ]{0,8} ⟦⟧",
     "time": r"\b(?:d?alle|le|ore|l['’]) ?⟦⟧",
     "date": r"\b(?:il|dal|del|data:?) ⟦⟧",
-    "version": r"\b(?:versione|python|ios|android|sezione) ⟦⟧",
+    "version": r"\b(?:versione|firmware|aggiornamento|python|ios|android|sezione) ⟦⟧",
     "range": r"\b(?:da|pagine|circa) ⟦⟧",
     "between": r"\b[tf]ra (?:i |le |il )?⟦⟧",
     "score": r"\b(?:vin[tc]|pers[oa]|battut|pareggi|finit|sconfitt|risultato|vittoria)[^.⟦]{0,30}⟦⟧"
     r"|⟦⟧ contro",
     "ratio": r"(?:rapporto|scala)[^.⟦]{0,20}⟦⟧",
     "sum": r"[=+×*÷] ?⟦⟧|⟦⟧ ?[=+×*÷]|\b(?:quanto fa|calcola) ⟦⟧",
+    "ordinal": r"⟦[IVX]+⟧ secolo|secolo ⟦[IVX]+⟧",
+    "rank": r"\b(?:il|al|[dn]el|dal|sul|[st]uo|mio) ⟦⟧|⟦⟧ (?:piano|posto|anniversario|anno|secolo)\b",
     "equation": r"⟦⟧ ?=",
     "temperature": r"⟦⟧ gradi",
     "ruler": r"\b(?:luigi|carlo|enrico|federico|emanuele|paolo|pio|elisabetta|(?:re|regina|papa) \w+) ⟦⟧",

@@ -27,25 +27,27 @@ _TEMPLATES = parse_forms("""
     hours_minutes_seconds: {a} (小时|时|点) {b} 分 {c} 秒; minutes_seconds: {a} 分 {b} [秒];
     date: {m} 月 {d} (日|号); date_with_year: {year} 年 {date}; item: {n:plain}, 第 {n}; ruler: {n:plain} 世;
     numbered: {n:plain}; power: 的 {n} 次方; power_2: 的平方, 平方; power_3: 的立方, 立方; version: 版本;
-    version_point: 点; capital: 大写 {}; small: {}, 小写 {}; dimensions: {a} (乘|乘以) {b}; times: {a} 倍
+    version_point: 点; capital: 大写 {}; small: {}, 小写 {}; dimensions: {a} (乘|乘以) {b}; times: {a} 倍;
+    product: {a} (乘|乘以) {b}; hours_minutes: {a} [个] 小时 {b} (分钟|分)
 """)
 
 _CUES = {
     "counted": rf"第 ?⟦⟧|⟦⟧ ?(?:{MEASURE_WORDS}|[多余元米克斤页頁万萬亿億秒度]|公[里斤]|美元"
     r"|年[的前后後]?[历歷])",
-    "portion": r"⟦⟧ ?[的杯勺个個]|[占佔了] ?⟦⟧",
+    "portion": r"⟦⟧ ?[的杯勺个個]|(?:[占佔了]|(?<![年月周天])的) ?⟦⟧",
     "label": r"(?:房间|房間|航班|[编編型]号|[A-Z]) ?⟦⟧|⟦⟧ ?(?:次[列航]|路|房|室)",
     "code": r"(?:[证證密编編件][码碼]|[号號][码碼]|[电電][话話]|手[机機][号號]?|[尾账帳卡单單][号號]|邮编"
     r"|[拨撥]打?)[是为為]?:? ?⟦⟧",
     "year": r"⟦⟧ ?年(?![的前后後多来來])",
     "time": r"(?:[上下中]午|早上|晚上|凌晨|[今明]天|[时時][间間][是为]?:?) ?⟦⟧|⟦⟧ ?[点點时時分秒]",
     "date": r"(?:日期|截止)[^。⟦]{0,3}⟦⟧",
-    "version": r"(?:版本|python|ios)[^。⟦]{0,2}⟦⟧|⟦⟧ ?版",
+    "version": r"(?:版本|固件|python|ios)[^。⟦]{0,2}⟦⟧|⟦⟧ ?版",
     "range": r"[从從约約] ?⟦⟧|⟦⟧ ?(?:[年月日号點点]|之[间間])",
     "score": r"(?:比分|[赢贏输輸胜勝])[^。⟦]{0,8}⟦⟧"
     r"|⟦⟧ ?(?:[战戰获獲险險大完]?[胜勝]|[击擊][败敗]|[赢贏输輸负負平]|[领領]先|落后|不敌)",
     "ratio": r"比[例率][^。⟦]{0,6}⟦⟧|⟦⟧ ?的比例",
     "sum": r"[=+×*÷] ?⟦⟧|⟦⟧ ?(?:[=+×*÷]|等[于於])|[计計]算 ?⟦⟧",
+    "dialled": r"(?:[拨撥]打?|[报報]警[电電][话話]是?) ?⟦[0-9]{3}⟧",
     "equation": r"⟦⟧ ?(?:=|等[于於])",
     "temperature": r"⟦⟧ ?(?:度|[摄攝]氏)|[温溫]",
     "numbered": r"第 ?⟦⟧|⟦⟧ ?[期级型类]",
@@ -82,6 +84,7 @@ WRITING = Writing(
     read_word=_latin_word,
     read_foreign_number=english_readings,
     word_rules=[
+        ("(?<=月 ?[0-9]{1,2} ?)日", lambda *_: ("日", "号")),
         ("〇", lambda *_: ("〇", "零")),
         (
             r"(?i:https?)://",

@@ -65,7 +65,8 @@ _TEMPLATES = parse_forms("""
     item: {n:plain}, {nth:plain}, (número|passo) {n:plain}; ruler: {nth}; ruler_high: {n:plain}, {nth};
     numbered: {n:plain}, {nth}; power: elevado a {n}, à {nth:feminine} [potência]; power_2: ao quadrado;
     power_3: ao cubo; version: versão; version_point: ponto; capital: {} maiúsculo; small: {}, {} minúsculo;
-    dimensions: {a} (por|a|vezes) {b}; times: {a} vezes
+    dimensions: {a} (por|a|vezes) {b}; times: {a} vezes;
+    product: {a} vezes {b}; score_with_x: {a} a {b}, {a} {b}
 """)
 
 _CUES = {
@@ -77,12 +78,13 @@ _CUES = {
     "price": r"\b(?:custa|preço|são|por)\b[a-z ]{0,8} ⟦⟧",
     "time": r"\b(?:às|das|são) ⟦⟧",
     "date": r"\b(?:dia|em|até|data:?) ⟦⟧",
-    "version": r"\b(?:versão|python|ios|android|seção) ⟦⟧",
+    "version": r"\b(?:versão|firmware|atualização|python|ios|android|seção) ⟦⟧",
     "range": r"\b(?:de|páginas?|uns|umas) ⟦⟧",
     "between": r"\bentre ⟦⟧",
     "score": r"\b(?:ganh|perd|venc|derrot|empat|termin|placar|resultado|vitória)[^.⟦]{0,30}⟦⟧|⟦⟧ contra",
     "ratio": r"(?:proporção|razão|escala)[^.⟦]{0,20}⟦⟧",
     "sum": r"[=+×*÷] ?⟦⟧|⟦⟧ ?[=+×*÷]|\b(?:quanto é|calcule) ⟦⟧",
+    "rank": r"\b(?:[adn]?o|pelo|[mst]eu|nosso) ⟦⟧|⟦⟧ (?:andar|lugar|aniversário|ano|colocado)\b",
     "equation": r"⟦⟧ ?=",
     "temperature": r"⟦⟧ graus",
     "ruler": r"\b(?:pedro|joão|afonso|manuel|luís|henrique|paulo|isabel|(?:rei|rainha|papa|dom) \w+) ⟦⟧",
@@ -95,7 +97,7 @@ WRITING = Writing(
     numerals=_NUMERALS,
     separators=DECIMAL_COMMA,
     templates=_TEMPLATES,
-    corrections=((r"\bde de\b", "de"),),
+    corrections=((r"\bde de\b", "de"), (" feira", " feira, ")),
     cues=_CUES,
     marks={
         "ordinal": r"\.?[ºª°](?! [CF]\b)",

@@ -56,8 +56,12 @@ _NUMERALS = _RussianNumerals(
 _TEMPLATES = parse_forms("""
     negative: минус {n}; below_zero: {n} (ниже нуля|мороза); plus: плюс; pair: {a} {b}; point_,: и, запятая;
     point_.: точка, и; decimal: {whole} {point} {digits}, {whole} (целых|целая) {digits};
-    decimal_1_places: {whole} (целых|целая|и|целых и) {part} (десятых|десятая|десятой);
-    decimal_2_places: {whole} (целых|целая|и|целых и) {part} (сотых|сотая|сотой);
+    decimal_1_places: {whole:nominative feminine} целых {part:nominative feminine} десятых,
+    {whole:nominative masculine} и {part:nominative feminine} десятых,
+    {whole} (целых|целая|и|целых и) {part} (десятых|десятая|десятой);
+    decimal_2_places: {whole:nominative feminine} целых {part:nominative feminine} сотых,
+    {whole:nominative masculine} и {part:nominative feminine} сотых,
+    {whole} (целых|целая|и|целых и) {part} (сотых|сотая|сотой);
     decimal_3_places: {whole} (целых|целая|и) {part:feminine} (тысячных|тысячная);
     decimal_below_1: ноль {digits}; decimal_.0: {whole}; decimal_.5: {whole} с половиной;
     decimal_1.5: полтора, полторы, полутора;
@@ -90,13 +94,16 @@ _TEMPLATES = parse_forms("""
     (пункт|шаг|номер) {n:nominative masculine}; ruler: {nth:masculine|feminine};
     numbered: {nth}, {n:nominative}; power: в степени {n}, в {nth:genitive feminine} [степени];
     power_2: в квадрате, квадрат; power_3: в кубе; version: версия, версии, версию; version_point: точка;
-    capital: заглавная {}, большая {}; small: {}; dimensions: {a} на {b}; times: {a} (раз|раза)
+    capital: заглавная {}, большая {}; small: {}; dimensions: {a} на {b}; times: {a} (раз|раза);
+    product: {a} (умножить на|на) {b}; hours_minutes: {a} (часов|часа|час) {b} (минут|минуты|минута);
+    ordinal_range: (с|) {a:genitive feminine} по {b:accusative feminine},
+    (с|) {a:genitive masculine} по {b:accusative masculine}, (с|) {a:genitive neuter} по {b:accusative neuter}
 """)
 
 _CUES = {
     "counted": r"⟦⟧ (?:[а-я]+(?:ов|ей|ев)|лет|минут|секунд|человек|книг|раз|штук|тысяч|недель|часа|дня)\b",
     "ordinal": rf"⟦\d\d?⟧(?: ?[-–] ?\d+)? +{_MONTH}|{_YEAR} +(?:году|года|год|г\.)(?!\p{{L}})"
-    r"|\bв ⟦⟧ (?:веке|классе)|\bна ⟦⟧ (?:этаже|месте)",
+    r"|\bв ⟦⟧ (?:веке|классе)|\bна ⟦⟧ (?:этаже|месте)|⟦[IVX]+⟧ (?:век|съезд)",
     "maybe_ordinal": rf"{_YEAR}|⟦\d+⟧ +(?![а-я]+(?:ов|ей|ев)\b|лет\b|минут\b|человек\b)[а-я]",
     "portion": r"⟦⟧ [а-я]{4}",
     "label": r"(?:\b(?:номер\w*|рейс|комнат\w|кабинет\w?|маршрут|поезд|(?-i:[A-ZА-Я]{2,}))|№) ?⟦⟧",
@@ -104,7 +111,7 @@ _CUES = {
     "price": r"\b(?:стоит|цена|за)\b[а-я ]{0,8} ⟦⟧",
     "time": r"\b(?:в|к|до|сейчас) ⟦⟧",
     "date": r"\b(?:дата:?|до|от) ⟦⟧",
-    "version": r"\b(?:верси\w|python|ios|android|пункт\w?|раздел\w?) ⟦⟧",
+    "version": r"\b(?:верси\w|прошивк\w|обновлени\w|python|ios|android|пункт\w?|раздел\w?) ⟦⟧",
     "between": r"\bмежду ⟦⟧",
     "score": r"\b(?:выигр|проигр|побед|обыгр|сч[её]т|вничью|ничья)[^.⟦]{0,30}⟦⟧",
     "ratio": r"(?:отношени|масштаб|пропорци)[^.⟦]{0,20}⟦⟧",
@@ -122,7 +129,7 @@ WRITING = Writing(
     numerals=_NUMERALS,
     separators=DECIMAL_COMMA,
     templates=_TEMPLATES,
-    corrections=(("ё", "е"), (r"\bот от\b", "от")),
+    corrections=(("ё", "е"), (r"\bот от\b", "от"), (r"\b(одна (?:цел|десят|сот))ых", r"\1ая")),
     cues=_CUES,
     marks={
         "ordinal": r"-(?:[ыои]?й|[ое]?го|[ое]?му?|[ыо]?е|[аь]?я|у?ю|[ыуе]?х|ы?ми?|т?и)",

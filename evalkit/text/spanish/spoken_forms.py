@@ -71,7 +71,8 @@ _TEMPLATES = parse_forms("""
     numbered: {n:plain}, {nth}; power: elevado a {n}, a la {nth:feminine} [potencia], a la {n};
     power_2: al cuadrado; power_3: al cubo; version: versión; version_point: punto; double: doble;
     triple: triple; capital: {} mayúscula; small: {}, {} minúscula; dimensions: {a} por {b};
-    times: {a} (veces|por)
+    times: {a} (veces|por);
+    product: {a} por {b}
 """)
 
 _CUES = {
@@ -83,13 +84,14 @@ _CUES = {
     "price": r"\b(?:cuesta|precio|vale|son|por)\b[a-z ]{0,8} ⟦⟧",
     "time": r"\blas? ⟦⟧",
     "date": r"\b(?:el|del|día|fecha:?) ⟦⟧",
-    "version": r"\b(?:versión|python|ios|android|sección) ⟦⟧",
+    "version": r"\b(?:versión|firmware|actualización|python|ios|android|sección) ⟦⟧",
     "range": r"\b(?:de|páginas?|un[oa]s) ⟦⟧",
     "between": r"\bentre ⟦⟧",
     "score": r"\b(?:gan[óaé]|perdi|venci|derrot|empat|termin|marcador|resultado|victoria)[^.⟦]{0,30}⟦⟧"
     r"|⟦⟧ (?:contra|ante|frente)",
     "ratio": r"(?:proporción|relación|escala)[^.⟦]{0,20}⟦⟧",
     "sum": r"[=+×*÷] ?⟦⟧|⟦⟧ ?[=+×*÷]|\b(?:cuánto es|calcula) ⟦⟧",
+    "rank": r"\b(?:d?el|al|[ms]i|[st]u) ⟦⟧|⟦⟧ (?:piso|lugar|puesto|aniversario|curso|grado|año)\b",
     "equation": r"⟦⟧ ?=",
     "temperature": r"⟦⟧ grados",
     "ruler": r"\b(?:felipe|carlos|alfonso|fernando|isabel|luis|enrique|pablo|(?:rey|reina|papa) \w+) ⟦⟧",
@@ -109,12 +111,13 @@ WRITING = Writing(
         "ordinal": r"\.?(?:[ºª°]|er|ᵉʳ)(?! [CF]\b)|[rdtmvn][oa]",
         "half_day": r"(?i:[ap]\. ?m|[ap]m)",
         "after_time": "h|hs|hrs|horas",
-        "before_phone": r"(?i:\b(?:teléfono|tel|llam\w+|marque|número|móvil)(?: \w{1,6}){0,2}[.:]? )",
+        "before_phone": r"(?i:\b(?:teléfono|tel|ll[aá]m\w+|marque|número|móvil)(?: \w{1,6}){0,2}[.:]? )",
     },
     units=parse_forms("""
         $: dólar/dólares, peso/pesos; £: libra/libras; ¥: yen/yenes; MXN: peso/pesos; %: por ciento, por cien;
         °C: grado/grados, grado centígrado/grados centígrados; kg: kilo/kilos; cup: taza/tazas;
-        km/h: kilómetro por hora/kilómetros por hora, kilómetros hora; GB: gigabyte/gigabytes, giga/gigas;
+        km/h: kilómetro por hora/kilómetros por hora, kilómetros hora, kilómetros a la hora;
+        GB: gigabyte/gigabytes, giga/gigas;
         MB: megabyte/megabytes, mega/megas; kcal: kilocaloría/kilocalorías, caloría/calorías; dB: decibelios
     """),
     cents=parse_forms("€: céntimo/céntimos, centavo/centavos; $ MXN: centavo/centavos; £: penique/peniques"),
