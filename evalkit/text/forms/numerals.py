@@ -80,9 +80,8 @@ class Numerals:
         """Return a number's names as a year, or nothing if those are its usual names."""
         return (self.name(value, "year"),) if value in self.paired else ()
 
-    @lru_cache(maxsize=20_000)  # noqa: B019 (A language lives as long as the process.)
     def name(self, value: int, kind: str) -> str:
-        return regex.sub("[-, ]+", " ", num2words(value, lang=self.code, to=kind)).lower()
+        return _compiled("[-, ]+").sub(" ", num2words(value, lang=self.code, to=kind)).lower()
 
     def forms(self, value: int, kind: str) -> dict[str, SpokenForms]:
         """Return a number's names under the label of each form, with the plain form first."""

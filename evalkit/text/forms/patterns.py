@@ -48,9 +48,9 @@ _ROMAN = r"(?=[IVXLCDM])M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0
 def may_start(writing: Writing) -> str:
     """Match wherever a class may begin, so that ordinary words need not try every rule."""
     starts = (
-        r"[^\p{L} ]",
+        r"[^\p{L} .,!?;，。、！？]|\.[0-9]",
         rf"[{_LETTER}]*+[0-9]",
-        rf"[{_CAPITAL}](?!\p{{Ll}}{{4}})",
+        rf"[{_CAPITAL}](?!\p{{Ll}})|[IVX]{writing.mark('roman')}{END}",
         rf"(?:x|{one_of(units.symbols(writing))}){END}",
         rf"{START}(?i:{_calendar_names(writing)}){END}",
     )

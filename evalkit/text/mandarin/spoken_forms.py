@@ -69,6 +69,7 @@ WRITING = Writing(
     marks={
         "half_day": r"(?i:[ap]\.?m)",
         "repeated_currency": "美?元",
+        "no_unit": "(?<!月 ?[0-9]{1,2} ?)日",
         "spelled_unit": "km|kg|cm|mm|ml|mg",
         "before_phone": r"(?:[电電][话話]|[号號][码碼]|手[机機][号號]?|[拨撥]打|[热熱][线線])[是为為]?:? ?",
     },
@@ -77,14 +78,13 @@ WRITING = Writing(
         m²: 平方米, 平米, 平方; km/h: 公里每小时, 千米每小时, 公里; m/s: 米每秒; °C: 摄氏度, 度, 摄氏 {n} 度;
         °F: 华氏度, 度, 华氏 {n} 度; h: 小时, 个小时; s: 秒; kHz: 千赫; MHz: 兆赫; W: 瓦; kW: 千瓦;
         kWh: 千瓦时, 度; V: 伏; A: 安; mAh: 毫安时, 毫安; dB: 分贝; MB: 兆; GB: G, 个 G; TB: T;
-        kcal: 千卡, 大卡; ¥: 元, 块, 块钱, 元人民币; $: 美元, 美金
+        kcal: 千卡, 大卡; ¥: 元, 块, 块钱, 元人民币; $: 美元, 美金; 日: 日, 号
     """),
     cents=parse_forms("$: 美分; €: 欧分; £: 便士; ¥: 分"),
     scales=parse_forms("万 萬: 万; 亿 億: 亿; 万亿: 万亿; 千万: 千万; 百万: 百万"),
     read_word=_latin_word,
     read_foreign_number=english_readings,
     word_rules=[
-        ("(?<=月 ?[0-9]{1,2} ?)日", lambda *_: ("日", "号")),
         ("〇", lambda *_: ("〇", "零")),
         (
             r"(?i:https?)://",

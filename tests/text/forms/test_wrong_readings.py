@@ -4,6 +4,7 @@ import pickle
 import random
 
 import pytest
+from hand_readings import phoneme_reading, usual_phones
 
 from evalkit.text.align import align_words
 from evalkit.text.tokenized import tokenize
@@ -118,3 +119,11 @@ def test_a_transcript_with_one_other_digit_differs(language):
             for one in (text, "".join(digits))
         ]
         assert kinds[0] == {"same"} != kinds[1], (text, digits)
+
+
+def test_a_spelled_n_is_not_accepted_as_m():
+    right, wrong = (
+        phoneme_reading("KN7", usual_phones(said)).words[0].other_reading for said in ("KN7", "KM7")
+    )
+    assert right.nats < 0 < wrong.nats
+    assert (wrong.name, wrong.instead_of) == ('"M"', "N")
