@@ -29,7 +29,7 @@ from evalkit.stats.pairing import (
     overlap_notes,
 )
 from evalkit.stats.rates import wilson
-from evalkit.stats.trials import Tally, Trials, by_rate, tally
+from evalkit.stats.trials import Outcome, Tally, Trials, tally
 from evalkit.wording import some_of
 
 SAME_MIX_SHARE = 0.8
@@ -44,6 +44,7 @@ class ArmRow(Tally):
     errors: int = 0
     run: str | None = None
     completeness: Completeness | None = None
+    identical_cases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,6 @@ class Arm:
 
     row: ArmRow
     observations: tuple[Observation, ...] = ()
-    identical_cases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -91,10 +91,13 @@ def arm_of_count(name: str, failures: int, trials: int) -> Arm:
 
 
 def arm_of_trials(
-    name: str, trials: Trials, on: Rate, run: str | None = None, completeness: Completeness | None = None
+    name: str,
+    trials: Trials,
+    failed: Outcome,
+    run: str | None = None,
+    completeness: Completeness | None = None,
 ) -> Arm:
     """Make an arm from a run. Its interval is for its own cases, since the runs are compared on those."""
-    failed = by_rate(on)
     count = tally(trials, failed)
     bounds = count.these_cases or count
     observations = tuple(
@@ -103,8 +106,8 @@ def arm_of_trials(
         if (outcome := failed(result)) is not None
     )
     figures = count.failures, count.trials, count.rate, bounds.low, bounds.high
-    row = ArmRow(*figures, name, len(trials.errors), run, completeness)
-    return Arm(row, observations, trials.identical_cases)
+    row = ArmRow(*figures, name, len(trials.errors), run, completeness, trials.identical_cases)
+    return Arm(row, observations)
 
 
 def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[str] = ()) -> Comparison:
@@ -127,10 +130,15 @@ def compare_arms(arms: Sequence[Arm], on: Rate | None = None, notes: Iterable[st
     )
 
 
+def comparable_trials(a: Arm, b: Arm) -> tuple[list[Observation], list[Observation]]:
+    """Return each side's trials, without the cases whose clips are all the same on either side."""
+    identical = {*a.row.identical_cases, *b.row.identical_cases}
+    first, second = ([trial for trial in arm.observations if trial.case not in identical] for arm in (a, b))
+    return first, second
+
+
 def _compare_two(a: Arm, b: Arm) -> tuple[Pair | None, list[str]]:
-    identical = {*a.identical_cases, *b.identical_cases}
-    first = [trial for trial in a.observations if trial.case not in identical]
-    second = [trial for trial in b.observations if trial.case not in identical]
+    first, second = comparable_trials(a, b)
     counts = [_count_of_arm(a, first), _count_of_arm(b, second)]
     notes = [note for arm in (a, b) for note in _arm_notes(arm)]
     if not all(trials for _, trials in counts):
@@ -138,11 +146,11 @@ def _compare_two(a: Arm, b: Arm) -> tuple[Pair | None, list[str]]:
     difference = fisher = unpaired(counts[0], counts[1])
     overlap = find_overlap(first, second, case_and_seed)
     if overlap.pairs:
-        strata, without_partner, left_out = _strata(overlap), overlap.unpaired, overlap.left_out
+        strata, without_partner, left_out = strata_of(overlap), overlap.unpaired, overlap.left_out
         difference = agreeing_with_test(stratified(strata))
     else:
         strata, without_partner, left_out = [(counts[0], counts[1])], (counts[0][1], counts[1][1]), (0, 0)
-        if first and second and not _same_mix(first, second):
+        if first and second and not same_mix(first, second):
             notes.append(
                 f"{a.row.name} and {b.row.name} differ in their mix of cases, which alone can move the rate."
             )
@@ -169,20 +177,20 @@ def _count_of_arm(arm: Arm, kept: list[Observation]) -> Count:
 def _arm_notes(arm: Arm) -> list[str]:
     if not arm.row.trials:
         return [f"{arm.row.name} has nothing to count, and is left out of the tests."]
-    if arm.identical_cases:
-        cases = some_of(arm.identical_cases, 1)
+    if arm.row.identical_cases:
+        cases = some_of(arm.row.identical_cases, 1)
         return [
             f"In {arm.row.name} the clips are all the same in {cases}: left out of its tests, on both sides."
         ]
     return []
 
 
-def _strata(overlap: Overlap) -> list[Stratum]:
+def strata_of(overlap: Overlap) -> list[Stratum]:
     pairs = [((int(a), 1), (int(b), 1)) for a, b in overlap.pairs]
     return [*pairs, *((_count(a), _count(b)) for a, b in overlap.groups)]
 
 
-def _same_mix(first: list[Observation], second: list[Observation]) -> bool:
+def same_mix(first: list[Observation], second: list[Observation]) -> bool:
     """Return whether both sides have the same cases, in about the same shares."""
     a, b = _grouped_by_case(first), _grouped_by_case(second)
     if a.keys() != b.keys():
@@ -197,7 +205,7 @@ def _case_differences(first: list[Observation], second: list[Observation]) -> tu
     rows = []
     for case in (case for case in a if case is not None and case in b):
         overlap = find_overlap(a[case], b[case], case_and_seed)
-        strata = _strata(overlap)
+        strata = strata_of(overlap)
         in_a, in_b = (total(side) for side in zip(*strata, strict=True))
         difference = agreeing_with_test(stratified(strata)) if overlap.pairs else unpaired(in_a, in_b)
         rows.append(CaseDifference(**vars(difference), case=case, a=in_a, b=in_b, adjusted_p_value=1.0))

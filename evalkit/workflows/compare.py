@@ -11,7 +11,7 @@ from evalkit.stats.compare import Arm, Comparison, arm_of_count, arm_of_trials, 
 from evalkit.stats.difference import Count
 from evalkit.stats.flaws import count_flaws
 from evalkit.stats.gates.completeness import check_completeness
-from evalkit.stats.trials import select_trials
+from evalkit.stats.trials import by_rate, select_trials
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import judge_identity, some_of
 from evalkit.workflows.summary import panel_warnings, trial_warnings
@@ -60,32 +60,41 @@ def compare_sides(
 ) -> Comparison:
     """Compare on the rate `on`: by default garbled, or wrong if any panel is uncalibrated."""
     runs = judged_sides(sides)
-    panels = [run.panel for run in runs.values()]
-    rate = on or ("wrong" if any(panel.default_rate == "wrong" for panel in panels) else "garbled")
-    completeness = {
-        name: check_completeness(run.results, run.plan, max_errors, rate) for name, run in runs.items()
-    }
+    rate = on or default_rate(runs)
+    arms = arms_of(sides, rate, max_errors)
+    completeness = {arm.row.name: arm.row.completeness for arm in arms if arm.row.completeness}
     notes = [
         *(f"{name} is incomplete: {one.finding}." for name, one in completeness.items() if not one.complete),
         *notes,
         *panel_notes(runs, mixed_panels),
         *_unlike_prompts(runs),
-        *(note for panel in panels for note in panel_warnings(panel)),
+        *(note for run in runs.values() for note in panel_warnings(run.panel)),
     ]
     if rate == "flawed":
-        notes += _unlike_checks(runs)
+        notes += unlike_checks(runs)
     if runs and len(runs) < len(sides):
         notes.append(f"A bare count is assumed to be the {rate} rate under the same panel.")
-    arms: list[Arm] = []
-    for name, side in sides.items():
-        if not isinstance(side, JudgedRun):
-            arms.append(arm_of_count(name, *side))
-            continue
-        trials = select_trials(side.results)
-        arms.append(arm_of_trials(name, trials, rate, side.path, completeness[name]))
+    for name, run in runs.items():
+        trials = select_trials(run.results)
         if not trials.identical_cases:  # those get a note of their own
             notes += [f"In {name}: {warning}" for warning in trial_warnings(trials)]
     return compare_arms(arms, rate if runs else on, notes)
+
+
+def default_rate(runs: Mapping[str, JudgedRun]) -> Rate:
+    return "wrong" if any(run.panel.default_rate == "wrong" for run in runs.values()) else "garbled"
+
+
+def arms_of(sides: Mapping[str, JudgedRun | Count], rate: Rate, max_errors: float) -> list[Arm]:
+    arms = []
+    for name, side in sides.items():
+        if isinstance(side, JudgedRun):
+            completeness = check_completeness(side.results, side.plan, max_errors, rate)
+            trials = select_trials(side.results)
+            arms.append(arm_of_trials(name, trials, by_rate(rate), side.path, completeness))
+        else:
+            arms.append(arm_of_count(name, *side))
+    return arms
 
 
 def _unlike_prompts(runs: Mapping[str, JudgedRun]) -> list[str]:
@@ -100,7 +109,7 @@ def _unlike_prompts(runs: Mapping[str, JudgedRun]) -> list[str]:
     )
 
 
-def _unlike_checks(runs: Mapping[str, JudgedRun]) -> list[str]:
+def unlike_checks(runs: Mapping[str, JudgedRun]) -> list[str]:
     """Note each run that was checked for fewer kinds of flaw, since that alone lowers its rate."""
     checked = {
         name: [kind for kind, count in count_flaws(run.results).kinds.items() if count.checked]
