@@ -57,7 +57,7 @@ def suite_batch(
     `resume_with` is the folder that the user should name to resume, if that is not `out` itself.
     """
     suite = suite_as_begun(suite, resume_with or out)
-    options, recorded = _with_recorded(suite, options, out)
+    options, recorded = with_recorded(suite, options, out)
     requests = suite_requests(suite, options)
     with Sender(options, recorded.settings.get("stages")) as sender:
         meta = _describe(suite, options, sender.staging, sender.identity)
@@ -104,7 +104,7 @@ def suite_requests(suite: Suite, options: CollectOptions) -> list[Request]:
 def finished_run(suite: Suite, options: CollectOptions, out: Path) -> CollectedRun | None:
     """Return the run in `out` if nothing is left to send. It can be judged even while its talker is down."""
     suite = suite_as_begun(suite, out)
-    options, recorded = _with_recorded(suite, options, out)
+    options, recorded = with_recorded(suite, options, out)
     run, requests = CollectedRun.open(out), suite_requests(suite, options)
     samples = run.samples()
     missing = {request.id for request in requests} - {sample.id for sample in samples}
@@ -117,7 +117,7 @@ def finished_run(suite: Suite, options: CollectOptions, out: Path) -> CollectedR
     return run.counted(0, samples, is_talker_up=is_talker_up)
 
 
-def _with_recorded(suite: Suite, options: CollectOptions, out: Path | None) -> tuple[CollectOptions, RunMeta]:
+def with_recorded(suite: Suite, options: CollectOptions, out: Path | None) -> tuple[CollectOptions, RunMeta]:
     """Fill in what the options leave open, from the suite and then from the run that is being resumed.
 
     Returns that run's description too. One with other settings is refused before the talker is contacted.
