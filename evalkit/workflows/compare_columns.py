@@ -1,25 +1,22 @@
 """Compare runs on a numeric column of their export."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from math import isfinite
-from statistics import fmean
 from typing import Any
 
 from evalkit.errors import InputError, Mention
 from evalkit.listeners.roles import ROLES
 from evalkit.options import Gating
-from evalkit.records import JudgedRun, Verdict
+from evalkit.records import JudgedRun
 from evalkit.reporting.rows import OWN_PREFIX, Row, column_types
 from evalkit.stats.compare import Comparison
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.means import Column, ColumnComparison, compare_means
-from evalkit.stats.pairing import Observation
 from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.compare import COUNT, compare_sides, judged_sides, open_sides, panel_notes
 from evalkit.workflows.export import open_for_rows, rows_of
+from evalkit.workflows.numeric_columns import LISTENERS, distinct_values, error_of, find_column, read_numbers
 from evalkit.workflows.planned import check_collected
 
 JUDGED_COLUMNS = (
@@ -28,10 +25,6 @@ JUDGED_COLUMNS = (
     *(f"{unit}_{what}" for unit in ("word", "character", "phone") for what in ("errors", "length")),
 )
 """The columns whose values depend on the judge, so that the runs must be brought under one."""
-LISTENERS = {"speaker_similarity": "voice"} | {
-    column: name for name, role in ROLES.items() for column in role.columns
-}
-BLANK = ("", "na", "n/a", "null", "none")
 
 
 def compare_on(
@@ -91,12 +84,7 @@ def _compare_column(
 ) -> ColumnComparison:
     columns, is_ours = {}, {}
     for name, run in runs.items():
-        rows = rows_of(run)
-        column = _find(on, name, rows)
-        columns[name], is_ours[name] = (
-            _column(str(run.path), name, column, rows),
-            column in column_types(rows),
-        )
+        columns[name], is_ours[name] = _column(str(run.path), name, on, rows_of(run))
         if isinstance(run, JudgedRun):
             whole = check_completeness(run.results, run.plan, max_errors)
         else:
@@ -114,55 +102,21 @@ def _compare_column(
     return compare_means(on, columns, [*notes, *_model_notes(on, runs, mixed_panels)])
 
 
-def _find(on: str, name: str, rows: Sequence[Row]) -> str:
-    """Return the name under which a run has the column. Ours has a prefix if a manifest took its name."""
-    for column in (on, on.removeprefix(OWN_PREFIX)):
-        if rows and column in rows[0] and (column == on or column in column_types(rows)):
-            return column
-    numeric = [column for column in (rows[0] if rows else ()) if _is_numeric(column, rows)]
-    raise InputError(
-        f"{name} has no column {on!r}. ",
-        Mention("on"),
-        f" takes wrong, garbled, flawed, or one of its numeric columns: {', '.join(numeric) or 'none'}.",
-    )
-
-
-def _is_numeric(column: str, rows: Sequence[Row]) -> bool:
+def _column(run: str, name: str, on: str, rows: Sequence[Row]) -> tuple[Column, bool]:
+    """Collect a column's finite values, without those of errors, and tell whether the column is evalkit's."""
     try:
-        return bool([row for row in rows if _number(row[column]) is not None])
-    except ValueError:
-        return False
-
-
-def _number(cell: object) -> float | None:
-    """Parse a cell as a number. Returns None if it is blank or not finite."""
-    if cell is None or str(cell).strip().lower() in BLANK:
-        return None
-    number = float(str(cell))
-    return number if isfinite(number) else None
-
-
-def _column(run: str, name: str, column: str, rows: Sequence[Row]) -> Column:
-    """Collect a column's values, without errors. Samples that share case, seed and audio are averaged."""
-    groups: dict[object, list[Observation]] = defaultdict(list)
-    for row in rows:
-        try:
-            number = _number(row[column])
-        except ValueError:
-            raise InputError(
-                f"The column {column} of {name} is not numeric: sample {row['id']} has "
-                f"{row[column]!r:.40}. Give ",
-                Mention("on"),
-                " a column of numbers, or a rate.",
-            ) from None
-        if number is not None and row["error"] is None and row["verdict"] != Verdict.ERROR:
-            repeats = row["case"] is not None and row["audio_sha256"] is not None
-            key = (row["case"], row["seed"], row["audio_sha256"]) if repeats else row["id"]
-            groups[key].append(Observation(row["id"], row["case"], row["seed"], number))
-    if not groups:
+        column = find_column(on, rows, Mention("on"))
+        numbers = read_numbers(column, rows, Mention("on"))
+    except InputError as error:
+        raise InputError(f"{name}: ", error, " The rates are wrong, garbled and flawed.") from None
+    cells = [
+        (row, number)
+        for row, number in zip(rows, numbers, strict=True)
+        if number is not None and isfinite(number) and error_of(row) is None
+    ]
+    if not cells:
         raise InputError(f"No sample of {name} has a value of {column}. {_advice(column)}")
-    values = [replace(same[0], value=fmean(one.value for one in same)) for same in groups.values()]
-    return Column(run, values, len(rows) - sum(map(len, groups.values())))
+    return Column(run, distinct_values(cells), len(rows) - len(cells)), column in column_types(rows)
 
 
 def _advice(column: str) -> str:

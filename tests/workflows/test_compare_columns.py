@@ -99,8 +99,8 @@ def test_values_that_never_vary_get_the_sign_test(command):
 @pytest.mark.parametrize(
     ("other", "on", "message"),
     [
-        ("b", "speaker", "speaker of a is not numeric: sample n1 has 'ann'"),
-        ("b", "rft", "a has no column 'rft'"),
+        ("b", "speaker", "a: The column speaker is not numeric: sample n1 has 'ann'"),
+        ("b", "rft", "a: There is no column 'rft'"),
         ("b", "mos", "--quality-model"),
         ("b", "p_garbled", "has not been judged"),
         ("b", "duration_s", "--on evalkit_duration_s"),
