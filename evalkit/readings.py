@@ -173,6 +173,14 @@ class PhonemeReading:
 
 
 @dataclass(frozen=True)
+class TimedPhones:
+    """The phones in a part of a long recording, heard with no text. They only serve to find its sentences."""
+
+    phones: tuple[str, ...]
+    at_s: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Reading:
     """One panel's readings of one sample."""
 
@@ -194,6 +202,13 @@ class Reading:
     """The reference engine's transcripts, with the language forced and with it detected."""
     second_opinion: PhonemeReading | None = None
     """Another phoneme model's reading. It is stored under a key of its own, and added before deciding."""
+    start_s: float | None = None
+    end_s: float | None = None
+    """Where the sound lies in the clip. Earlier runs did not record it."""
+    pieces: tuple["Reading", ...] = ()
+    """A long recording's evidence: its sentences, and any speech between them, each heard as a clip."""
+    skipped: bool = False
+    """Whether this is a piece of a recording that has no audio for it."""
 
     @property
     def whispers(self) -> list[WhisperReading]:

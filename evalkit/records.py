@@ -66,6 +66,34 @@ class Flaw:
 
 
 @dataclass(frozen=True)
+class Fault:
+    """One place where the audio departs from the text. Times are on the clip's clock."""
+
+    kind: str
+    """One of the verdict model's kinds, a fault of the signal such as `silent`, or else the verdict."""
+    verdict: Verdict
+    """What this fault alone makes of the clip."""
+    reason: str
+    start_s: float | None = None
+    end_s: float | None = None
+    """Both are None if no time is known, so that the fault belongs to the whole clip."""
+    text: str = ""
+    """What should have been said there. It is empty for extra speech, and holds the words of a repeat."""
+    heard: str = ""
+    """What Whisper wrote in place of the text, or else the phones that were heard."""
+    probability: float = 1.0
+    first_word: int = 0
+    word_count: int = 0
+    """With `first_word`, its place in `Judgement.words`. Extra speech has no words, and precedes that one."""
+    named: str = ""
+    """The words that `reason` names."""
+
+    @property
+    def words(self) -> range:
+        return range(self.first_word, self.first_word + self.word_count)
+
+
+@dataclass(frozen=True)
 class Medium:
     """A file that a case sends. Two are equal when their bytes are."""
 
@@ -267,6 +295,19 @@ class WordVerdict:
 
 
 @dataclass(frozen=True)
+class SentenceVerdict:
+    """A part of a long recording that was judged as a clip, which is usually one sentence."""
+
+    verdict: Verdict
+    p_garbled: float | None
+    start_s: float | None
+    end_s: float | None
+    first_word: int
+    word_count: int
+    """With `first_word`, its place in `Judgement.words`. Speech that the script lacks has no words."""
+
+
+@dataclass(frozen=True)
 class Edits:
     """An edit distance with the length of its reference, so that rates can be pooled."""
 
@@ -312,6 +353,10 @@ class Judgement:
     """Why a check for flaws that applies to this clip was not made, with the fix."""
     ci_passes: Mapping[CiLanguage, bool] = field(default_factory=dict, hash=False)
     """What the CI judge says with the language forced and detected. `ci_judge_pass` is one of the two."""
+    faults: tuple[Fault, ...] = ()
+    """All faults, in the clip's order. A failing verdict has at least one, and `reason` sums them up."""
+    sentences: tuple[SentenceVerdict, ...] = ()
+    """The parts in which a long recording was judged. A clip that was judged whole has none."""
 
     @property
     def guessed_words(self) -> tuple[str, ...]:

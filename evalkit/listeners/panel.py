@@ -9,7 +9,8 @@ from typing import Any
 
 import torch
 
-from evalkit.audio.speech import Speech, resample
+from evalkit.audio.speech import MARGIN_SAMPLES, RATE, Speech, resample
+from evalkit.audio.wav import Audio
 from evalkit.errors import Mention, ModelError, listed
 from evalkit.judges import PanelRecord
 from evalkit.listeners.batches import halves, reporting_a_full_gpu, side_by_side
@@ -20,15 +21,17 @@ from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import CI_MODEL, PANELS, READINGS_VERSION, REFERENCE_ENGINE, Clip
 from evalkit.listeners.phonemes.listener import PhonemeListener
+from evalkit.listeners.phonemes.scanner import PhoneScanner
 from evalkit.listeners.reading_cache import Pair, ReadingCache, samples_digest
 from evalkit.listeners.roles import ROLES, WHISPERS, Listener
 from evalkit.listeners.whisper.fold_check import CheckedPlan
 from evalkit.listeners.whisper.folding import FULL_WINDOW
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.reference import ReferenceEngine
-from evalkit.readings import PhonemeReading, Reading, WhisperReading
+from evalkit.readings import PhonemeReading, Reading, TimedPhones, WhisperReading
 from evalkit.store.cache import digest
 from evalkit.text.language_table import find_language
+from evalkit.text.tokenized import TokenizedText
 from evalkit.workers import worker_count
 
 CHUNK_SECONDS = {"cpu": 120.0, "cuda": 2_400.0}
@@ -37,6 +40,7 @@ SLOW_PATH_FACTOR = 20
 MIN_CLIPS_TO_SPLIT = 4
 """The fewest clips that a CPU splits into two halves, to hear them in parallel."""
 
+_NO_TEXT = TokenizedText("", "", ())
 _Asking = Mapping[Listener, Collection[Pair]]
 _Heard = dict[Listener, dict[Pair, Any]]
 
@@ -47,6 +51,7 @@ class Panel:
         self._cache = ReadingCache(options.cache)
         with _naming_other_panels(options):
             self._whispers, self._phonemes = _load(options)
+        self._scanner = PhoneScanner(self._phonemes)
         self.listeners: dict[str, Listener] = {**self._whispers, "phonemes": self._phonemes}
         ci, distinct = self._whispers["ci"], dict.fromkeys(self.listeners.values())
         exact_ci = options.engine == REFERENCE_ENGINE
@@ -113,7 +118,10 @@ class Panel:
         heard = self._ask(asking)
         readings: list[list[Reading]] = []
         distinct = {clip.speech: clip for clip in clips}
-        transcripts = {speech: self._reference_transcripts(clip) for speech, clip in distinct.items()}
+        transcripts = {
+            speech: self._reference_transcripts(clip.audio, clip.texts[0].language)
+            for speech, clip in distinct.items()
+        }
         for clip in clips:
             exact = transcripts[clip.speech]
             readings.append([])
@@ -126,8 +134,24 @@ class Panel:
                 by_role["ci_transcript"] = self._ci_transcript(by_role["ci"], exact)
                 by_role["reference_transcripts"] = exact
                 words = tuple(word.written for word in text.words)
-                readings[-1].append(Reading(text.text, words, signal_fault=fault, **by_role))
+                readings[-1].append(
+                    Reading(text.text, words, signal_fault=fault, **by_role, **_span(clip.speech))
+                )
         return readings
+
+    def scan(self, speeches: Sequence[Speech]) -> list[TimedPhones]:
+        """Return the phones in parts of a long recording, at a fraction of the cost of reading them."""
+        pairs = [(speech, _NO_TEXT) for speech in speeches]
+        heard = self._ask({self._scanner: pairs})[self._scanner]
+        return [heard[pair] for pair in pairs]
+
+    def with_reference_transcripts(
+        self, reading: Reading, audio: Callable[[], Audio], language: str
+    ) -> Reading:
+        """Add the reference engine's transcripts, if it is in use. It hears a long recording whole."""
+        if (exact := self._reference_transcripts(audio, language)) is None:
+            return reading
+        return replace(reading, reference_transcripts=exact, ci_transcript=self._ci_choice(*exact))
 
     def reread(self, asked: Sequence[tuple[Pair, Reading, Collection[str]]]) -> list[Reading]:
         """Read each clip again, with the full window, by the Whispers in the roles named for it."""
@@ -165,29 +189,32 @@ class Panel:
         The phoneme listener goes first. A Whisper model then decodes from its encoder pass, while any worker
         processes score the phonemes.
         """
-        begun = {}
+        kinds: dict[Listener, type] = {self._phonemes: PhonemeReading, self._scanner: TimedPhones}
+        begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {}
         for listener in sorted(asking, key=lambda listener: listener is not self._phonemes):
-            kind = PhonemeReading if listener is self._phonemes else WhisperReading
+            kind = kinds.get(listener, WhisperReading)
             pairs = [pair for pair in asking[listener] if pair[0] in clips]
             begun[listener] = self._cache.begin(listener, kind, pairs)
         return {listener: finish() for listener, finish in begun.items()}
 
     def _ci_transcript(self, estimate: WhisperReading, exact: tuple[str, str] | None) -> str:
-        forced, detected = exact or (estimate.transcript, estimate.detected_transcript)
+        return self._ci_choice(*(exact or (estimate.transcript, estimate.detected_transcript)))
+
+    def _ci_choice(self, forced: str, detected: str) -> str:
         return forced if self._options.ci_english else detected
 
-    def _reference_transcripts(self, clip: Clip) -> tuple[str, str] | None:
+    def _reference_transcripts(self, audio: Callable[[], Audio] | None, tag: str) -> tuple[str, str] | None:
         """Transcribe as upstream does: with the language forced, and with it detected."""
-        if (reference := self._reference) is None:
+        if (reference := self._reference) is None or audio is None:
             return None
-        samples = resample(clip.audio())
+        samples = resample(audio())
 
         def transcript(language: str | None) -> str:
             transcribe = partial(reference.transcribe, samples, language)
             return self._cache.once(reference, str, transcribe, samples_digest(samples), language)
 
         with reporting_a_full_gpu():
-            return transcript(find_language(clip.texts[0].language).code), transcript(None)
+            return transcript(find_language(tag).code), transcript(None)
 
     def _checked_plan(self, whisper: WhisperListener) -> CheckedPlan:
         def check() -> CheckedPlan:
@@ -197,6 +224,13 @@ class Panel:
             return checked
 
         return self._cache.once(whisper, CheckedPlan, check, "fold plan")
+
+
+def _span(speech: Speech) -> dict[str, Any]:
+    """Return when the sound starts and ends, without the margins around it."""
+    margin_s = MARGIN_SAMPLES / RATE
+    start_s, end_s = speech.offset_s + margin_s, speech.offset_s + speech.duration_s - margin_s
+    return {"start_s": round(max(start_s, 0.0), 2), "end_s": round(max(end_s, 0.0), 2)}
 
 
 def _load(options: JudgeOptions) -> tuple[dict[str, WhisperListener], PhonemeListener]:

@@ -28,8 +28,8 @@ REFERENCE_ENGINE = "openai-whisper"
 class Clip:
     """Audio, and the texts in one language that it is compared with."""
 
-    audio: Callable[[], "Audio"]
-    """Loads the original audio. Few listeners need it, so it is not kept or sent between processes."""
+    audio: Callable[[], "Audio"] | None
+    """Loads the original audio, which only the reference engine needs. A piece of a recording has none."""
     speech: "Speech"
     texts: tuple["TokenizedText", ...]
     faults: tuple[str | None, ...]

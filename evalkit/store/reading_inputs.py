@@ -1,12 +1,15 @@
-"""Tell whether a stored reading is still of its sample, whose row a person may have edited since."""
+"""Check a stored reading against its sample, which a person may have edited, and parse a stored verdict."""
 
 from typing import Any
 
-from evalkit.records import Sample
+from pydantic import TypeAdapter
+
+from evalkit.records import Judgement, Sample
 from evalkit.store.cache import short_digest
-from evalkit.upgrade.runs import upgrade_reading
+from evalkit.upgrade.runs import upgrade_judgement, upgrade_reading
 
 INPUTS_KEY = "inputs"
+JUDGEMENT = TypeAdapter(Judgement)
 
 
 def inputs_digest(sample: Sample) -> str:
@@ -19,3 +22,8 @@ def inputs_digest(sample: Sample) -> str:
 def is_reading_of(row: dict[str, Any], sample: Sample) -> bool:
     inputs = inputs_digest(sample)
     return upgrade_reading(row, sample, inputs).get(INPUTS_KEY) == inputs
+
+
+def parse_judgement(row: dict[str, Any]) -> Judgement:
+    """Parse a row of verdicts.jsonl, which an earlier version may have written. Raises ValidationError."""
+    return upgrade_judgement(JUDGEMENT.validate_python(row))

@@ -1,13 +1,14 @@
-"""Upgrade the content of a run folder of format 1, which 0.1.0 and 0.2.0 wrote."""
+"""Upgrade what earlier versions stored in a run folder. 0.1.0 and 0.2.0 wrote format 1."""
 
 import html
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from evalkit.judges import DEFAULT_THRESHOLD
-from evalkit.records import Sample
+from evalkit.records import Fault, Judgement, Sample
 from evalkit.upgrade.labels import calibration_label, is_calibrated, is_released_format, self_check_notes
 
 CI_RULE_OF_0_1_0 = "0.1.0"
@@ -53,6 +54,27 @@ def upgrade_reading(row: dict[str, Any], sample: Sample, inputs: str) -> dict[st
     if "inputs" in row or _LATER_TAKE.search(sample.audio or ""):
         return row
     return row | {"inputs": inputs} if _has_text(row, sample.text or "") else row
+
+
+def upgrade_judgement(judgement: Judgement) -> Judgement:
+    """Give a failing judgement that has no fault records one, from its reason and its failed words."""
+    if judgement.faults or not judgement.verdict.counts_as("garbled"):
+        return judgement
+    failed = [index for index, word in enumerate(judgement.words) if word.failed]
+    words = judgement.words[failed[0] : failed[-1] + 1] if failed else ()
+    fault = Fault(
+        judgement.verdict.value,
+        judgement.verdict,
+        judgement.reason,
+        words[0].start_s if words else None,
+        words[-1].end_s if words else None,
+        text=" ".join(word.word for word in words) or judgement.text or "",
+        heard=" ".join(phone for word in words for phone in word.heard_phones),
+        probability=judgement.p_garbled or 1.0,
+        first_word=failed[0] if failed else 0,
+        word_count=len(words),
+    )
+    return replace(judgement, faults=(fault,))
 
 
 def _has_text(row: Mapping[str, Any], written: str) -> bool:

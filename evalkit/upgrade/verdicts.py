@@ -11,6 +11,7 @@ from evalkit.upgrade.frozen.old_readings import Reading
 from evalkit.upgrade.frozen.parsing import parse_weights, with_built_in_checks
 from evalkit.upgrade.frozen.released import decide
 from evalkit.upgrade.labels import calibration_label, is_calibrated, is_released_format, self_check_notes
+from evalkit.upgrade.runs import upgrade_judgement
 
 LAST_READINGS_VERSION = 2
 
@@ -30,7 +31,11 @@ class ReleasedModel:
         )
 
     def decider(self, calibration: Mapping[str, Any], source: str) -> Callable[..., Judgement]:
-        return partial(decide, calibration=parse_weights(calibration, source))
+        return partial(_decide, calibration=parse_weights(calibration, source))
+
+
+def _decide(*question: Any, **settings: Any) -> Judgement:
+    return upgrade_judgement(decide(*question, **settings))
 
 
 def released_model(calibration: Mapping[str, Any]) -> ReleasedModel | None:

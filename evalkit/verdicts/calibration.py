@@ -8,7 +8,7 @@ import numpy as np
 
 from evalkit.judges import DEFAULT_THRESHOLD
 from evalkit.readings import Reading
-from evalkit.verdicts.network import KINDS, FaultKind, fault_log_odds, network_revision
+from evalkit.verdicts.network import KINDS, FaultKind, fault_log_odds, network_revision, weigh
 from evalkit.verdicts.second_opinion import doubts_by_place
 
 FORMAT_VERSION = 3
@@ -52,10 +52,13 @@ class Calibration:
     def threshold_log_odds(self) -> float:
         return math.log(self.line / (1 - self.line))
 
-    def log_odds(self, reading: Reading) -> np.ndarray:
-        """Return the adjusted log-odds, with a row for each place and a column for each of `KINDS`."""
+    def log_odds(self, reading: Reading, table: np.ndarray | None = None) -> np.ndarray:
+        """Return the adjusted log-odds, with a row for each place and a column for each of `KINDS`.
+
+        `table` is the reading's evidence, if the caller has built it already.
+        """
         doubts = doubts_by_place(reading) if self.second_opinion_weight else np.zeros(1)
-        return self.adjust(fault_log_odds(reading), doubts)
+        return self.adjust(fault_log_odds(reading) if table is None else weigh(table), doubts)
 
     def adjust(self, log_odds: np.ndarray, doubts: np.ndarray) -> np.ndarray:
         """Apply the numbers to the verdict model's log-odds, given the second opinion's doubt by place."""

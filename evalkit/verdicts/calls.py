@@ -1,17 +1,19 @@
 """What each listener would have said alone, and why it disagrees with the panel when it does."""
 
+import numpy as np
 from scipy.special import logsumexp
 
 from evalkit.readings import PhonemeReading, Reading, WhisperReading
 from evalkit.records import CiLanguage, ListenerCall, Sample, Verdict
 from evalkit.text.upstream import ONE_WORD_RULE, ci_judge_passes, passing_clause
-from evalkit.verdicts.features import WHISPER_COLUMNS
-from evalkit.verdicts.network import fault_log_odds
+from evalkit.verdicts.features import WHISPER_COLUMNS, without
+from evalkit.verdicts.network import weigh
 
 
 def listener_calls(
-    sample: Sample, reading: Reading, verdict: Verdict, ci_rule: str
+    sample: Sample, reading: Reading, verdict: Verdict, ci_rule: str, phones_fit: bool
 ) -> tuple[ListenerCall, ...]:
+    """Return each listener's call. `phones_fit` is the result of `fits_by_phones`."""
     calls = []
     if reading.ci and reading.ci_transcript is not None:
         transcript = _ci_transcripts(reading)["forced"] if ci_rule == ONE_WORD_RULE else reading.ci_transcript
@@ -20,8 +22,14 @@ def listener_calls(
         passed = not forced.differences
         calls.append(_call("forced", forced.transcript, passed, verdict, miss="repaired", alarm="misheard"))
     if reading.phonemes:
-        calls.append(_phoneme_call(reading, reading.phonemes, verdict))
+        calls.append(_phoneme_call(reading.phonemes, phones_fit, verdict))
     return tuple(calls)
+
+
+def fits_by_phones(reading: Reading, table: np.ndarray) -> bool:
+    """Ask the verdict model whether a clip passes on this table of evidence, without the Whisper models'."""
+    has_phones = reading.phonemes and reading.phonemes.tokens and not reading.phonemes.abstained
+    return bool(has_phones and logsumexp(weigh(without(table, WHISPER_COLUMNS))) <= 0)
 
 
 def ci_passes(sample: Sample, reading: Reading, ci_rule: str) -> dict[CiLanguage, bool]:
@@ -57,12 +65,10 @@ def _ci_call(
     return _call("ci", transcript, clause is not None, verdict, miss=miss, alarm=alarm)
 
 
-def _phoneme_call(reading: Reading, phonemes: PhonemeReading, verdict: Verdict) -> ListenerCall:
-    """Ask the verdict model what it makes of the clip without the Whisper models' evidence."""
+def _phoneme_call(phonemes: PhonemeReading, passed: bool, verdict: Verdict) -> ListenerCall:
     heard = " ".join(phonemes.tokens)
     if phonemes.abstained:
         return ListenerCall("phonemes", heard, None, phonemes.abstained)
-    passed = bool(phonemes.tokens and logsumexp(fault_log_odds(reading, ignoring=WHISPER_COLUMNS)) <= 0)
     return _call("phonemes", heard, passed, verdict, miss="tolerated", alarm="misheard")
 
 

@@ -9,12 +9,14 @@ from evalkit.readings import Reading, require_finite
 from evalkit.records import Case, Judgement, Sample, Verdict, WordVerdict
 from evalkit.text.upstream import CHAT_RULE
 from evalkit.verdicts.calibration import REVIEW_LOG_ODDS, Calibration
-from evalkit.verdicts.calls import ci_passes, listener_calls
+from evalkit.verdicts.calls import ci_passes, fits_by_phones, listener_calls
 from evalkit.verdicts.doubts import doubts_about
-from evalkit.verdicts.explain import Explanation, explain
-from evalkit.verdicts.features import GAPS, WORDS
+from evalkit.verdicts.explain import broken_fault, explain
+from evalkit.verdicts.fault_summary import failed
+from evalkit.verdicts.features import GAPS, WORDS, evidence_table
 from evalkit.verdicts.findings import find_faults
 from evalkit.verdicts.phone_changes import phone_edits
+from evalkit.verdicts.recordings import joined_judgement, joined_reading, pieces_to_judge, unmatched_judgement
 from evalkit.verdicts.unheard import is_heard, unheard_judgement, with_thinker_fault
 from evalkit.wording import some_of
 
@@ -41,11 +43,12 @@ def decide(
 
 def _from_reading(sample: Sample, reading: Reading, calibration: Calibration, ci_rule: str) -> Judgement:
     require_finite(reading, "reading")
-    if fault := plain_fault(sample, reading):
-        judgement = Judgement(Verdict.BROKEN, fault, reading.text, 1.0)
+    if reading.pieces:
+        judgement, phones_fit = _weigh_recording(sample, reading, calibration)
+        reading = joined_reading(reading)
     else:
-        judgement = _from_odds(reading, calibration.log_odds(reading), calibration.threshold_log_odds)
-    calls = listener_calls(sample, reading, judgement.verdict, ci_rule)
+        judgement, phones_fit = _weigh_clip(sample, reading, calibration)
+    calls = listener_calls(sample, reading, judgement.verdict, ci_rule, phones_fit)
     forced, phonemes = reading.forced, reading.phonemes
     return replace(
         judgement,
@@ -61,6 +64,32 @@ def _from_reading(sample: Sample, reading: Reading, calibration: Calibration, ci
     )
 
 
+def _weigh_clip(sample: Sample, reading: Reading, calibration: Calibration) -> tuple[Judgement, bool]:
+    """Return the verdict with its faults, and whether the phoneme listener alone would pass the clip."""
+    table = evidence_table(reading)
+    if reason := plain_fault(sample, reading):
+        judgement = failed(reading.text, [broken_fault(reading, reason, sample.language)], 1.0)
+    else:
+        judgement = _from_odds(reading, calibration.log_odds(reading, table), calibration.threshold_log_odds)
+    return judgement, fits_by_phones(reading, table)
+
+
+def _weigh_recording(sample: Sample, reading: Reading, calibration: Calibration) -> tuple[Judgement, bool]:
+    """Return the same for a long recording, each of whose sentences is weighed as a clip."""
+    clip = replace(sample, talker_fault=None)
+    reading = replace(reading, pieces=tuple(pieces_to_judge(reading)))
+    weighed = [
+        _weigh_clip(clip, piece, calibration)
+        if piece.words and not piece.skipped
+        else (unmatched_judgement(piece, reading), False)
+        for piece in reading.pieces
+    ]
+    reason = plain_fault(sample, reading)
+    overall = [broken_fault(reading, reason, sample.language)] if reason else []
+    judgement = joined_judgement(reading, [judgement for judgement, _ in weighed], overall)
+    return judgement, all(fits for _, fits in weighed)
+
+
 def plain_fault(sample: Sample, reading: Reading) -> str | None:
     """Return the fault that makes a clip broken whatever the likelihoods, if it has one."""
     speechless = NO_SPEECH if reading.phonemes and not reading.phonemes.tokens else None
@@ -70,23 +99,14 @@ def plain_fault(sample: Sample, reading: Reading) -> str | None:
 def _from_odds(reading: Reading, log_odds: np.ndarray, threshold: float) -> Judgement:
     clip = float(logsumexp(log_odds))
     review = abs(clip - threshold) < REVIEW_LOG_ODDS
+    words = tuple(_word(reading, index, p) for index, p in enumerate(_word_probabilities(log_odds)))
     if clip > threshold:
-        explained = explain(reading, find_faults(log_odds, threshold))
-    else:
-        doubts = list(doubts_about(reading))
-        explained = Explanation(Verdict.CORRECT, "; ".join([_why_correct(reading), *doubts]))
-        review = review or bool(doubts)
+        faults = explain(reading, find_faults(log_odds, threshold))
+        return replace(failed(reading.text, faults, float(expit(clip)), words), review=review)
+    doubts = list(doubts_about(reading))
+    reason = "; ".join([_why_correct(reading), *doubts])
     return Judgement(
-        explained.verdict,
-        explained.reason,
-        reading.text,
-        float(expit(clip)),
-        review=review,
-        words=tuple(
-            _word(reading, index, p_garbled, index in explained.failed_words)
-            for index, p_garbled in enumerate(_word_probabilities(log_odds))
-        ),
-        named_words=explained.named_words,
+        Verdict.CORRECT, reason, reading.text, float(expit(clip)), review or bool(doubts), words=words
     )
 
 
@@ -110,9 +130,9 @@ def _why_correct(reading: Reading) -> str:
     return f"{reason}; the phoneme listener abstains: {abstained}" if abstained else reason
 
 
-def _word(reading: Reading, index: int, p_garbled: float, failed: bool) -> WordVerdict:
+def _word(reading: Reading, index: int, p_garbled: float) -> WordVerdict:
     if not (reading.phonemes and reading.phonemes.words):
-        return WordVerdict(reading.words[index], p_garbled, failed=failed)
+        return WordVerdict(reading.words[index], p_garbled)
     phones = reading.phonemes.words[index]
     return WordVerdict(
         reading.words[index],
@@ -122,6 +142,5 @@ def _word(reading: Reading, index: int, p_garbled: float, failed: bool) -> WordV
         phones.expected,
         phones.heard,
         phones.heard_at_s,
-        failed,
-        phones.guessed,
+        guessed=phones.guessed,
     )

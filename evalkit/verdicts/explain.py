@@ -1,68 +1,132 @@
-"""Put a failed clip's faults into words: what happened, in which word, and when."""
+"""Turn a failed clip's findings into faults: what happened, in which words, and when."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
-from evalkit.readings import Difference, Gap, Reading, WordPhones
-from evalkit.records import Verdict
+from evalkit.readings import Difference, Gap, Reading, WhisperReading, WordPhones
+from evalkit.records import Fault, Verdict
 from evalkit.text.language_table import find_language
+from evalkit.text.sentences import word_spans
 from evalkit.verdicts.findings import Finding
-from evalkit.verdicts.network import GAP_KINDS, FaultKind
+from evalkit.verdicts.network import FEWEST_WORDS_FOR_LANGUAGE, GAP_KINDS, FaultKind
 from evalkit.verdicts.phone_changes import describe_change
 
-SHOWN_FAULTS = 3
 SHOWN_CHARACTERS = 40
 CUT_OFF_SHARE = 0.35
 CUT_OFF_WORDS = 3
 """A clip has stopped far short when this share of the text, and at least this many words, never come."""
-
-
-@dataclass(frozen=True)
-class Explanation:
-    verdict: Verdict
-    reason: str
-    named_words: tuple[str, ...] = ()
-    failed_words: frozenset[int] = frozenset()
-    """The indices of the text's words that are at fault."""
+SIGNAL_KINDS = {
+    **{name: name for name in ("silent", "corrupt", "noise", "clipping", "runaway")},
+    "cut off": FaultKind.CUT.value,
+}
+"""The kind of a broken clip's fault, by the words that its reason starts with."""
+LENGTH_FAULTS = ("runaway:", "cut off:")
+OTHER_LANGUAGE_LOGP = -7.0
+"""Below this, Whisper is sure that the speech is not in the text's language."""
 
 
 @dataclass(frozen=True)
 class _Sentence:
     text: str
     named: str
-    words: Sequence[int] = field(default=(), compare=False)
+    words: range = range(0)
     """The text's words that are at fault. Extra speech between words is the fault of none."""
+    written: str = ""
+    """What Whisper wrote there, if it is not the text."""
 
 
-def explain(reading: Reading, findings: Sequence[Finding]) -> Explanation:
-    """Describe a clip's faults, which are given likeliest first."""
-    if findings[0].kind is FaultKind.LANGUAGE and (language := _other_language(reading)):
-        return Explanation(Verdict.WRONG, language)
+def explain(reading: Reading, findings: Sequence[Finding]) -> list[Fault]:
+    """Describe a clip's findings as faults. Both are likeliest first, and a fault is given only once."""
+    likeliest = findings[0]
+    is_foreign = likeliest.kind is FaultKind.LANGUAGE
+    if is_foreign and (other := _other_language(reading, reading.whispers, reading.language)):
+        return [replace(other, probability=likeliest.probability)]
+    faults: dict[tuple[str, int], Fault] = {}
+    for finding in findings:
+        fault = _fault(reading, finding, _describe(reading, finding))
+        earlier = faults.setdefault(key := (fault.reason, fault.first_word), fault)
+        if fault.verdict is Verdict.WRONG and earlier.verdict is not Verdict.WRONG:
+            faults[key] = replace(fault, probability=earlier.probability)
     if cut := _stops_short(reading):
-        return Explanation(Verdict.BROKEN, cut.text, (cut.named,), frozenset(cut.words))
-    every = [_describe(reading, finding) for finding in findings]
-    sentences = list(dict.fromkeys(every))
-    wrong = [one for one, finding in zip(every, findings, strict=True) if finding.verdict is Verdict.WRONG]
-    shown = sentences[:SHOWN_FAULTS]
-    if wrong and wrong[0] not in shown:
-        shown[-1] = wrong[0]
-    reason = "; ".join(sentence.text for sentence in shown)
-    if more := len(sentences) - len(shown):
-        reason += f"; and {more} more"
-    return Explanation(
-        Verdict.WRONG if wrong else Verdict.DEGRADED,
-        reason,
-        tuple(sentence.named for sentence in shown),
-        frozenset(index for sentence in every for index in sentence.words),
+        finding = Finding(FaultKind.CUT, 2 * cut.words.start + 1, likeliest.probability)
+        before = [fault for fault in faults.values() if fault.first_word < cut.words.start - 1]
+        return [replace(_fault(reading, finding, cut), verdict=Verdict.BROKEN), *before]
+    return list(faults.values())
+
+
+def broken_fault(reading: Reading, reason: str, language: str) -> Fault:
+    """Describe a clip that is broken whatever the likelihoods.
+
+    Speech in another language can be far too long or too short for the text, and the fault then names it.
+    """
+    ci = reading.ci
+    may_be_foreign = reason.startswith(LENGTH_FAULTS) and len(reading.words) >= FEWEST_WORDS_FOR_LANGUAGE
+    sure = [ci] if ci and may_be_foreign and ci.language_logp < OTHER_LANGUAGE_LOGP else []
+    if other := _other_language(reading, sure, language):
+        return replace(other, verdict=Verdict.BROKEN, reason=f"{other.reason}; {reason}")
+    kind = SIGNAL_KINDS.get(reason.partition(":")[0], Verdict.BROKEN.value)
+    heard = ci.transcript.strip() if ci and kind not in ("silent", "noise") else ""
+    return whole_clip_fault(reading, kind, Verdict.BROKEN, reason, heard)
+
+
+def whole_clip_fault(reading: Reading, kind: str, verdict: Verdict, reason: str, heard: str) -> Fault:
+    return Fault(kind, verdict, reason, reading.start_s, reading.end_s, reading.text, heard)
+
+
+def _other_language(reading: Reading, whispers: Sequence[WhisperReading], language: str) -> Fault | None:
+    for whisper in whispers:
+        if whisper.detected_language != language:
+            spoken, written = _language_name(whisper.detected_language), _language_name(language)
+            heard = whisper.detected_transcript.strip()
+            reason = f'spoken in {spoken}, not {written}: "{crop(heard)}"'
+            return whole_clip_fault(reading, FaultKind.LANGUAGE.value, Verdict.WRONG, reason, heard)
+    return None
+
+
+def _fault(reading: Reading, finding: Finding, sentence: _Sentence) -> Fault:
+    at = sentence.words
+    start_s, end_s, phones = (
+        _sound_of_gap(reading, finding.word) if finding.kind in GAP_KINDS else _sound_of_words(reading, at)
+    )
+    return Fault(
+        finding.kind.value,
+        finding.verdict,
+        sentence.text,
+        start_s,
+        end_s,
+        text=_as_written(reading, at),
+        heard=sentence.written or " ".join(phones),
+        probability=finding.probability,
+        first_word=at.start if at else finding.word,
+        word_count=len(at),
+        named=sentence.named,
     )
 
 
-def _other_language(reading: Reading) -> str | None:
-    for whisper in reading.whispers:
-        if whisper.detected_language != reading.language:
-            spoken, written = _language_name(whisper.detected_language), _language_name(reading.language)
-            return f'spoken in {spoken}, not {written}: "{_crop(whisper.detected_transcript.strip())}"'
-    return None
+def _sound_of_words(reading: Reading, at: range) -> tuple[float | None, float | None, Sequence[str]]:
+    """Return the start, the end and the phones of these words. Unplaced words get the whole clip's span."""
+    words = reading.phonemes.words[at.start : at.stop] if reading.phonemes else ()
+    if not words:
+        return reading.start_s, reading.end_s, ()
+    return words[0].start_s, words[-1].end_s, [phone for word in words for phone in word.heard]
+
+
+def _sound_of_gap(reading: Reading, index: int) -> tuple[float | None, float | None, Sequence[str]]:
+    """Return the same for the gap before a word. An empty gap stands for the words on both sides."""
+    gap = _gap_at(reading, index)
+    ending = reading.phonemes.ending if reading.phonemes else None
+    following = _phones_at(reading, index) if index < len(reading.words) else None
+    end_s = following.start_s if following else ending.at_s if ending else reading.end_s
+    if gap.phones and gap.at_s is not None and end_s is not None:
+        return gap.at_s, max(end_s, gap.at_s), gap.phones
+    start_s, neighbour_end_s, phones = _sound_of_words(reading, range(max(index - 1, 0), index + 1))
+    return start_s, neighbour_end_s if following else end_s, phones
+
+
+def _as_written(reading: Reading, at: range) -> str:
+    """Return these words as the text has them, with what stands between them."""
+    spans = word_spans(reading.text, reading.words)
+    return reading.text[spans[at[0]][0] : spans[at[-1]][1]] if at else ""
 
 
 def _language_name(code: str) -> str:
@@ -89,8 +153,9 @@ def _describe(reading: Reading, finding: Finding) -> _Sentence:
         return _added_speech(reading, finding)
     index = finding.word
     word, phones, when = reading.words[index], _phones_at(reading, index), _time_of(reading, index)
+    at, written = range(index, index + 1), _written_for(reading, index)
     if finding.kind is FaultKind.CUT:
-        return _Sentence(f"cut off in {word}{_at(phones.end_s if phones else None)}", word, [index])
+        return _Sentence(f"cut off in {word}{_at(phones.end_s if phones else None)}", word, at, written)
     difference = _difference_at(reading, index) or (
         finding.kind is FaultKind.LOST and _lost_beside(reading, index)
     )
@@ -98,9 +163,9 @@ def _describe(reading: Reading, finding: Finding) -> _Sentence:
         return _as_transcribed(reading, difference)
     if finding.kind is FaultKind.LOST:
         is_partly_heard = phones and 2 * len(phones.heard) > len(phones.expected)
-        return _Sentence(f"{'part of ' if is_partly_heard else ''}{word} is missing{when}", word, [index])
+        return _Sentence(f"{'part of ' if is_partly_heard else ''}{word} is missing{when}", word, at)
     change = describe_change(phones, reading.language) if phones else None
-    return _Sentence(f"{change} in {word}{when}" if change else f"{word} is unclear{when}", word, [index])
+    return _Sentence(f"{change} in {word}{when}" if change else f"{word} is unclear{when}", word, at, written)
 
 
 def _misreading(reading: Reading, finding: Finding) -> _Sentence | None:
@@ -110,9 +175,8 @@ def _misreading(reading: Reading, finding: Finding) -> _Sentence | None:
         return None
     word = reading.words[finding.word]
     part = f"{other.instead_of} in {word}" if other.instead_of else word
-    return _Sentence(
-        f"{part} was read as {other.name}{_time_of(reading, finding.word)}", word, [finding.word]
-    )
+    text = f"{part} was read as {other.name}{_time_of(reading, finding.word)}"
+    return _Sentence(text, word, range(finding.word, finding.word + 1), _written_for(reading, finding.word))
 
 
 def _as_transcribed(reading: Reading, difference: Difference) -> _Sentence:
@@ -123,35 +187,43 @@ def _as_transcribed(reading: Reading, difference: Difference) -> _Sentence:
         return _Sentence(f"{words} is missing{when}", words, at)
     phones = _phones_at(reading, at[0]) if len(at) == 1 else None
     change = describe_change(phones, reading.language) if phones else None
-    text = f'{words} was heard as "{_crop(difference.heard)}"{when}'
-    return _Sentence(f"{text}: {change}" if change else text, words, at)
+    text = f'{words} was heard as "{crop(difference.heard)}"{when}'
+    return _Sentence(f"{text}: {change}" if change else text, words, at, difference.heard)
 
 
 def _added_speech(reading: Reading, finding: Finding) -> _Sentence:
     index, last = finding.word, len(reading.words) - 1
-    gap = reading.phonemes.gaps[index] if reading.phonemes and reading.phonemes.gaps else Gap()
-    if finding.kind is FaultKind.STUTTER:
-        at = range(min(index, last), min(index, last) + 1)
-        word = _joined(reading, at)
-        return _Sentence(f"stutter on {word}{_at(gap.at_s)}: its start is repeated", word, at)
+    gap = _gap_at(reading, index)
     differences = reading.forced.differences if reading.forced else ()
     written = next(
         (one.heard for one in differences if one.kind == "extra" and abs(one.first - index) <= 1), ""
     )
+    if finding.kind is FaultKind.STUTTER:
+        at = range(min(index, last), min(index, last) + 1)
+        word = _joined(reading, at)
+        return _Sentence(f"stutter on {word}{_at(gap.at_s)}: its start is repeated", word, at, written)
     if finding.kind is FaultKind.REPEAT and (gap.copy or written):
         at = range(gap.copy.first, gap.copy.first + gap.copy.count) if gap.copy else range(0)
-        words = _joined(reading, at) or _crop(written)
-        return _Sentence(f"{words} is repeated{_at(gap.at_s)}", words, at)
+        words = _joined(reading, at) or crop(written)
+        return _Sentence(f"{words} is repeated{_at(gap.at_s)}", words, at, written)
     side, word = ("before", reading.words[index]) if index <= last else ("after", reading.words[last])
     text = f"extra speech {side} {word}{_at(gap.at_s if last else None)}"
     if written:
-        return _Sentence(f'{text}: "{_crop(written)}"', _crop(written))
-    return _Sentence(f"{text}: {_crop(' '.join(gap.phones))}" if gap.phones else text, word)
+        return _Sentence(f'{text}: "{crop(written)}"', crop(written), written=written)
+    return _Sentence(f"{text}: {crop(' '.join(gap.phones))}" if gap.phones else text, word)
 
 
 def _difference_at(reading: Reading, index: int) -> Difference | None:
     differences = reading.forced.differences if reading.forced else ()
     return next((one for one in differences if one.first <= index < one.first + one.count), None)
+
+
+def _written_for(reading: Reading, index: int) -> str:
+    return difference.heard if (difference := _difference_at(reading, index)) else ""
+
+
+def _gap_at(reading: Reading, index: int) -> Gap:
+    return reading.phonemes.gaps[index] if reading.phonemes and reading.phonemes.gaps else Gap()
 
 
 def _lost_beside(reading: Reading, index: int) -> Difference | None:
@@ -177,8 +249,9 @@ def _at(seconds: float | None) -> str:
 def _joined(reading: Reading, indices: range) -> str:
     """Return these words of the text, with a space between them if the text has one anywhere."""
     space = " " if find_language(reading.language).is_spaced or " " in reading.text else ""
-    return _crop(space.join(reading.words[index] for index in indices))
+    return crop(space.join(reading.words[index] for index in indices))
 
 
-def _crop(text: str) -> str:
+def crop(text: str) -> str:
+    """Shorten a text that a reason quotes."""
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS].rstrip()}…"

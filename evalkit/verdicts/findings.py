@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp
 
 from evalkit.records import Verdict
 from evalkit.verdicts.network import KINDS, LANGUAGE_COLUMN, FaultKind
@@ -20,6 +20,8 @@ class Finding:
 
     kind: FaultKind
     place: int
+    probability: float
+    """That there is a fault of any kind at this place."""
 
     @property
     def verdict(self) -> Verdict:
@@ -36,14 +38,14 @@ def find_faults(log_odds: np.ndarray, threshold: float) -> list[Finding]:
 
     Speech in another language is wrong everywhere, so that is its only fault.
     """
-    if log_odds[:, LANGUAGE_COLUMN].max() > max(threshold, 0.0):
-        return [Finding(FaultKind.LANGUAGE, 1)]
+    if (foreign := float(log_odds[:, LANGUAGE_COLUMN].max())) > max(threshold, 0.0):
+        return [Finding(FaultKind.LANGUAGE, 1, float(expit(foreign)))]
     by_place = logsumexp(log_odds, axis=1)
     findings: list[Finding] = []
     for place in np.argsort(-by_place, kind="stable").tolist():
         if findings and by_place[place] <= threshold:
             break
-        finding = Finding(_likeliest_kind(log_odds[place]), place)
+        finding = Finding(_likeliest_kind(log_odds[place]), place, float(expit(by_place[place])))
         if not any(_explains(earlier, finding) for earlier in findings):
             findings.append(finding)
     return findings

@@ -5,7 +5,7 @@ weights. See `features.py` for the places, and for what the networks are given.
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from evalkit.readings import Reading, require_finite
-from evalkit.verdicts.features import GAPS, WORDS, evidence_table, is_recognised, model_input, without
+from evalkit.verdicts.features import GAPS, WORDS, evidence_table, is_recognised, model_input
 
 WEIGHTS_FILE = Path(__file__).parent / "data" / "verdict.safetensors"
 LAYERS = ("first", "second", "output")
@@ -51,12 +51,16 @@ def network_revision() -> str:
     return _revision_and_weights()[0]
 
 
-def fault_log_odds(reading: Reading, ignoring: Sequence[str] = ()) -> np.ndarray:
+def fault_log_odds(reading: Reading) -> np.ndarray:
     """Return a row for each place and a column for each of `KINDS`. An impossible fault has minus infinity.
 
-    The clip's odds are the sum of all these odds. `ignoring` names columns of evidence to leave out.
+    The clip's odds are the sum of all these odds.
     """
-    table = without(evidence_table(reading), ignoring)
+    return weigh(evidence_table(reading))
+
+
+def weigh(table: np.ndarray) -> np.ndarray:
+    """Return the same log-odds for a table of evidence that is already built."""
     scores = forward(_revision_and_weights()[1], model_input(table)).mean(0)
     require_finite(float(scores.sum()), "the verdict model's output")
     return scores + prior_log_odds(table)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from evalkit.records import Case, Judgement, Sample, Verdict
+from evalkit.records import Case, Fault, Judgement, Sample, Verdict
 from evalkit.text.answers import thinker_fault
 from evalkit.text.markup import plain
 
@@ -55,7 +55,8 @@ def with_thinker_fault(judgement: Judgement, sample: Sample, case: Case | None) 
 
 
 def _broken(reason: str, text: str | None) -> Judgement:
-    return Judgement(Verdict.BROKEN, reason, text, 1.0, ci_judge_pass=False)
+    fault = Fault(Verdict.BROKEN.value, Verdict.BROKEN, reason, text=text or "")
+    return Judgement(Verdict.BROKEN, reason, text, 1.0, ci_judge_pass=False, faults=(fault,))
 
 
 def _is_empty(sample: Sample) -> bool:

@@ -25,6 +25,7 @@ from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import tokenize
 from evalkit.verdicts.decide import decide
 from evalkit.verdicts.explain import explain
+from evalkit.verdicts.fault_summary import failed
 from evalkit.verdicts.features import COLUMNS, evidence_table
 from evalkit.verdicts.findings import find_faults
 from evalkit.verdicts.network import KINDS, fault_log_odds, prior_log_odds
@@ -120,9 +121,11 @@ def test_any_odds_are_explained_by_words_of_the_text_or_of_the_transcript(seeds)
             findings = find_faults(log_odds, threshold)
             assert len({finding.place for finding in findings}) == len(findings) > 0
             assert all(np.isfinite(log_odds[one.place, KINDS.index(one.kind)]) for one in findings)
-            explained = explain(reading, findings)
+            explained = failed(reading.text, explain(reading, findings), 1.0)
             assert explained.verdict.counts_as("garbled") and explained.reason
-            assert explained.failed_words <= set(range(len(reading.words)))
+            for fault in explained.faults:
+                assert fault.words.stop <= len(reading.words) and fault.text in reading.text
+                assert fault.start_s is None or fault.start_s <= fault.end_s
             for named in explained.named_words:
                 unspaced = named.removesuffix("…").replace(" ", "")
                 assert named in explained.reason

@@ -61,13 +61,18 @@ class PhonemeListener:
             for (_, texts), clip_pieces in zip(clips, pieces, strict=True)
             for piece in clip_pieces
         ]
-        sizes = [frames_reached(len(samples)) for samples, _ in inputs]
-        logits = iter(self._batcher.map(self._logits, inputs, sizes))
+        logits = iter(self.logits(inputs))
         heard = [
             ((clip, np.concatenate(list(islice(logits, len(clip_pieces))))), clip[0].duration_s)
             for clip, clip_pieces in zip(clips, pieces, strict=True)
         ]
         return spread(read_clip, heard, self._workers)
+
+    def logits(self, inputs: Sequence[tuple[np.ndarray, str]]) -> list[np.ndarray]:
+        """Run the head on clips of at most 30 s, each given as its samples and the code of its language."""
+        return self._batcher.map(
+            self._logits, inputs, [frames_reached(len(samples)) for samples, _ in inputs]
+        )
 
     def _logits(self, batch: Sequence[tuple[np.ndarray, str]]) -> list[np.ndarray]:
         clips, languages = zip(*batch, strict=True)

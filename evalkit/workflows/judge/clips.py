@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from evalkit.audio.checks import signal_fault
 from evalkit.audio.seams import seam_warnings
-from evalkit.audio.speech import prepare
-from evalkit.audio.wav import Audio, read_audio, read_file
+from evalkit.audio.speech import Speech, prepare
+from evalkit.audio.wav import Audio, Span, as_wav, read_audio, read_duration_s, read_file
 from evalkit.errors import InputError
 from evalkit.listeners.panels import Clip
 from evalkit.readings import SignalReading, require_finite
@@ -23,10 +24,13 @@ from evalkit.workflows.judge.failures import Failure, attempt_each
 
 SHORTEST_COUNTED_S = 0.5
 """A clip fills a chunk by at least this much, since even an empty one takes Whisper's time."""
-USUAL_BYTES_PER_S = 48_000
+LONGEST_CLIP_S = 30.0
+"""Longer audio is a long recording, and is cut into its sentences first."""
 PREPARING = "Preparing the clip"
 
 Failed = list[tuple[Sample, Failure]]
+Timed = tuple[Sample, float]
+"""A sample, and the seconds that its audio lasts."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,13 @@ class Loaded:
     warnings: tuple[str, ...]
 
 
+def clips_and_recordings(run: RunFolder, samples: Sequence[Sample]) -> tuple[list[Sample], list[Timed]]:
+    """Separate the samples that are loaded whole from the long recordings."""
+    timed = [(sample, length_s(run, sample)) for sample in samples]
+    clips = [sample for sample, seconds in timed if seconds <= LONGEST_CLIP_S]
+    return clips, [(sample, seconds) for sample, seconds in timed if seconds > LONGEST_CLIP_S]
+
+
 def chunks(
     run: RunFolder, samples: Sequence[Sample], chunk_s: float, workers: int = 0
 ) -> Iterator[tuple[list[Loaded], Failed]]:
@@ -47,7 +58,7 @@ def chunks(
     alike: dict[tuple[str, str], list[Sample]] = {}
     for sample in samples:
         alike.setdefault((sample.audio_sha256 or sample.id, sample.language), []).append(sample)
-    sized = sorted(((same, _rough_s(run, same[0])) for same in alike.values()), key=lambda pair: -pair[1])
+    sized = sorted(((same, length_s(run, same[0])) for same in alike.values()), key=lambda pair: -pair[1])
     load = partial(attempt_each, PREPARING, partial(_load, run))
     loaded: list[Loaded] = []
     failed: Failed = []
@@ -88,9 +99,27 @@ def load_audio(run: RunFolder, sample: Sample) -> Audio:
     return read_audio(data, str(path))
 
 
-def _rough_s(run: RunFolder, sample: Sample) -> float:
-    path = run.audio_path(sample)
-    return max(path.stat().st_size / USUAL_BYTES_PER_S if path.exists() else 0.0, SHORTEST_COUNTED_S)
+def require_unchanged(run: RunFolder, sample: Sample) -> None:
+    """Check a long recording's file, without holding it in memory. `load_span` does not."""
+    if run.audio_has_changed(sample):
+        raise InputError(f"{run.audio_path(sample)} has changed since it was recorded.")
+
+
+def load_span(run: RunFolder, sample: Sample, start_s: float, end_s: float) -> Audio:
+    return read_audio(as_wav(run.audio_path(sample), Span(start_s, end_s)))
+
+
+def prepare_span(audio: Audio, start_s: float) -> Speech:
+    """Prepare a part of a recording, with its times on the recording's clock."""
+    speech = prepare(audio)
+    return replace(speech, offset_s=speech.offset_s + start_s)
+
+
+def length_s(run: RunFolder, sample: Sample) -> float:
+    """Return the seconds that a sample counts for. Unreadable audio fails later, when it is loaded."""
+    with suppress(InputError):
+        return max(read_duration_s(run.audio_path(sample)), SHORTEST_COUNTED_S)
+    return SHORTEST_COUNTED_S
 
 
 def clip_of(audio: Audio, samples: Sequence[Sample]) -> Clip:

@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
 from evalkit.errors import InputError, Mention
 from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord, PanelRecord
@@ -129,7 +130,7 @@ class JudgingSession:
             if (loaded := self.load_panel(samples)) != judge.panel:
                 raise PanelChangedError(loaded)
         with self._lock:
-            optional = OptionalHearing(self._optional, readings, record.optional_listeners)
+            optional = OptionalHearing(self._optional, readings, record.optional_listeners, self.workers)
             for heard in self.hear(run, samples, judge, optional.hear):
                 if lacking:
                     failed = [sample for sample, reading in heard if isinstance(reading, Failure)]
@@ -150,13 +151,12 @@ class JudgingSession:
         if judge.panel.key == UNLOADED_KEY:
             yield [(sample, Failure(str(_audio_fault(run, sample)))) for sample in samples]
         elif samples:
+            from evalkit.workflows.judge.clips import length_s
             from evalkit.workflows.judge.listening import listen
 
             with self._progress() as progress:
-                task = progress.add_task("Listening", total=len(samples))
-                for heard in listen(self.load(), run, samples, hear_too):
-                    yield heard
-                    progress.advance(task, len(heard))
+                task = progress.add_task("Listening", total=sum(length_s(run, sample) for sample in samples))
+                yield from listen(self.load(), run, samples, hear_too, partial(progress.advance, task))
 
     def _unheard(self, run: RunFolder, panel: PanelRecord, only: Collection[str] | None) -> list[Sample]:
         """Return the samples with no reading or a failed one, unless their audio is unreadable as before."""
@@ -176,7 +176,8 @@ class JudgingSession:
         return recognise((record.judge.panel for record in run.judges().values()), self.options)
 
     def _progress(self) -> Progress:
-        columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        seconds = "{task.completed:,.0f}/{task.total:,.0f} s of audio"
+        columns = ("{task.description}", BarColumn(), seconds, TimeRemainingColumn())
         return Progress(*columns, console=self._console, disable=not self.options.progress)
 
 
@@ -215,7 +216,14 @@ def _has_nothing_to_hear(run: RunFolder) -> bool:
 
 def _audio_fault(run: RunFolder, sample: Sample) -> str | None:
     """Return why the sample's audio cannot be read, if it cannot."""
-    from evalkit.workflows.judge.clips import PREPARING, load_audio
+    from evalkit.workflows.judge.clips import (
+        LONGEST_CLIP_S,
+        PREPARING,
+        length_s,
+        load_audio,
+        require_unchanged,
+    )
 
-    audio = attempt(PREPARING, load_audio, run, sample)
+    is_long = length_s(run, sample) > LONGEST_CLIP_S
+    audio = attempt(PREPARING, require_unchanged if is_long else load_audio, run, sample)
     return audio.cause if isinstance(audio, Failure) else None

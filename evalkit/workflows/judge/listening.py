@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from evalkit.listeners.panels import Clip
 from evalkit.listeners.roles import WHISPERS
 from evalkit.listeners.streams import meanwhile
 from evalkit.readings import Reading, WhisperReading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.clips import Loaded, chunks
+from evalkit.workflows.judge.clips import Loaded, chunks, clips_and_recordings, length_s
 from evalkit.workflows.judge.failures import Failure, attempt_each
+from evalkit.workflows.judge.long.hearing import RecordingListener, in_chunks
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
@@ -24,26 +26,36 @@ def listen(
     run: RunFolder,
     samples: Sequence[Sample],
     hear_too: Callable[[list[Loaded]], None],
+    advance: Callable[[float], None],
 ) -> Iterator[list[tuple[Sample, Reading | Failure]]]:
     """Yield a chunk's readings at a time, so that a killed run keeps what it has heard.
 
-    `hear_too` is given each chunk's clips, before the panel or beside it.
+    `hear_too` is given each chunk's clips, before the panel or beside it, but no long recording.
+    `advance` is told of each step of progress, in seconds of audio.
     """
-    for loaded, failed in chunks(run, samples, panel.chunk_s, panel.workers):
+    clips, recordings = clips_and_recordings(run, samples)
+    for loaded, failed in chunks(run, clips, panel.chunk_s, panel.workers):
         with meanwhile(panel.device, "optional listeners", partial(hear_too, loaded)):
-            readings = attempt_each("Listening", partial(_read, panel), loaded)
-        yield [*failed, *zip((item.sample for item in loaded), readings, strict=True)]
+            readings = attempt_each("Listening", partial(_read_loaded, panel), loaded)
+        heard = [*failed, *zip((item.sample for item in loaded), readings, strict=True)]
+        yield heard
+        advance(sum(length_s(run, sample) for sample, _ in heard))
+    listener = RecordingListener(panel, run, partial(_read, panel), advance)
+    for chunk in in_chunks(recordings, panel.chunk_s):
+        readings = attempt_each("Listening", listener.read, chunk)
+        yield list(zip((sample for sample, _ in chunk), readings, strict=True))
 
 
-def _read(panel: "Panel", loaded: Sequence[Loaded]) -> list[Reading]:
+def _read_loaded(panel: "Panel", loaded: Sequence[Loaded]) -> list[Reading]:
     for item in loaded:
         panel.require_language(item.sample.language)
-    pairs = [pair for item in loaded for pair in item.clip.pairs(with_broken=True)]
-    readings = [
-        replace(reading, warnings=item.warnings)
-        for item, (reading,) in zip(loaded, panel.read([item.clip for item in loaded]), strict=True)
-    ]
+    readings = _read(panel, [item.clip for item in loaded])
+    return [replace(reading, warnings=item.warnings) for item, reading in zip(loaded, readings, strict=True)]
 
+
+def _read(panel: "Panel", clips: Sequence[Clip]) -> list[Reading]:
+    pairs = [pair for clip in clips for pair in clip.pairs(with_broken=True)]
+    readings = [reading for (reading,) in panel.read(clips)]
     looping = {index: roles for index, reading in enumerate(readings) if (roles := _looping_roles(reading))}
     asked = [
         (pairs[index], replace(readings[index], reread="loop"), roles) for index, roles in looping.items()

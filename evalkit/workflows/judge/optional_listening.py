@@ -6,6 +6,7 @@ Each has a key of its own in readings.jsonl, so an old run gains them without th
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
@@ -16,16 +17,19 @@ from evalkit.listeners.checkpoints import find
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import same_model
 from evalkit.listeners.roles import ROLES, Role
+from evalkit.readings import Reading
 from evalkit.records import Sample
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.failures import Failure, attempt_each
-from evalkit.workflows.judge.run_readings import RunReadings
+from evalkit.workers import spread
+from evalkit.workflows.judge.failures import Failure, attempt, attempt_each
+from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
 
 if TYPE_CHECKING:
     from evalkit.audio.wav import Audio
     from evalkit.listeners.optional import OptionalListener
     from evalkit.workflows.judge.clips import Loaded
+    from evalkit.workflows.judge.long.sections import Measured
 
 SIGNAL = "signal"
 VERSION = 1
@@ -75,8 +79,9 @@ class OptionalHearing:
     """Adds the readings that a run lacks: from the clips that the panel has in hand, and then from files."""
 
     def __init__(
-        self, listeners: OptionalListeners, readings: RunReadings, recorded: ListenerRecords
+        self, listeners: OptionalListeners, readings: RunReadings, recorded: ListenerRecords, workers: int = 0
     ) -> None:
+        self._workers = workers
         self._listeners, self._readings, self._run = listeners, readings, readings.run
         self._models = listeners.options.optional_models
         self._records: dict[str, Record] = {
@@ -90,7 +95,7 @@ class OptionalHearing:
         self._needed: set[str] = set()
         self._references: dict[str, dict[str | None, Any]] = {}
 
-    def hear(self, loaded: Sequence["Loaded"]) -> None:
+    def hear(self, loaded: Sequence["Loaded | Measured"]) -> None:
         """Measure and hear these clips. The rows wait for `save`, so that they follow the panel's."""
         by_id = {item.sample.id: item for item in loaded}
         unmeasured = self._unread(SIGNAL, [item.sample for item in loaded])
@@ -115,15 +120,29 @@ class OptionalHearing:
             if self._unread(role.name, wanted) and self._load(role):
                 lacking |= {sample.id: sample for sample in self._unread(role.name, wanted)}
         if lacking:
-            from evalkit.workflows.judge.clips import chunks
-
-            for loaded, _ in chunks(self._run, list(lacking.values()), CHUNK_S):
+            for loaded in self._load_audio(list(lacking.values())):
                 self.hear(loaded)  # The panel has made an error of each clip that cannot be read.
                 self.save()
         for name in self._needed & self._listeners.errors.keys():
             error = {"model": self._models[name], "error": self._listeners.errors[name]}
             self._records[name] = self._records.get(name, {}) | error
         return self._records
+
+    def _load_audio(self, samples: Sequence[Sample]) -> Iterator[Sequence["Loaded | Measured"]]:
+        """Yield a chunk of clips, or one long recording, at a time."""
+        from evalkit.workflows.judge.clips import PREPARING, chunks, clips_and_recordings
+        from evalkit.workflows.judge.long.sections import measure_recording
+
+        clips, recordings = clips_and_recordings(self._run, samples)
+        yield from (loaded for loaded, _ in chunks(self._run, clips, CHUNK_S))
+        measure = partial(attempt, PREPARING, measure_recording, self._run)
+        for measured in spread(measure, ((timed, timed[1]) for timed in recordings), self._workers):
+            yield [] if isinstance(measured, Failure) else [measured]
+
+    def _panel_reading(self, sample: Sample) -> Reading | None:
+        """Return the latest reading of a sample by any panel."""
+        rows = [row for row in self._readings.rows(only=[sample.id]) if "pieces" in row]
+        return parse_reading(rows[-1], self._run.path) if rows else None
 
     def _load(self, role: Role) -> "OptionalListener | None":
         """Load a listener and note its record, since only the loaded model gives its readings' key."""
@@ -132,14 +151,23 @@ class OptionalHearing:
             self._records[role.name] = {"key": _key(role, listener.identity["revision"]), **listener.identity}
         return listener
 
-    def _listen(self, role: Role, listener: "OptionalListener", loaded: Sequence["Loaded"]) -> None:
+    def _listen(
+        self, role: Role, listener: "OptionalListener", loaded: Sequence["Loaded | Measured"]
+    ) -> None:
         """Add a row for each clip: its reading, or else the `error` that the listener raised for it."""
+        from evalkit.workflows.judge.clips import Loaded
+
         key = self._records[role.name]["key"]
         references = self._references.setdefault(role.name, {None: None})
 
-        def read(batch: Sequence["Loaded"]) -> Iterator[dict[str, Any]]:
-            for item, (reading,) in zip(batch, listener.read([item.clip for item in batch]), strict=True):
+        def read(batch: Sequence["Loaded | Measured"]) -> Iterator[dict[str, Any]]:
+            of_clips = iter(listener.read([item.clip for item in batch if isinstance(item, Loaded)]))
+            for item in batch:
                 sample = item.sample
+                if isinstance(item, Loaded):
+                    (reading,) = next(of_clips)
+                else:
+                    reading = item.heard_by(listener, role.reading, partial(self._panel_reading, sample))
                 if role.hears_reference and sample.ref_audio not in references:
                     audio = _reference(self._run, sample)
                     references[sample.ref_audio] = audio and listener.read_reference(audio)

@@ -18,10 +18,9 @@ from evalkit.records import Case, FlawKind, Judgement, Result, Sample, Verdict
 from evalkit.secrets import blank_message
 from evalkit.store.cache import digest, short_digest
 from evalkit.store.jsonl import Row
-from evalkit.store.reading_inputs import INPUTS_KEY
+from evalkit.store.reading_inputs import INPUTS_KEY, JUDGEMENT, parse_judgement
 from evalkit.workflows.judge.run_readings import RunReadings
 
-_JUDGEMENT = TypeAdapter(Judgement)
 _QUESTION = TypeAdapter(tuple[Sample, Case | None])
 
 
@@ -65,7 +64,7 @@ class StoredVerdicts:
         judgements = {}
         for name, row in rows.items():
             with suppress(ValidationError):
-                judgements[name] = _JUDGEMENT.validate_python(row)
+                judgements[name] = parse_judgement(row)
         of_this_run = [
             self._run_inputs and row.get("run_inputs") == self._run_inputs for row in rows.values()
         ]
@@ -92,7 +91,7 @@ class StoredVerdicts:
             INPUTS_KEY: self._inputs[name],
             "run_inputs": self._run_inputs,
         }
-        return {**row, **_JUDGEMENT.dump_python(judgement)}
+        return {**row, **JUDGEMENT.dump_python(judgement)}
 
 
 def _question(sample: Sample, cases: Mapping[str, Case]) -> Any:

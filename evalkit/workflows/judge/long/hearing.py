@@ -1,0 +1,168 @@
+"""Have a panel hear long recordings: scan them for their phones, cut them, and hear the pieces as clips.
+
+Only a chunk of audio is in memory at a time.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from evalkit.audio.checks import RUNAWAY_S, RUNAWAY_S_PER_SYLLABLE, signal_fault
+from evalkit.audio.seams import seam_warnings
+from evalkit.audio.speech import Speech
+from evalkit.listeners.panels import Clip
+from evalkit.readings import Reading, TimedPhones
+from evalkit.records import Sample
+from evalkit.store.run_folder import RunFolder
+from evalkit.text.align import align_words
+from evalkit.text.language_table import whole_tag
+from evalkit.text.syllables import syllable_range
+from evalkit.text.tokenized import TokenizedText, tokenize
+from evalkit.text.transcripts import compare
+from evalkit.wording import count_of
+from evalkit.workers import spread
+from evalkit.workflows.judge.clips import Timed, load_audio, load_span, prepare_span, require_unchanged
+from evalkit.workflows.judge.long.cutting import Piece, cut_into_pieces
+from evalkit.workflows.judge.long.pauses import powers_of
+
+if TYPE_CHECKING:
+    from evalkit.listeners.panel import Panel
+
+SCAN_WINDOW_S = 20
+"""Once sped up, this is about the length on which Whisper's encoder is fastest per second of audio."""
+SCAN_SHARE = 0.2
+"""The part of the progress that scanning stands for."""
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class RecordingListener:
+    panel: "Panel"
+    run: RunFolder
+    read_clips: Callable[[Sequence[Clip]], list[Reading]]
+    """Gives the panel's reading of ordinary clips."""
+    advance: Callable[[float], None]
+    """Is told of each step of progress, in seconds of audio."""
+
+    def read(self, recordings: Sequence[Timed]) -> list[Reading]:
+        """Return a reading of each recording. The pieces of all of them share the panel's batches."""
+        for sample, _ in recordings:
+            self.panel.require_language(sample.language)
+            require_unchanged(self.run, sample)
+        scans = zip(recordings, self._scan(recordings), strict=True)
+        to_cut = (((*recording, *scan), recording[1]) for recording, scan in scans)
+        scripts = list(spread(_cut, to_cut, self.panel.workers))
+        samples = [sample for sample, _ in recordings]
+        asked = [(one, piece) for one, (_, pieces) in zip(samples, scripts, strict=True) for piece in pieces]
+        heard = self._hear([(sample, piece) for sample, piece in asked if not piece.is_skipped])
+        return [
+            self._whole(
+                sample, text, [_skipped(piece) if piece.is_skipped else next(heard) for piece in pieces]
+            )
+            for sample, (text, pieces) in zip(samples, scripts, strict=True)
+        ]
+
+    def _scan(self, recordings: Sequence[Timed]) -> Iterator[tuple[TimedPhones, np.ndarray]]:
+        """Yield each recording's phones, and its power over time."""
+        spans = [_windows(duration_s) for _, duration_s in recordings]
+        windows = [
+            ((sample, start_s, end_s), end_s - start_s)
+            for (sample, _), own in zip(recordings, spans, strict=True)
+            for start_s, end_s in own
+        ]
+        scanned: list[tuple[TimedPhones, np.ndarray]] = []
+        for chunk, seconds in self._loaded(partial(_load_window, self.run), windows):
+            speeches, powers = zip(*chunk, strict=True)
+            scanned += zip(self.panel.scan(speeches), powers, strict=True)
+            self.advance(SCAN_SHARE * seconds)
+        results = iter(scanned)
+        for own in spans:
+            parts, powers = zip(*islice(results, len(own)), strict=True)
+            phones = tuple(phone for part in parts for phone in part.phones)
+            yield TimedPhones(phones, tuple(at_s for part in parts for at_s in part.at_s)), np.hstack(powers)
+
+    def _hear(self, asked: Sequence[tuple[Sample, Piece]]) -> Iterator[Reading]:
+        sized = [((sample, piece), piece.end_s - piece.start_s) for sample, piece in asked]
+        for clips, seconds in self._loaded(partial(_load_piece, self.run), sized):
+            readings = self.read_clips(clips)
+            self.advance((1 - SCAN_SHARE) * seconds)
+            yield from readings
+
+    def _loaded(
+        self, load: Callable[..., Item], sized: Sequence[tuple[object, float]]
+    ) -> Iterator[tuple[list[Item], float]]:
+        """Load a chunk of items at a time, and yield it with its seconds of audio."""
+        loaded = spread(load, sized, self.panel.workers)
+        for chunk in in_chunks(sized, self.panel.chunk_s):
+            yield list(islice(loaded, len(chunk))), sum(seconds for _, seconds in chunk)
+
+    def _whole(self, sample: Sample, text: TokenizedText, pieces: Sequence[Reading]) -> Reading:
+        """Put a recording's pieces together with what can only be said of all of it."""
+        audio = partial(load_audio, self.run, sample)
+        whole = pieces[0]
+        if len(pieces) > 1:
+            words = tuple(word.written for word in text.words)
+            start_s, end_s = pieces[0].start_s or 0.0, pieces[-1].end_s or 0.0
+            fault = _runaway(end_s - start_s, text)
+            whole = Reading(text.text, words, None, fault, start_s=start_s, end_s=end_s, pieces=tuple(pieces))
+        is_streamed = len(sample.chunk_samples) > 1
+        whole = replace(whole, warnings=seam_warnings(audio(), sample.chunk_samples) if is_streamed else ())
+        return self.panel.with_reference_transcripts(whole, audio, text.language)
+
+
+def in_chunks(sized: Iterable[tuple[Item, float]], chunk_s: float) -> Iterator[list[tuple[Item, float]]]:
+    """Group items, each with its seconds of audio, into chunks that have just reached `chunk_s`."""
+    chunk, seconds = [], 0.0
+    for item in sized:
+        chunk.append(item)
+        if (seconds := seconds + item[1]) >= chunk_s:
+            yield chunk
+            chunk, seconds = [], 0.0
+    if chunk:
+        yield chunk
+
+
+def _windows(duration_s: float) -> list[tuple[float, float]]:
+    """Return the spans to scan. They start on whole seconds, and the last is never very short."""
+    return list(pairwise([*range(0, int(duration_s) - 1, SCAN_WINDOW_S), duration_s]))
+
+
+def _load_window(run: RunFolder, window: tuple[Sample, float, float]) -> tuple[Speech, np.ndarray]:
+    audio = load_span(run, *window)
+    return prepare_span(audio, window[1]), powers_of(audio)
+
+
+def _cut(scanned: tuple[Sample, float, TimedPhones, np.ndarray]) -> tuple[TokenizedText, list[Piece]]:
+    sample, duration_s, heard, powers = scanned
+    text = tokenize(sample.text or "", whole_tag(sample), sample.pronunciations)
+    return text, cut_into_pieces(text, sample.text or "", heard, powers, duration_s)
+
+
+def _load_piece(run: RunFolder, asked: tuple[Sample, Piece]) -> Clip:
+    sample, piece = asked
+    audio = load_span(run, sample, piece.start_s, piece.end_s)
+    speech = prepare_span(audio, piece.start_s)
+    fault = signal_fault(audio, speech, syllable_range(piece.text)) if piece.text.words else None
+    return Clip(None, speech, (piece.text,), (fault,))
+
+
+def _runaway(seconds: float, text: TokenizedText) -> str | None:
+    """Apply the signal's check for a runaway to a whole recording."""
+    _, most = syllable_range(text)
+    is_runaway = seconds > RUNAWAY_S + RUNAWAY_S_PER_SYLLABLE * most
+    return f"runaway: {seconds:.1f} s of sound for {count_of(most, 'syllable')}" if is_runaway else None
+
+
+def _skipped(piece: Piece) -> Reading:
+    """Make the reading of words that have no audio. In the error rates, each Whisper has left them out."""
+    text, nothing = piece.text, replace(piece.text, text="", words=(), asides=())
+    whisper = compare(text, nothing, align_words(text, nothing))
+    words = tuple(word.written for word in text.words)
+    return Reading(
+        text.text, words, forced=whisper, ci=whisper, start_s=piece.start_s, end_s=piece.end_s, skipped=True
+    )
