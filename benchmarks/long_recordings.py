@@ -185,9 +185,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="list the faults that were made and found")
     arguments = parser.parse_args()
-    print(
-        "| minutes | faults placed | good sentences marked | marked alone | time against clips | peak memory |"
-    )
+    print("| minutes | faults placed | good sentences marked | marked alone | time over clips' | memory |")
     print("|---|---|---|---|---|---|")
     for minutes in arguments.minutes:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

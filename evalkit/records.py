@@ -256,6 +256,10 @@ class Sample:
     conversation: str | None = None
     turn: int | None = None
     """As in `Case`. The samples of one conversation share their `repeat`."""
+    source: str | None = None
+    """The absolute path of the user's own file, from which the audio was copied."""
+    source_start_s: float = 0.0
+    """Where the audio begins in that file."""
 
     @property
     def needs_reading(self) -> bool:

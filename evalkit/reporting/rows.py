@@ -11,7 +11,7 @@ from evalkit.judges import SECOND_OPINION
 from evalkit.listeners.roles import ROLES, VOTERS
 from evalkit.records import JudgedRun, Result, Sample
 from evalkit.reporting.json_text import to_data, to_json
-from evalkit.reporting.workbook import workbook_bytes
+from evalkit.reporting.workbook import MAX_CELL_UNITS, within_cell_limit, workbook_bytes
 from evalkit.text.markup import plain
 from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, MEASURES
 
@@ -20,6 +20,7 @@ OWN_PREFIX = "evalkit_"
 """For a measure's column, where a manifest has one of that name."""
 GUESSED_COLUMN = "guessed_words"
 TURN_COLUMNS: dict[str, type] = {"conversation": str, "turn": int}
+SOURCE_COLUMN = "source"
 CALL_PARTS: dict[str, type] = {"heard": str, "pass": bool, "cause": str}
 COLUMNS: dict[str, type] = {
     "id": str,
@@ -63,6 +64,8 @@ FORMULA_START = re.compile(r"(^|[;\t])(?=[ \r\n\"]*[=+\-@])|^(?=[\t\r])")
 """Also after `;` or a tab, where a spreadsheet set to those separators would begin a cell."""
 PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
 Row = dict[str, Any]
+Columns = Mapping[str, type]
+"""The columns to write, in order, with their types."""
 
 
 def export_rows(run: JudgedRun, folder: Path, trial_ids: set[str]) -> list[Row]:
@@ -87,7 +90,7 @@ def collected_rows(samples: Sequence[tuple[Sample, Mapping[str, Any]]], folder: 
 
 
 def _rows(samples: Sequence[tuple[Sample, Row, Mapping[str, Any]]], folder: Path) -> list[Row]:
-    extras = _extra_names((name for sample, _, _ in samples for name in sample.extra), COLUMNS)
+    extras = extra_names((name for sample, _, _ in samples for name in sample.extra), COLUMNS)
     measured = {name: OWN_PREFIX * (name in extras.values()) + name for name in _measure_columns()}
     rows = []
     for sample, judged, measures in samples:
@@ -96,7 +99,7 @@ def _rows(samples: Sequence[tuple[Sample, Row, Mapping[str, Any]]], folder: Path
         row = {name: values.get(name) for name in COLUMNS if name not in LAST_COLUMNS}
         row |= {column: sample.extra.get(name) for name, column in extras.items()}
         row |= {name: values.get(name) for name in LAST_COLUMNS}
-        measures = {**measures, **{name: values[name] for name in TURN_COLUMNS}}
+        measures = {**measures, **{name: values[name] for name in (*TURN_COLUMNS, SOURCE_COLUMN)}}
         row |= {column: measures.get(name) for name, column in measured.items()}
         rows.append(to_data(row))
     return rows
@@ -113,13 +116,13 @@ def column_types(rows: Sequence[Row]) -> dict[str, type]:
 def _measure_columns() -> dict[str, type]:
     heard = {name: kind for role in ROLES.values() for name, kind in role.columns.items()}
     opinion = {f"{SECOND_OPINION}_{what}": kind for what, kind in CALL_PARTS.items()}
-    later = opinion | {GUESSED_COLUMN: list} | TURN_COLUMNS
+    later = opinion | {GUESSED_COLUMN: list} | TURN_COLUMNS | {SOURCE_COLUMN: str}
     return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list} | later
 
 
 def nemo_rows(rows: Sequence[Row], durations_s: Mapping[str, float]) -> list[Row]:
     """Make a NeMo manifest of the rows that have audio. `pred_text` is what the forced Whisper heard."""
-    extras = _extra_names((name for name in _column_names(rows) if name not in COLUMNS), NEMO_KEYS)
+    extras = extra_names((name for name in _column_names(rows) if name not in COLUMNS), NEMO_KEYS)
     return [
         {
             "audio_filepath": row["audio"],
@@ -142,16 +145,17 @@ def json_text(rows: Sequence[Row]) -> str:
     return to_json(rows) + "\n"
 
 
-def csv_text(rows: Sequence[Row], delimiter: str = ",") -> str:
+def csv_text(rows: Sequence[Row], columns: Columns, delimiter: str = ",") -> str:
     """Write CSV, with an empty cell for a null and JSON for a list. A `'` keeps text from being a formula."""
-    return "".join(_csv_line(values, delimiter) for values in [_column_names(rows), *_cells_by_row(rows)])
+    table = within_cell_limit(list(columns), _cells_by_row(rows, columns), _cell)
+    return "".join(_csv_line(values, delimiter) for values in table)
 
 
-def xlsx_bytes(rows: Sequence[Row]) -> bytes:
-    return workbook_bytes(_column_names(rows), _cells_by_row(rows))
+def xlsx_bytes(rows: Sequence[Row], columns: Columns) -> bytes:
+    return workbook_bytes(list(columns), _cells_by_row(rows, columns))
 
 
-def parquet_bytes(rows: Sequence[Row]) -> bytes:
+def parquet_bytes(rows: Sequence[Row], columns: Columns) -> bytes:
     """Write Parquet with fixed types, so that runs can be joined even if a column is all null in one."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -161,33 +165,38 @@ def parquet_bytes(rows: Sequence[Row]) -> bytes:
     word += [("expected_phones", strings), ("heard_phones", strings), ("heard_at_s", pa.list_(pa.float64()))]
     word += [("failed", pa.bool_()), ("guessed", pa.bool_())]
     types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), list: strings}
-    known_types = column_types(rows)
-    fields = {name: types[known_types.get(name, str)] for name in _column_names(rows)} | {
-        "words": pa.list_(pa.struct(word))
+    fields = {
+        name: pa.list_(pa.struct(word)) if (name, kind) == ("words", list) else types[kind]
+        for name, kind in columns.items()
     }
     sink = io.BytesIO()
     pq.write_table(pa.Table.from_pylist(list(rows), pa.schema(fields)), sink)
     return sink.getvalue()
 
 
-def _cells_by_row(rows: Sequence[Row]) -> list[list[Any]]:
-    names = _column_names(rows)
-    return [[row[name] for name in names] for row in rows]
+def _cells_by_row(rows: Sequence[Row], columns: Columns) -> list[list[Any]]:
+    return [[_spreadsheet_value(name, row[name]) for name in columns] for row in rows]
+
+
+def _spreadsheet_value(name: str, value: Any) -> Any:
+    """Turn a list into JSON. If `words` is too long for a cell, it keeps only the words that failed."""
+    if not isinstance(value, list):
+        return value
+    text = to_json(value, indent=None)
+    if name == "words" and len(text) > MAX_CELL_UNITS:
+        return to_json([word for word in value if word["failed"]], indent=None)
+    return text
 
 
 def _csv_line(values: Sequence[Any], delimiter: str) -> str:
     line = io.StringIO()
     # The csv module quotes a bare carriage return only if its line ending has one.
-    csv.writer(line, delimiter=delimiter, lineterminator="\r\n").writerow(map(_cell, values))
+    csv.writer(line, delimiter=delimiter, lineterminator="\r\n").writerow(values)
     return line.getvalue().removesuffix("\r\n") + "\n"
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, list):
-        value = to_json(value, indent=None)
-    if not isinstance(value, str) or PLAIN_NUMBER.fullmatch(value):
-        return value
-    return FORMULA_START.sub(r"\g<0>'", value)
+def _cell(text: str) -> str:
+    return text if PLAIN_NUMBER.fullmatch(text) else FORMULA_START.sub(r"\g<0>'", text)
 
 
 def _column_names(rows: Sequence[Row]) -> list[str]:
@@ -216,7 +225,7 @@ def _judged_values(result: Result) -> Row:
     return values
 
 
-def _extra_names(names: Iterable[str], taken: Collection[str]) -> dict[str, str]:
+def extra_names(names: Iterable[str], taken: Collection[str]) -> dict[str, str]:
     """Name a manifest's columns, adding a prefix to any whose name is taken."""
     columns = {name: name for name in names}
     for name in [name for name in columns if name in taken]:

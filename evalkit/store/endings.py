@@ -29,6 +29,7 @@ FORMATS = (
     Format("a workbook", rb"PK\x03\x04", (".xlsx",)),
     Format("a PNG image", rb"\x89PNG", (".png",)),
     Format("WAV audio", rb"RIFF", (".wav",)),
+    Format("SRT subtitles", rb"1\n\d+:\d\d:\d\d,|\n\Z", (".srt", ".txt")),
     Format("text", rb"", (".txt", ".csv", ".tsv", ".yaml", ".yml", ".md")),
 )
 FORMAT_ENDINGS = {

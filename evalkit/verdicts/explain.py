@@ -88,6 +88,9 @@ def _fault(reading: Reading, finding: Finding, sentence: _Sentence) -> Fault:
     start_s, end_s, phones = (
         _sound_of_gap(reading, finding.word) if finding.kind in GAP_KINDS else _sound_of_words(reading, at)
     )
+    if reading.end_s is not None and start_s is not None and end_s is not None:
+        # Words that never come are placed in the margin of silence that the listeners are given.
+        start_s, end_s = min(start_s, reading.end_s), min(end_s, reading.end_s)
     return Fault(
         finding.kind.value,
         finding.verdict,

@@ -118,11 +118,14 @@ def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
                     f"{path}, line {line}: this prompt would go without its {name!r}, since another column "
                     "has that meaning. Keep one."
                 )
+        if others := {name: as_text(row[name]) for name in row if name not in used and _is_filled(row[name])}:
+            fields["tags"] = others | fields.get("tags", {})
         yield line, {key: value for key, value in fields.items() if key not in recorded}
     if unused:
         note = MANIFEST_NOTE if any(unused.values()) else ""
         warn(
             f"{path}: these columns are not used: {', '.join(map(repr, sorted(unused)))}. "
+            "They are kept as tags, and come back in the export. "
             f"A case is read from {', '.join(COLUMNS)}. Rename a column that holds one of those.{note}"
         )
 

@@ -12,6 +12,7 @@ from evalkit.audio.wav import Audio, read_audio
 from evalkit.errors import InputError
 from evalkit.records import Result, Sample, WordVerdict
 from evalkit.reporting.commands import command
+from evalkit.reporting.html.fault_marks import marked_script, marks_of
 from evalkit.reporting.html.media import Media, media_of, sound_of
 from evalkit.reporting.html.rendering import render
 from evalkit.store.run_folder import RunFolder
@@ -93,11 +94,19 @@ def evidence(
     A card that is `alone` has no page, and so no script.
     """
     seams_s = [seam / media.rate for seam in seams_of(result.sample.chunk_samples)] if media else []
-    words = [word for word in result.judgement.words if word.expected_phones]
+    judgement = result.judgement
+    # A long recording has too many words to show the phones of all.
+    words = [
+        word for word in judgement.words if word.expected_phones and (word.failed or not judgement.sentences)
+    ]
+    duration_s = media.duration_s if media else judgement.measures.get("duration_s", 0.0)
     return render(
         "evidence",
         sample=result.sample,
-        judgement=result.judgement,
+        judgement=judgement,
+        duration_s=duration_s,
+        marks=marks_of(judgement, duration_s),
+        script=marked_script(judgement, duration_s),
         media=media,
         absent=absent,
         link=link,

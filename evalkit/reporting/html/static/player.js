@@ -1,5 +1,8 @@
 // Opening a card and playing its clip.
 const list = document.getElementById("list");
+const AROUND_FAULT_S = 0.7;
+/** The time at which each player is to stop, while it plays a fault. */
+const stopsAt = new WeakMap();
 
 /** Turn a card's markup, which was escaped when the page was written, into elements. */
 function inflate(card) {
@@ -19,6 +22,18 @@ function scrollToFault(card) {
   if (!word) return;
   const scroller = word.closest(".scroller");
   scroller.scrollLeft = word.offsetLeft - scroller.clientWidth / 2;
+}
+
+/** Play a fault with a little of what surrounds it, and bring its words into view. */
+function playFault(card, mark) {
+  const audio = playerOf(card);
+  if (!audio) return;
+  const script = card.querySelector(".script");
+  const words = script?.querySelector(`[data-from="${mark.dataset.from}"]`);
+  if (words && words !== mark) script.scrollTop = words.offsetTop - script.clientHeight / 2;
+  audio.currentTime = Math.max(Number(mark.dataset.from) - AROUND_FAULT_S, 0);
+  stopsAt.set(audio, Number(mark.dataset.until) + AROUND_FAULT_S);
+  start(audio);
 }
 
 function followPlayback(card, audio) {
@@ -55,7 +70,11 @@ onCard("play", (card, audio) => {
   showPlaying(card, true);
   followPlayback(card, audio);
 });
-onCard("pause", (card) => showPlaying(card, false));
+onCard("timeupdate", (card, audio) => audio.currentTime >= stopsAt.get(audio) && audio.pause());
+onCard("pause", (card, audio) => {
+  showPlaying(card, false);
+  if (audio.paused) stopsAt.delete(audio);
+});
 onCard("error", (card) => {
   showPlaying(card, false);
   card.querySelector(".sound .aside").textContent = "Cannot play this. Find the WAV in the run folder.";
@@ -65,15 +84,24 @@ onCard("error", (card) => {
 list.addEventListener("click", (event) => {
   const card = event.target.closest(".clip");
   const picture = event.target.closest(".picture");
-  if (event.target.matches(".play")) {
+  const mark = event.target.closest("[data-from]");
+  if (mark) {
+    playFault(card, mark);
+  } else if (event.target.matches(".play")) {
     event.preventDefault();
     const audio = playerOf(card);
     if (audio.paused) start(audio);
     else audio.pause();
   } else if (picture) {
+    stopsAt.delete(playerOf(card));
     const box = picture.getBoundingClientRect();
     playerOf(card).currentTime = ((event.clientX - box.left) / box.width) * secondsOf(picture);
     start(playerOf(card));
   }
+});
+list.addEventListener("keydown", (event) => {
+  if (!event.target.matches("[data-from]") || !["Enter", " "].includes(event.key)) return;
+  event.preventDefault();
+  event.target.click();
 });
 list.querySelectorAll("[open]").forEach((card) => scrollToFault(inflate(card)));

@@ -20,6 +20,8 @@ CONSONANT_CLASSES = {
 SAME, BOTH_VOWELS, DIFFERENT = 4, 0, -2
 MISSING_COST, ADDED_CONSONANT_COST, ADDED_VOWEL_COST = 2, 2, 1
 """Inside a sentence. An added vowel is cheap, since some scripts do not write vowels."""
+CHANCE_SCORE = 1
+"""For each of its sounds, a sentence scores nearly this much against any speech."""
 BEAM = 2_000
 """A way to match the earlier sentences is dropped when it scores this much less than the best."""
 REACH = 10_000
@@ -79,7 +81,7 @@ def _best_matches(sentences: Sequence[str], heard: str) -> list[range | None]:
         last = int(np.searchsorted(best, best[-1])) + REACH + 2 * len(sentence)
         scores, starts = _extend(best[first : last + 1], sentence, heard[first:last])
         raised = best.copy()
-        raised[first : last + 1] = np.maximum(best[first : last + 1], scores)
+        raised[first : last + 1] = np.maximum(best[first : last + 1], scores - CHANCE_SCORE * len(sentence))
         raised = np.maximum.accumulate(raised)
         (stops,) = np.nonzero((raised > best) & (np.diff(raised, prepend=0) > 0))
         gains.append(_Gains(stops, first + starts[stops - first], np.searchsorted(best, raised[stops])))

@@ -1,0 +1,76 @@
+"""The marks of a long recording's faults, in Chromium."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from audible_runs import audible
+from browsing import overflowing
+from judged_runs import result
+
+from evalkit.audio.wav import wav_bytes
+from evalkit.records import Fault, Flaw, FlawKind, SentenceVerdict, Verdict, WordVerdict
+from evalkit.store.run_folder import RunFolder
+from evalkit.workflows.report import write_report
+
+DURATION_S, RATE = 40, 8_000
+TEXT = "The ferry <b> was late. Nobody minded. It came at last."
+WORDS = ("The", "ferry", "b", "was", "late", "Nobody", "minded", "It", "came", "at", "last")
+FAULTS = (
+    Fault(
+        "changed", Verdict.WRONG, 'ferry was heard as "<img src=x>"', 10.0, 10.2, first_word=1, word_count=1
+    ),
+    Fault("lost", Verdict.WRONG, "skipped", 20.0, 20.0, first_word=5, word_count=2),
+    Fault("extra", Verdict.WRONG, "extra speech", 30.0, 34.0, first_word=11),
+)
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    recording = result(
+        0,
+        "wrong",
+        text=TEXT,
+        words=tuple(WordVerdict(word, 0.1) for word in WORDS),
+        faults=FAULTS,
+        flaws=(Flaw(FlawKind.PAUSE, 24.0, 28.0, "silence"),),
+        sentences=(SentenceVerdict(Verdict.WRONG, 1.0, 0.0, DURATION_S, 0, len(WORDS)),),
+    )
+    short = replace(recording.judgement, faults=FAULTS[:1], flaws=(), sentences=())
+    run = audible(tmp_path_factory.mktemp("page") / "run", [recording, replace(result(1), judgement=short)])
+    sound = wav_bytes(0.1 * np.sin(np.arange(DURATION_S * RATE)), RATE)
+    RunFolder.open(run.path).audio_path(run.results[0].sample).write_bytes(sound)
+    return write_report(run)
+
+
+def test_the_script_is_marked_and_the_strip_shows_when(visit, file):
+    long, short = visit(file).locator(".faults").all()
+    assert long.locator(".script").inner_text().replace("‸", "") == TEXT
+    assert long.locator(".script mark").all_inner_texts() == ["ferry", "Nobody minded", "‸"]
+    assert long.locator("li b").all_inner_texts() == ["changed", "lost", "pause", "extra"]
+    strip = long.locator(".strip").bounding_box()
+    places = [
+        (mark.bounding_box()["x"] - strip["x"]) / strip["width"] for mark in long.locator(".strip i").all()
+    ]
+    assert places == pytest.approx([0.25, 0.5, 0.6, 0.75], abs=0.01)
+    assert short.locator("mark").all_inner_texts() == ["ferry"] and not short.locator(".strip").count()
+
+
+@pytest.mark.parametrize(
+    ("selector", "at_s"), [(".script mark", 10), (".strip i >> nth=1", 20), ("li >> nth=1", 20)]
+)
+def test_a_click_plays_the_fault_and_stops_after_it(visit, file, selector, at_s):
+    page = visit(file)
+    page.locator(f"#clip-0 .faults {selector}").first.click()
+    page.wait_for_selector("#clip-0 .play.playing")
+    page.wait_for_selector("#clip-0 .play:not(.playing)")
+    start_s, end_s = page.locator("#clip-0 audio").evaluate("({played}) => [played.start(0), played.end(0)]")
+    assert at_s - 1 < start_s < at_s < end_s < at_s + 5
+
+
+def test_a_key_plays_it_too_and_the_card_fits_a_phone(visit, file):
+    page = visit(file, viewport={"width": 375, "height": 700})
+    page.locator("#clip-0 .script mark").last.press("Enter")
+    page.wait_for_selector("#clip-0 .play.playing")
+    assert page.locator("#clip-0 audio").evaluate("audio => audio.currentTime") > 29
+    assert not overflowing(page)
