@@ -15,7 +15,7 @@ from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
 from evalkit.readings import Stretch
 
-SHORTEST_MS, LONGEST_MS = 10, 600
+SHORTEST_MS, LONGEST_MS = 10, 2000
 FADE_MS = 2
 """So much of the sound next to a gap is left out of its level, since it may have been faded."""
 INSTANT_MS = 6
