@@ -8,10 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evalkit.api.builds import bisect, compare_builds
     from evalkit.api.compare import compare
     from evalkit.api.hard_words import hunt, pronounce
     from evalkit.api.runs import Report, collect, judge, load, run
     from evalkit.api.serve import serve
+    from evalkit.api.sweep import sweep
     from evalkit.errors import EndpointError, EvalkitError, InputError, ModelError, UndecidedError
     from evalkit.listeners.determinism import deterministic
     from evalkit.records import Verdict
@@ -27,8 +29,10 @@ __all__ = [
     "Report",
     "UndecidedError",
     "Verdict",
+    "bisect",
     "collect",
     "compare",
+    "compare_builds",
     "determinism",
     "deterministic",
     "diff",
@@ -40,6 +44,7 @@ __all__ = [
     "replay",
     "run",
     "serve",
+    "sweep",
 ]
 _MODULES = {
     **dict.fromkeys(
@@ -47,6 +52,7 @@ _MODULES = {
     ),
     **dict.fromkeys(("Report", "collect", "judge", "load", "run"), "api.runs"),
     **dict.fromkeys(("hunt", "pronounce"), "api.hard_words"),
+    **dict.fromkeys(("bisect", "compare_builds"), "api.builds"),
     "Verdict": "records",
     "compare": "api.compare",
     "determinism": "waveforms.determinism.check",
@@ -55,6 +61,7 @@ _MODULES = {
     "parity": "waveforms.parity.check",
     "replay": "waveforms.determinism.check",
     "serve": "api.serve",
+    "sweep": "api.sweep",
 }
 
 

@@ -25,6 +25,7 @@ class CollectKeywords(TypedDict, total=False):
     extra_body: Mapping[str, Any]
     resend_errors: bool
     media_root: Path | None
+    stage_settings: Mapping[str, Any]
     max_errors: float
     progress: bool
 
@@ -53,6 +54,7 @@ class JudgeKeywords(TypedDict, total=False):
     max_thinker_faults: float | None
     max_p95: Mapping[str, float]
     min_mean: Mapping[str, float]
+    by: str | None
     progress: bool
 
 
@@ -73,6 +75,7 @@ class RunKeywords(TypedDict, total=False):
     extra_body: Mapping[str, Any]
     resend_errors: bool
     media_root: Path | None
+    stage_settings: Mapping[str, Any]
     forced_model: str | None
     ci_model: str | None
     phoneme_model: str | None
@@ -91,6 +94,7 @@ class RunKeywords(TypedDict, total=False):
     max_thinker_faults: float | None
     max_p95: Mapping[str, float]
     min_mean: Mapping[str, float]
+    by: str | None
     progress: bool
 
 
@@ -111,6 +115,75 @@ class HuntKeywords(TypedDict, total=False):
     protocol: str
     extra_body: Mapping[str, Any]
     media_root: Path | None
+    stage_settings: Mapping[str, Any]
+    forced_model: str | None
+    ci_model: str | None
+    phoneme_model: str | None
+    engine: str
+    ci_english: bool
+    cache: bool
+    threshold: float | None
+    precision: str
+    ci_rule: str
+    voice_model: str | None
+    quality_model: str | None
+    progress: bool
+
+
+class BisectKeywords(TypedDict, total=False):
+    seed: int | None
+    model: str | None
+    voice: str | None
+    system_prompt: str | None
+    talker_temperature: float | None
+    deploy_config: Path | None
+    as_deployed: bool
+    stream: bool
+    concurrency: int
+    tags: Mapping[str, str]
+    timeout: float
+    retries: int
+    wait: float
+    protocol: str
+    extra_body: Mapping[str, Any]
+    media_root: Path | None
+    stage_settings: Mapping[str, Any]
+    repeats: int | None
+    forced_model: str | None
+    ci_model: str | None
+    phoneme_model: str | None
+    engine: str
+    ci_english: bool
+    cache: bool
+    threshold: float | None
+    precision: str
+    ci_rule: str
+    voice_model: str | None
+    quality_model: str | None
+    progress: bool
+
+
+class SweepKeywords(TypedDict, total=False):
+    repeats: int | None
+    seed: int | None
+    model: str | None
+    voice: str | None
+    system_prompt: str | None
+    talker_temperature: float | None
+    deploy_config: Path | None
+    as_deployed: bool
+    stream: bool
+    concurrency: int
+    bursts: bool
+    tags: Mapping[str, str]
+    timeout: float
+    retries: int
+    wait: float
+    protocol: str
+    extra_body: Mapping[str, Any]
+    resend_errors: bool
+    media_root: Path | None
+    stage_settings: Mapping[str, Any]
     forced_model: str | None
     ci_model: str | None
     phoneme_model: str | None
@@ -144,6 +217,7 @@ class ParityKeywords(TypedDict, total=False):
     protocol: str
     extra_body: Mapping[str, Any]
     media_root: Path | None
+    stage_settings: Mapping[str, Any]
     progress: bool
 
 
@@ -167,6 +241,7 @@ class DeterminismKeywords(TypedDict, total=False):
     protocol: str
     extra_body: Mapping[str, Any]
     media_root: Path | None
+    stage_settings: Mapping[str, Any]
     progress: bool
 
 
@@ -192,6 +267,7 @@ class ReplayKeywords(TypedDict, total=False):
     extra_body: Mapping[str, Any]
     resend_errors: bool
     media_root: Path | None
+    stage_settings: Mapping[str, Any]
     progress: bool
 
 
@@ -219,3 +295,4 @@ class RequestKeywords(TypedDict, total=False):
     wait: float
     protocol: str
     extra_body: Mapping[str, Any]
+    stage_settings: Mapping[str, Any]

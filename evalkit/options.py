@@ -10,7 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.protocol_table import PROTOCOL_TABLE
-from evalkit.schema import OPEN_SHARE, PART, SHARE, Bounds, Group, Option, at_least, one_of, option, seconds
+from evalkit.schema import (
+    OPEN_SHARE,
+    PART,
+    SHARE,
+    Bounds,
+    Group,
+    Option,
+    Options,
+    at_least,
+    one_of,
+    option,
+    seconds,
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,12 @@ class Collecting(Group):
     )
     media_root: Path | None = option(
         None, "FOLDER", "Let the suite send files from this folder too, and not only from its own."
+    )
+    stage_settings: Mapping[str, Any] = option(
+        {},
+        "STAGE.KEY=VALUE",
+        "Change one sampling setting of a vllm-omni stage, such as talker.top_k=20.",
+        singular="stage_setting",
     )
 
 
@@ -244,7 +262,11 @@ REQUESTING = MEASURING.without("repeats", "seed", "tags", "bursts", "resend_erro
 PROBING = MEASURING.without("concurrency", "bursts", "retries", "resend_errors")
 """For parity and determinism, where an extra or reordered request can change all later audio."""
 HUNTING = MEASURING.without("repeats", "bursts", "resend_errors")
-"""For a hunt, which chooses its own repeats."""
+"""For a hunt, a bisection or a comparison of builds, which choose their own repeats."""
+BISECTING = Options(
+    *HUNTING,
+    MEASURING["repeats"].but(help="Samples per case of each setting that is tried. By default the suite's."),
+)
 JUDGING = Judging.options()
 LOADING = (
     JUDGING.only("panel", "calibration", "threshold")
@@ -263,6 +285,26 @@ WORDS = (
 """For a list of words."""
 BUDGET = Option(
     "budget", int | None, None, "N", "The most requests to send. By default 8 for each word.", at_least(1)
+)
+BISECT_BUDGET = BUDGET.but(help="The most requests to send, to all builds together. By default 2,000.")
+COMPARE_BUDGET = BUDGET.but(help="The most requests to send, to both sides together. By default 20 / D².")
+MAX_INCREASE = Option(
+    "max_increase",
+    float | None,
+    None,
+    "D",
+    "Pass if a rise of D or more from A's rate to B's is ruled out, and fail if B is shown to be worse.",
+    OPEN_SHARE,
+)
+START = Option(
+    "start",
+    str | None,
+    None,
+    "COMMAND",
+    "A shell command that serves the build named in EVALKIT_BUILD, and stays in the foreground.",
+)
+BY = Option(
+    "by", str | None, None, "NAME", "Also give the rates by a tag, a column, language, voice, turn or length."
 )
 ON = Gating.options()["on"]
 VERDICT_ON = ON.but(bounds=one_of("wrong", "garbled"))

@@ -37,7 +37,7 @@ _SECRET_FIELD = re.compile(
 _LIKELY_SECRET_FIELD = re.compile(r"(key|token|auth|pwd|signature)$", re.I)
 _PLAIN_FIELD = re.compile(r"(bos|eos|pad|stop|cache|model|speaker|voice).?(key|token)$", re.I)
 _SECRET_PARAMETER = re.compile(r"key|token|secret|pass|pwd|auth|sig|code|credential", re.I)
-_PLAIN_PARAMETER = re.compile(r"id|model|voice|deployment|(api.)?version", re.I)
+_PLAIN_PARAMETER = re.compile(r"id|model|voice|deployment|(api.)?version|build|commit|rev(ision)?", re.I)
 _USERINFO = re.compile(
     r"""
     (?P<before>(?:http|ws)s?:/{1,2}|://)  # A URL that was taken for a path has one slash.
@@ -65,7 +65,7 @@ def remember(secrets: Iterable[str]) -> None:
 def remember_arguments(arguments: Iterable[str]) -> None:
     """Remember each secret that is written as NAME=VALUE, even in an argument that will be refused."""
     for argument in arguments:
-        name, _, value = re.sub(r"^--(extra-body|tag)=", "", argument).partition("=")
+        name, _, value = re.sub(r"^--(extra-body|tag|vary)=", "", argument).partition("=")
         if re.fullmatch(r"[\w.-]+", name):
             remember(field_secrets({name: value}))
 

@@ -50,3 +50,14 @@ def commonest(counts: Mapping[str, int], limit: int = NAMED) -> str:
     """List the first few counts, which must be in order already, as in `language 3, spelling 1`."""
     named = [f"{name} {count}" for name, count in counts.items()]
     return ", ".join(named[:limit] + ["…"] * (len(named) > limit))
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Make the names unique, by adding its position to each repeated one."""
+    return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
+
+
+def p_text(p_value: float | None) -> str:
+    if p_value is None:
+        return NOTHING
+    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"

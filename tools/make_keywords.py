@@ -39,7 +39,7 @@ def typed_dict(name: str, options: Iterable[Option]) -> str:
 
 
 def module() -> str:
-    names = ("collect", "judge", "run", "hunt", "parity", "determinism", "replay")
+    names = ("collect", "judge", "run", "hunt", "bisect", "sweep", "parity", "determinism", "replay")
     taken: dict[str, Iterable[Option]] = {
         name.capitalize(): further_options(getattr(evalkit, name)) for name in names
     }

@@ -46,6 +46,7 @@ class Report(Printable):
     _run: JudgedRun
     _gating: Gating = field(default=NO_LIMITS, hash=False)
     _stale: str | None = None
+    _by: str | None = None
 
     @property
     def path(self) -> Path:
@@ -60,7 +61,7 @@ class Report(Printable):
     @cached_property
     def summary(self) -> Summary:
         """Return the figures of `--json` as attributes, such as `summary.garbled.rate`."""
-        return summarise(self._run, self._gating, stale=self._stale)
+        return summarise(self._run, self._gating, stale=self._stale, by=self._by)
 
     def result(self, sample_id: str) -> Result:
         """Return the one of `results` that has this id."""
@@ -100,6 +101,14 @@ class Report(Printable):
         from evalkit.reporting.frames import sounds_frame
 
         return sounds_frame(worst_of(select_trials(self._run.results)))
+
+    def slices(self, by: str | None = None) -> "DataFrame":
+        """Return a row for each value of a tag or a column, worst first. The default is the report's."""
+        from evalkit.reporting.frames import slices_frame
+
+        if by is None and self._by is None:
+            raise InputError('Name the tag or the column to slice by, as in slices("language").')
+        return slices_frame((self.summary if by is None else summarise(self._run, by=by)).slices)
 
     def to_pandas(self) -> "DataFrame":
         """Return the rows and columns of `evalkit export`. `samples` has stricter types."""

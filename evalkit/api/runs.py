@@ -14,6 +14,7 @@ from evalkit.api.results import Location, Report
 from evalkit.errors import InputError, ModelError
 from evalkit.keywords import CollectKeywords, GateKeywords, JudgeKeywords, RunKeywords
 from evalkit.options import (
+    BY,
     COLLECTING,
     GATING,
     IMPORTING,
@@ -30,6 +31,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.results import load_results
 from evalkit.workflows.measure_gates import require_columns_of_cases, require_columns_of_run
 from evalkit.workflows.planned import check_collected
+from evalkit.workflows.slice_labels import require_label_of_cases, require_label_of_run
 
 if TYPE_CHECKING:
     from evalkit.workflows.collect.collected_run import CollectedRun
@@ -78,7 +80,7 @@ def collect(
     return folder.path
 
 
-@takes(*IMPORTING, *JUDGING, *GATING, PROGRESS)
+@takes(*IMPORTING, *JUDGING, *GATING, BY, PROGRESS)
 def judge(
     source: Report | Location | Iterable[Location],
     *,
@@ -102,10 +104,11 @@ def judge(
         raise InputError("There is nothing to judge: the list of files is empty.")
     folder = open_source(paths, text, None if out is None else Path(out), language, **IMPORTING.pick(options))
     require_columns_of_run(_gating(options), folder, session.options)
+    require_label_of_run(options.get("by"), folder)
     return _judged(session, folder, options)
 
 
-@takes(*COLLECTING, *JUDGING, *GATING, PROGRESS)
+@takes(*COLLECTING, *JUDGING, *GATING, BY, PROGRESS)
 def run(
     suite: Location,
     endpoint: Talker,
@@ -142,12 +145,14 @@ def load(
     panel: str | None = None,
     calibration: Location | None = None,
     threshold: float | None = None,
+    by: str | None = None,
     **limits: Unpack[GateKeywords],
 ) -> Report:
     """Open a run that has been judged. No model is loaded."""
     judged, gating = load_results(os.fspath(path), panel, calibration, threshold), _gating(limits)
     require_columns_of_run(gating, RunFolder(Path(judged.path)))
-    return Report(judged, gating)
+    require_label_of_run(by, RunFolder(Path(judged.path)))
+    return Report(judged, gating, _by=by)
 
 
 def _gating(options: Mapping[str, Any]) -> Gating:
@@ -167,6 +172,7 @@ def _collect(
     settings = collecting.CollectOptions(endpoint, **Collecting.options().pick(options))
     loaded = load_suite(suite, settings.media_root)
     require_columns_of_cases(_gating(options), loaded.cases, settings, session.options if session else None)
+    require_label_of_cases(options.get("by"), loaded.cases)
     folder = collecting.collect(loaded, settings, None if out is None else Path(out))
     if not folder.sent:
         warnings.warn(str(folder.note), stacklevel=CALLER)
@@ -197,7 +203,7 @@ def _judged(
     session: "JudgingSession", folder: RunFolder, options: Mapping[str, Any], stale: str | None = None
 ) -> Report:
     try:
-        return Report(session.judge(folder), _gating(options), stale)
+        return Report(session.judge(folder), _gating(options), stale, options.get("by"))
     except ModelError as error:
         error.add_note(f"The audio is kept. Judge it with: evalkit.judge({str(folder.path)!r}, panel=...)")
         raise

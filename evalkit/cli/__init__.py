@@ -38,6 +38,7 @@ COMMANDS = {
     "hunt": "hard_words",
     "retry": "stats.retry",
     "compare": "stats.compare",
+    "bisect": "stats.bisect",
     "plan": "stats.plan",
     "sweep": "stats.sweep",
     "nightly": "nightly",

@@ -24,6 +24,8 @@ Endpoint = Annotated[str, options.ENDPOINT.but(default=...)]
 JudgingFlags = Annotated[Values, options.JUDGING]
 LoadingFlags = Annotated[Values, options.LOADING]
 LimitFlags = Annotated[Values, options.GATING]
+By = Annotated[str | None, options.BY]
+Start = Annotated[str | None, options.START]
 MaxErrors = Annotated[float, options.MAX_ERRORS]
 On = Annotated["Rate | None", options.ON]
 VerdictOn = Annotated["VerdictRate | None", options.VERDICT_ON]
@@ -40,6 +42,12 @@ SuiteName = Annotated[
 Out = Annotated[
     Path | None,
     typer.Option("--out", metavar="RUN", help="The run folder. By default a new one in reports/."),
+]
+BuildsOut = Annotated[
+    Path | None,
+    typer.Option(
+        "--out", metavar="FOLDER", help="Holds a run folder for each build. The same again resumes."
+    ),
 ]
 Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write it as an HTML page.")]
 

@@ -17,6 +17,7 @@ def judge(
     importing: Annotated[flags.Values, IMPORTING],
     judging: flags.JudgingFlags,
     limits: flags.LimitFlags,
+    by: flags.By = None,
     out: flags.Out = None,
 ) -> CommandResult:
     """Judge a run folder, a manifest or a folder of clips, or audio files with --text.
@@ -25,9 +26,11 @@ def judge(
     """
     from evalkit.workflows.judge.sources import open_source
     from evalkit.workflows.measure_gates import require_columns_of_run
+    from evalkit.workflows.slice_labels import require_label_of_run
 
     given = {name: value for name, value in importing.items() if value not in (None, {})}
     gating, session = Gating(**limits), make_judge(judging)
     folder = open_source(sources, out=out, **given)
     require_columns_of_run(gating, folder, session.options)
-    return judged_result(judge_collected(session, folder), gating)
+    require_label_of_run(by, folder)
+    return judged_result(judge_collected(session, folder), gating, by=by)

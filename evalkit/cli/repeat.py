@@ -11,11 +11,12 @@ import typer
 from evalkit.cli.result import was_typed
 from evalkit.endpoints.address import parse_address
 from evalkit.endpoints.loading import names_function
-from evalkit.options import COLLECTING
-from evalkit.reporting.commands import command
+from evalkit.options import COLLECTING, START
+from evalkit.reporting.commands import evalkit_command
 from evalkit.reporting.document import Command, Paragraph, Section
 from evalkit.secrets import KEY_VARIABLE, api_key, blank_fields, blank_message
 from evalkit.waveforms.runs import is_endpoint
+from evalkit.workflows.builds.build_list import PLACEHOLDER
 
 FOLDER_METAVARS = ("RUN", "FOLDER")
 
@@ -32,6 +33,9 @@ def repeat_section(context: typer.Context, drawn_seed: int | None) -> Section:
         notes.append(
             "Credentials, and the query of an endpoint, are left out. Put back what the server needs."
         )
+    if given.get("start"):
+        values["start"] = START.metavar
+        notes.append(f"The command that starts a build may hold secrets. Put it in place of {START.metavar}.")
     if (given.get("endpoint") or given.get("endpoints")) and api_key():
         notes.append(f"The API key is read from {KEY_VARIABLE}.")
     lines = [_command_line(context, values)]
@@ -58,6 +62,8 @@ def _without_secrets(name: str, value: Any, command_name: str | None) -> Any:
         return type(value)(_without_secrets(name, one, command_name) for one in value)
     if not isinstance(value, str):
         return value
+    if name in ("endpoint", "endpoints") and PLACEHOLDER in value:  # It is no valid URL yet.
+        return blank_message(value)
     if name in ("endpoint", "endpoints") or (
         name == "sources" and command_name != "judge" and is_endpoint(value)
     ):
@@ -67,7 +73,7 @@ def _without_secrets(name: str, value: Any, command_name: str | None) -> Any:
         pair = COLLECTING[name].read_pairs([value])
         ((key, safe),) = blank_fields(pair).items()
         return value if safe == pair[key] else f"{key}={safe if isinstance(safe, str) else json.dumps(safe)}"
-    return blank_message(value) if name == "system_prompt" else value
+    return blank_message(value) if name in ("system_prompt", "vary", "builds") else value
 
 
 def _command_line(context: typer.Context, values: Mapping[str, Any]) -> str:
@@ -80,9 +86,7 @@ def _command_line(context: typer.Context, values: Mapping[str, Any]) -> str:
         elif value != parameter.default or was_typed(context, parameter.name or ""):
             flag = parameter.opts[0]
             flags += [flag] if value is True else [word for one in _each(value) for word in (flag, one)]
-    is_like_a_flag = any(argument.startswith("-") for argument in arguments)
-    words = [*flags, "--", *arguments] if is_like_a_flag else [*arguments, *flags]
-    return command("evalkit", str(context.info_name), *words)
+    return evalkit_command(str(context.info_name), arguments, flags)
 
 
 def _each(value: Any) -> Iterator[str]:

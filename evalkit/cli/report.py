@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.flags import LoadingFlags, MaxErrors
+from evalkit.cli.flags import By, LoadingFlags, MaxErrors
 from evalkit.cli.output import say
+from evalkit.errors import InputError
 from evalkit.options import Gating
 
 
@@ -14,6 +15,7 @@ def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A judged run folder.")],
     loading: LoadingFlags,
     max_errors: MaxErrors,
+    by: By = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: RUN/report.html or review.html.")
     ] = None,
@@ -36,13 +38,15 @@ def report(
     from evalkit.workflows.report import MAX_MB, REVIEW_CLIPS, write_blind_review, write_report
     from evalkit.workflows.summary import summarise
 
+    if blind and by is not None:
+        raise InputError("A blind review shows no rates, so --by would do nothing. Drop one.")
     judged = load_results(run, **loading)
     max_mb = MAX_MB if max_mb is None else max_mb
     clips = REVIEW_CLIPS if review_clips is None else review_clips
     if blind:
         page = write_blind_review(judged, out, max_mb=max_mb, review_clips=clips)
     else:
-        night, summary = night_of_run(run), summarise(judged, Gating(max_errors=max_errors))
+        night, summary = night_of_run(run), summarise(judged, Gating(max_errors=max_errors), by=by)
         page = write_report(judged, out, max_mb=max_mb, review_clips=clips, summary=summary, night=night)
     streamed = is_stream(page)
     if not streamed:

@@ -16,13 +16,18 @@ if TYPE_CHECKING:
 
 
 def judged_result(
-    run: "JudgedRun", gating: Gating = NO_LIMITS, *, notes: Sequence[str] = (), stale: str | None = None
+    run: "JudgedRun",
+    gating: Gating = NO_LIMITS,
+    *,
+    notes: Sequence[str] = (),
+    stale: str | None = None,
+    by: str | None = None,
 ) -> CommandResult:
     """Summarise a run, with `notes` among its warnings."""
     from evalkit.reporting.results.summary import summary_document
     from evalkit.workflows.summary import summarise
 
-    summary = summarise(run, gating, stale=stale)
+    summary = summarise(run, gating, stale=stale, by=by)
     summary = replace(summary, warnings=(*notes, *summary.warnings))
 
     def require_a_sample() -> None:

@@ -10,7 +10,9 @@ from evalkit.faults.catalogue import FLAWS, SANDBOX_GARBLES
 from evalkit.options import COLLECTING
 
 Port = Annotated[int, typer.Option(metavar="P", help="On 127.0.0.1. 0 takes a free one.")]
-GarbleRate = Annotated[float, typer.Option(metavar="R", help="The share of clips to garble on purpose.")]
+GarbleRate = Annotated[
+    float, typer.Option(metavar="R", help="The share of clips to garble on purpose, at temperature 0.9.")
+]
 Faults = Annotated[
     list[str] | None,
     typer.Option(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evalkit.errors import InputError, Mention
@@ -54,6 +54,24 @@ class Staging:
     """What was withheld or assumed."""
     may_lack_stop_token: bool = False
     """The model is unknown, so its talker's entry has no stop token."""
+
+    def changed(self, settings: Mapping[str, Any]) -> "Staging":
+        """Return these stages with some settings replaced. Each is named as in `talker.top_k`."""
+        if not (settings and self.stages):
+            return self
+        stages = {name: dict(entry) for name, entry in self.stages.items()}
+        for name, value in settings.items():
+            stage, _, key = name.partition(".")
+            if stage not in stages or not key:
+                raise InputError(
+                    f"{name} is no stage setting. Write STAGE.KEY, where STAGE is one of {', '.join(stages)}."
+                )
+            if name == "talker.seed":
+                raise InputError(
+                    "Each sample gets its own talker.seed. To send only one, use ", Mention("fixed_seed"), "."
+                )
+            stages[stage][key] = value
+        return replace(self, stages=stages)
 
     def require_stop_token(self, server_version: str | None) -> None:
         """Refuse to replace a talker's settings on a server that would then let it run on."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from evalkit.gates import Gate, Status, conclude
+from evalkit.nightly.bisect_command import bisect_command
 from evalkit.nightly.changes import builds_around, canaries, differences, drift_from, last_counted
 from evalkit.nightly.checks import (
     INFRASTRUCTURE,
@@ -91,7 +92,8 @@ def assess(
         pin_lost=unpinned == LOST_PIN,
     )
     report = _with_comparisons(report, summary, evidence)
-    return _with_headline(with_gates(report, night_gates(report, evidence)), evidence)
+    report = _with_headline(with_gates(report, night_gates(report, evidence)), evidence)
+    return replace(report, bisect_command=bisect_command(report, config, night.setup.get("endpoint")))
 
 
 def _with_comparisons(report: NightReport, summary: Summary, evidence: Evidence) -> NightReport:

@@ -185,3 +185,5 @@ class NightReport:
     """Tonight's usual voice and loudness against the baseline's. None with no baseline."""
     gates_on_flaws: bool = False
     """Whether a change in `drift` fails the night."""
+    bisect_command: str | None = None
+    """For a regression between two builds, the command that searches them."""

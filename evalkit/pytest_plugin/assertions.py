@@ -17,18 +17,21 @@ from evalkit.keywords import RequestKeywords
 from evalkit.pytest_plugin.attempt import Attempt
 from evalkit.pytest_plugin.clip_checks import clip_document, clip_gate, gate_document, one_clip, require_text
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
+from evalkit.pytest_plugin.no_worse_checks import compare_finished, compare_sampled, evidence
 from evalkit.pytest_plugin.resuming import name_for_clip
 from evalkit.pytest_plugin.waveform_checks import evidence_path, saved_plots, with_session_settings
 from evalkit.pytest_plugin.workbench import Workbench, spoken_as
 from evalkit.records import Case, JudgedRun, Rate, Result, Verdict, WrittenPronunciations
 from evalkit.reporting.terminal.render import as_text
 from evalkit.spelling import as_keyword
+from evalkit.stats.compare import Comparison
 from evalkit.stats.gates.measures import FEWEST_FOR_P95
 from evalkit.stats.gates.planned import PlannedGate
 from evalkit.text.language_table import find_language, with_language
 from evalkit.waveforms.determinism.check import Determinism, determinism
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff, diff
 from evalkit.waveforms.parity.check import Parity, parity
+from evalkit.workflows.builds.build_list import list_builds
 from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.collect.sampler import run_plan
 from evalkit.workflows.collect.sender import Sender
@@ -140,6 +143,46 @@ class Speech:
 
         ended = self._explained(name, sample, {"on": on, **limits, **plan, **request})
         return self._passed(ended)
+
+    def assert_no_worse(
+        self,
+        a: Any,
+        b: Any = None,
+        *,
+        max_increase: float,
+        suite: File | None = None,
+        on: Rate | None = None,
+        by: str | None = None,
+        max_errors: float | None = None,
+        budget: int | None = None,
+        start: str | None = None,
+        endpoint: str | None = None,
+        **request: Unpack[RequestKeywords],
+    ) -> Comparison:
+        """Assert that a rise of `max_increase` or more from A's failure rate to B's is ruled out.
+
+        The sides are runs or counts. With a `suite` they are endpoints, and B is by default the session's.
+        With `start`, or with `{build}` in `endpoint`, they are the names of two builds.
+        """
+        bench, name = self._bench, self._attempt.next_name()
+        gating = {"max_increase": max_increase, "on": on, "by": by, "max_errors": max_errors}
+        sampling = {"budget": budget, "start": start, "endpoint": endpoint, **request}
+
+        def compare() -> tuple[Comparison, dict[str, JudgedRun]]:
+            if suite is None:
+                return compare_finished(bench, [a, b], gating, sampling)
+            url = self._required(endpoint) if start else endpoint
+            if url and b is None:
+                raise InputError("Name both builds, the older one first.")
+            builds = list_builds([a, b if url else self._required(b)], url, start)
+            return compare_sampled(bench, name, suite, builds, gating, sampling)
+
+        comparison, runs = self._explained(name, compare, gating | sampling)
+        conclusion = conclude(comparison.gates)
+        self._attempt.note_comparison(name, conclusion.test_outcome, comparison.gates[0].reason)
+        if not conclusion.passed:
+            conclusion.require_pass(self._explained(name, lambda: evidence(bench, name, comparison, runs)))
+        return comparison
 
     def assert_same_audio(
         self, a: Any, b: Any, *, rate: int | None = None, **limits: Any

@@ -58,6 +58,10 @@ class Attempt:
             {"name": name, "reason": summary, "properties": {"outcome": outcome}, "waveforms": True}
         )
 
+    def note_comparison(self, name: str, outcome: str, reason: str) -> None:
+        """Record a gate on two sides, whose samples are in run folders of their own."""
+        self._records.append({"name": name, "reason": reason, "properties": {"outcome": outcome}})
+
     def note_clip(self, outcome: str, result: Result, panel: PanelInfo) -> None:
         self._clips.append((outcome, result, panel))
 

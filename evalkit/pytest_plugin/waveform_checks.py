@@ -20,13 +20,13 @@ EVIDENCE_FOLDER = "waveforms"
 MOST_PLOTS = 3
 
 
-def evidence_path(bench: Workbench, name: str) -> Path:
+def evidence_path(bench: Workbench, name: str, kind: str = EVIDENCE_FOLDER) -> Path:
     """Name a folder for one assertion alone, within the session's run folder.
 
     A resumed session gets new ones. Audio from before the interruption says nothing of the talker now.
     """
     digest = hashlib.sha256(ascii(name).encode()).hexdigest()
-    folder = bench.run.path / EVIDENCE_FOLDER / (bench.resumed_as or "")
+    folder = bench.run.path / kind / (bench.resumed_as or "")
     return folder / f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[-80:]}+{digest[:12]}"
 
 

@@ -1,6 +1,7 @@
 """Commands for a reader to paste into a shell."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,12 @@ class Advice:
 
 def command(*words: str | Path) -> str:
     return " ".join(map(_shell_word, words))
+
+
+def evalkit_command(name: str, arguments: Sequence[str], flags: Sequence[str]) -> str:
+    """Write a command. If an argument looks like a flag, the arguments come last, after `--`."""
+    is_like_a_flag = any(argument.startswith("-") for argument in arguments)
+    return command("evalkit", name, *([*flags, "--", *arguments] if is_like_a_flag else [*arguments, *flags]))
 
 
 def run_command(name: str, run: JudgedRun, *words: str | Path) -> str:

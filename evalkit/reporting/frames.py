@@ -12,6 +12,8 @@ from evalkit.judges import SECOND_OPINION
 from evalkit.listeners.roles import VOTERS
 from evalkit.records import ListenerCall, Result, Verdict
 from evalkit.reporting.rows import CALL_PARTS, EXTRA_PREFIX, OWN_PREFIX, Row, column_types
+from evalkit.stats.compare import Comparison
+from evalkit.stats.slices import Slice
 from evalkit.stats.trials import RATES, by_rate
 from evalkit.stats.words.worst import Worst
 from evalkit.text.phone_alignment import PhoneEdit, align_phones
@@ -42,9 +44,18 @@ PHONEME_DTYPES = _KEYS | {
     "heard": "category",
     "edit": EDIT,
 }
-_TALLY = {"language": "category", "failures": "Int64", "trials": "Int64"} | dict.fromkeys(
-    ("rate", "low", "high"), "float64"
-)
+_COUNT = {"failures": "Int64", "trials": "Int64"} | dict.fromkeys(("rate", "low", "high"), "float64")
+_TALLY = {"language": "category", **_COUNT}
+SLICE_DTYPES = {
+    "slice": "string",
+    "samples": "Int64",
+    **{f"{rate}_{part}": dtype for rate in RATES for part, dtype in _COUNT.items()},
+    "p_value": "float64",
+    "adjusted_p_value": "float64",
+    "worse": "boolean",
+}
+_GAP = dict.fromkeys(("difference", "adjusted_p_value"), "float64")
+SIDE_DTYPES = {"slice": "string", "name": "string", **_COUNT, **_GAP}
 WORD_DTYPES = {"word": "string", **_TALLY, "clips": "object"}
 SOUND_DTYPES = {"sound": "string", **_TALLY, "became": "object", "words": "object"}
 
@@ -88,6 +99,27 @@ def words_frame(worst: Worst) -> pandas.DataFrame:
 
 def sounds_frame(worst: Worst) -> pandas.DataFrame:
     return _frame([vars(sound) for sound in worst.sounds], SOUND_DTYPES)
+
+
+def slices_frame(slices: Mapping[str, Slice]) -> pandas.DataFrame:
+    rows = [
+        {"slice": value, **vars(one)}
+        | {f"{rate}_{part}": figure for rate in RATES for part, figure in vars(getattr(one, rate)).items()}
+        for value, one in slices.items()
+    ]
+    return _frame(rows, SLICE_DTYPES)
+
+
+def sides_frame(comparison: Comparison) -> pandas.DataFrame:
+    """Build a row for each side, within each slice if there are any. Differences are from the first side."""
+    rows = []
+    slices: Iterable[tuple[str | None, Comparison]] = comparison.slices.items() or [(None, comparison)]
+    for value, one in slices:
+        gaps = {pair.b: pair for pair in one.pairs if pair.a == one.arms[0].name}
+        for arm in one.arms:
+            gap = {name: getattr(gaps.get(arm.name), name, None) for name in _GAP}
+            rows.append({"slice": value, **vars(arm), **gap})
+    return _frame(rows, SIDE_DTYPES)
 
 
 def _frame(rows: Sequence[Row], dtypes: Mapping[str, Any]) -> pandas.DataFrame:

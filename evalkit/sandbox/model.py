@@ -138,8 +138,10 @@ class StandIn:
         # Greedy decoding has no use for a seed.
         used_seed = self.defects.seed(seed, text) if temperature > 0 else 0
         chance = random.Random(f"garble {used_seed} {text}")
-        fault = chance.choice(self._faults) if chance.random() < self.garble_rate else None
         variation = min(temperature / USUAL_TEMPERATURE, MAX_VARIATION)
+        # At twice the usual temperature, a clip is as likely to be good as four usual ones all are.
+        fault_rate = 1 - (1 - self.garble_rate) ** (variation**2)
+        fault = chance.choice(self._faults) if chance.random() < fault_rate else None
         pace = SPEAKER_PACES[question.speaker]
         with self.defects.batch(text) as batch:
             audio, injection = speak(reply.voice, text, used_seed, fault, pace=pace, variation=variation)

@@ -20,6 +20,13 @@ class BestSetting:
     """About how many samples each setting needs, to tell this from the rest. None if some rate is equal."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class RankedComparison(Comparison):
+    """The comparison of a sweep's settings."""
+
+    best: BestSetting | None
+
+
 def best_setting(comparison: Comparison) -> BestSetting | None:
     """Return the best setting, or None unless at least two can be ranked.
 

@@ -1,10 +1,11 @@
 """Compare the failure rates of two or more runs or counts, pair by pair and case by case."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 from evalkit.errors import InputError
+from evalkit.gates import Gate
 from evalkit.records import Rate
 from evalkit.stats.difference import (
     Count,
@@ -19,6 +20,7 @@ from evalkit.stats.difference import (
     unpaired,
 )
 from evalkit.stats.gates.completeness import Completeness
+from evalkit.stats.listeners import CiAlarm
 from evalkit.stats.pairing import (
     Observation,
     Overlap,
@@ -45,6 +47,7 @@ class ArmRow(Tally):
     run: str | None = None
     completeness: Completeness | None = None
     identical_cases: tuple[str, ...] = ()
+    ci_judge: CiAlarm | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,11 @@ class Comparison:
     arms: tuple[ArmRow, ...]
     pairs: tuple[Pair, ...]
     notes: tuple[str, ...]
+    gates: tuple[Gate, ...] = ()
+    """Empty unless B must be no worse than A. The first is then the gate on the rate."""
+    by: str | None = None
+    slices: Mapping[str, "Comparison"] = field(default_factory=dict, hash=False)
+    """The comparison within each value of `by`."""
 
 
 def arm_of_count(name: str, failures: int, trials: int) -> Arm:

@@ -39,6 +39,23 @@ class ListenerRecord:
         return self.reported.failures - not_wrong, not_wrong - correct, correct
 
 
+@dataclass(frozen=True)
+class CiAlarm:
+    """The clips that the CI judge would fail, and how many of those the panel finds correct."""
+
+    failures: int
+    trials: int
+    judge_errors: int
+
+
+def ci_alarm(trials: Trials) -> CiAlarm | None:
+    """Split what the CI judge would report between the talker and itself. None if it heard no clip."""
+    if CI_JUDGE not in listeners_of(trials):
+        return None
+    record = listener_record(trials, CI_JUDGE)
+    return CiAlarm(record.reported.failures, record.reported.trials, record.false_alarms["garbled"].count)
+
+
 def listeners_of(trials: Trials) -> list[str]:
     """List the listeners that were asked about any trial, the CI judge first."""
     names = dict.fromkeys(call.listener for result in trials.results for call in result.judgement.calls)

@@ -63,7 +63,10 @@ def slice_rates(results: Sequence[Result], labels: Labels, on: Rate) -> dict[str
 def compare_slices(
     runs: Mapping[str, Sequence[Result]], labels: Mapping[str, Labels], on: Rate
 ) -> dict[str, Comparison]:
-    """Compare the runs within each slice. The p-values are corrected over all slices and pairs together."""
+    """Compare the runs within each slice, clearest difference first.
+
+    The p-values are corrected over all slices and pairs together.
+    """
     grouped = {name: _grouped(results, labels[name]) for name, results in runs.items()}
     comparisons = {}
     for label in dict.fromkeys(label for slices in grouped.values() for label in slices):
@@ -74,7 +77,11 @@ def compare_slices(
         pairs = tuple(replace(pair, adjusted_p_value=next(adjusted), cases=()) for pair in comparison.pairs)
         lowest = min((pair.adjusted_p_value for pair in pairs), default=None)
         comparisons[label] = replace(comparison, pairs=pairs, p_value=lowest)
-    return comparisons
+
+    def clarity(item: tuple[str, Comparison]) -> float:
+        return min((pair.p_value for pair in item[1].pairs), default=2)
+
+    return dict(sorted(comparisons.items(), key=clarity))
 
 
 def _grouped(results: Sequence[Result], labels: Labels) -> dict[str, list[Result]]:

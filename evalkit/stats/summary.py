@@ -1,7 +1,7 @@
 """The summary of one run. These field names are the keys of `--json`: add to them, and never rename."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evalkit.errors import InputError
 from evalkit.gates import conclude
@@ -13,6 +13,7 @@ from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.listeners import ListenerRecord
 from evalkit.stats.retry import Outlook, RetryTest
+from evalkit.stats.slices import Slice
 from evalkit.stats.trials import RunTally
 from evalkit.stats.turns import ByTurn
 from evalkit.stats.words.benchmark import Benchmark
@@ -88,6 +89,9 @@ class Summary:
     """The words whose pronunciation the judge only guessed, those in the most trials first."""
     by_turn: ByTurn | None = None
     """None unless the run has conversations."""
+    by: str | None = None
+    slices: Mapping[str, Slice] = field(default_factory=dict)
+    """The rates for each value of `by`, worst first. Each is tested on the default rate."""
 
     @property
     def rates(self) -> dict[Rate, RunTally]:

@@ -53,9 +53,7 @@ def open_under_one_judge(
         if finished:
             return opened, []
         if calibration:
-            calibration_for(
-                error.panel.models, calibration
-            )  # Refuses a file for another judge.
+            calibration_for(error.panel.models, calibration)  # Refuses a file for another judge.
         decided, notes = _bring_all_under(runs, opened, with_panel(judge, error.panel), session)
         return decided, [f"{error} Every run is compared as it hears today.", *notes]
 

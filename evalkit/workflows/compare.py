@@ -1,7 +1,10 @@
 """Compare runs or counts."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from evalkit.errors import InputError, Mention
@@ -11,12 +14,28 @@ from evalkit.stats.compare import Arm, Comparison, arm_of_count, arm_of_trials, 
 from evalkit.stats.difference import Count
 from evalkit.stats.flaws import count_flaws
 from evalkit.stats.gates.completeness import check_completeness
+from evalkit.stats.listeners import ci_alarm
+from evalkit.stats.slices import compare_slices
 from evalkit.stats.trials import by_rate, select_trials
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import judge_identity, some_of
+from evalkit.workflows.slice_labels import labels_by
 from evalkit.workflows.summary import panel_warnings, trial_warnings
 
 COUNT = re.compile(r"(-?\d+)/(-?\d+)")
+
+
+def side_as_text(side: object) -> str:
+    """Write a side as the command line takes it."""
+    match side:
+        case str() | os.PathLike():
+            return os.fspath(side)
+        case (Integral() as failures, Integral() as trials):
+            return f"{failures}/{trials}"
+    raise InputError(
+        f"Cannot compare a {type(side).__name__}. Give each side as an argument of its own: a Report, a run "
+        "folder, or a count such as (9, 30)."
+    )
 
 
 def open_sides(
@@ -57,9 +76,15 @@ def compare_sides(
     mixed_panels: bool = False,
     max_errors: float = Gating.max_errors,
     notes: Sequence[str] = (),
+    by: str | None = None,
 ) -> Comparison:
-    """Compare on the rate `on`: by default garbled, or wrong if any panel is uncalibrated."""
+    """Compare on the rate `on`: by default garbled, or wrong if any panel is uncalibrated.
+
+    With `by`, the runs are also compared within each value of that tag or column.
+    """
     runs = judged_sides(sides)
+    if by is not None and len(runs) < len(sides):
+        raise InputError(Mention("by"), " needs runs, since a count has no samples to slice.")
     rate = on or default_rate(runs)
     arms = arms_of(sides, rate, max_errors)
     completeness = {arm.row.name: arm.row.completeness for arm in arms if arm.row.completeness}
@@ -78,7 +103,12 @@ def compare_sides(
         trials = select_trials(run.results)
         if not trials.identical_cases:  # those get a note of their own
             notes += [f"In {name}: {warning}" for warning in trial_warnings(trials)]
-    return compare_arms(arms, rate if runs else on, notes)
+    comparison = compare_arms(arms, rate if runs else on, notes)
+    if by is None:
+        return comparison
+    labels = dict(zip(runs, labels_by(by, list(runs.values())), strict=True))
+    slices = compare_slices({name: run.results for name, run in runs.items()}, labels, rate)
+    return replace(comparison, by=by, slices=slices)
 
 
 def default_rate(runs: Mapping[str, JudgedRun]) -> Rate:
@@ -91,7 +121,8 @@ def arms_of(sides: Mapping[str, JudgedRun | Count], rate: Rate, max_errors: floa
         if isinstance(side, JudgedRun):
             completeness = check_completeness(side.results, side.plan, max_errors, rate)
             trials = select_trials(side.results)
-            arms.append(arm_of_trials(name, trials, by_rate(rate), side.path, completeness))
+            arm = arm_of_trials(name, trials, by_rate(rate), side.path, completeness)
+            arms.append(replace(arm, row=replace(arm.row, ci_judge=ci_alarm(trials))))
         else:
             arms.append(arm_of_count(name, *side))
     return arms

@@ -1,6 +1,7 @@
 """Compare runs on a numeric column of their export."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from math import isfinite
 from typing import Any
 
@@ -14,8 +15,10 @@ from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.means import Column, ColumnComparison, compare_means
 from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
+from evalkit.wording import unique_names
 from evalkit.workflows.compare import COUNT, compare_sides, judged_sides, open_sides, panel_notes
 from evalkit.workflows.export import open_for_rows, rows_of
+from evalkit.workflows.no_worse_gates import no_worse_gates
 from evalkit.workflows.numeric_columns import LISTENERS, distinct_values, error_of, find_column, read_numbers
 from evalkit.workflows.planned import check_collected
 
@@ -34,6 +37,8 @@ def compare_on(
     *,
     mixed_panels: bool = False,
     max_errors: float = Gating.max_errors,
+    max_increase: float | None = None,
+    by: str | None = None,
     opened: Callable[[dict[str, JudgedRun]], object] = id,
     **loading: Any,
 ) -> Comparison | ColumnComparison:
@@ -41,14 +46,27 @@ def compare_on(
 
     A source is a count such as `9/30`, finished results, or a run folder, which takes `load_results`'
     options. Folders that were judged differently are brought under one judge, unless `mixed_panels` allows
-    that. `opened` is told the runs, with the verdicts that are compared.
+    that. `opened` is told the runs, with the verdicts that are compared. With `max_increase`, the result has
+    gates on whether the second side is no worse than the first.
     """
-    named = dict(zip(_unique_names(names), sources, strict=True))
+    named = dict(zip(unique_names(names), sources, strict=True))
     if on is None or on in RATES:
         sides, notes = open_sides(named, mixed_panels, loading)
         opened(judged_sides(sides))
-        return compare_sides(sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes)
+        gates = () if max_increase is None else no_worse_gates(sides, max_increase, on, max_errors)
+        comparison = compare_sides(
+            sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes, by=by
+        )
+        return replace(comparison, gates=gates)
     on = str(on)  # A Python caller may give a manifest's column as a number.
+    for option, value in (("max_increase", max_increase), ("by", by)):
+        if value is not None:
+            raise InputError(
+                Mention(option),
+                " works on the rates wrong, garbled and flawed, not with ",
+                Mention("on", on),
+                ".",
+            )
     if len(sources) < 2 or any(isinstance(source, str) and COUNT.fullmatch(source) for source in sources):
         raise InputError(
             Mention("on", on),
@@ -68,11 +86,6 @@ def compare_on(
         notes = []
     opened(judged_sides(runs))
     return _compare_column(runs, on, notes, mixed_panels, max_errors)
-
-
-def _unique_names(names: Sequence[str]) -> list[str]:
-    """Make the names unique, by adding its position to each repeated one."""
-    return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
 
 
 def _compare_column(

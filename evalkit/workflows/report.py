@@ -1,5 +1,6 @@
 """Write the pages of a run and of a comparison. No model is loaded."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from evalkit.errors import InputError
@@ -53,9 +54,11 @@ def write_blind_review(
     return write_output(Path(run.path) / REVIEW_FILE if out is None else Path(out), page)
 
 
-def write_comparison_page(comparison: Comparison | ColumnComparison, out: Path) -> Path:
-    """Write the page of a comparison of runs or counts."""
-    return write_output(Path(out), comparison_page(comparison))
+def write_comparison_page(
+    comparison: Comparison | ColumnComparison, out: Path, runs: Mapping[str, JudgedRun] | None = None
+) -> Path:
+    """Write the page of a comparison. Given the sides' `runs`, it plays the pairs that differ."""
+    return write_output(Path(out), comparison_page(comparison, runs or {}))
 
 
 def _checked_bytes(max_mb: float, review_clips: int) -> int:

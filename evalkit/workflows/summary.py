@@ -12,6 +12,7 @@ from evalkit.stats.gates.limits import LimitGate, limit_gates
 from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.listeners import by_listener, ci_judge_rates, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
+from evalkit.stats.slices import slice_rates
 from evalkit.stats.summary import FailingClip, Remark, Summary
 from evalkit.stats.trials import RATES, Outcome, Trials, by_rate, select_trials, tally
 from evalkit.stats.turns import by_turn
@@ -20,6 +21,7 @@ from evalkit.stats.words.worst import KEPT, worst_of
 from evalkit.store.meta import RunMeta
 from evalkit.wording import count_of, some_of
 from evalkit.workflows.measure_gates import measure_gates
+from evalkit.workflows.slice_labels import labels_by
 
 NO_SEED = "The endpoint took no seed: no sample can be reproduced, and runs cannot be paired by seed."
 
@@ -30,10 +32,12 @@ def summarise(
     *,
     fail_dead_cases: bool = True,
     stale: str | None = None,
+    by: str | None = None,
 ) -> Summary:
     """Count a run, and check it against its plan and the limits that are given.
 
     `stale` says why the audio cannot stand for the talker as it is now, which leaves every gate undecided.
+    `by` names the tag or the column to slice the rates by.
     """
     trials = select_trials(run.results)
     completeness = check_completeness(run.results, run.plan, gating.max_errors)
@@ -99,6 +103,10 @@ def summarise(
         worst=worst_of(trials).first(KEPT),
         benchmark=_benchmark(run, meta),
         guessed_words=tuple(word for word, _ in guessed.most_common()),
+        by=by,
+        slices={}
+        if by is None
+        else slice_rates(run.results, labels_by(by, [run])[0], run.panel.default_rate),
     )
 
 

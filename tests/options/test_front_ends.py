@@ -40,6 +40,7 @@ EXAMPLES |= {
     "ci_rule": "speech",
     "tags": {"gpu": "none"},
     "extra_body": {"speed": 1.5, "style": "calm"},
+    "stage_settings": {"talker.top_k": 20},
 }
 
 

@@ -11,6 +11,7 @@ from evalkit.cli import flags, output
 from evalkit.cli.result import CommandResult
 from evalkit.cli.run import NoJudge, judge_collected, make_judge
 from evalkit.cli.stats.compare import comparison_result
+from evalkit.errors import InputError
 from evalkit.options import MEASURING
 
 if TYPE_CHECKING:
@@ -31,30 +32,49 @@ def sweep(
     max_errors: flags.MaxErrors,
     voices: Annotated[list[str] | None, _axis("--voice", "NAME", "A speaker.")] = None,
     temperatures: Annotated[list[float] | None, _axis("--talker-temperature", "T", "A temperature.")] = None,
+    vary: Annotated[
+        list[str] | None, _axis("--vary", "KEY=VALUE", "A request field or a stage setting: talker.top_k=20.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Holds a run folder for each setting.")
     ] = None,
     no_judge: NoJudge = False,
     on: flags.On = None,
+    by: flags.By = None,
+    html: flags.Html = None,
 ) -> CommandResult:
-    """Run one suite over talker temperatures, voices or endpoints, and compare them in one table."""
+    """Run one suite under several settings, voices or endpoints, and name the best."""
+    from evalkit.inputs.suites.suite import load_suite
     from evalkit.reporting.document import Blank, Paragraph
     from evalkit.workflows.collect import CollectOptions
-    from evalkit.workflows.compare import compare_sides
-    from evalkit.workflows.sweep import collect_sweep, plan_sweep, require_answers
+    from evalkit.workflows.slice_labels import require_label_of_cases
+    from evalkit.workflows.sweep import collect_sweep, plan_sweep, rank_settings, read_varied, require_answers
+
+    if no_judge and (by is not None or html):
+        raise InputError(
+            "There are no rates for --by or --html with --no-judge. Give it to `evalkit compare`."
+        )
 
     with output.printing_aside():
         base = CollectOptions(endpoints[0], **collecting)
-        settings = plan_sweep(base, endpoints=endpoints, voices=voices or (), temperatures=temperatures or ())
+        settings = plan_sweep(
+            base,
+            endpoints=endpoints,
+            voices=voices or (),
+            temperatures=temperatures or (),
+            vary=read_varied(vary or ()),
+        )
         judge = None if no_judge else make_judge(judging)
-        folders = collect_sweep(suite, settings, out)
+        loaded = load_suite(suite, base.media_root)
+        require_label_of_cases(by, loaded.cases)
+        folders = collect_sweep(loaded, settings, out)
     first = next(iter(folders.values()))
     notes = [folder.note for folder in folders.values() if folder.note]
     if judge is None:
         result = _collected_result(folders, notes, max_errors)
     else:
         runs = {name: judge_collected(judge, folder) for name, folder in folders.items()}
-        result = comparison_result(compare_sides(runs, on, max_errors=max_errors, notes=notes), runs)
+        result = comparison_result(rank_settings(runs, on, max_errors, notes, by), runs)
         result.document.extend([Blank(), Paragraph(f"The runs are in {first.path.parent}.", wrap=False)])
     return replace(result, seed=first.meta.seed, afterwards=lambda: require_answers(folders))
 

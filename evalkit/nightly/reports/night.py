@@ -17,13 +17,27 @@ from evalkit.nightly.reports.wording import (
     uncompared_sentence,
 )
 from evalkit.nightly.results import DecidedAgain, NightReport
-from evalkit.reporting.document import LISTED_ROWS, Block, Bullets, Clips, Document, Paragraph, Section, Table
+from evalkit.reporting.document import (
+    LISTED_ROWS,
+    Block,
+    Bullets,
+    Clips,
+    Command,
+    Document,
+    Paragraph,
+    Section,
+    Table,
+)
 from evalkit.reporting.results.flaw_summary import flaws_section
 from evalkit.reporting.results.judges import ci_judge_facts
 from evalkit.reporting.results.summary import panel_fact, rate_facts, sample_listings
 from evalkit.wording import NOTHING, some_of
 
 SHOWN_NIGHTS = 14
+HOW_TO_BISECT = (
+    "To find the first bad build, add any builds between these two, oldest first. "
+    "Replace COMMAND with a command that serves the build in EVALKIT_BUILD."
+)
 
 
 def night_document(report: NightReport) -> Document:
@@ -33,6 +47,7 @@ def night_document(report: NightReport) -> Document:
     ]
     blocks: Document = [
         Paragraph(report.headline),
+        *([Command(report.bisect_command, HOW_TO_BISECT)] if report.bisect_command else []),
         *_differences(report),
         Section("", [Bullets(_remarks(report))]),
         Section(f"Gate on the {report.rate} rate", list(_rise_tests(report))),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evalkit.gates import Status, conclude
 from evalkit.reporting.document import (
     Blank,
     Details,
@@ -15,10 +16,14 @@ from evalkit.reporting.document import (
     after_blank,
 )
 from evalkit.reporting.json_text import to_data
+from evalkit.reporting.results.judges import ci_alarm_facts
+from evalkit.reporting.results.slice_tables import compared_slices
+from evalkit.reporting.results.summary import gate_fact
+from evalkit.stats.best_setting import RankedComparison
 from evalkit.stats.compare import CaseDifference, Comparison, Pair
 from evalkit.stats.difference import ALPHA
 from evalkit.stats.means import ColumnComparison, MeanPair
-from evalkit.wording import NOTHING, count_of, percent, span
+from evalkit.wording import NOTHING, count_of, p_text, percent, some_of, span
 
 LISTED_CASES = 5
 LISTED_PAIRS = 10
@@ -32,20 +37,70 @@ TEST_NAMES = {
 
 def comparison_document(comparison: Comparison | ColumnComparison) -> Document:
     values: list[float | None]
+    lead: Document = []
+    ending: Document = []
     if isinstance(comparison, ColumnComparison):
         sides, pairs = _means_table(comparison), _mean_pairs(comparison)
         values, subject = [arm.mean for arm in comparison.arms], f"{comparison.on} differs"
     else:
-        sides, pairs = _rates_table(comparison), _rate_pairs(comparison)
+        sides, pairs = rates_table(comparison), _rate_pairs(comparison)
         values, subject = [arm.rate for arm in comparison.arms], "the rates differ"
+        lead, ending = _lead(comparison), list(map(gate_fact, comparison.gates))
     differing = sum(pair.different for pair in comparison.pairs)
     overall = Statement(f"Of {len(comparison.pairs)} pairs, {subject} in {differing or 'none'}.")
     return [
+        *lead,
         Details([overall] if len(comparison.pairs) > 1 else []),
         Drawing("sides", [sides, values], otherwise=[sides]),
         *(pairs or [Blank(), Statement("Nothing here can be tested.")]),
+        *(_breakdowns(comparison) if isinstance(comparison, Comparison) else []),
         *after_blank([Fact("Note", note) for note in comparison.notes]),
+        Details([], brief=after_blank(ending)),
     ]
+
+
+def best_sentence(sweep: RankedComparison) -> str:
+    """Name the setting with the lowest rate, and say whether it is told apart from the rest."""
+    if (best := sweep.best) is None:
+        return "No setting is best: fewer than two could be ranked."
+    arm = next(arm for arm in sweep.arms if arm.name == best.name)
+    rate = f"{arm.failures}/{arm.trials} {sweep.on}"
+    if best.told_apart:
+        return f"The best setting is {best.name} ({rate}), and it is told apart from all the others."
+    sentences = [f"The best setting so far is {best.name} ({rate})."]
+    if best.better_than:
+        sentences.append(f"It is better than {_settings(best.better_than)}.")
+    if best.not_told_from:
+        needed = f"; that needs about {best.samples_needed:,} samples each" if best.samples_needed else ""
+        sentences.append(f"It cannot be told apart from {_settings(best.not_told_from)}{needed}.")
+    if best.unranked:
+        sentences.append(f"Not ranked, for missing or identical clips: {_settings(best.unranked)}.")
+    return " ".join(sentences)
+
+
+def _settings(names: tuple[str, ...]) -> str:
+    """List settings, in brackets if their names have commas of their own."""
+    return some_of([f"[{name}]" if "," in name else name for name in names])
+
+
+def _lead(comparison: Comparison) -> Document:
+    """Open with the best setting or with the gates. A terminal has the gates last, as for a run."""
+    if isinstance(comparison, RankedComparison):
+        return [Statement(best_sentence(comparison)), Blank()]
+    if not comparison.gates:
+        return []
+    a, b = (arm.name for arm in comparison.arms)
+    headline = {
+        Status.PASSED: f"{b} is no worse than {a}.",
+        Status.FAILED: f"{b} is worse than {a}.",
+        Status.UNDECIDED: f"It is undecided whether {b} is no worse than {a}.",
+    }[conclude(comparison.gates).status]
+    return [Statement(headline), Details(list(map(gate_fact, comparison.gates))), Blank()]
+
+
+def _breakdowns(comparison: Comparison) -> Document:
+    alarms = {} if comparison.on == "flawed" else {arm.name: arm.ci_judge for arm in comparison.arms}
+    return [*compared_slices(comparison), Details([Section("Talker or judge", ci_alarm_facts(alarms))])]
 
 
 def comparison_data(comparison: Comparison | ColumnComparison) -> dict[str, Any]:
@@ -56,6 +111,8 @@ def comparison_data(comparison: Comparison | ColumnComparison) -> dict[str, Any]
     data: dict[str, Any] = to_data(comparison)
     for entry, (different, sentence) in zip(data["pairs"], findings, strict=True):
         entry.update(different=different, sentence=sentence)
+    if isinstance(comparison, Comparison):
+        data["slices"] = {value: comparison_data(one) for value, one in comparison.slices.items()}
     return data
 
 
@@ -72,7 +129,7 @@ def rate_sentence(pair: Pair) -> str:
     return f"{opening}; a gap this size needs about {pair.samples_needed:,} samples each."
 
 
-def _rates_table(comparison: Comparison) -> Table:
+def rates_table(comparison: Comparison) -> Table:
     """Give each side a row, against the base, which is the first side that can be tested."""
     base = comparison.pairs[0].a if comparison.pairs else None
     against_base = {pair.b: pair for pair in comparison.pairs if pair.a == base}
@@ -81,7 +138,7 @@ def _rates_table(comparison: Comparison) -> Table:
         row = [arm.name, f"{arm.failures}/{arm.trials}", percent(arm.rate)]
         row += [span(arm.low, arm.high), str(arm.errors)]
         if pair := against_base.get(arm.name):
-            rows.append([*row, _points(pair.difference), _p_text(pair.adjusted_p_value)])
+            rows.append([*row, _points(pair.difference), p_text(pair.adjusted_p_value)])
         else:
             rows.append([*row, "base" if arm.name == base else NOTHING, NOTHING])
     header = ["", comparison.on or "fails", "rate", "95% interval", "errors", "vs base", "p"]
@@ -94,7 +151,7 @@ def _rate_pairs(comparison: Comparison) -> Document:
     others: list[Document] = []
     for pair in pairs:
         if len(pairs) <= LISTED_PAIRS or pair.a == pairs[0].a or pair.different or _changed_cases(pair):
-            listed += _rate_pair(pair, len(pairs))
+            listed += _rate_pair(pair, len(pairs), is_gated=bool(comparison.gates))
         else:
             others.append(_rate_pair(pair, len(pairs)))
     if others:
@@ -104,7 +161,8 @@ def _rate_pairs(comparison: Comparison) -> Document:
     return listed
 
 
-def _rate_pair(pair: Pair, pair_count: int) -> Document:
+def _rate_pair(pair: Pair, pair_count: int, *, is_gated: bool = False) -> Document:
+    """Describe a pair. If it is gated, the gate draws the conclusion, and this gives only the figures."""
     gap = f"{_points(pair.difference)} points (95% interval {_points(pair.low)} to {_points(pair.high)})"
     cases: Document = []
     if changed := _changed_cases(pair):
@@ -117,7 +175,7 @@ def _rate_pair(pair: Pair, pair_count: int) -> Document:
         ]
     return [
         Blank(),
-        Statement(rate_sentence(pair)),
+        *([] if is_gated else [Statement(rate_sentence(pair))]),
         _difference(pair, gap, TEST_NAMES[pair.test], pair_count),
         Drawing("rate_gaps", [pair], otherwise=cases),
     ]
@@ -130,7 +188,7 @@ def _changed_cases(pair: Pair) -> list[CaseDifference]:
 
 def _case_cells(case: CaseDifference) -> list[str]:
     counts = [f"{failures}/{trials}" for failures, trials in (case.a, case.b)]
-    return [case.case, *counts, _points(case.difference), _p_text(case.adjusted_p_value)]
+    return [case.case, *counts, _points(case.difference), p_text(case.adjusted_p_value)]
 
 
 def _means_table(comparison: ColumnComparison) -> Table:
@@ -169,16 +227,12 @@ def _mean_test(pair: MeanPair) -> str:
 
 
 def _difference(pair: Pair | MeanPair, gap: str, test: str, pair_count: int) -> Paragraph:
-    p_value = _p_text(pair.p_value)
+    p_value = p_text(pair.p_value)
     text = f"Difference {gap}; p {p_value if p_value.startswith('<') else f'= {p_value}'} by {test}"
     if pair_count > 1:
-        text += f" ({_p_text(pair.adjusted_p_value)} corrected for {pair_count} pairs)"
+        text += f" ({p_text(pair.adjusted_p_value)} corrected for {pair_count} pairs)"
     return Paragraph(f"{text}.")
 
 
 def _points(difference: float) -> str:
     return f"{difference * 100:+.1f}"
-
-
-def _p_text(p_value: float) -> str:
-    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"

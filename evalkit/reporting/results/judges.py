@@ -1,10 +1,10 @@
 """The part of a run's summary that says what other judges, and tests that retry, would make of the run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from evalkit.records import VerdictRate
 from evalkit.reporting.document import Abridged, Block, Details, Document, Drawing, Fact, Section, Table
-from evalkit.stats.listeners import CI_JUDGE, ListenerRecord
+from evalkit.stats.listeners import CI_JUDGE, CiAlarm, ListenerRecord
 from evalkit.stats.retry import Outlook
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import RunTally
@@ -38,6 +38,19 @@ def ci_judge_facts(summary: Summary) -> Iterator[Block]:
     full = f"language forced {forced} (upstream's one-word test), detected {detected} (its other tests)"
     short = f"forced {forced} (upstream's one-word test), detected {detected} (its others)"
     yield Fact("", Abridged(full, [full, short]))
+
+
+def ci_alarm_facts(alarms: Mapping[str, CiAlarm | None]) -> Document:
+    """Say for each group of clips how much of the CI judge's alarm is the talker's fault."""
+    facts: Document = []
+    for name, alarm in alarms.items():
+        if alarm:
+            text = f"would fail {alarm.failures} of {count_of(alarm.trials, 'clip')} in {name}"
+            if alarm.failures:
+                faults = count_of(alarm.failures - alarm.judge_errors, "fault")
+                text += f": {faults} of the talker, and {count_of(alarm.judge_errors, 'error')} of its own"
+            facts.append(Fact("CI judge", text))
+    return facts
 
 
 def _listeners(summary: Summary) -> Iterator[Section]:

@@ -1,17 +1,17 @@
 """What the plans for several builds share: a folder of runs, the connections, and one server at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from rich.console import Console
 
 from evalkit.endpoints.address import used_together
 from evalkit.errors import EndpointError, InputError
-from evalkit.inputs.suites.suite import Suite
+from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.options import Gating
 from evalkit.records import Rate
 from evalkit.reporting.safe_text import printable
@@ -48,8 +48,20 @@ class BuildJob:
     on: Rate | None = None
     max_errors: float = Gating.max_errors
 
-    def __post_init__(self) -> None:
-        require_builds(self.builds, self.start)
+
+def build_job(
+    suite: str | Path,
+    builds: Sequence[Build],
+    collecting: Mapping[str, Any],
+    judge: JudgingSession,
+    out: str | Path | None,
+    **search: Any,
+) -> BuildJob:
+    """Make a job from a front end's values. `search` holds the further fields of BuildJob."""
+    require_builds(builds, search.get("start"))
+    options = CollectOptions(builds[0].endpoint, **collecting)
+    folder = None if out is None else Path(out)
+    return BuildJob(load_suite(suite, options.media_root), builds, options, judge, folder, **search)
 
 
 class BuildSampling:
@@ -127,6 +139,7 @@ class BuildSampling:
         return self.out / f"{run.path.name}.log"
 
     def _start(self, run: BuildRun, command: str, stack: ExitStack) -> None:
+        self.job.judge.load()  # A missing model is found before minutes are spent on a server.
         self.disconnect()
         if shares_address(self.job.builds[self.runs.index(run)], self.job.builds):
             require_free(run.options, was_started=self.starts > 0)

@@ -1,22 +1,26 @@
 """The plan of a bisection: find the first bad build of an ordered list, when the fault is intermittent."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evalkit.errors import EndpointError, InputError, Mention
 from evalkit.gates import Gate, gate_from_reasons
 from evalkit.records import PanelInfo, Rate, Result, Verdict, conversations_of
+from evalkit.stats.best_setting import RankedComparison
 from evalkit.stats.bisection import CERTAINTY, WAVE, Posterior, likeliest_range, next_build, posterior
 from evalkit.stats.gates.completeness import check_completeness
+from evalkit.stats.listeners import CiAlarm, ci_alarm
 from evalkit.stats.rates import wilson
 from evalkit.stats.trials import Tally, by_gate, select_trials
 from evalkit.wording import percent, some_of
 from evalkit.workflows.builds.build_run import BuildRun
 from evalkit.workflows.builds.build_sampling import BuildJob, BuildSampling
+from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.collect.sampler import Plan, run_plan
 from evalkit.workflows.summary import panel_warnings
+from evalkit.workflows.sweep import Setting, Varied, collect_sweep, plan_sweep, rank_settings
 
 DEFAULT_BUDGET = 2000
 SAMPLES_TO_SKIP = 8
@@ -53,6 +57,9 @@ class Bisection:
     before: Tally
     after: Tally
     """The pooled counts of the builds before the likeliest range, and from its last build on."""
+    ci_before: CiAlarm | None
+    ci_after: CiAlarm | None
+    """What the CI judge would report of those two groups of builds."""
     builds: tuple[BuildRow, ...]
     on: Rate
     panel: PanelInfo | None
@@ -62,19 +69,67 @@ class Bisection:
     starts: int
     warnings: tuple[str, ...]
     gates: tuple[Gate, ...]
-    """One gate, which passes if a build is named and is otherwise undecided."""
+    """The first passes if a build is named, and is otherwise undecided."""
+    sweep: RankedComparison | None = None
+    """The settings that were tried on the first bad build."""
 
 
-def bisect(job: BuildJob) -> Bisection:
-    """Search the job's builds, which are listed oldest first. One that cannot be measured is skipped."""
+def bisect(job: BuildJob, vary: Varied | None = None) -> Bisection:
+    """Search the job's builds, which are listed oldest first. One that cannot be measured is skipped.
+
+    The settings in `vary` are then tried on the first bad build, with `job.options.repeats` of each case.
+    """
+    if job.options.repeats and not vary:
+        raise InputError(
+            Mention("repeats"),
+            " is only for ",
+            Mention("vary"),
+            ". Limit a search with ",
+            Mention("budget"),
+            ".",
+        )
     turns = max(map(len, conversations_of(job.suite.cases)))
-    budget = turns * DEFAULT_BUDGET if job.budget is None else job.budget
-    if budget < 2 * turns:
-        raise InputError("Trying both ends takes ", Mention("budget", 2 * turns), ". Give at least that.")
+    settings = _settings(replace(job.options, endpoint=job.builds[-1].endpoint), vary) if vary else []
+    for setting in settings:  # A setting that cannot be sent is refused before the search.
+        setting.options.with_suite(job.suite).staging()
+    reserved = len(settings) * len(job.suite.cases) * (job.options.repeats or job.suite.repeats)
+    budget = turns * DEFAULT_BUDGET + reserved if job.budget is None else job.budget
+    if budget < (fewest := 2 * turns + reserved):
+        work = "both ends, and then the settings," if vary else "both ends"
+        raise InputError(f"Trying {work} takes ", Mention("budget", fewest), ". Give at least that.")
     # The model takes all outcomes to be independent, which a seed that two builds share would break.
     with BuildSampling(job, "bisect", shares_seeds=False) as sampling:
-        skipped = run_plan("the bisection", _plan(sampling, budget))
-    return _result(sampling, skipped, budget)
+        skipped = run_plan("the bisection", _plan(sampling, budget - reserved))
+        result = replace(_result(sampling, skipped, budget - reserved), budget=budget)
+        return _with_sweep(result, sampling, vary) if vary and result.first_bad else result
+
+
+def _settings(options: CollectOptions, vary: Varied) -> list[Setting]:
+    return plan_sweep(options, vary=vary, with_unchanged=True)
+
+
+def _with_sweep(result: Bisection, sampling: BuildSampling, vary: Varied) -> Bisection:
+    """Try the settings on the first bad build. If its server fails now, the build is still named."""
+    job, run = sampling.job, next(run for run in sampling.runs if run.name == result.first_bad)
+    # Seeds of their own, since those of the search may have been unlucky for this build.
+    seed = None if run.options.as_deployed else sampling.seed
+    settings = _settings(replace(run.options, repeats=job.options.repeats, seed=seed), vary)
+    sampling.say(f"The first bad build is {run.name}. Trying {len(settings)} settings on it.")
+    try:
+        sampling.connect(run)
+        folders = collect_sweep(job.suite, settings, sampling.out / f"{run.path.name}.sweep")
+    except EndpointError as error:
+        failure = gate_from_reasons(
+            "the settings are compared", missing=[str(error).partition("\n")[0].rstrip(".")]
+        )
+        return replace(result, gates=(*result.gates, failure), starts=sampling.starts)
+    runs = {name: job.judge.judge(folder) for name, folder in folders.items()}
+    return replace(
+        result,
+        sweep=rank_settings(runs, result.on, job.max_errors),
+        samples=result.samples + sum(len(judged.results) for judged in runs.values()),
+        starts=sampling.starts,
+    )
 
 
 def _plan(sampling: BuildSampling, budget: int) -> Plan[dict[str, str]]:
@@ -149,13 +204,12 @@ def _result(sampling: BuildSampling, skipped: Mapping[str, str], budget: int) ->
         [one for run in runs for one in run.results], {}, sampling.job.max_errors, rate
     )
     if len(runs) < 2:
-        doubts = [f"fewer than two builds could be measured: {some_of(list(skipped))} were skipped"]
+        doubts = [f"fewer than two builds could be measured (skipped: {some_of(list(skipped))})"]
     elif chances.max() >= CERTAINTY:
         doubts = list(whole.reasons)
     elif no_rise >= CERTAINTY:
-        ends = [f"{run.name} ({percent(_count([run], rate).rate)})" for run in (runs[-1], runs[0])]
         doubts = [
-            f"the ends do not differ by a rise: {ends[0]} is not shown to fail more often than {ends[1]}"
+            f"the ends do not differ: {runs[-1].name} is not shown to fail more often than {runs[0].name}"
         ]
     elif _believe(sampling, runs)[0].is_certain:
         doubts = [
@@ -166,14 +220,19 @@ def _result(sampling: BuildSampling, skipped: Mapping[str, str], budget: int) ->
         rose = f"the rate rose with probability {percent(1 - no_rise)}, most likely at {where}"
         doubts = [f"the budget of {budget:,} requests is spent", rose]
     panel = next((run.judged.panel for run in sampling.runs if run.judged), None)
+    before, after = (
+        [run for run in part if run in runs] for part in (sampling.runs[:first], sampling.runs[last:])
+    )
     return Bisection(
         first_bad=None if doubts else sampling.runs[int(chances.argmax())].name,
         probability=float(chances.max()),
         samples=sampling.requests,
         likeliest=likeliest,
         no_rise=no_rise,
-        before=_count([run for run in sampling.runs[:first] if run in runs], rate),
-        after=_count([run for run in sampling.runs[last:] if run in runs], rate),
+        before=_count(before, rate),
+        after=_count(after, rate),
+        ci_before=ci_alarm(select_trials(one for run in before for one in run.results)),
+        ci_after=ci_alarm(select_trials(one for run in after for one in run.results)),
         builds=tuple(
             _row(sampling, run, chance, skipped.get(run.name))
             for run, chance in zip(sampling.runs, chances.tolist(), strict=True)

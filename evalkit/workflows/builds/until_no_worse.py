@@ -1,6 +1,6 @@
 """The plan of a comparison: ask two builds for pairs on shared seeds, until the gate on them decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from evalkit.errors import EndpointError, InputError, Mention
@@ -35,6 +35,12 @@ from evalkit.workflows.builds.build_sampling import BuildJob, BuildSampling
 from evalkit.workflows.collect.sampler import Plan, run_plan
 from evalkit.workflows.compare import arms_of, compare_sides
 from evalkit.workflows.no_worse_gates import implied_gates, why_flaws_are_unproven
+from evalkit.workflows.slice_labels import require_label_of_cases
+
+EARLY_STOP = (
+    "The gate has one-sided tests of its own, which allow for stopping early. "
+    "The p-values and intervals above do not allow for that."
+)
 
 
 @dataclass(frozen=True)
@@ -50,11 +56,10 @@ class BuildComparison(Gated):
     comparison: Comparison
     """Its p-values and intervals do not allow for the early stop. The gate does."""
     gate: NoWorseGate
-    implied: tuple[Gate, ...]
 
     @property
     def gates(self) -> tuple[Gate, ...]:
-        return (self.gate, *self.implied)
+        return self.comparison.gates
 
 
 @dataclass(frozen=True)
@@ -67,12 +72,13 @@ class _Evidence:
     """The most samples of either side that are no trial."""
 
 
-def compare_builds(job: BuildJob, max_increase: float) -> BuildComparison:
-    """Find out whether the second build is no worse than the first.
+def compare_builds(job: BuildJob, max_increase: float, by: str | None = None) -> BuildComparison:
+    """Find out whether the second build is no worse than the first. `by` slices the comparison.
 
     Raises EndpointError if either cannot be started or reached.
     """
     require_max_increase(max_increase)
+    require_label_of_cases(by, job.suite.cases)
     if len(job.builds) != 2:
         raise InputError(Mention("max_increase"), f" compares two builds, and {len(job.builds)} were given.")
     turns = max(map(len, conversations_of(job.suite.cases)))
@@ -84,7 +90,7 @@ def compare_builds(job: BuildJob, max_increase: float) -> BuildComparison:
             evidence = run_plan("the comparison", _plan(sampling, max_increase, budget // 2))
         except EndpointError as error:
             raise EndpointError(error, "\nTo resume, use ", Mention("out", str(sampling.out)), ".") from error
-    return _result(sampling, evidence, max_increase, budget)
+    return _result(sampling, evidence, max_increase, budget, by)
 
 
 def _plan(sampling: BuildSampling, max_increase: float, limit: int) -> Plan[_Evidence]:
@@ -144,7 +150,7 @@ def _has_enough(sampling: BuildSampling, evidence: _Evidence, limit: int) -> boo
 
 
 def _result(
-    sampling: BuildSampling, evidence: _Evidence, max_increase: float, budget: int
+    sampling: BuildSampling, evidence: _Evidence, max_increase: float, budget: int, by: str | None
 ) -> BuildComparison:
     rate, max_errors, counts = sampling.rate, sampling.job.max_errors, evidence.counts
     runs = {run.name: run.judged for run in sampling.runs if run.judged}
@@ -170,7 +176,11 @@ def _result(
         if evidence.outcome == OPEN:
             turns = sampling.runs[0].requests / len(sampling.runs[0].takes)
             needed = ceil(turns * pairs_to_settle(counts, max_increase, DECIDING_Z))
-    notes = [folder.note for folder in folders.values() if folder.note]
+    gate = decide(
+        rate, max_increase, status, reason, missing, counts.increase if counts.pairs else None, needed
+    )
+    gates = (gate, *implied_gates(runs, rate, max_increase))
+    comparison = compare_sides(runs, rate, max_errors=max_errors, notes=_notes(sampling, budget), by=by)
     return BuildComparison(
         str(sampling.out),
         sampling.seed,
@@ -178,9 +188,17 @@ def _result(
         sampling.requests,
         sampling.starts,
         runs,
-        compare_sides(runs, rate, max_errors=max_errors, notes=notes),
-        decide(
-            rate, max_increase, status, reason, missing, counts.increase if counts.pairs else None, needed
-        ),
-        implied_gates(runs, rate, max_increase),
+        replace(comparison, gates=gates),
+        gate,
     )
+
+
+def _notes(sampling: BuildSampling, budget: int) -> list[str]:
+    spent = f"This took {sampling.requests:,} of at most {budget:,} requests. The runs are in {sampling.out}."
+    notes = [spent, EARLY_STOP]
+    a, b = sampling.job.builds
+    if a.endpoint == b.endpoint and not sampling.job.start:
+        notes.append("Both sides have the same endpoint, so this compares a talker with itself.")
+    if reused := [run.name for run in sampling.runs if run.collected().kept]:
+        notes.append(f"The folder already held samples of {' and '.join(reused)}, which were used again.")
+    return notes

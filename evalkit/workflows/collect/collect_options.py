@@ -33,12 +33,12 @@ class CollectOptions(Collecting):
     def __post_init__(self) -> None:
         remember(field_secrets([self.extra_body, self.tags]))
         super().__post_init__()
-        for name in ("fixed_seed", "talker_temperature", "deploy_config"):
-            if self.as_deployed and getattr(self, name) is not None:
+        for name in ("fixed_seed", "talker_temperature", "deploy_config", "stage_settings"):
+            if self.as_deployed and getattr(self, name) not in (None, {}):
                 raise InputError(
                     Mention("as_deployed", True),
                     " sends no stage settings, so ",
-                    Mention(name),
+                    self.options()[name].mention,
                     " would do nothing. Drop one.",
                 )
         if self.shard is not None:
@@ -76,7 +76,9 @@ class CollectOptions(Collecting):
             "voice": voice,
             "system_prompt": suite.system_prompt if abilities.has_thinker else None,
             "talker_temperature": suite.talker_temperature
-            if abilities.has_stages and not self.as_deployed
+            if abilities.has_stages
+            and not self.as_deployed
+            and "talker.temperature" not in self.stage_settings
             else None,
         }
         return replace(
@@ -92,10 +94,11 @@ class CollectOptions(Collecting):
         for name, setting in (
             ("A fixed seed", self.fixed_seed),
             ("A talker temperature", self.talker_temperature),
+            ("A stage setting", self.stage_settings or None),
         ):
             if staging.stages is None and setting is not None:
                 raise InputError(f"{name} would do nothing. {' '.join(staging.notes)}")
-        return staging
+        return staging.changed(self.stage_settings)
 
     def takes_seed(self, staging: Staging) -> bool:
         """Tell whether the talker can be given a seed, once its stages are known."""
@@ -111,11 +114,16 @@ class CollectOptions(Collecting):
             raise InputError(
                 Mention("extra_body"), f" cannot set `{reserved[0]}`: evalkit does. See its other options."
             )
-        try:
-            json.dumps(dict(self.extra_body), allow_nan=False)
-            sample_rate(self.extra_body.get("sample_rate"))
-        except (TypeError, ValueError) as error:
-            raise InputError(Mention("extra_body"), f" cannot be sent: {error}.") from error
+        if self.talker_temperature is not None and "talker.temperature" in self.stage_settings:
+            raise InputError(
+                "talker.temperature is also set by ", Mention("talker_temperature"), ". Keep one of the two."
+            )
+        for name, fields in (("extra_body", self.extra_body), ("stage_settings", self.stage_settings)):
+            try:
+                json.dumps(dict(fields), allow_nan=False)
+                sample_rate(fields.get("sample_rate"))
+            except (TypeError, ValueError) as error:
+                raise InputError(self.options()[name].mention, f" cannot be sent: {error}.") from error
 
     def _require_abilities(self) -> None:
         """Refuse an option that would do nothing, rather than record it as if it had."""
@@ -124,6 +132,7 @@ class CollectOptions(Collecting):
             ("fixed_seed", self.fixed_seed is not None, abilities.seed != "none"),
             ("talker_temperature", self.talker_temperature is not None, abilities.has_stages),
             ("deploy_config", self.deploy_config is not None, abilities.has_stages),
+            ("stage_settings", self.stage_settings, abilities.has_stages),
             ("stream", not self.stream, not abilities.streams_only),
             ("as_deployed", self.as_deployed, abilities.is_server),
             ("voice", self.voice, abilities.takes_run_voice),

@@ -4,7 +4,7 @@ from build_jobs import job
 from evalkit.errors import InputError
 from evalkit.gates import conclude
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.builds.build_list import Build, builds_at, require_builds
+from evalkit.workflows.builds.build_list import Build, builds_at, list_builds, require_builds
 from evalkit.workflows.builds.first_bad import bisect
 
 
@@ -106,4 +106,4 @@ def test_a_name_changes_neither_the_url_nor_where_files_go(talkers, tmp_path, sc
 )
 def test_builds_that_cannot_be_searched_are_refused(endpoint, names, start):
     with pytest.raises(InputError):
-        require_builds(builds_at(endpoint, names), start)
+        require_builds(list_builds(names, endpoint, start), start)

@@ -1,0 +1,77 @@
+"""The part of a summary or a comparison that gives the rates by a tag or a column."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Table
+from evalkit.stats.compare import Comparison
+from evalkit.stats.summary import Summary
+from evalkit.stats.trials import RATES, Tally
+from evalkit.wording import NOTHING, count_of, p_text, percent, some_of, span
+
+SCREEN_ROWS = 10
+PAGE_ROWS = 30
+
+
+def run_slices(summary: Summary) -> Document:
+    if summary.by is None or not summary.slices:
+        return []
+    on, slices = summary.default_rate, summary.slices
+    others = [rate for rate in RATES if rate != on and summary.rates[rate].trials]
+    rows = []
+    for value, one in slices.items():
+        count: Tally = getattr(one, on)
+        figures = [_fraction(count), percent(count.rate), span(count.low, count.high)]
+        rows.append(
+            [
+                value,
+                *figures,
+                p_text(one.adjusted_p_value),
+                *(_fraction(getattr(one, rate)) for rate in others),
+            ]
+        )
+    worse = [value for value, one in slices.items() if one.worse]
+    if worse:
+        finding = f"the {on} rate is higher in {some_of(worse)} than in the rest"
+    elif len(slices) == 1:
+        finding = f"every sample has the same {summary.by}"
+    else:
+        finding = f"no {summary.by} is shown to be worse than the rest"
+    header = [summary.by, on, "rate", "95% interval", "corrected p", *others]
+    return [_section(summary.by, finding, bool(worse), header, rows)]
+
+
+def compared_slices(comparison: Comparison) -> Document:
+    if comparison.by is None or not comparison.slices:
+        return []
+    rows, changes = [], []
+    for value, one in comparison.slices.items():
+        clearest = min(one.pairs, key=lambda pair: pair.p_value, default=None)
+        gap = f"{clearest.difference * 100:+.1f}" if clearest else NOTHING
+        rows.append([value, *map(_fraction, one.arms), *[gap] * (len(one.arms) == 2), p_text(one.p_value)])
+        if clearest and clearest.different:
+            direction = "more" if clearest.difference > 0 else "less"
+            changes.append(f"in {value}, {clearest.b} fails {direction} often than {clearest.a}")
+    finding = (
+        "; ".join(changes[:SCREEN_ROWS]) or f"the rates are not shown to differ in any one {comparison.by}"
+    )
+    names = [arm.name for arm in comparison.arms]
+    header = [comparison.by, *names, *["points"] * (len(names) == 2), "corrected p"]
+    return [Blank(), _section(comparison.by, finding, bool(changes), header, rows)]
+
+
+def _section(
+    by: str, finding: str, is_notable: bool, header: Sequence[str], rows: Sequence[Sequence[str]]
+) -> Section:
+    correction = f" (corrected for {count_of(len(rows), 'slice')})" if len(rows) > 1 else ""
+    table = Table(header, rows, "", open_rows=PAGE_ROWS)
+    more = f"{len(rows) - SCREEN_ROWS:,} more are in --json." if len(rows) > SCREEN_ROWS else ""
+    blocks: Document = [
+        Fact("Slices", finding + correction, "warning" if is_notable else "plain"),
+        Details([table], brief=[replace(table, rows=rows[:SCREEN_ROWS], footnote=more)]),
+    ]
+    return Section(f"By {by}", blocks, "slices")
+
+
+def _fraction(count: Tally) -> str:
+    return f"{count.failures}/{count.trials}" if count.trials else NOTHING

@@ -1,0 +1,140 @@
+"""The document and the page of a bisection: talker or judge, which build, and which setting helps."""
+
+from pathlib import Path
+
+from evalkit.reporting.commands import command
+from evalkit.reporting.document import (
+    Blank,
+    Command,
+    Details,
+    Document,
+    Drawing,
+    Fact,
+    Paragraph,
+    Section,
+    Statement,
+    Table,
+)
+from evalkit.reporting.results.comparison import best_sentence, rates_table
+from evalkit.reporting.results.judges import ci_alarm_facts
+from evalkit.reporting.results.summary import gate_fact
+from evalkit.stats.bisection import CERTAINTY
+from evalkit.stats.trials import Tally
+from evalkit.store.outputs import write_output
+from evalkit.wording import NOTHING, count_of, panel_phrase, percent, span
+from evalkit.workflows.builds.first_bad import Bisection, BuildRow
+
+LISTED_CHANCE = 0.01
+"""The table leaves out a build that was never tried, unless it is at least this likely."""
+
+
+def bisection_document(found: Bisection) -> Document:
+    starts = f", and {count_of(found.starts, 'start')} of a server" if found.starts else ""
+    return [
+        Statement(_headline(found)),
+        Blank(),
+        *_findings(found),
+        Blank(),
+        Drawing("posterior", otherwise=[_table(found)]),
+        *_sweep(found),
+        Blank(),
+        Fact("Cost", f"{found.samples:,} of at most {found.budget:,} requests{starts}"),
+        *([Fact("Panel", panel_phrase(found.panel))] if found.panel else []),
+        Fact("Runs", found.out, wrap=False),
+        *(Fact("Warning", warning, "warning") for warning in found.warnings),
+        *(
+            Command(command("evalkit", "report", Path(run)), label="Listen")
+            for run in [*runs_around(found).values()][-1:]
+        ),
+        *(gate_fact(gate) for gate in found.gates if not gate.passed),
+    ]
+
+
+def runs_around(found: Bisection) -> dict[str, str]:
+    """Return the run folders of the last good build and the first bad one, if that is named."""
+    tried = [row for row in found.builds if row.run and row.trials]
+    names = [row.build for row in tried]
+    if found.first_bad not in names:
+        return {}
+    return {row.build: str(row.run) for row in tried[: names.index(found.first_bad) + 1][-2:]}
+
+
+def write_bisection_page(found: Bisection, out: Path) -> Path:
+    from evalkit.reporting.html.charts import rate_axis
+    from evalkit.reporting.html.rendering import render
+
+    page = render(
+        "workflows/builds/bisection_page",
+        document=bisection_document(found),
+        bisection=found,
+        chance=_chance,
+        chance_axis=rate_axis([1]),
+        rate_axis=rate_axis(row.high for row in found.builds),
+    )
+    return write_output(out, page)
+
+
+def _headline(found: Bisection) -> str:
+    if found.first_bad is not None:
+        return f"The first bad build is {found.first_bad}, with probability {_chance(found.probability)}."
+    if not found.likeliest:
+        return "No build is named: fewer than two could be measured."
+    if found.no_rise >= CERTAINTY:
+        return f"No build is named: the ends do not differ by a rise in the {found.on} rate."
+    first, last = found.likeliest[0], found.likeliest[-1]
+    where = first if first == last else f"one of the {len(found.likeliest)} from {first} to {last}"
+    return f"No build is named yet. If the {found.on} rate rose, the first bad build is likely {where}."
+
+
+def _findings(found: Bisection) -> Document:
+    """Give the rates on both sides of the change, or those of the two ends if there may be no change."""
+    measured = [row for row in found.builds if row.trials and not row.skipped]
+    if len(measured) < 2:
+        return []
+    if found.first_bad is None:
+        ends = {"Oldest": measured[0], "Newest": measured[-1]}
+        return [Fact(label, f"{row.build}: {_rate(row, found.on)}") for label, row in ends.items()]
+    before, after = f"the builds before {found.first_bad}", f"the builds from {found.first_bad} on"
+    alarms = {} if found.on == "flawed" else {before: found.ci_before, after: found.ci_after}
+    return [
+        Fact("Talker", f"{_rate(found.before, found.on)} in {before}"),
+        Fact("Talker", f"{_rate(found.after, found.on)} in {after}", "bad"),
+        *ci_alarm_facts(alarms),
+        *([Fact("Setting", best_sentence(found.sweep))] if found.sweep else []),
+    ]
+
+
+def _table(found: Bisection) -> Table:
+    def cells(row: BuildRow) -> list[str]:
+        if row.skipped or not row.trials:
+            return ["skipped" if row.skipped else "not tried", NOTHING, NOTHING]
+        return [f"{row.failures}/{row.trials}", percent(row.rate), span(row.low, row.high)]
+
+    listed = [row for row in found.builds if row.trials or row.skipped or row.probability >= LISTED_CHANCE]
+    left_out = len(found.builds) - len(listed)
+    return Table(
+        ["build", found.on, "rate", "95% interval", "first bad"],
+        [[row.build, *cells(row), _chance(row.probability)] for row in listed],
+        footnote=f"Left out, as unlikely and never tried: {count_of(left_out, 'build')}." if left_out else "",
+        if_too_wide="number the rows",
+    )
+
+
+def _sweep(found: Bisection) -> Document:
+    if found.sweep is None:
+        return []
+    title, notes = f"Settings on {found.first_bad}", [Fact("Note", note) for note in found.sweep.notes]
+    return [
+        Blank(),
+        Details([], brief=[Paragraph(f"{title}:")]),
+        Section(title, [rates_table(found.sweep), *notes]),
+    ]
+
+
+def _rate(count: Tally, on: str) -> str:
+    return f"{count.failures}/{count.trials} = {percent(count.rate)} {on} ({span(count.low, count.high)})"
+
+
+def _chance(probability: float) -> str:
+    """Format a probability, without suggesting that the model can tell the very smallest apart."""
+    return "<0.1%" if 0 < probability < 0.001 else percent(min(probability, 0.9999))
