@@ -31,6 +31,7 @@ TASKS = [
     "python",
     "panels",
     "hard-words",
+    "builds",
 ]
 EXACT = ("retry", "plan", "compare", "diff")
 """Other commands' figures depend on the machine, so only their words are held to the manual's."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from evalkit.errors import InputError, Mention
-from evalkit.gates import Gate, Status
+from evalkit.gates import Gate
 from evalkit.options import Gating
 from evalkit.records import JudgedRun, Rate
 from evalkit.stats.compare import arm_of_trials
@@ -31,9 +31,9 @@ def no_worse_gates(
 
 
 def implied_gates(runs: Mapping[str, JudgedRun], rate: Rate, max_increase: float) -> tuple[Gate, ...]:
-    """Keep B from passing by clearly saying something else. These gates are returned only when they fail.
+    """Keep B from passing by clearly saying something else. These gates never pass.
 
-    One fails if its rate is shown to have risen, and the observed rise reaches the limit.
+    One is returned if its observed rise reaches the limit. It fails if that is more than chance.
     """
     if len(runs) < 2:
         return ()
@@ -46,7 +46,7 @@ def implied_gates(runs: Mapping[str, JudgedRun], rate: Rate, max_increase: float
     for what, failed in outcomes.items():
         a, b = (arm_of_trials(name, select_trials(run.results), failed) for name, run in runs.items())
         gate = no_worse(a, b, max_increase, what)
-        if gate.status is Status.FAILED and (gate.increase or 0) >= max_increase:
+        if (gate.increase or 0) >= max_increase:
             gates.append(gate)
     return tuple(gates)
 

@@ -25,6 +25,8 @@ LINES = [
     ["pronounce London Xarelto"],
     [f"hunt london --endpoint {GOOD} --seed 1"],
     ["compare 9/30 6/30"],
+    [f"compare london --endpoint {GOOD} --endpoint {GOOD} --seed 1 --max-increase 0.5"],
+    ["bisect london other silent --endpoint python:test_result_forms:{build} --seed 1"],
     ["plan --gate 29/40"],
     [f"determinism --endpoint {GOOD} --processes 0"],
 ]
@@ -34,6 +36,10 @@ NEED_MODELS = {"demo", "measure", "calibrate", "doctor"}
 def other(text, seed):
     print("A talker's own output must not reach stdout.")
     return good(text, seed)
+
+
+def silent(text, seed):
+    return None
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -25,6 +25,7 @@ REPEATS = 4
 SUITE = "bridge.speech.yaml"
 ASKING = ("--seed=1", "--retries=0")
 SMALL = "--panel=small"
+NO_WORSE = "--max-increase=0.6"
 
 
 class Trial:
@@ -141,6 +142,10 @@ COMMAND_GATES = {
     "nightly": lambda t: t.night("--seed=1"),
     "nightly on flaws": lambda t: t.night("--seed=1", rate="flawed"),
     "nightly RUN": lambda t: t.night(t.bad_run()),
+    "compare RUN": lambda t: t.command("compare", judged(t.good_run()), judged(t.bad_run()), NO_WORSE),
+    "compare": lambda t: t.command(
+        "compare", SUITE, "--endpoint", t.good, "--endpoint", t.bad, *ASKING, SMALL, NO_WORSE
+    ),
     "diff AUDIO": lambda t: t.command("diff", t.good_clip(), t.bad_clip()),
     "diff RUN": lambda t: t.command("diff", t.good_run(), t.bad_run()),
     "parity": lambda t: t.command("parity", SUITE, "--endpoint", t.good, "--endpoint", t.bad, "--seed=1"),
@@ -154,6 +159,10 @@ PYTHON_GATES = {
     "run": lambda t: evalkit.run(SUITE, t.bad, seed=1, retries=0, panel="small", max_garbled=0.3),
     "judge": lambda t: evalkit.judge(t.bad_run(), panel="small", max_wrong=0.3).summary.gates_passed,
     "load": lambda t: evalkit.load(judged(t.bad_run()), max_garbled=0.3).summary.gates_passed,
+    "compare": lambda t: evalkit.compare(judged(t.good_run()), judged(t.bad_run()), max_increase=0.6),
+    "compare_builds": lambda t: evalkit.compare_builds(
+        SUITE, [t.good, t.bad], max_increase=0.6, seed=1, retries=0, panel="small"
+    ),
     "diff": lambda t: evalkit.diff(t.good_run(), t.bad_run()),
     "parity": lambda t: evalkit.parity(t.good, t.bad, **LIVE),
     "determinism": lambda t: evalkit.determinism(t.probed_run(), t.bad),
@@ -168,6 +177,7 @@ PYTEST_GATES = {
     "assert_rate as a suite file": lambda t: t.pytest(None, "--speech-max-garbled=0.3"),
     "assert_says": lambda t: t.pytest(f"assert_says({t.bad_clip()!r}, {SENTENCE!r})"),
     "assert_says on flaws": lambda t: t.pytest(f"assert_says({t.bad_clip()!r}, {SENTENCE!r}, on='flawed')"),
+    "assert_no_worse": lambda t: t.pytest(f"assert_no_worse({t.good!r}, suite={SUITE!r}, max_increase=0.6)"),
     "assert_same_audio": lambda t: t.pytest(f"assert_same_audio({t.good_run()!r}, {t.bad_run()!r})"),
     "assert_parity": lambda t: t.pytest(f"assert_parity({t.bad!r}, endpoint={t.good!r}, suite={SUITE!r})"),
     "assert_deterministic": lambda t: t.pytest(f"assert_deterministic({t.probed_run()!r}, after={t.bad!r})"),
@@ -185,10 +195,10 @@ SELF_CHECKS = {
 """These compare a talker with itself and hear no words, so only a lack of speech can be held against it."""
 
 COMMANDS_WITHOUT_GATES = {
-    *("demo", "report", "export", "words", "retry", "compare", "plan", "sweep", "history", "baseline"),
+    *("demo", "report", "export", "words", "retry", "bisect", "plan", "sweep", "history", "baseline"),
     *("merge", "calibrate", "measure", "doctor", "serve", "hunt", "pronounce"),
 }
-FUNCTIONS_WITHOUT_GATES = {"collect", "compare", "deterministic", "serve", "hunt", "pronounce"}
+FUNCTIONS_WITHOUT_GATES = {"collect", "bisect", "sweep", "deterministic", "serve", "hunt", "pronounce"}
 
 sabotages = st.builds(
     Sabotage,

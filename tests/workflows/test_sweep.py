@@ -1,3 +1,6 @@
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 from heard_runs import script_judge
 from old_instructions import write_old_and_new_suite
@@ -5,7 +8,7 @@ from scripted_server import DONE, Play, ScriptedServer, failure, kill_at_request
 
 from evalkit.errors import EndpointError, InputError
 from evalkit.workflows.collect import CollectOptions
-from evalkit.workflows.sweep import collect_sweep, plan_sweep
+from evalkit.workflows.sweep import collect_sweep, plan_sweep, read_varied
 
 
 def base(url):
@@ -104,3 +107,48 @@ def test_a_sweep_that_began_with_the_english_instruction_is_widened_with_it(scri
     assert len(scripted.bodies) == 6
     assert all(body["messages"] == scripted.bodies[0]["messages"] for body in scripted.bodies)
     assert runs["temperature 0.3"].meta.notes
+
+
+def swept(server, *pairs, **options):
+    """Return the names of the settings, and the first request that each one sent."""
+    settings = plan_sweep(replace(base(server.url), **options), vary=read_varied(pairs))
+    runs = collect_sweep("london", settings, Path("sweep"))
+    return list(runs), [run.samples()[0].request for run in runs.values()]
+
+
+def test_a_varied_key_reaches_its_stage_its_option_or_the_request(scripted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fixed = ("temperature=0.5", "thinker.max_tokens=9", "voice=7", "style=calm")
+    names, bodies = swept(scripted, "top_k=1", "top_k=-1", "speed=1", "speed=1.5", *fixed)
+    assert names[:2] == ["talker.top_k=1, speed=1", "talker.top_k=1, speed=1.5"]
+    sent = [(body["sampling_params_list"][1]["top_k"], body["speed"]) for body in bodies]
+    assert sent == [(1, 1), (1, 1.5), (-1, 1), (-1, 1.5)]
+    for body in bodies:
+        thinker, talker, _ = body["sampling_params_list"]
+        assert (thinker["max_tokens"], talker["temperature"], talker["max_tokens"]) == (9, 0.5, 4096)
+        assert (body["speaker"], body["style"]) == ("7", "calm") and "top_k" not in body
+
+
+def test_without_stages_a_sampling_setting_is_a_field_of_the_request(scripted):
+    settings = plan_sweep(replace(base(scripted.url), protocol="openai-chat"), vary={"temperature": [0, 1]})
+    assert [setting.options.extra_body for setting in settings] == [{"temperature": 0}, {"temperature": 1}]
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        ["speed"],
+        ["speed=1", "speed=1"],
+        ["seed=1", "seed=2"],
+        ["vocoder.top_k=1", "vocoder.top_k=2"],
+        ["temperature=0.3,0.5", "temperature=1"],
+        ["temperature=0.3", "talker_temperature=1", "talker_temperature=0.5"],
+        ["stream=no", "stream=true"],
+        ["talker.top_p=NaN", "talker.top_p=1"],
+        ["api_key=first-key-1", "api_key=second-key-2"],
+    ],
+)
+def test_values_that_cannot_be_varied_are_refused_before_any_request(scripted, pairs):
+    with pytest.raises(InputError) as refused:
+        swept(scripted, *pairs)
+    assert scripted.bodies == [] and "first-key-1" not in str(refused.value)

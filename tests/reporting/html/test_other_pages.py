@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from audible_runs import SPEECH, audible, wav
 from browsing import PHONE, PLAYING, overflowing, play_on
+from build_jobs import Talkers, job
+from heard_runs import script_judge
 from judged_runs import result, results, run_of
 from nights import Nights, clips
 
@@ -13,6 +15,8 @@ from evalkit.api.compare import ShownColumn
 from evalkit.audio.wav import to_pcm16, wav_bytes
 from evalkit.waveforms.diff.check import diff
 from evalkit.waveforms.diff.page import write_diff_page
+from evalkit.workflows.builds.bisection_report import write_bisection_page
+from evalkit.workflows.builds.first_bad import bisect
 from evalkit.workflows.compare import compare_sides
 from evalkit.workflows.compare_columns import compare_on
 from evalkit.workflows.report import write_comparison_page
@@ -63,6 +67,38 @@ def test_the_scale_stays_in_sight_of_every_case_and_each_figure_has_a_column(vis
         )
         assert above == below
     assert overflowing(page) == []
+
+
+def test_a_comparison_plays_a_beside_b_for_the_pairs_that_differ(read, tmp_path):
+    runs = {
+        name: audible(tmp_path / folder, results(letters))
+        for name, folder, letters in (("old", "a", "ccwwce"), (MARKUP, "b", "cwwcww"))
+    }
+    page, _ = read(write_comparison_page(compare_sides(runs, by="length"), tmp_path / "a.html", runs))
+    pairs = page.locator(".pair").all()
+    outcomes = [pair.locator(".outcome").all_inner_texts() for pair in pairs]
+    assert outcomes == [["correct", "wrong"], ["correct", "wrong"], ["wrong", "correct"]]
+    assert page.locator("#slices td").all_inner_texts()[1:3] == ["2/5", "4/6"]
+    for player in pairs[0].locator("audio").all():
+        play_on(player)
+        assert page.evaluate(PLAYING) == 1
+        assert player.evaluate("one => one.duration") == pytest.approx(SPEECH.duration_s, abs=0.01)
+    page.set_viewport_size({"width": 1100, "height": 700})
+    a, b = (side.bounding_box() for side in pairs[0].locator(".side").all())
+    assert a["y"] == b["y"] and a["x"] < b["x"]
+
+
+def test_a_bisection_draws_each_builds_probability(read, tmp_path, monkeypatch):
+    script_judge(monkeypatch, lambda sample: None)
+    talkers = Talkers()
+    builds = [talkers.build(name, rate) for name, rate in (("a", 0), ("b", 0), (MARKUP, 0.8), ("d", 0.8))]
+    found = bisect(job(builds, tmp_path / "out"))
+    page, told = read(write_bisection_page(found, tmp_path / "a.html"))
+    assert found.first_bad == MARKUP and MARKUP in page.locator("h1").inner_text()
+    whole = page.locator(".posterior .track").first.bounding_box()["width"]
+    drawn = [bar.bounding_box()["width"] / whole for bar in page.locator(".chance").all()]
+    assert drawn == pytest.approx([*(row.probability for row in found.builds), found.no_rise], abs=0.01)
+    assert all(f"{row.failures}/{row.trials}" in told for row in found.builds if row.trials)
 
 
 def test_a_comparison_of_a_column_and_a_notebook_cell_of_text(read, visit, tmp_path):
