@@ -62,7 +62,7 @@ def command_lines(name: str, command: Any, described: dict[tuple[str, str], str]
     shared = {(own.flag, own.description) for group in declared().values() for own in group}
     taken, entries, borrowed = [], [], {}
     for own in (own for own in command.params if own not in arguments):
-        if (key := (own.opts[0], own.help)) in shared:
+        if (key := (own.opts[0], own.help)) in shared and own.rich_help_panel:
             taken.append((own.rich_help_panel, own.opts[0]))
         elif described.setdefault(key, name) == name:
             entries.append(entry(own.opts, own.metavar, own.help, own.default))

@@ -75,9 +75,15 @@ def compare_builds(
     judge = session_for(panel, device, calibration, exact, {**options, "progress": False})
     search: Mapping[str, Any] = {"start": start, "budget": budget, "on": on, "max_errors": max_errors}
     job = build_job(
-        suite, list_builds(builds, endpoint, start), Collecting.options().pick(options), judge, out, **search
+        suite,
+        list_builds(builds, endpoint, start),
+        Collecting.options().pick(options),
+        judge,
+        out,
+        by=by,
+        **search,
     )
-    found = until_no_worse.compare_builds(job, max_increase, by)
+    found = until_no_worse.compare_builds(job, max_increase)
     return ShownComparison.of(found.comparison, found.runs)
 
 

@@ -31,7 +31,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.results import load_results
 from evalkit.workflows.measure_gates import require_columns_of_cases, require_columns_of_run
 from evalkit.workflows.planned import check_collected
-from evalkit.workflows.slice_labels import require_label_of_cases, require_label_of_run
+from evalkit.workflows.slice_labels import require_label_of_run, suite_to_slice
 
 if TYPE_CHECKING:
     from evalkit.workflows.collect.collected_run import CollectedRun
@@ -166,13 +166,11 @@ def _collect(
     options: Mapping[str, Any],
     session: "JudgingSession | None" = None,
 ) -> "CollectedRun":
-    from evalkit.inputs.suites.suite import load_suite
     from evalkit.workflows import collect as collecting
 
     settings = collecting.CollectOptions(endpoint, **Collecting.options().pick(options))
-    loaded = load_suite(suite, settings.media_root)
+    loaded = suite_to_slice(suite, settings.media_root, options.get("by"))
     require_columns_of_cases(_gating(options), loaded.cases, settings, session.options if session else None)
-    require_label_of_cases(options.get("by"), loaded.cases)
     folder = collecting.collect(loaded, settings, None if out is None else Path(out))
     if not folder.sent:
         warnings.warn(str(folder.note), stacklevel=CALLER)

@@ -8,14 +8,13 @@ from evalkit.api.compare import ShownComparison
 from evalkit.api.results import Location
 from evalkit.api.runs import Talker, session_for
 from evalkit.errors import InputError
-from evalkit.inputs.suites.suite import load_suite
 from evalkit.keywords import SweepKeywords
 from evalkit.options import JUDGING, MAX_ERRORS, MEASURING, ON, PROGRESS, Collecting, Gating, Judging
 from evalkit.records import Rate
 from evalkit.spelling import takes
 from evalkit.stats.best_setting import RankedComparison
 from evalkit.workflows.collect import CollectOptions
-from evalkit.workflows.slice_labels import require_label_of_cases
+from evalkit.workflows.slice_labels import suite_to_slice
 from evalkit.workflows.sweep import Varied, collect_sweep, plan_sweep, rank_settings, require_answers
 
 
@@ -50,8 +49,8 @@ def sweep(
         raise InputError("There is nothing to sweep: the list of endpoints is empty.")
     session = session_for(panel, device, calibration, exact, options)
     base = CollectOptions(endpoints[0], **Collecting.options().pick(options))
-    settings, loaded = plan_sweep(base, endpoints=endpoints, vary=vary), load_suite(suite, base.media_root)
-    require_label_of_cases(by, loaded.cases)
+    settings = plan_sweep(base, endpoints=endpoints, vary=vary)
+    loaded = suite_to_slice(suite, base.media_root, by)
     folders = collect_sweep(loaded, settings, None if out is None else Path(out))
     require_answers(folders)
     runs = {name: session.judge(folder) for name, folder in folders.items()}

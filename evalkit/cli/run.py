@@ -31,25 +31,21 @@ def run(
     no_judge: NoJudge = False,
 ) -> CommandResult:
     """Send a suite to a talker, keep the audio, and judge it. The same --out again resumes a run."""
-    from evalkit.inputs.suites.suite import load_suite
     from evalkit.workflows.collect import CollectOptions, collect
     from evalkit.workflows.measure_gates import require_columns_of_cases
-    from evalkit.workflows.slice_labels import require_label_of_cases
+    from evalkit.workflows.slice_labels import suite_to_slice
 
     if no_judge and (gated := [limit.flag for limit in RATE_LIMITS if limits[limit.name] is not None]):
         raise InputError(f"{gated[0]} gates nothing with --no-judge. Give it to `evalkit judge`.")
-    if no_judge and by is not None:
-        raise InputError("There are no rates to slice with --no-judge. Give --by to `evalkit judge`.")
     gating = Gating(**limits)
     with output.printing_aside():
         options = CollectOptions(endpoint, **collecting)
         judge = None if no_judge else make_judge(judging)  # A bad calibration is refused before collecting.
-        loaded = load_suite(suite, options.media_root)
+        loaded = suite_to_slice(suite, options.media_root, by)
         require_columns_of_cases(gating, loaded.cases, options, judge.options if judge else None)
-        require_label_of_cases(by, loaded.cases)
         folder = collect(loaded, options, out)
     if judge is None:
-        return collected_result(folder, gating)
+        return collected_result(folder, gating, by)
     notes = [*filter(None, [folder.note]), *resend_hint(folder)]
     result = judged_result(judge_collected(judge, folder), gating, notes=notes, stale=folder.stale, by=by)
     return replace(result, seed=folder.meta.seed)

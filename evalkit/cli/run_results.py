@@ -39,7 +39,7 @@ def judged_result(
     )
 
 
-def collected_result(folder: "CollectedRun", gating: Gating) -> CommandResult:
+def collected_result(folder: "CollectedRun", gating: Gating, by: str | None = None) -> CommandResult:
     from evalkit.reporting.commands import command
     from evalkit.reporting.document import Command, Details, Document, Paragraph
     from evalkit.reporting.results.flaw_summary import measures_phrase
@@ -70,7 +70,8 @@ def collected_result(folder: "CollectedRun", gating: Gating) -> CommandResult:
     if len(errors) == len(samples):
         document = [Details(document)]  # In a terminal, the error below says it all.
     else:
-        document.append(Command(command("evalkit", "judge", folder.path), "Judge them with:"))
+        slicing = [] if by is None else ["--by", by]
+        document.append(Command(command("evalkit", "judge", folder.path, *slicing), "Judge them with:"))
         document += map(gate_fact, gates)
 
     def require_an_answer() -> None:

@@ -58,11 +58,11 @@ def compare_sampled(
     COMPARE_BUDGET.check(search["budget"])
     collecting = REQUESTING.pick(vars(bench.collect_options("", request)))
     collecting |= {"seed": bench.seed, "progress": False, "media_root": bench.settings.get("media_root")}
-    search |= {"on": options["on"], "max_errors": options["max_errors"]}
+    search |= {name: options[name] for name in ("on", "max_errors", "by")}
     job = build_job(
         os.fspath(suite), builds, collecting, bench.judge, evidence_path(bench, name, FOLDER), **search
     )
-    found = compare_builds(job, options["max_increase"], options["by"])
+    found = compare_builds(job, options["max_increase"])
     return found.comparison, found.runs
 
 

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from math import isfinite
+from pathlib import Path
 
 import numpy as np
 
 from evalkit.errors import InputError, Mention
+from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.records import Case, JudgedRun, Sample
 from evalkit.reporting.rows import OWN_PREFIX, column_types
 from evalkit.stats.slices import Labels
@@ -60,20 +62,22 @@ def labels_by(name: str, runs: Sequence[JudgedRun]) -> list[Labels]:
     return [{sample_id: label(value) for sample_id, value in of_run.items()} for of_run in values]
 
 
-def require_label_of_cases(name: str | None, cases: Iterable[Case]) -> None:
-    """Refuse a name that the samples of these cases would not have, before any is collected."""
+def suite_to_slice(source: str | Path, media_root: Path | None, name: str | None) -> Suite:
+    """Load a suite, and refuse a name that its samples would not have, before any is collected."""
+    suite = load_suite(source, media_root)
     if name is not None:
-        _find(name, [tag for case in cases for tag in case.tags or ()], "The suite")
+        _find(name, _user_names(suite.cases, ()), str(source))
+    return suite
 
 
 def require_label_of_run(name: str | None, run: RunFolder) -> None:
     """Refuse a name that a run does not have, before it is judged."""
     if name is not None:
-        _find(name, _user_names(run.meta, run.samples()), str(run.path))
+        _find(name, _user_names(run.meta.cases, run.samples()), str(run.path))
 
 
-def _user_names(meta: RunMeta, samples: Iterable[Sample]) -> list[str]:
-    tags = [tag for case in meta.cases for tag in case.tags or ()]
+def _user_names(cases: Iterable[Case], samples: Iterable[Sample]) -> list[str]:
+    tags = [tag for case in cases for tag in case.tags or ()]
     return list(dict.fromkeys([*tags, *(column for sample in samples for column in sample.extra)]))
 
 
@@ -98,7 +102,7 @@ def _values(name: str, run: JudgedRun) -> dict[str, object]:
     meta = RunFolder.open(run.path).meta if RunFolder.exists(run.path) else RunMeta(versions={})
     samples, cases = [result.sample for result in run.results], {case.id: case for case in meta.cases}
     with_cases = [(sample, cases.get(sample.case or "")) for sample in samples]
-    if own := _find(name, _user_names(meta, samples), run.path):
+    if own := _find(name, _user_names(meta.cases, samples), run.path):
         tagged = ((sample, {**((case and case.tags) or {}), **sample.extra}) for sample, case in with_cases)
         return {sample.id: tags.get(own, "").strip() or None for sample, tags in tagged}
     if derive := DERIVED.get(name.removeprefix(OWN_PREFIX)):

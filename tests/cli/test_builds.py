@@ -11,7 +11,7 @@ import yaml
 from gfm import Rendered
 from heard_runs import script_judge
 from nights import Nights, clips
-from scripted_server import ScriptedServer, whole
+from scripted_server import DONE, Play, ScriptedServer, audio_event, text_event, tone, wav, whole
 from scripted_talker import good
 
 import evalkit
@@ -121,6 +121,10 @@ def test_one_comment_names_the_build_and_the_setting_and_holds_no_secret(command
 
     script_judge(monkeypatch, hear)
     with ScriptedServer() as first, ScriptedServer() as second:
+        for server in (first, second):
+            server.plays = [
+                Play([text_event("London"), audio_event(wav(tone(0.1, 200 + n))), DONE]) for n in range(60)
+            ]
         second.pages["/v1/models"] = whole({"data": [{"id": "broken"}]})
         ports = [server.url.rpartition(":")[2] for server in (first, second)]
         search = ["bisect", "london", *ports, "--endpoint", "http://me:hunter-22@127.0.0.1:{build}"]

@@ -89,9 +89,15 @@ def compare(
     with output.printing_aside():
         chosen = {name: value for name, value in loading.items() if value is not None}
         judge = make_judge(listening | chosen | {"progress": False})
-        search: flags.Values = {"start": start, "budget": budget, "on": on, "max_errors": max_errors}
+        search: flags.Values = {
+            "start": start,
+            "budget": budget,
+            "on": on,
+            "max_errors": max_errors,
+            "by": by,
+        }
         job = build_job(sides[0], _two_builds(sides[1:], endpoints, start), collecting, judge, out, **search)
-        found = compare_builds(job, max_increase, by)
+        found = compare_builds(job, max_increase)
     result = comparison_result(found.comparison, found.runs)
     cost = {"samples": found.requests, "budget": found.budget, "starts": found.starts}
     data = result.data | cost | {"out": found.out, "seed": found.seed}

@@ -44,10 +44,9 @@ def sweep(
     html: flags.Html = None,
 ) -> CommandResult:
     """Run one suite under several settings, voices or endpoints, and name the best."""
-    from evalkit.inputs.suites.suite import load_suite
     from evalkit.reporting.document import Blank, Paragraph
     from evalkit.workflows.collect import CollectOptions
-    from evalkit.workflows.slice_labels import require_label_of_cases
+    from evalkit.workflows.slice_labels import suite_to_slice
     from evalkit.workflows.sweep import collect_sweep, plan_sweep, rank_settings, read_varied, require_answers
 
     if no_judge and (by is not None or html):
@@ -65,9 +64,7 @@ def sweep(
             vary=read_varied(vary or ()),
         )
         judge = None if no_judge else make_judge(judging)
-        loaded = load_suite(suite, base.media_root)
-        require_label_of_cases(by, loaded.cases)
-        folders = collect_sweep(loaded, settings, out)
+        folders = collect_sweep(suite_to_slice(suite, base.media_root, by), settings, out)
     first = next(iter(folders.values()))
     notes = [folder.note for folder in folders.values() if folder.note]
     if judge is None:

@@ -11,7 +11,7 @@ from rich.console import Console
 
 from evalkit.endpoints.address import used_together
 from evalkit.errors import EndpointError, InputError
-from evalkit.inputs.suites.suite import Suite, load_suite
+from evalkit.inputs.suites.suite import Suite
 from evalkit.options import Gating
 from evalkit.records import Rate
 from evalkit.reporting.safe_text import printable
@@ -26,6 +26,7 @@ from evalkit.workflows.collect.repeats import suite_batch
 from evalkit.workflows.collect.request import sample_seed, shared_seed
 from evalkit.workflows.collect.sampler import Batch, Plan
 from evalkit.workflows.judge.judging_session import JudgingSession
+from evalkit.workflows.slice_labels import suite_to_slice
 
 SEED_FILE = "seed.txt"
 """The seed also orders the cases, so it is kept even where the talker takes none and no run records it."""
@@ -47,6 +48,8 @@ class BuildJob:
     budget: int | None = None
     on: Rate | None = None
     max_errors: float = Gating.max_errors
+    by: str | None = None
+    """The tag or the column that a comparison is sliced by."""
 
 
 def build_job(
@@ -61,7 +64,8 @@ def build_job(
     require_builds(builds, search.get("start"))
     options = CollectOptions(builds[0].endpoint, **collecting)
     folder = None if out is None else Path(out)
-    return BuildJob(load_suite(suite, options.media_root), builds, options, judge, folder, **search)
+    loaded = suite_to_slice(suite, options.media_root, search.get("by"))
+    return BuildJob(loaded, builds, options, judge, folder, **search)
 
 
 class BuildSampling:

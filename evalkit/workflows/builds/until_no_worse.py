@@ -35,7 +35,6 @@ from evalkit.workflows.builds.build_sampling import BuildJob, BuildSampling
 from evalkit.workflows.collect.sampler import Plan, run_plan
 from evalkit.workflows.compare import arms_of, compare_sides
 from evalkit.workflows.no_worse_gates import implied_gates, why_flaws_are_unproven
-from evalkit.workflows.slice_labels import require_label_of_cases
 
 EARLY_STOP = (
     "The gate has one-sided tests of its own, which allow for stopping early. "
@@ -72,13 +71,12 @@ class _Evidence:
     """The most samples of either side that are no trial."""
 
 
-def compare_builds(job: BuildJob, max_increase: float, by: str | None = None) -> BuildComparison:
-    """Find out whether the second build is no worse than the first. `by` slices the comparison.
+def compare_builds(job: BuildJob, max_increase: float) -> BuildComparison:
+    """Find out whether the second build is no worse than the first.
 
     Raises EndpointError if either cannot be started or reached.
     """
     require_max_increase(max_increase)
-    require_label_of_cases(by, job.suite.cases)
     if len(job.builds) != 2:
         raise InputError(Mention("max_increase"), f" compares two builds, and {len(job.builds)} were given.")
     turns = max(map(len, conversations_of(job.suite.cases)))
@@ -90,7 +88,7 @@ def compare_builds(job: BuildJob, max_increase: float, by: str | None = None) ->
             evidence = run_plan("the comparison", _plan(sampling, max_increase, budget // 2))
         except EndpointError as error:
             raise EndpointError(error, "\nTo resume, use ", Mention("out", str(sampling.out)), ".") from error
-    return _result(sampling, evidence, max_increase, budget, by)
+    return _result(sampling, evidence, max_increase, budget)
 
 
 def _plan(sampling: BuildSampling, max_increase: float, limit: int) -> Plan[_Evidence]:
@@ -150,7 +148,7 @@ def _has_enough(sampling: BuildSampling, evidence: _Evidence, limit: int) -> boo
 
 
 def _result(
-    sampling: BuildSampling, evidence: _Evidence, max_increase: float, budget: int, by: str | None
+    sampling: BuildSampling, evidence: _Evidence, max_increase: float, budget: int
 ) -> BuildComparison:
     rate, max_errors, counts = sampling.rate, sampling.job.max_errors, evidence.counts
     runs = {run.name: run.judged for run in sampling.runs if run.judged}
@@ -180,7 +178,9 @@ def _result(
         rate, max_increase, status, reason, missing, counts.increase if counts.pairs else None, needed
     )
     gates = (gate, *implied_gates(runs, rate, max_increase))
-    comparison = compare_sides(runs, rate, max_errors=max_errors, notes=_notes(sampling, budget), by=by)
+    comparison = compare_sides(
+        runs, rate, max_errors=max_errors, notes=_notes(sampling, budget), by=sampling.job.by
+    )
     return BuildComparison(
         str(sampling.out),
         sampling.seed,
