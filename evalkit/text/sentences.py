@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from evalkit.text.tokenized import TokenizedText
 
 _SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…]")
+_MAYBE_SHORTENED = regex.compile(r"\p{Lu}\p{Ll}{0,2}\.")
+"""The full stop of an initial, or of a title such as "Dr.", ends no sentence."""
 
 
 def word_spans(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
@@ -36,7 +38,9 @@ def sentences_of(text: "TokenizedText", written: str = "") -> list[range]:
     starts = [0]
     for index, (before, word) in enumerate(pairwise(text.words), 1):
         between = range(before.end, word.start + 1)
-        is_marked = _SENTENCE_END.search(text.text, before.end, word.start) or line_starts & set(between)
+        has_mark = _SENTENCE_END.search(text.text, before.end, word.start)
+        is_shortened = _MAYBE_SHORTENED.fullmatch(text.text, before.start, before.end + 1)
+        is_marked = (has_mark and not is_shortened) or line_starts.intersection(between)
         if is_marked and not word.written.islower() and index not in inside_asides:
             starts.append(index)
     return [range(*pair) for pair in pairwise([*starts, len(text.words)])]

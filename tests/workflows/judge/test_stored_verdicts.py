@@ -68,6 +68,18 @@ def from_readings(run, tmp_path):
     return judgements(copy)
 
 
+def test_a_verdict_that_was_stored_with_no_fault_records_has_one(run, decided):
+    before = judgements(run.path)
+    path = run.path / "verdicts.jsonl"
+    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    path.write_text(
+        "".join(json.dumps({k: v for k, v in row.items() if k != "faults"}) + "\n" for row in rows)
+    )
+    assert judgements(run.path) == before and not decided
+    failing = [one for one in before.values() if one.verdict.counts_as("garbled")]
+    assert failing and all([fault.reason for fault in one.faults] == [one.reason] for one in failing)
+
+
 def edit_lines(path, name, **changes):
     rows = map(json.loads, path.read_text().splitlines())
     edited = (row | changes if name in (row.get("id"), row.get("sample")) else row for row in rows)

@@ -22,6 +22,8 @@ MISSING_COST, ADDED_CONSONANT_COST, ADDED_VOWEL_COST = 2, 2, 1
 """Inside a sentence. An added vowel is cheap, since some scripts do not write vowels."""
 CHANCE_SCORE = 1
 """For each of its sounds, a sentence scores nearly this much against any speech."""
+SURE_SCORE = 2
+"""With less than this for each sound, a match gives way to a first reading of the next sentence."""
 BEAM = 2_000
 """A way to match the earlier sentences is dropped when it scores this much less than the best."""
 REACH = 10_000
@@ -64,11 +66,17 @@ def match_sentences(sentences: Sequence[str], heard: str) -> list[range | None]:
     Skipping a sentence costs nothing, and neither does any speech between two sentences.
     """
     matches = _best_matches(sentences, heard)
-    free_from = 0
-    for index, match in enumerate(matches):
-        if match:
-            matches[index] = match = _first_reading(sentences[index], heard, match, free_from)
-            free_from = match.stop
+    last_sure, free_from = -1, 0
+    for index, (sentence, match) in enumerate(zip(sentences, matches, strict=True)):
+        if not match or (score := _best_in(sentence, heard, match)[0]) < SURE_SCORE * len(sentence):
+            continue
+        # A sentence may have been read before as well. The later reading is then the repeat.
+        earlier = range(free_from, min(match.start, free_from + 2 * len(sentence)))
+        earlier_score, first_reading = _best_in(sentence, heard, earlier)
+        if earlier_score >= SECOND_READING_SHARE * score:
+            matches[last_sure + 1 : index + 1] = [*[None] * (index - last_sure - 1), first_reading]
+            match = first_reading
+        last_sure, free_from = index, match.stop
     return matches
 
 
@@ -122,15 +130,9 @@ def _extend(before: np.ndarray, sentence: str, heard: str) -> tuple[np.ndarray, 
     return scores - all_added, starts
 
 
-def _first_reading(sentence: str, heard: str, match: range, free_from: int) -> range:
-    """Move a match to any earlier reading of its sentence, so that the later one is the repeat."""
-    earlier = heard[free_from : min(match.start, free_from + 2 * len(sentence))]
-    if 2 * len(earlier) < len(sentence):
-        return match
-    (scores, starts), (own_scores, _) = (
-        _extend(np.zeros(len(part) + 1, dtype=np.int64), sentence, part)
-        for part in (earlier, heard[match.start : match.stop])
-    )
+def _best_in(sentence: str, heard: str, within: range) -> tuple[int, range]:
+    """Return the score and the place of a sentence's best match in a part of `heard`."""
+    before = np.zeros(len(within) + 1, dtype=np.int64)
+    scores, starts = _extend(before, sentence, heard[within.start : within.stop])
     stop = int(scores.argmax())
-    is_reading = scores[stop] >= SECOND_READING_SHARE * own_scores.max()
-    return range(free_from + starts[stop], free_from + stop) if is_reading else match
+    return int(scores[stop]), range(within.start + starts[stop], within.start + stop)

@@ -18,8 +18,10 @@ from evalkit.text.tokenized import TokenizedText
 from evalkit.workflows.judge.long.alignment import classes_of, match_sentences, sounds_of
 from evalkit.workflows.judge.long.pauses import pauses_before
 
-SHORTEST_PAUSE_S = 0.1
+SHORTEST_PAUSE_S = 0.05
 """Two sentences with no such pause between them are heard together, since a cut would damage a word."""
+SHORTEST_PAUSE_BY_ADDED_S = 0.1
+"""Speech that the script lacks needs a clearer pause, since it may be a long reading of the last word."""
 SLACK = 3
 """A pause may lie this many sounds away from where a sentence seems to end, if it is longer by as much."""
 FEWEST_SOUNDS = 10
@@ -94,7 +96,8 @@ class _Cutter:
         whole = [_Part(range(0), range(0))]
         for index, part in enumerate(spoken):
             last = whole[-1]
-            cut = self._pause_between(last.sounds, part.sounds) if index else 0
+            shortest_s = SHORTEST_PAUSE_S if last.words and part.words else SHORTEST_PAUSE_BY_ADDED_S
+            cut = self._pause_between(last.sounds, part.sounds, shortest_s) if index else 0
             if cut is None:
                 whole[-1] = last.joined(part)
             else:
@@ -155,7 +158,7 @@ class _Cutter:
         starts = accumulate(len(self._word_sounds[word]) for word in words[:-1])
         return [(word, sounds.start + int(places[at])) for word, at in zip(words[1:], starts, strict=True)]
 
-    def _pause_between(self, before: range, after: range) -> int | None:
+    def _pause_between(self, before: range, after: range, shortest_s: float) -> int | None:
         """Return the sound that follows the best pause between two runs of sounds, if there is a pause."""
 
         def weight(sound: int) -> float:
@@ -163,7 +166,7 @@ class _Cutter:
 
         near = range(max(before.stop - SLACK, before.start + 1), min(after.start + SLACK + 1, after.stop))
         best = max(near, key=weight, default=None)
-        return best if best is not None and weight(best) >= SHORTEST_PAUSE_S else None
+        return best if best is not None and weight(best) >= shortest_s else None
 
     def _sounds(self, words: Sequence[int]) -> str:
         return "".join(self._word_sounds[word] for word in words)

@@ -61,6 +61,7 @@ EDITS = {
     "repeated": ([A, B, B, C, D, E], [(A, [0]), (B, [1]), ("", [2]), (C, [3]), (D, [4]), (E, [5])]),
     "added": ([OTHER, A, B, C, D, E], [("", [0]), (A, [1]), (B, [2]), (C, [3]), (D, [4]), (E, [5])]),
     "replaced": ([A, B, OTHER, D, E], [(A, [0]), (B, [1]), (C, [2]), (D, [3]), (E, [4])]),
+    "skipped, then repeated": ([A, C, C, D, E], [(A, [0]), (B, []), (C, [1]), ("", [2]), (D, [3]), (E, [4])]),
     "starts again": (
         [A, B, C, A, B, C, D, E],
         [(A, [0]), (B, [1]), (C, [2]), ("", [3, 4, 5]), (D, [6]), (E, [7])],
@@ -79,7 +80,7 @@ def test_sentences_with_no_pause_between_them_stay_together():
     assert held(*cut(f"{A} {B}", [A, B], pause_steps=0)) == [(f"{A} {B}", [0, 1])]
 
 
-@pytest.mark.parametrize("unsaid", ["Yes.", "[Turning towards the window.]"])
+@pytest.mark.parametrize("unsaid", ["Right.", "[Turning towards the window.]"])
 def test_a_short_or_optional_sentence_that_is_not_said_is_left_to_the_listeners(unsaid):
     pieces, _ = cut(f"{A} {unsaid} {B}", [A, B])
     assert [piece.is_skipped for piece in pieces] == [False, False]
@@ -123,6 +124,7 @@ def test_a_long_script_is_followed_past_a_long_skip_and_a_long_repeat():
     [
         ("en", 'He said, "Stop!" "Why?" she asked.', ['He said, "Stop!"', '"Why?" she asked.']),
         ("en", "# Title\nIt costs $3.50 at\nmost. Fine", ["Title", "It costs $3.50 at most.", "Fine"]),
+        ("en", "Ask Dr. J. Smith. He knows.", ["Ask Dr. J. Smith.", "He knows."]),
         ("es", "Hola. ¿Qué tal?", ["Hola.", "¿Qué tal?"]),
         ("zh", "你好。今天很冷！", ["你好。", "今天很冷！"]),
         ("hi", "नमस्ते। आप कैसे हैं?", ["नमस्ते।", "आप कैसे हैं?"]),
