@@ -43,7 +43,7 @@ def fault_rows(results: Sequence[Result], folder: Path) -> list[Row]:
         sample = result.sample
         audio = None if sample.audio is None else str(folder / sample.audio)
         for found in sorted(_faults_and_flaws(result), key=lambda values: values["start_s"]):
-            values = vars(sample) | {"audio": audio, "source": sample.source or audio} | found
+            values: Row = vars(sample) | {"audio": audio, "source": sample.source or audio} | found
             for name in ("start_s", "end_s"):
                 values[name] = round(values[name] + sample.source_start_s, 3)
             row = {name: values[name] for name in FAULT_COLUMNS}

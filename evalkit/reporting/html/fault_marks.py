@@ -25,8 +25,8 @@ class Mark:
 
 def marks_of(judgement: Judgement, duration_s: float) -> list[Mark]:
     """Return a mark for each fault and flaw, in the order of time."""
-    marks = [_mark(found, duration_s) for found in (*judgement.faults, *judgement.flaws)]
-    return sorted(marks, key=lambda mark: mark.start_s)
+    found: list[Fault | Flaw] = [*judgement.faults, *judgement.flaws]
+    return sorted((_mark(one, duration_s) for one in found), key=lambda mark: mark.start_s)
 
 
 def marked_script(judgement: Judgement, duration_s: float) -> list[tuple[str, Mark | None]]:

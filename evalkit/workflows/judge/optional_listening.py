@@ -22,7 +22,7 @@ from evalkit.records import Sample
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import RunFolder
 from evalkit.workers import spread
-from evalkit.workflows.judge.failures import Failure, attempt, attempt_each
+from evalkit.workflows.judge.failures import Failure, attempt_each
 from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
 
 if TYPE_CHECKING:
@@ -130,12 +130,12 @@ class OptionalHearing:
 
     def _load_audio(self, samples: Sequence[Sample]) -> Iterator[Sequence["Loaded | Measured"]]:
         """Yield a chunk of clips, or one long recording, at a time."""
-        from evalkit.workflows.judge.clips import PREPARING, chunks, clips_and_recordings
+        from evalkit.workflows.judge.clips import chunks, clips_and_recordings
         from evalkit.workflows.judge.long.sections import measure_recording
 
         clips, recordings = clips_and_recordings(self._run, samples)
         yield from (loaded for loaded, _ in chunks(self._run, clips, CHUNK_S))
-        measure = partial(attempt, PREPARING, measure_recording, self._run)
+        measure = partial(measure_recording, self._run)
         for measured in spread(measure, ((timed, timed[1]) for timed in recordings), self._workers):
             yield [] if isinstance(measured, Failure) else [measured]
 

@@ -1,10 +1,12 @@
 """Turn what `judge` is given into a run folder: a run, a manifest, or audio files with their text."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from evalkit.audio.wav import read_duration_s
 from evalkit.errors import InputError, Mention
+from evalkit.inputs.common import read_text
 from evalkit.inputs.manifests.clips import Layout, is_audio_name
 from evalkit.inputs.workbook import WORKBOOK_SUFFIXES
 from evalkit.records import WrittenPronunciations
@@ -23,6 +25,7 @@ def open_source(
     out: Path | None = None,
     language: str | None = None,
     *,
+    text_file: Path | str | None = None,
     audio_column: str | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
@@ -31,7 +34,7 @@ def open_source(
 ) -> RunFolder:
     """Open a run in place. Copy anything else into `out`, or a new folder under reports/."""
     layout = Layout(audio_column, text_column, id_column, None if audio_dir is None else Path(audio_dir))
-    first = paths[0]
+    first, text = paths[0], _text_to_say(text, text_file)
     if len(paths) > 1 and any(path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES for path in paths):
         raise InputError(
             "Give one run folder, one manifest, or any number of audio files, and not a mixture."
@@ -71,6 +74,18 @@ def open_source(
             "Audio files need the text that they should say: add ", Mention("text", "London"), "."
         )
     return import_manifest(first, out, language=language, layout=layout, pronunciations=pronunciations)
+
+
+def _text_to_say(text: str | None, file: Path | str | None) -> str | None:
+    """Return the text that was given, or that of the file."""
+    if file is not None and text is not None:
+        raise InputError("Give either ", Mention("text"), " or ", Mention("text_file"), ", and not both.")
+    # Unlike pathlib's, this test takes a text of any length.
+    if text and text.lower().endswith((".txt", ".md")) and os.path.isfile(text):  # noqa: PTH113
+        raise InputError(
+            f"{text} is a file. To judge against its content, use ", Mention("text_file", text), "."
+        )
+    return text if file is None else read_text(Path(file)).strip()
 
 
 def _is_named_as_manifest(path: Path) -> bool:

@@ -31,7 +31,8 @@ from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import TokenizedText, tokenize
 from evalkit.verdicts.flaws.find import measure_signal
 from evalkit.verdicts.recordings import joined_phonemes
-from evalkit.workflows.judge.clips import Timed, load_span, prepare_span, require_unchanged
+from evalkit.workflows.judge.clips import PREPARING, Timed, load_span, prepare_span, require_unchanged
+from evalkit.workflows.judge.failures import Failure, attempt
 
 if TYPE_CHECKING:
     from evalkit.listeners.optional import OptionalListener
@@ -102,8 +103,12 @@ class Measured:
         )
 
 
-def measure_recording(run: RunFolder, recording: Timed) -> Measured:
-    sample, duration_s = recording
+def measure_recording(run: RunFolder, recording: Timed) -> Measured | Failure:
+    """Measure a recording's signal, or say why that failed. A worker process can do it."""
+    return attempt(PREPARING, _measure, run, *recording)
+
+
+def _measure(run: RunFolder, sample: Sample, duration_s: float) -> Measured:
     require_unchanged(run, sample)
     text = tokenize(sample.text or "", whole_tag(sample), sample.pronunciations)
     fewest, most = syllable_range(text)
@@ -166,7 +171,7 @@ def _joined_signal(signals: Sequence[SignalReading]) -> SignalReading:
             joined[name] = sum(values, ())
         else:
             joined[name] = round(float(np.average(values, weights=[one.speech_s for one in measured])), 2)
-    return SignalReading(**joined | {"speech_s": round(sum(signal.speech_s for signal in signals), 2)})
+    return replace(SignalReading(**joined), speech_s=round(sum(signal.speech_s for signal in signals), 2))
 
 
 def _joined_voice(voices: Sequence[VoiceReading], sections: Sequence[Span]) -> VoiceReading:

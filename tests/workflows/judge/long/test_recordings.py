@@ -1,17 +1,23 @@
 """Long recordings under the real `small` panel."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
+from random_models import VOCABULARY, random_ctc
 
-from evalkit.audio.wav import Audio
+from evalkit.audio.wav import Audio, wav_bytes
+from evalkit.errors import InputError
+from evalkit.listeners.panels import PANELS
 from evalkit.readings import SignalReading
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.verdicts.flaws.find import measure_signal
+from evalkit.workflows.judge.calibrations import write_calibration
 from evalkit.workflows.judge.importing import add_clip
+from evalkit.workflows.judge.judging_session import JudgingSession
 from evalkit.workflows.judge.long.sections import measure_recording
 from evalkit.workflows.judge.results import load_results
+from evalkit.workflows.judge.sources import open_source
 
 RATE = 24_000
 FERRY, GULLS = "The ferry was late again on Tuesday.", "Several children fed the birds with bread."
@@ -103,3 +109,39 @@ def test_sections_are_measured_as_the_whole_would_be(voice, tmp_path):
     assert all(
         type(getattr(signal, one.name)) is type(getattr(whole, one.name)) for one in fields(SignalReading)
     )
+
+
+def test_the_script_may_be_a_text_file(tmp_path):
+    audio, script = tmp_path / "chapter.wav", tmp_path / "chapter.txt"
+    audio.write_bytes(wav_bytes(np.zeros(RATE), RATE))
+    script.write_text(f"{FERRY}\n\n{DOOR}\n", encoding="utf-16")
+    with pytest.warns(match="(?i)utf-16"):
+        (sample,) = open_source([audio], out=tmp_path / "run", text_file=script).samples()
+    assert sample.text == f"{FERRY}\n\n{DOOR}"
+    for refused in ({"text": str(script)}, {"text": FERRY, "text_file": script}):
+        with pytest.raises(InputError, match="text.file"):
+            open_source([audio], out=tmp_path / "other", **refused)
+
+
+def test_workers_and_a_second_opinion_with_a_vote_hear_the_pieces(
+    judge_clips, small_judge, voice, tmp_path, monkeypatch
+):
+    model = str(random_ctc(tmp_path, VOCABULARY))
+    voting = replace(
+        small_judge.calibration(),
+        models=PANELS["small"] | {"second_opinion": model},
+        second_opinion_weight=20.0,
+    )
+    write_calibration(voting, tmp_path / "voting.json")
+    session = JudgingSession(
+        replace(small_judge.options, phoneme_model=model, calibration=tmp_path / "voting.json")
+    )
+    session._panel = small_judge.load()
+    monkeypatch.setattr("evalkit.workers.WORTH_STARTING_S", 0)
+    monkeypatch.setattr(session._panel, "workers", 1)
+    audio, _ = joined([voice.speak(text, 0) for text in (FERRY, DOOR)], 15.0)
+    judged = judge_clips({"a": (audio, f"{FERRY} {COAT} {DOOR}"), "no words": (audio, "")}, using=session)
+    assert judged["no words"].verdict == "error"
+    # The model's weights are random, so it disputes every sentence that it hears.
+    assert [sentence.verdict == "correct" for sentence in judged["a"].sentences] == [False] * 3
+    assert {call.listener: call.passed for call in judged["a"].calls}["second_opinion"] is False
