@@ -124,7 +124,7 @@ def test_a_clip_longer_than_whispers_window_is_judged_to_its_end(voice, judge_cl
         "Later the sun came out, and the fog began to lift from the water.",
         "We could see the lighthouse and the roofs of the village behind it.",
         "Someone started to sing, and a few of the others joined in.",
-        "At last a horn sounded, and we all picked up our things.",
+        "The captain gave the signal, and everyone picked up their luggage.",
     )
     parts = [voice.speak(sentence, 0, pace=0.85) for sentence in sentences]
     rate, text = parts[0].rate, " ".join(sentences)
