@@ -53,7 +53,7 @@ def test_rows_and_columns_can_be_chosen():
         {"source": "/books/one.flac", "chapter": "1"}
     ]
     for unknown in ({"columns": ["verdikt"]}, {"samples": ["london-9"]}):
-        with pytest.raises(InputError, match="verdict|london-00"):
+        with pytest.raises(InputError, match=r"verdict|london-00"):
             rows(RUN, **unknown)
 
 

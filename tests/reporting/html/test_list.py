@@ -106,7 +106,7 @@ def test_a_reason_names_the_changes_that_are_boxed_under_it(visit, tmp_path):
     for clip in clips:
         card = page.locator(".clip", has_text=clip.sample.id)
         reasons.append(card.locator(".reason").inner_text())
-        boxed = [tuple(mark.split()) for mark in card.locator("mark").all_inner_texts()]
+        boxed = [tuple(mark.split()) for mark in card.locator(".phones mark").all_inner_texts()]
         named = re.findall(r"(\S+) became ([^\s,]+)", reasons[-1])
         assert named == [pair for pair in boxed if pair in named] and len(named) == min(len(boxed), 3)
         assert "dropped" not in reasons[-1]

@@ -119,7 +119,7 @@ def test_the_script_may_be_a_text_file(tmp_path):
         (sample,) = open_source([audio], out=tmp_path / "run", text_file=script).samples()
     assert sample.text == f"{FERRY}\n\n{DOOR}"
     for refused in ({"text": str(script)}, {"text": FERRY, "text_file": script}):
-        with pytest.raises(InputError, match="text.file"):
+        with pytest.raises(InputError, match=r"text.file"):
             open_source([audio], out=tmp_path / "other", **refused)
 
 
