@@ -8,6 +8,7 @@ each is taken to say its text. A second call resumes. It needs the sandbox extra
 
 import argparse
 import csv
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from scipy.signal import fftconvolve
 
 from evalkit.audio.embeddings import unpack
 from evalkit.audio.frames import RATE, frames_of
@@ -24,6 +26,7 @@ from evalkit.audio.speech import prepare
 from evalkit.audio.wav import Audio, as_wav, read_audio, wav_bytes
 from evalkit.faults.catalogue import FAULTS, faults_with
 from evalkit.faults.recording import Recording
+from evalkit.faults.splices import pass_through_codec
 from evalkit.listeners.options import JudgeOptions
 from evalkit.records import FlawKind, Judgement, Result, Sample, Verdict
 from evalkit.sandbox.voice import DEFAULT_VOICE, SECOND_VOICE, cached_voice
@@ -37,6 +40,7 @@ PIPER_SENTENCES, PIPER_WORDS = 20, 50
 CLIPS_PER_SPEAKER = {"read-speech": 16, "mandarin": 2}
 LENGTHS_S = (1.6, 2.0, 3.0, 5.0)
 NEED_MORE_THAN_THE_SIGNAL = (FlawKind.VOICE_CHANGE, FlawKind.OTHER_VOICE, FlawKind.LEVEL, FlawKind.STALL)
+NOISE_DB = -30.0
 LIKE_PITCH = 1.1
 EVERY = 5
 """One clip in so many is made quiet, or given to another speaker, so that the rest stay usual."""
@@ -109,7 +113,7 @@ def recorded(folder: Path, table: str = "clips.csv") -> list[Clip]:
 
 
 def held_out(folder: Path) -> list[Clip]:
-    """Return clips of speakers that were used neither for the thresholds nor in tools/fit_voice_scale.py."""
+    """Return clips of speakers that were used neither for the thresholds nor by tools/flaw_speech.py."""
     by_speaker = defaultdict(list)
     for clip in recorded(folder):
         by_speaker[clip.speaker].append(clip)
@@ -154,6 +158,32 @@ def impaired(clip: Clip, name: str, other: Callable[[], Clip] | None = None) -> 
     return replace(clip, load=load)
 
 
+def over_a_line(clip: Clip) -> Clip:
+    """Add faint noise, and then pass the clip through a codec."""
+
+    def load() -> Audio:
+        audio, random = clip.load(), Random(clip.id)
+        noise = np.random.default_rng(random.getrandbits(32)).standard_normal(len(audio.samples))
+        noisy = audio.samples + noise * audio.samples.std() * 10 ** (NOISE_DB / 20)
+        return pass_through_codec(Recording(Audio(noisy, audio.rate)), random).audio
+
+    return replace(clip, load=load)
+
+
+def in_a_room(clip: Clip) -> Clip:
+    """Add reverberation that lasts 0.3 to 0.8 s, and is up to 10 dB below the direct sound."""
+
+    def load() -> Audio:
+        audio, random = clip.load(), np.random.default_rng(Random(clip.id).getrandbits(32))
+        decay = np.logspace(0, -3, round(random.uniform(0.3, 0.8) * audio.rate))
+        response = random.standard_normal(len(decay)) * decay
+        response *= 10 ** (random.uniform(-10, 0) / 20) / np.linalg.norm(response)
+        response[0] = 1
+        return Audio(fftconvolve(audio.samples, response / 2), audio.rate)
+
+    return replace(clip, load=load)
+
+
 def share(hits: Iterable[bool]) -> str:
     counts = Counter(hits)
     return f"{counts[True]}/{counts.total()} = {counts[True] / counts.total():.1%}" if counts else "-"
@@ -176,7 +206,7 @@ def false_alarms(bench: Bench, sets: dict[str, list[Clip]]) -> Iterator[str]:
             yield f"{part or name}: {flawed} {dict(kinds)}; unchecked {dict(unchecked)}"
 
 
-def catches(bench: Bench, tts: list[Clip], qwen: list[Clip]) -> Iterator[str]:
+def catches(bench: Bench, tts: list[Clip], qwen: list[Clip], languages: list[Clip]) -> Iterator[str]:
     clips = tts + qwen
 
     def line(name: str, kind: FlawKind, pairs: list[tuple[Clip, Judgement]]) -> str:
@@ -192,7 +222,10 @@ def catches(bench: Bench, tts: list[Clip], qwen: list[Clip]) -> Iterator[str]:
 
     for kind in (kind for kind in FlawKind if kind not in NEED_MORE_THAN_THE_SIGNAL):
         for fault in faults_with(kind):
-            yield tried(fault.name, kind, [impaired(clip, fault.name) for clip in clips], voice=False)
+            made = [impaired(clip, fault.name, partial(stranger, clip, tts)) for clip in clips + languages]
+            yield tried(fault.name, kind, made, voice=False)
+            if kind in (FlawKind.CHOPPY, FlawKind.OVERLAP):
+                yield tried(f"{fault.name}-over-a-line", kind, list(map(over_a_line, made)), voice=False)
     for alike, suffix in ((False, ""), (True, "-alike")):
         other = {clip: partial(stranger, clip, tts, alike=alike) for clip in clips}
         made = [impaired(clip, "second-speaker", other[clip]) for clip in clips]
@@ -267,12 +300,17 @@ def main() -> None:
     sets = {name: recorded(audio / name) for name in ("tts", "qwen")}
     sets |= {name: held_out(audio / name) for name in CLIPS_PER_SPEAKER}
     tts, qwen = sets["tts"], sets["qwen"]
+    # The other half of these texts were in view when the limits were set.
+    languages = sets["tts-languages"] = [
+        clip for clip in recorded(audio / "tts-languages") if zlib.crc32(clip.text.encode()) % 2
+    ]
+    sets["rooms"] = [replace(in_a_room(clip), part="", reference=None) for clip in tts + qwen]
     words = dict.fromkeys(row["text"] for row in rows_of(audio / "rhymes" / "trials.csv"))
     sets["piper-sentences"] = spoken(list(dict.fromkeys(clip.text for clip in tts))[:PIPER_SENTENCES])
     sets["piper-words"] = spoken(list(words)[:PIPER_WORDS])
     sections = {
         "Untouched clips with any flaw": false_alarms(bench, sets),
-        "Caught": catches(bench, tts, qwen),
+        "Caught": catches(bench, tts, qwen, languages),
         "Caught against the usual voice": intruders(bench, qwen + sets["read-speech"], tts),
         "Equal error rate, by seconds of audio": by_length(bench, tts),
         "Examples": examples(bench, audio / "faults"),

@@ -36,6 +36,7 @@ class JudgeKeywords(TypedDict, total=False):
     id_column: str | None
     audio_dir: str | Path | None
     pronunciations: Mapping[str, str | Sequence[str]] | str
+    channel: int | None
     forced_model: str | None
     ci_model: str | None
     phoneme_model: str | None

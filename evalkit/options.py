@@ -154,6 +154,12 @@ class Importing(Group):
     pronunciations: Mapping[str, str | Sequence[str]] | str = option(
         {}, "WORD=SOUND", "How to say a word: IPA between slashes, or a respelling such as za-REL-toe."
     )
+    channel: int | None = option(
+        None,
+        "N",
+        "Judge only this channel, counted from 1, such as the talker's side of a call.",
+        at_least(1),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

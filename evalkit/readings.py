@@ -235,6 +235,16 @@ class Stretch:
 
 
 @dataclass(frozen=True)
+class SecondVoice:
+    """The part of a clip that most likely has two voices at once."""
+
+    start_s: float
+    end_s: float
+    evidence: float
+    """The log odds of two voices, summed over its seconds."""
+
+
+@dataclass(frozen=True)
 class SignalReading:
     """What the signal alone shows. A clip with no sound has only its duration."""
 
@@ -253,6 +263,13 @@ class SignalReading:
     slowed_nats: float = 0.0
     """The log odds that the voice is scaled down in frequency, as by too low a sample rate."""
     sped_up_nats: float = 0.0
+    noise: Stretch | None = None
+    """Where steady noise over the whole spectrum is loudest, and its level there."""
+    cuts: tuple[Stretch, ...] | None = None
+    """The gaps that were cut into the sound, each with the level of the sound around it."""
+    echo: Stretch | None = None
+    """The likeliest close copy of the speech, however faint."""
+    second_voice: SecondVoice | None = None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from evalkit.inputs.languages import reply_text
 from evalkit.inputs.suites.case_inputs import with_inputs
 from evalkit.inputs.suites.suite import Suite
 from evalkit.keywords import RequestKeywords
+from evalkit.options import IMPORTING
 from evalkit.pytest_plugin.attempt import Attempt
 from evalkit.pytest_plugin.clip_checks import clip_document, clip_gate, gate_document, one_clip, require_text
 from evalkit.pytest_plugin.gates import choose_gate, suite_gate
@@ -71,24 +72,38 @@ class Speech:
         text: str,
         *,
         rate: int | None = None,
+        channel: int | None = None,
         language: str | None = None,
         pronunciations: WrittenPronunciations | None = None,
         on: Rate | None = None,
     ) -> Result:
-        """Assert that a path, a file's bytes, an array with its `rate`, or `(samples, rate)` says `text`."""
+        """Assert that a path, a file's bytes, an array with its `rate`, or `(samples, rate)` says `text`.
+
+        `channel` counts from 1, and picks the talker's side of a call.
+        """
         bench, name = self._bench, self._attempt.next_name()
 
         def hear() -> tuple[Result, Rate]:
+            IMPORTING["channel"].check(channel)
             asked, clip = bench.named_rate(on), one_clip(audio, rate)
             tag, spoken = spoken_as(require_text("text", text), language, pronunciations)
             bench.require_listeners(text, tag, spoken)
             run, extra = bench.run, self._attempt.extra
-            clip_id = name_for_clip(run, name, clip, text, find_language(tag).code, spoken)
+            clip_id = name_for_clip(run, name, clip, text, find_language(tag).code, spoken, channel)
             if not run.samples([clip_id]):
-                add_clip(run, clip_id, clip, text, language=tag, pronunciations=spoken, extra=extra)
+                add_clip(
+                    run,
+                    clip_id,
+                    clip,
+                    text,
+                    language=tag,
+                    pronunciations=spoken,
+                    extra=extra,
+                    channel=channel,
+                )
             return bench.judge.judge(run, {clip_id}).results[0], asked or bench.panel.default_rate
 
-        result, counted = self._explained(name, hear, {"on": on})
+        result, counted = self._explained(name, hear, {"on": on, "channel": channel})
         gate = clip_gate(result, counted)
         conclusion = conclude([gate])
         self._attempt.note_clip(conclusion.test_outcome, result, bench.panel)

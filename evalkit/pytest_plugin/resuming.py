@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from evalkit.audio.coerce import Samples
-from evalkit.audio.wav import as_wav, wav_bytes
+from evalkit.audio.talker_channel import talker_wav
 from evalkit.errors import InputError
 from evalkit.records import Pronunciations, Sample
 from evalkit.store.files import writing
@@ -72,6 +72,7 @@ def name_for_clip(
     text: str,
     language: str,
     pronunciations: Pronunciations,
+    channel: int | None = None,
 ) -> str:
     """Choose a clip's id. A resumed test may make the very clip that is stored already, or another."""
 
@@ -82,8 +83,7 @@ def name_for_clip(
             pronunciations,
         ):
             return False
-        wav = wav_bytes(*clip) if isinstance(clip, Samples) else as_wav(clip)
-        return hashlib.sha256(wav).hexdigest() == stored.audio_sha256
+        return hashlib.sha256(talker_wav(clip, channel=channel)).hexdigest() == stored.audio_sha256
 
     names = (name if take == 1 else f"{name} (take {take})" for take in count(1))
     return next(one for one in names if all(map(is_same, run.samples([one]))))

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from evalkit.audio.activity import ABOVE_NOISE_DB, SHORTEST_SOUND_FRAMES, Activity, runs_of
 from evalkit.readings import Stretch
 from evalkit.records import Flaw, FlawKind
-from evalkit.verdicts.flaws import pace
+from evalkit.verdicts.flaws import overlap, pace
 from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome, Unchecked
 
 HIGHEST_FLOOR_DB = -22.0
@@ -16,6 +16,14 @@ SHORTEST_FLOOR_S = 1.2
 """The shortest steady sound that counts as a background. A word or two may sound without a break."""
 FLOOR_FRAMES = 300
 """Speech falls quiet within this many frames, at a stop consonant if nowhere else."""
+THROUGHOUT = 0.9
+"""A floor that lasts this share of the speech's length is a background, even if it sounds like a voice."""
+HIGHEST_NOISE_DB, FAINTEST_NOISE_DB = -20.0, -30.0
+SHORTEST_NOISE_S = 0.9
+"""Noise that lasts this long above the lower level, and reaches the higher, is no consonant or sigh."""
+NOISE_BANDS, NOISE_FRAMES = 32, 50
+STEADY_WITHIN_DB = 7.0
+"""How far noise stays above its quietest moment, on average. A room's echoes rise and fall more."""
 LONGEST_VOICELESS_S = 2.2
 AUDIBLE_DB, SILENCE_DB = -40.0, -60.0
 AUDIBLE_SHARE = 0.3
@@ -24,7 +32,7 @@ AUDIBLE_SHARE = 0.3
 
 def measure(activity: Activity) -> dict[str, Any]:
     voiceless = None if activity.whispered else _longest_voiceless_sound(activity)
-    return {"floor": _highest_floor(activity), "voiceless": voiceless}
+    return {"floor": _highest_floor(activity), "noise": _loudest_noise(activity), "voiceless": voiceless}
 
 
 def _highest_floor(activity: Activity) -> Stretch | None:
@@ -42,6 +50,25 @@ def _highest_floor(activity: Activity) -> Stretch | None:
     return activity.stretch(first + start, first + end + width - 1, floors[highest])
 
 
+def _loudest_noise(activity: Activity) -> Stretch | None:
+    """Find noise that comes or goes. Half a second shows it, since speech always leaves some bands quiet."""
+    from scipy.ndimage import minimum_filter1d, uniform_filter1d
+
+    power = activity.frames.power[:, 1:]
+    bands = power.reshape(len(power), NOISE_BANDS, -1).mean(2) * power.shape[1]
+    bands_db = 10 * np.log10(uniform_filter1d(bands, SHORTEST_SOUND_FRAMES, axis=0).clip(1e-10))
+    floors = minimum_filter1d(bands_db, NOISE_FRAMES, axis=0, mode="constant", cval=-100).mean(1)
+    is_steady = uniform_filter1d(bands_db.mean(1), NOISE_FRAMES) < floors + STEADY_WITHIN_DB
+    reach = NOISE_FRAMES // 2
+    noises = [
+        activity.stretch(start - reach, end + reach - 1, floors[start:end][is_steady[start:end]].max())
+        for start, end in runs_of(floors > FAINTEST_NOISE_DB)
+        if is_steady[start:end].any()
+    ]
+    lasting = (noise for noise in noises if noise.length_s >= SHORTEST_NOISE_S)
+    return max(lasting, key=lambda noise: noise.level_db, default=None)
+
+
 def _longest_voiceless_sound(activity: Activity) -> Stretch | None:
     is_audible, sounds = activity.louder_than(AUDIBLE_DB), []
     for start, end in runs_of(~activity.voiced):
@@ -52,13 +79,17 @@ def _longest_voiceless_sound(activity: Activity) -> Stretch | None:
 
 
 def find(clip: Clip) -> Outcome:
-    floor, voiceless = clip.signal.floor, clip.signal.voiceless
+    floor, noise, voiceless = clip.signal.floor, clip.signal.noise, clip.signal.voiceless
+    is_noisy = noise is not None and noise.level_db > HIGHEST_NOISE_DB
     if floor and floor.length_s >= SHORTEST_FLOOR_S and floor.level_db > HIGHEST_FLOOR_DB:
         where = floor
         reason = (
             f"hum, music or noise from {floor.start_s:.1f} to {floor.end_s:.1f} s, "
             f"about {-floor.level_db:.0f} dB below the speech"
         )
+    elif noise and is_noisy:
+        where = noise
+        reason = f"loud noise from {noise.start_s:.1f} to {noise.end_s:.1f} s"
     elif voiceless and voiceless.length_s > LONGEST_VOICELESS_S:
         where = voiceless
         reason = f"{where.length_s:.1f} s of breath or noise with no voice, from {where.start_s:.1f} s"
@@ -67,6 +98,9 @@ def find(clip: Clip) -> Outcome:
         return None if floor and floor.level_db <= HIGHEST_FLOOR_DB else TOO_SHORT
     if pace.is_clearly_slowed(clip):  # Drawn-out vowels can pass for a hum.
         return Unchecked(pace.CHECK.hiding_reason)
+    is_partial = where is floor and where.length_s < THROUGHOUT * clip.signal.speech_s
+    if is_partial and not is_noisy and isinstance(overlap.find(clip), Flaw):
+        return Unchecked(overlap.CHECK.hiding_reason)  # Two voices fill each other's quiet moments.
     return Flaw(FlawKind.BACKGROUND, where.start_s, where.end_s, reason)
 
 

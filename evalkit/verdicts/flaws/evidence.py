@@ -56,6 +56,8 @@ class Unchecked:
 
 TOO_SHORT = Unchecked("too little speech")
 NOT_MEASURED = Unchecked("not measured: judge the run again", fixable=True)
+MEASURED_EARLIER = Unchecked("an earlier version measured the clip: judge the run again")
+"""It is not marked as fixable, so that a stored run still passes the gates that it passed."""
 NEEDS_WHOLE_RUN = Unchecked("it is relative to the whole run")
 
 Outcome = Flaw | Unchecked | None

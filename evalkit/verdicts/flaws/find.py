@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Any
 from evalkit.audio.activity import find_activity
 from evalkit.readings import SignalReading
 from evalkit.records import Flaw, FlawKind, Verdict
-from evalkit.verdicts.flaws import background, level, other_voice, pace, pause, stall, voice_change
+from evalkit.verdicts.flaws import (
+    background,
+    choppy,
+    level,
+    other_voice,
+    overlap,
+    pace,
+    pause,
+    stall,
+    voice_change,
+)
 from evalkit.verdicts.flaws.evidence import NOT_MEASURED, Clip, Evidence, Outcome, RunEvidence, Unchecked
 from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, measures_of
 from evalkit.verdicts.flaws.usual import Profile, run_profile
@@ -16,7 +26,9 @@ if TYPE_CHECKING:
     from evalkit.audio.wav import Audio
 
 CHECKS = (
+    choppy.CHECK,
     background.CHECK,
+    overlap.CHECK,
     pace.CHECK,
     voice_change.CHECK,
     other_voice.CHECK,
@@ -73,7 +85,7 @@ def _run_checks(evidence: Evidence, run: RunEvidence, profile: Profile | None) -
     for check in CHECKS:
         hiding = [c for c in CHECKS if c.kind in check.hidden_by and isinstance(outcomes[c.kind], Flaw)]
         outcomes[check.kind] = Unchecked(hiding[0].hiding_reason) if hiding else check.find(clip)
-    return {kind: outcomes.get(kind) for kind in FlawKind}
+    return {kind: outcomes[kind] for kind in FlawKind}
 
 
 def _findings(clip: Evidence, outcomes: Mapping[FlawKind, Outcome]) -> Findings:

@@ -5,7 +5,12 @@ from math import inf
 from evalkit.audio.embeddings import unpack
 from evalkit.records import Flaw, FlawKind
 from evalkit.verdicts.flaws.evidence import NEEDS_WHOLE_RUN, Check, Clip, Outcome, Unchecked
-from evalkit.verdicts.flaws.speaker_model import THRESHOLDS, similarity_phrase, why_voice_is_unchecked
+from evalkit.verdicts.flaws.speaker_model import (
+    MISLEADING_FLAWS,
+    THRESHOLDS,
+    similarity_phrase,
+    why_voice_is_unchecked,
+)
 from evalkit.verdicts.flaws.usual import FEWEST_CLIPS, voice_setting
 
 BAD_REFERENCE = Unchecked(
@@ -35,4 +40,4 @@ def find(clip: Clip) -> Outcome:
     return Flaw(FlawKind.OTHER_VOICE, 0.0, round(clip.signal.duration_s, 2), reason)
 
 
-CHECK = Check(FlawKind.OTHER_VOICE, find, hidden_by=(FlawKind.BACKGROUND, FlawKind.PACE))
+CHECK = Check(FlawKind.OTHER_VOICE, find, hidden_by=MISLEADING_FLAWS)

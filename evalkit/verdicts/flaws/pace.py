@@ -12,8 +12,11 @@ SLOWEST_TEMPO, USUAL_TEMPO, FASTEST_TEMPO = 2.0, 5.0, 9.5
 """The range of natural speech and its usual tempo in English, in syllables per second."""
 FASTER_LANGUAGES = {"ja": 1.3, "ko": 1.25, "es": 1.25, "it": 1.25, "ru": 1.2, "pt": 1.1}
 """How many times as fast as English these may be spoken. Slow speakers are as slow in any language."""
-TEMPO_WEIGHT, MOST_TEMPO_NATS = 4.0, 2.0
-"""The tempo's share of the evidence for a wrong rate is capped, since the audio may not say the text."""
+TEMPO_WEIGHT = 4.0
+MOST_TEMPO_NATS, MOST_IF_FAST_NATS, MOST_IF_SLOW_NATS = 2.0, 1.0, 0.5
+"""The tempo's share of the evidence for a wrong rate is capped, since good speech varies so much in it."""
+SELDOM_SLOW_LANGUAGES = {"en", "de", *FASTER_LANGUAGES}
+"""Only in these does a slow tempo count in full. Careful French or Mandarin is as slow as slowed English."""
 WRONG_RATE_NATS, EXTRA_NATS_AT_1_S = 0.3, 2.0
 """The evidence that shows a wrong sample rate. Short speech needs more."""
 CLEARLY_SLOWED_NATS = 1.0
@@ -36,9 +39,9 @@ def find(clip: Clip) -> Outcome:
     english_tempo = lowest_tempo / FASTER_LANGUAGES.get(clip.sample.language, 1.0)
     needed_nats = WRONG_RATE_NATS + EXTRA_NATS_AT_1_S / signal.speech_s
     says_text = clip.verdict in (Verdict.CORRECT, Verdict.DEGRADED)
-    if signal.slowed_nats - _tempo_nats(highest_tempo) > needed_nats:
+    if signal.slowed_nats - _tempo_nats(clip, highest_tempo) > needed_nats:
         reason = "the voice is slowed and lowered, as by too low a sample rate"
-    elif signal.sped_up_nats + _tempo_nats(english_tempo) > needed_nats:
+    elif signal.sped_up_nats + _tempo_nats(clip, english_tempo) > needed_nats:
         reason = "the voice is sped up and raised, as by too high a sample rate"
     elif says_text and highest_tempo < SLOWEST_TEMPO:
         reason = "the speech is far too slow"
@@ -55,12 +58,21 @@ def is_clearly_slowed(clip: Clip) -> bool:
     return clip.signal.slowed_nats > CLEARLY_SLOWED_NATS and isinstance(find(clip), Flaw)
 
 
-def _tempo_nats(tempo: float) -> float:
+def _tempo_nats(clip: Clip, tempo: float) -> float:
     """Return the evidence that speech at this tempo is sped up. It is negative for slow speech."""
-    nats = TEMPO_WEIGHT * log(tempo / USUAL_TEMPO)
-    return max(-MOST_TEMPO_NATS, min(nats, MOST_TEMPO_NATS))
+    if_slow = MOST_TEMPO_NATS if clip.sample.language in SELDOM_SLOW_LANGUAGES else MOST_IF_SLOW_NATS
+    if_fast = MOST_IF_FAST_NATS
+    if (
+        clip.signal.second_voice is None
+    ):  # An earlier version measured it, and it keeps the flaws that it had.
+        if_slow = if_fast = MOST_TEMPO_NATS
+    return max(-if_slow, min(TEMPO_WEIGHT * log(tempo / USUAL_TEMPO), if_fast))
 
 
 CHECK = Check(
-    FlawKind.PACE, find, measure, hidden_by=(FlawKind.BACKGROUND,), hiding_reason="the pace distorts it"
+    FlawKind.PACE,
+    find,
+    measure,
+    hidden_by=(FlawKind.BACKGROUND, FlawKind.OVERLAP),
+    hiding_reason="the pace distorts it",
 )

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from evalkit.errors import Mention
 from evalkit.listeners.packaged import RESEMBLYZER_REVISION
 from evalkit.listeners.roles import ROLES
-from evalkit.records import Verdict
+from evalkit.records import FlawKind, Verdict
 from evalkit.verdicts.flaws.evidence import TOO_SHORT, Clip, Unchecked
+
+MISLEADING_FLAWS = (FlawKind.CHOPPY, FlawKind.BACKGROUND, FlawKind.OVERLAP, FlawKind.PACE)
+"""These change what the speaker model hears."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,12 @@
 
 from evalkit.records import Flaw, FlawKind
 from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome
-from evalkit.verdicts.flaws.speaker_model import THRESHOLDS, similarity_phrase, why_voice_is_unchecked
+from evalkit.verdicts.flaws.speaker_model import (
+    MISLEADING_FLAWS,
+    THRESHOLDS,
+    similarity_phrase,
+    why_voice_is_unchecked,
+)
 
 
 def find(clip: Clip) -> Outcome:
@@ -21,4 +26,4 @@ def find(clip: Clip) -> Outcome:
     return Flaw(FlawKind.VOICE_CHANGE, part.start_s, part.end_s, reason)
 
 
-CHECK = Check(FlawKind.VOICE_CHANGE, find, hidden_by=(FlawKind.BACKGROUND, FlawKind.PACE))
+CHECK = Check(FlawKind.VOICE_CHANGE, find, hidden_by=MISLEADING_FLAWS)

@@ -6,8 +6,9 @@ from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
-from evalkit.audio.coerce import Samples, coerce_audio
-from evalkit.audio.wav import WHOLE, as_wav, wav_bytes
+from evalkit.audio.coerce import coerce_audio
+from evalkit.audio.talker_channel import talker_wav
+from evalkit.audio.wav import WHOLE, as_wav
 from evalkit.errors import InputError
 from evalkit.inputs.common import storable, warn
 from evalkit.inputs.languages import language_of
@@ -35,6 +36,7 @@ def import_manifest(
     tags: Mapping[str, str] | None = None,
     layout: Layout | None = None,
     pronunciations: WrittenPronunciations | None = None,
+    channel: int | None = None,
 ) -> RunFolder:
     """Copy the clips of a manifest or a folder into `out`, or a new folder under reports/."""
     name = manifest.resolve().name if manifest.is_dir() else manifest.stem
@@ -42,7 +44,7 @@ def import_manifest(
         clips = _with_pronunciations(read_manifest(manifest, language, layout), pronunciations)
     used = [*log, *(file for clip in clips for file in (clip.audio, clip.ref_audio) if file)]
     notes = (*notes_of(log)[:MAX_NOTED], *_warn_of_skipped(manifest, used))
-    return import_clips(clips, out, name=name, tags=tags, inputs=list(log), notes=notes)
+    return import_clips(clips, out, name=name, tags=tags, inputs=list(log), notes=notes, channel=channel)
 
 
 def import_files(
@@ -53,6 +55,7 @@ def import_files(
     language: str | None = None,
     tags: Mapping[str, str] | None = None,
     pronunciations: WrittenPronunciations | None = None,
+    channel: int | None = None,
 ) -> RunFolder:
     """Copy audio files that should all say `text`, or those in one folder.
 
@@ -71,7 +74,12 @@ def import_files(
         for clip_id, file in zip(file_ids(files), files, strict=True)
     ]
     return import_clips(
-        _with_pronunciations(clips, pronunciations), out, name="clips", tags=tags, notes=notes
+        _with_pronunciations(clips, pronunciations),
+        out,
+        name="clips",
+        tags=tags,
+        notes=notes,
+        channel=channel,
     )
 
 
@@ -83,12 +91,18 @@ def import_clips(
     tags: Mapping[str, str] | None = None,
     inputs: Sequence[Path] = (),
     notes: tuple[str, ...] = (),
+    channel: int | None = None,
 ) -> RunFolder:
     """Copy clips into a run. A file that is absent or unreadable becomes an error sample.
 
     A second import resumes the first, and replaces each error whose file can now be read.
+    `channel` counts from 1, and applies to the rows that name none of their own.
     """
-    settings = {"clips": len(clips), "rows_digest": _digest(clips)}
+    settings = {
+        "clips": len(clips),
+        "rows_digest": _digest(clips),
+        **({"channel": channel} if channel else {}),
+    }
     benchmark = clips[0].benchmark if clips else None
     meta = RunMeta(suite=name, tags=tags or {}, settings=settings, benchmark=benchmark, notes=notes)
     meta = replace(meta, inputs=tuple(storable(path.resolve()) for path in inputs))
@@ -99,7 +113,7 @@ def import_clips(
 
         def new(orders: range) -> Iterator[tuple[Sample, bytes | None]]:
             for order in orders:
-                wav, error = _load(clip := clips[order])
+                wav, error = _load(clip := clips[order], channel)
                 if clip.id not in stored or (stored[clip.id] is None and wav is not None):
                     sample = Sample(
                         clip.id,
@@ -133,6 +147,7 @@ def add_clip(
     language: str | None = None,
     pronunciations: Pronunciations | None = None,
     extra: Mapping[str, str] | None = None,
+    channel: int | None = None,
 ) -> Sample:
     """Add a clip in any form that `coerce_audio` takes. A file that cannot be read gives an error sample."""
     sample = Sample(
@@ -145,10 +160,8 @@ def add_clip(
     )
     sample = with_language(sample, language_of(text, language, f"Clip {sample_id!r}"))
     clip = coerce_audio(audio, rate)
-    if isinstance(clip, Samples):
-        return run.add_sample(sample, wav_bytes(*clip))
     try:
-        wav = as_wav(clip)
+        wav = talker_wav(clip, channel=channel)
     except InputError as error:
         return run.add_sample(replace(sample, error=str(error)), None)
     return run.add_sample(sample, wav)
@@ -197,11 +210,11 @@ def _digest(clips: Sequence[Clip]) -> str:
     return short_digest(*rows)
 
 
-def _load(clip: Clip) -> tuple[bytes | None, str | None]:
+def _load(clip: Clip, channel: int | None) -> tuple[bytes | None, str | None]:
     """Return the clip as a WAV, or else the reason why it cannot be read."""
     if clip.error or clip.audio is None:
         return None, clip.error or "The row names no audio file."
     try:
-        return as_wav(clip.audio, clip.span), None
+        return talker_wav(clip.audio, clip.span, channel), None
     except InputError as error:
         return None, str(error)

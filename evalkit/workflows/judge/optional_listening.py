@@ -5,7 +5,7 @@ Each has a key of its own in readings.jsonl, so an old run gains them without th
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from evalkit.listeners.checkpoints import find
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import same_model
 from evalkit.listeners.roles import ROLES, Role
-from evalkit.readings import Reading
+from evalkit.readings import Reading, SignalReading
 from evalkit.records import Sample
 from evalkit.store.cache import digest
 from evalkit.store.run_folder import RunFolder
@@ -35,6 +35,7 @@ SIGNAL = "signal"
 VERSION = 1
 """Raise this when these readings change. Judging an older run then makes them again."""
 SIGNAL_KEY = f"{SIGNAL}-{VERSION}"
+SIGNAL_FIELDS = {field.name for field in fields(SignalReading)}
 CHUNK_S = 120.0
 Record = dict[str, Any]
 """One listener's entry in `JudgeRecord.optional_listeners`."""
@@ -189,6 +190,8 @@ class OptionalHearing:
             return samples
         rows = self._readings.rows(key, [sample.id for sample in samples])
         latest = {row["sample"]: row for row in rows}
+        if name == SIGNAL:  # A clip that lacks a newer measure keeps its reading until it is measured again.
+            latest = {one: row for one, row in latest.items() if row["reading"].keys() >= SIGNAL_FIELDS}
         heard = {name: row.get("ref_audio") for name, row in latest.items() if "error" not in row}
         return [sample for sample in samples if heard.get(sample.id, "") != sample.ref_audio]
 

@@ -31,6 +31,7 @@ def open_source(
     id_column: str | None = None,
     audio_dir: Path | str | None = None,
     pronunciations: WrittenPronunciations | None = None,
+    channel: int | None = None,
 ) -> RunFolder:
     """Open a run in place. Copy anything else into `out`, or a new folder under reports/."""
     layout = Layout(audio_column, text_column, id_column, None if audio_dir is None else Path(audio_dir))
@@ -53,6 +54,12 @@ def open_source(
             raise InputError(
                 f"{first} holds its own pronunciations. Leave out ", Mention("pronunciations"), "."
             )
+        if channel is not None:
+            raise InputError(
+                f"{first} is judged as it was recorded. Leave out ",
+                Mention("channel"),
+                ", or give the audio files or their manifest instead.",
+            )
         if text is not None or language is not None or (out is not None and out.resolve() != first.resolve()):
             raise InputError(
                 f"{first} is judged in place, against its own texts. Leave out ",
@@ -68,12 +75,16 @@ def open_source(
         layout.require_unset("A list of audio files")
         if len(paths) == 1 and first.is_file() and _is_named_as_manifest(first):
             raise InputError(f"{first} holds its own texts. Leave out ", Mention("text"), ".")
-        return import_files(paths, text, out, language=language, pronunciations=pronunciations)
+        return import_files(
+            paths, text, out, language=language, pronunciations=pronunciations, channel=channel
+        )
     if len(paths) > 1 or _is_audio(first):
         raise InputError(
             "Audio files need the text that they should say: add ", Mention("text", "London"), "."
         )
-    return import_manifest(first, out, language=language, layout=layout, pronunciations=pronunciations)
+    return import_manifest(
+        first, out, language=language, layout=layout, pronunciations=pronunciations, channel=channel
+    )
 
 
 def _text_to_say(text: str | None, file: Path | str | None) -> str | None:

@@ -8,13 +8,18 @@ from pydantic import TypeAdapter
 
 from evalkit.audio.embeddings import pack
 from evalkit.listeners.packaged import RESEMBLYZER_REVISION
-from evalkit.readings import SignalReading, Stretch, VoiceContrast, VoiceReading
+from evalkit.readings import SecondVoice, SignalReading, Stretch, VoiceContrast, VoiceReading
 from evalkit.records import FlawKind, Sample, Verdict
 from evalkit.verdicts.flaws.evidence import Evidence, RunEvidence
 from evalkit.verdicts.flaws.find import find_flaws
 from evalkit.verdicts.flaws.usual import Profile, drift, run_profile, voice_setting
 
-GOOD = SignalReading(6.0, 5.0, (25, 25), -20.0, None, Stretch(0, 6, -45), None, -3.0, -3.0)
+GOOD = replace(
+    SignalReading(6.0, 5.0, (25, 25), -20.0, None, Stretch(0, 6, -45), None, -3.0, -3.0),
+    cuts=(),
+    echo=Stretch(0, 1, -25),
+    second_voice=SecondVoice(0, 0, 0),
+)
 
 
 def voice_of(speaker, similarity=0.9):
@@ -61,7 +66,7 @@ def test_what_cannot_be_checked_is_not_passed():
     stream, short, *nothing = find_flaws(run_of(old_stream, word, unmeasured, error))
     assert set(stream.unchecked) == {"stall", "level", "other_voice"}
     assert "underrun_s" not in stream.measures
-    assert set(FlawKind) - set(short.unchecked) == {"pause"}
+    assert set(FlawKind) - set(short.unchecked) == {"pause", "choppy", "overlap"}
     assert [(len(found.unchecked), found.measures.get("flaws")) for found in nothing] == [
         (len(FlawKind), None)
     ] * 2
@@ -74,7 +79,7 @@ def test_a_pause_that_the_text_asks_for_is_no_flaw():
     assert kinds(run_of(*clips)) == [["pause"], [], [], ["pause"]]
 
 
-@pytest.mark.parametrize("signal", [{"syllables": (52, 52)}, {"syllables": (40, 40), "sped_up_nats": -0.7}])
+@pytest.mark.parametrize("signal", [{"syllables": (52, 52)}, {"syllables": (36, 36), "sped_up_nats": -0.1}])
 def test_a_tempo_that_is_too_fast_for_english_is_natural_in_faster_languages(signal):
     clips = [clip(sample={"language": language}, **signal) for language in ("en", "ja", "es", "it")]
     too_fast = clip(sample={"language": "ja"}, syllables=(70, 70))
@@ -93,9 +98,9 @@ def test_tempo_alone_counts_only_where_the_audio_says_the_text():
 @pytest.mark.parametrize(
     ("hum", "slowed_nats", "found", "hidden"),
     [
-        (True, -3.0, "background", {"pace", "voice_change", "other_voice"}),
-        (True, 0.9, "background", {"pace", "voice_change", "other_voice"}),
-        (False, 0.9, "pace", {"voice_change", "other_voice"}),
+        (True, -3.0, "background", {"overlap", "pace", "voice_change", "other_voice"}),
+        (True, 0.9, "background", {"overlap", "pace", "voice_change", "other_voice"}),
+        (False, 1.5, "pace", {"voice_change", "other_voice"}),
         (True, 2.0, "pace", {"background", "voice_change", "other_voice"}),
     ],
 )
@@ -104,6 +109,12 @@ def test_a_flaw_hides_the_checks_that_it_would_mislead(hum, slowed_nats, found, 
     (findings,) = find_flaws(run_of(replace(flawed, voice=voice_of(0, 0.3), reference=voice_of(1))))
     assert findings.measures["flaws"] == [found]
     assert {kind for kind, reason in findings.unchecked.items() if found in reason} == hidden
+
+
+@pytest.mark.parametrize(("floor_s", "found"), [(3, "overlap"), (6, "background")])
+def test_two_voices_explain_a_floor_unless_it_lies_under_the_whole_clip(floor_s, found):
+    flawed = clip(floor=Stretch(0, floor_s, -16), second_voice=SecondVoice(0, 6, 12.0))
+    assert kinds(run_of(flawed)) == [[found]]
 
 
 def test_relative_flaws_need_ten_clips_and_the_whole_run():

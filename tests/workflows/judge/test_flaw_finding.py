@@ -85,7 +85,8 @@ def test_each_impairment_is_found_as_its_own_flaw_at_its_time(manifest, man, wom
         first, *others = judgement.flaws
         assert first.kind == FAULTS[kind].flaw, kind
         assert not others or kind == "second-speaker", kind
-        assert (first.start_s, first.end_s) == pytest.approx((own.start_s, own.end_s), abs=0.6), kind
+        slack_s = 1.2 if first.kind == "choppy" else 0.6  # A gap in a quiet sound does not show.
+        assert (first.start_s, first.end_s) == pytest.approx((own.start_s, own.end_s), abs=slack_s), kind
     assert [kinds(judgement) for judgement in found[-3:]] == [[]] * 3
     long_pause = found[list(made).index("long-pause")]
     assert long_pause.measures["longest_pause_s"] == pytest.approx(3.2, abs=0.3)
@@ -182,3 +183,19 @@ def test_an_old_run_gains_measures_when_judged_again_and_loads_without_its_audio
     assert list(after.duration_s) == pytest.approx(durations, abs=1e-3)
     assert [list(flaws) for flaws in after.flaws] == [[], []]
     assert profile_of(run, judged).run_loudness is None
+
+
+def test_a_released_run_gains_the_newer_checks_and_keeps_the_flaws_of_deleted_audio(tmp_path):
+    run = RunFolder.open(shutil.copytree(STORED.parents[1] / "release-0.2.0" / "run", tmp_path / "run"))
+    before = evalkit.load(run.path)
+    assert kinds(before.result("pause").judgement) == ["pause"]
+    assert {"choppy", "overlap"} <= set(before.result("word").judgement.unchecked)
+
+    (run.path / "audio" / "pause.wav").unlink()
+    (record,) = run.judges().values()
+    readings, results = RunReadings(run, saving=True), [before.result("pause"), before.result("word")]
+    listeners = OptionalListeners(JudgeOptions(panel="small", voice_model="none"))
+    records = listeners.listen(readings, [result.sample for result in results], record.optional_listeners)
+    after = {one.sample.id: one.judgement for one in with_flaws(readings, records, results, whole=False)}
+    assert kinds(after["pause"]) == ["pause"]
+    assert not {"choppy", "overlap"} & set(after["word"].unchecked)
