@@ -31,6 +31,7 @@ class CollectKeywords(TypedDict, total=False):
 
 
 class JudgeKeywords(TypedDict, total=False):
+    text_file: str | Path | None
     audio_column: str | None
     text_column: str | None
     id_column: str | None

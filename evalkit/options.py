@@ -142,6 +142,7 @@ class Importing(Group):
     heading = "Importing"
 
     text: str | None = option(None, "T", "What the audio files should say.")
+    text_file: str | Path | None = option(None, "FILE", "A text file that holds what they should say.")
     language: str | None = option(
         None, "CODE", "Of the files, or of rows that name none. By default the script's."
     )

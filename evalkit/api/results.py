@@ -1,5 +1,6 @@
 """What the Python interface returns. pandas, matplotlib and the pages are imported on first use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -15,7 +16,7 @@ from evalkit.reporting.terminal.render import Printable
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import select_trials
 from evalkit.stats.words.worst import worst_of
-from evalkit.workflows.export import rows_of
+from evalkit.workflows.export import Selection, choose_format, export_file, rows_of, selected_rows
 from evalkit.workflows.summary import summarise
 
 if TYPE_CHECKING:
@@ -119,6 +120,27 @@ class Report(Printable):
         if rows and frame["seed"].dtype == float:
             frame["seed"] = pandas.array([row["seed"] for row in rows], "Int64")
         return frame
+
+    def faults(self) -> "DataFrame":
+        """Return a row for each fault and flaw, as `evalkit export --faults` does."""
+        import pandas
+
+        rows, columns = selected_rows(self._run, Selection(faults=True))
+        return pandas.DataFrame(rows, columns=list(columns))
+
+    def export(
+        self,
+        out: Location,
+        *,
+        faults: bool = False,
+        failing: bool = False,
+        sample: str | None = None,
+        columns: Sequence[str] = (),
+    ) -> Path:
+        """Write the rows of `evalkit export`, in the format that the file's ending names."""
+        selection = Selection(faults, failing, () if sample is None else [sample], columns)
+        export_file(self._run, choose_format(None, Path(out), selection), Path(out), selection)
+        return Path(out)
 
     def plot(self, kind: PlotKind = "rates") -> "Figure":
         """Draw a matplotlib figure: rates, cases, flaws, listeners, phonemes, retry or latency."""

@@ -45,7 +45,8 @@ class Labelled:
 def example_of(result: Result) -> tuple[str | None, str | None] | None:
     """Return a key that copies of a clip share, or None if a label of the clip cannot teach a fit."""
     weighed = any(call.listener == "forced" for call in result.judgement.calls)
-    return (result.sample.audio_sha256, result.judgement.text) if weighed else None
+    is_whole = not result.judgement.sentences
+    return (result.sample.audio_sha256, result.judgement.text) if weighed and is_whole else None
 
 
 def refit(clips: Sequence[Labelled], start: Calibration) -> Calibration:

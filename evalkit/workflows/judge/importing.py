@@ -125,6 +125,8 @@ def import_clips(
                         pronunciations=clip.pronunciations,
                         error=error,
                     )
+                    source = storable(clip.audio.absolute()) if clip.audio else None
+                    sample = replace(sample, source=source, source_start_s=clip.span.start_s)
                     yield replace(sample, extra=clip.extra, ref_audio=references.get(clip.ref_audio)), wav
                 elif wav is not None and hashlib.sha256(wav).hexdigest() != stored[clip.id]:
                     raise InputError(

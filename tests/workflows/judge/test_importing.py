@@ -116,3 +116,11 @@ def test_all_that_a_folder_holds_is_judged_or_named(tmp_path, texts):
         named = told.rpartition(": ")[2].removesuffix(".").split(", ")
         assert sorted(named) == [".cache", ".f.wav", "README.txt", "e.amr", "linked"]
     assert len(run.meta.notes) == 1 and not warned
+
+
+def test_a_sample_records_the_users_own_file_and_its_place_there(tmp_path):
+    (tmp_path / "talk.wav").write_bytes(wav_bytes(np.zeros(48_000), 16_000))
+    row = '{"audio_filepath": "talk.wav", "text": "London", "offset": 1.5, "duration": 1}'
+    (tmp_path / "clips.jsonl").write_text(row)
+    (sample,) = import_manifest(tmp_path / "clips.jsonl", tmp_path / "run").samples()
+    assert (sample.source, sample.source_start_s) == (str(tmp_path / "talk.wav"), 1.5)
