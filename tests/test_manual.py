@@ -80,7 +80,9 @@ class Reader:
                     self._run(line, [self._local(own) for own in shown], command)
 
     def _local(self, text):
-        return re.sub(r"http://localhost:(\d+)", lambda found: self._urls[found[1]], text)
+        return re.sub(
+            r"(http|ws)://localhost:(\d+)", lambda found: self._urls[found[2]].replace("http", found[1]), text
+        )
 
     def _run(self, line, shown, command):
         program, *arguments = shlex.split(self._local(line), comments=True)

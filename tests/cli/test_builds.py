@@ -222,3 +222,9 @@ def test_no_example_workflow_pastes_a_value_into_a_script():
     scripts = [step.get("run", "") + step.get("env", {}).get("START", "") for step in steps]
     assert any("--max-increase" in script for script in scripts)
     assert [script for script in scripts if "${{" in script] == []
+
+
+def test_a_run_is_sliced_by_a_column_of_its_table(as_json):
+    Path("t.csv").write_text("read,Topic\nParis,city\nRome,\nseven,number\n")
+    run = ("run", "t.csv", "--endpoint", BUILD.format(build="old"), "--repeats", 2, "--by", "topic")
+    assert as_json(*run)[1]["slices"].keys() == {"city", "number", "(none)"}

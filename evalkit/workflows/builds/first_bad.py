@@ -212,9 +212,7 @@ def _result(sampling: BuildSampling, skipped: Mapping[str, str], budget: int) ->
             f"the ends do not differ: {runs[-1].name} is not shown to fail more often than {runs[0].name}"
         ]
     elif _believe(sampling, runs)[0].is_certain:
-        doubts = [
-            f"it is one of {likeliest[0]} to {likeliest[-1]}, which skipped builds keep from being told apart"
-        ]
+        doubts = [f"the rise lies in {likeliest[0]} to {likeliest[-1]}, and skipped builds hide which it is"]
     else:
         where = " to ".join(dict.fromkeys((likeliest[0], likeliest[-1])))
         rose = f"the rate rose with probability {percent(1 - no_rise)}, most likely at {where}"
@@ -244,7 +242,7 @@ def _result(sampling: BuildSampling, skipped: Mapping[str, str], budget: int) ->
         budget=budget,
         starts=sampling.starts,
         warnings=(*(panel_warnings(panel) if panel else ()), *_warnings(runs, skipped)),
-        gates=(gate_from_reasons("the first bad build is found", inconclusive=doubts),),
+        gates=(gate_from_reasons(f"one build reaches {CERTAINTY:.0%}", inconclusive=doubts),),
     )
 
 
