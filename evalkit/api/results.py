@@ -16,6 +16,7 @@ from evalkit.reporting.terminal.render import Printable
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import select_trials
 from evalkit.stats.words.worst import worst_of
+from evalkit.workflows.best_takes import BestTakes, write_best_takes
 from evalkit.workflows.export import Selection, choose_format, export_file, rows_of, selected_rows
 from evalkit.workflows.summary import summarise
 
@@ -141,6 +142,10 @@ class Report(Printable):
         selection = Selection(faults, failing, () if sample is None else [sample], columns)
         export_file(self._run, choose_format(None, Path(out), selection), Path(out), selection)
         return Path(out)
+
+    def export_best(self, folder: Location) -> BestTakes:
+        """Write each case's best take as CASE.wav, as `evalkit export --best` does."""
+        return write_best_takes(self._run, Path(folder))
 
     def plot(self, kind: PlotKind = "rates") -> "Figure":
         """Draw a matplotlib figure: rates, cases, flaws, listeners, phonemes, retry or latency."""

@@ -7,6 +7,7 @@ opening a run pays for neither the HTTP client nor the signal checks.
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -65,7 +66,8 @@ def collect(
 ) -> Path:
     """Send a suite to a talker, keep the audio, and return the run folder. No model is loaded.
 
-    `endpoint` is a server's URL, or a function from a text and a seed to audio. The same `out` again resumes.
+    `endpoint` is a server's URL, or a function from a text and a seed to audio. The same `out` again resumes,
+    and with more `repeats` it extends the run.
     """
     explicit = {
         "repeats": repeats,
@@ -74,7 +76,7 @@ def collect(
         "voice": voice,
         "talker_temperature": talker_temperature,
     }
-    folder = _collect(suite, endpoint, out, {**explicit, **options})
+    folder, _ = _collect(suite, endpoint, out, {**explicit, **options})
     for warning in check_collected(folder, options.get("max_errors", MAX_ERRORS.default)).warnings:
         warnings.warn(warning, stacklevel=CALLER - 1)
     return folder.path
@@ -123,9 +125,13 @@ def run(
     device: str = Judging.device,
     calibration: Location | None = None,
     exact: bool = Judging.exact,
+    retakes: int = 0,
     **options: Unpack[RunKeywords],
 ) -> Report:
-    """Collect and then judge, as `evalkit run` does. It takes the further options of both."""
+    """Collect and then judge, as `evalkit run` does. It takes the further options of both.
+
+    With `retakes`, a case that has no good take is asked again, at most that often, until it passes.
+    """
     session = session_for(panel, device, calibration, exact, options)  # Refuses bad options before sending.
     explicit = {
         "repeats": repeats,
@@ -134,8 +140,10 @@ def run(
         "voice": voice,
         "talker_temperature": talker_temperature,
     }
-    folder = _collect(suite, endpoint, out, {**explicit, **options}, session)
-    return _judged(session, folder, options, folder.stale)
+    folder, retake = _collect(suite, endpoint, out, {**explicit, **options}, session, retakes)
+    report = _judged(session, folder, options, folder.stale)
+    retake(report._run, judge=session)
+    return report
 
 
 @takes(*LOADING, *GATING)
@@ -165,16 +173,20 @@ def _collect(
     out: Location | None,
     options: Mapping[str, Any],
     session: "JudgingSession | None" = None,
-) -> "CollectedRun":
+    retakes: int = 0,
+) -> tuple["CollectedRun", Callable[..., None]]:
+    """Collect a suite. Return the run, and the function that makes its retakes once it is judged."""
     from evalkit.workflows import collect as collecting
+    from evalkit.workflows.retakes import require_retakes, retake
 
     settings = collecting.CollectOptions(endpoint, **Collecting.options().pick(options))
+    require_retakes(retakes, settings)
     loaded = suite_to_slice(suite, settings.media_root, options.get("by"))
     require_columns_of_cases(_gating(options), loaded.cases, settings, session.options if session else None)
     folder = collecting.collect(loaded, settings, None if out is None else Path(out))
-    if not folder.sent:
+    if not (folder.sent or retakes):
         warnings.warn(str(folder.note), stacklevel=CALLER)
-    return folder
+    return folder, partial(retake, suite=loaded, options=settings, most=retakes)
 
 
 def session_for(

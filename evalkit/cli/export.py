@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
-from evalkit.cli.flags import LoadingFlags
+from evalkit.cli.flags import LoadingFlags, Values
 from evalkit.cli.output import emit
+from evalkit.errors import InputError
+from evalkit.wording import count_of
 
 
 class Format(StrEnum):
@@ -43,12 +45,20 @@ def export(
     columns: Annotated[
         str | None, typer.Option(metavar="A,B", help="Keep only these columns, in this order.")
     ] = None,
+    best: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write each case's best take here, and no rows.")
+    ] = None,
 ) -> None:
     """Write a row for each sample: its verdict, reason, readings and timings."""
     from evalkit.records import JudgedRun, Verdict
     from evalkit.store.run_folder import RunFolder
     from evalkit.workflows.export import Selection, choose_format, export_file, export_text, open_for_rows
 
+    if best is not None:
+        if form or out or faults or failing or sample or columns:
+            raise InputError("--best writes audio and no rows. Export the rows with a second command.")
+        _export_best(run, best, loading)
+        return
     names = [name.strip() for name in columns.split(",")] if columns is not None else []
     selection = Selection(faults, failing, sample or (), names)
     chosen = choose_format(form, out, selection)
@@ -62,3 +72,19 @@ def export(
         typer.echo(f"Samples that could not be judged, and so have no rows: {errors}.", err=True)
     if form is Format.NEMO and (absent := sum(one.audio is None for one in RunFolder.open(run).samples())):
         typer.echo(f"Samples left out for having no audio: {absent}. --format jsonl has them all.", err=True)
+
+
+def _export_best(run: Path, folder: Path, loading: Values) -> None:
+    from evalkit.reporting.safe_text import printable
+    from evalkit.workflows.best_takes import write_best_takes
+    from evalkit.workflows.judge.results import load_results
+
+    written = write_best_takes(load_results(run, **loading), folder)
+    lines = [f"Wrote {count_of(len(written.files), 'best take')} to {folder}."]
+    lines += [f"{case} is in {path.name}." for case, path in written.files.items() if path.stem != case]
+    lines += [
+        f"No good take of {case}: "
+        + ("its file holds one that failed." if case in written.files else "it has no audio.")
+        for case in written.no_good_take
+    ]
+    emit("".join(f"{printable(line)}\n" for line in lines))

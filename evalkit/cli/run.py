@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from evalkit.workflows.judge.judging_session import JudgingSession
 
 NoJudge = Annotated[bool, typer.Option("--no-judge", help="Collect only. `evalkit judge RUN` judges later.")]
+Retakes = Annotated[
+    int, typer.Option(metavar="N", help="Ask a failed case again, at most N times, until it passes.")
+]
 
 
 def run(
@@ -29,17 +32,22 @@ def run(
     by: flags.By = None,
     out: flags.Out = None,
     no_judge: NoJudge = False,
+    retakes: Retakes = 0,
 ) -> CommandResult:
-    """Send a suite to a talker, keep the audio, and judge it. The same --out again resumes a run."""
+    """Send a suite to a talker, keep the audio, and judge it. The same --out resumes or extends a run."""
     from evalkit.workflows.collect import CollectOptions, collect
     from evalkit.workflows.measure_gates import require_columns_of_cases
+    from evalkit.workflows.retakes import require_retakes, retake
     from evalkit.workflows.slice_labels import suite_to_slice
 
     if no_judge and (gated := [limit.flag for limit in RATE_LIMITS if limits[limit.name] is not None]):
         raise InputError(f"{gated[0]} gates nothing with --no-judge. Give it to `evalkit judge`.")
+    if no_judge and retakes:
+        raise InputError("--retakes needs the judge to tell which cases failed. Drop it, or --no-judge.")
     gating = Gating(**limits)
     with output.printing_aside():
         options = CollectOptions(endpoint, **collecting)
+        require_retakes(retakes, options)
         judge = None if no_judge else make_judge(judging)  # A bad calibration is refused before collecting.
         loaded = suite_to_slice(suite, options.media_root, by)
         require_columns_of_cases(gating, loaded.cases, options, judge.options if judge else None)
@@ -47,7 +55,10 @@ def run(
     if judge is None:
         return collected_result(folder, gating, by)
     notes = [*filter(None, [folder.note]), *resend_hint(folder)]
-    result = judged_result(judge_collected(judge, folder), gating, notes=notes, stale=folder.stale, by=by)
+    judged = judge_collected(judge, folder)
+    with output.printing_aside():
+        retake(judged, loaded, options, judge, retakes)
+    result = judged_result(judged, gating, notes=notes, stale=folder.stale, by=by)
     return replace(result, seed=folder.meta.seed)
 
 

@@ -120,6 +120,13 @@ def _measure_columns() -> dict[str, type]:
     return dict.fromkeys(MEASURES, float) | heard | {FLAWS_COLUMN: list} | later
 
 
+def tag_columns(tags: Mapping[str, str]) -> dict[str, str]:
+    """Name a case's tags as columns. None keeps a measure's name, since gates read columns by name."""
+    measures = [name for name, kind in _measure_columns().items() if kind in (int, float)]
+    names = extra_names(tags, [*measures, *(OWN_PREFIX + name for name in _measure_columns())])
+    return {names[name]: value for name, value in tags.items()}
+
+
 def nemo_rows(rows: Sequence[Row], durations_s: Mapping[str, float]) -> list[Row]:
     """Make a NeMo manifest of the rows that have audio. `pred_text` is what the forced Whisper heard."""
     extras = extra_names((name for name in _column_names(rows) if name not in COLUMNS), NEMO_KEYS)

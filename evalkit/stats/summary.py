@@ -12,6 +12,7 @@ from evalkit.stats.gates.completeness import Completeness
 from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.listeners import ListenerRecord
+from evalkit.stats.retakes import Retakes
 from evalkit.stats.retry import Outlook, RetryTest
 from evalkit.stats.slices import Slice
 from evalkit.stats.trials import RunTally
@@ -92,6 +93,8 @@ class Summary:
     by: str | None = None
     slices: Mapping[str, Slice] = field(default_factory=dict)
     """The rates for each value of `by`, worst first. Each is tested on the default rate."""
+    retakes: Retakes | None = None
+    """None unless retakes were asked for. They count in no other field."""
 
     @property
     def rates(self) -> dict[Rate, RunTally]:

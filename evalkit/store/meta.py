@@ -64,11 +64,15 @@ class RunMeta:
     """`seed-tts-eval` when the suite or the manifest is a list in that benchmark's form."""
     inputs: tuple[str, ...] = ()
     """The absolute paths of the suite or the manifest that it was made from, which no output may replace."""
+    judged_at_repeats: tuple[int, ...] = ()
+    """The earlier numbers of repeats at which the run had been judged when it was extended."""
 
 
 def meta_json(meta: RunMeta) -> dict[str, Any]:
     stored = asdict(replace(meta, cases=())) | {"cases": list(map(case_json, meta.cases))}
-    return {key: value for key, value in stored.items() if key != "benchmark" or value}
+    return {
+        key: value for key, value in stored.items() if value or key not in ("benchmark", "judged_at_repeats")
+    }
 
 
 def without_secrets(stored: dict[str, Any]) -> dict[str, Any]:

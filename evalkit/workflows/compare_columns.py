@@ -18,6 +18,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.wording import unique_names
 from evalkit.workflows.compare import COUNT, compare_sides, judged_sides, open_sides, panel_notes
 from evalkit.workflows.export import open_for_rows, rows_of
+from evalkit.workflows.extending import how_to_extend
 from evalkit.workflows.no_worse_gates import no_worse_gates
 from evalkit.workflows.numeric_columns import LISTENERS, distinct_values, error_of, find_column, read_numbers
 from evalkit.workflows.planned import check_collected
@@ -57,7 +58,7 @@ def compare_on(
         comparison = compare_sides(
             sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes, by=by
         )
-        return replace(comparison, gates=gates)
+        return replace(comparison, gates=gates, notes=(*comparison.notes, *how_to_extend(comparison)))
     on = str(on)  # A Python caller may give a manifest's column as a number.
     for option, value in (("max_increase", max_increase), ("by", by)):
         if value is not None:

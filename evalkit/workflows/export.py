@@ -23,6 +23,7 @@ from evalkit.reporting.rows import (
     jsonl_text,
     nemo_rows,
     parquet_bytes,
+    tag_columns,
     xlsx_bytes,
 )
 from evalkit.stats.trials import select_trials
@@ -176,7 +177,9 @@ def _require_known(asked: Sequence[str], known: Sequence[str], noun: str) -> Non
 
 def _with_tags(folder: RunFolder, samples: Sequence[Sample]) -> list[Sample]:
     cases = folder.meta.cases if RunFolder.exists(folder.path) else ()
-    tags: dict[str | None, Mapping[str, str]] = {case.id: case.tags for case in cases if case.tags}
+    tags: dict[str | None, Mapping[str, str]] = {
+        case.id: tag_columns(case.tags) for case in cases if case.tags
+    }
     return [
         replace(one, extra={**tags[one.case], **one.extra}) if one.case in tags else one for one in samples
     ]

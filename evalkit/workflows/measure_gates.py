@@ -10,7 +10,7 @@ from evalkit.errors import InputError, Mention
 from evalkit.listeners.roles import ROLES
 from evalkit.options import Collecting, Gating
 from evalkit.records import Case, JudgedRun, Sample, Verdict
-from evalkit.reporting.rows import EXTRA_PREFIX, OWN_PREFIX, Row, collected_rows, column_types
+from evalkit.reporting.rows import EXTRA_PREFIX, OWN_PREFIX, Row, collected_rows, column_types, tag_columns
 from evalkit.stats.gates.completeness import check_samples
 from evalkit.stats.gates.measures import Measured, MeasureGate, Statistic, check_measure
 from evalkit.store.run_folder import RunFolder
@@ -67,7 +67,10 @@ def require_columns_of_cases(
     """Refuse a gate that could get no values from these cases. `judging` is None if nobody will listen."""
     if not gating.limits_measures:
         return
-    samples = [(Sample(case.id, None, None, extra=case.tags or {}), dict[str, float]()) for case in cases]
+    samples = [
+        (Sample(case.id, None, None, extra=tag_columns(case.tags or {})), dict[str, float]())
+        for case in cases
+    ]
     _require_columns(
         gating,
         collected_rows(samples, Path()),

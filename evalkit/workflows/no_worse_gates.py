@@ -12,6 +12,7 @@ from evalkit.stats.gates.limits import RELATIVE_FLAWS, most_checks_missing
 from evalkit.stats.no_worse import no_worse
 from evalkit.stats.trials import Outcome, by_rate, select_trials
 from evalkit.workflows.compare import arms_of, default_rate, judged_sides, unlike_checks
+from evalkit.workflows.earlier_looks import with_earlier_looks
 
 
 def no_worse_gates(
@@ -27,7 +28,8 @@ def no_worse_gates(
     rate = on or default_rate(runs)
     a, b = arms_of(sides, rate, max_errors)
     gate = no_worse(a, b, max_increase, rate if runs or on else "failure", why_flaws_are_unproven(runs, rate))
-    return gate, *implied_gates(runs, rate, max_increase)
+    gates = gate, *implied_gates(runs, rate, max_increase)
+    return with_earlier_looks(gates, [run.path for run in runs.values()])
 
 
 def implied_gates(runs: Mapping[str, JudgedRun], rate: Rate, max_increase: float) -> tuple[Gate, ...]:

@@ -64,7 +64,7 @@ def labels_by(name: str, runs: Sequence[JudgedRun]) -> list[Labels]:
 
 def suite_to_slice(source: str | Path, media_root: Path | None, name: str | None) -> Suite:
     """Load a suite, and refuse a name that its samples would not have, before any is collected."""
-    suite = load_suite(source, media_root)
+    suite = load_suite(source, media_root, by=name)
     if name is not None:
         _find(name, _user_names(suite.cases, ()), str(source))
     return suite

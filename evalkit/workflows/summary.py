@@ -20,6 +20,8 @@ from evalkit.stats.words.benchmark import Benchmark, score_benchmark
 from evalkit.stats.words.worst import KEPT, worst_of
 from evalkit.store.meta import RunMeta
 from evalkit.wording import count_of, some_of
+from evalkit.workflows.best_takes import retakes_of
+from evalkit.workflows.earlier_looks import with_earlier_looks
 from evalkit.workflows.measure_gates import measure_gates
 from evalkit.workflows.slice_labels import labels_by
 
@@ -89,7 +91,7 @@ def summarise(
             *([] if meta.seeded else [NO_SEED]),
             *trial_warnings(trials),
         ),
-        gates=undecided_if(stale, gates),
+        gates=with_earlier_looks(undecided_if(stale, gates), [run.path]),
         completeness=completeness,
         flawed=counts["flawed"],
         flaws=count_flaws(trials.results),
@@ -100,6 +102,7 @@ def summarise(
         reread=sum(result.judgement.reread for result in run.results),
         seeded=meta.seeded,
         by_turn=by_turn(trials),
+        retakes=retakes_of(run),
         worst=worst_of(trials).first(KEPT),
         benchmark=_benchmark(run, meta),
         guessed_words=tuple(word for word, _ in guessed.most_common()),

@@ -17,6 +17,7 @@ from evalkit.inputs.deploy import NUMBERS, WHOLE_NUMBERS
 from evalkit.inputs.suites.suite import Suite, load_suite
 from evalkit.options import COLLECTING, Gating
 from evalkit.records import JudgedRun, Rate
+from evalkit.reporting.commands import command
 from evalkit.secrets import blank_fields, field_secrets, remember
 from evalkit.stats.best_setting import RankedComparison, best_setting
 from evalkit.store.names import file_name
@@ -27,6 +28,7 @@ from evalkit.workflows.collect.collected_run import CollectedRun
 from evalkit.workflows.collect.request import shared_seed
 from evalkit.workflows.collect.sender import Sender
 from evalkit.workflows.compare import compare_sides
+from evalkit.workflows.extending import repeats_to_reach
 
 Varied = Mapping[str, Sequence[Any]]
 """The values to try for each key."""
@@ -157,7 +159,12 @@ def rank_settings(
 ) -> RankedComparison:
     """Compare the judged runs of a sweep, and choose the best."""
     comparison = compare_sides(runs, on, max_errors=max_errors, notes=notes, by=by)
-    return RankedComparison(**vars(comparison), best=best_setting(comparison))
+    best, first = best_setting(comparison), next(iter(runs.values())).path
+    if best and best.not_told_from and (repeats := repeats_to_reach(first, best.samples_needed)):
+        flags = command("--out", Path(first).parent, "--repeats", str(repeats))
+        note = f"To extend every setting to {best.samples_needed:,} samples, repeat the sweep with: {flags}"
+        comparison = replace(comparison, notes=(*comparison.notes, note))
+    return RankedComparison(**vars(comparison), best=best)
 
 
 def collect_sweep(

@@ -61,12 +61,12 @@ def test_usual_names_for_the_prompt(file):
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("a.csv", "prompt,solution,notes\nWhere?,Rome,\n", "not used: 'notes', 'solution'"),
-        ("a.csv", "prompt,expect,target\nWhere?,Rome,kids\n", "not used: 'target'"),
-        ("a.csv", "audio,text,reference\na.wav,Rome,b\n", "not used: 'audio', 'reference'"),
+        ("a.csv", "prompt,solution,notes\nWhere?,Rome,\n", "not sent or judged: 'notes', 'solution'"),
+        ("a.csv", "prompt,expect,target\nWhere?,Rome,kids\n", "not sent or judged: 'target'"),
+        ("a.csv", "audio,text,reference\na.wav,Rome,b\n", "not sent or judged: 'audio', 'reference'"),
         ("a.csv", "prompt,\nWhere?,Rome\nWho?,Ann\n", "line 2: column 2 has no name.*on line 3"),
         ("a.csv", "prompt,expect\nHello, who is it\n", "line 2: 'prompt' is read as 'Hello'"),
-        ("a.jsonl", '{"prompt": "Where?"}\n{"prompt": "Who?", "level": 2}', "not used: 'level'"),
+        ("a.jsonl", '{"prompt": "Where?"}\n{"prompt": "Who?", "level": 2}', "not sent or judged: 'level'"),
         ("a.txt", "Where?\tRome\nWho?\tAnn\n", "line 1: this seems to have several fields"),
         ("a.txt", "question,notes\nWhere?,hard\n", "line 1: this seems to be a header"),
         ("a.yaml", "cases:\n- read: Press the # key\n", "line 2: YAML takes '# key' for a comment"),

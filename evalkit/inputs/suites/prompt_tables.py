@@ -38,16 +38,18 @@ Fields = dict[str, Any]
 """A case under the keys of a YAML suite: texts, and lists and mappings of them."""
 
 
-def written_cases(path: Path, text: str, lists_texts: bool = False) -> Iterator[tuple[int, Fields]]:
+def written_cases(
+    path: Path, text: str, lists_texts: bool = False, by: str | None = None
+) -> Iterator[tuple[int, Fields]]:
     """Yield each case's line number and fields. With `lists_texts`, a list holds texts to read, once each."""
     if holds_json_rows(path, text):
-        return _cases(path, _json_rows(path, text))
+        return _cases(path, _json_rows(path, text), by)
     if (header := case_header(path, text)) is None:
         prompts = _listed_prompts(path, list(filled_lines(text)))
         return _as_texts(prompts) if lists_texts else prompts
     keys = case_keys(header.names, f"{path}, line {header.line}")
     prose = [keys[key] for key in ("prompt", "read", "expect", "ref_text") if key in keys]
-    return _cases(path, _table_rows(path, table_rows(path, text, header, (), prose), keys))
+    return _cases(path, _table_rows(path, table_rows(path, text, header, (), prose), keys), by)
 
 
 def names_audio(line: str, separator: str) -> bool:
@@ -97,7 +99,7 @@ def _json_rows(path: Path, text: str) -> Iterator[_Row]:
             yield line, row, keys_by_names[names]
 
 
-def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
+def _cases(path: Path, rows: Iterable[_Row], by: str | None) -> Iterator[tuple[int, Fields]]:
     unused: dict[str, bool] = {}
     for line, row, keys in rows:
         fields = {key: _with_text_values(row[name]) for key, name in keys.items() if _is_filled(row[name])}
@@ -121,10 +123,10 @@ def _cases(path: Path, rows: Iterable[_Row]) -> Iterator[tuple[int, Fields]]:
         if others := {name: as_text(row[name]) for name in row if name not in used and _is_filled(row[name])}:
             fields["tags"] = others | fields.get("tags", {})
         yield line, {key: value for key, value in fields.items() if key not in recorded}
-    if unused:
+    if unused := {name: one for name, one in unused.items() if name.casefold() != (by or "").casefold()}:
         note = MANIFEST_NOTE if any(unused.values()) else ""
         warn(
-            f"{path}: these columns are not used: {', '.join(map(repr, sorted(unused)))}. "
+            f"{path}: these columns are not sent or judged: {', '.join(map(repr, sorted(unused)))}. "
             "They are kept as tags, and come back in the export. "
             f"A case is read from {', '.join(COLUMNS)}. Rename a column that holds one of those.{note}"
         )

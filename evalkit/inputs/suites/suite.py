@@ -102,13 +102,18 @@ def list_built_in_suites() -> str:
 
 
 def load_suite(
-    source: str | Path, media_root: Path | None = None, *, language: str = "", lists_texts: bool = False
+    source: str | Path,
+    media_root: Path | None = None,
+    *,
+    language: str = "",
+    lists_texts: bool = False,
+    by: str | None = None,
 ) -> Suite:
     """Read the suite in a file, or else the built-in one of that name.
 
     The files that its cases send must lie under the suite's own folder, or under `media_root`. `language` is
     that of the cases for which the file names none. With `lists_texts`, the lines of a plain list are texts
-    to read aloud, and not prompts.
+    to read aloud, and not prompts. `by` names a table's column that the caller uses as a tag.
     """
     if media_root is not None and not Path(media_root).is_dir():
         raise InputError(
@@ -122,7 +127,7 @@ def load_suite(
         path = built_in[str(source)]
     with read_log() as log:
         suite = _read_suite(
-            path, InputReader([path.parent, *filter(None, [media_root])]), language, lists_texts
+            path, InputReader([path.parent, *filter(None, [media_root])]), language, lists_texts, by
         )
     return replace(suite, path=path.absolute(), notes=notes_of(log))
 
@@ -139,13 +144,13 @@ def row_cases(
     return _checked(_row_cases((node_of(path, line, "a case", row) for line, row in rows), language, inputs))
 
 
-def _read_suite(path: Path, inputs: InputReader, language: str, lists_texts: bool) -> Suite:
+def _read_suite(path: Path, inputs: InputReader, language: str, lists_texts: bool, by: str | None) -> Suite:
     text = read_text_or_workbook(path, MAX_YAML_BYTES)
     if _is_yaml(path, text):
         return _yaml_suite(path, parse_yaml(text, path, "a suite"), inputs, language)
     seed_list = seed_cases(path, text)
     rows = list(
-        islice(seed_list or written_cases(path, text, lists_texts), MAX_SAMPLES // DEFAULT_REPEATS + 1)
+        islice(seed_list or written_cases(path, text, lists_texts, by), MAX_SAMPLES // DEFAULT_REPEATS + 1)
     )
     if not rows:
         raise InputError(f"{path} has no prompts. Add a line for each.")

@@ -27,6 +27,7 @@ from evalkit.reporting.document import (
 from evalkit.reporting.results.benchmark import benchmark_paragraphs
 from evalkit.reporting.results.flaw_summary import flaw_facts, flawed_clips, flaws_section
 from evalkit.reporting.results.judges import judge_blocks, rate_phrase
+from evalkit.reporting.results.retakes import retake_sections
 from evalkit.reporting.results.slice_tables import run_slices
 from evalkit.reporting.results.turns import turn_sections
 from evalkit.reporting.results.worst_words import worst_section
@@ -52,6 +53,7 @@ def summary_document(summary: Summary) -> Document:
         *run_slices(summary),
         *_benchmark(summary),
         *_cases(summary),
+        *retake_sections(summary.retakes),
         *turn_sections(summary.by_turn),
         worst_section(summary.worst),
         *_guessed_words(summary),

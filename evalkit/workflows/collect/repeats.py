@@ -24,16 +24,33 @@ from evalkit.workflows.collect.progress import suite_notes
 from evalkit.workflows.collect.request import Request, sample_id, sample_seed, shared_seed
 from evalkit.workflows.collect.sampler import Batch, Plan, collecting_into, run_plan
 from evalkit.workflows.collect.sender import Sender, is_up
+from evalkit.workflows.extending import FIXED_REPEATS, record_repeats, require_extendable
 from evalkit.workflows.planned import send_order, shard_slice
 
 
 @interruptible()
 def collect(suite: Suite | str | Path, options: CollectOptions, out: Path | None = None) -> CollectedRun:
-    """Collect a suite into `out`, or a new folder under reports/. A run begun in `out` is finished."""
+    """Collect a suite into `out`, or a new folder under reports/. A run in `out` is finished or extended."""
     suite = suite if isinstance(suite, Suite) else load_suite(suite, options.media_root)
-    if out is not None and RunFolder.exists(out) and (run := finished_run(suite, options, out)):
-        return run
-    return run_plan("fixed repeats", fixed_repeats(suite, options, out))
+    if out is not None and RunFolder.exists(out):
+        _extend(suite, options, RunFolder.open(out))
+        if run := finished_run(suite, options, out):
+            return run
+    return run_plan(FIXED_REPEATS, fixed_repeats(suite, options, out))
+
+
+def _extend(suite: Suite, options: CollectOptions, run: RunFolder) -> None:
+    """Give the run the number of repeats that was asked for, once all else is known to be the same."""
+    repeats, before = options.repeats, run.meta.settings.get("repeats")
+    if not (repeats and before) or repeats == before:
+        return
+    suite = suite_as_begun(suite, run.path)
+    as_begun, recorded = with_recorded(suite, replace(options, repeats=before), run.path)
+    require_extendable(run, repeats)
+    suite_requests(suite, replace(as_begun, repeats=repeats))  # Refuses a run that would be too large.
+    with Sender(as_begun, recorded.settings.get("stages")) as sender:
+        run.require_same(_describe(suite, as_begun, sender.staging, sender.identity))
+    record_repeats(run, repeats)
 
 
 def fixed_repeats(

@@ -87,7 +87,7 @@ def test_cases_that_differ_only_in_their_inputs_get_ids_that_outlast_an_edit(loa
 
 @pytest.mark.parametrize("header", ["audio,text,ref_audio", "wav,text,prompt_wav", "video,text,ref_text"])
 def test_a_manifest_as_a_suite_is_still_its_texts(load, header):
-    with pytest.warns(InputWarning, match=f"not used: .*'{header.split(',')[0]}'.*manifest"):
+    with pytest.warns(InputWarning, match=f"not sent or judged: .*'{header.split(',')[0]}'.*manifest"):
         (case,) = load("a.csv", f"{header}\ngone.wav,Good day,lost.wav\n").cases
     assert case == Case("good-day", find_language("en").read_aloud + "Good day", ("Good day",), "exact")
 

@@ -93,7 +93,7 @@ YAML = (
         ("mine.txt", YAML),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*columns are not used")
+@pytest.mark.filterwarnings("ignore:.*columns are not sent")
 def test_every_form_gives_the_same_suite(tmp_path, name, text):
     assert load(tmp_path, text, name) == load(tmp_path, YAML)
 
