@@ -68,7 +68,7 @@ def write_best_takes(run: JudgedRun, out: Path) -> BestTakes:
     """Copy each case's best take into `out`. All turns of a conversation come from one take."""
     folder, again = RunFolder(Path(run.path)), group_takes(_judged_retakes(run))
     chosen: dict[str, Sample] = {}
-    good = set()
+    good = set[str]()
     for name, takes in group_takes(run.results).items():
         best = best_take([*takes, *again.get(name, ())])
         turns = {one.sample.case or one.sample.id: one.sample for one in best}
