@@ -53,7 +53,7 @@ class Source(NamedTuple):
 
 
 def make(name: str, source: Source, chance: Random) -> Iterator[Made]:
-    """Yield what this splice, harmless edit, variation, flaw or change of text makes of a clip, if anything."""
+    """Yield what this splice, edit, variation, flaw or change of text makes of a clip, if anything."""
     if name in TEXT_CHANGES:
         yield from (
             TEXT_CHANGES[name](source, chance) if len(source.text.words) >= FEWEST_SENTENCE_WORDS else ()

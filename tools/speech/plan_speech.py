@@ -23,8 +23,8 @@ from pathlib import Path
 from random import Random
 
 import soundfile
-from kokoro_phonemes import UnspeakableTextError, join_phonemes, kokoro_input, pronounce
 from form_trials import Trial, code_trials, listed_trials, spelled_out
+from kokoro_phonemes import UnspeakableTextError, join_phonemes, kokoro_input, pronounce
 from phoneme_faults import SOUND, FaultMaker, load_lexicon
 from speak_plan import write_clip
 
@@ -50,7 +50,7 @@ PHRASE_SYMBOLS = range(28, 96)
 HEAD_CLIP_SYMBOLS = 170
 """Phrases are joined until a clip has this many, because Kokoro makes one long clip faster than several."""
 ESPEAK_HEAD_CLIPS, ESPEAK_VERDICT_CLIPS = 250, 14
-"""The head gets Korean alone, for want of real speech. The verdict gets this many in each of `ESPEAK_READS`."""
+"""The head's are Korean, for want of real speech. The verdict's are in each of `ESPEAK_READS`."""
 ESPEAK_READS = ("de", "fr", "es", "it", "pt", "ru", "ko")
 ESPEAK_VARIANTS = ("m1", "m2", "m3", "m4", "m5", "m6", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", "klatt2")
 ENGLISH_NAMES = (
