@@ -89,8 +89,8 @@ def _tight_ending(speech: Recording, chance: Random) -> Audio:
     """Fade out over the end of the last word and stop there, as a talker does that trims its clips."""
     start, end = speech.spans[max(speech.spans)]
     end -= min(round((end - start) * chance.uniform(0, 0.12)), speech.samples_in(0.05))
-    fade = min(round((end - start) * chance.uniform(0.1, 0.25)), speech.samples_in(0.1))
-    return Audio(speech.samples[:end] * np.minimum(np.arange(end)[::-1] / max(fade, 1), 1), speech.rate)
+    fade = min(round((end - start) * chance.uniform(0, 0.25)), speech.samples_in(0.1))
+    return Audio(speech.samples[:end] * np.minimum(np.arange(end)[::-1] / max(fade, 50), 1), speech.rate)
 
 
 VARIATIONS = {"other speaker": _other_speaker, "tight ending": _tight_ending}
