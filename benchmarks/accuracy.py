@@ -1,9 +1,9 @@
 """Print the tables of docs/accuracy.md: each panel beside simpler judges, on the speech that was set aside.
 
-    python benchmarks/accuracy.py WORK
+    python benchmarks/accuracy.py WORK [PANEL...]
 
-WORK holds the `test` part, as labelled_runs.py judges it with `small` and with `turbo`. The verdicts are
-decided afresh from its readings, so no model is loaded.
+WORK holds the `test` part, as labelled_runs.py judges it with `small` and with any other PANEL. The
+verdicts are decided afresh from its readings, so no model is loaded.
 """
 
 import re
@@ -12,8 +12,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from labelled_runs import GOOD, REAL_TTS, runs_in, session
-from made_faults import FLAWS, HARMLESS_EDITS, IN_SENTENCES, IN_WORDS, RARER_SPLICES
-from speech_parts import TEST
+from made_faults import (
+    BESIDE_THE_WORDS,
+    HARMLESS_EDITS,
+    IN_SENTENCES,
+    IN_WORDS,
+    OVER_THE_WORDS,
+    RARER_SPLICES,
+)
+from speech_parts import FORMS, TEST
 
 from evalkit.records import Result, Verdict
 from evalkit.reporting.results.accuracy import estimate_text
@@ -34,6 +41,7 @@ KINDS_IN_REASONS = {
     "lost": "is missing",
 }
 NEAR_S = 1.0
+TOTALS = {"code": "codes and spelled strings", "name": "names with a given pronunciation"}
 
 Fails = Callable[[Result], bool]
 Rows = Iterator[tuple[str, list[Result]]]
@@ -101,7 +109,9 @@ def by_kind(results: Results) -> Rows:
 
 def other_good_clips(results: Results) -> Rows:
     yield "real talkers, a harmless edit", results.pick(REAL_TTS, HARMLESS_EDITS)
-    yield "real talkers, a flaw", results.pick(REAL_TTS, FLAWS)
+    yield "real talkers, a flaw", results.pick(REAL_TTS, BESIDE_THE_WORDS)
+    yield "real talkers, choppy or overlapped", results.pick(REAL_TTS, OVER_THE_WORDS)
+    yield "Kokoro, a filler that is not in the text", results.pick(["kokoro"], ["filler"])
     yield "real talkers, a word written and said twice", results.pick(REAL_TTS, ["written and said twice"])
     for name, codes in LANGUAGE_GROUPS.items():
         yield f"people reading: {name}", results.pick(PEOPLE, UNTOUCHED, codes)
@@ -126,6 +136,23 @@ def other_faults(results: Results) -> Rows:
     yield "sandbox words: one phoneme", results.pick(["piper"], ["unclear"], is_word=True)
     yield "sandbox sentences: one phoneme", results.pick(["piper"], ["unclear"], is_word=False)
     yield "sandbox codes: a lost digit", results.pick(["piper"], RARER_SPLICES[1:])
+
+
+def spoken_forms(results: Results, fault: str) -> Rows:
+    """Group the right readings of numbers, codes and names, or with `fault` the wrong ones."""
+    groups: dict[str, dict[str, list[Result]]] = {"all": {}, "class": {}, "language": {}}
+    for result in results.pick([FORMS], [fault]):
+        kind, language = result.sample.extra["class"], find_language(result.sample.language).name
+        side = "English" if language == "English" else "the other nine"
+        if kind in TOTALS:
+            rows = {"all": TOTALS[kind]}
+        else:
+            rows = {"all": f"numbers and the like: {side}", "class": f"{side}: {kind}"}
+            rows |= {} if side == language else {"language": language}
+        for group, row in rows.items():
+            groups[group].setdefault(row, []).append(result)
+    for group in groups.values():
+        yield from sorted(group.items())
 
 
 def names_kind_and_time(result: Result) -> bool:
@@ -178,11 +205,11 @@ def print_table(title: str, columns: Mapping[str, Iterable[tuple[str, str]]]) ->
     cells = {name: dict(rows) for name, rows in columns.items()}
     print(f"\n| {title} | {' | '.join(cells)} |\n|{'---|' * (len(cells) + 1)}")
     for row in next(iter(cells.values())):
-        print(f"| {row} | {' | '.join(column[row] for column in cells.values())} |")
+        print(f"| {row} | {' | '.join(column.get(row, '-') for column in cells.values())} |")
 
 
-def main(work: Path) -> None:
-    panels = {f"`{panel}`": judged(work, panel) for panel in ("small", "turbo")}
+def main(work: Path, names: Collection[str]) -> None:
+    panels = {f"`{panel}`": judged(work, panel) for panel in ("small", *names)}
     judges: dict[str, tuple[Results, Fails]] = {
         name: (results, panel_fails) for name, results in panels.items()
     }
@@ -201,6 +228,13 @@ def main(work: Path) -> None:
             for name, (results, fails) in judges.items()
         }
         print_table(title, columns)
+    for name, (results, fails) in judges.items():
+        sides = {"right readings failed": "", "wrong readings caught": "misread"}
+        columns = {
+            title: [(row, rate(map(fails, picked))) for row, picked in spoken_forms(results, fault)]
+            for title, fault in sides.items()
+        }
+        print_table(f"spoken forms, {name}", columns)
     forced = [
         (f"{name}: {title}", rate(map(one_word_test_fails, panels["`small`"].pick([name], [fault]))))
         for name in WORDS
@@ -217,4 +251,4 @@ def main(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

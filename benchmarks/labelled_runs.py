@@ -21,6 +21,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import torch
 from made_faults import (
     FEWEST_SENTENCE_WORDS,
     FLAWS,
@@ -114,7 +115,9 @@ def judge_reworded(shard: Shard, panel: str) -> None:
 
 @cache
 def session(panel: str) -> JudgingSession:
-    return JudgingSession(JudgeOptions(panel=panel, voice_model="none", progress=False))
+    """Make a panel's session. With a GPU, a job that finds it full fails, and does not crawl on the CPU."""
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    return JudgingSession(JudgeOptions(panel=panel, voice_model="none", device=device, progress=False))
 
 
 def as_clip(number: int, clip: Recorded) -> Clip:

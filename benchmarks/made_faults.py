@@ -20,8 +20,10 @@ IN_WORDS = ("repeat", "stutter", "leak", "tail", "clipped")
 IN_SENTENCES = (*IN_WORDS, "lost", "swapped")
 RARER_SPLICES = ("lost-short", "lost-digit")
 HARMLESS_EDITS = ("short-pause", "breath", "codec")
-FLAWS = ("long-pause", "hum", "music", "hiss", "breathing", "underruns", "echo", "second-reply")
-"""These change no word, and so must change no verdict."""
+BESIDE_THE_WORDS = ("long-pause", "hum", "music", "hiss", "breathing")
+OVER_THE_WORDS = ("underruns", "echo", "second-reply")
+FLAWS = (*BESIDE_THE_WORDS, *OVER_THE_WORDS)
+"""These change no word, and so should change no verdict."""
 FEWEST_SENTENCE_WORDS = 3
 
 

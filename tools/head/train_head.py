@@ -1,6 +1,6 @@
 """Train the phoneme head. It needs a GPU and many cores.
 
-    python tools/head/train_head.py AUDIO SYNTHETIC [--minutes 3.5]
+    python tools/head/train_head.py AUDIO SYNTHETIC [--minutes 4.5]
 
 See benchmarks/speech_parts.py for the folders. The head first learns from whole clips and each word's usual
 pronunciation. It then chooses the pronunciations that were really said and finds the words' times, and goes
@@ -220,7 +220,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("audio", type=Path)
     parser.add_argument("synthetic", type=Path)
-    parser.add_argument("--minutes", type=float, default=3.5)
+    parser.add_argument("--minutes", type=float, default=4.5)
     options = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)

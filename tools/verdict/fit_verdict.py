@@ -21,9 +21,8 @@ import torch
 from labelled_evidence import Example, examples_in
 from labelled_runs import REAL_TTS, runs_in
 from safetensors.torch import save_file
-from speech_parts import VERDICT
+from speech_parts import FORMS, VERDICT
 from torch import Tensor
-from torch.nn.functional import dropout
 
 from evalkit.verdicts.features import (
     COLUMNS,
@@ -46,27 +45,33 @@ from evalkit.verdicts.network import (
 
 NETWORKS = 5
 """Each leaves out another fifth of the recordings."""
-WIDTHS = (WIDTH, 48, 24, len(KINDS))
-EPOCHS, BATCH_CLIPS = 14, 128
-LEARNING_RATE, WEIGHT_DECAY, INPUT_DROPOUT = 4e-3, 0.3, 0.05
+WIDTHS = (WIDTH, 64, 32, len(KINDS))
+EPOCHS, BATCH_CLIPS = 12, 128
+LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.15
 SHARES = {
     "real talkers": (0.33, 0.2),
     "synthetic sentences": (0.34, 0.27),
     "read sentences": (0.2, 0.2),
-    "learners": (0.03, 0.08),
-    "recorded words": (0.3, 0.12),
+    "learners": (0.03, 0.12),
+    "recorded words": (0.3, 0.14),
     "synthetic words": (0.09, 0.09),
+    "spoken forms": (0.2, 0.1),
 }
 """What the good clips of each group count for, and what its garbled ones count for."""
+BORDERLINE_WEIGHTS = {
+    **{"near word": 0.3, "lost-short": 0.3},
+    **{"filler": 0.5, "underruns": 0.3, "echo": 0.3, "second-reply": 0.1},
+}
+"""These faults are near to what good speech does, and these good clips are near to faults."""
 CLIPPED_WORD_WEIGHT = 0.12
 """Many of the good one-word recordings are a little clipped themselves."""
 UNCLEAR_WORD_WEIGHT = 3.0
 """A badly articulated long word, said alone, is the fault that evalkit is used for most."""
-GOOD_WEIGHT_OUTSIDE_ENGLISH = 1.8
+GOOD_WEIGHT_OUTSIDE_ENGLISH = 3.0
 """Few real talkers speak the other languages here, so new ones will bring variants that the fit never saw."""
 ELSEWHERE_SHARE = 0.3
 """So much of the weight of good speech comes from the rest of the clips that have a fault."""
-WRONG_LABELS = {"read sentences": 0.04, "learners": 0.05, "recorded words": 0.02}
+WRONG_LABELS = {"read sentences": 0.04, "learners": 0.05, "recorded words": 0.02, "spoken forms": 0.02}
 WRONG_LABELS_ELSEWHERE = 0.01
 """The share of labels that is taken to be wrong: a reader slips, or a splice misses its word."""
 KIND_WEIGHT = 0.25
@@ -78,6 +83,8 @@ def group_of(example: Example) -> str:
     source, is_word = example.sample.extra["set"], len(example.table) <= 5
     if source in ("kokoro", "piper"):
         return "synthetic words" if is_word else "synthetic sentences"
+    if source == FORMS:
+        return "spoken forms"
     if source in ("rhymes", "commands"):
         return "recorded words"
     return "real talkers" if source in REAL_TTS else "learners" if source == "learners" else "read sentences"
@@ -88,7 +95,10 @@ def weight_in_group(example: Example) -> float:
         return CLIPPED_WORD_WEIGHT
     if example.fault == "unclear" and group_of(example).endswith("words") and len(example.sample.text) > 5:
         return UNCLEAR_WORD_WEIGHT
-    return 1.0 if example.is_garbled or example.sample.language == "en" else GOOD_WEIGHT_OUTSIDE_ENGLISH
+    is_good_elsewhere = not example.is_garbled and example.sample.language != "en"
+    return BORDERLINE_WEIGHTS.get(example.fault, 1.0) * (
+        GOOD_WEIGHT_OUTSIDE_ENGLISH if is_good_elsewhere else 1.0
+    )
 
 
 class Batch:
@@ -115,8 +125,8 @@ class Batch:
             torch.tensor([one.fold(NETWORKS) for one in examples]) == torch.arange(NETWORKS)[:, None]
         )
 
-    def log_odds(self, network: dict[str, Tensor], training: bool = False) -> Tensor:
-        return forward(network, dropout(self.inputs.float(), INPUT_DROPOUT, training)) + self.prior
+    def log_odds(self, network: dict[str, Tensor]) -> Tensor:
+        return forward(network, self.inputs.float()) + self.prior
 
     def total(self, log_odds: Tensor, mask: Tensor | bool = True) -> Tensor:
         """Return each network's log-odds for each clip, summed over the places and kinds in the mask."""
@@ -127,7 +137,7 @@ class Batch:
         def surprise(log_odds: Tensor) -> Tensor:
             return -(self.noise + (1 - 2 * self.noise) * log_odds.sigmoid()).log()
 
-        log_odds = self.log_odds(network, training=True)
+        log_odds = self.log_odds(network)
         near, elsewhere, target = (
             self.total(log_odds, mask) for mask in (self.near, ~self.near, self.target)
         )
