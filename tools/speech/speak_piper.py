@@ -2,7 +2,8 @@
 
     python tools/speech/speak_piper.py AUDIO SYNTHETIC
 
-It writes SYNTHETIC/piper. The sandbox's own voice speaks only in the test part.
+It writes SYNTHETIC/piper. The sandbox's own voice is measured on sentences, codes and the words of the suite
+`one-word`. The verdict model is fitted on other words of that voice.
 """
 
 import csv
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import soundfile
 
@@ -30,8 +32,13 @@ SWALLOWED, SWALLOWED_WORDS = "swallowed", 150
 """A fault that the catalogue lacks: a word loses two of its sounds."""
 COLUMNS = ("audio", "text", "speaker", "part", "fault", "at")
 
-Take = tuple[str, str, str | None]
-"""A voice, a text, and the fault for its second take, if it has one."""
+
+class Take(NamedTuple):
+    voice: str
+    text: str
+    fault: str | None
+    """The fault of its second clip, if it has one."""
+    part: str = "verdict"
 
 
 def takes(audio: Path, chance: Random) -> Iterator[Take]:
@@ -44,15 +51,19 @@ def takes(audio: Path, chance: Random) -> Iterator[Take]:
         return [f"{' '.join(words).capitalize()}." for words in chance.sample(fitting, count)]
 
     long_words = sorted({word for words in texts for word in words if word.isalpha() and 6 <= len(word) <= 9})
-    yield from ((FITTED_VOICES[0], text, "phoneme") for text in sentences(SENTENCES, 5, 16))
+    measured = [case.expect[0] for case in load_suite("one-word").cases]
+    answers = (Path(__file__).parent / "texts" / "en_answers.txt").read_text(encoding="utf-8").split()
+    yield from (Take(FITTED_VOICES[0], text, "phoneme") for text in sentences(SENTENCES, 5, 16))
     for word in chance.sample(long_words, LONG_WORDS):
-        yield chance.choice(FITTED_VOICES), word, chance.choice(["slurred", "slurred", "phoneme"])
-    yield from ((FITTED_VOICES[0], code(chance), None) for _ in range(CODES))
-    yield from ((DEFAULT_VOICE, case.expect[0], "phoneme") for case in load_suite("one-word").cases)
-    yield from ((DEFAULT_VOICE, text, "phoneme") for text in sentences(LONG_SENTENCES, 20, 26))
-    yield from ((DEFAULT_VOICE, code(chance), None) for _ in range(CODES))
+        yield Take(chance.choice(FITTED_VOICES), word, chance.choice(["slurred", "slurred", "phoneme"]))
+    yield from (Take(FITTED_VOICES[0], code(chance), None) for _ in range(CODES))
+    yield from (Take(DEFAULT_VOICE, word, "phoneme", "test") for word in measured)
+    yield from (Take(DEFAULT_VOICE, text, "phoneme", "test") for text in sentences(LONG_SENTENCES, 20, 26))
+    yield from (Take(DEFAULT_VOICE, code(chance), None, "test") for _ in range(CODES))
     for word in chance.sample(long_words, SWALLOWED_WORDS):
-        yield chance.choice(FITTED_VOICES), word, SWALLOWED
+        yield Take(chance.choice(FITTED_VOICES), word, SWALLOWED)
+    for word in 2 * sorted({word.capitalize() for word in answers} - set(measured)):
+        yield Take(DEFAULT_VOICE, word, chance.choice(["slurred", "phoneme", None, None]))
 
 
 def code(chance: Random) -> str:
@@ -82,11 +93,11 @@ def swallow(utterance: Utterance, chance: Random) -> Faulty | None:
 
 
 def spoken(take: Take, seed: int, voice: Voice) -> Iterator[tuple[Audio, dict[str, object]]]:
-    name, text, fault = take
+    name, text, fault, part = take
     in_a_phrase = name in FITTED_VOICES and " " not in text
     say = partial(say_after_a_phrase, voice, seed) if in_a_phrase else partial(voice.say, seed=seed)
     utterance = Utterance(text, seed, voice.phonemes, say)
-    row = {"text": text, "speaker": name, "part": "verdict" if name in FITTED_VOICES else "test"}
+    row = {"text": text, "speaker": name, "part": part}
     yield utterance.say().audio, row
     if fault and (made := (swallow if fault == SWALLOWED else FAULTS[fault].make)(utterance, Random(seed))):
         at = sum(len(word) + 1 for word in utterance.words[: made.word or 0])
@@ -100,7 +111,7 @@ def main(audio: Path, out: Path) -> None:
         rows = csv.DictWriter(file, COLUMNS)
         rows.writeheader()
         for seed, take in enumerate(takes(audio, Random(0))):
-            for number, (speech, row) in enumerate(spoken(take, seed, load_voice(take[0]))):
+            for number, (speech, row) in enumerate(spoken(take, seed, load_voice(take.voice))):
                 name = f"clips/piper-{seed}-{number}.flac"
                 soundfile.write(out / name, resample(speech).clip(-1, 1), RATE)
                 rows.writerow(row | {"audio": name})

@@ -65,6 +65,8 @@ BORDERLINE_WEIGHTS = {
 """These faults are near to what good speech does, and these good clips are near to faults."""
 CLIPPED_WORD_WEIGHT = 0.12
 """Many of the good one-word recordings are a little clipped themselves."""
+OTHER_WORD_WEIGHT = 1.6
+"""A recording of another word would otherwise be outweighed by the splices that are made from each."""
 UNCLEAR_WORD_WEIGHT = 3.0
 """A badly articulated long word, said alone, is the fault that evalkit is used for most."""
 GOOD_WEIGHT_OUTSIDE_ENGLISH = 3.0
@@ -93,6 +95,8 @@ def group_of(example: Example) -> str:
 def weight_in_group(example: Example) -> float:
     if example.fault == "clipped" and group_of(example).endswith("words"):
         return CLIPPED_WORD_WEIGHT
+    if example.fault == "wrong":
+        return OTHER_WORD_WEIGHT
     if example.fault == "unclear" and group_of(example).endswith("words") and len(example.sample.text) > 5:
         return UNCLEAR_WORD_WEIGHT
     is_good_elsewhere = not example.is_garbled and example.sample.language != "en"
