@@ -73,7 +73,8 @@ def draw(arguments: argparse.Namespace, seconds: float, random: Random) -> list[
         text = texts[number % len(texts)]
         audio = read_audio(random.choice(by_text[text]))
         if audio.duration_s <= LONGEST_S:
-            sentences.append(Sentence(text, Audio(at_rate(audio.samples, audio.rate, RATE), RATE)))
+            gain = random.uniform(0.7, 1.0)  # Identical clips would be heard only once, and so seem fast.
+            sentences.append(Sentence(text, Audio(gain * at_rate(audio.samples, audio.rate, RATE), RATE)))
             if (seconds := seconds - audio.duration_s - sum(PAUSES_S) / 2) <= 0:
                 break
     return sentences

@@ -64,10 +64,16 @@ def _has_voice(frames: Frames) -> bool:
     return bool(np.sort(loud)[-_VOICED_FRAMES:][0] >= UNVOICED)
 
 
+def runaway_fault(seconds: float, most: int) -> str | None:
+    """Say that sound lasts far too long for a text of at most so many syllables, if it does."""
+    is_runaway = seconds > RUNAWAY_S + RUNAWAY_S_PER_SYLLABLE * most
+    return f"runaway: {seconds:.1f} s of sound for {count_of(most, 'syllable')}" if is_runaway else None
+
+
 def _length_fault(sound: np.ndarray, fewest: int, most: int) -> str | None:
     seconds = len(sound) / RATE
-    if seconds > RUNAWAY_S + RUNAWAY_S_PER_SYLLABLE * most:
-        return f"runaway: {seconds:.1f} s of sound for {count_of(most, 'syllable')}"
+    if runaway := runaway_fault(seconds, most):
+        return runaway
     if seconds < SHORTEST_S or fewest / seconds > _fastest_tempo(sound, fewest):
         return f"cut off: {seconds:.2f} s of sound for {count_of(fewest, 'syllable')}"
     return None

@@ -174,7 +174,9 @@ def _describe(reading: Reading, finding: Finding) -> _Sentence:
 def _misreading(reading: Reading, finding: Finding) -> _Sentence | None:
     """Name the wrong reading that a word at fault sounds like, if it sounds more like that than itself."""
     phones = _phones_at(reading, finding.word) if finding.kind not in GAP_KINDS else None
-    if not (phones and (other := phones.other_reading) and other.ruled_out and other.nats > 0):
+    if not (
+        phones and phones.heard and (other := phones.other_reading) and other.ruled_out and other.nats > 0
+    ):
         return None
     word = reading.words[finding.word]
     part = f"{other.instead_of} in {word}" if other.instead_of else word

@@ -61,7 +61,7 @@ def cut_into_pieces(
     if not heard.phones:
         return [Piece(text, 0.0, duration_s)]
     cutter = _Cutter(text, heard, powers)
-    parts = cutter.at_pauses(list(cutter.matched_parts(sentences_of(text, written))))
+    parts = cutter.at_pauses(list(cutter.matched_parts(cutter.long_enough(sentences_of(text, written)))))
     times_s = [0.0, *cutter.cuts_s[1:].round(2).tolist(), duration_s]
     return [
         Piece(excerpt(text, words), times_s[sounds.start], times_s[sounds.stop])
@@ -75,6 +75,14 @@ class _Cutter:
         self._text, self._heard, self._at_s = text, classes_of(heard.phones), heard.at_s
         self._word_sounds = list(map(sounds_of, text.words))
         self._pauses_s, self.cuts_s = pauses_before(heard.at_s, powers)
+
+    def long_enough(self, sentences: Sequence[range]) -> list[range]:
+        """Join a short sentence to the next, since a few sounds would also match in the wrong place."""
+        joined = list(sentences[:1])
+        for sentence in sentences[1:]:
+            is_short = len(self._sounds(joined[-1])) < FEWEST_SOUNDS
+            joined.append(range(joined.pop().start, sentence.stop) if is_short else sentence)
+        return joined
 
     def matched_parts(self, sentences: Sequence[range]) -> Iterator[_Part]:
         """Yield each sentence that was found, and as one part the words and sounds between two of them."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from evalkit.audio.checks import RUNAWAY_S, RUNAWAY_S_PER_SYLLABLE, signal_fault
+from evalkit.audio.checks import runaway_fault, signal_fault
 from evalkit.audio.seams import seam_warnings
 from evalkit.audio.speech import Speech
 from evalkit.listeners.panels import Clip
@@ -23,7 +23,6 @@ from evalkit.text.language_table import whole_tag
 from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import TokenizedText, tokenize
 from evalkit.text.transcripts import compare
-from evalkit.wording import count_of
 from evalkit.workers import spread
 from evalkit.workflows.judge.clips import Timed, load_audio, load_span, prepare_span, require_unchanged
 from evalkit.workflows.judge.long.cutting import Piece, cut_into_pieces
@@ -108,7 +107,7 @@ class RecordingListener:
         if len(pieces) > 1:
             words = tuple(word.written for word in text.words)
             start_s, end_s = pieces[0].start_s or 0.0, pieces[-1].end_s or 0.0
-            fault = _runaway(end_s - start_s, text)
+            fault = runaway_fault(end_s - start_s, syllable_range(text)[1])
             whole = Reading(text.text, words, None, fault, start_s=start_s, end_s=end_s, pieces=tuple(pieces))
         is_streamed = len(sample.chunk_samples) > 1
         whole = replace(whole, warnings=seam_warnings(audio(), sample.chunk_samples) if is_streamed else ())
@@ -149,13 +148,6 @@ def _load_piece(run: RunFolder, asked: tuple[Sample, Piece]) -> Clip:
     speech = prepare_span(audio, piece.start_s)
     fault = signal_fault(audio, speech, syllable_range(piece.text)) if piece.text.words else None
     return Clip(None, speech, (piece.text,), (fault,))
-
-
-def _runaway(seconds: float, text: TokenizedText) -> str | None:
-    """Apply the signal's check for a runaway to a whole recording."""
-    _, most = syllable_range(text)
-    is_runaway = seconds > RUNAWAY_S + RUNAWAY_S_PER_SYLLABLE * most
-    return f"runaway: {seconds:.1f} s of sound for {count_of(most, 'syllable')}" if is_runaway else None
 
 
 def _skipped(piece: Piece) -> Reading:
