@@ -76,6 +76,12 @@ def test_each_sentence_gets_its_own_audio(edit, seed):
     assert held(*cut(" ".join(SENTENCES), said, seed)) == expected
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_short_sentence_is_heard_with_the_next(seed):
+    pieces = held(*cut(f"{A} Hi there! {B}", [A, "Hi there!", B], seed))
+    assert pieces == [(A, [0]), (f"Hi there! {B}", [1, 2])]
+
+
 def test_sentences_with_no_pause_between_them_stay_together():
     assert held(*cut(f"{A} {B}", [A, B], pause_steps=0)) == [(f"{A} {B}", [0, 1])]
 
