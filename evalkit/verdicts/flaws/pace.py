@@ -62,9 +62,8 @@ def _tempo_nats(clip: Clip, tempo: float) -> float:
     """Return the evidence that speech at this tempo is sped up. It is negative for slow speech."""
     if_slow = MOST_TEMPO_NATS if clip.sample.language in SELDOM_SLOW_LANGUAGES else MOST_IF_SLOW_NATS
     if_fast = MOST_IF_FAST_NATS
-    if (
-        clip.signal.second_voice is None
-    ):  # An earlier version measured it, and it keeps the flaws that it had.
+    # A clip that an earlier version measured keeps the flaws that it had.
+    if clip.signal.second_voice is None:
         if_slow = if_fast = MOST_TEMPO_NATS
     return max(-if_slow, min(TEMPO_WEIGHT * log(tempo / USUAL_TEMPO), if_fast))
 
