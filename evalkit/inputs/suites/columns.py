@@ -7,7 +7,7 @@ from evalkit.errors import InputError
 from evalkit.inputs.common import LANGUAGE_COLUMNS, bare_name
 from evalkit.records import INPUT_KEYS, MEDIA_KINDS
 
-COLUMNS = (
+CASE_KEYS = (
     "id",
     "prompt",
     "expect",
@@ -27,7 +27,7 @@ OTHER_NAMES = {
     "sentence": "read",
 }
 YAML_ONLY = ("system_prompt", "repeats", "talker_temperature")
-KNOWN = (*COLUMNS, *OTHER_NAMES, *YAML_ONLY)
+KNOWN = (*CASE_KEYS, *OTHER_NAMES, *YAML_ONLY)
 USUAL_NAMES = {
     "prompt": ("input", "query", "instruction", "userprompt", "prompttext", "questiontext"),
     "expect": (
@@ -82,7 +82,7 @@ def is_media(name: str) -> bool:
 
 def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
     """Return the column for each case key. Refuse a column that looks like a typo or a suite's setting."""
-    keys = {name: name for name in names if name in COLUMNS}
+    keys = {name: name for name in names if name in CASE_KEYS}
     for name in names:
         if name in OTHER_NAMES and keys.setdefault(OTHER_NAMES[name], name) != name:
             raise _same_meaning(where, name, keys[OTHER_NAMES[name]])

@@ -12,7 +12,7 @@ from evalkit.inputs.common import filled_lines, warn
 from evalkit.inputs.json_rows import as_text, is_json, json_objects
 from evalkit.inputs.manifests.clips import is_audio_name
 from evalkit.inputs.suites.columns import (
-    COLUMNS,
+    CASE_KEYS,
     KNOWN,
     asks_by_media,
     case_keys,
@@ -128,7 +128,7 @@ def _cases(path: Path, rows: Iterable[_Row], by: str | None) -> Iterator[tuple[i
         warn(
             f"{path}: these columns are not sent or judged: {', '.join(map(repr, sorted(unused)))}. "
             "They are kept as tags, and come back in the export. "
-            f"A case is read from {', '.join(COLUMNS)}. Rename a column that holds one of those.{note}"
+            f"A case is read from {', '.join(CASE_KEYS)}. Rename a column that holds one of those.{note}"
         )
 
 

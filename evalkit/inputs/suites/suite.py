@@ -16,6 +16,7 @@ from evalkit.inputs.languages import Utterance, language_of, languages_of, reply
 from evalkit.inputs.manifests.seed_tts import benchmark_of
 from evalkit.inputs.pronunciations import require_readable, yaml_pronunciations
 from evalkit.inputs.suites.case_inputs import InputReader
+from evalkit.inputs.suites.columns import CASE_KEYS
 from evalkit.inputs.suites.conversations import conversation_name, linked_turns, turn_nodes
 from evalkit.inputs.suites.instructions import instructed_in_english
 from evalkit.inputs.suites.prompt_tables import JSON_LINES_SUFFIXES, Fields, holds_json_rows, written_cases
@@ -51,18 +52,6 @@ SUITE_KEYS = (
     "language",
     "pronunciations",
     "cases",
-)
-CASE_KEYS = (
-    "id",
-    "prompt",
-    "expect",
-    "match",
-    "read",
-    "language",
-    "pronunciations",
-    "tags",
-    "turns",
-    *INPUT_KEYS,
 )
 
 

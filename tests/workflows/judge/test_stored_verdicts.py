@@ -92,12 +92,17 @@ def test_stored_verdicts_are_those_of_the_readings_in_every_field(run, decided):
     assert stored == judgements(RELEASED)
 
 
-@pytest.mark.process
-def test_a_run_of_format_2_opens_without_any_verdict_code():
+def test_a_stored_run_of_format_2_opens_without_deciding_again(decided):
     """Its files are never regenerated, so this also fails if a digest has changed."""
-    out = subprocess.check_output(
-        [sys.executable, "-c", WITHOUT_VERDICT_CODE, STORED / "format-2/run"], text=True
-    )
+    stored = judgements(STORED / "format-2/run")
+    # Its flaws are found again, since it lacks the newer kinds. So is an error, which a check may cause.
+    assert decided == ["missing-file"]
+    assert [one.verdict for one in stored.values()] == [one.verdict for one in judgements(RELEASED).values()]
+
+
+@pytest.mark.process
+def test_a_run_opens_without_any_verdict_code(run):
+    out = subprocess.check_output([sys.executable, "-c", WITHOUT_VERDICT_CODE, run.path], text=True)
     assert out.split() == [judgement.verdict for judgement in judgements(RELEASED).values()]
 
 
