@@ -142,6 +142,6 @@ def test_workers_and_a_second_opinion_with_a_vote_hear_the_pieces(
     audio, _ = joined([voice.speak(text, 0) for text in (FERRY, DOOR)], 15.0)
     judged = judge_clips({"a": (audio, f"{FERRY} {COAT} {DOOR}"), "no words": (audio, "")}, using=session)
     assert judged["no words"].verdict == "error"
-    # The model's weights are random, so it disputes every sentence that it hears.
+    # Random weights fit no sentence, so a heavy vote fails each, whichever way the model's own call goes.
     assert [sentence.verdict == "correct" for sentence in judged["a"].sentences] == [False] * 3
     assert {call.listener: call.passed for call in judged["a"].calls}["second_opinion"] is not None
