@@ -53,7 +53,7 @@ class SocketSession(ABC):
 def serve_socket(
     client: socket.socket, path: str, headers: Iterable[tuple[str, str]], session: SocketSession
 ) -> None:
-    """Shake hands on a request that has been read from `client`, and serve until the client leaves."""
+    """Accept the WebSocket request that was already read from `client`, and serve until it disconnects."""
     response = ServerProtocol().accept(Request(path, Headers(headers)))
     client.sendall(response.serialize())
     if response.status_code != HTTPStatus.SWITCHING_PROTOCOLS:

@@ -55,7 +55,7 @@ class Posterior:
 
 
 def posterior(failures: ArrayLike, trials: ArrayLike, weights: ArrayLike = 1) -> Posterior:
-    """Compute the posterior from each build's counts, oldest first.
+    """Estimate where the failure rate rose, from each build's failures and trials, oldest build first.
 
     `weights` are the prior odds of a rise after each build but the last.
     """

@@ -21,7 +21,7 @@ DECIDING_Z = sqrt(2 * TO_DECIDE)
 """About how many standard errors a decision takes."""
 PASS, OPEN, FAIL = -1, 0, 1
 WAVE = 4
-"""The fewest pairs between two looks."""
+"""At least this many pairs are collected between one check for a decision and the next."""
 PRIOR_PAIRS = 4
 """The bets start as if this many pairs had been seen, of which one differed."""
 FIRST_STAY = 1.25

@@ -28,7 +28,7 @@ JUDGED_COLUMNS = (
     "tone_tags",
     *(f"{unit}_{what}" for unit in ("word", "character", "phone") for what in ("errors", "length")),
 )
-"""The columns whose values depend on the judge, so that the runs must be brought under one."""
+"""The columns whose values depend on the judge. Runs must share a judge to be compared on one of them."""
 
 
 def compare_on(

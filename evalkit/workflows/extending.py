@@ -42,7 +42,10 @@ def why_not_extendable(run: RunFolder) -> str | None:
 
 
 def repeats_to_reach(path: str | None, samples: int | None) -> int | None:
-    """Return the repeats that give a run so many samples. None if it has those, or cannot be extended."""
+    """Return the `--repeats` that would extend the run at `path` to this many samples.
+
+    Return None if the run already has that many, or cannot be extended.
+    """
     if not (path and samples and RunFolder.exists(path)):
         return None
     run = RunFolder.open(path)

@@ -96,7 +96,7 @@ def _calendar_names(writing: Writing) -> str:
 
 
 def time(writing: Writing) -> str:
-    """Match 9:30, 9:30:15, 9h30, 9 pm and 9.30 Uhr."""
+    """Match a time of day, such as 9:30, 9:30:15, 9h30, 9 pm and 9.30 Uhr."""
     with_colon = r"(?P<colon>[:.])(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9]))?"
     with_letter = rf"(?P<letter>{writing.mark('hour')})(?: ?(?P<minute>[0-5][0-9])(?: ?min)?)?"
     ending = rf" ?(?P<half>{writing.mark('half_day')})| ?(?P<suffix>{writing.mark('after_time')})"
@@ -120,25 +120,25 @@ def phone(writing: Writing) -> str:
 
 
 def ordinal(writing: Writing) -> str:
-    """Match 21st, 1,000th and 3º."""
+    """Match ordinal numbers, such as 21st, 1,000th and 3º."""
     digits = "[1-9][0-9]{0,2}(?:,[0-9]{3}){1,2}|0?[1-9][0-9]{0,5}"
     return rf"(?P<digits>{digits})(?P<ending>{writing.mark('ordinal')}){END}"
 
 
 def decade(writing: Writing) -> str:
-    """Match 1990s and 80er."""
+    """Match a decade, such as 1990s or the German 80er."""
     return rf"(?P<digits>[1-9]0|[12][0-9]{{2}}0){writing.mark('decade')}{END}"
 
 
 def version(writing: Writing) -> str:
-    """Match 3.11.2 and v2, but not the thousands of 1.250.000."""
+    """Match version numbers, such as 3.11.2 and v2, but not the thousands of 1.250.000."""
     thousands = rf"{number_pattern(writing)}(?<=[.][0-9]{{3}}(?:,[0-9]+)?)(?![.0-9]*[0-9])"
     groups = r"[0-9]+(?:\.[0-9]+)++|(?<=v)[0-9]{1,2}"
     return rf"(?!{thousands})(?:{START}(?P<v>[vV])\.?)?(?P<groups>{groups}){END}"
 
 
 def roman(writing: Writing) -> str:
-    """Match XIV and XIXe, but not a letter of D.C."""
+    """Match Roman numerals, such as XIV and the French XIXe, but not a letter of D.C."""
     ending = f"(?P<ending>{writing.mark('roman')})?"
     return rf"{START}(?<!\p{{L}}\.)(?P<numeral>{_ROMAN}){ending}{END}(?!['’.]\p{{L}})"
 

@@ -23,7 +23,7 @@ RESTART = "determinism after a restart"
 REPEATS = 3
 """How many times each case is asked by default, and how many requests are repeated after a replay."""
 AGAIN = "-again"
-"""The suffix on the id of a sample whose request was sent earlier in the same run."""
+"""When a request is sent a second time in one run, this is added to the second sample's id."""
 
 
 def probe(
