@@ -14,6 +14,7 @@ from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from evalkit.errors import InputError, Mention
 from evalkit.store.files import lock_for, write_atomically
+from evalkit.store.json_bytes import decode, encode
 
 SIZE_VARIABLE = "EVALKIT_CACHE_SIZE"
 DEFAULT_SIZE = "1GB"
@@ -26,6 +27,8 @@ ENTRY_PATTERN = f"{'[0-9a-f]' * 2}/{'[0-9a-f]' * 64}.json"
 USAGE_FILE = ".usage"
 """A file whose length is the number of blocks in use, so that processes can add to it without a lock."""
 
+_CANONICAL = json.JSONEncoder(sort_keys=True)
+
 
 class CacheError(InputError):
     """The cache's folder cannot be written to."""
@@ -33,7 +36,7 @@ class CacheError(InputError):
 
 def digest(*parts: object) -> str:
     """Make a key from everything that a value depends on. The parts must be expressible as JSON."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_CANONICAL.encode(parts).encode()).hexdigest()
 
 
 def short_digest(*parts: object) -> str:
@@ -58,17 +61,17 @@ class Cache:
         with suppress(OSError):  # A read-only cache still gives its entries.
             os.utime(path)
         try:
-            return json.loads(path.read_bytes())
+            return decode(path.read_bytes())
         except (OSError, ValueError):
             return None
 
     def put(self, key: str, value: object) -> None:
         if not self.enabled:
             return
-        data = json.dumps(value).encode()
+        path, data = self._path(key), encode(value)
         try:
-            self._path(key).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._path(key), data)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, data)
             self._count_and_prune(len(data))
         except OSError as error:
             raise CacheError(
@@ -109,7 +112,7 @@ class Cache:
         return used
 
     def _path(self, key: str) -> Path:
-        return self.folder / key[:2] / f"{key}.json"
+        return self.folder.joinpath(key[:2], f"{key}.json")
 
 
 def _blocks(size_bytes: int) -> int:

@@ -1,16 +1,14 @@
 """Append-only JSON Lines that several processes may write, and that survive a kill in mid-line."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
 
-from pydantic_core import from_json
-
 from evalkit.errors import InputError
 from evalkit.store.files import lock_for
+from evalkit.store.json_bytes import decode, encode
 
 Row = dict[str, Any]
 _Kept = TypeVar("_Kept")
@@ -24,10 +22,10 @@ def append(path: Path, *rows: Mapping[str, Any]) -> None:
 
 def append_unlocked(path: Path, *rows: Mapping[str, Any]) -> None:
     """Append rows. A last line that was cut short is removed first, so that any reader can open the file."""
-    lines = [json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n" for row in rows]
+    lines = b"".join(map(encode, rows))
     with path.open("a+b") as file:
         _mend_last_line(file)
-        file.writelines(lines)
+        file.write(lines)
 
 
 def read(path: Path) -> list[Row]:
@@ -70,7 +68,7 @@ def read_at(path: Path, starts: Iterable[int]) -> Iterator[Row]:
     with path.open("rb") as file:
         for start in starts:
             file.seek(start)
-            yield _loads(file.readline())
+            yield decode(file.readline())
 
 
 class Follower(Generic[_Kept]):
@@ -122,17 +120,10 @@ class Follower(Generic[_Kept]):
 
 def _parse(line: bytes) -> Row | None:
     try:
-        row = _loads(line)
+        row = decode(line)
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None
-
-
-def _loads(line: bytes) -> Any:
-    try:
-        return from_json(line)
-    except ValueError:  # It is twice as fast, but refuses half a surrogate pair, which `append` can write.
-        return json.loads(line)
 
 
 def _mend_last_line(file: BinaryIO) -> None:

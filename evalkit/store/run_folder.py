@@ -260,7 +260,7 @@ class RunFolder:
         """Yield the readings under one key, or under all, oldest first. None is kept in memory.
 
         Those of a sample that has been edited since are left out, so that it counts as unheard.
-        With `only`, the ids of the samples wanted, a later call parses just their rows and new ones.
+        With a key, or with the ids of the samples wanted in `only`, a later call parses just those rows.
         """
         with self._turn:
             samples = self._samples.follow().latest
@@ -272,11 +272,12 @@ class RunFolder:
 
     def _reading_rows(self, panel: str | None, only: Collection[str] | None) -> Iterator[dict[str, Any]]:
         path = self.path / READINGS_FILE
-        if only is None:
-            return (row for row, _, _ in jsonl.scan(path) if panel in (None, row.get("panel")))
+        if panel is None and only is None:
+            return (row for row, _, _ in jsonl.scan(path))
         with self._turn:
             places = self._reading_places.follow()
-            wanted = (place for sample in set(only) for place in places.get(sample, ()))
+            samples = places if only is None else set(only)
+            wanted = (place for sample in samples for place in places.get(sample, ()))
             starts = sorted(start for key, start in wanted if panel in (None, key))
         return jsonl.read_at(path, starts) if starts else iter(())
 

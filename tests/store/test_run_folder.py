@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -80,12 +81,12 @@ def test_a_row_that_points_outside_the_folder_is_not_followed(run, audio):
 
 
 def test_a_growing_folder_is_parsed_once_and_an_edited_one_again(run, monkeypatch):
-    other, parsed, loads = RunFolder.open(run.path), [], jsonl._loads
+    other, parsed, loads = RunFolder.open(run.path), [], jsonl.decode
     for name in "abc":
         other.add_sample(Sample(name, "one", None), None)
         other.add_reading({"sample": name, "panel": "p"})
         with monkeypatch.context() as patch:
-            patch.setattr(jsonl, "_loads", lambda line: parsed.append(line) or loads(line))
+            patch.setattr(jsonl, "decode", lambda line: parsed.append(line) or loads(line))
             assert run.samples()[-1].id == name
     assert len(parsed) == 3
     assert [row["sample"] for row in run.readings()] == ["a", "b", "c"]
@@ -196,8 +197,8 @@ def test_only_an_error_can_be_replaced_and_its_audio_stays(tmp_path):
 
 
 def test_reading_a_few_samples_of_a_growing_run_parses_each_row_only_a_few_times(tmp_path, monkeypatch):
-    run, parsed, loads = RunFolder.create(tmp_path, RunMeta()), [], jsonl._loads
-    monkeypatch.setattr(jsonl, "_loads", lambda line: parsed.append(line) or loads(line))
+    run, parsed, loads = RunFolder.create(tmp_path, RunMeta()), [], jsonl.decode
+    monkeypatch.setattr(jsonl, "decode", lambda line: parsed.append(line) or loads(line))
     for name in map(str, range(50)):
         run.add_sample(Sample(name, "Go", None), None)
         run.add_readings([{"sample": name, "panel": key} for key in "ab"])
@@ -211,3 +212,19 @@ def test_samples_that_are_added_together_may_not_share_an_id(tmp_path):
     with pytest.raises(InputError, match="already holds a sample named 'a'"):
         run.add_samples([(Sample("a", "Go", None), b"one"), (Sample("a", "Go", None), b"two")])
     assert run.samples() == []
+
+
+def test_run_json_is_read_again_after_an_edit_of_the_same_size_and_time(tmp_path):
+    run = RunFolder.create(tmp_path, RunMeta(suite="first"))
+    path, status = tmp_path / "run.json", (tmp_path / "run.json").stat()
+    assert run.meta.suite == "first"
+    path.write_text(path.read_text().replace("first", "other"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert run.meta.suite == "other"
+
+
+def test_a_secret_that_is_learnt_after_run_json_was_read_is_blanked(tmp_path, monkeypatch):
+    run = RunFolder.create(tmp_path, RunMeta(tags={"note": "sk-0123456789"}))
+    assert run.meta.tags == {"note": "sk-0123456789"}
+    monkeypatch.setenv("EVALKIT_API_KEY", "sk-0123456789")
+    assert run.meta.tags == {"note": "[redacted]"}

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ from evalkit.records import Sample
 from evalkit.store.meta import SERVER_FIELDS, differences
 from evalkit.store.run_folder import RunFolder, RunMeta, as_stored, new_run_path
 from evalkit.workflows.planned import parse_shard, planned_samples
+
+READINGS_AT_ONCE = 256
 
 
 @interruptible()
@@ -134,9 +136,9 @@ def _copy_judging(shards: list[RunFolder], merged: RunFolder) -> None:
     """Copy the readings, the verdicts and the judges' records that the merged run does not have yet."""
     stored = {_fingerprint(row) for row in chain(merged.iter_readings(), merged.iter_verdicts())}
     for shard in shards:
-        for row in shard.iter_readings():
-            if _fingerprint(row) not in stored:
-                merged.add_reading(row)
+        readings = (row for row in shard.iter_readings() if _fingerprint(row) not in stored)
+        while batch := list(islice(readings, READINGS_AT_ONCE)):
+            merged.add_readings(batch)
         merged.add_verdicts([row for row in shard.iter_verdicts() if _fingerprint(row) not in stored])
     each = [shard.judges() for shard in shards]
     records = {key: record for known in each for key, record in known.items()}
