@@ -23,6 +23,32 @@ def span(low: float | None, high: float | None) -> str:
     return "no interval" if low is None or high is None else f"{percent(low)} to {percent(high)}"
 
 
+def rough_percent(share: float) -> str:
+    """Format a share for a sentence: in whole percents, except near 0% and 100%."""
+    return f"{share:.0%}" if 0.02 <= share <= 0.98 else percent(share).replace(".0%", "%")
+
+
+def likely(rate: float | None, low: float | None, high: float | None) -> str:
+    """Word a rate and its 95% interval for a conclusion, as in `20%, likely 10% to 37%`."""
+    if rate is None:
+        return "no rate"
+    if low is None or high is None:
+        return rough_percent(rate)
+    if rate == 0:
+        return f"the true rate is likely under {rough_percent(high)}"
+    return f"{rough_percent(rate)}, likely {rough_percent(low)} to {rough_percent(high)}"
+
+
+def listed(phrases: Sequence[str]) -> str:
+    """Join phrases as in `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def as_sentence(clause: str) -> str:
+    """Start a clause with a capital, and end it with a full stop."""
+    return clause[:1].upper() + clause[1:] + "." * (not clause.endswith("."))
+
+
 def count_of(count: int, noun: str) -> str:
     plural = "es" if noun.endswith("s") else "s"
     return f"{count:,} {noun}{'' if count == 1 else plural}"

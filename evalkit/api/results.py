@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from evalkit.errors import InputError
 from evalkit.options import NO_LIMITS, Gating
 from evalkit.records import JudgedRun, Judgement, Result, Sample
-from evalkit.reporting.document import Document
+from evalkit.reporting.document import Document, Fact
 from evalkit.reporting.results.summary import summary_document
 from evalkit.reporting.terminal.render import Printable
 from evalkit.stats.summary import Summary
@@ -170,4 +170,5 @@ class Report(Printable):
         return self._run.path
 
     def document(self) -> Document:
-        return summary_document(self.summary)
+        advice = f"write_html() plays the clips of {self.path}, and details() shows every figure."
+        return summary_document(self.summary).followed_by(Fact("Next", advice, wrap=False))

@@ -10,7 +10,7 @@ from evalkit.cli.repeat import repeat_section
 from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Rate
-from evalkit.reporting.document import Clips, Document, Paragraph, Section
+from evalkit.reporting.document import Blocks, Clips, Paragraph, Section, from_list
 from evalkit.reporting.markdown.render import as_markdown
 from evalkit.reporting.results.flaw_summary import flawed_clips
 from evalkit.reporting.settings import SHOWN_RUNS, settings_of, settings_section
@@ -21,7 +21,7 @@ from evalkit.workflows.summary import summarise
 CLIPS_PER_RUN = 5
 
 
-def bug_report(result: CommandResult, context: typer.Context) -> str:
+def bug_report(result: CommandResult, context: typer.Context, *, unfolded: bool) -> str:
     settings, clips = {}, list[Section]()
     for name, given in result.runs.items():
         run = _with_verdicts(given) if result.clips_on else given
@@ -31,8 +31,10 @@ def bug_report(result: CommandResult, context: typer.Context) -> str:
         settings[name] = settings_of(RunFolder.open(run.path).meta, run.panel)
         if result.clips_on and len(settings) <= SHOWN_RUNS:
             clips.append(_counted_clips(name, run, result.clips_on))
-    ending: Document = [repeat_section(context, result.seed), Paragraph(f"evalkit {version('evalkit')}")]
-    return as_markdown([*result.document, *clips, settings_section(settings)], ending)
+    ending: Blocks = [repeat_section(context, result.seed), Paragraph(f"evalkit {version('evalkit')}")]
+    return as_markdown(
+        from_list(result.document).followed_by(*clips, settings_section(settings)), ending, unfolded=unfolded
+    )
 
 
 def _with_verdicts(run: JudgedRun | Path) -> JudgedRun | Path:
@@ -48,4 +50,4 @@ def _counted_clips(name: str, run: JudgedRun, on: Rate) -> Section:
     if on == "flawed":
         return flawed_clips(summary, f"Flawed clips of {name}", CLIPS_PER_RUN)
     failing = [clip for clip in summary.failing if clip.verdict.counts_as(on)]
-    return Section("", [Clips(f"Failing clips of {name}", failing, CLIPS_PER_RUN)])
+    return Section("", [Clips(f"Garbled clips of {name}", failing, CLIPS_PER_RUN)])

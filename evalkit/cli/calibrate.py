@@ -64,7 +64,7 @@ def measure(
         caveat = (
             "The talker is a stand-in. It slurs now and then by itself, so a failed good clip may be bad."
         )
-        document.append(Fact("Note", caveat))
+        document = document.followed_by(Fact("Note", caveat))
     return CommandResult(document, measured, runs={measured.path: Path(measured.path)})
 
 
@@ -76,25 +76,27 @@ def calibrate(
 ) -> CommandResult:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""
     from evalkit.reporting.commands import command
-    from evalkit.reporting.document import Command, Fact
-    from evalkit.reporting.results.accuracy import measurement_document
+    from evalkit.reporting.document import Command, Document, Fact
+    from evalkit.reporting.results.accuracy import error_phrase, measurement_document
     from evalkit.verdicts.calibration import CALIBRATION_FILE
     from evalkit.workflows.calibrate.from_labels import calibrate as calibrate_run
 
     done = calibrate_run(run, labels, out or run / CALIBRATION_FILE, panel)
     written = (
-        f"{done.file}. Its row above is cross-validated. It is used only where --calibration names it, with "
-        f"the same panel, {done.before.panel.name}. For this run:"
+        f"{done.file}. It is used only where --calibration names it, and only with the "
+        f"{done.before.panel.name} panel."
     )
-    document = measurement_document(done.before, {"panel, refitted": done.after})
+    blocks = [*measurement_document(done.before, {"panel, refitted": done.after}).blocks]
     if done.second_opinion:
         voting = f"{done.second_opinion} now votes, so judging with this calibration needs that model."
-        document.append(Fact("Second opinion", voting))
+        blocks.append(Fact("Voter", voting))
     if done.random_labels is not None:
-        document.append(Fact("Subsets", _subsets_sentence(done)))
+        blocks.append(Fact("Subsets", _subsets_sentence(done)))
     named_panel = ["--panel", panel] if panel else []
     report = command("evalkit", "report", run, "--calibration", Path(done.file), *named_panel)
-    return CommandResult([*document, Fact("Wrote", written), Command(report)], done, runs={str(run): run})
+    blocks += [Fact("Wrote", written), Command(report, "Use it on this run:", "Next")]
+    conclusion = f"Refitted to your labels and cross-validated, the panel {error_phrase(done.after)}."
+    return CommandResult(Document(conclusion, blocks), done, runs={str(run): run})
 
 
 def _subsets_sentence(done: "Calibrated") -> str:

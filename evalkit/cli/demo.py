@@ -1,6 +1,5 @@
 """`evalkit demo`: the whole job, on this machine alone."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from evalkit.cli import flags, output
@@ -12,19 +11,16 @@ from evalkit.options import JUDGING
 
 def demo(device: Annotated[str, JUDGING["device"]], out: flags.Out = None) -> CommandResult:
     """Ask a local stand-in talker for "London" 30 times, and judge what it says."""
+    from evalkit.reporting.document import Fact
     from evalkit.workflows.demo import GARBLE_RATE, PANEL, collect_demo
     from evalkit.workflows.report import write_report
 
     judge = make_judge({"panel": PANEL, "device": device})
     output.say(
         f"The talker is a stand-in, not Qwen3-Omni: a Piper voice that garbles {GARBLE_RATE:.0%} of its "
-        "clips on purpose.\nThe judge is the real one, and is not told which."
+        "clips on purpose.\nThe judge is the real one, and is not told which.",
+        err=True,
     )
     judged = judge_collected(judge, collect_demo(out))
-    result = judged_result(judged)
-
-    def write_page() -> None:
-        result.afterwards()
-        output.say(f"Report   {write_report(judged)}: open it in a browser, and listen.")
-
-    return replace(result, afterwards=write_page)
+    next_step = Fact("Next", f"Open {write_report(judged)} in a browser, and listen.", wrap=False)
+    return judged_result(judged, next_step=next_step)

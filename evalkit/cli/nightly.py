@@ -8,6 +8,7 @@ import typer
 
 from evalkit.cli import flags, output
 from evalkit.cli.result import CommandResult
+from evalkit.cli.run_results import collected_sentence
 from evalkit.errors import InputError
 from evalkit.options import COLLECTING, ENDPOINT, LIMITS, MAX_ERRORS, MEASURE_LIMITS
 from evalkit.secrets import blank_fields
@@ -156,8 +157,8 @@ def baseline(
     from evalkit.nightly.past import baseline_again, pin_baseline, why_unpinned
     from evalkit.nightly.reports.trend import baseline_document
     from evalkit.nightly.reports.wording import over_limit_sentence
-    from evalkit.reporting.document import Paragraph, Section
-    from evalkit.reporting.results.summary import gate_fact
+    from evalkit.reporting.document import Document, Paragraph, Section, from_list
+    from evalkit.reporting.findings import gate_fact
 
     if pin and pin_last:
         raise InputError("Give --pin or --pin-last, not both.")
@@ -167,7 +168,7 @@ def baseline(
         pin_baseline(store, settings.tags, pin or (), pin_last, settings)
     pinned = store.baseline(settings.tags)
     if (unpinned := why_unpinned(store, settings.tags)) or pinned is None:
-        advice = Paragraph(f"{unpinned} Choose nights with --pin NIGHT or --pin-last N.", wrap=False)
+        advice = f"{unpinned} Choose nights with --pin NIGHT or --pin-last N."
         data: dict[str, Any] = {
             "baseline": None,
             "unpinned": unpinned,
@@ -175,17 +176,15 @@ def baseline(
             "over_limit": (),
             "measures": {},
         }
-        return CommandResult([advice], data)
+        return CommandResult(Document(advice, one_line=True), data)
     again = baseline_again(store, pinned)
-    document = baseline_document(pinned, again)
+    document = from_list(baseline_document(pinned, again))
     if over := over_limit(pinned.nights, store.nights(settings.tags), settings):
-        document.append(Paragraph(over_limit_sentence(over), wrap=False))
+        document = document.followed_by(Paragraph(over_limit_sentence(over), wrap=False))
     measures = {night.id: stored_measure_gates(night, store, settings) for night in pinned.nights}
-    document += [
-        Section(f"Night {night}", [*map(gate_fact, gates)]) for night, gates in measures.items() if gates
-    ]
+    sections = [Section(f"Night {night}", [*map(gate_fact, gates)]) for night, gates in measures.items()]
     data = {"baseline": pinned, "unpinned": None, "decided_again": again, "over_limit": over}
-    return CommandResult(document, data | {"measures": measures})
+    return CommandResult(document.followed_by(*sections), data | {"measures": measures})
 
 
 def _config_with_flags(
@@ -228,17 +227,14 @@ def _night_result(finished: "Finished", *, drew_seed: bool) -> CommandResult:
 
 def _collected_result(run: "RunFolder", config: Path) -> CommandResult:
     from evalkit.reporting.commands import command
-    from evalkit.reporting.document import Paragraph
+    from evalkit.reporting.document import Command, Document
 
     samples = run.samples()
     errors = sum(bool(sample.error) for sample in samples)
     judge = command("evalkit", "nightly", config, run.path)
-    lines = [
-        f"Collected {len(samples)} samples in {run.path}. Errors: {errors}.",
-        f"Judge them with: {judge}" + (" and the other shards" if run.meta.shard else ""),
-    ]
+    introduction = "Judge them, with the other shards added at the end:" if run.meta.shard else "Judge them:"
     return CommandResult(
-        [Paragraph(line, wrap=False) for line in lines],
+        Document(collected_sentence(run), [Command(judge, introduction, "Next")], one_line=True),
         {"path": str(run.path), "seed": run.meta.seed, "samples": len(samples), "errors": errors},
         runs={str(run.path): run.path},
         seed=run.meta.seed,

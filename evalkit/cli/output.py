@@ -22,7 +22,7 @@ NARROWEST = 60
 WIDEST = 140
 
 
-def show(document: "Document") -> None:
+def show(document: "Document", *, details: bool = False) -> None:
     """Print a document at the terminal's width, in colour where there is a terminal."""
     from rich.console import Console
 
@@ -32,7 +32,7 @@ def show(document: "Document") -> None:
     is_width_known = console.is_terminal or "COLUMNS" in os.environ
     width = min(max(console.width, NARROWEST), WIDEST) if is_width_known else TEXT_WIDTH
     with console.capture() as captured:
-        for line in terminal_lines(document, width):
+        for line in terminal_lines(document, width, details=details):
             console.print(line, soft_wrap=True)
     _write(captured.get())
 

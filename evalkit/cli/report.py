@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evalkit.cli.flags import By, LoadingFlags, MaxErrors
-from evalkit.cli.output import say
+from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
 from evalkit.options import Gating
 
@@ -28,9 +28,11 @@ def report(
     blind: Annotated[
         bool, typer.Option("--blind", help="Write only the blind review, with no verdict in the page.")
     ] = False,
-) -> None:
-    """Write a run as one HTML page, to read, listen to and label. No model is loaded."""
+) -> CommandResult:
+    """Summarise a judged run, and write it as an HTML page to listen to and label. No model is loaded."""
     from evalkit.nightly.reports.night_of_run import night_of_run
+    from evalkit.reporting.document import Blocks, Command, Document, Fact
+    from evalkit.reporting.results.summary import summary_document
     from evalkit.store.outputs import is_stream
     from evalkit.wording import calibration_phrase
     from evalkit.workflows.calibrate.unused import unused_calibration
@@ -45,16 +47,22 @@ def report(
     clips = REVIEW_CLIPS if review_clips is None else review_clips
     if blind:
         page = write_blind_review(judged, out, max_mb=max_mb, review_clips=clips)
-    else:
-        night, summary = night_of_run(run), summarise(judged, Gating(max_errors=max_errors), by=by)
-        page = write_report(judged, out, max_mb=max_mb, review_clips=clips, summary=summary, night=night)
-    streamed = is_stream(page)
-    if not streamed:
-        say(f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB).")
-    if blind:
-        return
-    panel = judged.panel
-    fitted = f", fitted on {panel.fitted_on}" * bool(panel.calibrated and panel.fitted_on)
-    say(f"Calibration: {calibration_phrase(panel)}{fitted}.", err=streamed)
+        document = Document(f"Wrote the blind review to {page}. It shows no verdicts.", one_line=True)
+        return CommandResult(document, {"page": str(page)}, stdout_is_taken=is_stream(page))
+    night, summary = night_of_run(run), summarise(judged, Gating(max_errors=max_errors), by=by)
+    page = write_report(judged, out, max_mb=max_mb, review_clips=clips, summary=summary, night=night)
+    panel, ending = judged.panel, Blocks()
+    if not panel.calibration.startswith("built-in"):
+        fitted = f", fitted on {panel.fitted_on}" * bool(panel.calibrated and panel.fitted_on)
+        ending.append(Fact("Judge", f"calibration {calibration_phrase(panel)}{fitted}"))
     if unused := unused_calibration(judged):
-        say(f"{unused.sentence} {unused.command}", err=streamed)
+        ending.append(Command(unused.command, unused.sentence, "Note"))
+    if not is_stream(page):
+        opening = f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB). Open it in a browser, and listen."
+        ending.append(Fact("Next", opening, wrap=False))
+    return CommandResult(
+        summary_document(summary).followed_by(*ending),
+        vars(summary) | {"page": str(page)},
+        runs={str(run): judged},
+        stdout_is_taken=is_stream(page),
+    )

@@ -1,6 +1,7 @@
 """What a command returns, and the one function that prints it in the form that was asked for."""
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ import typer
 from evalkit.cli import output
 from evalkit.errors import InputError
 from evalkit.gates import Gate, Status, conclude
+from evalkit.reporting.document import from_list
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun, Rate
@@ -21,15 +23,16 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else
 Markdown = Annotated[
     bool, typer.Option("--markdown", help="Print Markdown, for a bug report or a pull request.")
 ]
+Details = Annotated[bool, typer.Option("--details", help="Print the whole result, and not only its summary.")]
 
 
 @dataclass(frozen=True)
 class CommandResult:
-    """A command that is annotated to return this gets `--json` and `--markdown`."""
+    """A command that is annotated to return this gets `--details`, `--json` and `--markdown`."""
 
     document: "Document"
     data: Any
-    """What `--json` prints."""
+    """What `--json` prints, after the document's conclusion."""
     gates: Sequence[Gate] = ()
     """They decide the exit status. With none, it is 0."""
     runs: Mapping[str, "JudgedRun | Path"] = field(default_factory=dict)
@@ -39,7 +42,9 @@ class CommandResult:
     seed: int | None = None
     """The seed that the command drew, for the command that repeats it."""
     prints_markdown: bool = False
-    """Whether the document is printed as Markdown even when no form is asked for."""
+    """Whether the document is printed as Markdown to a file or a pipe, when no form is asked for."""
+    stdout_is_taken: bool = False
+    """Whether the command wrote a file to stdout, so that its result must go to stderr."""
     write_page: Callable[[Path], Path] | None = None
     """Writes the result as a page, if the command has an `html` parameter and it names a file."""
     afterwards: Callable[[], None] = lambda: None
@@ -47,16 +52,21 @@ class CommandResult:
 
 
 def with_result_forms(command: Callable[..., Any]) -> Callable[..., None]:
-    """Add `--json` and `--markdown` to a command that returns a result. Any other is left as it is."""
+    """Add `--details`, `--json` and `--markdown` to a command that returns a result."""
     signature = inspect.signature(command)
     if signature.return_annotation is not CommandResult:
         return command
 
     def call(
-        *, context: typer.Context, as_json: Json = False, markdown: Markdown = False, **given: Any
+        *,
+        context: typer.Context,
+        details: Details = False,
+        as_json: Json = False,
+        markdown: Markdown = False,
+        **given: Any,
     ) -> None:
         if as_json and markdown:
-            raise InputError("--markdown and --json are two forms of one result. Keep one.")
+            raise InputError("Give either --markdown or --json, and not both.")
         if "context" in signature.parameters:
             given["context"] = context
         if page := given.get("html"):
@@ -64,7 +74,8 @@ def with_result_forms(command: Callable[..., Any]) -> Callable[..., None]:
         keeping_stdout_clean = output.printing_aside if as_json or markdown else nullcontext
         with keeping_stdout_clean():
             result = command(**given)
-        print_result(result, context, as_json=as_json, markdown=markdown)
+        with output.printing_aside() if result.stdout_is_taken else nullcontext():
+            print_result(result, context, details=details, as_json=as_json, markdown=markdown)
         with keeping_stdout_clean():
             if page and result.write_page:
                 output.say(f"Wrote {result.write_page(page)}", err=True)
@@ -88,19 +99,23 @@ def _check_page(page: Path) -> None:
     check_output(page, HTML)
 
 
-def print_result(result: CommandResult, context: typer.Context, *, as_json: bool, markdown: bool) -> None:
+def print_result(
+    result: CommandResult, context: typer.Context, *, details: bool, as_json: bool, markdown: bool
+) -> None:
     if as_json:
-        output.emit_json(result.data)
+        from evalkit.reporting.json_text import with_conclusion
+
+        output.emit_json(with_conclusion(from_list(result.document).conclusion, result.data))
     elif markdown:
         from evalkit.cli.bug_report import bug_report
 
-        output.emit(bug_report(result, context))
-    elif result.prints_markdown:
+        output.emit(bug_report(result, context, unfolded=details))
+    elif result.prints_markdown and not sys.stdout.isatty():
         from evalkit.reporting.markdown.render import as_markdown
 
-        output.emit(as_markdown(result.document))
+        output.emit(as_markdown(result.document, unfolded=details))
     else:
-        output.show(result.document)
+        output.show(result.document, details=details)
 
 
 def _exit_by_gates(gates: Sequence[Gate]) -> None:

@@ -8,9 +8,11 @@ from evalkit.cli.result import CommandResult
 from evalkit.errors import EndpointError, EvalkitError
 from evalkit.gates import undecided_if
 from evalkit.options import NO_LIMITS, Gating
+from evalkit.wording import count_of
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun
+    from evalkit.reporting.document import Block
     from evalkit.store.run_folder import RunFolder
     from evalkit.workflows.collect.collected_run import CollectedRun
 
@@ -22,9 +24,10 @@ def judged_result(
     notes: Sequence[str] = (),
     stale: str | None = None,
     by: str | None = None,
+    next_step: "Block | None" = None,
 ) -> CommandResult:
-    """Summarise a run, with `notes` among its warnings."""
-    from evalkit.reporting.results.summary import summary_document
+    """Summarise a run, with `notes` among its warnings. `next_step` replaces the usual last command."""
+    from evalkit.reporting.results.summary import next_command, summary_document
     from evalkit.workflows.summary import summarise
 
     summary = summarise(run, gating, stale=stale, by=by)
@@ -34,16 +37,15 @@ def judged_result(
         if summary.only_errors:
             raise EvalkitError(f"every sample is an error. The first: {summary.errors[0].reason}")
 
-    return CommandResult(
-        summary_document(summary), summary, summary.gates, {run.path: run}, afterwards=require_a_sample
-    )
+    document = summary_document(summary).followed_by(next_step or next_command(summary))
+    return CommandResult(document, summary, summary.gates, {run.path: run}, afterwards=require_a_sample)
 
 
 def collected_result(folder: "CollectedRun", gating: Gating, by: str | None = None) -> CommandResult:
     from evalkit.reporting.commands import command
-    from evalkit.reporting.document import Command, Details, Document, Paragraph
+    from evalkit.reporting.document import Blocks, Command, Details, Document, Fact
+    from evalkit.reporting.findings import gate_fact
     from evalkit.reporting.results.flaw_summary import measures_phrase
-    from evalkit.reporting.results.summary import gate_fact
     from evalkit.stats.flaws import spreads
     from evalkit.workflows.export import delivered
     from evalkit.workflows.measure_gates import measure_gates
@@ -58,21 +60,21 @@ def collected_result(folder: "CollectedRun", gating: Gating, by: str | None = No
     data |= {"errors": len(errors), "seeded": meta.seeded, "sent": folder.sent, "kept_at": folder.kept_at}
     data |= {"completeness": completeness, "measures": measures, "gates": gates}
 
-    lines = [folder.note or f"Collected {len(samples)} samples in {folder.path}."]
-    if measures:
-        lines.append(f"Measures, {measures_phrase(measures)}")
+    warnings = [*completeness.warnings, *resend_hint(folder)]
     if not meta.seeded:
-        lines.append("The endpoint takes no seed, so none is recorded.")
+        warnings.append("The endpoint takes no seed, so none is recorded.")
+    blocks: Blocks = [
+        *map(gate_fact, gates),
+        *(Fact("Warning", text, "warning", wrap=False) for text in warnings),
+    ]
     if errors:
-        lines.append(f"Errors: {len(errors)}. The first, {errors[0].id}: {errors[0].error}")
-    lines += [*completeness.warnings, *resend_hint(folder)]
-    document: Document = [Paragraph(line, wrap=False) for line in lines]
-    if len(errors) == len(samples):
-        document = [Details(document)]  # In a terminal, the error below says it all.
-    else:
+        blocks.append(Fact("Errors", f"{len(errors):,}. The first is {errors[0].id}: {errors[0].error}"))
+    if measures:
+        blocks.append(Details([Fact("Measures", measures_phrase(measures))]))
+    if len(errors) < len(samples):
         slicing = [] if by is None else ["--by", by]
-        document.append(Command(command("evalkit", "judge", folder.path, *slicing), "Judge them with:"))
-        document += map(gate_fact, gates)
+        blocks.append(Command(command("evalkit", "judge", folder.path, *slicing), "Judge them:", "Next"))
+    document = Document(folder.note or collected_sentence(folder), blocks, one_line=True)
 
     def require_an_answer() -> None:
         if len(errors) == len(samples):
@@ -80,6 +82,13 @@ def collected_result(folder: "CollectedRun", gating: Gating, by: str | None = No
 
     runs = {str(folder.path): folder.path}
     return CommandResult(document, data, gates, runs, seed=meta.seed, afterwards=require_an_answer)
+
+
+def collected_sentence(folder: "RunFolder") -> str:
+    samples = folder.samples()
+    errors = sum(bool(sample.error) for sample in samples)
+    failed = f" {errors:,} of them {'is an error' if errors == 1 else 'are errors'}." if errors else ""
+    return f"Collected {count_of(len(samples), 'sample')} in {folder.path}.{failed}"
 
 
 def resend_hint(folder: "RunFolder") -> list[str]:

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from evalkit.cli.flags import LoadingFlags
-from evalkit.cli.output import say
 from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
 
@@ -24,6 +23,7 @@ def words(
     ] = False,
 ) -> CommandResult:
     """List the words and sounds that fail most, and write them as a suite. No model is loaded."""
+    from evalkit.reporting.document import Blank, Command, Fact
     from evalkit.reporting.results.worst_words import words_document
     from evalkit.stats.gates.completeness import check_completeness
     from evalkit.stats.trials import select_trials
@@ -34,15 +34,14 @@ def words(
     if in_context and out is None:
         raise InputError("--in-context adds to a suite. Name one with --out.")
     judged = load_results(run, **loading)
-    worst = worst_of(select_trials(judged.results)).first(top)
-    for warning in check_completeness(judged.results, judged.plan).warnings:
-        say(warning, err=True)
+    trials = select_trials(judged.results)
+    worst = worst_of(trials).first(top)
     if out is not None and not worst.words:
         raise InputError(f"No word failed in {run}, so there is no suite to write.")
-    command = out and write_word_suite(judged, worst.words, out, in_context=in_context)
-
-    def name_the_suite() -> None:
-        if command:
-            say(f"Wrote {out}. Run it with: {command}")
-
-    return CommandResult(words_document(worst), worst, runs={str(run): judged}, afterwards=name_the_suite)
+    warnings = check_completeness(judged.results, judged.plan).warnings
+    document = words_document(worst, len(trials.results))
+    document = document.followed_by(Blank(), *(Fact("Warning", warning, "warning") for warning in warnings))
+    if out is not None:
+        line = write_word_suite(judged, worst.words, out, in_context=in_context)
+        document = document.followed_by(Command(line, f"Wrote {out}. Run it with:", "Next"))
+    return CommandResult(document, worst, runs={str(run): judged})

@@ -251,11 +251,12 @@ class Speech:
         self._attempt.note_waveforms(name, conclusion.test_outcome, result.summary)
         if conclusion.passed:
             return
-        lines = [repr(result)]
+        document = result.document()
         if conclusion.status is Status.FAILED:
-            lines += saved_plots(self._explained(name, lambda: evidence_path(self._bench, name)), *plotted)
+            folder = self._explained(name, lambda: evidence_path(self._bench, name))
+            document = document.followed_by(*saved_plots(folder, *plotted))
         is_incomplete = isinstance(result, Parity | Determinism) and not result.completeness.complete
-        conclusion.require_pass("\n".join(lines), EndpointError if is_incomplete else None)
+        conclusion.require_pass(as_text(document), EndpointError if is_incomplete else None)
 
     def _passed(self, ended: GateResult) -> GateResult:
         """Return the result of a gate that passed, and raise any other with its evidence."""

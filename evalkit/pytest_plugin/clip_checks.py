@@ -7,12 +7,12 @@ from evalkit.audio.coerce import Samples, coerce_audio
 from evalkit.errors import InputError
 from evalkit.gates import Gate, Status
 from evalkit.records import Rate, Result, Verdict
-from evalkit.reporting.document import Document, Paragraph
+from evalkit.reporting.document import Blocks, Document, Paragraph
 from evalkit.reporting.results.evidence import clip_evidence
 from evalkit.stats.gates.limits import RELATIVE_FLAWS, LimitGate, most_checks_missing
 from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.trials import by_rate, why_unproven
-from evalkit.wording import count_of
+from evalkit.wording import as_sentence, count_of
 from evalkit.workflows.gated import RIGHT_TEXT, GateResult
 
 __tracebackhide__ = True
@@ -40,26 +40,37 @@ def gate_document(ended: GateResult, folder: Path) -> Document:
     """Say why a planned gate ended as it did, with the evidence of a failure."""
     gate = ended.gate
     if gate.name == RIGHT_TEXT:
-        fault = Paragraph(f"thinker fault, not a garble: {gate.reason}", wrap=False)
-        return [fault, clip_evidence(ended.results[-1], folder)]
+        conclusion = f"This is a thinker fault, and no garble: {gate.reason}."
+        return Document(conclusion, [clip_evidence(ended.results[-1], folder)], one_line=True)
     if isinstance(gate, MeasureGate):
-        return [Paragraph(f"{one.name}: {one.reason}", wrap=False) for one in ended.measures if not one]
+        clauses = [f"{one.name}: {one.reason}" for one in ended.measures if not one]
+        opening = "A limit on a measure was not met" if gate.decided else "A limit on a measure is undecided"
+        return Document(f"{opening}: {'; '.join(clauses)}.", one_line=True)
     if gate.status is not Status.FAILED:
-        return [Paragraph(gate.reason, wrap=False)]
+        return Document(
+            f"The gate {'passed' if gate.passed else 'is undecided'}: {gate.reason}", one_line=True
+        )
     on: Rate = "wrong" if isinstance(gate, LimitGate) else ended.on
-    reason = f"{gate.name}: {gate.reason}" if isinstance(gate, LimitGate) else gate.reason
     failing = [result for result in ended.results if by_rate(on)(result)]
-    blocks: Document = [Paragraph(reason, wrap=False)]
+    blocks: Blocks = []
     for result in failing[:SHOWN_CLIPS]:
-        blocks += clip_document(result, folder)
+        verdict = Paragraph(f"{result.judgement.verdict}: {result.judgement.reason}", wrap=False)
+        blocks += [verdict, clip_evidence(result, folder)]
     if rest := failing[SHOWN_CLIPS:]:
-        blocks.append(Paragraph(f"{count_of(len(rest), 'more failing clip')} in {folder}", wrap=False))
-    return blocks
+        blocks.append(Paragraph(f"{count_of(len(rest), f'more {on} clip')} in {folder}", wrap=False))
+    reason = f"{gate.name}: {gate.reason}" if isinstance(gate, LimitGate) else gate.reason
+    return Document(as_sentence(f"The talker failed the gate: {reason}"), blocks, one_line=True)
 
 
 def clip_document(result: Result, folder: Path) -> Document:
-    verdict = Paragraph(f"{result.judgement.verdict}: {result.judgement.reason}", wrap=False)
-    return [verdict, clip_evidence(result, folder)]
+    judgement = result.judgement
+    if judgement.verdict is Verdict.CORRECT and judgement.flaws:
+        conclusion = (
+            f"The clip says its text, but is flawed: {'; '.join(flaw.reason for flaw in judgement.flaws)}"
+        )
+    else:
+        conclusion = f"The clip is {judgement.verdict}: {judgement.reason}"
+    return Document(as_sentence(conclusion), [clip_evidence(result, folder)], one_line=True)
 
 
 def one_clip(audio: Any, rate: int | None) -> Path | bytes | Samples:

@@ -78,7 +78,7 @@ def evidence(bench: Workbench, name: str, comparison: Comparison, runs: Mapping[
             )
         except InputError as error:  # The gate's outcome matters more than its page.
             page = str(error)
-        document.append(Fact("Listen", page, wrap=False))
+        document = document.followed_by(Fact("Listen", page, wrap=False))
     return as_text(document)
 
 

@@ -11,7 +11,6 @@ from evalkit.errors import InputError
 from evalkit.options import PROBING
 from evalkit.pytest_plugin.workbench import Workbench
 from evalkit.reporting.document import Fact
-from evalkit.reporting.terminal.render import as_text
 from evalkit.store.outputs import write_output
 from evalkit.waveforms.diff.check import AudioDiff, RunDiff
 from evalkit.waveforms.runs import is_endpoint
@@ -30,7 +29,7 @@ def evidence_path(bench: Workbench, name: str, kind: str = EVIDENCE_FOLDER) -> P
     return folder / f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[-80:]}+{digest[:12]}"
 
 
-def saved_plots(folder: Path, *diffs: AudioDiff | RunDiff) -> list[str]:
+def saved_plots(folder: Path, *diffs: AudioDiff | RunDiff) -> list[Fact]:
     """Plot the first comparisons that failed, and return a line that names each file."""
     clips = [diff for diff in diffs if isinstance(diff, AudioDiff)]
     pairs = [pair for diff in diffs if isinstance(diff, RunDiff) for pair in diff.pairs]
@@ -43,7 +42,7 @@ def saved_plots(folder: Path, *diffs: AudioDiff | RunDiff) -> list[str]:
             outcome = str(write_output(folder / f"plot-{number}.png", image.getvalue()))
         except InputError as error:
             outcome = str(error)
-        lines.append(as_text([Fact("plot", outcome, wrap=False)]))
+        lines.append(Fact("Plot", outcome, wrap=False))
     return lines
 
 

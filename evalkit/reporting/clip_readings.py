@@ -1,4 +1,4 @@
-"""Choose the failing clips to list, and the part of each long reading to show."""
+"""Choose the garbled clips to list, and the part of each long reading to show."""
 
 import re
 from collections.abc import Sequence
@@ -10,11 +10,12 @@ from evalkit.wording import NOTHING
 FAILING_VERDICTS = (Verdict.BROKEN, Verdict.WRONG, Verdict.DEGRADED)
 
 
-def interleave_verdicts(clips: Sequence[FailingClip]) -> list[FailingClip]:
-    """Take a clip of each verdict in turn, so that a short list still shows every kind of failure."""
+def first_of_each_verdict(clips: Sequence[FailingClip], count: int) -> list[FailingClip]:
+    """Choose `count` clips, with a fair share of each verdict, and put the worst verdicts first."""
     groups = [[clip for clip in clips if clip.verdict is verdict] for verdict in FAILING_VERDICTS]
-    numbered = [pair for group in groups for pair in enumerate(group)]
-    return [clip for _, clip in sorted(numbered, key=lambda pair: pair[0])]
+    numbered = [pair for group in groups for pair in enumerate(group[:count])]
+    chosen = [clip for _, clip in sorted(numbered, key=lambda pair: pair[0])[:count]]
+    return sorted(chosen, key=lambda clip: FAILING_VERDICTS.index(clip.verdict))
 
 
 def reading_columns(clips: Sequence[FailingClip]) -> tuple[list[str], list[list[str]]]:

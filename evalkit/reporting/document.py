@@ -1,12 +1,15 @@
-"""The blocks that a result is built from.
+"""A result's document, and the blocks that it is built from.
 
-A result words itself once, as a list of these blocks. The terminal, Markdown and HTML each render any such
-list, and know nothing of the result. All text in a block is plain: the renderers escape it.
+A result words itself once, as a `Document`: its conclusion, and these blocks. The terminal, Markdown and HTML
+each render any document, and know nothing of the result. All text is plain: the renderers escape it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
+
+from evalkit.wording import NOTHING
 
 if TYPE_CHECKING:
     from evalkit.stats.summary import FailingClip
@@ -14,17 +17,6 @@ if TYPE_CHECKING:
 Form = Literal["terminal", "markdown", "html"]
 Tone = Literal["plain", "good", "warning", "bad", "muted"]
 LISTED_ROWS = 10
-
-
-@dataclass(frozen=True)
-class Abridged:
-    """Text with shorter versions, longest first. The terminal shows the first version that fits."""
-
-    text: str
-    versions: Sequence[str]
-
-    def __str__(self) -> str:
-        return self.text
 
 
 @dataclass(frozen=True)
@@ -43,6 +35,8 @@ class ClipFilter:
 
     text: str
     kind: str
+    among: str = ""
+    """Narrows the clips to one group, such as `turn: 2`, `word: London` or a slice's `NAME: VALUE`."""
 
     def __str__(self) -> str:
         return self.text
@@ -59,12 +53,12 @@ class InLanguage:
         return self.text
 
 
-Phrase = str | Abridged | ClipIds | ClipFilter | InLanguage
+Phrase = str | ClipIds | ClipFilter | InLanguage
 
 
 @dataclass(frozen=True)
 class Statement:
-    """A conclusion. Markdown and HTML open with a document's first statement, wherever it stands."""
+    """A finding that stands out from the blocks around it."""
 
     text: str
     wrap: bool = True
@@ -113,7 +107,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Clips:
-    """Failing clips with what each listener heard. In a terminal they fill the rest of the screen."""
+    """Garbled clips with their reasons. Markdown and the terminal's details add what each listener heard."""
 
     title: str
     clips: Sequence["FailingClip"]
@@ -139,19 +133,19 @@ class Blank:
 class Section:
     """Blocks under a heading, which Markdown and HTML put after the blocks that are in no section.
 
-    The terminal shows the blocks in their place, without the heading.
+    The terminal shows the blocks in their place, and the heading only of a section among the details.
     """
 
     title: str
     blocks: Sequence["Block"]
     anchor: str = ""
     folded: bool = False
-    """Whether Markdown folds it away."""
+    """Whether it is folded away. `blocks_for` sets this for each section inside `Details`."""
 
 
 @dataclass(frozen=True)
 class Details:
-    """Blocks that a screen has no room for. The terminal shows `brief` in their place."""
+    """Blocks that the terminal shows only with `--details`. Otherwise it shows `brief` in their place."""
 
     blocks: Sequence["Block"]
     brief: Sequence["Block"] = ()
@@ -167,22 +161,47 @@ class Drawing:
 
 
 Block = Statement | Paragraph | Fact | Bullets | Table | Clips | Command | Blank | Section | Details | Drawing
-Document = list[Block]
+Blocks = list[Block]
 
 
-def blocks_for(form: Form, blocks: Iterable[Block]) -> Iterator[Block]:
-    """Yield the blocks that a form shows, with all details resolved and empty sections left out."""
+@dataclass(frozen=True)
+class Document:
+    """What a result says. Every form opens with the conclusion, and `--json` has it as `conclusion`."""
+
+    conclusion: str
+    """The answer, in a few plain sentences that need nothing else to be understood."""
+    blocks: Sequence[Block] = ()
+    one_line: bool = False
+    """Whether scripts read the conclusion as a line, so that it is neither wrapped nor marked as bold."""
+
+    def followed_by(self, *blocks: Block) -> "Document":
+        return replace(self, blocks=[*self.blocks, *blocks])
+
+    def __setitem__(self, _: int, statement: Statement) -> None:  # TRANSITION
+        vars(self)["conclusion"] = statement.text
+
+    def append(self, block: Block) -> None:  # TRANSITION
+        vars(self)["blocks"] = [*self.blocks, block]
+
+
+def from_list(document: Any) -> Document:  # TRANSITION
+    return Document(document[0].text, document[1:], True) if isinstance(document, list) else document
+
+
+def blocks_for(
+    form: Form, blocks: Iterable[Block], *, details: bool = True, folded: bool = False
+) -> Iterator[Block]:
+    """Yield the blocks that a form shows, with or without the details, and with empty ones left out."""
+    shown_of = partial(blocks_for, form, details=details, folded=folded)
     for block in blocks:
         match block:
             case Details():
-                yield from blocks_for(form, block.brief if form == "terminal" else block.blocks)
+                yield from shown_of(block.blocks, folded=True) if details else shown_of(block.brief)
             case Drawing() if form != "html":
-                yield from blocks_for(form, block.otherwise)
-            case Section() if form == "terminal":
-                yield from blocks_for(form, block.blocks)
+                yield from shown_of(block.otherwise)
             case Section():
-                if shown := list(blocks_for(form, block.blocks)):
-                    yield replace(block, blocks=shown)
+                if shown := list(shown_of(block.blocks, folded=False)):
+                    yield replace(block, blocks=shown, folded=folded)
             case Blank() if form != "terminal":
                 pass
             case Table(rows=[]) | Bullets(items=[]) | Clips(clips=[]):
@@ -191,20 +210,35 @@ def blocks_for(form: Form, blocks: Iterable[Block]) -> Iterator[Block]:
                 yield block
 
 
-def in_page_order(form: Form, document: Document) -> Document:
-    """Return the blocks that a form shows: the first statement, the other loose blocks, then the sections."""
-    blocks = list(blocks_for(form, document))
-    headline = next((block for block in blocks if isinstance(block, Statement)), None)
-    return sorted(blocks, key=lambda block: (block is not headline, isinstance(block, Section)))
+def in_page_order(form: Form, document: Document) -> Blocks:
+    """Return the conclusion, the blocks that are in no section, the open sections, and the folded ones."""
+
+    def place(block: Block) -> int:
+        return 1 + block.folded if isinstance(block, Section) else 0
+
+    document = from_list(document)
+    is_plain = document.one_line and form == "markdown"
+    opening = Paragraph(document.conclusion) if is_plain else Statement(document.conclusion)
+    return [opening, *sorted(blocks_for(form, document.blocks), key=place)]
+
+
+def clip_count(failures: int, trials: int, rate: str, among: str = "") -> Phrase:
+    """Write a count as in `3/30`, which a page links to the clips that count toward that rate."""
+    kind = {"wrong": "wrong or broken", "thinker_faults": "thinker fault"}.get(rate, rate)
+    text = f"{failures}/{trials}" if trials else NOTHING
+    return ClipFilter(text, kind, among) if failures else text
 
 
 def listing(title: str, header: Sequence[str], rows: Sequence[Sequence[Phrase]], total: int = 0) -> Section:
     """Build a section of the first rows, with their count in its title. Give `total` if there are more."""
-    listed, total = rows[:LISTED_ROWS], total or len(rows)
-    first = f", the first {len(listed)} shown" if total > len(listed) else ""
-    return Section(f"{title}: {total}{first}", [Table(header, listed)])
+    listed = rows[:LISTED_ROWS]
+    return Section(listing_title(title, len(listed), total or len(rows)), [Table(header, listed)])
 
 
-def after_blank(blocks: Sequence[Block]) -> Document:
+def listing_title(title: str, listed: int, total: int) -> str:
+    return f"{title}: {total:,}" + f", of which {listed} are shown" * (total > listed)
+
+
+def after_blank(blocks: Sequence[Block]) -> Blocks:
     """Put an empty line before the blocks, if there are any."""
     return [Blank(), *blocks] if blocks else []

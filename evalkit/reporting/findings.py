@@ -1,8 +1,8 @@
-"""The parts that the documents of the waveform checks share."""
+"""The blocks for a gate and for notes, which many documents share."""
 
 from collections.abc import Iterable, Iterator
 
-from evalkit.gates import Gate, Status
+from evalkit.gates import Gate
 from evalkit.reporting.document import Block, Command, Fact
 
 COMMAND = "\n$ "
@@ -12,14 +12,11 @@ COMMAND = "\n$ "
 def note_blocks(notes: Iterable[str]) -> Iterator[Block]:
     for note in notes:
         text, *commands = note.split(COMMAND)
-        yield Fact("note", text)
+        yield Fact("Note", text)
         yield from (Command(line, label="") for line in commands)
 
 
 def gate_fact(gate: Gate) -> Fact:
-    """Say why a gate did not pass or, for a pass, what was found to hold."""
-    if gate.passed:
-        return Fact("passed", gate.name, "good")
-    if gate.status is Status.FAILED:
-        return Fact("FAILED", gate.reason, "bad")
-    return Fact("NO PASS", f"undecided: {gate.reason}", "bad")
+    """Say how a gate ended, what it demands, and why it ended so."""
+    text = f"{gate.name}: {gate.reason}" if gate.reasons else gate.name
+    return Fact(gate.status.upper(), text, "good" if gate.passed else "bad")

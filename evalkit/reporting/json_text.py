@@ -22,5 +22,10 @@ def to_data(value: Any) -> Any:
     return value
 
 
+def with_conclusion(conclusion: str, result: Any) -> dict[str, Any]:
+    """Return the keys of a result's JSON, with its conclusion first."""
+    return {"conclusion": conclusion, **to_data(result)}
+
+
 def to_json(value: Any, *, indent: int | None = 2, ascii_only: bool = False) -> str:
     return printable_json(json.dumps(to_data(value), indent=indent, ensure_ascii=ascii_only, allow_nan=False))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalkit.records import PanelInfo
-from evalkit.reporting.document import Section, Table
+from evalkit.reporting.document import Details, Section, Table
 from evalkit.secrets import blank_message
 from evalkit.store.meta import RunMeta
 from evalkit.wording import NOTHING, panel_phrase
@@ -43,7 +43,7 @@ def settings_of(meta: RunMeta, panel: PanelInfo | None = None) -> dict[str, str]
     return {name: blank_message(value) for name, value in flat_settings(settings)}
 
 
-def settings_section(by_run: Mapping[str, Mapping[str, str]]) -> Section:
+def settings_section(by_run: Mapping[str, Mapping[str, str]]) -> Details:
     """Tabulate the settings of runs, given by their names. What all of them share is listed once."""
     runs = dict(list(by_run.items())[:SHOWN_RUNS])
     names = dict.fromkeys(name for settings in runs.values() for name in settings)
@@ -55,4 +55,4 @@ def settings_section(by_run: Mapping[str, Mapping[str, str]]) -> Section:
         Table(["setting", "value"], shared, longest_cell=LONGEST_SETTING),
     ]
     title = f"Settings of the first {len(runs)} runs" if len(runs) < len(by_run) else "Settings"
-    return Section(title, tables, folded=True)
+    return Details([Section(title, tables)])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.gates import Gate, Gated, gate_from_reasons
-from evalkit.reporting.document import Blank, Document, Fact, Statement
+from evalkit.reporting.document import Blocks, Document, Fact
 from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.render import Printable
@@ -52,8 +52,11 @@ class Replay(Printable, Gated):
     def summary(self) -> str:
         if self.speechless:
             return f"The replay of {self.sample} gave {self.speechless.finding}."
-        outcome = "matched" if self.matched else "did not match"
-        return f"The hash of {self.sample} {outcome}, after {count_of(self.requests - 1, 'earlier request')}."
+        outcome, earlier = (
+            "matched" if self.matched else "did not match",
+            count_of(self.requests - 1, "earlier request"),
+        )
+        return f"The replay of {self.sample} {outcome} the recorded audio, after {earlier}."
 
     @property
     def runs(self) -> tuple[Path, ...]:
@@ -61,16 +64,23 @@ class Replay(Printable, Gated):
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        heading = {"summary": self.summary, "passed": self.passed, "gates": self.gates}
+        heading = {
+            "conclusion": self.summary,
+            "summary": self.summary,
+            "passed": self.passed,
+            "gates": self.gates,
+        }
         plain = {"diff": None if self.diff is None else self.diff.to_dict(), "run": str(self.run)}
         return dict(to_data(heading | vars(self) | plain))
 
     def document(self) -> Document:
-        blocks: Document = [Statement(self.summary), Blank()]
-        blocks.append(Fact("recorded", self.recorded_sha256 or "no audio"))
-        blocks.append(Fact("replayed", self.replayed_sha256 or "no audio"))
+        blocks: Blocks = [*map(gate_fact, self.gates)]
+        blocks.append(Fact("Recorded", self.recorded_sha256 or "no audio"))
+        blocks.append(Fact("Replayed", self.replayed_sha256 or "no audio"))
         if self.diff is not None and not self.matched:
-            blocks.append(Fact("diff", self.diff.summary))
+            blocks.append(Fact("Diff", self.diff.summary))
         if mismatch := self.first_mismatch:
-            blocks.append(Fact("parted", f"The first sample that came back with other audio is {mismatch}."))
-        return [*blocks, *note_blocks(self.notes), Fact("run", str(self.run)), *map(gate_fact, self.gates)]
+            blocks.append(Fact("Parted", f"The first sample that came back with other audio is {mismatch}."))
+        return Document(
+            self.summary, [*blocks, *note_blocks(self.notes), Fact("Run", str(self.run), wrap=False)]
+        )

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalkit.reporting.commands import command
-from evalkit.reporting.document import Blank, Command, Document, Fact, Statement, Table, after_blank
+from evalkit.reporting.document import Blank, Blocks, Command, Details, Document, Fact, Table, after_blank
 from evalkit.wording import count_of, panel_phrase, percent, some_of, span
 from evalkit.workflows.hunt import Hunt, HuntedWord
 
 LISTED_SUSPECTS = 5
+NAMED = 5
 
 
 def hunt_document(hunt: Hunt) -> Document:
@@ -16,12 +17,8 @@ def hunt_document(hunt: Hunt) -> Document:
     others = [word for word in hunt.words if not word.confirmed]
     suspects = [word for word in others if word.failures]
     usual_rate = max(word.usual_rate for word in hunt.words)
-    document: Document = [
-        Statement(_headline(hunt)),
-        Blank(),
-        Fact("Run", hunt.run, wrap=False),
-        Fact("Panel", panel_phrase(hunt.panel)),
-        Fact("Rule", f"weak means a {hunt.on} rate over {percent(usual_rate)} in fresh samples"),
+    rule = f"A word is weak if its {hunt.on} rate in fresh samples is shown to be over {percent(usual_rate)}."
+    blocks: Blocks = [
         *(Fact("Warning", warning, "warning") for warning in hunt.warnings),
         *after_blank([_table(confirmed, "Weak")] if confirmed else []),
         *after_blank([_table(suspects[:LISTED_SUSPECTS], "Suspects")] if suspects else []),
@@ -32,18 +29,23 @@ def hunt_document(hunt: Hunt) -> Document:
         text = (
             f"{len(others):,} not confirmed, of which {len(suspects):,} failed. Each had at least {fewest}."
         )
-        document.append(Fact("The rest", f"{text} A larger budget with the same folder continues the hunt."))
+        blocks.append(Fact("The rest", f"{text} A larger budget with the same folder continues the hunt."))
     if guessed := [word.word for word in hunt.words if word.guessed]:
         text = f"The judge guessed how to say {some_of(guessed)}. Give pronunciations to have them checked."
-        document.append(Fact("Guessed", text, "warning"))
+        blocks.append(Fact("Guessed", text, "warning"))
+    facts = [Fact("Rule", rule), Fact("Run", hunt.run, wrap=False), Fact("Panel", panel_phrase(hunt.panel))]
+    blocks += [Details(facts), Command(command("evalkit", "report", Path(hunt.run)), label="Listen")]
     if hunt.rerun:
-        document.append(Command(hunt.rerun, label="Suite"))
-    return [*document, Command(command("evalkit", "report", Path(hunt.run)), label="Listen")]
+        blocks.append(Command(hunt.rerun, "Try the weak words again, as a suite:", "Next"))
+    return Document(_conclusion(hunt), blocks)
 
 
-def _headline(hunt: Hunt) -> str:
-    found = count_of(len(hunt.confirmed), "weak word") if hunt.confirmed else "no weak word"
-    sentence = f"Confirmed {found} among {len(hunt.words):,}, in {count_of(hunt.requests, 'request')}."
+def _conclusion(hunt: Hunt) -> str:
+    words, requests = count_of(len(hunt.words), "word"), count_of(hunt.requests, "request")
+    if weak := [word.word for word in hunt.words if word.confirmed]:
+        sentence = f"The talker says {len(weak):,} of {words} badly: {some_of(weak, NAMED)}."
+    else:
+        sentence = f"No weak word was confirmed among {words}, in {requests}."
     return " ".join([*(f"The hunt is incomplete: {gate.reason}." for gate in hunt.gates), sentence])
 
 

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite
-from evalkit.reporting.document import Blank, Document, InLanguage, Paragraph, Phrase, Statement, Table
+from evalkit.reporting.document import Document, InLanguage, Paragraph, Phrase, Table
 from evalkit.text.language_table import find_language, whole_tag
 from evalkit.text.tokenized import tokenize
 from evalkit.text.tokens import Word
@@ -70,13 +70,14 @@ def _entry(word: Word, language: str) -> PronouncedWord:
 
 def pronounced_document(pronounced: Pronounced) -> Document:
     words = sorted(pronounced.words, key=lambda word: SOURCES.index(word.source))
-    guessed = sum(word.source == "guessed" for word in words)
-    return [
+    table, total = (
         Table(["word", "source", "said as"], list(map(_row, words))),
-        Blank(),
-        Statement(f"The judge guessed {guessed or 'none'} of {count_of(len(words), 'pronunciation')}."),
-        *([Paragraph(ADVICE)] if guessed else []),
-    ]
+        count_of(len(words), "pronunciation"),
+    )
+    if guessed := sum(word.source == "guessed" for word in words):
+        conclusion = f"The judge guessed {guessed:,} of {total}: {some_of(pronounced.guessed, LISTED)}."
+        return Document(conclusion, [table, Paragraph(ADVICE)])
+    return Document(f"The judge knows how to say every word: it guessed none of {total}.", [table])
 
 
 def _row(word: PronouncedWord) -> list[Phrase]:

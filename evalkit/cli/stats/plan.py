@@ -28,7 +28,7 @@ def plan(
     ] = None,
 ) -> CommandResult:
     """Find the smallest exact binomial gate, or rate one that you have."""
-    from evalkit.reporting.results.odds import fixed_gate_document, sequential_gate_document
+    from evalkit.reporting.results.odds import fixed_gate_document, with_sequential_gate
     from evalkit.stats.gates.planned import Requirement, plan_fixed, rate_gate
 
     asked, sequential = Planning(**planning), None
@@ -52,7 +52,7 @@ def plan(
     data: dict[str, Any] = vars(fixed) | {"ratings": ratings, "sequential": None}
     if sequential:
         ratings = rate_gate(sequential, rates)
-        document += sequential_gate_document(sequential, fixed, ratings)
+        document = with_sequential_gate(document, sequential, fixed, ratings)
         data["sequential"] = {"max_samples": sequential.samples, "ratings": ratings} | vars(sequential)
     return CommandResult(document, data)
 

@@ -13,6 +13,7 @@ from evalkit.cli.run import NoJudge, judge_collected, make_judge
 from evalkit.cli.stats.compare import comparison_result
 from evalkit.errors import InputError
 from evalkit.options import MEASURING
+from evalkit.wording import count_of
 
 if TYPE_CHECKING:
     from evalkit.store.run_folder import RunFolder
@@ -44,7 +45,7 @@ def sweep(
     html: flags.Html = None,
 ) -> CommandResult:
     """Run one suite under several settings, voices or endpoints, and name the best."""
-    from evalkit.reporting.document import Blank, Paragraph
+    from evalkit.reporting.document import Blank, Fact
     from evalkit.workflows.collect import CollectOptions
     from evalkit.workflows.slice_labels import suite_to_slice
     from evalkit.workflows.sweep import collect_sweep, plan_sweep, rank_settings, read_varied, require_answers
@@ -72,7 +73,8 @@ def sweep(
     else:
         runs = {name: judge_collected(judge, folder) for name, folder in folders.items()}
         result = comparison_result(rank_settings(runs, on, max_errors, notes, by), runs)
-        result.document.extend([Blank(), Paragraph(f"The runs are in {first.path.parent}.", wrap=False)])
+        place = Fact("Runs", str(first.path.parent), wrap=False)
+        result = replace(result, document=result.document.followed_by(Blank(), place))
     return replace(result, seed=first.meta.seed, afterwards=lambda: require_answers(folders))
 
 
@@ -80,15 +82,16 @@ def _collected_result(
     folders: Mapping[str, "RunFolder"], notes: list[str], max_errors: float
 ) -> CommandResult:
     from evalkit.reporting.commands import command
-    from evalkit.reporting.document import Command, Paragraph
+    from evalkit.reporting.document import Command, Document, Fact
     from evalkit.workflows.planned import check_collected
 
     for name, folder in folders.items():
         notes = notes + [f"In {name}: {warning}" for warning in check_collected(folder, max_errors).warnings]
     paths = {name: folder.path for name, folder in folders.items()}
-    compare = Command(command("evalkit", "compare", *paths.values()), "Judge each run, then:")
+    compare = Command(command("evalkit", "compare", *paths.values()), "Judge each run, and then:", "Next")
+    conclusion = f"Collected a run for each of {count_of(len(folders), 'setting')}, and judged none yet."
     return CommandResult(
-        [*(Paragraph(note, wrap=False) for note in notes), compare],
+        Document(conclusion, [*(Fact("Note", note, wrap=False) for note in notes), compare]),
         {"runs": {name: str(path) for name, path in paths.items()}, "notes": notes},
         runs=paths,
     )

@@ -20,17 +20,21 @@ from evalkit.nightly.results import DecidedAgain, NightReport
 from evalkit.reporting.document import (
     LISTED_ROWS,
     Block,
+    Blocks,
     Bullets,
     Clips,
     Command,
+    Details,
     Document,
     Paragraph,
     Section,
     Table,
 )
+from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.results.flaw_summary import flaws_section
-from evalkit.reporting.results.judges import ci_judge_facts
-from evalkit.reporting.results.summary import panel_fact, rate_facts, sample_listings
+from evalkit.reporting.results.judges import ci_judge_facts, ci_mistakes
+from evalkit.reporting.results.run_details import panel_fact, rate_facts, sample_listings
+from evalkit.reporting.results.summary import other_findings
 from evalkit.wording import NOTHING, some_of
 
 SHOWN_NIGHTS = 14
@@ -41,31 +45,39 @@ HOW_TO_BISECT = (
 
 
 def night_document(report: NightReport) -> Document:
-    limits = [
-        limit_phrase(gate) if gate.passed else f"{gate.status.upper()}: {limit_phrase(gate)}"
-        for gate in report.limits
+    blocks: Blocks = [
+        *(gate_fact(gate) for gate in report.gates if not gate.passed),
+        Bullets(_remarks(report)),
     ]
-    blocks: Document = [
-        Paragraph(report.headline),
-        *([Command(report.bisect_command, HOW_TO_BISECT)] if report.bisect_command else []),
-        *_differences(report),
-        Section("", [Bullets(_remarks(report))]),
+    limits = [f"{gate.status.upper()}: {limit_phrase(gate)}" for gate in report.limits]
+    details: Blocks = [
         Section(f"Gate on the {report.rate} rate", list(_rise_tests(report))),
         Section("Limits", [Bullets(limits)]),
-        Section("The judge has changed", list(_decided_again(report.decided_again))),
     ]
     if summary := report.summary:
+        blocks += [Clips("Garbled clips", summary.failing), *ci_mistakes(summary), *other_findings(summary)]
         tonight = [panel_fact(summary), *rate_facts(summary), *ci_judge_facts(summary)]
-        blocks += [Section(f"Tonight, by the {summary.panel.name} panel", tonight), flaws_section(summary)]
-        blocks += [Section("", [Clips("Failing clips", summary.failing)]), *sample_listings(summary)]
+        details += [Section(f"Tonight, by the {summary.panel.name} panel", tonight), flaws_section(summary)]
+        details += sample_listings(summary)
     if (trend := report.trend) and len(trend.nights) > 1:
         shifts = map(Paragraph, shift_sentences(trend))
-        blocks.append(Section("History", [*shifts, nights_table(trend, SHOWN_NIGHTS)]))
+        details.append(Section("History", [*shifts, nights_table(trend, SHOWN_NIGHTS)]))
+    blocks += [
+        *_differences(report),
+        Section("The judge has changed", list(_decided_again(report.decided_again))),
+        Details(details),
+        Section("", list(_origin_and_next_step(report))),
+    ]
+    return Document(report.headline, blocks, one_line=True)
+
+
+def _origin_and_next_step(report: NightReport) -> Iterator[Block]:
     seed = "" if report.seed is None else f", seed {report.seed}"
     build = f", build {report.build}" if report.build else ""
     run = f" Audio and readings: {report.summary.run}" if report.summary else ""
-    origin = Paragraph(f"Night {report.night}, {configuration(report.tags)}{build}{seed}.{run}")
-    return [*blocks, Section("", [origin])]
+    yield Paragraph(f"Night {report.night}, {configuration(report.tags)}{build}{seed}.{run}", wrap=False)
+    if report.bisect_command:
+        yield Command(report.bisect_command, HOW_TO_BISECT, "Next")
 
 
 def _differences(report: NightReport) -> Iterator[Block]:

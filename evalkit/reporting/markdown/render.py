@@ -2,9 +2,10 @@
 
 import html
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 
-from evalkit.reporting.clip_readings import excerpt, interleave_verdicts, reading_columns
+from evalkit.reporting.clip_readings import excerpt, first_of_each_verdict, reading_columns
 from evalkit.reporting.document import (
     Block,
     Bullets,
@@ -17,7 +18,7 @@ from evalkit.reporting.document import (
     Statement,
     Table,
     in_page_order,
-    listing,
+    listing_title,
 )
 from evalkit.reporting.markdown.escaping import cell, fenced, inline, prose
 
@@ -26,11 +27,14 @@ MAX_CHARACTERS = 60_000
 LEFT_OUT = "Some parts are left out for length. `--json` has them all."
 
 
-def as_markdown(document: Document, ending: Iterable[Block] = ()) -> str:
+def as_markdown(document: Document, ending: Iterable[Block] = (), *, unfolded: bool = False) -> str:
     """Render a document. A part that does not fit is left out whole, but never the first or the `ending`."""
+    blocks = in_page_order("markdown", document)
+    if unfolded:
+        blocks = [replace(block, folded=False) if isinstance(block, Section) else block for block in blocks]
     last_parts = list(_parts(ending))
     room = MAX_CHARACTERS - len("\n\n".join([LEFT_OUT, *last_parts]))
-    parts, kept = list(_parts(in_page_order("markdown", document))), list[str]()
+    parts, kept = list(_parts(blocks)), list[str]()
     for part in parts:
         if len(part) + 2 <= room or not kept:
             kept.append(part)
@@ -62,9 +66,9 @@ def _parts_of(block: Block) -> Iterator[str]:
         case Table():
             yield from _table_parts(block)
         case Clips():
-            yield from _parts_of(_clip_listing(block))
+            yield from _table_parts(_clip_table(block))
         case Command():
-            if introduction := block.label or block.introduction:
+            if introduction := block.introduction or block.label:
                 yield prose(introduction)
             yield fenced(block.line)
         case Section(folded=True):
@@ -90,11 +94,13 @@ def _table_parts(table: Table) -> Iterator[str]:
         yield prose(table.footnote)
 
 
-def _clip_listing(block: Clips) -> Section:
-    clips = interleave_verdicts(block.clips)[: block.listed]
+def _clip_table(block: Clips) -> Table:
+    clips = first_of_each_verdict(block.clips, block.listed)
     names, readings = reading_columns(clips)
     rows = [
-        [clip.id, clip.verdict, *(excerpt(clip, text, Table.longest_cell) for text in row), clip.reason]
+        [clip.id, clip.verdict, clip.reason, *(excerpt(clip, text, Table.longest_cell) for text in row)]
         for clip, row in zip(clips, readings, strict=True)
     ]
-    return listing(block.title, ["clip", "verdict", *names, "reason"], rows, len(block.clips))
+    return Table(
+        ["clip", "verdict", "reason", *names], rows, listing_title(block.title, len(rows), len(block.clips))
+    )

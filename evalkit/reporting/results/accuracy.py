@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from evalkit.reporting.document import Document, Fact, Table
-from evalkit.stats.accuracy import ErrorRates
+from evalkit.reporting.document import Blocks, Document, Fact, Table
+from evalkit.stats.accuracy import PANEL, ErrorRates
 from evalkit.stats.measurement import Measurement
 from evalkit.stats.rates import Estimate
-from evalkit.wording import NOTHING, panel_phrase, percent, some_of, span
+from evalkit.wording import NOTHING, count_of, likely, panel_phrase, percent, some_of, span
 
 
 def estimate_text(estimate: Estimate | None) -> str:
@@ -24,11 +24,11 @@ def measurement_document(
         (judge, estimate_text(rates.false_alarms), estimate_text(rates.misses))
         for judge, rates in {**measured.judges, **(more_judges or {})}.items()
     ]
-    blocks: Document = [
+    blocks: Blocks = [
         Fact("Run", measured.path),
         Fact("Panel", panel_phrase(measured.panel)),
         Fact("Labels", f"{measured.good} good and {measured.garbled} garbled{unjudged}. Intervals are 95%."),
-        Table(("judge", "good clips failed", "garbled clips passed"), rows, "Errors"),
+        Table(("judge", "false alarms (good, but failed)", "misses (garbled, but passed)"), rows, "Errors"),
     ]
     if area := measured.auc:
         blocks.append(Fact("AUC", f"{area.value:.3f} ({area.low:.3f} to {area.high:.3f}) for p_garbled"))
@@ -39,11 +39,23 @@ def measurement_document(
     if rate := measured.corrected_rate:
         text = (
             f"{estimate_text(measured.judged_rate)} as judged; {percent(rate.value)} "
-            f"({span(rate.low, rate.high)}) corrected for judge error. "
+            f"({span(rate.low, rate.high)}) corrected for the judge's false alarms and misses. "
             "The correction holds only if the labelled clips were drawn at random."
         )
         blocks.append(Fact("Garbled", text))
-    return blocks
+    return Document(f"The panel {error_phrase(measured.judges[PANEL])}.", blocks)
+
+
+def error_phrase(rates: ErrorRates) -> str:
+    """Say how often a judge errs in each direction, as a predicate."""
+
+    def share(verb: str, estimate: Estimate | None, kind: str) -> str:
+        if estimate is None:
+            return f"was tried on no {kind} clip"
+        clips = f"{estimate.failures or 'none'} of {count_of(estimate.trials, f'{kind} clip')}"
+        return f"{verb} {clips} ({likely(estimate.rate, estimate.low, estimate.high)})"
+
+    return f"{share('failed', rates.false_alarms, 'good')}, and {share('passed', rates.misses, 'garbled')}"
 
 
 def _kinds(label: str, outcome: str, kinds: Mapping[str, Estimate | None]) -> Table:

@@ -36,13 +36,13 @@ def _judge_error(scores: Benchmark) -> Iterator[str]:
     if scores.judge_error:
         in_clips = scores.judge_error_in_correct_clips
         yield (
-            f"the panel takes {percent(scores.judge_error_share)} for judge error: "
+            f"{percent(scores.judge_error_share)} is the recogniser mishearing good speech, by the panel: "
             f"{100 * in_clips:.2f} points in clips that it passes, and "
             f"{100 * (scores.judge_error - in_clips):.2f} in the good words of clips that fail"
         )
         yield f"that leaves {_rate(scores.wer_without_judge_error)}"
     elif scores.wer.mean:
-        yield "the panel takes none for judge error"
+        yield "none is the recogniser mishearing good speech, by the panel"
     if scores.unseen_faults:
         yield f"the WER misses {count_of(scores.unseen_faults, 'garbled clip')}"
 

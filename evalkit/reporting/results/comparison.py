@@ -5,6 +5,7 @@ from typing import Any
 from evalkit.gates import Status, conclude
 from evalkit.reporting.document import (
     Blank,
+    Blocks,
     Details,
     Document,
     Drawing,
@@ -13,21 +14,18 @@ from evalkit.reporting.document import (
     Section,
     Statement,
     Table,
-    after_blank,
 )
+from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.results.judges import ci_alarm_facts
 from evalkit.reporting.results.slice_tables import compared_slices
-from evalkit.reporting.results.summary import gate_fact
 from evalkit.stats.best_setting import RankedComparison
 from evalkit.stats.compare import CaseDifference, Comparison, Pair
 from evalkit.stats.difference import ALPHA
 from evalkit.stats.means import ColumnComparison, MeanPair
-from evalkit.wording import NOTHING, count_of, p_text, percent, some_of, span
+from evalkit.wording import NAMED, NOTHING, count_of, p_text, percent, some_of, span
 
 LISTED_CASES = 5
-LISTED_PAIRS = 10
-"""The pairs of five sides. With more, only pairs with the base and pairs that differ are spelt out."""
 TEST_NAMES = {
     "fisher": "Fisher's exact test",
     "mcnemar": "McNemar's exact test, paired by case and seed",
@@ -37,36 +35,56 @@ TEST_NAMES = {
 
 def comparison_document(comparison: Comparison | ColumnComparison) -> Document:
     values: list[float | None]
-    lead: Document = []
-    ending: Document = []
+    gates: Blocks = []
     if isinstance(comparison, ColumnComparison):
         sides, pairs = _means_table(comparison), _mean_pairs(comparison)
-        values, subject = [arm.mean for arm in comparison.arms], f"{comparison.on} differs"
+        values = [arm.mean for arm in comparison.arms]
     else:
         sides, pairs = rates_table(comparison), _rate_pairs(comparison)
-        values, subject = [arm.rate for arm in comparison.arms], "the rates differ"
-        lead, ending = _lead(comparison), list(map(gate_fact, comparison.gates))
-    differing = sum(pair.different for pair in comparison.pairs)
-    overall = Statement(f"Of {len(comparison.pairs)} pairs, {subject} in {differing or 'none'}.")
-    return [
-        *lead,
-        Details([overall] if len(comparison.pairs) > 1 else []),
+        values, gates = [arm.rate for arm in comparison.arms], list(map(gate_fact, comparison.gates))
+    blocks: Blocks = [
+        *gates,
+        *(Fact("Note", note) for note in comparison.notes),
+        Blank(),
         Drawing("sides", [sides, values], otherwise=[sides]),
-        *(pairs or [Blank(), Statement("Nothing here can be tested.")]),
+        *pairs,
         *(_breakdowns(comparison) if isinstance(comparison, Comparison) else []),
-        *after_blank([Fact("Note", note) for note in comparison.notes]),
-        Details([], brief=after_blank(ending)),
     ]
+    return Document(_conclusion(comparison), blocks)
+
+
+def _conclusion(comparison: Comparison | ColumnComparison) -> str:
+    if isinstance(comparison, RankedComparison):
+        return best_sentence(comparison)
+    if isinstance(comparison, Comparison) and comparison.gates:
+        return _gate_sentence(comparison)
+    findings = _findings(comparison)
+    if not findings:
+        return "Nothing can be compared, because fewer than two sides have clips that count."
+    if len(findings) == 1:
+        return findings[0][1]
+    differing = [sentence for is_different, sentence in findings if is_different]
+    if not differing:
+        return f"None of the {len(findings)} pairs of sides can be told apart overall."
+    first = " ".join(differing[:NAMED])
+    return f"{len(differing)} of the {len(findings)} pairs of sides can be told apart. {first}"
+
+
+def _findings(comparison: Comparison | ColumnComparison) -> list[tuple[bool, str]]:
+    """Return for each pair whether its sides differ, and a sentence that says so."""
+    if isinstance(comparison, ColumnComparison):
+        return [(pair.different, _mean_sentence(pair, comparison.on)) for pair in comparison.pairs]
+    return [(pair.different, rate_sentence(pair)) for pair in comparison.pairs]
 
 
 def best_sentence(sweep: RankedComparison) -> str:
     """Name the setting with the lowest rate, and say whether it is told apart from the rest."""
     if (best := sweep.best) is None:
-        return "No setting is best: fewer than two could be ranked."
+        return "No setting is best, because fewer than two could be ranked."
     arm = next(arm for arm in sweep.arms if arm.name == best.name)
-    rate = f"{arm.failures}/{arm.trials} {sweep.on}"
+    rate = f"{arm.failures:,} of {arm.trials:,} {sweep.on}"
     if best.told_apart:
-        return f"The best setting is {best.name} ({rate}), and it is told apart from all the others."
+        return f"The best setting is {best.name} ({rate}), and it is shown to be better than all the others."
     sentences = [f"The best setting so far is {best.name} ({rate})."]
     if best.better_than:
         sentences.append(f"It is better than {_settings(best.better_than)}.")
@@ -74,7 +92,7 @@ def best_sentence(sweep: RankedComparison) -> str:
         needed = f"; that needs about {best.samples_needed:,} samples each" if best.samples_needed else ""
         sentences.append(f"It cannot be told apart from {_settings(best.not_told_from)}{needed}.")
     if best.unranked:
-        sentences.append(f"Not ranked, for missing or identical clips: {_settings(best.unranked)}.")
+        sentences.append(f"Missing or identical clips leave {_settings(best.unranked)} unranked.")
     return " ".join(sentences)
 
 
@@ -83,33 +101,30 @@ def _settings(names: tuple[str, ...]) -> str:
     return some_of([f"[{name}]" if "," in name else name for name in names])
 
 
-def _lead(comparison: Comparison) -> Document:
-    """Open with the best setting or with the gates. A terminal has the gates last, as for a run."""
-    if isinstance(comparison, RankedComparison):
-        return [Statement(best_sentence(comparison)), Blank()]
-    if not comparison.gates:
-        return []
-    a, b = (arm.name for arm in comparison.arms)
-    headline = {
-        Status.PASSED: f"{b} is no worse than {a}.",
-        Status.FAILED: f"{b} is worse than {a}.",
-        Status.UNDECIDED: f"It is undecided whether {b} is no worse than {a}.",
+def _gate_sentence(comparison: Comparison) -> str:
+    a, b = comparison.arms
+    finding = {
+        Status.PASSED: f"{b.name} is no worse than {a.name}, within the allowed increase",
+        Status.FAILED: f"{b.name} is worse than {a.name}",
+        Status.UNDECIDED: f"It is undecided whether {b.name} is no worse than {a.name}",
     }[conclude(comparison.gates).status]
-    return [Statement(headline), Details(list(map(gate_fact, comparison.gates))), Blank()]
+    counts = (
+        f"{b.failures:,} of {b.trials:,} {comparison.on or 'failed'}, against {a.failures:,} of {a.trials:,}"
+    )
+    return f"{finding} ({counts})."
 
 
-def _breakdowns(comparison: Comparison) -> Document:
+def _breakdowns(comparison: Comparison) -> Blocks:
+    """Give the slices and the CI judge's counts. Those stay in view if it has false alarms."""
     alarms = {} if comparison.on == "flawed" else {arm.name: arm.ci_judge for arm in comparison.arms}
-    return [*compared_slices(comparison), Details([Section("Talker or judge", ci_alarm_facts(alarms))])]
+    section = Section("Talker or judge", ci_alarm_facts(alarms))
+    has_false_alarms = any(alarm and alarm.judge_errors for alarm in alarms.values())
+    return [*compared_slices(comparison), Blank(), section if has_false_alarms else Details([section])]
 
 
 def comparison_data(comparison: Comparison | ColumnComparison) -> dict[str, Any]:
-    if isinstance(comparison, ColumnComparison):
-        findings = [(pair.different, _mean_sentence(pair, comparison.on)) for pair in comparison.pairs]
-    else:
-        findings = [(pair.different, rate_sentence(pair)) for pair in comparison.pairs]
     data: dict[str, Any] = to_data(comparison)
-    for entry, (different, sentence) in zip(data["pairs"], findings, strict=True):
+    for entry, (different, sentence) in zip(data["pairs"], _findings(comparison), strict=True):
         entry.update(different=different, sentence=sentence)
     if isinstance(comparison, Comparison):
         data["slices"] = {value: comparison_data(one) for value, one in comparison.slices.items()}
@@ -126,7 +141,7 @@ def rate_sentence(pair: Pair) -> str:
     if pair.samples_needed is None:
         has_rest = pair.paired and any(pair.unpaired + pair.left_out)
         return f"{opening}; their rates are equal{' on the trials that can be compared' if has_rest else ''}."
-    return f"{opening}; a gap this size needs about {pair.samples_needed:,} samples each."
+    return f"{opening}. A gap of this size needs about {pair.samples_needed:,} samples each."
 
 
 def rates_table(comparison: Comparison) -> Table:
@@ -145,26 +160,21 @@ def rates_table(comparison: Comparison) -> Table:
     return Table(header, rows, if_too_wide="number the rows")
 
 
-def _rate_pairs(comparison: Comparison) -> Document:
+def _rate_pairs(comparison: Comparison) -> Blocks:
+    """Describe each pair. Of several, those that cannot be told apart are among the details."""
     pairs = comparison.pairs
-    listed: Document = []
-    others: list[Document] = []
+    notable: Blocks = []
+    others: Blocks = []
     for pair in pairs:
-        if len(pairs) <= LISTED_PAIRS or pair.a == pairs[0].a or pair.different or _changed_cases(pair):
-            listed += _rate_pair(pair, len(pairs), is_gated=bool(comparison.gates))
-        else:
-            others.append(_rate_pair(pair, len(pairs)))
-    if others:
-        title = f"{count_of(len(others), 'more pair')} cannot be told apart"
-        section = Section(title, [block for blocks in others for block in blocks], folded=True)
-        listed.append(Details([section], brief=[Blank(), Paragraph(f"{title}: --json lists all.")]))
-    return listed
+        is_notable = len(pairs) == 1 or pair.different or _changed_cases(pair)
+        (notable if is_notable else others).extend(_rate_pair(pair, len(pairs)))
+    return [*notable, Details([Section("The pairs that cannot be told apart", others)])]
 
 
-def _rate_pair(pair: Pair, pair_count: int, *, is_gated: bool = False) -> Document:
-    """Describe a pair. If it is gated, the gate draws the conclusion, and this gives only the figures."""
+def _rate_pair(pair: Pair, pair_count: int) -> Blocks:
+    """Describe a pair. If it is the only one, the conclusion has said what it shows."""
     gap = f"{_points(pair.difference)} points (95% interval {_points(pair.low)} to {_points(pair.high)})"
-    cases: Document = []
+    cases: Blocks = []
     if changed := _changed_cases(pair):
         header = [f"{len(changed)} of {len(pair.cases)} differ", "from", "to", "difference", "corrected p"]
         footnote = "The rest are in --json." if len(changed) > LISTED_CASES else ""
@@ -175,7 +185,7 @@ def _rate_pair(pair: Pair, pair_count: int, *, is_gated: bool = False) -> Docume
         ]
     return [
         Blank(),
-        *([] if is_gated else [Statement(rate_sentence(pair))]),
+        *([Statement(rate_sentence(pair))] if pair_count > 1 else []),
         _difference(pair, gap, TEST_NAMES[pair.test], pair_count),
         Drawing("rate_gaps", [pair], otherwise=cases),
     ]
@@ -201,11 +211,13 @@ def _means_table(comparison: ColumnComparison) -> Table:
     return Table(header, rows, if_too_wide="number the rows")
 
 
-def _mean_pairs(comparison: ColumnComparison) -> Document:
-    blocks: Document = []
+def _mean_pairs(comparison: ColumnComparison) -> Blocks:
+    blocks: Blocks = []
     for pair in comparison.pairs:
         gap = f"{pair.difference:+.4g} (95% interval {pair.low:+.4g} to {pair.high:+.4g})"
-        blocks += [Blank(), Statement(_mean_sentence(pair, comparison.on))]
+        blocks.append(Blank())
+        if len(comparison.pairs) > 1:
+            blocks.append(Statement(_mean_sentence(pair, comparison.on)))
         blocks += [
             _difference(pair, gap, _mean_test(pair), len(comparison.pairs)),
             Drawing("mean_gap", [pair]),
@@ -228,7 +240,9 @@ def _mean_test(pair: MeanPair) -> str:
 
 def _difference(pair: Pair | MeanPair, gap: str, test: str, pair_count: int) -> Paragraph:
     p_value = p_text(pair.p_value)
-    text = f"Difference {gap}; p {p_value if p_value.startswith('<') else f'= {p_value}'} by {test}"
+    text = (
+        f"The difference is {gap}, with p {p_value if p_value.startswith('<') else f'= {p_value}'} by {test}"
+    )
     if pair_count > 1:
         text += f" ({p_text(pair.adjusted_p_value)} corrected for {pair_count} pairs)"
     return Paragraph(f"{text}.")

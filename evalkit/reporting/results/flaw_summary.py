@@ -6,10 +6,9 @@ from evalkit.records import Flaw, FlawKind
 from evalkit.reporting.document import (
     LISTED_ROWS,
     Block,
+    Blocks,
     ClipFilter,
     ClipIds,
-    Details,
-    Document,
     Fact,
     Paragraph,
     Phrase,
@@ -22,27 +21,25 @@ from evalkit.stats.summary import Summary
 from evalkit.wording import NOTHING, count_of
 
 NAMED_CLIPS = 2
-UNCHECKED_LINES = 3
 
 
 def flaw_facts(summary: Summary) -> Iterator[Block]:
-    """Continue the flawed rate with its kinds, the first clips, and what went unchecked."""
+    """Count the flaws by kind, name the first clips, and say which checks were lost for a fixable reason."""
     flaws = summary.flaws
-    if not summary.flawed.trials:
-        yield Fact("Flawed", "no rate: no clip could be checked")
     if flaws.clips:
-        yield Fact("", ClipFilter(_kinds_phrase(flaws), "flawed"))
+        yield Fact(
+            "Flawed", ClipFilter(f"{count_of(len(flaws.clips), 'clip')}: {_kinds_phrase(flaws)}", "flawed")
+        )
     for clip in flaws.clips[:NAMED_CLIPS]:
         yield Fact("", f"{clip.id}: {_reasons_phrase(clip.flaws)}", max_lines=1)
-    if unchecked := _unchecked_phrase(flaws):
-        text = f"unchecked: {unchecked}"
-        yield (
-            Fact("", text, "warning") if flaws.lacking else Fact("", text, "muted", max_lines=UNCHECKED_LINES)
-        )
+    for reason, clips in flaws.lacking.items():
+        kinds = [kind for kind, count in flaws.kinds.items() if reason in count.unchecked]
+        checks = "any flaw" if len(kinds) == len(FlawKind) else ", ".join(kinds) or "some flaws"
+        yield Fact("Unchecked", f"{count_of(clips, 'clip')} not checked for {checks}: {reason}", "warning")
 
 
 def flaws_section(summary: Summary) -> Section:
-    """Tabulate each kind of flaw and each measure. The terminal has one paragraph of the measures."""
+    """Tabulate each kind of flaw and each measure."""
     note = (
         "How the clips sound and arrive, whatever their words. An unchecked clip has not passed that check."
     )
@@ -60,13 +57,12 @@ def flaws_section(summary: Summary) -> Section:
         [name, f"{spread.median:.2f}", f"{spread.worst:.2f}", ClipIds([spread.worst_id])]
         for name, spread in summary.measures.items()
     ]
-    tables: Document = [
+    tables: Blocks = [
         Paragraph(note),
         Table(["flaw", "found", "unchecked"], kinds),
         Table(["measure", "median", "worst", "worst clip"], measures),
     ]
-    brief = [Fact("Measures", measures_phrase(summary.measures))] if measures else []
-    return Section("Flaws and measures", [Details(tables, brief)], "flaws", folded=True)
+    return Section("Flaws and measures", tables, "flaws")
 
 
 def flawed_clips(summary: Summary, title: str, listed: int = LISTED_ROWS) -> Section:
@@ -79,15 +75,6 @@ def _kinds_phrase(flaws: Flaws) -> str:
     return ", ".join(f"{kind} {count.flawed:,}" for kind, count in flaws.kinds.items() if count.flawed)
 
 
-def _unchecked_phrase(flaws: Flaws) -> str:
-    """Count the unchecked clips by reason and kind of flaw. Reasons that the user can fix come first."""
-    by_reason: dict[str, dict[FlawKind, int]] = {reason: {} for reason in flaws.lacking}
-    for kind, count in flaws.kinds.items():
-        for reason, clips in count.unchecked.items():
-            by_reason.setdefault(reason, {})[kind] = clips
-    return "; ".join(f"{_counts(kinds)} ({why.rstrip('.')})" for why, kinds in by_reason.items() if kinds)
-
-
 def measures_phrase(measures: Mapping[str, Spread]) -> str:
     figures = [f"{name} {spread.median:.2f} ({spread.worst:.2f})" for name, spread in measures.items()]
     return f"median (worst): {', '.join(figures)}"
@@ -95,9 +82,3 @@ def measures_phrase(measures: Mapping[str, Spread]) -> str:
 
 def _reasons_phrase(flaws: Sequence[Flaw]) -> str:
     return "; ".join(f"{flaw.kind}: {flaw.reason}" for flaw in flaws)
-
-
-def _counts(clips: Mapping[FlawKind, int]) -> str:
-    if len(clips) == len(FlawKind) and len(counts := set(clips.values())) == 1:
-        return f"every kind {counts.pop():,}"
-    return ", ".join(f"{kind} {count:,}" for kind, count in clips.items())

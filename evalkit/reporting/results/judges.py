@@ -1,114 +1,141 @@
 """The part of a run's summary that says what other judges, and tests that retry, would make of the run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from evalkit.records import VerdictRate
-from evalkit.reporting.document import Abridged, Block, Details, Document, Drawing, Fact, Section, Table
+from evalkit.reporting.clip_readings import excerpt, heard_phrase
+from evalkit.reporting.document import LISTED_ROWS, Blocks, Drawing, Fact, Paragraph, Section, Table
 from evalkit.stats.listeners import CI_JUDGE, CiAlarm, ListenerRecord
 from evalkit.stats.retry import Outlook
-from evalkit.stats.summary import Summary
+from evalkit.stats.summary import FailingClip, Summary
 from evalkit.stats.trials import RunTally
-from evalkit.wording import NAMED, commonest, count_of, percent, some_of, span
+from evalkit.wording import commonest, count_of, percent, some_of, span
 
-
-def judge_blocks(summary: Summary) -> Document:
-    return [*ci_judge_facts(summary), *_listeners(summary), *_retries(summary)]
+HEARD_WIDTH = 40
+MISTAKE_LINES = 2
+TERMS = (
+    "A false alarm is a good clip that a listener fails, and a miss is a garbled clip that it passes. "
+    "Both are counted against the panel's verdicts, and not against a person's labels."
+)
 
 
 def rate_phrase(tally: RunTally) -> str:
     return f"{tally.failures}/{tally.trials} = {percent(tally.rate)}"
 
 
-def ci_judge_facts(summary: Summary) -> Iterator[Block]:
+def ci_mistakes(summary: Summary) -> Iterator[Fact]:
+    """Name the clips that the CI judge gets wrong, each with what it heard."""
+    missed = [
+        c for c in summary.failing if any(call.listener == CI_JUDGE and call.passed for call in c.calls)
+    ]
+    kinds = [
+        ("false alarm", "good, but failed", getattr(summary, "ci_false_alarms", ())),  # TRANSITION
+        ("miss", "garbled, but passed", missed),
+    ]
+    for term, meaning, clips in kinds:
+        if clips:
+            text = f"{count_of(len(clips), term)} ({meaning}): {_heard_by_ci(clips)}"
+            yield Fact("CI judge", text, max_lines=MISTAKE_LINES)
+
+
+def _heard_by_ci(clips: Sequence[FailingClip]) -> str:
+    """List clips as in `a heard as "Longan"; b, c heard as "Lunden"`."""
+    ids_by_reading: dict[str, list[str]] = {}
+    for clip in clips[:LISTED_ROWS]:
+        call = next(call for call in clip.calls if call.listener == CI_JUDGE)
+        heard = excerpt(clip, heard_phrase(call), HEARD_WIDTH)
+        heard = heard if len(heard) <= HEARD_WIDTH else f"{heard[:HEARD_WIDTH]}…"
+        ids_by_reading.setdefault(f'"{heard}"' if call.heard.strip() else "nothing", []).append(clip.id)
+    phrases = [f"{', '.join(ids)} heard as {heard}" for heard, ids in ids_by_reading.items()]
+    rest = len(clips) - LISTED_ROWS
+    return "; ".join(phrases) + f"; and {rest:,} more" * (rest > 0)
+
+
+def ci_judge_facts(summary: Summary) -> Iterator[Fact]:
     record = summary.listeners.get(CI_JUDGE)
     if record is None or not record.reported.trials:
         return
-    failures, (wrong, degraded, correct) = record.reported.failures, record.failures_by_verdict
-    text = f"would report {rate_phrase(record.reported)} by the {summary.panel.ci_rule} rule"
+    wrong, degraded, correct = record.failures_by_verdict
+    text = f"would fail {rate_phrase(record.reported)} by the {summary.panel.ci_rule} rule"
     if not summary.panel.ci_exact:
         text += " (an estimate)"
-    if failures:
-        text += f": {wrong} wrong, {degraded} degraded, {correct} judge error"
+    if record.reported.failures:
+        text += f": {wrong} wrong or broken, {degraded} degraded, {count_of(correct, 'false alarm')}"
     yield Fact("CI judge", text)
-    if failures:
-        yield Details([Fact("", f"{percent(correct / failures)} of that alarm is its own error")])
-    if misses := record.misses["garbled"].count:
-        yield Details([Fact("", f"it would miss {count_of(misses, 'garbled clip')}")])
     forced, detected = percent(summary.ci_judge["forced"].rate), percent(summary.ci_judge["detected"].rate)
-    full = f"language forced {forced} (upstream's one-word test), detected {detected} (its other tests)"
-    short = f"forced {forced} (upstream's one-word test), detected {detected} (its others)"
-    yield Fact("", Abridged(full, [full, short]))
+    yield Fact(
+        "",
+        f"It would fail {forced} with Whisper's language forced, as in vllm-omni's one-word test, "
+        f"and {detected} with the language detected, as in its other tests.",
+    )
 
 
-def ci_alarm_facts(alarms: Mapping[str, CiAlarm | None]) -> Document:
-    """Say for each group of clips how much of the CI judge's alarm is the talker's fault."""
-    facts: Document = []
+def ci_alarm_facts(alarms: Mapping[str, CiAlarm | None]) -> Blocks:
+    """Say for each group of clips how many of the CI judge's failures are the talker's fault."""
+    facts: Blocks = []
     for name, alarm in alarms.items():
         if alarm:
             text = f"would fail {alarm.failures} of {count_of(alarm.trials, 'clip')} in {name}"
             if alarm.failures:
-                faults = count_of(alarm.failures - alarm.judge_errors, "fault")
-                text += f": {faults} of the talker, and {count_of(alarm.judge_errors, 'error')} of its own"
+                garbled = alarm.failures - alarm.judge_errors
+                text += f": {garbled} garbled, and {count_of(alarm.judge_errors, 'false alarm')}"
             facts.append(Fact("CI judge", text))
     return facts
 
 
-def _listeners(summary: Summary) -> Iterator[Section]:
+def listener_sections(summary: Summary) -> Iterator[Section]:
     if not summary.listeners:
         return
     table = Table(
-        ["listener", "fails", "against wrong", "against garbled"],
+        ["listener", "fails", "wrong or broken", "degraded", "false alarms", "misses"],
         [_listener_row(name, record) for name, record in summary.listeners.items()],
-        "Alone",
-        footnote="Without a person's labels, judge error is disagreement with the panel.",
+        footnote=TERMS,
     )
-    blocks: Document = [Drawing("listeners"), table]
-    if brief := _abstentions(summary, 1):
-        blocks.append(Fact("Abstains", Abridged(_abstentions(summary, NAMED), [brief])))
-    yield Section("Listener against verdict", blocks, "listeners", folded=True)
+    blocks: Blocks = [*ci_judge_facts(summary), Drawing("listeners"), table]
+    if abstentions := _abstentions(summary):
+        blocks.append(Fact("Abstains", abstentions))
+    yield Section("What each listener would say alone", blocks, "listeners")
 
 
-def _listener_row(name: str, record: ListenerRecord) -> list[str | Abridged]:
-    full, *shorter = (_disagreements(record, "garbled", causes) for causes in range(NAMED, -1, -1))
-    fails = f"{record.reported.failures}/{record.reported.trials}"
-    return [name, fails, _disagreements(record, "wrong", 0), Abridged(full, shorter)]
-
-
-def _disagreements(record: ListenerRecord, on: VerdictRate, named_causes: int) -> str:
-    kinds = {"false alarm": record.false_alarms[on], "miss": record.misses[on]}
-    parts = [
-        count_of(errors.count, kind)
-        + (f" ({commonest(errors.causes, named_causes)})" if named_causes else "")
-        for kind, errors in kinds.items()
-        if errors.count
+def _listener_row(name: str, record: ListenerRecord) -> list[str]:
+    wrong, degraded, _ = record.failures_by_verdict
+    mistakes = [
+        f"{kind.count}" + f" ({commonest(kind.causes)})" * bool(kind.count)
+        for kind in (record.false_alarms["garbled"], record.misses["garbled"])
     ]
-    return ", ".join(parts) or ("agrees" if record.reported.trials else "abstains")
+    return [
+        name,
+        f"{record.reported.failures}/{record.reported.trials}",
+        str(wrong),
+        str(degraded),
+        *mistakes,
+    ]
 
 
-def _abstentions(summary: Summary, named_causes: int) -> str:
+def _abstentions(summary: Summary) -> str:
     return "; ".join(
-        f"{name} on {count_of(sum(causes.values()), 'clip')} ({some_of(list(causes), named_causes)})"
+        f"{name} on {count_of(sum(causes.values()), 'clip')} ({some_of(list(causes))})"
         for name, record in summary.listeners.items()
         if (causes := record.abstained)
     )
 
 
-def _retries(summary: Summary) -> Iterator[Section]:
+def retry_sections(summary: Summary) -> Iterator[Section]:
     on, test = summary.default_rate, summary.retry_test
     outlook = summary.retry.get(on)
     if outlook is None or outlook.rate_interval is None:
         return
-    retrying = f"a {test.concurrent}-concurrent, {test.attempts}-attempt test passes "
-    retrying += f"{_odds(outlook)} of nights at the {on} rate"
     quota = outlook.quota
-    single = f"{quota.min_passes} of {quota.requests} without retries passes {percent(quota.test_pass)}"
+    retrying = f"At this {on} rate, a test that has {test.attempts} attempts to get {test.concurrent} good "
+    retrying += f"clips at once passes on {_odds(outlook)} of nights"
+    single = f"A test without retries, in which {quota.min_passes} of {quota.requests} clips must be good,"
+    single += f" passes on {percent(quota.test_pass)}"
     if quota.interval:
         single += f" ({span(*quota.interval)})"
     if ci := summary.retry.get(CI_JUDGE):
-        retrying += f", and {_odds(ci)} under the CI judge"
-        single += f", and {percent(ci.quota.test_pass)} under the CI judge"
-    blocks: Document = [Fact("Retries", retrying), Fact("", single), Drawing("retries", [outlook, on])]
-    yield Section("What a retrying test sees", blocks, "retries", folded=True)
+        retrying += f", or on {_odds(ci)} under the CI judge"
+        single += f", or on {percent(ci.quota.test_pass)} under the CI judge"
+    blocks: Blocks = [Paragraph(f"{retrying}."), Paragraph(f"{single}."), Drawing("retries", [outlook, on])]
+    yield Section("What a retrying test sees", blocks, "retries")
 
 
 def _odds(outlook: Outlook) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from evalkit.reporting.document import Blank, Document, Fact, Statement, Table, after_blank
+from evalkit.reporting.document import Details, Document, Fact, Section, Statement, Table
 from evalkit.stats.gates.planned import FixedGate, PlannedGate, Rating
 from evalkit.stats.retry import Odds, Outlook, QuotaOdds, RetryReport
 from evalkit.stats.trials import RATES
-from evalkit.wording import count_of, percent, span
+from evalkit.wording import count_of, likely, percent, span
 
 Format = Callable[[float], str]
 
@@ -19,35 +19,33 @@ def retry_data(report: RetryReport) -> dict[str, Any]:
 
 
 def retry_document(report: RetryReport) -> Document:
-    test, outlook, quota = report.test, report.outlook, report.outlook.quota
+    quota = report.outlook.quota
     quota_facts = [
         ["The test passes", _quota_pass(quota, _chance)],
         ["Red nights per year", f"{quota.red_nights_per_year:.1f}"],
     ]
-    parts: Document = [
-        _odds_table(outlook),
-        _pass_at_k_table(outlook),
-        _judges_table(report),
-        _bursts_table(report),
-        Statement(f"A test without retries, in which {quota.min_passes} of {quota.requests} must pass"),
-        Table([], quota_facts),
-        _quota_table(report),
+    without_retries = f"A test without retries, in which {quota.min_passes} of {quota.requests} must pass"
+    sections = [
+        Section("The chances for k samples", [_pass_at_k_table(report.outlook)]),
+        Section(without_retries, [Table([], quota_facts), _quota_table(report)]),
     ]
-    document: Document = [
-        Statement(f"A {test.concurrent}-concurrent, {test.attempts}-attempt test at {_rate_phrase(report)}")
-    ]
-    for part in parts:
-        if not isinstance(part, Table) or part.rows:
-            document += [Blank(), part]
-    return document + after_blank([Fact("Note", note) for note in report.notes])
+    notes = [Fact("Note", note) for note in report.notes]
+    tables = [_odds_table(report.outlook), _judges_table(report), _bursts_table(report)]
+    return Document(_retry_conclusion(report), [*notes, *tables, Details(sections)])
 
 
-def _rate_phrase(report: RetryReport) -> str:
-    outlook = report.outlook
-    if not report.on:
-        return f"a failure rate of {percent(outlook.rate)}"
-    interval = f"95% interval {span(*outlook.rate_interval)}" if outlook.rate_interval else "no interval"
-    return f"the {report.on} rate, {outlook.failures}/{outlook.trials} = {percent(outlook.rate)} ({interval})"
+def _retry_conclusion(report: RetryReport) -> str:
+    test, outlook, quota = report.test, report.outlook, report.outlook.quota
+    rate = f"a failure rate of {percent(outlook.rate)}"
+    if report.on:
+        figures = likely(outlook.rate, *(outlook.rate_interval or (None, None)))
+        rate = f"the run's {report.on} rate, {outlook.failures:,} of {outlook.trials:,} ({figures})"
+    attempts, clips = count_of(test.attempts, "attempt"), count_of(test.concurrent, "good clip")
+    return (
+        f"At {rate}, a test that has {attempts} to get {clips} at once passes on "
+        f"{percent(outlook.test_pass)} of nights. A test without retries, in which {quota.min_passes} of "
+        f"{quota.requests} clips must be good, passes on {percent(quota.test_pass)}."
+    )
 
 
 def _odds_table(outlook: Outlook) -> Table:
@@ -130,22 +128,35 @@ def _chance(chance: float) -> str:
 
 
 def fixed_gate_document(gate: FixedGate, ratings: Sequence[Rating]) -> Document:
-    text = (
-        f"{count_of(gate.samples, 'sample')}, at most {count_of(gate.max_failures, 'failure')} "
-        f"({gate.samples - gate.max_failures:,} of {gate.samples:,} must pass)"
+    """Describe a gate, with what it does at the first two rates: those that it was planned for."""
+    needed, first = gate.samples - gate.max_failures, ratings[:2]
+    odds = [
+        f"{percent(r.pass_probability)} of the time at a failure rate of {r.rate * 100:.4g}%" for r in first
+    ]
+    conclusion = (
+        f"The gate takes {count_of(gate.samples, 'sample')} and allows at most "
+        f"{count_of(gate.max_failures, 'failure')} ({needed:,} of {gate.samples:,} must pass). "
+        f"A talker passes it {', and '.join(odds)}."
     )
     rows = [_rating_cells(rating) for rating in ratings]
-    return [Fact("Gate", text), Table(["true rate", "passes", "fails"], rows, label="")]
+    return Document(conclusion, [Table(["true rate", "passes", "fails"], rows)])
 
 
-def sequential_gate_document(gate: PlannedGate, fixed: FixedGate, ratings: Sequence[Rating]) -> Document:
-    text = f"sequential: it stops once the evidence is in, after {count_of(gate.samples, 'sample')} at most"
+def with_sequential_gate(
+    document: Document, gate: PlannedGate, fixed: FixedGate, ratings: Sequence[Rating]
+) -> Document:
+    """Add a sequential gate to the document of the fixed gate that meets the same requirement."""
+    sentence = (
+        f"A sequential gate stops once the evidence is in, after {gate.samples:,} samples at most, and "
+        f"{ratings[0].expected_samples:,.0f} on average at {ratings[0].rate * 100:.4g}%."
+    )
     rows = [
         [*_rating_cells(r), f"{r.expected_samples:,.1f}", f"{r.expected_samples / fixed.samples - 1:+.0%}"]
         for r in ratings
     ]
     header = ["true rate", "passes", "fails", "mean samples", "against fixed"]
-    return [Blank(), Fact("Or", text), Table(header, rows, label="")]
+    blocks = [*document.blocks, Statement("The sequential gate"), Table(header, rows)]
+    return Document(f"{document.conclusion} {sentence}", blocks)
 
 
 def _rating_cells(rating: Rating) -> list[str]:

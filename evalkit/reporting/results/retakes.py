@@ -6,9 +6,8 @@ from evalkit.reporting.document import Details, Fact, Paragraph, Section, Table
 from evalkit.stats.retakes import RetakeRound, Retakes
 from evalkit.wording import count_of, percent, some_of
 
-SCREEN_ROWS = 6
-"""The terminal shows the table only if it is this short."""
 COLUMNS = ["attempt", "passed", "rate", "if independent", "cases done", "if independent"]
+REWRITE = "Listen, and rewrite the text."
 CAVEAT = (
     "Only first takes count in the rates and gates. Retakes that pass less often than independent ones "
     "would point to hard texts. A retake can also pass because the judge missed its fault."
@@ -19,8 +18,7 @@ def retake_sections(retakes: Retakes | None) -> Iterator[Section]:
     if retakes is None:
         return
     table = Table(COLUMNS, [_row(one, retakes.cases) for one in retakes.by_attempt], "")
-    shown = table if len(retakes.by_attempt) <= SCREEN_ROWS else Details([table])
-    yield Section("Retakes", [*_findings(retakes), shown, Details([Paragraph(CAVEAT)])], "retakes")
+    yield Section("Retakes", [*_findings(retakes), Details([table, Paragraph(CAVEAT)])], "retakes")
 
 
 def _findings(retakes: Retakes) -> Iterator[Fact]:
@@ -28,14 +26,18 @@ def _findings(retakes: Retakes) -> Iterator[Fact]:
         return f"{count_of(len(cases), 'case')}: {some_of(cases)}"
 
     if retakes.mended:
-        yield Fact("Mended", named(retakes.mended))
+        yield Fact(
+            "Retakes", f"A retake mended {named(retakes.mended)}. Only first takes count in the rates."
+        )
     if retakes.never_passed:
-        yield Fact("No pass", f"{named(retakes.never_passed)}. Listen, and rewrite the text.", "warning")
+        yield Fact("Retakes", f"Every take failed in {named(retakes.never_passed)}. {REWRITE}", "warning")
     if retakes.not_retaken:
         advice = "Repeat the run with --retakes and this judge."
-        yield Fact("No retake", f"{named(retakes.not_retaken)}. {advice}", "warning")
+        yield Fact(
+            "Retakes", f"No retake is judged yet for {named(retakes.not_retaken)}. {advice}", "warning"
+        )
     if not (retakes.mended or retakes.never_passed or retakes.not_retaken):
-        yield Fact("Retakes", "no case needs one")
+        yield Fact("Retakes", "No case needed one.")
 
 
 def _row(one: RetakeRound, cases: int) -> list[str]:

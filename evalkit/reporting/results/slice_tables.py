@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Table
+from evalkit.reporting.document import Blank, Blocks, Details, Fact, Phrase, Section, Table, clip_count
 from evalkit.stats.compare import Comparison
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import RATES, Tally
@@ -13,23 +13,20 @@ SCREEN_ROWS = 10
 PAGE_ROWS = 30
 
 
-def run_slices(summary: Summary) -> Document:
+def run_slices(summary: Summary) -> Blocks:
     if summary.by is None or not summary.slices:
         return []
     on, slices = summary.default_rate, summary.slices
     others = [rate for rate in RATES if rate != on and summary.rates[rate].trials]
-    rows = []
+    rows: list[list[Phrase]] = []
     for value, one in slices.items():
-        count: Tally = getattr(one, on)
-        figures = [_fraction(count), percent(count.rate), span(count.low, count.high)]
-        rows.append(
-            [
-                value,
-                *figures,
-                p_text(one.adjusted_p_value),
-                *(_fraction(getattr(one, rate)) for rate in others),
-            ]
+        counts: list[tuple[str, Tally]] = [(rate, getattr(one, rate)) for rate in (on, *others)]
+        first, *rest = (
+            clip_count(c.failures, c.trials, rate, f"{summary.by}: {value}") for rate, c in counts
         )
+        _, count = counts[0]
+        figures = [percent(count.rate), span(count.low, count.high), p_text(one.adjusted_p_value)]
+        rows.append([value, first, *figures, *rest])
     worse = [value for value, one in slices.items() if one.worse]
     if worse:
         finding = f"the {on} rate is higher in {some_of(worse)} than in the rest"
@@ -41,7 +38,7 @@ def run_slices(summary: Summary) -> Document:
     return [_section(summary.by, finding, bool(worse), header, rows)]
 
 
-def compared_slices(comparison: Comparison) -> Document:
+def compared_slices(comparison: Comparison) -> Blocks:
     if comparison.by is None or not comparison.slices:
         return []
     rows, changes = [], []
@@ -61,12 +58,12 @@ def compared_slices(comparison: Comparison) -> Document:
 
 
 def _section(
-    by: str, finding: str, is_notable: bool, header: Sequence[str], rows: Sequence[Sequence[str]]
+    by: str, finding: str, is_notable: bool, header: Sequence[str], rows: Sequence[Sequence[Phrase]]
 ) -> Section:
     correction = f" (corrected for {count_of(len(rows), 'slice')})" if len(rows) > 1 else ""
     table = Table(header, rows, "", open_rows=PAGE_ROWS)
-    more = f"{len(rows) - SCREEN_ROWS:,} more are in --json." if len(rows) > SCREEN_ROWS else ""
-    blocks: Document = [
+    more = f"{len(rows) - SCREEN_ROWS:,} more are shown with --details." if len(rows) > SCREEN_ROWS else ""
+    blocks: Blocks = [
         Fact("Slices", finding + correction, "warning" if is_notable else "plain"),
         Details([table], brief=[replace(table, rows=rows[:SCREEN_ROWS], footnote=more)]),
     ]

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 
-from evalkit.reporting.document import Details, Fact, Paragraph, Section, Table
+from evalkit.reporting.document import Details, Fact, Paragraph, Phrase, Section, Table, clip_count
 from evalkit.stats.turns import ByTurn, Trend, TurnCounts
 from evalkit.wording import count_of
 
 ALPHA = 0.05
-SCREEN_ROWS = 6
-"""The terminal shows the table only if it is this short."""
 LABELS = {
-    "wrong": "wrong",
+    "wrong": "wrong or broken",
     "garbled": "garbled",
     "flawed": "flawed",
-    "thinker_faults": "wrong text",
+    "thinker_faults": "thinker faults",
     "other_voice": "other voice",
 }
 CAVEAT = (
@@ -26,8 +24,7 @@ def turn_sections(by_turn: ByTurn | None) -> Iterator[Section]:
     if by_turn is None:
         return
     table = Table(["turn", *LABELS.values(), "errors", "first audio"], list(map(_row, by_turn.turns)), "")
-    shown = table if len(by_turn.turns) <= SCREEN_ROWS else Details([table])
-    yield Section("By turn", [_finding(by_turn), shown, Details([Paragraph(CAVEAT)])], "turns")
+    yield Section("By turn", [_finding(by_turn), Details([table, Paragraph(CAVEAT)])], "turns")
 
 
 def _finding(by_turn: ByTurn) -> Fact:
@@ -48,8 +45,8 @@ def _change(name: str, trend: Trend) -> str:
     return f"{LABELS[name]} {direction} with the turn ({evidence}, p = {trend.p_value:.2g})"
 
 
-def _row(counts: TurnCounts) -> list[str]:
-    faults = [counts.faults[name] for name in LABELS]
-    cells = [f"{count.failures}/{count.trials}" if count.trials else "-" for count in faults]
+def _row(counts: TurnCounts) -> list[Phrase]:
+    faults = {name: counts.faults[name] for name in LABELS}
+    cells = [clip_count(c.failures, c.trials, name, f"turn: {counts.turn}") for name, c in faults.items()]
     wait = "-" if counts.median_first_audio_s is None else f"{counts.median_first_audio_s:.2f} s"
     return [str(counts.turn), *cells, str(counts.errors), wait]

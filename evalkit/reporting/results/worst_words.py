@@ -3,47 +3,52 @@
 from collections.abc import Sequence
 
 from evalkit.reporting.document import (
-    Abridged,
-    Blank,
     ClipIds,
-    Details,
     Document,
-    Fact,
     InLanguage,
     Paragraph,
     Phrase,
     Section,
     Table,
+    clip_count,
 )
 from evalkit.stats.words.worst import SoundTally, WordTally, Worst
-from evalkit.wording import commonest, percent, span
+from evalkit.wording import commonest, count_of, likely, percent, span
 
 TITLE = "The worst words and sounds"
 RANKING = "Ranked by the low end of the interval. Whatever failed only once comes last."
-NO_WORD = "No word failed. Extra speech between words, and broken clips, count against no word."
+NO_WORD = "Extra speech between words, and broken clips, count against no word."
 ADVICE = (
-    "A word's trials are the clips whose text has it. "
-    "To write these words as a suite, run: evalkit words RUN --out closer.yaml"
+    "A word's rate is over the clips whose text has it. `evalkit words` can write these words as a suite."
 )
 OPEN_ROWS = 6
-NAMED_ON_A_LINE = 3
 
 Tallies = Sequence[WordTally | SoundTally]
 
 
-def words_document(worst: Worst) -> Document:
-    blocks: Document = []
-    for table in _tables(worst, open_rows=None):
-        blocks += [table, Blank()] if table.rows else []
-    return [Section(TITLE, [*blocks, Paragraph(RANKING if worst.words else NO_WORD)])]
+def words_document(worst: Worst, clips: int) -> Document:
+    """Build the document of `evalkit words`, for a run with this many judged clips."""
+    note = Paragraph(RANKING if worst.words else NO_WORD)
+    return Document(_conclusion(worst, clips), [*_tables(worst, open_rows=None), note])
+
+
+def _conclusion(worst: Worst, clips: int) -> str:
+    if not clips:
+        return "No word could be checked, because the run has no judged clip."
+    if not worst.words:
+        return f"No word failed in {count_of(clips, 'clip')}."
+    word = worst.words[0]
+    figures = (
+        f"{word.failures:,} of {count_of(word.trials, 'clip')} ({likely(word.rate, word.low, word.high)})"
+    )
+    if worst.failing_words == 1:
+        return f'One word failed: "{word.word}", in {figures}.'
+    return f'{worst.failing_words:,} words failed. The worst is "{word.word}", which failed in {figures}.'
 
 
 def worst_section(worst: Worst) -> Section:
-    """Tabulate the worst words and sounds for a summary. The terminal has a line of each."""
-    note = Paragraph(f"{RANKING} {ADVICE}" if worst.words else NO_WORD)
-    kinds: dict[str, Tallies] = {"Words": worst.words, "Sounds": worst.sounds}
-    lines = [_line(label, tallies) for label, tallies in kinds.items() if tallies]
-    return Section(TITLE, [Details([note, *_tables(worst, OPEN_ROWS)], lines)], "words", folded=True)
+    """Tabulate the worst words and sounds for a summary."""
+    return Section(TITLE, [*_tables(worst, OPEN_ROWS), Paragraph(f"{RANKING} {ADVICE}")], "words")
 
 
 def _tables(worst: Worst, open_rows: int | None) -> list[Table]:
@@ -60,24 +65,16 @@ def _tables(worst: Worst, open_rows: int | None) -> list[Table]:
 
 
 def _row(name: str, tally: WordTally | SoundTally) -> list[Phrase]:
-    counts = [f"{tally.failures}/{tally.trials}", percent(tally.rate), span(tally.low, tally.high)]
+    among = f"word: {tally.word}" if isinstance(tally, WordTally) else f"sound: {tally.sound}"
+    counts = [
+        clip_count(tally.failures, tally.trials, "", among),
+        percent(tally.rate),
+        span(tally.low, tally.high),
+    ]
     if isinstance(tally, WordTally):
         return [InLanguage(name, tally.language), *counts, ClipIds(tally.clips)]
     became = f"{commonest(tally.became)} ({', '.join(tally.words)})"
     return [name, *counts, InLanguage(became, tally.language)]
-
-
-def _line(label: str, tallies: Tallies) -> Fact:
-    versions = [_phrase(tallies[:count]) for count in range(NAMED_ON_A_LINE, 0, -1)]
-    return Fact(label, Abridged(versions[0], versions), max_lines=1)
-
-
-def _phrase(tallies: Tallies) -> str:
-    """Word each tally as in `London 8/30 (14.2% to 44.4%)`."""
-    return ", ".join(
-        f"{name} {tally.failures}/{tally.trials} ({span(tally.low, tally.high)})"
-        for name, tally in zip(_names(tallies), tallies, strict=True)
-    )
 
 
 def _names(tallies: Tallies) -> list[str]:

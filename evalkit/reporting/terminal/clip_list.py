@@ -1,60 +1,74 @@
-"""Lay out the failing clips, with each listener's reading, in as many lines as the screen has left."""
+"""Lay out the garbled clips: briefly with their reasons, or in full with what each listener heard."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 from rich.text import Text
 
 from evalkit.records import Verdict
-from evalkit.reporting.clip_readings import excerpt, heard_phrase, interleave_verdicts, reading_columns
-from evalkit.reporting.terminal.layout import GAP, at_most, columns, cropped, labelled, plain
+from evalkit.reporting.clip_readings import excerpt, first_of_each_verdict, heard_phrase
+from evalkit.reporting.document import LISTED_ROWS
+from evalkit.reporting.terminal.layout import (
+    GAP,
+    LABEL_WIDTH,
+    at_most,
+    columns,
+    cropped,
+    labelled,
+    plain,
+    wrapped,
+)
 from evalkit.stats.summary import FailingClip
-from evalkit.wording import count_of
+from evalkit.wording import some_of
 
 VERDICT_STYLES = {Verdict.BROKEN: "magenta", Verdict.WRONG: "red", Verdict.DEGRADED: "yellow"}
-MIN_CLIPS = 2
-NARROWEST_REASON = 24
+LABEL = "Garbled"
+FEWEST_REASONS = 5
+NARROWEST_REASON = 32
 REASON_LINES = 2
-INDENT = "    "
+INDENT = "  "
 
 
 def clip_lines(clips: Sequence[FailingClip], width: int, height: int) -> list[Text]:
-    """Lay out a count and the clips that fit: as a table if the readings are short, or else stacked."""
-    room = height - 1
-    candidates = interleave_verdicts(clips)[: max(room, MIN_CLIPS)]
-    entries = _table_entries(candidates, width) or [_stacked_entry(clip, width) for clip in candidates]
-    fitting = sum(used <= room for used in accumulate(len(entry) for entry in entries))
-    shown = entries[: max(fitting, MIN_CLIPS)]
-    count = labelled("Failing", [plain(f"{len(shown)} of {count_of(len(clips), 'clip')}")])
-    return count + [line for entry in shown for line in entry]
+    """Name the first clips with their reasons.
+
+    To fit in `height` lines, the reasons are cut to one line, and then the last clips are only named.
+    If even that does not fit, every named clip keeps its reason.
+    """
+    named, width = first_of_each_verdict(clips, LISTED_ROWS), width - LABEL_WIDTH
+
+    def lines(with_reasons: int, reason_lines: int) -> list[Text]:
+        rows, rest = _rows(named[:with_reasons], width, reason_lines), named[with_reasons:]
+        if more := len(clips) - len(named[:with_reasons]):
+            ids = some_of([clip.id for clip in rest], LISTED_ROWS) + ", …" * (more > len(rest))
+            rows += wrapped(plain(f"and {more:,} more" + f": {ids}" * bool(rest)), width)
+        return labelled(LABEL, rows)
+
+    sizes = [(LISTED_ROWS, REASON_LINES), *((n, 1) for n in range(LISTED_ROWS, FEWEST_REASONS - 1, -1))]
+    layouts = [lines(*size) for size in sizes]
+    return next((layout for layout in layouts if len(layout) <= height), layouts[0])
 
 
-def _table_entries(clips: Sequence[FailingClip], width: int) -> list[list[Text]] | None:
-    """Return each clip's lines, with the header in the first. Return None if the reasons have no room."""
-    names, readings = reading_columns(clips)
-    rows = [[plain(name, "dim") for name in ("clip", "verdict", *names)]]
-    rows += [
-        [plain(clip.id), _verdict(clip), *map(plain, row)] for clip, row in zip(clips, readings, strict=True)
-    ]
-    header, *starts = columns(rows)
-    margin = max(line.cell_len for line in (header, *starts)) + len(GAP)
+def _rows(clips: Sequence[FailingClip], width: int, reason_lines: int) -> list[Text]:
+    """Put each reason beside its clip. If long ids leave no room for a column, a reason follows its id."""
+    starts = columns([[plain(clip.id), _verdict(clip)] for clip in clips])
+    margin = max(start.cell_len for start in starts) + len(GAP)
     if width - margin < NARROWEST_REASON:
-        return None
-    entries = [
-        _beside(start, margin, at_most(REASON_LINES, plain(clip.reason), width - margin))
-        for start, clip in zip(starts, clips, strict=True)
-    ]
-    return [_beside(header, margin, [plain("reason", "dim")]) + entries[0], *entries[1:]]
+        return [line for clip in clips for line in at_most(1 + reason_lines, _heading(clip), width)]
+    lines = []
+    for start, clip in zip(starts, clips, strict=True):
+        first, *rest = at_most(reason_lines, plain(clip.reason), width - margin)
+        lines.append(Text.assemble(start, " " * (margin - start.cell_len), first))
+        lines += [Text.assemble(" " * margin, line) for line in rest]
+    return lines
 
 
-def _beside(start: Text, margin: int, lines: list[Text]) -> list[Text]:
-    first = Text.assemble(start, " " * (margin - start.cell_len), lines[0])
-    return [first, *(Text.assemble(" " * margin, line) for line in lines[1:])]
+def clips_with_readings(clips: Sequence[FailingClip], width: int) -> list[Text]:
+    """List every clip with its whole reason, its text, and what each listener heard."""
+    return labelled(LABEL, [line for clip in clips for line in _full_entry(clip, width - LABEL_WIDTH)])
 
 
-def _stacked_entry(clip: FailingClip, width: int) -> list[Text]:
+def _full_entry(clip: FailingClip, width: int) -> list[Text]:
     room = width - len(INDENT)
-    head = Text(GAP).join([plain(clip.id, "bold"), _verdict(clip), plain(clip.reason)])
     parts = [("text", clip.text)] if clip.text else []
     parts += [(call.listener, heard_phrase(call)) for call in clip.calls]
     together = Text(GAP).join(_reading(name, heard) for name, heard in parts)
@@ -62,8 +76,12 @@ def _stacked_entry(clip: FailingClip, width: int) -> list[Text]:
         readings = [together]
     else:
         readings = [_reading(name, excerpt(clip, heard, room - len(name) - 2)) for name, heard in parts]
-    top, *rest = at_most(REASON_LINES, head, width)
-    return [top, *(cropped(Text.assemble(INDENT, line), width) for line in (*rest, *readings))]
+    indented = [cropped(Text.assemble(INDENT, line), width) for line in readings]
+    return [*wrapped(_heading(clip), width), *indented]
+
+
+def _heading(clip: FailingClip) -> Text:
+    return Text(GAP).join([plain(clip.id), _verdict(clip), plain(clip.reason)])
 
 
 def _reading(name: str, heard: str) -> Text:

@@ -8,7 +8,7 @@ from rich.text import Text
 from evalkit.reporting.safe_text import printable
 
 GAP = "  "
-LABEL_WIDTH = 9
+LABEL_WIDTH = 10
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -41,7 +41,7 @@ def at_most(max_lines: int, text: Text, width: int) -> list[Text]:
 
 def labelled(label: str, lines: Sequence[Text], style: str = "bold") -> list[Text]:
     """Put lines in a column to the right of a label."""
-    margins = [Text(label.ljust(LABEL_WIDTH), style=style)] + [Text(" " * LABEL_WIDTH)] * len(lines)
+    margins = [Text(f"{label} ".ljust(LABEL_WIDTH), style=style)] + [Text(" " * LABEL_WIDTH)] * len(lines)
     return [Text.assemble(margin, line) for margin, line in zip(margins, lines, strict=False)]
 
 

@@ -1,15 +1,16 @@
 """Lay out a document for a terminal. A prompt, a notebook and a test's message show the same lines."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from evalkit.reporting.document import (
-    Abridged,
+    Blank,
     Block,
+    Blocks,
     Bullets,
     Clips,
     Command,
@@ -17,12 +18,14 @@ from evalkit.reporting.document import (
     Fact,
     Paragraph,
     Phrase,
+    Section,
     Statement,
     Table,
     Tone,
     blocks_for,
+    from_list,
 )
-from evalkit.reporting.terminal.clip_list import clip_lines
+from evalkit.reporting.terminal.clip_list import clip_lines, clips_with_readings
 from evalkit.reporting.terminal.layout import (
     GAP,
     LABEL_WIDTH,
@@ -36,7 +39,8 @@ from evalkit.reporting.terminal.layout import (
 
 TEXT_WIDTH = 100
 """The width where there is no terminal to ask."""
-SCREEN_LINES = 40
+SCREEN_LINES = 20
+"""A list of clips is shortened if that keeps the whole result within this many lines."""
 COLOURS: dict[Tone, str] = {"plain": "", "good": "green", "warning": "yellow", "bad": "red", "muted": "dim"}
 _PREFORMATTED = '<pre style="white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.3">{code}</pre>'
 
@@ -50,28 +54,81 @@ class Printable:
     def document(self) -> Document:
         raise NotImplementedError
 
+    @property
+    def conclusion(self) -> str:
+        """The plain sentences that the result opens with."""
+        return self.document().conclusion
+
+    def details(self) -> "WithDetails":
+        """Return the whole result for printing, as `--details` shows it."""
+        return WithDetails(self.document())
+
     def __repr__(self) -> str:
         return as_text(self.document())
 
     def _repr_html_(self) -> str:
-        console = Console(file=io.StringIO(), record=True, force_jupyter=False)
-        console.print(Text("\n").join(terminal_lines(self.document(), TEXT_WIDTH)), soft_wrap=True)
-        return console.export_html(code_format=_PREFORMATTED, inline_styles=True)
+        return _as_html(terminal_lines(self.document(), TEXT_WIDTH))
 
 
-def as_text(document: Document, width: int = TEXT_WIDTH) -> str:
+@dataclass(frozen=True, repr=False)
+class WithDetails:
+    """A document that shows its details at a prompt and in a notebook."""
+
+    document: Document
+
+    def __repr__(self) -> str:
+        return as_text(self.document, details=True)
+
+    def _repr_html_(self) -> str:
+        return _as_html(terminal_lines(self.document, TEXT_WIDTH, details=True))
+
+
+def _as_html(lines: Sequence[Text]) -> str:
+    console = Console(file=io.StringIO(), record=True, force_jupyter=False)
+    console.print(Text("\n").join(lines), soft_wrap=True)
+    return console.export_html(code_format=_PREFORMATTED, inline_styles=True)
+
+
+def as_text(document: Document, width: int = TEXT_WIDTH, *, details: bool = False) -> str:
     """Return the terminal's lines without their colours."""
-    return "\n".join(line.plain for line in terminal_lines(document, width))
+    return "\n".join(line.plain for line in terminal_lines(document, width, details=details))
 
 
-def terminal_lines(document: Document, width: int) -> list[Text]:
-    """Lay out a document. A list of clips takes the lines of one screen that the other blocks leave."""
-    blocks = list(blocks_for("terminal", document))
-    laid_out = [[] if isinstance(block, Clips) else _lines(block, width) for block in blocks]
+def terminal_lines(document: Document, width: int, *, details: bool = False) -> list[Text]:
+    """Lay out a document. Without `details`, a list of clips adapts to the lines that the rest leaves."""
+    document = from_list(document)
+    shown = _without_sections(blocks_for("terminal", document.blocks, details=details))
+    blocks = _spaced([Statement(document.conclusion, wrap=not document.one_line), Blank(), *shown])
+    laid_out = [_lines(_in_full(block) if details else block, width) for block in blocks]
     for index, block in enumerate(blocks):
-        if isinstance(block, Clips):
+        if isinstance(block, Clips) and details:
+            laid_out[index] = clips_with_readings(block.clips, width)
+        elif isinstance(block, Clips):
             laid_out[index] = clip_lines(block.clips, width, SCREEN_LINES - sum(map(len, laid_out)))
     return [line for lines in laid_out for line in lines]
+
+
+def _without_sections(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield the blocks in order, with space around each folded section and each table that has no label."""
+    for block in blocks:
+        if isinstance(block, Table) and block.label is None:
+            yield from (Blank(), block, Blank())
+        elif not isinstance(block, Section):
+            yield block
+        elif block.folded:
+            yield from (Blank(), Statement(block.title), *_without_sections(block.blocks), Blank())
+        else:
+            yield from _without_sections(block.blocks)
+
+
+def _spaced(blocks: Blocks) -> Blocks:
+    """Drop each empty line that comes last, or before another."""
+    pairs = zip(blocks, [*blocks[1:], Blank()], strict=True)
+    return [block for block, after in pairs if not (isinstance(block, Blank) and isinstance(after, Blank))]
+
+
+def _in_full(block: Block) -> Block:
+    return replace(block, max_lines=None) if isinstance(block, Fact) else block
 
 
 def _lines(block: Block, width: int) -> list[Text]:
@@ -90,13 +147,18 @@ def _lines(block: Block, width: int) -> list[Text]:
         case Command(label=None):
             return [plain(f"{block.introduction} {block.line}".lstrip())]
         case Command(label=str(label)):
-            return labelled(label, [plain(block.line if label else f"$ {block.line}")])
-    return [Text()]
+            introduction = (
+                wrapped(plain(block.introduction), width - LABEL_WIDTH) if block.introduction else []
+            )
+            return labelled(label, [*introduction, plain(block.line)])
+        case Blank():
+            return [Text()]
+    return []
 
 
 def _fact_lines(fact: Fact, width: int) -> list[Text]:
     colour = COLOURS[fact.tone]
-    text = plain(_fitting(fact.text, width), "" if fact.label else colour)
+    text = plain(str(fact.text), "" if fact.label else colour)
     if fact.figure:
         text = Text.assemble(plain(fact.figure, "bold"), GAP, text)
     if fact.max_lines:
@@ -107,14 +169,11 @@ def _fact_lines(fact: Fact, width: int) -> list[Text]:
 
 
 def _table_lines(table: Table, width: int) -> list[Text]:
-    before_last = _aligned(table.header[:-1], [row[:-1] for row in table.rows])
-    room = width - max(line.cell_len for line in before_last) - len(GAP)
-    rows = [[*row[:-1], _fitting(row[-1], room)] for row in table.rows]
-    lines = _aligned(table.header, rows)
+    lines = _aligned(table.header, table.rows)
     if table.if_too_wide == "crop":
         lines = [cropped(line, width) for line in lines]
     elif table.if_too_wide == "number the rows" and any(line.cell_len > width for line in lines):
-        numbered = list(enumerate(rows, start=1))
+        numbered = list(enumerate(table.rows, start=1))
         lines = _aligned(table.header, [[f"#{number}", *row[1:]] for number, row in numbered])
         lines += [plain(f"#{number} is {row[0]}", "dim") for number, row in numbered]
     return lines + wrapped(plain(table.footnote, "dim"), width) if table.footnote else lines
@@ -123,10 +182,3 @@ def _table_lines(table: Table, width: int) -> list[Text]:
 def _aligned(header: Sequence[str], rows: Sequence[Sequence[Phrase]]) -> list[Text]:
     cells = [[plain(str(cell)) for cell in row] for row in rows]
     return columns([[plain(name, "dim") for name in header], *cells] if header else cells)
-
-
-def _fitting(phrase: Phrase, width: int) -> str:
-    """Return the longest version of a phrase that fits, or else the shortest."""
-    if not isinstance(phrase, Abridged):
-        return str(phrase)
-    return next((version for version in phrase.versions if cell_len(version) <= width), phrase.versions[-1])

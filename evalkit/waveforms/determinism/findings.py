@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evalkit.gates import Gate, Gated, gate_from_reasons
-from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Statement, listing
+from evalkit.reporting.document import Details, Document, Fact, Section, listing
 from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.render import Printable
@@ -134,20 +134,28 @@ class Determinism(Printable, Gated):
     @property
     def summary(self) -> str:
         if self.speechless:
-            return f"Fault: {self.gates[0].reason}."
+            return f"The talker is at fault: {self.gates[0].reason}."
         if self.outcome == "inconclusive":
-            return f"Inconclusive: {self.gates[0].reason}."
+            return f"It is undecided whether the audio is repeatable: {self.gates[0].reason}."
         cause = SENTENCES[self.fixed_by] + (f" ({SEEDS_IGNORED})" if SEEDS_IGNORED in self.diagnoses else "")
         if self._noise is None:
             return f"The audio {cause}."
         return (
-            f"Not repeatable: the same input gave different samples ({NOISE}, up to a relative L2 of "
-            f"{self._noise:.3g}). Apart from that noise, the audio {cause}."
+            f"The audio is not repeatable: the same input gave different samples ({NOISE}, up to a "
+            f"relative L2 of {self._noise:.3g}). Apart from that noise, the audio {cause}."
         )
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        answers = ("summary", "fixed_by", "repeatable", "retry_rerolls", "new_seed_rerolls", "diagnoses")
+        answers = (
+            "conclusion",
+            "summary",
+            "fixed_by",
+            "repeatable",
+            "retry_rerolls",
+            "new_seed_rerolls",
+            "diagnoses",
+        )
         data = {name: getattr(self, name) for name in (*answers, "outcome", "passed", "gates", "mute")}
         return dict(to_data(data | vars(self) | {"runs": [*map(str, self.runs)]}))
 
@@ -190,29 +198,28 @@ class Determinism(Printable, Gated):
         return (self.reseeds.relative_l2 or 0.0) <= NOISE_MARGIN * (self._noise or 0.0)
 
     def document(self) -> Document:
-        return [
-            Statement(self.summary),
-            Blank(),
+        blocks = [
+            *map(gate_fact, self.gates),
             *self._evidence(),
             *note_blocks(self.notes),
-            *(Fact("run", str(path)) for path in self.runs),
-            *map(gate_fact, self.gates),
+            *(Fact("Run", str(path), wrap=False) for path in self.runs),
             Details([self._differing_pairs()]),
         ]
+        return Document(self.summary, blocks)
 
     def _evidence(self) -> Iterator[Fact]:
         if self._faults:
-            yield from (Fact("WARNING", warning, "bad") for warning in self.completeness.warnings)
+            yield from (Fact("Warning", warning, "bad") for warning in self.completeness.warnings)
         for reply in self.speechless[:SHOWN_SPEECHLESS]:
-            yield Fact("FAULT", f"{reply.sample} has {reply.finding} ({reply.cause}).", "bad")
+            yield Fact("Fault", f"{reply.sample} has {reply.finding} ({reply.cause}).", "bad")
         for label, what, agreement in (
-            ("repeat", "The same request again", self.repeats),
-            ("reseed", "Another seed", self.reseeds),
-            ("restart", "The same position in another process", self.restart),
+            ("Repeat", "The same request again", self.repeats),
+            ("Reseed", "Another seed", self.reseeds),
+            ("Restart", "The same position in another process", self.restart),
         ):
             if agreement:
                 yield Fact(label, f"{what}: {_counts(agreement)}")
-        yield Fact("retry", self._retry_sentence())
+        yield Fact("Retry", self._retry_sentence())
         if self.failures:
             yield from _failure_facts(self.failures)
 
@@ -263,6 +270,6 @@ def _failure_facts(failures: SharedFailures) -> Iterator[Fact]:
     def listed(positions: tuple[int, ...]) -> str:
         return some_of([*map(str, positions)], SHOWN_INDICES) or "none"
 
-    yield Fact("before", f"Of {failures.positions:,}, {failures.on} at: {listed(failures.before)}")
-    yield Fact("after", f"Of {failures.positions:,}, {failures.on} at: {listed(failures.after)}")
-    yield Fact("shared", f"{listed(failures.shared)} (chance would give {failures.by_chance:.1f} of them)")
+    yield Fact("Before", f"Of {failures.positions:,}, {failures.on} at: {listed(failures.before)}")
+    yield Fact("After", f"Of {failures.positions:,}, {failures.on} at: {listed(failures.after)}")
+    yield Fact("Shared", f"{listed(failures.shared)} (chance would give {failures.by_chance:.1f} of them)")

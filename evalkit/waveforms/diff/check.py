@@ -14,7 +14,7 @@ from evalkit.errors import InputError, Mention
 from evalkit.gates import Gate, Gated, Status, conclude, gate_from_reasons
 from evalkit.options import DIFF_LIMITS, MAX_ERRORS, DiffLimits, Gating
 from evalkit.records import Sample
-from evalkit.reporting.document import Details, Document, Fact, Section, Statement, Table, Tone
+from evalkit.reporting.document import Block, Blocks, Details, Document, Fact, Section, Table, Tone
 from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.render import Printable
@@ -27,7 +27,7 @@ from evalkit.wording import count_of
 from evalkit.workflows.planned import check_collected, planned_samples
 
 DEFAULT_LIMITS = DiffLimits()
-SHOWN_PAIRS = 20
+SHOWN_PAIRS = 10
 
 
 @dataclass(frozen=True)
@@ -95,11 +95,12 @@ class RunDiff(Printable, Gated):
     def summary(self) -> str:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.counts.items())
         passed = sum(pair.passed for pair in self.pairs)
+        pairs = count_of(len(self.pairs), "pair")
         compared = (
-            f"{passed:,} of {count_of(len(self.pairs), 'pair')} passed: {kinds or 'none was collected'}."
+            f"The two runs have the same audio in {passed:,} of {pairs} ({kinds or 'none was collected'})."
         )
         if conclude(self.gates).status is Status.UNDECIDED:
-            return f"Inconclusive: {self.completeness.finding}. {compared}"
+            return f"The comparison is undecided: {self.completeness.finding}. {compared}"
         return compared
 
     def to_dict(self) -> dict[str, Any]:
@@ -108,22 +109,23 @@ class RunDiff(Printable, Gated):
             vars(pair) | {"passed": pair.passed, "diff": None if pair.diff is None else pair.diff.to_dict()}
             for pair in self.pairs
         ]
-        heading = {"passed": self.passed, "gates": to_data(self.gates), "summary": self.summary}
+        heading: dict[str, Any] = {"conclusion": self.summary, "summary": self.summary}
+        heading |= {"passed": self.passed, "gates": to_data(self.gates)}
         heading |= {"counts": self.counts, "completeness": to_data(self.completeness)}
         return heading | {"a": self.a, "b": self.b, "pairs": pairs, "warnings": list(self.warnings)}
 
     def document(self) -> Document:
         rows = [[pair.status, pair.name, pair.summary] for pair in self.failures_first]
         every_pair = Table(["result", "pair", "difference"], rows, open_rows=SHOWN_PAIRS)
-        return [
-            Statement(self.summary),
-            Details([Fact("A", self.a), Fact("B", self.b)]),
-            *first_facts("FAULT", self._lines(Status.FAILED), SHOWN_PAIRS, "bad"),
-            *first_facts("skipped", self._lines(Status.UNDECIDED), SHOWN_PAIRS),
-            *(Fact("Warning", warning) for warning in self.warnings),
+        blocks: Blocks = [
             *map(gate_fact, self.gates),
-            Details([Section("Every pair, failures first", [every_pair], folded=True)]),
+            Details([Fact("A", self.a), Fact("B", self.b)]),
+            *first_facts("Fault", self._lines(Status.FAILED), SHOWN_PAIRS, "bad"),
+            *first_facts("Skipped", self._lines(Status.UNDECIDED), SHOWN_PAIRS),
+            *(Fact("Warning", warning) for warning in self.warnings),
+            Details([Section("Every pair, failures first", [every_pair])]),
         ]
+        return Document(self.summary, blocks)
 
     @property
     def failures_first(self) -> list[Pair]:
@@ -137,11 +139,11 @@ class RunDiff(Printable, Gated):
         return self.summary
 
 
-def first_facts(label: str, lines: Sequence[str], limit: int, tone: Tone = "plain") -> Iterator[Fact]:
-    """Yield the first few lines under one label, and then say how many are left out."""
+def first_facts(label: str, lines: Sequence[str], limit: int, tone: Tone = "plain") -> Iterator[Block]:
+    """Yield the first few lines under one label, and then count those that only the details list."""
     yield from (Fact(label, line, tone) for line in lines[:limit])
     if rest := lines[limit:]:
-        yield Fact("", f"{count_of(len(rest), 'more pair')}: --json lists all.")
+        yield Details([], brief=[Fact("", f"and {count_of(len(rest), 'more pair')}")])
 
 
 @takes(*DIFF_LIMITS, MAX_ERRORS)

@@ -6,28 +6,34 @@ from dataclasses import replace
 from evalkit.waveforms.diff.difference import BOTH_SILENT, AudioDiff, DiffLimits, Kind, Metrics, figure
 from evalkit.wording import count_of
 
+OPENINGS = {
+    Kind.DISTORTED: "B is the same take as A, but distorted",
+    Kind.SHIFTED: "B has the same content as A",
+    Kind.CLOSE: "B is close to A",
+}
+
 
 def classify(diff: AudioDiff) -> AudioDiff:
     """Return the same difference, with its `kind`, `summary` and `failures`."""
     diff = _against_limits(diff)
     if diff.silent:
-        return replace(diff, summary=f"Nothing to compare: {BOTH_SILENT}.", failures=())
+        return replace(diff, summary=f"There is nothing to compare: {BOTH_SILENT}.", failures=())
     return diff
 
 
 def _against_limits(diff: AudioDiff) -> AudioDiff:
     if diff.identical:
-        summary = f"Identical: the same {diff.a.samples:,} samples."
+        summary = f"The clips are identical, with the same {diff.a.samples:,} samples."
         return replace(diff, kind=Kind.IDENTICAL, summary=summary, failures=())
     if not diff.lag:
-        summary = "Different takes: these are separate renditions, and no shift aligns them."
+        summary = "The clips are different takes, and no shift aligns them."
         return replace(diff, kind=Kind.DIFFERENT_TAKES, summary=summary, failures=("different takes",))
     distortions = tuple(_distortion_failures(diff.aligned, diff.limits))
     shifts = ", ".join(_shift_phrases(diff))
     figures = f"relative L2 {figure(diff.aligned.relative_l2)}, cosine {figure(diff.aligned.cosine)}"
     detail = f", {shifts}; once aligned, {figures}" if shifts else f": {figures}"
     kind = Kind.DISTORTED if distortions else Kind.SHIFTED if shifts else Kind.CLOSE
-    opening = "Same rendition but distorted" if distortions else "Same content" if shifts else "Close"
+    opening = OPENINGS[kind]
     failures = (*_shift_failures(diff), *distortions)
     return replace(diff, kind=kind, summary=f"{opening}{detail}.", failures=failures)
 

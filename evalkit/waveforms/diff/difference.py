@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from evalkit.audio.waveform import Side
 from evalkit.gates import Gate, Gated, gate_from_reasons
 from evalkit.options import DiffLimits
-from evalkit.reporting.document import Blank, Block, Details, Document, Drawing, Fact, Statement, Table
+from evalkit.reporting.document import Block, Details, Document, Drawing, Fact, Table
 from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.render import Printable
@@ -115,36 +115,41 @@ class AudioDiff(Printable, Gated):
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
-        data = {"passed": self.passed, "gates": to_data(self.gates), **to_data(self)}
+        data = {
+            "conclusion": self.summary,
+            "passed": self.passed,
+            "gates": to_data(self.gates),
+            **to_data(self),
+        }
         for side in "ab":
             del data[side]["outline"]
         return data
 
     def document(self) -> Document:
-        return [Statement(self.summary), Blank(), *self.evidence()]
+        return Document(self.summary, list(self.evidence()))
 
     def evidence(self, pair_name: str = "") -> Iterator[Block]:
         """Yield the figures behind the summary. `pair_name` selects the drawing on a page of several."""
+        yield from map(gate_fact, self.gates)
         yield Drawing("waveforms", [pair_name])
         yield Fact("A", _side(self.a))
         yield Fact("B", _side(self.b))
-        yield Fact("length", f"{self.length_delta:+,} samples, {self.length_delta_ms:+g} ms")
+        yield Fact("Length", f"{self.length_delta:+,} samples, {self.length_delta_ms:+g} ms")
         if self.head_surplus or self.tail_surplus:
             surplus = f"{self.head_surplus:+,} at the head, {self.tail_surplus:+,} at the tail"
-            yield Details([Fact("surplus", surplus)])
+            yield Details([Fact("Surplus", surplus)])
         if self.max_abs_error is not None:
             yield _metrics_table(self)
         limits = self.limits
         allowed = f"relative L2 at most {limits.max_relative_l2:g}, cosine at least {limits.min_cosine:g}"
-        yield Details([Fact("limits", allowed)])
+        yield Details([Fact("Limits", allowed)])
         slips = [
-            Fact("" if number else "slips", _slip(slip, self.a.rate), wrap=False)
+            Fact("" if number else "Slips", _slip(slip, self.a.rate), wrap=False)
             for number, slip in enumerate(self.slips)
         ]
         yield from slips[:SHOWN_SLIPS]
         if rest := slips[SHOWN_SLIPS:]:
             yield Details(rest, brief=[Fact("", f"and {len(rest):,} more")])
-        yield from map(gate_fact, self.gates)
 
     def __str__(self) -> str:
         return self.summary
@@ -165,7 +170,7 @@ def _metrics_table(difference: AudioDiff) -> Table:
     if any(span.samples for span in difference.lag):
         rows["aligned"] = difference.aligned
     cells = [[name, *map(figure, vars(metrics).values())] for name, metrics in rows.items()]
-    return Table(["", "relative L2", "cosine", "max abs error"], cells, "error")
+    return Table(["", "relative L2", "cosine", "max abs error"], cells, "Error")
 
 
 def _slip(slip: Slip, rate: int) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evalkit.gates import Gate, Gated, gate_from_reasons
-from evalkit.reporting.document import Blank, Details, Document, Fact, Section, Statement, listing
+from evalkit.reporting.document import Blocks, Details, Document, Fact, Section, listing
 from evalkit.reporting.findings import gate_fact, note_blocks
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.terminal.render import Printable
@@ -64,12 +64,12 @@ class Check:
     def faults(self) -> list[str]:
         return [finding for finding in self.findings if finding not in CLEAN + INCONCLUSIVE]
 
-    def describe(self) -> Document:
+    def describe(self) -> Blocks:
         counts = ", ".join(f"{count:,} {name}" for name, count in Counter(self.findings).most_common())
         return [
-            Fact("check", f"{TITLES[self.name]}: {counts}"),
-            *first_facts("FAULT", self._lines(self.faults), SHOWN_PAIRS, "bad"),
-            *first_facts("skipped", self._lines([NOT_COMPARED]), SHOWN_PAIRS),
+            Fact("Check", f"{TITLES[self.name]}: {counts}"),
+            *first_facts("Fault", self._lines(self.faults), SHOWN_PAIRS, "bad"),
+            *first_facts("Skipped", self._lines([NOT_COMPARED]), SHOWN_PAIRS),
             *note_blocks(self.notes),
         ]
 
@@ -133,11 +133,14 @@ class Parity(Printable, Gated):
         match self.outcome:
             case "waiting":
                 return "One side is collected. Restart the server, and repeat this with the other --side."
-            case "fault" | "inconclusive" as outcome:
-                return f"{outcome.capitalize()}: {self.gates[0].reason}."
+            case "fault":
+                return f"The two sides differ by a fault: {self.gates[0].reason}."
+            case "inconclusive":
+                return f"It is undecided whether the two sides give the same speech: {self.gates[0].reason}."
         alike = "within the limits" if self._count(["close"]) else "identical"
         lost = self._count([NOT_COMPARED])
-        return f"Clean: {self._all_pairs}, all {alike}{f' but for {lost:,} not compared' * bool(lost)}."
+        but = f" except {lost:,} that could not be compared" if lost else ""
+        return f"The two sides give the same speech: {self._all_pairs}, all {alike}{but}."
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
@@ -146,20 +149,21 @@ class Parity(Printable, Gated):
             pairs = zip(check.findings, check.diff.to_dict()["pairs"], strict=True)
             sides = {"name": check.name, "a": check.diff.a, "b": check.diff.b, "notes": list(check.notes)}
             checks.append(sides | {"pairs": [{"finding": finding, **pair} for finding, pair in pairs]})
-        heading = {"outcome": self.outcome, "passed": self.passed, "summary": self.summary}
+        heading: dict[str, Any] = {"conclusion": self.summary, "summary": self.summary}
+        heading |= {"outcome": self.outcome, "passed": self.passed}
         heading |= {"gates": to_data(self.gates), "completeness": to_data(self.completeness)}
         return heading | {"diagnoses": list(self.diagnoses), "runs": [*map(str, self.runs)], "checks": checks}
 
     def document(self) -> Document:
-        blocks: Document = [Statement(self.summary), Blank()]
+        blocks: Blocks = [*map(gate_fact, self.gates)]
         if self.diagnoses:
-            blocks += [Fact("WARNING", warning, "bad") for warning in self.completeness.warnings]
+            blocks += [Fact("Warning", warning, "bad") for warning in self.completeness.warnings]
         for check in self.checks:
             blocks += check.describe()
         if self._count([DIFFERENT_TAKES]):
-            blocks.append(Fact("note", TAKES_ADVICE))
-        blocks += [Fact("run", str(path)) for path in self.runs]
-        return [*blocks, *map(gate_fact, self.gates), Details([self._unclean_pairs()])]
+            blocks.append(Fact("Note", TAKES_ADVICE))
+        blocks += [Fact("Run", str(path), wrap=False) for path in self.runs]
+        return Document(self.summary, [*blocks, Details([self._unclean_pairs()])])
 
     def _count(self, names: Sequence[str]) -> int:
         return sum(finding in names for check in self.checks for finding in check.findings)

@@ -5,19 +5,18 @@ from pathlib import Path
 from evalkit.reporting.commands import command
 from evalkit.reporting.document import (
     Blank,
+    Blocks,
     Command,
     Details,
     Document,
     Drawing,
     Fact,
-    Paragraph,
-    Section,
     Statement,
     Table,
 )
+from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.results.comparison import best_sentence, rates_table
 from evalkit.reporting.results.judges import ci_alarm_facts
-from evalkit.reporting.results.summary import gate_fact
 from evalkit.stats.bisection import CERTAINTY
 from evalkit.stats.trials import Tally
 from evalkit.store.outputs import write_output
@@ -30,24 +29,26 @@ LISTED_CHANCE = 0.01
 
 def bisection_document(found: Bisection) -> Document:
     starts = f", and {count_of(found.starts, 'start')} of a server" if found.starts else ""
-    return [
-        Statement(_headline(found)),
-        Blank(),
+    facts: Blocks = [
+        Fact("Cost", f"{found.samples:,} of at most {found.budget:,} requests{starts}"),
+        *([Fact("Panel", panel_phrase(found.panel))] if found.panel else []),
+    ]
+    blocks: Blocks = [
+        *(gate_fact(gate) for gate in found.gates if not gate.passed),
+        *(Fact("Warning", warning, "warning") for warning in found.warnings),
         *_findings(found),
         Blank(),
         Drawing("posterior", otherwise=[_table(found)]),
         *_sweep(found),
         Blank(),
-        Fact("Cost", f"{found.samples:,} of at most {found.budget:,} requests{starts}"),
-        *([Fact("Panel", panel_phrase(found.panel))] if found.panel else []),
+        Details(facts),
         Fact("Runs", found.out, wrap=False),
-        *(Fact("Warning", warning, "warning") for warning in found.warnings),
-        *(
-            Command(command("evalkit", "report", Path(run)), label="Listen")
-            for run in [*runs_around(found).values()][-1:]
-        ),
-        *(gate_fact(gate) for gate in found.gates if not gate.passed),
     ]
+    for run in [*runs_around(found).values()][-1:]:
+        blocks.append(
+            Command(command("evalkit", "report", Path(run)), "Listen to the first bad build:", "Next")
+        )
+    return Document(_conclusion(found), blocks)
 
 
 def runs_around(found: Bisection) -> dict[str, str]:
@@ -74,19 +75,24 @@ def write_bisection_page(found: Bisection, out: Path) -> Path:
     return write_output(out, page)
 
 
-def _headline(found: Bisection) -> str:
+def _conclusion(found: Bisection) -> str:
     if found.first_bad is not None:
-        return f"The first bad build is {found.first_bad}, with probability {_chance(found.probability)}."
+        return (
+            f"The first bad build is {found.first_bad}, with probability {_chance(found.probability)}. "
+            f"The {found.on} rate rose from {percent(found.before.rate)} to {percent(found.after.rate)}."
+        )
     if not found.likeliest:
-        return "No build is named: fewer than two could be measured."
+        return "No bad build was found, because fewer than two builds could be measured."
     if found.no_rise >= CERTAINTY:
-        return f"No build is named: the ends do not differ by a rise in the {found.on} rate."
+        return (
+            f"No bad build was found: the {found.on} rate did not rise from the oldest build to the newest."
+        )
     first, last = found.likeliest[0], found.likeliest[-1]
     where = first if first == last else f"one of the {len(found.likeliest)} from {first} to {last}"
-    return f"No build is named yet. If the {found.on} rate rose, the first bad build is likely {where}."
+    return f"The search is undecided. If the {found.on} rate rose, the first bad build is likely {where}."
 
 
-def _findings(found: Bisection) -> Document:
+def _findings(found: Bisection) -> Blocks:
     """Give the rates on both sides of the change, or those of the two ends if there may be no change."""
     measured = [row for row in found.builds if row.trials and not row.skipped]
     if len(measured) < 2:
@@ -120,15 +126,11 @@ def _table(found: Bisection) -> Table:
     )
 
 
-def _sweep(found: Bisection) -> Document:
+def _sweep(found: Bisection) -> Blocks:
     if found.sweep is None:
         return []
-    title, notes = f"Settings on {found.first_bad}", [Fact("Note", note) for note in found.sweep.notes]
-    return [
-        Blank(),
-        Details([], brief=[Paragraph(f"{title}:")]),
-        Section(title, [rates_table(found.sweep), *notes]),
-    ]
+    notes = [Fact("Note", note) for note in found.sweep.notes]
+    return [Blank(), Statement(f"Settings on {found.first_bad}"), rates_table(found.sweep), *notes]
 
 
 def _rate(count: Tally, on: str) -> str:

@@ -1,0 +1,141 @@
+"""The sections of a run's summary that the terminal shows only with `--details`."""
+
+from collections.abc import Iterator, Sequence
+
+from evalkit.reporting.document import (
+    Blocks,
+    ClipFilter,
+    Drawing,
+    Fact,
+    Paragraph,
+    Section,
+    Table,
+    clip_count,
+    listing,
+)
+from evalkit.reporting.results.flaw_summary import flawed_clips, flaws_section
+from evalkit.reporting.results.judges import listener_sections, rate_phrase, retry_sections
+from evalkit.reporting.results.worst_words import worst_section
+from evalkit.stats.summary import Remark, Summary
+from evalkit.stats.trials import RunTally, worst_first
+from evalkit.wording import commonest, count_of, panel_phrase, percent, some_of, span
+
+WORST_CASES = 10
+DOUBTFUL_NAMED = 10
+RATE_MEANINGS = {
+    "garbled": "degraded, wrong or broken",
+    "wrong": "wrong or broken",
+    "flawed": "with a flaw, whatever the verdict",
+}
+
+
+def detail_sections(summary: Summary) -> Blocks:
+    return [
+        Section("The run and its rates", [*_run_facts(summary), *rate_facts(summary)], "rates"),
+        *_cases(summary),
+        *([worst_section(summary.worst)] if summary.worst.words else []),
+        *([flaws_section(summary)] if summary.garbled.trials else []),
+        *listener_sections(summary),
+        *retry_sections(summary),
+        *_languages(summary),
+    ]
+
+
+def sample_listings(summary: Summary) -> Blocks:
+    """List the first flawed clips, thinker faults, errors and samples with warnings."""
+
+    def remarks_listing(title: str, column: str, remarks: Sequence[Remark]) -> Section:
+        return listing(title, ["sample", column], [[remark.id, remark.reason] for remark in remarks])
+
+    return [
+        flawed_clips(summary, "Flawed clips"),
+        remarks_listing("Thinker faults", "fault", summary.thinker_faults),
+        remarks_listing("Errors", "error", summary.errors),
+        remarks_listing("Samples with warnings", "warning", summary.sample_warnings),
+    ]
+
+
+def _run_facts(summary: Summary) -> Iterator[Fact]:
+    yield Fact("Run", summary.run, wrap=False)
+    yield panel_fact(summary)
+    yield Fact("Samples", _samples_phrase(summary))
+    if doubtful := [remark.id for remark in summary.review]:
+        text = f"{count_of(len(doubtful), 'clip')} that the panel is unsure of: "
+        yield Fact("Doubtful", ClipFilter(text + some_of(doubtful, DOUBTFUL_NAMED), "doubtful"))
+
+
+def panel_fact(summary: Summary) -> Fact:
+    text = panel_phrase(summary.panel)
+    if summary.reread:
+        text += f"; {count_of(summary.reread, 'sample')} read again with the full window"
+    return Fact("Panel", text)
+
+
+def _samples_phrase(summary: Summary) -> str:
+    text = f"{summary.samples:,}"
+    if summary.completeness.missing:
+        text += f" of {summary.completeness.planned:,} planned"
+    if cases := summary.wrong.cases:
+        text += f" in {count_of(len(cases), 'case')}"
+    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in summary.verdicts.items() if count)
+    return f"{text}: {verdicts}" if verdicts else text
+
+
+def rate_facts(summary: Summary) -> Iterator[Fact]:
+    """Give each rate with what it counts and its interval, and then the pooled error rates."""
+    tallies = {rate: tally for rate, tally in summary.rates.items() if tally.trials}
+    width = max((len(rate_phrase(tally)) for tally in tallies.values()), default=0)
+    for rate, tally in tallies.items():
+        text = f"{RATE_MEANINGS[rate]}; {_interval_phrase(tally)}"
+        yield Fact(rate.capitalize(), text, figure=rate_phrase(tally).ljust(width))
+    pooled = {"WER": summary.wer, "CER": summary.cer, "phoneme error rate": summary.phoneme_error}
+    if rates := [f"{name} {percent(edits.rate)}" for name, edits in pooled.items() if edits.rate is not None]:
+        yield Fact("Pooled", ", ".join(rates))
+
+
+def _interval_phrase(tally: RunTally) -> str:
+    if tally.low is None:
+        return "no interval"
+    pooled, these = span(tally.low, tally.high), tally.these_cases
+    if these is None or (these.low, these.high) == (tally.low, tally.high):
+        return f"95% interval {pooled}"
+    return f"95% interval {span(these.low, these.high)} for these cases, and {pooled} for others like them"
+
+
+def _cases(summary: Summary) -> Iterator[Section]:
+    if cases := summary.rates[summary.default_rate].cases:
+        failing = [case for case in cases if case.failures] if len(cases) > 1 else []
+        worst = sorted(failing, key=worst_first)[:WORST_CASES]
+        rows = [
+            [
+                c.case,
+                clip_count(c.failures, c.trials, summary.default_rate, f"case: {c.case}"),
+                span(c.low, c.high),
+            ]
+            for c in worst
+        ]
+        footnote = f"These are the worst {len(rows)} of {len(cases):,} cases. --json has them all."
+        table = Table(["case", summary.default_rate, "95% interval"], rows, footnote=footnote)
+        yield Section("Rates by case", [Drawing("cases", otherwise=[table])], "cases")
+
+
+def _languages(summary: Summary) -> Iterator[Section]:
+    by_verdict = summary.drift.items()
+    languages = [
+        f"{sum(heard.other_languages.values())} of {heard.detected} {verdict}"
+        + (f" ({commonest(heard.other_languages)})" if heard.other_languages else "")
+        for verdict, heard in by_verdict
+        if heard.detected
+    ]
+    tones = [
+        f"{h.tone_tagged} of {h.tone_measured} {verdict}" for verdict, h in by_verdict if h.tone_measured
+    ]
+    blocks: Blocks = []
+    if any(heard.other_languages for _, heard in by_verdict):
+        caveat = (
+            "Whisper often misjudges the language of one word, so compare garbled clips with correct ones."
+        )
+        blocks += [Fact("Language", f"another one was detected in {', '.join(languages)}"), Paragraph(caveat)]
+    if any(heard.tone_tagged for _, heard in by_verdict):
+        blocks.append(Fact("Tones", f"the phoneme model heard tones in {', '.join(tones)}"))
+    yield Section("Clips heard as another language", blocks, "language")
