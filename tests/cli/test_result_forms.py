@@ -1,6 +1,7 @@
-"""Every command that gives a result prints it for a terminal, as JSON and as Markdown."""
+"""Every command that gives a result prints it in each form, and opens each with the same conclusion."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from scripted_talker import GOOD, good
 
 from evalkit.cli import COMMANDS
 
-WITHOUT_A_RESULT = {"report", "export", "serve"}
+WITHOUT_A_RESULT = {"export", "serve"}
 SEND = f"london --endpoint {GOOD} --seed 1 --repeats 6"
 RUN = f"run {SEND} --out run"
 NIGHT = "nightly nightly.yaml"
@@ -18,7 +19,10 @@ SHARDS = [f"run {SEND} --no-judge --shard {number}/2 --out shard{number}" for nu
 LINES = [
     *([line] for line in (f"run {SEND}", f"run {SEND} --no-judge", NIGHT, f"{NIGHT} --no-judge")),
     *([f"sweep {SEND} --endpoint python:test_result_forms:other {flag}"] for flag in ("", "--no-judge")),
-    *([RUN, line] for line in ("judge run", "words run", "retry run", "diff run run", "parity run run")),
+    *(
+        [RUN, line]
+        for line in ("judge run", "report run", "words run", "retry run", "diff run run", "parity run run")
+    ),
     *([NIGHT, f"{name} nightly.yaml"] for name in ("history", "baseline")),
     [NIGHT, "baseline nightly.yaml --pin-last 1"],
     [*SHARDS, "merge shard1 shard2"],
@@ -38,13 +42,18 @@ def other(text, seed):
     return good(text, seed)
 
 
+def letters(text):
+    """Drop the digits too, since each run of a command names a new folder."""
+    return re.sub(r"reports/\S+|history/\S+|[^A-Za-z]", "", text)
+
+
 def silent(text, seed):
     return None
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_with_a_result_offers_both_forms(command, name):
-    status = command(name, "--json", "--markdown", "--help")[0]
+def test_every_command_with_a_result_offers_every_form(command, name):
+    status = command(name, "--details", "--json", "--markdown", "--help")[0]
     assert status == (2 if name in WITHOUT_A_RESULT else 0)
     assert name in WITHOUT_A_RESULT | NEED_MODELS | {lines[-1].split()[0] for lines in LINES}
 
@@ -57,10 +66,14 @@ def test_each_form_holds_the_result_alone_and_ends_alike(command, monkeypatch, l
     *preparation, line = (line.split() for line in lines)
     for earlier in preparation:
         command(*earlier)
-    statuses, (screen, data, markdown), errors = zip(
-        *(command(*line, *form) for form in ([], ["--json"], ["--markdown"])), strict=True
+    forms = ([], ["--details"], ["--json"], ["--markdown"])
+    statuses, (screen, whole, data, markdown), errors = zip(
+        *(command(*line, *form) for form in forms), strict=True
     )
     assert len(set(statuses)) == 1 and statuses[0] in (0, 1), errors
-    assert screen.strip() and isinstance(json.loads(data), dict)
+    conclusion = json.loads(data)["conclusion"]
+    assert conclusion.endswith(".") and len(conclusion.split()) >= 3
+    for text in (screen, whole, Rendered(markdown).text):
+        assert letters(text).startswith(letters(conclusion))
     assert Rendered(markdown).fences[-1].startswith(f"evalkit {line[0]} ")
     assert "talker's own output" not in screen + markdown
