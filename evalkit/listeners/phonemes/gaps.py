@@ -2,27 +2,30 @@
 
 from collections.abc import Sequence
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from evalkit.listeners.phonemes.ctc import ANYTHING, Spelling, likelihoods
+from evalkit.listeners.phonemes.forward_sums import ANYTHING, Spelling, likelihoods
 from evalkit.listeners.phonemes.frames import PhoneFrames
-from evalkit.readings import Copy, Gap
+from evalkit.listeners.phonemes.sounds import SoundMeter
+from evalkit.readings import Copy, Gap, Sound
 
 WORTH_NAMING_NATS = 2.0
 LONGEST_COPY_WORDS = 4
 MAX_COPY_PHONES = 24
 
 
-def measure_gaps(frames: PhoneFrames, gaps: Sequence[range], words: Sequence[Spelling]) -> list[Gap]:
+def measure_gaps(
+    frames: PhoneFrames, gaps: Sequence[range], words: Sequence[Spelling], meter: SoundMeter | None
+) -> list[Gap]:
     """Measure the speech in each gap. `gaps` holds the rows before each of `words`, and after the last."""
     vowels = [frames.phone_set.columns[phone] for phone in frames.phone_set.vowels]
-    no_vowel = (1 - frames.logp[:, vowels].exp().sum(1)).clamp_min(1e-6).log()
+    no_vowel = np.log(np.maximum(1 - np.exp(frames.logp[:, vowels]).sum(1), 1e-6))
     greedy = frames.greedy()
     measured = []
     for index, rows in enumerate(gaps):
+        sound = meter.measure(frames, rows) if meter else Sound()
         if not rows or ANYTHING in words[max(index - 1, 0) : index + 1]:
-            measured.append(Gap())
+            measured.append(Gap(sound=sound))
             continue
         logp = frames.logp[rows.start : rows.stop]
         nats = -float(logp[:, 0].sum())
@@ -35,12 +38,13 @@ def measure_gaps(frames: PhoneFrames, gaps: Sequence[range], words: Sequence[Spe
                 vowel_nats=round(-float(no_vowel[rows.start : rows.stop].sum()), 2),
                 copy=_likeliest_copy(logp, words, index, nats) if nats > WORTH_NAMING_NATS else None,
                 length_s=round(frames.time_s(rows.stop) - frames.time_s(rows.start), 2),
+                sound=sound,
             )
         )
     return measured
 
 
-def _likeliest_copy(logp: Tensor, words: Sequence[Spelling], index: int, nats: float) -> Copy | None:
+def _likeliest_copy(logp: np.ndarray, words: Sequence[Spelling], index: int, nats: float) -> Copy | None:
     """Find the neighbouring words, or the start of one, that these rows sound most like."""
     runs = [
         (first, count)
@@ -57,6 +61,6 @@ def _likeliest_copy(logp: Tensor, words: Sequence[Spelling], index: int, nats: f
     if not keys:
         return None
     scores = likelihoods(logp, [*candidates.values(), *(starts[:size] for size in range(1, len(starts)))])
-    best = int(torch.argmax(scores))
+    best = int(scores.argmax())
     gain = round(float(scores[best]) + nats, 2)
     return Copy(*keys[best], gain) if gain > 0 else None

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
 
+from evalkit.listeners.phonemes.columns import columns_for
 from evalkit.listeners.phonemes.frames import PhoneFrames
-from evalkit.listeners.phonemes.head import columns_for
 from evalkit.listeners.phonemes.scores import score_words
 from evalkit.listeners.phonemes.sounds import SoundMeter
 from evalkit.listeners.roles import Asked
@@ -44,9 +43,12 @@ def phones_open_for(text: TokenizedText) -> PhoneSet:
 
 def head_frames(logits: np.ndarray, phone_set: PhoneSet) -> PhoneFrames:
     """Share each frame's probability among the blank and these phones. Breaking off counts as a blank."""
-    logp = torch.from_numpy(logits[:, columns_for(phone_set.phones)]).log_softmax(1)
-    logp[:, 0] = logp[:, 0].logaddexp(logp[:, -1]).clamp(max=0.0)
-    frames = PhoneFrames(phone_set, logp[:, :-1], tuple(range(len(logp))), (), broken_off=logp[:, -1].exp())
+    logp = logits[:, columns_for(phone_set.phones)].astype(np.float64)
+    logp -= logp.max(1, keepdims=True)
+    logp -= np.log(np.exp(logp).sum(1, keepdims=True))
+    logp[:, 0] = np.minimum(np.logaddexp(logp[:, 0], logp[:, -1]), 0.0)
+    logp, broken_off = logp[:, :-1].astype(np.float32), np.exp(logp[:, -1])
+    frames = PhoneFrames(phone_set, logp, tuple(range(len(logp))), (), broken_off=broken_off)
     return replace(frames, tokens=tuple(phone for _, phone in frames.greedy()))
 
 

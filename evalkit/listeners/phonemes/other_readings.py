@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from operator import contains
 
-from torch import Tensor
+import numpy as np
 
-from evalkit.listeners.phonemes.ctc import likelihoods
+from evalkit.listeners.phonemes.forward_sums import likelihoods
 from evalkit.readings import OtherReadingFit
 from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones
@@ -13,12 +13,16 @@ from evalkit.text.tokens import OtherReading, Word
 from evalkit.text.wrong_readings import SPELLED_KINDS, wrong_readings
 
 
-def fit_other_reading(phone_set: PhoneSet, logp: Tensor, word: Word, said: Phones) -> OtherReadingFit | None:
+def fit_other_reading(
+    phone_set: PhoneSet, logp: np.ndarray, word: Word, said: Phones
+) -> OtherReadingFit | None:
     """Find the word's other reading that fits the audio best, and its gain over the readings that suit.
 
     `said` is the word's pronunciation that fits the audio best. A reading that is ruled out is returned even
     if it fits worse than the right ones. One that is merely unlikely is returned only if it fits best of all.
     """
+    if not (word.source or word.other_readings):
+        return None
     if word.source and word.source.token.kind in SPELLED_KINDS:
         phone_set = phone_set.for_spelling
     others = [*word.other_readings, *wrong_readings(word, said)]
@@ -55,7 +59,7 @@ def _is_distinct(phone_set: PhoneSet, wrong: Phones, right: Sequence[Phones]) ->
     return None not in columns and not any(all(map(contains, one, columns)) for one in spellings)
 
 
-def _likelihoods(phone_set: PhoneSet, logp: Tensor, ways: Sequence[Phones]) -> Tensor:
+def _likelihoods(phone_set: PhoneSet, logp: np.ndarray, ways: Sequence[Phones]) -> np.ndarray:
     return likelihoods(logp, [phone_set.accepted_columns(way) for way in ways])
 
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import maximum_filter1d
 
 from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.determinism import deterministic
-from evalkit.listeners.phonemes.head import BLANK, BROKEN_OFF, COLUMNS
+from evalkit.listeners.phonemes.columns import BLANK, BROKEN_OFF, COLUMNS
 from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.roles import Asked
 from evalkit.listeners.whisper.folding import SAMPLES_PER_FRAME
@@ -61,7 +60,8 @@ def _shortened(speech: Speech) -> tuple[np.ndarray, np.ndarray]:
     width = 2 * SAMPLES_PER_FRAME
     windows = sliding_window_view(np.pad(speech.samples, (0, width)), width)
     starts = np.arange(0, len(windows), round(SPEED * SAMPLES_PER_FRAME))
-    power = maximum_filter1d(windows[starts].var(axis=1), KEPT_AROUND_FRAMES)
+    power = np.pad(windows[starts].var(axis=1), KEPT_AROUND_FRAMES // 2)
+    power = sliding_window_view(power, KEPT_AROUND_FRAMES).max(1)
     starts = starts[power >= power.max() * 10 ** (-PAUSE_BELOW_DB / 10)]
     rising, falling = np.hsplit(windows[starts] * np.hanning(width), 2)
     samples = np.pad(rising, ((0, 1), (0, 0))) + np.pad(falling, ((1, 0), (0, 0)))

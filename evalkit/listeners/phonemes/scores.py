@@ -1,25 +1,26 @@
 """Each word of a text, scored against the phones that were heard."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import torch
+import numpy as np
 
 from evalkit.listeners.phonemes.ctc import (
-    ANYTHING,
     Placement,
-    gain_of_a_start,
+    gains_of_starts,
     gains_without,
     gaps_between,
-    likelihoods,
+    misfits,
     place_words,
 )
+from evalkit.listeners.phonemes.forward_sums import ANYTHING, Spelling, likelihoods
 from evalkit.listeners.phonemes.frames import PhoneFrames
 from evalkit.listeners.phonemes.gaps import measure_gaps
 from evalkit.listeners.phonemes.other_readings import fit_other_reading
 from evalkit.listeners.phonemes.rivals import weigh_rivals
 from evalkit.listeners.phonemes.sounds import SoundMeter
-from evalkit.readings import PhonemeReading, PhoneScores, WordPhones
+from evalkit.readings import PhonemeReading, PhoneScores, Sound, WordPhones
 from evalkit.text.phone_set import PhoneSet
 from evalkit.text.phones import Phones
 from evalkit.text.tokens import Word
@@ -39,6 +40,7 @@ def score_words(
 
     A word with no pronunciation gets no scores. Without a `meter`, the signal is not measured.
     """
+    frames = replace(frames, logp=np.asarray(frames.logp))
     phone_set = frames.phone_set
     ways = phone_set.variants([word.pronunciations or ((),) for word in words])
     spellings = [
@@ -48,67 +50,75 @@ def score_words(
     placements = place_words(frames.logp, spellings)
     heard, strays = _assign_to_words(frames.greedy(), placements)
     chosen = [variants[place.choice] for variants, place in zip(spellings, placements, strict=True)]
-    lost = gains_without(frames.logp, chosen, placements)
+    scores = _scores(frames, words, ways, chosen, placements)
     scored = []
     for index, (word, variants, place) in enumerate(zip(words, ways, placements, strict=True)):
         logp = frames.logp[place.window.start : place.window.stop]
-        placed = WordPhones(
-            expected=_in_full(phone_set, variants[place.choice], variants),
-            heard=tuple(phone for _, phone in heard[index]),
-            heard_at_s=tuple(frames.clip_time_s(row) for row, _ in heard[index]),
-            start_s=frames.clip_time_s(place.frames.start),
-            end_s=frames.clip_time_s(place.frames.stop),
-            stray_before=tuple(strays[index]),
-            stray_after=tuple(strays[-1]) if index == len(words) - 1 else (),
-            guessed=word.guessed,
-            given=word.given,
+        phones = tuple(phone for _, phone in heard[index])
+        expected = _in_full(phone_set, variants[place.choice], variants) if word.pronunciations else phones
+        scored.append(
+            WordPhones(
+                expected=expected,
+                heard=phones,
+                heard_at_s=tuple(frames.clip_time_s(row) for row, _ in heard[index]),
+                start_s=frames.clip_time_s(place.frames.start),
+                end_s=frames.clip_time_s(place.frames.stop),
+                scores=scores[index] if word.pronunciations else None,
+                stray_before=tuple(strays[index]),
+                stray_after=tuple(strays[-1]) if index == len(words) - 1 else (),
+                guessed=word.guessed,
+                other_reading=fit_other_reading(phone_set, logp, word, expected),
+                sound=meter.measure(frames, place.frames) if meter else Sound(),
+                given=word.given,
+            )
         )
-        if word.pronunciations:
-            scores = _scores(frames, word, variants, place, lost[index])
-            other = fit_other_reading(phone_set, logp, word, placed.expected)
-            scored.append(replace(placed, scores=scores, other_reading=other))
-        else:
-            scored.append(replace(placed, expected=placed.heard))
-    gap_rows = gaps_between(placements, len(frames.logp))
-    gaps = measure_gaps(frames, gap_rows, chosen)
-    if meter:
-        scored = [
-            replace(word, sound=meter.measure(frames, place.frames))
-            for word, place in zip(scored, placements, strict=True)
-        ]
-        gaps = [
-            replace(gap, sound=meter.measure(frames, rows)) for gap, rows in zip(gaps, gap_rows, strict=True)
-        ]
+    gaps = measure_gaps(frames, gaps_between(placements, len(frames.logp)), chosen, meter)
     ending = meter.ending if meter else None
     return PhonemeReading(frames.tokens, False, tuple(scored), gaps=tuple(gaps), ending=ending)
 
 
 def _in_full(phone_set: PhoneSet, chosen: Phones, ways: Sequence[Phones]) -> Phones:
     """Return the pronunciation that `chosen` was shortened from, or else `chosen` itself."""
-    return next((phones for phones in ways if chosen in phone_set.shortenings(phones)), chosen)
+    longer = (phones for phones in ways if len(phones) == len(chosen) + 1)
+    return next((phones for phones in longer if chosen in phone_set.shortenings(phones)), chosen)
 
 
 def _scores(
-    frames: PhoneFrames, word: Word, ways: Sequence[Phones], place: Placement, lost: float
-) -> PhoneScores:
-    phone_set, best = frames.phone_set, ways[place.choice]
-    logp, inside = (frames.logp[rows.start : rows.stop] for rows in (place.window, place.frames))
-    word_logp = min(float(torch.tensor(place.logps).logsumexp(0)), 0.0)
-    is_short = len(best) <= MAX_RIVALLED_PHONES
-    any_rival, rival = weigh_rivals(phone_set, logp, best * is_short, ways)
-    has_parts = " " in word.forms[0] and is_short
-    if has_parts and (shorter := [way for way in _lost_parts(phone_set, best) if way not in ways]):
-        shorter_logps = likelihoods(logp, list(map(phone_set.accepted_columns, shorter)))
-        lost = max(lost, round(float(shorter_logps.max()) - word_logp, 2))
-    misfit = float(inside.amax(1).sum() - likelihoods(inside, [phone_set.accepted_columns(best)])[0])
-    return PhoneScores(
-        logp=round(word_logp, 3),
-        margin=round(word_logp - any_rival, 3),
-        rival=rival,
-        lost_nats=lost,
-        misfit_nats=round(max(misfit, 0.0), 2),
-        cut_nats=gain_of_a_start(logp, phone_set.accepted_columns(best)),
+    frames: PhoneFrames,
+    words: Sequence[Word],
+    ways: Sequence[Sequence[Phones]],
+    chosen: Sequence[Spelling],
+    placements: Sequence[Placement],
+) -> list[PhoneScores]:
+    """Score the words, given all the ways to say each, and the spelling of the way that fits best."""
+    phone_set, logp = frames.phone_set, frames.logp
+    rivalled = [
+        (place.window, best if len(best := own[place.choice]) <= MAX_RIVALLED_PHONES else (), own)
+        for own, place in zip(ways, placements, strict=True)
+    ]
+    rivals = list(weigh_rivals(phone_set, logp, rivalled))
+    lost, misfit, cut = (
+        measure(logp, chosen, placements) for measure in (gains_without, misfits, gains_of_starts)
     )
+    scores = []
+    for index, (window, best, own) in enumerate(rivalled):
+        word_logp = min(float(np.logaddexp.reduce(placements[index].logps)), 0.0)
+        parts = _lost_parts(phone_set, best) if " " in words[index].forms[0] else ()
+        if shorter := [phone_set.accepted_columns(way) for way in parts if way not in own]:
+            shorter_logp = float(likelihoods(logp[window.start : window.stop], shorter).max())
+            lost[index] = max(lost[index], round(shorter_logp - word_logp, 2))
+        any_rival, rival = rivals[index]
+        scores.append(
+            PhoneScores(
+                logp=round(word_logp, 3),
+                margin=round(word_logp - any_rival, 3),
+                rival=rival,
+                lost_nats=lost[index],
+                misfit_nats=misfit[index],
+                cut_nats=cut[index],
+            )
+        )
+    return scores
 
 
 def _lost_parts(phone_set: PhoneSet, phones: Phones) -> Iterator[Phones]:
@@ -129,11 +139,13 @@ def _assign_to_words(
     heard: list[list[tuple[int, str]]] = [[] for _ in placements]
     strays: list[list[str]] = [[] for _ in range(len(placements) + 1)]
     spans = [(index, place.frames) for index, place in enumerate(placements) if place.frames]
+    stops = [span.stop for _, span in spans]
     for row, phone in greedy:
+        following = bisect_right(stops, row)
         distance, index, after = min(
             (
                 (max(span.start - row, row - span.stop + 1, 0), index, row >= span.stop)
-                for index, span in spans
+                for index, span in spans[max(following - 1, 0) : following + 1]
             ),
             default=(0, 0, False),
         )

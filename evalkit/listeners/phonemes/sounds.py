@@ -37,19 +37,20 @@ class SoundMeter:
             separate_voice_s=round(
                 float((voiced & (level_db > dips_db + SYLLABLE_RISE_DB)).sum()) * STEP_S, 2
             ),
-            broken_off=round(float(frames.broken_off[rows.start : rows.stop].numpy().max(initial=0.0)), 4),
+            broken_off=round(float(frames.broken_off[rows.start : rows.stop].max(initial=0.0)), 4),
         )
 
 
 def _ending(speech: Speech) -> Ending:
     """Find when the sound stops, and how. Speech that was cut off ends loud, with no time to fade."""
     power = power_envelope(speech.samples, END_SAMPLES) / (power_envelope(speech.samples).max() + 1e-12)
-    level_db = 10 * np.log10(power + 1e-12)
     end, last_loud = (
-        int(np.flatnonzero(level_db > limit).max(initial=0)) for limit in (END_FLOOR_DB, STILL_LOUD_DB)
+        int(np.flatnonzero(power > 10 ** (limit / 10)).max(initial=0))
+        for limit in (END_FLOOR_DB, STILL_LOUD_DB)
     )
+    last_moment = power[max(end - LAST_MOMENT_SAMPLES, 0) : end + 1].max()
     return Ending(
         at_s=round(speech.offset_s + end / RATE, 2),
-        level_db=round(float(level_db[max(end - LAST_MOMENT_SAMPLES, 0) : end + 1].max()), 1),
+        level_db=round(float(10 * np.log10(last_moment + 1e-12)), 1),
         fade_s=round((end - last_loud) / RATE, 3),
     )

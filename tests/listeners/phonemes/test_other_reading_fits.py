@@ -16,7 +16,7 @@ def fit(text, written, spoken, language="en"):
     columns = torch.tensor([column for phone in phones for column in (phone_set.columns[phone], 0)])
     logp = (12.0 * torch.nn.functional.one_hot(columns, len(phone_set.phones) + 1)).log_softmax(1)
     words = tokenize(text, language).words
-    reading = score_words(PhoneFrames(phone_set, logp, tuple(range(len(logp))), ()), words)
+    reading = score_words(PhoneFrames(phone_set, logp.numpy(), tuple(range(len(logp))), ()), words)
     return reading.words[[word.written for word in words].index(written)].other_reading
 
 

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from evalkit.listeners.phonemes.ctc import likelihoods
+from evalkit.listeners.phonemes.forward_sums import likelihoods
 from evalkit.listeners.phonemes.rivals import weigh_rivals
 from evalkit.text.language_table import find_language
 
@@ -42,8 +42,8 @@ def test_the_sum_and_the_likeliest_are_those_of_every_rival_in_turn(phone_set, w
         logits = 2 * torch.randn(frames, len(phone_set.phones) + 1)
         for frame in range(frames if said else 0):
             logits[frame, phone_set.columns[said[frame * len(said) // frames]]] += 6
-        logp = logits.log_softmax(1)
-        scores = likelihoods(logp, list(rivals.values()))
-        total, best = weigh_rivals(phone_set, logp, ways[0], ways)
+        logp = logits.log_softmax(1).numpy()
+        scores = torch.from_numpy(likelihoods(logp, list(rivals.values())))
+        [(total, best)] = weigh_rivals(phone_set, logp, [(range(frames), ways[0], ways)])
         assert total == pytest.approx(float(scores.logsumexp(0)), abs=1e-3)
         assert float(scores[list(rivals).index(best)]) == pytest.approx(float(scores.max()), abs=1e-3)

@@ -2,11 +2,12 @@
 
 import itertools
 
+import numpy as np
 import pytest
 import torch
 from hand_readings import ESPEAK_TOKENS, peaky, phoneme_reading
 
-from evalkit.listeners.phonemes.ctc import likelihoods
+from evalkit.listeners.phonemes.forward_sums import ANYTHING, LOWEST_LOGP, likelihoods, likelihoods_in
 from evalkit.listeners.second_opinion.vocabulary import Vocabulary
 from evalkit.text.phones import has_tone_tag, split_model_token, split_phones
 
@@ -24,9 +25,30 @@ def test_the_likelihood_is_the_sum_over_every_path():
         for path in itertools.product(range(4), repeat=4)
         if [label for label, _ in itertools.groupby(path) if label] == [1, 2]
     )
-    assert likelihoods(logp, [(frozenset([1]), frozenset([2]))]).item() == pytest.approx(
+    assert likelihoods(logp.numpy(), [(frozenset([1]), frozenset([2]))]).item() == pytest.approx(
         total.log().item(), abs=1e-5
     )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_spellings_scored_together_get_the_scores_that_torch_gives_each_alone(seed):
+    random = np.random.default_rng(seed)
+    logp = torch.from_numpy(random.normal(0, 4, (40, 4))).log_softmax(1)
+    windows = [range(*sorted(random.choice(41, 2, replace=False))) for _ in range(6)]
+    words = [[random.integers(1, 4, size).tolist() for size in random.integers(0, 9, 3)] for _ in windows]
+    spellings = [[tuple(frozenset([column]) for column in way) for way in ways] for ways in words]
+    together = likelihoods_in(logp.numpy(), windows, spellings)
+    for window, ways, scores in zip(windows, words, together, strict=True):
+        for way, score in zip(ways, scores, strict=True):
+            target = torch.tensor([way], dtype=torch.long)
+            loss = torch.nn.functional.ctc_loss(
+                logp[list(window), None], target, [len(window)], [len(way)], reduction="sum"
+            )
+            assert score == pytest.approx(max(-loss.item(), LOWEST_LOGP))
+
+
+def test_no_frames_spell_only_the_empty_word():
+    assert likelihoods(np.zeros((0, 4)), [(), ANYTHING]) == pytest.approx([0.0, LOWEST_LOGP])
 
 
 @pytest.mark.parametrize(
