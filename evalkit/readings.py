@@ -11,6 +11,8 @@ from typing import Any, Literal
 
 from evalkit.records import DEFAULT_LANGUAGE, Edits
 
+_NEVER_INFINITE = frozenset({str, int, bool, type(None)})
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -308,12 +310,12 @@ def require_finite(value: Any, name: str) -> None:
             raise FloatingPointError(f"{name} is {value}, which is not a finite number")
     elif isinstance(value, tuple | list):
         for item in value:
-            require_finite(item, name)
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            if not isinstance(item, str | int | None):
+            if type(item) is not str:
+                require_finite(item, name)
+    elif isinstance(value, dict) or is_dataclass(value):
+        for key, item in (value if isinstance(value, dict) else vars(value)).items():
+            is_fine = math.isfinite(item) if type(item) is float else type(item) in _NEVER_INFINITE
+            if not is_fine:
                 require_finite(item, f"{name}.{key}")
-    elif is_dataclass(value):
-        require_finite(vars(value), name)
     elif hasattr(value, "tolist"):
         require_finite(value.tolist(), name)

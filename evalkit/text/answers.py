@@ -9,6 +9,7 @@ from evalkit.records import Case
 from evalkit.text.align import align_words
 from evalkit.text.language_table import PRONOUNCED_LANGUAGES, find_language, whole_tag
 from evalkit.text.markup import plain
+from evalkit.text.regexes import compiled
 from evalkit.text.tokenized import TokenizedText, tokenize_written
 from evalkit.text.tokens import Word
 
@@ -107,4 +108,5 @@ def _splits_a_number(text: TokenizedText, boundary: int) -> bool:
     words = text.words
     before = text.text[words[max(boundary - 2, 0)].start : words[boundary - 1].end]
     after = text.text[words[boundary - 1].end : words[min(boundary + 1, len(words) - 1)].end]
-    return any(pattern.match((before + after).lower(), len(before)) for pattern in _INSIDE_NUMBER)
+    around = (before + after).lower()
+    return any(compiled(pattern).match(around, len(before)) for pattern in _INSIDE_NUMBER)

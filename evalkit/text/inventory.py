@@ -14,3 +14,9 @@ ALL_CONSONANTS: Phones = (
     *("pʰ", "tʰ", "kʰ", "tsʰ", "tɕʰ", "tʂʰ"),
 )
 ALL_PHONES = ALL_VOWELS + ALL_CONSONANTS
+
+_is_vowel = frozenset(ALL_VOWELS).__contains__
+
+
+def count_vowels(phones: Phones) -> int:
+    return sum(map(_is_vowel, phones))

@@ -53,8 +53,8 @@ class Language:
     """Whether one letter in a spoken form is that letter's name, so that "I T" is not the word "it"."""
     is_scored_by_character: bool = False
     """Whether published error rates compare its characters as written, so that a homophone is an error."""
-    inside_number: regex.Pattern[str] | None = None
-    """Matches at a boundary between two words of one number, as after "twenty" in "twenty-four"."""
+    inside_number: str = ""
+    """A pattern for a boundary between two words of one number, as after "twenty" in "twenty-four"."""
 
     stage_directions: StageDirections | None = None
     """The patterns of its stage directions. Any text is searched for those of every language."""

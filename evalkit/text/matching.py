@@ -40,8 +40,8 @@ def find_matches(expected: TokenizedText, heard: TokenizedText) -> Matches:
     for keys_of in (_spelling if language.spells_out_letters else _characters, _sound):
         left, right = ([keys_of(word) for word in side.words] for side in (expected, heard))
         for rows, columns, equal, partial in _related(left, right):
-            if equal:
-                single[np.ix_(rows, columns)] = True
+            for i in rows if equal else ():
+                single[i].put(columns, True)
             if not partial:
                 continue
             for i in rows:
@@ -77,7 +77,7 @@ def _spelling(word: Word) -> Keys:
 
 
 def _sound(word: Word) -> Keys:
-    return frozenset("".join(f"{phone} " for phone in phones) for phones in word.sounds)
+    return frozenset(" ".join((*phones, "")) for phones in word.sounds)
 
 
 # The part of one side's key that is still unmatched, and whether that side is the expected one.

@@ -1,7 +1,7 @@
 """Aligning heard phones with expected ones, at no cost for the changes that good speech makes."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from evalkit.records import DEFAULT_LANGUAGE
 from evalkit.text.inventory import ALL_VOWELS
@@ -44,27 +44,27 @@ def align_phones(expected: Phones, heard: Phones, language: str = DEFAULT_LANGUA
     Edit-distance libraries take one cost for each kind of edit, and here a cost depends on the neighbours.
     """
     phone_set = find_language(language).phone_set
-    Path = tuple[float, tuple[PhoneEdit, ...]]
-
-    def step(path: Path, edit: PhoneEdit) -> Path:
-        return path[0] + edit.cost, (*path[1], edit)
-
-    row: list[Path] = [(0.0, ())]
-    for phone in heard:
-        row.append(step(row[-1], PhoneEdit(None, phone, 1.0)))
-    for index, wanted in enumerate(expected):
-        dropped = PhoneEdit(wanted, None, 0.0 if phone_set.may_drop(expected, index) else 1.0)
+    drops = [0.0 if phone_set.may_drop(expected, index) else 1.0 for index in range(len(expected))]
+    changes, totals = [], [[float(count) for count in range(len(heard) + 1)]]
+    for index, (wanted, drop) in enumerate(zip(expected, drops, strict=True)):
         accepted = phone_set.accepted(expected, index)
-        previous, row = row, [step(row[0], dropped)]
-        for j, phone in enumerate(heard):
-            changed = PhoneEdit(wanted, phone, 0.0 if phone in accepted else _change_cost(wanted, phone))
-            ways = (
-                step(previous[j], changed),
-                step(previous[j + 1], dropped),
-                step(row[-1], PhoneEdit(None, phone, 1.0)),
-            )
-            row.append(min(ways, key=lambda path: path[0]))
-    return row[-1][1]
+        changes.append([0.0 if phone in accepted else _change_cost(wanted, phone) for phone in heard])
+        previous, row = totals[-1], [totals[-1][0] + drop]
+        for j, change in enumerate(changes[-1]):
+            row.append(min(previous[j] + change, previous[j + 1] + drop, row[j] + 1.0))
+        totals.append(row)
+    edits, i, j = [], len(expected), len(heard)
+    while i or j:
+        if i and j and totals[i][j] == totals[i - 1][j - 1] + changes[i - 1][j - 1]:
+            i, j = i - 1, j - 1
+            edits.append(PhoneEdit(expected[i], heard[j], changes[i][j]))
+        elif i and totals[i][j] == totals[i - 1][j] + drops[i - 1]:
+            i -= 1
+            edits.append(PhoneEdit(expected[i], None, drops[i]))
+        else:
+            j -= 1
+            edits.append(PhoneEdit(None, heard[j], 1.0))
+    return tuple(reversed(edits))
 
 
 def is_distant(edit: PhoneEdit) -> bool:
@@ -73,6 +73,7 @@ def is_distant(edit: PhoneEdit) -> bool:
     return None not in pair and edit.cost >= 1 and not any(pair <= group for group in _NEAR_CONSONANTS)
 
 
+@cache
 def _change_cost(expected: str, heard: str) -> float:
     if (expected in ALL_VOWELS) != (heard in ALL_VOWELS):
         return 2.0

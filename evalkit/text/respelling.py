@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import regex
 
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import commonest_choices
 
 MAX_READINGS = 12
@@ -37,10 +38,10 @@ _RULES = rf"""
 """Patterns within a syllable, each with its sounds, likeliest first. The first pattern that fits is used."""
 
 _SPELLINGS = [
-    (regex.compile(pattern), tuple(sound.strip(" -") for sound in sounds.split(",")))
+    (pattern, tuple(sound.strip(" -") for sound in sounds.split(",")))
     for patterns, sounds in (rule.split(": ") for rule in _RULES.split(";"))
     for pattern in patterns.split()
-] + [(regex.compile(letter), (letter,)) for letter in "bdfhklmnprstvwz"]
+] + [(letter, (letter,)) for letter in "bdfhklmnprstvwz"]
 _SYLLABLE = regex.compile(
     r"(?P<before>[ˈˌ]?)(?P<letters>\p{Lu}[\p{Ll}\p{M}]+|[\p{Ll}\p{M}]+|[\p{Lu}ə\p{M}]+)(?P<after>['’′″\"ʹ]*)"
     r"(?:[\s.·•‧\p{Pd}]*)"
@@ -97,7 +98,7 @@ def _read_letters(letters: str) -> list[str]:
     """Return the ways to say one syllable. One with no vowel needs a consonant that can stand for it."""
     parts, position = [], 0
     while position < len(letters):
-        fits = ((pattern.match(letters, position), sounds) for pattern, sounds in _SPELLINGS)
+        fits = ((compiled(pattern).match(letters, position), sounds) for pattern, sounds in _SPELLINGS)
         match, sounds = next((fit for fit in fits if fit[0]), (None, ()))
         if match is None:
             return []

@@ -2,7 +2,7 @@
 
 import regex
 
-from evalkit.text.inventory import ALL_VOWELS
+from evalkit.text.inventory import count_vowels
 from evalkit.text.tokenized import TokenizedText
 from evalkit.text.tokens import Word
 
@@ -19,7 +19,7 @@ def syllable_range(tokenized: TokenizedText) -> tuple[int, int]:
 
 def _counts(word: Word) -> list[float]:
     if word.pronunciations:
-        return [sum(phone in ALL_VOWELS for phone in phones) for phones in word.pronunciations]
+        return [count_vowels(phones) for phones in word.pronunciations]
     counts = []
     for form in word.forms:
         rest, syllabic = _SYLLABIC.subn("", form)

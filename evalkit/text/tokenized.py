@@ -44,7 +44,10 @@ def tokenize(
     spoken, tokens = _split(text, language, keep_tags=heard)
     given = given_phones(pronunciations, language)
     if heard:  # Whisper writes "10-15" whether it heard "to" or "minus".
-        tokens = [replace(token, readings=token.readings + token.misreadings) for token in tokens]
+        tokens = [
+            replace(token, readings=token.readings + token.misreadings) if token.misreadings else token
+            for token in tokens
+        ]
     words = mark_given(find_language(language).pronounce(tokens, spoken, given, heard), given)
     tokenized = TokenizedText(spoken, language, words)
     return tokenized if heard else _with_asides(_with_sources(tokenized, tokens))

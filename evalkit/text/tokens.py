@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain, zip_longest
 from operator import itemgetter
 from typing import TypeVar
@@ -86,11 +87,16 @@ class Token:
 
     @property
     def forms(self) -> tuple[str, ...]:
-        return unique(reading.casefold() for reading in self.readings)
+        return _in_lower_case(self.readings)
 
     def as_word(self) -> Word:
         """Return it as a word with no pronunciation."""
         return Word(self.written, self.start, self.end, self.forms)
+
+
+@lru_cache(maxsize=20_000)
+def _in_lower_case(readings: SpokenForms) -> SpokenForms:
+    return unique(reading.casefold() for reading in readings)
 
 
 def lookup_key(word: str) -> str:
@@ -156,7 +162,9 @@ def in_one_accent(words: Sequence[Sequence[Phones]], limit: int) -> tuple[Phones
 
     A speaker keeps one accent, so the second way of every word is likelier than most mixtures.
     """
-    if len(words) < 2 or not all(words):
+    if len(words) == 1:
+        return tuple(dict.fromkeys(words[0][:limit]))
+    if not (words and all(words)):
         return concatenated(words, limit)
     uniform = (tuple(chain(*(ways[min(index, len(ways) - 1)] for ways in words))) for index in (0, -1, 1))
     return tuple(dict.fromkeys((*uniform, *concatenated(words, limit))))[:limit]

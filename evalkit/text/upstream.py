@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from functools import lru_cache
 
 from evalkit.text.scripts import simplified
 
@@ -28,6 +29,7 @@ def ci_judge_passes(reply: str, transcript: str, rule: str = CHAT_RULE) -> bool:
     return passing_clause(reply, transcript, rule) is not None
 
 
+@lru_cache(maxsize=16)  # One verdict asks up to three times, mostly about the same transcript.
 def passing_clause(reply: str, transcript: str, rule: str) -> str | None:
     """Return the part of the rule that passes the transcript: `substring`, `similarity`, `tail` or None.
 

@@ -1,11 +1,11 @@
 """What each listener would have said alone, and why it disagrees with the panel when it does."""
 
 import numpy as np
-from scipy.special import logsumexp
 
 from evalkit.readings import PhonemeReading, Reading, WhisperReading
 from evalkit.records import CiLanguage, ListenerCall, Sample, Verdict
 from evalkit.text.upstream import ONE_WORD_RULE, ci_judge_passes, passing_clause
+from evalkit.verdicts import odds
 from evalkit.verdicts.features import WHISPER_COLUMNS, without
 from evalkit.verdicts.network import weigh
 
@@ -29,7 +29,7 @@ def listener_calls(
 def fits_by_phones(reading: Reading, table: np.ndarray) -> bool:
     """Ask the verdict model whether a clip passes on this table of evidence, without the Whisper models'."""
     has_phones = reading.phonemes and reading.phonemes.tokens and not reading.phonemes.abstained
-    return bool(has_phones and logsumexp(weigh(without(table, WHISPER_COLUMNS))) <= 0)
+    return bool(has_phones and odds.total(weigh(without(table, WHISPER_COLUMNS))) <= 0)
 
 
 def ci_passes(sample: Sample, reading: Reading, ci_rule: str) -> dict[CiLanguage, bool]:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit, logsumexp
 
 from evalkit.readings import Reading, require_finite
 from evalkit.records import Case, Judgement, Sample, Verdict, WordVerdict
 from evalkit.text.upstream import CHAT_RULE
+from evalkit.verdicts import odds
 from evalkit.verdicts.calibration import REVIEW_LOG_ODDS, Calibration
 from evalkit.verdicts.calls import ci_passes, fits_by_phones, listener_calls
 from evalkit.verdicts.doubts import doubts_about
@@ -97,25 +97,30 @@ def plain_fault(sample: Sample, reading: Reading) -> str | None:
 
 
 def _from_odds(reading: Reading, log_odds: np.ndarray, threshold: float) -> Judgement:
-    clip = float(logsumexp(log_odds))
+    clip = float(odds.total(log_odds))
     review = abs(clip - threshold) < REVIEW_LOG_ODDS
     words = tuple(_word(reading, index, p) for index, p in enumerate(_word_probabilities(log_odds)))
     if clip > threshold:
         faults = explain(reading, find_faults(log_odds, threshold))
-        return replace(failed(reading.text, faults, float(expit(clip)), words), review=review)
+        return replace(failed(reading.text, faults, float(odds.probability(clip)), words), review=review)
     doubts = list(doubts_about(reading))
     reason = "; ".join([_why_correct(reading), *doubts])
     return Judgement(
-        Verdict.CORRECT, reason, reading.text, float(expit(clip)), review or bool(doubts), words=words
+        Verdict.CORRECT,
+        reason,
+        reading.text,
+        float(odds.probability(clip)),
+        review or bool(doubts),
+        words=words,
     )
 
 
 def _word_probabilities(log_odds: np.ndarray) -> list[float]:
     """Return the probability of a fault in each word or just before it. The last word also has the end."""
-    by_place = logsumexp(log_odds, axis=1)
+    by_place = odds.total(log_odds, axis=1)
     by_word = np.logaddexp(by_place[WORDS], by_place[GAPS][:-1])
     by_word[-1] = np.logaddexp(by_word[-1], by_place[-1])
-    return expit(by_word).tolist()
+    return odds.probability(by_word).tolist()
 
 
 def _why_correct(reading: Reading) -> str:

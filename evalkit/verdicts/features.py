@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evalkit.readings import Gap, PhonemeReading, PhoneScores, Reading, Sound, WhisperReading, WordPhones
-from evalkit.text.inventory import ALL_VOWELS
+from evalkit.text.inventory import count_vowels
 from evalkit.text.language_table import find_language
 from evalkit.text.phone_alignment import align_phones, is_distant
 
@@ -86,7 +86,9 @@ def evidence_table(reading: Reading) -> np.ndarray:
 
 def without(table: np.ndarray, columns: Sequence[str]) -> np.ndarray:
     """Return the evidence as it would be if a listener had given none of these columns."""
-    return table * ~np.isin(COLUMNS, columns)
+    rest = table.copy()
+    rest[..., [_INDEX[name] for name in columns]] = 0.0
+    return rest
 
 
 def is_recognised(table: np.ndarray) -> np.ndarray:
@@ -102,7 +104,8 @@ def is_recognised(table: np.ndarray) -> np.ndarray:
 
 def model_input(table: np.ndarray) -> np.ndarray:
     """Extend each place's evidence with that of its neighbours, and with a summary of the clip."""
-    padded = np.pad(table, ((NEIGHBOURS, NEIGHBOURS), (0, 0)))
+    margin = np.zeros((NEIGHBOURS, len(COLUMNS)), dtype=table.dtype)
+    padded = np.concatenate([margin, table, margin])
     nearby = [padded[shift : shift + len(table)] for shift in range(2 * NEIGHBOURS + 1)]
     words = table[WORDS, [_INDEX[name] for name in SUMMARISED]]
     size = [len(words) == 1, np.log(min(len(words), LONGEST_WORDS)) / 2]
@@ -179,11 +182,11 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
     yield "guessed", WORDS, [word.guessed for word in words]
     yield "given", WORDS, [word.given for word in words]
     yield "phones", WORDS, _count(phones)
-    yield "vowels", WORDS, _count([_vowels_in(word.expected) for word in words])
+    yield "vowels", WORDS, _count([count_vowels(word.expected) for word in words])
     yield (
         "vowels_heard",
         WORDS,
-        _count([_vowels_in(word.heard) - _vowels_in(word.expected) for word in words]),
+        _count([count_vowels(word.heard) - count_vowels(word.expected) for word in words]),
     )
     yield "length", WORDS, _seconds(length_s)
     yield "pace", WORDS, _seconds(4 * length_s / np.maximum(phones, 1))
@@ -250,24 +253,25 @@ def _words_from(first: int, count: int) -> slice:
     return slice(2 * first + 1, 2 * (first + count), 2)
 
 
-def _vowels_in(phones: Sequence[str]) -> int:
-    return sum(phone in ALL_VOWELS for phone in phones)
-
-
 # Each scale is capped and grows ever more slowly, so that no listener outvotes the rest by being very sure.
 
 
+def _clipped(values: ArrayLike, least: float, most: float) -> np.ndarray:
+    """Do what `np.clip` does, in a third of its time on arrays as short as these."""
+    return np.minimum(np.maximum(values, least), most)
+
+
 def _nats(values: ArrayLike, most: float = 60.0) -> np.ndarray:
-    return np.arcsinh(np.clip(values, -most, most)) / 2
+    return np.arcsinh(_clipped(values, -most, most)) / 2
 
 
 def _count(values: ArrayLike) -> np.ndarray:
-    return np.arcsinh(np.clip(values, -12, 12))
+    return np.arcsinh(_clipped(values, -12, 12))
 
 
 def _seconds(values: ArrayLike) -> np.ndarray:
-    return np.arcsinh(10 * np.clip(values, -1.0, 1.0))
+    return np.arcsinh(10 * _clipped(values, -1.0, 1.0))
 
 
 def _level(decibels: ArrayLike) -> np.ndarray:
-    return (np.clip(decibels, -45.0, 10.0) + 45.0) / 25
+    return (_clipped(decibels, -45.0, 10.0) + 45.0) / 25

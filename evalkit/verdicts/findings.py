@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logsumexp
 
 from evalkit.records import Verdict
+from evalkit.verdicts import odds
 from evalkit.verdicts.network import KINDS, LANGUAGE_COLUMN, FaultKind
 
 DEGRADING = (FaultKind.UNCLEAR, FaultKind.CUT, FaultKind.STUTTER)
@@ -39,13 +39,13 @@ def find_faults(log_odds: np.ndarray, threshold: float) -> list[Finding]:
     Speech in another language is wrong everywhere, so that is its only fault.
     """
     if (foreign := float(log_odds[:, LANGUAGE_COLUMN].max())) > max(threshold, 0.0):
-        return [Finding(FaultKind.LANGUAGE, 1, float(expit(foreign)))]
-    by_place = logsumexp(log_odds, axis=1)
+        return [Finding(FaultKind.LANGUAGE, 1, float(odds.probability(foreign)))]
+    by_place = odds.total(log_odds, axis=1)
     findings: list[Finding] = []
     for place in np.argsort(-by_place, kind="stable").tolist():
         if findings and by_place[place] <= threshold:
             break
-        finding = Finding(_likeliest_kind(log_odds[place]), place, float(expit(by_place[place])))
+        finding = Finding(_likeliest_kind(log_odds[place]), place, float(odds.probability(by_place[place])))
         if not any(_explains(earlier, finding) for earlier in findings):
             findings.append(finding)
     return findings
@@ -53,8 +53,8 @@ def find_faults(log_odds: np.ndarray, threshold: float) -> list[Finding]:
 
 def _likeliest_kind(log_odds: np.ndarray) -> FaultKind:
     """Choose between wrong and degraded by their total odds, and then the likeliest kind of that verdict."""
-    degrades = np.isin(KINDS, DEGRADING)
-    chosen = degrades if logsumexp(log_odds[degrades]) > logsumexp(log_odds[~degrades]) else ~degrades
+    degrades = np.array([kind in DEGRADING for kind in KINDS])
+    chosen = degrades if odds.total(log_odds[degrades]) > odds.total(log_odds[~degrades]) else ~degrades
     return KINDS[int(np.where(chosen, log_odds, -np.inf).argmax())]
 
 

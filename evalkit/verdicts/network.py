@@ -81,7 +81,7 @@ def prior_log_odds(table: np.ndarray) -> np.ndarray:
     that the forced Whisper still recognises may be unclear, but it is not another word.
     """
     prior = np.full((len(table), len(KINDS)), -np.inf)
-    in_gap = np.isin(KINDS, GAP_KINDS)
+    in_gap = np.array([kind in GAP_KINDS for kind in KINDS])
     prior[GAPS, in_gap] = prior[WORDS, ~in_gap] = -np.log(len(table) // 2)
     prior[is_recognised(table), KINDS.index(FaultKind.CHANGED)] = -np.inf
     prior[:, LANGUAGE_COLUMN] = -np.inf

@@ -15,7 +15,6 @@ from evalkit.readings import WhisperReading, WordLikelihood
 from evalkit.text.align import Span, align_words
 from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText, tokenize
-from evalkit.text.tokens import Word
 from evalkit.text.transcripts import compare
 from evalkit.workers import spread
 
@@ -98,9 +97,8 @@ def _repeats(text: str) -> set[str]:
 
 
 def _join(parts: Sequence[TokenizedText]) -> TokenizedText:
-    text = ""
-    words: list[Word] = []
-    for part in parts:
+    text, words = f"{parts[0].text} ", list(parts[0].words)
+    for part in parts[1:]:
         words += [
             replace(word, start=word.start + len(text), end=word.end + len(text)) for word in part.words
         ]

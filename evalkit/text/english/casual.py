@@ -1,5 +1,6 @@
 """Casual English: hesitations, interjections, informal spellings and the weak forms of running speech."""
 
+from functools import lru_cache
 from itertools import product
 
 import regex
@@ -81,6 +82,7 @@ _MERGED_PAIRS = {
 """What is left of each of two words that run together."""
 
 
+@lru_cache(maxsize=50_000)
 def casual_readings(word: str) -> SpokenForms:
     """Return the readings of an interjection, or of an informal or stretched spelling. Others have none."""
     if len(word) > MAX_CASUAL_LETTERS:

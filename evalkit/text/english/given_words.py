@@ -12,6 +12,7 @@ import regex
 from evalkit.text.english import dictionary
 from evalkit.text.ipa import without_doubles
 from evalkit.text.phones import VOWELS, Phones, split_phones
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import GivenPronunciations, concatenated, interleaved
 
 MAX_PRONUNCIATIONS = 12
@@ -36,7 +37,7 @@ _RULES = rf"""
 """Patterns of IPA, each with its phones, likeliest first. R is an r that British IPA leaves out."""
 
 _SPELLINGS = [
-    (regex.compile(pattern), [choice.strip(" -") for choice in choices.split(",")])
+    (pattern, [choice.strip(" -") for choice in choices.split(",")])
     for patterns, choices in (rule.split(": ") for rule in _RULES.split(";"))
     for pattern in patterns.split()
 ]
@@ -104,7 +105,7 @@ def _next_sound(ipa: str, position: int) -> tuple[str, list[str]]:
     if optional := regex.match(r"\((\p{L}+)\)", ipa, pos=position):
         return optional[0], [" ".join(split_phones(optional[1])), ""]
     for pattern, choices in _SPELLINGS:
-        if match := pattern.match(ipa, position):
+        if match := compiled(pattern).match(ipa, position):
             return match[0], choices
     return ipa[position], [" ".join(split_phones(ipa[position]))]
 

@@ -35,7 +35,7 @@ def english_words(tokens: list[Token], text: str, given: GivenPronunciations, he
     words = []
     for index, token in enumerate(tokens):
         if heard or token.kind or lookup_key(token.written) in given:
-            words.append(pronounced(token, given, heard))
+            words.append(pronounced(token, given))
         else:
             word = _with_weak_forms(_in_sentence(tokens, index, text, given), tokens, index)
             words.append(word.made_optional() if has_content and casual.is_hesitation(token) else word)
@@ -56,9 +56,9 @@ def _in_sentence(tokens: Sequence[Token], index: int, text: str, given: GivenPro
     token = tokens[index]
     if unlikely := unlikely_expansions(tokens, index, text) or _needless_spelling(token):
         kept = sorted((form for form in token.readings if not unlikely.get(form)), key=unlikely.__contains__)
-        word = pronounced(replace(token, readings=tuple(kept)), given, False)
+        word = pronounced(replace(token, readings=tuple(kept)), given)
         return replace(word, other_readings=tuple(_other(word, *reading) for reading in unlikely.items()))
-    word = pronounced(token, given, False)
+    word = pronounced(token, given)
     if (
         len(word.forms) == 1
         and word.forms[0] in SOMETIMES_SPELLED
@@ -81,7 +81,7 @@ def _needless_spelling(token: Token) -> dict[str, bool]:
 def _without_letters(word: Word) -> Word:
     """Rule out an ordinary word read as initials, which the dictionary lists for "am" and "us"."""
     letters = spelled(word.written)
-    ways = pronunciations_of((letters,), (), False)
+    ways = pronunciations_of((letters,), ())
     ways += tuple((*way[:-2], "æ", "m") for way in ways if way[-2:] == ("ɛ", "m"))  # Many say M like "am".
     return replace(
         word,
@@ -93,7 +93,7 @@ def _without_letters(word: Word) -> Word:
 
 def _other(word: Word, form: str, ruled_out: bool) -> OtherReading:
     """Pronounce another reading. One that is ruled out loses what it shares with the right ones."""
-    ways = pronunciations_of((form,), (), False)
+    ways = pronunciations_of((form,), ())
     kept = tuple(way for way in ways if not (ruled_out and way in word.pronunciations))
     return OtherReading('"uh"' if form == "a" else f'"{form}"', kept, ruled_out)
 

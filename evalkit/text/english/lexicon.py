@@ -1,6 +1,7 @@
 """What English abbreviations, units and symbols stand for. Readings are commonest first."""
 
 import re
+from functools import lru_cache
 
 from evalkit.text.tokens import parse_forms
 
@@ -108,6 +109,7 @@ _AMERICAN_SPELLINGS = tuple(
 )
 
 
+@lru_cache(maxsize=50_000)
 def american_spelling(word: str) -> str:
     """Return the American spelling of a lower-case word, such as "color" for "colour"."""
     for pattern, replacement in _AMERICAN_SPELLINGS:

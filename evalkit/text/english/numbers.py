@@ -42,7 +42,7 @@ _ONES = "|".join(NUMERALS.name(value, kind) for value in range(1, 10) for kind i
 _TENS = "|".join(NUMERALS.name(value, "cardinal") for value in range(20, 100, 10))
 _SCALE = r"(?:hundred|thousand|[mb]illion|trillion)\b"
 _COUNT = rf"\b(?:{_ONES}|{_TENS}|zero|ten|eleven|twelve|\w+teen|[0-9]+)\b"
-INSIDE_NUMBER = regex.compile(
+INSIDE_NUMBER = (
     rf"(?<=\b(?:{_TENS}))[ -](?:{_ONES})\b|(?<={_COUNT}|{_SCALE})[ -]{_SCALE}"
     rf"|(?<={_SCALE})(?: and)? {_COUNT}|(?<={_SCALE} and|{_COUNT} point|negative) {_COUNT}"
     rf"|(?<={_COUNT}) point {_COUNT}"

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import regex
-
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import Token
 
 WINDOW_WORDS = 6
@@ -67,14 +66,14 @@ def unlikely_expansions(tokens: Sequence[Token], index: int, text: str) -> dict[
     if len(token.readings) < 2:
         return {}
     before = Neighbours.of(tokens, index, text).before
-    following = regex.compile(r"\.? ?(\w*)").match(text, token.end)
+    following = compiled(r"\.? ?(\w*)").match(text, token.end)
     after = following[1] if following else ""
     is_before_name = after[:1].isupper() and after.lower() not in _AFTER_STREETS
     unlikely = {}
     if word in _TITLE_OR_STREET and not token.written.isupper():
         title, street = _TITLE_OR_STREET[word]
         previous = tokens[index - 1].written if before[0] not in ("", *_BEFORE_TITLES) else ""
-        is_after_name = bool(regex.match(r"\p{Lu}|[0-9]+(?:st|nd|rd|th)", previous))
+        is_after_name = bool(compiled(r"\p{Lu}|[0-9]+(?:st|nd|rd|th)").match(previous))
         if is_before_name or after in _NAME_PARTICLES:
             # In "on Elm Dr. Adams waits" a sentence may have ended. A first word's capital says nothing.
             is_after_street = is_after_name and (before[1] or previous[0].isdigit())

@@ -4,12 +4,11 @@ from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import lru_cache
 
-import regex
-
 from evalkit.text.english import casual, dictionary
 from evalkit.text.english.lexicon import CASUALLY_AMBIGUOUS
 from evalkit.text.english.pronounce import pronounce
 from evalkit.text.phones import Phones, sound_key, split_phones
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import (
     GivenPronunciations,
     SpokenForms,
@@ -33,30 +32,26 @@ Ways = tuple[Phones, ...]
 _FIXED = {"A": ("eɪ",), "a": ("ə", "eɪ"), "A's": ("eɪz",), "miz": ("mɪz",), "Z": ("zi", "zɛd")}
 
 
-def pronounced(token: Token, given: GivenPronunciations, heard: bool) -> Word:
+def pronounced(token: Token, given: GivenPronunciations) -> Word:
     """Give a token the pronunciations of all its readings, whatever its sentence."""
     if ways := given.get(lookup_key(token.written)):
         return replace(token.as_word(), pronunciations=ways, sounds=tuple(map(sound_key, ways)))
     said = {word for form in token.forms for word in form.split()} if given else ()
     overrides: Overrides = tuple((word, given[word]) for word in sorted(said) if given.get(word))
-    return replace(
-        token.as_word(),
-        pronunciations=pronunciations_of(token.readings, overrides, heard),
-        sounds=_sounds_of(token.readings, overrides, heard),
-        guessed=_is_guessed(token, given),
-    )
+    ways, sounds = pronunciations_of(token.readings, overrides), _sounds_of(token.readings, overrides)
+    return Word(token.written, token.start, token.end, token.forms, ways, sounds, _is_guessed(token, given))
 
 
 @lru_cache(maxsize=20_000)
-def pronunciations_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
+def pronunciations_of(readings: SpokenForms, overrides: Overrides) -> Ways:
     """Pronounce the readings, commonest first. Every reading gets one way before any gets a second."""
     given = dict(overrides)
-    ways = _of_readings(readings, lambda word: given.get(word.lower()) or _any_accent(word, heard))
+    ways = _of_readings(readings, lambda word: given.get(word.lower()) or _any_accent(word))
     return ways[: max(MAX_PRONUNCIATIONS, WAYS_PER_READING * len(readings))]
 
 
 @lru_cache(maxsize=20_000)
-def _sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways:
+def _sounds_of(readings: SpokenForms, overrides: Overrides) -> Ways:
     """Return the keys by which homophones are found, from careful American pronunciations only.
 
     With more, different words would meet: British "court" is American "caught", and unstressed "an" is "in".
@@ -64,7 +59,7 @@ def _sounds_of(readings: SpokenForms, overrides: Overrides, heard: bool) -> Ways
     given = dict(overrides)
 
     def keys(word: str) -> Ways:
-        return tuple(dict.fromkeys(map(sound_key, given.get(word.lower()) or _careful(word, heard))))
+        return tuple(dict.fromkeys(map(sound_key, given.get(word.lower()) or _careful(word))))
 
     return _of_readings(readings, keys)[: max(MAX_PRONUNCIATIONS, len(readings))]
 
@@ -75,11 +70,11 @@ def _is_guessed(token: Token, given: Container[str]) -> bool:
         words = token.readings[0].split() if token.kind == "code" else ()
         return not all(len(word) == 1 or dictionary.knows(word) for word in words)
     letters = token.written.replace(".", "")
-    if not regex.match(r"\p{Latin}", letters) or dictionary.knows(letters):
+    if not compiled(r"\p{Latin}").match(letters) or dictionary.knows(letters):
         return False
     listed = (given, _FIXED, casual.PRONUNCIATIONS)
     return all(
-        regex.search(r"\b[A-Z] [A-Z]\b", reading)
+        compiled(r"\b[A-Z] [A-Z]\b").search(reading)
         or not all(
             any(word in words for words in listed) or dictionary.knows(word) for word in reading.split()
         )
@@ -95,16 +90,16 @@ def _of_readings(readings: SpokenForms, say: Callable[[str], Ways]) -> Ways:
     return ways if any(ways) else ()
 
 
-def _any_accent(word: str, heard: bool) -> Ways:
+def _any_accent(word: str) -> Ways:
     if word in _FIXED:
         return tuple(map(split_phones, _FIXED[word]))
-    is_plain = len(word) <= MAX_WORD_LETTERS and regex.fullmatch(r"[A-Za-z']+", word)
-    return pronounce(word, heard=heard) if is_plain else ()
+    is_plain = len(word) <= MAX_WORD_LETTERS and compiled(r"[A-Za-z']+").fullmatch(word)
+    return pronounce(word) if is_plain else ()
 
 
 @lru_cache(maxsize=50_000)
-def _careful(word: str, heard: bool) -> Ways:
-    ways = _any_accent(word, heard)
+def _careful(word: str) -> Ways:
+    ways = _any_accent(word)
     if word in _FIXED or not ways:
         return ways
     listed = [dictionary.entry_phones(entry) for entry in dictionary.entries(word) if "1" in entry]

@@ -2,19 +2,18 @@
 
 import unicodedata
 
-import regex
-
 from evalkit.text.english import casual, lexicon
 from evalkit.text.english.numbers import NUMERALS
 from evalkit.text.english.word_forms import Context, word_readings
 from evalkit.text.forms.writing import END, Match, WordRule, one_of
+from evalkit.text.regexes import compiled
 from evalkit.text.scripts import normal_spelling
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled
 
 
 def _word(match: Match, previous: Token | None) -> SpokenForms:
     readings = word_readings(match[0], Context.around(match, previous))
-    if subscript := regex.fullmatch(r"(\p{L})([₀-₉]{1,9})", match[0]):
+    if subscript := compiled(r"(\p{L})([₀-₉]{1,9})").fullmatch(match[0]):
         index = NUMERALS.plain(int(unicodedata.normalize("NFKC", subscript[2])))
         readings += joined([subscript[1].upper()], ["sub"], index)
     return readings
@@ -37,8 +36,8 @@ def _initials(match: Match, previous: Token | None) -> SpokenForms:
 def _dash(match: Match, previous: Token | None) -> SpokenForms:
     """Read a dash. It is spoken only between the terms of a formula."""
     context = Context.around(match, previous)
-    is_term = regex.fullmatch(r"[0-9]*[b-z]|[²³]|[0-9.]+|a", context.previous)
-    is_sum = is_term and regex.match(r" (?:[0-9]|[b-z]\b)", context.after)
+    is_term = compiled(r"[0-9]*[b-z]|[²³]|[0-9.]+|a").fullmatch(context.previous)
+    is_sum = is_term and compiled(r" (?:[0-9]|[b-z]\b)").match(context.after)
     return ("minus", "") if is_sum else ()
 
 

@@ -15,8 +15,8 @@ def accepted(phones: Phones, index: int) -> frozenset[str]:
     also = [phone, _ALWAYS.get(phone, "")]
     if after == "ɹ":
         also.append(_BEFORE_R.get(phone, ""))
-    if sum(other in VOWELS for other in phones) > 1:
-        also.append(_IN_LONGER_WORDS.get(phone, ""))
+    if phone in _IN_LONGER_WORDS and sum(other in VOWELS for other in phones) > 1:
+        also.append(_IN_LONGER_WORDS[phone])
     if phone in ("t", "d") and before in (*VOWELS, "ɹ") and after in (*VOWELS, None):
         also.append("ɾ")
     if phone == "n" and after is not None and after not in VOWELS:

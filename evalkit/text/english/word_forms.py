@@ -7,6 +7,7 @@ import regex
 
 from evalkit.text.english import casual, dictionary, lexicon
 from evalkit.text.english.numbers import NUMERALS
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import SpokenForms, Token, joined, spelled
 
 MAX_ACRONYM_LETTERS = 5
@@ -38,13 +39,13 @@ class Context:
         shouted = text.isupper() and text.count(" ") >= SHOUTED_WORDS - 1
         if previous is None or text[previous.end : start] not in ("", " ", "-", ". "):
             return cls(after=after, shouted=shouted)
-        is_number = regex.search(r"[0-9¼-¾]$", previous.written) and text[previous.end] != "."
+        is_number = compiled(r"[0-9¼-¾]$").search(previous.written) and text[previous.end] != "."
         return cls(previous.written, after, bool(is_number), shouted=shouted)
 
 
 def word_readings(written: str, context: Context) -> SpokenForms:
     """Return the readings of a word that starts with a letter."""
-    word = regex.sub(r"\p{M}", "", unicodedata.normalize("NFKD", written.translate(_PLAIN_LETTERS)))
+    word = compiled(r"\p{M}").sub("", unicodedata.normalize("NFKD", written.translate(_PLAIN_LETTERS)))
     if word.lower() in ("am", "pm", "a.m", "p.m") and (context.after_number or word == "pm"):
         return (spelled(word), word.lower().replace(".", ""))
     if context.shouted and dictionary.is_said_as_word(word) and word != "US" and word.strip("IVX"):
@@ -54,7 +55,7 @@ def word_readings(written: str, context: Context) -> SpokenForms:
         return informal
     stem, possessive = (word[:-2], "'s") if word.lower().endswith("'s") else (word, "")
     pieces = _PIECE.findall(stem)
-    if not stem.isascii() or ("'" in stem and not regex.search("[0-9]", stem)):
+    if not stem.isascii() or ("'" in stem and not compiled("[0-9]").search(stem)):
         return (word.lower(),)
     if len(pieces) == 1:
         readings = _piece(stem)
@@ -63,7 +64,7 @@ def word_readings(written: str, context: Context) -> SpokenForms:
         if stem.isalpha():
             # "McDonald" and "iPhone" are words as they stand; "RMSNorm" is not.
             readings = (
-                (*readings, stem.lower()) if regex.search("[A-Z]{2}", stem) else (stem.lower(), *readings)
+                (*readings, stem.lower()) if compiled("[A-Z]{2}").search(stem) else (stem.lower(), *readings)
             )
     readings = _expanded(stem, context, readings)
     return tuple(reading + possessive for reading in readings)
@@ -76,7 +77,7 @@ def _piece(piece: str) -> SpokenForms:
     lower = piece.lower()
     if len(piece) == 1:
         return ("a", "A") if lower == "a" else ("oh", "O") if piece == "O" else (piece.upper(),)
-    if regex.fullmatch("[A-Z]{2,}s", piece):
+    if compiled("[A-Z]{2,}s").fullmatch(piece):
         return (f"{spelled(piece[:-1])}'s", lower)
     if piece.isupper():
         return _capitals(piece)
@@ -87,7 +88,7 @@ def _capitals(word: str) -> SpokenForms:
     """Read an acronym as letters and as a word, the likelier first."""
     is_word = dictionary.is_said_as_word(word) and word not in lexicon.INITIALISMS
     if not dictionary.entries(word):
-        is_word = len(word) > 3 and bool(regex.search("[AEIOUY]", word[1:-1]))
+        is_word = len(word) > 3 and bool(compiled("[AEIOUY]").search(word[1:-1]))
     if not is_word:
         return (spelled(word), word.lower())
     may_be_spelled = len(word) <= MAX_ACRONYM_LETTERS or not dictionary.knows(word)
@@ -101,21 +102,21 @@ def _expanded(word: str, context: Context, readings: SpokenForms) -> SpokenForms
         if (
             lower in ("st", "dr")
             and context.previous[:1].isupper()
-            and not regex.match(r"\.? [A-Z]", context.after)
+            and not compiled(r"\.? [A-Z]").match(context.after)
         ):
             known = known[::-1]
         return readings + known if word.isupper() and lower not in ("ok", "mr", "mrs") else known
-    if word in lexicon.FUNCTIONS and regex.match(r" ?(?:[(_0-9\p{Greek}]|[b-z]\b)", context.after):
+    if word in lexicon.FUNCTIONS and compiled(r" ?(?:[(_0-9\p{Greek}]|[b-z]\b)").match(context.after):
         return lexicon.FUNCTIONS[word] + readings
     if word == "Ms":
         return ("miz", "miss")
-    if lower == "no" and regex.match(r"\. ?[0-9]", context.after):
+    if lower == "no" and compiled(r"\. ?[0-9]").match(context.after):
         return ("number", *readings)
-    beside_number = context.after_number or regex.match(r"\.? [0-9]", context.after)
+    beside_number = context.after_number or compiled(r"\.? [0-9]").match(context.after)
     if word[0].isupper() and lower in lexicon.MONTH_ABBREVIATIONS:
         month = lexicon.MONTH_ABBREVIATIONS[lower]
         if beside_number or context.after.startswith(". "):
             return (month, *readings) if beside_number else (*readings, month)
-    if word.istitle() and regex.match(r"\.,? \w", context.after):
+    if word.istitle() and compiled(r"\.,? \w").match(context.after):
         return readings + lexicon.DOTTED_ABBREVIATIONS.get(lower, ())
     return readings

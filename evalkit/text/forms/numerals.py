@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 import regex
 from num2words import num2words
 
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import SpokenForms, unique
 
 MAX_CARDINAL_DIGITS = 15
@@ -15,10 +16,6 @@ ALONE = r"^⟦⟧$"
 
 Changes = tuple[tuple[str, str], ...]
 """Regular expressions, each with its replacements between commas."""
-
-
-_compiled = cache(regex.compile)
-"""The library's own cache takes longer to consult than these short patterns take to match."""
 
 
 @cache
@@ -30,9 +27,9 @@ def cue_pattern(cue: str) -> regex.Pattern[str]:
 def changed(names: SpokenForms, changes: Changes, keep: bool = False) -> SpokenForms:
     """Apply each change in turn. With `keep`, the changes are optional."""
     for pattern, replacements in changes:
-        compiled = _compiled(pattern)
-        if any(map(compiled.search, names)):
-            results = (compiled.sub(new, name) for new in replacements.split(", ") for name in names)
+        old = compiled(pattern)
+        if any(map(old.search, names)):
+            results = (old.sub(new, name) for new in replacements.split(", ") for name in names)
             names = unique((*names, *results) if keep else results)
     return names
 
@@ -63,7 +60,7 @@ class Numerals:
         forms = _cached_forms(self, value, kind)
         if len(forms) > 1:
             demands = [labels for cue, labels in self.agreement if cue_pattern(cue).search(context)]
-            for labels in map(_compiled, (form, *demands)):
+            for labels in map(compiled, (form, *demands)):
                 forms = {label: one for label, one in forms.items() if labels.search(label)} or forms
         return unique(name for names in forms.values() for name in names)
 
@@ -81,7 +78,7 @@ class Numerals:
         return (self.name(value, "year"),) if value in self.paired else ()
 
     def name(self, value: int, kind: str) -> str:
-        return _compiled("[-, ]+").sub(" ", num2words(value, lang=self.code, to=kind)).lower()
+        return compiled("[-, ]+").sub(" ", num2words(value, lang=self.code, to=kind)).lower()
 
     def forms(self, value: int, kind: str) -> dict[str, SpokenForms]:
         """Return a number's names under the label of each form, with the plain form first."""

@@ -8,7 +8,7 @@ from evalkit.text.tokens import SpokenForms, joined, unique
 _DIGITS = "零一二三四五六七八九"
 _POWERS = ((10**8, "亿"), (10**4, "万"), (1000, "千"), (100, "百"), (10, "十"))
 _NUMERAL = "[零一二两三四五六七八九十百千万亿]"
-INSIDE_NUMBER = regex.compile(f"(?<={_NUMERAL}){_NUMERAL}")
+INSIDE_NUMBER = f"(?<={_NUMERAL}){_NUMERAL}"
 MEASURE_WORDS = "[个個只隻本张張条條位件名次天周岁歲人台辆輛杯瓶块塊种種份家双雙把支遍倍]|小[时時]|分[钟鐘]"
 
 
