@@ -6,28 +6,47 @@ from evalkit.nightly.history import REPORTS_FOLDER
 from evalkit.nightly.reports import trend as trend_wording
 from evalkit.nightly.reports.wording import configuration, fraction, outcome_phrase
 from evalkit.nightly.results import Trend
+from evalkit.reporting.commands import command
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
 from evalkit.reporting.html.rendering import REPORT_FILE, link_to, render
+from evalkit.store.cache import short_digest
 from evalkit.store.outputs import write_output
 
 DATES_SHOWN = 4
+LIMIT_REACH = 4
+"""A limit is drawn if it is at most this many times the top of the chart, so that it flattens no trend."""
 
 
-def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Path:
-    """Write the trend as a page. If it is among a night's reports, `headline` is that night's first line."""
+def write_trend_page(
+    trend: Trend, out: Path, headline: str | None = None, limit: float | None = None
+) -> Path:
+    """Write the trend as a page, with the `limit` on its rate.
+
+    If the page is among a night's reports, `headline` is that night's first line.
+    """
     count = len(trend.nights)
     dated = range(count - 1, -1, -(1 + (count - 1) // DATES_SHOWN))
     dates = tuple(((place + 0.5) / count, _date(trend.nights[place].id)) for place in dated)
     rates = rate_axis(night.count.high for night in trend.nights if night.count)
+    if limit is not None and rates.high < limit <= LIMIT_REACH * rates.high:
+        rates = rate_axis([limit])
+    folder, of_a_night = Path(out).resolve().parent, headline is not None
+    latest = latest_trend_file(trend)
     page = render(
         "nightly/reports/page",
         trend=trend,
         document=trend_wording.trend_document(trend, headline),
         configuration=configuration(trend.tags),
         plane=Plane(Axis(-0.5, count - 0.5, dates), rates),
-        shifts=[shift.night for shift in trend.shifts],
+        limit=limit,
+        shifts={shift.night: shift for shift in trend.shifts},
+        changes=trend_wording.changes_by_night(trend),
+        date=_date,
+        of_a_night=of_a_night,
+        latest_link=link_to(latest, folder) if folder.parent == latest.parent and latest.is_file() else None,
+        latest_command=_history_command(trend),
         by_another_judge={again.night for again in trend.decided_again if not again.after},
-        links=_links(trend, Path(out), of_a_night=headline is not None),
+        links=_links(trend, folder, of_a_night=of_a_night),
         wording=trend_wording,
         fraction=fraction,
         outcome_phrase=outcome_phrase,
@@ -35,12 +54,25 @@ def write_trend_page(trend: Trend, out: Path, headline: str | None = None) -> Pa
     return write_output(Path(out), page)
 
 
-def _links(trend: Trend, out: Path, *, of_a_night: bool) -> dict[str, str]:
+def latest_trend_file(trend: Trend) -> Path:
+    """Return where the history keeps its page of this configuration's trend, which each night renews."""
+    suffix = f"-{short_digest(configuration(trend.tags))}" if trend.tags else ""
+    return Path(trend.history, REPORTS_FOLDER).resolve() / f"trend{suffix}.html"
+
+
+def _history_command(trend: Trend) -> str:
+    tags = [word for key, value in sorted(trend.tags.items()) for word in ("--tag", f"{key}={value}")]
+    return command(
+        "evalkit", "history", "CONFIG", "--history", Path(trend.history), *tags, "--html", "trend.html"
+    )
+
+
+def _links(trend: Trend, folder: Path, *, of_a_night: bool) -> dict[str, str]:
     """Link each night to its report, where it has one.
 
     A night's reports that lie outside the history travel alone, as a CI artifact, and link only each other.
     """
-    folder, reports = out.resolve().parent, Path(trend.history, REPORTS_FOLDER).resolve()
+    reports = Path(trend.history, REPORTS_FOLDER).resolve()
     alone = of_a_night and folder.parent != reports
     pages = {} if alone else {night.id: reports / night.id / REPORT_FILE for night in trend.nights}
     if of_a_night:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from evalkit.nightly.history import Baseline, Night
+from evalkit.nightly.changes import UNSET
+from evalkit.nightly.history import BUILD, Baseline, Night
 from evalkit.nightly.reports.wording import (
     SOURCES,
     again_sentences,
@@ -16,13 +17,13 @@ from evalkit.nightly.results import AudioState, DecidedAgain, NewValue, Trend, T
 from evalkit.reporting.commands import command
 from evalkit.reporting.document import (
     Blank,
+    Blocks,
     Bullets,
     Command,
     Document,
     Drawing,
     Paragraph,
     Section,
-    Statement,
     Table,
 )
 from evalkit.wording import NOTHING, count_of, percent, span
@@ -44,21 +45,43 @@ def _latest_sentence(trend: Trend) -> str:
 
 
 def shift_sentence(shift: TrendShift, rate: str) -> str:
-    verb = "rose" if shift.after.rate > shift.before.rate else "fell"
+    before, after = shift.before, shift.after
     return (
-        f"The {rate} rate {verb} from {percent(shift.before.rate)} to {percent(shift.after.rate)}, "
-        f"beginning on night {shift.night} (p = {shift.p_value:.2g}){builds_phrase(shift.builds)}."
+        f"The {rate} rate {'rose' if after.rate > before.rate else 'fell'} from {percent(before.rate)} to "
+        f"{percent(after.rate)}, beginning on night {shift.night} (p = {shift.p_value:.2g})"
+        f"{builds_phrase(shift.builds)}. Each rate is pooled over the nights on its side of the shift: "
+        f"{before.failures:,} of {before.trials:,} clips before, "
+        f"and {after.failures:,} of {after.trials:,} after."
     )
 
 
 def shift_sentences(trend: Trend) -> list[str]:
-    sentences = [
-        shift_sentence(shift, trend.rate)
-        + f" Changed: {_changes(shift.new_values)}." * bool(shift.new_values)
-        for shift in trend.shifts
-    ]
+    sentences = []
+    for shift in trend.shifts:
+        changes = changes_at(shift)
+        sentences.append(
+            shift_sentence(shift, trend.rate) + f" Changed: {_changes(changes)}." * bool(changes)
+        )
     counted = count_of(sum(night.count is not None for night in trend.nights), "night")
     return sentences or [f"No shift in the {trend.rate} rate stands out from chance over {counted}."]
+
+
+def changes_at(shift: TrendShift) -> list[NewValue]:
+    """List what changed since the last night at the old rate, the build first."""
+    return [*_new_build(shift.builds.before, shift.builds.after), *shift.new_values]
+
+
+def changes_by_night(trend: Trend) -> dict[str, list[NewValue]]:
+    """List for each night what changed since the last one that counted, the build first."""
+    changes, last = {}, None
+    for night in trend.nights:
+        changes[night.id] = [*(_new_build(last.build, night.build) if last else []), *night.new_values]
+        last = night if night.count else last
+    return changes
+
+
+def _new_build(before: str | None, after: str | None) -> list[NewValue]:
+    return [] if before == after else [NewValue(BUILD, before or UNSET, after or UNSET)]
 
 
 def remarks_on(night: TrendNight, trend: Trend) -> list[str]:
@@ -100,27 +123,30 @@ def nights_table(trend: Trend, last: int = 0) -> Table:
 def trend_document(trend: Trend, headline: str | None = None) -> Document:
     """Build the history's document. A night's own `headline` replaces the sentence on the latest night."""
     shifts = [Paragraph(sentence, wrap=False) for sentence in shift_sentences(trend)]
-    nights: Document = [Blank(), Paragraph(f"Nights with {configuration(trend.tags)}:", wrap=False)]
+    nights: Blocks = [Blank(), Paragraph(f"Nights with {configuration(trend.tags)}:", wrap=False)]
     nights.append(nights_table(trend))
     if commands := [line for night in trend.nights if (line := report_command(night, trend))]:
         nights += [Blank(), Command(commands[-1], "To listen to a night, report its run, as in:")]
-    return [
-        Statement(headline or _latest_sentence(trend), wrap=False),
+    blocks: Blocks = [
         Drawing("chart"),
         *([Drawing("shifts", otherwise=shifts)] if trend.shifts else shifts),
         *(Paragraph(sentence, wrap=False) for sentence in again_sentences(trend.decided_again)),
         Section("Nights", [Drawing("nights", otherwise=nights)], "nights"),
     ]
+    return Document(headline or _latest_sentence(trend), blocks, one_line=True)
 
 
 def baseline_document(baseline: Baseline, decided_again: Sequence[Night] = ()) -> Document:
     """Describe the pinned nights, and also how a later judge has decided them again."""
-    title = f"The baseline for {configuration(baseline.tags)}, pinned at {baseline.pinned_at}:"
-    blocks: Document = [Paragraph(title, wrap=False), _baseline_figures(baseline.nights, BASELINE_SETTINGS)]
+    nights = count_of(len(baseline.nights), "night")
+    conclusion = (
+        f"The baseline for {configuration(baseline.tags)} is {nights}, pinned at {baseline.pinned_at}."
+    )
+    blocks: Blocks = [_baseline_figures(baseline.nights, BASELINE_SETTINGS)]
     if decided_again:
         blocks.append(Paragraph("As the latest night's judge decides it:"))
         blocks.append(_baseline_figures(decided_again, JUDGE_SETTINGS))
-    return blocks
+    return Document(conclusion, blocks, one_line=True)
 
 
 def _baseline_figures(nights: Sequence[Night], settings: Sequence[str]) -> Bullets:

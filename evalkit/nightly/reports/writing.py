@@ -13,11 +13,11 @@ from evalkit.nightly.audio import with_audio_state
 from evalkit.nightly.history import REPORTS_FOLDER, History, Night
 from evalkit.nightly.reports.junit import junit_xml
 from evalkit.nightly.reports.night import night_document
-from evalkit.nightly.reports.page import write_trend_page
+from evalkit.nightly.reports.page import latest_trend_file, write_trend_page
 from evalkit.nightly.results import NightReport, Trend
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.report import NightNote
-from evalkit.reporting.json_text import to_json
+from evalkit.reporting.json_text import to_json, with_conclusion
 from evalkit.reporting.markdown.render import as_markdown
 from evalkit.store.outputs import write_output
 from evalkit.workflows.report import REPORT_FILE, write_report
@@ -27,7 +27,7 @@ JSON_FILE = "nightly.json"
 TEXTS: Mapping[str, Callable[[NightReport], str]] = {
     "nightly.md": lambda report: as_markdown(night_document(report)),
     "nightly.xml": junit_xml,
-    JSON_FILE: lambda report: to_json(report) + "\n",
+    JSON_FILE: lambda report: to_json(with_conclusion(report.headline, report)) + "\n",
 }
 
 
@@ -60,7 +60,8 @@ def refresh_trend_pages(history: History, oldest_pruned: Night) -> None:
             with suppress(InputError, OSError, ValueError, KeyError):
                 stored = json.loads((folder / JSON_FILE).read_bytes())
                 trend = with_audio_state(adapter.validate_python(stored["trend"]), history)
-                write_trend_page(trend, folder / TREND_FILE, stored["headline"])
+                limits = {gate["on"]: gate["limit"] for gate in stored["limits"]}
+                write_trend_page(trend, folder / TREND_FILE, stored["headline"], limits.get(trend.rate))
 
 
 def _write_texts(report: NightReport, folder: Path) -> None:
@@ -81,7 +82,19 @@ def _write_pages(report: NightReport, judged: JudgedRun | None, folder: Path) ->
                 write_report(judged, folder / REPORT_FILE, summary=report.summary, night=night)
         finally:  # Last, since it links only to a page that is there.
             if report.trend:
-                write_trend_page(report.trend, folder / TREND_FILE, report.headline)
+                _write_trend_pages(report, report.trend, folder)
     except Exception as error:
         return [f"The HTML pages were not all written. {error}"]
     return []
+
+
+def _write_trend_pages(report: NightReport, trend: Trend, folder: Path) -> None:
+    """Write the trend up to this night. If it is the latest, also renew the history's own page."""
+    limit = next((gate.limit for gate in report.limits if gate.on == trend.rate), None)
+    latest = latest_trend_file(trend)
+    if folder.resolve().parent == latest.parent or latest.exists():
+        with suppress(InputError):  # The night's own page matters more.
+            nights = History(Path(trend.history)).nights(trend.tags)
+            if nights and nights[-1].id == report.night:
+                write_trend_page(trend, latest, limit=limit)
+    write_trend_page(trend, folder / TREND_FILE, report.headline, limit)

@@ -1,129 +1,149 @@
-"""One clip's card: its player, spectrogram, readings and origin."""
+"""One clip's card: its players, its spectrograms, and the evidence that decided its verdict."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from markupsafe import Markup
 
 from evalkit.audio.seams import seams_of
-from evalkit.audio.wav import Audio, read_audio
-from evalkit.errors import InputError
-from evalkit.records import Result, Sample, WordVerdict
-from evalkit.reporting.commands import command
-from evalkit.reporting.html.fault_marks import marked_script, marks_of
-from evalkit.reporting.html.media import Media, media_of, sound_of
+from evalkit.records import Result, WordVerdict
+from evalkit.reporting.html.clip_kinds import KINDS, conversation_of, flags_of, kinds_of
+from evalkit.reporting.html.fault_marks import Mark, marked_script, marks_of
+from evalkit.reporting.html.media import Media
+from evalkit.reporting.html.origin import Origin
 from evalkit.reporting.html.rendering import render
-from evalkit.store.run_folder import RunFolder
 from evalkit.text.phone_alignment import align_phones
 
 PHONE_S = 0.02
 """The least time that a word's last phone is shown for."""
+NOTEBOOK_BYTES = 20_000_000
+TOO_LONG = "The whole recording is too long to play here."
 
 
 @dataclass(frozen=True)
-class Origin:
-    """The run that clips come from."""
+class SpokenWord:
+    word: WordVerdict
+    start_s: float
+    end_s: float
+    phones: Sequence[tuple[str, int]]
+    """Each heard phone, with its milliseconds. Untimed phones are equal."""
 
-    folder: RunFolder
-    endpoint: str | None
-    """None for imported audio."""
 
-    @classmethod
-    def at(cls, path: Path) -> "Origin":
-        endpoint = RunFolder.open(path).meta.endpoint if RunFolder.exists(path) else None
-        return cls(RunFolder(path), endpoint)
+@dataclass(frozen=True)
+class Timeline:
+    """A spectrogram, with what lies within its time."""
 
-    def audio(self, sample: Sample) -> Audio | str:
-        """Read the sample's audio, or return a sentence on why there is none."""
-        if sample.audio is None:
-            return "There is no audio."
-        try:
-            audio = read_audio(self.folder.audio_path(sample))
-        except InputError:
-            return f"The audio is missing or unreadable: {sample.audio}"
-        return audio if len(audio.samples) else "The audio is empty."
+    media: Media
+    marks: Sequence[Mark]
+    words: Sequence[SpokenWord]
+    seams_s: Sequence[float]
 
-    def reference(self, sample: Sample, *, lossless: bool) -> str | None:
-        """Encode the sample's reference clip, if it has one that can be read."""
-        audio = self.audio(replace(sample, audio=sample.ref_audio))
-        return None if isinstance(audio, str) else sound_of(audio, lossless=lossless)
-
-    def file(self, sample: Sample) -> Path | None:
-        try:
-            return self.folder.audio_path(sample)
-        except InputError:
-            return None
-
-    def stored_bytes(self, samples: Iterable[Sample]) -> int:
-        return sum(file.stat().st_size for file in set(map(self.file, samples)) if file and file.is_file())
-
-    def replay_command(self, sample: Sample) -> str | None:
-        if self.endpoint is None or sample.request is None:
-            return None
-        replay = ("--replay", sample.id, "--endpoint", self.endpoint)
-        return command("evalkit", "determinism", self.folder.path, *replay)
+    def at(self, moment_s: float) -> float:
+        """Return the share of the picture's width at which a moment of the clip lies."""
+        return min(max((moment_s - self.media.start_s) / self.media.duration_s, 0.0), 1.0)
 
 
 def sample_html(result: Result, run_path: Path) -> str:
     """Render a player, spectrogram and readings for a notebook. It has no script, and styles only itself."""
-    origin = Origin.at(Path(run_path))
-    audio = origin.audio(result.sample)
-    if isinstance(audio, str):
-        body = evidence(result, origin, absent=audio, alone=True)
-    else:
-        reference = origin.reference(result.sample, lossless=True)
-        body = evidence(result, origin, media_of(audio, lossless=True), reference=reference, alone=True)
-    return str(render("sample", result=result, evidence=body))
+    origin, lossless = Origin.at(Path(run_path)), not result.judgement.sentences
+    body = evidence(
+        result,
+        origin,
+        origin.media(result.sample, lossless=lossless, room=NOTEBOOK_BYTES) or TOO_LONG,
+        origin.excerpts(result, lossless=lossless),
+        reference=origin.reference(result.sample, lossless=lossless, room=NOTEBOOK_BYTES),
+        alone=True,
+    )
+    return str(render("sample", result=result, flags=flags_of(kinds_of(result)), evidence=body))
+
+
+def card(
+    result: Result,
+    number: int,
+    body: Markup,
+    kinds: Sequence[str],
+    groups: Sequence[str] = (),
+    *,
+    opened: bool = False,
+) -> Markup:
+    """Render a row that opens to its `body`. The page's script filters it by its `kinds` and `groups`."""
+    return render(
+        "card",
+        result=result,
+        number=number,
+        evidence=body,
+        kinds=kinds,
+        groups=groups,
+        flags=flags_of(kinds),
+        searched_kinds=[KINDS[kind].plural or kind for kind in kinds if KINDS[kind].meaning],
+        opened=opened,
+        silent="<audio" not in body,
+    )
 
 
 def evidence(
     result: Result,
     origin: Origin,
-    media: Media | None = None,
-    absent: str = "",
+    whole: Media | str,
+    excerpts: Sequence[Media] = (),
+    *,
     link: str | None = None,
     reference: str | int | None = None,
-    *,
+    in_list: bool = True,
     alone: bool = False,
 ) -> Markup:
-    """Render the card's body. Without `media`, it says why that is `absent`, and plays the file at `link`.
+    """Render the card's body. If `whole` is a sentence on why there is no audio, it plays the file at `link`.
 
     `reference` is the reference clip's sound, or its number among those that the page holds.
-    A card that is `alone` has no page, and so no script.
+    A card `in_list` can link to the list's other clips. One that is `alone` has no page, and so no script.
     """
-    seams_s = [seam / media.rate for seam in seams_of(result.sample.chunk_samples)] if media else []
-    judgement = result.judgement
+    sample, judgement = result.sample, result.judgement
+    media = None if isinstance(whole, str) else whole
+    duration_s = media.duration_s if media else judgement.measures.get("duration_s", 0.0)
+    marks = marks_of(judgement, duration_s)
     # A long recording has too many words to show the phones of all.
     words = [
         word for word in judgement.words if word.expected_phones and (word.failed or not judgement.sentences)
     ]
-    duration_s = media.duration_s if media else judgement.measures.get("duration_s", 0.0)
     return render(
         "evidence",
-        sample=result.sample,
+        sample=sample,
         judgement=judgement,
         duration_s=duration_s,
-        marks=marks_of(judgement, duration_s),
+        marks=marks,
         script=marked_script(judgement, duration_s),
-        media=media,
-        absent=absent,
+        whole=whole,
+        timeline=_timeline(result, media, marks) if media and media.picture else None,
+        excerpts=[_timeline(result, excerpt, marks) for excerpt in excerpts],
         link=link,
         reference=reference,
         alone=alone,
-        seams_s=seams_s,
-        words=[(w, align_phones(w.expected_phones, w.heard_phones, result.sample.language)) for w in words],
-        spoken=[_spoken(word) for word in words if word.start_s is not None],
-        command=origin.replay_command(result.sample),
+        words=[
+            (word, align_phones(word.expected_phones, word.heard_phones, sample.language)) for word in words
+        ],
+        conversation=conversation_of(sample) if in_list and not alone else None,
+        command=origin.replay_command(sample),
     )
 
 
-def _spoken(word: WordVerdict) -> tuple[str, float, float, list[tuple[str, int]]]:
-    """Return the word, its span, and each heard phone with its milliseconds. Untimed phones are equal."""
+def _timeline(result: Result, media: Media, marks: Sequence[Mark]) -> Timeline:
+    start_s, end_s = media.start_s, media.start_s + media.duration_s
+    timed = (word for word in result.judgement.words if word.start_s is not None)
+    seams_s = (seam / media.rate for seam in seams_of(result.sample.chunk_samples))
+    return Timeline(
+        media,
+        [mark for mark in marks if mark.start_s <= end_s + PHONE_S and mark.end_s >= start_s],
+        [_spoken(word) for word in timed if start_s <= (word.start_s or 0.0) < end_s],
+        [seam_s for seam_s in seams_s if start_s <= seam_s <= end_s],
+    )
+
+
+def _spoken(word: WordVerdict) -> SpokenWord:
     start_s, end_s = word.start_s or 0.0, word.end_s or 0.0
     if not word.heard_at_s:
-        return word.word, start_s, end_s, [(phone, 1) for phone in word.heard_phones]
+        return SpokenWord(word, start_s, end_s, [(phone, 1) for phone in word.heard_phones])
     edges = [*word.heard_at_s, max(end_s, word.heard_at_s[-1] + PHONE_S)]
     lengths = [round(1000 * (after - at)) for at, after in pairwise(edges)]
-    return word.word, edges[0], edges[-1], list(zip(word.heard_phones, lengths, strict=True))
+    return SpokenWord(word, edges[0], edges[-1], list(zip(word.heard_phones, lengths, strict=True)))

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.charts import axis, rate_axis
-from evalkit.reporting.html.differing_pairs import differing_pairs
 from evalkit.reporting.html.rendering import render
+from evalkit.reporting.html.side_by_side import differing_pairs
 from evalkit.reporting.results.comparison import comparison_document
 from evalkit.stats.compare import Comparison
 from evalkit.stats.difference import ALPHA

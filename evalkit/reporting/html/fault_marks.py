@@ -1,10 +1,14 @@
 """A clip's faults on its card: their places in the script, and over time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalkit.records import Fault, Flaw, Judgement
+from evalkit.records import Fault, Judgement
 from evalkit.reporting.fault_rows import FLAWED, span_of
 from evalkit.text.sentences import word_spans
+
+AROUND_FAULT_S = 1.5
+LONGEST_EXCERPT_S = 10.0
 
 
 @dataclass(frozen=True)
@@ -16,35 +20,54 @@ class Mark:
     reason: str
     start_s: float
     end_s: float
-
-    @property
-    def clock(self) -> str:
-        minutes, tenths = divmod(round(10 * self.start_s), 600)
-        return f"{minutes}:{tenths / 10:04.1f}"
+    probability: float | None = None
+    """None for a flaw, which is measured and not weighed."""
 
 
 def marks_of(judgement: Judgement, duration_s: float) -> list[Mark]:
     """Return a mark for each fault and flaw, in the order of time."""
-    found: list[Fault | Flaw] = [*judgement.faults, *judgement.flaws]
-    return sorted((_mark(one, duration_s) for one in found), key=lambda mark: mark.start_s)
+    faults = [_fault_mark(fault, judgement, duration_s) for fault in judgement.faults]
+    flaws = [Mark(flaw.kind, FLAWED, flaw.reason, flaw.start_s, flaw.end_s) for flaw in judgement.flaws]
+    return sorted([*faults, *flaws], key=lambda mark: mark.start_s)
 
 
 def marked_script(judgement: Judgement, duration_s: float) -> list[tuple[str, Mark | None]]:
     """Cut the text at its faults. Extra speech, or a second fault in the same words, gets an empty part."""
+    if len(judgement.words) < 2 or not judgement.faults:
+        return []
     text = judgement.text or ""
-    spans = word_spans(text, (word.word for word in judgement.words))
-    if not (spans and judgement.faults):
+    if not (spans := word_spans(text, (word.word for word in judgement.words))):
         return []
     parts: list[tuple[str, Mark | None]] = []
     done = 0
     for fault in sorted(judgement.faults, key=lambda fault: (fault.first_word, fault.word_count)):
         start = max(spans[fault.first_word][0] if fault.first_word < len(spans) else len(text), done)
         end = max(spans[fault.words[-1]][1], start) if fault.words else start
-        parts += [(text[done:start], None), (text[start:end], _mark(fault, duration_s))]
+        parts += [(text[done:start], None), (text[start:end], _fault_mark(fault, judgement, duration_s))]
         done = end
     return [*parts, (text[done:], None)]
 
 
-def _mark(found: Fault | Flaw, duration_s: float) -> Mark:
-    verdict = found.verdict if isinstance(found, Fault) else FLAWED
-    return Mark(found.kind, verdict, found.reason, *span_of(found, duration_s))
+def excerpt_spans(marks: Sequence[Mark], duration_s: float, most: int) -> list[tuple[float, float]]:
+    """Choose the parts of a long recording that show its marks, faults before flaws.
+
+    A mark that begins inside an earlier part gets no part of its own.
+    """
+    spans: list[tuple[float, float]] = []
+    for mark in sorted(marks, key=lambda mark: mark.verdict == FLAWED):
+        if len(spans) < most and not any(start_s <= mark.start_s < end_s for start_s, end_s in spans):
+            start_s = max(min(mark.start_s, duration_s) - AROUND_FAULT_S, 0.0)
+            spans.append((start_s, min(mark.end_s + AROUND_FAULT_S, start_s + LONGEST_EXCERPT_S, duration_s)))
+    return spans
+
+
+def _fault_mark(fault: Fault, judgement: Judgement, duration_s: float) -> Mark:
+    start_s, end_s = span_of(fault, duration_s)
+    if fault.kind == "extra" and not fault.words:
+        # Extra speech with no time of its own spans its neighbours, which were said well.
+        before, after = judgement.words[: fault.first_word], judgement.words[fault.first_word :]
+        if before and before[-1].end_s is not None:
+            start_s = max(start_s, before[-1].end_s)
+        if after and after[0].start_s is not None:
+            end_s = min(end_s, after[0].start_s)
+    return Mark(fault.kind, fault.verdict, fault.reason, start_s, max(start_s, end_s), fault.probability)

@@ -10,12 +10,10 @@ from urllib.parse import quote
 from markupsafe import Markup
 from PIL import Image, ImageOps
 
-from evalkit.audio.wav import read_audio, read_duration_s
 from evalkit.errors import InputError
 from evalkit.inputs.media import MEDIA_TYPES
 from evalkit.records import Case, Result, Verdict
 from evalkit.reporting.html.media import sound_of
-from evalkit.reporting.html.packing import MIN_BYTES_PER_SECOND
 from evalkit.reporting.html.rendering import data_url, link_to, render
 from evalkit.store.run_folder import RunFolder
 
@@ -91,9 +89,8 @@ def _embedded(data: bytes, stored: str, kind: str, room: int) -> str | None:
         return data_url(MEDIA_TYPES[Path(stored).suffix], data) if len(data) < room else None
     if kind == "audio":
         try:
-            fits = read_duration_s(data) * MIN_BYTES_PER_SECOND < room
-            return sound_of(read_audio(data), lossless=False) if fits else None
-        except InputError:  # It is too long to decode.
+            return sound_of(data, lossless=False, room=room)
+        except InputError:  # It cannot be decoded here, so it is only linked.
             return None
     if room < MEDIUM_BYTES:
         return None

@@ -1,7 +1,11 @@
-"""A clip's sound and spectrogram, as data URLs."""
+"""A clip's sound and spectrogram, as data URLs. A long recording is read and encoded in blocks."""
 
 import io
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
+from math import ceil, inf
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -9,9 +13,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from evalkit.audio.speech import RATE, resample
-from evalkit.audio.wav import Audio
+from evalkit.audio.wav import Audio, Span, as_wav, read_audio, read_duration_s
 from evalkit.reporting.html.rendering import data_url
 
+BLOCK_S = 30
+"""The most audio that is held at once, which is also the most that one spectrogram shows."""
+MIN_BYTES_PER_SECOND = 5_000
+"""A clip that would not fit at this rate is not worth encoding."""
+BASE64_GROWTH = 4 / 3
 MP3_RATES = (8_000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 MP3_COMPRESSION = 0.7
 """About 36 kbit/s for speech at 24 kHz. Opus is smaller, but five times slower to encode."""
@@ -27,30 +36,89 @@ PICTURE_QUALITY = 30
 
 @dataclass(frozen=True)
 class Media:
+    """A clip, or a part of one."""
+
     sound: str
-    picture: str
+    picture: str | None
+    """None for a long recording, of which a picture would show nothing."""
     duration_s: float
     rate: int
+    start_s: float = 0.0
+    """Where a part begins in its clip."""
+
+    @property
+    def size(self) -> int:
+        return len(self.sound) + len(self.picture or "")
 
 
-def media_of(audio: Audio, *, lossless: bool) -> Media:
-    sound = sound_of(audio, lossless=lossless)
-    return Media(sound, _spectrogram(resample(audio)), audio.duration_s, audio.rate)
+def media_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> Media | None:
+    """Encode a whole clip, and draw it if it is short. Return None if it would take over `room` bytes."""
+    duration_s = read_duration_s(source)
+    if duration_s * MIN_BYTES_PER_SECOND > room:
+        return None
+    if duration_s <= BLOCK_S:
+        media = _drawn(read_audio(source), lossless)
+        return media if media.size <= room else None
+    sound = sound_of(source, lossless=lossless, room=room)
+    return Media(sound, None, duration_s, _read_part(source, 0, 0).rate) if sound else None
 
 
-def sound_of(audio: Audio, *, lossless: bool) -> str:
-    """Encode audio as a data URL, at its original level. An unusual sample rate becomes 16 kHz."""
-    if audio.rate not in MP3_RATES:
-        audio = Audio(resample(audio), RATE)
-    samples, file = np.clip(np.nan_to_num(audio.samples), -1, 1), io.BytesIO()
+def excerpt_of(source: Path, start_s: float, end_s: float, *, lossless: bool) -> Media:
+    """Encode and draw a short part of a recording."""
+    return _drawn(_read_part(source, start_s, end_s), lossless, start_s)
+
+
+def sound_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> str | None:
+    """Encode a whole clip at its original level. Return None if it would take over `room` bytes."""
+    duration_s = read_duration_s(source)
+    if duration_s * MIN_BYTES_PER_SECOND > room:
+        return None
+    blocks = _blocks(source, duration_s) if duration_s > BLOCK_S else [_playable(read_audio(source))]
+    sound = _encode(blocks, lossless, room / max(duration_s, BLOCK_S))
+    return sound if sound and len(sound) <= room else None
+
+
+def _drawn(audio: Audio, lossless: bool, start_s: float = 0.0) -> Media:
+    sound = _encode([_playable(audio)], lossless) or ""
+    return Media(sound, _spectrogram(resample(audio)), audio.duration_s, audio.rate, start_s)
+
+
+def _read_part(source: Path | bytes, start_s: float, end_s: float) -> Audio:
+    return read_audio(as_wav(source, Span(start_s, end_s)))
+
+
+def _playable(audio: Audio) -> Audio:
+    """Bring audio with an unusual sample rate to 16 kHz."""
+    return audio if audio.rate in MP3_RATES else Audio(resample(audio), RATE)
+
+
+def _blocks(source: Path | bytes, duration_s: float) -> Iterator[Audio]:
+    """Read a recording in blocks. Each is resampled with a second on both sides, so that no join clicks."""
+    for start_s in range(0, ceil(duration_s), BLOCK_S):
+        lead_s = min(start_s, 1)
+        audio = _playable(_read_part(source, start_s - lead_s, min(start_s + BLOCK_S + 1, duration_s)))
+        yield Audio(audio.samples[lead_s * audio.rate : (lead_s + BLOCK_S) * audio.rate], audio.rate)
+
+
+def _encode(blocks: Iterable[Audio], lossless: bool, most_bytes_per_second: float = inf) -> str | None:
+    """Encode blocks as one data URL. Give up, and return None, as soon as they take too many bytes."""
+    file, encoder = io.BytesIO(), None
+    with ExitStack() as closing:
+        for count, block in enumerate(blocks, start=1):
+            encoder = encoder or closing.enter_context(_encoder(file, block.rate, lossless))
+            encoder.write(np.clip(np.nan_to_num(block.samples), -1, 1))
+            if file.tell() * BASE64_GROWTH > most_bytes_per_second * count * BLOCK_S:
+                return None
+    return data_url("audio/flac" if lossless else "audio/mpeg", file.getvalue())
+
+
+def _encoder(file: io.BytesIO, rate: int, lossless: bool) -> soundfile.SoundFile:
     if lossless:
-        soundfile.write(file, samples, audio.rate, format="FLAC", subtype="PCM_16")
-        return data_url("audio/flac", file.getvalue())
+        return soundfile.SoundFile(file, "w", rate, 1, format="FLAC", subtype="PCM_16")
     # A variable rate comes with the header that tells a player to skip the encoder's delay.
-    soundfile.write(
-        file, samples, audio.rate, format="MP3", compression_level=MP3_COMPRESSION, bitrate_mode="VARIABLE"
+    return soundfile.SoundFile(
+        file, "w", rate, 1, format="MP3", compression_level=MP3_COMPRESSION, bitrate_mode="VARIABLE"
     )
-    return data_url("audio/mpeg", file.getvalue())
 
 
 def _spectrogram(samples: np.ndarray) -> str:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import os
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from evalkit.reporting import document
 
 PACKAGE = "evalkit.reporting.html"
 REPORT_FILE = "report.html"
+CLIPS_DRAWING = "player_notice"
+"""The drawing that stands where a document lists its clips."""
 
 
 def render(template: str, **values: Any) -> Markup:
@@ -44,6 +46,22 @@ def _static(*names: str) -> Markup:
     return Markup("\n".join((folder / name).read_text("utf-8") for name in names))
 
 
+def _page_parts(result: document.Document) -> tuple[document.Blocks, document.Blocks, document.Blocks]:
+    """Divide a document into the blocks above the page's clips, those below them, and the sections."""
+    blocks = list(document.blocks_for("html", result.blocks))
+    loose = [block for block in blocks if not isinstance(block, document.Section)]
+    drawings = [block.name if isinstance(block, document.Drawing) else None for block in loose]
+    end = drawings.index(CLIPS_DRAWING) + 1 if CLIPS_DRAWING in drawings else len(loose)
+    sections = [block for block in blocks if isinstance(block, document.Section)]
+    return loose[:end], loose[end:], [*sorted(sections, key=lambda section: section.folded)]
+
+
+def _clock(seconds: float) -> str:
+    """Write a time within a clip, as in `0.9 s` or `12:03.5`."""
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    return f"{minutes}:{tenths / 10:04.1f}" if minutes else f"{tenths / 10:.1f} s"
+
+
 def _script_hash(script: str) -> str:
     """Return the hash by which a content security policy allows one script to run."""
     return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
@@ -64,7 +82,8 @@ def _environment() -> Environment:
         percent=wording.percent,
         count_of=wording.count_of,
         calibration_phrase=wording.calibration_phrase,
-        in_page_order=partial(document.in_page_order, "html"),
+        page_parts=_page_parts,
+        clock=_clock,
         script_hash=_script_hash,
         listener=lambda name: ROLES[name].title if name in ROLES else name,
         thousands="{:,}".format,

@@ -1,5 +1,6 @@
 """A judged run as one page."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ from evalkit.records import JudgedRun
 from evalkit.reporting.commands import Advice
 from evalkit.reporting.html import run_charts
 from evalkit.reporting.html.charts import Plane, rate_axis
-from evalkit.reporting.html.clip import Origin
+from evalkit.reporting.html.clip_kinds import KINDS, NEED_A_LOOK, ClipIndex, change_group
 from evalkit.reporting.html.inputs import inputs_section
+from evalkit.reporting.html.origin import Origin
 from evalkit.reporting.html.packing import Packed, pack
 from evalkit.reporting.html.rendering import link_to, render
 from evalkit.reporting.html.review import entry_bytes, review_of
@@ -21,6 +23,8 @@ from evalkit.stats.trials import select_trials, worst_first
 from evalkit.store.meta import RunMeta
 
 NOTES_BYTES = 2_000
+FEWEST_ROWS, MOST_ROWS = 5, 20
+"""The list starts with the clips that need a look, within these bounds. A button shows more."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class NightNote:
     id: str
     headline: str
     trend: Path | None
+    """The page of the trend as it was on that night."""
     pruned: bool = False
 
 
@@ -41,13 +46,20 @@ def report_page(
     review_clips: int,
     night: NightNote | None = None,
     unused: Advice | None = None,
+    slices: Mapping[str, str] | None = None,
 ) -> str:
     """Render a run's page. `page` is where it will be saved, so that it can link audio that has no room.
 
-    `unused` is advice about a calibration that is not in use.
+    `unused` is advice about a calibration that is not in use. `slices` gives each sample's value of
+    `summary.by`, by its id.
     """
     origin, trend = Origin.at(Path(run.path)), night.trend if night else None
-    values = _above_the_clips(run, summary, origin.folder.meta) | {
+    index = ClipIndex(run.results, summary, slices or {})
+    needing_a_look = sum(index.urgency(result) < len(NEED_A_LOOK) for result in run.results)
+    values = _findings(run, summary, origin.folder.meta) | {
+        "index": index,
+        "kinds": KINDS,
+        "first_rows": min(max(needing_a_look, FEWEST_ROWS), MOST_ROWS),
         "max_bytes": max_bytes,
         "night": night,
         "trend_link": trend and link_to(trend.resolve(), page.resolve().parent),
@@ -60,12 +72,14 @@ def report_page(
     room = max_bytes - len(frame.encode()) - NOTES_BYTES - queued
     if room <= 0:
         raise InputError(f"The report of {run.path} needs more than {max_bytes / 1e6:g} MB. Raise --max-mb.")
-    return render("report", **values, **_clips(run, pack(run.results, origin, page, room, review_clips)))
+    packed = pack(run.results, index, origin, page, room, review_clips)
+    return render("report", **values, **_clips(run, packed))
 
 
-def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[str, Any]:
+def _findings(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[str, Any]:
     trials, test = select_trials(run.results).results, summary.retry_test
     bars = run_charts.headline_bars(summary)
+    languages = run_charts.language_rates(run.results, summary)
     garbled_and_wrong = zip(summary.garbled.cases, summary.wrong.cases, strict=True)
     cases = sorted(garbled_and_wrong, key=lambda pair: worst_first(pair[0]))
     return {
@@ -80,7 +94,10 @@ def _above_the_clips(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[st
         "fails": {name: run_charts.fails_by_verdict(trials, name) for name in summary.listeners},
         "cases": cases,
         "case_axis": rate_axis(garbled.high or garbled.rate for garbled, _ in cases),
+        "languages": languages,
+        "language_axis": rate_axis(one.garbled.high for one in languages.values()),
         "changes": run_charts.phone_changes(trials),
+        "change_group": change_group,
         "retry_plane": Plane(rate_axis([1]), rate_axis([1])),
         "fresh_seeds": run_charts.retry_curve(test, same_seeds=False),
         "same_seeds": run_charts.retry_curve(test, same_seeds=True),

@@ -8,8 +8,7 @@ from typing import Any
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Result
 from evalkit.reporting.commands import run_command
-from evalkit.reporting.html.clip import Origin
-from evalkit.reporting.html.media import sound_of
+from evalkit.reporting.html.origin import Origin
 from evalkit.reporting.html.packing import fingerprint, random_order
 from evalkit.reporting.html.rendering import render
 from evalkit.store.cache import digest
@@ -97,14 +96,21 @@ class _Contents:
         """Add a clip, and return False if there is no room. A clip whose file is lost is skipped."""
         if result.sample.id in self.clips:
             return True
-        audio, text = self._origin.audio(result.sample), result.judgement.text or ""
-        if isinstance(audio, str) and result.sample.audio:
-            return True
-        sound = None if isinstance(audio, str) else sound_of(audio, lossless=self.lossless)
-        used = self._used + len(sound or "") + 6 * len(ascii(text)) + 2 * entry_bytes(result)
-        if used <= limit:
-            self.clips[result.sample.id], self._used = {"text": text, "sound": sound}, used
-        return used <= limit
+        text = result.judgement.text or ""
+        used = self._used + 6 * len(ascii(text)) + 2 * entry_bytes(result)
+        sound = None
+        if result.sample.audio:
+            try:
+                sound = self._origin.sound(result.sample, lossless=self.lossless, room=limit - used)
+            except InputError:
+                return True
+            if sound is None:
+                return False
+        if used > limit:
+            return False
+        self.clips[result.sample.id] = {"text": text, "sound": sound}
+        self._used = used + len(sound or "")
+        return True
 
 
 def _page(run: JudgedRun, drawn: Sequence[Result], contents: _Contents, left_out: int) -> str:

@@ -8,11 +8,12 @@ import numpy as np
 
 from evalkit.records import Result, Verdict
 from evalkit.reporting.html.charts import Plane, axis
+from evalkit.reporting.html.clip_kinds import sound_changes
 from evalkit.stats.listeners import CI_JUDGE, by_listener
 from evalkit.stats.retry import RetryTest, retry_odds
+from evalkit.stats.slices import Slice, slice_rates
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import RunTally
-from evalkit.text.phone_alignment import align_phones
 
 HEARD_VERDICTS = (Verdict.CORRECT, Verdict.DEGRADED, Verdict.WRONG, Verdict.BROKEN)
 CURVE_POINTS = 101
@@ -25,6 +26,8 @@ class Bar:
     """A rate, and the counts that make it up: wrong or broken, degraded, correct, and flawed."""
 
     name: str
+    kind: str
+    """The kind of clip that it counts."""
     tally: RunTally
     parts: tuple[int, int, int, int]
 
@@ -34,7 +37,7 @@ class PhoneChange:
     expected: str | None
     heard: str | None
     garbled: int
-    """How often it was heard in garbled clips."""
+    """The number of garbled clips in which it was heard."""
     correct: int
 
 
@@ -50,13 +53,13 @@ class Latency:
 def headline_bars(summary: Summary) -> list[Bar]:
     wrong, garbled = summary.wrong.failures, summary.garbled.failures
     bars = [
-        Bar("Garbled", summary.garbled, (wrong, garbled - wrong, 0, 0)),
-        Bar("Wrong", summary.wrong, (wrong, 0, 0, 0)),
+        Bar("Garbled", "garbled", summary.garbled, (wrong, garbled - wrong, 0, 0)),
+        Bar("Wrong or broken", "wrong or broken", summary.wrong, (wrong, 0, 0, 0)),
     ]
     if summary.flawed.trials:
-        bars.append(Bar("Flawed", summary.flawed, (0, 0, 0, summary.flawed.failures)))
+        bars.append(Bar("Flawed", "flawed", summary.flawed, (0, 0, 0, summary.flawed.failures)))
     if (ci := summary.listeners.get(CI_JUDGE)) and ci.reported.trials:
-        bars.append(Bar("CI judge fails", ci.reported, (*ci.failures_by_verdict, 0)))
+        bars.append(Bar("CI judge fails", "CI judge fails", ci.reported, (*ci.failures_by_verdict, 0)))
     return bars
 
 
@@ -69,17 +72,23 @@ def fails_by_verdict(trials: Sequence[Result], listener: str) -> dict[Verdict, t
 
 
 def phone_changes(trials: Sequence[Result]) -> list[PhoneChange]:
-    """Count the changes that good speech does not make, the commonest in garbled clips first."""
+    """Count the clips with each change that good speech does not make, most garbled clips first."""
     counts = Counter(
-        (edit.expected, edit.heard, result.judgement.verdict.counts_as("garbled"))
+        (*change, result.judgement.verdict.counts_as("garbled"))
         for result in trials
-        for word in result.judgement.words
-        for edit in align_phones(word.expected_phones, word.heard_phones, result.sample.language)
-        if edit.cost
+        for change in sound_changes(result.judgement.words, result.sample.language)
     )
     pairs = dict.fromkeys((expected, heard) for expected, heard, _ in counts)
     changes = [PhoneChange(a, b, counts[a, b, True], counts[a, b, False]) for a, b in pairs]
     return sorted(changes, key=lambda change: (-change.garbled, -change.correct))
+
+
+def language_rates(results: Sequence[Result], summary: Summary) -> dict[str, Slice]:
+    """Give the rates of each language, if there are several and the summary is not already sliced by them."""
+    languages = {r.sample.id: r.sample.language_tag or r.sample.language for r in results}
+    if len(set(languages.values())) < 2 or summary.by == "language":
+        return {}
+    return slice_rates(results, languages, "garbled")
 
 
 def retry_curve(test: RetryTest, *, same_seeds: bool) -> list[tuple[float, float]]:

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from evalkit.audio.seams import seams_of
-from evalkit.audio.wav import read_audio
 from evalkit.audio.waveform import Side
 from evalkit.errors import InputError
-from evalkit.reporting.document import Fact, Section, Statement
+from evalkit.reporting.document import Document, Fact, Section
 from evalkit.reporting.html.charts import Plane, axis
 from evalkit.reporting.html.media import sound_of
 from evalkit.reporting.html.rendering import render
@@ -41,9 +40,7 @@ class DrawnPair:
 
 def write_diff_page(diff: AudioDiff | RunDiff, out: Path, heading: str | None = None) -> Path:
     """Write the page of a waveform diff of two clips, or of two runs. `heading` replaces its summary."""
-    document = diff.document()
-    if heading:
-        document[0] = Statement(heading)
+    blocks = list(diff.document().blocks)
     if isinstance(diff, AudioDiff):
         drawn = {"": diff}
     else:
@@ -51,11 +48,12 @@ def write_diff_page(diff: AudioDiff | RunDiff, out: Path, heading: str | None = 
         differing = [(name, clips) for name, clips in compared if clips.kind is not Kind.IDENTICAL]
         drawn = dict(differing[:MAX_DRAWN])
         for name, clips in drawn.items():
-            document.append(Section(f"{name}: {clips.summary}", list(clips.evidence(name))))
+            blocks.append(Section(f"{name}: {clips.summary}", list(clips.evidence(name))))
         if undrawn := len(differing) - len(drawn):
             advice = "Give evalkit diff their two WAVs to see them."
             text = f"To keep the page small, the waveforms of {count_of(undrawn, 'more pair')}. {advice}"
-            document.append(Fact("Left out", text, "warning"))
+            blocks.append(Fact("Left out", text, "warning"))
+    document = Document(heading or diff.summary, blocks)
     return write_output(Path(out), render("waveforms/diff/page", document=document, drawings=_draw(drawn)))
 
 
@@ -94,6 +92,6 @@ def _wave(side: Side, played: bool) -> Wave:
 def _sound(side: Side) -> str | None:
     """Encode a side's file, if it is still there. A difference keeps no samples of its own."""
     try:
-        return sound_of(read_audio(Path(side.path)), lossless=True) if side.path and side.samples else None
+        return sound_of(Path(side.path), lossless=True) if side.path and side.samples else None
     except InputError:
         return None

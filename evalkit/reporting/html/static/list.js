@@ -1,9 +1,11 @@
 // Filtering, sorting and searching the clips. The address holds the view: #clips?show=wrong&sort=id&clip=ID.
+const list = document.getElementById("list");
 const controls = document.querySelector(".controls");
+const more = document.getElementById("more");
 const fields = controls.elements;
-const DEFAULT_VIEW = { search: "", show: "", case: "", sort: "rank", clip: "" };
-const MENUS = ["search", "show", "case", "sort"];
-const GARBLED = ["wrong", "broken", "degraded"];
+const DEFAULT_VIEW = { search: "", show: "", among: "", sort: "rank", clip: "", rows: "" };
+const MENUS = ["search", "show", "among", "sort"];
+const MORE_ROWS = 100;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 const ORDERS = {
   rank: (a, b) => a.rank - b.rank,
@@ -15,14 +17,15 @@ const ORDERS = {
 };
 
 const entries = [...list.children].map((card, rank) => {
-  const textOf = (part) => card.querySelector(part).textContent;
-  const kinds = [textOf(".verdict"), ...[...card.querySelector(".flags").children].map((flag) => flag.textContent)];
-  if (GARBLED.includes(kinds[0])) kinds.push("garbled");
-  if (card.querySelector(".flags .flaw")) kinds.push("flawed");
-  const shown = [".id", ".says", ".p"].map(textOf);
-  const words = [...kinds, ...shown, card.dataset.case, card.dataset.find].join(" ").toLowerCase();
-  return { ...card.dataset, card, rank, kinds, words, id: textOf(".id") };
+  const { p, order, seconds, kinds, groups } = card.dataset;
+  const id = card.querySelector(".id").textContent;
+  return { card, rank, id, p, order, seconds, kinds: kinds.split(","), groups: JSON.parse(groups) };
 });
+
+function wordsOf(entry) {
+  entry.words ??= `${entry.card.firstElementChild.textContent} ${entry.card.dataset.find}`.toLowerCase();
+  return entry.words;
+}
 
 let view = DEFAULT_VIEW;
 
@@ -32,21 +35,45 @@ function addressOf(wanted) {
   return changed.length ? `#clips?${query}` : "#clips";
 }
 
+/** The whole list starts with only the clips that need a look, so that the rest of the page is within reach. */
+function rowsToShow() {
+  const isWholeList = MENUS.every((name) => view[name] === DEFAULT_VIEW[name]);
+  return Number(view.rows) || (isWholeList ? Number(list.dataset.rows) : MORE_ROWS);
+}
+
 function filter() {
-  const terms = view.search.toLowerCase().split(/\s+/);
-  const matches = (entry) =>
-    (!view.show || entry.kinds.includes(view.show)) &&
-    (!view.case || entry.case === view.case) &&
-    terms.every((term) => entry.words.includes(term));
-  for (const entry of entries) entry.card.hidden = !(matches(entry) || entry.id === view.clip);
-  const shown = entries.filter(({ card }) => !card.hidden).length;
-  const absent = view.clip && !entries.some(({ id }) => id === view.clip) ? `${view.clip} is not on this page. ` : "";
-  fields.count.value = `${absent}${shown.toLocaleString("en")} of ${entries.length.toLocaleString("en")} shown`;
+  const terms = view.search.toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = entries.filter(
+    (entry) =>
+      (!view.show || entry.kinds.includes(view.show)) &&
+      (!view.among || entry.groups.includes(view.among)) &&
+      terms.every((term) => wordsOf(entry).includes(term)),
+  );
+  const shown = new Set(matches.slice(0, rowsToShow()));
+  const named = entries.find(({ id }) => id === view.clip);
+  if (named) shown.add(named);
+  for (const entry of entries) entry.card.hidden = !shown.has(entry);
+  const count = (number) => number.toLocaleString("en");
+  const absent = view.clip && !named ? `${view.clip} is not on this page. ` : "";
+  fields.count.value = `${absent}${count(shown.size)} of ${count(entries.length)} shown`;
+  const rest = matches.filter((entry) => !shown.has(entry)).length;
+  more.hidden = rest === 0;
+  more.textContent = rest > MORE_ROWS ? `Show ${MORE_ROWS} more of the other ${count(rest)}` : `Show the other ${rest}`;
 }
 
 function sort() {
   const order = ORDERS[view.sort];
   for (const { card } of entries.sort((a, b) => order(a, b) || a.rank - b.rank)) list.append(card);
+}
+
+/** Offer the groups of each name, such as `turn: 1` and `turn: 2`, if there are several. */
+function fillGroupMenu() {
+  const groups = [...new Set(entries.flatMap((entry) => entry.groups))];
+  for (const heading of fields.among.querySelectorAll("optgroup")) {
+    const members = groups.filter((group) => group.startsWith(`${heading.label}: `)).sort(byName);
+    if (members.length > 1) heading.append(...members.map((group) => new Option(group, group)));
+    else heading.remove();
+  }
 }
 
 /** A menu gains a choice that it lacks, as from another run's address, so that it always names what is shown. */
@@ -56,6 +83,7 @@ function showMenus() {
     if (field.value !== view[name]) field.value = view[name];
     if (field.value !== view[name]) field.add?.(new Option(view[name], view[name], false, true));
   }
+  fields.among.parentElement.hidden = fields.among.length === 1;
 }
 
 function showView(next) {
@@ -91,15 +119,21 @@ function followAddress() {
   card?.querySelector("summary").focus({ preventScroll: true });
 }
 
-for (const name of [...new Set(entries.map((entry) => entry.case))].filter(Boolean).sort(byName)) {
-  fields.case.add(new Option(name, name));
+/** The links inside a card come into being only when it opens. */
+function setAddresses(within) {
+  for (const link of within.querySelectorAll("a:is([data-show], [data-among], [data-clip])")) {
+    link.setAttribute("href", addressOf(link.dataset));
+  }
 }
-for (const link of document.querySelectorAll("a[data-case], a[data-show], a[data-clip]")) {
-  link.setAttribute("href", addressOf(link.dataset));
-}
+
+fillGroupMenu();
+setAddresses(document);
+onCard("toggle", ".clip[open]", setAddresses);
+more.addEventListener("click", () => changeView({ rows: rowsToShow() + MORE_ROWS }, "replaceState"));
 controls.addEventListener("input", ({ target }) => {
   const typingOn = target === fields.search && view.search;
-  changeView({ [target.name]: target.value, clip: "" }, typingOn ? "replaceState" : "pushState");
+  changeView({ [target.name]: target.value, clip: "", rows: "" }, typingOn ? "replaceState" : "pushState");
+  if (list.getBoundingClientRect().top < controls.getBoundingClientRect().bottom - 1) list.parentElement.scrollIntoView();
 });
 controls.addEventListener("submit", (event) => event.preventDefault());
 list.addEventListener("click", ({ target }) => {
@@ -108,11 +142,12 @@ list.addEventListener("click", ({ target }) => {
   if (!card.open || id === view.clip) changeView({ clip: card.open ? "" : id }, "replaceState");
 });
 addEventListener("click", ({ target }) => {
-  if (!target.matches("a[href^='#clips']") || target.hash !== location.hash) return;
+  if (target.closest("a[href^='#clips']")?.hash !== location.hash) return;
   history.replaceState(null, ""); // The address will not change, and the link must still lead there.
   followAddress();
 });
 new ResizeObserver(measureBar).observe(controls);
 addEventListener("hashchange", followAddress);
 showView(DEFAULT_VIEW);
+list.classList.remove("unfiltered");
 followAddress();

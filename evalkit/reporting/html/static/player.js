@@ -1,5 +1,4 @@
-// Opening a card and playing its clip.
-const list = document.getElementById("list");
+// Opening a card and playing its clip. A long recording has a player for the whole, and one for each excerpt.
 const AROUND_FAULT_S = 0.7;
 /** The time at which each player is to stop, while it plays a fault. */
 const stopsAt = new WeakMap();
@@ -14,74 +13,102 @@ function inflate(card) {
 }
 
 function playerOf(card) {
-  return inflate(card).querySelector("audio");
+  return inflate(card).querySelector(".sound audio");
 }
 
-function scrollToFault(card) {
-  const word = card.querySelector(".spoken .named") ?? card.querySelector(".picture .flaw");
-  if (!word) return;
-  const scroller = word.closest(".scroller");
-  scroller.scrollLeft = word.offsetLeft - scroller.clientWidth / 2;
+function secondsOf(sound) {
+  return Number(sound.querySelector(".timeline").style.getPropertyValue("--seconds"));
 }
 
-/** Play a fault with a little of what surrounds it, and bring its words into view. */
+function scrollToMarks(card) {
+  for (const scroller of inflate(card).querySelectorAll(".scroller")) {
+    const mark = scroller.querySelector(".mark:not(.is-flawed)") ?? scroller.querySelector(".mark");
+    if (mark) scroller.scrollLeft = mark.offsetLeft - scroller.clientWidth / 2;
+  }
+}
+
+/** Choose an excerpt that holds all of this span. One that holds its start will do if the whole cannot play. */
+function playerFor(card, from, until) {
+  const whole = playerOf(card);
+  const needed = whole?.preload === "none" ? from : until;
+  const holds = (part) => part.dataset.start <= from && needed <= Number(part.dataset.start) + secondsOf(part) + 0.01;
+  return [...card.querySelectorAll(".excerpt")].findLast(holds)?.querySelector("audio") ?? whole;
+}
+
+/** Play a fault with a little of what surrounds it, and bring its words and its excerpt into view. */
 function playFault(card, mark) {
-  const audio = playerOf(card);
+  const [from, until] = [Number(mark.dataset.from), Number(mark.dataset.until)];
+  const audio = playerFor(card, from, until);
   if (!audio) return;
   const script = card.querySelector(".script");
   const words = script?.querySelector(`[data-from="${mark.dataset.from}"]`);
   if (words && words !== mark) script.scrollTop = words.offsetTop - script.clientHeight / 2;
-  audio.currentTime = Math.max(Number(mark.dataset.from) - AROUND_FAULT_S, 0);
-  stopsAt.set(audio, Number(mark.dataset.until) + AROUND_FAULT_S);
+  const sound = audio.closest(".sound");
+  if (sound.matches(".excerpt")) sound.parentElement.scrollTop = sound.offsetTop;
+  const offset = Number(sound.dataset.start ?? 0);
+  audio.currentTime = Math.max(from - offset - AROUND_FAULT_S, 0);
+  stopsAt.set(audio, until - offset + AROUND_FAULT_S);
   start(audio);
 }
 
-function followPlayback(card, audio) {
-  const picture = card.querySelector(".picture");
+function playFrom(picture, clientX) {
+  const sound = picture.closest(".sound");
+  const audio = sound.querySelector("audio");
+  const box = picture.getBoundingClientRect();
+  stopsAt.delete(audio);
+  audio.currentTime = ((clientX - box.left) / box.width) * secondsOf(sound);
+  start(audio);
+}
+
+function followPlayback(audio) {
+  const sound = audio.closest(".sound");
+  const picture = sound.querySelector(".picture");
   if (!picture) return;
   const scroller = picture.closest(".scroller");
   const head = picture.appendChild(Object.assign(document.createElement("i"), { className: "playhead" }));
   (function move() {
     if (audio.paused) return head.remove();
-    const x = (audio.currentTime / secondsOf(picture)) * picture.clientWidth;
+    const x = (audio.currentTime / secondsOf(sound)) * picture.clientWidth;
     head.style.left = `${x}px`;
     if (x < scroller.scrollLeft || x > scroller.scrollLeft + scroller.clientWidth) scroller.scrollLeft = x;
     requestAnimationFrame(move);
   })();
 }
 
-function secondsOf(picture) {
-  return Number(picture.parentElement.style.getPropertyValue("--seconds"));
+function playingIn(card) {
+  return [...card.querySelectorAll(".sound audio")].find((audio) => !audio.paused && !audio.error);
 }
 
-/** These events do not bubble, so they are caught on their way down. A reference clip's are not the card's. */
-function onCard(type, handle) {
-  list.addEventListener(type, ({ target }) => target.closest(".reference") || handle(target.closest(".clip"), target), true);
-}
-
-function showPlaying(card, playing) {
+function showPlaying(card) {
+  const playing = Boolean(playingIn(card));
   const button = card.querySelector(".play");
   button.classList.toggle("playing", playing);
   button.ariaLabel = `${playing ? "Pause" : "Play"} ${card.querySelector(".id").textContent}`;
 }
 
-onCard("toggle", (card) => card.open && scrollToFault(inflate(card)));
-onCard("play", (card, audio) => {
-  showPlaying(card, true);
-  followPlayback(card, audio);
+/** These events do not bubble, so they are caught on their way down. */
+function onCard(type, selector, handle) {
+  const listener = ({ target }) => target.matches(selector) && handle(target.closest(".clip"), target);
+  document.body.addEventListener(type, listener, true);
+}
+
+onCard("toggle", ".clip[open]", scrollToMarks);
+onCard("play", ".sound audio", (card, audio) => {
+  showPlaying(card);
+  followPlayback(audio);
 });
-onCard("timeupdate", (card, audio) => audio.currentTime >= stopsAt.get(audio) && audio.pause());
-onCard("pause", (card, audio) => {
-  showPlaying(card, false);
+onCard("timeupdate", ".sound audio", (card, audio) => audio.currentTime >= stopsAt.get(audio) && audio.pause());
+onCard("pause", ".sound audio", (card, audio) => {
+  showPlaying(card);
   if (audio.paused) stopsAt.delete(audio);
 });
-onCard("error", (card) => {
-  showPlaying(card, false);
-  card.querySelector(".sound .aside").textContent = "Cannot play this. Find the WAV in the run folder.";
+onCard("error", ".sound audio", (card, audio) => {
+  showPlaying(card);
+  audio.closest(".sound").querySelector(".aside").textContent = "Cannot play this. Find the WAV in the run folder.";
   card.open = true;
 });
 
-list.addEventListener("click", (event) => {
+document.body.addEventListener("click", (event) => {
   const card = event.target.closest(".clip");
   const picture = event.target.closest(".picture");
   const mark = event.target.closest("[data-from]");
@@ -89,19 +116,15 @@ list.addEventListener("click", (event) => {
     playFault(card, mark);
   } else if (event.target.matches(".play")) {
     event.preventDefault();
-    const audio = playerOf(card);
-    if (audio.paused) start(audio);
-    else audio.pause();
+    if (playingIn(card)) pauseAll();
+    else start(playerOf(card));
   } else if (picture) {
-    stopsAt.delete(playerOf(card));
-    const box = picture.getBoundingClientRect();
-    playerOf(card).currentTime = ((event.clientX - box.left) / box.width) * secondsOf(picture);
-    start(playerOf(card));
+    playFrom(picture, event.clientX);
   }
 });
-list.addEventListener("keydown", (event) => {
+document.body.addEventListener("keydown", (event) => {
   if (!event.target.matches("[data-from]") || !["Enter", " "].includes(event.key)) return;
   event.preventDefault();
   event.target.click();
 });
-list.querySelectorAll("[open]").forEach((card) => scrollToFault(inflate(card)));
+document.querySelectorAll(".clip[open]").forEach(scrollToMarks);

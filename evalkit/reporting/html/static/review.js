@@ -18,7 +18,8 @@ function showCounts() {
   const doubtful = queues.doubtful.filter(({ id }) => answers.has(id)).length;
   const enough = Math.min(good, garbled) >= queues.needed;
   part("random").value = `${random} of ${Math.max(random, queues.random.length)}`;
-  part("doubtful").value = `${doubtful} of ${queues.doubtful.length}`;
+  // A count that rose in the random set would tell the listener that the panel doubts the last clip.
+  part("doubtful").value = `${queueName === "doubtful" ? `${doubtful} of ` : ""}${queues.doubtful.length}`;
   part("counts").textContent = [
     `${good} good and ${garbled} garbled.`,
     enough ? "Enough to calibrate." : `A calibration needs ${queues.needed} of each.`,
@@ -70,7 +71,8 @@ function route() {
 }
 
 for (const button of review.querySelectorAll("[data-label]")) {
-  button.onclick = () => {
+  button.onclick = ({ detail: clicks }) => {
+    if (clicks > 1) return; // The second click of a double click would label the next clip unheard.
     const correcting = place < firstUnanswered();
     setLabel(queues[queueName][place], button.dataset.label);
     goTo(correcting ? place + 1 : firstUnanswered());
@@ -81,6 +83,7 @@ for (const button of review.querySelectorAll("[data-queue]")) {
     queueName = button.dataset.queue;
     remember();
     goTo(firstUnanswered());
+    takeKeys();
   };
 }
 part("back").onclick = () => goTo(place - 1);
@@ -96,7 +99,7 @@ part("clear").onclick = () => {
 
 reviewAudio.addEventListener("focus", takeKeys);
 review.addEventListener("click", ({ target, detail: clicks }) => {
-  if (clicks && target.closest("[data-key], [data-queue], #review-clear")) takeKeys();
+  if (clicks && target.closest("[data-key], #review-clear")) takeKeys();
 });
 addEventListener("keydown", (event) => {
   if (!isOpen() || event.ctrlKey || event.metaKey || event.altKey) return;
