@@ -9,7 +9,7 @@ from evalkit.errors import InputError
 from evalkit.read_log import files_read
 from evalkit.secrets import blank
 from evalkit.store.endings import Format, check_ending, format_of
-from evalkit.store.files import write_atomically
+from evalkit.store.files import Content, blocks_of, write_atomically
 
 RECORDS = {
     "run": ("run.json", "plans.jsonl", "samples.jsonl", "readings.jsonl", "verdicts.jsonl", "audio", "media"),
@@ -41,17 +41,17 @@ def check_output(out: Path, form: Format | None = None) -> None:
         raise _cannot_write(out, error) from error
 
 
-def write_output(out: Path, content: str | bytes) -> Path:
+def write_output(out: Path, content: str | Content) -> Path:
     """Replace `out` atomically, making its folder if need be. Text is written as UTF-8.
 
     A link is written through, and a file keeps its permissions. A pipe or a device is simply written to.
     """
     data = blank(content).encode("utf-8", "backslashreplace") if isinstance(content, str) else content
-    check_output(out, format_of(data))
+    check_output(out, format_of(next(blocks_of(data), b"")))
     try:
         if is_stream(out):
             with out.open("ab") as stream:
-                stream.write(data)
+                stream.writelines(blocks_of(data))
         else:
             target = Path(os.path.realpath(out))
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,7 @@ from evalkit.read_log import log_read
 from evalkit.records import Case, Sample
 from evalkit.secrets import blank_fields, blank_message
 from evalkit.store import jsonl
-from evalkit.store.files import lock_for, write_atomically, writing
+from evalkit.store.files import Content, lock_for, sha256_of, write_atomically, writing
 from evalkit.store.judge_records import parse_record, record_json
 from evalkit.store.media import MediaStore
 from evalkit.store.meta import RunMeta, case_json, differences, meta_json
@@ -203,7 +203,7 @@ class RunFolder:
         except OSError as error:
             raise InputError(f"Cannot read {self.audio_path(sample)}: {error.strerror}.") from error
 
-    def add_sample(self, sample: Sample, wav: bytes | None, *, replaces_error: bool = False) -> Sample:
+    def add_sample(self, sample: Sample, wav: Content | None, *, replaces_error: bool = False) -> Sample:
         """Store the audio, then the row that points at it. Returns the sample as stored.
 
         With `replaces_error`, it may take the place of a sample of the same id that is an error or has lost
@@ -212,7 +212,7 @@ class RunFolder:
         return self.add_samples([(sample, wav)], replaces_error=replaces_error)[0]
 
     def add_samples(
-        self, samples: Iterable[tuple[Sample, bytes | None]], *, replaces_error: bool = False
+        self, samples: Iterable[tuple[Sample, Content | None]], *, replaces_error: bool = False
     ) -> list[Sample]:
         """Store several samples as `add_sample` does, under one lock."""
         with self._turn, writing(self.path), lock_for(self.path / "samples"):
@@ -237,14 +237,14 @@ class RunFolder:
         is_lost = sample.audio is not None and not (self.path / sample.audio).exists()
         return sample.error is not None or is_lost
 
-    def _store_audio(self, sample: Sample, wav: bytes | None, take: int) -> Sample:
+    def _store_audio(self, sample: Sample, wav: Content | None, take: int) -> Sample:
         if wav is None:
             return sample
         again = f".{take}" if take > 1 else ""
         name = f"{AUDIO_FOLDER}/{file_name(sample.id)}{again}.wav"
         (self.path / AUDIO_FOLDER).mkdir(exist_ok=True)
         write_atomically(self.path / name, wav)
-        return replace(sample, audio=name, audio_sha256=hashlib.sha256(wav).hexdigest())
+        return replace(sample, audio=name, audio_sha256=sha256_of(wav))
 
     def add_reference(self, wav: bytes) -> str:
         """Store a reference clip, once however many samples share it. Returns its path inside the folder."""

@@ -1,6 +1,5 @@
 """Read a run's retakes under the run's own judge, and write the best take of each case."""
 
-import hashlib
 import re
 import unicodedata
 from collections import Counter
@@ -11,6 +10,7 @@ from pathlib import Path
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Result, Sample
 from evalkit.stats.retakes import Retakes, best_take, count_retakes, group_takes, passes
+from evalkit.store.files import sha256_of
 from evalkit.store.names import file_name
 from evalkit.store.outputs import check_output, write_output
 from evalkit.store.run_folder import RunFolder
@@ -81,7 +81,8 @@ def write_best_takes(run: JudgedRun, out: Path) -> BestTakes:
     if lost := next((path for path in sources.values() if not path.is_file()), None):
         raise InputError(f"{lost} is the best take of its case, and is missing. Put the file back.")
     for name, file in files.items():
-        write_output(file, sources[name].read_bytes())
+        with sources[name].open("rb") as wav:
+            write_output(file, wav)
     return BestTakes(files, tuple(name for name in cases if name not in good))
 
 
@@ -101,6 +102,11 @@ def _require_free(files: Collection[Path], run: RunFolder) -> None:
     media = {Path(medium.file).stem for case in run.meta.cases for medium in case.media}
     for file in files:
         check_output(file)
-        is_sent = media and file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() in media
+        is_sent = media and file.is_file() and _digest(file) in media
         if is_sent or file.resolve() in originals:
             raise InputError(f"Cannot write {file}: it is an input of this run. Choose another folder.")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return sha256_of(file)

@@ -1,12 +1,11 @@
 """A run folder, with what one call added to it."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
 from evalkit.records import Sample
-from evalkit.store.files import write_atomically, writing
+from evalkit.store.files import Content, sha256_of, write_atomically, writing
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of, some_of
 
@@ -29,7 +28,7 @@ class CollectedRun(RunFolder):
     """The ids of failures that have lost their audio. Only the very same audio may take its place."""
 
     def add_samples(
-        self, samples: Iterable[tuple[Sample, bytes | None]], *, replaces_error: bool = False
+        self, samples: Iterable[tuple[Sample, Content | None]], *, replaces_error: bool = False
     ) -> list[Sample]:
         """Store samples. Lost audio that has come back unchanged is put in its old place."""
         given = list(samples)
@@ -38,10 +37,10 @@ class CollectedRun(RunFolder):
         stored = iter(super().add_samples(new, replaces_error=replaces_error))
         return [earlier or next(stored) for earlier in kept]
 
-    def _kept_instead(self, sample: Sample, wav: bytes | None) -> Sample | None:
+    def _kept_instead(self, sample: Sample, wav: Content | None) -> Sample | None:
         """Return the earlier sample with this id, if it is to stay. Its audio is restored if this is it."""
         for earlier in self.samples([sample.id]):
-            if wav and not earlier.error and hashlib.sha256(wav).hexdigest() == earlier.audio_sha256:
+            if wav and not earlier.error and sha256_of(wav) == earlier.audio_sha256:
                 with writing(self.path):
                     self.audio_path(earlier).parent.mkdir(exist_ok=True)
                     write_atomically(self.audio_path(earlier), wav)
