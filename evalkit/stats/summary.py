@@ -95,6 +95,8 @@ class Summary:
     """The rates for each value of `by`, worst first. Each is tested on the default rate."""
     retakes: Retakes | None = None
     """None unless retakes were asked for. They count in no other field."""
+    ci_false_alarms: tuple[FailingClip, ...] = ()
+    """The correct clips that the CI judge fails."""
 
     @property
     def rates(self) -> dict[Rate, RunTally]:

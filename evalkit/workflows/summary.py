@@ -10,7 +10,7 @@ from evalkit.stats.flaws import count_flaws, spreads
 from evalkit.stats.gates.completeness import check_completeness
 from evalkit.stats.gates.limits import LimitGate, limit_gates
 from evalkit.stats.gates.measures import MeasureGate
-from evalkit.stats.listeners import by_listener, ci_judge_rates, listener_record, listeners_of
+from evalkit.stats.listeners import CI_JUDGE, by_listener, ci_judge_rates, listener_record, listeners_of
 from evalkit.stats.retry import RetryTest, outlook_of_tally
 from evalkit.stats.slices import slice_rates
 from evalkit.stats.summary import FailingClip, Remark, Summary
@@ -106,6 +106,11 @@ def summarise(
         worst=worst_of(trials).first(KEPT),
         benchmark=_benchmark(run, meta),
         guessed_words=tuple(word for word, _ in guessed.most_common()),
+        ci_false_alarms=tuple(
+            _failing(result)
+            for result in trials.results
+            if result.judgement.verdict is Verdict.CORRECT and by_listener(CI_JUDGE)(result)
+        ),
         by=by,
         slices={}
         if by is None
