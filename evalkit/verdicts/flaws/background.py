@@ -99,7 +99,7 @@ def find(clip: Clip) -> Outcome:
     if pace.is_clearly_slowed(clip):  # Drawn-out vowels can pass for a hum.
         return Unchecked(pace.CHECK.hiding_reason)
     is_partial = where is floor and where.length_s < THROUGHOUT * clip.signal.speech_s
-    if is_partial and not is_noisy and isinstance(overlap.find(clip), Flaw):
+    if is_partial and not is_noisy and isinstance(clip.outcome_of(overlap.CHECK), Flaw):
         return Unchecked(overlap.CHECK.hiding_reason)  # Two voices fill each other's quiet moments.
     return Flaw(FlawKind.BACKGROUND, where.start_s, where.end_s, reason)
 

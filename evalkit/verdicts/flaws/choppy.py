@@ -8,7 +8,7 @@ from typing import Any
 from evalkit.audio.activity import Activity
 from evalkit.readings import Stretch
 from evalkit.records import Flaw, FlawKind
-from evalkit.verdicts.flaws.evidence import MEASURED_EARLIER, TOO_SHORT, Check, Clip, Outcome
+from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome
 
 WITHIN_S = 4.0
 """Two gaps must come this close together, so that a long recording does not collect them by chance."""
@@ -23,10 +23,9 @@ def measure(activity: Activity) -> dict[str, Any]:
 
 
 def find(clip: Clip) -> Outcome:
-    if not clip.signal.speech_s:
+    cuts = clip.signal.cuts
+    if not clip.signal.speech_s or cuts is None:
         return TOO_SHORT
-    if (cuts := clip.signal.cuts) is None:
-        return MEASURED_EARLIER
     starts_s = [cut.start_s for cut in cuts]
     groups = (cuts[n : bisect_left(starts_s, start_s + WITHIN_S)] for n, start_s in enumerate(starts_s))
     if not (gaps := {cut for group in groups if _is_choppy(group) for cut in group}):

@@ -1,7 +1,7 @@
 """What a check for a flaw is given, and what it returns."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from evalkit.audio.activity import Activity
@@ -22,6 +22,8 @@ class Evidence:
     voice: VoiceReading | None = None
     reference: VoiceReading | None = None
     """The voice of the sample's reference clip."""
+    finders: Mapping[FlawKind, Callable[["Clip"], "Outcome"]] = field(default_factory=dict)
+    """The functions that decide some flaws of this clip in place of their checks' `find`."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Clip(Evidence):
     profile: "Profile | None"
     """The usual voice and loudness. None when only a part of the run is checked."""
 
+    def outcome_of(self, check: "Check") -> "Outcome":
+        """Make one check, whatever other flaws the clip has."""
+        return self.finders.get(check.kind, check.find)(self)
+
 
 @dataclass(frozen=True)
 class Unchecked:
@@ -56,8 +62,6 @@ class Unchecked:
 
 TOO_SHORT = Unchecked("too little speech")
 NOT_MEASURED = Unchecked("not measured: judge the run again", fixable=True)
-MEASURED_EARLIER = Unchecked("an earlier version measured the clip: judge the run again")
-"""It is not marked as fixable, so that a stored run still passes the gates that it passed."""
 NEEDS_WHOLE_RUN = Unchecked("it is relative to the whole run")
 
 Outcome = Flaw | Unchecked | None

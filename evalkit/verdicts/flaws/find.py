@@ -84,7 +84,7 @@ def _run_checks(evidence: Evidence, run: RunEvidence, profile: Profile | None) -
     outcomes: dict[FlawKind, Outcome] = {}
     for check in CHECKS:
         hiding = [c for c in CHECKS if c.kind in check.hidden_by and isinstance(outcomes[c.kind], Flaw)]
-        outcomes[check.kind] = Unchecked(hiding[0].hiding_reason) if hiding else check.find(clip)
+        outcomes[check.kind] = Unchecked(hiding[0].hiding_reason) if hiding else clip.outcome_of(check)
     return {kind: outcomes[kind] for kind in FlawKind}
 
 

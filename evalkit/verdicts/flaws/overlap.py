@@ -7,7 +7,7 @@ import numpy as np
 from evalkit.audio.activity import Activity
 from evalkit.readings import SecondVoice
 from evalkit.records import Flaw, FlawKind
-from evalkit.verdicts.flaws.evidence import MEASURED_EARLIER, TOO_SHORT, Check, Clip, Outcome
+from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome
 
 LOUDEST_ECHO_DB = -12.5
 LEAST_EVIDENCE = 1.5
@@ -37,10 +37,8 @@ def _likeliest_second_voice(activity: Activity) -> SecondVoice:
 
 def find(clip: Clip) -> Outcome:
     echo, voice = clip.signal.echo, clip.signal.second_voice
-    if not clip.signal.speech_s:
+    if not clip.signal.speech_s or echo is None or voice is None:
         return TOO_SHORT
-    if echo is None or voice is None:
-        return MEASURED_EARLIER
     if echo.level_db > LOUDEST_ECHO_DB:
         start_s, end_s, sound = echo.start_s, echo.end_s, "an echo"
     elif voice.evidence > LEAST_EVIDENCE:

@@ -31,6 +31,12 @@ def measure(activity: Activity) -> dict[str, Any]:
 
 
 def find(clip: Clip) -> Outcome:
+    if_slow = MOST_TEMPO_NATS if clip.sample.language in SELDOM_SLOW_LANGUAGES else MOST_IF_SLOW_NATS
+    return find_with_limits(clip, (-if_slow, MOST_IF_FAST_NATS))
+
+
+def find_with_limits(clip: Clip, limits_nats: tuple[float, float]) -> Outcome:
+    """Check the pace, with the tempo's evidence for a wrong sample rate held between these limits."""
     signal = clip.signal
     fewest, most = signal.syllables
     if signal.speech_s < SHORTEST_SPEECH_S or fewest < FEWEST_SYLLABLES:
@@ -39,9 +45,9 @@ def find(clip: Clip) -> Outcome:
     english_tempo = lowest_tempo / FASTER_LANGUAGES.get(clip.sample.language, 1.0)
     needed_nats = WRONG_RATE_NATS + EXTRA_NATS_AT_1_S / signal.speech_s
     says_text = clip.verdict in (Verdict.CORRECT, Verdict.DEGRADED)
-    if signal.slowed_nats - _tempo_nats(clip, highest_tempo) > needed_nats:
+    if signal.slowed_nats - _tempo_nats(highest_tempo, *limits_nats) > needed_nats:
         reason = "the voice is slowed and lowered, as by too low a sample rate"
-    elif signal.sped_up_nats + _tempo_nats(clip, english_tempo) > needed_nats:
+    elif signal.sped_up_nats + _tempo_nats(english_tempo, *limits_nats) > needed_nats:
         reason = "the voice is sped up and raised, as by too high a sample rate"
     elif says_text and highest_tempo < SLOWEST_TEMPO:
         reason = "the speech is far too slow"
@@ -55,17 +61,12 @@ def find(clip: Clip) -> Outcome:
 
 def is_clearly_slowed(clip: Clip) -> bool:
     """Return whether the clip has this flaw so clearly that a background cannot explain it."""
-    return clip.signal.slowed_nats > CLEARLY_SLOWED_NATS and isinstance(find(clip), Flaw)
+    return clip.signal.slowed_nats > CLEARLY_SLOWED_NATS and isinstance(clip.outcome_of(CHECK), Flaw)
 
 
-def _tempo_nats(clip: Clip, tempo: float) -> float:
+def _tempo_nats(tempo: float, lowest: float, highest: float) -> float:
     """Return the evidence that speech at this tempo is sped up. It is negative for slow speech."""
-    if_slow = MOST_TEMPO_NATS if clip.sample.language in SELDOM_SLOW_LANGUAGES else MOST_IF_SLOW_NATS
-    if_fast = MOST_IF_FAST_NATS
-    # A clip that an earlier version measured keeps the flaws that it had.
-    if clip.signal.second_voice is None:
-        if_slow = if_fast = MOST_TEMPO_NATS
-    return max(-if_slow, min(TEMPO_WEIGHT * log(tempo / USUAL_TEMPO), if_fast))
+    return max(lowest, min(TEMPO_WEIGHT * log(tempo / USUAL_TEMPO), highest))
 
 
 CHECK = Check(

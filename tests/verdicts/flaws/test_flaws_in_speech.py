@@ -126,13 +126,7 @@ def test_a_slow_tempo_counts_for_little_in_languages_that_are_often_slow(speech)
         False,
         True,
     ]
-    assert findings(replace(careful, second_voice=None), "fr").flaws, "a stored run keeps its flaws"
     assert kinds(speech, rate=RATE * 2 // 3) == ["pace"]
-
-
-def test_a_clip_that_an_earlier_version_measured_is_unchecked_for_the_newer_flaws(speech):
-    found = findings(replace(measured(speech), cuts=None, echo=None, second_voice=None))
-    assert {"choppy", "overlap"} <= set(found.unchecked)
 
 
 def test_a_long_clip_is_heard_alike_in_blocks(speech, monkeypatch):
