@@ -1,19 +1,17 @@
 """Where a clip has speech, voice and background noise, frame by frame. The flaws' measures start from this.
 
 Levels are in dB relative to the speech, so nothing here depends on the clip's gain.
-SciPy is imported only when a clip is analysed, so that opening a judged run does not wait for it.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evalkit.audio.checks import SILENT_DBFS
+from evalkit.audio.frames import STEP_S, Frames, frames_of
+from evalkit.audio.sliding import moving_mean, percentile
+from evalkit.audio.wav import Audio
 from evalkit.readings import Stretch
-
-if TYPE_CHECKING:
-    from evalkit.audio.frames import Frames
-    from evalkit.audio.wav import Audio
 
 SPEECH_DB = -25.0
 LOUDEST_NOISE_DB = -18.0
@@ -23,6 +21,9 @@ SHORTEST_SOUND_FRAMES = 5
 """Anything shorter is a click."""
 WHISPER_VOICED_S = 0.03
 """Speech with less voice than this per syllable is whispered."""
+SHORTEST_VOICE_S = 0.15
+SPEECH_RANGE_DB = 12.0
+"""Speech rises and falls by more than this, and a hum does not."""
 LOWEST_RATE = 4000
 """The loudness filter needs at least this sample rate."""
 
@@ -31,8 +32,8 @@ LOWEST_RATE = 4000
 class Activity:
     """A clip's frames. A mask is an array with one boolean for each frame."""
 
-    audio: "Audio"
-    frames: "Frames"
+    audio: Audio
+    frames: Frames
     noise_db: float
     """Frames below this level cannot be told from the background noise."""
     speech: np.ndarray
@@ -43,6 +44,12 @@ class Activity:
     @property
     def speech_s(self) -> float:
         return self.frames.seconds(self.speech.sum())
+
+    @property
+    def is_speech(self) -> bool:
+        """Whether the sound has a voice that rises and falls, as hum and noise do not."""
+        range_db = self.frames.level_db.max() - percentile(self.frames.level_db, 5)
+        return bool(self.voiced.sum() * STEP_S >= SHORTEST_VOICE_S and range_db >= SPEECH_RANGE_DB)
 
     def louder_than(self, level_db: float) -> np.ndarray:
         """Return the mask of the frames that are above both this level and the background noise."""
@@ -60,13 +67,8 @@ class Activity:
         return Stretch(self.frames.seconds(start), self.frames.seconds(end), round(float(level_db), 1))
 
 
-def find_activity(audio: "Audio", syllables: int = 0) -> Activity | None:
+def find_activity(audio: Audio, syllables: int = 0) -> Activity | None:
     """Analyse a clip whose text has at least this many syllables. Return None if it has no usable sound."""
-    from scipy.ndimage import median_filter
-
-    from evalkit.audio.checks import SILENT_DBFS
-    from evalkit.audio.frames import STEP_S, frames_of
-
     samples = audio.samples
     too_little = audio.duration_s < SHORTEST_SOUND_FRAMES * STEP_S or audio.rate < LOWEST_RATE
     if too_little or not np.isfinite(samples).all() or np.ptp(samples) < 10 ** (SILENT_DBFS / 20):
@@ -74,9 +76,9 @@ def find_activity(audio: "Audio", syllables: int = 0) -> Activity | None:
     frames = frames_of(audio)
     if frames.level_db.max() < SPEECH_DB:
         return None
-    noise_db = min(float(np.percentile(frames.level_db, 5)), LOUDEST_NOISE_DB) + ABOVE_NOISE_DB
+    noise_db = min(percentile(frames.level_db, 5), LOUDEST_NOISE_DB) + ABOVE_NOISE_DB
     speech = frames.level_db > max(SPEECH_DB, noise_db)
-    periodic = median_filter(frames.periodicity, SHORTEST_SOUND_FRAMES) > VOICED_PERIODICITY
+    periodic = moving_mean(frames.periodicity > VOICED_PERIODICITY, SHORTEST_SOUND_FRAMES) > 0.5
     voiced = without_short_runs(speech & periodic)
     whispered = voiced.sum() * STEP_S < WHISPER_VOICED_S * syllables
     return Activity(audio, frames, noise_db, speech, voiced, whispered)
@@ -84,12 +86,12 @@ def find_activity(audio: "Audio", syllables: int = 0) -> Activity | None:
 
 def without_short_runs(mask: np.ndarray, shortest: int = SHORTEST_SOUND_FRAMES) -> np.ndarray:
     """Return the mask without its runs of fewer than `shortest` true frames."""
-    from scipy.ndimage import binary_opening
-
-    return binary_opening(mask, np.ones(shortest))
+    window = np.ones(shortest)
+    ends_a_run = np.convolve(mask, window) == shortest
+    return np.convolve(ends_a_run, window, "valid") > 0
 
 
 def runs_of(mask: np.ndarray) -> list[tuple[int, int]]:
     """Return the start and the end of each run of true frames. The end is exclusive."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    edges = np.flatnonzero(np.diff(np.concatenate([[False], mask, [False]]))).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

@@ -3,17 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from evalkit.audio.activity import find_activity
 from evalkit.audio.frames import HZ, STEP_S, decibels
+from evalkit.audio.sliding import moving_mean
 from evalkit.audio.wav import Audio
 
 QUIETEST_CHANNEL_DB = -35.0
 """A channel this far below the loudest is too faint to disturb it."""
-SHORTEST_VOICE_S = 0.15
-SPEECH_RANGE_DB = 12.0
-"""Speech rises and falls by more than this, and a hum does not."""
 BAND = (HZ > 100) & (HZ < 2500)
 FLOOR_DB = -32.0
 """Sound in one bin below this level is ignored, since it is mostly noise."""
@@ -50,15 +47,12 @@ def hold_different_speech(frames: np.ndarray, rate: int) -> bool:
 
 def _speech_in(audio: Audio) -> Spoken | None:
     activity = find_activity(audio)
-    if activity is None or activity.voiced.sum() * STEP_S < SHORTEST_VOICE_S:
-        return None
-    level_db = activity.frames.level_db
-    if level_db.max() - np.percentile(level_db, 5) < SPEECH_RANGE_DB:
+    if activity is None or not activity.is_speech:
         return None
     details = decibels(activity.frames.power[:, BAND] + 10 ** (FLOOR_DB / 10))
-    details -= uniform_filter1d(details, SYLLABLE_FRAMES, axis=0)
-    details -= uniform_filter1d(details, FORMANT_BINS, axis=1)
-    return Spoken(level_db, np.ascontiguousarray(details / np.linalg.norm(details)))
+    details -= moving_mean(details, SYLLABLE_FRAMES)
+    details -= moving_mean(details.T, FORMANT_BINS).T
+    return Spoken(activity.frames.level_db, np.ascontiguousarray(details / np.linalg.norm(details)))
 
 
 def _differ(first: Spoken, second: Spoken) -> bool:

@@ -1,9 +1,10 @@
 """Checks that find a broken clip from its signal alone. Only the one for silence depends on gain."""
 
 import numpy as np
-from scipy.signal import butter, sosfilt
 
+from evalkit.audio.filters import Filter
 from evalkit.audio.frames import Frames, frames_of
+from evalkit.audio.sliding import percentile
 from evalkit.audio.speech import MARGIN_SAMPLES, RATE, Speech, power_envelope, resample
 from evalkit.audio.wav import Audio
 from evalkit.wording import count_of
@@ -27,7 +28,15 @@ _EDGE_FRAMES = 2
 """The frames at each end that reach beyond the sound."""
 _LOUD_WITHIN_DB = 15.0
 _VOICED_FRAMES = 5
-_SPEECH_BAND = butter(4, [300, 3500], "band", fs=RATE, output="sos")
+_SPEECH_BAND = Filter(
+    [
+        [0.046582907, 0.093165813, 0.046582907, 1, -0.344035664, 0.08217205],
+        [1, 2, 1, 1, -0.317638604, 0.505355894],
+        [1, -2, 1, 1, -1.769911603, 0.786005154],
+        [1, -2, 1, 1, -1.90899062, 0.92276666],
+    ]
+)
+"""A Butterworth band-pass filter of order 4, from 300 to 3,500 Hz at `RATE`."""
 
 
 def signal_fault(audio: Audio, speech: Speech, syllables: tuple[int, int]) -> str | None:
@@ -46,13 +55,13 @@ def _texture_fault(sound: np.ndarray) -> str | None:
     """Detect noise and clipping. Speech is voiced in places, rises and falls, and is seldom at its peak."""
     if len(sound) < SHORTEST_S * RATE:
         return None
-    padded = frames_of(Audio(sosfilt(_SPEECH_BAND, sound), RATE))
+    padded = frames_of(Audio(_SPEECH_BAND(sound), RATE))
     frames = Frames(padded.power[_EDGE_FRAMES:-_EDGE_FRAMES])
-    range_db = np.percentile(frames.level_db, 95) - np.percentile(frames.level_db, 10)
+    range_db = percentile(frames.level_db, 95) - percentile(frames.level_db, 10)
     if range_db < NOISE_RANGE_DB and not _has_voice(frames):
         return "noise: no voice in it"
     size = np.abs(sound)
-    clipped = np.mean(size >= 0.9 * np.percentile(size, 99.5))
+    clipped = np.mean(size >= 0.9 * percentile(size, 99.5))
     if range_db < STEADY_RANGE_DB and len(sound) > STEADY_FOR_S * RATE:
         return "noise: one steady sound"
     return f"clipping: {clipped:.0%} of the samples lie at the peak" if clipped > CLIPPED_SHARE else None
@@ -74,16 +83,17 @@ def _length_fault(sound: np.ndarray, fewest: int, most: int) -> str | None:
     seconds = len(sound) / RATE
     if runaway := runaway_fault(seconds, most):
         return runaway
-    if seconds < SHORTEST_S or fewest / seconds > _fastest_tempo(sound, fewest):
+    if seconds < SHORTEST_S or _is_too_fast(sound, fewest):
         return f"cut off: {seconds:.2f} s of sound for {count_of(fewest, 'syllable')}"
     return None
 
 
-def _fastest_tempo(sound: np.ndarray, syllables: int) -> float:
-    """Return the syllables per second above which a clip cannot hold its whole text."""
+def _is_too_fast(sound: np.ndarray, syllables: int) -> bool:
+    """Tell whether a sound is too short to hold this many syllables."""
+    tempo = syllables / (len(sound) / RATE)
     if syllables < SENTENCE_SYLLABLES:
-        return FASTEST_WORD
-    return FASTEST_WITH_ABRUPT_END if _ends_abruptly(sound) else FASTEST_SENTENCE
+        return tempo > FASTEST_WORD
+    return tempo > FASTEST_SENTENCE or (tempo > FASTEST_WITH_ABRUPT_END and _ends_abruptly(sound))
 
 
 def _ends_abruptly(sound: np.ndarray) -> bool:

@@ -7,10 +7,10 @@ ends in a burst. At a cut, the sound drops at once to the clip's noise floor, an
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
-from scipy.signal import butter, find_peaks, sosfilt
 
+from evalkit.audio.filters import Filter
 from evalkit.audio.frames import ACTIVE_WITHIN_DB, RATE
+from evalkit.audio.sliding import moving_mean, peaks, percentile
 from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
 from evalkit.readings import Stretch
@@ -27,7 +27,8 @@ LOWEST_FLOOR_DB, ABOVE_FLOOR_DB = -48.0, 14.0
 """A gap is empty if it stays this near the noise floor. A codec smears a little sound into it."""
 MARGIN_MS = 50
 
-_NO_RUMBLE = butter(1, 150, "high", fs=RATE, output="sos")
+_NO_RUMBLE = Filter([[0.944311063, -0.944311063, 0, 1, -0.888622125, 0]])
+"""A Butterworth high-pass filter of order 1, from 150 Hz at `RATE`."""
 
 
 def find_cuts(audio: Audio) -> Iterator[Stretch]:
@@ -38,8 +39,8 @@ def find_cuts(audio: Audio) -> Iterator[Stretch]:
     # These are indexed by the moment at which the sound stops, or starts again.
     before, after = np.roll(level, SHORTEST_MS + FADE_MS), np.roll(level, -FADE_MS)
     falls, rises = before - level, after - np.roll(level, SHORTEST_MS)
-    floor = np.percentile(window[MARGIN_MS:-MARGIN_MS], 4) + 10 ** (LOWEST_FLOOR_DB / 10)
-    for start in find_peaks(falls, RETURN_DB, distance=3 * SHORTEST_MS)[0]:
+    floor = percentile(window[MARGIN_MS:-MARGIN_MS], 4) + 10 ** (LOWEST_FLOOR_DB / 10)
+    for start in peaks(falls, RETURN_DB, apart=3 * SHORTEST_MS):
         louder = np.flatnonzero(level[start : start + LONGEST_MS] > level[start] + falls[start] / 2)
         if instant[start - INSTANT_MS] - instant[start] < DROP_DB or not len(louder):
             continue
@@ -53,11 +54,13 @@ def find_cuts(audio: Audio) -> Iterator[Stretch]:
 
 def _power_by_ms(audio: Audio) -> np.ndarray:
     """Return each millisecond's power relative to the speech's, with a margin of silence at either end."""
-    samples = sosfilt(_NO_RUMBLE, at_rate(audio.samples - audio.samples.mean(), audio.rate, RATE))
+    samples = _NO_RUMBLE(at_rate(audio.samples - audio.samples.mean(), audio.rate, RATE))
     per_ms = RATE // 1000
-    power = np.square(samples[: len(samples) // per_ms * per_ms]).reshape(-1, per_ms).mean(1)
-    smooth = uniform_filter1d(power, 40)
-    speech = smooth[smooth >= np.percentile(smooth, 99) * 10 ** (-ACTIVE_WITHIN_DB / 10)].mean()
+    power = np.square(samples[: len(samples) // per_ms * per_ms]).reshape(-1, per_ms) @ np.full(
+        per_ms, 1 / per_ms
+    )
+    smooth = moving_mean(power, 40)
+    speech = smooth[smooth >= percentile(smooth, 99) * 10 ** (-ACTIVE_WITHIN_DB / 10)].mean()
     return np.pad(power / max(speech, 1e-20), MARGIN_MS)
 
 

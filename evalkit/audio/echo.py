@@ -6,9 +6,9 @@ is about the copy's gain.
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import irfft, rfft
 
 from evalkit.audio.activity import runs_of
+from evalkit.audio.filters import spectra_of
 from evalkit.audio.frames import RATE
 from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
@@ -26,8 +26,8 @@ _WINDOW = np.hanning(WIDTH).astype(np.float32)
 def strongest_echo(audio: Audio) -> Stretch:
     """Return where the likeliest copy sounds, and its level. Speech with no copy gives about -25 dB."""
     samples = np.pad(at_rate(audio.samples, audio.rate, RATE), (STEP, WIDTH))
-    power = np.abs(rfft(sliding_window_view(samples, WIDTH)[::STEP] * _WINDOW)) ** 2
-    cepstra = irfft(np.log(power + power.mean() * 10 ** (FLOOR_DB / 10) + 1e-20))[:, DELAYS]
+    power = np.abs(spectra_of(sliding_window_view(samples, WIDTH)[::STEP] * _WINDOW)) ** 2
+    cepstra = np.fft.irfft(np.log(power + power.mean() * 10 ** (FLOOR_DB / 10) + 1e-20))[:, DELAYS]
     gains = np.abs(cepstra[1:] + cepstra[:-1]) / 2  # A chance peak does not last for two windows.
     at, delay = np.unravel_index(gains.argmax(), gains.shape)
     gain = gains[at, delay]

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import irfft, rfft
 
+from evalkit.audio.filters import spectra_of
+from evalkit.audio.sliding import percentile
 from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
 
@@ -19,7 +20,7 @@ ACTIVE_WITHIN_DB = 25.0
 PITCH_LAGS = slice(RATE // 700, RATE // 50)
 
 _WINDOW = np.hanning(WIDTH).astype(np.float32)
-_TAPER = irfft(np.abs(rfft(_WINDOW, FFT)) ** 2)
+_TAPER = np.fft.irfft(np.abs(spectra_of(_WINDOW, FFT)) ** 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,9 @@ class Frames:
     @cached_property
     def periodicity(self) -> np.ndarray:
         """How periodic each frame is: near 0 for noise. Flattening the spectrum keeps resonance out of it."""
-        correlation = irfft(np.sqrt(self.power))
+        correlation = np.fft.irfft(np.sqrt(self.power))
         taper = np.sqrt(_TAPER[PITCH_LAGS] / _TAPER[0])
-        return (correlation[:, PITCH_LAGS] / (correlation[:, :1] + 1e-20) / taper).max(1)
+        return (correlation[:, PITCH_LAGS] / taper).max(1) / (correlation[:, 0] + 1e-20)
 
     def mean_level_db(self, start: int, end: int) -> float:
         return float(decibels(self.power[start:end].sum(1).mean()))
@@ -54,10 +55,12 @@ def frames_of(audio: Audio) -> Frames:
     """Cut a clip into frames. It must not be empty, and its samples must be finite."""
     samples = np.pad(at_rate(audio.samples, audio.rate, RATE), WIDTH // 2, "reflect")
     cut = sliding_window_view(samples, WIDTH)[:: round(STEP_S * RATE)]
-    power = np.abs(rfft((cut - cut.mean(1, keepdims=True)) * _WINDOW, FFT)) ** 2 * AUDIBLE
+    power = np.abs(spectra_of((cut - cut.mean(1, keepdims=True)) * _WINDOW, FFT)) ** 2
+    power[:, ~AUDIBLE] = 0
     total = power.sum(1)
-    active = total >= np.percentile(total, 99) * 10 ** (-ACTIVE_WITHIN_DB / 10)
-    return Frames(power / max(float(total[active].mean()), 1e-20))
+    active = total >= percentile(total, 99) * 10 ** (-ACTIVE_WITHIN_DB / 10)
+    power /= max(float(total[active].mean()), 1e-20)
+    return Frames(power)
 
 
 def decibels(power: np.ndarray) -> np.ndarray:

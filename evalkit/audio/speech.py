@@ -4,13 +4,11 @@ This is why a verdict does not depend on gain, sample rate or silence at either 
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
-from math import gcd
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
-from scipy.signal import firwin, resample_poly
 
+from evalkit.audio.filters import resampled
+from evalkit.audio.sliding import moving_mean
 from evalkit.audio.wav import Audio
 
 RATE = 16_000
@@ -37,26 +35,18 @@ class Speech:
 
 def resample(audio: Audio) -> np.ndarray:
     """Resample a clip to `RATE`. NaN and infinity become zero."""
-    return at_rate(np.nan_to_num(audio.samples, posinf=0.0, neginf=0.0), audio.rate, RATE)
+    return at_rate(np.where(np.isfinite(audio.samples), audio.samples, 0), audio.rate, RATE)
 
 
 def at_rate(samples: np.ndarray, rate: int, wanted: int) -> np.ndarray:
-    if rate == wanted:
-        return samples.astype(np.float32)
-    low_pass = _low_pass(max(rate, wanted) // gcd(rate, wanted))
-    return resample_poly(samples, wanted, rate, window=low_pass).astype(np.float32)
-
-
-@lru_cache(maxsize=8)
-def _low_pass(factor: int) -> np.ndarray:
-    """Design SciPy's usual resampling filter. It is cached, as that takes longer than resampling a word."""
-    return firwin(20 * factor + 1, 1 / factor, window=("kaiser", 5.0)).astype(np.float32)
+    return samples.astype(np.float32) if rate == wanted else resampled(samples, rate, wanted)
 
 
 def power_envelope(samples: np.ndarray, width: int = ENVELOPE_SAMPLES) -> np.ndarray:
     """Return the variance around each sample, so that a constant offset counts as silence."""
-    wide = samples.astype(np.float64)
-    return np.maximum(uniform_filter1d(wide**2, width) - uniform_filter1d(wide, width) ** 2, 0.0)
+    power = moving_mean(np.square(samples, dtype=np.float64), width)
+    power -= moving_mean(samples, width) ** 2
+    return np.maximum(power, 0.0, out=power)
 
 
 def prepare(audio: Audio) -> Speech:
@@ -64,11 +54,11 @@ def prepare(audio: Audio) -> Speech:
     border = MARGIN_SAMPLES + ENVELOPE_SAMPLES
     samples = np.pad(resample(audio), border)
     power = power_envelope(samples)
-    if power.max() < SILENT_RMS**2:
+    if (loudest := float(power.max())) < SILENT_RMS**2:
         return Speech(samples[border:-MARGIN_SAMPLES])
-    loud = np.flatnonzero(power >= power.max() * 10 ** (-TRIM_BELOW_DB / 10))
+    loud = np.flatnonzero(power >= loudest * 10 ** (-TRIM_BELOW_DB / 10))
     start, end = max(int(loud[0]) - MARGIN_SAMPLES, 0), int(loud[-1]) + MARGIN_SAMPLES
-    gain = LOUDEST_RMS / np.sqrt(power.max())
+    gain = LOUDEST_RMS / np.sqrt(loudest)
     return Speech((samples[start:end] * gain).astype(np.float32), (start - border) / RATE)
 
 

@@ -22,7 +22,7 @@ FLOOR = 1e-6
 """Power below this is not heard, so that faint noise and digital silence are alike."""
 CONTEXT = 15
 """How many of the network's frames on each side affect a result."""
-BLOCK = 1000
+BLOCK = 250
 """So many frames are computed at a time, so that a long clip needs little memory."""
 
 
@@ -44,16 +44,30 @@ def _network(block: np.ndarray) -> np.ndarray:
     values = block[..., None]
     *hidden, last = _layers()
     for weight, bias in hidden:
-        values = np.maximum(_convolve(values, weight) + bias, 0)
+        values = _convolve(values, weight)
+        values += bias
+        np.maximum(values, 0, out=values)
     return (_convolve(values, last[0]) + last[1]).ravel()
 
 
 def _convolve(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    patches = sliding_window_view(values, weight.shape[2:], (0, 1))[:, ::2]
-    return np.tensordot(patches, weight, ((3, 4, 2), (2, 3, 1)))
+    """Apply weights by time, frequency with input channel, and output channel."""
+    frames, _, channels = values.shape
+    taps, width, outputs = weight.shape
+    patches = sliding_window_view(values.reshape(frames, -1), width, 1)[:, :: 2 * channels]
+    rows, per_frame = patches.reshape(-1, width), patches.shape[1]
+    count = (frames - taps + 1) * per_frame
+    total = rows[:count] @ weight[0]
+    for tap in range(1, taps):
+        total += rows[tap * per_frame :][:count] @ weight[tap]
+    return total.reshape(-1, per_frame, outputs)
 
 
 @cache
 def _layers() -> list[tuple[np.ndarray, np.ndarray]]:
     stored = {name: values.astype(np.float32) for name, values in load_file(WEIGHTS).items()}
-    return [(stored[f"{n}.weight"], stored[f"{n}.bias"]) for n in range(len(stored) // 2)]
+    layers = []
+    for number in range(len(stored) // 2):
+        weight = stored[f"{number}.weight"].transpose(2, 3, 1, 0).copy()
+        layers.append((weight.reshape(len(weight), -1, weight.shape[-1]), stored[f"{number}.bias"]))
+    return layers

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from evalkit.audio.activity import ABOVE_NOISE_DB, SHORTEST_SOUND_FRAMES, Activity, runs_of
+from evalkit.audio.sliding import moving_mean, window_minima
 from evalkit.readings import Stretch
 from evalkit.records import Flaw, FlawKind
 from evalkit.verdicts.flaws import overlap, pace
@@ -43,7 +43,7 @@ def _highest_floor(activity: Activity) -> Stretch | None:
     if last <= first:
         return None
     width = min(FLOOR_FRAMES, last - first)
-    floors = sliding_window_view(level_db[first:last], width).min(1)
+    floors = window_minima(level_db[first:last], width)
     highest = int(floors.argmax())
     nearly_as_high = runs_of(floors > floors[highest] - ABOVE_NOISE_DB)
     start, end = next((start, end) for start, end in nearly_as_high if start <= highest < end)
@@ -52,14 +52,12 @@ def _highest_floor(activity: Activity) -> Stretch | None:
 
 def _loudest_noise(activity: Activity) -> Stretch | None:
     """Find noise that comes or goes. Half a second shows it, since speech always leaves some bands quiet."""
-    from scipy.ndimage import minimum_filter1d, uniform_filter1d
-
-    power = activity.frames.power[:, 1:]
-    bands = power.reshape(len(power), NOISE_BANDS, -1).mean(2) * power.shape[1]
-    bands_db = 10 * np.log10(uniform_filter1d(bands, SHORTEST_SOUND_FRAMES, axis=0).clip(1e-10))
-    floors = minimum_filter1d(bands_db, NOISE_FRAMES, axis=0, mode="constant", cval=-100).mean(1)
-    is_steady = uniform_filter1d(bands_db.mean(1), NOISE_FRAMES) < floors + STEADY_WITHIN_DB
-    reach = NOISE_FRAMES // 2
+    power, reach = activity.frames.power[:, 1:], NOISE_FRAMES // 2
+    bands = np.einsum("fbi->fb", power.reshape(len(power), NOISE_BANDS, -1)) * NOISE_BANDS
+    bands_db = 10 * np.log10(moving_mean(bands, SHORTEST_SOUND_FRAMES).clip(1e-10), dtype=np.float32)
+    padded = np.pad(bands_db, ((reach, reach - 1), (0, 0)), constant_values=-100)
+    floors = window_minima(padded, NOISE_FRAMES).mean(1)
+    is_steady = moving_mean(bands_db.mean(1), NOISE_FRAMES) < floors + STEADY_WITHIN_DB
     noises = [
         activity.stretch(start - reach, end + reach - 1, floors[start:end][is_steady[start:end]].max())
         for start, end in runs_of(floors > FAINTEST_NOISE_DB)

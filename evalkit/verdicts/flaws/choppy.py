@@ -6,6 +6,7 @@ from statistics import median
 from typing import Any
 
 from evalkit.audio.activity import Activity
+from evalkit.audio.cuts import find_cuts
 from evalkit.readings import Stretch
 from evalkit.records import Flaw, FlawKind
 from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome
@@ -17,8 +18,6 @@ BOTH_IN_DB, ONE_IN_DB = -4.5, -1.0
 
 
 def measure(activity: Activity) -> dict[str, Any]:
-    from evalkit.audio.cuts import find_cuts  # It imports SciPy, which `find` does not need.
-
     return {"cuts": tuple(find_cuts(activity.audio))}
 
 

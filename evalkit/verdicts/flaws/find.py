@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evalkit.audio.activity import find_activity
+from evalkit.audio.wav import Audio
 from evalkit.readings import SignalReading
 from evalkit.records import Flaw, FlawKind, Verdict
 from evalkit.verdicts.flaws import (
@@ -21,9 +22,6 @@ from evalkit.verdicts.flaws import (
 from evalkit.verdicts.flaws.evidence import NOT_MEASURED, Clip, Evidence, Outcome, RunEvidence, Unchecked
 from evalkit.verdicts.flaws.measures import FLAWS_COLUMN, measures_of
 from evalkit.verdicts.flaws.usual import Profile, run_profile
-
-if TYPE_CHECKING:
-    from evalkit.audio.wav import Audio
 
 CHECKS = (
     choppy.CHECK,
@@ -51,7 +49,7 @@ class Findings:
     """The first reason in `unchecked` that the user can fix."""
 
 
-def measure_signal(audio: "Audio", syllables: tuple[int, int]) -> SignalReading:
+def measure_signal(audio: Audio, syllables: tuple[int, int]) -> SignalReading:
     """Take every flaw's measures of a clip. `syllables` is the fewest and the most that its text can have."""
     if (activity := find_activity(audio, syllables[0])) is None:
         return SignalReading(audio.duration_s)

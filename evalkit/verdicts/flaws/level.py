@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from evalkit.audio.activity import Activity
+from evalkit.audio.loudness import loudness_lufs
 from evalkit.records import Flaw, FlawKind
 from evalkit.verdicts.flaws.evidence import NEEDS_WHOLE_RUN, TOO_SHORT, Check, Clip, Outcome, Unchecked
 from evalkit.verdicts.flaws.usual import FEWEST_CLIPS, voice_setting
@@ -12,17 +11,11 @@ from evalkit.verdicts.flaws.usual import FEWEST_CLIPS, voice_setting
 LIMIT_LU = 9.0
 LIMIT_DEVIATIONS = 2.5
 """Where a run's clips differ widely, the limit is this many of their standard deviations instead."""
-LOUDNESS_BLOCK_S = 0.4
 
 
 def measure(activity: Activity) -> dict[str, Any]:
-    """Measure the loudness by ITU-R BS.1770. A clip shorter than its block is repeated to fill one."""
-    from pyloudnorm import Meter  # It imports SciPy, which `find` does not need.
-
-    audio = activity.audio
-    length = max(len(audio.samples), int(LOUDNESS_BLOCK_S * audio.rate) + 1)
-    lufs = Meter(audio.rate).integrated_loudness(np.resize(audio.samples, length).astype(np.float64))
-    return {"loudness_lufs": round(float(lufs), 2) if np.isfinite(lufs) else None}
+    lufs = loudness_lufs(activity.audio)
+    return {"loudness_lufs": None if lufs is None else round(lufs, 2)}
 
 
 def find(clip: Clip) -> Outcome:

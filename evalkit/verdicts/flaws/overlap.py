@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 
 from evalkit.audio.activity import Activity
+from evalkit.audio.echo import strongest_echo
+from evalkit.audio.frames import STEP_S
+from evalkit.audio.two_voices import overlap_nats
 from evalkit.readings import SecondVoice
 from evalkit.records import Flaw, FlawKind
 from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome
@@ -17,16 +20,11 @@ NATS_RANGE = (-2.0, 4.0)
 
 
 def measure(activity: Activity) -> dict[str, Any]:
-    from evalkit.audio.echo import strongest_echo  # It imports SciPy, which `find` does not need.
-
     return {"echo": strongest_echo(activity.audio), "second_voice": _likeliest_second_voice(activity)}
 
 
 def _likeliest_second_voice(activity: Activity) -> SecondVoice:
     """Find the stretch whose frames' log odds have the largest sum. Pauses count for nothing."""
-    from evalkit.audio.frames import STEP_S
-    from evalkit.audio.two_voices import overlap_nats
-
     nats = overlap_nats(activity.frames).clip(*NATS_RANGE) * activity.speech
     sums = np.cumsum(np.pad(nats, (1, 0)), dtype=np.float64)
     end = int((sums - np.minimum.accumulate(sums)).argmax())

@@ -4,6 +4,7 @@ from math import log
 from typing import Any
 
 from evalkit.audio.activity import Activity
+from evalkit.audio.voice_scale import scale_nats
 from evalkit.records import Flaw, FlawKind, Verdict
 from evalkit.verdicts.flaws.evidence import TOO_SHORT, Check, Clip, Outcome
 
@@ -24,8 +25,6 @@ CLEARLY_SLOWED_NATS = 1.0
 
 
 def measure(activity: Activity) -> dict[str, Any]:
-    from evalkit.audio.voice_scale import scale_nats  # It imports SciPy, which `find` does not need.
-
     slowed, sped_up = scale_nats(activity.frames)
     return {"slowed_nats": round(slowed, 2), "sped_up_nats": round(sped_up, 2)}
 

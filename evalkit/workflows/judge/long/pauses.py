@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from evalkit.audio.activity import runs_of
 from evalkit.audio.frames import decibels
+from evalkit.audio.sliding import moving_mean, moving_min
 from evalkit.audio.speech import RATE, resample
 from evalkit.audio.wav import Audio
 
@@ -28,8 +28,8 @@ def powers_of(audio: Audio) -> np.ndarray:
 
 def pauses_before(phones_at_s: Sequence[float], powers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the length of the longest pause before each phone, and the best time to cut there."""
-    level_db = decibels(uniform_filter1d(powers.astype(np.float64), SMOOTHING_STEPS).clip(min=0))
-    loudest, quietest = (find(level_db, SURROUNDING_STEPS) for find in (maximum_filter1d, minimum_filter1d))
+    level_db = decibels(moving_mean(powers, SMOOTHING_STEPS).clip(min=0))
+    loudest, quietest = -moving_min(-level_db, SURROUNDING_STEPS), moving_min(level_db, SURROUNDING_STEPS)
     is_quiet = level_db < np.maximum(loudest - BELOW_SPEECH_DB, quietest + ABOVE_FLOOR_DB)
     times_s = np.array(phones_at_s)
     lengths_s, cuts_s = np.zeros(len(times_s)), times_s - BEFORE_PHONE_S
