@@ -1,13 +1,13 @@
 """Tell a recording with a talker on each channel, such as a call, from ordinary stereo."""
 
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from evalkit.audio.activity import find_activity
 from evalkit.audio.frames import HZ, STEP_S, decibels
 from evalkit.audio.sliding import moving_mean
-from evalkit.audio.wav import Audio
+from evalkit.audio.wav import Audio, Decoder, open_decoder
 
 QUIETEST_CHANNEL_DB = -35.0
 """A channel this far below the loudest is too faint to disturb it."""
@@ -21,6 +21,8 @@ SAME_SPEECH = 0.2
 LOUD_DB = -8.0
 LEAD_DB, BOTH_LEADS_DB = 6.0, 24.0
 """In a call, each channel is at times this much louder than the other, and the two leads add up to this."""
+PARTS, BLOCK_S = 12, 5
+"""A recording is divided into this many parts, and each channel's loudest block in each part is compared."""
 
 
 class Spoken(NamedTuple):
@@ -32,15 +34,39 @@ class Spoken(NamedTuple):
     """
 
 
-def hold_different_speech(frames: np.ndarray, rate: int) -> bool:
-    """Return whether two channels of these frames both hold speech, and not the same."""
-    if frames.shape[1] == 1 or not len(frames) or not np.isfinite(frames).all():
+def is_call(wav: IO[bytes]) -> bool:
+    """Return whether two channels of a WAV file both hold speech, and not the same."""
+    with open_decoder(wav) as file:
+        return (
+            file.channels > 1 and file.frames > 0 and _hold_different_speech(_excerpt(file), file.samplerate)
+        )
+
+
+def _excerpt(file: Decoder) -> np.ndarray:
+    """Return the blocks to compare, by channel. They hold the whole of a clip of up to a minute."""
+    size = BLOCK_S * file.samplerate
+    starts = range(0, file.frames, size)
+    chosen = []
+    for part in np.array_split(starts, min(PARTS, len(starts))):
+        loudest: dict[int, tuple[float, int, np.ndarray]] = {}
+        for start in part:
+            block = file.read(min(size, file.frames - start), "float32", always_2d=True).T.copy()
+            for channel, power in enumerate(block.var(axis=1)):
+                if channel not in loudest or power > loudest[channel][0]:
+                    loudest[channel] = power, start, block
+        blocks = {start: block for _, start, block in loudest.values()}
+        chosen += [blocks[start] for start in sorted(blocks)]
+    return np.hstack(chosen)
+
+
+def _hold_different_speech(channels: np.ndarray, rate: int) -> bool:
+    if not np.isfinite(channels).all():
         return False
-    sizes = frames.std(axis=0)
+    sizes = channels.std(axis=1)
     audible = np.flatnonzero(sizes > sizes.max() * 10 ** (QUIETEST_CHANNEL_DB / 20))
     if len(audible) < 2:
         return False
-    spoken = filter(None, (_speech_in(Audio(frames[:, channel], rate)) for channel in audible))
+    spoken = filter(None, (_speech_in(Audio(channels[channel], rate)) for channel in audible))
     first = next(spoken, None)
     return first is not None and any(_differ(first, other) for other in spoken)
 

@@ -1,8 +1,8 @@
 """M4A, AAC, WebM, MP4 and the other containers that libsndfile cannot open, decoded by FFmpeg."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 
@@ -19,9 +19,8 @@ class CompressedFile:
 
     subtype = "FLOAT"
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
-        self._position = 0
         with self._track() as track:
             first = next(track.container.decode(track), None)
             if first is None:
@@ -34,38 +33,49 @@ class CompressedFile:
             packets = (packet for packet in track.container.demux(track) if packet.pts is not None)
             end = max((packet.pts + (packet.duration or 0) for packet in packets), default=0)
             self.frames = round(max(end - self._start, 0) * track.time_base * self.samplerate)
+        self._position = 0
+        self._blocks = self._decode_from(0)
+        self._unread = np.empty((0, self.channels), np.float32)
+
+    def close(self) -> None:
+        self._blocks.close()
 
     def seek(self, frame: int) -> None:
-        self._position = frame
+        self.close()
+        self._position, self._blocks, self._unread = frame, self._decode_from(frame), self._unread[:0]
 
     def read(self, frames: int, dtype: str, always_2d: bool = True) -> np.ndarray:
         """Decode up to `frames` frames from the position, as frames by channels."""
+        decoded = np.empty((max(min(frames, self.frames - self._position), 0), self.channels), dtype)
+        filled = 0
+        while filled < len(decoded):
+            block = self._unread if len(self._unread) else next(self._blocks, None)
+            if block is None:
+                break
+            wanted, self._unread = block[: len(decoded) - filled], block[len(decoded) - filled :]
+            decoded[filled:][: len(wanted)] = wanted
+            filled += len(wanted)
+        self._position += filled
+        return decoded[:filled]
+
+    def _decode_from(self, position: int) -> Generator[np.ndarray, None, None]:
         import av
 
-        frames = min(frames, self.frames - self._position)
-        if frames <= 0:
-            return np.empty((0, self.channels), dtype)
-        decoded = np.empty((frames, self.channels), dtype)
-        filled = None
+        at = None
         interleave = av.AudioResampler(format="flt")
         with self._track() as track:
             ticks_per_frame = 1 / (track.time_base * self.samplerate)
-            if self._position:
-                track.container.seek(self._start + int(self._position * ticks_per_frame), stream=track)
+            if position:
+                track.container.seek(self._start + int(position * ticks_per_frame), stream=track)
             for frame in track.container.decode(track):
                 if (frame.sample_rate, frame.layout.nb_channels) != (self.samplerate, self.channels):
                     raise ValueError("its rate or its number of channels changes part of the way through")
-                if filled is None:  # A seek lands near the position, and not on it.
-                    filled = round(((frame.pts or 0) - self._start) / ticks_per_frame) - self._position
-                    decoded[: max(filled, 0)] = 0
+                if at is None:  # A seek lands near the position, and not on it.
+                    at = round(((frame.pts or 0) - self._start) / ticks_per_frame) - position
+                    yield np.broadcast_to(np.float32(0), (max(at, 0), self.channels))
                 block = interleave.resample(frame)[0].to_ndarray().reshape(-1, self.channels)
-                wanted = block[max(-filled, 0) : frames - filled]
-                decoded[max(filled, 0) :][: len(wanted)] = wanted
-                filled += len(block)
-                if filled >= frames:
-                    break
-        self._position += frames
-        return decoded[: max(filled or 0, 0)]
+                yield block[max(-at, 0) :]
+                at += len(block)
 
     @contextmanager
     def _track(self) -> Iterator[Any]:

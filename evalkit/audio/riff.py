@@ -1,9 +1,11 @@
 """The WAV container as bytes: correct wrong headers and join streamed chunks, without decoding."""
 
+import io
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import IO, Any
 
 from evalkit.errors import InputError
 
@@ -44,33 +46,68 @@ def format_chunk(encoding: int, channels: int, rate: int, sample_bytes: int) -> 
 
 def wrap(format_: bytes, frames: bytes) -> bytes:
     """Return a WAV file of these frames. Equal frames give equal bytes."""
-    return _chunk(b"RIFF", b"WAVE" + _chunk(b"fmt ", format_) + _chunk(b"data", frames))
+    return header(format_, len(frames)) + frames + _padding(len(frames))
 
 
-def may_need_mending(head: bytes, file_bytes: int) -> bool:
-    """Return False if a file's first bytes show that `mend_header` would leave it as it is."""
-    layout = _layout(head)
-    if layout is None:
-        return is_riff(head)
-    return _is_padded(layout) or not 0 < layout.claimed_bytes <= file_bytes - layout.data_at
+def header(format_: bytes, data_bytes: int) -> bytes:
+    """Return all that comes before the frames in a WAV file."""
+    chunk = CHUNK_HEADER.pack(b"fmt ", len(format_)) + format_ + _padding(len(format_))
+    return _header_around(b"WAVE" + chunk, data_bytes)
+
+
+def mended(file: IO[bytes]) -> IO[bytes]:
+    """Correct the sizes in a WAV's header. A writer that streams cannot know them, and gives 0 or too much.
+
+    Return a file to read from its start. A valid WAV, and anything that is not a WAV, comes back as it is.
+    """
+    layout = _layout(file)
+    file.seek(0)
+    if layout is not None and _is_padded(layout):
+        _, channels, rate, *_ = FORMAT.unpack_from(layout.format)
+        head = header(format_chunk(PCM, channels, rate, 4), layout.true_bytes)
+    elif layout is not None and layout.claimed_bytes != layout.true_bytes:
+        chunks = file.read(layout.data_at)[CHUNK_HEADER.size : -CHUNK_HEADER.size]
+        head = _header_around(chunks, layout.true_bytes)
+    else:
+        return file
+    return io.BufferedReader(_WithHeader(head, file, layout))
+
+
+class _WithHeader(io.RawIOBase):
+    """Reads as another header followed by a file's frames, which stay on disk."""
+
+    def __init__(self, head: bytes, file: IO[bytes], layout: _Layout) -> None:
+        self._head, self._file, self._position = head, file, 0
+        self._shift = layout.data_at - len(head)
+        self._frames_end = len(head) + layout.true_bytes
+        self._size = self._frames_end + len(_padding(layout.true_bytes))
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max((0, self._position, self._size)[whence] + offset, 0)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position < len(self._head):
+            data = self._head[self._position :][: len(buffer)]
+        elif self._position < self._frames_end:
+            self._file.seek(self._position + self._shift)
+            data = self._file.read(min(len(buffer), self._frames_end - self._position))
+        else:
+            data = bytes(max(self._size - self._position, 0))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
 
 
 def mend_header(data: bytes) -> bytes:
-    """Correct the sizes in a WAV's header. A writer that streams cannot know them, and gives 0 or too much.
-
-    A valid WAV, and anything that is not a WAV, comes back as it is.
-    """
-    layout = _layout(data)
-    if layout is None:
-        return data
-    if _is_padded(layout):
-        _, channels, rate, *_ = FORMAT.unpack_from(layout.format)
-        frames = data[layout.data_at : layout.data_at + layout.true_bytes]
-        return wrap(format_chunk(PCM, channels, rate, 4), frames)
-    if layout.claimed_bytes == layout.true_bytes:
-        return data
-    before = data[CHUNK_HEADER.size : layout.data_at - CHUNK_HEADER.size]
-    return _chunk(b"RIFF", before + _chunk(b"data", data[layout.data_at :]))
+    """Return a file's bytes as `mended` reads them."""
+    return mended(io.BytesIO(data)).read()
 
 
 def damage(chunks: Sequence[bytes]) -> str | None:
@@ -81,7 +118,7 @@ def damage(chunks: Sequence[bytes]) -> str | None:
             missing -= len(chunk)
         elif missing > 0:
             break
-        elif (layout := _layout(chunk)) is None:
+        elif (layout := _layout(io.BytesIO(chunk))) is None:
             return "the audio's WAV header is cut off or damaged"
         else:
             formats.add(layout.format)
@@ -97,7 +134,7 @@ def join_chunks(chunks: Sequence[bytes]) -> JoinedAudio:
     format_ = None
     pieces = []
     for number, chunk in enumerate(chunks, start=1):
-        layout = _layout(chunk)
+        layout = _layout(io.BytesIO(chunk))
         if layout is None:
             if format_ is None or is_riff(chunk):
                 raise InputError(f"audio chunk {number} is not a WAV file")
@@ -123,32 +160,39 @@ def _is_padded(layout: _Layout) -> bool:
     return (encoding, bits, frame_bytes) == (PCM, 24, 4 * channels) and rate * frame_bytes < 2**32
 
 
-def _chunk(name: bytes, body: bytes) -> bytes:
-    return CHUNK_HEADER.pack(name, len(body)) + body + b"\0" * (len(body) % 2)
+def _padding(size: int) -> bytes:
+    return bytes(size % 2)
 
 
-def _layout(data: bytes) -> _Layout | None:
+def _header_around(chunks: bytes, data_bytes: int) -> bytes:
+    """Put the file's size before the chunks that precede the frames, and the frames' size after them."""
+    size = len(chunks) + CHUNK_HEADER.size + data_bytes + len(_padding(data_bytes))
+    return CHUNK_HEADER.pack(b"RIFF", size) + chunks + CHUNK_HEADER.pack(b"data", data_bytes)
+
+
+def _layout(file: IO[bytes]) -> _Layout | None:
     """Locate the frames. Return None unless this is a little-endian WAV with a format and a data chunk."""
-    if not is_riff(data):
+    end = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    if not is_riff(file.read(RIFF_HEADER_BYTES)):
         return None
     at, format_ = RIFF_HEADER_BYTES, b""
-    while at + CHUNK_HEADER.size <= len(data):
-        name, size = CHUNK_HEADER.unpack_from(data, at)
-        at += CHUNK_HEADER.size
+    while (at := at + CHUNK_HEADER.size) <= end:
+        name, size = CHUNK_HEADER.unpack(file.read(CHUNK_HEADER.size))
         if name == b"fmt ":
-            format_ = data[at : at + size]
+            format_ = file.read(min(size, end - at))
         elif name == b"data":
             if len(format_) < FORMAT.size or FORMAT.unpack_from(format_)[4] == 0:
                 return None
-            is_size_wrong = size > len(data) - at or (size == 0 and not _starts_chunk(data, at))
-            return _Layout(format_, at, size, len(data) - at if is_size_wrong else size)
-        at += size + size % 2
+            is_size_wrong = size > end - at or (size == 0 and not _starts_chunk(file, end - at))
+            return _Layout(format_, at, size, end - at if is_size_wrong else size)
+        at = file.seek(at + size + size % 2)
     return None
 
 
-def _starts_chunk(data: bytes, at: int) -> bool:
+def _starts_chunk(file: IO[bytes], bytes_left: int) -> bool:
     """Return whether metadata, rather than frames, follows a data chunk that claims to be empty."""
-    if at + CHUNK_HEADER.size > len(data):
+    if bytes_left < CHUNK_HEADER.size:
         return False
-    name, size = CHUNK_HEADER.unpack_from(data, at)
-    return bool(name.strip().isalnum()) and at + CHUNK_HEADER.size + size <= len(data)
+    name, size = CHUNK_HEADER.unpack(file.read(CHUNK_HEADER.size))
+    return bool(name.strip().isalnum()) and CHUNK_HEADER.size + size <= bytes_left

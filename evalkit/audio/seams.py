@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from evalkit.audio.wav import Audio
+from evalkit.audio.wav import BLOCK_SAMPLES, Audio, AudioFile
 
 CLICK_RATIO = 4.0
 """At a click, the power of the prediction error rises this many times."""
@@ -29,17 +29,19 @@ _BEFORE, _AFTER = 32, 24
 _EDGE = 48
 
 
-def seam_warnings(audio: Audio, chunk_samples: Sequence[int]) -> tuple[str, ...]:
+def seam_warnings(audio: Audio | AudioFile, chunk_samples: Sequence[int]) -> tuple[str, ...]:
     """Describe each chunk whose length breaks the pattern, and each gap, repeat or click at a seam."""
     chunks = [length for length in chunk_samples if length > 0]
-    if len(chunks) < 2 or not np.isfinite(audio.samples).all():
+    if len(chunks) < 2 or not np.isfinite(peak := _peak(audio)):
         return ()
-    if sum(chunks) != len(audio.samples):
-        return (f"The chunks add up to {sum(chunks):,} samples, and the audio has {len(audio.samples):,}.",)
+    if sum(chunks) != audio.length:
+        return (f"The chunks add up to {sum(chunks):,} samples, and the audio has {audio.length:,}.",)
     warnings = list(_odd_lengths(chunks, audio.rate))
-    peak = float(np.abs(audio.samples).max())
+    reach = max(round(REACH_S * audio.rate) + _EDGE, _CONTEXT)
     for number, seam in enumerate(seams_of(chunks), 1):
-        if fault := _gap(audio, seam, peak) or _repeat(audio, seam, peak) or _click(audio, seam, peak):
+        at = min(seam, reach)
+        near = Audio(audio.part(seam - at, seam + reach), audio.rate)
+        if fault := _gap(near, at, peak) or _repeat(near, at, peak) or _click(near, at, peak):
             warnings.append(f"{fault} at seam {number} ({seam / audio.rate:.3f} s).")
     if len(warnings) > MAX_WARNINGS + 1:
         warnings[MAX_WARNINGS:] = [f"There are {len(warnings) - MAX_WARNINGS:,} more seam warnings."]
@@ -49,6 +51,11 @@ def seam_warnings(audio: Audio, chunk_samples: Sequence[int]) -> tuple[str, ...]
 def seams_of(chunk_samples: Sequence[int]) -> list[int]:
     """Return the sample at which each chunk but the first begins. An empty chunk makes no seam."""
     return list(accumulate(length for length in chunk_samples if length > 0))[:-1]
+
+
+def _peak(audio: Audio | AudioFile) -> float:
+    blocks = (audio.part(start, start + BLOCK_SAMPLES) for start in range(0, audio.length, BLOCK_SAMPLES))
+    return float(np.max([np.abs(block).max() for block in blocks], initial=0))
 
 
 def _odd_lengths(chunks: Sequence[int], rate: int) -> Iterator[str]:

@@ -37,7 +37,7 @@ def percentile(values: np.ndarray, percent: float) -> float:
 
 
 def peaks(values: np.ndarray, lowest: float, apart: int) -> list[int]:
-    """Return where the local maxima of at least `lowest` are. Of two that are not `apart`, the higher stays."""
+    """Locate the local maxima of at least `lowest`. Of two that are closer than `apart`, keep the higher."""
     inner = values[1:-1]
     found = 1 + np.flatnonzero((inner > values[:-2]) & (inner >= values[2:]) & (inner >= lowest))
     is_free, kept = np.ones(len(values), bool), []

@@ -2,11 +2,14 @@
 
 import io
 import os
+import stat
+from collections import deque
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import IO, TypeAlias
 
 import numpy as np
 import soundfile
@@ -28,7 +31,8 @@ MAX_SAMPLES = 500_000_000
 """Over all channels: more than an hour of 48 kHz stereo."""
 MAX_FILE_BYTES = 4_000_000_000
 UNKNOWN_FRAMES = 2**63 - 1
-HEAD_BYTES = 2**18
+BLOCK_SAMPLES = 2**18
+"""So many are decoded at a time, over all channels, where the whole is not needed."""
 OPPOSITE_PHASE = -0.5
 """Two channels whose correlation is below this hold one sound, once inverted."""
 LEAD_IN_S = 2
@@ -52,6 +56,25 @@ class Audio:
     def duration_s(self) -> float:
         return len(self.samples) / self.rate
 
+    @property
+    def length(self) -> int:
+        return len(self.samples)
+
+    def part(self, start: int, end: int) -> np.ndarray:
+        return self.samples[start:end]
+
+
+class AudioFile:
+    """An open WAV file with `Audio`'s `rate`, `length` and `part`. Only the part asked for is in memory."""
+
+    def __init__(self, file: Decoder) -> None:
+        self._file = file
+        self.rate, self.length = file.samplerate, file.frames
+
+    def part(self, start: int, end: int) -> np.ndarray:
+        self._file.seek(start)
+        return _mixed(self._file.read(min(end, self.length) - start, "float32", always_2d=True))
+
 
 @dataclass(frozen=True)
 class Span:
@@ -68,19 +91,25 @@ class Span:
 WHOLE = Span()
 
 
-def read_audio(source: Path | bytes, name: str | None = None) -> Audio:
+def read_audio(source: Path | bytes, name: str | None = None, span: Span = WHOLE) -> Audio:
     """Decode a file of any format that is read, and average its channels. NaN samples are kept.
 
     `name` is what a message calls the source.
     """
     with _open(source, name) as (file, _, called):
-        return Audio(_in_phase(_decode(file, called)).mean(axis=1, dtype=np.float32), file.samplerate)
+        return Audio(_mixed(_decode(file, called, span)), file.samplerate)
+
+
+@contextmanager
+def open_audio(path: Path) -> Iterator[AudioFile]:
+    with _open(path) as (file, _, _):
+        yield AudioFile(file)
 
 
 def read_file(path: Path) -> bytes:
     """Read an audio file's bytes without decoding them."""
     try:
-        _checked_size(path)
+        _require_a_file(path)
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
@@ -98,23 +127,26 @@ def read_duration_s(source: Path | bytes) -> float:
         return float(file.frames / file.samplerate)
 
 
-def read_channel_count(source: Path | bytes) -> int:
-    with _open(source) as (file, _, _):
-        return int(file.channels)
-
-
 def as_wav(source: Path | bytes, span: Span = WHOLE) -> bytes:
     """Return a WAV file's bytes, with a wrong header corrected. Another format, or a span, is re-encoded."""
+    return riff.mend_header(b"".join(wav_blocks(source, span)))
+
+
+def wav_blocks(source: Path | bytes, span: Span = WHOLE) -> Iterator[bytes]:
+    """Yield what `as_wav` returns, a block at a time. Its header needs mending if the audio ends early."""
     with _open(source) as (file, stream, name):
-        is_wav = file.format in WAV_FORMATS
-        if is_wav and file.subtype in UNCOMPRESSED and span == WHOLE:
-            _require_within_limits(file.frames, file, name)
+        count = _go_to(span, file, name)
+        channels = file.channels if span.channel is None else 1
+        dtype = "int16" if file.subtype in FITS_16_BITS else "float32"
+        blocks = _blocks(file, count, dtype)
+        if file.format in WAV_FORMATS and (count, channels) == (file.frames, file.channels):
+            if file.subtype not in UNCOMPRESSED:
+                deque(blocks, maxlen=0)  # Only decoding it shows that it is intact.
+            stream.seek(0)
+            yield from iter(partial(stream.read, BLOCK_SAMPLES), b"")
         else:
-            frames = _decode(file, name, span)
-            if not is_wav or frames.shape != (file.frames, file.channels):
-                return _encode(to_pcm16(frames) if file.subtype in FITS_16_BITS else frames, file.samplerate)
-        stream.seek(0)
-        return stream.read()
+            yield _header(count, channels, file.samplerate, np.dtype(dtype))
+            yield from (_sample_bytes(_channels_of(span, block)) for block in blocks)
 
 
 def wav_bytes(samples: np.ndarray, rate: int) -> bytes:
@@ -123,7 +155,8 @@ def wav_bytes(samples: np.ndarray, rate: int) -> bytes:
     In an array of two dimensions, the shorter one is the channels.
     """
     frames, rate = coerce_samples(samples, rate)
-    return _encode(frames / 2**31 if frames.dtype == np.int32 else frames, rate)
+    data = _sample_bytes(frames / 2**31 if frames.dtype == np.int32 else frames)
+    return _header(len(frames), frames.shape[1], rate, frames.dtype) + data
 
 
 def to_pcm16(samples: np.ndarray) -> np.ndarray:
@@ -131,24 +164,28 @@ def to_pcm16(samples: np.ndarray) -> np.ndarray:
     return np.clip(np.rint(samples * PCM16_SCALE), -PCM16_SCALE, PCM16_SCALE - 1).astype(np.int16)
 
 
-def _in_phase(frames: np.ndarray) -> np.ndarray:
-    """Invert each channel that would cancel the loudest one in their average."""
+def _mixed(frames: np.ndarray) -> np.ndarray:
+    """Average the channels. Any that would cancel the loudest one is inverted first."""
     if frames.shape[1] == 1 or not len(frames):
-        return frames
+        return frames[:, 0]
+    channels = np.ascontiguousarray(frames.T)
     with np.errstate(all="ignore"):  # Silence and NaN give no correlation, and stay as they are.
-        centred = frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
-        sizes = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+        centred = channels - channels.mean(axis=1, keepdims=True)
+        sizes = np.sqrt(np.einsum("ij,ij->i", centred, centred))
         loudest = sizes.argmax()
-        correlation = centred[:, loudest] @ centred / (sizes * sizes[loudest])
-    frames[:, correlation < OPPOSITE_PHASE] *= -1
-    return frames
+        correlation = centred @ centred[loudest] / (sizes * sizes[loudest])
+    channels[correlation < OPPOSITE_PHASE] *= -1
+    return channels.mean(axis=0)
 
 
-def _encode(frames: np.ndarray, rate: int) -> bytes:
+def _header(frames: int, channels: int, rate: int, dtype: np.dtype) -> bytes:
     # libsndfile stamps a float WAV with the time, and equal audio must have an equal digest.
-    encoding, dtype = (riff.PCM, "<i2") if frames.dtype == np.int16 else (riff.IEEE_FLOAT, "<f4")
-    format_ = riff.format_chunk(encoding, frames.shape[1], rate, np.dtype(dtype).itemsize)
-    return riff.wrap(format_, frames.astype(dtype).tobytes())
+    encoding, size = (riff.PCM, 2) if dtype == np.int16 else (riff.IEEE_FLOAT, 4)
+    return riff.header(riff.format_chunk(encoding, channels, rate, size), frames * channels * size)
+
+
+def _sample_bytes(frames: np.ndarray) -> bytes:
+    return frames.astype("<i2" if frames.dtype == np.int16 else "<f4", copy=False).tobytes()
 
 
 def _bounds(span: Span, file: Decoder, name: str) -> tuple[int, int]:
@@ -181,22 +218,42 @@ def _require_within_limits(frames: int, file: Decoder, name: str) -> None:
 
 
 def _decode(file: Decoder, name: str, span: Span = WHOLE, dtype: str = "float32") -> np.ndarray:
-    """Decode a span as frames by channels. One that is too long is refused from the header alone."""
-    start, end = (0, file.frames) if span == WHOLE else _bounds(span, file, name)
-    _require_within_limits(end - start, file, name)
-    lead_in = min(start, LEAD_IN_S * file.samplerate)
-    if start > lead_in:
-        file.seek(start - lead_in)
-    frames = file.read(lead_in + end - start, dtype=dtype, always_2d=True)[lead_in:]
+    """Decode a span as frames by channels."""
+    return _channels_of(span, file.read(_go_to(span, file, name), dtype, always_2d=True))
+
+
+def _blocks(file: Decoder, count: int, dtype: str) -> Iterator[np.ndarray]:
+    """Decode the next `count` frames, or as many as there are."""
+    size = max(BLOCK_SAMPLES // file.channels, 1)
+    while count > 0 and len(block := file.read(min(size, count), dtype, always_2d=True)):
+        yield block
+        count -= len(block)
+
+
+def _channels_of(span: Span, frames: np.ndarray) -> np.ndarray:
     return frames if span.channel is None else frames[:, [span.channel]]
 
 
+def _go_to(span: Span, file: Decoder, name: str) -> int:
+    """Move to a span in a new decoder, and return its frames' number. One that is too long is refused."""
+    start, end = (0, file.frames) if span == WHOLE else _bounds(span, file, name)
+    _require_within_limits(end - start, file, name)
+    lead_in = (
+        0 if file.format in WAV_FORMATS and file.subtype in UNCOMPRESSED else LEAD_IN_S * file.samplerate
+    )
+    if start > lead_in:
+        file.seek(start - lead_in)
+    if start and lead_in:
+        file.read(min(start, lead_in), "float32")
+    return max(end - start, 0)
+
+
 @contextmanager
-def _open(source: Path | bytes, name: str | None = None) -> Iterator[tuple[Decoder, BinaryIO, str]]:
+def _open(source: Path | bytes, name: str | None = None) -> Iterator[tuple[Decoder, IO[bytes], str]]:
     """Open a source. Yield its decoder, the stream that it reads, and its name for messages."""
     name = name or ("the audio" if isinstance(source, bytes) else str(source))
     try:
-        with _stream(source) as stream, open_decoder(stream) as file:
+        with _stream(source) as raw, open_decoder(stream := riff.mended(raw)) as file:
             yield file, stream, name
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
@@ -207,36 +264,40 @@ def _open(source: Path | bytes, name: str | None = None) -> Iterator[tuple[Decod
         ) from error
 
 
-def open_decoder(stream: BinaryIO) -> AbstractContextManager[Decoder]:
+class _SequentialFile(soundfile.SoundFile):
+    """Keeps soundfile from seeking after each read, which damages the next block of an MP3."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def open_decoder(stream: IO[bytes]) -> AbstractContextManager[Decoder]:
     """Open audio with libsndfile, or with FFmpeg if libsndfile does not know its format."""
     try:
-        return soundfile.SoundFile(stream)
+        return _SequentialFile(stream)
     except soundfile.LibsndfileError as error:
         if error.code != UNRECOGNISED_FORMAT:
             raise
-    return nullcontext(CompressedFile(stream))
+    return closing(CompressedFile(stream))
 
 
-def _checked_size(path: Path) -> int:
-    size = path.stat().st_size
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"{path} has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}. Split it.")
-    if path.is_char_device():
+def _require_a_file(path: Path) -> None:
+    status = path.stat()
+    if status.st_size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{path} has {status.st_size:,} bytes, and the limit is {MAX_FILE_BYTES:,}. Split it."
+        )
+    if stat.S_ISCHR(status.st_mode):
         raise InputError(f"{path} is a device, not an audio file.")
-    return size
 
 
-def _stream(source: Path | bytes) -> BinaryIO:
-    """Open a source with its header corrected. A long file stays on disk, so a segment of it costs little."""
+def _stream(source: Path | bytes) -> IO[bytes]:
+    """Open a source. A file stays on disk, so a segment of it costs little. A pipe is read to its end."""
     if isinstance(source, bytes):
-        return io.BytesIO(riff.mend_header(source))
+        return io.BytesIO(source)
     path = Path(source)
-    size = _checked_size(path)
+    _require_a_file(path)
     log_read(path)
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-        if size <= HEAD_BYTES or riff.may_need_mending(head, size):
-            return _stream(head + file.read())
-        os.lseek(file.fileno(), 0, os.SEEK_SET)
+    with path.open("rb", buffering=0) as file:
         # Opened by descriptor, since soundfile takes the format from a name that ends in .raw.
-        return os.fdopen(os.dup(file.fileno()), "rb")
+        return os.fdopen(os.dup(file.fileno()), "rb") if file.seekable() else io.BytesIO(file.read())

@@ -9,7 +9,7 @@ from functools import cache, partial
 from evalkit.audio.checks import signal_fault
 from evalkit.audio.seams import seam_warnings
 from evalkit.audio.speech import Speech, prepare
-from evalkit.audio.wav import Audio, Span, as_wav, read_audio, read_duration_s, read_file
+from evalkit.audio.wav import Audio, Span, read_audio, read_duration_s, read_file
 from evalkit.errors import InputError
 from evalkit.listeners.panels import Clip
 from evalkit.readings import SignalReading, require_finite
@@ -106,7 +106,7 @@ def require_unchanged(run: RunFolder, sample: Sample) -> None:
 
 
 def load_span(run: RunFolder, sample: Sample, start_s: float, end_s: float) -> Audio:
-    return read_audio(as_wav(run.audio_path(sample), Span(start_s, end_s)))
+    return read_audio(run.audio_path(sample), span=Span(start_s, end_s))
 
 
 def prepare_span(audio: Audio, start_s: float) -> Speech:

@@ -16,7 +16,7 @@ from evalkit.readings import TimedPhones
 from evalkit.text.sentences import excerpt, sentences_of
 from evalkit.text.tokenized import TokenizedText
 from evalkit.workflows.judge.long.alignment import classes_of, match_sentences, sounds_of
-from evalkit.workflows.judge.long.pauses import pauses_before
+from evalkit.workflows.judge.long.pauses import STEP_S, pauses_before
 
 SHORTEST_PAUSE_S = 0.05
 """Two sentences with no such pause between them are heard together, since a cut would damage a word."""
@@ -28,6 +28,8 @@ FEWEST_SOUNDS = 10
 """Less than this is never called skipped or added without the listeners."""
 STRAY_SOUNDS = 3
 LONGEST_PIECE_S = 28.0
+MARGIN_S = 120.0
+"""A piece has at most this much audio on either side of its sounds, which is enough to show a runaway."""
 SMALLEST_SHARE = 0.2
 """A piece that is too long is cut so that each side has at least this share of its sounds."""
 
@@ -57,17 +59,25 @@ class _Part(NamedTuple):
 def cut_into_pieces(
     text: TokenizedText, written: str, heard: TimedPhones, powers: np.ndarray, duration_s: float
 ) -> list[Piece]:
-    """Return pieces that hold every word and every second once, in order. `written` has the text's markup."""
+    """Return pieces that hold every word once, and every second within `MARGIN_S` of a sound, in order.
+
+    `written` has the text's markup.
+    """
     if not heard.phones:
-        return [Piece(text, 0.0, duration_s)]
+        loudest_s = round(int(powers.argmax()) * STEP_S, 2)
+        return [Piece(text, max(loudest_s - MARGIN_S, 0.0), min(loudest_s + MARGIN_S, duration_s))]
     cutter = _Cutter(text, heard, powers)
     parts = cutter.at_pauses(list(cutter.matched_parts(cutter.long_enough(sentences_of(text, written)))))
     times_s = [0.0, *cutter.cuts_s[1:].round(2).tolist(), duration_s]
-    return [
-        Piece(excerpt(text, words), times_s[sounds.start], times_s[sounds.stop])
-        for part in parts
-        for words, sounds in cutter.short_enough(part)
-    ]
+
+    def piece(words: range, sounds: range) -> Piece:
+        start_s, end_s = times_s[sounds.start], times_s[sounds.stop]
+        if sounds:
+            start_s = max(start_s, round(heard.at_s[sounds[0]] - MARGIN_S, 2))
+            end_s = min(end_s, round(heard.at_s[sounds[-1]] + MARGIN_S, 2))
+        return Piece(excerpt(text, words), start_s, end_s)
+
+    return [piece(*short) for part in parts for short in cutter.short_enough(part)]
 
 
 class _Cutter:

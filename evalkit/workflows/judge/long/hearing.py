@@ -14,6 +14,7 @@ import numpy as np
 from evalkit.audio.checks import runaway_fault, signal_fault
 from evalkit.audio.seams import seam_warnings
 from evalkit.audio.speech import Speech
+from evalkit.audio.wav import open_audio
 from evalkit.listeners.panels import Clip
 from evalkit.readings import Reading, TimedPhones
 from evalkit.records import Sample
@@ -102,16 +103,17 @@ class RecordingListener:
 
     def _whole(self, sample: Sample, text: TokenizedText, pieces: Sequence[Reading]) -> Reading:
         """Put a recording's pieces together with what can only be said of all of it."""
-        audio = partial(load_audio, self.run, sample)
         whole = pieces[0]
         if len(pieces) > 1:
             words = tuple(word.written for word in text.words)
             start_s, end_s = pieces[0].start_s or 0.0, pieces[-1].end_s or 0.0
             fault = runaway_fault(end_s - start_s, syllable_range(text)[1])
             whole = Reading(text.text, words, None, fault, start_s=start_s, end_s=end_s, pieces=tuple(pieces))
-        is_streamed = len(sample.chunk_samples) > 1
-        whole = replace(whole, warnings=seam_warnings(audio(), sample.chunk_samples) if is_streamed else ())
-        return self.panel.with_reference_transcripts(whole, audio, text.language)
+        with open_audio(self.run.audio_path(sample)) as audio:
+            whole = replace(whole, warnings=seam_warnings(audio, sample.chunk_samples))
+        return self.panel.with_reference_transcripts(
+            whole, partial(load_audio, self.run, sample), text.language
+        )
 
 
 def in_chunks(sized: Iterable[tuple[Item, float]], chunk_s: float) -> Iterator[list[tuple[Item, float]]]:

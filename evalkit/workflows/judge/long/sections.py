@@ -5,12 +5,16 @@ The readings of the sections are joined into one for the whole, which holds the 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from math import inf
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from evalkit.audio.activity import find_activity
 from evalkit.audio.embeddings import pack, unit, unpack
+from evalkit.audio.speech import Speech, prepare
+from evalkit.audio.wav import Audio
 from evalkit.listeners.panels import Clip
 from evalkit.readings import (
     Gap,
@@ -38,7 +42,7 @@ if TYPE_CHECKING:
     from evalkit.listeners.optional import OptionalListener
 
 SECTION_S = 60.0
-"""A section lasts one to two times this, unless a long silence makes it longer."""
+"""A section holds one to two times this much audio, and half of this more if it has a long silence."""
 AUDIBLE_SHARE = 0.05
 MARGIN_S = 0.05
 WORST_BY = {
@@ -48,7 +52,36 @@ WORST_BY = {
 }
 """For each measure that is a stretch of the audio, the attribute by which the worst is chosen."""
 
-Span = tuple[float, float]
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a recording. Most of a long silence in it is left out of its audio."""
+
+    start_s: float
+    end_s: float
+    left_out_at_s: float = inf
+    left_out_s: float = 0.0
+
+    def load(self, run: RunFolder, sample: Sample) -> Audio:
+        if not self.left_out_s:
+            return load_span(run, sample, self.start_s, self.end_s)
+        before = load_span(run, sample, self.start_s, self.left_out_at_s)
+        after = load_span(run, sample, self.left_out_at_s + self.left_out_s, self.end_s)
+        return Audio(np.concatenate([before.samples, after.samples]), before.rate)
+
+    def placed(self, value: Any) -> Any:
+        """Move all the times in a reading of this section's audio onto the recording's clock."""
+        if isinstance(value, tuple):
+            return tuple(map(self.placed, value))
+        if hasattr(value, "start_s"):
+            return replace(value, start_s=self._time_s(value.start_s), end_s=self._time_s(value.end_s))
+        if isinstance(value, SignalReading | VoiceReading):
+            return replace(value, **{name: self.placed(field) for name, field in vars(value).items()})
+        return value
+
+    def _time_s(self, own_s: float) -> float:
+        time_s = self.start_s + own_s
+        return round(time_s + (self.left_out_s if time_s > self.left_out_at_s else 0.0), 3)
 
 
 @dataclass(frozen=True)
@@ -59,7 +92,7 @@ class Measured:
     sample: Sample
     text: TokenizedText
     signal: SignalReading
-    sections: tuple[Span, ...]
+    sections: tuple[Section, ...]
     """Those that have speech."""
 
     def heard_by(
@@ -68,27 +101,31 @@ class Measured:
         """Return a listener's reading of this `kind`. One that scores words hears the panel's pieces."""
         if kind is PhonemeReading:
             return self._score_words(listener, by_panel())
-        readings = [self._read(listener, span, self.text) for span in self.sections]
+        readings = [
+            section.placed(_read(listener, prepare(section.load(self.run, self.sample)), self.text))
+            for section in self.sections
+        ]
         if kind is VoiceReading:
             return _joined_voice(readings, self.sections)
-        lengths_s = [end_s - start_s for start_s, end_s in self.sections]
+        lengths_s = [one.end_s - one.start_s - one.left_out_s for one in self.sections]
         return QualityReading(round(float(np.average([one.mos for one in readings], weights=lengths_s)), 3))
 
-    def _read(self, listener: "OptionalListener", span: Span, text: TokenizedText) -> Any:
-        speech = prepare_span(load_span(self.run, self.sample, *span), span[0])
-        return listener.read([Clip(None, speech, (text,), (None,))])[0][0]
+    def _read_piece(self, listener: "OptionalListener", piece: Reading, text: TokenizedText) -> Any:
+        start_s = max((piece.start_s or 0.0) - MARGIN_S, 0.0)
+        end_s = self.signal.duration_s if piece.end_s is None else piece.end_s + MARGIN_S
+        return _read(listener, prepare_span(load_span(self.run, self.sample, start_s, end_s), start_s), text)
 
     def _score_words(self, listener: "OptionalListener", recording: Reading | None) -> PhonemeReading | None:
         """Score each piece, and join the results. Of two gaps that meet, the one with more speech is kept."""
-        if not (recording and recording.pieces):
-            is_broken = recording and recording.signal_fault
-            return None if is_broken else self._read(listener, (0.0, self.signal.duration_s), self.text)
+        if recording is None or recording.error:
+            return None
+        if not recording.pieces:
+            return None if recording.signal_fault else self._read_piece(listener, recording, self.text)
         readings, words, gaps = [], list[WordPhones](), [Gap()]
         for piece in recording.pieces:
             at, reading = range(len(words), len(words) + len(piece.words)), None
             if at and not (piece.skipped or piece.signal_fault):
-                span = max((piece.start_s or 0.0) - MARGIN_S, 0.0), (piece.end_s or 0.0) + MARGIN_S
-                readings.append(reading := self._read(listener, span, excerpt(self.text, at)))
+                readings.append(reading := self._read_piece(listener, piece, excerpt(self.text, at)))
             if reading and reading.words:
                 words += reading.words
                 gaps[-1:] = [max(gaps[-1], reading.gaps[0], key=attrgetter("nats")), *reading.gaps[1:]]
@@ -103,6 +140,10 @@ class Measured:
         )
 
 
+def _read(listener: "OptionalListener", speech: Speech, text: TokenizedText) -> Any:
+    return listener.read([Clip(None, speech, (text,), (None,))])[0][0]
+
+
 def measure_recording(run: RunFolder, recording: Timed) -> Measured | Failure:
     """Measure a recording's signal, or say why that failed. A worker process can do it."""
     return attempt(PREPARING, _measure, run, *recording)
@@ -112,12 +153,12 @@ def _measure(run: RunFolder, sample: Sample, duration_s: float) -> Measured:
     require_unchanged(run, sample)
     text = tokenize(sample.text or "", whole_tag(sample), sample.pronunciations)
     fewest, most = syllable_range(text)
-    spoken: dict[Span, SignalReading] = {}
-    for start_s, end_s in _sections(run, sample, duration_s):
-        share = (end_s - start_s) / duration_s
-        audio = load_span(run, sample, start_s, end_s)
+    spoken: dict[Section, SignalReading] = {}
+    for section in _sections(run, sample, duration_s):
+        audio = section.load(run, sample)
+        share = audio.duration_s / duration_s
         if (signal := measure_signal(audio, (round(fewest * share), round(most * share)))).speech_s:
-            spoken[start_s, end_s] = _later_by(start_s, signal)
+            spoken[section] = section.placed(signal)
     signal = SignalReading(duration_s)
     if spoken:
         signal = replace(
@@ -127,34 +168,29 @@ def _measure(run: RunFolder, sample: Sample, duration_s: float) -> Measured:
     return Measured(run, sample, text, signal, tuple(spoken))
 
 
-def _sections(run: RunFolder, sample: Sample, duration_s: float) -> Iterator[Span]:
+def _sections(run: RunFolder, sample: Sample, duration_s: float) -> Iterator[Section]:
     """Cut at loud moments, so that no pause is divided between two sections."""
-    start_s, search_s, peak = 0.0, SECTION_S, 0.0
+    start_s, search_s, peak, window_s = 0.0, SECTION_S, 0.0, SECTION_S / 2
+
+    def until(end_s: float) -> Section:
+        kept_until_s = start_s + SECTION_S + window_s
+        return Section(start_s, end_s, kept_until_s, max(round(search_s - kept_until_s), 0))
+
     while search_s + SECTION_S < duration_s:
-        audio = load_span(run, sample, search_s, search_s + SECTION_S / 2)
+        audio = load_span(run, sample, search_s, search_s + window_s)
         sizes = np.abs(np.nan_to_num(audio.samples))
-        if sizes.max() > AUDIBLE_SHARE * (peak := max(peak, sizes.max())):
+        if sizes.max() > AUDIBLE_SHARE * (peak := max(peak, sizes.max())) or _has_speech(audio):
             cut_s = round(search_s + int(sizes.argmax()) / audio.rate, 2)
-            yield start_s, cut_s
+            yield until(cut_s)
             start_s, search_s = cut_s, cut_s + SECTION_S
         else:
-            search_s += SECTION_S / 2
-    yield start_s, duration_s
+            search_s += window_s
+    yield until(duration_s)
 
 
-def _later_by(seconds: float, signal: SignalReading) -> SignalReading:
-    """Move a section's measures onto the recording's clock."""
-
-    def moved(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(moved, value))
-        if not hasattr(value, "start_s"):
-            return value
-        return replace(
-            value, start_s=round(value.start_s + seconds, 3), end_s=round(value.end_s + seconds, 3)
-        )
-
-    return SignalReading(**{name: moved(value) for name, value in vars(signal).items()})
+def _has_speech(audio: Audio) -> bool:
+    activity = find_activity(audio)
+    return activity is not None and activity.is_speech
 
 
 def _joined_signal(signals: Sequence[SignalReading]) -> SignalReading:
@@ -174,15 +210,16 @@ def _joined_signal(signals: Sequence[SignalReading]) -> SignalReading:
     return replace(SignalReading(**joined), speech_s=round(sum(signal.speech_s for signal in signals), 2))
 
 
-def _joined_voice(voices: Sequence[VoiceReading], sections: Sequence[Span]) -> VoiceReading:
+def _joined_voice(voices: Sequence[VoiceReading], sections: Sequence[Section]) -> VoiceReading:
     """Average the voice. The part that differs most may be inside a section, or may be a whole one."""
     if len(voices) == 1:
         return voices[0]
     weighted = np.stack([unpack(voice.embedding) * voice.speech_s for voice in voices])
     total, speech_s = weighted.sum(0), sum(voice.speech_s for voice in voices)
     contrasts = [voice.contrast for voice in voices if voice.contrast]
-    for voice, own, span in zip(voices, weighted, sections, strict=True):
+    for voice, own, section in zip(voices, weighted, sections, strict=True):
         if voice.contrast:
             similarity = round(float(unit(own) @ unit(total - own)), 4)
-            contrasts.append(VoiceContrast(*span, similarity, (voice.speech_s, speech_s - voice.speech_s)))
+            lengths_s = voice.speech_s, speech_s - voice.speech_s
+            contrasts.append(VoiceContrast(section.start_s, section.end_s, similarity, lengths_s))
     return VoiceReading(pack(total), speech_s, min(contrasts, key=attrgetter("similarity"), default=None))
