@@ -57,6 +57,13 @@ def test_a_call_is_refused_unless_a_channel_is_named(talker, caller, delay_s, cr
     np.testing.assert_array_equal(read_frames(talker_wav(call, channel=2))[0], call.frames[:, 1:])
 
 
+def test_a_long_call_is_refused_though_one_side_says_little(talker, caller):
+    long = np.resize(talker, 200 * RATE)
+    with pytest.raises(InputError, match="--channel"):
+        talker_wav(channels(long, later(caller, 131)))
+    assert len(read_frames(talker_wav(channels(long, 0.5 * long)))[0]) == len(long)
+
+
 def test_a_call_is_found_beside_silent_channels(talker, caller):
     with pytest.raises(InputError, match="--channel"):
         talker_wav(channels(0 * talker, talker, talker, caller))

@@ -83,11 +83,13 @@ def test_unreadable_files_are_named(tmp_path, data):
 
 
 @pytest.mark.parametrize(("container", "subtype"), [("MP3", None), ("OGG", "OPUS"), ("OGG", "VORBIS")])
-def test_lossy_formats_whole_and_in_part(tmp_path, container, subtype):
+def test_lossy_formats_whole_and_in_part(tmp_path, monkeypatch, container, subtype):
+    monkeypatch.setattr("evalkit.audio.wav.BLOCK_SAMPLES", 10_000)
     sweep = 0.3 * np.sin(np.linspace(50, 150, 96_000) ** 2) * np.hanning(96_000)
     soundfile.write(tmp_path / "clip", sweep, 24_000, subtype, format=container)
     whole = read_audio(as_wav(tmp_path / "clip")).samples
     part = read_audio(as_wav(tmp_path / "clip", Span(2.5, 3))).samples
+    assert np.array_equal(whole, read_audio(tmp_path / "clip").samples), "blocks decode as the whole does"
     assert np.abs(whole - sweep).max() < 0.05
     assert np.abs(part - whole[60_000:72_000]).max() < 0.001
 

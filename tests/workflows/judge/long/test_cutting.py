@@ -10,7 +10,7 @@ from evalkit.text.inventory import ALL_PHONES
 from evalkit.text.sentences import excerpt, sentences_of
 from evalkit.text.tokenized import tokenize
 from evalkit.workflows.judge.long.alignment import classes_of, match_sentences, sounds_of
-from evalkit.workflows.judge.long.cutting import cut_into_pieces
+from evalkit.workflows.judge.long.cutting import MARGIN_S, cut_into_pieces
 from evalkit.workflows.judge.long.pauses import STEP_S
 
 SENTENCES = [
@@ -104,6 +104,16 @@ def test_a_long_recording_of_a_short_text_is_cut_too():
     pieces, _ = cut(A, [A, *[OTHER, C] * 12])
     assert [piece.text.text for piece in pieces] == [A, *[""] * (len(pieces) - 1)]
     assert max(piece.end_s - piece.start_s for piece in pieces) < 30
+
+
+@pytest.mark.parametrize("said", [A, ""])
+def test_a_piece_leaves_out_most_of_a_long_silence(said):
+    phones = tuple(phone for word in tokenize(said).words for phone in word.pronunciations[0])
+    powers = np.zeros(round(1000 / STEP_S))
+    powers[round(500 / STEP_S) : round(503 / STEP_S)] = 0.01
+    heard = TimedPhones(phones, tuple(np.linspace(500, 503, len(phones))))
+    (piece,) = cut_into_pieces(tokenize(A), A, heard, powers, 1000.0)
+    assert (piece.start_s, piece.end_s) == pytest.approx((500 - MARGIN_S, 500 + MARGIN_S), abs=3)
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 from random_models import VOCABULARY, random_ctc
+from safetensors.numpy import load_file, save_file
 
 from evalkit.audio.wav import Audio, wav_bytes
 from evalkit.errors import InputError
@@ -99,7 +100,7 @@ def test_sections_are_measured_as_the_whole_would_be(voice, tmp_path):
     sample = add_clip(run, "a", audio.samples, f"{FERRY} {GULLS} {COAT} " * 18, rate=RATE)
     measured = measure_recording(run, (sample, audio.duration_s))
     signal, whole = measured.signal, measure_signal(audio, measured.signal.syllables)
-    assert len(measured.sections) > 1 and measured.sections[1][0] < whole.pause.start_s
+    assert len(measured.sections) > 1 and measured.sections[1].start_s < whole.pause.start_s
     assert (signal.pause.start_s, signal.pause.end_s) == pytest.approx(
         (whole.pause.start_s, whole.pause.end_s), abs=0.03
     )
@@ -127,6 +128,9 @@ def test_workers_and_a_second_opinion_with_a_vote_hear_the_pieces(
     judge_clips, small_judge, voice, tmp_path, monkeypatch
 ):
     model = str(random_ctc(tmp_path, VOCABULARY))
+    weights = load_file(tmp_path / "model.safetensors")
+    weights["lm_head.bias"][VOCABULARY.index("m")] = 100.0  # It hears only this sound, and is sure of it.
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
     voting = replace(
         small_judge.calibration(),
         models=PANELS["small"] | {"second_opinion": model},
@@ -142,6 +146,8 @@ def test_workers_and_a_second_opinion_with_a_vote_hear_the_pieces(
     audio, _ = joined([voice.speak(text, 0) for text in (FERRY, DOOR)], 15.0)
     judged = judge_clips({"a": (audio, f"{FERRY} {COAT} {DOOR}"), "no words": (audio, "")}, using=session)
     assert judged["no words"].verdict == "error"
-    # Random weights fit no sentence, so a heavy vote fails each, whichever way the model's own call goes.
     assert [sentence.verdict == "correct" for sentence in judged["a"].sentences] == [False] * 3
-    assert {call.listener: call.passed for call in judged["a"].calls}["second_opinion"] is not None
+    (call,) = [call for call in judged["a"].calls if call.listener == "second_opinion"]
+    assert (call.passed, call.heard) == (False, "m m"), "one for each sentence that has audio"
+    without_its_vote = judge_clips({"b": (audio, f"{FERRY} {COAT} {DOOR}")})["b"]
+    assert [sentence.verdict for sentence in without_its_vote.sentences] == ["correct", "wrong", "correct"]
