@@ -33,26 +33,48 @@ class Collecting(Group):
 
     endpoint: str | Callable[..., Any] = field(repr=False)
     """A URL, which may hold credentials. Or a function from a text and a seed to audio, or its name."""
-    repeats: int | None = option(None, "N", "Samples per case. By default the suite's.", at_least(1))
+    repeats: int | None = option(
+        None, "N", "How many samples to collect for each case. By default the suite says.", at_least(1)
+    )
     seed: int | None = option(
-        None, "S", "The run's seed, which gives each sample its own. By default a new one."
+        None, "S", "The run's seed, from which each sample's seed is derived. By default it is random."
     )
     fixed_seed: int | None = option(None, "S", "Send this one talker seed in every request.", at_least(0))
-    model: str | None = option(None, "NAME", "By default the first that the server lists.")
-    voice: str | None = option(None, "NAME", "The speaker. By default the suite's.")
-    system_prompt: str | None = option(None, "TEXT", "By default the suite's. An empty text sends none.")
+    model: str | None = option(
+        None, "NAME", "The model to ask for. By default the first that the server lists."
+    )
+    voice: str | None = option(None, "NAME", "The voice to ask for. By default the suite says.")
+    system_prompt: str | None = option(
+        None, "TEXT", "The system prompt, in place of the suite's. An empty text sends none."
+    )
     talker_temperature: float | None = option(
-        None, "T", "By default the suite's, the deploy file's, or 0.9.", at_least(0)
+        None,
+        "T",
+        "The talker's sampling temperature. By default that of the suite or the deploy file, or else 0.9.",
+        at_least(0),
     )
     deploy_config: Path | None = option(None, "YAML", "Send the stage settings of the server's deploy file.")
-    as_deployed: bool = option(False, None, "Send no stage settings, and so no seed.")
-    stream: bool = option(True, None, "Ask for each reply in one piece.")
-    concurrency: int = option(1, "C", "Requests in flight at once.", at_least(1))
-    bursts: bool = option(False, None, "Send C repeats of a case together, and wait for them all.")
-    shard: str | None = option(None, "I/N", "Collect one of N parts, for `evalkit merge`.")
-    tags: Mapping[str, str] = option({}, "KEY=VALUE", "Label the configuration.", singular="tag")
-    timeout: float = option(120.0, "SECONDS", "The limit for one request.", seconds(0.001))
-    retries: int = option(2, "N", "Further attempts after a failed connection, 429 or 5xx.", at_least(0))
+    as_deployed: bool = option(
+        False, None, "Send no stage settings, so that the server uses its own. No seed is sent either."
+    )
+    stream: bool = option(True, None, "Ask for each reply in one piece, and not as a stream.")
+    concurrency: int = option(1, "C", "How many requests to send at the same time.", at_least(1))
+    bursts: bool = option(
+        False,
+        None,
+        "Send as many repeats of a case together as the concurrency, and wait for them all before the next.",
+    )
+    shard: str | None = option(None, "I/N", "Collect only part I of N. `evalkit merge` joins the parts.")
+    tags: Mapping[str, str] = option(
+        {}, "KEY=VALUE", "Record a label for this configuration, such as gpu=h100.", singular="tag"
+    )
+    timeout: float = option(120.0, "SECONDS", "The time limit for one request.", seconds(0.001))
+    retries: int = option(
+        2,
+        "N",
+        "How often to try again after a failed connection, or an HTTP status of 429 or 5xx.",
+        at_least(0),
+    )
     wait: float = option(0.0, "SECONDS", "How long to wait for the server to become healthy.", seconds(0))
     progress: bool = option(True, None, "Show no progress.")
     protocol: str = option(
@@ -62,7 +84,7 @@ class Collecting(Group):
         one_of(*PROTOCOL_TABLE),
     )
     extra_body: Mapping[str, Any] = option(
-        {}, "KEY=VALUE", "A further field of every request, such as speed=1.2."
+        {}, "KEY=VALUE", "Add a field to every request, such as speed=1.2."
     )
     resend_errors: bool = option(
         False,
@@ -86,42 +108,62 @@ class Judging(Group):
 
     heading = "Judging"
 
-    panel: str = option("full", "P", "Who listens.", one_of("full", "turbo", "small"))
-    forced_model: str | None = option(
-        None, "MODEL", "The Whisper whose language is forced: a hub name, folder or .pt.", may_be_path=True
+    panel: str = option(
+        "full", "P", "The set of models that listen to the clips.", one_of("full", "turbo", "small")
     )
-    ci_model: str | None = option(None, "MODEL", "The CI judge's Whisper.", may_be_path=True)
+    forced_model: str | None = option(
+        None,
+        "MODEL",
+        "The Whisper model that is told the clip's language, as a hub name, a folder or a .pt file.",
+        may_be_path=True,
+    )
+    ci_model: str | None = option(
+        None,
+        "MODEL",
+        "The Whisper model of the CI judge, which imitates vllm-omni's check.",
+        may_be_path=True,
+    )
     phoneme_model: str | None = option(
         None, "MODEL", "A CTC phoneme model to give a second opinion, or none.", may_be_path=True
     )
     engine: str = option(
         "transformers",
         "NAME",
-        "With openai-whisper, the CI judge runs exactly as upstream's does.",
+        "The library that runs the CI judge. With openai-whisper, it runs exactly as in vllm-omni.",
         one_of("transformers", "openai-whisper"),
     )
-    exact: bool = option(False, None, "Use Whisper's full 30 s window. Several times slower.")
-    ci_english: bool = option(False, None, "Force the CI judge's language under every rule.")
-    cache: bool = option(True, None, "Listen afresh, and leave the cache alone.")
-    device: str = option(
-        "auto", "D", "Where to listen.", Bounds("auto, cpu, cuda or cuda:N", pattern=r"auto|cpu|cuda(:\d+)?")
+    exact: bool = option(False, None, "Use Whisper's full 30 s window, which is several times slower.")
+    ci_english: bool = option(
+        False, None, "Tell the CI judge each clip's language, even under a rule that would detect it."
     )
-    calibration: str | Path | None = option(None, "FILE", "A file from `evalkit calibrate`.")
+    cache: bool = option(True, None, "Listen to every clip again, and neither read nor write the cache.")
+    device: str = option(
+        "auto",
+        "D",
+        "The device that runs the models.",
+        Bounds("auto, cpu, cuda or cuda:N", pattern=r"auto|cpu|cuda(:\d+)?"),
+    )
+    calibration: str | Path | None = option(
+        None, "FILE", "Decide verdicts with this file, which `evalkit calibrate` wrote."
+    )
     progress: bool = Collecting.progress
     threshold: float | None = option(
-        None, "P", "Fail a clip whose p_garbled is above P. By default the calibration's: 0.5.", OPEN_SHARE
+        None,
+        "P",
+        "Call a clip garbled if its p_garbled is above P. By default the calibration says, usually 0.5.",
+        OPEN_SHARE,
     )
     precision: str = option(
         "auto",
         "TYPE",
-        "On a CPU: auto uses bfloat16 or int8 where the CPU is faster in it.",
+        "The number format on a CPU. auto uses bfloat16 or int8 where that is faster.",
         one_of("auto", "float32"),
     )
     ci_rule: str = option(
         "auto",
         "RULE",
-        "Which of upstream's tests the CI judge follows, or 0.1.0 for that evalkit's rule. auto goes by the "
-        "run's protocol and suite.",
+        "Which of vllm-omni's tests the CI judge follows, or 0.1.0 for the rule of evalkit 0.1.0. auto "
+        "chooses by the run's protocol and suite.",
         one_of("auto", "chat", "one-word", "speech", "0.1.0"),
     )
     voice_model: str | None = option(
@@ -144,7 +186,9 @@ class Importing(Group):
     text: str | None = option(None, "T", "What the audio files should say.")
     text_file: str | Path | None = option(None, "FILE", "A text file that holds what they should say.")
     language: str | None = option(
-        None, "CODE", "Of the files, or of rows that name none. By default the script's."
+        None,
+        "CODE",
+        "The language of the files, or of rows that name none. By default it is inferred from the script.",
     )
     audio_column: str | None = option(None, "NAME", "The manifest's column of audio files, if it is unusual.")
     text_column: str | None = option(None, "NAME", "The manifest's column of texts, if it is unusual.")
@@ -172,23 +216,32 @@ class Gating(Group):
     on: str | None = option(
         None,
         "RATE",
-        "The rate to use. By default garbled, or wrong for a panel with no fit on labelled speech.",
+        "The rate to use. By default garbled, or wrong if the panel is uncalibrated.",
         one_of("wrong", "garbled", "flawed"),
     )
-    max_wrong: float | None = option(None, "R", "Fail if the observed wrong rate is above R.", SHARE)
-    max_garbled: float | None = option(None, "R", "Fail if the observed garbled rate is above R.", SHARE)
+    max_wrong: float | None = option(
+        None, "R", "Fail if the share of wrong or broken clips is above R.", SHARE
+    )
+    max_garbled: float | None = option(
+        None, "R", "Fail if the share of garbled clips (degraded, wrong or broken) is above R.", SHARE
+    )
     max_errors: float = option(
         0.05, "R", "The share of the planned samples that may be missing or errors.", PART
     )
-    max_flawed: float | None = option(None, "R", "Fail if the observed flawed rate is above R.", SHARE)
+    max_flawed: float | None = option(None, "R", "Fail if the share of clips with a flaw is above R.", SHARE)
     max_thinker_faults: float | None = option(
-        None, "R", "Fail if the share of wrong texts is above R. By default the other limits hold.", SHARE
+        None,
+        "R",
+        "Fail if the share of replies with the wrong text is above R. By default the strictest other limit.",
+        SHARE,
     )
     max_p95: Mapping[str, float] = option(
-        {}, "COLUMN=VALUE", "Fail if a numeric column's 95th percentile is above VALUE: first_audio_s=0.5."
+        {},
+        "COLUMN=VALUE",
+        "Fail if a numeric column's 95th percentile is above VALUE, as in first_audio_s=0.5.",
     )
     min_mean: Mapping[str, float] = option(
-        {}, "COLUMN=VALUE", "Fail if a numeric column's mean is below VALUE: speaker_similarity=0.8."
+        {}, "COLUMN=VALUE", "Fail if a numeric column's mean is below VALUE, as in speaker_similarity=0.8."
     )
 
     @property
@@ -204,8 +257,8 @@ class Planning(Group):
 
     accept: float | None = option(None, "P0", "A failure rate that should pass the gate.", SHARE)
     reject: float | None = option(None, "P1", "A failure rate that should fail the gate.", SHARE)
-    alpha: float = option(0.01, "A", "The highest chance that P0 fails.", OPEN_SHARE)
-    power: float = option(0.9, "W", "The lowest chance that P1 fails.", OPEN_SHARE)
+    alpha: float = option(0.01, "A", "The highest allowed chance that the acceptable rate fails.", OPEN_SHARE)
+    power: float = option(0.9, "W", "The lowest allowed chance that the rejected rate fails.", OPEN_SHARE)
     sequential: bool = option(False, None, "Plan a gate that stops as soon as the evidence is in.")
 
 
@@ -218,11 +271,17 @@ class DiffLimits(Group):
 
     heading = "Limits"
 
-    max_relative_l2: float = option(0.10, "X", "The limit on |B - A| / |A|, once aligned.", _LIMIT)
-    min_cosine: float = option(0.99, "X", "The lowest cosine, once aligned.", Bounds("from -1 to 1", -1, 1))
-    max_slips: int = option(0, "N", "How many slips pass.", _LIMIT)
+    max_relative_l2: float = option(
+        0.10, "X", "The largest relative error, |B - A| / |A|, after aligning the clips.", _LIMIT
+    )
+    min_cosine: float = option(
+        0.99, "X", "The lowest cosine similarity, after aligning the clips.", Bounds("from -1 to 1", -1, 1)
+    )
+    max_slips: int = option(
+        0, "N", "How many slips to allow. A slip is a place where B gains or loses samples.", _LIMIT
+    )
     max_length_delta: int = option(
-        0, "SAMPLES", "The limit on the length difference, and on the surplus at each end.", _LIMIT
+        0, "SAMPLES", "By how many samples the lengths may differ, in all and at each end.", _LIMIT
     )
     identical: bool = option(False, None, "Demand equal samples, whatever the other limits are.")
 
@@ -234,12 +293,18 @@ class Pairing(Group):
     heading = "Sides"
 
     check: str | None = option(
-        None, "NAME", "Only streamed against whole, or only batched against alone.", one_of("stream", "batch")
+        None,
+        "NAME",
+        "Compare only streamed with whole replies, or only batched with single requests.",
+        one_of("stream", "batch"),
     )
     side: str | None = option(
-        None, "SIDE", "Collect just this side into --out. The second to come is compared.", one_of("a", "b")
+        None,
+        "SIDE",
+        "Collect only this side into --out. The sides are compared once both are there.",
+        one_of("a", "b"),
     )
-    concurrency: int = option(8, "C", "Requests in flight in the batch.", at_least(2))
+    concurrency: int = option(8, "C", "How many requests to send together in the batch.", at_least(2))
 
 
 @dataclass(frozen=True)
@@ -248,8 +313,10 @@ class Calling(Group):
 
     heading = "Functions"
 
-    processes: int = option(2, "N", "Fresh processes to call a function in.", at_least(0))
-    rate: int = option(24_000, "HZ", "The sample rate of a function's bare array.", at_least(1))
+    processes: int = option(2, "N", "In how many new processes to call a function.", at_least(0))
+    rate: int = option(
+        24_000, "HZ", "The sample rate to assume if a function returns only an array.", at_least(1)
+    )
 
 
 ENDPOINT = Option(
@@ -272,21 +339,28 @@ HUNTING = MEASURING.without("repeats", "bursts", "resend_errors")
 """For a hunt, a bisection or a comparison of builds, which choose their own repeats."""
 BISECTING = Options(
     *HUNTING,
-    MEASURING["repeats"].but(help="Samples per case of each setting that is tried. By default the suite's."),
+    MEASURING["repeats"].but(help="How many samples of each case to collect for each setting that is tried."),
 )
 JUDGING = Judging.options()
 LOADING = (
     JUDGING.only("panel", "calibration", "threshold")
     .but(
-        "panel", default=None, bounds=None, help="Whose stored readings to use. By default the last panel's."
+        "panel",
+        default=None,
+        bounds=None,
+        help="The panel whose stored readings to use. By default the one that judged last.",
     )
-    .but("threshold", help="Fail a clip whose p_garbled is above P. By default as it was judged.")
+    .but("threshold", help="Call a clip garbled if its p_garbled is above P. By default as it was judged.")
 )
 """For verdicts from the readings that a run holds."""
 IMPORTING = Importing.options()
 WORDS = (
     IMPORTING.only("language", "pronunciations")
-    .but("language", help="Of the words, unless their file names one. By default the script's.", group=None)
+    .but(
+        "language",
+        help="The words' language, unless their file names one. By default it is inferred from the script.",
+        group=None,
+    )
     .but("pronunciations", group=None)
 )
 """For a list of words."""
@@ -294,7 +368,10 @@ BUDGET = Option(
     "budget", int | None, None, "N", "The most requests to send. By default 8 for each word.", at_least(1)
 )
 BISECT_BUDGET = BUDGET.but(help="The most requests to send, to all builds together. By default 2,000.")
-COMPARE_BUDGET = BUDGET.but(help="The most requests to send, to both sides together. By default 20 / D².")
+COMPARE_BUDGET = BUDGET.but(
+    help="The most requests to send, to both sides together. "
+    "By default 20 divided by the square of the allowed increase."
+)
 MAX_INCREASE = Option(
     "max_increase",
     float | None,

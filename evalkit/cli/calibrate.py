@@ -18,7 +18,7 @@ Labels = Annotated[
     typer.Option(
         "--labels",
         metavar="CSV",
-        help="Rows of id,label, as a report's review saves. Default: the manifest's labels.",
+        help="A CSV of id,label, such as the blind review saves. By default the manifest's labels.",
     ),
 ]
 Inject = Annotated[
@@ -30,7 +30,9 @@ Inject = Annotated[
 Clips = Annotated[
     int,
     typer.Option(
-        metavar="N", min=2, help="How many clips the sandbox speaks. With --inject, the most per kind."
+        metavar="N",
+        min=2,
+        help="How many clips the sandbox speaks. With --inject, the most for each kind of fault.",
     ),
 ]
 
@@ -38,7 +40,10 @@ Clips = Annotated[
 def measure(
     context: typer.Context,
     judging: flags.JudgingFlags,
-    source: Annotated[Path | None, typer.Argument(metavar="[MANIFEST | RUN]", show_default=False)] = None,
+    source: Annotated[
+        Path | None,
+        typer.Argument(metavar="[MANIFEST | RUN]", help="The clips. By default the sandbox speaks some."),
+    ] = None,
     labels: Labels = None,
     inject: Inject = False,
     clips: Clips = 120,
@@ -51,7 +56,7 @@ def measure(
     from evalkit.workflows.calibrate.measure import measure as measure_panel
 
     if source is None and labels is not None:
-        raise InputError("--labels needs the manifest or the run that they are for.")
+        raise InputError("--labels needs the clips that it labels. Name their manifest or run folder too.")
     if inject and (source is None or labels is not None):
         raise InputError("--inject needs a run or a manifest to cut faults into, and no --labels.")
     given = {name: value for name, value in judging.items() if was_typed(context, name)}
@@ -69,9 +74,11 @@ def measure(
 
 
 def calibrate(
-    run: Annotated[Path, typer.Argument(metavar="RUN", show_default=False)],
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A judged run folder.")],
     labels: Labels = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: RUN/calibration.json.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write it. By default RUN/calibration.json.")
+    ] = None,
     panel: Annotated[str | None, LOADING["panel"]] = None,
 ) -> CommandResult:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""

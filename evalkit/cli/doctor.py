@@ -11,7 +11,7 @@ from evalkit.options import COLLECTING, ENDPOINT, JUDGING
 
 MODELS = ("forced_model", "ci_model", "phoneme_model", "voice_model", "quality_model")
 Panel = Annotated[flags.Values, JUDGING.only("panel", *MODELS, "device")]
-Endpoint = Annotated[str | None, ENDPOINT.but(help="Check this server too. By default, none.")]
+Endpoint = Annotated[str | None, ENDPOINT.but(help="Check this server too.")]
 Server = Annotated[flags.Values, COLLECTING.only("model", "protocol")]
 Speak = Annotated[bool, typer.Option("--speak", help="Send the server one request, and expect audio.")]
 Calibrate = Annotated[

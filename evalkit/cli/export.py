@@ -2,14 +2,19 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evalkit.cli.flags import LoadingFlags, Values
-from evalkit.cli.output import emit
+from evalkit.cli.output import emit, say, show
 from evalkit.errors import InputError
 from evalkit.wording import count_of
+
+if TYPE_CHECKING:
+    from evalkit.records import JudgedRun
+    from evalkit.store.run_folder import RunFolder
+    from evalkit.workflows.export import Selection
 
 
 class Format(StrEnum):
@@ -30,13 +35,15 @@ def export(
     ],
     loading: LoadingFlags,
     form: Annotated[
-        Format | None, typer.Option("--format", help="Default: by the suffix of --out, else jsonl.")
+        Format | None,
+        typer.Option("--format", help="The format. By default the ending of --out decides, or else jsonl."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write here, not to stdout. Parquet and xlsx need it.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write to this file, and not to stdout. Parquet and xlsx need it."),
     ] = None,
     faults: Annotated[
-        bool, typer.Option("--faults", help="Write a row for each fault and flaw, with its place.")
+        bool, typer.Option("--faults", help="Write a row for each fault and flaw, with its times.")
     ] = False,
     failing: Annotated[bool, typer.Option("--failing", help="Keep only the rows that did not pass.")] = False,
     sample: Annotated[
@@ -51,6 +58,8 @@ def export(
 ) -> None:
     """Write a row for each sample: its verdict, reason, readings and timings."""
     from evalkit.records import JudgedRun, Verdict
+    from evalkit.reporting.document import Document
+    from evalkit.store.outputs import is_stream
     from evalkit.store.run_folder import RunFolder
     from evalkit.workflows.export import Selection, choose_format, export_file, export_text, open_for_rows
 
@@ -67,24 +76,39 @@ def export(
         emit(export_text(opened, chosen, selection))
     else:
         export_file(opened, chosen, out, selection)
+        if not is_stream(out):
+            show(Document(f"Wrote {_exported(opened, selection)} to {out}.", one_line=True))
     results = opened.results if faults and isinstance(opened, JudgedRun) else ()
     if errors := sum(result.judgement.verdict is Verdict.ERROR for result in results):
-        typer.echo(f"Samples that could not be judged, and so have no rows: {errors}.", err=True)
+        say(f"There are no rows for {count_of(errors, 'sample')} that could not be judged.", err=True)
     if form is Format.NEMO and (absent := sum(one.audio is None for one in RunFolder.open(run).samples())):
-        typer.echo(f"Samples left out for having no audio: {absent}. --format jsonl has them all.", err=True)
+        say(f"Left out {count_of(absent, 'sample')} with no audio. --format jsonl has them all.", err=True)
+
+
+def _exported(run: "JudgedRun | RunFolder", selection: "Selection") -> str:
+    from evalkit.store.run_folder import RunFolder
+    from evalkit.workflows.export import selected_rows
+
+    if selection.faults or selection.failing or selection.samples:
+        return count_of(len(selected_rows(run, selection)[0]), "row")
+    return (
+        f"the rows of {count_of(len(run.samples() if isinstance(run, RunFolder) else run.results), 'sample')}"
+    )
 
 
 def _export_best(run: Path, folder: Path, loading: Values) -> None:
-    from evalkit.reporting.safe_text import printable
+    from evalkit.reporting.document import Document, Paragraph
     from evalkit.workflows.best_takes import write_best_takes
     from evalkit.workflows.judge.results import load_results
 
     written = write_best_takes(load_results(run, **loading), folder)
-    lines = [f"Wrote {count_of(len(written.files), 'best take')} to {folder}."]
-    lines += [f"{case} is in {path.name}." for case, path in written.files.items() if path.stem != case]
+    conclusion = f"Wrote {count_of(len(written.files), 'best take')} to {folder}."
+    if written.no_good_take:
+        conclusion += f" There is no good take of {count_of(len(written.no_good_take), 'case')}."
+    lines = [f"{case} is in {path.name}." for case, path in written.files.items() if path.stem != case]
     lines += [
         f"No good take of {case}: "
         + ("its file holds one that failed." if case in written.files else "it has no audio.")
         for case in written.no_good_take
     ]
-    emit("".join(f"{printable(line)}\n" for line in lines))
+    show(Document(conclusion, [Paragraph(line, wrap=False) for line in lines], one_line=True))

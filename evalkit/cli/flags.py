@@ -46,7 +46,7 @@ Out = Annotated[
 BuildsOut = Annotated[
     Path | None,
     typer.Option(
-        "--out", metavar="FOLDER", help="Holds a run folder for each build. The same again resumes."
+        "--out", metavar="FOLDER", help="Where to keep a run folder for each build. Name it again to resume."
     ),
 ]
 Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write it as an HTML page.")]

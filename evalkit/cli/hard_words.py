@@ -14,7 +14,10 @@ WordFlags = Annotated[flags.Values, WORDS]
 
 
 def pronounce(
-    words: Annotated[list[str], typer.Argument(metavar="SUITE | WORD...", show_default=False)],
+    words: Annotated[
+        list[str],
+        typer.Argument(metavar="SUITE | WORD...", help="A suite, a file of words, or the words themselves."),
+    ],
     reading: WordFlags,
     media_root: Annotated[Path | None, HUNTING["media_root"].but(group=None)] = None,
 ) -> CommandResult:

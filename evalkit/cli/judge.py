@@ -13,7 +13,9 @@ from evalkit.options import IMPORTING, Gating
 
 
 def judge(
-    sources: Annotated[list[Path], typer.Argument(metavar="RUN | MANIFEST | AUDIO...", show_default=False)],
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="RUN | MANIFEST | AUDIO...", help="What to judge.")
+    ],
     importing: Annotated[flags.Values, IMPORTING],
     judging: flags.JudgingFlags,
     limits: flags.LimitFlags,
@@ -22,7 +24,8 @@ def judge(
 ) -> CommandResult:
     """Judge a run folder, a manifest or a folder of clips, or audio files with --text.
 
-    Manifests: CSV, TSV, Hugging Face audiofolder, NeMo, Kaldi, seed-tts-eval, or a .txt beside each clip.
+    A manifest can be CSV, TSV, Hugging Face audiofolder, NeMo, Kaldi or seed-tts-eval.
+    A folder of clips can also have a .txt beside each clip.
     """
     from evalkit.workflows.judge.sources import open_source
     from evalkit.workflows.measure_gates import require_columns_of_run

@@ -25,18 +25,24 @@ Runs = Annotated[
         metavar="[RUN...]", help="Judge this collected night, or all its shards, and send nothing."
     ),
 ]
-Endpoint = Annotated[str | None, ENDPOINT.but(help="In place of the config's.")]
+Endpoint = Annotated[str | None, ENDPOINT.but(help="The server to ask, in place of the one in the config.")]
 Tags = Annotated[
-    dict[str, str], COLLECTING["tags"].but(help="Beside the config's. Each set of tags has its own baseline.")
+    dict[str, str],
+    COLLECTING["tags"].but(help="Add a tag to those in the config. Each set of tags has its own baseline."),
 ]
 Build = Annotated[
     str | None,
-    typer.Option("--build", metavar="NAME", help="The commit or image under test. It keeps the baseline."),
+    typer.Option(
+        "--build",
+        metavar="NAME",
+        help="The commit or image under test. Unlike a tag, it does not start a new baseline.",
+    ),
 ]
 Limits = Annotated[flags.Values, LIMITS]
 MaxErrors = Annotated[float | None, MAX_ERRORS.but(default=None)]
 HistoryFolder = Annotated[
-    Path | None, typer.Option("--history", metavar="DIR", help="In place of the config's.")
+    Path | None,
+    typer.Option("--history", metavar="DIR", help="The history folder, in place of the one in the config."),
 ]
 Out = Annotated[
     Path | None,
@@ -45,19 +51,23 @@ Out = Annotated[
 Reports = Annotated[
     Path | None,
     typer.Option(
-        "--reports", metavar="DIR", help="For the night's reports and pages. By default in the history."
+        "--reports",
+        metavar="DIR",
+        help="Where to write the night's reports and pages. By default in the history folder.",
     ),
 ]
 NoJudge = Annotated[
     bool, typer.Option("--no-judge", help="Collect only. `evalkit nightly CONFIG RUN` judges later.")
 ]
 Nights = Annotated[
-    int | None, typer.Option("--nights", metavar="N", min=1, help="How many nights. By default 60.")
+    int | None, typer.Option("--nights", metavar="N", min=1, help="How many nights to show. By default 60.")
 ]
 Pin = Annotated[
     list[str] | None,
     typer.Option(
-        "--pin", metavar="NIGHT", help="Pin this night: its id, the id's start, or its run. Repeatable."
+        "--pin",
+        metavar="NIGHT",
+        help="Pin a night by its id, the start of its id, or its run folder. Repeatable.",
     ),
 ]
 PinLast = Annotated[
@@ -80,7 +90,10 @@ def nightly(
     shard: Annotated[str | None, COLLECTING["shard"]] = None,
     no_judge: NoJudge = False,
 ) -> CommandResult:
-    """Collect, judge, and compare with the baseline. Exit 1 if a gate fails, and 3 for the infrastructure."""
+    """Collect and judge a night, and compare it with the baseline.
+
+    It exits with 1 if a gate fails, and with 3 if the night could not be measured.
+    """
     from evalkit.nightly.job import Finished, NightlyJob, judge_for
 
     if runs and (no_judge or endpoint or shard or seed is not None):

@@ -17,13 +17,18 @@ def report(
     max_errors: MaxErrors,
     by: By = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Default: RUN/report.html or review.html.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Where to write the page. By default report.html or review.html in RUN."
+        ),
     ] = None,
     max_mb: Annotated[
-        float | None, typer.Option(metavar="MB", help="Leave out audio to stay within this. Default: 20.")
+        float | None,
+        typer.Option(metavar="MB", help="Leave out audio to keep the page within this size. By default 20."),
     ] = None,
     review_clips: Annotated[
-        int | None, typer.Option(metavar="N", help="The size of the review's random subset. Default: 100.")
+        int | None,
+        typer.Option(metavar="N", help="How many random clips the blind review has. By default 100."),
     ] = None,
     blind: Annotated[
         bool, typer.Option("--blind", help="Write only the blind review, with no verdict in the page.")

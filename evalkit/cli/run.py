@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 NoJudge = Annotated[bool, typer.Option("--no-judge", help="Collect only. `evalkit judge RUN` judges later.")]
 Retakes = Annotated[
-    int, typer.Option(metavar="N", help="Ask a failed case again, at most N times, until it passes.")
+    int, typer.Option(metavar="N", help="Ask a failed case again until it passes, at most N times.")
 ]
 
 
@@ -41,9 +41,9 @@ def run(
     from evalkit.workflows.slice_labels import suite_to_slice
 
     if no_judge and (gated := [limit.flag for limit in RATE_LIMITS if limits[limit.name] is not None]):
-        raise InputError(f"{gated[0]} gates nothing with --no-judge. Give it to `evalkit judge`.")
+        raise InputError(f"{gated[0]} needs verdicts, and --no-judge makes none. Give it to `evalkit judge`.")
     if no_judge and retakes:
-        raise InputError("--retakes needs the judge to tell which cases failed. Drop it, or --no-judge.")
+        raise InputError("--retakes needs the judge to tell which cases failed. Drop it, or drop --no-judge.")
     gating = Gating(**limits)
     with output.printing_aside():
         options = CollectOptions(endpoint, **collecting)

@@ -9,7 +9,7 @@ import typer
 from evalkit.faults.catalogue import FLAWS, SANDBOX_GARBLES
 from evalkit.options import COLLECTING
 
-Port = Annotated[int, typer.Option(metavar="P", help="On 127.0.0.1. 0 takes a free one.")]
+Port = Annotated[int, typer.Option(metavar="P", help="The port on 127.0.0.1. With 0, a free one is chosen.")]
 GarbleRate = Annotated[
     float, typer.Option(metavar="R", help="The share of clips to garble on purpose, at temperature 0.9.")
 ]

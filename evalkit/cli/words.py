@@ -13,7 +13,7 @@ from evalkit.errors import InputError
 def words(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A judged run folder.")],
     loading: LoadingFlags,
-    top: Annotated[int, typer.Option(metavar="N", min=1, help="How many words, and how many sounds.")] = 20,
+    top: Annotated[int, typer.Option(metavar="N", min=1, help="How many words and sounds to list.")] = 20,
     out: Annotated[
         Path | None,
         typer.Option(metavar="SUITE.yaml", help="Write those words as a suite for `evalkit run`."),

@@ -27,7 +27,7 @@ SUITE_LIMITS = RATE_LIMITS.without("max_thinker_faults")
 """A test fails at its first wrong text, so there is no limit on those."""
 OPTIONS = Options(
     ENDPOINT,
-    Option("require", bool, False, help="Fail, in place of a skip, when there is no endpoint."),
+    Option("require", bool, False, help="Fail, and do not skip, when there is no endpoint."),
     COLLECTING["seed"].but(help="The session's seed. By default a new one."),
     Option("out", Path, metavar="RUN", help="The run folder. By default a new one in reports/."),
     COLLECTING["tags"],

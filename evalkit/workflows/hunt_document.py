@@ -25,11 +25,13 @@ def hunt_document(hunt: Hunt) -> Document:
         Blank(),
     ]
     if others:
-        fewest = count_of(min(word.trials for word in others), "trial")
-        text = (
-            f"{len(others):,} not confirmed, of which {len(suspects):,} failed. Each had at least {fewest}."
+        fewest = count_of(min(word.trials for word in others), "time")
+        rest = count_of(len(others), "unconfirmed word")
+        text = f"{len(suspects):,} of {rest} failed at least once."
+        text += f" Each was tried at least {fewest}."
+        blocks.append(
+            Fact("The rest", f"{text} To go on, repeat the hunt in the same folder with a larger budget.")
         )
-        blocks.append(Fact("The rest", f"{text} A larger budget with the same folder continues the hunt."))
     if guessed := [word.word for word in hunt.words if word.guessed]:
         text = f"The judge guessed how to say {some_of(guessed)}. Give pronunciations to have them checked."
         blocks.append(Fact("Guessed", text, "warning"))
@@ -45,7 +47,7 @@ def _conclusion(hunt: Hunt) -> str:
     if weak := [word.word for word in hunt.words if word.confirmed]:
         sentence = f"The talker says {len(weak):,} of {words} badly: {some_of(weak, NAMED)}."
     else:
-        sentence = f"No weak word was confirmed among {words}, in {requests}."
+        sentence = f"No weak word was confirmed, in {requests} for {words}."
     return " ".join([*(f"The hunt is incomplete: {gate.reason}." for gate in hunt.gates), sentence])
 
 

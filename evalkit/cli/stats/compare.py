@@ -47,7 +47,8 @@ def compare(
         typer.Option(
             "--endpoint",
             metavar="URL",
-            help="A's server, and then B's. Named builds may share one, with {build} in it or --start.",
+            help="Give it twice, for A and then B. Named builds may share one URL, "
+            "with {build} in it or with --start.",
         ),
     ] = None,
     start: flags.Start = None,

@@ -20,14 +20,19 @@ USUAL_RATES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5)
 def plan(
     planning: Annotated[Values, PLANNING],
     gate: Annotated[
-        str | None, typer.Option(metavar="K/N", help="Rate this gate instead: K of N must pass, as in 29/40.")
+        str | None,
+        typer.Option(
+            metavar="K/N", help="Show the odds of this gate, in which K of N clips must be good, as in 29/40."
+        ),
     ] = None,
     rate: Annotated[
         list[str] | None,
-        typer.Option(metavar="P", help="Also rate the gate at P, as 0.2 or 8/30. Repeatable."),
+        typer.Option(
+            metavar="P", help="Also show the odds at this failure rate, such as 0.2 or 8/30. Repeatable."
+        ),
     ] = None,
 ) -> CommandResult:
-    """Find the smallest exact binomial gate, or rate one that you have."""
+    """Find how many samples a gate needs, or show the odds of a gate that you have."""
     from evalkit.reporting.results.odds import fixed_gate_document, with_sequential_gate
     from evalkit.stats.gates.planned import Requirement, plan_fixed, rate_gate
 

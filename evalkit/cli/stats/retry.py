@@ -18,19 +18,22 @@ def retry(
     run: Annotated[Path | None, typer.Argument(metavar="RUN", help="A judged run folder.")] = None,
     rate: Annotated[float | None, RATE] = None,
     concurrent: Annotated[
-        int, typer.Option(metavar="C", min=1, help="Requests that must all pass in an attempt.")
+        int, typer.Option(metavar="C", min=1, help="How many requests must all pass in one attempt.")
     ] = 5,
-    attempts: Annotated[int, typer.Option(metavar="A", min=1, help="Attempts before the test fails.")] = 10,
+    attempts: Annotated[int, typer.Option(metavar="A", min=1, help="How many attempts the test has.")] = 10,
     k: Annotated[
         list[int] | None,
         typer.Option(
-            "--k", metavar="K", min=1, help="For pass@k and pass^k. Repeatable. Default: 1, C and A."
+            "--k",
+            metavar="K",
+            min=1,
+            help="A k for the pass@k table of --details. Repeatable. By default 1, C and A.",
         ),
     ] = None,
     case: Annotated[str | None, typer.Option(metavar="ID", help="Use only this case of the run.")] = None,
     on: On = None,
 ) -> CommandResult:
-    """Show how often a test that retries would pass, and one of 29 in 40 that does not."""
+    """Show how often a test with retries would pass, compared with one that needs 29 good clips of 40."""
     from evalkit.reporting.results.odds import retry_data, retry_document
     from evalkit.stats.retry import RetryTest
     from evalkit.workflows.retry import retry_at_rate, retry_on_run

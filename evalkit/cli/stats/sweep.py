@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 
 
 def _axis(flag: str, metavar: str, what: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=f"{what} Repeat it to sweep.", rich_help_panel="Sweeping")
+    return typer.Option(
+        flag,
+        metavar=metavar,
+        help=f"{what} Give it several times to compare values.",
+        rich_help_panel="Sweeping",
+    )
 
 
 def sweep(
@@ -37,7 +42,7 @@ def sweep(
         list[str] | None, _axis("--vary", "KEY=VALUE", "A request field or a stage setting: talker.top_k=20.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Holds a run folder for each setting.")
+        Path | None, typer.Option(metavar="FOLDER", help="Where to keep a run folder for each setting.")
     ] = None,
     no_judge: NoJudge = False,
     on: flags.On = None,
@@ -52,7 +57,7 @@ def sweep(
 
     if no_judge and (by is not None or html):
         raise InputError(
-            "There are no rates for --by or --html with --no-judge. Give it to `evalkit compare`."
+            "--by and --html need rates, and --no-judge makes none. Give them to `evalkit compare` later."
         )
 
     with output.printing_aside():

@@ -15,21 +15,28 @@ Sources = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[SUITE | BEFORE [AFTER]]",
-        help="What to send, by default one sentence. Or runs from before and after a restart.",
+        help="The suite to send, by default one sentence, or runs from before and after a restart.",
     ),
 ]
 Endpoint = Annotated[
     str | None,
-    typer.Option(metavar="URL", help="A server, or python:MODULE:FUNCTION. With a run, it is sent that run."),
+    typer.Option(
+        metavar="URL", help="A server, or python:MODULE:FUNCTION. Given a run, it is sent the same requests."
+    ),
 ]
 ReplayTo = Annotated[
     str | None,
-    typer.Option(metavar="SAMPLE_ID", help="Send the run's requests up to this one, and check its hash."),
+    typer.Option(
+        metavar="SAMPLE_ID",
+        help="Send the run's requests up to this one, and check that its audio is the same.",
+    ),
 ]
 Require = Annotated[
-    bool, typer.Option("--require", help="Exit 1 for an inconclusive result, and for ignored seeds.")
+    bool, typer.Option("--require", help="Exit with 1 if the result is undecided, or seeds are ignored.")
 ]
-Probing = Annotated[Values, PROBING.but("repeats", help="Seeds per case, each sent twice. By default 3.")]
+Probing = Annotated[
+    Values, PROBING.but("repeats", help="How many seeds to send for each case, each twice. By default 3.")
+]
 
 
 def determinism(
@@ -43,7 +50,7 @@ def determinism(
     out: Out = None,
     require: Require = False,
 ) -> CommandResult:
-    """Find whether the seed, the order of requests or nothing fixes the audio. Exit 1 for a fault."""
+    """Find whether the audio depends on the seed, on the order of requests, or on chance."""
     from evalkit.waveforms.determinism import check as workflow
 
     findings: workflow.Determinism | workflow.Replay

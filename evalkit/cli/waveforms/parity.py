@@ -21,14 +21,23 @@ if TYPE_CHECKING:
 
 Sources = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[SUITE | A B]", help="What to send, by default seams. Or two run folders."),
+    typer.Argument(
+        metavar="[SUITE | A B]", help="The suite to send, by default seams, or two run folders to compare."
+    ),
 ]
 Endpoints = Annotated[
     list[str] | None,
-    typer.Option("--endpoint", metavar="URL", help="Once, to compare it with itself. Twice, for A and B."),
+    typer.Option(
+        "--endpoint",
+        metavar="URL",
+        help="Give it once to compare a server with itself, or twice for A and B.",
+    ),
 ]
 Out = Annotated[
-    Path | None, typer.Option(metavar="FOLDER", help="For the run folders. By default a new one in reports/.")
+    Path | None,
+    typer.Option(
+        metavar="FOLDER", help="Where to keep the run folders. By default a new folder in reports/."
+    ),
 ]
 
 
@@ -41,7 +50,7 @@ def parity(
     endpoint: Endpoints = None,
     out: Out = None,
     require: Annotated[
-        bool, typer.Option("--require", help="Exit 1 for an inconclusive result, rather than 3.")
+        bool, typer.Option("--require", help="Exit with 1 if the result is undecided, and not with 3.")
     ] = False,
     html: Html = None,
 ) -> CommandResult:
@@ -75,7 +84,7 @@ def split_sources(
     sources = [*arguments[suite is not None :], *endpoints]
     if not 1 <= len(sources) <= 2:
         raise InputError(
-            f"Give one or two in all of run folders and --endpoint, not {len(sources)}. See --help."
+            f"Give one or two sources, each a run folder or an --endpoint. You gave {len(sources)}."
         )
     return suite, sources[0], sources[1] if sources[1:] else None
 

@@ -57,7 +57,7 @@ def night_document(report: NightReport) -> Document:
     if summary := report.summary:
         blocks += [Clips("Garbled clips", summary.failing), *ci_mistakes(summary), *other_findings(summary)]
         tonight = [panel_fact(summary), *rate_facts(summary), *ci_judge_facts(summary)]
-        details += [Section(f"Tonight, by the {summary.panel.name} panel", tonight), flaws_section(summary)]
+        details += [Section("Tonight's rates", tonight), flaws_section(summary)]
         details += sample_listings(summary)
     if (trend := report.trend) and len(trend.nights) > 1:
         shifts = map(Paragraph, shift_sentences(trend))

@@ -1,5 +1,6 @@
 """Escape text from a prompt, a model or a server, so that it stays text in GitHub's Markdown."""
 
+import html
 import re
 
 from evalkit.reporting.safe_text import printable, printable_lines
@@ -29,6 +30,11 @@ def prose(text: str) -> str:
 
 def cell(text: str, longest: int) -> str:
     return _MARKUP.sub(_escape, _one_line(text, longest))
+
+
+def html_text(text: str) -> str:
+    """Escape one line for use inside an HTML tag, where Markdown's own escapes do not work."""
+    return html.escape(_one_line(text, LONGEST_PROSE))
 
 
 def fenced(script: str) -> str:

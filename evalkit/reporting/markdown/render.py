@@ -1,6 +1,5 @@
 """Write a document as Markdown that fits in a GitHub comment."""
 
-import html
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -20,7 +19,7 @@ from evalkit.reporting.document import (
     in_page_order,
     listing_title,
 )
-from evalkit.reporting.markdown.escaping import cell, fenced, inline, prose
+from evalkit.reporting.markdown.escaping import cell, fenced, html_text, inline, prose
 
 MAX_CHARACTERS = 60_000
 """GitHub takes 65,536 in a comment."""
@@ -73,7 +72,7 @@ def _parts_of(block: Block) -> Iterator[str]:
             yield fenced(block.line)
         case Section(folded=True):
             body = "\n\n".join(_parts(block.blocks))
-            yield f"<details><summary>{html.escape(block.title)}</summary>\n\n{body}\n\n</details>"
+            yield f"<details><summary>{html_text(block.title)}</summary>\n\n{body}\n\n</details>"
         case Section():
             if block.title:
                 yield f"### {inline(block.title)}"

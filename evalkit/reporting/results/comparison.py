@@ -23,7 +23,7 @@ from evalkit.stats.best_setting import RankedComparison
 from evalkit.stats.compare import CaseDifference, Comparison, Pair
 from evalkit.stats.difference import ALPHA
 from evalkit.stats.means import ColumnComparison, MeanPair
-from evalkit.wording import NAMED, NOTHING, count_of, p_text, percent, some_of, span
+from evalkit.wording import NOTHING, count_of, p_text, percent, some_of, span
 
 LISTED_CASES = 5
 TEST_NAMES = {
@@ -63,11 +63,12 @@ def _conclusion(comparison: Comparison | ColumnComparison) -> str:
         return "Nothing can be compared, because fewer than two sides have clips that count."
     if len(findings) == 1:
         return findings[0][1]
-    differing = [sentence for is_different, sentence in findings if is_different]
+    differing = sum(is_different for is_different, _ in findings)
     if not differing:
         return f"None of the {len(findings)} pairs of sides can be told apart overall."
-    first = " ".join(differing[:NAMED])
-    return f"{len(differing)} of the {len(findings)} pairs of sides can be told apart. {first}"
+    p_values = [pair.p_value for pair in comparison.pairs]
+    _, clearest = findings[p_values.index(min(p_values))]
+    return f"{differing} of the {len(findings)} pairs of sides can be told apart. Most clearly, {clearest}"
 
 
 def _findings(comparison: Comparison | ColumnComparison) -> list[tuple[bool, str]]:
@@ -140,7 +141,7 @@ def rate_sentence(pair: Pair) -> str:
         return f"{opening} overall, but they differ in {count_of(len(changed), 'case')}."
     if pair.samples_needed is None:
         has_rest = pair.paired and any(pair.unpaired + pair.left_out)
-        return f"{opening}; their rates are equal{' on the trials that can be compared' if has_rest else ''}."
+        return f"{opening}: their rates are equal{' on the clips that can be compared' if has_rest else ''}."
     return f"{opening}. A gap of this size needs about {pair.samples_needed:,} samples each."
 
 
@@ -180,15 +181,13 @@ def _rate_pair(pair: Pair, pair_count: int) -> Blocks:
         footnote = "The rest are in --json." if len(changed) > LISTED_CASES else ""
         cases = [Table(header, [_case_cells(case) for case in changed[:LISTED_CASES]], "Cases", footnote)]
     elif pair.cases:
-        cases = [
-            Paragraph(f"None of the {len(pair.cases)} cases differs, after correcting for multiple tests.")
-        ]
-    return [
-        Blank(),
-        *([Statement(rate_sentence(pair))] if pair_count > 1 else []),
-        _difference(pair, gap, TEST_NAMES[pair.test], pair_count),
-        Drawing("rate_gaps", [pair], otherwise=cases),
-    ]
+        text = f"None of the {len(pair.cases)} cases differs, after correcting for multiple tests."
+        cases = [Details([Paragraph(text)])]
+    difference = _difference(pair, gap, TEST_NAMES[pair.test], pair_count)
+    chart = Drawing("rate_gaps", [pair], otherwise=cases)
+    if pair_count == 1:
+        return [difference, chart]
+    return [Statement(rate_sentence(pair)), Details([difference, Blank()]), chart]
 
 
 def _changed_cases(pair: Pair) -> list[CaseDifference]:

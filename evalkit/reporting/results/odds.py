@@ -10,6 +10,7 @@ from evalkit.stats.trials import RATES
 from evalkit.wording import count_of, likely, percent, span
 
 Format = Callable[[float], str]
+USUALLY = 0.9
 
 
 def retry_data(report: RetryReport) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def retry_document(report: RetryReport) -> Document:
     ]
     notes = [Fact("Note", note) for note in report.notes]
     tables = [_odds_table(report.outlook), _judges_table(report), _bursts_table(report)]
-    return Document(_retry_conclusion(report), [*notes, *tables, Details(sections)])
+    return Document(_retry_conclusion(report), [*tables, *notes, Details(sections)])
 
 
 def _retry_conclusion(report: RetryReport) -> str:
@@ -128,10 +129,10 @@ def _chance(chance: float) -> str:
 
 
 def fixed_gate_document(gate: FixedGate, ratings: Sequence[Rating]) -> Document:
-    """Describe a gate, with what it does at the first two rates: those that it was planned for."""
-    needed, first = gate.samples - gate.max_failures, ratings[:2]
+    needed = gate.samples - gate.max_failures
     odds = [
-        f"{percent(r.pass_probability)} of the time at a failure rate of {r.rate * 100:.4g}%" for r in first
+        f"{percent(rating.pass_probability)} of the time at a failure rate of {rating.rate * 100:.4g}%"
+        for rating in _around_the_limit(ratings)
     ]
     conclusion = (
         f"The gate takes {count_of(gate.samples, 'sample')} and allows at most "
@@ -140,6 +141,14 @@ def fixed_gate_document(gate: FixedGate, ratings: Sequence[Rating]) -> Document:
     )
     rows = [_rating_cells(rating) for rating in ratings]
     return Document(conclusion, [Table(["true rate", "passes", "fails"], rows)])
+
+
+def _around_the_limit(ratings: Sequence[Rating]) -> list[Rating]:
+    """Choose the highest rate that usually passes and the lowest that seldom does, or else the ends."""
+    ordered = sorted(ratings, key=lambda rating: rating.rate)
+    low = next((rating for rating in reversed(ordered) if rating.pass_probability >= USUALLY), ordered[0])
+    high = next((rating for rating in ordered if rating.pass_probability <= 1 - USUALLY), ordered[-1])
+    return [low] if low is high else [low, high]
 
 
 def with_sequential_gate(

@@ -15,12 +15,9 @@ def run_conclusion(summary: Summary) -> str:
 def _nothing_judged(summary: Summary) -> str:
     if not summary.samples:
         return "Nothing was judged, because the run has no samples."
-    samples = (
-        "the only sample is an error"
-        if summary.samples == 1
-        else f"all {summary.samples:,} samples are errors"
-    )
-    return f"Nothing could be judged, because {samples}."
+    if summary.samples == 1:
+        return "Nothing could be judged, because the only sample is an error."
+    return f"Nothing could be judged, because the run's {summary.samples:,} samples are all errors."
 
 
 def _incomplete(summary: Summary) -> str | None:
@@ -56,20 +53,20 @@ def _ci_judge(summary: Summary) -> str | None:
     if record is None or not record.reported.trials:
         return None
     subject, garbled = "The CI judge (vllm-omni's check)", summary.garbled
+    if (heard := record.reported.trials) < garbled.trials:
+        subject = f"The CI judge (vllm-omni's check), which heard only {count_of(heard, 'clip')},"
     false_alarms = record.false_alarms["garbled"].count
     caught = record.reported.failures - false_alarms
     if garbled.trials == 1:
         return f"{subject} would {'fail' if record.reported.failures else 'pass'} it."
     good = count_of(false_alarms, "good clip")
     if not garbled.failures:
-        return f"{subject} would {f'still fail {good}' if false_alarms else 'fail none either'}."
-    if garbled.failures == 1:
-        of_them = "it" if caught else "no garbled clip"
-    else:
-        of_them = f"{f'{caught:,}' if caught else 'none'} of them"
-    if not false_alarms:
-        return f"{subject} would fail {of_them}, and no good clip."
-    return f"{subject} would fail {of_them}, {'and also' if caught else 'but would fail'} {good}."
+        return f"{subject} would still fail {good}." if false_alarms else f"{subject} would fail none either."
+    if not caught:
+        missed = "not fail it" if garbled.failures == 1 else "fail none of them"
+        return f"{subject} would {missed}, and would fail {good if false_alarms else 'no good clip'}."
+    of_them = "it" if garbled.failures == 1 else f"{caught:,} of them"
+    return f"{subject} would fail {of_them}, and {f'also {good}' if false_alarms else 'no good clip'}."
 
 
 def _other_faults(summary: Summary) -> str | None:

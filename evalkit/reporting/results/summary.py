@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from evalkit.options import MAX_ERRORS
 from evalkit.reporting.commands import command
 from evalkit.reporting.document import (
     Block,
@@ -61,8 +62,10 @@ def next_command(summary: Summary) -> Command:
     if summary.only_errors:
         line = command("evalkit", "export", run, "--format", "tsv", "--columns", "id,reason")
         return Command(line, "List the errors:", "Next")
-    slicing = [] if summary.by is None else [f"--by={summary.by}"]
-    line = command("evalkit", "report", run, *slicing)
+    flags = [] if summary.by is None else ["--by", summary.by]
+    if summary.completeness.max_errors != MAX_ERRORS.default:
+        flags += ["--max-errors", str(summary.completeness.max_errors)]
+    line = command("evalkit", "report", run, *flags)
     return Command(line, "Write a page that plays the clips. Add --details for every figure.", "Next")
 
 
