@@ -7,8 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from scipy.special import bdtrc, betaincinv, xlogy
-from scipy.stats import chi2_contingency
+import scipy
 
 from evalkit.stats.difference import POWER, Count, exact_tails, total
 
@@ -147,7 +146,7 @@ def over_by_chance(tonight: Counts, earlier: Sequence[Earlier], limit: float, al
     if not streak.reference[1] or exceeds(streak.reference, limit):
         return None
     failures, trials = streak.count
-    p_value = bdtrc(failures - 1, trials, streak.reference[0] / streak.reference[1])
+    p_value = scipy.special.bdtrc(failures - 1, trials, streak.reference[0] / streak.reference[1])
     return streak if p_value > alpha * ALPHA_SHARES["limit"] else None
 
 
@@ -186,7 +185,7 @@ def _detectable(test: RiseTest) -> float | None:
     trials, reference = test.trials, (test.reference_failures, test.reference_trials)
     fewest = bisect_left(range(trials + 1), True, key=lambda n: _fisher((n, trials), reference) <= test.alpha)
     # The chance of `fewest` failures or more is an incomplete beta function of the rate.
-    return float(betaincinv(fewest, trials - fewest + 1, POWER)) if fewest <= trials else None
+    return float(scipy.special.betaincinv(fewest, trials - fewest + 1, POWER)) if fewest <= trials else None
 
 
 def pool(nights: Iterable[Counts]) -> dict[str, Count]:
@@ -228,7 +227,8 @@ def _splits(series: Sequence[Count], start: int, end: int, alpha: float) -> list
 
 def _log_likelihood(counts: np.ndarray) -> np.ndarray:
     failures, trials = counts.T
-    return xlogy(failures, failures / trials) + xlogy(trials - failures, 1 - failures / trials)
+    rates = failures / trials
+    return scipy.special.xlogy(failures, rates) + scipy.special.xlogy(trials - failures, 1 - rates)
 
 
 def _recent(earlier: Sequence[Earlier]) -> dict[str, Count]:
@@ -264,7 +264,7 @@ def _usual_rate(streak: Streak, others: Sequence[Count]) -> float:
     (failures, trials), (other_failures, other_trials) = streak.reference, total(others)
     borrowed = max(other_failures / max(other_trials, 1), LEAST_BORROWED_RATE)
     estimate = (failures + borrowed * BORROWED_TRIALS) / (trials + BORROWED_TRIALS)
-    is_weaker = failures > 0 and bdtrc(failures - 1, trials, borrowed) <= DIFFERENCE_ALPHA
+    is_weaker = failures > 0 and scipy.special.bdtrc(failures - 1, trials, borrowed) <= DIFFERENCE_ALPHA
     if streak.nights < DEAD_NIGHTS or is_weaker or _rates_differ(others):
         return estimate
     return min(estimate, borrowed)
@@ -276,7 +276,7 @@ def _rates_differ(counts: Sequence[Count]) -> bool:
     if len(counts) < 2 or failures in (0, trials):
         return False
     table = [(failed, tried - failed) for failed, tried in counts]
-    return bool(chi2_contingency(table, correction=False).pvalue <= DIFFERENCE_ALPHA)
+    return bool(scipy.stats.chi2_contingency(table, correction=False).pvalue <= DIFFERENCE_ALPHA)
 
 
 @lru_cache(maxsize=4096)

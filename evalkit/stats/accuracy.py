@@ -6,8 +6,7 @@ from itertools import pairwise
 from math import hypot, sqrt
 
 import numpy as np
-from scipy.special import expit, logit
-from scipy.stats import rankdata
+import scipy
 
 from evalkit.records import Result, Verdict
 from evalkit.stats.difference import paired
@@ -74,6 +73,7 @@ def auc(garbled: Sequence[float], good: Sequence[float]) -> Interval:
     The variance is DeLong's (1988), on the logit scale. At 0 or 1 it vanishes, and Wilson's interval on the
     smaller class stands in.
     """
+    rankdata = scipy.stats.rankdata
     ranks = rankdata([*garbled, *good])
     above = (ranks[: len(garbled)] - rankdata(garbled)) / len(good)
     below = (ranks[len(garbled) :] - rankdata(good)) / len(garbled)
@@ -82,7 +82,7 @@ def auc(garbled: Sequence[float], good: Sequence[float]) -> Interval:
         bound = wilson(round(area * fewest), fewest)
         return Interval(area, bound.low, bound.high)
     error = sqrt(above.var(ddof=1) / len(garbled) + below.var(ddof=1) / len(good)) / (area * (1 - area))
-    low, high = expit(logit(area) + np.array([-1, 1]) * Z * error)
+    low, high = scipy.special.expit(scipy.special.logit(area) + np.array([-1, 1]) * Z * error)
     return Interval(area, float(low), float(high))
 
 

@@ -13,16 +13,20 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr
-from scipy.stats import beta, binom
+
+from evalkit.stats.difference import binomial_chances
 
 CERTAINTY = 0.95
 """A search ends when one hypothesis is this probable."""
 NO_RISE_PRIOR = 0.2
 RATES = np.sin((np.arange(64) + 0.5) / 64 * np.pi / 2) ** 2
 """The possible rates. Neighbours are equally hard to tell apart everywhere."""
-GOOD_PRIOR = np.sqrt(RATES * (1 - RATES)) * beta.pdf(RATES, 0.75, 3)
-BAD_PRIOR = np.sqrt(RATES * (1 - RATES)) * beta.pdf(RATES, 1, 1.5)
-"""Beta priors with means of 20% and 40%, worth about three trials. The root is the spacing of `RATES`."""
+GOOD_PRIOR = np.sqrt(RATES * (1 - RATES)) * RATES ** (0.75 - 1) * (1 - RATES) ** (3 - 1)
+BAD_PRIOR = np.sqrt(RATES * (1 - RATES)) * (1 - RATES) ** (1.5 - 1)
+"""The shapes of Beta(0.75, 3) and Beta(1, 1.5), with means of 20% and 40%, and worth about three trials.
+
+The root is the spacing of `RATES`.
+"""
 SMALLEST_RISE = 3
 """In steps of `RATES`. That is from 0% to 0.7%, or from 13% to 18%."""
 WAVE = 4
@@ -124,4 +128,4 @@ def likeliest_range(probabilities: ArrayLike) -> tuple[int, int]:
 @cache
 def _count_chances(requests: int) -> np.ndarray:
     """Return the chance of each number of failures among so many trials, at each of `RATES`."""
-    return binom.pmf(np.arange(requests + 1), requests, RATES[:, None])
+    return binomial_chances(requests, RATES[:, None])

@@ -11,8 +11,7 @@ from sys import float_info
 from typing import Literal
 
 import numpy as np
-from scipy.special import gammaln
-from scipy.stats import binom, fisher_exact
+import scipy
 
 from evalkit.stats.rates import Z, wilson
 
@@ -22,6 +21,10 @@ POWER = 0.8
 DIGITS = 12
 """Small tables can have a p-value of exactly `ALPHA`, which rounding errors must not move to either side."""
 MANY_STRATA = 50
+MOST_LISTED_TRIALS = 100_000
+"""Up to this size, Fisher's test lists every table, which is quicker than importing `scipy.stats`."""
+TIE_RATIO = 1 + 1e-8
+"""Two tables are equally likely if their computed chances are this close."""
 Count = tuple[int, int]
 """Failures, and trials."""
 Stratum = tuple[Count, Count]
@@ -52,8 +55,19 @@ def unpaired(a: Count, b: Count) -> Difference:
     gap = second.rate - first.rate
     low = gap - hypot(second.rate - second.low, first.high - first.rate)
     high = gap + hypot(second.high - second.rate, first.rate - first.low)
-    table = [[failures, trials - failures] for failures, trials in (b, a)]
-    return Difference(gap, low, high, float(fisher_exact(table).pvalue), "fisher")
+    return Difference(gap, low, high, _rounded(_fisher_p_value(a, b)), "fisher")
+
+
+def _fisher_p_value(a: Count, b: Count) -> float:
+    """Return the chance of a table that is no likelier than this one."""
+    if a[1] + b[1] > MOST_LISTED_TRIALS:
+        return scipy.stats.fisher_exact([[failures, trials - failures] for failures, trials in (b, a)]).pvalue
+    chances = _hypergeometric(a[0] + b[0], a[1], b[1])
+    return chances[chances <= chances[a[0]] * TIE_RATIO].sum()
+
+
+def _rounded(p_value: float) -> float:
+    return min(float(f"{p_value:.{DIGITS}g}"), 1.0)
 
 
 def paired(outcomes: Sequence[tuple[bool, bool]]) -> Difference:
@@ -72,8 +86,7 @@ def stratified(strata: Sequence[Stratum]) -> Difference:
     low, high = _interval([*strata, ((1, 1), (0, 1)), ((0, 1), (1, 1))])
     are_pairs = all(trials == 1 for stratum in strata for _, trials in stratum)
     test: Literal["mcnemar", "stratified"] = "mcnemar" if are_pairs else "stratified"
-    p_value = min(float(f"{2 * min(exact_tails(strata)):.{DIGITS}g}"), 1.0)
-    return Difference(float(rate_b - rate_a), low, high, p_value, test)
+    return Difference(float(rate_b - rate_a), low, high, _rounded(2 * min(exact_tails(strata))), test)
 
 
 def pooled_rates(strata: Sequence[Stratum]) -> tuple[Fraction, Fraction]:
@@ -127,10 +140,17 @@ def exact_tails(strata: Sequence[Stratum]) -> tuple[float, float]:
             continue
         observed += count * failed_a
         if failed == 1 and count > MANY_STRATA:  # This covers the pairs in one step.
-            chances = np.convolve(chances, binom.pmf(np.arange(count + 1), count, size_a / size))
+            chances = np.convolve(chances, binomial_chances(count, size_a / size))
         else:
             chances = reduce(np.convolve, [_hypergeometric(failed, size_a, size_b)] * count, chances)
     return min(float(chances[: observed + 1].sum()), 1.0), min(float(chances[observed:].sum()), 1.0)
+
+
+def binomial_chances(trials: int, rate: float | np.ndarray) -> np.ndarray:
+    """Return the chances of 0, 1, 2... failures, along the last axis. A rate must lie between 0 and 1."""
+    failures = np.arange(trials + 1)
+    log_ways = -np.log(trials + 1) - scipy.special.betaln(failures + 1, trials - failures + 1)
+    return np.exp(log_ways + failures * np.log(rate) + (trials - failures) * np.log1p(-rate))
 
 
 @lru_cache(maxsize=4096)
@@ -139,7 +159,7 @@ def _hypergeometric(failures: int, size_a: int, size_b: int) -> np.ndarray:
     in_a = np.arange(min(failures, size_a) + 1)
     in_b = failures - in_a
     # gammaln is infinite where more failures would fall on side B than it has trials.
-    logs = -(gammaln(in_a + 1) + gammaln(size_a - in_a + 1) + gammaln(in_b + 1) + gammaln(size_b - in_b + 1))
+    logs = -sum(scipy.special.gammaln(cell + 1) for cell in (in_a, size_a - in_a, in_b, size_b - in_b))
     weights = np.exp(logs - logs.max())
     return weights / weights.sum()
 

@@ -7,7 +7,7 @@ from math import comb, sqrt
 from statistics import fmean, median, variance
 from typing import Literal
 
-from scipy.stats import t as student
+import scipy
 
 from evalkit.stats.pairing import (
     Key,
@@ -164,5 +164,5 @@ def _t_test(mean: float, spreads: Sequence[Spread], exact_p: float) -> tuple[flo
     if not (total := sum(part for part, _ in spreads)):
         return mean, mean, exact_p if mean else 1.0
     freedom = 1 / sum((part / total) ** 2 / degrees for part, degrees in spreads)
-    half = float(student.ppf((1 + CONFIDENCE) / 2, freedom)) * sqrt(total)
-    return mean - half, mean + half, float(2 * student.sf(abs(mean) / sqrt(total), freedom))
+    half = float(scipy.special.stdtrit(freedom, (1 + CONFIDENCE) / 2)) * sqrt(total)
+    return mean - half, mean + half, float(2 * scipy.special.stdtr(freedom, -abs(mean) / sqrt(total)))

@@ -10,7 +10,7 @@ from math import ceil, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
-from scipy.optimize import brentq
+import scipy
 
 from evalkit.gates import Gate, Status, gate_from_reasons
 from evalkit.stats.compare import Arm, comparable_trials, compare_arms, same_mix, strata_of
@@ -170,4 +170,4 @@ def _upper_bound(counts: PairCounts) -> float:
         return increase - counts.increase - Z * sqrt(counts.variance(increase) / counts.pairs)
 
     just_above = counts.increase + 1e-9
-    return float(brentq(excess, just_above, 1)) if just_above < 1 else 1.0
+    return float(scipy.optimize.brentq(excess, just_above, 1)) if just_above < 1 else 1.0

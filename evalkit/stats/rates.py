@@ -6,6 +6,8 @@ from functools import lru_cache
 from math import sqrt
 from statistics import NormalDist
 
+import scipy
+
 from evalkit.errors import InputError
 
 CONFIDENCE = 0.95
@@ -67,14 +69,12 @@ def resampled_quantile(counts: Sequence[tuple[float, float]], level: float) -> f
 
     When every case fails always or never, this is the Clopper-Pearson bound on the share of cases.
     """
-    from scipy.special import betaincinv  # Slow to import, and not needed for a run of one case.
-
     total = sum(trials for _, trials in counts)
     mean = sum(failures for failures, _ in counts) / total
     spread = sum((failures - mean * trials) ** 2 for failures, trials in counts) / total**2
     variance = spread * len(counts) / (len(counts) + 1)
     weight = mean * (1 - mean) / variance - 1
-    return float(betaincinv(mean * weight, (1 - mean) * weight, level))
+    return float(scipy.special.betaincinv(mean * weight, (1 - mean) * weight, level))
 
 
 def _require_count(failures: int, trials: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from scipy.stats import binomtest
+import scipy
 
 from evalkit.records import FlawKind, Result
 from evalkit.stats.difference import holm
@@ -110,4 +110,4 @@ def _turn(result: Result) -> int:
 
 
 def _sign_test(late: int, early: int) -> float:
-    return float(binomtest(late, late + early).pvalue) if late + early else 1.0
+    return min(2 * float(scipy.special.bdtr(min(late, early), late + early, 0.5)), 1.0)

@@ -1,13 +1,21 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from scipy.stats import fisher_exact
+from scipy.stats import binom, fisher_exact
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
-from evalkit.stats.difference import agreeing_with_test, holm, paired, samples_needed, stratified, unpaired
+from evalkit.stats.difference import (
+    agreeing_with_test,
+    binomial_chances,
+    holm,
+    paired,
+    samples_needed,
+    stratified,
+    unpaired,
+)
 
 
 @pytest.mark.parametrize(("failures", "p_value"), [(9, 0.552), (12, 0.158)])
@@ -36,6 +44,22 @@ def test_one_stratum_gets_twice_fishers_smaller_tail(a, b):
 
 COUNTS = st.integers(1, 40).flatmap(lambda trials: st.tuples(st.integers(0, trials), st.just(trials)))
 PAIRS = st.lists(st.tuples(*[st.tuples(st.integers(0, 1), st.just(1))] * 2), min_size=1, max_size=30)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(COUNTS, COUNTS)
+@example((20_000, 50_000), (20_200, 50_000))
+@example((400_000_000, 1_000_000_000), (400_020_000, 1_000_000_000))
+def test_fishers_test_matches_scipy(a, b):
+    expected = fisher_exact([[failures, trials - failures] for failures, trials in (b, a)]).pvalue
+    assert unpaired(a, b).p_value == pytest.approx(expected, rel=1e-9)
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.integers(1, 5000), st.floats(0.001, 0.999))
+def test_binomial_chances_match_scipy(trials, rate):
+    expected = binom.pmf(np.arange(trials + 1), trials, rate)
+    np.testing.assert_allclose(binomial_chances(trials, rate), expected, rtol=1e-9, atol=1e-250)
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

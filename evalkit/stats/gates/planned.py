@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, Protocol
 
-from scipy.special import betainc
+import scipy
 
 from evalkit.errors import InputError
 from evalkit.options import Planning
@@ -134,7 +134,7 @@ def _chance_above(failures: int, samples: int, rate: float) -> float:
     """Return the chance of more than `failures` failures. This avoids the slow import of scipy.stats."""
     if not 0 <= failures < samples:
         return float(failures < 0)
-    return float(betainc(failures + 1, samples - failures, rate))
+    return float(scipy.special.betainc(failures + 1, samples - failures, rate))
 
 
 def _fewest_allowed(need: Requirement, samples: int) -> int:

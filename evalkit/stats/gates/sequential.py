@@ -11,7 +11,7 @@ from functools import lru_cache
 from math import ceil, floor, log, log1p
 
 import numpy as np
-from scipy.signal import lfilter
+import scipy
 
 from evalkit.errors import InputError
 from evalkit.stats.gates.planned import Decision, FixedGate, Requirement, plan_fixed
@@ -69,7 +69,7 @@ class SequentialGate:
         for low, high in zip(self.fail_below, self.pass_at, strict=True):
             if low >= high:
                 break
-            visits = lfilter([1.0], [1.0, rate - 1.0], arriving[low:high])
+            visits = scipy.signal.lfilter([1.0], [1.0, rate - 1.0], arriving[low:high])
             passed += visits[-1] * (1 - rate)
             samples += visits.sum()
             arriving[low:high] = visits * rate

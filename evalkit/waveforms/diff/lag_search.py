@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import fftconvolve, find_peaks
+import scipy
 
 WINDOW_S = 0.02
 MIN_WINDOW = 64
@@ -184,12 +184,23 @@ class _Follower:
         mismatches = 1 - _correlations(from_a, from_b)
         if (best := mismatches.min()) > limit:
             return None
-        dips, _ = find_peaks(-np.pad(mismatches, 1, constant_values=np.inf), -TIE_RATIO * max(best, EXACT))
-        lags = dips - 1 + first - start
+        lags = _dips(mismatches, TIE_RATIO * max(best, EXACT)) + first - start
         current = self.stretches[-1]
         onward = lags[start + lags >= current.end + current.lag]
         lags = onward if len(lags) > 2 and len(onward) else lags
         return int(lags[np.abs(lags - self._sure_lag).argmin()])
+
+
+def _dips(values: np.ndarray, ceiling: float) -> np.ndarray:
+    """Return the places of the local minima up to `ceiling`, counting the ends. A flat one gives its middle.
+
+    `scipy.signal.find_peaks` does this, but importing it takes longer than comparing a hundred clips.
+    """
+    starts = np.flatnonzero(np.diff(values, prepend=np.inf))
+    middles = (starts + np.append(starts[1:], len(values)) - 1) // 2
+    levels = values[starts]
+    falls = np.diff(levels, prepend=np.inf, append=np.inf) < 0
+    return middles[falls[:-1] & ~falls[1:] & (levels <= ceiling)]
 
 
 def _centred(frames: np.ndarray) -> np.ndarray:
@@ -199,7 +210,9 @@ def _centred(frames: np.ndarray) -> np.ndarray:
 def _correlations(from_a: np.ndarray, from_b: np.ndarray) -> np.ndarray:
     """Return Pearson's correlation of a centred window with every place in `from_b`, over all channels."""
     length = len(from_a)
-    products = fftconvolve(from_b, from_a[::-1], "valid", axes=0).sum(axis=1)
+    size = scipy.fft.next_fast_len(len(from_b) + length - 1, real=True)
+    spectrum = scipy.fft.rfft(from_b, size, axis=0) * scipy.fft.rfft(from_a[::-1], size, axis=0)
+    products = scipy.fft.irfft(spectrum, size, axis=0)[length - 1 : len(from_b)].sum(axis=1)
     energies = (_moving_sum(from_b**2, length) - _moving_sum(from_b, length) ** 2 / length).sum(axis=1)
     rounding = 1e-13 * float(np.vdot(from_b, from_b)) + np.finfo(float).tiny
     return products / np.sqrt(np.maximum(energies, rounding)) / np.linalg.norm(from_a)
