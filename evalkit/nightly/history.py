@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
@@ -33,7 +34,6 @@ BUILD = "build"
 """The key in `Night.setup` of the commit or image that was tested."""
 
 Tags = Mapping[str, str]
-_Row = TypeVar("_Row")
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,10 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-_ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Night, Baseline)}
+_ADAPTERS: dict[str, TypeAdapter[Any]] = {
+    **dict.fromkeys((NIGHTS_FILE, DECIDED_AGAIN_FILE), TypeAdapter(Night)),
+    BASELINES_FILE: TypeAdapter(Baseline),
+}
 
 
 class History:
@@ -115,6 +118,10 @@ class History:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = lock_for(path / "history")
+        self._files: dict[str, jsonl.Follower[list[Any]]] = {
+            name: jsonl.Follower(path / name, list, partial(_add_row, path / name, adapter))
+            for name, adapter in _ADAPTERS.items()
+        }
 
     def locked(self) -> AbstractContextManager[None]:
         """Keep other processes from changing the history, from a read to the write that depends on it."""
@@ -135,7 +142,7 @@ class History:
 
     def nights(self, tags: Tags | None = None) -> list[Night]:
         """Return one configuration's nights, or else all, oldest first."""
-        latest = {(night.id, _key(night.tags)): night for night in self._read(NIGHTS_FILE, Night)}
+        latest = {(night.id, _key(night.tags)): night for night in self._read(NIGHTS_FILE)}
         chosen = [night for night in latest.values() if tags is None or night.tags == tags]
         return sorted(chosen, key=lambda night: (night.collected_at, night.id))
 
@@ -148,7 +155,7 @@ class History:
 
     def decisions(self, tags: Tags) -> list[Night]:
         """Return a configuration's nights under every judge they have had, their first judge first."""
-        rows = (row for name in (NIGHTS_FILE, DECIDED_AGAIN_FILE) for row in self._read(name, Night))
+        rows = (row for name in (NIGHTS_FILE, DECIDED_AGAIN_FILE) for row in self._read(name))
         return [row for row in rows if row.tags == tags and row.judged_by]
 
     def record_decision(self, night: Night) -> None:
@@ -158,13 +165,11 @@ class History:
 
     def baselines(self) -> list[Baseline]:
         """Return every configuration's last whole pin."""
-        return list(
-            {_key(pin.tags): pin for pin in self._read(BASELINES_FILE, Baseline) if pin.nights}.values()
-        )
+        return list({_key(pin.tags): pin for pin in self._read(BASELINES_FILE) if pin.nights}.values())
 
     def lost_pin(self, tags: Tags) -> bool:
         """Tell whether this configuration's last pin was cut short, or a pin that may have been its."""
-        pins = [pin for pin in self._read(BASELINES_FILE, Baseline) if pin.tags == tags]
+        pins = [pin for pin in self._read(BASELINES_FILE) if pin.tags == tags]
         torn = jsonl.torn_line(self.path / BASELINES_FILE)
         return bool(pins and not pins[-1].nights) or (bool(torn) and _torn_tags(torn) in (None, tags))
 
@@ -195,29 +200,28 @@ class History:
     def _append(self, name: str, row: Any) -> None:
         jsonl.append(self.path / name, {"format_version": FORMAT_VERSION, **asdict(row)})
 
-    def _read(self, name: str, kind: type[_Row]) -> list[_Row]:
-        path = self.path / name
+    def _read(self, name: str) -> Sequence[Any]:
+        """Return a file's nights or baselines. A later call parses only new rows."""
         try:
-            rows = jsonl.read(path)
+            return self._files[name].follow()
         except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-        except InputError as error:
-            raise InputError("A pin was lost: " * (kind is Baseline) + str(error)) from error
-        adapter, parsed = _ADAPTERS[kind], []
-        for number, row in enumerate(rows, start=1):
-            version = row.get("format_version")
-            if isinstance(version, int) and version > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has format {version}, and this evalkit reads up to {FORMAT_VERSION}. "
-                    "Upgrade evalkit."
-                )
-            try:
-                parsed.append(adapter.validate_python(upgrade_history_row(row)))
-            except ValidationError as error:
-                raise InputError(
-                    f"{path}, row {number}: {first_fault(error)}. Fix or delete that row."
-                ) from error
-        return parsed
+            raise InputError(f"Cannot read {self.path / name}: {error.strerror}.") from error
+        except jsonl.DamagedLineError as error:
+            raise InputError("A pin was lost: " * (name == BASELINES_FILE) + str(error)) from error
+
+
+def _add_row(path: Path, adapter: TypeAdapter[Any], parsed: list[Any], row: jsonl.Row, _start: int) -> None:
+    version = row.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format {version}, and this evalkit reads up to {FORMAT_VERSION}. Upgrade evalkit."
+        )
+    try:
+        parsed.append(adapter.validate_python(upgrade_history_row(row)))
+    except ValidationError as error:
+        raise InputError(
+            f"{path}, row {len(parsed) + 1}: {first_fault(error)}. Fix or delete that row."
+        ) from error
 
 
 def _torn_tags(line: bytes) -> Tags | None:

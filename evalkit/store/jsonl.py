@@ -15,6 +15,10 @@ _Kept = TypeVar("_Kept")
 MARK_BYTES = 256
 
 
+class DamagedLineError(InputError):
+    """A line before the last is not a row."""
+
+
 def append(path: Path, *rows: Mapping[str, Any]) -> None:
     with lock_for(path):
         append_unlocked(path, *rows)
@@ -59,7 +63,7 @@ def scan(path: Path, offset: int = 0) -> Iterator[tuple[Row, int, int]]:
                 break
             elif line.strip():
                 number = path.read_bytes()[:offset].count(b"\n") + 1
-                raise InputError(f"{path}, line {number}: not a JSON object. Fix or delete that line.")
+                raise DamagedLineError(f"{path}, line {number}: not a JSON object. Fix or delete that line.")
             offset += len(line)
 
 
