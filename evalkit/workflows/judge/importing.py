@@ -1,14 +1,14 @@
 """Copy audio that was recorded elsewhere into a run folder."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from evalkit.audio.coerce import coerce_audio
-from evalkit.audio.talker_channel import talker_wav
-from evalkit.audio.wav import WHOLE, as_wav
+from evalkit.audio.coerce import Samples, coerce_audio
+from evalkit.audio.talker_channel import open_talker_wav
+from evalkit.audio.wav import WHOLE, Span, as_wav
 from evalkit.errors import InputError
 from evalkit.inputs.common import storable, warn
 from evalkit.inputs.languages import language_of
@@ -19,6 +19,7 @@ from evalkit.inputs.pronunciations import shared_pronunciations
 from evalkit.read_log import notes_of, read_log
 from evalkit.records import Pronunciations, Sample, WrittenPronunciations
 from evalkit.store.cache import short_digest
+from evalkit.store.files import sha256_of, writing
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
 from evalkit.text.language_table import whole_tag, with_language
 from evalkit.wording import count_of, some_of
@@ -26,6 +27,9 @@ from evalkit.wording import count_of, some_of
 CLIPS_AT_ONCE = 32
 MAX_NOTED = 20
 """How many files a run's notes name. The warnings name them all."""
+
+Converted = tuple[IO[bytes] | None, str | None]
+"""A clip as a temporary WAV file, or else the reason why it cannot be read."""
 
 
 def import_manifest(
@@ -111,28 +115,18 @@ def import_clips(
         stored = {sample.id: sample.audio_sha256 for sample in run.samples()}
         references = _add_references(run, [clip for clip in clips if not stored.get(clip.id)])
 
-        def new(orders: range) -> Iterator[tuple[Sample, bytes | None]]:
+        def new(orders: range) -> Iterator[tuple[Sample, IO[bytes] | None]]:
             for order in orders:
-                wav, error = _load(clip := clips[order], channel)
-                if clip.id not in stored or (stored[clip.id] is None and wav is not None):
-                    sample = Sample(
-                        clip.id,
-                        clip.text,
-                        None,
-                        order=order,
-                        language=clip.language,
-                        language_tag=clip.language_tag,
-                        pronunciations=clip.pronunciations,
-                        error=error,
-                    )
-                    source = storable(clip.audio.absolute()) if clip.audio else None
-                    sample = replace(sample, source=source, source_start_s=clip.span.start_s)
-                    yield replace(sample, extra=clip.extra, ref_audio=references.get(clip.ref_audio)), wav
-                elif wav is not None and hashlib.sha256(wav).hexdigest() != stored[clip.id]:
-                    raise InputError(
-                        f"{clip.audio} has changed since it was imported into {run.path}. "
-                        "Choose a new folder."
-                    )
+                clip = clips[order]
+                with _converted(run, clip, channel) as (wav, error):
+                    if clip.id not in stored or (stored[clip.id] is None and wav is not None):
+                        reference = references.get(clip.ref_audio)
+                        yield replace(_sample_of(clip, order), error=error, ref_audio=reference), wav
+                    elif wav is not None and sha256_of(wav) != stored[clip.id]:
+                        raise InputError(
+                            f"{clip.audio} has changed since it was imported into {run.path}. "
+                            "Choose a new folder."
+                        )
 
         for start in range(0, len(clips), CLIPS_AT_ONCE):
             run.add_samples(new(range(len(clips))[start : start + CLIPS_AT_ONCE]), replaces_error=True)
@@ -161,12 +155,8 @@ def add_clip(
         extra=extra or {},
     )
     sample = with_language(sample, language_of(text, language, f"Clip {sample_id!r}"))
-    clip = coerce_audio(audio, rate)
-    try:
-        wav = talker_wav(clip, channel=channel)
-    except InputError as error:
-        return run.add_sample(replace(sample, error=str(error)), None)
-    return run.add_sample(sample, wav)
+    with _talker_wav_or_error(run, coerce_audio(audio, rate), WHOLE, channel) as (wav, error):
+        return run.add_sample(replace(sample, error=error), wav)
 
 
 def _with_pronunciations(clips: Sequence[Clip], written: WrittenPronunciations | None) -> list[Clip]:
@@ -212,11 +202,34 @@ def _digest(clips: Sequence[Clip]) -> str:
     return short_digest(*rows)
 
 
-def _load(clip: Clip, channel: int | None) -> tuple[bytes | None, str | None]:
-    """Return the clip as a WAV, or else the reason why it cannot be read."""
+def _sample_of(clip: Clip, order: int) -> Sample:
+    return Sample(
+        clip.id,
+        clip.text,
+        None,
+        order=order,
+        language=clip.language,
+        language_tag=clip.language_tag,
+        pronunciations=clip.pronunciations,
+        source=storable(clip.audio.absolute()) if clip.audio else None,
+        source_start_s=clip.span.start_s,
+        extra=clip.extra,
+    )
+
+
+def _converted(run: RunFolder, clip: Clip, channel: int | None) -> AbstractContextManager[Converted]:
     if clip.error or clip.audio is None:
-        return None, clip.error or "The row names no audio file."
-    try:
-        return talker_wav(clip.audio, clip.span, channel), None
-    except InputError as error:
-        return None, str(error)
+        return nullcontext((None, clip.error or "The row names no audio file."))
+    return _talker_wav_or_error(run, clip.audio, clip.span, channel)
+
+
+@contextmanager
+def _talker_wav_or_error(
+    run: RunFolder, audio: Path | bytes | Samples, span: Span, channel: int | None
+) -> Iterator[Converted]:
+    with writing(run.path), ExitStack() as stack:
+        try:
+            converted: Converted = stack.enter_context(open_talker_wav(audio, span, channel, run.path)), None
+        except InputError as error:
+            converted = None, str(error)
+        yield converted
