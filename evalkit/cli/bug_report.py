@@ -10,7 +10,7 @@ from evalkit.cli.repeat import repeat_section
 from evalkit.cli.result import CommandResult
 from evalkit.errors import InputError
 from evalkit.records import JudgedRun, Rate
-from evalkit.reporting.document import Blocks, Clips, Paragraph, Section, from_list
+from evalkit.reporting.document import Blocks, Clips, Paragraph, Section
 from evalkit.reporting.markdown.render import as_markdown
 from evalkit.reporting.results.flaw_summary import flawed_clips
 from evalkit.reporting.settings import SHOWN_RUNS, settings_of, settings_section
@@ -32,9 +32,8 @@ def bug_report(result: CommandResult, context: typer.Context, *, unfolded: bool)
         if result.clips_on and len(settings) <= SHOWN_RUNS:
             clips.append(_counted_clips(name, run, result.clips_on))
     ending: Blocks = [repeat_section(context, result.seed), Paragraph(f"evalkit {version('evalkit')}")]
-    return as_markdown(
-        from_list(result.document).followed_by(*clips, settings_section(settings)), ending, unfolded=unfolded
-    )
+    document = result.document.followed_by(*clips, settings_section(settings))
+    return as_markdown(document, ending, unfolded=unfolded)
 
 
 def _with_verdicts(run: JudgedRun | Path) -> JudgedRun | Path:

@@ -170,7 +170,7 @@ def baseline(
     from evalkit.nightly.past import baseline_again, pin_baseline, why_unpinned
     from evalkit.nightly.reports.trend import baseline_document
     from evalkit.nightly.reports.wording import over_limit_sentence
-    from evalkit.reporting.document import Document, Paragraph, Section, from_list
+    from evalkit.reporting.document import Document, Paragraph, Section
     from evalkit.reporting.findings import gate_fact
 
     if pin and pin_last:
@@ -191,7 +191,7 @@ def baseline(
         }
         return CommandResult(Document(advice, one_line=True), data)
     again = baseline_again(store, pinned)
-    document = from_list(baseline_document(pinned, again))
+    document = baseline_document(pinned, again)
     if over := over_limit(pinned.nights, store.nights(settings.tags), settings):
         document = document.followed_by(Paragraph(over_limit_sentence(over), wrap=False))
     measures = {night.id: stored_measure_gates(night, store, settings) for night in pinned.nights}

@@ -13,7 +13,6 @@ import typer
 from evalkit.cli import output
 from evalkit.errors import InputError
 from evalkit.gates import Gate, Status, conclude
-from evalkit.reporting.document import from_list
 
 if TYPE_CHECKING:
     from evalkit.records import JudgedRun, Rate
@@ -105,7 +104,7 @@ def print_result(
     if as_json:
         from evalkit.reporting.json_text import with_conclusion
 
-        output.emit_json(with_conclusion(from_list(result.document).conclusion, result.data))
+        output.emit_json(with_conclusion(result.document.conclusion, result.data))
     elif markdown:
         from evalkit.cli.bug_report import bug_report
 

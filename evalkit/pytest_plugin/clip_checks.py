@@ -40,7 +40,7 @@ def gate_document(ended: GateResult, folder: Path) -> Document:
     """Say why a planned gate ended as it did, with the evidence of a failure."""
     gate = ended.gate
     if gate.name == RIGHT_TEXT:
-        conclusion = f"This is a thinker fault, and no garble: {gate.reason}."
+        conclusion = f"This is a thinker fault, not a garble: {gate.reason}."
         return Document(conclusion, [clip_evidence(ended.results[-1], folder)], one_line=True)
     if isinstance(gate, MeasureGate):
         clauses = [f"{one.name}: {one.reason}" for one in ended.measures if not one]

@@ -177,16 +177,6 @@ class Document:
     def followed_by(self, *blocks: Block) -> "Document":
         return replace(self, blocks=[*self.blocks, *blocks])
 
-    def __setitem__(self, _: int, statement: Statement) -> None:  # TRANSITION
-        vars(self)["conclusion"] = statement.text
-
-    def append(self, block: Block) -> None:  # TRANSITION
-        vars(self)["blocks"] = [*self.blocks, block]
-
-
-def from_list(document: Any) -> Document:  # TRANSITION
-    return Document(document[0].text, document[1:], True) if isinstance(document, list) else document
-
 
 def blocks_for(
     form: Form, blocks: Iterable[Block], *, details: bool = True, folded: bool = False
@@ -216,7 +206,6 @@ def in_page_order(form: Form, document: Document) -> Blocks:
     def place(block: Block) -> int:
         return 1 + block.folded if isinstance(block, Section) else 0
 
-    document = from_list(document)
     is_plain = document.one_line and form == "markdown"
     opening = Paragraph(document.conclusion) if is_plain else Statement(document.conclusion)
     return [opening, *sorted(blocks_for(form, document.blocks), key=place)]

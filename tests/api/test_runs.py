@@ -106,11 +106,13 @@ def test_the_sandbox_serves_until_it_is_closed(tmp_path):
 
 def test_a_report_shows_its_summary_with_outside_text_escaped():
     report = Report(run_of(london(), [heard(0, "wrong", "<img src=x>", "b", "c", "d", case="<b>")]))
-    page = report._repr_html_()
-    assert all("9/31" in text for text in (page, repr(report)))
-    assert "&lt;b&gt;" in page
-    assert "<img" not in page
-    assert "<b>" not in page
+    assert "9 of 31" in report.conclusion
+    for shown in (report, report.details()):
+        page = shown._repr_html_()
+        assert " ".join(repr(shown).split()).startswith(report.conclusion)
+        assert "9 of 31" in page and "&lt;b&gt;" in page
+        assert "<img" not in page and "<b>" not in page
+    assert "WER" in repr(report.details()) and "WER" not in repr(report)
 
 
 def test_a_result_shows_its_player_and_is_still_a_plain_record(stored):

@@ -42,9 +42,9 @@ def demo_run(tmp_path_factory, small_judge):
 
 def test_the_demo_finds_what_the_sandbox_injected(demo_run, start_sandbox, cli):
     path, done = demo_run
-    assert "stand-in" in done.stdout
+    assert "stand-in" in done.stderr
     assert "on cpu" in done.stderr or "on cuda" in done.stderr
-    assert len(done.stdout.splitlines()) <= 44
+    assert len(done.stdout.splitlines()) <= 20
     server = start_sandbox(garble_rate=demo.GARBLE_RATE)
     again = ["--seed", demo.SEED, "--repeats", 30, "--no-judge", "--out", "again"]
     assert cli("run", "london", "--endpoint", server.url, *again)[0] == 0
@@ -128,7 +128,7 @@ def test_calibrate(cli, tmp_path):
     faults = (None, "word")
     takes = [Take(text, n, fault) for n, text in enumerate(suite_texts("one-word")[:17]) for fault in faults]
     run = record_takes(takes, tmp_path / "run")
-    assert "good clips failed" in cli("measure", run.path, "--panel", "small")[1]
+    assert "false alarms" in cli("measure", run.path, "--panel", "small")[1]
     rows = ["id,label"] + [f"{sample.id},{sample.extra['label']}" for sample in run.samples()]
     for labels, message in (
         (rows[:9], "Too few labels"),
@@ -142,7 +142,7 @@ def test_calibrate(cli, tmp_path):
 
     (tmp_path / "labels.csv").write_text("\n".join(rows[:33]))
     status, out, _ = cli("calibrate", "run", "--labels", "labels.csv", "--out", "ours.json")
-    assert (status, "corrected for judge error" in " ".join(out.split())) == (0, True)
+    assert (status, "corrected for the judge" in " ".join(out.split())) == (0, True)
     before = evalkit.load("run").to_pandas().p_garbled
     assert cli("judge", "run", "--panel", "small", "--calibration", "ours.json")[0] == 0
     (tmp_path / "ours.json").rename(tmp_path / "moved.json")

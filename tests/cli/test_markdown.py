@@ -44,7 +44,7 @@ def test_a_summary_has_its_five_parts_and_its_command_makes_the_same_audio(comma
     status, out, _ = command(*arguments, "--markdown")
     failing = evalkit_json(command, "judge", "first")["wrong"]["failures"]
     page = Rendered(out)
-    assert status == 1 and out.startswith("**FAILED: wrong rate at most 1%")
+    assert status == 1 and f"{failing} of 40" in out.splitlines()[0] and "FAILED" in out.splitlines()[2]
     assert f"Wrong {failing}/40 = " in page.text
     header, row, *_ = page.table("clip")
     assert (
@@ -99,7 +99,7 @@ def test_text_from_outside_stays_text(command, tmp_path, monkeypatch):
     out = command("judge", "--markdown", "--out", "@run `x`", "--", "-m.jsonl")[1]
     page = Rendered(out)
     assert page.tags <= OUR_TAGS and not any(re.search(r"@\w|#\d", text) for text in page.live)
-    assert page.table("clip")[1][0] == HOSTILE and page.table("clip")[1][2] == "@bob a|b"
+    assert page.table("clip")[1][0] == HOSTILE and page.table("clip")[1][3] == "@bob a|b"
     assert pasted(out) == [["judge", "--markdown", "--", "-m.jsonl"]]
 
 
@@ -114,8 +114,8 @@ def test_a_huge_run_fits_a_comment_and_shows_the_fault_in_a_long_text():
     ]
     out = as_markdown(summary_document(summarise(run_of(bad))))
     assert len(out) < 30_000 and LEFT_OUT not in out
-    assert "Failing clips: 3000, the first 10 shown" in out
-    assert all("London" in cell for cell in Rendered(out).table("clip")[1][2:6])
+    assert "3,000" in out and len(Rendered(out).table("clip")) == 1 + 10
+    assert all("London" in cell for cell in Rendered(out).table("clip")[1][3:7])
 
 
 def test_two_forms_at_once_are_refused_before_collecting(command):
@@ -149,7 +149,7 @@ def test_a_comparison_says_what_the_terminal_says(command):
     page = Rendered(out)
     assert status == 0 and out.startswith(f"**{sentence}**")
     assert [row[0] for row in page.table("")] == ["", "a", "b"]
-    assert "Failing clips of a" in out and "Failing clips of b" in out
+    assert "Garbled clips of a" in out and "Garbled clips of b" in out
     assert ["seed", "1", "2"] in page.table("differs")
     assert command(*pasted(out)[0])[1] == out
     assert Rendered(command("compare", "a", "b", "--on", "duration_s", "--markdown")[1]).table("duration_s")
@@ -170,7 +170,7 @@ def talkers(monkeypatch):
 def test_parity_lists_the_pairs_at_fault_and_repeats_with_its_seed(command, talkers):
     sides = ["--endpoint", GOOD, "--endpoint", "python:test_markdown:short"]
     status, out, _ = command("parity", *sides, "--out", "first", "--markdown")
-    assert status == 1 and out.startswith("**Fault: length, in 8 of 8 pairs.**")
+    assert status == 1 and "length, in 8 of 8 pairs" in out.splitlines()[0]
     header, *rows = Rendered(out).table("sample")
     assert len(rows) == 8 and dict(zip(header, rows[0], strict=True))["length"] == "-40"
     assert command(*pasted(out)[0])[0] == 1
@@ -183,7 +183,7 @@ def test_parity_a_side_at_a_time_repeats_both_sides(command):
     for side in "ab":
         out = command("parity", "--endpoint", GOOD, "--side", side, "--out", "sides", "--markdown")[1]
     results = [command(*line)[:2] for line in pasted(out)]
-    assert [status for status, _ in results] == [0, 0] and results[1][1].startswith("**Clean")
+    assert [status for status, _ in results] == [0, 0] and "PASSED" in results[1][1]
 
 
 def unseeded(text, seed):

@@ -30,11 +30,12 @@ def judged(command, monkeypatch, tmp_path):
 
 
 def test_every_output_has_the_worst_words(judged, command):
-    assert "light 2/6 (9.7% to 70.0%)" in " ".join(judged.split())
+    assert "light 2/6 33.3% 9.7% to 70.0%" in " ".join(command("judge", "run", "--details")[1].split())
     summary = json.loads(command("judge", "run", "--json")[1])
     assert summary["benchmark"] is None
     assert [word["word"] for word in summary["worst"]["words"]] == ["$5", "no", "light"]
-    assert json.loads(command("words", "run", "--json")[1]) == summary["worst"]
+    words = json.loads(command("words", "run", "--json")[1])
+    assert "$5" in words.pop("conclusion") and words == summary["worst"]
     assert "word: worst 1 of 3" in command("words", "run", "--top", 1)[1]
     report = evalkit.load("run")
     assert report.words()[["word", "failures", "trials"]].to_numpy().tolist()[2] == ["light", 2, 6]
@@ -47,7 +48,7 @@ def test_the_suite_runs_with_the_command_that_is_printed(judged, command, tmp_pa
     suite = load_suite(tmp_path / "new folder/closer.yaml")
     assert [case.expect for case in suite.cases] == [("$5",), ("no",), ("light",)]
     assert status == 0 and suite.cases[2].pronunciations == {"light": ("laɪt",)}
-    status, out, _ = command(*shlex.split(out.partition("Run it with: evalkit")[2]), "--json")
+    status, out, _ = command(*shlex.split(out.splitlines()[-1])[1:], "--json")
     assert (status, json.loads(out)["samples"]) == (0, 30)
     command("words", "run", "--out", "context.yaml", "--in-context", "--top", 1)
     assert [case.expect for case in load_suite("context.yaml").cases] == [("$5",), ("It costs $5 now",)]
@@ -60,7 +61,7 @@ def test_no_file_is_overwritten_and_no_empty_suite_written(judged, command, monk
     assert "as YAML" in command("words", "run", "--out", "words.csv")[2]
     script_judge(monkeypatch, lambda sample: None)
     command("judge", "run")
-    assert "No word failed." in command("words", "run")[1]
+    assert "No word failed" in command("words", "run")[1]
     assert command("words", "run", "--out", "none.yaml")[0] == 2 and not (tmp_path / "none.yaml").exists()
     assert evalkit.load("run").words().empty
 
@@ -84,13 +85,13 @@ def listed(tmp_path, monkeypatch):
 def test_existing_audio_is_scored_and_a_missing_file_counted(listed, command):
     out = " ".join(command("judge", "meta.lst", "--audio-dir", "wavs", "--out", "run")[1].split())
     assert "WER 39.58% (95% interval" in out and "1 missing clip counted as 100%" in out
-    assert "the panel takes 15.8% for judge error" in out
+    assert "15.8% is the recogniser" in out
     found = json.loads(command("judge", "run", "--json")[1])["benchmark"]
     assert found["wer"]["mean"] == pytest.approx((1 / 3 + 1 / 4 + 0 + 1) / 4)
     report = evalkit.load("run")
     assert report.summary.benchmark.judge_error == 1 / 16
-    assert "15.8% for judge error" in report.write_html().read_text("utf-8")
-    assert "15.8% for judge error" in command("judge", "run", "--markdown")[1]
+    assert "15.8% is the recogniser" in report.write_html().read_text("utf-8")
+    assert "15.8% is the recogniser" in command("judge", "run", "--markdown")[1]
 
 
 def test_a_chinese_list_is_scored_by_character_without_being_told(listed, command, tmp_path):

@@ -198,21 +198,21 @@ def test_a_plain_session(project):
 
     ran.stdout.fnmatch_lines(
         [
-            "E * AssertionError: wrong: *Music*",
+            "E * AssertionError: The clip is wrong: *Music*",
             "E * ci * London*",
             "E * forced * London*",
             "E * phonemes *",
             "E * expected  m *",
             "E * heard *",
             "E * audio *.wav",
-            "E * AssertionError: broken: *",
+            "E * AssertionError: The clip is broken: *",
         ]
     )
     ran.stdout.fnmatch_lines_random(
         [
             "E *InputError: The clip cannot be judged: Cannot decode*",
-            "E *EndpointError: 3 of 3 samples are errors*engine died",
-            'E * thinker fault, not a garble: the thinker wrote "Paris", expected "London"',
+            "E *EndpointError: The gate is undecided: 3 of 3 samples are errors*engine died",
+            'E * thinker fault, not a garble: the thinker wrote "Paris", expected "London".',
             "E * the clips are all the same*",
             "passed  test_docs.py::test_one_word: wrong *",
         ]

@@ -38,7 +38,7 @@ def test_no_rate(speech):
     ran.assert_outcomes(failed=1, errors=1)
     (plot,) = pytester.path.glob("out/waveforms/*/*.png")
     assert plot.read_bytes().startswith(b"\x89PNG")
-    ran.stdout.fnmatch_lines(["*Same content, shifted at 1 place*", "*+555 samples*", f"*plot     {plot}"])
+    ran.stdout.fnmatch_lines(["*same content as A, shifted at 1 place*", "*+555 samples*", f"*Plot * {plot}"])
     ran.stdout.fnmatch_lines(["*An array of samples needs its rate*"])
 
 
@@ -67,8 +67,8 @@ def test_parity_and_determinism(pytester, sandbox, start_sandbox):
     ran.assert_outcomes(passed=1, failed=2, errors=1)
     ran.stdout.fnmatch_lines(
         [
-            "failed *test_surplus: Fault: seam surplus*",
-            "error *test_takes: Inconclusive*",
+            "failed *test_surplus: *fault: seam surplus*",
+            "error *test_takes: It is undecided*",
             "failed *test_unseeded:*",
         ]
     )

@@ -129,9 +129,11 @@ def test_joiners_and_other_scripts_stay():
     assert printable_lines("a\x1b[2J\nb") == "a [2J\nb"
 
 
-@pytest.mark.parametrize("as_json", [False, True])
-def test_a_summary_cannot_drive_the_terminal(capsys, as_json):
-    print_result(judged_result(run_saying(f"[red]a{UNSAFE}b")), None, as_json=as_json, markdown=False)
+@pytest.mark.parametrize(("details", "as_json"), [(False, False), (True, False), (False, True)])
+def test_a_summary_cannot_drive_the_terminal(capsys, details, as_json):
+    print_result(
+        judged_result(run_saying(f"[red]a{UNSAFE}b")), None, details=details, as_json=as_json, markdown=False
+    )
     out = capsys.readouterr().out
     assert "[red]a" in out
     assert not set(out) & set(UNSAFE)

@@ -22,7 +22,7 @@ def forms(run):
     night = NightReport(
         outcome=Outcome.CLEAN, headline="Clean", exit_status=0, night="n", tags={}, seed=None, summary=summary
     )
-    screen = as_text(summary_document(summary), 140)
+    screen = as_text(summary_document(summary), 140, details=True)
     return json.loads(to_json(summary)), screen, as_markdown(night_document(night))
 
 

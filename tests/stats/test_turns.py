@@ -6,6 +6,7 @@ import pytest
 from judged_runs import VERDICTS, result
 
 from evalkit.records import Flaw, FlawKind
+from evalkit.reporting.document import Document
 from evalkit.reporting.results.turns import turn_sections
 from evalkit.reporting.terminal.render import as_text
 from evalkit.stats.trials import select_trials
@@ -52,7 +53,7 @@ def test_a_trend_is_found_and_named_with_its_direction(take, name, word):
     found = by_turn(select_trials(talk(*[take] * 10)))
     assert found.trends[name].p_value == pytest.approx(5 * 2 * 0.5**10)
     assert found.trends["thinker_faults"].p_value == 1
-    assert word in as_text(list(turn_sections(found)))
+    assert word in as_text(Document("Done.", list(turn_sections(found))))
 
 
 def test_a_voice_that_could_not_be_compared_is_not_called_steady():

@@ -104,8 +104,8 @@ def ends(command):
     def run(*line):
         status, out, _ = command(*line)
         labels = {row[:9].strip() for row in out.splitlines()}
-        assert ("FAILED" in labels, "undecided" in out) == (status == FAILED, status == UNDECIDED)
-        assert "FAULT" not in labels or status == FAILED
+        assert ("FAILED" in labels, "UNDECIDED" in labels) == (status == FAILED, status == UNDECIDED)
+        assert "Fault" not in labels or status == FAILED
         again, out, _ = command(*line, "--json")
         document = json.loads(out)
         (gate,) = document["gates"]

@@ -25,7 +25,7 @@ def test_counts_get_a_plain_sentence():
     (pair,) = counts("9/30", "6/30").pairs
     assert (
         rate_sentence(pair)
-        == "9/30 and 6/30 cannot be told apart; a gap this size needs about 313 samples each."
+        == "9/30 and 6/30 cannot be told apart. A gap of this size needs about 313 samples each."
     )
 
 
@@ -133,7 +133,7 @@ def test_an_uncalibrated_panel_is_compared_on_the_wrong_rate(calibrated, on, fai
 def test_a_run_that_shows_no_rate_is_in_no_test(samples, notes):
     comparison = compare(run_of(samples), run_of(results(THREE)))
     assert (comparison.p_value, comparison.arms[0].low, len(comparison.notes)) == (None, None, notes)
-    assert "Nothing here can be tested" in as_text(comparison_document(comparison))
+    assert "Nothing can be compared" in as_text(comparison_document(comparison))
 
 
 def test_the_table_is_against_the_first_run_that_can_be_tested():
@@ -142,7 +142,8 @@ def test_the_table_is_against_the_first_run_that_can_be_tested():
         "a": run_of(results(NINE)),
         "b": run_of(results(THREE)),
     }
-    stuck, a, b = as_text(comparison_document(compare_sides(sides))).splitlines()[1:4]
+    lines = as_text(comparison_document(compare_sides(sides))).splitlines()
+    stuck, a, b = (line for line in lines if "/30  " in line)
     assert "no interval" in stuck
     assert "base" in a
     assert "-20.0" in b

@@ -33,7 +33,7 @@ def test_the_summary_and_the_export_have_each_turn():
         "failures": 3,
         "trials": 3,
     }
-    assert "first audio" in as_text(summary_document(summary))
+    assert "first audio" in as_text(summary_document(summary), details=True)
     rows = export_rows(run, Path(), set())
     assert [(row["conversation"], row["turn"]) for row in rows[-2:]] == [("trip", 5), (None, None)]
 

@@ -24,7 +24,9 @@ def test_unchecked_clips_are_counted_by_kind_and_never_as_passed():
     assert kinds["voice_change"].unchecked == {"too little speech": 2, NO_VOICE: 1, "judge the run again": 1}
     assert (summary.garbled.failures, summary.default_rate) == (0, "garbled")
     text = " ".join(repr(report).split())
-    assert all(part in text for part in ("Flawed 2/7", "pause 2", "london-000: pause: 3.0 s of <", NO_VOICE))
+    assert all(
+        part in text for part in ("Flawed 2 clips", "pause 2", "london-000: pause: 3.0 s of <", NO_VOICE)
+    )
     assert report.samples().flawed.tolist()[:3] == [True, True, False]
     assert report.samples().flawed.count() == 7
     assert "pause  2/7" in [label.get_text() for label in report.plot("flaws").axes[0].get_yticklabels()]

@@ -7,6 +7,7 @@ import pytest
 from judged_runs import result, results
 
 from evalkit.records import ListenerCall, WordVerdict
+from evalkit.reporting.document import Document
 from evalkit.reporting.results.evidence import clip_evidence
 from evalkit.reporting.terminal.render import as_text
 from evalkit.stats.gates.planned import FixedGate, Requirement
@@ -92,7 +93,7 @@ def test_evidence_aligns_the_named_word_of_a_long_text():
     evidence = clip_evidence(
         result(3, "degraded", words=words, named_words=("London",), calls=calls), Path("r")
     )
-    lines = as_text([evidence]).splitlines()
+    lines = as_text(Document("Done.", [evidence])).splitlines()[2:]
     assert lines[1:3] == ["  ci        Won [2Jda  [fail]", "  phonemes  (abstains: not English)"]
     assert lines[-6:] == [
         "  word      London, 1.00 to 1.50 s",

@@ -28,7 +28,7 @@ def ci_mistakes(summary: Summary) -> Iterator[Fact]:
         c for c in summary.failing if any(call.listener == CI_JUDGE and call.passed for call in c.calls)
     ]
     kinds = [
-        ("false alarm", "good, but failed", getattr(summary, "ci_false_alarms", ())),  # TRANSITION
+        ("false alarm", "good, but failed", summary.ci_false_alarms),
         ("miss", "garbled, but passed", missed),
     ]
     for term, meaning, clips in kinds:

@@ -23,7 +23,6 @@ from evalkit.reporting.document import (
     Table,
     Tone,
     blocks_for,
-    from_list,
 )
 from evalkit.reporting.terminal.clip_list import clip_lines, clips_with_readings
 from evalkit.reporting.terminal.layout import (
@@ -96,7 +95,6 @@ def as_text(document: Document, width: int = TEXT_WIDTH, *, details: bool = Fals
 
 def terminal_lines(document: Document, width: int, *, details: bool = False) -> list[Text]:
     """Lay out a document. Without `details`, a list of clips adapts to the lines that the rest leaves."""
-    document = from_list(document)
     shown = _without_sections(blocks_for("terminal", document.blocks, details=details))
     blocks = _spaced([Statement(document.conclusion, wrap=not document.one_line), Blank(), *shown])
     laid_out = [_lines(_in_full(block) if details else block, width) for block in blocks]

@@ -34,14 +34,14 @@ def test_json_has_the_promised_keys_on_a_failure_too(evalkit, tmp_path):
     assert (status, found["length_delta"], found["identical"], found["passed"]) == (1, -555, False, False)
     assert min(found["relative_l2"], found["max_abs_error"], 1 - found["cosine"]) > 0.1
     assert [(slip["at_s"], slip["samples"]) for slip in found["slips"]] == [(AT / RATE, -555)]
-    assert "Same content" in (tmp_path / "diff.html").read_text()
+    assert "same content" in (tmp_path / "diff.html").read_text()
 
 
 @pytest.mark.parametrize(
     ("b", "options", "status", "words"),
     [
-        (A, "--identical", 0, "Identical"),
-        (noisy(A), "", 0, "passed"),
+        (A, "--identical", 0, "identical"),
+        (noisy(A), "", 0, "PASSED"),
         (noisy(A), "--identical", 1, "not identical"),
         (noisy(A), "--max-relative-l2 0.001", 1, "limit 0.001"),
         (noisy(A), "--min-cosine 1", 1, "at least 1"),
@@ -68,6 +68,6 @@ def test_two_runs(evalkit, tmp_path):
         run.add_sample(Sample("door", "", None), wav_bytes(samples, RATE))
     status, out = evalkit(A, "--json", sides="x y")
     assert (status, strict(out)["pairs"][0]["diff"]["tail_surplus"]) == (1, -9)
-    assert "door: Same content, 9 samples fewer at B's tail" in evalkit(A, sides="x y")[1]
+    assert "9 samples fewer at B's tail" in evalkit(A, sides="x y")[1]
     assert evalkit(A, sides="x x")[0] == 0
     assert evalkit(A, sides="x absent")[0] == 2

@@ -4,7 +4,17 @@ from gfm import Rendered
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalkit.reporting.document import Bullets, Command, Fact, Paragraph, Statement, Table
+from evalkit.reporting.document import (
+    Bullets,
+    Command,
+    Details,
+    Document,
+    Fact,
+    Paragraph,
+    Section,
+    Statement,
+    Table,
+)
 from evalkit.reporting.markdown.render import LEFT_OUT, as_markdown
 
 PIECES = [
@@ -17,7 +27,8 @@ ACTIVE = re.compile(r"@\w|#\d|\bGH-\d|(?<!\w):tada:")
 
 
 def rendered(*blocks):
-    return Rendered(as_markdown(blocks))
+    """Render blocks without the conclusion that precedes them."""
+    return Rendered(as_markdown(Document("Done.", blocks)).partition("\n\n")[2])
 
 
 def one_line(text):
@@ -50,14 +61,23 @@ def test_a_command_is_code_in_a_message_and_text_in_a_cell():
 
 def test_a_document_fits_a_comment_and_keeps_its_conclusion_and_command():
     huge = Table(["a"], [["*" * 160]] * 100)
-    text = as_markdown([huge, Statement("It fails."), huge, Paragraph("The end.")], [Command("evalkit demo")])
+    text = as_markdown(Document("It fails.", [huge, huge, Paragraph("The end.")]), [Command("evalkit demo")])
     page = Rendered(text)
     assert len(text) < 65_536
     assert text.startswith("**It fails.**") and LEFT_OUT in text and "The end." in text
     assert [len(found) for found in page.tables] == [101] and page.fences == ["evalkit demo\n"]
 
 
+def test_details_are_folded_after_the_rest_unless_they_are_asked_for():
+    hidden = Details([Section("<b>\n\n# more", [Paragraph("hidden")])])
+    document = Document("It fails.", [hidden, Section("open", [Paragraph("shown")]), Paragraph("loose")])
+    folded, unfolded = Rendered(as_markdown(document)), Rendered(as_markdown(document, unfolded=True))
+    for page in (folded, unfolded):
+        assert one_line(page.text) == "It fails. loose open shown <b> # more hidden"
+    assert "details" in folded.tags - unfolded.tags
+
+
 def test_a_secret_is_blanked_although_markdown_would_escape_it(monkeypatch):
     monkeypatch.setenv("EVALKIT_API_KEY", "sk-first*second~third")
-    text = as_markdown([Paragraph("sk-first*second~third"), Table([], [["sk-first*second~third"]])])
+    text = as_markdown(Document("sk-first*second~third", [Table([], [["sk-first*second~third"]])]))
     assert "second" not in text

@@ -1,53 +1,96 @@
+"""A run's summary in the terminal: its order, its length, and what stays in view without --details."""
+
+import re
+
 import pytest
-from judged_runs import heard, london, result, results, run_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from judged_runs import NO_VOICE, checked, heard, london, result, results, run_of
 from scipy.stats import binom
 
 from evalkit.options import Gating
 from evalkit.records import ListenerCall
-from evalkit.reporting.results.summary import summary_document
-from evalkit.reporting.terminal.render import as_text, terminal_lines
-from evalkit.wording import percent
+from evalkit.reporting.results.summary import next_command, summary_document
+from evalkit.reporting.terminal.render import as_text
+from evalkit.wording import percent, rough_percent
 from evalkit.workflows.summary import summarise
 
 
-def screen(run, width=100, **limits):
-    return as_text(summary_document(summarise(run, Gating(**limits))), width)
+def screen(run, width=100, details=False, by=None, **limits):
+    summary = summarise(run, Gating(**limits), by=by)
+    return as_text(summary_document(summary).followed_by(next_command(summary)), width, details=details)
 
 
-def test_the_london_run_is_told_in_full():
-    text = " ".join(screen(run_of(london())).split())
+def flat(text):
+    return " ".join(text.split())
+
+
+def labels(text):
+    body = text.partition("\n\n")[2]
+    return [label for line in body.splitlines() if (label := line[:10].strip())]
+
+
+def test_the_london_run_has_its_parts_in_order_and_no_others():
+    text = screen(run_of(london()), max_garbled=0.1)
+    assert labels(text) == ["FAILED", "Garbled", "CI judge", "Next"]
+    for clip in summarise(run_of(london())).failing:
+        assert f"{clip.id} {clip.verdict} {clip.reason}" in flat(text)
+    assert re.search(r"1 false alarm.*london-004.*Longan", text)
+    assert text.splitlines()[-1].strip() == "evalkit report reports/run"
+
+
+def test_a_clean_run_has_only_its_conclusion_and_the_next_command():
+    assert labels(screen(run_of(results("c" * 30)))) == ["Next"]
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(0, 25), st.integers(0, 12), st.integers(0, 12), st.integers(80, 140), st.integers(1, 30))
+def test_a_usual_summary_fits_twenty_lines_and_names_ten_failures(caught, missed, alarms, width, words):
+    kinds = [("wrong", "Monday")] * caught + [("degraded", "London")] * missed
+    kinds += [("correct", f"Longan {n}") for n in range(alarms)] + [("correct", "London")] * 5
+    clips = [heard(n, verdict, ci, ci, "l", "a reason " * words) for n, (verdict, ci) in enumerate(kinds)]
+    text = screen(run_of(clips), width, max_garbled=0.1)
+    lines = text.splitlines()
+    assert len(lines) <= 20 and max(map(len, lines)) <= width
+    garbled = re.split(r"^(?:CI judge|Next)", text.partition("\n\n")[2], flags=re.MULTILINE)[0]
+    assert len(set(re.findall(r"london-\d+", garbled))) == min(caught + missed, 10)
+    assert ("false alarm" in text, " miss" in text) == (alarms > 0, missed > 0)
+
+
+def test_the_details_tell_the_london_run_in_full():
+    brief, whole = (flat(screen(run_of(london()), details=details)) for details in (False, True))
     for expected in (
-        "reports/run",
         "small on cpu",
-        "4/30 = 13.3% 95% interval 5.3% to 29.7%",
+        "4/30 = 13.3%",
+        "5.3% to 29.7%",
         "8/30 = 26.7%",
-        "9/30 = 30.0% by the chat rule (an estimate): 4 wrong, 4 degraded, 1 judge error",
-        "disagreement with the panel",
-        "5-concurrent, 10-attempt test passes 90.8%",
-        f"29 of 40 without retries passes {binom.cdf(11, 40, 8 / 30):.1%}",
-        f"and {binom.cdf(11, 40, 9 / 30):.1%} under the CI judge",
-        "2 worth a listen: london-003, london-014",
-        "Language other language",
-        "tone tags: not measurable",
-        "8 of 8 clips",
+        "9/30 = 30.0% by the chat rule (an estimate): 4 wrong or broken, 4 degraded, 1 false alarm",
+        "90.8%",
+        f"{binom.cdf(11, 40, 8 / 30):.1%}",
+        f"{binom.cdf(11, 40, 9 / 30):.1%} under the CI judge",
+        "london-003, london-014",
+        "ja 1, ko 1",
         "m a5 n d a5 n",
     ):
-        assert expected in text
-    assert "uncalibrated" not in text
+        assert expected in whole and expected not in brief
+    assert "uncalibrated" not in whole and whole.endswith("evalkit report reports/run")
+
+
+def test_the_details_list_every_garbled_clip():
+    text = screen(run_of(results("w" * 25 + "c")), details=True)
+    assert all(f"london-{number:03}" in text for number in range(25))
 
 
 def test_an_exact_ci_judge_is_no_estimate():
-    assert "estimate" not in screen(run_of(london(), ci_exact=True))
+    assert "estimate" not in screen(run_of(london(), ci_exact=True), details=True)
 
 
-@pytest.mark.parametrize("width", [80, 100])
-def test_the_ci_judges_two_rates_share_a_line(width):
+def test_the_details_have_the_ci_judges_rate_under_each_language_setting():
     clips = [
         result(n, calls=(ListenerCall("ci", "", True),), ci_passes={"forced": n > 0, "detected": n > 2})
         for n in range(8)
     ]
-    (line,) = (line for line in screen(run_of(clips), width).splitlines() if "one-word test" in line)
-    assert "forced 12.5%" in line and "detected 37.5%" in line and line.endswith(")")
+    assert re.search(r"12.5% [^%]*forced.*37.5% [^%]*detected", flat(screen(run_of(clips), details=True)))
 
 
 @pytest.mark.parametrize("samples", [london(), results("ee"), []])
@@ -55,52 +98,64 @@ def test_every_summary_says_when_the_panel_is_uncalibrated(samples):
     assert "is uncalibrated" in screen(run_of(samples, calibrated=False))
 
 
-@pytest.mark.parametrize(("width", "height"), [(100, 42), (80, 48)])
-def test_a_large_troubled_run_fits_the_screen(width, height):
+@pytest.mark.parametrize("width", [80, 100])
+def test_a_large_troubled_run_keeps_every_trouble_in_view(width):
     errors = [result(n, "error", case="down", sample={"error": f"timeout {n} " * 30}) for n in range(30)]
-    run = run_of(
-        *(london(f"case-{n}") for n in range(38)), results("w" * 30, "mute"), errors, calibrated=False
-    )
-    lines = terminal_lines(summary_document(summarise(run, Gating(max_wrong=0.5))), width)
-    assert len(lines) <= height
-    assert max(line.cell_len for line in lines) <= width
-    text = screen(run, width)
-    assert "mute (always wrong)" in text
-    assert "of 334 clips" in text
-    assert "evalkit export reports/run" in text
+    cases = [london(f"case-{n}") for n in range(38)]
+    text = screen(run_of(*cases, results("w" * 30, "mute"), errors, checked("pv", "x")), width, max_wrong=0.5)
+    assert labels(text) == [
+        "UNDECIDED",
+        "Garbled",
+        "CI judge",
+        "Dead",
+        "Flawed",
+        "Unchecked",
+        "Errors",
+        "Next",
+    ]
+    assert len(text.splitlines()) <= 35 and max(map(len, text.splitlines())) <= width
+    assert all(part in flat(text) for part in ("incomplete", "mute (always wrong)", "324 more", NO_VOICE))
+
+
+def test_what_the_user_asked_for_stays_in_view():
+    run = run_of(results("wwwc", "a", language="de"), results("cccc", "b"))
+    text = screen(run, by="language", max_wrong=0.5, max_errors=0.5)
+    assert re.search(r"PASSED .* 3/8", text) and re.search(r"de +3/4", text)
+    assert text.endswith("evalkit report reports/run --by language --max-errors 0.5")
 
 
 def test_model_text_is_neither_markup_nor_terminal_control():
-    text = screen(run_of([heard(0, "wrong", "[/bold]", ":smile:", "\x1b[2Ja\nb", "heard [red]")]))
+    run = run_of([heard(0, "wrong", "[/bold]", ":smile:", "\x1b[2Ja\nb", "heard [red]")])
+    text = screen(run, details=True)
     assert all(part in text for part in ("[/bold]", ":smile:", "[red]", "[2Ja b"))
     assert "\x1b" not in text
 
 
 def test_a_long_reading_is_cropped_around_the_fault():
     sentence = "and so on " * 30 + "{} " + "to the end " * 10
-    calls = (ListenerCall("forced", sentence.format("box"), False),)
-    clip = result(0, "wrong", text=sentence.format("fox"), named_words=("fox",), calls=calls)
-    assert all(f"on {word} to" in screen(run_of([clip])) for word in ("fox", "box"))
+    calls = (ListenerCall("ci", sentence.format("box"), True),)
+    run = run_of([result(0, "wrong", text=sentence.format("fox"), named_words=("fox",), calls=calls)])
+    assert "on box to" in flat(screen(run))
+    assert "on fox to" in screen(run, details=True)
 
 
 def test_a_missing_file_is_named():
     missing = result(7, "error", case=None, sample={"error": "clips/gone.wav does not exist"})
-    text = screen(run_of(results("cc", None), [missing]))
-    assert "1, excluded from rates: clip-007: clips/gone.wav does not exist" in text
-    assert "0/2" in text
+    assert "clip-007: clips/gone.wav does not exist" in screen(run_of(results("cc", None), [missing]))
 
 
 def test_seeds_that_do_nothing():
-    text = screen(run_of(results("c" * 30, audio_sha256="x")), max_wrong=0.5)
-    assert all(part in text for part in ("Warning", "0/30 = 0%  no interval", "FAILED"))
-    assert "Retries" not in text
+    run = run_of(results("c" * 30, audio_sha256="x"))
+    text = screen(run, max_wrong=0.5)
+    assert labels(text)[:2] == ["FAILED", "Warning"] and "likely" not in text
+    assert "retrying" not in screen(run, details=True)
 
 
 def test_a_listener_that_abstains_says_why():
     calls = (ListenerCall("phonemes", "", None, "English only"),)
-    assert "phonemes on 1 clip (English only)" in screen(run_of([result(0, calls=calls)]))
+    assert "phonemes on 1 clip (English only)" in screen(run_of([result(0, calls=calls)]), details=True)
 
 
 @pytest.mark.parametrize(("share", "text"), [(0, "0%"), (0.0002, "0.02%"), (0.9996, ">99.9%"), (1, "100%")])
 def test_a_share_is_not_rounded_to_certainty(share, text):
-    assert percent(share) == text
+    assert percent(share) == rough_percent(share) == text

@@ -133,7 +133,7 @@ def test_judged_runs_list_the_failing_indices_that_they_share(small_judge, voice
     failures = found.failures
     assert (failures.before, failures.after, failures.shared) == ((1, 3, 5), (1, 4, 5), (1, 5))
     assert failures.by_chance == pytest.approx(3 * 3 / 7)
-    assert "shared   1, 5 " in repr(found)
+    assert "Shared    1, 5 " in repr(found)
 
 
 def test_a_replay_matches_on_a_fresh_order_fixed_server_alone(fresh):

@@ -18,8 +18,8 @@ COMPLETE = check_samples([(None, None)], {}, 0)
         (
             NOISY,
             None,
-            "Not repeatable: the same input gave different samples (run-to-run noise, up to a relative L2 of "
-            "0.02). Apart from that noise, the audio depends only on the input.",
+            "The audio is not repeatable: the same input gave different samples (run-to-run noise, up to a "
+            "relative L2 of 0.02). Apart from that noise, the audio depends only on the input.",
         ),
     ],
 )

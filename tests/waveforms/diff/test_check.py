@@ -38,7 +38,7 @@ def test_slips_are_matched_to_the_seams_of_either_side(tmp_path):
         (AT / RATE, 555, 2, "b"),
         (later / RATE, -555, 3, "b"),
     ]
-    assert found.summary.startswith("Same content, shifted at 2 seams")
+    assert "shifted at 2 seams" in found.summary
     backwards = diff(streamed.path / "audio/n0.wav", whole.path / "audio/n0.wav")
     assert [(s.samples, s.seam, s.seam_of) for s in backwards.slips] == [(-555, 2, "a"), (555, 3, "a")]
     elsewhere = run_of(tmp_path / "elsewhere", (1, b, 7125))
@@ -59,7 +59,7 @@ def test_runs_are_paired_by_case_and_seed_and_no_sample_is_dropped(tmp_path):
         (6, "n4", "n4", False),
         (5, None, "n3", False),
     ]
-    assert found.summary == "2 of 6 pairs passed: 4 not compared, 2 identical."
+    assert found.summary.endswith("2 of 6 pairs (4 not compared, 2 identical).")
     assert "HTTP 500" in repr(found)
     assert not found.passed
     assert diff(a.path, a.path, identical=True).passed

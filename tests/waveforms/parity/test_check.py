@@ -53,8 +53,8 @@ def test_a_healthy_server_is_clean_inside_a_running_event_loop(fresh):
     whole, streamed, batched = map(RunFolder.open, found.runs)
     assert [len(run.samples()[0].chunk_samples) for run in (whole, streamed)] == [1, 3]
     assert batched.meta.settings["concurrency"] == 8
-    assert repr(found).startswith("Clean: 4 pairs, all identical.")
-    assert "Clean: 4 pairs" in found._repr_html_()
+    assert repr(found).startswith(found.conclusion) and "4 pairs, all identical" in found.conclusion
+    assert found.conclusion in found._repr_html_()
 
 
 @pytest.mark.parametrize(
@@ -170,14 +170,12 @@ def test_the_command_gates_and_writes_json_and_a_page(fresh, command, suite_file
     assert (status, document["outcome"], document["diagnoses"]) == (1, "fault", ["seam loss"])
     assert document["checks"][0]["pairs"][0]["diff"]["slips"][0]["samples"] == -555
     assert "long-000" in Path("page.html").read_text()
-    assert command("parity", "runs/whole", "runs/streamed")[1].startswith(
-        "Fault: seam loss, in 2 of 2 pairs."
-    )
+    assert "seam loss, in 2 of 2 pairs" in command("parity", "runs/whole", "runs/streamed")[1].splitlines()[0]
     assert (
         command("parity", "runs/whole", "runs/streamed", "--max-slips", 2, "--max-length-delta", 1110)[0] == 0
     )
     status, out, _ = command(*ask, fresh(), "--endpoint", fresh("order-fixed"))
-    assert (status, out.split(":")[0]) == (3, "Inconclusive")
+    assert (status, "undecided" in out.splitlines()[0]) == (3, True)
 
 
 @pytest.mark.parametrize(

@@ -205,7 +205,11 @@ def test_each_fault_of_a_server_has_its_fix(scripted, dead_url):
 
 def test_statuses_and_json(dead_url):
     ready = doctor("--panel", "small")
-    assert (ready.exit_code, "Ready." in ready.stdout, "skipped  endpoint" in ready.stdout) == (0, True, True)
+    assert (ready.exit_code, "is ready" in ready.stdout, "skipped   endpoint" in ready.stdout) == (
+        0,
+        True,
+        True,
+    )
     answer = doctor("--panel", "turbo", "--endpoint", dead_url, "--json")
     found = json.loads(answer.stdout)
     failed = [check["name"] for check in found["checks"] if check["status"] == "failed" and check["fix"]]
