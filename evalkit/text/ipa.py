@@ -3,6 +3,7 @@
 import unicodedata
 from functools import cache
 from itertools import groupby
+from operator import eq
 
 import regex
 
@@ -31,7 +32,7 @@ def inventory_phones(ipa: str, overrides: str = "") -> Phones:
 
 def without_doubles(phones: Phones) -> Phones:
     """Write each run of one phone once, since the inventory has no length."""
-    return tuple(phone for phone, _ in groupby(phones))
+    return tuple(phone for phone, _ in groupby(phones)) if any(map(eq, phones, phones[1:])) else phones
 
 
 @cache

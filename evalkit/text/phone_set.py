@@ -70,5 +70,9 @@ class PhoneSet:
 
 @lru_cache(maxsize=10_000)
 def _accepted_columns(phone_set: PhoneSet, phones: Phones) -> tuple[frozenset[int], ...]:
-    accepted = (phone_set.accepted(phones, index) & phone_set.columns.keys() for index in range(len(phones)))
-    return tuple(frozenset(phone_set.columns[phone] for phone in choices) for choices in accepted)
+    return tuple(_label(phone_set, phone_set.accepted(phones, index)) for index in range(len(phones)))
+
+
+@lru_cache(maxsize=10_000)
+def _label(phone_set: PhoneSet, choices: frozenset[str]) -> frozenset[int]:
+    return frozenset(phone_set.columns[phone] for phone in choices if phone in phone_set.columns)

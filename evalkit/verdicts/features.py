@@ -109,7 +109,9 @@ def model_input(table: np.ndarray) -> np.ndarray:
     nearby = [padded[shift : shift + len(table)] for shift in range(2 * NEIGHBOURS + 1)]
     words = table[WORDS, [_INDEX[name] for name in SUMMARISED]]
     size = [len(words) == 1, np.log(min(len(words), LONGEST_WORDS)) / 2]
-    summary = np.concatenate([words.mean(0), np.median(words, axis=0), size], dtype=np.float32)
+    ranked = np.sort(words, axis=0)  # np.median is slow, and imports numpy.ma.
+    median = (ranked[(len(words) - 1) // 2] + ranked[len(words) // 2]) / 2
+    summary = np.concatenate([words.mean(0), median, size], dtype=np.float32)
     return np.hstack([*nearby, np.tile(summary, (len(table), 1))])
 
 

@@ -16,6 +16,7 @@ from evalkit.text.foreign import english_pronunciations, with_accent
 from evalkit.text.ipa import inventory_phones, without_doubles
 from evalkit.text.language import Language
 from evalkit.text.phones import Phones
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import (
     GivenPronunciations,
     Token,
@@ -150,7 +151,7 @@ class EspeakLanguage(Language):
         if is_plain:  # Its form has lost the capitals and the letters, such as ß, that tell how to say it.
             readings = [token.written if reading else "" for reading in token.readings]
         else:
-            readings = [one for one in token.readings if not regex.search(r"\d", one)]
+            readings = [one for one in token.readings if not compiled(r"\d").search(one)]
         said = [self._reading(one, following, given, heard) for one in readings or token.readings[:1]]
         limit = max(MAX_PRONUNCIATIONS, len(said))
         ways = interleaved(one.ways for one in said)[:limit]
@@ -193,7 +194,7 @@ class EspeakLanguage(Language):
         """Pronounce a word of a spoken form. It is native, or a letter's name, unless it came from a code."""
         if word.islower():
             return self._native(word, heard)
-        if len(word) == 1 and regex.match(self.alphabet, word.lower()):
+        if len(word) == 1 and compiled(self.alphabet).match(word.lower()):
             return self._from_espeak(word.lower(), heard)
         return self._any_word(word, heard)
 
@@ -202,7 +203,7 @@ class EspeakLanguage(Language):
         if ways := given.get(lookup_key(word)):
             return _Said(ways, ways)
         elided, _, rest = word.partition("'")
-        if rest and regex.fullmatch(self.elision, elided.lower()):
+        if rest and compiled(self.elision).fullmatch(elided.lower()):
             name = self._elided_word(rest, given, heard)
             if name.guessed or lookup_key(rest) in given or rest.lower() in self._listed_ipa:
                 before_vowel = self._native(f"{elided.lower()}'i", heard)
@@ -227,7 +228,7 @@ class EspeakLanguage(Language):
         if len(word) == 1 and word.lower() in self._listed_ipa:
             return _either(choices)._replace(guessed=False)
         if not native.ways or self._may_be_english(word, is_initialism):
-            is_in_alphabet = regex.match(self.alphabet, word.lower())
+            is_in_alphabet = compiled(self.alphabet).match(word.lower())
             is_first = not is_in_alphabet or (len(word) > 1 and vocabulary.is_english(word, self.code))
             choices.insert(0 if is_first else len(choices), self._english(word, heard))
         if len(choices) > 1:
@@ -236,9 +237,9 @@ class EspeakLanguage(Language):
         return native._replace(guessed=is_rare_name)
 
     def _may_be_english(self, word: str, is_initialism: bool) -> bool:
-        if not regex.fullmatch(r"[A-Za-z']{2,}|[A-Z]", word):
+        if not compiled(r"[A-Za-z']{2,}|[A-Z]").fullmatch(word):
             return False
-        looks_foreign = bool(regex.search(self.foreign_spelling, word))
+        looks_foreign = bool(compiled(self.foreign_spelling).search(word))
         return is_initialism or vocabulary.may_be_english(word, self.code, looks_foreign)
 
     def _english(self, word: str, heard: bool) -> _Said:
@@ -259,9 +260,9 @@ class EspeakLanguage(Language):
 
     def _from_espeak(self, word: str, heard: bool) -> _Said:
         """Pronounce a word in each accent. Unknown marks are lost, and other scripts are not read."""
-        known = regex.compile(rf"(?:{self.alphabet}|[0-9'.,])+")
+        known = compiled(rf"(?:{self.alphabet}|[0-9'.,])+")
         letters = "".join(one if known.match(one) else unicodedata.normalize("NFD", one)[0] for one in word)
-        letters = regex.sub(r"[\p{M}\p{Lm}]", "", letters)
+        letters = compiled(r"[\p{M}\p{Lm}]").sub("", letters)
         if not known.fullmatch(letters):
             return _Said((), ())
         said = self._from_ipa(espeak_ipa(letters, voice, heard=heard) for voice in self._ordered_voices)

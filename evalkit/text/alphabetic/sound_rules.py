@@ -5,8 +5,7 @@ results, and `-` is no phone. The context is optional. It is a regular expressio
 any vowel, `C` any consonant, and `#` the edge of the word. The next word's first phone may follow that edge.
 """
 
-from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import regex
@@ -56,18 +55,22 @@ def phone_set(phones: str, tolerances: str, links: str) -> PhoneSet:
 
 
 def _accepted(rules: str, phones: Phones, index: int) -> frozenset[str]:
-    return frozenset({phones[index], *_decode("".join(_results_at(rules, phones, index)))})
+    return frozenset((phones[index], *_decode("".join(_results_by_place(rules, phones)[index]))))
 
 
 def _may_drop(rules: str, phones: Phones, index: int) -> bool:
-    return len(phones) > 1 and "" in _results_at(rules, phones, index)
+    return len(phones) > 1 and "" in _results_by_place(rules, phones)[index]
 
 
-def _results_at(rules: str, phones: Phones, index: int) -> Iterator[str]:
+@lru_cache(maxsize=1_000)
+def _results_by_place(rules: str, phones: Phones) -> list[list[str]]:
+    """Return what the rules, each applied alone, may make of each phone."""
     word = f"#{_encode(phones)}#"
+    results: list[list[str]] = [[] for _ in phones]
     for rule in _parse(rules):
-        if match := rule.pattern.match(word, index + 1):
-            yield from rule.results[match[0]]
+        for match in rule.pattern.finditer(word, overlapped=True):
+            results[match.start() - 1] += rule.results[match[0]]
+    return results
 
 
 def _linked(rules: str, phones: Phones, before: Phones, after: Phones) -> list[Phones]:
@@ -84,8 +87,8 @@ def _linked(rules: str, phones: Phones, before: Phones, after: Phones) -> list[P
 
 def _rewrite(rule: _Rule, phones: Phones, after: Phones = ()) -> Phones:
     word = f"#{_encode(phones)}#{_encode(after)}"
-    changed = rule.pattern.sub(lambda match: rule.results[match[0]][0], word)
-    return without_doubles(_decode(changed.split("#")[1]))
+    changed, count = rule.pattern.subn(lambda match: rule.results[match[0]][0], word)
+    return without_doubles(_decode(changed.split("#")[1]) if count else phones)
 
 
 @cache
@@ -113,8 +116,8 @@ def _expression(notation: str) -> str:
 
 
 def _encode(phones: Phones) -> str:
-    return "".join(_CHARACTERS[phone] for phone in phones)
+    return "".join(map(_CHARACTERS.__getitem__, phones))
 
 
 def _decode(characters: str) -> Phones:
-    return tuple(_PHONES[character] for character in characters)
+    return tuple(map(_PHONES.__getitem__, characters))

@@ -4,6 +4,7 @@ import regex
 
 from evalkit.text.forms.writing import Match, WordRule
 from evalkit.text.plain_tokens import WORD
+from evalkit.text.regexes import compiled
 from evalkit.text.scripts import normal_spelling
 from evalkit.text.tokens import SpokenForms, Token, parse_forms, unique
 
@@ -14,7 +15,7 @@ def word_rules(abbreviations: str) -> list[WordRule]:
     keys = sorted(table, key=len, reverse=True)
 
     def expand(match: Match, previous: Token | None) -> SpokenForms:
-        as_written = " ".join(regex.findall(r"\p{L}+", match[0]))
+        as_written = " ".join(compiled(r"\p{L}+").findall(match[0]))
         return unique(map(normal_spelling, filter(None, (*table[keys[match.lastindex - 1]], as_written))))
 
     return [

@@ -9,6 +9,7 @@ from evalkit.text.forms.codes import digit_groups, in_one_group, one_by_one
 from evalkit.text.forms.dates import clock_time, day_beside_month
 from evalkit.text.forms.numerals import MAX_CARDINAL_DIGITS
 from evalkit.text.forms.writing import Place, Readings, Slot, Writing, merged, named
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import SpokenForms, unique
 
 YEARS = range(1100, 2100)
@@ -38,7 +39,7 @@ def parse_number(written: str, writing: Writing) -> list[Number]:
         regex.fullmatch(rf"([1-9][0-9]{{0,2}}(?:[{marks}][0-9]{{3}})+|[0-9]*)(?:[{point}]([0-9]+))?", written)
         for marks, point in writing.separators
     )
-    numbers = list(dict.fromkeys((regex.sub(r"\D", "", one[1]), one[2] or "") for one in found if one))
+    numbers = list(dict.fromkeys((compiled(r"\D").sub("", one[1]), one[2] or "") for one in found if one))
     if writing.separators_vary and len(numbers) > 1:  # In every country, both 1.500 and 1,500 are thousands.
         return [number for number in numbers if not number[1].endswith("0")]
     return numbers
@@ -74,12 +75,12 @@ def read_number(place: Place) -> Readings:
     else:
         right, wrong = amount(written)(place), misread_amount(written, place)
         if (
-            regex.fullmatch(r"[0-9]+[.,][0-9]{2}", written)
+            compiled(r"[0-9]+[.,][0-9]{2}").fullmatch(written)
             and place.has("price")
             and not place.has("counted")
         ):
             right += wrong
-        time = regex.fullmatch(r"([01]?[0-9]|2[0-4])\.([0-5][0-9])", written)
+        time = compiled(r"([01]?[0-9]|2[0-4])\.([0-5][0-9])").fullmatch(written)
         if time and (place.has("time") or written.endswith("0")) and not place.has("counted"):
             clock = clock_time(int(time[1]), int(time[2]), None, place)
             if place.has("time") and not place.writing.separators_vary:
@@ -89,7 +90,7 @@ def read_number(place: Place) -> Readings:
             right = merged(right, clock)
         if " " in written and not place.has("counted"):
             right = merged(right, digit_groups(place))
-    if regex.search("[A-Za-z][ -]?$", place.before):
+    if compiled("[A-Za-z][ -]?$").search(place.before):
         right += place.writing.read_foreign_number(written)
     return Readings(right, wrong)
 

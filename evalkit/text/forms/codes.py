@@ -8,6 +8,7 @@ import regex
 
 from evalkit.text.forms.numerals import MAX_CARDINAL_DIGITS
 from evalkit.text.forms.writing import Match, Place, Readings, Writing, merged, named
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import MAX_READINGS, SpokenForms, commonest_choices, joined, unique
 
 MAX_NAMED_DIGITS = 4
@@ -41,8 +42,8 @@ def digit_styles(digits: str, writing: Writing) -> Styles:
     is_round = digits.endswith("00") and len(digits) <= MAX_NAMED_DIGITS
     styles += in_one_group(digits, writing) if is_round else single
     for double, triple in zip(*(writing.templates.get(key, ()) for key in ("double", "triple")), strict=True):
-        tripled = (regex.sub(r"\b(\w+) \1 \1\b", rf"{triple} \1", reading) for reading in single)
-        styles += (regex.sub(r"\b(\w+) \1\b", rf"{double} \1", reading) for reading in tripled)
+        tripled = (compiled(r"\b(\w+) \1 \1\b").sub(rf"{triple} \1", reading) for reading in single)
+        styles += (compiled(r"\b(\w+) \1\b").sub(rf"{double} \1", reading) for reading in tripled)
     return tuple(styles)
 
 
@@ -58,7 +59,7 @@ def in_one_group(digits: str, writing: Writing) -> list[str]:
 
 def digit_groups(place: Place) -> SpokenForms:
     """Read digits with marks between them, as in a telephone number."""
-    groups = [digit_styles(group, place.writing) for group in regex.findall("[0-9]+", place.written)]
+    groups = [digit_styles(group, place.writing) for group in compiled("[0-9]+").findall(place.written)]
     marks = ("", *place.templates("hyphen")) if "-" in place.written else ("",)
     uniform = [unique(f" {mark} ".join(way) for way in zip(*groups, strict=True)) for mark in marks]
     return unique((*merged(*uniform), *joined(*map(unique, groups))[:MAX_MIXED_READINGS]))
@@ -67,7 +68,7 @@ def digit_groups(place: Place) -> SpokenForms:
 def read_phone(place: Place) -> Readings:
     """Read one part of a telephone number, between spaces."""
     right = digit_groups(place)
-    numbers = [in_one_group(group, place.writing)[:1] for group in regex.findall("[0-9]+", place.written)]
+    numbers = [in_one_group(group, place.writing)[:1] for group in compiled("[0-9]+").findall(place.written)]
     wrong = joined(*numbers)
     if len(numbers) == 2:
         wrong += merged(*(place.say(key, a=(*numbers[0],), b=(*numbers[1],)) for key in ("minus", "range")))
@@ -108,17 +109,17 @@ def read_code(place: Place, only_spelled: bool = False) -> Readings:
     uniform = (" ".join(one[choice[sort] % len(one)] for sort, one in parts) for choice in choices)
     mixed = commonest_choices([unique(styles) for _, styles in parts], MAX_MIXED_READINGS)
     right = unique((*unique(uniform)[:MAX_READINGS], *map(" ".join, mixed)))
-    if times := regex.fullmatch("([0-9]{1,6})x([0-9]{0,6})", place.written):
+    if times := compiled("([0-9]{1,6})x([0-9]{0,6})").fullmatch(place.written):
         key = "dimensions" if times[2] else "times"
         pair = {"a": named(int(times[1])), "b": named(int(times[2] or 0))}
         if times[2] and place.has("score") and (scores := place.say("score_with_x", **pair)):
             return Readings(scores, place.say(key, **pair))
         right = merged(place.say(key, **pair), right)
-    scaled = regex.fullmatch(r"([0-9]{1,6})(?:\.([0-9]+))?([A-Za-z]+)", place.written)  # 10k, 2.5B
+    scaled = compiled(r"([0-9]{1,6})(?:\.([0-9]+))?([A-Za-z]+)").fullmatch(place.written)  # 10k, 2.5B
     if scaled and (scales := writing.scales.get(scaled[3])):
         decimals = [place.templates("point_."), one_by_one(scaled[2], writing)] if scaled[2] else []
         right += joined(writing.numerals.plain(int(scaled[1])), *decimals, scales[0].split("/")[-1:])
-    if regex.search("[0-9]['’]?s$", place.written):
+    if compiled("[0-9]['’]?s$").search(place.written):
         stem = read_code(place._replace(written=place.written.rstrip("s'’"))).right
         right = merged(place.say("code_plural", code=stem), right)
     return Readings(right)

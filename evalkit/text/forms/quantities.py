@@ -14,6 +14,7 @@ from evalkit.text.forms.dates import calendar_dates, nil_scores
 from evalkit.text.forms.numerals import MAX_CARDINAL_DIGITS, changed
 from evalkit.text.forms.units import Noun
 from evalkit.text.forms.writing import Match, Place, Readings, Slot, merged, named
+from evalkit.text.regexes import compiled
 from evalkit.text.tokens import SpokenForms, unique
 
 COMMON_DENOMINATORS = (2, 3, 4, 5, 6, 8)
@@ -135,7 +136,7 @@ def _measure_of(match: Match, place: Place) -> _Measure:
 def _letters_of_unit(match: Match, place: Place) -> SpokenForms:
     """Return the readings of a symbol as letters, as in "5 GB", and as a scale, as in "5m"."""
     symbol, writing = match["unit"] or match["currency"], place.writing
-    if not regex.fullmatch("[A-Za-z/]+", symbol):
+    if not compiled("[A-Za-z/]+").fullmatch(symbol):
         return ()
     is_spelled = (
         not symbol.islower() or len(symbol) == 1 or regex.fullmatch(writing.mark("spelled_unit"), symbol)
@@ -149,15 +150,15 @@ def _measured(match: Match, measure: _Measure) -> Readings:
     whole, decimals = parse_number(written, place.writing)[0]
     right = measure.around(("{n}",), n=amount(written))
     wrong = measure.around(("{n}",), n=misread_amount(written, place))[:4]
-    if regex.fullmatch("[a-z]+", match["unit"] or ""):
+    if compiled("[a-z]+").fullmatch(match["unit"] or ""):
         wrong += place.say("pair", a=amount(written), b=spelled_out(match["unit"], place.writing))[:1]
     if written == "1":
         right += measure.around(place.templates("one_before_unit"))
     if match["currency"] and regex.match(rf" \p{{L}}{{1,3}} {regex.escape(match['currency'])}", place.after):
         right += amount(written)(place)  # The first sum of "$5 to $10" may leave its currency to the second.
-    if regex.fullmatch("[0-9]+[A-Za-z]", match[0]):  # It may be a name, as in "seat 214A".
+    if compiled("[0-9]+[A-Za-z]").fullmatch(match[0]):  # It may be a name, as in "seat 214A".
         right += place.say("pair", a=digit_groups(place), b=spelled_out(match["unit"], place.writing))
-    if regex.fullmatch("[A-Za-z]", match["scale"] or ""):  # $50k
+    if compiled("[A-Za-z]").fullmatch(match["scale"] or ""):  # $50k
         right += place.say("pair", a=amount(written), b=spelled_out(match["scale"], place.writing))
     if match["scale"] and decimals:
         right = merged(right, _multiplied_out(match, Decimal(f"{whole}.{decimals}"), place))
@@ -222,10 +223,10 @@ def _range(match: Match, measure: _Measure) -> Readings:
     if measure.nouns:
         both = place.say("range", a=measure.around(("{n}",), n=a)[:2], b=measure.around(("{n}",), n=b)[:2])
         ranges = merged(ranges, both)
-    elif counter := regex.match(r" ?(\p{L})(\p{L}?)", place.after):
+    elif counter := compiled(r" ?(\p{L})(\p{L}?)").match(place.after):
         ranges += place.say("range_with_counter", a=a, b=b, counter=(counter[1], counter[0]))
     ranges = merged(ranges, _rarer_ranges(low, high, measure)) + place.templates(f"range_{low}-{high}")
-    digits = [regex.sub(r"\D", "", one) for one in (low, high)]
+    digits = [compiled(r"\D").sub("", one) for one in (low, high)]
     is_plain = low.isdigit() and high.isdigit() and len(low + high) <= MAX_CARDINAL_DIGITS
     rises = not is_plain or int(low) < int(high) or len(low) == 4
     if "~" in match["dash"] or "〜" in match["dash"]:
@@ -278,7 +279,7 @@ _Fraction = tuple[int, int, int]
 
 def _fraction_parts(written: str) -> _Fraction | None:
     parts = _FRACTION_PARTS.fullmatch(
-        unicodedata.normalize("NFKC", regex.sub(r"(?<=[0-9])(?=\p{No})", " ", written))
+        unicodedata.normalize("NFKC", compiled(r"(?<=[0-9])(?=\p{No})").sub(" ", written))
     )
     return (int(parts[1] or 0), int(parts[2]), int(parts[3])) if parts else None
 
@@ -335,6 +336,8 @@ def _fraction(fraction: _Fraction, written: str, measure: _Measure) -> Readings:
         and not place.has("date", "label")
     ):
         return Readings(right + dates * (place.writing.numerals.longest_group == 1), bare[:4] + dates[:2])
-    a, b = (read_number(place._replace(written=one)).right for one in regex.findall("[0-9]+", written)[-2:])
+    a, b = (
+        read_number(place._replace(written=one)).right for one in compiled("[0-9]+").findall(written)[-2:]
+    )
     numbers = merged(*(place.say(key, a=a, b=b) for key in ("over", "pair", "slashed")))
     return Readings(merged(right, numbers, dates))
