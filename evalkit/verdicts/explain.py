@@ -212,7 +212,7 @@ def _added_speech(reading: Reading, finding: Finding) -> _Sentence:
         words = _joined(reading, at) or crop(written)
         return _Sentence(f"{words} is repeated{_at(gap.at_s)}", words, at, written)
     side, word = ("before", reading.words[index]) if index <= last else ("after", reading.words[last])
-    text = f"extra speech {side} {word}{_at(gap.at_s if last else None)}"
+    text = f"extra speech {side} {word}{_at(gap.at_s)}"
     if written:
         return _Sentence(f'{text}: "{crop(written)}"', crop(written), written=written)
     return _Sentence(f"{text}: {crop(' '.join(gap.phones))}" if gap.phones else text, word)

@@ -77,7 +77,7 @@ def test_a_wrong_sound_that_whisper_repairs_is_degraded(text, phonemes, change):
 
 def test_extra_speech_that_whisper_ignores_is_wrong():
     judgement = judge(reading_of("London", "London", "l ʌ n d ə n _ b ɑ z i"))
-    assert (judgement.verdict, judgement.reason) == ("wrong", "extra speech after London: b ɑ z i")
+    assert (judgement.verdict, judgement.reason) == ("wrong", "extra speech after London at 0.8 s: b ɑ z i")
 
 
 def test_a_breath_is_not_extra_speech():
