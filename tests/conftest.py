@@ -21,8 +21,13 @@ def pytest_configure(config):
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # The xdist workers already fill the cores.
 
 
-def pytest_collection_finish():
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "dont_write_bytecode", False)  # Rewriting the assertions takes seconds.
+        outcome = yield
     gc.freeze()  # Or every full collection visits all that the tests have imported.
+    return outcome
 
 
 @pytest.fixture(scope="session", autouse=True)

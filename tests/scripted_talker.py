@@ -10,6 +10,8 @@ import numpy as np
 RATE = 8_000
 GOOD, SCRIPTED = "python:scripted_talker:good", "python:scripted_talker:scripted"
 SECONDS = {"p": 0.1, "u": 0.15}
+_TIME = np.arange(RATE // 4) / RATE
+_ENVELOPE = 0.05 * np.hanning(len(_TIME))
 _script, _calls = {}, Counter()
 
 
@@ -22,10 +24,9 @@ def play(script):
 
 def good(text, seed):
     """A quarter of a second of a voiced sound, whose pitch and timbre follow the seed."""
-    random, time = np.random.default_rng(seed), np.arange(RATE // 4) / RATE
-    pitch = random.uniform(100, 200)
-    partials = (np.sin(2 * np.pi * (n * pitch * time + random.random())) for n in range(1, 15))
-    return 0.05 * sum(partials) * np.hanning(len(time)), RATE
+    random = np.random.default_rng(seed)
+    turns = np.outer(np.arange(1, 15) * random.uniform(100, 200), _TIME) + random.random((14, 1))
+    return np.sin(2 * np.pi * turns, dtype=np.float32).sum(0) * _ENVELOPE, RATE
 
 
 def scripted(text, seed):

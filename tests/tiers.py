@@ -16,6 +16,7 @@ MARKS = {
 }
 FIXTURE_MARKS = {"voice": "model", "small_judge": "model", "tiny": "model", "browser": "browser"}
 """A test that uses one of these, directly or through another fixture, gets the mark."""
+EMPTY_FOLDER = pytest.StashKey[str]()
 
 
 def needs(item):
@@ -33,6 +34,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     for name, meaning in MARKS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
+    empty = tempfile.TemporaryDirectory()
+    config.add_cleanup(empty.cleanup)
+    config.stash[EMPTY_FOLDER] = empty.name
 
 
 @pytest.hookimpl(tryfirst=True)  # Before -m selects.
@@ -50,18 +54,19 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """Deny what a test is not marked for. An autouse fixture would start after those of wider scope."""
-    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as empty:
-        if "model" not in needs(item):
+    marks, empty = needs(item), item.config.stash[EMPTY_FOLDER]
+    with pytest.MonkeyPatch.context() as patch:
+        if "model" not in marks:
             patch.setenv("HF_HUB_CACHE", empty)
             patch.setenv("HF_HUB_OFFLINE", "1")
             patch.setenv("HF_ASSETS_CACHE", empty)
             patch.setattr(constants, "HF_HUB_CACHE", empty)
             patch.setattr(constants, "HF_ASSETS_CACHE", empty)
             patch.setattr(constants, "HF_HUB_OFFLINE", True)
-        if "browser" not in needs(item):
+        if "browser" not in marks:
             patch.setenv("PLAYWRIGHT_NODEJS_PATH", f"{empty}/this-test-needs-the-browser-mark")
-        if "kernel" not in needs(item):
+        if "kernel" not in marks:
             patch.setenv("JUPYTER_DEFAULT_PROVISIONER_NAME", "this-test-needs-the-kernel-mark")
-        if not needs(item):
+        if not marks:
             patch.setenv("PYTHONHOME", "this-test-needs-the-process-mark")
         return (yield)
