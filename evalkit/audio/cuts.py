@@ -10,7 +10,7 @@ import numpy as np
 
 from evalkit.audio.filters import Filter
 from evalkit.audio.frames import ACTIVE_WITHIN_DB, RATE
-from evalkit.audio.sliding import moving_mean, peaks, percentile
+from evalkit.audio.sliding import moving_mean, padded, peaks, percentile
 from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
 from evalkit.readings import Stretch
@@ -61,7 +61,7 @@ def _power_by_ms(audio: Audio) -> np.ndarray:
     )
     smooth = moving_mean(power, 40)
     speech = smooth[smooth >= percentile(smooth, 99) * 10 ** (-ACTIVE_WITHIN_DB / 10)].mean()
-    return np.pad(power / max(speech, 1e-20), MARGIN_MS)
+    return padded(power / max(speech, 1e-20), MARGIN_MS, MARGIN_MS)
 
 
 def _means(power: np.ndarray, width: int) -> np.ndarray:

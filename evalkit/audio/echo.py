@@ -5,11 +5,11 @@ is about the copy's gain.
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from evalkit.audio.activity import runs_of
 from evalkit.audio.filters import spectra_of
 from evalkit.audio.frames import RATE
+from evalkit.audio.sliding import padded, windows
 from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
 from evalkit.readings import Stretch
@@ -25,8 +25,8 @@ _WINDOW = np.hanning(WIDTH).astype(np.float32)
 
 def strongest_echo(audio: Audio) -> Stretch:
     """Return where the likeliest copy sounds, and its level. Speech with no copy gives about -25 dB."""
-    samples = np.pad(at_rate(audio.samples, audio.rate, RATE), (STEP, WIDTH))
-    power = np.abs(spectra_of(sliding_window_view(samples, WIDTH)[::STEP] * _WINDOW)) ** 2
+    samples = padded(at_rate(audio.samples, audio.rate, RATE), STEP, WIDTH)
+    power = np.abs(spectra_of(windows(samples, WIDTH, STEP) * _WINDOW)) ** 2
     cepstra = np.fft.irfft(np.log(power + power.mean() * 10 ** (FLOOR_DB / 10) + 1e-20))[:, DELAYS]
     gains = np.abs(cepstra[1:] + cepstra[:-1]) / 2  # A chance peak does not last for two windows.
     at, delay = np.unravel_index(gains.argmax(), gains.shape)

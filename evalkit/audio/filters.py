@@ -9,13 +9,14 @@ from math import ceil, gcd, log
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from evalkit.audio.sliding import padded, windows
 
 ZERO_CROSSINGS, KAISER_BETA = 10, 5.0
 """The resampling filter is the default one of `scipy.signal.resample_poly`."""
 GROUP = 32
 """How many consecutive output samples one matrix gives."""
-DIED_AWAY = 1e-9
+DIED_AWAY = 1e-8
 """A filter's response is followed until it has fallen to this share."""
 
 
@@ -34,10 +35,10 @@ def resampled(samples: np.ndarray, rate: int, wanted: int) -> np.ndarray:
     inputs, outputs, starts, matrices = _resampler(rate, wanted)
     count, width = -(-len(samples) * wanted // rate), matrices.shape[1]
     periods = count // outputs + 1
-    padded = np.zeros(periods * inputs + starts[-1] - starts[0] + width, np.float32)
-    padded[-starts[0] :][: len(samples)] = samples
-    windows = sliding_window_view(padded, width)[starts[:, None] - starts[0] + inputs * np.arange(periods)]
-    return (windows @ matrices).swapaxes(0, 1).reshape(periods, -1)[:, :outputs].ravel()[:count]
+    after = periods * inputs + starts[-1] + width - len(samples)
+    whole = padded(samples.astype(np.float32, copy=False), -starts[0], after)
+    rows = windows(whole, width)[starts[:, None] - starts[0] + inputs * np.arange(periods)]
+    return (rows @ matrices).swapaxes(0, 1).reshape(periods, -1)[:, :outputs].ravel()[:count]
 
 
 @lru_cache(maxsize=8)
@@ -65,7 +66,7 @@ class Filter:
     def __init__(self, sections: Sequence[Sequence[float]]) -> None:
         slowest_pole = max(np.abs(np.roots(section[3:])).max() for section in sections)
         self._memory = ceil(log(DIED_AWAY) / log(slowest_pole))
-        self._block = 2 ** (4 * self._memory).bit_length()
+        self._block = 2 ** (2 * self._memory).bit_length()
         z = np.exp(2j * np.pi * np.fft.rfftfreq(self._block))
         responses = [np.polyval(section[:3], z) / np.polyval(section[3:], z) for section in sections]
         self._response = np.prod(responses, axis=0).astype(np.complex64)
@@ -73,9 +74,8 @@ class Filter:
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Filter finite samples, in blocks that overlap by the filter's memory."""
         step = self._block - self._memory
-        padded = np.zeros(self._memory + (len(samples) // step + 1) * step, np.float32)
-        padded[self._memory :][: len(samples)] = samples
-        spectra = spectra_of(sliding_window_view(padded, self._block)[::step]) * self._response
+        whole = padded(samples.astype(np.float32, copy=False), self._memory, step - len(samples) % step)
+        spectra = spectra_of(windows(whole, self._block, step)) * self._response
         return np.fft.irfft(spectra, norm="ortho")[:, self._memory :].ravel()[: len(samples)]
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from evalkit.audio.filters import spectra_of
-from evalkit.audio.sliding import percentile
+from evalkit.audio.sliding import percentile, windows
 from evalkit.audio.speech import at_rate
 from evalkit.audio.wav import Audio
 
@@ -20,7 +19,8 @@ ACTIVE_WITHIN_DB = 25.0
 PITCH_LAGS = slice(RATE // 700, RATE // 50)
 
 _WINDOW = np.hanning(WIDTH).astype(np.float32)
-_TAPER = np.fft.irfft(np.abs(spectra_of(_WINDOW, FFT)) ** 2)
+_WINDOW_CORRELATION = np.fft.irfft(np.abs(spectra_of(_WINDOW, FFT)) ** 2)
+_TAPER = np.sqrt(_WINDOW_CORRELATION[PITCH_LAGS] / _WINDOW_CORRELATION[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,7 @@ class Frames:
     def periodicity(self) -> np.ndarray:
         """How periodic each frame is: near 0 for noise. Flattening the spectrum keeps resonance out of it."""
         correlation = np.fft.irfft(np.sqrt(self.power))
-        taper = np.sqrt(_TAPER[PITCH_LAGS] / _TAPER[0])
-        return (correlation[:, PITCH_LAGS] / taper).max(1) / (correlation[:, 0] + 1e-20)
+        return (correlation[:, PITCH_LAGS] / _TAPER).max(1) / (correlation[:, 0] + 1e-20)
 
     def mean_level_db(self, start: int, end: int) -> float:
         return float(decibels(self.power[start:end].sum(1).mean()))
@@ -54,7 +53,7 @@ class Frames:
 def frames_of(audio: Audio) -> Frames:
     """Cut a clip into frames. It must not be empty, and its samples must be finite."""
     samples = np.pad(at_rate(audio.samples, audio.rate, RATE), WIDTH // 2, "reflect")
-    cut = sliding_window_view(samples, WIDTH)[:: round(STEP_S * RATE)]
+    cut = windows(samples, WIDTH, round(STEP_S * RATE))
     power = np.abs(spectra_of((cut - cut.mean(1, keepdims=True)) * _WINDOW, FFT)) ** 2
     power[:, ~AUDIBLE] = 0
     total = power.sum(1)

@@ -1,9 +1,24 @@
 """Statistics over sliding windows, in NumPy alone, since importing SciPy takes longer than judging a clip.
 
-Each works along the first axis. A window around index n starts at n - width // 2, as in `scipy.ndimage`.
+Time is the first axis. A window around index n starts at n - width // 2, as in `scipy.ndimage`.
 """
 
 import numpy as np
+
+
+def windows(values: np.ndarray, width: int, step: int = 1) -> np.ndarray:
+    """Return a view of whole windows along the last axis, at far less cost than `sliding_window_view`."""
+    values = np.ascontiguousarray(values)
+    shape = (*values.shape[:-1], (values.shape[-1] - width) // step + 1, width)
+    strides = (*values.strides[:-1], step * values.itemsize, values.itemsize)
+    return np.ndarray(shape, values.dtype, values.data, strides=strides)
+
+
+def padded(values: np.ndarray, before: int, after: int, filling: float = 0) -> np.ndarray:
+    """Add a constant at both ends, at far less cost than `np.pad`."""
+    whole = np.full((before + len(values) + after, *values.shape[1:]), filling, values.dtype)
+    whole[before : before + len(values)] = values
+    return whole
 
 
 def moving_mean(values: np.ndarray, width: int) -> np.ndarray:

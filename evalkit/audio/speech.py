@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalkit.audio.filters import resampled
-from evalkit.audio.sliding import moving_mean
+from evalkit.audio.sliding import moving_mean, padded
 from evalkit.audio.wav import Audio
 
 RATE = 16_000
@@ -52,7 +52,7 @@ def power_envelope(samples: np.ndarray, width: int = ENVELOPE_SAMPLES) -> np.nda
 def prepare(audio: Audio) -> Speech:
     """Resample, trim and level a clip. Silence is left as it is, and NaN counts as zero."""
     border = MARGIN_SAMPLES + ENVELOPE_SAMPLES
-    samples = np.pad(resample(audio), border)
+    samples = padded(resample(audio), border, border)
     power = power_envelope(samples)
     if (loudest := float(power.max())) < SILENT_RMS**2:
         return Speech(samples[border:-MARGIN_SAMPLES])

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load_file
 
 from evalkit.audio.frames import Frames
+from evalkit.audio.sliding import padded, windows
 
 WEIGHTS = Path(__file__).parent / "data" / "two-voices.safetensors"
 STRIDE = 2
@@ -22,7 +22,7 @@ FLOOR = 1e-6
 """Power below this is not heard, so that faint noise and digital silence are alike."""
 CONTEXT = 15
 """How many of the network's frames on each side affect a result."""
-BLOCK = 250
+BLOCK = 500
 """So many frames are computed at a time, so that a long clip needs little memory."""
 
 
@@ -33,9 +33,9 @@ def spectrogram(frames: Frames) -> np.ndarray:
 
 def overlap_nats(frames: Frames) -> np.ndarray:
     """Return for each frame the log odds that two voices sound in it."""
-    padded = np.pad(spectrogram(frames), ((CONTEXT, CONTEXT), (0, 0)), constant_values=-1)
-    starts = range(0, len(padded) - 2 * CONTEXT, BLOCK)
-    nats = np.concatenate([_network(padded[start : start + BLOCK + 2 * CONTEXT]) for start in starts])
+    whole = padded(spectrogram(frames), CONTEXT, CONTEXT, -1)
+    starts = range(0, len(whole) - 2 * CONTEXT, BLOCK)
+    nats = np.concatenate([_network(whole[start : start + BLOCK + 2 * CONTEXT]) for start in starts])
     return nats.repeat(STRIDE)[: len(frames.power)]
 
 
@@ -54,7 +54,7 @@ def _convolve(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Apply weights by time, frequency with input channel, and output channel."""
     frames, _, channels = values.shape
     taps, width, outputs = weight.shape
-    patches = sliding_window_view(values.reshape(frames, -1), width, 1)[:, :: 2 * channels]
+    patches = windows(values.reshape(frames, -1), width, 2 * channels)
     rows, per_frame = patches.reshape(-1, width), patches.shape[1]
     count = (frames - taps + 1) * per_frame
     total = rows[:count] @ weight[0]

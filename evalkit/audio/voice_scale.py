@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load_file
 
 from evalkit.audio.frames import HZ, Frames
@@ -31,8 +30,8 @@ def moments(frames: Frames) -> np.ndarray:
     loud = frames.level_db > -LOUD_WITHIN_DB
     bands = frames.power @ _BANK
     logs = np.log(bands + bands[loud].mean() * 10 ** (-RANGE_DB / 10) + 1e-20)
-    logs = np.pad(logs - logs[loud].mean(0), ((CONTEXT // 2, CONTEXT // 2), (0, 0)), "edge")
-    return sliding_window_view(logs, CONTEXT, 0)[loud][..., ::STRIDE].reshape(int(loud.sum()), -1)
+    around = np.flatnonzero(loud)[:, None] + np.arange(0, CONTEXT, STRIDE) - CONTEXT // 2
+    return (logs - logs[loud].mean(0)).take(around, 0, mode="clip").swapaxes(1, 2).reshape(len(around), -1)
 
 
 def scale_nats(frames: Frames) -> tuple[float, float]:

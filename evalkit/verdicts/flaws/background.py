@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from evalkit.audio.activity import ABOVE_NOISE_DB, SHORTEST_SOUND_FRAMES, Activity, runs_of
-from evalkit.audio.sliding import moving_mean, window_minima
+from evalkit.audio.sliding import moving_mean, padded, window_minima
 from evalkit.readings import Stretch
 from evalkit.records import Flaw, FlawKind
 from evalkit.verdicts.flaws import overlap, pace
@@ -55,8 +55,7 @@ def _loudest_noise(activity: Activity) -> Stretch | None:
     power, reach = activity.frames.power[:, 1:], NOISE_FRAMES // 2
     bands = np.einsum("fbi->fb", power.reshape(len(power), NOISE_BANDS, -1)) * NOISE_BANDS
     bands_db = 10 * np.log10(moving_mean(bands, SHORTEST_SOUND_FRAMES).clip(1e-10), dtype=np.float32)
-    padded = np.pad(bands_db, ((reach, reach - 1), (0, 0)), constant_values=-100)
-    floors = window_minima(padded, NOISE_FRAMES).mean(1)
+    floors = window_minima(padded(bands_db, reach, reach - 1, -100), NOISE_FRAMES).mean(1)
     is_steady = moving_mean(bands_db.mean(1), NOISE_FRAMES) < floors + STEADY_WITHIN_DB
     noises = [
         activity.stretch(start - reach, end + reach - 1, floors[start:end][is_steady[start:end]].max())

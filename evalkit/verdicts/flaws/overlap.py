@@ -7,6 +7,7 @@ import numpy as np
 from evalkit.audio.activity import Activity
 from evalkit.audio.echo import strongest_echo
 from evalkit.audio.frames import STEP_S
+from evalkit.audio.sliding import padded
 from evalkit.audio.two_voices import overlap_nats
 from evalkit.readings import SecondVoice
 from evalkit.records import Flaw, FlawKind
@@ -26,7 +27,7 @@ def measure(activity: Activity) -> dict[str, Any]:
 def _likeliest_second_voice(activity: Activity) -> SecondVoice:
     """Find the stretch whose frames' log odds have the largest sum. Pauses count for nothing."""
     nats = overlap_nats(activity.frames).clip(*NATS_RANGE) * activity.speech
-    sums = np.cumsum(np.pad(nats, (1, 0)), dtype=np.float64)
+    sums = np.cumsum(padded(nats, 1, 0), dtype=np.float64)
     end = int((sums - np.minimum.accumulate(sums)).argmax())
     start = end - int(sums[end::-1].argmin())
     seconds = activity.frames.seconds
