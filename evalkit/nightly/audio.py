@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.nightly.history import REPORTS_FOLDER, History, Night
-from evalkit.nightly.record import CANARY_FOLDER, collected_night
+from evalkit.nightly.record import CANARY_FOLDER, collected_night, night_id
 from evalkit.nightly.results import AudioState, Trend, TrendNight
-from evalkit.store.run_folder import RunFolder
+from evalkit.store.run_folder import AUDIO_FOLDER, RunFolder
 from evalkit.workflows.report import REPORT_FILE
 
 
@@ -19,13 +20,17 @@ def with_audio_state(trend: Trend, history: History) -> Trend:
 
 
 def audio_state(night: Night | TrendNight, history: History) -> AudioState | None:
+    """Tell what is left of a night's audio. A trend asks this of every night, so it reads few samples."""
     if night.run is None:
         return None
     with suppress(InputError, OSError):
-        if run := run_at(history.path / night.run, night.id, history):
-            files = [run.audio_path(sample) for sample in run.samples() if sample.audio]
-            state = AudioState.KEPT if any(map(Path.exists, files)) else AudioState.PRUNED
-            return state if files else None
+        run = RunFolder.open(history.path / night.run)
+        meta, sent = run.meta, (one.started_at for sample in run.iter_takes() for one in sample.attempts)
+        moments = chain([next(sent, meta.created_at)], sent)
+        if night.id in (night_id(meta, moment) for moment in moments):
+            if not any(sample.audio for sample in run.iter_takes()):
+                return None
+            return AudioState.KEPT if any(run.path.glob(f"{AUDIO_FOLDER}/*.wav")) else AudioState.PRUNED
     return AudioState.GONE
 
 

@@ -69,7 +69,7 @@ def collected_night(run: RunFolder, tags: Tags, history: History) -> Night:
     sent = (attempt.started_at for sample in run.samples() for attempt in sample.attempts)
     moment = min(sent, default=meta.created_at)
     return Night(
-        id=_name(moment, _digest([moment, meta.seed, meta.suite, meta.endpoint])),
+        id=night_id(meta, moment),
         collected_at=moment,
         tags=dict(tags),
         seed=meta.seed,
@@ -77,6 +77,11 @@ def collected_night(run: RunFolder, tags: Tags, history: History) -> Night:
         setup=_collection_setup(meta),
         canary=_canary(run),
     )
+
+
+def night_id(meta: RunMeta, moment: str) -> str:
+    """Return the id of the night whose first request was sent at this moment."""
+    return _name(moment, _digest([moment, meta.seed, meta.suite, meta.endpoint]))
 
 
 def judged_night(night: Night, run: RunFolder, judged: JudgedRun, config: NightlyConfig) -> Night:

@@ -57,35 +57,55 @@ class RunTally(Tally):
     cases: tuple[CaseTally, ...]
 
 
-def select_trials(results: Iterable[Result]) -> Trials:
-    """Set errors aside, and keep the first of samples that share their case, seed and audio.
+class TrialSelection:
+    """Sets errors aside, and keeps the first of samples that share their case, seed and audio.
 
     A sample without a case repeats no prompt, and one without audio has nothing to compare: both count.
     So does every broken clip, since a talker that fails by going silent gives the same bytes each time.
+    Results are added one at a time, so a plan that looks after each wave reads none of them twice.
     """
-    kept, errors = [], []
-    seeds: dict[str, dict[str, list[int | None]]] = defaultdict(lambda: defaultdict(list))
+
+    def __init__(self) -> None:
+        self.kept: list[Result] = []
+        self.errors: list[Result] = []
+        self.duplicates = 0
+        self._seeds: dict[str, dict[str, dict[int | None, int]]] = defaultdict(dict)
+        """How many samples have each case, audio and seed."""
+
+    def add(self, result: Result) -> bool:
+        """Add the next result, and tell whether it is a trial."""
+        sample, verdict = result.sample, result.judgement.verdict
+        if verdict is Verdict.ERROR:
+            self.errors.append(result)
+            return False
+        if sample.case is not None and sample.audio_sha256 is not None and verdict is not Verdict.BROKEN:
+            seeds = self._seeds[sample.case].setdefault(sample.audio_sha256, {})
+            seeds[sample.seed] = seeds.get(sample.seed, 0) + 1
+            if seeds[sample.seed] > 1:
+                self.duplicates += 1
+                return False
+        self.kept.append(result)
+        return True
+
+    def trials(self) -> Trials:
+        clips = {case: list(by_audio.values()) for case, by_audio in self._seeds.items()}
+        return Trials(
+            results=tuple(self.kept),
+            errors=tuple(self.errors),
+            duplicates=self.duplicates,
+            shared_audio=sum(len(seeds) - 1 for of_case in clips.values() for seeds in of_case),
+            identical_cases=tuple(
+                case for case, of_case in clips.items() if len(of_case) == 1 and sum(of_case[0].values()) > 1
+            ),
+        )
+
+
+def select_trials(results: Iterable[Result]) -> Trials:
+    """Return the results that count as trials, by the rules of `TrialSelection`."""
+    selection = TrialSelection()
     for result in results:
-        sample = result.sample
-        if result.judgement.verdict is Verdict.ERROR:
-            errors.append(result)
-        elif sample.case is None or sample.audio_sha256 is None or result.judgement.verdict is Verdict.BROKEN:
-            kept.append(result)
-        else:
-            earlier = seeds[sample.case][sample.audio_sha256]
-            if sample.seed not in earlier:
-                kept.append(result)
-            earlier.append(sample.seed)
-    clips = [clip_seeds for by_audio in seeds.values() for clip_seeds in by_audio.values()]
-    return Trials(
-        results=tuple(kept),
-        errors=tuple(errors),
-        duplicates=sum(len(clip_seeds) - len(set(clip_seeds)) for clip_seeds in clips),
-        shared_audio=sum(len(set(clip_seeds)) - 1 for clip_seeds in clips),
-        identical_cases=tuple(
-            case for case, by_audio in seeds.items() if len(by_audio) == 1 and len(*by_audio.values()) > 1
-        ),
-    )
+        selection.add(result)
+    return selection.trials()
 
 
 def by_verdict(rate: VerdictRate) -> Outcome:

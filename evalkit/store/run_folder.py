@@ -183,6 +183,10 @@ class RunFolder:
             )
             return sorted(wanted, key=lambda sample: sample.order)
 
+    def iter_takes(self) -> Iterator[Sample]:
+        """Yield every stored sample, replaced ones too, parsing only as far as the caller reads."""
+        return (self._parse_sample(row) for row, _, _ in jsonl.scan(self.path / SAMPLES_FILE))
+
     def audio_path(self, sample: Sample) -> Path:
         if sample.audio is None:
             raise InputError(f"Sample {sample.id!r} has no audio.")
@@ -302,14 +306,17 @@ class RunFolder:
                 jsonl.append(self.path / VERDICTS_FILE, *rows)
 
     def _index_sample(self, index: _SampleIndex, row: jsonl.Row, _start: int) -> None:
+        sample = self._parse_sample(row)
+        index.latest[sample.id] = sample
+        index.takes[sample.id] += 1
+
+    def _parse_sample(self, row: jsonl.Row) -> Sample:
         try:
-            sample = _SAMPLE.validate_python(row)
+            return _SAMPLE.validate_python(row)
         except ValidationError as error:
             raise InputError(
                 f"{self.path / SAMPLES_FILE} holds a row that is not a sample: {first_fault(error)}."
             ) from error
-        index.latest[sample.id] = sample
-        index.takes[sample.id] += 1
 
 
 def as_stored(sample: Sample) -> Sample:

@@ -21,7 +21,7 @@ from evalkit.stats.gates.limits import (
 )
 from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.gates.planned import FixedGate, PlannedGate
-from evalkit.stats.trials import RATES, RunTally, Trials, by_gate, by_rate, select_trials, tally, why_unproven
+from evalkit.stats.trials import RATES, RunTally, Trials, TrialSelection, by_rate, tally, why_unproven
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import percent
 from evalkit.workflows.collect.request import Request, sample_id, sample_seed
@@ -78,10 +78,14 @@ class RunningGate:
     fewest_trials: int = 0
     """A sequential gate does not stop at a pass before this many trials, unless it has reached its cap."""
     results: list[Result] = field(default_factory=list)
+    _selection: TrialSelection = field(default_factory=TrialSelection)
+    _outcomes: list[bool] = field(default_factory=list)
+    _unchecked: list[str] = field(default_factory=list)
+    """Why each trial that has no outcome could not be checked."""
 
     @property
     def trials_lacking(self) -> int:
-        return self.gate.samples - len(_outcomes(select_trials(self.results), self.on))
+        return self.gate.samples - len(self._outcomes)
 
     def next_repeats(self, concurrency: int) -> range:
         """Choose the repeats to collect before the gate looks at its results again."""
@@ -91,14 +95,76 @@ class RunningGate:
     def read(self, results: Sequence[Result]) -> GateResult | None:
         """Read the next results. Returns how the gate ended, or None if it needs more."""
         for result in results:
-            self.results.append(result)
-            trials = select_trials(self.results)
-            if (ending := _ending(self.results, trials, self.gate, self.on, self.max_errors)) is not None:
-                if ending.passed and len(trials.results) < self.fewest_trials and self.trials_lacking > 0:
+            self._add(result)
+            if (ending := self._ending()) is not None:
+                is_early = len(self._selection.kept) < self.fewest_trials and self.trials_lacking > 0
+                if ending.passed and is_early:
                     continue
+                trials = self._selection.trials()
                 wrong, garbled, flawed = (tally(trials, by_rate(rate)) for rate in RATES)
                 return GateResult(ending, self.on, wrong, garbled, tuple(self.results), flawed)
         return None
+
+    def _add(self, result: Result) -> None:
+        self.results.append(result)
+        if self._selection.add(result):
+            if why := why_unproven(result, self.on):
+                self._unchecked.append(why)
+            elif (outcome := by_rate(self.on)(result)) is not None:
+                self._outcomes.append(outcome)
+
+    def _ending(self) -> Gate | None:
+        """Return how the gate ends after the results so far, or None if it needs more.
+
+        Each error or unchecked clip is replaced. A pass waits until they are within the allowance.
+        """
+        plan, on, selection = self.gate, self.on, self._selection
+
+        def ending(status: Status, reason: str) -> Gate:
+            return Gate(f"the planned gate on the {on} rate", status, (reason,))
+
+        if fault := self.results[-1].judgement.thinker_fault:
+            return Gate(RIGHT_TEXT, Status.FAILED, (f"the thinker {fault}",))
+        if selection.duplicates > max(FEWEST_SPARES, ceil(SPARE_SHARE * plan.samples)):
+            return ending(Status.FAILED, _why_seeds_do_nothing(selection.trials()))
+        decision = plan.decide(self._outcomes)
+        causes = [*self._unchecked, *(result.judgement.reason for result in selection.errors)]
+        errors = len(causes)
+        has_too_many_errors = errors > allowed_errors(plan.samples + errors, self.max_errors)
+        if isinstance(plan, FixedGate):
+            rule, is_over_limit = (
+                f"the gate allows {plan.max_failures}",
+                decision.failures > plan.max_failures,
+            )
+        else:
+            rule, is_over_limit = (
+                f"the sequential gate stopped there, of at most {plan.samples} samples",
+                False,
+            )
+        count = f"{decision.failures} of {decision.samples} clips are {on}, and {rule}"
+        if decision.outcome == "fail" or (has_too_many_errors and is_over_limit):
+            return ending(Status.FAILED, count)
+        if has_too_many_errors:
+            lost = "could not be checked for flaws" if self._unchecked else "are errors"
+            return ending(
+                Status.UNDECIDED,
+                f"{errors} of {len(self.results)} samples {lost}, too many for the gate to decide: the "
+                f"allowance is {percent(self.max_errors)}. The first: {causes[0]}",
+            )
+        if decision.outcome == "continue":
+            return None
+        completeness = check_completeness(self.results, {}, self.max_errors, on)
+        if not completeness.complete:
+            return None
+        trials = selection.trials()
+        if trials.identical_cases:
+            return ending(Status.FAILED, _why_seeds_do_nothing(trials))
+        if on == "flawed":
+            if not (wrong_rate_gate := check_limit(trials, "wrong", IMPLIED_MAX_WRONG, completeness)):
+                return wrong_rate_gate
+            if missing := most_checks_missing(trials.results, ignoring=RELATIVE_FLAWS):
+                return ending(Status.UNDECIDED, missing)
+        return ending(Status.PASSED, count)
 
 
 def until_decided(
@@ -144,59 +210,6 @@ def _conditions(sender: Sender, case: Case) -> dict[str, Any]:
     """Describe the talker and the request as JSON. They vary by gate, so a session's run.json has neither."""
     conditions = {"endpoint": sender.endpoint, **asdict(sender.identity), "request": sender.body(case, 0)}
     return dict(json.loads(json.dumps(blank_fields(conditions))))
-
-
-def _outcomes(trials: Trials, on: Rate) -> list[bool]:
-    return [outcome for outcome in map(by_gate(on), trials.results) if outcome is not None]
-
-
-def _ending(
-    results: Sequence[Result], trials: Trials, plan: PlannedGate, on: Rate, max_errors: float
-) -> Gate | None:
-    """Return how the gate ends after these results, or None if it needs more.
-
-    Each error or unchecked clip is replaced. A pass waits until they are within the allowance.
-    """
-
-    def ending(status: Status, reason: str) -> Gate:
-        return Gate(f"the planned gate on the {on} rate", status, (reason,))
-
-    if fault := results[-1].judgement.thinker_fault:
-        return Gate(RIGHT_TEXT, Status.FAILED, (f"the thinker {fault}",))
-    if trials.duplicates > max(FEWEST_SPARES, ceil(SPARE_SHARE * plan.samples)):
-        return ending(Status.FAILED, _why_seeds_do_nothing(trials))
-    decision = plan.decide(_outcomes(trials, on))
-    unchecked = [why for result in trials.results if (why := why_unproven(result, on))]
-    causes = [*unchecked, *(result.judgement.reason for result in trials.errors)]
-    errors = len(causes)
-    has_too_many_errors = errors > allowed_errors(plan.samples + errors, max_errors)
-    if isinstance(plan, FixedGate):
-        rule, is_over_limit = f"the gate allows {plan.max_failures}", decision.failures > plan.max_failures
-    else:
-        rule, is_over_limit = f"the sequential gate stopped there, of at most {plan.samples} samples", False
-    count = f"{decision.failures} of {decision.samples} clips are {on}, and {rule}"
-    if decision.outcome == "fail" or (has_too_many_errors and is_over_limit):
-        return ending(Status.FAILED, count)
-    if has_too_many_errors:
-        lost = "could not be checked for flaws" if unchecked else "are errors"
-        return ending(
-            Status.UNDECIDED,
-            f"{errors} of {len(results)} samples {lost}, too many for the gate to decide: the allowance "
-            f"is {percent(max_errors)}. The first: {causes[0]}",
-        )
-    if decision.outcome == "continue":
-        return None
-    completeness = check_completeness(results, {}, max_errors, on)
-    if not completeness.complete:
-        return None
-    if trials.identical_cases:
-        return ending(Status.FAILED, _why_seeds_do_nothing(trials))
-    if on == "flawed":
-        if not (wrong_rate_gate := check_limit(trials, "wrong", IMPLIED_MAX_WRONG, completeness)):
-            return wrong_rate_gate
-        if missing := most_checks_missing(trials.results, ignoring=RELATIVE_FLAWS):
-            return ending(Status.UNDECIDED, missing)
-    return ending(Status.PASSED, count)
 
 
 def _why_seeds_do_nothing(trials: Trials) -> str:

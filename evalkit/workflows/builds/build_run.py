@@ -1,5 +1,6 @@
 """One build's run folder, which a plan extends a few samples at a time."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count
@@ -8,8 +9,8 @@ from random import Random
 from statistics import fmean
 
 from evalkit.inputs.suites.suite import Suite
-from evalkit.records import JudgedRun, Rate, Result, conversations_of
-from evalkit.stats.trials import by_gate
+from evalkit.records import JudgedRun, Rate, Result, Verdict, conversations_of
+from evalkit.stats.trials import TrialSelection, by_gate
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.collect.collected_run import CollectedRun
@@ -36,7 +37,13 @@ class BuildRun:
         self._order = _shuffled_takes(suite, seed)
         self._upcoming = next(self._order)
         self._recorded = 0
-        held = RunFolder.open(path).samples() if RunFolder.exists(path) else []
+        self._selection = TrialSelection()
+        self._judged_takes: list[list[tuple[Result, bool]]] = []
+        """Each take's results, and whether each of those is a trial."""
+        self._outcomes: dict[tuple[Rate, bool], list[float | None]] = defaultdict(list)
+        # The folder stays open, so that each wave parses only its own rows.
+        self._folder = CollectedRun(path)
+        held = self._folder.samples() if RunFolder.exists(path) else []
         # As in any run, a folder that holds nothing but errors is collected again.
         self._replaced = {one.id: one for one in held} if all(one.error for one in held) else {}
         self._kept = {one.id: one for one in held if one.id not in self._replaced}
@@ -72,22 +79,30 @@ class BuildRun:
             due = chain.from_iterable(self.takes[self._recorded :])
             self._recorded = len(self.takes)
             yield replace(batch, requests=[replace(one, replaces=self._replaced.get(one.id)) for one in due])
-        judged = judge.judge(RunFolder.open(self.path), ids)
+        judged = judge.judge(self._folder, ids)
         by_id = {result.sample.id: result for result in judged.results}
         self.judged = replace(judged, results=(*self.results, *(by_id[name] for name in ids)), plan={})
+        for take in self.takes[first:]:
+            results = [by_id[request.id] for request in take]
+            self._judged_takes.append([(result, self._selection.add(result)) for result in results])
 
-    def outcomes(self, trials: Sequence[Result], on: Rate) -> list[float | None]:
-        """Return the share of each take's trials that failed, or None for a take that has none."""
-        failed = {
-            result.sample.id: outcome for result in trials if (outcome := by_gate(on)(result)) is not None
-        }
-        known = ([failed[one.id] for one in take if one.id in failed] for take in self.takes)
-        return [fmean(outcomes) if outcomes else None for outcomes in known]
+    def outcomes(self, on: Rate, *, with_duplicates: bool) -> Sequence[float | None]:
+        """Return the share of each judged take's trials that failed, or None for a take that has none.
+
+        `with_duplicates` also counts the clips that repeat an earlier one's seed and audio.
+        """
+        known = self._outcomes[on, with_duplicates]
+        for take in self._judged_takes[len(known) :]:
+            counted = (result for result, is_trial in take if is_trial or with_duplicates)
+            judged = (result for result in counted if result.judgement.verdict is not Verdict.ERROR)
+            failed = [outcome for outcome in map(by_gate(on), judged) if outcome is not None]
+            known.append(fmean(failed) if failed else None)
+        return known
 
     def collected(self) -> CollectedRun:
         """Return the run, with the counts of what this call sent and what it found there."""
         kept = [self._kept[one.sample.id] for one in self.results if one.sample.id in self._kept]
-        return CollectedRun.open(self.path).counted(len(self.results) - len(kept), kept)
+        return self._folder.counted(len(self.results) - len(kept), kept)
 
 
 def _shuffled_takes(suite: Suite, seed: int) -> Iterator[Take]:

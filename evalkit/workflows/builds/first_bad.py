@@ -167,7 +167,8 @@ def _judged(run: BuildRun) -> list[Result]:
 
 def _believe(sampling: BuildSampling, runs: Sequence[BuildRun]) -> tuple[Posterior, list[int]]:
     """Return the posterior over these builds, and their trials. Skipped ones widen the gaps between them."""
-    known = [[one for one in run.outcomes(_judged(run), sampling.rate) if one is not None] for run in runs]
+    outcomes = (run.outcomes(sampling.rate, with_duplicates=True) for run in runs)
+    known = [[one for one in of_build if one is not None] for of_build in outcomes]
     trials, gaps = list(map(len, known)), np.diff([sampling.runs.index(run) for run in runs])
     return posterior(list(map(sum, known)), trials, gaps), trials
 

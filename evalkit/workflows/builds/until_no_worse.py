@@ -1,5 +1,6 @@
 """The plan of a comparison: ask two builds for pairs on shared seeds, until the gate on them decides."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -122,8 +123,8 @@ def _takes_before_switch(
     return float(first_stay(sum(outcomes), len(outcomes), max_increase))
 
 
-def _outcomes(sampling: BuildSampling, run: BuildRun) -> list[float | None]:
-    return run.outcomes(select_trials(run.results).results, sampling.rate)
+def _outcomes(sampling: BuildSampling, run: BuildRun) -> Sequence[float | None]:
+    return run.outcomes(sampling.rate, with_duplicates=False)
 
 
 def _weigh(sampling: BuildSampling, max_increase: float) -> _Evidence:
