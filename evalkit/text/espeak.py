@@ -24,9 +24,9 @@ def espeak_version() -> str:
         return ".".join(map(str, _backend(DEFAULT_VOICE, False).version()))
 
 
-def espeak_phones(text: str, voice: str = DEFAULT_VOICE, *, heard: bool = False) -> Phones:
+def espeak_phones(text: str, voice: str = DEFAULT_VOICE) -> Phones:
     """Pronounce a word, or running text with its weak forms and linking, in English phones."""
-    return split_phones(espeak_ipa(text, voice, heard=heard, between_phones=" "))
+    return split_phones(espeak_ipa(text, voice, between_phones=" "))
 
 
 def espeak_ipa(text: str, voice: str, *, heard: bool = False, between_phones: str = "") -> str:
