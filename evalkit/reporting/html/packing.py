@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, zip_longest
+from math import inf
 from pathlib import Path
 
 from markupsafe import Markup
@@ -114,6 +115,8 @@ class _Packer:
         self.used = 0
         self.sounds: list[str] = []
         self._references: dict[str | None, int] = {}
+        self._smallest_refused: dict[int, int] = {}
+        """For each limit, the smallest file that did not fit. No larger one is worth encoding."""
         self._index = index
         self._origin = origin
         self._page = page
@@ -138,6 +141,9 @@ class _Packer:
         listed = self.cards.get(result.sample.id)
         if listed is None or not listed.left_out:
             return listed
+        stored_bytes = self._origin.stored_bytes([result.sample])
+        if stored_bytes >= self._smallest_refused.get(limit, inf):
+            return listed
         media = self._origin.media(result.sample, lossless=lossless, room=limit - self.used)
         if isinstance(media, str):
             self._keep(self._card(result, evidence(result, self._origin, media)), None)
@@ -145,6 +151,8 @@ class _Packer:
             reference = self._reference(result.sample, limit - media.size - listed.size, lossless)
             body = evidence(result, self._origin, media, listed.excerpts, reference=reference)
             self._keep(replace(self._card(result, body), embedded=True), limit)
+        if self.cards[result.sample.id].left_out:
+            self._smallest_refused[limit] = stored_bytes
         return self.cards[result.sample.id]
 
     def stored_bytes(self) -> int:
