@@ -39,6 +39,11 @@ def likely(rate: float | None, low: float | None, high: float | None) -> str:
     return f"{rough_percent(rate)}, likely {rough_percent(low)} to {rough_percent(high)}"
 
 
+def counted_by(rate: str) -> str:
+    """Name the clips that a rate counts, so that the wrong rate is not taken for the verdict `wrong`."""
+    return "wrong or broken" if rate == "wrong" else rate
+
+
 def listed(phrases: Sequence[str]) -> str:
     """Join phrases as in `a, b and c`."""
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))

@@ -148,9 +148,11 @@ def history(
     trend = with_audio_state(trend_of(past.nights, past.pinned, on or settings.rate, last, past.again), store)
 
     def write_page(page: Path) -> Path:
+        from evalkit.nightly.limits import limits_of
         from evalkit.nightly.reports.page import write_trend_page
 
-        return write_trend_page(trend, page)
+        limits = limits_of(settings, latest_valid(recorded).default_rate)
+        return write_trend_page(trend, page, limit=limits.get(trend.rate))
 
     return CommandResult(trend_document(trend), trend, write_page=write_page)
 

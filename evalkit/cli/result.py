@@ -43,7 +43,7 @@ class CommandResult:
     prints_markdown: bool = False
     """Whether the document is printed as Markdown to a file or a pipe, when no form is asked for."""
     stdout_is_taken: bool = False
-    """Whether the command wrote a file to stdout, so that its result must go to stderr."""
+    """Whether the command wrote a file to stdout, so that its summary must go to stderr."""
     write_page: Callable[[Path], Path] | None = None
     """Writes the result as a page, if the command has an `html` parameter and it names a file."""
     afterwards: Callable[[], None] = lambda: None
@@ -73,7 +73,8 @@ def with_result_forms(command: Callable[..., Any]) -> Callable[..., None]:
         keeping_stdout_clean = output.printing_aside if as_json or markdown else nullcontext
         with keeping_stdout_clean():
             result = command(**given)
-        with output.printing_aside() if result.stdout_is_taken else nullcontext():
+        is_aside = result.stdout_is_taken and not (as_json or markdown)
+        with output.printing_aside() if is_aside else nullcontext():
             print_result(result, context, details=details, as_json=as_json, markdown=markdown)
         with keeping_stdout_clean():
             if page and result.write_page:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from evalkit.wording import NOTHING
+from evalkit.wording import NOTHING, counted_by
 
 if TYPE_CHECKING:
     from evalkit.stats.summary import FailingClip
@@ -213,7 +213,7 @@ def in_page_order(form: Form, document: Document) -> Blocks:
 
 def clip_count(failures: int, trials: int, rate: str, among: str = "") -> Phrase:
     """Write a count as in `3/30`, which a page links to the clips that count toward that rate."""
-    kind = {"wrong": "wrong or broken", "thinker_faults": "thinker fault"}.get(rate, rate)
+    kind = "thinker fault" if rate == "thinker_faults" else counted_by(rate)
     text = f"{failures}/{trials}" if trials else NOTHING
     return ClipFilter(text, kind, among) if failures else text
 

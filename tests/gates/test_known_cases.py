@@ -193,10 +193,11 @@ def test_a_waveform_assertion_takes_the_sessions_options(pytester, scripted):
     assert all((m.seed, m.tags, m.settings["timeout_s"]) == (7, {"gpu": "none"}, 9) for m in metas.values())
 
 
-def test_every_pair_of_a_few_sides_is_shown_and_the_rest_are_counted(command):
-    assert command("compare", "9/30", "12/30", "6/30")[1].count("Difference") == 3
-    out = command("compare", *(f"{failures}/30" for failures in range(6, 12)))[1]
-    assert (out.count("Difference"), "10 more pairs" in out) == (5, True)
+def test_only_the_details_spell_out_the_pairs_that_cannot_be_told_apart(command):
+    line = ("compare", "9/30", "12/30", "6/30", "29/30")
+    assert command(*line)[1].partition("\n\n")[2].count("fails more often") == 3
+    assert "cannot be told apart" not in command(*line)[1]
+    assert command(*line, "--details")[1].count("The difference is") == 6
 
 
 def in_own_process(*arguments, **environment):

@@ -137,7 +137,7 @@ def test_a_comparison_opens_with_what_differs(nights):
     finished = nights.finish(clips(26), meta={"server_version": "0.31", "settings": {"voice": "chelsie"}})
     _, heading, table = (finished.folder / "nightly.md").read_text().split("\n\n")[:3]
     assert (heading, table.splitlines()[2:]) == (
-        "### What differs",
+        "**What differs**",
         ["| server version | 0.30 | 0.30 | 0.31 |"],
     )
 
@@ -250,7 +250,7 @@ def test_the_history_names_the_night_a_shift_began_and_what_changed(nights):
     nights.add(clips(150), key="k2")
     trend = trend_of(nights.history.nights(), (), None, 60)
     assert [shift.night for shift in trend.shifts] == [risen[0].night]
-    first, second, *_ = as_text(trend_document(trend)).splitlines()
+    first, _, second, *_ = as_text(trend_document(trend)).splitlines()
     assert first == f"Over the limit on the latest night, {trend.nights[-1].id}: 150/200 (75.0%) garbled."
     assert "rose from 13.0% to 27.5%" in second and second.endswith("Changed: server version from 1 to 2.")
     assert trend_of(nights.history.nights()[:5], (), None, 60).shifts == ()

@@ -160,8 +160,8 @@ def test_builds_share_a_baseline_and_bracket_a_regression(tmp_path):
         finished = nights.finish(clips(90), meta=built(name))
         assert written(finished)[0].endswith(", between build b and build d.")
     assert "between build b and build d" in (finished.folder / "nightly.xml").read_text()
-    shift = as_text(trend_document(finished.report.trend)).splitlines()[1]
-    assert shift.endswith(", between build b and build d.")
+    shift = as_text(trend_document(finished.report.trend)).splitlines()[2]
+    assert ", between build b and build d." in shift
 
 
 @pytest.mark.parametrize(

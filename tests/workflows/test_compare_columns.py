@@ -84,7 +84,11 @@ def test_a_manifests_column_in_every_output(command):
     for name, values in (("a", A), ("b", B)):
         stored(name, A, case=None, **{"<b>": [*map(str, values[:4]), ""]})
     status, out, _ = command("compare", "a", "b", "--on", "<b>", "--html", "page.html")
-    assert status == 0 and "b has a higher mean <b> than a." in out and "4 pairs, paired by id" in out
+    assert (
+        status == 0
+        and "b has a higher mean <b> than a." in out
+        and "4 pairs, paired by id" in " ".join(out.split())
+    )
     assert "higher mean &lt;b&gt; than a" in Path("page.html").read_text()
     found = evalkit.compare("a", "b", on="<b>")
     assert (found.arms[0].mean, found.arms[0].missing, repr(found)) == (3.75, 1, out.rstrip())
@@ -119,7 +123,7 @@ def test_a_column_that_cannot_be_compared_is_refused(command, other, on, message
 def test_collecting_alone_gives_measures_and_rows(command):
     collect = ("run", "london", "--endpoint", GOOD, "--repeats", 3, "--no-judge", "--out", "run")
     seconds = len(good("", 0)[0]) / RATE
-    assert f"duration_s {seconds:.2f} ({seconds:.2f}), rtf" in command(*collect)[1]
+    assert f"duration_s {seconds:.2f} ({seconds:.2f}), rtf" in command(*collect, "--details")[1]
     assert json.loads(command(*collect, "--json")[1])["measures"]["duration_s"]["median"] == seconds
     rows = [json.loads(line) for line in command("export", "run")[1].splitlines()]
     assert [(row["verdict"], row["flaws"], row["duration_s"]) for row in rows] == [(None, None, seconds)] * 3

@@ -47,6 +47,7 @@ HOW_TO_BISECT = (
 def night_document(report: NightReport) -> Document:
     blocks: Blocks = [
         *(gate_fact(gate) for gate in report.gates if not gate.passed),
+        *_differences(report),
         Bullets(_remarks(report)),
     ]
     limits = [f"{gate.status.upper()}: {limit_phrase(gate)}" for gate in report.limits]
@@ -63,7 +64,6 @@ def night_document(report: NightReport) -> Document:
         shifts = map(Paragraph, shift_sentences(trend))
         details.append(Section("History", [*shifts, nights_table(trend, SHOWN_NIGHTS)]))
     blocks += [
-        *_differences(report),
         Section("The judge has changed", list(_decided_again(report.decided_again))),
         Details(details),
         Section("", list(_origin_and_next_step(report))),
@@ -85,7 +85,7 @@ def _differences(report: NightReport) -> Iterator[Block]:
         rows = [
             [c.setting, c.baseline or NOTHING, c.previous or NOTHING, c.tonight] for c in report.differences
         ]
-        yield Section("What differs", [Table(["setting", "baseline", "previous night", "tonight"], rows)])
+        yield Table(["setting", "baseline", "previous night", "tonight"], rows, "What differs")
     elif report.baseline and report.summary:
         but = " but the judge" if any(night.baseline for night in report.decided_again) else ""
         yield Paragraph(f"No recorded setting{but} differs from the baseline.")

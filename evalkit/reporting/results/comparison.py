@@ -23,7 +23,7 @@ from evalkit.stats.best_setting import RankedComparison
 from evalkit.stats.compare import CaseDifference, Comparison, Pair
 from evalkit.stats.difference import ALPHA
 from evalkit.stats.means import ColumnComparison, MeanPair
-from evalkit.wording import NOTHING, count_of, p_text, percent, some_of, span
+from evalkit.wording import NOTHING, count_of, counted_by, p_text, percent, some_of, span
 
 LISTED_CASES = 5
 TEST_NAMES = {
@@ -83,7 +83,7 @@ def best_sentence(sweep: RankedComparison) -> str:
     if (best := sweep.best) is None:
         return "No setting is best, because fewer than two could be ranked."
     arm = next(arm for arm in sweep.arms if arm.name == best.name)
-    rate = f"{arm.failures:,} of {arm.trials:,} {sweep.on}"
+    rate = f"{arm.failures:,} of {arm.trials:,} {counted_by(sweep.on or 'failed')}"
     if best.told_apart:
         return f"The best setting is {best.name} ({rate}), and it is shown to be better than all the others."
     sentences = [f"The best setting so far is {best.name} ({rate})."]
@@ -109,10 +109,8 @@ def _gate_sentence(comparison: Comparison) -> str:
         Status.FAILED: f"{b.name} is worse than {a.name}",
         Status.UNDECIDED: f"It is undecided whether {b.name} is no worse than {a.name}",
     }[conclude(comparison.gates).status]
-    counts = (
-        f"{b.failures:,} of {b.trials:,} {comparison.on or 'failed'}, against {a.failures:,} of {a.trials:,}"
-    )
-    return f"{finding} ({counts})."
+    counted = counted_by(comparison.on or "failed")
+    return f"{finding} ({b.failures:,} of {b.trials:,} {counted}, against {a.failures:,} of {a.trials:,})."
 
 
 def _breakdowns(comparison: Comparison) -> Blocks:
@@ -157,7 +155,7 @@ def rates_table(comparison: Comparison) -> Table:
             rows.append([*row, _points(pair.difference), p_text(pair.adjusted_p_value)])
         else:
             rows.append([*row, "base" if arm.name == base else NOTHING, NOTHING])
-    header = ["", comparison.on or "fails", "rate", "95% interval", "errors", "vs base", "p"]
+    header = ["", counted_by(comparison.on or "fails"), "rate", "95% interval", "errors", "vs base", "p"]
     return Table(header, rows, if_too_wide="number the rows")
 
 

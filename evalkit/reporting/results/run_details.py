@@ -18,7 +18,7 @@ from evalkit.reporting.results.judges import listener_sections, rate_phrase, ret
 from evalkit.reporting.results.worst_words import worst_section
 from evalkit.stats.summary import Remark, Summary
 from evalkit.stats.trials import RunTally, worst_first
-from evalkit.wording import commonest, count_of, panel_phrase, percent, some_of, span
+from evalkit.wording import commonest, count_of, counted_by, panel_phrase, percent, some_of, span
 
 WORST_CASES = 10
 DOUBTFUL_NAMED = 10
@@ -115,7 +115,7 @@ def _cases(summary: Summary) -> Iterator[Section]:
             for c in worst
         ]
         footnote = f"These are the worst {len(rows)} of {len(cases):,} cases. --json has them all."
-        table = Table(["case", summary.default_rate, "95% interval"], rows, footnote=footnote)
+        table = Table(["case", counted_by(summary.default_rate), "95% interval"], rows, footnote=footnote)
         yield Section("Rates by case", [Drawing("cases", otherwise=[table])], "cases")
 
 

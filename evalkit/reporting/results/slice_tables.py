@@ -7,7 +7,7 @@ from evalkit.reporting.document import Blank, Blocks, Details, Fact, Phrase, Sec
 from evalkit.stats.compare import Comparison
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import RATES, Tally
-from evalkit.wording import NOTHING, count_of, p_text, percent, some_of, span
+from evalkit.wording import NOTHING, count_of, counted_by, p_text, percent, some_of, span
 
 SCREEN_ROWS = 10
 PAGE_ROWS = 30
@@ -34,7 +34,7 @@ def run_slices(summary: Summary) -> Blocks:
         finding = f"every sample has the same {summary.by}"
     else:
         finding = f"no {summary.by} is shown to be worse than the rest"
-    header = [summary.by, on, "rate", "95% interval", "corrected p", *others]
+    header = [summary.by, counted_by(on), "rate", "95% interval", "corrected p", *map(counted_by, others)]
     return [_section(summary.by, finding, bool(worse), header, rows)]
 
 

@@ -9,6 +9,7 @@ from evalkit.options import MAX_ERRORS
 from evalkit.reporting.commands import command
 from evalkit.reporting.document import (
     Block,
+    Blocks,
     ClipFilter,
     Clips,
     Command,
@@ -37,7 +38,7 @@ GUESSED_NAMED = 30
 
 def summary_document(summary: Summary) -> Document:
     """Build a run's summary. Each front end adds its own next step."""
-    clips = [Clips("Garbled clips", summary.failing), *ci_mistakes(summary)]
+    clips: Blocks = [Clips("Garbled clips", summary.failing), *ci_mistakes(summary)]
     return Document(
         run_conclusion(summary),
         [
@@ -81,9 +82,9 @@ def _gates(summary: Summary) -> Iterator[Fact]:
 
 
 def _warnings(summary: Summary) -> Iterator[Fact]:
-    """Yield the warnings, except that of an incomplete run if a gate has just given the same reasons."""
+    """Yield the warnings, except that of an incomplete run if the conclusion and a gate have said it all."""
     is_said = any(summary.completeness.finding in gate.reason for gate in summary.gates)
-    said = summary.completeness.warnings if is_said or not summary.garbled.trials else []
+    said = summary.completeness.warnings if is_said and summary.garbled.trials else []
     yield from (Fact("Warning", warning, "warning") for warning in summary.warnings if warning not in said)
 
 

@@ -140,6 +140,8 @@ def _lines(block: Block, width: int) -> list[Text]:
             return [plain(f"  {item}".rstrip()) for item in block.items]
         case Table(label=None):
             return _table_lines(block, width)
+        case Table(label=str(label)) if len(label) >= LABEL_WIDTH:
+            return [plain(label, "bold"), *labelled("", _table_lines(block, width - LABEL_WIDTH))]
         case Table(label=str(label)):
             return labelled(label, _table_lines(block, width - LABEL_WIDTH))
         case Command(label=None):

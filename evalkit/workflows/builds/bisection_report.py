@@ -20,7 +20,7 @@ from evalkit.reporting.results.judges import ci_alarm_facts
 from evalkit.stats.bisection import CERTAINTY
 from evalkit.stats.trials import Tally
 from evalkit.store.outputs import write_output
-from evalkit.wording import NOTHING, count_of, panel_phrase, percent, span
+from evalkit.wording import NOTHING, count_of, counted_by, panel_phrase, percent, span
 from evalkit.workflows.builds.first_bad import Bisection, BuildRow
 
 LISTED_CHANCE = 0.01
@@ -63,11 +63,15 @@ def runs_around(found: Bisection) -> dict[str, str]:
 def write_bisection_page(found: Bisection, out: Path) -> Path:
     from evalkit.reporting.html.charts import rate_axis
     from evalkit.reporting.html.rendering import render
+    from evalkit.reporting.html.side_by_side import new_failures
+    from evalkit.workflows.judge.results import load_results
 
+    runs = {build: load_results(run) for build, run in runs_around(found).items()}
     page = render(
         "workflows/builds/bisection_page",
         document=bisection_document(found),
         bisection=found,
+        listening=new_failures(runs, found.on) if len(runs) == 2 else None,
         chance=_chance,
         chance_axis=rate_axis([1]),
         rate_axis=rate_axis(row.high for row in found.builds),
@@ -119,7 +123,7 @@ def _table(found: Bisection) -> Table:
     listed = [row for row in found.builds if row.trials or row.skipped or row.probability >= LISTED_CHANCE]
     left_out = len(found.builds) - len(listed)
     return Table(
-        ["build", found.on, "rate", "95% interval", "first bad"],
+        ["build", counted_by(found.on), "rate", "95% interval", "first bad"],
         [[row.build, *cells(row), _chance(row.probability)] for row in listed],
         footnote=f"Left out, as unlikely and never tried: {count_of(left_out, 'build')}." if left_out else "",
         if_too_wide="number the rows",
@@ -134,7 +138,8 @@ def _sweep(found: Bisection) -> Blocks:
 
 
 def _rate(count: Tally, on: str) -> str:
-    return f"{count.failures}/{count.trials} = {percent(count.rate)} {on} ({span(count.low, count.high)})"
+    share = f"{count.failures}/{count.trials} = {percent(count.rate)}"
+    return f"{share} {counted_by(on)} ({span(count.low, count.high)})"
 
 
 def _chance(probability: float) -> str:

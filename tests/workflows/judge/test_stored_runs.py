@@ -230,7 +230,7 @@ def test_a_clip_is_read_once(old, monkeypatch):
 
 def test_retry_gives_both_tests_and_says_what_the_run_lacks(old, command):
     out = " ".join(command("retry", old.path)[1].split())
-    assert "10-attempt test" in out and "29 of 40 must pass" in out and "28 of" in out
+    assert "10 attempts" in out and "29 of 40" in out and "28 of" in out
     assert json.loads(command("retry", old.path, "--json")[1])["quota"]["min_passes"] == 29
 
 
