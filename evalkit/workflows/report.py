@@ -15,6 +15,7 @@ from evalkit.stats.means import ColumnComparison
 from evalkit.stats.summary import Summary
 from evalkit.store.outputs import write_output
 from evalkit.workflows.calibrate.unused import unused_calibration
+from evalkit.workflows.slice_labels import labels_by
 from evalkit.workflows.summary import summarise
 
 MAX_MB = 20.0
@@ -41,9 +42,9 @@ def write_report(
     max_bytes = _checked_bytes(max_mb, review_clips)
     page = Path(run.path) / REPORT_FILE if out is None else Path(out)
     summary = summary or summarise(run)
-    return write_output(
-        page, report_page(run, summary, page, max_bytes, review_clips, night, unused_calibration(run))
-    )
+    slices = labels_by(summary.by, [run])[0] if summary.by else {}
+    unused = unused_calibration(run)
+    return write_output(page, report_page(run, summary, page, max_bytes, review_clips, night, unused, slices))
 
 
 def write_blind_review(
