@@ -16,7 +16,6 @@ MARKS = {
 }
 FIXTURE_MARKS = {"voice": "model", "small_judge": "model", "tiny": "model", "browser": "browser"}
 """A test that uses one of these, directly or through another fixture, gets the mark."""
-EMPTY_FOLDER = pytest.StashKey[str]()
 
 
 def needs(item):
@@ -34,9 +33,6 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     for name, meaning in MARKS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
-    empty = tempfile.TemporaryDirectory()
-    config.add_cleanup(empty.cleanup)
-    config.stash[EMPTY_FOLDER] = empty.name
 
 
 @pytest.hookimpl(tryfirst=True)  # Before -m selects.
@@ -54,8 +50,8 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """Deny what a test is not marked for. An autouse fixture would start after those of wider scope."""
-    marks, empty = needs(item), item.config.stash[EMPTY_FOLDER]
-    with pytest.MonkeyPatch.context() as patch:
+    marks = needs(item)
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as empty:
         if "model" not in marks:
             patch.setenv("HF_HUB_CACHE", empty)
             patch.setenv("HF_HUB_OFFLINE", "1")
