@@ -28,7 +28,7 @@ def measurement_document(
         Fact("Run", measured.path),
         Fact("Panel", panel_phrase(measured.panel)),
         Fact("Labels", f"{measured.good} good and {measured.garbled} garbled{unjudged}. Intervals are 95%."),
-        Table(("judge", "false alarms (good, but failed)", "misses (garbled, but passed)"), rows, "Errors"),
+        Table(("judge", "false alarms (good, but failed)", "misses (garbled, but passed)"), rows, "Judges"),
     ]
     if area := measured.auc:
         blocks.append(Fact("AUC", f"{area.value:.3f} ({area.low:.3f} to {area.high:.3f}) for p_garbled"))

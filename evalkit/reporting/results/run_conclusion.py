@@ -77,4 +77,4 @@ def _other_faults(summary: Summary) -> str | None:
         (len(summary.errors) * summary.completeness.complete, "sample is an error", "samples are errors"),
     ]
     clauses = [f"{count:,} {one if count == 1 else many}" for count, one, many in counts if count]
-    return f"Apart from that, {listed(clauses)}." if clauses else None
+    return f"Also, {listed(clauses)}." if clauses else None
