@@ -1,4 +1,4 @@
-"""Whether the server or evalkit limits a collection, and how fast a large run folder is read.
+"""Whether the server or evalkit limits a collection.
 
     python benchmarks/collecting.py
 
@@ -26,16 +26,12 @@ import soundfile
 from websockets.asyncio.server import ServerConnection, serve
 
 from evalkit.audio.wav import wav_bytes
-from evalkit.store.run_folder import READINGS_FILE, SAMPLES_FILE, RunFolder
 from evalkit.workflows.collect import CollectOptions, collect
 
 PROTOCOLS = ("vllm-omni", "realtime", "vllm-omni-speech-stream")
 CONCURRENCY = 64
 DELAY_S = 0.5
 RATE = 24_000
-STORED_SAMPLES = 10_000
-JUDGED_RUN = Path(__file__).parents[1] / "tests/stored/format-1/run"
-"""Real rows for one-word clips, which are repeated under new ids."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +57,9 @@ TICK_S = 1e-4
 """The unit in which the server writes its own time to first audio."""
 
 
-def measure(waves: int | None = None) -> dict[str, Any]:
+def measure(waves: int | None = None) -> list[dict[str, Any]]:
     """Times named `cpu` are this process's, and the rest are on the wall's clock."""
-    collecting = [_collecting(protocol, load, waves) for protocol in PROTOCOLS for load in LOADS]
-    return {"collecting": collecting, "reading": _reading()}
+    return [_collecting(protocol, load, waves) for protocol in PROTOCOLS for load in LOADS]
 
 
 def _collecting(protocol: str, load_name: str, waves: int | None) -> dict[str, Any]:
@@ -95,28 +90,6 @@ def _collecting(protocol: str, load_name: str, waves: int | None) -> dict[str, A
             f"p{rank}": round(float(np.percentile(added_ms, rank)), 1) for rank in (50, 95, 100)
         },
     }
-
-
-def _reading() -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        for name, key in ((SAMPLES_FILE, "id"), (READINGS_FILE, "sample")):
-            rows = [json.loads(line) for line in (JUDGED_RUN / name).read_bytes().splitlines()]
-            lines = (json.dumps(rows[n % len(rows)] | {key: f"s{n}"}) for n in range(STORED_SAMPLES))
-            Path(folder, name).write_text("\n".join(lines) + "\n")
-        run = RunFolder(Path(folder))
-        return {
-            "samples": STORED_SAMPLES,
-            "samples_cpu_s": _cpu_s(run.samples),
-            "samples_again_cpu_s": _cpu_s(run.samples),
-            "readings_cpu_s": _cpu_s(run.readings),
-            "readings_again_cpu_s": _cpu_s(run.readings),
-        }
-
-
-def _cpu_s(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return round(time.process_time() - start, 3)
 
 
 @contextmanager
