@@ -30,7 +30,9 @@ def audio_state(night: Night | TrendNight, history: History) -> AudioState | Non
         if night.id in (night_id(meta, moment) for moment in moments):
             if not any(sample.audio for sample in run.iter_takes()):
                 return None
-            return AudioState.KEPT if any(run.path.glob(f"{AUDIO_FOLDER}/*.wav")) else AudioState.PRUNED
+            files = (run.audio_path(sample) for sample in run.iter_takes() if sample.audio)
+            is_kept = any(run.path.glob(f"{AUDIO_FOLDER}/*.wav")) and any(map(Path.exists, files))
+            return AudioState.KEPT if is_kept else AudioState.PRUNED
     return AudioState.GONE
 
 

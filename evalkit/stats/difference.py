@@ -159,7 +159,7 @@ def _hypergeometric(failures: int, size_a: int, size_b: int) -> np.ndarray:
     in_a = np.arange(min(failures, size_a) + 1)
     in_b = failures - in_a
     # gammaln is infinite where more failures would fall on side B than it has trials.
-    logs = -sum(scipy.special.gammaln(cell + 1) for cell in (in_a, size_a - in_a, in_b, size_b - in_b))
+    logs = -scipy.special.gammaln(np.array([in_a, size_a - in_a, in_b, size_b - in_b]) + 1).sum(axis=0)
     weights = np.exp(logs - logs.max())
     return weights / weights.sum()
 

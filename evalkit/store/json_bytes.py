@@ -15,9 +15,8 @@ def encode(value: Any, indent: int | None = None) -> bytes:
     try:
         return to_json(value, indent=indent) + b"\n"
     except PydanticSerializationError:
-        return (
-            json.dumps(value, ensure_ascii=False, indent=indent).encode("utf-8", "backslashreplace") + b"\n"
-        )
+        text = json.dumps(value, ensure_ascii=False, indent=indent) + "\n"
+        return text.encode("utf-8", "backslashreplace")
 
 
 def decode(data: bytes) -> Any:
