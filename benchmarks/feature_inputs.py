@@ -20,7 +20,7 @@ from evalkit.workflows.judge.results import load_results
 CASES, REPEATS = 10, 10
 HUNTED_WORDS, REQUESTS_PER_WORD = 20, 5
 BUILDS, BISECT_BUDGET = 8, 100
-GATES = 5
+GATES = 3
 NIGHTS = 365
 OPTIONS = {"panel": "small", "seed": 1, "progress": False}
 

@@ -82,7 +82,7 @@ FEATURES = {
         statuses=(0, 3),
     ),
     "gates": Feature(
-        "5 tests of 16 clips",
+        "3 tests of 16 clips",
         pytest=f"speech.assert_rate({PROMPT!r}, gate='9/16', endpoint='{{it.url}}/0')",
         tests="{it.gates}",
     ),
