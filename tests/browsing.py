@@ -17,10 +17,29 @@ def shown(page):
     return page.locator(".clip:not([hidden]) .id").all_text_contents()
 
 
-def overflowing(page):
-    """With everything unfolded, the parts that are wider than their place."""
+def unfold(page):
+    """Show every clip, and open everything that is folded."""
+    while page.is_visible("#more"):
+        page.click("#more")
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     page.wait_for_function("!document.querySelector('.clip noscript')")
+    return page
+
+
+def follow(link):
+    """Click a link to some of the page's clips, and wait until the list has taken in its address."""
+    link.click()
+    link.page.wait_for_function("history.state?.visited")
+
+
+def in_view(locator):
+    box = locator.bounding_box()
+    return box["y"] >= -1 and box["y"] + box["height"] <= locator.page.viewport_size["height"]
+
+
+def overflowing(page):
+    """With everything unfolded, the parts that are wider than their place."""
+    unfold(page)
     return page.evaluate(OVERFLOWING)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from audible_runs import audible
-from browsing import overflowing
+from browsing import overflowing, text, unfold
 from judged_runs import result
 
 from evalkit.audio.wav import wav_bytes
@@ -14,7 +14,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.report import write_report
 
 DURATION_S, RATE = 40, 8_000
-TEXT = "The ferry <b> was late. Nobody minded. It came at last."
+TEXT = "The ferry <b> was late. Nobody minded. It came at last." + " …" * 20
 WORDS = ("The", "ferry", "b", "was", "late", "Nobody", "minded", "It", "came", "at", "last")
 FAULTS = (
     Fault(
@@ -26,7 +26,7 @@ FAULTS = (
 
 
 @pytest.fixture(scope="module")
-def file(tmp_path_factory):
+def run(tmp_path_factory):
     recording = result(
         0,
         "wrong",
@@ -40,11 +40,16 @@ def file(tmp_path_factory):
     run = audible(tmp_path_factory.mktemp("page") / "run", [recording, replace(result(1), judgement=short)])
     sound = wav_bytes(0.1 * np.sin(np.arange(DURATION_S * RATE)), RATE)
     RunFolder.open(run.path).audio_path(run.results[0].sample).write_bytes(sound)
+    return run
+
+
+@pytest.fixture(scope="module")
+def file(run):
     return write_report(run)
 
 
 def test_the_script_is_marked_and_the_strip_shows_when(visit, file):
-    long, short = visit(file).locator(".faults").all()
+    long, short = unfold(visit(file)).locator(".evidence").all()
     assert long.locator(".script").inner_text().replace("‸", "") == TEXT
     assert long.locator(".script mark").all_inner_texts() == ["ferry", "Nobody minded", "‸"]
     assert long.locator("li b").all_inner_texts() == ["changed", "lost", "pause", "extra"]
@@ -56,21 +61,56 @@ def test_the_script_is_marked_and_the_strip_shows_when(visit, file):
     assert short.locator("mark").all_inner_texts() == ["ferry"] and not short.locator(".strip").count()
 
 
+PLAYED = """all => all.filter(({played}) => played.length).map(({played, parentElement}) =>
+  [played.start(0), played.end(0)].map((time) => time + Number(parentElement.dataset.start ?? 0)))"""
+
+
+def played_after(mark):
+    """Click a mark, and return the spans of the recording that were played."""
+    mark.first.click()
+    mark.page.wait_for_selector("#clip-0 .play.playing")
+    mark.page.wait_for_selector("#clip-0 .play:not(.playing)")
+    return mark.page.locator("#clip-0 audio").evaluate_all(PLAYED)
+
+
 @pytest.mark.parametrize(
     ("selector", "at_s"), [(".script mark", 10), (".strip i >> nth=1", 20), ("li >> nth=1", 20)]
 )
 def test_a_click_plays_the_fault_and_stops_after_it(visit, file, selector, at_s):
-    page = visit(file)
-    page.locator(f"#clip-0 .faults {selector}").first.click()
-    page.wait_for_selector("#clip-0 .play.playing")
-    page.wait_for_selector("#clip-0 .play:not(.playing)")
-    start_s, end_s = page.locator("#clip-0 audio").evaluate("({played}) => [played.start(0), played.end(0)]")
+    ((start_s, end_s),) = played_after(visit(file).locator(f"#clip-0 {selector}"))
     assert at_s - 1 < start_s < at_s < end_s < at_s + 5
 
 
 def test_a_key_plays_it_too_and_the_card_fits_a_phone(visit, file):
     page = visit(file, viewport={"width": 375, "height": 700})
     page.locator("#clip-0 .script mark").last.press("Enter")
-    page.wait_for_selector("#clip-0 .play.playing")
-    assert page.locator("#clip-0 audio").evaluate("audio => audio.currentTime") > 29
+    page.wait_for_function("!document.querySelector('#clip-0 .excerpt:last-child audio').paused")
     assert not overflowing(page)
+
+
+def test_each_fault_has_a_spectrogram_that_marks_its_time(visit, file):
+    times = []
+    for excerpt in visit(file).locator(".excerpt").all():
+        picture, mark = (excerpt.locator(part).first.bounding_box() for part in (".picture", ".mark"))
+        seconds = float(
+            excerpt.locator(".timeline").evaluate("one => one.style.getPropertyValue('--seconds')")
+        )
+        start_s = float(excerpt.get_attribute("data-start"))
+        times.append(start_s + seconds * (mark["x"] - picture["x"]) / picture["width"])
+    assert times == pytest.approx([10, 20, 24, 30], abs=0.05)
+
+
+def test_the_faults_play_without_the_run_folder_when_the_whole_has_no_room(visit, run, tmp_path):
+    file = write_report(run, tmp_path / "small.html", max_mb=0.25)
+    (tmp_path / "elsewhere").mkdir()
+    page = visit(file.rename(tmp_path / "elsewhere" / file.name))
+    assert not page.locator("#clip-0 .whole audio").get_attribute("src").startswith("data:")
+    ((start_s, end_s),) = played_after(page.locator("#clip-0 li"))
+    assert 9 < start_s < 10 < end_s < 12
+
+
+def test_the_blind_review_shows_the_whole_script(visit, file):
+    page = visit(file, "#review")
+    first = text(page, "#review-text")
+    page.keyboard.press("c")
+    assert first == text(page, "#review-text") == TEXT

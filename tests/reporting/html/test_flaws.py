@@ -23,13 +23,12 @@ def test_flaws_are_marked_and_filtered_beside_one_copy_of_the_reference(visit, t
     file = write_report(with_references(tmp_path / "run", "ccpcvp", 1))
     assert file.read_text().count("data:audio/") == 6 + 1
     page = visit(file)
-    assert page.inner_text("h1").endswith("and 2 are flawed.")
-    assert "unchecked: " in page.inner_text(".answer .warning")
+    assert page.inner_text(".kinds [data-show=flawed]") == "2 flawed"
     page.select_option("[name=show]", "flawed")
     assert page.locator(".clip:visible .id").all_inner_texts() == ["london-002", "london-005"]
 
     card = page.locator("#clip-0")
-    picture, mark = (card.locator(part).bounding_box() for part in (".picture", ".picture .flaw"))
+    picture, mark = (card.locator(part).bounding_box() for part in (".picture", ".picture .mark"))
     assert (mark["x"] - picture["x"]) / picture["width"] == pytest.approx(
         PAUSE.start_s / SPEECH.duration_s, abs=0.02
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from audible_runs import audible, wav
-from browsing import PHONE, PLAYING, overflowing, play_on, shown, text
+from browsing import PHONE, PLAYING, overflowing, play_on, shown, text, unfold
 from hand_readings import reading_of
 from judged_runs import PAUSE, london, result
 
@@ -68,6 +68,7 @@ def test_back_and_reload_keep_the_menus_and_the_list_together(visit, file):
 
 def test_an_opened_clip_has_an_address_to_share(visit, file):
     page = visit(file)
+    page.click("#more")
     for name in ("london-029", ODD_ID):
         card = page.locator(".clip", has=page.get_by_text(name, exact=True))
         card.evaluate("card => card.open = false")
@@ -84,9 +85,14 @@ def test_an_opened_clip_has_an_address_to_share(visit, file):
 
 def test_a_finding_links_to_its_clip_and_a_search_finds_what_rows_show(visit, file):
     page = visit(file)
-    page.click("#words a")
+    page.click("#words a[data-clip]")
     page.wait_for_selector(f".clip[open]:has-text('{LONG_CASE}') summary:focus")
-    for words, found in (("wrong", WRONG), ("CI alarm", ["london-004"]), ("pause", [f"{LONG_CASE}-030"])):
+    for words, found in (
+        ("wrong", WRONG),
+        ("false alarm", ["london-004"]),
+        ("False alarms", ["london-004"]),
+        ("pause", [f"{LONG_CASE}-030"]),
+    ):
         page.fill("[name=search]", words)
         assert shown(page) == found
 
@@ -102,7 +108,7 @@ def test_a_reason_names_the_changes_that_are_boxed_under_it(visit, tmp_path):
         sample = result(number).sample
         judgement = decide(sample, None, reading, calibration_for(PANELS["small"]))
         clips.append(replace(result(number), judgement=judgement))
-    page, reasons = visit(write_report(audible(tmp_path / "run", clips))), []
+    page, reasons = unfold(visit(write_report(audible(tmp_path / "run", clips)))), []
     for clip in clips:
         card = page.locator(".clip", has_text=clip.sample.id)
         reasons.append(card.locator(".reason").inner_text())
@@ -130,6 +136,7 @@ def test_a_command_takes_the_focus_and_is_copied_in_a_report_and_a_notebook(visi
     )
     for path in (file, cell):
         page = visit(path, permissions=["clipboard-read", "clipboard-write"], viewport=PHONE)
+        unfold(page)
         code = page.locator(".replay code").first
         page.locator(".replay button").first.focus()
         page.keyboard.press("Enter")
@@ -144,7 +151,7 @@ def test_a_command_takes_the_focus_and_is_copied_in_a_report_and_a_notebook(visi
 
 def test_the_focus_never_hides_under_the_filter_bar(visit, file):
     page = visit(file, "#clips?show=garbled", viewport={"width": 800, "height": 400})
-    page.locator(".clip:not([hidden]) summary").last.focus()
+    unfold(page).locator(".clip:not([hidden]) summary").last.focus()
     gaps = []
     while (gap := page.evaluate(BELOW_THE_BAR)) is not None:
         gaps.append(gap)
@@ -155,7 +162,7 @@ def test_the_focus_never_hides_under_the_filter_bar(visit, file):
 @pytest.mark.parametrize("width", [360, 800])
 def test_no_menu_cuts_its_text(visit, file, width):
     page = visit(file, viewport={"width": width, "height": 700})
-    spare = page.locator("select").evaluate_all(
+    spare = page.locator("select:visible").evaluate_all(
         """all => all.map((menu) => {
           const copy = menu.parentElement.appendChild(menu.cloneNode(true));
           copy.style.cssText = "position: absolute; width: max-content";

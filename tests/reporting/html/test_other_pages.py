@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from audible_runs import SPEECH, audible, wav
-from browsing import PHONE, PLAYING, overflowing, play_on
+from browsing import PHONE, PLAYING, in_view, overflowing, play_on
 from build_jobs import Talkers, job
 from heard_runs import script_judge
 from judged_runs import result, results, run_of
@@ -43,9 +43,9 @@ def test_a_comparison(read, tmp_path):
     _, told = read(write_comparison_page(compare_sides({"old": before, MARKUP: after}), tmp_path / "a.html"))
     assert f"{MARKUP} fails more often than old." in told
     assert "16/40 40.0%" in told and "Overall +40.0" in told
-    assert told.count("differs") == 1 and f"{MARKUP} differs +80.0" in told
+    assert f"{MARKUP} differs +80.0" in told and "same differs" not in told
     counts = compare_sides({"a": (9, 30), "b": (6, 30), "c": (0, 30)})
-    assert "Of 3 pairs, the rates differ in 2." in read(write_comparison_page(counts, tmp_path / "b.html"))[1]
+    assert read(write_comparison_page(counts, tmp_path / "b.html"))[0].locator(".gaps").count() == 3
 
 
 @pytest.mark.parametrize("viewport", [PHONE, {"width": 1100, "height": 700}])
@@ -55,7 +55,8 @@ def test_the_scale_stays_in_sight_of_every_case_and_each_figure_has_a_column(vis
         for side, letters in (("old", "cccc"), ("new", "wccc"))
     }
     page = visit(write_comparison_page(compare_sides(sides), tmp_path / "a.html"), viewport=viewport)
-    scale, row = page.locator(".gaps .scale"), page.locator(".gaps .row").nth(30)
+    page.click(".answer summary")
+    scale, row = page.locator(".cases .scale"), page.locator(".cases .row").nth(30)
     row.evaluate("row => row.scrollIntoView({block: 'center'})")
     assert scale.bounding_box()["y"] == 0
     assert scale.locator(".figure").all_inner_texts() == ["points", "95% interval", "failures", "p"]
@@ -76,7 +77,7 @@ def test_a_comparison_plays_a_beside_b_for_the_pairs_that_differ(read, tmp_path)
     }
     page, _ = read(write_comparison_page(compare_sides(runs, by="length"), tmp_path / "a.html", runs))
     pairs = page.locator(".pair").all()
-    outcomes = [pair.locator(".outcome").all_inner_texts() for pair in pairs]
+    outcomes = [pair.locator(".verdict").all_inner_texts() for pair in pairs]
     assert outcomes == [["correct", "wrong"], ["correct", "wrong"], ["wrong", "correct"]]
     assert page.locator("#slices td").all_inner_texts()[1:3] == ["2/5", "4/6"]
     for player in pairs[0].locator("audio").all():
@@ -84,6 +85,9 @@ def test_a_comparison_plays_a_beside_b_for_the_pairs_that_differ(read, tmp_path)
         assert page.evaluate(PLAYING) == 1
         assert player.evaluate("one => one.duration") == pytest.approx(SPEECH.duration_s, abs=0.01)
     page.set_viewport_size({"width": 1100, "height": 700})
+    assert page.locator(".pair").first.bounding_box()["y"] < 700
+    page.click("a[href$='-better']")
+    assert in_view(pairs[-1].locator(".verdict").first)
     a, b = (side.bounding_box() for side in pairs[0].locator(".side").all())
     assert a["y"] == b["y"] and a["x"] < b["x"]
 
@@ -99,6 +103,11 @@ def test_a_bisection_draws_each_builds_probability(read, tmp_path, monkeypatch):
     drawn = [bar.bounding_box()["width"] / whole for bar in page.locator(".chance").all()]
     assert drawn == pytest.approx([*(row.probability for row in found.builds), found.no_rise], abs=0.01)
     assert all(f"{row.failures}/{row.trials}" in told for row in found.builds if row.trials)
+    pairs = page.locator(".pair").all()
+    assert pairs and all(pair.locator(".side > p").all_inner_texts() == ["b", MARKUP] for pair in pairs)
+    assert all(pair.locator(".verdict").all_inner_texts() == ["correct", "broken"] for pair in pairs)
+    pairs[0].locator(".play").first.click()
+    page.wait_for_function("document.querySelector('.pair audio').played.length")
 
 
 def test_a_comparison_of_a_column_and_a_notebook_cell_of_text(read, visit, tmp_path):
@@ -136,7 +145,7 @@ def test_a_diff_of_two_runs(read, tmp_path):
         tmp_path / "b", results("cce"), [wav(0), wav_bytes(to_pcm16(SLIPPED), SPEECH.rate)].__getitem__
     )
     page, told = read(write_diff_page(diff(a.path, b.path), tmp_path / "diff.html"))
-    assert "1 of 3 pairs passed" in told and "skipped london-002" in told
+    assert "1 of 3 pairs" in told and "skipped london-002" in told
     assert [title[:10] for title in page.locator("h2").all_inner_texts()[1:]] == ["london-001"]
 
 

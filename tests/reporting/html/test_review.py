@@ -79,7 +79,7 @@ def test_a_doubtful_clip_is_random_once_the_random_order_has_passed_it(visit, ru
         assert text(page, "#review-place") == f"Clip {place + 1} of 12"
         rows = saved(page, tmp_path / "labels.csv")
         assert {name for name, _, subset in rows if subset == "random"} == set(drawn[:place])
-        assert page.locator(".queues output").all_inner_texts() == [f"{place} of 12", "4 of 4"]
+        assert page.locator(".queues output").all_inner_texts() == [f"{place} of 12", "4"]
         page.keyboard.press("c")
 
 
@@ -140,6 +140,36 @@ def test_keys_work_after_a_click_and_space_presses_a_focused_button(visit, run, 
         "broken",
         "degraded",
     ]
+
+
+def test_a_double_click_labels_one_clip(visit, run, write, tmp_path):
+    page = visit(write(run), "#review")
+    page.dblclick("[data-label=wrong]")
+    assert text(page, "#review-place") == "Clip 2 of 12"
+    page.click("[data-label=wrong]")
+    assert [label for _, label, _ in saved(page, tmp_path / "labels.csv")] == ["wrong", "wrong"]
+
+
+@pytest.mark.parametrize("key", ["Enter", " "])
+def test_space_replays_after_a_set_is_chosen_by_keyboard(visit, run, key):
+    page = visit(write_report(run), "#review")
+    page.locator("[data-queue=doubtful]").press(key)
+    for pressed in ("c", "ArrowLeft"):
+        page.keyboard.press(pressed)
+    page.wait_for_function("document.querySelector('#review audio').ended")
+    page.keyboard.press(" ")
+    page.wait_for_function("!document.querySelector('#review audio').ended")
+    assert text(page, "#review-place") == "Clip 1 of 4"
+
+
+def test_nothing_in_the_random_set_shows_which_clips_are_doubtful(visit, run, write):
+    page, seen = visit(write(run), "#review"), set()
+    for _ in queue(page, "random"):
+        page.keyboard.press("c")
+        seen.add(text(page, "[data-queue=doubtful]"))
+    assert len(seen) == 1
+    page.click("[data-queue=doubtful]")
+    assert text(page, "#review-doubtful") == "4 of 4"
 
 
 def test_of_two_tabs_only_the_one_in_use_plays(visit, run):
@@ -213,8 +243,8 @@ def test_from_labels_to_a_calibrated_report_by_the_commands_of_the_pages(visit, 
     _, told, _ = command("report", "my run")
     page = visit(folder.path / "report.html")
     newer = f"A newer calibration, {fitted}, is not in use."
-    assert newer in told and run.panel.calibration in told
-    assert newer in text(page, "#unused") and run.panel.calibration in text(page, ".answer")
+    assert newer in " ".join(told.split())
+    assert newer in text(page, "#unused") and run.panel.calibration in text(page, "#origin")
     assert follow(page, "#unused")[0][0] == 0
     page.reload()
     assert "calibration my run (" in text(page, ".answer") and fitted in text(page, "#origin")

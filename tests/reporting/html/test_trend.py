@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import pytest
 from audible_runs import read_aloud
-from browsing import PHONE, overflowing, text
+from browsing import PHONE, in_view, overflowing, text
 from nights import Nights, clips, judge_of
 
 from evalkit.nightly.job import NightlyJob
@@ -37,8 +38,9 @@ def test_the_pages_of_an_artifact_link_each_other_wherever_it_is_unpacked(visit,
     assert text(page, f"#night-{first.night} code") == f"evalkit report {tmp_path}/history/runs/0"
     page.click("text=Listen to its clips")
     assert f"Night {red.night}, run 1." in text(page, ".night") and "garbled 90 of 200" in text(page, "h1")
-    page.click("text=See it in the trend")
-    assert text(page, "tr:target").startswith(red.night)
+    page.click(".controls a")
+    assert page.url.endswith("/trend.html") and in_view(page.locator("#as-of"))
+    assert text(page, "#as-of code").startswith(f"evalkit history CONFIG --history {tmp_path}/history")
 
 
 def test_a_history_links_every_night_and_no_page_links_pruned_audio(visit, tmp_path):
@@ -52,8 +54,8 @@ def test_a_history_links_every_night_and_no_page_links_pruned_audio(visit, tmp_p
         assert "audio pruned" in text(page, f"#night-{pruned}")
         assert all(file.is_file() for file in linked_files(page))
     page = visit(reports / last / "trend.html")
-    assert "run folder gone" in text(page, f"#night-{gone}") and len(linked_files(page)) == 3
-    page.click(f"#night-{gone} a")
+    assert "run folder gone" in text(page, f"#night-{gone}") and len(linked_files(page)) == 4
+    page.click(f"#night-{gone} td:last-child a")
     assert f"Night {gone}" in text(page, ".night")
 
 
@@ -70,7 +72,9 @@ def test_the_command_for_a_night_writes_a_report_that_names_it(visit, command, t
     assert status == 0 and line in out and "audio pruned" in out
     assert command(*shlex.split(line)[1:])[0] == 0
     told = text(visit(run.path / "report.html"), ".answer")
-    assert f"over the limit. Night {night.id}, run tonight" in told and "audio was pruned" in told
+    assert (
+        f"Night {night.id}, run tonight" in told and "over the limit" in told and "audio was pruned" in told
+    )
 
 
 def test_the_latest_night_leads_and_every_change_has_its_values(visit, command, tmp_path):
@@ -89,7 +93,7 @@ def test_the_latest_night_leads_and_every_change_has_its_values(visit, command, 
     page = visit(tmp_path / "pages/trend.html", viewport=PHONE)
     headline = f"Talker regression on the latest night, {red.night}: 45/200 (22.5%) garbled."
     assert text(page, "h1") == headline == out.splitlines()[0]
-    assert "endpoint from http://old:8091 to http://new:8091" in out.splitlines()[1] and " more" not in out
+    assert "endpoint from http://old:8091 to http://new:8091" in out and " more" not in out
     changes = [
         f"model: a → {MARKUP}",
         "server version: 1 → 2",
@@ -100,6 +104,67 @@ def test_the_latest_night_leads_and_every_change_has_its_values(visit, command, 
         assert page.locator(f"{place} li").all_inner_texts() == changes
     assert page.locator(f"#night-{red.night} li").count() == 0 == page.locator("x-in").count()
     line, name = (page.locator(part).first for part in (".area .shift", ".shift-name"))
-    assert name.inner_text() == fell.night[:15] and name.bounding_box()["x"] == line.bounding_box()["x"]
+    assert name.get_attribute("title") == fell.night and name.bounding_box()["x"] == line.bounding_box()["x"]
     assert len(linked_files(page)) == 8 and all(file.is_file() for file in linked_files(page))
     assert overflowing(page) == []
+
+
+@pytest.fixture(scope="module")
+def risen(tmp_path_factory):
+    """Four good nights on one build, and two red ones on the next. Return the history and each night."""
+    nights = Nights(tmp_path_factory.mktemp("risen") / "history", max_garbled=0.3, build="old")
+    nights.pin(clips(26))
+    reports = [nights.add(clips(wrong)) for wrong in (22, 24)] + [nights.finish(clips(28)).report]
+    nights.config = replace(nights.config, build="new")
+    reports += [nights.finish(clips(wrong)).report for wrong in (80, 90)]
+    return nights.config.history, [report.night for report in reports]
+
+
+@pytest.mark.parametrize("viewport", [PHONE, {"width": 1100, "height": 700}])
+def test_from_the_trend_to_an_earlier_night_and_on_to_the_latest_trend(visit, risen, viewport):
+    history, (*_, good, _, last) = risen
+    page = visit(history / "reports" / last / "trend.html", viewport=viewport)
+    page.click(f"#night-{good} a:has-text('28/200')")
+    page.wait_for_selector("[name=count]:has-text('28 of 200')")
+    heading = page.locator(".controls h2")
+    assert good in heading.inner_text() and in_view(heading)
+    heading.locator("a").click()
+    page.wait_for_selector("#as-of")
+    assert in_view(page.locator("#as-of")) and page.locator(f"#night-{last}").count() == 0
+    page.click("#as-of a")
+    page.wait_for_selector(f"#night-{last}")
+    assert page.locator("#as-of").count() == 0 and all(file.is_file() for file in linked_files(page))
+
+
+@pytest.mark.parametrize("viewport", [PHONE, {"width": 1100, "height": 700}])
+def test_a_late_shift_is_labelled_over_its_own_nights_with_its_build_and_counts(visit, risen, viewport):
+    history, (*_, first_red, last) = risen
+    page = visit(history / "reports" / "trend.html", viewport=viewport)
+    last_good = page.locator(".area .point:not(.red)").last.bounding_box()
+    assert page.locator(".shift-name").bounding_box()["x"] > last_good["x"] + last_good["width"]
+    for place in (".notice", f"#night-{first_red}"):
+        assert page.locator(f"{place} li").all_inner_texts() == ["build: old → new"]
+    assert page.locator(f"#night-{last} li").count() == 0
+    assert all(fact in text(page, ".notice") for fact in ("pooled", "100 of 800", "170 of 400"))
+    assert overflowing(page) == []
+
+
+def test_the_limit_is_drawn_by_the_job_and_by_the_command(visit, risen, command, tmp_path):
+    history, _ = risen
+    (tmp_path / "nightly.yaml").write_text("suite: london\nmax_garbled: 0.3")
+    assert command("history", "nightly.yaml", "--history", history, "--html", "trend.html")[0] == 0
+    for file in (history / "reports" / "trend.html", tmp_path / "trend.html"):
+        page = visit(file)
+        area, limit = (page.locator(part).bounding_box() for part in (".area", ".area .limit"))
+        top = float(page.locator(".level").last.inner_text().rstrip("%"))
+        assert top * (1 - (limit["y"] - area["y"]) / area["height"]) == pytest.approx(30, abs=0.5)
+
+
+def test_judging_an_older_night_again_leaves_the_latest_trend_alone(tmp_path):
+    nights = Nights(tmp_path, tags={"gpu": "a"})
+    older = nights.folder()
+    nights.add(clips(26), run=older)
+    last = nights.add(clips(24)).night
+    nights.add(clips(26), run=older)
+    (latest,) = (tmp_path / "reports").glob("*.html")
+    assert last in latest.read_text()
