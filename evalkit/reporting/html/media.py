@@ -2,8 +2,8 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from math import ceil, inf
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from evalkit.audio.speech import RATE, resample
-from evalkit.audio.wav import Audio, Span, as_wav, read_audio, read_duration_s
+from evalkit.audio.wav import Audio, Span, read_audio, read_duration_s
 from evalkit.reporting.html.rendering import data_url
 
 BLOCK_S = 30
@@ -21,6 +21,9 @@ BLOCK_S = 30
 MIN_BYTES_PER_SECOND = 5_000
 """A clip that would not fit at this rate is not worth encoding."""
 BASE64_GROWTH = 4 / 3
+MEDIA_TYPES = {"FLAC": "audio/flac", "WAV": "audio/wav", "MP3": "audio/mpeg"}
+FLAC_FRAME_SAMPLES = 4096
+"""Chromium cannot seek in a FLAC file of one frame, and then refuses to play it."""
 MP3_RATES = (8_000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 MP3_COMPRESSION = 0.7
 """About 36 kbit/s for speech at 24 kHz. Opus is smaller, but five times slower to encode."""
@@ -60,12 +63,12 @@ def media_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> Medi
         media = _drawn(read_audio(source), lossless)
         return media if media.size <= room else None
     sound = sound_of(source, lossless=lossless, room=room)
-    return Media(sound, None, duration_s, _read_part(source, 0, 0).rate) if sound else None
+    return Media(sound, None, duration_s, read_audio(source, span=Span(0, 0)).rate) if sound else None
 
 
 def excerpt_of(source: Path, start_s: float, end_s: float, *, lossless: bool) -> Media:
     """Encode and draw a short part of a recording."""
-    return _drawn(_read_part(source, start_s, end_s), lossless, start_s)
+    return _drawn(read_audio(source, span=Span(start_s, end_s)), lossless, start_s)
 
 
 def sound_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> str | None:
@@ -83,10 +86,6 @@ def _drawn(audio: Audio, lossless: bool, start_s: float = 0.0) -> Media:
     return Media(sound, _spectrogram(resample(audio)), audio.duration_s, audio.rate, start_s)
 
 
-def _read_part(source: Path | bytes, start_s: float, end_s: float) -> Audio:
-    return read_audio(as_wav(source, Span(start_s, end_s)))
-
-
 def _playable(audio: Audio) -> Audio:
     """Bring audio with an unusual sample rate to 16 kHz."""
     return audio if audio.rate in MP3_RATES else Audio(resample(audio), RATE)
@@ -96,28 +95,30 @@ def _blocks(source: Path | bytes, duration_s: float) -> Iterator[Audio]:
     """Read a recording in blocks. Each is resampled with a second on both sides, so that no join clicks."""
     for start_s in range(0, ceil(duration_s), BLOCK_S):
         lead_s = min(start_s, 1)
-        audio = _playable(_read_part(source, start_s - lead_s, min(start_s + BLOCK_S + 1, duration_s)))
+        span = Span(start_s - lead_s, min(start_s + BLOCK_S + 1, duration_s))
+        audio = _playable(read_audio(source, span=span))
         yield Audio(audio.samples[lead_s * audio.rate : (lead_s + BLOCK_S) * audio.rate], audio.rate)
 
 
 def _encode(blocks: Iterable[Audio], lossless: bool, most_bytes_per_second: float = inf) -> str | None:
     """Encode blocks as one data URL. Give up, and return None, as soon as they take too many bytes."""
-    file, encoder = io.BytesIO(), None
-    with ExitStack() as closing:
-        for count, block in enumerate(blocks, start=1):
-            encoder = encoder or closing.enter_context(_encoder(file, block.rate, lossless))
+    file, rest = io.BytesIO(), iter(blocks)
+    first = next(rest)
+    with _encoder(file, first, lossless) as encoder:
+        for count, block in enumerate(chain([first], rest), start=1):
             encoder.write(np.clip(np.nan_to_num(block.samples), -1, 1))
             if file.tell() * BASE64_GROWTH > most_bytes_per_second * count * BLOCK_S:
                 return None
-    return data_url("audio/flac" if lossless else "audio/mpeg", file.getvalue())
+    return data_url(MEDIA_TYPES[encoder.format], file.getvalue())
 
 
-def _encoder(file: io.BytesIO, rate: int, lossless: bool) -> soundfile.SoundFile:
+def _encoder(file: io.BytesIO, first: Audio, lossless: bool) -> soundfile.SoundFile:
     if lossless:
-        return soundfile.SoundFile(file, "w", rate, 1, format="FLAC", subtype="PCM_16")
+        container = "FLAC" if len(first.samples) > FLAC_FRAME_SAMPLES else "WAV"
+        return soundfile.SoundFile(file, "w", first.rate, 1, format=container, subtype="PCM_16")
     # A variable rate comes with the header that tells a player to skip the encoder's delay.
     return soundfile.SoundFile(
-        file, "w", rate, 1, format="MP3", compression_level=MP3_COMPRESSION, bitrate_mode="VARIABLE"
+        file, "w", first.rate, 1, format="MP3", compression_level=MP3_COMPRESSION, bitrate_mode="VARIABLE"
     )
 
 

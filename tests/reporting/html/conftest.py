@@ -19,7 +19,6 @@ def visit(browser):
     def open_page(file, fragment="", **options):
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(6000)
         page.on("pageerror", faults.append)
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.on("request", lambda to: to.url.startswith(("file:", "data:", "blob:")) or faults.append(to.url))

@@ -22,7 +22,7 @@ def judged(tmp_path):
         (own / "suite.yaml").write_text(text)
         cases = load_suite(own / "suite.yaml").cases
         RunFolder.create(tmp_path / "run", RunMeta(cases=cases)).media.add_cases(cases)
-        groups = [results("w" if case is cases[-1] else "c", case.id, audio=None) for case in cases]
+        groups = [results("w" if case is cases[-1] else "c", case.id) for case in cases]
         return run_of(*groups, path=str(tmp_path / "run"))
 
     return judged

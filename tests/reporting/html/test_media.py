@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 from audible_runs import audible, wav
+from browsing import unfold
 from judged_runs import result, results
 
 from evalkit.audio.speech import resample
@@ -57,3 +58,13 @@ def test_a_full_page_stops_encoding(tmp_path, monkeypatch):
             audible(tmp_path / str(max_mb), results("c" * 80), wav), max_mb=max_mb
         ).read_text()
         assert 0 < page.count("data:audio/") <= len(drawn) <= page.count("data:audio/") + 2 < 80
+
+
+def test_a_clip_that_is_cut_off_at_once_still_plays(visit, tmp_path):
+    lengths = [0.01, 0.1, 0.17, 0.18]
+    run = audible(tmp_path / "run", results("bbbb"), lambda number: tone(lengths[number], 24_000))
+    page = unfold(visit(write_report(run)))
+    page.wait_for_function("[...document.querySelectorAll('.clip audio')].every(one => one.readyState)")
+    for card in page.locator(".clip").all():
+        card.locator(".play").click()
+        page.wait_for_function("one => one.ended", arg=card.locator("audio").element_handle())

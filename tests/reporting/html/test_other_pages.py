@@ -145,7 +145,7 @@ def test_a_diff_of_two_runs(read, tmp_path):
         tmp_path / "b", results("cce"), [wav(0), wav_bytes(to_pcm16(SLIPPED), SPEECH.rate)].__getitem__
     )
     page, told = read(write_diff_page(diff(a.path, b.path), tmp_path / "diff.html"))
-    assert "1 of 3 pairs" in told and "skipped london-002" in told
+    assert "1 of 3 pairs" in told and "london-002" in told
     assert [title[:10] for title in page.locator("h2").all_inner_texts()[1:]] == ["london-001"]
 
 

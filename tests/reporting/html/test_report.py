@@ -197,7 +197,7 @@ def test_a_full_page_keeps_to_its_size_and_says_what_it_left_out(visit, tmp_path
 @pytest.mark.parametrize("letters", ["", "ee"])
 def test_a_run_with_nothing_to_count(visit, tmp_path, letters):
     page = visit(write_report(audible(tmp_path / "run", results(letters))))
-    assert "%" not in text(page, ".answer") and len(shown(page)) == len(letters)
+    assert "%" not in text(page, "h1") and len(shown(page)) == len(letters)
     page.click("text=Review blind")
     assert text(page, "#review-place") == "This set has no clips."
 
