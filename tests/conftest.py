@@ -6,6 +6,7 @@ import socket
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 
 import pytest
 from scripted_server import ScriptedServer
@@ -110,8 +111,19 @@ def dead_url():
         yield f"http://127.0.0.1:{unused.getsockname()[1]}"
 
 
+@pytest.fixture(scope="session")
+def _parser_for():
+    """Build each command's parser once, since that takes longer than running most commands."""
+    from typer.main import get_command
+
+    from evalkit.cli import build_app
+
+    built = cache(lambda named: get_command(build_app(named)))
+    return lambda named: built(frozenset(named))
+
+
 @pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
+def command(monkeypatch, capsys, tmp_path, _parser_for):
     """Run `evalkit ...` in this process, in tmp_path. Gives its status, stdout and stderr."""
     from evalkit.cli import execute
 
@@ -120,11 +132,19 @@ def command(monkeypatch, capsys, tmp_path):
     def run(*arguments):
         capsys.readouterr()
         monkeypatch.setattr(sys, "argv", ["evalkit", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
+            patch.setattr("evalkit.cli.build_app", _parser_for)
             execute()
         return ended.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def only_our_plugin(monkeypatch):
+    """Spare an inner pytest session the search of every installed package for plugins."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_PLUGINS", "evalkit.pytest_plugin")
 
 
 @pytest.fixture(scope="session")

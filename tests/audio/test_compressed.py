@@ -23,22 +23,23 @@ def lag_and_likeness(found, wanted):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_file_or_its_bytes_decode_to_the_sound(tmp_path, name):
     path = write_compressed(tmp_path / name, SWEEP)
-    for source in (path, path.read_bytes(), as_wav(path)):
-        audio = read_audio(source)
-        lag, likeness = lag_and_likeness(audio.samples, SWEEP)
-        assert (audio.rate, lag) == (RATE, 1024 if name == "a.aac" else 0)  # Bare AAC keeps its lead-in.
-        assert likeness > 0.99 and len(SWEEP) <= len(audio.samples) <= len(SWEEP) + 2048
+    audio = read_audio(path)
+    lag, likeness = lag_and_likeness(audio.samples, SWEEP)
+    assert (audio.rate, lag) == (RATE, 1024 if name == "a.aac" else 0)  # Bare AAC keeps its lead-in.
+    assert likeness > 0.99 and len(SWEEP) <= len(audio.samples) <= len(SWEEP) + 2048
+    for other in map(read_audio, (path.read_bytes(), as_wav(path))):
+        assert other.rate == RATE and np.array_equal(other.samples, audio.samples)
     assert evalkit.diff(path, as_wav(path)).passed
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("start_s", [0.5, 5.25])
-def test_a_segment_of_one_channel_is_cut_within_a_millisecond(tmp_path, name, start_s):
+def test_a_segment_of_one_channel_is_cut_within_a_millisecond(tmp_path, name):
     path = write_compressed(tmp_path / name, np.stack([SWEEP[::-1], SWEEP], axis=1))
-    wanted = read_frames(path)[0][int(start_s * RATE) :][:RATE, 1]
-    found = read_audio(as_wav(path, Span(start_s, start_s + 1, channel=1))).samples
-    lag, likeness = lag_and_likeness(found, wanted)
-    assert len(found) == RATE and abs(lag) <= RATE / 1000 and likeness > 0.99
+    whole = read_frames(path)[0]
+    for start_s in (0.5, 5.25):
+        found = read_audio(as_wav(path, Span(start_s, start_s + 1, channel=1))).samples
+        lag, likeness = lag_and_likeness(found, whole[int(start_s * RATE) :][:RATE, 1])
+        assert len(found) == RATE and abs(lag) <= RATE / 1000 and likeness > 0.99
 
 
 def test_a_browsers_recording_states_no_length_and_has_the_same_limit(tmp_path, monkeypatch):

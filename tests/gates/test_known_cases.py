@@ -18,6 +18,8 @@ import evalkit
 from evalkit.errors import InputError
 from evalkit.store.run_folder import RunFolder
 
+pytestmark = pytest.mark.usefixtures("only_our_plugin")
+
 LACKING = "197 of 200 planned samples are missing"
 
 

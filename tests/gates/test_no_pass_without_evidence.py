@@ -18,6 +18,8 @@ from scripted_talker import GOOD, SCRIPTED, play
 import evalkit
 from evalkit.workflows.collect import CollectOptions, collect
 
+pytestmark = pytest.mark.usefixtures("only_our_plugin")
+
 PASSED, FAILED, INCOMPLETE = 0, 1, 3
 SUITE = "suite.json"
 

@@ -24,6 +24,8 @@ from evalkit.records import Rate
 from evalkit.workflows.collect import CollectOptions
 from evalkit.workflows.judge.judging_session import JudgingSession
 
+pytestmark = pytest.mark.usefixtures("only_our_plugin")
+
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
 WITH_KEYWORDS = (
     evalkit.collect,
