@@ -8,7 +8,6 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,8 @@ from evalkit.audio.speech import RATE, resample
 from evalkit.audio.wav import read_audio
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.panels import CI_MODEL
-from evalkit.listeners.reading_cache import ReadingCache
 from evalkit.workflows.judge.importing import import_clips
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
-from evalkit.workflows.judge.optional_listening import OptionalListeners
 
 Work = Callable[[Sequence[Clip]], list[str]]
 REREAD = "read again"
@@ -33,10 +30,8 @@ def samples(clip: Clip) -> np.ndarray:
 
 
 def loaded_judge(panel: str, device: str) -> JudgingSession:
-    """Load a judge that remembers its fold check between runs, as users' do, and then turn its cache off."""
-    judge = JudgingSession(JudgeOptions(panel=panel, device=device, progress=False))
-    judge.load()._cache = ReadingCache(enabled=False)
-    judge._optional = OptionalListeners(replace(judge.options, cache=False))
+    judge = JudgingSession(JudgeOptions(panel=panel, device=device, cache=False, progress=False))
+    judge.load()
     return judge
 
 
@@ -69,11 +64,13 @@ def transformers_whisper() -> Work:
 
 
 def upstream_judge() -> Work:
+    import torch
+
     from evalkit.listeners.checkpoints import find
     from evalkit.listeners.whisper.listener import WhisperListener
     from evalkit.listeners.whisper.reference import ReferenceEngine
 
-    engine = ReferenceEngine(WhisperListener(find(CI_MODEL)))
+    engine = ReferenceEngine(WhisperListener(find(CI_MODEL)), torch.device("cpu"))
     return lambda clips: [engine.transcribe(samples(clip), None) for clip in clips]
 
 

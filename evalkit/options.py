@@ -156,7 +156,7 @@ class Judging(Group):
     precision: str = option(
         "auto",
         "TYPE",
-        "The number format on a CPU. auto uses bfloat16 or int8 where that is faster.",
+        "The number format of the models. auto uses the one that the device is fastest in.",
         one_of("auto", "float32"),
     )
     ci_rule: str = option(

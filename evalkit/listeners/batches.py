@@ -1,15 +1,15 @@
 """Batches of clips of similar length, which shrink when a shared GPU runs out of memory."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from operator import call
 from typing import TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
+from evalkit.audio.speech import Speech
 from evalkit.errors import Mention, ModelError
 
 SHORTEST_SAMPLES = 1_600
@@ -39,27 +39,15 @@ def padded_on(device: torch.device, clips: Sequence[np.ndarray], length: int) ->
     return padded.to(device, non_blocking=True)
 
 
-def long_enough(clip: np.ndarray) -> np.ndarray:
+def on_device(device: torch.device, values: ArrayLike) -> torch.Tensor:
+    """Send a few numbers to the device, without waiting for a GPU to finish its work."""
+    return torch.as_tensor(np.asarray(values)).to(device, non_blocking=True)
+
+
+def long_enough(speech: Speech) -> Speech:
     """Add silence to a clip that is too short for a phoneme model's convolutions."""
-    return np.pad(clip, (0, max(SHORTEST_SAMPLES - len(clip), 0)))
-
-
-def halves(sizes: Mapping[Item, float]) -> list[set[Item]]:
-    """Split the items into two sets of nearly equal total size."""
-    parts: list[dict[Item, float]] = [{}, {}]
-    for item in sorted(sizes, key=sizes.__getitem__, reverse=True):
-        min(parts, key=lambda part: sum(part.values()))[item] = sizes[item]
-    return [set(part) for part in parts]
-
-
-def side_by_side(jobs: Sequence[Callable[[], Out]]) -> list[Out]:
-    """Run two jobs at a time, each on half of torch's threads, since many steps can use only one thread."""
-    threads = torch.get_num_threads()
-    try:
-        with ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=(threads // 2,)) as pool:
-            return list(pool.map(call, jobs))
-    finally:
-        torch.set_num_threads(threads)
+    lacking = SHORTEST_SAMPLES - len(speech.samples)
+    return Speech(np.pad(speech.samples, (0, lacking)), speech.offset_s) if lacking > 0 else speech
 
 
 @contextmanager

@@ -4,13 +4,10 @@ The hub's libraries are imported only when they are needed, so that a judged run
 """
 
 import hashlib
-import os
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from evalkit.errors import EvalkitError, ModelError
 from evalkit.listeners.packaged import weights_file
@@ -24,7 +21,6 @@ BASE_WEIGHTS_BYTES = 377_607_901
 BASE_WEIGHTS_DIGEST = "40e703c63c450360fe7791479d037ab9c9a37c3b"
 TRAINING_ONLY = ("masked_spec_embed", "num_batches_tracked")
 """Published checkpoints often lack these, and no reading depends on them."""
-NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,21 @@ class Checkpoint:
         """Return the revision for `from_pretrained`, so that all files come from the recorded commit."""
         return "main" if Path(self.name).exists() else self.revision
 
+    def file(self, name: str) -> Path:
+        """Return the path of one of the model's files, which is downloaded if need be."""
+        if Path(self.name).is_dir():
+            return Path(self.name, name)
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(self.name, name, revision=self.revision))
+
+    def has(self, name: str) -> bool:
+        from huggingface_hub.errors import EntryNotFoundError
+
+        with suppress(EntryNotFoundError):
+            return self.file(name).is_file()
+        return False
+
 
 def find(name: str) -> Checkpoint:
     path = weights_file(name)
@@ -52,19 +63,6 @@ def find(name: str) -> Checkpoint:
 
     with loading(name):
         return Checkpoint(name, Path(hf_hub_download(name, "config.json")).parent.name)
-
-
-def load_pretrained(kind: Any, checkpoint: Checkpoint, unused: tuple[str, ...] = (), **options: Any) -> Any:
-    """Load a transformers model of class `kind`, and refuse it if any weight would be left random.
-
-    Weights whose names start with one of `unused` may be absent. Tied weights never count as absent.
-    """
-    with _without_conversion():
-        model, report = kind.from_pretrained(
-            checkpoint.name, revision=checkpoint.hub_revision, output_loading_info=True, **options
-        )
-    require_weights(checkpoint.name, (key for key in report["missing_keys"] if not key.startswith(unused)))
-    return model
 
 
 def require_weights(name: str, missing: Iterable[str]) -> None:
@@ -99,55 +97,11 @@ def digest_files(paths: list[Path]) -> str:
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Keep transformers' warnings and bars off the screen, and turn any failure to load into one message."""
-    from transformers.utils import logging
-
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
+    """Turn any failure to load the model `name` into one message."""
     try:
-        with _without_weight_bars():
-            yield
+        yield
     except EvalkitError:
         raise
     except Exception as error:
         cause = str(error).strip().split("\n")[0].rstrip(".") or type(error).__name__
         raise ModelError(f"cannot load {name}: {cause}.") from error
-    finally:
-        logging.set_verbosity(verbosity)
-
-
-@contextmanager
-def _without_conversion() -> Iterator[None]:
-    """Keep transformers from downloading a second, safetensors copy of a model that has only `.bin` files."""
-    before = os.environ.get(NO_CONVERSION)
-    os.environ[NO_CONVERSION] = "1"
-    try:
-        yield
-    finally:
-        if before is None:
-            os.environ.pop(NO_CONVERSION, None)
-        else:
-            os.environ[NO_CONVERSION] = before
-
-
-@contextmanager
-def _without_weight_bars() -> Iterator[None]:
-    """Hide transformers' progress bars. Its switch also affects the hub's, which a download should keep."""
-    from huggingface_hub import utils as hub
-    from transformers.utils import logging
-
-    if not logging.is_progress_bar_enabled():
-        yield
-        return
-    restore_hub = hub.disable_progress_bars if hub.are_progress_bars_disabled() else hub.enable_progress_bars
-
-    def switch(turn: Callable[[], None]) -> None:
-        with warnings.catch_warnings(action="ignore"):  # The hub objects if the environment has set its bars.
-            turn()
-            restore_hub()
-
-    switch(logging.disable_progress_bar)
-    try:
-        yield
-    finally:
-        switch(logging.enable_progress_bar)

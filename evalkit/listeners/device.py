@@ -30,10 +30,10 @@ def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
     return torch.device("cpu"), f"cpu ({obstacle})"
 
 
-def has_room_for(batches: int, device: torch.device) -> bool:
-    """Return whether a GPU has memory for so many batches, counting what torch has cached for reuse."""
+def batches_that_fit(device: torch.device) -> int:
+    """Return how many batches a GPU has memory for, counting what torch has cached for reuse."""
     kept = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-    return _free_bytes(device.index) + kept >= batches * WORKING_BYTES
+    return (_free_bytes(device.index) + kept) // WORKING_BYTES
 
 
 def _free_bytes(index: int) -> int:

@@ -5,17 +5,16 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
-
-import torch
+from typing import Any, TypeVar
 
 from evalkit.audio.speech import MARGIN_SAMPLES, RATE, Speech, resample
 from evalkit.audio.wav import Audio
 from evalkit.errors import Mention, ModelError, listed
 from evalkit.judges import PanelRecord
-from evalkit.listeners.batches import halves, reporting_a_full_gpu, side_by_side
+from evalkit.listeners.batches import reporting_a_full_gpu
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
+from evalkit.listeners.lanes import Lanes
 from evalkit.listeners.layers.cpu import release_freed_memory
 from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.options import JudgeOptions
@@ -24,29 +23,33 @@ from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.phonemes.scanner import PhoneScanner
 from evalkit.listeners.reading_cache import Pair, ReadingCache, samples_digest
 from evalkit.listeners.roles import ROLES, WHISPERS, Listener
-from evalkit.listeners.whisper.fold_check import CheckedPlan
+from evalkit.listeners.whisper.fold_check import KNOWN_PLANS, CheckedPlan
 from evalkit.listeners.whisper.folding import FULL_WINDOW
 from evalkit.listeners.whisper.listener import WhisperListener
-from evalkit.listeners.whisper.reference import ReferenceEngine
 from evalkit.readings import PhonemeReading, Reading, TimedPhones, WhisperReading
 from evalkit.store.cache import digest
 from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
-from evalkit.workers import worker_count
+from evalkit.workers import in_chunks, worker_count
 
-CHUNK_SECONDS = {"cpu": 120.0, "cuda": 2_400.0}
-"""The panel is handed this much audio at a time, to sort into batches. A killed run loses one chunk."""
+CHUNK_SECONDS = {"cpu": 90.0, "cuda": 1_200.0}
+"""A lane is handed this much audio at a time, to sort into batches. A killed run loses a chunk in each."""
 SLOW_PATH_FACTOR = 20
-MIN_CLIPS_TO_SPLIT = 4
-"""The fewest clips that a CPU splits into two halves, to hear them in parallel."""
+SMALLEST_SHARED_S = {"cpu": 0.0, "cuda": 200.0}
+"""Less audio is not shared among the lanes, since a GPU takes as long over a small batch as over this."""
 
+Item = TypeVar("Item")
+Out = TypeVar("Out")
 _NO_TEXT = TokenizedText("", "", ())
 _Asking = Mapping[Listener, Collection[Pair]]
 _Heard = dict[Listener, dict[Pair, Any]]
 
 
 class Panel:
-    def __init__(self, options: JudgeOptions, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, options: JudgeOptions, say: Callable[[str], None], start_workers: Callable[[int], None]
+    ) -> None:
+        """Load the models. `start_workers` is told their number as soon as that is known."""
         self._options, self._say = options, say
         self._cache = ReadingCache(options.cache)
         with _naming_other_panels(options):
@@ -55,22 +58,32 @@ class Panel:
         self.listeners: dict[str, Listener] = {**self._whispers, "phonemes": self._phonemes}
         ci, distinct = self._whispers["ci"], dict.fromkeys(self.listeners.values())
         exact_ci = options.engine == REFERENCE_ENGINE
-        weights = sum(listener.gpu_bytes() for listener in distinct) + exact_ci * 2 * ci.gpu_bytes()
-        self.device, self._device_name = choose_device(options.device, weights)
+        wanted = "float32" if options.exact else options.precision
+        weights = sum(listener.gpu_bytes() for listener in distinct) * (1 + (wanted == "float32"))
+        self.device, self._device_name = choose_device(
+            options.device, weights + exact_ci * 2 * ci.gpu_bytes()
+        )
         precision = choose_precision(
-            "float32" if options.exact or exact_ci else options.precision, self.device
+            "float32" if exact_ci and self.device.type == "cpu" else wanted, self.device
         )
         self.workers = worker_count(self.device.type)
+        start_workers(self.workers)
         say(f"Listening with the {options.name} panel on {self._device_name}.")
         self._checks: dict[str, CheckedPlan] = {}
+        self._reference = None
         with reporting_a_full_gpu():
-            for listener in distinct:
-                listener.move(self.device, precision)
-                release_freed_memory()
-            self._reference = ReferenceEngine(ci) if exact_ci else None
+            with _naming_other_panels(options):
+                for listener in distinct:
+                    listener.move(self.device, precision)
+                    release_freed_memory()
+            if exact_ci:
+                from evalkit.listeners.whisper.reference import ReferenceEngine
+
+                self._reference = ReferenceEngine(ci, self.device)
             for whisper in () if options.exact else dict.fromkeys(self._whispers.values()):
                 self._checks[whisper.name] = self._checked_plan(whisper)
                 whisper.plan = self._checks[whisper.name].plan
+        self._lanes = Lanes(self.device, alone=exact_ci)
 
     def describe(self) -> PanelRecord:
         """Return the record of this panel. Its key is the same for all panels that hear alike."""
@@ -100,11 +113,23 @@ class Panel:
 
     @property
     def chunk_s(self) -> float:
-        """How much audio to give `read` at once. The slow paths gain nothing from much."""
+        """How much audio to give a lane at once. The slow paths gain nothing from much."""
         slow = self._reference is not None or any(
             whisper.plan == FULL_WINDOW for whisper in self._whispers.values()
         )
         return CHUNK_SECONDS[self.device.type] / (SLOW_PATH_FACTOR if slow else 1)
+
+    def in_lanes(
+        self, work: Callable[[list[tuple[Item, float]]], Out], sized: Sequence[tuple[Item, float]]
+    ) -> Iterator[tuple[Out, float]]:
+        """Do `work` on several chunks of the items at once. Each item comes with its seconds of audio.
+
+        Yields the result for each chunk, in order, with the chunk's seconds.
+        """
+        is_shared = sum(seconds for _, seconds in sized) >= SMALLEST_SHARED_S[self.device.type]
+        chunks = in_chunks(sized, self.chunk_s, self._lanes.count if is_shared else 1)
+        for chunk, result in zip(chunks, self._lanes.map(work, chunks), strict=True):
+            yield result, sum(seconds for _, seconds in chunk)
 
     def read(self, clips: Sequence[Clip]) -> list[list[Reading]]:
         """Return a reading for each text of each clip. A model with two roles listens once.
@@ -171,30 +196,18 @@ class Panel:
         return again
 
     def _ask(self, asking: _Asking) -> _Heard:
-        """Get every listener's readings, keeping the cores busy."""
-        seconds = {speech: speech.duration_s for pairs in asking.values() for speech, _ in pairs}
-        if seconds and self.device.type == "cpu":
-            release_freed_memory()
-        try:
-            if self.device.type == "cuda" or len(seconds) < MIN_CLIPS_TO_SPLIT or torch.get_num_threads() % 2:
-                return self._ask_about(set(seconds), asking)
-            first, second = side_by_side([partial(self._ask_about, half, asking) for half in halves(seconds)])
-            return {listener: first[listener] | second[listener] for listener in asking}
-        finally:
-            self._phonemes.whisper.encoder.forget()
-
-    def _ask_about(self, clips: Collection[Speech], asking: _Asking) -> _Heard:
-        """Get the readings of these clips.
+        """Get every listener's readings.
 
         The phoneme listener goes first. A Whisper model then decodes from its encoder pass, while any worker
         processes score the phonemes.
         """
+        if asking and self.device.type == "cpu":
+            release_freed_memory()
         kinds: dict[Listener, type] = {self._phonemes: PhonemeReading, self._scanner: TimedPhones}
         begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {}
         for listener in sorted(asking, key=lambda listener: listener is not self._phonemes):
             kind = kinds.get(listener, WhisperReading)
-            pairs = [pair for pair in asking[listener] if pair[0] in clips]
-            begun[listener] = self._cache.begin(listener, kind, pairs)
+            begun[listener] = self._cache.begin(listener, kind, list(asking[listener]))
         return {listener: finish() for listener, finish in begun.items()}
 
     def _ci_transcript(self, estimate: WhisperReading, exact: tuple[str, str] | None) -> str:
@@ -223,6 +236,8 @@ class Panel:
             self._say(f"{whisper.name} {checked.outcome}.")
             return checked
 
+        if known := KNOWN_PLANS.get(whisper.revision):
+            return CheckedPlan(known, ())
         return self._cache.once(whisper, CheckedPlan, check, "fold plan")
 
 
@@ -238,8 +253,8 @@ def _load(options: JudgeOptions) -> tuple[dict[str, WhisperListener], PhonemeLis
 
     All models are found first, and one with two roles is loaded once.
     """
-    checkpoints = {role: find(name) for role, name in options.models.items()}
-    load_once = cache(WhisperListener)
+    find_once, load_once = cache(find), cache(WhisperListener)
+    checkpoints = {role: find_once(name) for role, name in options.models.items()}
     whispers = {role: load_once(checkpoints[role]) for role in checkpoints if role in WHISPERS}
     return whispers, PhonemeListener(checkpoints["phonemes"], whispers.values())
 

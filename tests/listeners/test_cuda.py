@@ -1,6 +1,6 @@
 """The listeners on a GPU agree with themselves on the CPU. Only the phoneme head needs downloaded models."""
 
-from dataclasses import replace
+import threading
 
 import numpy as np
 import pytest
@@ -13,13 +13,14 @@ from evalkit.audio.wav import Audio
 from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
+from evalkit.listeners.lanes import Lanes
 from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.panels import OWN_HEAD
 from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.second_opinion.listener import SecondOpinionListener
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
-from evalkit.listeners.whisper.network import Past, WhisperNetwork
+from evalkit.listeners.whisper.past import Past
 from evalkit.listeners.whisper.reference import ReferenceEngine
 from evalkit.text.tokenized import TokenizedText, Word, tokenize
 
@@ -50,34 +51,46 @@ def test_whisper(tmp_path):
         assert gpu.likelihoods[0].logp == pytest.approx(cpu.likelihoods[0].logp, abs=0.1)
     assert listener.identity["dtype"] == "float16"
     assert listener.check_plans().tried[0].mean_gap_nats < 0.1
-    assert ReferenceEngine(listener).transcribe(CLIPS[0].samples, "en")
+    assert ReferenceEngine(listener, CUDA[0]).transcribe(CLIPS[0].samples, "en")
 
 
-@torch.inference_mode()
-def test_a_replayed_graph_decodes_as_the_plain_network_does(tmp_path):
+def test_lanes_that_replay_graphs_decode_as_plain_passes_do(tmp_path, monkeypatch):
     torch.manual_seed(0)
     listener = WhisperListener(find(random_whisper(tmp_path, 128, 51_866)))
     listener.move(*CUDA)
-    graphed, plain = listener._network, WhisperNetwork(listener.model, torch.float16)
-    for plan, rows in ((FULL_WINDOW, 1), (FoldPlan(96), 3), (FoldPlan(96), 20), (FoldPlan(96), 70)):
-        audio = plain.encode([clip.samples for clip in CLIPS * 35][:rows], plan)
-        audio = replace(audio, frames=audio.frames + 20 * torch.randn_like(audio.frames[:, :1]))
-        pasts = [Past.empty(rows, audio.frames.device) for _ in range(2)]
-        for count in (9, 5, 40, 1, 250, 3):
-            tokens = torch.randint(50_000, (len(audio.frames), count), device="cuda")
-            hidden = [
-                own.decode(tokens, audio, past) for own, past in zip((graphed, plain), pasts, strict=True)
-            ]
-            torch.testing.assert_close(*hidden, atol=0.02, rtol=0)
-            wrong, kept = (
-                torch.randint(count, (len(tokens),)).tolist(),
-                range(min(len(tokens), 400 // count**2 + 1)),
-            )
-            audio = audio.select(kept)
-            for past in pasts:
-                past.take_back(wrong)
-                past.keep(torch.tensor(kept))
-    assert {(1, 16, 1500), (4, 16, 256), (64, 16, 256)} <= set(graphed._recordings)
+    replays, replay = [], torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: replays.append(1) or replay(graph))
+
+    @torch.inference_mode()
+    def decode(asked):
+        (plan, rows), chance, states = asked, np.random.default_rng(0), []
+        past = Past(
+            listener._network, listener._network.encode([one.samples for one in CLIPS * 35][:rows], plan)
+        )
+        for step, width in enumerate((9, 4, 4, 4, 16, 16, 16, 16, 4, 4, 4)):
+            states.append(past.decode(chance.integers(50_000, size=(rows, width))).cpu())
+            past.accept(chance.integers(width, size=rows))
+            if step == 7:
+                past.keep_rows(list(range(rows := rows // 2 + 1)))
+        return states
+
+    asked = [(FULL_WINDOW, 1), (FoldPlan(96), 3), (FoldPlan(96), 20), (FoldPlan(96), 70)] * 2
+    plain = list(map(decode, asked))
+    assert not replays
+    torch.testing.assert_close(list(Lanes(CUDA[0]).map(decode, asked)), plain, atol=0.02, rtol=0)
+    assert len(replays) > 3 * len(asked)
+
+
+def test_each_lane_has_a_stream_of_its_own_if_the_gpu_has_room(monkeypatch):
+    lanes = Lanes(CUDA[0])
+    together = threading.Barrier(lanes.count, timeout=60)
+    streams = set(
+        lanes.map(lambda _: together.wait() >= 0 and torch.cuda.current_stream(), range(lanes.count))
+    )
+    assert len(streams - {torch.cuda.default_stream()}) == lanes.count > 1
+    torch.cuda.empty_cache()
+    monkeypatch.setattr("evalkit.listeners.device._free_bytes", lambda _: 6 * 2**30)
+    assert Lanes(CUDA[0]).count == 1
 
 
 def test_the_second_opinion(tmp_path):

@@ -26,14 +26,14 @@ device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 for listener in (whisper, phonemes):
     listener.move(device, choose_precision("auto", device))
 flags = set()
-watch = torch.nn.modules.module.register_module_forward_pre_hook
-hook = watch(lambda *_: flags.add(torch.backends.cudnn.deterministic))
+as_tensor = torch.as_tensor
+torch.as_tensor = lambda values: flags.add(torch.backends.cudnn.deterministic) or as_tensor(values)
 clips = [Speech(numpy.random.default_rng(n).normal(0, 0.1, n).astype("float32")) for n in (8000, 20000)]
 print(whisper.read([(clip, [tokenize("Tag", "de")]) for clip in clips]))
 go = TokenizedText("go", "en", (Word("go", 0, 2, ("go",), (("ɡ", "oʊ"),)),))
 print(*phonemes.read([(clip, [go]) for clip in clips]))
 print(flags, torch.backends.cudnn.deterministic)
-hook.remove()
+torch.as_tensor = as_tensor
 """
 
 

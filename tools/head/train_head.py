@@ -34,7 +34,7 @@ from torch.nn.functional import ctc_loss
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from utterances import Clip, Utterance, align, load, phrases
 
-from evalkit.audio.speech import RATE, at_rate, prepare
+from evalkit.audio.speech import RATE, Speech, at_rate, prepare
 from evalkit.audio.wav import Audio
 from evalkit.listeners.batches import by_length
 from evalkit.listeners.checkpoints import find
@@ -105,8 +105,7 @@ class Trainer:
     def features(
         self, clips: Sequence[np.ndarray], languages: Sequence[str]
     ) -> tuple[torch.Tensor, list[int]]:
-        self.encoders.whisper.encoder.forget()
-        return self.encoders.features(clips, languages)
+        return self.encoders.features(list(map(Speech, clips)), languages)
 
     def standardise(self, clips: Sequence[Clip]) -> None:
         """Set the head's scale for each feature. wav2vec2's are not centred, since zero means absent."""

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu, layer_norm
 
+from evalkit.listeners.batches import on_device
 from evalkit.listeners.checkpoints import HEADS
 from evalkit.text.inventory import ALL_PHONES
 
@@ -57,7 +58,7 @@ class PhonemeHead(nn.Module):
     def forward(self, features: Tensor, counts: Sequence[int]) -> Tensor:
         """Return logits of shape (clip, frame, column). Frames beyond a clip's count have no effect."""
         frames = torch.arange(features.shape[1], device=features.device)
-        is_real = (frames < frames.new_tensor(counts)[:, None])[..., None]
+        is_real = (frames < on_device(features.device, counts)[:, None])[..., None]
         hidden = gelu(self.project(self._dropout((features - self.centre) / self.spread)))
         for convolution in self.convolutions:
             hidden = hidden + gelu(convolution((self._dropout(layer_norm(hidden, (WIDTH,))) * is_real).mT)).mT

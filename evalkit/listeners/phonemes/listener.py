@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from evalkit.audio.speech import split_at_pauses
+from evalkit.audio.speech import Speech, split_at_pauses
 from evalkit.listeners.batches import Batcher
 from evalkit.listeners.checkpoints import Checkpoint, head_revision
 from evalkit.listeners.determinism import deterministic
@@ -57,7 +57,7 @@ class PhonemeListener:
         """Read each text of each clip. With a GPU, worker processes score them while the caller continues."""
         pieces = [split_at_pauses(speech, WINDOW_S) for speech, _ in clips]
         inputs = [
-            (piece.samples, find_language(texts[0].language).code)
+            (piece, find_language(texts[0].language).code)
             for (_, texts), clip_pieces in zip(clips, pieces, strict=True)
             for piece in clip_pieces
         ]
@@ -68,14 +68,14 @@ class PhonemeListener:
         ]
         return spread(read_clip, heard, self._workers)
 
-    def logits(self, inputs: Sequence[tuple[np.ndarray, str]]) -> list[np.ndarray]:
-        """Run the head on clips of at most 30 s, each given as its samples and the code of its language."""
+    def logits(self, inputs: Sequence[tuple[Speech, str]]) -> list[np.ndarray]:
+        """Run the head on clips of at most 30 s, each given with the code of its language."""
         return self._batcher.map(
-            self._logits, inputs, [frames_reached(len(samples)) for samples, _ in inputs]
+            self._logits, inputs, [frames_reached(len(speech.samples)) for speech, _ in inputs]
         )
 
-    def _logits(self, batch: Sequence[tuple[np.ndarray, str]]) -> list[np.ndarray]:
-        clips, languages = zip(*batch, strict=True)
-        features, counts = self._encoders.features(clips, languages)
+    def _logits(self, batch: Sequence[tuple[Speech, str]]) -> list[np.ndarray]:
+        speeches, languages = zip(*batch, strict=True)
+        features, counts = self._encoders.features(speeches, languages)
         logits = self._head(features, counts).cpu().numpy()
         return [rows[:count] for rows, count in zip(logits, counts, strict=True)]

@@ -45,7 +45,7 @@ class PhoneScanner:
     @torch.inference_mode()
     def read(self, clips: Sequence[Asked]) -> list[list[TimedPhones]]:
         shortened = [_shortened(speech) for speech, _ in clips]
-        logits = self._listener.logits([(samples, ANY_LANGUAGE) for samples, _ in shortened])
+        logits = self._listener.logits([(Speech(samples), ANY_LANGUAGE) for samples, _ in shortened])
         return [
             [_decode(own, times_s)] * len(texts)
             for (_, texts), (_, times_s), own in zip(clips, shortened, logits, strict=True)

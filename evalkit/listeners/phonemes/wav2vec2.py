@@ -1,126 +1,189 @@
-"""wav2vec2's forward pass over the weights of a transformers checkpoint, in batches that change no output.
+"""wav2vec2's forward pass, in batches that change no output.
 
 transformers' own may normalise its first convolution across time, and then padding changes it, masked or not.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import gelu
-from torch.nn.utils import parametrize
+from torch import Tensor
+from torch.nn.functional import conv2d, gelu
 
-from evalkit.listeners.batches import padded_on
-from evalkit.listeners.layers.attention import self_attention
-from evalkit.listeners.layers.linear import make_linear
-from evalkit.listeners.layers.precision import float_type, use_precision
+from evalkit.listeners.batches import on_device, padded_on
+from evalkit.listeners.layers.builder import Builder, windows
+from evalkit.listeners.layers.launching import launching
+from evalkit.listeners.layers.precision import float_type, sum_type
 
 BLOCK_FRAMES = 8
 """The convolutions take the clips in blocks of this many output frames, so that their shapes are few."""
 BLOCKS_AT_ONCE = {"cpu": 4, "cuda": 1_024}
 """A CPU is fastest while they fit its cache."""
+GROUP_NORM_EPS = 1e-5
+
+_CONVOLUTIONS, _ENCODER = "wav2vec2.feature_extractor.conv_layers", "wav2vec2.encoder"
+_WEIGHT_NORM_NAMES = (
+    ("parametrizations.weight.original0", "weight_g"),
+    ("parametrizations.weight.original1", "weight_v"),
+)
 
 
-def is_plain_wav2vec2(config: Any) -> bool:
+def is_plain_wav2vec2(config: Mapping[str, Any]) -> bool:
     return (
-        config.model_type == "wav2vec2"
-        and not (config.add_adapter or config.adapter_attn_dim)
-        and config.hidden_act == config.feat_extract_activation == "gelu"
+        config.get("model_type") == "wav2vec2"
+        and not (config.get("add_adapter") or config.get("adapter_attn_dim"))
+        and config.get("hidden_act") == config.get("feat_extract_activation") == "gelu"
     )
 
 
 class Wav2Vec2:
-    def __init__(self, model: Any, normalises: bool, precision: torch.dtype) -> None:
-        """Take over the model's layers. The model cannot run its own forward pass afterwards."""
-        for module in list(model.modules()):
-            if parametrize.is_parametrized(module, "weight"):  # Otherwise every pass normalises it.
-                parametrize.remove_parametrizations(module, "weight")
-        self._base, self._output, self._normalises = model.wav2vec2, model.lm_head, normalises
-        self._device, self._float = model.device, float_type(precision)
-        self._first, *self._later = self._base.feature_extractor.conv_layers
-        self._kernels, self._strides = model.config.conv_kernel, model.config.conv_stride
-        self._hop, self._reach = 1, 1
-        for kernel, stride in zip(self._kernels, self._strides, strict=True):
+    def __init__(self, builder: Builder, depth: int, normalises: bool = True) -> None:
+        """Load the first `depth` layers. If it `normalises`, each clip gets zero mean and unit variance."""
+        config, eps = builder.weights.config, builder.weights.config["layer_norm_eps"]
+        self._device, self._float = builder.device, float_type(builder.precision)
+        self._norms_first = config["do_stable_layer_norm"]
+        self._features = _Features(builder, normalises)
+        self._feature_norm = builder.norm("wav2vec2.feature_projection.layer_norm", eps)
+        self._project = builder.linear("wav2vec2.feature_projection.projection")
+        self._positions = _Positions(builder)
+        self._norm = builder.norm(f"{_ENCODER}.layer_norm", eps)
+        self._blocks = builder.each(_Block, (f"{_ENCODER}.layers.{number}" for number in range(depth)))
+
+    def __call__(self, clips: Sequence[np.ndarray], layers: Sequence[int]) -> tuple[list[Tensor], list[int]]:
+        """Return the hidden states after these layers, which count from 1, and each clip's frame count."""
+        features, counts = self._features(clips)
+        real = on_device(self._device, np.arange(max(counts)) < np.array(counts)[:, None])
+        with launching(self._device):
+            hidden = self._project(self._feature_norm(features)).to(features.dtype) * real[..., None]
+            hidden = hidden + self._positions(hidden)
+            hidden = hidden if self._norms_first else self._norm(hidden)
+            bias, states = real.to(self._float).log()[:, None, None, :], []
+            for number, block in enumerate(self._blocks, start=1):
+                hidden = block(hidden, bias)
+                if number in layers:
+                    states.append(hidden)
+        return states, counts
+
+    def output(self, last_state: Tensor) -> Tensor:
+        """Return what a CTC layer reads, given the state after the last layer."""
+        return self._norm(last_state) if self._norms_first else last_state
+
+
+class _Block:
+    def __init__(self, builder: Builder, name: str) -> None:
+        config = builder.weights.config
+        projections = (f"{name}.attention.{part}_proj" for part in ("q", "k", "v", "out"))
+        attention = builder.self_attention(*projections, heads=config["num_attention_heads"])
+        inner, outer = (f"{name}.feed_forward.{part}_dense" for part in ("intermediate", "output"))
+        self._attention, self._feed_forward = attention, builder.feed_forward(inner, outer)
+        self._norm = builder.norm(f"{name}.layer_norm", config["layer_norm_eps"])
+        self._final_norm = builder.norm(f"{name}.final_layer_norm", config["layer_norm_eps"])
+        self._norms_first = config["do_stable_layer_norm"]
+
+    def __call__(self, hidden: Tensor, bias: Tensor) -> Tensor:
+        if self._norms_first:
+            hidden = hidden + self._attention(self._norm(hidden), bias).to(hidden.dtype)
+            return hidden + self._feed_forward(self._final_norm(hidden)).to(hidden.dtype)
+        hidden = self._norm(hidden + self._attention(hidden, bias).to(hidden.dtype))
+        return self._final_norm(hidden + self._feed_forward(hidden).to(hidden.dtype))
+
+
+class _Positions:
+    """A wide convolution. It runs in two dimensions with the channels last, which needs no reordering."""
+
+    def __init__(self, builder: Builder) -> None:
+        weights, name = builder.weights.renamed(_WEIGHT_NORM_NAMES), f"{_ENCODER}.pos_conv_embed.conv"
+        self._float = float_type(builder.precision)
+        lengths, directions = weights[f"{name}.weight_g"].float(), weights[f"{name}.weight_v"].float()
+        weight = directions * (lengths / directions.square().sum((0, 1), keepdim=True).sqrt())
+        self._weight = self._channels_last(weight.to(builder.device))
+        self._bias = builder.tensor(f"{name}.bias", self._float)
+        self._groups = weights.config["num_conv_pos_embedding_groups"]
+
+    def __call__(self, hidden: Tensor) -> Tensor:
+        padding = 0, self._weight.shape[-1] // 2
+        mixed = conv2d(self._channels_last(hidden.mT), self._weight, self._bias, 1, padding, 1, self._groups)
+        return gelu(mixed[:, :, 0, : hidden.shape[1]].mT).to(hidden.dtype)
+
+    def _channels_last(self, frames: Tensor) -> Tensor:
+        return frames[:, :, None].to(self._float, memory_format=torch.channels_last)
+
+
+class _Features:
+    """The convolutions that turn samples into frames. Each runs as a linear layer."""
+
+    def __init__(self, builder: Builder, normalises: bool) -> None:
+        config, first = builder.weights.config, f"{_CONVOLUTIONS}.0"
+        self._device, self._normalises = builder.device, normalises
+        self._float, self._sum = float_type(builder.precision), sum_type(builder.precision)
+        self._shapes = list(zip(config["conv_kernel"], config["conv_stride"], strict=True))
+        self._hop, self._reach, self._width = 1, 1, config["conv_dim"][-1]
+        for kernel, stride in self._shapes:
             self._hop, self._reach = self._hop * stride, self._reach + (kernel - 1) * self._hop
-        for layer in self._later:
-            layer.conv = make_linear(layer.conv.weight.mT.flatten(1), layer.conv.bias, precision)
-        for part in (self._base.feature_projection, self._base.encoder):
-            use_precision(part, precision)
-        for weights in model.parameters():  # See `use_precision`.
-            weights.data = weights.data.clone()
+        names, has_bias = (
+            [f"{_CONVOLUTIONS}.{depth}" for depth in range(len(self._shapes))],
+            config["conv_bias"],
+        )
+        self._first_weight = builder.tensor(f"{first}.conv.weight", torch.float32)[:, 0].T
+        self._first_bias = torch.zeros_like(self._first_weight[0])
+        if has_bias:
+            self._first_bias = builder.tensor(f"{first}.conv.bias", torch.float32)
+        self._later = [builder.convolution(f"{name}.conv", has_bias) for name in names[1:]]
+        self._norms = [
+            builder.norm(f"{name}.layer_norm") for name in names if config["feat_extract_norm"] == "layer"
+        ]
+        self._first_norm = [
+            builder.tensor(f"{first}.layer_norm.{part}", torch.float32) for part in ("weight", "bias")
+        ]
 
-    def __call__(self, clips: Sequence[np.ndarray]) -> tuple[Tensor, list[Tensor], list[int]]:
-        """Return the logits, the hidden state after each layer, and each clip's number of frames."""
-        encoder = self._base.encoder
-        counts = [(len(clip) - self._reach) // self._hop + 1 for clip in clips]
-        real = torch.from_numpy(np.arange(max(counts)) < np.array(counts)[:, None]).to(self._device)
-        hidden = self._base.feature_projection(self._convolve(clips, counts).float())[0] * real[..., None]
-        hidden = hidden.float()
-        hidden = hidden + encoder.pos_conv_embed(hidden)
-        bias, states = real.log().to(self._float)[:, None, None, :], []
-        norms_first = self._base.config.do_stable_layer_norm
-        hidden = hidden if norms_first else encoder.layer_norm(hidden)
-        for layer in encoder.layers:
-            if norms_first:
-                hidden = hidden + self_attention(layer.attention, layer.layer_norm(hidden), bias)
-                hidden = hidden + _feed_forward(layer, layer.final_layer_norm(hidden))
-            else:
-                hidden = layer.layer_norm(hidden + self_attention(layer.attention, hidden, bias))
-                hidden = layer.final_layer_norm(hidden + _feed_forward(layer, hidden))
-            states.append(hidden)
-        return self._output(encoder.layer_norm(hidden) if norms_first else hidden), states, counts
-
-    def _convolve(self, clips: Sequence[np.ndarray], counts: Sequence[int]) -> Tensor:
-        """Return features of shape (clip, frame, channel). Each convolution runs as a linear layer."""
-        step, blocks = BLOCK_FRAMES * self._hop, -(-np.array(counts) // BLOCK_FRAMES)
-        if self._normalises:
-            clips = [(clip - clip.mean()) / np.sqrt(clip.var() + 1e-7) for clip in clips]
+    def __call__(self, clips: Sequence[np.ndarray]) -> tuple[Tensor, list[int]]:
+        """Return features of shape (clip, frame, channel), and each clip's number of frames."""
+        lengths = np.array([len(clip) for clip in clips])
+        counts = (lengths - self._reach) // self._hop + 1
+        step, blocks = BLOCK_FRAMES * self._hop, -(-counts // BLOCK_FRAMES)
         waves = padded_on(self._device, clips, blocks.max() * step + self._reach)
-        weights, biases = self._first_layers(waves, [len(clip) for clip in clips])
+        if self._normalises:
+            waves = _normalised(waves, on_device(self._device, lengths[:, None]))
+        weights, biases = self._first_layers(waves, lengths)
         pieces = waves.unfold(1, step + self._reach - self._hop, step)
-        wanted = torch.from_numpy(np.argwhere(np.arange(blocks.max()) < blocks[:, None])).to(self._device)
-        frames = waves.new_zeros(*pieces.shape[:2], BLOCK_FRAMES, self._base.config.conv_dim[-1])
+        wanted = on_device(self._device, np.argwhere(np.arange(blocks.max()) < blocks[:, None]))
+        frames = waves.new_zeros(*pieces.shape[:2], BLOCK_FRAMES, self._width, dtype=self._sum)
         for part in wanted.split(BLOCKS_AT_ONCE[self._device.type]):
             rows, places = part.T
-            hidden = torch.baddbmm(
-                biases[rows], self._windows(pieces[rows, places, :, None], 0), weights[rows]
-            )
-            if isinstance(self._first.layer_norm, nn.LayerNorm):
-                hidden = self._first.layer_norm(hidden)
-            hidden = gelu(hidden).to(self._float)
-            for depth, layer in enumerate(self._later, 1):
-                if hasattr(layer, "layer_norm"):
-                    hidden = gelu(layer.layer_norm(layer.conv(self._windows(hidden, depth)).float()))
-                else:
-                    hidden = layer.conv(self._windows(hidden, depth), then_gelu=True)
-            frames[rows, places] = hidden.float()
-        return frames.flatten(1, 2)[:, : max(counts)]
+            samples = windows(pieces[rows, places, :, None], *self._shapes[0])
+            frames[rows, places] = self._convolve(torch.baddbmm(biases[rows], samples, weights[rows]))
+        return frames.flatten(1, 2)[:, : counts.max()], counts.tolist()
 
-    def _windows(self, frames: Tensor, depth: int) -> Tensor:
-        width = frames.shape[2]
-        return frames.flatten(1).unfold(1, self._kernels[depth] * width, self._strides[depth] * width)
+    def _convolve(self, first_output: Tensor) -> Tensor:
+        norms = self._norms
+        hidden = gelu(norms[0](first_output.to(self._sum)) if norms else first_output.to(self._float))
+        for depth, layer in enumerate(self._later, start=1):
+            rows = windows(hidden, *self._shapes[depth])
+            hidden = gelu(norms[depth](layer(rows).to(self._sum))) if norms else layer(rows, then_gelu=True)
+        return hidden.to(self._sum)
 
-    def _first_layers(self, waves: Tensor, lengths: Sequence[int]) -> tuple[Tensor, Tensor]:
+    def _first_layers(self, waves: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
         """Return weights and a bias for each clip's first convolution that include any norm across time.
 
         The mean and variance of a linear layer's output follow from those of its few inputs.
         """
-        layer, norm = self._first.conv, self._first.layer_norm
-        weights = layer.weight[:, 0].T.expand(len(waves), -1, -1)
-        if not isinstance(norm, nn.GroupNorm):
-            bias = waves.new_zeros(weights.shape[2]) if layer.bias is None else layer.bias
-            return weights, bias.expand(len(waves), 1, -1)
-        windows = self._windows(waves[..., None].double(), 0)
-        counts = (windows.new_tensor(lengths)[:, None, None] - self._kernels[0]) // self._strides[0] + 1
-        windows = windows * (torch.arange(windows.shape[1], device=self._device)[:, None] < counts)
+        weights = self._first_weight.expand(len(waves), -1, -1)
+        if self._norms:
+            return weights, self._first_bias.expand(len(waves), 1, -1)
+        (kernel, stride), (gain, shift) = self._shapes[0], self._first_norm
+        inputs = windows(waves[..., None].double(), kernel, stride)
+        counts = on_device(self._device, (lengths[:, None, None] - kernel) // stride + 1)
+        inputs = inputs * (torch.arange(inputs.shape[1], device=self._device)[:, None] < counts)
         weights = weights.double()
-        mean = windows.sum(1, keepdim=True) / counts @ weights
-        variance = (windows.mT @ windows / counts @ weights * weights).sum(1, keepdim=True) - mean**2
-        scale = norm.weight * (variance + norm.eps).rsqrt()
-        return (weights * scale).float(), (norm.bias - mean * scale).float()
+        mean = inputs.sum(1, keepdim=True) / counts @ weights
+        variance = (inputs.mT @ inputs / counts @ weights * weights).sum(1, keepdim=True) - mean**2
+        scale = gain * (variance + GROUP_NORM_EPS).rsqrt()
+        return (weights * scale).float(), (shift - mean * scale).float()
 
 
-def _feed_forward(layer: Any, hidden: Tensor) -> Tensor:
-    return layer.feed_forward.output_dense(layer.feed_forward.intermediate_dense(hidden, then_gelu=True))
+def _normalised(waves: Tensor, lengths: Tensor) -> Tensor:
+    """Give each row zero mean and unit variance over its own length, and leave its padding zero."""
+    is_real = torch.arange(waves.shape[1], device=waves.device) < lengths
+    centred = (waves - waves.sum(1, keepdim=True) / lengths) * is_real
+    return centred * (centred.square().sum(1, keepdim=True) / lengths + 1e-7).rsqrt()

@@ -1,49 +1,72 @@
-"""Run a CTC model on batches of clips, so that each gets the output that it would get alone."""
+"""Run a CTC model on clips, so that each gets the output that it would get alone."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch.nn.functional import linear
 
-from evalkit.audio.speech import RATE
+from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.batches import Batcher, long_enough
+from evalkit.listeners.checkpoints import Checkpoint
+from evalkit.listeners.layers.builder import Builder
 from evalkit.listeners.phonemes.wav2vec2 import Wav2Vec2, is_plain_wav2vec2
+from evalkit.listeners.weights import open_weights, read_settings
 
 BATCH_SECONDS = {"cpu": 16, "cuda": 480}
 
 
-class CtcNetwork:
-    """A model of another architecture than wav2vec2 is left whole, and hears one clip at a time."""
+def open_ctc_network(checkpoint: Checkpoint) -> "BatchedWav2Vec2 | OtherCtcModel":
+    """Open a model. Its `listen` gives each clip's log-probabilities, of shape (frame, token)."""
+    return (BatchedWav2Vec2 if is_plain_wav2vec2(read_settings(checkpoint)) else OtherCtcModel)(checkpoint)
 
-    def __init__(self, model: Any, extractor: Any) -> None:
-        self.model, self._extractor = model, extractor
-        self.precision = torch.float32
-        self._batched: Wav2Vec2 | None = None
-        self._batcher = Batcher(0)
+
+class BatchedWav2Vec2:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._weights = open_weights(checkpoint)
+        self._normalises = read_settings(checkpoint, "preprocessor_config.json").get("do_normalize", True)
+
+    def gpu_bytes(self) -> int:
+        return self._weights.size * 2
 
     def move(self, device: torch.device, precision: torch.dtype) -> None:
-        self.model.to(device)
-        if is_plain_wav2vec2(self.model.config):
-            self.precision = precision
-            self._batched = Wav2Vec2(self.model, self._extractor.do_normalize, precision)
-            self._batcher = Batcher(BATCH_SECONDS[device.type] * RATE)
+        builder, self.precision = Builder(self._weights, device, precision), precision
+        self._depth = self._weights.config["num_hidden_layers"]
+        self._network = Wav2Vec2(builder, self._depth, self._normalises)
+        self._output = [builder.tensor(f"lm_head.{part}", torch.float32) for part in ("weight", "bias")]
+        self._batcher = Batcher(BATCH_SECONDS[device.type] * RATE)
 
-    def listen(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Return each clip's log-probabilities, of shape (frame, token)."""
-        padded = list(map(long_enough, clips))
-        return self._batcher.map(self._listen, padded, list(map(len, padded)))
+    def listen(self, speeches: Sequence[Speech]) -> list[np.ndarray]:
+        clips = [long_enough(speech).samples for speech in speeches]
+        return self._batcher.map(self._listen, clips, list(map(len, clips)))
 
     def _listen(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
-        logits, counts = self._run(clips)
-        padded = logits.log_softmax(-1).cpu().numpy()
+        (state,), counts = self._network(clips, [self._depth])
+        padded = linear(self._network.output(state).float(), *self._output).log_softmax(-1).cpu().numpy()
         return [logp[:count] for logp, count in zip(padded, counts, strict=True)]
 
-    def _run(self, clips: Sequence[np.ndarray]) -> tuple[Tensor, list[int]]:
-        if self._batched:
-            logits, _, counts = self._batched(clips)
-            return logits, counts
-        inputs = self._extractor(clips[0], sampling_rate=RATE, return_tensors="pt").to(self.model.device)
-        logits = self.model(**inputs).logits
-        return logits, [logits.shape[1]]
+
+class OtherCtcModel:
+    """A model of another architecture runs in transformers, on one clip at a time."""
+
+    precision = torch.float32
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        from transformers import AutoModelForCTC
+
+        from evalkit.listeners.pretrained import load_pretrained
+
+        self._model, self._extractor = load_pretrained(AutoModelForCTC, checkpoint)
+
+    def gpu_bytes(self) -> int:
+        return sum(weights.nbytes for weights in self._model.parameters())
+
+    def move(self, device: torch.device, precision: torch.dtype) -> None:
+        self._model.to(device)
+
+    def listen(self, speeches: Sequence[Speech]) -> list[np.ndarray]:
+        return [self._listen(long_enough(speech).samples) for speech in speeches]
+
+    def _listen(self, clip: np.ndarray) -> np.ndarray:
+        inputs = self._extractor(clip, sampling_rate=RATE, return_tensors="pt").to(self._model.device)
+        return self._model(**inputs).logits[0].log_softmax(-1).cpu().numpy()

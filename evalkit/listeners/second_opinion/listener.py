@@ -1,25 +1,22 @@
 """Hear clips with a hub CTC model whose tokens are IPA or ARPAbet, in the common phones of all languages."""
 
-import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoFeatureExtractor, AutoModelForCTC
-from transformers.utils import cached_file
 
 from evalkit.audio.speech import split_at_pauses
 from evalkit.errors import ModelError
-from evalkit.listeners.checkpoints import Checkpoint, load_pretrained, loading
+from evalkit.listeners.checkpoints import Checkpoint, loading
 from evalkit.listeners.determinism import deterministic
 from evalkit.listeners.roles import Asked
-from evalkit.listeners.second_opinion.ctc_network import CtcNetwork
+from evalkit.listeners.second_opinion.ctc_network import open_ctc_network
 from evalkit.listeners.second_opinion.scoring import score_texts
 from evalkit.listeners.second_opinion.vocabulary import Vocabulary
+from evalkit.listeners.weights import read_settings
 from evalkit.readings import PhonemeReading
 from evalkit.workers import spread, worker_count
 
@@ -33,17 +30,14 @@ class SecondOpinionListener:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint, name = checkpoint, checkpoint.name
+        config = read_settings(checkpoint)
         with loading(name):
-            where: dict[str, Any] = {"revision": checkpoint.hub_revision}
-            extractor = AutoFeatureExtractor.from_pretrained(name, **where)
-            model = load_pretrained(AutoModelForCTC, checkpoint, dtype=torch.float32).eval()
-            ids = json.loads(Path(str(cached_file(name, "vocab.json", **where))).read_bytes())
-            by_id = {index: token for token, index in ids.items()}
-        tokens = [by_id.get(index, "<unk>") for index in range(model.config.vocab_size)]
-        self._vocabulary = Vocabulary(tokens, blank=model.config.pad_token_id)
+            by_id = {index: token for token, index in read_settings(checkpoint, "vocab.json").items()}
+            tokens = [by_id.get(index, "<unk>") for index in range(config["vocab_size"])]
+            self._vocabulary = Vocabulary(tokens, blank=config["pad_token_id"])
         if len(self._vocabulary.covered_phones) < MIN_COVERED_PHONES:
             raise ModelError(f"cannot use {name}: its vocab.json holds neither IPA nor ARPAbet phonemes.")
-        self._network = CtcNetwork(model, extractor)
+        self._network = open_ctc_network(checkpoint)
         self._workers = 0
 
     @property
@@ -52,7 +46,7 @@ class SecondOpinionListener:
         return {"model": self._checkpoint.name, "revision": self._checkpoint.revision, "dtype": precision}
 
     def gpu_bytes(self) -> int:
-        return sum(weights.nbytes for weights in self._network.model.parameters())
+        return self._network.gpu_bytes()
 
     def move(self, device: torch.device, precision: torch.dtype) -> None:
         self._network.move(device, precision)
@@ -63,7 +57,7 @@ class SecondOpinionListener:
     def read(self, clips: Sequence[Asked]) -> Iterator[list[PhonemeReading]]:
         """Read each text of each clip. With a GPU, worker processes score them."""
         pieces = [split_at_pauses(speech, LONGEST_S) for speech, _ in clips]
-        outputs = iter(self._network.listen([piece.samples for of_clip in pieces for piece in of_clip]))
+        outputs = iter(self._network.listen([piece for of_clip in pieces for piece in of_clip]))
         heard = [
             ((clip, np.concatenate(list(islice(outputs, len(of_clip))))), clip[0].duration_s)
             for clip, of_clip in zip(clips, pieces, strict=True)

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from torch import nn
 
 from evalkit.audio.embeddings import pack, unit
 from evalkit.audio.speech import RATE, Speech, split_at_pauses
-from evalkit.listeners.checkpoints import Checkpoint, load_pretrained
+from evalkit.listeners.checkpoints import Checkpoint
 from evalkit.readings import VoiceReading, require_finite
 
 LONGEST_S = 30.0
@@ -19,15 +18,12 @@ TRAINING_HEAD = ("classifier.", "objective.")
 
 class XVector(nn.Module):
     def __init__(self, checkpoint: Checkpoint) -> None:
-        from transformers import AutoFeatureExtractor, AutoModelForAudioXVector
+        from transformers import AutoModelForAudioXVector
+
+        from evalkit.listeners.pretrained import load_pretrained
 
         super().__init__()
-        self.model = load_pretrained(
-            AutoModelForAudioXVector, checkpoint, unused=TRAINING_HEAD, dtype=torch.float32
-        )
-        self._extractor = AutoFeatureExtractor.from_pretrained(
-            checkpoint.name, revision=checkpoint.hub_revision
-        )
+        self.model, self._extractor = load_pretrained(AutoModelForAudioXVector, checkpoint, TRAINING_HEAD)
 
     def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
         return list(map(self._read, speeches))

@@ -2,21 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
-from whisper.tokenizer import LANGUAGES, get_tokenizer
 
+from evalkit.listeners.batches import on_device
 from evalkit.listeners.whisper.drafts import Draft
-from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded, Past, WhisperNetwork
+from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded, WhisperNetwork
+from evalkit.listeners.whisper.past import Past
+from evalkit.listeners.whisper.vocabulary import languages_and_tokenizer
 
 PROMPT_TOKENS = 4
 TEXT_TOKENS = 448 - PROMPT_TOKENS
-DROP_AT_SHARE = 0.85
-"""Dropping finished rows copies the rest, so it waits until no more than this share is left."""
-GUESSES = {"cpu": (3, 12), "cuda": (15, 48)}
-"""How many tokens a pass checks in each row of a large batch, and in one clip. Wrong ones waste work."""
+FEWEST_GUESSES, FIRST_GUESSES = 3, {"cpu": 7, "cuda": 32}
+"""How many tokens of its draft a pass checks in each row. Wrong guesses waste work."""
+GUESS_GROWTH = 1.5
+"""A pass guesses this many times as far as the rows got in the last one."""
+WIDTH_STEP = {"cpu": 1, "cuda": 16}
+"""Later passes are filled out to a multiple of this many tokens, so that a GPU can replay them."""
+DROP_AT_SHARE = {"cpu": 0.85, "cuda": 0.25}
+"""Dropping finished rows copies the rest, and ends a replay. So it waits until this share is left."""
 
 
 @dataclass(frozen=True)
@@ -59,16 +66,16 @@ class _Row:
 
 
 class WhisperDecoder:
-    def __init__(self, network: WhisperNetwork, vocabulary_size: int, language_count: int) -> None:
+    def __init__(self, network: WhisperNetwork) -> None:
         self.network = network
-        self.tokenizer = tokenizer = get_tokenizer(multilingual=True, num_languages=language_count)
-        self.languages = tuple(LANGUAGES)[:language_count]
+        self.languages, tokenizer = languages_and_tokenizer(network.vocabulary_size)
+        self.tokenizer = tokenizer
         task = tokenizer.transcribe, tokenizer.no_timestamps
         self.prompts = {
             code: (tokenizer.sot, tokenizer.to_language_token(code), *task) for code in self.languages
         }
         self._suppressed = self.ids(
-            [*tokenizer.non_speech_tokens, *range(tokenizer.eot + 1, vocabulary_size)]
+            [*tokenizer.non_speech_tokens, *range(tokenizer.eot + 1, network.vocabulary_size)]
         )
         self._blank = self.ids([*tokenizer.encode(" "), tokenizer.eot])
 
@@ -84,19 +91,21 @@ class WhisperDecoder:
             for index, (limit, text) in enumerate(zip(limits, drafts, strict=True))
         ]
         known = np.array([self.prompts[language] for language in languages])
-        past = Past.empty(len(rows), self.network.device)
+        past, device = Past(self.network, audio), self.network.device.type
         detected: list[tuple[str, float]] = []
-        fewest, most = GUESSES[self.network.device.type]
+        count, step = FIRST_GUESSES[device], 1
         while True:
-            guesses = [row.guesses(max(most // len(rows), fewest)) for row in rows]
-            tried = np.zeros((len(rows), max(map(len, guesses))), dtype=np.int64)
-            for tokens, guessed in zip(tried, guesses, strict=True):
-                tokens[: len(guessed)] = guessed
-            hidden = self.network.decode(self.ids(np.hstack([known, tried])), audio, past)
+            guesses = [row.guesses(count + -(count + 1) % step) for row in rows]
+            start = known.shape[1]
+            width = start + max(map(len, guesses))
+            tokens = np.pad(known, ((0, 0), (0, width + -width % step - start)))
+            for tried, guessed in zip(tokens, guesses, strict=True):
+                tried[start : start + len(guessed)] = guessed
+            hidden = past.decode(tokens)
             detected = detected or self._detect_languages(hidden[:, 0], languages)
-            chosen = self._choose(hidden[:, known.shape[1] - 1 :], rows, guesses)
-            right = [
-                row.take(choices, guessed, self.tokenizer.eot) if row.is_open else 0
+            chosen = self._choose(hidden[:, start - 1 :], rows, guesses)
+            gained = [
+                start + row.take(choices, guessed, self.tokenizer.eot) if row.is_open else 0
                 for row, choices, guessed in zip(rows, chosen, guesses, strict=True)
             ]
             if not (live := [place for place, row in enumerate(rows) if row.is_open]):
@@ -104,10 +113,12 @@ class WhisperDecoder:
                     Transcript(self.tokenizer.decode(row.written), row.ended, *language)
                     for row, language in zip(all_rows, detected, strict=True)
                 ]
-            past.take_back([tried.shape[1] - count for count in right])
-            if len(live) <= len(rows) * DROP_AT_SHARE:
-                rows, audio = [rows[place] for place in live], audio.select(live)
-                past.keep(self.ids(live))
+            past.accept(gained)
+            right = sum(gained[place] - start for place in live) / len(live)
+            count, step = max(round(GUESS_GROWTH * right), FEWEST_GUESSES), WIDTH_STEP[device]
+            if len(live) <= len(rows) * DROP_AT_SHARE[device]:
+                rows = [rows[place] for place in live]
+                past.keep_rows(live)
             known = np.array([row.written[-1:] for row in rows])
 
     def _detect_languages(self, start: Tensor, forced: Sequence[str]) -> list[tuple[str, float]]:
@@ -117,9 +128,11 @@ class WhisperDecoder:
         """
         first = self.tokenizer.sot + 1
         logits = self.network.few_logits(start, slice(first, first + len(self.languages)))
+        logp = logits.float().log_softmax(-1).cpu().numpy()
+        of_forced = logp[np.arange(len(forced)), list(map(self.languages.index, forced))]
         return [
-            (self.languages[logp.argmax()], round(float(logp[self.languages.index(language)]), 3))
-            for logp, language in zip(logits.float().log_softmax(-1).cpu().numpy(), forced, strict=True)
+            (self.languages[best], round(own, 3))
+            for best, own in zip(logp.argmax(1).tolist(), of_forced.tolist(), strict=True)
         ]
 
     def _choose(self, hidden: Tensor, rows: Sequence[_Row], guesses: Sequence[list[int]]) -> list[list[int]]:
@@ -135,7 +148,8 @@ class WhisperDecoder:
             logits.index_fill_(1, self._suppressed, -torch.inf)
             logits[:, self._blank] += (1 - part[:, 2:]).log()
             chosen.append(logits.argmax(-1))
-        return [tokens.tolist() for tokens in np.split(torch.cat(chosen).cpu().numpy(), counts.cumsum()[:-1])]
+        tokens = iter(torch.cat(chosen).tolist())
+        return [list(islice(tokens, count)) for count in counts.tolist()]
 
     def ids(self, ids: Sequence[int] | np.ndarray) -> Tensor:
-        return torch.tensor(ids).to(self.network.device, non_blocking=True)
+        return on_device(self.network.device, ids)

@@ -2,8 +2,11 @@
 
 import string
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from whisper.tokenizer import Tokenizer
+if TYPE_CHECKING:
+    from whisper.tokenizer import Tokenizer
 
 CONTEXT_TOKENS = 3
 LONGEST_LOOP = 12
@@ -20,12 +23,14 @@ def as_whisper_writes(text: str) -> str:
 class Draft:
     """A text that a transcript is likely to follow, and to come back to after it has left it."""
 
-    def __init__(self, text: str, tokenizer: Tokenizer) -> None:
+    def __init__(self, text: str, tokenizer: "Tokenizer") -> None:
         self._tokenizer = tokenizer
         self._tokens: list[int] = tokenizer.encoding.encode_ordinary(text)
-        keys = self._keys(self._tokens)
-        self._places = [place for place, key in enumerate(keys) if key]
-        self._spoken = [key for key in keys if key]
+
+    @cached_property
+    def _spoken(self) -> dict[int, bytes]:
+        """The keys of the tokens that are not mere punctuation, by their place."""
+        return {place: key for place, key in enumerate(self._keys(self._tokens)) if key}
 
     def after(self, written: Sequence[int], count: int) -> list[int]:
         """Guess up to `count` tokens that follow `written`. A transcript that loops is expected to go on."""
@@ -37,9 +42,10 @@ class Draft:
         keys = self._keys(written)
         if (last := self._find([key for key in keys if key])) is None:
             return []
-        start = self._places[last] + 1
+        places = list(self._spoken)
+        start = places[last] + 1
         if not keys[-1]:  # Whisper has written its own punctuation.
-            start = self._places[last + 1] if last + 1 < len(self._places) else len(self._tokens)
+            start = places[last + 1] if last + 1 < len(places) else len(self._tokens)
         return self._tokens[start : start + count]
 
     def _find(self, said: list[bytes]) -> int | None:
@@ -47,9 +53,10 @@ class Draft:
 
         Of equal matches, the one nearest to the transcript's length wins.
         """
-        ends = [end for end, key in enumerate(self._spoken, 1) if [key] == said[-1:]]
+        spoken = list(self._spoken.values())
+        ends = [end for end, key in enumerate(spoken, 1) if [key] == said[-1:]]
         for size in range(CONTEXT_TOKENS, 0, -1):
-            if matching := [end for end in ends if self._spoken[max(end - size, 0) : end] == said[-size:]]:
+            if matching := [end for end in ends if spoken[max(end - size, 0) : end] == said[-size:]]:
                 return min(matching, key=lambda end: abs(end - len(said))) - 1
         return None
 

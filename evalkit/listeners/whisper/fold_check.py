@@ -59,6 +59,13 @@ class CheckedPlan:
         )
 
 
+KNOWN_PLANS = {
+    "973afd24965f72e36ca33b3055d56a652f456b4d": FoldPlan(96),
+    "41f01f3fe87f28c78e2fbf8b568835947dd65ed9": FoldPlan(96, (166, 565, 566, 971, 972, 1454, 1455, 1456)),
+}
+"""What the check chooses for these revisions of whisper-small and whisper-large-v3-turbo, which skip it."""
+
+
 def check_plans(decoder: WhisperDecoder, scorer: WhisperScorer) -> CheckedPlan:
     """Choose the cheapest plan that neither loops nor loses words, and nearly keeps the likelihoods.
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import asdict, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -13,17 +13,17 @@ from evalkit.errors import InputError
 from evalkit.listeners.batches import Batcher
 from evalkit.listeners.checkpoints import Checkpoint
 from evalkit.listeners.determinism import deterministic
+from evalkit.listeners.layers.builder import Builder
 from evalkit.listeners.roles import Asked
 from evalkit.listeners.whisper.decoding import TEXT_TOKENS, WhisperDecoder
 from evalkit.listeners.whisper.drafts import as_whisper_writes
 from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reached
-from evalkit.listeners.whisper.graphs import GraphedNetwork
 from evalkit.listeners.whisper.network import Encoded, WhisperNetwork
 from evalkit.listeners.whisper.scoring import Request, WhisperScorer
 from evalkit.listeners.whisper.shared_encoder import SharedEncoder
 from evalkit.listeners.whisper.trial import Trial, Window, trials_of
-from evalkit.listeners.whisper.weights import MULTILINGUAL_VOCABULARIES, encoder_fingerprint, load_whisper
+from evalkit.listeners.whisper.weights import encoder_fingerprint, open_whisper
 from evalkit.readings import WhisperReading
 from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
@@ -36,16 +36,19 @@ TOKENS_PER_SECOND = 16
 HALVE_ABOVE_S = 4.0
 PIECE_SHARE = 0.7
 """A piece whose transcript does not end is cut into pieces of at most this share of its length."""
-BATCH_FRAMES = {"cpu": 4_000, "cuda": 180_000}
+BATCH_FRAMES = {"cpu": 6_000, "cuda": 90_000}
 
 
 class WhisperListener:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.name = checkpoint.name
         self.revision = checkpoint.revision
-        self.model = load_whisper(checkpoint)
-        self.encoder_fingerprint = encoder_fingerprint(self.model)
+        self.weights = open_whisper(checkpoint)
         self.plan = FULL_WINDOW
+
+    @cached_property
+    def encoder_fingerprint(self) -> str:
+        return encoder_fingerprint(self.weights)
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -54,16 +57,13 @@ class WhisperListener:
         return {"model": self.name, "revision": self.revision, "dtype": precision, "plan": asdict(self.plan)}
 
     def gpu_bytes(self) -> int:
-        return int(self.model.num_parameters()) * 2
+        return self.weights.size * 2
 
     def move(self, device: torch.device, precision: torch.dtype) -> None:
-        on_gpu, vocabulary = device.type == "cuda", self.model.config.vocab_size
-        if on_gpu:
-            self.model.to(device, precision)
         self._precision = precision
-        self._network = GraphedNetwork(self.model) if on_gpu else WhisperNetwork(self.model, precision)
+        self._network = WhisperNetwork(Builder(self.weights, device, precision))
         self.encoder = SharedEncoder(self._network)
-        self._decoder = WhisperDecoder(self._network, vocabulary, MULTILINGUAL_VOCABULARIES[vocabulary])
+        self._decoder = WhisperDecoder(self._network)
         self._scorer = WhisperScorer(self._decoder)
         self._batcher = Batcher(BATCH_FRAMES[device.type])
         self._workers = worker_count(device.type)
@@ -111,7 +111,7 @@ class WhisperListener:
         if clips[0][0].duration_s > WINDOW_S:
             return [self._read_in_pieces(clip, WINDOW_S, plan) for clip in clips]
         speeches = [speech for speech, _ in clips]
-        audio = self.encoder.encode([speech.samples for speech in speeches], plan)
+        audio = self.encoder.encode(speeches, plan)
         windows = self._transcribe(audio, speeches, [texts[0] for _, texts in clips])
         whole = [row for row, speech in enumerate(speeches) if not _overflows(speech, windows[row])]
         made = iter(
@@ -138,7 +138,7 @@ class WhisperListener:
         self, speech: Speech, text: TokenizedText, longest_s: float, plan: FoldPlan
     ) -> Iterator[tuple[Encoded, Window]]:
         for piece in split_at_pauses(speech, longest_s):
-            frames = self.encoder.encode([piece.samples], plan)
+            frames = self.encoder.encode([piece], plan)
             (window,) = self._transcribe(frames, [piece], [text])
             if _overflows(piece, window):
                 yield from self._transcribe_pieces(piece, text, piece.duration_s * PIECE_SHARE, plan)

@@ -1,24 +1,25 @@
-"""Whisper's forward pass over the weights of a transformers checkpoint, for any set of encoder frames.
+"""Whisper's forward pass, for any set of encoder frames.
 
-transformers' own forward pass insists on 1,500 frames and takes no attention bias, so it cannot fold.
+The libraries' own passes insist on 1,500 frames and take no attention bias, so they cannot fold.
 """
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import gelu, pad
-from transformers import WhisperFeatureExtractor
+from torch.nn.functional import pad
+from torchaudio.functional import melscale_fbanks
 
-from evalkit.listeners.batches import padded_on
-from evalkit.listeners.layers.attention import self_attention
+from evalkit.audio.speech import RATE
+from evalkit.listeners.batches import on_device, padded_on
+from evalkit.listeners.layers.builder import Builder, windows
+from evalkit.listeners.layers.launching import launching
 from evalkit.listeners.layers.linear import make_linear
-from evalkit.listeners.layers.precision import float_type, use_precision
+from evalkit.listeners.layers.precision import float_type, sum_type
+from evalkit.listeners.whisper.blocks import DecoderBlock, EncoderBlock
 from evalkit.listeners.whisper.folding import (
     FULL_WINDOW,
     SAMPLES_PER_FRAME,
@@ -27,24 +28,22 @@ from evalkit.listeners.whisper.folding import (
     frames_reached,
 )
 
-ENCODER_FRAMES = {"cpu": 800, "cuda": 32_000}
+ENCODER_FRAMES = {"cpu": 800, "cuda": 64_000}
 """The encoder takes a batch this many frames at a time. A CPU is fastest while they fit its cache."""
 FRAME_STEP = {"cpu": 1, "cuda": 8}
 """A batch is filled out to a multiple of this many frames, which a GPU's fast kernels need."""
-LOGIT_ROWS = {"cpu": 64, "cuda": 1_024}
+LOGIT_ROWS = {"cpu": 64, "cuda": 2_048}
 """A row of logits takes 200 kB."""
 COARSE = (torch.bfloat16, torch.int8)
 EXACT_LOGITS = 16
 """These types round a logit by 0.1 nats or so, so this many of the highest are made again in float32."""
+FFT_SAMPLES, HOP_SAMPLES = 400, 160
 MEL_RANGE = 8.0
 """Whisper's spectrogram stops this many powers of ten below its clip's peak."""
-
-_READ_AS_WEIGHTS = ("encoder_attn.k_proj", "encoder_attn.v_proj")
-
-KeysValues = tuple[Tensor, Tensor]
+KERNEL_FRAMES = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Encoded:
     """The encoder's output for a batch of clips, and each frame's attention bias."""
 
@@ -52,78 +51,46 @@ class Encoded:
     bias: Tensor
 
     def select(self, clips: Sequence[int]) -> "Encoded":
-        return Encoded(self.frames[list(clips)], self.bias[list(clips)])
-
-
-@dataclass
-class Past:
-    """The tokens so far, and the decoder's own keys and values for them."""
-
-    tokens: Tensor
-    is_kept: Tensor
-    """False for a token that was taken back. Rows take back different numbers, which leaves holes."""
-    layers: dict[int, KeysValues] = field(default_factory=dict)
-
-    @classmethod
-    def empty(cls, rows: int, device: torch.device) -> "Past":
-        tokens = torch.zeros(rows, 0, dtype=torch.long, device=device)
-        return cls(tokens, tokens.bool())
-
-    def extend(self, tokens: Tensor) -> Tensor:
-        """Add tokens, and return their attention mask."""
-        start = self.tokens.shape[1]
-        self.tokens = torch.cat([self.tokens, tokens], dim=1)
-        self.is_kept = torch.cat([self.is_kept, torch.ones_like(tokens, dtype=torch.bool)], dim=1)
-        return self.is_kept[:, None].expand(-1, tokens.shape[1], -1).tril(start)
-
-    def remember(self, layer: int, keys: Tensor, values: Tensor) -> KeysValues:
-        if start := self.tokens.shape[1] - keys.shape[2]:
-            keys = torch.cat([self.layers[layer][0][:, :, :start], keys], dim=2)
-            values = torch.cat([self.layers[layer][1][:, :, :start], values], dim=2)
-        self.layers[layer] = keys, values
-        return keys, values
-
-    def take_back(self, counts: Sequence[int]) -> None:
-        """Forget so many of each row's last tokens."""
-        ends = self.tokens.shape[1] - np.array(counts)
-        kept = torch.from_numpy(np.arange(length := ends.max()) < ends[:, None]).to(self.is_kept.device)
-        self.tokens, self.is_kept = self.tokens[:, :length], self.is_kept[:, :length] & kept
-
-    def keep(self, rows: Tensor) -> None:
-        self.tokens, self.is_kept = self.tokens[rows], self.is_kept[rows]
-        self.layers = {i: (keys[rows], values[rows]) for i, (keys, values) in self.layers.items()}
+        rows = on_device(self.frames.device, clips)
+        return Encoded(self.frames[rows], self.bias[rows])
 
 
 class WhisperNetwork:
-    def __init__(self, model: Any, precision: torch.dtype) -> None:
-        """Take over the model's layers. In bfloat16 or int8, the model cannot run by itself afterwards."""
-        self._encoder = model.model.encoder
-        self._decoder = model.model.decoder
-        self.device: torch.device = model.device
-        self._precision, self._float = precision, float_type(precision)
-        use_precision(self._decoder, precision, keep=_READ_AS_WEIGHTS)
-        if precision in COARSE:  # OpenAI's weights are float16 values, so they lose nothing.
-            self._decoder.embed_tokens.half()
-        use_precision(self._encoder, precision)
-        if precision == torch.float16:  # As Whisper was trained: sums and norms too.
-            model.half()
-        self._embeddings: Tensor = model.proj_out.weight
-        self._output = make_linear(self._embeddings, None, precision, torch.float32)
-        self._extractor = WhisperFeatureExtractor(feature_size=model.config.num_mel_bins)
-        self._mel_filters = torch.from_numpy(self._extractor.mel_filters.T).to(self.device, torch.float32)
-        self._hann = torch.hann_window(self._extractor.n_fft, device=self.device)
+    def __init__(self, builder: Builder) -> None:
+        config, precision = builder.weights.config, builder.precision
+        self.device, self.vocabulary_size = builder.device, int(config["vocab_size"])
+        self._is_coarse, self._float, self._sum = (
+            precision in COARSE,
+            float_type(precision),
+            sum_type(precision),
+        )
+        bands = melscale_fbanks(
+            FFT_SAMPLES // 2 + 1, 0, RATE / 2, config["num_mel_bins"], RATE, "slaney", "slaney"
+        )
+        self._mel_filters, self._hann = (
+            bands.to(self.device),
+            torch.hann_window(FFT_SAMPLES, device=self.device),
+        )
+
+        self._convolutions = [builder.in_floats().convolution(f"encoder.conv{number}") for number in (1, 2)]
+        self._frame_positions = builder.tensor("encoder.positional_embedding")
+        self._encoder = builder.each(EncoderBlock, _block_names("encoder", config["encoder_layers"]))
+        self._encoder_norm = builder.norm("encoder.ln_post")
+
+        # OpenAI's weights are float16 values, so they lose nothing.
+        kind = torch.float16 if self._is_coarse else precision
+        self._embeddings = builder.tensor("decoder.token_embedding.weight", kind)
+        self._token_positions = builder.tensor("decoder.positional_embedding")
+        self._decoder = builder.each(DecoderBlock, _block_names("decoder", config["decoder_layers"]))
+        self._decoder_norm = builder.norm("decoder.ln")
+        is_tied = config.get("tie_word_embeddings", True)
+        self._output_weights = self._embeddings if is_tied else builder.tensor("proj_out.weight", kind)
+        self._output = make_linear(self._output_weights, None, precision)
 
     def encode_and_measure(self, clip: np.ndarray) -> tuple[Encoded, np.ndarray]:
         """Encode the full window. Also return each frame's largest ratio of its norm to a layer's median."""
-        norms: list[Tensor] = []
-        with ExitStack() as hooks:
-            for layer in self._encoder.layers:
-                hooks.enter_context(
-                    layer.final_layer_norm.register_forward_pre_hook(
-                        lambda _, inputs: norms.append(inputs[0][0].float().norm(dim=-1))
-                    )
-                )
-            encoded = self.encode([clip], FULL_WINDOW)
+        encoded, states = self.encode_with_states([clip], FULL_WINDOW, range(1, len(self._encoder)))
+        norms = [state[0].float().norm(dim=-1) for state in states] or [torch.ones(WINDOW_FRAMES)]
         return encoded, torch.stack([norm / norm.median() for norm in norms]).amax(0).cpu().numpy()
 
     def encode(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> Encoded:
@@ -137,115 +104,96 @@ class WhisperNetwork:
 
         A clip's own frames come first in its row, followed by those that stand for the padding.
         """
-        embedded, bias, counts = self._embed(clips, plan)
-        rows = max(ENCODER_FRAMES[self.device.type] // max(counts), 1)
-        outputs = []
-        for start in range(0, len(clips), rows):
-            count = max(counts[start : start + rows])
-            hidden, part = embedded[start : start + rows, :count], bias[start : start + rows, ..., :count]
-            # CUDA's attention kernels crash on a view that starts unaligned.
-            part_bias = None if plan == FULL_WINDOW and part.dtype != torch.bfloat16 else part.clone()
-            states = []
-            for number, layer in enumerate(self._encoder.layers, start=1):
-                hidden = hidden + self_attention(
-                    layer.self_attn, layer.self_attn_layer_norm(hidden), part_bias
-                )
-                hidden = _feed_forward(layer, hidden)
-                if number in layers:
-                    states.append(hidden)
-            states.append(self._encoder.layer_norm(hidden).to(self._float))
-            outputs.append([pad(state, (0, 0, 0, max(counts) - count)) for state in states])
-        *states, frames = map(torch.cat, zip(*outputs, strict=True))
+        counts = [self.frame_count(clip, plan) for clip in clips]
+        at_once = max(ENCODER_FRAMES[self.device.type] // max(counts), 1)
+        parts = []
+        for start in range(0, len(clips), at_once):
+            hidden, bias = self._embed(clips[start : start + at_once], plan)
+            states, spare = [], max(counts) - hidden.shape[1]
+            with launching(self.device):
+                for number, block in enumerate(self._encoder, start=1):
+                    hidden = block.feed_forward(block.attend(hidden, bias))
+                    if number in layers:
+                        states.append(hidden)
+            states.append(self._encoder_norm(hidden).to(self._float))
+            padded = (pad(state, (0, 0, 0, spare)) for state in states)
+            parts.append((*padded, pad(bias, (0, spare), value=-torch.inf)))
+        *states, frames, bias = parts[0] if len(parts) == 1 else map(torch.cat, zip(*parts, strict=True))
         return Encoded(frames, bias), states
 
     def frame_count(self, clip: np.ndarray, plan: FoldPlan) -> int:
         """Return the number of frames that are computed for a clip."""
         count = len(plan.frames(frames_reached(len(clip)))[0])
-        return min(count + -count % FRAME_STEP[self.device.type], WINDOW_FRAMES)
+        return count + -count % FRAME_STEP[self.device.type]
 
-    def _embed(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> tuple[Tensor, Tensor, list[int]]:
-        """Return each clip's kept frames before the first layer, their attention bias, and their number.
+    def _embed(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> tuple[Tensor, Tensor]:
+        """Return each clip's kept frames before the first layer, and their attention bias.
 
         Before positions are added all padding frames are alike, but for the window's last. So the
         convolutions run over the longest clip, one plain padding frame and that last one.
         """
         reached = [frames_reached(len(clip)) for clip in clips]
         computed = min(max(reached) + 2, WINDOW_FRAMES)
-        mel = self._log_mel(clips, computed * SAMPLES_PER_FRAME)
-        frames = gelu(self._encoder.conv2(gelu(self._encoder.conv1(mel)))).transpose(1, 2)
-        kept = [plan.frames(count) for count in reached]
-        sizes = [self.frame_count(clip, plan) for clip in clips]
-        table = np.zeros((2, len(clips), max(sizes)), dtype=np.int64)
-        for row, (kept_positions, counts) in enumerate(kept):
-            table[:, row, : len(kept_positions)] = kept_positions, counts
-        positions, stands_for = torch.from_numpy(table).to(self.device)
+        frames = self._log_mel(clips, computed * SAMPLES_PER_FRAME)
+        for convolution, stride in zip(self._convolutions, (1, 2), strict=True):
+            frames = convolution(windows(pad(frames, (0, 0, 1, 1)), KERNEL_FRAMES, stride), then_gelu=True)
+        table = np.zeros((2, len(clips), self.frame_count(max(clips, key=len), plan)), dtype=np.int64)
+        for row, (kept, counts) in enumerate(map(plan.frames, reached)):
+            table[0, row, : len(kept)], table[1, row, : len(kept)] = kept, counts
+        positions, stands_for = on_device(self.device, table)
         source = torch.where(positions == WINDOW_FRAMES - 1, computed - 1, positions.clamp(max=computed - 2))
         rows = torch.arange(len(clips), device=self.device)[:, None]
-        embedded = frames[rows, source] + self._encoder.embed_positions.weight[positions]
+        embedded = frames[rows, source].to(self._sum) + self._frame_positions[positions]
         # A frame that only fills out the batch stands for none, so nothing attends to it.
-        return embedded, stands_for.log().to(self._float)[:, None, None, :], sizes
+        return embedded, stands_for.log().to(self._float)[:, None, None, :]
 
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
-        """Compute the start of Whisper's spectrogram on the device. transformers' extractor uses the CPU."""
-        waves, hop = padded_on(self.device, clips, samples), self._extractor.hop_length
-        spectra = torch.stft(waves, len(self._hann), hop, window=self._hann, return_complex=True)[..., :-1]
-        mel = (self._mel_filters @ spectra.abs().square().contiguous()).clamp(min=1e-10).log10()
+        """Compute the start of Whisper's spectrogram, of shape (clip, frame, band)."""
+        waves = padded_on(self.device, clips, samples)
+        spectra = torch.stft(waves, FFT_SAMPLES, HOP_SAMPLES, window=self._hann, return_complex=True).mT[
+            :, :-1
+        ]
+        power = spectra.real.square() + spectra.imag.square()
+        mel = (power @ self._mel_filters).clamp(min=1e-10).log10()
         return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._float)
 
+    def empty_cache(self, rows: int, room: int) -> Tensor:
+        """Make a cache of keys and values, of shape (layer, row, token, 2, head, width)."""
+        heads = self._decoder[0].heads
+        shape = len(self._decoder), rows, room, 2, heads, self._embeddings.shape[1] // heads
+        return torch.zeros(shape, dtype=self._float, device=self.device)
+
     def decode(
-        self, tokens: Tensor, audio: Encoded, past: Past | None = None, visible: Tensor | None = None
+        self, tokens: Tensor, positions: Tensor, visible: Tensor, audio: Encoded, cache: Tensor | None = None
     ) -> Tensor:
         """Return the hidden states of one row of tokens for each clip.
 
-        The tokens follow those of `past`, and are added to it. Alternatively a row is a tree of texts, and
-        `visible[row, i, j]` says whether token i follows or is token j.
+        `visible[row, i, j]` says whether token i follows or is token j, so a row may be a tree of texts.
+        With a `cache`, the tokens are stored in it at their positions, and j is a position.
         """
-        if visible is None:
-            visible = (past or Past.empty(len(tokens), self.device)).extend(tokens)
-        positions = self._decoder.embed_positions.weight
-        # What only fills out a row may lie beyond the last position.
-        hidden = self._decoder.embed_tokens(tokens) + positions[visible.sum(-1).clamp(max=len(positions)) - 1]
-        for i, layer in enumerate(self._decoder.layers):
-            remember = partial(past.remember, i) if past else None
-            normed = layer.self_attn_layer_norm(hidden)
-            hidden = hidden + self_attention(layer.self_attn, normed, visible[:, None], remember)
-            hidden = hidden + _attend_to_audio(
-                layer.encoder_attn, layer.encoder_attn_layer_norm(hidden), audio
-            )
-            hidden = _feed_forward(layer, hidden)
-        return self._decoder.layer_norm(hidden)
+        with launching(self.device):
+            # What only fills out a row may lie beyond the last position.
+            placed = self._token_positions[positions.clamp(max=len(self._token_positions) - 1)]
+            hidden = self._embeddings[tokens].to(self._sum) + placed
+            bias = visible.to(self._float).log()[:, None]
+            places = torch.arange(len(tokens), device=self.device)[:, None], positions
+            for layer, block in enumerate(self._decoder):
+                hidden = block.attend(
+                    hidden, bias, None if cache is None else partial(cache[layer].index_put_, places)
+                )
+                hidden = block.feed_forward(block.attend_to_audio(hidden, audio.frames, audio.bias))
+            return self._decoder_norm(hidden)
 
     def logits(self, hidden: Tensor) -> Tensor:
-        logits = self._output(hidden)
-        if self._precision in COARSE:
+        logits = self._output(hidden).float()
+        if self._is_coarse:
             best = logits.topk(EXACT_LOGITS, sorted=False).indices
-            logits.scatter_(-1, best, (self._embeddings[best] * hidden[..., None, :]).sum(-1))
+            logits.scatter_(-1, best, (self._output_weights[best].float() * hidden[..., None, :]).sum(-1))
         return logits
 
     def few_logits(self, hidden: Tensor, tokens: slice) -> Tensor:
-        return hidden @ self._embeddings[tokens].T.to(hidden.dtype)
+        return hidden @ self._output_weights[tokens].T.to(hidden.dtype)
 
 
-def _attend_to_audio(attention: Any, hidden: Tensor, audio: Encoded) -> Tensor:
-    """Apply cross-attention without ever computing the frames' keys and values.
-
-    The key projection is applied to the queries instead, and the value projection to the mixed frames. The
-    result is the same. But tokens are far fewer than frames, and every layer reads the one small tensor,
-    where large-v3's keys and values would take 64 times its memory.
-    """
-    heads, width = attention.num_heads, hidden.shape[2]
-    to_keys, to_values = (
-        layer.weight.view(heads, -1, width) for layer in (attention.k_proj, attention.v_proj)
-    )
-    queries = attention.q_proj(hidden).unflatten(2, (heads, -1)) * (width // heads) ** -0.5
-    wide = queries.new_empty(*queries.shape[:3], width)  # einsum would make it by heads, and copy it.
-    torch.bmm(queries.flatten(0, 1).transpose(0, 1), to_keys, out=wide.flatten(0, 1).transpose(0, 1))
-    weights = torch.baddbmm(audio.bias[:, 0], wide.flatten(1, 2), audio.frames.mT).softmax(-1)
-    mixed = (weights @ audio.frames).unflatten(1, (-1, heads))
-    return attention.out_proj(
-        torch.einsum("bthw,hdw->bthd", mixed, to_values).flatten(2) + attention.v_proj.bias
-    )
-
-
-def _feed_forward(layer: Any, hidden: Tensor) -> Tensor:
-    return hidden + layer.fc2(layer.fc1(layer.final_layer_norm(hidden), then_gelu=True))
+def _block_names(half: str, count: int) -> list[str]:
+    return [f"{half}.blocks.{number}" for number in range(count)]

@@ -9,23 +9,26 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from evalkit.listeners.batches import by_length
+from evalkit.listeners.batches import by_length, on_device
 from evalkit.listeners.whisper.decoding import PROMPT_TOKENS, TEXT_TOKENS, WhisperDecoder
 from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded
 from evalkit.listeners.whisper.phrases import Phrase
 from evalkit.text.language_table import find_language
+
+if TYPE_CHECKING:
+    from whisper.tokenizer import Tokenizer
 
 LOWEST_LOGP = -40.0
 """A floor for likelihoods, and the score of a token beyond the decoder's reach."""
 LOWEST_STOP_LOGP = float(np.log(1e-6))
 PASS_TOKENS = {"cpu": 320, "cuda": 8_000}
 
-_CONTINUES_WORD = re.compile(rb"[A-Za-z0-9]")
 _ENDING = re.compile(r"[.!?,。！？…]+[\"']?")
 
 
@@ -50,18 +53,20 @@ class _Tree:
         self.parents, self.tokens = np.array(list(nodes)).T
 
 
+def _kinds_of_tokens(tokenizer: "Tokenizer") -> Tensor:
+    """Mark in three columns which tokens stop a word, are closing punctuation, and end a text."""
+    pieces = tokenizer.encoding.decode_tokens_bytes(range(tokenizer.eot))
+    stops = [token for token, piece in enumerate(pieces) if not piece[:1].isalnum()]
+    kinds = torch.zeros(tokenizer.encoding.n_vocab, 3)
+    kinds[stops, 0] = kinds[tokenizer.eot :, 0] = kinds[tokenizer.eot, 2] = 1
+    kinds[[token for token in stops if _ENDING.fullmatch(pieces[token].decode(errors="replace"))], 1] = 1
+    return kinds
+
+
 class WhisperScorer:
     def __init__(self, decoder: WhisperDecoder) -> None:
         self._decoder, self._network, self._tokenizer = decoder, decoder.network, decoder.tokenizer
-        end = self._tokenizer.eot
-        pieces = self._tokenizer.encoding.decode_tokens_bytes(list(range(end)))
-        kinds = np.zeros((self._tokenizer.encoding.n_vocab, 3), dtype=np.float32)
-        kinds[:, 0] = 1
-        kinds[:end, 0] = [not _CONTINUES_WORD.match(piece) for piece in pieces]
-        kinds[:end, 1] = [bool(_ENDING.fullmatch(piece.decode(errors="replace"))) for piece in pieces]
-        kinds[end, 2] = 1
-        self._kinds = torch.from_numpy(kinds).to(self._network.device)
-        """Which tokens stop a word, which are closing punctuation, and which ends the text."""
+        self._kinds = _kinds_of_tokens(self._tokenizer).to(self._network.device)
 
     def score(self, audio: Encoded, requests: Sequence[Request]) -> list[list[np.ndarray]]:
         """Return the log-likelihood of each part of each phrase, given the clip and what precedes the part.
@@ -108,22 +113,24 @@ class WhisperScorer:
         asked[:, : PROMPT_TOKENS - 1] = False
         place = asked.cumsum().reshape(asked.shape) - 1
         follows = np.where(parents >= PROMPT_TOKENS - 1, np.take_along_axis(place, parents, 1), -1)
-        ids, mask, wanted, before = (
-            torch.from_numpy(array).to(self._network.device)
-            for array in (tokens, visible, asked, follows[asked])
+        ids, mask, wanted = (
+            on_device(self._network.device, one) for one in (tokens, visible, asked.nonzero())
         )
-        hidden = self._network.decode(ids, audio, visible=mask)
+        hidden = self._network.decode(ids, mask.sum(-1) - 1, mask, audio)[wanted[0], wanted[1]]
         table = np.zeros((len(trees), width, 4))
-        table[asked] = self._likelihoods(hidden[wanted], ids[wanted], before).cpu().numpy()
+        table[asked] = self._likelihoods(hidden, tokens[asked], follows[asked]).cpu().numpy()
         return list(table)
 
-    def _likelihoods(self, hidden: Tensor, tokens: Tensor, parents: Tensor) -> Tensor:
+    def _likelihoods(self, hidden: Tensor, tokens: np.ndarray, parents: np.ndarray) -> Tensor:
         table = torch.zeros(len(hidden), 4, device=hidden.device)
         rows = LOGIT_ROWS[hidden.device.type]
         for start in range(0, len(hidden), rows):
             logp = self._network.logits(hidden[start : start + rows]).log_softmax(-1)
-            children = ((parents >= start) & (parents < start + rows)).nonzero()[:, 0]
-            table[children, 0] = logp[parents[children] - start, tokens[children]]
+            own = np.flatnonzero((parents >= start) & (parents < start + rows))
+            children, before, ids = on_device(
+                hidden.device, np.stack([own, parents[own] - start, tokens[own]])
+            )
+            table[children, 0] = logp[before, ids]
             table[start : start + rows, 1:] = (logp.exp_() @ self._kinds).log()
         return table
 
@@ -141,7 +148,7 @@ class WhisperScorer:
         for characters in phrase.parts:
             first, after = (bisect_right(token_ends, len(phrase.text[:at].encode())) for at in characters)
             scores.append(sum(tokens[first:after]))
-            if first < after < reached and not _CONTINUES_WORD.match(pieces[after]):
+            if first < after < reached and not pieces[after][:1].isalnum():
                 scores[-1] += max(stops[after], LOWEST_STOP_LOGP)
         if phrase.parts:
             scores[-1] += np.logaddexp(end_of_text[reached], punctuation[reached] + end_of_text[-1])

@@ -2,17 +2,13 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 import torch
-from transformers import AutoConfig, WhisperConfig, WhisperForConditionalGeneration
-from whisper.model import ModelDimensions, Whisper
 
 from evalkit.errors import ModelError
-from evalkit.listeners.checkpoints import Checkpoint, load_pretrained, loading, require_weights
-
-MULTILINGUAL_VOCABULARIES = {51_865: 99, 51_866: 100}
-"""The size of each standard vocabulary, and its number of languages."""
+from evalkit.listeners.checkpoints import Checkpoint, loading
+from evalkit.listeners.weights import Weights, as_stored, load_pickled, open_weights, read_settings
+from evalkit.listeners.whisper.vocabulary import LANGUAGE_COUNTS
 
 _OPENAI_NAMES = (
     ("model.", ""),
@@ -47,62 +43,38 @@ _DIMENSIONS = {
 }
 
 
-def load_whisper(checkpoint: Checkpoint) -> Any:
-    """Load a transformers model in its stored type, from the hub, a folder or openai-whisper's `.pt`."""
+def open_whisper(checkpoint: Checkpoint) -> Weights:
+    """Open a model on the hub, in a folder or in a `.pt` file.
+
+    The tensors get the names that openai-whisper gives them, and the settings those of transformers.
+    """
     name = checkpoint.name
-    with loading(name):
-        model = _from_pt(Path(name)) if Path(name).is_file() else _from_pretrained(checkpoint)
-    if model.config.vocab_size not in MULTILINGUAL_VOCABULARIES:
+    if Path(name).is_file():
+        with loading(name):
+            saved = load_pickled(Path(name))
+            config = {hub: saved["dims"][openai] for openai, hub in _DIMENSIONS.items()}
+            weights = Weights(name, config, as_stored(saved["model_state_dict"]))
+    elif (kind := read_settings(checkpoint).get("model_type")) == "whisper":
+        weights = open_weights(checkpoint).renamed(_OPENAI_NAMES)
+    else:
+        raise ModelError(f"cannot use {name}: this role takes a Whisper model, and it is a {kind} model.")
+    if weights.config.get("vocab_size") not in LANGUAGE_COUNTS:
         raise ModelError(
             f"cannot use {name}: it is English-only or has a vocabulary of its own, so it cannot detect a "
             "language. Use a multilingual Whisper."
         )
-    return model.eval().requires_grad_(False)
+    return weights
 
 
-def encoder_fingerprint(model: Any) -> str:
+def dimensions(weights: Weights) -> dict[str, int]:
+    """Return the model's sizes under openai-whisper's names."""
+    return {openai: weights.config[hub] for openai, hub in _DIMENSIONS.items()}
+
+
+def encoder_fingerprint(weights: Weights) -> str:
     """Digest the start of each of the encoder's weights, which tells models apart in any file format."""
-    starts = [weights.flatten()[:256].half() for weights in model.model.encoder.parameters()]
-    return hashlib.sha256(torch.cat(starts).numpy().tobytes()).hexdigest()[:16]
-
-
-def as_openai(model: Any) -> Whisper:
-    """Put the same weights in openai-whisper's model, in float32 as that library loads them."""
-    reference = Whisper(
-        ModelDimensions(**{ours: getattr(model.config, hub) for ours, hub in _DIMENSIONS.items()})
+    names = sorted(
+        name for name in weights.tensors if name.startswith("encoder.") and name.endswith("weight")
     )
-    weights = {_openai_name(name): tensor.float() for name, tensor in model.model.state_dict().items()}
-    reference.load_state_dict(weights, assign=True)
-    return reference.to(model.device).eval()
-
-
-def _from_pretrained(checkpoint: Checkpoint) -> Any:
-    name, revision = checkpoint.name, checkpoint.hub_revision
-    kind = AutoConfig.from_pretrained(name, revision=revision).model_type
-    if kind != "whisper":
-        raise ModelError(f"cannot use {name}: this role takes a Whisper model, and it is a {kind} model.")
-    model = load_pretrained(WhisperForConditionalGeneration, checkpoint, dtype="auto")
-    # The file stays in memory until all that is mapped from it is converted. So each half maps it apart.
-    again = load_pretrained(WhisperForConditionalGeneration, checkpoint, dtype="auto")
-    model.model.encoder = again.model.encoder
-    return model
-
-
-def _from_pt(path: Path) -> Any:
-    saved = torch.load(path, map_location="cpu", weights_only=True)
-    sizes = {hub: saved["dims"][ours] for ours, hub in _DIMENSIONS.items()}
-    sizes["encoder_ffn_dim"] = sizes["decoder_ffn_dim"] = 4 * sizes["d_model"]
-    with torch.device("meta"):
-        model = WhisperForConditionalGeneration(WhisperConfig(**sizes))
-    state, names = saved["model_state_dict"], list(model.model.state_dict())
-    require_weights(str(path), set(map(_openai_name, names)) - state.keys())
-    weights = {name: state[_openai_name(name)] for name in names}
-    model.model.load_state_dict(weights, assign=True)
-    model.proj_out.weight = model.model.decoder.embed_tokens.weight
-    return model
-
-
-def _openai_name(name: str) -> str:
-    for hub, openai in _OPENAI_NAMES:
-        name = name.replace(hub, openai)
-    return name
+    starts = [weights[name].flatten()[:256].to(torch.float16, copy=True) for name in names]
+    return hashlib.sha256(torch.cat(starts).numpy().tobytes()).hexdigest()[:16]

@@ -23,7 +23,7 @@ from evalkit.workers import spread
 from evalkit.workflows.judge.failures import Failure, attempt_each
 
 SHORTEST_COUNTED_S = 0.5
-"""A clip fills a chunk by at least this much, since even an empty one takes Whisper's time."""
+"""A clip counts for at least this much, since even an empty one takes Whisper's time."""
 LONGEST_CLIP_S = 30.0
 """Longer audio is a long recording, and is cut into its sentences first."""
 PREPARING = "Preparing the clip"
@@ -44,38 +44,36 @@ class Loaded:
     warnings: tuple[str, ...]
 
 
-def clips_and_recordings(run: RunFolder, samples: Sequence[Sample]) -> tuple[list[Sample], list[Timed]]:
+def clips_and_recordings(run: RunFolder, samples: Sequence[Sample]) -> tuple[list[Timed], list[Timed]]:
     """Separate the samples that are loaded whole from the long recordings."""
     timed = [(sample, length_s(run, sample)) for sample in samples]
-    clips = [sample for sample, seconds in timed if seconds <= LONGEST_CLIP_S]
+    clips = [(sample, seconds) for sample, seconds in timed if seconds <= LONGEST_CLIP_S]
     return clips, [(sample, seconds) for sample, seconds in timed if seconds > LONGEST_CLIP_S]
 
 
-def chunks(
-    run: RunFolder, samples: Sequence[Sample], chunk_s: float, workers: int = 0
-) -> Iterator[tuple[list[Loaded], Failed]]:
-    """Load about `chunk_s` of audio at a time, longest first, so that a chunk holds clips of like length."""
-    alike: dict[tuple[str, str], list[Sample]] = {}
-    for sample in samples:
-        alike.setdefault((sample.audio_sha256 or sample.id, sample.language), []).append(sample)
-    sized = sorted(((same, length_s(run, same[0])) for same in alike.values()), key=lambda pair: -pair[1])
+def by_audio(timed: Sequence[Timed]) -> list[tuple[list[Sample], float]]:
+    """Group the samples that share one pass, longest first, so that a chunk holds clips of like length."""
+    groups: dict[tuple[str, str], tuple[list[Sample], float]] = {}
+    for sample, seconds in timed:
+        key = sample.audio_sha256 or sample.id, sample.language
+        groups.setdefault(key, ([], seconds))[0].append(sample)
+    return sorted(groups.values(), key=lambda group: -group[1])
+
+
+def load_chunk(
+    run: RunFolder, groups: Sequence[tuple[list[Sample], float]], workers: int = 0
+) -> tuple[list[Loaded], Failed]:
+    """Load some of the groups that `by_audio` gives."""
     load = partial(attempt_each, PREPARING, partial(_load, run))
     loaded: list[Loaded] = []
     failed: Failed = []
-    seconds = 0.0
-    for (same, _), outcomes in zip(sized, spread(load, sized, workers), strict=True):
-        failed += [
-            (sample, outcome)
-            for sample, outcome in zip(same, outcomes, strict=True)
-            if isinstance(outcome, Failure)
-        ]
-        if ready := [outcome for outcome in outcomes if isinstance(outcome, Loaded)]:
-            loaded += ready
-            seconds += max(ready[0].signal.duration_s, SHORTEST_COUNTED_S)
-        if seconds >= chunk_s:
-            yield loaded, failed
-            loaded, failed, seconds = [], [], 0.0
-    yield loaded, failed
+    for (same, _), outcomes in zip(groups, spread(load, groups, workers), strict=True):
+        for sample, outcome in zip(same, outcomes, strict=True):
+            if isinstance(outcome, Failure):
+                failed.append((sample, outcome))
+            else:
+                loaded.append(outcome)
+    return loaded, failed
 
 
 def _load(run: RunFolder, same: Sequence[Sample]) -> Iterator[Loaded]:

@@ -1,9 +1,11 @@
 """The models that a set of judging options names, loaded once and used on any number of runs."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -13,12 +15,12 @@ from evalkit.errors import InputError, Mention
 from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord, PanelRecord
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import UNLOADED_KEY, recognise, unloaded_panel
-from evalkit.readings import Reading
 from evalkit.records import JudgedRun, Sample
+from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.espeak import espeak_version
 from evalkit.verdicts.calibration import Calibration
-from evalkit.workers import infrequent_gc
+from evalkit.workers import infrequent_gc, start_workers
 from evalkit.workflows.judge.calibrations import calibration_for, make_judge
 from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.optional_listening import OptionalHearing, OptionalListeners
@@ -33,7 +35,12 @@ if TYPE_CHECKING:
 
 __all__ = ["JudgeOptions", "JudgingSession"]
 
-Heard = list[tuple[Sample, Reading | Failure]]
+WORKER_MODULES = (
+    "workflows.judge.clips",
+    "listeners.phonemes.head_readings",
+    "listeners.whisper.trial",
+    "workflows.judge.deciding",
+)
 
 
 class JudgingSession:
@@ -97,7 +104,9 @@ class JudgingSession:
                 espeak_version()  # Fails at once, where importing torch takes seconds.
                 from evalkit.listeners.panel import Panel
 
-                self._panel = Panel(self.options, self._console.print)
+                self._panel = Panel(
+                    self.options, self._console.print, partial(start_workers, get_ready=_get_ready)
+                )
             return self._panel
 
     def load_panel(self, samples: Sequence[Sample]) -> PanelRecord:
@@ -131,32 +140,35 @@ class JudgingSession:
                 raise PanelChangedError(loaded)
         with self._lock:
             optional = OptionalHearing(self._optional, readings, record.optional_listeners, self.workers)
-            for heard in self.hear(run, samples, judge, optional.hear):
-                if lacking:
-                    failed = [sample for sample, reading in heard if isinstance(reading, Failure)]
-                    lacking.require_audio(failed, unchanged=True)
-                readings.add([reading_row(sample, judge.panel.key, reading) for sample, reading in heard])
-                optional.save()
+            by_id = {sample.id: sample for sample in samples}
+            with closing(self._hear(run, samples, judge.panel.key, optional.hear)) as chunks:
+                for rows in chunks:
+                    if lacking:
+                        errors = (row for row in rows if row["panel"] == judge.panel.key and row["error"])
+                        lacking.require_audio([by_id[row["sample"]] for row in errors], unchanged=True)
+                    optional.save(rows)
             listeners = optional.finish([sample for sample in run.samples(only) if sample.needs_reading])
         return replace(record, optional_listeners=listeners), {sample.id for sample in samples}
 
-    def hear(
+    def _hear(
         self,
         run: RunFolder,
         samples: Sequence[Sample],
-        judge: Judge,
-        hear_too: Callable[[list["Loaded"]], None],
-    ) -> Iterator[Heard]:
-        """Yield the panel's readings a chunk at a time. `hear_too` is given each chunk's clips."""
-        if judge.panel.key == UNLOADED_KEY:
-            yield [(sample, Failure(str(_audio_fault(run, sample)))) for sample in samples]
+        key: str,
+        hear_too: Callable[[list["Loaded"]], list[Row]],
+    ) -> Generator[list[Row], None, None]:
+        """Yield the rows of the panel `key` a chunk at a time, with those that `hear_too` gives."""
+        if key == UNLOADED_KEY:
+            yield [reading_row(sample, key, Failure(str(_audio_fault(run, sample)))) for sample in samples]
         elif samples:
-            from evalkit.workflows.judge.clips import length_s
             from evalkit.workflows.judge.listening import listen
 
             with self._progress() as progress:
-                task = progress.add_task("Listening", total=sum(length_s(run, sample) for sample in samples))
-                yield from listen(self.load(), run, samples, hear_too, partial(progress.advance, task))
+
+                def show(total_s: float) -> Callable[[float], None]:
+                    return partial(progress.advance, progress.add_task("Listening", total=total_s))
+
+                yield from listen(self.load(), key, run, samples, hear_too, show)
 
     def _unheard(self, run: RunFolder, panel: PanelRecord, only: Collection[str] | None) -> list[Sample]:
         """Return the samples with no reading or a failed one, unless their audio is unreadable as before."""
@@ -179,6 +191,15 @@ class JudgingSession:
         seconds = "{task.completed:,.0f}/{task.total:,.0f} s of audio"
         columns = ("{task.description}", BarColumn(), seconds, TimeRemainingColumn())
         return Progress(*columns, console=self._console, disable=not self.options.progress)
+
+
+def _get_ready() -> None:
+    """Have a worker import what it will run, and load the default language, while the models load."""
+    from evalkit.text.tokenized import tokenize
+
+    for module in WORKER_MODULES:
+        import_module(f"evalkit.{module}")
+    tokenize("Ready in 2 seconds, Xylo.")
 
 
 def _judge_that_heard(run: RunFolder) -> Judge | None:

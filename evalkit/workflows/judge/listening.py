@@ -7,43 +7,56 @@ from typing import TYPE_CHECKING
 
 from evalkit.listeners.panels import Clip
 from evalkit.listeners.roles import WHISPERS
-from evalkit.listeners.streams import meanwhile
 from evalkit.readings import Reading, WhisperReading
 from evalkit.records import Sample
+from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
-from evalkit.workflows.judge.clips import Loaded, chunks, clips_and_recordings, length_s
-from evalkit.workflows.judge.failures import Failure, attempt_each
-from evalkit.workflows.judge.long.hearing import RecordingListener, in_chunks
+from evalkit.workers import in_chunks
+from evalkit.workflows.judge.clips import Loaded, by_audio, clips_and_recordings, load_chunk
+from evalkit.workflows.judge.failures import attempt_each
+from evalkit.workflows.judge.run_readings import reading_row
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
 
 HEARD_REPEAT_NATS = 10.0
+RECORDING_CHUNKS = 4
+"""Long recordings are heard together until they fill this many chunks, so that every lane has work."""
 
 
 def listen(
     panel: "Panel",
+    key: str,
     run: RunFolder,
     samples: Sequence[Sample],
-    hear_too: Callable[[list[Loaded]], None],
-    advance: Callable[[float], None],
-) -> Iterator[list[tuple[Sample, Reading | Failure]]]:
-    """Yield a chunk's readings at a time, so that a killed run keeps what it has heard.
+    hear_too: Callable[[list[Loaded]], list[Row]],
+    show_progress: Callable[[float], Callable[[float], None]],
+) -> Iterator[list[Row]]:
+    """Yield the rows of a chunk's readings at a time, so that a killed run keeps what it has heard.
 
-    `hear_too` is given each chunk's clips, before the panel or beside it, but no long recording.
-    `advance` is told of each step of progress, in seconds of audio.
+    The panel's rows get its `key`. They are followed by those that `hear_too` gives for the chunk's clips,
+    which include no long recording. `show_progress` is given the total seconds of audio, and returns a
+    function that is told of each step.
     """
-    clips, recordings = clips_and_recordings(run, samples)
-    for loaded, failed in chunks(run, clips, panel.chunk_s, panel.workers):
-        with meanwhile(panel.device, "optional listeners", partial(hear_too, loaded)):
-            readings = attempt_each("Listening", partial(_read_loaded, panel), loaded)
+
+    def hear(groups: list[tuple[list[Sample], float]]) -> list[Row]:
+        loaded, failed = load_chunk(run, groups, panel.workers)
+        readings = attempt_each("Listening", partial(_read_loaded, panel), loaded)
         heard = [*failed, *zip((item.sample for item in loaded), readings, strict=True)]
-        yield heard
-        advance(sum(length_s(run, sample) for sample, _ in heard))
-    listener = RecordingListener(panel, run, partial(_read, panel), advance)
-    for chunk in in_chunks(recordings, panel.chunk_s):
+        return [*(reading_row(sample, key, reading) for sample, reading in heard), *hear_too(loaded)]
+
+    clips, recordings = clips_and_recordings(run, samples)
+    groups = by_audio(clips)
+    advance = show_progress(sum(seconds for _, seconds in (*groups, *recordings)))
+    for rows, seconds in panel.in_lanes(hear, groups):
+        yield rows
+        advance(seconds)
+    for chunk in in_chunks(recordings, RECORDING_CHUNKS * panel.chunk_s):
+        from evalkit.workflows.judge.long.hearing import RecordingListener
+
+        listener = RecordingListener(panel, run, partial(_read, panel), advance)
         readings = attempt_each("Listening", listener.read, chunk)
-        yield list(zip((sample for sample, _ in chunk), readings, strict=True))
+        yield [reading_row(sample, key, one) for (sample, _), one in zip(chunk, readings, strict=True)]
 
 
 def _read_loaded(panel: "Panel", loaded: Sequence[Loaded]) -> list[Reading]:

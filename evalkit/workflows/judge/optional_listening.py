@@ -3,6 +3,7 @@
 Each has a key of its own in readings.jsonl, so an old run gains them without the panel listening again.
 """
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields, replace
@@ -20,8 +21,9 @@ from evalkit.listeners.roles import ROLES, Role
 from evalkit.readings import Reading, SignalReading
 from evalkit.records import Sample
 from evalkit.store.cache import digest
+from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
-from evalkit.workers import spread
+from evalkit.workers import in_chunks, spread
 from evalkit.workflows.judge.failures import Failure, attempt_each
 from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
 
@@ -91,25 +93,30 @@ class OptionalHearing:
             if name not in self._models or _is_current(record, ROLES[name], self._models[name])
         } | {SIGNAL: {"key": SIGNAL_KEY}}
         self._fresh: set[tuple[str, str]] = set()
-        self._unsaved: list[dict[str, Any]] = []
+        self._lock = threading.RLock()
+        """Guards the run's readings and the loading of listeners, since several chunks are heard at once."""
         self._roles = [ROLES[name] for name in self._models]
         self._needed: set[str] = set()
         self._references: dict[str, dict[str | None, Any]] = {}
 
-    def hear(self, loaded: Sequence["Loaded | Measured"]) -> None:
-        """Measure and hear these clips. The rows wait for `save`, so that they follow the panel's."""
+    def hear(self, loaded: Sequence["Loaded | Measured"]) -> list[Row]:
+        """Measure and hear these clips, and return the rows to `save`."""
         by_id = {item.sample.id: item for item in loaded}
         unmeasured = self._unread(SIGNAL, [item.sample for item in loaded])
-        self._add([_row(sample, SIGNAL_KEY, by_id[sample.id].signal) for sample in unmeasured])
+        rows = [_row(sample, SIGNAL_KEY, by_id[sample.id].signal) for sample in unmeasured]
         for role in self._roles:
             wanted = [item.sample for item in loaded if item.signal.speech_s >= role.shortest_s]
             if self._unread(role.name, wanted) and (listener := self._load(role)):
                 with self._listeners.naming_a_failure(role):
-                    self._listen(role, listener, [by_id[one.id] for one in self._unread(role.name, wanted)])
+                    rows += self._listen(
+                        role, listener, [by_id[one.id] for one in self._unread(role.name, wanted)]
+                    )
+        return rows
 
-    def save(self) -> None:
-        self._readings.add(self._unsaved)
-        self._unsaved = []
+    def save(self, rows: Sequence[Row]) -> None:
+        with self._lock:
+            self._readings.add(rows)
+            self._fresh.update((row["panel"], row["sample"]) for row in rows)
 
     def finish(self, samples: Sequence[Sample]) -> dict[str, Record]:
         """Hear what is still lacking. Returns the records that it was given, with these listeners'."""
@@ -122,8 +129,7 @@ class OptionalHearing:
                 lacking |= {sample.id: sample for sample in self._unread(role.name, wanted)}
         if lacking:
             for loaded in self._load_audio(list(lacking.values())):
-                self.hear(loaded)  # The panel has made an error of each clip that cannot be read.
-                self.save()
+                self.save(self.hear(loaded))  # The panel has made an error of each clip that cannot be read.
         for name in self._needed & self._listeners.errors.keys():
             error = {"model": self._models[name], "error": self._listeners.errors[name]}
             self._records[name] = self._records.get(name, {}) | error
@@ -131,11 +137,11 @@ class OptionalHearing:
 
     def _load_audio(self, samples: Sequence[Sample]) -> Iterator[Sequence["Loaded | Measured"]]:
         """Yield a chunk of clips, or one long recording, at a time."""
-        from evalkit.workflows.judge.clips import chunks, clips_and_recordings
+        from evalkit.workflows.judge.clips import by_audio, clips_and_recordings, load_chunk
         from evalkit.workflows.judge.long.sections import measure_recording
 
         clips, recordings = clips_and_recordings(self._run, samples)
-        yield from (loaded for loaded, _ in chunks(self._run, clips, CHUNK_S))
+        yield from (load_chunk(self._run, chunk)[0] for chunk in in_chunks(by_audio(clips), CHUNK_S))
         measure = partial(measure_recording, self._run)
         for measured in spread(measure, ((timed, timed[1]) for timed in recordings), self._workers):
             yield [] if isinstance(measured, Failure) else [measured]
@@ -147,15 +153,17 @@ class OptionalHearing:
 
     def _load(self, role: Role) -> "OptionalListener | None":
         """Load a listener and note its record, since only the loaded model gives its readings' key."""
-        self._needed.add(role.name)
-        if listener := self._listeners.load(role):
+        with self._lock:
+            self._needed.add(role.name)
+            listener = self._listeners.load(role)
+        if listener:
             self._records[role.name] = {"key": _key(role, listener.identity["revision"]), **listener.identity}
         return listener
 
     def _listen(
         self, role: Role, listener: "OptionalListener", loaded: Sequence["Loaded | Measured"]
-    ) -> None:
-        """Add a row for each clip: its reading, or else the `error` that the listener raised for it."""
+    ) -> list[Row]:
+        """Return a row for each clip: its reading, or else the `error` that the listener raised for it."""
         from evalkit.workflows.judge.clips import Loaded
 
         key = self._records[role.name]["key"]
@@ -174,22 +182,18 @@ class OptionalHearing:
                     references[sample.ref_audio] = audio and listener.read_reference(audio)
                 yield _row(sample, key, reading, references.get(sample.ref_audio))
 
-        for item, row in zip(loaded, attempt_each(role.subject, read, loaded), strict=True):
-            if isinstance(row, Failure):
-                row = _row(item.sample, key, None) | {"error": row.cause}
-            self._add([row])
-
-    def _add(self, rows: Sequence[dict[str, Any]]) -> None:
-        self._unsaved += rows
-        self._fresh.update((row["panel"], row["sample"]) for row in rows)
+        return [
+            _row(item.sample, key, None) | {"error": row.cause} if isinstance(row, Failure) else row
+            for item, row in zip(loaded, attempt_each(role.subject, read, loaded), strict=True)
+        ]
 
     def _unread(self, name: str, samples: Sequence[Sample]) -> Sequence[Sample]:
         key = self._records.get(name, {}).get("key")
         samples = [sample for sample in samples if (key, sample.id) not in self._fresh]
-        if key is None or not self._listeners.options.cache:
+        if key is None or not samples or not self._listeners.options.cache:
             return samples
-        rows = self._readings.rows(key, [sample.id for sample in samples])
-        latest = {row["sample"]: row for row in rows}
+        with self._lock:
+            latest = {row["sample"]: row for row in self._readings.rows(key, [one.id for one in samples])}
         if name == SIGNAL:  # A clip that lacks a newer measure keeps its reading until it is measured again.
             latest = {one: row for one, row in latest.items() if row["reading"].keys() >= SIGNAL_FIELDS}
         heard = {name: row.get("ref_audio") for name, row in latest.items() if "error" not in row}

@@ -14,11 +14,13 @@ from evalkit.listeners.layers.linear import make_linear
 needs_int8 = pytest.mark.skipif(not cpu.ONEDNN, reason="no AVX2")
 LARGEST_PRODUCTS = """
 import torch
+from evalkit.listeners.layers import cpu
 from evalkit.listeners.layers.linear import _rotation, make_linear
 
+cpu.BFLOAT16 = False  # No CPU that lacks VNNI has it.
 signs = torch.randn(70, 24, 32, generator=torch.manual_seed(0)).sign()
 signs[0] = 1
-extremes = (signs @ _rotation(32).T).flatten(1)
+extremes = (signs @ _rotation(32, torch.float32).T / 32**0.5).flatten(1)
 layer = make_linear(extremes, None, torch.int8)
 for rows in (extremes[:1], extremes):
     print(float((layer(rows) - rows @ extremes.T).abs().max() / 768))

@@ -5,7 +5,9 @@ import pytest
 import torch
 from transformers import Wav2Vec2Config, Wav2Vec2FeatureExtractor, Wav2Vec2ForCTC
 
-from evalkit.listeners.second_opinion.ctc_network import CtcNetwork
+from evalkit.audio.speech import Speech
+from evalkit.listeners.checkpoints import find
+from evalkit.listeners.second_opinion.ctc_network import open_ctc_network
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
 LARGE = {"feat_extract_norm": "layer", "do_stable_layer_norm": True, "conv_bias": True}
@@ -18,7 +20,9 @@ LARGE = {"feat_extract_norm": "layer", "do_stable_layer_norm": True, "conv_bias"
     ids=["base", "base with biases", "large", "with adapters"],
 )
 @torch.no_grad()
-def test_a_clip_in_a_batch_gets_the_output_that_transformers_gives_it_alone(design, normalises, device):
+def test_a_clip_in_a_batch_gets_the_output_that_transformers_gives_it_alone(
+    design, normalises, device, tmp_path
+):
     torch.manual_seed(0)
     model = Wav2Vec2ForCTC(Wav2Vec2Config(conv_dim=(16,) * 7, **SIZES, **design)).eval()
     for weights in model.parameters():
@@ -29,7 +33,9 @@ def test_a_clip_in_a_batch_gets_the_output_that_transformers_gives_it_alone(desi
     ]
     inputs = (extractor(clip, sampling_rate=16_000, return_tensors="pt") for clip in clips)
     expected = [model(**own).logits[0].log_softmax(-1) for own in inputs]
-    network = CtcNetwork(model, extractor)
+    model.save_pretrained(tmp_path)
+    extractor.save_pretrained(tmp_path)
+    network = open_ctc_network(find(str(tmp_path)))
     network.move(torch.device(device), torch.float16 if device == "cuda" else torch.float32)
-    for heard, own in zip(network.listen(clips), expected, strict=True):
+    for heard, own in zip(network.listen(list(map(Speech, clips))), expected, strict=True):
         np.testing.assert_allclose(heard, own, atol=0.05 if device == "cuda" else 1e-4)

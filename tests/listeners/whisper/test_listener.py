@@ -10,18 +10,19 @@ from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneratio
 
 from evalkit.audio.speech import RATE, prepare, resample
 from evalkit.listeners.checkpoints import find
-from evalkit.listeners.layers.precision import choose_precision
+from evalkit.listeners.layers import cpu
 from evalkit.listeners.whisper import listener as listener_module
-from evalkit.listeners.whisper.decoding import GUESSES, Transcript
+from evalkit.listeners.whisper.decoding import Transcript
 from evalkit.listeners.whisper.drafts import Draft, as_whisper_writes
+from evalkit.listeners.whisper.fold_check import KNOWN_PLANS
 from evalkit.listeners.whisper.folding import FULL_WINDOW, WINDOW_FRAMES, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.network import LOGIT_ROWS
+from evalkit.listeners.whisper.past import Past
 from evalkit.listeners.whisper.phrases import Phrase
-from evalkit.listeners.whisper.reference import ReferenceEngine
+from evalkit.listeners.whisper.reference import ReferenceEngine, as_openai
 from evalkit.listeners.whisper.scoring import Request
 from evalkit.listeners.whisper.trial import loops
-from evalkit.listeners.whisper.weights import as_openai
 from evalkit.text.tokenized import tokenize
 
 SENTENCE = "Maria flew from Chicago to London on Tuesday."
@@ -63,7 +64,10 @@ def test_the_full_window_scores_a_text_as_transformers_does(tiny, voice):
     logp = theirs(input_features=mel, decoder_input_ids=tokens).logits[0].log_softmax(-1)
     audio = tiny._network.encode([samples], FULL_WINDOW)
     torch.testing.assert_close(
-        tiny._network.logits(tiny._network.decode(tokens, audio))[0].log_softmax(-1), logp, atol=2e-3, rtol=0
+        tiny._network.logits(Past(tiny._network, audio).decode(tokens.numpy()))[0].log_softmax(-1),
+        logp,
+        atol=2e-3,
+        rtol=0,
     )
     phrase = Phrase(" Maria blew up", ((1, 6), (7, 11), (12, 14)))
     ((scores,),) = tiny._scorer.score(audio, [Request(0, "en", [phrase])])
@@ -98,7 +102,7 @@ def test_no_draft_changes_a_transcript_and_a_good_one_saves_passes(tiny, voice, 
         return tiny._decoder.transcribe(audio, ["en"] * 4, [40, 40, 40, 5], drafts), len(passes)
 
     with monkeypatch.context() as patch:
-        patch.setitem(GUESSES, "cpu", (0, 0))
+        patch.setattr(Draft, "after", lambda *_: [])
         greedy, greedy_passes = written([""] * 4)
     assert [own.finished for own in greedy] == [True, True, True, False]
     right, few = written([own.text for own in greedy])
@@ -132,13 +136,20 @@ def test_a_draft_is_taken_up_again_where_the_transcript_returns_to_it(written, g
     assert tokenizer.decode(draft.after(tokenizer.encode(written), 3)) == guessed
 
 
-@pytest.mark.skipif(choose_precision("auto", torch.device("cpu")) != torch.bfloat16, reason="no bfloat16")
-def test_bfloat16_hears_what_float32_does(tiny, voice):
+@pytest.mark.parametrize(
+    ("precision", "tolerance"),
+    [
+        pytest.param(torch.bfloat16, 0.1, marks=pytest.mark.skipif(not cpu.BFLOAT16, reason="no bfloat16")),
+        pytest.param(torch.int8, 0.2, marks=pytest.mark.skipif(not cpu.ONEDNN, reason="no AVX2")),
+    ],
+    ids=str,
+)
+def test_a_fast_precision_hears_what_float32_does(tiny, voice, precision, tolerance):
     audio = voice.speak(SENTENCE, 0)
-    (fast,), (exact,) = (read(own, audio, SENTENCE) for own in (loaded(tiny.name, torch.bfloat16), tiny))
+    (fast,), (exact,) = (read(own, audio, SENTENCE) for own in (loaded(tiny.name, precision), tiny))
     assert fast.transcript == exact.transcript
     assert [word.logp for word in fast.likelihoods] == pytest.approx(
-        [word.logp for word in exact.likelihoods], abs=0.1
+        [word.logp for word in exact.likelihoods], abs=tolerance
     )
 
 
@@ -158,7 +169,7 @@ def test_what_counts_as_a_loop(written, finished, text, looped):
 
 
 def test_the_exact_path_gives_openai_whispers_transcripts_and_languages(tiny, voice):
-    oracle = as_openai(tiny.model)
+    oracle = as_openai(tiny.weights)
     for text in ("London.", "[[wˈʌndən]]", "[[ʃˈɑː kˈuː zˈiː]]", SENTENCE):
         audio = voice.speak(text, 0)
         mel = whisper.log_mel_spectrogram(whisper.pad_or_trim(prepare(audio).samples))
@@ -172,11 +183,14 @@ def test_the_exact_path_gives_openai_whispers_transcripts_and_languages(tiny, vo
 
 
 def test_the_reference_engine_keeps_the_leading_space(tiny, voice):
-    assert ReferenceEngine(tiny).transcribe(resample(voice.speak(SENTENCE, 0)), None) == f" {SENTENCE}"
+    assert (
+        ReferenceEngine(tiny, torch.device("cpu")).transcribe(resample(voice.speak(SENTENCE, 0)), None)
+        == f" {SENTENCE}"
+    )
 
 
 def test_a_pt_checkpoint_hears_as_the_hubs_does(tiny, voice, tmp_path):
-    model = as_openai(tiny.model)
+    model = as_openai(tiny.weights)
     torch.save({"dims": asdict(model.dims), "model_state_dict": model.state_dict()}, tmp_path / "tiny.pt")
     audio = voice.speak(SENTENCE, 0)
     assert read(loaded(str(tmp_path / "tiny.pt")), audio, SENTENCE) == read(tiny, audio, SENTENCE)
@@ -195,6 +209,37 @@ def test_a_checked_plan_agrees_with_the_full_window_and_a_clip_with_itself_in_a_
     assert alone.differences == batched.differences == exact.differences == ()
     assert batched.likelihoods[0].logp == pytest.approx(alone.likelihoods[0].logp, abs=1e-3)
     assert exact.likelihoods[0].logp == pytest.approx(alone.likelihoods[0].logp, abs=0.5)
+
+
+def test_the_plan_that_whisper_small_takes_unchecked_is_the_one_that_the_check_chooses(small_judge):
+    whisper_small = small_judge.load().listeners["forced"]
+    assert whisper_small.check_plans().plan == KNOWN_PLANS[whisper_small.revision]
+
+
+@torch.inference_mode()
+def test_tokens_decoded_in_steps_get_the_states_of_one_pass_whatever_was_taken_back(tiny, voice):
+    clips = [prepare(voice.speak(text, 0)).samples for text in (SENTENCE, "London.", "Paris.")]
+    audio, chance = tiny._network.encode(clips, FoldPlan(96)), np.random.default_rng(0)
+    tokens = chance.integers(50_000, size=(3, 140))
+    whole = Past(tiny._network, audio).decode(tokens)
+    past, rows, lengths = Past(tiny._network, audio), [0, 1, 2], np.zeros(3, dtype=int)
+    for step, width in enumerate((9, 5, 40, 1, 30, 3, 16)):
+        right, tried = (
+            chance.integers(width + 1, size=len(rows)),
+            chance.integers(50_000, size=(len(rows), width)),
+        )
+        wanted = [
+            (row, slice(start, start + count)) for row, start, count in zip(rows, lengths, right, strict=True)
+        ]
+        for own, count, place in zip(tried, right, wanted, strict=True):
+            own[:count] = tokens[place]
+        for hidden, count, place in zip(past.decode(tried), right, wanted, strict=True):
+            torch.testing.assert_close(hidden[:count], whole[place], atol=5e-3, rtol=0)
+        past.accept(right)
+        lengths += right
+        if step == 3:
+            past.keep_rows([0, 2])
+            rows, lengths = [0, 2], lengths[[0, 2]]
 
 
 def test_a_plan_that_changes_what_a_checkpoint_hears_is_refused(tiny, monkeypatch):

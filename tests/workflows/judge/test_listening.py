@@ -11,6 +11,7 @@ import pytest
 from evalkit.audio.speech import prepare
 from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
+from evalkit.listeners.lanes import Lanes
 from evalkit.listeners.reading_cache import ReadingCache
 from evalkit.listeners.recognition import recognise
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
@@ -131,7 +132,8 @@ def test_workers_hear_what_one_process_does_and_each_file_is_decoded_once(
     monkeypatch.setattr(clips, "read_audio", lambda *given: decoded.append(given[1]) or read(*given))
     alone, rows = judge.judge(run), run.readings()
     assert len(decoded) == 3
-    assert [row["panel"].partition("-")[0] for row in rows[3:]] == ["signal"] * 3 + ["voice"]
+    assert [row["sample"] for row in rows if row["panel"].startswith("voice")] == ["long"]
+    assert sum(row["panel"].startswith("signal") for row in rows) == 3
     monkeypatch.setattr("evalkit.workers.WORTH_STARTING_S", 0)
     monkeypatch.setattr(judge.load(), "workers", 1)
     monkeypatch.setattr(judge.load().listeners["phonemes"], "_workers", 1)
@@ -139,18 +141,16 @@ def test_workers_hear_what_one_process_does_and_each_file_is_decoded_once(
     assert (len(decoded), run.readings()) == (3, rows * 2)
 
 
-def test_two_halves_side_by_side_get_the_readings_of_one_batch(float32_judge, voice, monkeypatch):
-    panel, words = float32_judge.load(), ["Garden", "Paris", "Seven", "The ferry was late", "Go"]
+def test_chunks_in_several_lanes_get_the_verdicts_of_one_batch(float32_judge, run, voice, monkeypatch):
+    for text in ("Paris", "Seven", "The ferry was late", "Go"):
+        add_clip(run, text, voice.speak(f"{text}.", 0).samples, text, rate=24_000)
+    judge, panel, heard = sharing_models(float32_judge, cache=False), float32_judge.load(), []
     monkeypatch.setattr(panel, "_cache", ReadingCache(enabled=False))
-    asked = [clips.clip_of(voice.speak(f"{text}.", 0), [Sample("a", text, None)]) for text in words]
-    heard = []
-    for threads in (1, 2):
-        monkeypatch.setattr("torch.get_num_threads", lambda threads=threads: threads)
-        monkeypatch.setattr("torch.set_num_threads", lambda _: None)
-        heard.append([reading for (reading,) in panel.read(asked)])
+    for threads in (1, 3):
+        with monkeypatch.context() as patch:
+            patch.setattr("torch.get_num_threads", lambda threads=threads: threads)
+            monkeypatch.setattr(panel, "_lanes", Lanes(panel.device))
+        heard.append([result.judgement for result in judge.judge(run).results])
     for one, other in zip(*heard, strict=True):
-        assert (one.forced.transcript, one.phonemes.tokens) == (
-            other.forced.transcript,
-            other.phonemes.tokens,
-        )
-        assert one.forced.likelihoods[0].logp == pytest.approx(other.forced.likelihoods[0].logp, abs=1e-3)
+        assert (one.verdict, one.reason) == (other.verdict, other.reason)
+        assert one.p_garbled == pytest.approx(other.p_garbled, abs=1e-3)

@@ -1,13 +1,13 @@
 """Have a panel hear long recordings: scan them for their phones, cut them, and hear the pieces as clips.
 
-Only a chunk of audio is in memory at a time.
+Only a few chunks of audio are in memory at a time.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -37,7 +37,8 @@ SCAN_WINDOW_S = 20
 SCAN_SHARE = 0.2
 """The part of the progress that scanning stands for."""
 
-Item = TypeVar("Item")
+Window = tuple[Sample, float, float]
+"""A part of a recording, with its start and end in seconds."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,8 @@ class RecordingListener:
             for start_s, end_s in own
         ]
         scanned: list[tuple[TimedPhones, np.ndarray]] = []
-        for chunk, seconds in self._loaded(partial(_load_window, self.run), windows):
-            speeches, powers = zip(*chunk, strict=True)
-            scanned += zip(self.panel.scan(speeches), powers, strict=True)
+        for chunk, seconds in self.panel.in_lanes(self._scan_chunk, windows):
+            scanned += chunk
             self.advance(SCAN_SHARE * seconds)
         results = iter(scanned)
         for own in spans:
@@ -86,20 +86,20 @@ class RecordingListener:
             phones = tuple(phone for part in parts for phone in part.phones)
             yield TimedPhones(phones, tuple(at_s for part in parts for at_s in part.at_s)), np.hstack(powers)
 
+    def _scan_chunk(self, windows: Sequence[tuple[Window, float]]) -> list[tuple[TimedPhones, np.ndarray]]:
+        speeches, powers = zip(
+            *spread(partial(_load_window, self.run), windows, self.panel.workers), strict=True
+        )
+        return list(zip(self.panel.scan(speeches), powers, strict=True))
+
     def _hear(self, asked: Sequence[tuple[Sample, Piece]]) -> Iterator[Reading]:
+        def read(chunk: Sequence[tuple[tuple[Sample, Piece], float]]) -> list[Reading]:
+            return self.read_clips(list(spread(partial(_load_piece, self.run), chunk, self.panel.workers)))
+
         sized = [((sample, piece), piece.end_s - piece.start_s) for sample, piece in asked]
-        for clips, seconds in self._loaded(partial(_load_piece, self.run), sized):
-            readings = self.read_clips(clips)
+        for readings, seconds in self.panel.in_lanes(read, sized):
             self.advance((1 - SCAN_SHARE) * seconds)
             yield from readings
-
-    def _loaded(
-        self, load: Callable[..., Item], sized: Sequence[tuple[object, float]]
-    ) -> Iterator[tuple[list[Item], float]]:
-        """Load a chunk of items at a time, and yield it with its seconds of audio."""
-        loaded = spread(load, sized, self.panel.workers)
-        for chunk in in_chunks(sized, self.panel.chunk_s):
-            yield list(islice(loaded, len(chunk))), sum(seconds for _, seconds in chunk)
 
     def _whole(self, sample: Sample, text: TokenizedText, pieces: Sequence[Reading]) -> Reading:
         """Put a recording's pieces together with what can only be said of all of it."""
@@ -116,24 +116,12 @@ class RecordingListener:
         )
 
 
-def in_chunks(sized: Iterable[tuple[Item, float]], chunk_s: float) -> Iterator[list[tuple[Item, float]]]:
-    """Group items, each with its seconds of audio, into chunks that have just reached `chunk_s`."""
-    chunk, seconds = [], 0.0
-    for item in sized:
-        chunk.append(item)
-        if (seconds := seconds + item[1]) >= chunk_s:
-            yield chunk
-            chunk, seconds = [], 0.0
-    if chunk:
-        yield chunk
-
-
 def _windows(duration_s: float) -> list[tuple[float, float]]:
     """Return the spans to scan. They start on whole seconds, and the last is never very short."""
     return list(pairwise([*range(0, int(duration_s) - 1, SCAN_WINDOW_S), duration_s]))
 
 
-def _load_window(run: RunFolder, window: tuple[Sample, float, float]) -> tuple[Speech, np.ndarray]:
+def _load_window(run: RunFolder, window: Window) -> tuple[Speech, np.ndarray]:
     audio = load_span(run, *window)
     return prepare_span(audio, window[1]), powers_of(audio)
 

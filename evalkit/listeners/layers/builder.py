@@ -1,0 +1,76 @@
+"""Make a network's layers from a checkpoint's weights, on a device and in a precision."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+from torch.nn.functional import layer_norm
+
+from evalkit.listeners.lanes import Lanes
+from evalkit.listeners.layers.attention import SelfAttention
+from evalkit.listeners.layers.linear import Linear, make_linear
+from evalkit.listeners.layers.precision import float_type, sum_type
+from evalkit.listeners.weights import Weights
+
+Layer = Callable[[Tensor], Tensor]
+Made = TypeVar("Made")
+
+
+@dataclass(frozen=True)
+class Builder:
+    """Each method takes a layer's name, without the `.weight` or `.bias` that ends its tensors' names."""
+
+    weights: Weights
+    device: torch.device
+    precision: torch.dtype
+
+    def tensor(self, name: str, kind: torch.dtype | None = None) -> Tensor:
+        """Copy a tensor out of its file, by default in the type of sums."""
+        return self.weights[name].to(self.device).to(kind or sum_type(self.precision), copy=True)
+
+    def norm(self, name: str, eps: float = 1e-5) -> Layer:
+        weight, bias = self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
+        return partial(layer_norm, normalized_shape=weight.shape, weight=weight, bias=bias, eps=eps)
+
+    def linear(self, name: str) -> Linear:
+        return self._linear(self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+
+    def convolution(self, name: str, has_bias: bool = True) -> Linear:
+        """Make a convolution as a linear layer, which takes the `windows` of its input."""
+        weight = self.weights[f"{name}.weight"].mT.flatten(1)
+        return self._linear(weight, self.weights[f"{name}.bias"] if has_bias else None)
+
+    def feed_forward(self, inner_name: str, outer_name: str) -> Layer:
+        inner, outer = self.linear(inner_name), self.linear(outer_name)
+        return lambda hidden: outer(inner(hidden, then_gelu=True))
+
+    def self_attention(self, query: str, key: str, value: str, output: str, heads: int) -> SelfAttention:
+        """Join the three projections into one. The keys' bias changes no output, so it is left out."""
+        weight = torch.cat([self.weights[f"{name}.weight"].to(self.device) for name in (query, key, value)])
+        of_queries, of_values = self.weights[f"{query}.bias"], self.weights[f"{value}.bias"]
+        bias = torch.cat([of_queries, torch.zeros_like(of_queries), of_values])
+        return SelfAttention(self._linear(weight, bias), self.linear(output), heads)
+
+    def in_floats(self) -> "Builder":
+        """Return a builder for the layers that are too small or too sensitive for int8."""
+        return Builder(self.weights, self.device, float_type(self.precision))
+
+    def each(self, make: Callable[["Builder", str], Made], names: Iterable[str]) -> list[Made]:
+        """Make several blocks at once, since converting their weights is much of the time to start."""
+        made = list(Lanes(self.device).map(partial(make, self), list(names)))
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)
+        return made
+
+    def _linear(self, weight: Tensor, bias: Tensor | None) -> Linear:
+        bias = None if bias is None else bias.to(self.device)
+        return make_linear(weight.to(self.device), bias, self.precision)
+
+
+def windows(frames: Tensor, size: int, stride: int) -> Tensor:
+    """Put each run of `size` frames side by side, in a tensor of shape (clip, frame, channel)."""
+    width = frames.shape[2]
+    return frames.flatten(1).unfold(1, size * width, stride * width)
