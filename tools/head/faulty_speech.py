@@ -14,7 +14,7 @@ from utterances import Piece, Utterance
 
 from evalkit.audio.speech import RATE
 from evalkit.faults.recording import join_with_fades
-from evalkit.listeners.phonemes.head import BROKEN_OFF
+from evalkit.listeners.phonemes.columns import BROKEN_OFF
 from evalkit.text.phones import Phones
 
 FORMS = {"untouched": 0.33, "edited": 0.42, "one word": 0.25}

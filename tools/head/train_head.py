@@ -40,8 +40,9 @@ from evalkit.listeners.batches import by_length
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.panels import OWN_HEAD
+from evalkit.listeners.phonemes.columns import COLUMNS, columns_for
 from evalkit.listeners.phonemes.encoders import WAV2VEC2_LANGUAGE, Encoders
-from evalkit.listeners.phonemes.head import COLUMNS, WEIGHTS_FILE, WHISPER_FEATURES, PhonemeHead, columns_for
+from evalkit.listeners.phonemes.head import WEIGHTS_FILE, WHISPER_FEATURES, PhonemeHead
 from evalkit.listeners.phonemes.head_readings import head_frames, phones_open_for
 from evalkit.text.language_table import find_language
 from evalkit.text.phones import Phones

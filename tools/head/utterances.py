@@ -87,7 +87,7 @@ def align(clip: Clip, logits: np.ndarray) -> Utterance | None:
     if not 0 < 2 * len(phones) <= len(logits):
         return None
     path, scores = forced_align(
-        frames.logp[None].contiguous(), torch.tensor([[columns[one] for one in phones]])
+        torch.from_numpy(frames.logp)[None].contiguous(), torch.tensor([[columns[one] for one in phones]])
     )
     spans = merge_tokens(path[0], scores[0])
     remaining, frame_s = iter(spans), SAMPLES_PER_FRAME / RATE
@@ -101,7 +101,7 @@ def align(clip: Clip, logits: np.ndarray) -> Utterance | None:
         for word, (start, end) in zip(by_word, edges.values(), strict=True)
         for span in word
     ]
-    misfit = float(frames.logp.amax(1).sum() - scores.sum()) / len(phones)
+    misfit = float(frames.logp.max(1).sum() - scores.sum().item()) / len(phones)
     return Utterance(Piece(clip.samples, phones, tuple(heard_at)), tuple(edges.values()), clip.group, misfit)
 
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import groupby
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from evalkit.text.phone_set import PhoneSet
 
@@ -12,14 +11,14 @@ from evalkit.text.phone_set import PhoneSet
 @dataclass(frozen=True)
 class PhoneFrames:
     phone_set: PhoneSet
-    logp: Tensor
+    logp: np.ndarray
     """A row for each frame, and one more for each further phone of a token such as `ɑːɹ`."""
     frame_of_row: tuple[int, ...]
     tokens: tuple[str, ...]
     """The greedy decoding, in the model's own tokens."""
     frame_s: float = 0.02
     offset_s: float = 0.0
-    broken_off: Tensor = field(default_factory=lambda: torch.empty(0))
+    broken_off: np.ndarray = field(default_factory=lambda: np.empty(0))
     """For each row, the probability that speech breaks off there. Only evalkit's own head gives it."""
 
     def greedy(self) -> list[tuple[int, str]]:

@@ -12,7 +12,7 @@ from torch.nn.functional import dropout, gelu, layer_norm
 
 from evalkit.listeners.batches import on_device
 from evalkit.listeners.checkpoints import HEADS
-from evalkit.text.inventory import ALL_PHONES
+from evalkit.listeners.phonemes.columns import COLUMNS
 
 WEIGHTS_FILE = HEADS / "phoneme-head.safetensors"
 WHISPER_LAYERS = (4, 6, 8, 10, 12)
@@ -26,15 +26,6 @@ DILATIONS = (1, 2, 1)
 """One for each convolution. They reach only a few sounds, so the head cannot learn to repair words."""
 KERNEL_FRAMES = 5
 DROPOUT = 0.15
-
-BLANK, BROKEN_OFF = "<blank>", "<broken off>"
-"""The head writes `BROKEN_OFF` where speech stops in the middle of a word."""
-COLUMNS = {token: column for column, token in enumerate((BLANK, *ALL_PHONES, BROKEN_OFF))}
-
-
-def columns_for(phones: Sequence[str]) -> list[int]:
-    """Return the outputs that are open for these phones: the blank, the phones in order, and `BROKEN_OFF`."""
-    return [COLUMNS[token] for token in (BLANK, *phones, BROKEN_OFF)]
 
 
 class PhonemeHead(nn.Module):

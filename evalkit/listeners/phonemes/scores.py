@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -40,7 +39,6 @@ def score_words(
 
     A word with no pronunciation gets no scores. Without a `meter`, the signal is not measured.
     """
-    frames = replace(frames, logp=np.asarray(frames.logp))
     phone_set = frames.phone_set
     ways = phone_set.variants([word.pronunciations or ((),) for word in words])
     spellings = [

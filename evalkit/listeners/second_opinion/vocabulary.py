@@ -51,7 +51,7 @@ class Vocabulary:
             self._join_letters(probabilities, sounded)
         return PhoneFrames(
             COMMON_PHONE_SET,
-            probabilities.clamp_min(1e-30).log(),
+            probabilities.clamp_min(1e-30).log().numpy(),
             frames,
             tuple(self.tokens[token] for token, _ in sounded),
         )
