@@ -105,6 +105,7 @@ class ClipIndex:
         self.counts = {kind: counts[kind] for kind in KINDS if counts[kind]}
         self.menu = list(dict.fromkeys(filter(None, [summary.by, "language", "turn", "case"])))
         """The names of the groups that a page offers in its menu."""
+        self._listeners = list(summary.listeners)
         self._by, self._slices = summary.by, slices
         self._worst_words = {normal_spelling(tally.word): tally.word for tally in summary.worst.words}
 
@@ -123,7 +124,7 @@ class ClipIndex:
         }
         groups = [f"{name}: {value}" for name, value in values.items() if value is not None]
         groups += [conversation_of(sample)] if sample.conversation else []
-        groups += [f"failed by: {call.listener}" for call in result.judgement.calls if call.passed is False]
+        groups += [f"failed by: {name}" for name in self._listeners if by_listener(name)(result)]
         return list(dict.fromkeys([*groups, *self._word_groups(result)]))
 
     def _word_groups(self, result: Result) -> Iterator[str]:

@@ -27,7 +27,7 @@ def file(tmp_path_factory):
     passes = (ListenerCall("ci", "London", True, "repaired"),)
     clips = [
         *london(),
-        result(30, "broken", case="paris"),
+        result(30, "broken", case="paris", sample={"audio": None}),
         result(31, "wrong", case="paris", words=(CHANGED,), calls=passes, reason=LONG_REASON),
         result(32, case="paris", words=(GUESSED,), flaws=(PAUSE,), thinker_fault="not Paris"),
         result(33, "error", case="paris"),

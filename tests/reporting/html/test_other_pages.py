@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from audible_runs import SPEECH, audible, wav
-from browsing import PHONE, PLAYING, in_view, overflowing, play_on
+from browsing import PHONE, PLAYING, in_view, overflowing, play_on, text
 from build_jobs import Talkers, job
 from heard_runs import script_judge
 from judged_runs import result, results, run_of
@@ -146,7 +146,7 @@ def test_a_diff_of_two_runs(read, tmp_path):
     )
     page, told = read(write_diff_page(diff(a.path, b.path), tmp_path / "diff.html"))
     assert "1 of 3 pairs" in told and "london-002" in told
-    assert [title[:10] for title in page.locator("h2").all_inner_texts()[1:]] == ["london-001"]
+    assert text(page, "section:has(.wave) h2").startswith("london-001")
 
 
 def test_the_nightly_job_writes_its_report_and_trend(read, tmp_path):
