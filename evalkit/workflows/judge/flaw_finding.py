@@ -12,6 +12,7 @@ from evalkit.listeners.roles import ROLES
 from evalkit.readings import SignalReading, require_finite
 from evalkit.records import JudgedRun, Result, Verdict
 from evalkit.store.run_folder import RunFolder
+from evalkit.upgrade.flaws import upgrade_evidence
 from evalkit.verdicts.flaws.evidence import Evidence, RunEvidence
 from evalkit.verdicts.flaws.find import Findings, find_flaws, run_profile
 from evalkit.verdicts.flaws.usual import Profile
@@ -100,6 +101,7 @@ def _evidence(
         )
         for result in results
     ]
+    clips = list(map(upgrade_evidence, clips))
     imported = run.meta.endpoint is None
     return RunEvidence(clips, imported, voice.get("model"), voice.get("revision"), voice.get("error"))
 
