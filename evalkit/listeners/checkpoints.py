@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from evalkit.errors import EvalkitError, ModelError
@@ -82,6 +83,7 @@ def is_base_of_head(name: str) -> bool:
     return name == OWN_HEAD
 
 
+@cache
 def head_revision() -> str:
     """Return the suffix that identifies evalkit's phoneme head in the revision of its base model."""
     return HEAD_MARK + digest_files(sorted(HEADS.glob("*.safetensors")))[:12]

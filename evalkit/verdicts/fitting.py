@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
+import scipy
 
 from evalkit.verdicts.calibration import KIND_GROUPS, Calibration
 
@@ -41,12 +40,13 @@ def fit(examples: Sequence[Example], start: Calibration) -> Calibration:
     def loss(numbers: np.ndarray) -> float:
         places = np.logaddexp.reduce(_with_numbers(start, numbers).adjust(log_odds, doubts), axis=1)
         clips = np.logaddexp.reduceat(places, firsts)
-        right = expit(np.where(garbled, clips, -clips))
+        right = scipy.special.expit(np.where(garbled, clips, -clips))
         likelihoods = MISLABELLED_SHARE + (1 - 2 * MISLABELLED_SHARE) * right
         return float(np.sum((numbers / spreads) ** 2) / 2 - weights @ np.log(likelihoods))
 
     bounds = [*[(None, None)] * (len(spreads) - 1), (0, None)]  # More doubt never clears a clip.
-    return _with_numbers(start, minimize(loss, np.zeros(len(spreads)), bounds=bounds).x.round(3))
+    best = scipy.optimize.minimize(loss, np.zeros(len(spreads)), bounds=bounds)
+    return _with_numbers(start, best.x.round(3))
 
 
 def _with_numbers(start: Calibration, numbers: np.ndarray) -> Calibration:

@@ -197,7 +197,7 @@ def test_a_kill_while_verdicts_are_written_loses_nothing(run, share):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda line: line.replace(b'"verdict": "', b'"verdict": "very '),
+        lambda line: line.replace(b'"verdict":"', b'"verdict":"very '),
         lambda line: line[:40],
         lambda line: bytes(len(line)),
         lambda line: b'{"inputs": ["\\ud800"]}',
@@ -220,8 +220,8 @@ def test_a_run_opens_though_its_verdicts_cannot_be_read(unstored):
 
 
 def test_opening_a_run_parses_each_reading_once(run, monkeypatch):
-    parsed, loads = [], jsonl._loads
-    monkeypatch.setattr(jsonl, "_loads", lambda line: parsed.append(line) or loads(line))
+    parsed, loads = [], jsonl.decode
+    monkeypatch.setattr(jsonl, "decode", lambda line: parsed.append(line) or loads(line))
     evalkit.load(run.path)
     assert set(map(parsed.count, parsed)) == {1}
 
