@@ -4,11 +4,14 @@ A `console` block holds commands and some of their output. `sh`, `python` and `p
 """
 
 import doctest
+import os
 import re
 import runpy
 import shlex
+import socket
 import subprocess
 import sys
+from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -19,8 +22,10 @@ from markdown_it import MarkdownIt
 from evalkit.cli import build_app
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted((ROOT / "docs").glob("*.md"))
-TASKS = [
+DOCS = ROOT / "docs"
+PAGES = sorted(DOCS.glob("*.md"))
+GUIDES = [
+    "install",
     "server",
     "audio",
     "results",
@@ -60,38 +65,42 @@ def words(text):
     return re.findall(r"[A-Za-z]{2,}", text)
 
 
+def free_port():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        return str(unused.getsockname()[1])
+
+
 class Reader:
-    """Follows pages in one folder. A server that a page starts gets a free port in place of its own."""
+    """Follows pages in one folder. Each port that a page names is replaced by a free one."""
 
     def __init__(self, folder, servers):
-        self.folder, self._servers, self._urls = folder, servers, {}
+        self.folder, self._servers, self._ports = folder, servers, defaultdict(free_port)
 
-    def follow(self, name, command):
-        for language, note, written in blocks(ROOT / "docs" / f"{name}.md"):
+    def follow(self, page, command):
+        for language, note, written in blocks(page):
             if note and note != "elsewhere":
                 (self.folder / note).write_text(self._local(written), encoding="utf-8")
             elif not note and language == "python":
                 exec(self._local(written), {"evalkit": sys.modules["evalkit"]})
             elif not note and language == "pycon":
-                example = doctest.DocTestParser().get_doctest(self._local(written), {}, name, None, 0)
+                example = doctest.DocTestParser().get_doctest(self._local(written), {}, page.name, None, 0)
                 assert doctest.DocTestRunner().run(example).failed == 0
             elif not note:
                 for line, shown in commands(language, written):
                     self._run(line, [self._local(own) for own in shown], command)
 
     def _local(self, text):
-        return re.sub(
-            r"(http|ws)://localhost:(\d+)", lambda found: self._urls[found[2]].replace("http", found[1]), text
-        )
+        return re.sub(r"(localhost:|--port )(\d+)", lambda found: found[1] + self._ports[found[2]], text)
 
     def _run(self, line, shown, command):
+        if line.endswith("&"):
+            return self._serve(shlex.split(line)[1:-1])
         program, *arguments = shlex.split(self._local(line), comments=True)
-        if arguments[-1] == "&":
-            return self._serve(arguments[:-1])
         if program == "evalkit":
             status, *printed = command(*arguments)
         else:
-            ran = subprocess.run([sys.executable, "-m", program, *arguments], capture_output=True, text=True)
+            ran = subprocess.run([program, *arguments], capture_output=True, text=True)
             status, *printed = ran.returncode, ran.stdout, ran.stderr
         output = "".join(printed)
         assert status == int(line.partition("# exits with ")[2] or 0), f"{line}\n{output}"
@@ -108,8 +117,8 @@ class Reader:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         server = self._servers.enter_context(subprocess.Popen(line, **pipes))
         self._servers.callback(server.kill)
-        found = (re.search(r"talker at (\S+)", own) for own in server.stdout)
-        self._urls[port] = next(filter(None, found))[1]
+        found = (re.search(r"talker at \S+:(\d+)", own) for own in server.stdout)
+        self._ports[port] = next(filter(None, found))[1]
 
 
 @pytest.fixture(scope="module")
@@ -118,19 +127,32 @@ def reader(tmp_path_factory):
         yield Reader(tmp_path_factory.mktemp("manual"), servers)
 
 
-@pytest.mark.parametrize("name", TASKS)
-def test_a_task_page_works_after_the_first_page(name, reader, command, shared_panel, monkeypatch):
+@pytest.fixture
+def activated(shared_panel, monkeypatch):
+    """A terminal of the manual's width, in which this environment's programs come first on the path."""
+    monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
+def test_the_tutorial_works_after_the_readme(activated, command, tmp_path):
+    with ExitStack() as servers:
+        newcomer = Reader(tmp_path, servers)
+        newcomer.follow(ROOT / "README.md", command)
+        newcomer.follow(DOCS / "tutorial.md", command)
+
+
+@pytest.mark.parametrize("name", GUIDES)
+def test_a_guide_works_after_setting_up_the_sandbox(name, reader, activated, command, monkeypatch):
     monkeypatch.chdir(reader.folder)
-    monkeypatch.setenv("COLUMNS", "110")
     if not any(reader.folder.iterdir()):
-        reader.follow("start", command)
-    reader.follow(name, command)
+        reader.follow(DOCS / "sandbox.md", command)
+    reader.follow(DOCS / f"{name}.md", command)
 
 
-def test_only_those_pages_have_examples_to_run_and_each_shows_output_first():
-    for page in PAGES:
-        run = [language for language, note, _ in blocks(page) if not note and language not in ("ini", "text")]
-        assert (run[:1] in (["console"], ["pycon"])) if page.stem in (*TASKS, "start") else not run, page.name
+def test_every_page_with_examples_to_run_is_followed():
+    runnable = {"console", "sh", "python", "pycon"}
+    found = {page.stem for page in PAGES for kind, note, _ in blocks(page) if kind in runnable and not note}
+    assert found == {"tutorial", "sandbox", *GUIDES}
 
 
 @pytest.mark.parametrize(
@@ -146,7 +168,7 @@ def test_every_flag_and_link_exists_and_nothing_installs_by_name(page):
         target = page.parent / file if file else page
         assert target.exists(), link
         assert not anchor or anchor in anchors(target), link
-    assert not re.search(r"pip install [^\n]*(?<![/.\w])evalkit(?![/ ]\w)", text)
+    assert not re.search(r"pip install [^\n]*(?<![/.\w])evalkit(?![/ ]\w|\S* @ git)", text)
 
 
 def code(page):
@@ -168,3 +190,8 @@ def test_the_reference_is_what_the_declarations_give():
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in PAGES if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_readme_has_the_leading_table_of_the_accuracy_page():
+    leading = re.search(r"(^\|.*\n){3,}", (DOCS / "accuracy.md").read_text(encoding="utf-8"), re.M)[0]
+    assert leading in (ROOT / "README.md").read_text(encoding="utf-8")
