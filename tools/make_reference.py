@@ -67,9 +67,8 @@ def lines() -> Iterator[str]:
 
     yield from ("## Keys of the nightly config", "")
     yield from ("A nightly config takes these keys in addition to [its own](nightly.md#the-config).", "")
-    keys = (
-        option_row(f"{one.name}:", nightly_value(one), one.description, one.default) for one in SHARED_KEYS
-    )
+    shared = SHARED_KEYS.without("wait")  # The nightly job has its own default for it.
+    keys = (option_row(f"{one.name}:", nightly_value(one), one.description, one.default) for one in shared)
     yield from table("key", keys)
 
 
