@@ -1,26 +1,32 @@
 """Share out work on clips: in chunks, and over processes, since one core cannot keep up with a GPU."""
 
 import gc
+import pickle
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from itertools import accumulate, chain, groupby
+from itertools import accumulate, chain, groupby, islice
 from math import ceil
 from typing import Any, TypeVar
 
 MAX_WORKERS = 14
 SPARE_CORES = 2
 OBJECTS_PER_COLLECTION = 100_000
-# In seconds of audio: the least work that gets workers, one task, and the most work in flight.
-WORTH_STARTING_S = 120.0
+SWITCH_INTERVAL_S = 0.0002
 TASK_S = 20.0
-AHEAD_S = 3_000.0
+"""A worker is handed this much audio at a time. Less work than that stays in the caller's process."""
+TASKS_AHEAD = 10
 OVERHEAD_S = 1.5
 """Whatever its length, a clip costs a panel about as much as this much more audio would."""
 IDLE_S = 60
 WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",  # Otherwise loky takes importing torch for a leak.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",  # Otherwise loky takes loading the dictionaries for a leak.
+    # Otherwise glibc returns each large array to the system, and the next one's pages must be faulted in.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
 }
 
 Item = TypeVar("Item")
@@ -29,9 +35,11 @@ Out = TypeVar("Out")
 
 def worker_count(device_type: str) -> int:
     """Return how many workers to start: none if the models run on the CPU, since they use every core."""
+    if device_type != "cuda":
+        return 0
     from loky import cpu_count
 
-    return min(max(cpu_count() - SPARE_CORES, 0), MAX_WORKERS) if device_type == "cuda" else 0
+    return min(max(cpu_count() - SPARE_CORES, 0), MAX_WORKERS)
 
 
 def in_chunks(
@@ -51,48 +59,63 @@ def in_chunks(
     return [[item for _, item in chunk] for _, chunk in groupby(placed, key=lambda pair: pair[0])]
 
 
+def in_order(futures: Iterator[Future[Out]], ahead: int) -> Iterator[Out]:
+    """Yield the results of futures that are submitted as they are taken. The first `ahead` start at once.
+
+    Each result makes room for one more. If the caller stops early, no work is left running.
+    """
+    running = deque(islice(futures, ahead))
+
+    def results() -> Iterator[Out]:
+        try:
+            while running:
+                yield running.popleft().result()
+                running.extend(islice(futures, 1))
+        finally:
+            wait([future for future in running if not future.cancel()])
+
+    return results()
+
+
 def start_workers(workers: int, get_ready: Callable[[], None]) -> None:
     """Start the workers ahead of their work, and have each call `get_ready`. This does not wait for them."""
     for _ in range(workers):
         _pool(workers).submit(get_ready)
 
 
-def spread(work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], workers: int) -> Iterator[Out]:
+def spread(
+    work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], workers: int, ahead: int = TASKS_AHEAD
+) -> Iterator[Out]:
     """Apply `work` to each item, in order. Each item comes with its length in seconds of audio.
 
-    Workers start at once, and run up to `AHEAD_S` ahead of the caller. They are fresh processes that do not
-    import the user's script, and they end when idle.
+    Workers start at once, and each runs up to `ahead` tasks ahead of the caller. They are fresh processes
+    that do not import the user's script, and they end when idle.
     """
     items = iter(items)
-    first = _take(items, WORTH_STARTING_S if workers else 0)
-    waiting = chain(first, items)
-    if not workers or _seconds(first) < WORTH_STARTING_S:
-        return (work(item) for item, _ in waiting)
-    pool = _pool(workers)
-    running: deque[tuple[Callable[[], list[Out]], float]] = deque()
-
-    def submit() -> None:
-        while _seconds(running) < AHEAD_S and (task := _take(waiting, TASK_S)):
-            running.append((pool.submit(_run_task, work, [item for item, _ in task]).result, _seconds(task)))
-
-    def results() -> Iterator[Out]:
-        while running:
-            yield from running.popleft()[0]()
-            submit()
-
-    submit()
-    return results()
+    first = _take_task(items) if workers else []
+    if not first or sum(seconds for _, seconds in first) < TASK_S:
+        return (work(item) for item, _ in chain(first, items))
+    pool, tasks = _pool(workers), chain([first], iter(lambda: _take_task(items), []))
+    # The pool's own pickler can send any function, but it is several times as slow on many small objects.
+    futures = (pool.submit(_run_task, work, pickle.dumps(task, pickle.HIGHEST_PROTOCOL)) for task in tasks)
+    return chain.from_iterable(map(pickle.loads, in_order(futures, ahead * workers)))
 
 
 @contextmanager
-def infrequent_gc() -> Iterator[None]:
-    """Run Python's garbage collector seldom. A full pass visits all of torch's many objects."""
-    previous = gc.get_threshold()
+def tuned_interpreter() -> Iterator[None]:
+    """Have Python collect garbage seldom, and switch between threads often.
+
+    A full collection visits all of torch's many objects. And a thread gives up the interpreter at each call
+    of torch, and would then wait 5 ms for any other thread that is running Python.
+    """
+    threshold, interval_s = gc.get_threshold(), sys.getswitchinterval()
     gc.set_threshold(OBJECTS_PER_COLLECTION)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     try:
         yield
     finally:
-        gc.set_threshold(*previous)
+        gc.set_threshold(*threshold)
+        sys.setswitchinterval(interval_s)
 
 
 def _pool(workers: int) -> Any:
@@ -101,17 +124,15 @@ def _pool(workers: int) -> Any:
     return get_reusable_executor(workers, timeout=IDLE_S, env=WORKER_ENVIRONMENT)
 
 
-def _take(items: Iterator[tuple[Item, float]], seconds: float) -> list[tuple[Item, float]]:
-    taken = []
-    while seconds > 0 and (item := next(items, None)):
-        taken.append(item)
-        seconds -= item[1]
-    return taken
+def _take_task(items: Iterator[tuple[Item, float]]) -> list[tuple[Item, float]]:
+    task, total_s = [], 0.0
+    for item in items:
+        task.append(item)
+        if (total_s := total_s + item[1]) >= TASK_S:
+            break
+    return task
 
 
-def _seconds(items: Iterable[tuple[object, float]]) -> float:
-    return sum(size for _, size in items)
-
-
-def _run_task(work: Callable[[Item], Out], items: Sequence[Item]) -> list[Out]:
-    return list(map(work, items))
+def _run_task(work: Callable[[Any], Any], task: bytes) -> bytes:
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    return pickle.dumps([work(item) for item, _ in pickle.loads(task)], pickle.HIGHEST_PROTOCOL)

@@ -14,7 +14,7 @@ from evalkit.workflows.judge.failures import Failure
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.optional_listening import OptionalHearing
 from evalkit.workflows.judge.results import recorded_judge
-from evalkit.workflows.judge.run_readings import parse_reading
+from evalkit.workflows.judge.run_readings import parse_reading, reading_row
 
 STORED = RunFolder.open(Path(__file__).parent / "stored/format-1/run")
 JUDGE = recorded_judge(STORED)
@@ -39,12 +39,12 @@ def script_sessions(monkeypatch, judge_for, hear, optional_listeners=()):
             describe=lambda: judge_for(session.options).panel, require_language=lambda _: None
         )
 
-    def hear_each(session, run, samples, judge, hear_too):
-        return ([(sample, hear(session.options, run, sample))] for sample in samples)
+    def hear_each(session, run, samples, key, hear_too):
+        return ([reading_row(sample, key, hear(session.options, run, sample))] for sample in samples)
 
     monkeypatch.setattr(JudgingSession, "choose_judge", choose_judge)
     monkeypatch.setattr(JudgingSession, "load", load)
-    monkeypatch.setattr(JudgingSession, "hear", hear_each)
+    monkeypatch.setattr(JudgingSession, "_hear", hear_each)
     monkeypatch.setattr(OptionalHearing, "finish", lambda *_: dict(optional_listeners))
 
 

@@ -22,7 +22,7 @@ def test_workers_give_the_results_in_order_and_little_work_stays_in_this_process
 
 def test_workers_stay_only_so_far_ahead_of_the_reader(tmp_path):
     paths = [tmp_path / str(number) for number in range(20)]
-    results = spread(Path.touch, [(path, workers.AHEAD_S / 3) for path in paths], 2)
+    results = spread(Path.touch, [(path, workers.TASK_S) for path in paths], 2, ahead=2)
     for taken, _ in enumerate(results, 1):
         assert taken <= sum(map(Path.exists, paths)) <= taken + 3
     assert taken == 20

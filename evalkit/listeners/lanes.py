@@ -5,14 +5,14 @@ a step must wait for the slowest, which on a busy machine may not be running at 
 a stream, so the card works on one chunk while another waits for its files, its workers or Python.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import torch
 
 from evalkit.listeners.device import batches_that_fit
+from evalkit.workers import in_order
 
 MOST_LANES = {"cpu": 4, "cuda": 3}
 """More would only take memory, since they all share Python's interpreter."""
@@ -32,26 +32,20 @@ class Lanes:
         # The threads are kept, since the libraries cache their kernels and plans by thread.
         self._pool = ThreadPoolExecutor(self.count, "evalkit-lane", self._open_lane)
 
-    def map(self, work: Callable[[Item], Out], items: Sequence[Item]) -> Iterator[Out]:
-        """Yield the result for each item, in order. Each lane is at most two items ahead of the caller."""
+    def map(self, work: Callable[[Item], Out], items: Iterable[Item], total: int) -> Iterator[Out]:
+        """Yield the result for each of `total` items, in order. A lane is at most two ahead of the caller."""
         threads = torch.get_num_threads()
 
         def on_a_share_of_the_threads(item: Item) -> Out:
-            torch.set_num_threads(max(threads // min(self.count, len(items)), 1))
+            torch.set_num_threads(max(threads // min(self.count, total), 1))
             return work(item)
 
         if self._device.type == "cuda":
             torch.cuda.synchronize(self._device)  # The weights may still be on their way.
-        running: deque[Future[Out]] = deque()
+        futures = (self._pool.submit(on_a_share_of_the_threads, item) for item in items)
         try:
-            for item in items:
-                running.append(self._pool.submit(on_a_share_of_the_threads, item))
-                if len(running) == 2 * self.count:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            yield from in_order(futures, 2 * self.count)
         finally:
-            wait([future for future in running if not future.cancel()])
             torch.set_num_threads(threads)  # New threads start with the number that was set last.
 
     def _open_lane(self) -> None:

@@ -1,11 +1,14 @@
 """A loaded panel, which gives a reading of each clip and text, through the cache."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
+
+import torch
 
 from evalkit.audio.speech import MARGIN_SAMPLES, RATE, Speech, resample
 from evalkit.audio.wav import Audio
@@ -23,22 +26,25 @@ from evalkit.listeners.phonemes.listener import PhonemeListener
 from evalkit.listeners.phonemes.scanner import PhoneScanner
 from evalkit.listeners.reading_cache import Pair, ReadingCache, samples_digest
 from evalkit.listeners.roles import ROLES, WHISPERS, Listener
-from evalkit.listeners.whisper.fold_check import KNOWN_PLANS, CheckedPlan
+from evalkit.listeners.whisper.fold_check import KNOWN_PLANS, PROBE_LANGUAGE, CheckedPlan, read_probes
 from evalkit.listeners.whisper.folding import FULL_WINDOW
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.readings import PhonemeReading, Reading, TimedPhones, WhisperReading
 from evalkit.store.cache import digest
 from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
-from evalkit.workers import in_chunks, worker_count
+from evalkit.workers import in_chunks, spread, worker_count
 
 CHUNK_SECONDS = {"cpu": 90.0, "cuda": 1_200.0}
 """A lane is handed this much audio at a time, to sort into batches. A killed run loses a chunk in each."""
 SLOW_PATH_FACTOR = 20
 SMALLEST_SHARED_S = {"cpu": 0.0, "cuda": 200.0}
 """Less audio is not shared among the lanes, since a GPU takes as long over a small batch as over this."""
+LOADING_AHEAD = 2
+"""Each worker has only so many tasks of loading queued, since the lanes' own tasks wait behind them."""
 
 Item = TypeVar("Item")
+Ready = TypeVar("Ready")
 Out = TypeVar("Out")
 _NO_TEXT = TokenizedText("", "", ())
 _Asking = Mapping[Listener, Collection[Pair]]
@@ -83,7 +89,9 @@ class Panel:
             for whisper in () if options.exact else dict.fromkeys(self._whispers.values()):
                 self._checks[whisper.name] = self._checked_plan(whisper)
                 whisper.plan = self._checks[whisper.name].plan
-        self._lanes = Lanes(self.device, alone=exact_ci)
+            self._lanes = Lanes(self.device, alone=exact_ci)
+            if self.device.type == "cuda":
+                list(self._lanes.map(self._warm_up, range(self._lanes.count), self._lanes.count))
 
     def describe(self) -> PanelRecord:
         """Return the record of this panel. Its key is the same for all panels that hear alike."""
@@ -120,15 +128,24 @@ class Panel:
         return CHUNK_SECONDS[self.device.type] / (SLOW_PATH_FACTOR if slow else 1)
 
     def in_lanes(
-        self, work: Callable[[list[tuple[Item, float]]], Out], sized: Sequence[tuple[Item, float]]
+        self,
+        load: Callable[[Item], Ready],
+        hear: Callable[[list[Ready]], Out],
+        sized: Sequence[tuple[Item, float]],
     ) -> Iterator[tuple[Out, float]]:
-        """Do `work` on several chunks of the items at once. Each item comes with its seconds of audio.
+        """Load the items, and hear several chunks of them at once. Each item comes with its seconds of audio.
 
-        Yields the result for each chunk, in order, with the chunk's seconds.
+        Yields the result for each chunk, in order, with the chunk's seconds. Workers load the later chunks
+        while the lanes hear the earlier ones. Without workers, each lane loads its own.
         """
         is_shared = sum(seconds for _, seconds in sized) >= SMALLEST_SHARED_S[self.device.type]
         chunks = in_chunks(sized, self.chunk_s, self._lanes.count if is_shared else 1)
-        for chunk, result in zip(chunks, self._lanes.map(work, chunks), strict=True):
+        ready: Iterator[Iterable[Ready]] = (spread(load, chunk, workers=0) for chunk in chunks)
+        if self.workers:
+            loaded = spread(load, sized, self.workers, LOADING_AHEAD)
+            ready = (list(islice(loaded, len(chunk))) for chunk in chunks)
+        results = self._lanes.map(lambda chunk: hear(list(chunk)), ready, len(chunks))
+        for chunk, result in zip(chunks, results, strict=True):
             yield result, sum(seconds for _, seconds in chunk)
 
     def read(self, clips: Sequence[Clip]) -> list[list[Reading]]:
@@ -228,6 +245,14 @@ class Panel:
 
         with reporting_a_full_gpu():
             return transcript(find_language(tag).code), transcript(None)
+
+    def _warm_up(self, _lane: int) -> None:
+        """Hear the probes, so that a GPU loads its libraries and kernels while the workers are starting."""
+        speeches = [speech for _, speech in read_probes()]
+        with torch.inference_mode():
+            self._phonemes.logits([(speech, PROBE_LANGUAGE) for speech in speeches])
+            for whisper in dict.fromkeys(self._whispers.values()):
+                whisper.warm_up()
 
     def _checked_plan(self, whisper: WhisperListener) -> CheckedPlan:
         def check() -> CheckedPlan:

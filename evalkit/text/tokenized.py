@@ -29,6 +29,10 @@ class TokenizedText:
     asides: tuple[tuple[int, int], ...] = ()
     """The start and end, in `words`, of each bracketed passage that is spoken in full or not at all."""
 
+    def __hash__(self) -> int:
+        """Leave out the words, which are slow to hash, and nearly always follow from the text."""
+        return hash((self.text, self.language))
+
 
 def tokenize(
     text: str,

@@ -9,7 +9,7 @@ import soundfile
 from evalkit.inputs.suites.suite import load_suite
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.language_table import whole_tag
-from evalkit.workflows.judge.clips import load_chunk
+from evalkit.workflows.judge.clips import load_group
 from evalkit.workflows.judge.importing import import_manifest
 
 
@@ -27,7 +27,7 @@ def case_in(folder, tag):
 def test_the_listeners_get_a_manifests_whole_tag_and_the_sample_keeps_the_code(tmp_path):
     run = imported(tmp_path, "zh-TW")
     (sample,) = run.samples()
-    (loaded,), _ = load_chunk(run, [([sample], 1.0)])
+    (loaded,), _ = load_group(run, [sample])
     assert (sample.language, loaded.clip.texts[0].language) == ("zh", "zh-TW")
     assert whole_tag(replace(sample, language="ja")) == "ja"
 

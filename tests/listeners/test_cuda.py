@@ -77,16 +77,19 @@ def test_lanes_that_replay_graphs_decode_as_plain_passes_do(tmp_path, monkeypatc
     asked = [(FULL_WINDOW, 1), (FoldPlan(96), 3), (FoldPlan(96), 20), (FoldPlan(96), 70)] * 2
     plain = list(map(decode, asked))
     assert not replays
-    torch.testing.assert_close(list(Lanes(CUDA[0]).map(decode, asked)), plain, atol=0.02, rtol=0)
+    torch.testing.assert_close(list(Lanes(CUDA[0]).map(decode, asked, len(asked))), plain, atol=0.02, rtol=0)
     assert len(replays) > 3 * len(asked)
 
 
 def test_each_lane_has_a_stream_of_its_own_if_the_gpu_has_room(monkeypatch):
     lanes = Lanes(CUDA[0])
     together = threading.Barrier(lanes.count, timeout=60)
-    streams = set(
-        lanes.map(lambda _: together.wait() >= 0 and torch.cuda.current_stream(), range(lanes.count))
-    )
+
+    def stream(_):
+        together.wait()
+        return torch.cuda.current_stream()
+
+    streams = set(lanes.map(stream, range(lanes.count), lanes.count))
     assert len(streams - {torch.cuda.default_stream()}) == lanes.count > 1
     torch.cuda.empty_cache()
     monkeypatch.setattr("evalkit.listeners.device._free_bytes", lambda _: 6 * 2**30)

@@ -48,7 +48,7 @@ def test_lanes_run_together_on_a_share_of_the_threads_and_give_them_back(
         together.wait()
         return item, torch.get_num_threads()
 
-    assert list(Lanes(CPU).map(work, range(items))) == [(item, each) for item in range(items)]
+    assert list(Lanes(CPU).map(work, range(items), items)) == [(item, each) for item in range(items)]
     assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == torch.get_num_threads() == available
 
 
@@ -63,7 +63,7 @@ def test_an_error_reaches_the_caller_after_the_earlier_results_and_stops_the_res
         finally:
             ended.append(item)
 
-    results = Lanes(CPU).map(work, range(100))
+    results = Lanes(CPU).map(work, range(100), 100)
     assert next(results) == -1
     with pytest.raises(ZeroDivisionError):
         next(results)

@@ -1,6 +1,6 @@
 """Make a network's layers from a checkpoint's weights, on a device and in a precision."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -47,8 +47,12 @@ class Builder:
         inner, outer = self.linear(inner_name), self.linear(outer_name)
         return lambda hidden: outer(inner(hidden, then_gelu=True))
 
-    def self_attention(self, query: str, key: str, value: str, output: str, heads: int) -> SelfAttention:
-        """Join the three projections into one. The keys' bias changes no output, so it is left out."""
+    def self_attention(self, names: Iterable[str], heads: int) -> SelfAttention:
+        """Make attention from the projections to queries, keys, values and the output, in that order.
+
+        The first three are joined into one. The keys' bias changes no output, so it is left out.
+        """
+        query, key, value, output = names
         weight = torch.cat([self.weights[f"{name}.weight"].to(self.device) for name in (query, key, value)])
         of_queries, of_values = self.weights[f"{query}.bias"], self.weights[f"{value}.bias"]
         bias = torch.cat([of_queries, torch.zeros_like(of_queries), of_values])
@@ -58,9 +62,9 @@ class Builder:
         """Return a builder for the layers that are too small or too sensitive for int8."""
         return Builder(self.weights, self.device, float_type(self.precision))
 
-    def each(self, make: Callable[["Builder", str], Made], names: Iterable[str]) -> list[Made]:
+    def each(self, make: Callable[["Builder", str], Made], names: Sequence[str]) -> list[Made]:
         """Make several blocks at once, since converting their weights is much of the time to start."""
-        made = list(Lanes(self.device).map(partial(make, self), list(names)))
+        made = list(Lanes(self.device).map(partial(make, self), names, len(names)))
         if self.device.type == "cuda":
             torch.cuda.synchronize(self.device)
         return made

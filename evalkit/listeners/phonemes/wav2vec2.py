@@ -74,7 +74,7 @@ class _Block:
     def __init__(self, builder: Builder, name: str) -> None:
         config = builder.weights.config
         projections = (f"{name}.attention.{part}_proj" for part in ("q", "k", "v", "out"))
-        attention = builder.self_attention(*projections, heads=config["num_attention_heads"])
+        attention = builder.self_attention(projections, config["num_attention_heads"])
         inner, outer = (f"{name}.feed_forward.{part}_dense" for part in ("intermediate", "output"))
         self._attention, self._feed_forward = attention, builder.feed_forward(inner, outer)
         self._norm = builder.norm(f"{name}.layer_norm", config["layer_norm_eps"])

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.ndimage import maximum_filter1d
 from torch import nn
 from torchaudio.transforms import MelSpectrogram
 
 from evalkit.audio.embeddings import pack, unit
+from evalkit.audio.sliding import moving_min, percentile
 from evalkit.audio.speech import RATE, Speech
 from evalkit.listeners.batches import Batcher
 from evalkit.listeners.checkpoints import require_weights
@@ -129,6 +129,6 @@ def _frames(speech: Speech) -> int:
 def _speech_frames(speech: Speech, mel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the frames that hold speech, at a fixed level, and the time of each."""
     power = mel.sum(1)
-    kept = np.flatnonzero(maximum_filter1d(power >= np.percentile(power, 95) * SILENCE_BELOW, KEPT_AROUND))
+    kept = np.flatnonzero(~moving_min(power < percentile(power, 95) * SILENCE_BELOW, KEPT_AROUND))
     speech_power = float(np.mean(speech.samples**2)) * len(power) / len(kept)
     return mel[kept] * (POWER / max(speech_power, 1e-20)), speech.offset_s + kept / FRAMES_PER_S

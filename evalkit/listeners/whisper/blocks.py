@@ -16,7 +16,7 @@ class EncoderBlock:
         self.heads: int = builder.weights.config[self.heads_setting]
         projections = (f"{name}.attn.{part}" for part in ("query", "key", "value", "out"))
         self._attention_norm = builder.norm(f"{name}.attn_ln")
-        self._attention = builder.self_attention(*projections, heads=self.heads)
+        self._attention = builder.self_attention(projections, self.heads)
         self._feed_forward_norm = builder.norm(f"{name}.mlp_ln")
         self._feed_forward = builder.feed_forward(f"{name}.mlp.0", f"{name}.mlp.2")
 

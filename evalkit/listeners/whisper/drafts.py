@@ -2,10 +2,11 @@
 
 import string
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tiktoken import Encoding
     from whisper.tokenizer import Tokenizer
 
 CONTEXT_TOKENS = 3
@@ -61,6 +62,10 @@ class Draft:
         return None
 
     def _keys(self, tokens: Sequence[int]) -> list[bytes]:
-        """Return the tokens' bytes without their case and punctuation."""
-        pieces = self._tokenizer.encoding.decode_tokens_bytes(tokens)
-        return [piece.strip(_NO_SOUND).lower() for piece in pieces]
+        return [_key(self._tokenizer.encoding, token) for token in tokens]
+
+
+@cache
+def _key(encoding: "Encoding", token: int) -> bytes:
+    """Return a token's bytes without their case and punctuation."""
+    return encoding.decode_single_token_bytes(token).strip(_NO_SOUND).lower()

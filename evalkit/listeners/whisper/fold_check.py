@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evalkit.audio.speech import prepare
+from evalkit.audio.speech import Speech, prepare
 from evalkit.audio.wav import read_audio
 from evalkit.listeners.whisper.decoding import WhisperDecoder
 from evalkit.listeners.whisper.drafts import as_whisper_writes
@@ -66,26 +66,31 @@ KNOWN_PLANS = {
 """What the check chooses for these revisions of whisper-small and whisper-large-v3-turbo, which skip it."""
 
 
+def read_probes() -> list[tuple[str, Speech]]:
+    """Return each probe's text and speech."""
+    paths = sorted(PROBES.glob("*.flac"))
+    return [(path.stem.replace("-", " "), prepare(read_audio(path))) for path in paths]
+
+
 def check_plans(decoder: WhisperDecoder, scorer: WhisperScorer) -> CheckedPlan:
     """Choose the cheapest plan that neither loops nor loses words, and nearly keeps the likelihoods.
 
     Which word wins a near tie may change under any plan, and the likelihoods already measure that.
     """
-    paths = sorted(PROBES.glob("*.flac"))
-    texts = [path.stem.replace("-", " ") for path in paths]
-    clips = [prepare(read_audio(path)).samples for path in paths]
+    texts, speeches = zip(*read_probes(), strict=True)
+    clips = [speech.samples for speech in speeches]
     expected = []
     sinks: set[int] = set()
     for text, clip in zip(texts, clips, strict=True):
         encoded, norms = decoder.network.encode_and_measure(clip)
-        expected += _measure_probes(decoder, scorer, encoded, [text])
+        expected += measure_probes(decoder, scorer, encoded, [text])
         sinks.update(
             int(at) for at in np.flatnonzero(norms > SINK_NORM_RATIO) if at * SAMPLES_PER_FRAME > len(clip)
         )
     tried = []
     for padding in PADDING_CHOICES:
         plan = FoldPlan(padding, tuple(sorted(sinks)) if len(sinks) <= RARE_SINKS else ())
-        heard = _measure_probes(decoder, scorer, decoder.network.encode(clips, plan), texts)
+        heard = measure_probes(decoder, scorer, decoder.network.encode(clips, plan), texts)
         words, gaps = np.abs(np.subtract(heard, expected)).T
         tried.append(
             Comparison(padding, not words.any(), *(round(float(x), 3) for x in (gaps.mean(), gaps.max())))
@@ -95,7 +100,7 @@ def check_plans(decoder: WhisperDecoder, scorer: WhisperScorer) -> CheckedPlan:
     return CheckedPlan(FULL_WINDOW, tuple(tried))
 
 
-def _measure_probes(
+def measure_probes(
     decoder: WhisperDecoder, scorer: WhisperScorer, audio: Encoded, texts: Sequence[str]
 ) -> list[tuple[int, float]]:
     """Return each probe's count of transcribed words, and the likelihood of its text in either case."""

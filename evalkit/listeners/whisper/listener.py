@@ -17,7 +17,7 @@ from evalkit.listeners.layers.builder import Builder
 from evalkit.listeners.roles import Asked
 from evalkit.listeners.whisper.decoding import TEXT_TOKENS, WhisperDecoder
 from evalkit.listeners.whisper.drafts import as_whisper_writes
-from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans
+from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans, measure_probes, read_probes
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reached
 from evalkit.listeners.whisper.network import Encoded, WhisperNetwork
 from evalkit.listeners.whisper.scoring import Request, WhisperScorer
@@ -72,6 +72,11 @@ class WhisperListener:
     @torch.inference_mode()
     def check_plans(self) -> CheckedPlan:
         return check_plans(self._decoder, self._scorer)
+
+    def warm_up(self) -> None:
+        """Run each of the model's passes once."""
+        texts, speeches = zip(*read_probes(), strict=True)
+        measure_probes(self._decoder, self._scorer, self.encoder.encode(speeches, self.plan), texts)
 
     def unfolded(self) -> "WhisperListener":
         """Return a listener that runs the same model on its full window."""

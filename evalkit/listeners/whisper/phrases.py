@@ -6,6 +6,7 @@ Whisper wrote it wherever the two sound alike, and is tried in several spellings
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Question:
             spelled: dict[str, list[float]] = {}
             for row in range(self._rows):
                 spelled.setdefault(_spelling(piece, row), []).append(scores[row][column])
-            total = min(float(np.logaddexp.reduce([max(tries) for tries in spelled.values()])), 0.0)
+            total = min(float(reduce(np.logaddexp, map(max, spelled.values()))), 0.0)
             logp |= dict.fromkeys(piece.words, total)
         heard = dict(zip(self._heard, scores[-1], strict=True)) if len(scores) > self._rows else {}
         rivals: dict[int, float] = {}

@@ -89,11 +89,13 @@ _compare_cached = lru_cache(maxsize=CACHED_COMPARISONS)(_compare)
 
 def loops(transcript: "Transcript", text: str) -> bool:
     """Return whether a transcript never ends, or repeats a word or phrase that the text does not."""
-    return not transcript.finished or not _repeats(transcript.text) <= _repeats(text)
+    repeats = _repeats(transcript.text)
+    return not transcript.finished or bool(repeats and repeats - _repeats(text))
 
 
-def _repeats(text: str) -> set[str]:
-    return set(_SAID_AGAIN.findall(" ".join(re.findall(r"\w+", text.casefold()))))
+@lru_cache(maxsize=CACHED_COMPARISONS)
+def _repeats(text: str) -> frozenset[str]:
+    return frozenset(_SAID_AGAIN.findall(" ".join(re.findall(r"\w+", text.casefold()))))
 
 
 def _join(parts: Sequence[TokenizedText]) -> TokenizedText:

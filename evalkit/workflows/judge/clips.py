@@ -19,7 +19,6 @@ from evalkit.text.language_table import whole_tag
 from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import tokenize
 from evalkit.verdicts.flaws.find import measure_signal
-from evalkit.workers import spread
 from evalkit.workflows.judge.failures import Failure, attempt_each
 
 SHORTEST_COUNTED_S = 0.5
@@ -60,20 +59,11 @@ def by_audio(timed: Sequence[Timed]) -> list[tuple[list[Sample], float]]:
     return sorted(groups.values(), key=lambda group: -group[1])
 
 
-def load_chunk(
-    run: RunFolder, groups: Sequence[tuple[list[Sample], float]], workers: int = 0
-) -> tuple[list[Loaded], Failed]:
-    """Load some of the groups that `by_audio` gives."""
-    load = partial(attempt_each, PREPARING, partial(_load, run))
-    loaded: list[Loaded] = []
-    failed: Failed = []
-    for (same, _), outcomes in zip(groups, spread(load, groups, workers), strict=True):
-        for sample, outcome in zip(same, outcomes, strict=True):
-            if isinstance(outcome, Failure):
-                failed.append((sample, outcome))
-            else:
-                loaded.append(outcome)
-    return loaded, failed
+def load_group(run: RunFolder, same: Sequence[Sample]) -> tuple[list[Loaded], Failed]:
+    """Load one of the groups that `by_audio` gives."""
+    outcomes = list(zip(same, attempt_each(PREPARING, partial(_load, run), same), strict=True))
+    loaded = [outcome for _, outcome in outcomes if isinstance(outcome, Loaded)]
+    return loaded, [(sample, outcome) for sample, outcome in outcomes if isinstance(outcome, Failure)]
 
 
 def _load(run: RunFolder, same: Sequence[Sample]) -> Iterator[Loaded]:

@@ -20,7 +20,7 @@ from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.espeak import espeak_version
 from evalkit.verdicts.calibration import Calibration
-from evalkit.workers import infrequent_gc, start_workers
+from evalkit.workers import start_workers, tuned_interpreter
 from evalkit.workflows.judge.calibrations import calibration_for, make_judge
 from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.optional_listening import OptionalHearing, OptionalListeners
@@ -59,7 +59,7 @@ class JudgingSession:
         """Judge all of a run's samples, or those in `only`, and make this judge the run's current one."""
         if run.is_read_only:
             self._console.print(f"{run.path} is read-only, so this judging is not recorded in it.")
-        with self._lock, infrequent_gc():
+        with self._lock, tuned_interpreter():
             judge = self.choose_judge(run, only)
             self.announce_new_judge(run)
             return bring_under(run, judge, self, Recording.CURRENT, only=only)

@@ -12,7 +12,7 @@ from evalkit.records import Sample
 from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
 from evalkit.workers import in_chunks
-from evalkit.workflows.judge.clips import Loaded, by_audio, clips_and_recordings, load_chunk
+from evalkit.workflows.judge.clips import Failed, Loaded, by_audio, clips_and_recordings, load_group
 from evalkit.workflows.judge.failures import attempt_each
 from evalkit.workflows.judge.run_readings import reading_row
 
@@ -39,8 +39,9 @@ def listen(
     function that is told of each step.
     """
 
-    def hear(groups: list[tuple[list[Sample], float]]) -> list[Row]:
-        loaded, failed = load_chunk(run, groups, panel.workers)
+    def hear(groups: list[tuple[list[Loaded], Failed]]) -> list[Row]:
+        loaded = [item for items, _ in groups for item in items]
+        failed = [failure for _, failures in groups for failure in failures]
         readings = attempt_each("Listening", partial(_read_loaded, panel), loaded)
         heard = [*failed, *zip((item.sample for item in loaded), readings, strict=True)]
         return [*(reading_row(sample, key, reading) for sample, reading in heard), *hear_too(loaded)]
@@ -48,7 +49,7 @@ def listen(
     clips, recordings = clips_and_recordings(run, samples)
     groups = by_audio(clips)
     advance = show_progress(sum(seconds for _, seconds in (*groups, *recordings)))
-    for rows, seconds in panel.in_lanes(hear, groups):
+    for rows, seconds in panel.in_lanes(partial(load_group, run), hear, groups):
         yield rows
         advance(seconds)
     for chunk in in_chunks(recordings, RECORDING_CHUNKS * panel.chunk_s):

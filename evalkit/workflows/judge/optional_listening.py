@@ -6,7 +6,7 @@ Each has a key of its own in readings.jsonl, so an old run gains them without th
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +25,7 @@ from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
 from evalkit.workers import in_chunks, spread
 from evalkit.workflows.judge.failures import Failure, attempt_each
-from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
+from evalkit.workflows.judge.run_readings import RunReadings, dump_reading, parse_reading
 
 if TYPE_CHECKING:
     from evalkit.audio.wav import Audio
@@ -137,11 +137,12 @@ class OptionalHearing:
 
     def _load_audio(self, samples: Sequence[Sample]) -> Iterator[Sequence["Loaded | Measured"]]:
         """Yield a chunk of clips, or one long recording, at a time."""
-        from evalkit.workflows.judge.clips import by_audio, clips_and_recordings, load_chunk
+        from evalkit.workflows.judge.clips import by_audio, clips_and_recordings, load_group
         from evalkit.workflows.judge.long.sections import measure_recording
 
         clips, recordings = clips_and_recordings(self._run, samples)
-        yield from (load_chunk(self._run, chunk)[0] for chunk in in_chunks(by_audio(clips), CHUNK_S))
+        for chunk in in_chunks(by_audio(clips), CHUNK_S):
+            yield [item for same, _ in chunk for item in load_group(self._run, same)[0]]
         measure = partial(measure_recording, self._run)
         for measured in spread(measure, ((timed, timed[1]) for timed in recordings), self._workers):
             yield [] if isinstance(measured, Failure) else [measured]
@@ -209,9 +210,9 @@ def _reference(run: RunFolder, sample: Sample) -> "Audio | None":
 
 
 def _row(sample: Sample, key: str, reading: Any, reference: Any = None) -> dict[str, Any]:
-    row = {"sample": sample.id, "panel": key, "reading": reading and asdict(reading)}
+    row = {"sample": sample.id, "panel": key, "reading": reading and dump_reading(reading)}
     if sample.ref_audio is not None:
-        row |= {"ref_audio": sample.ref_audio, "reference": reference and asdict(reference)}
+        row |= {"ref_audio": sample.ref_audio, "reference": reference and dump_reading(reference)}
     return row
 
 

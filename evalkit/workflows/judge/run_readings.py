@@ -44,7 +44,12 @@ def reading_row(sample: Sample, key: str, reading: Reading | Failure) -> Row:
     if isinstance(reading, Failure):
         reading = Reading(sample.text or "", (), error=reading.cause)
     row = {"sample": sample.id, "panel": key, INPUTS_KEY: inputs_digest(sample)}
-    return {**row, **_adapter(type(reading)).dump_python(reading)}
+    return row | dump_reading(reading)
+
+
+def dump_reading(reading: Any) -> Row:
+    """Return any listener's reading as plain dictionaries, tuples and values."""
+    return _adapter(type(reading)).dump_python(reading)
 
 
 def parse_reading(row: Mapping[str, Any], folder: Path, reading_type: type = Reading) -> Any:

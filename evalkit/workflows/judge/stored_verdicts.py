@@ -74,7 +74,9 @@ class StoredVerdicts:
         """Store these verdicts. When a whole run is judged again, only those that differ are added."""
         stored = self._current_rows() if self._run_inputs else {}
         rows = map(self._row, results)
-        self._run.add_verdicts([row for row in rows if digest(row) != digest(stored.get(row["sample"]))])
+        self._run.add_verdicts(
+            [row for row in rows if not (old := stored.get(row["sample"])) or digest(row) != digest(old)]
+        )
 
     def _current_rows(self) -> dict[str, Row]:
         names = {inputs: name for name, inputs in self._inputs.items()}

@@ -134,7 +134,7 @@ def test_workers_hear_what_one_process_does_and_each_file_is_decoded_once(
     assert len(decoded) == 3
     assert [row["sample"] for row in rows if row["panel"].startswith("voice")] == ["long"]
     assert sum(row["panel"].startswith("signal") for row in rows) == 3
-    monkeypatch.setattr("evalkit.workers.WORTH_STARTING_S", 0)
+    monkeypatch.setattr("evalkit.workers.TASK_S", 0)
     monkeypatch.setattr(judge.load(), "workers", 1)
     monkeypatch.setattr(judge.load().listeners["phonemes"], "_workers", 1)
     assert judge.judge(run) == alone

@@ -38,7 +38,7 @@ def test_audio_that_is_lost_after_it_was_checked_becomes_no_error(run, small_jud
 
 
 def test_it_listens_beside_worker_processes(run, small_judge, monkeypatch):
-    monkeypatch.setattr("evalkit.workers.WORTH_STARTING_S", 0)
+    monkeypatch.setattr("evalkit.workers.TASK_S", 0)
     monkeypatch.setattr(small_judge.load(), "workers", 1)
     judged = hear_again(run, small_judge)
     assert [result.judgement.verdict for result in judged.results] == ["correct", "wrong"]

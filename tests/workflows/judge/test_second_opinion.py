@@ -16,7 +16,7 @@ from evalkit.errors import InputError
 from evalkit.listeners.checkpoints import digest_files
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.panels import OWN_HEAD, PANELS, SECOND_OPINIONS
-from evalkit.listeners.second_opinion.ctc_network import CtcNetwork
+from evalkit.listeners.second_opinion.ctc_network import BatchedWav2Vec2
 from evalkit.workflows.judge.calibrations import calibration_for, write_calibration
 
 CLIPS = [("London", "correct"), ("Monday", "wrong")]
@@ -112,7 +112,7 @@ def test_a_model_that_cannot_be_loaded_is_named_and_judging_goes_on(run, tmp_pat
 
 def test_its_failure_on_a_clip_is_an_error_only_if_it_votes(run, model, voting, monkeypatch):
     before = decisions(judge(run))
-    monkeypatch.setattr(CtcNetwork, "listen", lambda network, clips: 1 / 0)
+    monkeypatch.setattr(BatchedWav2Vec2, "listen", lambda network, clips: 1 / 0)
     report = judge(run, phoneme_model=model)
     assert decisions(report) == before
     assert [result.judgement.calls[-1].passed for result in report.results] == [None, None]
@@ -141,11 +141,11 @@ def test_labels_that_only_it_explains_give_it_a_vote(model, command, tmp_path, m
     run = labelled_run(tmp_path / "run", labels, lambda number: wav(number, times=1 + number // 15)).path
 
     def listen(network, clips):
-        longest = max(map(len, clips))
-        said = ["m i ʃ t u" if len(clip) > 0.8 * longest else "l ʌ n d ə n" for clip in clips]
+        longest = max(clip.duration_s for clip in clips)
+        said = ["m i ʃ t u" if clip.duration_s > 0.8 * longest else "l ʌ n d ə n" for clip in clips]
         return [peaky(tokens, VOCABULARY).numpy() for tokens in said]
 
-    monkeypatch.setattr(CtcNetwork, "listen", listen)
+    monkeypatch.setattr(BatchedWav2Vec2, "listen", listen)
     judge(run, phoneme_model=model)
     status, out, _ = command("calibrate", run, "--json")
     assert (status, json.loads(out)["second_opinion"]) == (0, model)

@@ -77,7 +77,7 @@ class RecordingListener:
             for start_s, end_s in own
         ]
         scanned: list[tuple[TimedPhones, np.ndarray]] = []
-        for chunk, seconds in self.panel.in_lanes(self._scan_chunk, windows):
+        for chunk, seconds in self.panel.in_lanes(partial(_load_window, self.run), self._scan_chunk, windows):
             scanned += chunk
             self.advance(SCAN_SHARE * seconds)
         results = iter(scanned)
@@ -86,18 +86,13 @@ class RecordingListener:
             phones = tuple(phone for part in parts for phone in part.phones)
             yield TimedPhones(phones, tuple(at_s for part in parts for at_s in part.at_s)), np.hstack(powers)
 
-    def _scan_chunk(self, windows: Sequence[tuple[Window, float]]) -> list[tuple[TimedPhones, np.ndarray]]:
-        speeches, powers = zip(
-            *spread(partial(_load_window, self.run), windows, self.panel.workers), strict=True
-        )
+    def _scan_chunk(self, loaded: list[tuple[Speech, np.ndarray]]) -> list[tuple[TimedPhones, np.ndarray]]:
+        speeches, powers = zip(*loaded, strict=True)
         return list(zip(self.panel.scan(speeches), powers, strict=True))
 
     def _hear(self, asked: Sequence[tuple[Sample, Piece]]) -> Iterator[Reading]:
-        def read(chunk: Sequence[tuple[tuple[Sample, Piece], float]]) -> list[Reading]:
-            return self.read_clips(list(spread(partial(_load_piece, self.run), chunk, self.panel.workers)))
-
         sized = [((sample, piece), piece.end_s - piece.start_s) for sample, piece in asked]
-        for readings, seconds in self.panel.in_lanes(read, sized):
+        for readings, seconds in self.panel.in_lanes(partial(_load_piece, self.run), self.read_clips, sized):
             self.advance((1 - SCAN_SHARE) * seconds)
             yield from readings
 

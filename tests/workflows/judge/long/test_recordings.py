@@ -141,7 +141,7 @@ def test_workers_and_a_second_opinion_with_a_vote_hear_the_pieces(
         replace(small_judge.options, phoneme_model=model, calibration=tmp_path / "voting.json")
     )
     session._panel = small_judge.load()
-    monkeypatch.setattr("evalkit.workers.WORTH_STARTING_S", 0)
+    monkeypatch.setattr("evalkit.workers.TASK_S", 0)
     monkeypatch.setattr(session._panel, "workers", 1)
     audio, _ = joined([voice.speak(text, 0) for text in (FERRY, DOOR)], 15.0)
     judged = judge_clips({"a": (audio, f"{FERRY} {COAT} {DOOR}"), "no words": (audio, "")}, using=session)
