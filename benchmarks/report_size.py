@@ -4,10 +4,12 @@
 
 A judged run is cut to that many clips, or repeated under new ids. Opening ends at the first frame drawn after
 the page's script has run. Its CPU time is that of the renderer, on all its threads, so load distorts it less.
+The peak of memory is that of this whole process, in the units of Linux.
 """
 
 import argparse
 import re
+import resource
 import statistics
 import sys
 import tempfile
@@ -63,12 +65,14 @@ def measure(run: JudgedRun, file: Path, browser: Browser) -> None:
     start = time.process_time()
     write_report(run, file)
     writing = time.process_time() - start
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     markup = file.read_text("utf-8")
     listed, embedded = (len(re.findall(mark, markup)) for mark in ('class="clip"', 'src="data:audio'))
     clock, cpu = map(statistics.median, zip(*(opening(browser, file) for _ in range(OPENINGS)), strict=True))
     print(
         f"{file.stem}: {len(run.results):,} clips of {mean_seconds(run):.1f} s, {listed:,} listed, "
-        f"{embedded:,} with audio, {file.stat().st_size / 1e6:.1f} MB. Written in {writing:.0f} s of CPU. "
+        f"{embedded:,} with audio, {file.stat().st_size / 1e6:.1f} MB. Written in {writing:.0f} s of CPU, "
+        f"with a peak of {peak_mb:.0f} MB so far. "
         f"Opens in {clock:.2f} s on the clock, {cpu:.2f} s of CPU (medians of {OPENINGS})."
     )
 

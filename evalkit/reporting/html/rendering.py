@@ -49,7 +49,7 @@ def _static(*names: str) -> Markup:
 def _page_parts(result: document.Document) -> tuple[document.Blocks, document.Blocks, document.Blocks]:
     """Divide a document into the blocks above the page's clips, those below them, and the sections."""
     blocks = list(document.blocks_for("html", result.blocks))
-    loose = [block for block in blocks if not isinstance(block, document.Section)]
+    loose: document.Blocks = [block for block in blocks if not isinstance(block, document.Section)]
     drawings = [block.name if isinstance(block, document.Drawing) else None for block in loose]
     end = drawings.index(CLIPS_DRAWING) + 1 if CLIPS_DRAWING in drawings else len(loose)
     sections = [block for block in blocks if isinstance(block, document.Section)]
@@ -81,6 +81,7 @@ def _environment() -> Environment:
     environment.filters.update(
         percent=wording.percent,
         count_of=wording.count_of,
+        p_text=wording.p_text,
         calibration_phrase=wording.calibration_phrase,
         page_parts=_page_parts,
         clock=_clock,

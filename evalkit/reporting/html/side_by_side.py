@@ -92,7 +92,7 @@ def _shown(
         ]
         if (room := room - sum(map(len, cards))) < 0:
             break
-        shown[which].append(ShownPair(*pair, cards))
+        shown[which].append(ShownPair(pair[0], pair[1], cards))
     commands = [run_command("report", run) for run in runs.values() if RunFolder.exists(run.path)]
     a, b = runs
     return SideBySide(a, b, len(worse), len(better), *shown, commands)

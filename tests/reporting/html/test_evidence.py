@@ -2,7 +2,7 @@
 
 import pytest
 from audible_runs import SPEECH, audible
-from browsing import text, unfold
+from browsing import PHONE, text, unfold
 from judged_runs import result
 
 from evalkit.records import Fault, ListenerCall, Verdict, WordVerdict
@@ -41,3 +41,12 @@ def test_a_verdict_that_no_listener_reaches_alone_is_explained(visit, file):
     assert page.locator("#clip-0 .overruled").count() == 0
     assert "75%" in text(page, "#clip-1 .overruled")
     assert text(page, "#clip-1 table").count("miss") == 3
+
+
+def test_a_failed_word_at_either_end_keeps_its_whole_label_on_a_phone(visit, tmp_path):
+    spans = [(0.0, 0.05), (SPEECH.duration_s - 0.05, SPEECH.duration_s)]
+    words = tuple(WordVerdict("Zwiebelkuchen", 0.9, *span, failed=True) for span in spans)
+    page = visit(write_report(audible(tmp_path / "run", [result(0, "wrong", words=words)])), viewport=PHONE)
+    frame = page.locator(".timeline").bounding_box()
+    first, last = (label.bounding_box() for label in page.locator(".spoken b").all())
+    assert first["x"] >= frame["x"] - 1 and last["x"] + last["width"] <= frame["x"] + frame["width"] + 1

@@ -1,15 +1,20 @@
 """The marks of a long recording's faults, in Chromium."""
 
 from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
 
 import numpy as np
 import pytest
 from audible_runs import audible
-from browsing import overflowing, text, unfold
+from browsing import overflowing, play_on, text, unfold
 from judged_runs import result
 
 from evalkit.audio.wav import wav_bytes
 from evalkit.records import Fault, Flaw, FlawKind, SentenceVerdict, Verdict, WordVerdict
+from evalkit.reporting.html import origin
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.report import write_report
 
@@ -50,8 +55,13 @@ def file(run):
 
 def test_the_script_is_marked_and_the_strip_shows_when(visit, file):
     long, short = unfold(visit(file)).locator(".evidence").all()
-    assert long.locator(".script").inner_text().replace("‸", "") == TEXT
-    assert long.locator(".script mark").all_inner_texts() == ["ferry", "Nobody minded", "‸"]
+    assert long.locator(".script").inner_text() == TEXT
+    assert long.locator(".script mark").all_inner_texts() == ["ferry", "Nobody minded", ""]
+    wordless = long.locator(".script mark").last
+    assert wordless.evaluate("one => getComputedStyle(one, '::before').content") == '"extra"'
+    assert wordless.bounding_box()["width"] > 24
+    assert long.locator(".fault-count b").inner_text() == "3 faults and 1 flaw."
+    assert long.locator(".strip-scale span").all_inner_texts() == ["0.0 s", "20.0 s", "40.0 s"]
     assert long.locator("li b").all_inner_texts() == ["changed", "lost", "pause", "extra"]
     strip = long.locator(".strip").bounding_box()
     places = [
@@ -107,6 +117,39 @@ def test_the_faults_play_without_the_run_folder_when_the_whole_has_no_room(visit
     assert not page.locator("#clip-0 .whole audio").get_attribute("src").startswith("data:")
     ((start_s, end_s),) = played_after(page.locator("#clip-0 li"))
     assert 9 < start_s < 10 < end_s < 12
+
+
+@pytest.fixture
+def linking(run, monkeypatch):
+    """A page that holds none of the recording, as for the later faults of a very long one."""
+    monkeypatch.setattr(origin, "MOST_EXCERPTS", 0)
+    return write_report(run, Path(run.path, "linking.html"), max_mb=0.25)
+
+
+def test_a_fault_with_no_excerpt_plays_from_the_run_folder(visit, linking):
+    page = visit(linking)
+    # Chromium counts a seek before loading as played, so the times come from the player's events.
+    player = page.locator("#clip-0 audio")
+    player.evaluate("one => { window.times = []; one.ontimeupdate = () => times.push(one.currentTime) }")
+    played_after(page.locator("#clip-0 li >> nth=1"))
+    times = page.evaluate("times")
+    assert min(times) > 19 and 20 < max(times) < 25 and page.locator(".whole .notice").count() == 0
+
+
+def test_a_server_that_cannot_seek_plays_the_recording_and_never_another_part_for_a_fault(browser, linking):
+    handler = partial(SimpleHTTPRequestHandler, directory=linking.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, browser.new_page() as page:
+        Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            page.goto(f"http://127.0.0.1:{server.server_port}/{linking.name}")
+            whole = page.locator("#clip-0 .whole audio")
+            page.locator("#clip-0 li").last.click()
+            page.wait_for_selector(".whole .notice")
+            assert whole.evaluate("one => one.paused")
+            play_on(whole)
+            assert whole.evaluate("one => [one.paused, one.duration]") == [False, DURATION_S]
+        finally:
+            server.shutdown()
 
 
 def test_the_blind_review_shows_the_whole_script(visit, file):

@@ -8,10 +8,11 @@ from audible_runs import SPEECH, audible, wav
 from browsing import PHONE, PLAYING, in_view, overflowing, play_on, text
 from build_jobs import Talkers, job
 from heard_runs import script_judge
-from judged_runs import result, results, run_of
+from judged_runs import london, result, results, run_of
 from nights import Nights, clips
 
 from evalkit.api.compare import ShownColumn
+from evalkit.api.results import Report
 from evalkit.audio.wav import to_pcm16, wav_bytes
 from evalkit.waveforms.diff.check import diff
 from evalkit.waveforms.diff.page import write_diff_page
@@ -30,6 +31,8 @@ SLIPPED = np.concatenate([SPEECH.samples[:SEAM], SPEECH.samples[SEAM - 555 :]])
 def read(visit):
     def open_page(file):
         page = visit(file, viewport=PHONE)
+        conclusion = page.locator(".masthead + .answer > h1:first-child")
+        assert in_view(conclusion) and conclusion.inner_text().endswith(".")
         assert overflowing(page) == []
         assert page.locator("x-in").count() == 0
         return page, " ".join(page.locator("main").inner_text().split())
@@ -116,6 +119,16 @@ def test_a_comparison_of_a_column_and_a_notebook_cell_of_text(read, visit, tmp_p
     assert "mean 95% interval median samples" in read(write_comparison_page(found, tmp_path / "a.html"))[1]
     (tmp_path / "cell.html").write_text(ShownColumn(**vars(found))._repr_html_())
     assert overflowing(visit(tmp_path / "cell.html", viewport=PHONE)) == []
+
+
+def test_a_notebook_cell_opens_with_the_conclusion_of_the_page(visit, tmp_path):
+    report = Report(audible(tmp_path / "run", london()))
+    conclusion = text(visit(report.write_html()), "h1")
+    assert "8 of 30" in conclusion
+    for number, shown in enumerate([report, report.details()]):
+        cell = tmp_path / f"cell-{number}.html"
+        cell.write_text(f"<meta charset=utf-8>{shown._repr_html_()}", "utf-8")
+        assert text(visit(cell), "body").startswith(conclusion)
 
 
 def test_a_diff_of_two_files(read, tmp_path):

@@ -46,9 +46,25 @@ function playFault(card, mark) {
   const sound = audio.closest(".sound");
   if (sound.matches(".excerpt")) sound.parentElement.scrollTop = sound.offsetTop;
   const offset = Number(sound.dataset.start ?? 0);
-  audio.currentTime = Math.max(from - offset - AROUND_FAULT_S, 0);
+  const startsAt = Math.max(from - offset - AROUND_FAULT_S, 0);
+  audio.currentTime = startsAt;
   stopsAt.set(audio, until - offset + AROUND_FAULT_S);
+  audio.onplaying = () => requireSeeking(audio, startsAt);
   start(audio);
+}
+
+/** From a server without range requests, a browser plays a file from its start, which would pass for the fault. */
+function requireSeeking(audio, wanted) {
+  audio.onplaying = null;
+  if (audio.seekable.length && audio.seekable.end(0) >= Math.min(wanted, audio.duration)) return;
+  audio.pause();
+  explain(audio, "This server cannot play from the middle of a recording. Open the page as a file, beside the run folder.");
+}
+
+function explain(audio, problem) {
+  const note = audio.closest(".sound").querySelector(".aside");
+  note.textContent = problem;
+  note.classList.add("notice");
 }
 
 function playFrom(picture, clientX) {
@@ -104,7 +120,7 @@ onCard("pause", ".sound audio", (card, audio) => {
 });
 onCard("error", ".sound audio", (card, audio) => {
   showPlaying(card);
-  audio.closest(".sound").querySelector(".aside").textContent = "Cannot play this. Find the WAV in the run folder.";
+  explain(audio, "Cannot play this. Find the WAV in the run folder.");
   card.open = true;
 });
 
