@@ -49,13 +49,13 @@ WIDTHS = (WIDTH, 64, 32, len(KINDS))
 EPOCHS, BATCH_CLIPS = 12, 128
 LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.15
 SHARES = {
-    "real talkers": (0.33, 0.2),
-    "synthetic sentences": (0.34, 0.27),
-    "read sentences": (0.2, 0.2),
-    "learners": (0.03, 0.12),
-    "recorded words": (0.3, 0.14),
-    "synthetic words": (0.09, 0.09),
-    "spoken forms": (0.2, 0.1),
+    "real talkers": (0.5, 0.2),
+    "synthetic sentences": (0.5, 0.27),
+    "read sentences": (0.3, 0.2),
+    "learners": (0.03, 0.16),
+    "recorded words": (0.32, 0.15),
+    "synthetic words": (0.12, 0.1),
+    "spoken forms": (0.25, 0.1),
 }
 """What the good clips of each group count for, and what its garbled ones count for."""
 BORDERLINE_WEIGHTS = {
@@ -63,13 +63,13 @@ BORDERLINE_WEIGHTS = {
     **{"filler": 0.5, "underruns": 0.3, "echo": 0.3, "second-reply": 0.1},
 }
 """These faults are near to what good speech does, and these good clips are near to faults."""
-CLIPPED_WORD_WEIGHT = 0.12
+CLIPPED_WORD_WEIGHT = 0.09
 """Many of the good one-word recordings are a little clipped themselves."""
-OTHER_WORD_WEIGHT = 1.6
+OTHER_WORD_WEIGHT = 2.2
 """A recording of another word would otherwise be outweighed by the splices that are made from each."""
 UNCLEAR_WORD_WEIGHT = 3.0
 """A badly articulated long word, said alone, is the fault that evalkit is used for most."""
-GOOD_WEIGHT_OUTSIDE_ENGLISH = 3.0
+GOOD_WEIGHT_OUTSIDE_ENGLISH = 2.2
 """Few real talkers speak the other languages here, so new ones will bring variants that the fit never saw."""
 ELSEWHERE_SHARE = 0.3
 """So much of the weight of good speech comes from the rest of the clips that have a fault."""
