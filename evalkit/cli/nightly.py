@@ -97,10 +97,14 @@ def nightly(
     from evalkit.nightly.job import Finished, NightlyJob, judge_for
 
     if runs and (no_judge or endpoint or shard or seed is not None):
-        raise InputError("RUN is already collected, so drop --no-judge, --endpoint, --seed and --shard.")
+        raise InputError(
+            "RUN is already collected, so --no-judge, --endpoint, --seed and --shard do not apply. Leave "
+            "them out."
+        )
     if shard and not no_judge:
         raise InputError(
-            "A shard is only part of a night. Add --no-judge, then name every shard's folder as RUN."
+            "A shard is only part of a night, so it cannot be judged alone. Collect each shard with "
+            "--no-judge, and then name all their folders as RUN."
         )
     if no_judge and (gated := [limit.flag for limit in LIMITS if limits[limit.name] not in (None, {})]):
         raise InputError(

@@ -46,7 +46,7 @@ def report(
     from evalkit.workflows.summary import summarise
 
     if blind and by is not None:
-        raise InputError("A blind review shows no rates, so --by would do nothing. Drop one.")
+        raise InputError("A blind review shows no rates, so --by would do nothing. Leave out --by.")
     judged = load_results(run, **loading)
     max_mb = MAX_MB if max_mb is None else max_mb
     clips = REVIEW_CLIPS if review_clips is None else review_clips

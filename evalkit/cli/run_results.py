@@ -35,7 +35,7 @@ def judged_result(
 
     def require_a_sample() -> None:
         if summary.only_errors:
-            raise EvalkitError(f"every sample is an error. The first: {summary.errors[0].reason}")
+            raise EvalkitError(f"every sample is an error. The first error was: {summary.errors[0].reason}")
 
     document = summary_document(summary).followed_by(next_step or next_command(summary))
     return CommandResult(document, summary, summary.gates, {run.path: run}, afterwards=require_a_sample)
@@ -78,7 +78,9 @@ def collected_result(folder: "CollectedRun", gating: Gating, by: str | None = No
 
     def require_an_answer() -> None:
         if len(errors) == len(samples):
-            raise EndpointError(f"Every request in {folder.path} failed. The first: {errors[0].error}")
+            raise EndpointError(
+                f"Every request in {folder.path} failed. The first error was: {errors[0].error}"
+            )
 
     runs = {str(folder.path): folder.path}
     return CommandResult(document, data, gates, runs, seed=meta.seed, afterwards=require_an_answer)

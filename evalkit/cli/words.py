@@ -32,7 +32,7 @@ def words(
     from evalkit.workflows.words import write_word_suite
 
     if in_context and out is None:
-        raise InputError("--in-context adds to a suite. Name one with --out.")
+        raise InputError("--in-context applies only when a suite is written. Name its file with --out.")
     judged = load_results(run, **loading)
     trials = select_trials(judged.results)
     worst = worst_of(trials).first(top)

@@ -62,7 +62,9 @@ def _with_bases(path: Path, overlays: tuple[Path, ...]) -> Iterator[tuple[Path, 
     if "base_config" in keys:
         base, seen = path.parent / keys["base_config"].text(), (*overlays, path.resolve())
         if base.resolve() in seen:
-            raise keys["base_config"].error("`base_config` leads back to this file.")
+            raise keys["base_config"].error(
+                "`base_config` leads back to this file, so the files form a loop. Remove it from one of them."
+            )
         yield from _with_bases(base, seen)
     yield path, keys
 

@@ -56,8 +56,8 @@ def _rows(path: Path, samples: Sequence[Sample]) -> Iterator[tuple[str, str, Map
             )
         if row.get("audio_sha256", "").strip() not in ("", known[name].audio_sha256):
             raise InputError(
-                f"{where}: this label is for other audio than the run's {name!r}. "
-                "Name the run that was labelled."
+                f"{where}: this label was given to other audio than the sample {name!r} in this run. Name "
+                "the run that was labelled."
             )
         yield where, name, row
 

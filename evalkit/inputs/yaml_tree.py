@@ -120,7 +120,9 @@ class Node:
         try:
             return yaml.SafeLoader("").construct_document(self.raw)
         except (yaml.YAMLError, ValueError) as error:
-            raise self.error(f"{self.name} is not a plain value.") from error
+            raise self.error(
+                f"{self.name} cannot be read as a YAML value. If it is a text, put quotes around it."
+            ) from error
 
 
 def node_of(path: Path, line: int, name: str, fields: Mapping[str, Any]) -> Node:
@@ -154,14 +156,18 @@ def parse_yaml(text: str, path: Path, name: str) -> Node:
         ) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise InputError(f"{path}, line {line}: a control character. Delete it.") from error
+        raise InputError(
+            f"{path}, line {line}: YAML does not allow the control character in this line. Delete it."
+        ) from error
     except RecursionError as error:
         raise _too_deep(path) from error
     if root is None:
         raise InputError(f"{path} is empty.")
     size = _expanded_size(root, path, {})
-    require_at_most(size.values, MAX_EXPANDED_VALUES, path, "values with its aliases written out")
-    require_at_most(size.characters, MAX_EXPANDED_CHARACTERS, path, "characters with its aliases written out")
+    require_at_most(size.values, MAX_EXPANDED_VALUES, path, "values once its aliases are expanded")
+    require_at_most(
+        size.characters, MAX_EXPANDED_CHARACTERS, path, "characters once its aliases are expanded"
+    )
     return Node(path, name, root)
 
 
@@ -206,4 +212,7 @@ def _expanded_size(raw: yaml.Node, path: Path, known: dict[int, _Size], level: i
 
 
 def _too_deep(path: Path) -> InputError:
-    return InputError(f"{path} nests more than {MAX_DEPTH} deep, or an alias holds itself. Flatten it.")
+    return InputError(
+        f"{path} is nested more than {MAX_DEPTH} levels deep, or has an alias that refers to itself. "
+        "Flatten it."
+    )

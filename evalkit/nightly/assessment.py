@@ -148,7 +148,11 @@ def with_outcome(night: Night, report: NightReport) -> Night:
 def unstored(report: NightReport, problem: str) -> NightReport:
     """Record that the night or its reports could not be stored. A failed gate still sets the outcome."""
     earlier_problems = next(gate.reasons for gate in report.gates if gate.name == INFRASTRUCTURE)
-    if_stored = [f"But for that, the night was: {report.headline}"] if conclude(report.gates).passed else []
+    if_stored = (
+        [f"Otherwise, the night's result would have been: {report.headline}"]
+        if conclude(report.gates).passed
+        else []
+    )
     problems = dict.fromkeys([*earlier_problems, problem.rstrip("."), *if_stored])
     report = with_gates(report, [problem_gate(INFRASTRUCTURE, problems)])
     if conclude(report.gates).status is Status.FAILED:

@@ -65,7 +65,9 @@ def lifted_by_chance(gate: LimitGate, tonight: Counts, earlier: Sequence[Earlier
     )
     if all_failed(count):
         return replace(
-            gate, status=Status.UNDECIDED, reasons=(reason, "no clip was good, so raise `samples`")
+            gate,
+            status=Status.UNDECIDED,
+            reasons=(reason, "no clip was good, so raise `samples` in the config"),
         )
     return replace(gate, status=Status.PASSED, reasons=(reason,))
 

@@ -119,7 +119,7 @@ def _night_plan(config: NightlyConfig, options: CollectOptions, out: Path) -> Pl
     run = yield from fixed_repeats(config.suite, options, out)
     samples = run.samples()
     if all(sample.error for sample in samples):
-        raise EndpointError(f"Every request failed. The first: {samples[0].error}")
+        raise EndpointError(f"Every request failed. The first error was: {samples[0].error}")
     if config.canary_seed is not None and (options.shard or "1/").startswith("1/"):
         suite = replace(config.suite, cases=config.suite.cases[:CANARY_CASES])
         fixed = replace(options, fixed_seed=config.canary_seed, seed=None, repeats=CANARY_REPEATS)

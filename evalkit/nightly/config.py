@@ -132,7 +132,8 @@ def _suite(node: Node, media_root: Path | None) -> Suite:
     built_in = built_in_suites()
     if node.text() not in built_in:
         raise node.error(
-            f"{_path(node)} is not a file, nor is {node.text()} built in ({list_built_in_suites()})."
+            f"{_path(node)} is not a file, and {node.text()} is not a built-in suite "
+            f"({list_built_in_suites()})."
         )
     return load_suite(built_in[node.text()])
 

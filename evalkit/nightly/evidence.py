@@ -109,8 +109,8 @@ def baseline_notes(evidence: Evidence) -> Iterator[str]:
         return
     if len(evidence.usable) < len(pinned):
         yield (
-            f"The baseline is {len(evidence.usable)} of its {len(pinned)} nights, since the rest could not "
-            f"be decided by tonight's judge.{_why_undecided(evidence.undecided)}"
+            f"Only {len(evidence.usable)} of the baseline's {len(pinned)} nights are used, since the rest "
+            f"could not be decided by tonight's judge.{_why_undecided(evidence.undecided)}"
         )
     if rules := sorted({pin.ci_rule for pin in evidence.usable} - {night.ci_rule}):
         yield (
@@ -119,9 +119,12 @@ def baseline_notes(evidence: Evidence) -> Iterator[str]:
         )
     shared = evidence.baseline("wrong")
     if new := [case for case in night.cases if case not in shared]:
-        yield f"New or changed since the baseline, and not compared with it: {some_of(new)}."
+        yield (
+            "These cases are new or changed since the baseline, so they are not compared with it: "
+            f"{some_of(new)}."
+        )
     if gone := [case for case in pinned[0].cases if case not in night.cases]:
-        yield f"In the baseline, and not run tonight: {some_of(gone)}."
+        yield (f"These cases are in the baseline, but were not run tonight: {some_of(gone)}.")
     if any(other.id == night.id for other in pinned):
         yield "This night is itself in the baseline."
     elif night.seed is not None and any(other.seed == night.seed for other in pinned):
@@ -136,8 +139,8 @@ def recent_notes(evidence: Evidence) -> Iterator[str]:
     same_judge = [other for other in recent if other.judged_by == night.judged_by]
     if skipped := len(recent) - len(same_judge):
         yield (
-            "Not compared, since another panel or calibration was used and they could not be decided again: "
-            f"{count_of(skipped, 'recent night')}."
+            f"The comparison leaves out {count_of(skipped, 'recent night')} that another panel or "
+            "calibration judged, and that could not be decided again."
         )
     if partial := sum(len(counts_of([other], "wrong", night)) < len(night.cases) for other in same_judge):
-        yield f"Compared on shared cases only: {count_of(partial, 'recent night')} with other cases."
+        yield (f"{count_of(partial, 'recent night')} had other cases, so only the shared cases are compared.")

@@ -253,7 +253,7 @@ def _with_age_notice(report: NightReport, night: Night, stored: Night | None) ->
     is_old = is_stale(collected)
     if not (stored or is_old):
         return report
-    age = f"Not a new night: nothing was sent, and the audio dates from {date_phrase(collected)}."
+    age = f"This is not a new night: nothing was sent, and the audio dates from {date_phrase(collected)}."
     if is_old and stored == with_outcome(night, report):
         again = "It was judged before with the same result, so collect a new night."
         report = with_gates(report, [problem_gate("new audio", [f"{age} {again}"])])

@@ -28,8 +28,12 @@ def recorded_nights(history: History, tags: Tags) -> list[Night]:
     if nights := history.nights(tags):
         return nights
     known = sorted({configuration(night.tags) for night in history.nights()})
-    advice = f"It has: {'; '.join(known)}. Choose with --tag." if known else "Run `evalkit nightly` first."
-    raise InputError(f"{history.path} has no night of the configuration with {configuration(tags)}. {advice}")
+    advice = (
+        (f"It has nights with: {'; '.join(known)}. Choose one with --tag.")
+        if known
+        else "Run `evalkit nightly` first."
+    )
+    raise InputError(f"{history.path} has no night with {configuration(tags)}. {advice}")
 
 
 def latest_valid(nights: Sequence[Night]) -> Night:
@@ -122,7 +126,8 @@ def pin_baseline(
             chosen = [night for night in nights if night.id in ids]
         elif len(chosen := independent(nights)[-last:]) < last:
             raise InputError(
-                f"There are {len(chosen)} valid nights, not {last}. `evalkit history` lists them."
+                f"{last} nights cannot be pinned, because the history has only {len(chosen)} that are "
+                "valid. `evalkit history` lists them."
             )
         chosen = rows_under_judge(chosen, chosen[-1].judged_by, history.decisions(tags))
         _require_one_sample(chosen)

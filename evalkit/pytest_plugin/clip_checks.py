@@ -80,14 +80,17 @@ def one_clip(audio: Any, rate: int | None) -> Path | bytes | Samples:
         return clip
     if not isinstance(clip, Samples):
         raise InputError(
-            'A file holds its own rate, so leave rate out. For raw PCM, pass numpy.frombuffer(data, "<i2").'
+            "A file states its own sample rate, so leave out `rate`. For raw PCM, pass "
+            "numpy.frombuffer(data, '<i2')."
         )
     if rate != clip.rate:
-        raise InputError("A pair must be (samples, rate), in that order, with no other rate beside it.")
+        raise InputError(
+            "Give the pair as (samples, rate), in that order, and do not also give another `rate`."
+        )
     return clip
 
 
 def require_text(name: str, value: object) -> str:
     if not isinstance(value, str) or not value.strip():
-        raise InputError(f"{name} must be a string with something in it, not {value!r:.40}.")
+        raise InputError(f"{name} must be a string that is not empty, not {value!r:.40}.")
     return value

@@ -20,7 +20,8 @@ def choose_gate(gate: str | None, plan: Mapping[str, Any], settings: Mapping[str
     if gate is not None:
         if plan:
             raise InputError(
-                f"gate={gate!r} is a whole gate, so {next(iter(plan))} would do nothing. Drop one."
+                f"gate={gate!r} already defines the gate, so {next(iter(plan))} would do nothing. Leave out "
+                "one of the two."
             )
         return _parse_gate(gate)
     plan = PLANNING.pick(settings) | plan
@@ -42,7 +43,7 @@ def suite_gate(repeats: int, settings: Mapping[str, Any]) -> tuple[PlannedGate, 
     limits = {rate: settings[f"max_{rate}"] for rate in RATES if f"max_{rate}" in settings}
     if len(limits) > 1:
         raise InputError(
-            "A case has one gate. Keep one of ",
+            "A case can have only one limit on a rate. Keep one of ",
             Mention("max_flawed"),
             ", ",
             Mention("max_wrong"),

@@ -46,13 +46,18 @@ def seed_to_resume(path: Path, given_seed: int | None) -> int | None:
     """
     record = recorded_plans(RunFolder.open(path)).get(SESSION) if RunFolder.exists(path) else None
     if record is None or record.finished or any(map(_is_held, path.glob(f"{LOCK_PREFIX}*"))):
-        raise InputError(f"{path} is in use. Choose a new or empty folder.")
+        raise InputError(
+            f"{path} holds other files, or a session that has finished or is still running. Choose a new or "
+            "empty folder."
+        )
     meta = RunFolder.open(path).meta
     # The age counts from the first start, so that resuming again and again cannot keep old audio in use.
     if is_stale(datetime.fromisoformat(meta.created_at)):
         raise InputError(f"{path} is over {FRESH_HOURS} hours old, so it cannot resume. Choose a new folder.")
     if given_seed not in (None, meta.seed):
-        raise InputError(f"{path} began with the seed {meta.seed}. Give that, or choose a new folder.")
+        raise InputError(
+            f"The session in {path} began with the seed {meta.seed}. Give that seed, or choose a new folder."
+        )
     return meta.seed
 
 

@@ -170,7 +170,10 @@ class SpeechSession:
             for line in summary_lines(self._records, self._shared["seed"], self.path, verbose=verbose):
                 terminalreporter.line(line)
             if self._shared["resumed_as"]:
-                terminalreporter.line(f"Resumed: the gates also counted the audio that {self.path} held.")
+                terminalreporter.line(
+                    "This session was resumed, so the gates also counted the audio that was already in "
+                    f"{self.path}."
+                )
 
 
 def _unique_name(prefix: str) -> str:

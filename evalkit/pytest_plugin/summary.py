@@ -25,7 +25,9 @@ def summary_lines(records: Sequence[Record], seed: int, path: Path, *, verbose: 
     judged = [record for record in records if "listeners" in record]
     lines += dict.fromkeys(warning for record in judged for warning in record["warnings"])
     if (copies := len({record["worker"] for record in judged})) > 1:
-        lines.append(f"{copies} workers each loaded the models. --dist loadgroup keeps one copy.")
+        lines.append(
+            f"{copies} workers each loaded the models. To load them only once, add --dist loadgroup."
+        )
     if judged:
         listeners = " and ".join(sorted({record["listeners"] for record in judged}))
         lines += [f"Judged by {listeners}. Repeat with --speech-seed={seed}", f"Run folder: {path}"]

@@ -55,7 +55,7 @@ def open_under_one_judge(
         if calibration:
             calibration_for(error.panel.models, calibration)  # Refuses a file for another judge.
         decided, notes = _bring_all_under(runs, opened, with_panel(judge, error.panel), session)
-        return decided, [f"{error} Every run is compared as it hears today.", *notes]
+        return decided, [f"{error} Every run is compared under that panel as it is now.", *notes]
 
 
 def _shared_judge(runs: Sequence[JudgedRun]) -> Judge | None:

@@ -108,8 +108,8 @@ def _compare_column(
         return compare_means(on, columns, notes)
     if not all(is_ours.values()):
         raise InputError(
-            f"{on} is a manifest's own column in {min(is_ours, key=is_ours.__getitem__)}, and "
-            "evalkit's in another run. For evalkit's in all, give ",
+            f"{on} is a column of the manifest in {min(is_ours, key=is_ours.__getitem__)}, but evalkit's "
+            "own measure in another run. To compare evalkit's measure in every run, give ",
             Mention("on", OWN_PREFIX + on),
             ".",
         )

@@ -138,7 +138,7 @@ class RunningGate:
             )
         else:
             rule, is_over_limit = (
-                f"the sequential gate stopped there, of at most {plan.samples} samples",
+                f"the sequential gate needed no more of its {plan.samples} samples to decide",
                 False,
             )
         count = f"{decision.failures} of {decision.samples} clips are {on}, and {rule}"
@@ -148,8 +148,8 @@ class RunningGate:
             lost = "could not be checked for flaws" if self._unchecked else "are errors"
             return ending(
                 Status.UNDECIDED,
-                f"{errors} of {len(self.results)} samples {lost}, too many for the gate to decide: the "
-                f"allowance is {percent(self.max_errors)}. The first: {causes[0]}",
+                f"{errors} of {len(self.results)} samples {lost}, which is too many for the gate to decide: "
+                f"the allowance is {percent(self.max_errors)}. The first cause was: {causes[0]}",
             )
         if decision.outcome == "continue":
             return None

@@ -211,7 +211,10 @@ def _write_confirmed(run: CollectedRun, cases: Sequence[Case]) -> tuple[str | No
 def _warnings(results: Sequence[Result], confirmed: set[str]) -> list[str]:
     warnings = []
     if causes := list(filter(None, map(_why_no_trial, results))):
-        warnings.append(f"{len(causes):,} of {len(results):,} requests gave no trial. The first: {causes[0]}")
+        warnings.append(
+            f"{len(causes):,} of {len(results):,} requests could not be counted. The first cause was: "
+            f"{causes[0]}"
+        )
     if identical := sorted(confirmed.intersection(select_trials(results).identical_cases)):
         warnings.append(
             f"The clips are all the same in {some_of(identical)}, so the judge heard each only once. "

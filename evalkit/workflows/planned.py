@@ -114,5 +114,5 @@ def shard_slice(bursts: int, shard: str | None) -> slice:
         return slice(None)
     number, count = parse_shard(shard)
     if count > bursts:
-        raise InputError(f"This run has work for {bursts} shards at most, not {count}. Use fewer.")
+        raise InputError(f"This run can be split into at most {bursts} shards, not {count}. Use fewer.")
     return slice((number - 1) * bursts // count, number * bursts // count)

@@ -49,9 +49,9 @@ def retry_on_run(
         *_worst_case_notes(trials, judges[on], on),
     ]
     if trials.errors:
-        notes.append(f"Left out: {count_of(len(trials.errors), 'error')}.")
+        notes.append(f"The rates leave out {count_of(len(trials.errors), 'error')}.")
     if abstained := [name for name in judges if name not in (*measured, *RATES)]:
-        notes.append(f"Abstained on every clip: {some_of(abstained)}.")
+        notes.append(f"These listeners abstained on every clip: {some_of(abstained)}.")
     if CI_JUDGE in measured:
         notes.append(f"The CI judge used the {run.panel.ci_rule} rule.")
     if CI_JUDGE in measured and not run.panel.ci_exact:

@@ -128,8 +128,8 @@ def panel_warnings(panel: PanelInfo) -> list[str]:
     if panel.calibrated:
         return []
     return [
-        f"Panel {panel.name} is uncalibrated: its garbled rate is rough, so gates use the wrong rate unless "
-        "asked otherwise. See evalkit calibrate.",
+        f"Panel {panel.name} is uncalibrated, so its garbled rate is rough, and gates use the wrong rate by "
+        "default. `evalkit calibrate` fits it to your labels.",
         *panel.notes,
     ]
 
@@ -144,8 +144,8 @@ def trial_warnings(trials: Trials) -> list[str]:
     warnings = []
     if trials.identical_cases:
         warnings.append(
-            f"The clips are all the same in {some_of(trials.identical_cases)}: no interval, and no gate "
-            "passes. Check that seeds vary and reach the talker."
+            f"The clips are all the same in {some_of(trials.identical_cases)}, so the rate has no interval "
+            "and no gate passes. Check that seeds vary and reach the talker."
         )
     if trials.shared_audio:
         warnings.append(
@@ -154,8 +154,8 @@ def trial_warnings(trials: Trials) -> list[str]:
         )
     if trials.duplicates:
         warnings.append(
-            f"{count_of(trials.duplicates, 'sample')} repeated an earlier one's case, seed and audio. "
-            "Such samples are one trial."
+            f"{count_of(trials.duplicates, 'sample')} repeated an earlier one's case, seed and audio. Such "
+            "samples count as one trial."
         )
     return warnings
 

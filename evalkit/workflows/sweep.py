@@ -126,7 +126,7 @@ def _axis(base: CollectOptions, key: str, values: Sequence[Any]) -> tuple[str, l
         remember(field_secrets({key: value}))
         if blank_fields(value, key) != value:
             raise InputError(
-                f"{key} holds a secret, and a setting's name is shown. Give it with ",
+                f"{key} holds a secret, which a sweep would show in its settings' names. Give it with ",
                 Mention("extra_body"),
                 ".",
             )
@@ -192,12 +192,12 @@ def require_answers(runs: Mapping[str, RunFolder]) -> None:
     samples = [sample for run in runs.values() for sample in run.samples()]
     if all(sample.error or sample.audio is None for sample in samples):
         cause = samples[0].error or samples[0].talker_fault
-        raise EndpointError(f"Every request of the sweep failed. The first: {cause}")
+        raise EndpointError(f"Every request of the sweep failed. The first error was: {cause}")
     for name, run in runs.items():
         errors = [sample.error for sample in run.samples()]
         if all(errors):
             raise EndpointError(
-                f"Every request for {name} failed, so it cannot be compared. The first: {errors[0]}"
+                f"Every request for {name} failed, so it cannot be compared. The first error was: {errors[0]}"
             )
 
 

@@ -116,7 +116,7 @@ def _two_builds(names: Sequence[str], endpoints: Sequence[str], start: str | Non
         case 2, 1:
             return list_builds(names, endpoints[0], start)
     raise InputError(
-        "Give a suite with --endpoint twice, or a suite and two different builds with their --endpoint."
+        "To compare on a suite, give --endpoint twice, or name two different builds and give --endpoint once."
     )
 
 

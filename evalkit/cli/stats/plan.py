@@ -42,7 +42,10 @@ def plan(
             raise InputError("--sequential plans a new gate. Give it --accept and --reject, and no --gate.")
         fixed = _given_gate(gate)
     elif asked.accept is None or asked.reject is None:
-        raise InputError("Give --accept and --reject to plan a gate, or --gate 29/40 to rate one.")
+        raise InputError(
+            "Give --accept and --reject to plan a gate. To see how often an existing gate errs, name it, "
+            "as in --gate 29/40."
+        )
     else:
         need = Requirement(asked.accept, asked.reject, asked.alpha, asked.power)
         fixed = plan_fixed(need)

@@ -93,7 +93,9 @@ def _collected_result(
     for name, folder in folders.items():
         notes = notes + [f"In {name}: {warning}" for warning in check_collected(folder, max_errors).warnings]
     paths = {name: folder.path for name, folder in folders.items()}
-    compare = Command(command("evalkit", "compare", *paths.values()), "Judge each run, and then:", "Next")
+    compare = Command(
+        command("evalkit", "compare", *paths.values()), "Judge each run, and then compare them:", "Next"
+    )
     conclusion = f"Collected a run for each of {count_of(len(folders), 'setting')}, and judged none yet."
     return CommandResult(
         Document(conclusion, [*(Fact("Note", note, wrap=False) for note in notes), compare]),

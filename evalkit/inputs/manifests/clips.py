@@ -72,7 +72,9 @@ class Layout:
     def require_unset(self, source: str) -> None:
         self.require_no_columns(source)
         if self.audio_dir is not None:
-            raise InputError(f"{source} shows where its audio is. Leave out ", Mention("audio_dir"), ".")
+            raise InputError(
+                f"{source} already says where its audio is. Leave out ", Mention("audio_dir"), "."
+            )
 
     def locate(self, written: str, folder: Path, *others: Path) -> Path:
         """Find an audio file in `audio_dir` if that is set, or else in the first folder that has it."""

@@ -62,7 +62,11 @@ def _recordings(path: Path, layout: Layout) -> dict[str, Clip]:
         if not written:
             raise InputError(f"{where}: write the id, then a space or a tab, then the audio file.")
         if written.endswith("|") or ARCHIVE_ENTRY.fullmatch(written):
-            kind = "a command, and evalkit runs none" if written.endswith("|") else "inside a Kaldi archive"
+            kind = (
+                ("a command, and evalkit does not run commands")
+                if written.endswith("|")
+                else "inside a Kaldi archive"
+            )
             raise InputError(f"{where}: {written!r} is {kind}. Save the audio as a file, and give its path.")
         clips[name] = Clip(name, layout.locate(written, *folders), "")
     if not clips:

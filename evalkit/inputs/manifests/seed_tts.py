@@ -67,8 +67,8 @@ def _fields(written: str, where: str) -> dict[str, str]:
     files = [value for name, value in fields.items() if name.endswith("_wav") and value]
     if not fields.get("text") or not all(map(is_audio_name, files)):
         raise InputError(
-            f"{where} is not `id|text`, `id|text|prompt.wav` "
-            "or `id|prompt text|prompt.wav|text[|truth.wav]`. "
-            "Delete a title, and use a CSV for texts that hold `|`."
+            f"{where} is not `id|text`, `id|text|prompt.wav` or `id|prompt "
+            "text|prompt.wav|text[|truth.wav]`. If the line is a title, delete it. If a text contains `|`, "
+            "use a CSV file instead."
         )
     return fields

@@ -33,7 +33,10 @@ class InputReader:
     def add(self, case: Case, node: Node, keys: Mapping[str, Node]) -> Case:
         """Return the case with the inputs that `keys` give. `node` is the case's place in its file."""
         if "ref_text" in keys and "ref_audio" not in keys:
-            raise keys["ref_text"].error("`ref_text` is what `ref_audio` says. Add that clip, or delete it.")
+            raise keys["ref_text"].error(
+                "`ref_text` is the transcript of `ref_audio`, which is missing. Add `ref_audio`, or delete "
+                "`ref_text`."
+            )
         self._case_bytes = 0
         case = replace(
             case,
@@ -81,7 +84,7 @@ class InputReader:
         keys = node.mapping(TURN_KEYS)
         named = [role for role in SPEAKERS if role in keys]
         if bool(named) == ("role" in keys) or (named and "content" in keys):
-            raise node.error(f"a turn must name its speaker in one way. {TURN_FORMS}")
+            raise node.error(f"a turn must name its speaker exactly once. {TURN_FORMS}")
         texts = {role: keys.get(role) for role in named} or {keys["role"].text().lower(): keys.get("content")}
         if not texts.keys() <= set(ROLES):
             raise keys["role"].error(f"`role` must be {', '.join(ROLES)}, not {keys['role'].text()!r}.")
@@ -102,7 +105,7 @@ def with_inputs(case: Case, given: Mapping[str, Any]) -> Case:
         fields = json.loads(json.dumps(filled, default=os.fspath), parse_int=str, parse_float=str)
         node = node_of(Path("call"), 1, "the call", fields)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{', '.join(filled)}: give paths and texts, or lists of them.") from error
+        raise InputError(f"{', '.join(filled)} must be a path or a text, or a list of them.") from error
     try:
         return InputReader(None).add(case, node, node.mapping())
     except InputError as error:

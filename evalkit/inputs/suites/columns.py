@@ -87,10 +87,14 @@ def case_keys(names: Sequence[str], where: str) -> dict[str, str]:
         if name in OTHER_NAMES and keys.setdefault(OTHER_NAMES[name], name) != name:
             raise _same_meaning(where, name, keys[OTHER_NAMES[name]])
         if name in YAML_ONLY:
-            raise InputError(f"{where}: `{name}` cannot be a column. Write a YAML suite, or rename it.")
+            raise InputError(
+                f"{where}: `{name}` can be set only in a YAML suite, and not in a table. Write the suite in "
+                "YAML, or rename the column."
+            )
     if "prompt" in keys and keys.get("read", "read") != "read":
         raise InputError(
-            f"{where}: `{keys['read']}` beside a prompt is unclear. Rename it `expect` or `read`."
+            f"{where}: beside a prompt, the column `{keys['read']}` could be the expected answer or a text "
+            "to read aloud. Rename it `expect` or `read`."
         )
     for key in USUAL_NAMES:
         only_read = "read" in keys and "prompt" not in keys and key != "language"

@@ -21,7 +21,9 @@ def turn_nodes(conversation: Node) -> list[Node]:
     """Check a conversation's keys, and return each of its turns in the form of a case."""
     keys = conversation.mapping()
     if misplaced := [key for key in keys if key not in SHARED_KEYS]:
-        raise keys[misplaced[0]].error(f"`{misplaced[0]}` cannot stand beside `turns`. Move it into a turn.")
+        raise keys[misplaced[0]].error(
+            f"a case that has `turns` cannot also have `{misplaced[0]}`. Move it into a turn."
+        )
     items = keys["turns"].items("a turn")
     require_at_most(len(items), MAX_TURNS, conversation.where, "turns")
     nodes = [
@@ -32,7 +34,7 @@ def turn_nodes(conversation: Node) -> list[Node]:
         if nested := node.mapping().keys() & {"turns", "history"}:
             raise node.error(f"a turn cannot have `{nested.pop()}`. Give that to the whole conversation.")
         if node.mapping().keys() & {"role", "assistant"}:
-            raise node.error("`turns` are the user's messages alone. Write fixed replies under `history`.")
+            raise node.error("`turns` holds only the user's messages. Write fixed replies under `history`.")
     return nodes
 
 

@@ -28,7 +28,9 @@ from evalkit.records import MEDIA_KINDS
 TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 SEPARATOR = "|"
-MANIFEST_NOTE = " Texts to read beside their recordings are a manifest, of which no file is sent."
+MANIFEST_NOTE = (
+    " A table of texts to read and their recordings is taken for a manifest, so its files are not sent."
+)
 LIST_KEYS = ("expect", "history", "turns", *MEDIA_KINDS)
 
 _OPENS_A_LIST = re.compile(r"""\[\s*[{"'\]]""")
@@ -117,8 +119,8 @@ def _cases(path: Path, rows: Iterable[_Row], by: str | None) -> Iterator[tuple[i
                 unused[name] = is_media(name)
             if unused[name] and "prompt" in fields and _is_filled(row[name]):
                 raise InputError(
-                    f"{path}, line {line}: this prompt would go without its {name!r}, since another column "
-                    "has that meaning. Keep one."
+                    f"{path}, line {line}: the column {name!r} would not be sent with this prompt, because "
+                    "another column has the same meaning. Keep one of the two."
                 )
         if others := {name: as_text(row[name]) for name in row if name not in used and _is_filled(row[name])}:
             fields["tags"] = others | fields.get("tags", {})

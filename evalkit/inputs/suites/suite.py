@@ -256,7 +256,9 @@ def _read_case(node: Node, language: str, pronunciations: Pronunciations, inputs
     media = [keys[kind] for kind in MEDIA_KINDS if kind in keys]
     if "read" in keys:
         if clash := [key for key in ("prompt", "expect") if key in keys]:
-            raise keys[clash[0]].error(f"`read` sets the prompt and the answer, so delete `{clash[0]}`.")
+            raise keys[clash[0]].error(
+                f"`read` sets both the prompt and the expected answer, so delete `{clash[0]}`."
+            )
         subject = prose(keys["read"])
         instruction = find_language(language_of(subject, language or None, node.where)).read_aloud
         prompt, expect = instruction + subject, [subject]

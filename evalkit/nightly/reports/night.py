@@ -132,7 +132,8 @@ def _rise_tests(report: NightReport) -> Iterator[Block]:
     yield Table(["test", "tonight", "reference", "p", "fails at", "result"], rows)
     if cases:
         yield Paragraph(
-            f"Cases tested one by one: {len(cases)}. Failed: {sum(test.failed for test in cases)}."
+            f"Of {count_of(len(cases), 'case')} tested one by one, {sum(test.failed for test in cases)} "
+            "failed."
         )
     if pooled:
         yield Paragraph(reach_sentence(report))

@@ -69,15 +69,16 @@ def uncompared_sentence(report: NightReport) -> str | None:
     if not (report.drift and report.drift.unchecked):
         return None
     parts = [f"{DRIFTS[kind]} ({reason})" for kind, reason in report.drift.unchecked.items()]
-    return f"Not compared with the baseline's: {' and '.join(parts)}."
+    return f"This night could not be compared with the baseline in {' and '.join(parts)}."
 
 
 def reach_sentence(report: NightReport) -> str:
     """Say how large a rise a pass of the pooled tests rules out."""
     if report.detectable_rate is None:
-        return "Samples of this size can detect no rise. Raise `samples`, or pin more nights."
+        return "There are too few samples to detect any rise. Raise `samples`, or pin more nights."
     return (
-        f"Samples of this size detect a rise to {percent(report.detectable_rate)} on {POWER:.0%} of nights."
+        f"With this many samples, a rise to {percent(report.detectable_rate)} is detected on {POWER:.0%} of "
+        "nights."
     )
 
 
@@ -116,7 +117,7 @@ def again_sentences(again: Sequence[DecidedAgain]) -> list[str]:
     if pairs := [(one.before, one.after) for one in again if one.after]:
         counts = {how: sum(one.source == source for one in again) for source, how in SOURCES.items()}
         ways = ", ".join(f"{count_of(count, 'night')} {how}" for how, count in counts.items() if count)
-        sentences.append(f"Decided again by the panel {judge_phrase(pairs[0][1])}: {ways}.")
+        sentences.append(f"The panel {judge_phrase(pairs[0][1])} decided earlier nights again: {ways}.")
         groups = {"the baseline": True, "the other nights": False}
         for name, pinned in groups.items():
             if group := [(one.before, one.after) for one in again if one.after and one.baseline == pinned]:
@@ -124,7 +125,8 @@ def again_sentences(again: Sequence[DecidedAgain]) -> list[str]:
                 sentences.append(f"In {name}, {moves}.")
     if left := [one.night for one in again if not one.after]:
         sentences.append(
-            f"Not decided again, and kept apart from the latest judge's nights: {some_of(left)}."
+            "These nights could not be decided again, so they are kept apart from the latest judge's "
+            f"nights: {some_of(left)}."
         )
     return sentences
 

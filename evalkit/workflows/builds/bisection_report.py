@@ -125,7 +125,9 @@ def _table(found: Bisection) -> Table:
     return Table(
         ["build", counted_by(found.on), "rate", "95% interval", "first bad"],
         [[row.build, *cells(row), _chance(row.probability)] for row in listed],
-        footnote=f"Left out, as unlikely and never tried: {count_of(left_out, 'build')}." if left_out else "",
+        footnote=(f"The table leaves out {count_of(left_out, 'unlikely build')} that the search never tried.")
+        if left_out
+        else "",
         if_too_wide="number the rows",
     )
 

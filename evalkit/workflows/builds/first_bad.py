@@ -95,7 +95,11 @@ def bisect(job: BuildJob, vary: Varied | None = None) -> Bisection:
     reserved = len(settings) * len(job.suite.cases) * (job.options.repeats or job.suite.repeats)
     budget = turns * DEFAULT_BUDGET + reserved if job.budget is None else job.budget
     if budget < (fewest := 2 * turns + reserved):
-        work = "both ends, and then the settings," if vary else "both ends"
+        work = (
+            ("the oldest and the newest build, and then the settings,")
+            if vary
+            else "the oldest and the newest build"
+        )
         raise InputError(f"Trying {work} takes ", Mention("budget", fewest), ". Give at least that.")
     # The model takes all outcomes to be independent, which a seed that two builds share would break.
     with BuildSampling(job, "bisect", shares_seeds=False) as sampling:
@@ -210,10 +214,14 @@ def _result(sampling: BuildSampling, skipped: Mapping[str, str], budget: int) ->
         doubts = list(whole.reasons)
     elif no_rise >= CERTAINTY:
         doubts = [
-            f"the ends do not differ: {runs[-1].name} is not shown to fail more often than {runs[0].name}"
+            f"the newest build, {runs[-1].name}, is not shown to fail more often than the oldest, "
+            f"{runs[0].name}"
         ]
     elif _believe(sampling, runs)[0].is_certain:
-        doubts = [f"the rise lies in {likeliest[0]} to {likeliest[-1]}, and skipped builds hide which it is"]
+        doubts = [
+            f"the first bad build is one of {likeliest[0]} to {likeliest[-1]}, but the skipped builds hide "
+            "which it is"
+        ]
     else:
         where = " to ".join(dict.fromkeys((likeliest[0], likeliest[-1])))
         rose = f"the rate rose with probability {percent(1 - no_rise)}, most likely at {where}"
@@ -272,6 +280,7 @@ def _warnings(runs: Sequence[BuildRun], skipped: Mapping[str, str]) -> list[str]
         )
     if wrong := [run.name for run in runs if any(one.judgement.thinker_fault for one in run.results)]:
         warnings.append(
-            f"The thinker wrote wrong texts in {some_of(wrong)}. The rate counts only their speech."
+            f"The thinker wrote wrong texts in {some_of(wrong)}. The rate counts only whether those texts "
+            "were spoken well."
         )
     return warnings

@@ -118,8 +118,11 @@ def _require_enough(judged: JudgedRun, labels: Mapping[str, bool]) -> None:
     garbled = len({example for example, is_garbled in examples if example and is_garbled})
     if min(garbled, distinct - garbled) < FEWEST_LABELS:
         uncounted = len(examples) - distinct
-        but = f" Not counted, as copies, errors or broken signals: {uncounted} more." * bool(uncounted)
+        but = (
+            f" That leaves out {uncounted} whose audio is a copy, is broken or could not be judged."
+        ) * bool(uncounted)
         raise InputError(
-            f"Too few labels: {distinct - garbled} good and {garbled} garbled clips.{but} A calibration "
-            f"needs {FEWEST_LABELS} of each. Label more, or use `evalkit measure` for the error rates alone."
+            f"There are too few labels: {distinct - garbled} good and {garbled} garbled clips.{but} A "
+            f"calibration needs {FEWEST_LABELS} of each. Label more clips, or use `evalkit measure` if you "
+            "only want the error rates."
         )

@@ -112,7 +112,9 @@ class CollectOptions(Collecting):
             _require_protocol_of(self.endpoint, self.protocol)
         if reserved := [name for name in RESERVED_FIELDS if name in self.extra_body]:
             raise InputError(
-                Mention("extra_body"), f" cannot set `{reserved[0]}`: evalkit does. See its other options."
+                Mention("extra_body"),
+                f" cannot set `{reserved[0]}`, because evalkit sets that field itself. Use the option "
+                "for it, if --help lists one.",
             )
         if self.talker_temperature is not None and "talker.temperature" in self.stage_settings:
             raise InputError(

@@ -44,9 +44,14 @@ def suite_notes(suite: Suite, options: CollectOptions) -> list[str]:
     elif abilities.seed == "best effort" and options.sends_seed:
         notes.append("This endpoint takes a seed, and does not promise the same audio for it.")
     if not abilities.is_server:
-        notes.append("The function is given each case's first answer to speak, or else its prompt.")
+        notes.append(
+            "The function is given each case's first expected answer to speak, or its prompt if it has none."
+        )
     elif not abilities.has_thinker:
-        notes.append("It has no thinker, so it speaks each case's first answer, or else its prompt.")
+        notes.append(
+            "This endpoint has no thinker, so it speaks each case's first expected answer, or its prompt "
+            "if it has none."
+        )
     if suite.benchmark:
         how = f", by --protocol {options.protocol}" if abilities.is_server else ""
         notes.append(
@@ -55,8 +60,8 @@ def suite_notes(suite: Suite, options: CollectOptions) -> list[str]:
     with_own_voice = sum(bool(case.voice or case.ref_audio) for case in suite.cases)
     if with_own_voice and options.voice not in (None, suite.voice, abilities.default_voice):
         notes.append(
-            f"The voice {options.voice} is not sent where a case has its own: "
-            f"{count_of(with_own_voice, 'case')}."
+            f"The voice {options.voice} is not sent for {count_of(with_own_voice, 'case')}, where the suite "
+            "names another voice."
         )
     unsent = [
         name.replace("_", " ")
@@ -65,5 +70,7 @@ def suite_notes(suite: Suite, options: CollectOptions) -> list[str]:
     ]
     if unsent and not abilities.has_stages:
         voice = f" The voice is {options.voice}." if options.voice else ""
-        notes.append(f"Not sent from the suite: its {', '.join(unsent)}.{voice}")
+        notes.append(
+            f"These settings of the suite are not sent to this endpoint: {', '.join(unsent)}.{voice}"
+        )
     return notes

@@ -54,9 +54,9 @@ class RefusalWatch:
         self._changed.wait_for(lambda: self._is_answered or not self._under_way)
         if not self._is_answered:
             raise EndpointError(
-                f"Every request to {self._endpoint} failed, so no more are sent. The first: "
-                f"{self._errors[0].rstrip('.')}. Check the server's log, that its model can speak, "
-                "and the URL, ",
+                f"Every request to {self._endpoint} failed, so no more are sent. The first error was: "
+                f"{self._errors[0].rstrip('.')}. Read the server's log, and make sure that its model can "
+                "speak. Also check the URL, ",
                 Mention("protocol"),
                 ", ",
                 Mention("model"),

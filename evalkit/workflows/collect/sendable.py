@@ -20,7 +20,8 @@ def require_sendable(cases: Iterable[Case], abilities: Abilities, extra_body: Ma
         if refused := [key for key in keys if key not in abilities.inputs]:
             named = ", ".join("`turns`" if key == "history" and case.turn else f"`{key}`" for key in refused)
             raise InputError(
-                f"Case {case.conversation or case.id!r} has {named}, which {abilities.name} cannot be sent. ",
+                f"Case {case.conversation or case.id!r} has {named}, which cannot be sent to "
+                f"{abilities.name}. ",
                 *_fix(keys, abilities),
             )
         if not (abilities.has_thinker or case.text_to_speak):

@@ -11,7 +11,7 @@ from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url,
 from evalkit.errors import ModelError
 from evalkit.listeners.packaged import PACKAGED, RESEMBLYZER_BYTES, place_of
 
-OFFLINE = "It is not on disk, and HF_HUB_OFFLINE is set. Unset that."
+OFFLINE = "It is not on disk, and HF_HUB_OFFLINE is set. Unset that variable to download it."
 HUB_TIMEOUT_S = 10.0
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 INDEX_SUFFIX = ".index.json"
@@ -42,7 +42,9 @@ def locate(name: str, files: Sequence[str]) -> ModelLocation:
     except ModelError:
         return _on_hub(name, files)
     except errors.HFValidationError as error:
-        raise ModelError("It is no file, folder or hub name. Check its spelling.") from error
+        raise ModelError(
+            "It is not a file, a folder or the name of a model on the hub. Check its spelling."
+        ) from error
 
 
 def download_room() -> tuple[Path, int]:
@@ -101,8 +103,8 @@ def _hub_size(name: str, file: str) -> int | None:
         raise ModelError(OFFLINE) from error
     except errors.HfHubHTTPError as error:
         raise ModelError(
-            f"It is not on disk, and the hub answers {error.response.status_code}. "
-            "Check its spelling, and for a private or gated model, `hf auth login`."
+            f"It is not on disk, and the hub answers HTTP {error.response.status_code}. Check its spelling. "
+            "If it is private or gated, run `hf auth login`."
         ) from error
     except Exception as error:  # The hub's HTTP library, and so its errors, differ between its releases.
         raise ModelError(
