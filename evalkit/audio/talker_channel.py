@@ -27,7 +27,7 @@ def open_talker_wav(
     """
     if channel is not None and span.channel is None:
         span = replace(span, channel=channel - 1)
-    with SpooledTemporaryFile(MOST_BYTES_IN_MEMORY, dir=folder) as file:
+    with SpooledTemporaryFile(MOST_BYTES_IN_MEMORY, dir=str(folder) if folder else None) as file:
         for block in wav_blocks(wav_bytes(*clip) if isinstance(clip, Samples) else clip, span):
             file.write(block)
         if is_call(wav := riff.mended(file)):

@@ -35,7 +35,7 @@ from evalkit.reporting.results.flaw_summary import flaws_section
 from evalkit.reporting.results.judges import ci_judge_facts, ci_mistakes
 from evalkit.reporting.results.run_details import panel_fact, rate_facts, sample_listings
 from evalkit.reporting.results.summary import other_findings
-from evalkit.wording import NOTHING, some_of
+from evalkit.wording import NOTHING, count_of, some_of
 
 SHOWN_NIGHTS = 14
 HOW_TO_BISECT = (
