@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from evalkit.cli.flags import with_flags
 from evalkit.cli.output import say
@@ -67,6 +67,15 @@ class _Commands(TyperGroup):
             raise
 
 
+class _Command(TyperCommand):
+    """A command whose help names no Python type, such as the `<bool>` that typer puts beside a switch."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        for parameter in self.get_params(ctx):
+            vars(parameter)["display_type"] = lambda *_, **__: ""
+        super().format_help(ctx, formatter)
+
+
 def _print_version(is_asked: bool) -> None:
     if is_asked:
         from importlib.metadata import version
@@ -99,7 +108,7 @@ def build_app(named: Collection[str] = COMMANDS) -> typer.Typer:
     )
     for command, module in COMMANDS.items():
         function = getattr(import_module(f"evalkit.cli.{module}"), command)
-        register = app.command(command, short_help=function.__doc__.splitlines()[0])
+        register = app.command(command, cls=_Command, short_help=function.__doc__.splitlines()[0])
         register(with_flags(with_result_forms(function)) if command in named else lambda: None)
     return app
 

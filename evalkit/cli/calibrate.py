@@ -51,7 +51,7 @@ def measure(
 ) -> CommandResult:
     """Measure a panel's error rates on labelled clips, on faults cut into a run, or on sandbox speech."""
     from evalkit.reporting.document import Fact
-    from evalkit.reporting.results.accuracy import measurement_document
+    from evalkit.reporting.results.accuracy import injection_document, measurement_document
     from evalkit.workflows.calibrate.inject import measure_injected
     from evalkit.workflows.calibrate.measure import measure as measure_panel
 
@@ -64,11 +64,9 @@ def measure(
         measured = measure_injected(source, given, clips, out)
     else:
         measured = measure_panel(given, source, labels, clips, out)
-    document = measurement_document(measured)
+    document = injection_document(measured) if inject else measurement_document(measured)
     if source is None:
-        caveat = (
-            "The talker is a stand-in. It slurs now and then by itself, so a failed good clip may be bad."
-        )
+        caveat = "The stand-in talker sometimes slurs by itself, so a clip that is labelled good may not be."
         document = document.followed_by(Fact("Note", caveat))
     return CommandResult(document, measured, runs={measured.path: Path(measured.path)})
 
@@ -83,8 +81,8 @@ def calibrate(
 ) -> CommandResult:
     """Fit a judged run's panel to your labels, and write a calibration for --calibration."""
     from evalkit.reporting.commands import command
-    from evalkit.reporting.document import Command, Document, Fact
-    from evalkit.reporting.results.accuracy import error_phrase, measurement_document
+    from evalkit.reporting.document import Blocks, Command, Fact
+    from evalkit.reporting.results.accuracy import calibration_document
     from evalkit.verdicts.calibration import CALIBRATION_FILE
     from evalkit.workflows.calibrate.from_labels import calibrate as calibrate_run
 
@@ -93,7 +91,7 @@ def calibrate(
         f"{done.file}. It is used only where --calibration names it, and only with the "
         f"{done.before.panel.name} panel."
     )
-    blocks = [*measurement_document(done.before, {"panel, refitted": done.after}).blocks]
+    blocks: Blocks = []
     if done.second_opinion:
         voting = f"{done.second_opinion} now votes, so judging with this calibration needs that model."
         blocks.append(Fact("Voter", voting))
@@ -102,14 +100,15 @@ def calibrate(
     named_panel = ["--panel", panel] if panel else []
     report = command("evalkit", "report", run, "--calibration", Path(done.file), *named_panel)
     blocks += [Fact("Wrote", written), Command(report, "Use it on this run:", "Next")]
-    conclusion = f"Refitted to your labels and cross-validated, the panel {error_phrase(done.after)}."
-    return CommandResult(Document(conclusion, blocks), done, runs={str(run): run})
+    document = calibration_document(done.before, done.after).followed_by(*blocks)
+    return CommandResult(document, done, runs={str(run): run})
 
 
 def _subsets_sentence(done: "Calibrated") -> str:
     labelled = done.before.good + done.before.garbled + len(done.before.errors)
     text = (
-        f"{done.random_labels} of the {labelled} labels are of the random subset. Only those correct a rate."
+        f"{done.random_labels} of the {labelled} labels are of the random subset. Only those are used to "
+        "correct a rate."
     )
     if done.random_labels == labelled:
         return text

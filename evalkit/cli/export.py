@@ -36,7 +36,11 @@ def export(
     loading: LoadingFlags,
     form: Annotated[
         Format | None,
-        typer.Option("--format", help="The format. By default the ending of --out decides, or else jsonl."),
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help=f"One of {', '.join(Format)}. By default the ending of --out decides, or else it is jsonl.",
+        ),
     ] = None,
     out: Annotated[
         Path | None,

@@ -152,6 +152,14 @@ class Details:
 
 
 @dataclass(frozen=True)
+class IfRoom:
+    """Blocks that the terminal replaces with the shorter `otherwise` when a result would not fit a screen."""
+
+    blocks: Sequence["Block"]
+    otherwise: Sequence["Block"]
+
+
+@dataclass(frozen=True)
 class Drawing:
     """A chart or a player, which a page draws with its macro of this name. Other forms show `otherwise`."""
 
@@ -160,7 +168,20 @@ class Drawing:
     otherwise: Sequence["Block"] = ()
 
 
-Block = Statement | Paragraph | Fact | Bullets | Table | Clips | Command | Blank | Section | Details | Drawing
+Block = (
+    Statement
+    | Paragraph
+    | Fact
+    | Bullets
+    | Table
+    | Clips
+    | Command
+    | Blank
+    | Section
+    | Details
+    | IfRoom
+    | Drawing
+)
 Blocks = list[Block]
 
 
@@ -179,14 +200,16 @@ class Document:
 
 
 def blocks_for(
-    form: Form, blocks: Iterable[Block], *, details: bool = True, folded: bool = False
+    form: Form, blocks: Iterable[Block], *, details: bool = True, has_room: bool = True, folded: bool = False
 ) -> Iterator[Block]:
     """Yield the blocks that a form shows, with or without the details, and with empty ones left out."""
-    shown_of = partial(blocks_for, form, details=details, folded=folded)
+    shown_of = partial(blocks_for, form, details=details, has_room=has_room, folded=folded)
     for block in blocks:
         match block:
             case Details():
                 yield from shown_of(block.blocks, folded=True) if details else shown_of(block.brief)
+            case IfRoom():
+                yield from shown_of(block.blocks if has_room else block.otherwise)
             case Drawing() if form != "html":
                 yield from shown_of(block.otherwise)
             case Section():

@@ -67,7 +67,7 @@ def test_assert_same_audio_takes_a_tensor(tensor):
 
 @pytest.mark.parametrize(
     ("audio", "message"),
-    [("clip.wav", "holds its own rate"), ((VALUES, 2 * RATE), "no other rate beside it")],
+    [("clip.wav", "its own sample rate"), ((VALUES, 2 * RATE), "in that order")],
 )
 def test_assert_says_refuses_a_rate_that_does_not_apply(audio, message):
     with pytest.raises(InputError, match=message):

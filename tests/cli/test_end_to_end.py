@@ -131,7 +131,7 @@ def test_calibrate(cli, tmp_path):
     assert "false alarms" in cli("measure", run.path, "--panel", "small")[1]
     rows = ["id,label"] + [f"{sample.id},{sample.extra['label']}" for sample in run.samples()]
     for labels, message in (
-        (rows[:9], "Too few labels"),
+        (rows[:9], "too few labels"),
         ([*rows, "x,wrong"], "line 36"),
         ([rows[0], "take-000,meh"], "not a label"),
     ):

@@ -94,9 +94,16 @@ def test_only_the_random_subset_corrects_the_rate(evalkit, tmp_path):
     assert corrected("id,label,note", rows) == pytest.approx(20 / 60 + 9 / 45)
     assert corrected("id,label,subset", [row.replace("random", "doubtful") for row in rows]) is None
     assert "36 of the 45 labels are of the random subset" in calibrated("id,label,subset", rows)[1]
+    found = json.loads(calibrated("id,label,subset", rows, "--json")[1])
+    before, after = (
+        sum(rates[kind]["failures"] for kind in ("false_alarms", "misses"))
+        for rates in (found["before"]["judges"]["panel"], found["after"])
+    )
+    assert re.findall(r"\d+", found["conclusion"]) == [str(after), "45", str(before)]
+    assert ("not help" in found["conclusion"]) == (after >= before)
     for header, row, message in [
         ("id,label,subset", "clip-10,correct,randm", "'randm' is not a subset"),
-        ("id,label,subset,audio_sha256", "clip-10,correct,random,0abc", "for other audio"),
+        ("id,label,subset,audio_sha256", "clip-10,correct,random,0abc", "other audio"),
     ]:
         status, _, err = calibrated(header, [*rows, row])
         assert (status, "line 47" in err, message in err) == (2, True, True)

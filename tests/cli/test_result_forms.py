@@ -8,8 +8,9 @@ import pytest
 from gfm import Rendered
 from heard_runs import script_judge
 from scripted_talker import GOOD, good
+from typer.main import get_command
 
-from evalkit.cli import COMMANDS
+from evalkit.cli import COMMANDS, build_app
 
 WITHOUT_A_RESULT = {"export", "serve"}
 SEND = f"london --endpoint {GOOD} --seed 1 --repeats 6"
@@ -56,6 +57,13 @@ def test_every_command_with_a_result_offers_every_form(command, name):
     status = command(name, "--details", "--json", "--markdown", "--help")[0]
     assert status == (2 if name in WITHOUT_A_RESULT else 0)
     assert name in WITHOUT_A_RESULT | NEED_MODELS | {lines[-1].split()[0] for lines in LINES}
+
+
+def test_help_names_each_value_and_no_python_type(command):
+    assert not re.search(r"<[\w\[\] ]+>", command("judge", "--help")[1])
+    every = get_command(build_app()).commands.values()
+    valued = [one for each in every for one in each.params if not getattr(one, "is_flag", False)]
+    assert valued and [one.opts for one in valued if not one.metavar] == []
 
 
 @pytest.mark.parametrize("lines", LINES, ids=lambda lines: lines[-1].replace(SEND, "").replace(GOOD, ""))

@@ -10,6 +10,7 @@ from evalkit.reporting.document import (
     ClipFilter,
     ClipIds,
     Fact,
+    IfRoom,
     Paragraph,
     Phrase,
     Section,
@@ -30,8 +31,8 @@ def flaw_facts(summary: Summary) -> Iterator[Block]:
         yield Fact(
             "Flawed", ClipFilter(f"{count_of(len(flaws.clips), 'clip')}: {_kinds_phrase(flaws)}", "flawed")
         )
-    for clip in flaws.clips[:NAMED_CLIPS]:
-        yield Fact("", f"{clip.id}: {_reasons_phrase(clip.flaws)}", max_lines=1)
+    named = [f"{clip.id}: {_reasons_phrase(clip.flaws)}" for clip in flaws.clips[:NAMED_CLIPS]]
+    yield IfRoom([Fact("", text, max_lines=1) for text in named], otherwise=[])
     for reason, clips in flaws.lacking.items():
         kinds = [kind for kind, count in flaws.kinds.items() if reason in count.unchecked]
         checks = "any flaw" if len(kinds) == len(FlawKind) else ", ".join(kinds) or "some flaws"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from evalkit.reporting.clip_readings import excerpt, heard_phrase
-from evalkit.reporting.document import LISTED_ROWS, Blocks, Drawing, Fact, Paragraph, Section, Table
+from evalkit.reporting.document import LISTED_ROWS, Blocks, Drawing, Fact, IfRoom, Paragraph, Section, Table
 from evalkit.stats.listeners import CI_JUDGE, CiAlarm, ListenerRecord
 from evalkit.stats.retry import Outlook
 from evalkit.stats.summary import FailingClip, Summary
@@ -22,7 +22,7 @@ def rate_phrase(tally: RunTally) -> str:
     return f"{tally.failures}/{tally.trials} = {percent(tally.rate)}"
 
 
-def ci_mistakes(summary: Summary) -> Iterator[Fact]:
+def ci_mistakes(summary: Summary) -> Iterator[IfRoom]:
     """Name the clips that the CI judge gets wrong, each with what it heard."""
     missed = [
         c for c in summary.failing if any(call.listener == CI_JUDGE and call.passed for call in c.calls)
@@ -33,20 +33,23 @@ def ci_mistakes(summary: Summary) -> Iterator[Fact]:
     ]
     for term, meaning, clips in kinds:
         if clips:
-            text = f"{count_of(len(clips), term)} ({meaning}): {_heard_by_ci(clips)}"
-            yield Fact("CI judge", text, max_lines=MISTAKE_LINES)
+            count = f"{count_of(len(clips), term)} ({meaning})"
+            yield IfRoom(
+                [Fact("CI judge", f"{count}: {_heard_by_ci(clips, LISTED_ROWS)}", max_lines=MISTAKE_LINES)],
+                [Fact("CI judge", f"{count}: {_heard_by_ci(clips, 1)}", max_lines=1)],
+            )
 
 
-def _heard_by_ci(clips: Sequence[FailingClip]) -> str:
-    """List clips as in `a heard as "Longan"; b, c heard as "Lunden"`."""
+def _heard_by_ci(clips: Sequence[FailingClip], listed: int) -> str:
+    """List the first clips, as in `a heard as "Longan"; b, c heard as "Lunden"`."""
     ids_by_reading: dict[str, list[str]] = {}
-    for clip in clips[:LISTED_ROWS]:
+    for clip in clips[:listed]:
         call = next(call for call in clip.calls if call.listener == CI_JUDGE)
         heard = excerpt(clip, heard_phrase(call), HEARD_WIDTH)
         heard = heard if len(heard) <= HEARD_WIDTH else f"{heard[:HEARD_WIDTH]}…"
         ids_by_reading.setdefault(f'"{heard}"' if call.heard.strip() else "nothing", []).append(clip.id)
     phrases = [f"{', '.join(ids)} heard as {heard}" for heard, ids in ids_by_reading.items()]
-    rest = len(clips) - LISTED_ROWS
+    rest = len(clips) - listed
     return "; ".join(phrases) + f"; and {rest:,} more" * (rest > 0)
 
 

@@ -3,13 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalkit.reporting.document import Blank, Blocks, Details, Fact, Phrase, Section, Table, clip_count
+from evalkit.reporting.document import (
+    Blank,
+    Blocks,
+    Details,
+    Fact,
+    IfRoom,
+    Phrase,
+    Section,
+    Table,
+    clip_count,
+)
 from evalkit.stats.compare import Comparison
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import RATES, Tally
 from evalkit.wording import NOTHING, count_of, counted_by, p_text, percent, some_of, span
 
 SCREEN_ROWS = 10
+FEWEST_ROWS = 3
 PAGE_ROWS = 30
 
 
@@ -35,7 +46,7 @@ def run_slices(summary: Summary) -> Blocks:
     else:
         finding = f"no {summary.by} is shown to be worse than the rest"
     header = [summary.by, counted_by(on), "rate", "95% interval", "corrected p", *map(counted_by, others)]
-    return [_section(summary.by, finding, bool(worse), header, rows)]
+    return [_section(summary.by, finding, bool(worse), header, rows, FEWEST_ROWS)]
 
 
 def compared_slices(comparison: Comparison) -> Blocks:
@@ -54,18 +65,28 @@ def compared_slices(comparison: Comparison) -> Blocks:
     )
     names = [arm.name for arm in comparison.arms]
     header = [comparison.by, *names, *["points"] * (len(names) == 2), "corrected p"]
-    return [Blank(), _section(comparison.by, finding, bool(changes), header, rows)]
+    return [Blank(), _section(comparison.by, finding, bool(changes), header, rows, SCREEN_ROWS)]
 
 
 def _section(
-    by: str, finding: str, is_notable: bool, header: Sequence[str], rows: Sequence[Sequence[Phrase]]
+    by: str,
+    finding: str,
+    is_notable: bool,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Phrase]],
+    fewest: int,
 ) -> Section:
+    """Build the finding and its table, of which a crowded screen keeps the `fewest` first rows."""
     correction = f" (corrected for {count_of(len(rows), 'slice')})" if len(rows) > 1 else ""
     table = Table(header, rows, "", open_rows=PAGE_ROWS)
-    more = f"{len(rows) - SCREEN_ROWS:,} more are shown with --details." if len(rows) > SCREEN_ROWS else ""
+
+    def first(count: int) -> Table:
+        more = f"--details shows {len(rows) - count:,} more." if len(rows) > count else ""
+        return replace(table, rows=rows[:count], footnote=more)
+
     blocks: Blocks = [
         Fact("Slices", finding + correction, "warning" if is_notable else "plain"),
-        Details([table], brief=[replace(table, rows=rows[:SCREEN_ROWS], footnote=more)]),
+        Details([table], brief=[IfRoom([first(SCREEN_ROWS)], [first(fewest)])]),
     ]
     return Section(f"By {by}", blocks, "slices")
 

@@ -17,6 +17,7 @@ from evalkit.reporting.document import (
     Document,
     Drawing,
     Fact,
+    IfRoom,
     Section,
 )
 from evalkit.reporting.findings import gate_fact
@@ -112,17 +113,19 @@ def other_findings(summary: Summary) -> Iterator[Block]:
         )
 
 
-def _remarks(label: str, count: str, remarks: Sequence[Remark], kind: str) -> Iterator[Fact]:
-    """Give a count with the first few ids, and then the commonest reasons."""
+def _remarks(label: str, count: str, remarks: Sequence[Remark], kind: str) -> Iterator[IfRoom]:
+    """Give a count with the first few ids and the commonest reasons, or in one line with only one reason."""
+    if not remarks:
+        return
     head = f"{count}: {some_of([remark.id for remark in remarks])}"
     reasons = [why for why, _ in Counter(remark.reason for remark in remarks).most_common(LISTED_REASONS)]
+    examples = [f"{some_of([one.id for one in remarks if one.reason == why], 1)}: {why}" for why in reasons]
     if len(reasons) == 1:
-        yield Fact(label, ClipFilter(f"{head}: {reasons[0]}", kind), max_lines=1 + LISTED_REASONS)
-    elif reasons:
-        yield Fact(label, ClipFilter(head, kind), max_lines=1)
-        for reason in reasons:
-            ids = [remark.id for remark in remarks if remark.reason == reason]
-            yield Fact("", f"{some_of(ids, 1)}: {reason}", max_lines=1)
+        facts = [Fact(label, ClipFilter(f"{head}: {reasons[0]}", kind), max_lines=1 + LISTED_REASONS)]
+    else:
+        facts = [Fact(label, ClipFilter(head, kind), max_lines=1)]
+        facts += [Fact("", example, max_lines=1) for example in examples]
+    yield IfRoom(facts, [Fact(label, f"{count}: {examples[0]}", max_lines=1)])
 
 
 def _benchmark(summary: Summary) -> Iterator[Section]:

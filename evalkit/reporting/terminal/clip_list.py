@@ -22,7 +22,7 @@ from evalkit.wording import some_of
 
 VERDICT_STYLES = {Verdict.BROKEN: "magenta", Verdict.WRONG: "red", Verdict.DEGRADED: "yellow"}
 LABEL = "Garbled"
-FEWEST_REASONS = 5
+FEWEST_REASONS = 3
 NARROWEST_REASON = 32
 REASON_LINES = 2
 INDENT = "  "
@@ -32,7 +32,7 @@ def clip_lines(clips: Sequence[FailingClip], width: int, height: int) -> list[Te
     """Name the first clips with their reasons.
 
     To fit in `height` lines, the reasons are cut to one line, and then the last clips are only named.
-    If even that does not fit, every named clip keeps its line.
+    The result is longer than `height` if even the shortest form is.
     """
     named, width = first_of_each_verdict(clips, LISTED_ROWS), width - LABEL_WIDTH
 
@@ -45,7 +45,7 @@ def clip_lines(clips: Sequence[FailingClip], width: int, height: int) -> list[Te
 
     sizes = [(LISTED_ROWS, REASON_LINES), *((n, 1) for n in range(LISTED_ROWS, FEWEST_REASONS - 1, -1))]
     layouts = [lines(*size) for size in sizes]
-    return next((layout for layout in layouts if len(layout) <= height), layouts[1])
+    return next((layout for layout in layouts if len(layout) <= height), min(layouts, key=len))
 
 
 def _rows(clips: Sequence[FailingClip], width: int, reason_lines: int) -> list[Text]:

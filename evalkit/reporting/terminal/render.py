@@ -39,7 +39,7 @@ from evalkit.reporting.terminal.layout import (
 TEXT_WIDTH = 100
 """The width where there is no terminal to ask."""
 SCREEN_LINES = 20
-"""A list of clips is shortened if that keeps the whole result within this many lines."""
+"""A result of more lines than this is shortened, unless its details were asked for."""
 COLOURS: dict[Tone, str] = {"plain": "", "good": "green", "warning": "yellow", "bad": "red", "muted": "dim"}
 _PREFORMATTED = '<pre style="white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.3">{code}</pre>'
 
@@ -94,8 +94,16 @@ def as_text(document: Document, width: int = TEXT_WIDTH, *, details: bool = Fals
 
 
 def terminal_lines(document: Document, width: int, *, details: bool = False) -> list[Text]:
-    """Lay out a document. Without `details`, a list of clips adapts to the lines that the rest leaves."""
-    shown = _without_sections(blocks_for("terminal", document.blocks, details=details))
+    """Lay out a document. Without `details`, one that would not fit a screen uses its shorter blocks."""
+    lines = _layout(document, width, details=details, has_room=True)
+    if details or len(lines) <= SCREEN_LINES:
+        return lines
+    return _layout(document, width, details=False, has_room=False)
+
+
+def _layout(document: Document, width: int, *, details: bool, has_room: bool) -> list[Text]:
+    """Lay out each block. Without `details`, a list of clips adapts to the lines that the rest leaves."""
+    shown = _without_sections(blocks_for("terminal", document.blocks, details=details, has_room=has_room))
     blocks = _spaced([Statement(document.conclusion, wrap=not document.one_line), Blank(), *shown])
     laid_out = [_lines(_in_full(block) if details else block, width) for block in blocks]
     for index, block in enumerate(blocks):

@@ -57,6 +57,27 @@ def test_a_usual_summary_fits_twenty_lines_and_names_ten_failures(caught, missed
     assert ("false alarm" in text, " miss" in text) == (alarms > 0, missed > 0)
 
 
+@pytest.mark.parametrize("values", [2, 5, 10, 14])
+def test_slices_fit_twenty_lines_with_the_worst_in_view(values):
+    cases = [london(f"case-{n}") for n in range(1, values)]
+    run = run_of(*cases, results("wwwc" * 5, "worst"))
+    text = screen(run, by="case", max_garbled=0.1)
+    assert len(text.splitlines()) <= 20 and re.search(r"worst +15/20", text)
+    assert len(re.findall(r"case-\d+ +8/30", screen(run, by="case", details=True))) >= values - 1
+
+
+def test_a_troubled_run_fits_twenty_lines_and_counts_every_trouble():
+    wrong_text = [result(n, case="capital", thinker_fault='wrote "Paris"') for n in range(4)]
+    errors = [result(n, "error", case="c", sample={"error": f"HTTP 50{n % 2}"}) for n in range(3)]
+    run = run_of(london("a"), london("b"), checked("ppcc", "c"), errors, wrong_text, results("w" * 5, "mute"))
+    text = screen(run, max_garbled=0.1)
+    assert len(text.splitlines()) <= 20
+    assert {"FAILED", "CI judge", "Dead", "Flawed", "Thinker", "Errors"} <= set(labels(text))
+    assert len(set(re.findall(r"\w+-\d{3}", text.partition("CI judge  ")[0]))) == 10
+    assert all(part in text for part in ("Longan", "pause 2", "Paris", "HTTP 500"))
+    assert all(part in screen(run, details=True) for part in ("HTTP 501", "3.0 s of <silence>"))
+
+
 def test_the_details_tell_the_london_run_in_full():
     brief, whole = (flat(screen(run_of(london()), details=details)) for details in (False, True))
     for expected in (
@@ -113,7 +134,7 @@ def test_a_large_troubled_run_keeps_every_trouble_in_view(width):
         "Errors",
         "Next",
     ]
-    assert len(text.splitlines()) <= 35 and max(map(len, text.splitlines())) <= width
+    assert len(text.splitlines()) <= 20 and max(map(len, text.splitlines())) <= width
     assert all(part in flat(text) for part in ("incomplete", "mute (always wrong)", "324 more", NO_VOICE))
 
 

@@ -53,6 +53,9 @@ def test_faults_are_cut_into_the_good_clips_of_a_judged_run(command, voice, smal
 
     status, out, _ = command("measure", "source", "--inject", "--out", "cut")
     assert (status, "stutter" in out, "breath" in out) == (0, True, True)
+    conclusion = " ".join(out.partition("\n\n")[0].split())
+    assert f"{len(faults)} injected faults" in conclusion and f"{len(harmless)} harmless" in conclusion
+    assert "injected flaws" in conclusion
     assert len(RunFolder.open(tmp_path / "cut").samples()) == len(faults | harmless)
 
 
