@@ -163,7 +163,7 @@ def test_every_output_has_the_slices(as_json, command):
     assert as_json("judge", name, "--by", "topic")[1]["slices"] == slices
     assert re.search(r"number +10/10", command("judge", name, "--by", "topic")[1])
     assert command("report", name, "--by", "topic")[0] == 0
-    assert re.search(r"<td>number<td><a [^>]*>10/10", Path(name, "report.html").read_text())
+    assert re.search(r">number<td[^>]*><a [^>]*>10/10", Path(name, "report.html").read_text())
     compared = as_json("compare", "old", name, "--by", "topic")[1]["slices"]
     assert {value: one["pairs"][0]["different"] for value, one in compared.items()} == {
         "number": True,

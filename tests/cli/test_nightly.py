@@ -91,7 +91,7 @@ def test_it_waits_for_health(evalkit, scripted):
     ("arguments", "message"),
     [
         (["nightly"], "no endpoint"),
-        (["nightly", "--shard", "1/2"], "Add --no-judge"),
+        (["nightly", "--shard", "1/2"], "with --no-judge"),
         (["nightly", "run", "--no-judge"], "already collected"),
         (["nightly", "--build", " "], "--build is empty"),
         (["nightly", "--max-wrong", "5"], "--max-wrong"),
@@ -126,7 +126,7 @@ def test_a_finished_folder_is_never_tonights_night(evalkit, scripted, all_correc
     assert (status, out, len(scripted.bodies), Path("h").exists()) == (2, "", 8, False)
     assert "Nothing was sent" in err and day in err
     first, second = (evalkit("nightly", "a")[1].splitlines()[0] for _ in range(2))
-    assert "Not a new night" not in first and "Not a new night: nothing was sent" in second
+    assert "not a new night" not in first and "not a new night: nothing was sent" in second
 
 
 def backdate(folder, kept):

@@ -1,6 +1,7 @@
 """The commands that write pages, and those that read a review's labels. No model is loaded."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys

@@ -135,7 +135,7 @@ def test_vllm_omnis_speech_gets_the_answer_and_a_seed_and_nothing_meant_for_qwen
     body = {"model": "omni", "input": "London", "response_format": "wav", "stream": True, "seed": SEED}
     assert (scripted.paths, scripted.bodies) == (["/v1/audio/speech"], [body])
     assert (run.samples()[0].request, run.samples()[0].seed, run.meta.seeded) == (body, SEED, True)
-    assert "Not sent from the suite: its system prompt." in capsys.readouterr().err
+    assert "not sent to this endpoint: system prompt." in capsys.readouterr().err
 
 
 def test_openais_speech_has_no_seed_and_says_so(gather, scripted, sdk, capsys):

@@ -98,7 +98,7 @@ def test_nothing_of_a_suite_is_dropped_without_a_word(file, name, text, words):
         ("a.csv", "prompt,audio\nWhere?,\nWho is it?,a.wav\n", "line 3: there is no file .*a.wav"),
         ("a.jsonl", '{"prompt": "What is it?", "image_url": "a.png"}', "line 1: there is no file .*a.png"),
         ("a.jsonl", '{"prompt": "a"}\nWhere?\n', "line 2: it is not a JSON object"),
-        ("a.jsonl", '{"prompt": "a", "repeats": 3}\n', "`repeats` cannot be a column"),
+        ("a.jsonl", '{"prompt": "a", "repeats": 3}\n', "`repeats` can be set only in a YAML"),
         ("a.jsonl", '{"input": [{"role": "user"}]}\n', "line 1: `prompt` must be text"),
         ("a.csv", "prompt,audio,wav\nWho?,,a.wav\n", "line 2: .*without its 'wav'"),
         ("a.txt", "voices/a.wav\tGood day.\n", "line 1: this is a row of a manifest"),

@@ -132,7 +132,7 @@ def test_a_rise_that_is_not_significant_is_not_called_usual(nights):
     finished = nights.finish(clips(14, trials=24))
     rate = finished.report.detectable_rate
     assert written(finished)[0].startswith("Higher, not yet significant: 14/24 (58.3%) garbled, against 5/24")
-    assert finished.report.exit_status == 0 and f"detect a rise to {rate:.1%}" in finished.report.headline
+    assert finished.report.exit_status == 0 and f"samples, a rise to {rate:.1%}" in finished.report.headline
     drawn = np.random.default_rng(0).binomial(24, rate, 1000).tolist()
     caught = [pooled_tests({"a": (n, 24)}, {"a": (5, 24)}, [], nights.config.alpha)[0].failed for n in drawn]
     assert np.mean(caught) == pytest.approx(0.8, abs=0.04)
@@ -141,14 +141,14 @@ def test_a_rise_that_is_not_significant_is_not_called_usual(nights):
 def test_a_rise_past_the_default_limit_is_red_and_still_says_that_it_is_not_significant(nights):
     nights.pin(clips(5, trials=24))
     report = nights.add(clips(14, trials=24))
-    assert report.outcome == "over_limit" and "detect a rise to" in report.headline
+    assert report.outcome == "over_limit" and "samples, a rise to" in report.headline
     assert "Higher, not yet significant: 14/24 (58.3%) garbled, against 5/24" in report.headline
 
 
 def test_a_night_too_small_to_fail_says_so(tmp_path):
     nights = Nights(tmp_path, samples=4)
     nights.pin(clips(1, trials=4))
-    assert "can detect no rise" in (nights.finish(clips(1, trials=4)).folder / "nightly.md").read_text()
+    assert "to detect any rise" in (nights.finish(clips(1, trials=4)).folder / "nightly.md").read_text()
 
 
 def test_builds_share_a_baseline_and_bracket_a_regression(tmp_path):

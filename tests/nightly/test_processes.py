@@ -113,7 +113,7 @@ def test_a_read_only_history_is_infrastructure_with_reports_and_can_be_shown(sta
         status, report, _, err = ended(start("nightly", *arguments))
         assert (status, stored_report(err), len(report["baseline"])) == (3, report, 1)
         assert "Permission denied" in report["headline"] and "No baseline" not in report["headline"]
-    assert "the night was: Known weakness" in report["problems"][1]
+    assert "have been: Known weakness" in report["problems"][1]
     assert len(ended(start("history"))[1]["nights"]) == 2 and contents("h") == files
 
 

@@ -173,7 +173,7 @@ def test_a_mistake_in_a_suite_is_a_collection_error_with_its_line(pytester):
         ("assert_says('a.wav', '')", "text must be a string"),
         ("assert_says('a.wav', 'x', on='bad')", "wrong, garbled, flawed"),
         ("assert_says('a.wav', 'x', channel=0)", "1 or more"),
-        ("assert_says(b'RIFF', 'x', rate=8000)", "holds its own rate"),
+        ("assert_says(b'RIFF', 'x', rate=8000)", "its own sample rate"),
         ("assert_says((8000, [0.0] * 9), 'x')", "(samples, rate)"),
         ("assert_says('a.wav', 'x')", "--speech-panel must be one of full, turbo, small, not 'tiny'"),
         ("assert_rate('x')", "accept= and reject="),

@@ -74,7 +74,7 @@ def test_lost_audio_is_refused_with_a_way_out(judges):
 
 def test_a_panel_that_no_longer_hears_as_it_did_listens_to_every_run(judges):
     judges.revision = "-2"
-    assert "as it hears today" in evalkit.compare("a", "b").notes[0]
+    assert "as it is now" in evalkit.compare("a", "b").notes[0]
     assert (failures("a", "b"), judges.heard) == ([4, 4], ["a"] * 10 + ["b"] * 10)
 
 

@@ -119,7 +119,7 @@ def test_a_seed_tts_eval_list(load, title):
         ("video: empty", "as video"),
         ("video: huge", "25,000,001 bytes, and the limit is 25,000,000"),
         ("image: 'https://example.invalid/c.png'", "is a URL, which is not fetched"),
-        ("ref_text: Hello", "Add that clip"),
+        ("ref_text: Hello", "Add `ref_audio`"),
         ("history: [Hi]", "an even number"),
         ("history: [{role: robot, content: Hi}]", "`role` must be"),
         ("history: [{content: Hi}]", "name its speaker"),
@@ -160,5 +160,5 @@ def test_a_calls_keywords_are_read_as_a_suites_keys(folder, monkeypatch):
     assert named(case) == {"audio": ["a.wav"], "image": [str(folder / "c.png")], "history": TURNS}
     with pytest.raises(InputError, match=r"^there is no file"):
         with_inputs(case, {"audio": "gone.wav"})
-    with pytest.raises(InputError, match="give paths"):
+    with pytest.raises(InputError, match="must be a path"):
         with_inputs(case, {"audio": b"RIFF"})

@@ -113,8 +113,8 @@ def test_a_list_has_a_prompt_on_every_line(tmp_path):
         ("a.csv", "```csv\nprompt,expect\nWhere?,London\n```\n", "line 4: '```' is only punctuation"),
         ("a.csv", "Where?,London\n", "no header with a `prompt`"),
         ("a.csv", "prompt,expects\nWhere?,London\n", "Did you mean `expect`"),
-        ("a.csv", "prompt,repeats\nWhere?,3\n", "`repeats` cannot be a column"),
-        ("a.csv", "prompt,text\nWhere?,London\n", "`text` beside a prompt is unclear"),
+        ("a.csv", "prompt,repeats\nWhere?,3\n", "`repeats` can be set only in a YAML"),
+        ("a.csv", "prompt,text\nWhere?,London\n", "beside a prompt, the column `text`"),
         ("a.csv", "prompt,expect\n,London\n", "line 2: a case needs"),
     ],
 )
@@ -129,10 +129,10 @@ def doubling(first, again):
 
 
 TOO_LARGE = {
-    "values with its aliases": doubling("{read: x}", "{<<: [@, @]}"),
-    "characters with its aliases": f"cases:\n- prompt: &a {'x' * 40_000}\n  expect: [{'*a,' * 3000}]",
-    "an alias holds itself": "cases: &a [{<<: *a}]",
-    "nests more than": "cases:\n" + "- " * 5000,
+    "values once its aliases": doubling("{read: x}", "{<<: [@, @]}"),
+    "characters once its aliases": f"cases:\n- prompt: &a {'x' * 40_000}\n  expect: [{'*a,' * 3000}]",
+    "refers to itself": "cases: &a [{<<: *a}]",
+    "nested more than": "cases:\n" + "- " * 5000,
     "2 cases, 500,001 times each": "repeats: 500001\ncases: [{read: a}, {read: b}]",
     "must be a whole number": f"repeats: {'9' * 5000}\ncases: [{{read: a}}]",
     "bytes, and the limit": "Hello\n" * 1_400_000,

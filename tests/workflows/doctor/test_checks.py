@@ -162,7 +162,7 @@ def test_folders_and_files(tmp_path):
     assert forced(folder).status == forced(f"{folder}/small.pt").status == "ok"
     index.write_text("{")
     assert "damaged" in forced(folder).detail
-    assert "no file, folder or hub name" in forced(f"{folder}/gone.pt").detail
+    assert "not a file, a folder or" in forced(f"{folder}/gone.pt").detail
 
 
 def test_a_device_that_is_not_there():
