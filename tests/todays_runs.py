@@ -9,6 +9,7 @@ from heard_runs import PANEL, reading
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.workflows.judge.judging_session import JudgingSession
+from evalkit.workflows.judge.run_readings import reading_row
 
 
 def script_panel(monkeypatch):
@@ -21,12 +22,12 @@ def script_panel(monkeypatch):
         panel = replace(PANEL, key=f"{options.name}-today", name=options.name, roles=roles)
         return SimpleNamespace(describe=lambda: panel, require_language=lambda language: None)
 
-    def hear(session, run, samples, judge, hear_too):
+    def hear(session, run, samples, key, hear_too):
         heard.extend(sample.id for sample in samples)
-        yield [(sample, reading(sample.text, sample.extra.get("said"))) for sample in samples]
+        yield [reading_row(one, key, reading(one.text, one.extra.get("said"))) for one in samples]
 
     monkeypatch.setattr(JudgingSession, "load", load)
-    monkeypatch.setattr(JudgingSession, "hear", hear)
+    monkeypatch.setattr(JudgingSession, "_hear", hear)
     return heard
 
 

@@ -44,7 +44,7 @@ def warn(message: str) -> None:
 
 def require_at_most(count: int, limit: int, where: object, unit: str, fix: str = "Split it.") -> None:
     if count > limit:
-        raise InputError(f"{where} is too large: it has {count:,} {unit}, and the limit is {limit:,}. {fix}")
+        raise InputError(f"{where}: it has {count:,} {unit}, and the limit is {limit:,}. {fix}")
 
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:

@@ -109,7 +109,7 @@ def baseline_notes(evidence: Evidence) -> Iterator[str]:
         return
     if len(evidence.usable) < len(pinned):
         yield (
-            f"Only {len(evidence.usable)} of the baseline's {len(pinned)} nights are used, since the rest "
+            f"Only {len(evidence.usable)} of the baseline's {len(pinned)} nights can be used, since the rest "
             f"could not be decided by tonight's judge.{_why_undecided(evidence.undecided)}"
         )
     if rules := sorted({pin.ci_rule for pin in evidence.usable} - {night.ci_rule}):

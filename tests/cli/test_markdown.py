@@ -45,7 +45,7 @@ def test_a_summary_has_its_five_parts_and_its_command_makes_the_same_audio(comma
     failing = evalkit_json(command, "judge", "first")["wrong"]["failures"]
     page = Rendered(out)
     assert status == 1 and f"{failing} of 40" in out.splitlines()[0] and "FAILED" in out.splitlines()[2]
-    assert f"Wrong {failing}/40 = " in page.text
+    assert re.search(rf"{failing}/40 = \S+ wrong or broken", page.text)
     header, row, *_ = page.table("clip")
     assert (
         dict(zip(header, row, strict=True)).items() >= {"forced": "Monday", "phonemes": "m ʌ n d eɪ"}.items()

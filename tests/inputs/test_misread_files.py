@@ -100,7 +100,7 @@ def test_nothing_of_a_suite_is_dropped_without_a_word(file, name, text, words):
         ("a.jsonl", '{"prompt": "a"}\nWhere?\n', "line 2: it is not a JSON object"),
         ("a.jsonl", '{"prompt": "a", "repeats": 3}\n', "`repeats` can be set only in a YAML"),
         ("a.jsonl", '{"input": [{"role": "user"}]}\n', "line 1: `prompt` must be text"),
-        ("a.csv", "prompt,audio,wav\nWho?,,a.wav\n", "line 2: .*without its 'wav'"),
+        ("a.csv", "prompt,audio,wav\nWho?,,a.wav\n", "line 2: .*'wav' would not be sent"),
         ("a.txt", "voices/a.wav\tGood day.\n", "line 1: this is a row of a manifest"),
         ("a.xlsx", "prompt\nWhere?\n", "not a workbook that can be read"),
         ("a.ods", "", r"Save it as \.xlsx"),

@@ -160,7 +160,7 @@ def test_a_partly_pruned_baseline_is_used_as_far_as_it_goes_and_every_night_says
     for _ in range(2):
         report = site.night("turbo")
         assert (report.exit_status, references(report)[0]) == (0, (10, 20))
-        assert "1 of its 2 nights" in report.notes[0] and "1 recent night" in report.notes[1]
+        assert "1 of the baseline's 2 nights" in report.notes[0] and "1 recent night" in report.notes[1]
 
 
 def test_audio_that_is_pruned_while_it_is_listened_to_becomes_no_error(site):

@@ -20,7 +20,7 @@ def test_suite_files_and_calls_send_media(pytester, scripted, monkeypatch):
     )
     ran = pytester.runpytest(f"--speech-endpoint={scripted.url}", "--speech-out=out")
     ran.assert_outcomes(passed=2, errors=1)
-    ran.stdout.fnmatch_lines(["*test_cloned*`ref_audio`, which vllm-omni cannot be sent*"])
+    ran.stdout.fnmatch_lines(["*test_cloned*`ref_audio`, which cannot be sent to vllm-omni*"])
     seen, heard = sorted((body["messages"] for body in scripted.bodies), key=len)
     assert seen[0]["content"][0]["image_url"]["url"].endswith(b64((own / "c.png").read_bytes()))
     assert heard[2]["content"][0]["audio_url"]["url"].endswith(b64((own / "a.wav").read_bytes()))

@@ -194,7 +194,7 @@ def test_bad_arguments_are_errors_even_without_an_endpoint(pytester, call, messa
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--speech-out=."], "*is in use*"),
+        (["--speech-out=."], "*new or empty folder*"),
         (["--speech-tag=gpu"], "*KEY=VALUE*"),
         (["-o", "speech_concurrency=many"], "*speech_concurrency cannot be used*"),
     ],

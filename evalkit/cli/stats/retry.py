@@ -15,7 +15,9 @@ RATE = Option("rate", float | None, metavar="P", help="A failure rate, in place 
 
 def retry(
     loading: LoadingFlags,
-    run: Annotated[Path | None, typer.Argument(metavar="RUN", help="A judged run folder.")] = None,
+    run: Annotated[
+        Path | None, typer.Argument(metavar="[RUN]", help="A judged run folder, unless you give --rate.")
+    ] = None,
     rate: Annotated[float | None, RATE] = None,
     concurrent: Annotated[
         int, typer.Option(metavar="C", min=1, help="How many requests must all pass in one attempt.")

@@ -3,7 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from evalkit.reporting.clip_readings import excerpt, heard_phrase
-from evalkit.reporting.document import LISTED_ROWS, Blocks, Drawing, Fact, IfRoom, Paragraph, Section, Table
+from evalkit.reporting.document import (
+    LISTED_ROWS,
+    Blocks,
+    ClipFilter,
+    Drawing,
+    Fact,
+    IfRoom,
+    Paragraph,
+    Phrase,
+    Section,
+    Table,
+)
 from evalkit.stats.listeners import CI_JUDGE, CiAlarm, ListenerRecord
 from evalkit.stats.retry import Outlook
 from evalkit.stats.summary import FailingClip, Summary
@@ -99,18 +110,22 @@ def listener_sections(summary: Summary) -> Iterator[Section]:
     yield Section("What each listener would say alone", blocks, "listeners")
 
 
-def _listener_row(name: str, record: ListenerRecord) -> list[str]:
-    wrong, degraded, _ = record.failures_by_verdict
-    mistakes = [
+def _listener_row(name: str, record: ListenerRecord) -> list[Phrase]:
+    def failed(text: str, count: int, kind: str) -> Phrase:
+        return ClipFilter(text, kind, f"failed by: {name}") if count else text
+
+    wrong, degraded, correct = record.failures_by_verdict
+    false_alarms, misses = (
         f"{kind.count}" + f" ({commonest(kind.causes)})" * bool(kind.count)
         for kind in (record.false_alarms["garbled"], record.misses["garbled"])
-    ]
+    )
     return [
         name,
-        f"{record.reported.failures}/{record.reported.trials}",
-        str(wrong),
-        str(degraded),
-        *mistakes,
+        failed(f"{record.reported.failures}/{record.reported.trials}", record.reported.failures, ""),
+        failed(str(wrong), wrong, "wrong or broken"),
+        failed(str(degraded), degraded, "degraded"),
+        failed(false_alarms, correct, "correct"),
+        misses,
     ]
 
 

@@ -66,7 +66,7 @@ def _ci_judge(summary: Summary) -> str | None:
         missed = "not fail it" if garbled.failures == 1 else "fail none of them"
         return f"{subject} would {missed}, and would fail {good if false_alarms else 'no good clip'}."
     of_them = "it" if garbled.failures == 1 else f"{caught:,} of them"
-    return f"{subject} would fail {of_them}, and {f'also {good}' if false_alarms else 'no good clip'}."
+    return f"{subject} would fail {of_them}, and {f'{good} too' if false_alarms else 'no good clip'}."
 
 
 def _other_faults(summary: Summary) -> str | None:

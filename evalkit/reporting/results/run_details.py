@@ -23,9 +23,9 @@ from evalkit.wording import commonest, count_of, counted_by, panel_phrase, perce
 WORST_CASES = 10
 DOUBTFUL_NAMED = 10
 RATE_MEANINGS = {
-    "garbled": "degraded, wrong or broken",
+    "garbled": "garbled (degraded, wrong or broken)",
     "wrong": "wrong or broken",
-    "flawed": "with a flaw, whatever the verdict",
+    "flawed": "flawed, whatever the verdict",
 }
 
 
@@ -85,9 +85,9 @@ def rate_facts(summary: Summary) -> Iterator[Fact]:
     """Give each rate with what it counts and its interval, and then the pooled error rates."""
     tallies = {rate: tally for rate, tally in summary.rates.items() if tally.trials}
     width = max((len(rate_phrase(tally)) for tally in tallies.values()), default=0)
-    for rate, tally in tallies.items():
+    for place, (rate, tally) in enumerate(tallies.items()):
         text = f"{RATE_MEANINGS[rate]}; {_interval_phrase(tally)}"
-        yield Fact(rate.capitalize(), text, figure=rate_phrase(tally).ljust(width))
+        yield Fact("" if place else "Rates", text, figure=rate_phrase(tally).ljust(width))
     pooled = {"WER": summary.wer, "CER": summary.cer, "phoneme error rate": summary.phoneme_error}
     if rates := [f"{name} {percent(edits.rate)}" for name, edits in pooled.items() if edits.rate is not None]:
         yield Fact("Pooled", ", ".join(rates))

@@ -38,8 +38,8 @@ from evalkit.workflows.compare import arms_of, compare_sides
 from evalkit.workflows.no_worse_gates import implied_gates, why_flaws_are_unproven
 
 EARLY_STOP = (
-    "The gate has one-sided tests of its own, which allow for stopping early. "
-    "The p-values and intervals above do not allow for that."
+    "The gate reads the pairs in order until it can decide, with tests that allow for stopping early. "
+    "The other figures count every sample, and their p-values and intervals do not allow for that."
 )
 
 

@@ -168,7 +168,7 @@ def test_the_hash_is_of_the_samples_whatever_their_type():
         (A, 0 * A, "incomparable", "B is silent"),
         (A, np.where(A.max() == A, np.nan, A), "incomparable", "NaN"),
         (A + np.inf, A + np.inf, "incomparable", "infinite"),
-        (A[AT : AT + 3], A[AT : AT + 3] * 1.01, "close", "Close"),
+        (A[AT : AT + 3], A[AT : AT + 3] * 1.01, "close", "is close to"),
         (np.ones(RATE), np.ones(RATE + 9), "shifted", "neither clip has any sound"),
     ],
 )

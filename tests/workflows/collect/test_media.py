@@ -97,13 +97,13 @@ def test_hosted_protocols_use_their_own_forms(gather, scripted, own):
 @pytest.mark.parametrize(
     ("keys", "options", "message"),
     [
-        ("ref_audio: a.wav", {}, "`ref_audio`, which vllm-omni cannot be sent. Use --protocol vllm-omni-sp"),
+        ("ref_audio: a.wav", {}, "`ref_audio`, which .* vllm-omni. Use --protocol vllm-omni-sp"),
         ("image: c.png, history: [a, b]", {"protocol": "vllm-omni-speech"}, "`image`, `history`, which"),
-        ("ref_audio: a.wav", {"protocol": "openai-speech"}, "`ref_audio`, which openai-speech"),
-        ("history: [{user: a, video: e.mp4}]", {"protocol": "openai-chat"}, "`video`, which openai-chat"),
+        ("ref_audio: a.wav", {"protocol": "openai-speech"}, "`ref_audio`.* to openai-speech"),
+        ("history: [{user: a, video: e.mp4}]", {"protocol": "openai-chat"}, "`video`.* to openai-chat"),
         ("audio: b.flac", {"protocol": "openai-chat"}, r"b\.flac, and openai-chat takes only \.wav"),
         ("voice: ethan", {"extra_body": {"speaker": "aiden"}}, "has its own `voice`"),
-        ("audio: a.wav", {"endpoint": lambda text: None}, "`audio`, which a Python function.*a parameter"),
+        ("audio: a.wav", {"endpoint": lambda text: None}, "`audio`.* a Python function.*a parameter"),
     ],
 )
 def test_what_cannot_be_sent_is_refused_first(gather, scripted, tmp_path, keys, options, message):
@@ -237,7 +237,7 @@ def test_a_function_is_given_the_inputs_that_it_names(gather, own, tmp_path):
     assert plain == {"text": "Where", "audio": None, "prompt": None}
     assert evalkit.replay(run.path, "heard-000", speak, out=tmp_path / "again").matched
     assert calls[-1]["audio"].read_bytes() == heard["audio"].read_bytes()
-    with pytest.raises(InputError, match="`audio`, which a Python function"):
+    with pytest.raises(InputError, match=r"`audio`.* a Python function"):
         evalkit.replay(run.path, "heard-000", lambda text, seed: None, out=tmp_path / "third")
 
 

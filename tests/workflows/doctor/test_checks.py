@@ -115,7 +115,7 @@ def test_a_download_that_does_not_fit(hub):
 @pytest.mark.parametrize(
     ("files", "status", "detail"),
     [
-        (None, "failed", "answers 404"),
+        (None, "failed", "HTTP 404"),
         (["model.safetensors"], "failed", "no config.json"),
         (["config.json", "model.onnx"], "failed", "no PyTorch weights"),
         (["config.json", "pytorch_model.bin"], "ok", "on the hub"),
