@@ -25,9 +25,13 @@ SHORT = Suite("short", MIXED.cases[1:], repeats=3)
 
 def rendition(text, seed):
     """Say one recorded word, at a pace that the seed decides. Renditions at two paces do not align."""
+    return _paced_word(np.random.default_rng(seed).uniform(0.7, 1.4)).copy(), RATE
+
+
+@functools.lru_cache(128)
+def _paced_word(pace):
     word = speech(["yellow"])
-    pace = np.random.default_rng(seed).uniform(0.7, 1.4)
-    return resample(word, round(len(word) * pace)), RATE
+    return resample(word, round(len(word) * pace))
 
 
 @functools.cache

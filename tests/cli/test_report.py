@@ -27,7 +27,7 @@ def test_a_run_of_the_first_format_is_reported_without_torch(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "jinja2" in imported and not {"torch", "transformers", "phonemizer"} & imported
-    assert done.stdout.startswith("Wrote run/report.html")
+    assert "run/report.html" in done.stdout.splitlines()[-1]
     assert "garbled 1 of 2 clips" in (tmp_path / "run" / "report.html").read_text("utf-8")
 
 

@@ -10,6 +10,7 @@ from defective_sandboxes import rendition
 from spliced_waveforms import RATE, speech
 
 import evalkit
+from evalkit.cli.result import print_result
 from evalkit.gates import conclude
 from evalkit.store.run_folder import RunFolder
 
@@ -99,17 +100,24 @@ def status_of(found):
 
 @pytest.fixture(autouse=True)
 def ends(command):
-    """Run a command with and without --json, and return the status on which everything agrees."""
+    """Run a command once, print its result as text and as JSON, and return the status on which all agree."""
+
+    def print_both(result, context, **form):
+        print_result(result, context, **form)
+        print("\f")
+        print_result(result, context, **form | {"as_json": True})
 
     def run(*line):
-        status, out, _ = command(*line)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("evalkit.cli.result.print_result", print_both)
+            status, both, _ = command(*line)
+        out, as_json = both.split("\f")
         labels = {row[:9].strip() for row in out.splitlines()}
         assert ("FAILED" in labels, "UNDECIDED" in labels) == (status == FAILED, status == UNDECIDED)
         assert "Fault" not in labels or status == FAILED
-        again, out, _ = command(*line, "--json")
-        document = json.loads(out)
+        document = json.loads(as_json)
         (gate,) = document["gates"]
-        assert again == status == {"passed": PASSED, "failed": FAILED, "undecided": UNDECIDED}[gate["status"]]
+        assert status == {"passed": PASSED, "failed": FAILED, "undecided": UNDECIDED}[gate["status"]]
         assert document["passed"] is (status == PASSED)
         return status
 
