@@ -58,7 +58,9 @@ def compare_on(
         comparison = compare_sides(
             sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes, by=by
         )
-        return replace(comparison, gates=gates, notes=(*comparison.notes, *how_to_extend(comparison)))
+        is_settled = bool(gates) and all(gate.decided for gate in gates)
+        advice = [] if is_settled else how_to_extend(comparison)
+        return replace(comparison, gates=gates, notes=(*comparison.notes, *advice))
     on = str(on)  # A Python caller may give a manifest's column as a number.
     for option, value in (("max_increase", max_increase), ("by", by)):
         if value is not None:

@@ -72,3 +72,11 @@ def test_compare_names_the_command_that_extends(command):
     words = shlex.split(compared["notes"][-1].partition("evalkit ")[2])
     assert command(*words, "--no-judge")[0] == 0
     assert len(held("run2")) >= compared["pairs"][0]["samples_needed"]
+
+
+def test_a_comparison_whose_gate_is_decided_asks_for_no_more_samples(command):
+    for seed in (1, 2):
+        command(*RUN, "--seed", seed, "--repeats", 10, "--out", f"run{seed}")
+    for limit, status in ((0.01, 3), (0.95, 0)):
+        ended, out, _ = command("compare", "run1", "run2", "--max-increase", limit, "--json")
+        assert (ended, "--repeats" in " ".join(json.loads(out)["notes"])) == (status, status == 3)

@@ -35,7 +35,7 @@ def test_flaws_gate_only_when_asked(tmp_path, config, outcome, status):
     written(finished)
     assert (finished.report.outcome, finished.report.exit_status) == (outcome, status)
     text = (finished.folder / "nightly.md").read_text()
-    assert all(part in text for part in ("**Flawed** 40/200", "pause 40", "Flawed clips: 40"))
+    assert all(part in text for part in ("40/200 = 20.0%", "pause 40", "Flawed clips: 40"))
     assert ("flawed rate, which does not gate, rose" in text) is ("rate" not in config)
 
 
