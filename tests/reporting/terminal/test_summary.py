@@ -135,7 +135,9 @@ def test_a_large_troubled_run_keeps_every_trouble_in_view(width):
         "Next",
     ]
     assert len(text.splitlines()) <= 20 and max(map(len, text.splitlines())) <= width
-    assert all(part in flat(text) for part in ("incomplete", "mute (always wrong)", "garbled 334 of", NO_VOICE))
+    assert all(
+        part in flat(text) for part in ("incomplete", "mute (always wrong)", "garbled 334 of", NO_VOICE)
+    )
 
 
 def test_what_the_user_asked_for_stays_in_view():
