@@ -44,10 +44,10 @@ def verdicts(run, **options):
 def test_judging_again_listens_again_and_keeps_the_earlier_verdicts(old, heard, command):
     earlier = evalkit.load(old).summary.panel
     status, _, err = command("judge", old, "--panel", "small")
-    assert (status, len(heard), "earlier release" in err) == (0, 2, True)
+    assert (status, len(heard), "earlier release" in " ".join(err.split())) == (0, 2, True)
     assert evalkit.load(old).summary.panel.calibration.startswith("built-in")
     assert verdicts(old, panel=earlier.key) == ["correct", "wrong"]
-    assert "earlier release" not in command("judge", old, "--panel", "small")[2]
+    assert "earlier" not in command("judge", old, "--panel", "small")[2].replace(str(old), "")
 
 
 def test_earlier_verdicts_are_not_replaced_by_errors_when_the_audio_is_gone(old, heard, command):
