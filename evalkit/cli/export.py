@@ -36,7 +36,11 @@ def export(
     loading: LoadingFlags,
     form: Annotated[
         Format | None,
-        typer.Option("--format", help="The format. By default the ending of --out decides, or else jsonl."),
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help=f"One of {', '.join(Format)}. By default the ending of --out decides, or else it is jsonl.",
+        ),
     ] = None,
     out: Annotated[
         Path | None,
@@ -108,7 +112,7 @@ def _export_best(run: Path, folder: Path, loading: Values) -> None:
     lines = [f"{case} is in {path.name}." for case, path in written.files.items() if path.stem != case]
     lines += [
         f"No good take of {case}: "
-        + ("its file holds one that failed." if case in written.files else "it has no audio.")
+        + (("its file holds a take that failed.") if case in written.files else "it has no audio.")
         for case in written.no_good_take
     ]
     show(Document(conclusion, [Paragraph(line, wrap=False) for line in lines], one_line=True))

@@ -58,7 +58,9 @@ def compare_on(
         comparison = compare_sides(
             sides, on, mixed_panels=mixed_panels, max_errors=max_errors, notes=notes, by=by
         )
-        return replace(comparison, gates=gates, notes=(*comparison.notes, *how_to_extend(comparison)))
+        is_settled = bool(gates) and all(gate.decided for gate in gates)
+        advice = [] if is_settled else how_to_extend(comparison)
+        return replace(comparison, gates=gates, notes=(*comparison.notes, *advice))
     on = str(on)  # A Python caller may give a manifest's column as a number.
     for option, value in (("max_increase", max_increase), ("by", by)):
         if value is not None:
@@ -108,8 +110,8 @@ def _compare_column(
         return compare_means(on, columns, notes)
     if not all(is_ours.values()):
         raise InputError(
-            f"{on} is a manifest's own column in {min(is_ours, key=is_ours.__getitem__)}, and "
-            "evalkit's in another run. For evalkit's in all, give ",
+            f"{on} is a column of the manifest in {min(is_ours, key=is_ours.__getitem__)}, but evalkit's "
+            "own measure in another run. To compare evalkit's measure in every run, give ",
             Mention("on", OWN_PREFIX + on),
             ".",
         )

@@ -1,6 +1,7 @@
 """The commands that write pages, and those that read a review's labels. No model is loaded."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -26,7 +27,7 @@ def test_a_run_of_the_first_format_is_reported_without_torch(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "jinja2" in imported and not {"torch", "transformers", "phonemizer"} & imported
-    assert done.stdout.startswith("Wrote run/report.html")
+    assert "run/report.html" in done.stdout.splitlines()[-1]
     assert "garbled 1 of 2 clips" in (tmp_path / "run" / "report.html").read_text("utf-8")
 
 
@@ -94,9 +95,16 @@ def test_only_the_random_subset_corrects_the_rate(evalkit, tmp_path):
     assert corrected("id,label,note", rows) == pytest.approx(20 / 60 + 9 / 45)
     assert corrected("id,label,subset", [row.replace("random", "doubtful") for row in rows]) is None
     assert "36 of the 45 labels are of the random subset" in calibrated("id,label,subset", rows)[1]
+    found = json.loads(calibrated("id,label,subset", rows, "--json")[1])
+    before, after = (
+        sum(rates[kind]["failures"] for kind in ("false_alarms", "misses"))
+        for rates in (found["before"]["judges"]["panel"], found["after"])
+    )
+    assert re.findall(r"\d+", found["conclusion"]) == [str(after), "45", str(before)]
+    assert ("not help" in found["conclusion"]) == (after >= before)
     for header, row, message in [
         ("id,label,subset", "clip-10,correct,randm", "'randm' is not a subset"),
-        ("id,label,subset,audio_sha256", "clip-10,correct,random,0abc", "for other audio"),
+        ("id,label,subset,audio_sha256", "clip-10,correct,random,0abc", "other audio"),
     ]:
         status, _, err = calibrated(header, [*rows, row])
         assert (status, "line 47" in err, message in err) == (2, True, True)

@@ -35,7 +35,7 @@ from evalkit.reporting.results.flaw_summary import flaws_section
 from evalkit.reporting.results.judges import ci_judge_facts, ci_mistakes
 from evalkit.reporting.results.run_details import panel_fact, rate_facts, sample_listings
 from evalkit.reporting.results.summary import other_findings
-from evalkit.wording import NOTHING, some_of
+from evalkit.wording import NOTHING, count_of, some_of
 
 SHOWN_NIGHTS = 14
 HOW_TO_BISECT = (
@@ -132,7 +132,8 @@ def _rise_tests(report: NightReport) -> Iterator[Block]:
     yield Table(["test", "tonight", "reference", "p", "fails at", "result"], rows)
     if cases:
         yield Paragraph(
-            f"Cases tested one by one: {len(cases)}. Failed: {sum(test.failed for test in cases)}."
+            f"Of {count_of(len(cases), 'case')} tested one by one, {sum(test.failed for test in cases)} "
+            "failed."
         )
     if pooled:
         yield Paragraph(reach_sentence(report))
