@@ -48,7 +48,7 @@ class Wav2Vec2:
         self._project = builder.linear("wav2vec2.feature_projection.projection")
         self._positions = _Positions(builder)
         self._norm = builder.norm(f"{_ENCODER}.layer_norm", eps)
-        self._blocks = builder.each(_Block, (f"{_ENCODER}.layers.{number}" for number in range(depth)))
+        self._blocks = builder.each(_Block, [f"{_ENCODER}.layers.{number}" for number in range(depth)])
 
     def __call__(self, clips: Sequence[np.ndarray], layers: Sequence[int]) -> tuple[list[Tensor], list[int]]:
         """Return the hidden states after these layers, which count from 1, and each clip's frame count."""
