@@ -1,9 +1,11 @@
 """How often the fast path gives the verdict of --exact, and the CI judge's result of the reference engine.
 
-    python benchmarks/agreement.py AUDIO [--clips 160] [--work FOLDER] [--panel small] [--reference]
+    python benchmarks/agreement.py AUDIO [--clips 160] [--work FOLDER] [--panel small]
+        [--device D] [--reference]
 
 See speech_parts.py for AUDIO. The clips are recordings, and the faults that labelled_runs.py makes from
-them. The full window takes hours on two cores. A killed run resumes.
+them. The full window takes hours on two cores. A killed run resumes. The readings of --exact are kept in
+FOLDER, so one that a GPU has filled can then be used to check a CPU.
 """
 
 import argparse
@@ -42,15 +44,12 @@ def drawn(audio: Path, count: int, work: Path) -> list[Clip]:
 
 
 def heard(run: RunFolder, panel: str, **options: object) -> Sequence[Result]:
-    return (
-        JudgingSession(JudgeOptions(panel=panel, device="cpu", voice_model="none", **options))
-        .judge(run)
-        .results
-    )
+    return JudgingSession(JudgeOptions(panel=panel, voice_model="none", **options)).judge(run).results
 
 
-def against_exact(run: RunFolder, panel: str) -> None:
-    exact, fast = heard(run, panel, exact=True), heard(run, panel)
+def against_exact(run: RunFolder, panel: str, device: str) -> None:
+    exact = heard(run, panel, exact=True, device=device)
+    fast = heard(run, panel, cache=False, device=device)
     pairs = [(one.judgement, other.judgement) for one, other in zip(fast, exact, strict=True)]
     print(f"\n{panel}: {len(pairs)} clips, of which {sum(a.verdict != 'correct' for _, a in pairs)} fail")
     print("same verdict:", estimate_text(share(a.verdict == b.verdict for a, b in pairs)))
@@ -89,13 +88,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("audio", type=Path)
     parser.add_argument("--clips", type=int, default=160)
+    parser.add_argument("--device", default="auto")
     parser.add_argument("--reference", action="store_true")
     parser.add_argument("--work", type=Path, default=Path("reports/agreement"))
     parser.add_argument("--panel", action="append", choices=["small", "turbo"])
     options = parser.parse_args()
     clips = drawn(options.audio, options.clips, options.work)
     for panel in options.panel or ("small", "turbo"):
-        against_exact(import_clips(clips, options.work / "exact", name="exact"), panel)
+        against_exact(import_clips(clips, options.work / "exact", name="exact"), panel, options.device)
     if options.reference:
         against_reference(import_clips(clips[:REFERENCE_CLIPS], options.work / "reference", name="reference"))
 

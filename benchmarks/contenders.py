@@ -29,19 +29,16 @@ def samples(clip: Clip) -> np.ndarray:
     return resample(read_audio(clip.audio))
 
 
-def loaded_judge(panel: str, device: str) -> JudgingSession:
-    judge = JudgingSession(JudgeOptions(panel=panel, device=device, cache=False, progress=False))
-    judge.load()
-    return judge
-
-
-def evalkit_panel(panel: str = "small", device: str = "cpu") -> Work:
+def evalkit_panel(panel: str = "small", device: str = "cpu", **models: str) -> Work:
     """Return work that goes from files to verdicts, with a run folder. Clips read again are marked."""
-    judge = loaded_judge(panel, device)
+    judge = JudgingSession(JudgeOptions(panel=panel, device=device, cache=False, progress=False, **models))
+    judge.load()
 
     def work(clips: Sequence[Clip]) -> list[str]:
         with tempfile.TemporaryDirectory() as folder:
             results = judge.judge(import_clips(clips, Path(folder), name="speed")).results
+        if errors := [one.judgement.reason for one in results if one.judgement.verdict == "error"]:
+            raise RuntimeError(errors[0])
         return [REREAD if result.judgement.reread else result.judgement.verdict for result in results]
 
     return work

@@ -1,4 +1,4 @@
-"""The CPU figures of docs/limits.md. Run it on an idle machine, with the `bench` extra installed.
+"""The CPU figures of docs/speed.md. Run it on an idle machine, with the `bench` extra installed.
 
     python benchmarks/speed.py AUDIO [--words 32] [--sentences 16] [--only PART]...
 
@@ -33,7 +33,7 @@ from evalkit.text.upstream import ci_judge_passes
 from evalkit.workflows.judge.importing import import_clips
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
-PARTS = ("speed", "voice", "others", "scale", "again", "help", "collecting")
+PARTS = ("speed", "start", "busy", "voice", "others", "scale", "again", "help", "collecting")
 TUNING_CLIPS = 8
 TURNS = 3
 """The contenders take turns, and the fastest pass of each counts. A shared machine only ever adds time."""
@@ -133,6 +133,39 @@ def speed(sets: dict[str, list[Clip]]) -> None:
             print(f"=> {kind}: {theirs / ours:.2f}x", flush=True)
 
 
+def one_clip(clip: Clip) -> None:
+    """Time the whole command on one clip, beside the import of torch."""
+    torch_s = seconds_of([sys.executable, "-c", "import torch"], repeats=5)
+    for panel in SCALE_CLIPS:
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = [
+                "judge",
+                str(clip.audio.absolute()),
+                "--text",
+                clip.text,
+                "--panel",
+                panel,
+                "--no-cache",
+            ]
+            seconds = seconds_of([*COMMAND, *arguments], repeats=5, folder=folder)
+        print(
+            f"one clip, {panel}: {seconds:.1f} s, {seconds / torch_s:.1f}x importing torch ({torch_s:.2f} s)"
+        )
+
+
+def busy(sets: dict[str, list[Clip]]) -> None:
+    """Time the panel alone, and while other processes keep every core busy."""
+    idle = apart(time_rounds, contenders.evalkit_panel, list(sets.values()))
+    spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in os.sched_getaffinity(0)]
+    try:
+        shared = apart(time_rounds, contenders.evalkit_panel, list(sets.values()))
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+    for kind, alone, beside in zip(sets, idle, shared, strict=True):
+        print(f"{kind} on a busy machine: {beside.clip_s / alone.clip_s:.1f} times as long", flush=True)
+
+
 def voice(sets: dict[str, list[Clip]]) -> None:
     """Time the voice listener inside one pass, since two passes differ by more than it takes."""
     from evalkit.listeners.optional import OptionalListener
@@ -193,18 +226,18 @@ def again(clips: Sequence[Clip]) -> None:
             for row in once.iter_readings(only=[sample.id]):
                 many.add_reading(row | {"sample": str(order)})
         for extra in ([], ["--threshold", "0.7"]):
-            seconds = command_s(["judge", folder, "--panel", "small", *extra], repeats=3)
+            seconds = seconds_of([*COMMAND, "judge", folder, "--panel", "small", *extra], repeats=3)
             print(
                 f"judging {STORED_SAMPLES} one-word samples again {' '.join(extra)}: {seconds:.1f} s",
                 flush=True,
             )
 
 
-def command_s(arguments: Sequence[str], repeats: int) -> float:
+def seconds_of(command: Sequence[str], repeats: int, folder: str | None = None) -> float:
     seconds = []
     for _ in range(repeats):
         start = time.perf_counter()
-        subprocess.run([*COMMAND, *arguments], check=True, capture_output=True)
+        subprocess.run(command, check=True, capture_output=True, cwd=folder)
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds)
 
@@ -223,11 +256,13 @@ def main() -> None:
     }
     parts = {
         "speed": lambda: speed(sets),
+        "start": lambda: one_clip(sets["words"][0]),
+        "busy": lambda: busy(sets),
         "voice": lambda: apart(voice, sets),
         "others": lambda: others(sets["words"]),
         "scale": lambda: scale(options.audio),
         "again": lambda: again(sets["words"]),
-        "help": lambda: print(f"evalkit --help: {command_s(['--help'], repeats=11):.2f} s"),
+        "help": lambda: print(f"evalkit --help: {seconds_of([*COMMAND, '--help'], repeats=11):.2f} s"),
         "collecting": lambda: print(collecting.measure()),
     }
     for name in options.only or PARTS:

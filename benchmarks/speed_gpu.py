@@ -1,13 +1,15 @@
 """Time a panel on a GPU, from files to verdicts, against transformers with the panel's forced Whisper alone.
 
-    python benchmarks/speed_gpu.py AUDIO [--panel turbo] [--words 600] [--sentences 300]
+    python benchmarks/speed_gpu.py AUDIO [--panel turbo] [--words 1200] [--sentences 400] [--no-peer]
 
 See trial_sets.py for AUDIO. transformers starts from waveforms in memory, and only transcribes.
+`--panel full` times the stand-ins of stand_ins.py.
 """
 
 import argparse
 import gc
 import statistics
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,6 +18,7 @@ from pathlib import Path
 
 import contenders
 import numpy as np
+import stand_ins
 import torch
 from speed import sentences, words
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
@@ -25,7 +28,7 @@ from evalkit.audio.wav import read_duration_s
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.panels import PANELS
 
-BATCH_SIZES = (32, 64, 128, 256)
+BATCH_SIZES = (64, 128, 256)
 REPEATS = 3
 GIB = 2**30
 
@@ -48,13 +51,14 @@ def timed(work: Callable[[], object], count: int) -> str:
     )
 
 
-def time_panel(panel: str, sets: dict[str, list[Clip]]) -> None:
-    work = contenders.evalkit_panel(panel, "cuda")
+def time_panel(panel: str, sets: dict[str, list[Clip]], models: dict[str, str]) -> None:
+    start = time.perf_counter()
+    work = contenders.evalkit_panel(panel, "cuda", **models)
+    print(f"{panel}: loading {time.perf_counter() - start:.1f} s", flush=True)
     for kind, clips in sets.items():
         mean_s = statistics.mean(read_duration_s(clip.audio) for clip in clips)
         speed = timed(partial(work, clips), len(clips))
-        reread = work(clips).count(contenders.REREAD)
-        print(f"{panel}, {len(clips)} {kind} of {mean_s:.1f} s, {reread} read again: {speed}", flush=True)
+        print(f"{panel}, {len(clips)} {kind} of {mean_s:.1f} s: {speed}", flush=True)
 
 
 def time_transformers(name: str, sets: dict[str, list[Clip]]) -> None:
@@ -79,16 +83,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("audio", type=Path)
     parser.add_argument("--panel", choices=PANELS, default="turbo")
-    parser.add_argument("--words", type=int, default=600)
-    parser.add_argument("--sentences", type=int, default=300)
+    parser.add_argument("--words", type=int, default=1200)
+    parser.add_argument("--sentences", type=int, default=400)
+    parser.add_argument("--no-peer", action="store_true", help="leave out transformers")
     options = parser.parse_args()
     sets = {
         "words": words(options.audio, options.words),
         "sentences": sentences(options.audio, options.sentences),
     }
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
-    time_panel(options.panel, sets)
-    time_transformers(PANELS[options.panel]["forced"], sets)
+    with tempfile.TemporaryDirectory() as folder:
+        models = {"forced_model": PANELS[options.panel]["forced"]}
+        if options.panel == "full":
+            models = {
+                "forced_model": stand_ins.large_v3(Path(folder, "whisper")),
+                "phoneme_model": stand_ins.espeak_model(Path(folder, "phonemes")),
+            }
+        time_panel(options.panel, sets, models)
+        if not options.no_peer:
+            time_transformers(models["forced_model"], sets)
 
 
 if __name__ == "__main__":
