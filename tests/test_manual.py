@@ -37,6 +37,7 @@ GUIDES = [
     "panels",
     "hard-words",
     "builds",
+    "long-recordings",
 ]
 EXACT = ("retry", "plan", "compare", "diff")
 """Other commands' figures depend on the machine, so only their words are held to the manual's."""
@@ -155,12 +156,25 @@ def test_every_page_with_examples_to_run_is_followed():
     assert found == {"tutorial", "sandbox", *GUIDES}
 
 
+def test_a_command_that_is_shown_at_a_prompt_has_its_output():
+    """A block whose output was never pasted would agree with anything that its command prints."""
+    without_output = [
+        f"{page.name}: {line}"
+        for page in (ROOT / "README.md", *PAGES)
+        for language, _, content in blocks(page)
+        for line, shown in commands(language, content)
+        if language == "console" and line.startswith(("evalkit", "pytest")) and not line.endswith("&")
+        if not words(" ".join(shown))
+    ]
+    assert without_output == []
+
+
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES], ids=lambda page: page.name
 )
 def test_every_flag_and_link_exists_and_nothing_installs_by_name(page):
     app, text = typer.main.get_command(build_app()), page.read_text(encoding="utf-8")
-    for name, rest in re.findall(r"^(?:\$ )?evalkit ([a-z]+)\b([^#\n]*)", "\n".join(code(page)), re.M):
+    for name, rest in re.findall(r"^evalkit ([a-z]+)\b([^#\n]*)", "\n".join(code(page)), re.M):
         known = {flag for parameter in app.commands[name].params for flag in parameter.opts}
         assert set(re.findall(r"--[a-z0-9-]+", rest)) <= known, f"evalkit {name}{rest}"
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", text):
@@ -172,8 +186,15 @@ def test_every_flag_and_link_exists_and_nothing_installs_by_name(page):
 
 
 def code(page):
-    tokens = [own for token in parsed(page) for own in (token, *(token.children or ()))]
-    return [token.content for token in tokens if token.type in ("fence", "code_inline")]
+    """The page's inline code and code blocks, without the output that a `console` block shows."""
+    inline = [
+        own.content for token in parsed(page) for own in token.children or () if own.type == "code_inline"
+    ]
+    fenced = [
+        "\n".join(line for line, _ in commands(language, content)) if language == "console" else content
+        for language, _, content in blocks(page)
+    ]
+    return inline + fenced
 
 
 def anchors(page):
