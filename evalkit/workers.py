@@ -2,19 +2,17 @@
 
 import gc
 import pickle
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
 from itertools import accumulate, chain, groupby, islice
 from math import ceil
 from typing import Any, TypeVar
 
+from evalkit.process_settings import OBJECTS_PER_COLLECTION
+
 MAX_WORKERS = 14
 SPARE_CORES = 2
-OBJECTS_PER_COLLECTION = 100_000
-SWITCH_INTERVAL_S = 0.0002
 TASK_S = 20.0
 """A worker is handed this much audio at a time. Less work than that stays in the caller's process."""
 TASKS_AHEAD = 10
@@ -99,23 +97,6 @@ def spread(
     # The pool's own pickler can send any function, but it is several times as slow on many small objects.
     futures = (pool.submit(_run_task, work, pickle.dumps(task, pickle.HIGHEST_PROTOCOL)) for task in tasks)
     return chain.from_iterable(map(pickle.loads, in_order(futures, ahead * workers)))
-
-
-@contextmanager
-def tuned_interpreter() -> Iterator[None]:
-    """Have Python collect garbage seldom, and switch between threads often.
-
-    A full collection visits all of torch's many objects. And a thread gives up the interpreter at each call
-    of torch, and would then wait 5 ms for any other thread that is running Python.
-    """
-    threshold, interval_s = gc.get_threshold(), sys.getswitchinterval()
-    gc.set_threshold(OBJECTS_PER_COLLECTION)
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*threshold)
-        sys.setswitchinterval(interval_s)
 
 
 def _pool(workers: int) -> Any:

@@ -1,11 +1,16 @@
 """Work that is spread over real processes."""
 
+import gc
 import os
+import sys
 from pathlib import Path
 
+import numpy  # noqa: F401  It loads the library whose threads are counted.
 import pytest
+from threadpoolctl import threadpool_info
 
 from evalkit import workers
+from evalkit.process_settings import tuned_for_judging
 from evalkit.workers import spread
 
 pytestmark = pytest.mark.process
@@ -31,3 +36,17 @@ def test_workers_stay_only_so_far_ahead_of_the_reader(tmp_path):
 def test_a_workers_error_reaches_the_reader():
     with pytest.raises(ValueError, match="seven"):
         list(spread(int, [("6", 100.0), ("seven", 100.0)], 2))
+
+
+def test_overlapping_judges_leave_the_process_as_they_found_it():
+    def settings():
+        blas = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+        return gc.get_threshold(), sys.getswitchinterval(), blas
+
+    first, second, before = tuned_for_judging(), tuned_for_judging(), settings()
+    first.__enter__(), second.__enter__()
+    tuned = settings()
+    first.__exit__(None, None, None)
+    assert settings() == tuned != before
+    second.__exit__(None, None, None)
+    assert settings() == before

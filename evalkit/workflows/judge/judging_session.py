@@ -8,22 +8,22 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from rich.console import Console
 from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
 from evalkit.errors import InputError, Mention
 from evalkit.judges import SECOND_OPINION, Judge, JudgeRecord, PanelRecord
 from evalkit.listeners.options import JudgeOptions
 from evalkit.listeners.recognition import UNLOADED_KEY, recognise, unloaded_panel
+from evalkit.process_settings import tuned_for_judging
 from evalkit.records import JudgedRun, Sample
 from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.espeak import espeak_version
 from evalkit.verdicts.calibration import Calibration
-from evalkit.workers import start_workers, tuned_interpreter
+from evalkit.workers import start_workers
 from evalkit.workflows.judge.calibrations import calibration_for, make_judge
 from evalkit.workflows.judge.failures import Failure, attempt
-from evalkit.workflows.judge.optional_listening import OptionalHearing, OptionalListeners
+from evalkit.workflows.judge.optional_listening import OptionalHearing, OptionalListeners, notice_console
 from evalkit.workflows.judge.rehearing import PanelChangedError, Unheard
 from evalkit.workflows.judge.run_readings import RunReadings, reading_row
 from evalkit.workflows.judge.under_judge import Recording, bring_under
@@ -50,7 +50,7 @@ class JudgingSession:
         """Check the options. `default_calibration` replaces the panel's own, unless they name a file."""
         self.options, self._default_calibration = options, default_calibration
         self.calibration()  # A bad file is refused before any work.
-        self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)
+        self._console = notice_console(options)
         self._panel: Panel | None = None
         self._optional = OptionalListeners(options)
         self._lock = threading.RLock()
@@ -59,7 +59,7 @@ class JudgingSession:
         """Judge all of a run's samples, or those in `only`, and make this judge the run's current one."""
         if run.is_read_only:
             self._console.print(f"{run.path} is read-only, so this judging is not recorded in it.")
-        with self._lock, tuned_interpreter():
+        with self._lock, tuned_for_judging():
             judge = self.choose_judge(run, only)
             self.announce_new_judge(run)
             return bring_under(run, judge, self, Recording.CURRENT, only=only)

@@ -43,13 +43,18 @@ Record = dict[str, Any]
 """One listener's entry in `JudgeRecord.optional_listeners`."""
 
 
+def notice_console(options: JudgeOptions) -> Console:
+    """Return the console for what judging says on its way. It breaks no line, so that a path can be copied."""
+    return Console(stderr=True, quiet=not options.progress, markup=False, highlight=False, soft_wrap=True)
+
+
 class OptionalListeners:
     """The optional listeners of a session. Each is loaded once, when it first has something to hear."""
 
     def __init__(self, options: JudgeOptions) -> None:
         self.options = options
         self.errors: dict[str, str] = {}
-        self._console = Console(stderr=True, quiet=not options.progress, markup=False, highlight=False)
+        self._console = notice_console(options)
         self._loaded: dict[str, OptionalListener] = {}
 
     def listen(

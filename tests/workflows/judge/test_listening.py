@@ -14,7 +14,7 @@ from evalkit.errors import InputError
 from evalkit.listeners.lanes import Lanes
 from evalkit.listeners.reading_cache import ReadingCache
 from evalkit.listeners.recognition import recognise
-from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
+from evalkit.listeners.whisper.folding import FoldPlan
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import tokenize
@@ -52,9 +52,10 @@ def test_a_reading_that_loops_is_replaced_by_the_full_windows(
 ):
     whisper = small_judge.load().listeners["forced"]
     # Cutting the padding off, and not folding it, is what makes Whisper loop.
-    monkeypatch.setattr(whisper, "plan", FoldPlan(0))
+    cut_off, frames = FoldPlan(0), FoldPlan.frames
+    monkeypatch.setattr(whisper, "plan", cut_off)
     monkeypatch.setattr(
-        FoldPlan, "frames", lambda plan, n: (np.arange(n := n if plan != FULL_WINDOW else 1500), np.ones(n))
+        FoldPlan, "frames", lambda plan, n: (np.arange(n), np.ones(n)) if plan == cut_off else frames(plan, n)
     )
     spoken = ((voice.speak(f"{word}.", 0), word) for word in ("Garden", "London", "Paris", "Window", "Music"))
     looping = next(own for own in spoken if whisper.read([(prepare(own[0]), [tokenize(own[1])])])[0][0].loops)
