@@ -44,7 +44,7 @@ Record = dict[str, Any]
 
 
 def notice_console(options: JudgeOptions) -> Console:
-    """Return the console for what judging says on its way. It breaks no line, so that a path can be copied."""
+    """Return the console for what judging says on its way. It breaks no line, and so no path."""
     return Console(stderr=True, quiet=not options.progress, markup=False, highlight=False, soft_wrap=True)
 
 
