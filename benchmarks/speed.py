@@ -6,6 +6,7 @@ See trial_sets.py for AUDIO. Each contender has a fresh process and all the core
 """
 
 import argparse
+import json
 import multiprocessing
 import os
 import resource
@@ -39,8 +40,8 @@ TURNS = 3
 """The contenders take turns, and the fastest pass of each counts. A shared machine only ever adds time."""
 SETTINGS = ((1, 1), (8, 1), (1, 2), (4, 2))
 """faster-whisper's batch size and workers."""
-SCALE_CLIPS = {"small": ((20, 200), (20, 200)), "turbo": ((20, 200), (10, 40))}
-"""Rounds of words, and of sentences."""
+SCALE_CLIPS = {"small": (200, 60), "turbo": (100, 20)}
+"""How many words, and how many sentences."""
 STORED_SAMPLES = 10_000
 COMMAND = [sys.executable, "-m", "evalkit"]
 
@@ -196,15 +197,22 @@ def others(clips: Sequence[Clip]) -> None:
 
 
 def scale(audio: Path) -> None:
-    """Judge every round in one process, so that its peak memory can only rise."""
-    for panel, sizes in SCALE_CLIPS.items():
-        asked = [
-            (make, count) for make, counts in zip((words, sentences), sizes, strict=True) for count in counts
-        ]
-        rounds = [make(audio, count) for make, count in asked]
-        timings = apart(time_rounds, partial(contenders.evalkit_panel, panel), rounds)
-        for (make, _), timing, clips in zip(asked, timings, rounds, strict=True):
-            show(f"{panel} panel, {make.__name__}", timing, clips)
+    """Time the whole command on larger runs, and give its peak memory."""
+    for panel, counts in SCALE_CLIPS.items():
+        for make, count in zip((words, sentences), counts, strict=True):
+            with tempfile.TemporaryDirectory() as folder:
+                rows = [
+                    {"audio": str(clip.audio.absolute()), "text": clip.text} for clip in make(audio, count)
+                ]
+                Path(folder, "clips.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+                command = [*COMMAND, "judge", "clips.jsonl", "--panel", panel, "--no-cache"]
+                seconds, peak_gb = apart(seconds_and_peak_gb, command, folder)
+            print(f"{panel}, {len(rows)} {make.__name__}: {seconds:.0f} s; peak {peak_gb:.2f} GB", flush=True)
+
+
+def seconds_and_peak_gb(command: Sequence[str], folder: str) -> tuple[float, float]:
+    seconds = seconds_of(command, repeats=1, folder=folder)
+    return seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
 
 
 def judge_once(clips: Sequence[Clip], folder: Path) -> None:

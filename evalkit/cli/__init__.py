@@ -4,6 +4,7 @@ Command modules import workflows inside their functions, so that `--help` stays 
 has a result returns a `CommandResult`, and prints nothing of it itself.
 """
 
+import gc
 import io
 import os
 import sys
@@ -123,6 +124,8 @@ def main() -> None:
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(INTERRUPTED_STATUS)
+    finally:
+        gc.freeze()  # Otherwise the shutdown visits all of torch's objects several times.
 
 
 def execute() -> None:

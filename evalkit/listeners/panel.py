@@ -218,11 +218,11 @@ class Panel:
         The phoneme listener goes first. A Whisper model then decodes from its encoder pass, while any worker
         processes score the phonemes.
         """
-        if asking and self.device.type == "cpu":
-            release_freed_memory()
         kinds: dict[Listener, type] = {self._phonemes: PhonemeReading, self._scanner: TimedPhones}
         begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {}
         for listener in sorted(asking, key=lambda listener: listener is not self._phonemes):
+            if self.device.type == "cpu":
+                release_freed_memory()
             kind = kinds.get(listener, WhisperReading)
             begun[listener] = self._cache.begin(listener, kind, list(asking[listener]))
         return {listener: finish() for listener, finish in begun.items()}

@@ -13,11 +13,11 @@ AVX512 = ONEDNN and _CAPABILITY == "AVX512"
 BFLOAT16 = AVX512 and torch.cpu._is_avx512_bf16_supported()
 AMX = AVX512 and torch.cpu._is_amx_tile_supported()
 
-KEPT_KERNELS = 256
+KEPT_KERNELS, KEPT_BY_TORCH = 96, 32
 """oneDNN compiles a kernel of about half a megabyte for each shape. By default it and torch keep 1,024."""
 
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(KEPT_KERNELS))
-os.environ.setdefault("LRU_CACHE_CAPACITY", str(KEPT_KERNELS))
+os.environ.setdefault("LRU_CACHE_CAPACITY", str(KEPT_BY_TORCH))
 
 
 def release_freed_memory() -> None:
