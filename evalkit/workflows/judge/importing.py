@@ -1,9 +1,7 @@
 """Copy audio that was recorded elsewhere into a run folder."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from contextvars import copy_context
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import IO, Any
@@ -26,8 +24,7 @@ from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_pat
 from evalkit.text.language_table import whole_tag, with_language
 from evalkit.wording import count_of, some_of
 
-CLIPS_AT_ONCE = 16
-DECODING_THREADS = 4
+CLIPS_AT_ONCE = 32
 MAX_NOTED = 20
 """How many files a run's notes name. The warnings name them all."""
 
@@ -118,21 +115,21 @@ def import_clips(
         stored = {sample.id: sample.audio_sha256 for sample in run.samples()}
         references = _add_references(run, [clip for clip in clips if not stored.get(clip.id)])
 
-        def new(first: int, batch: Sequence[Converted]) -> Iterator[tuple[Sample, IO[bytes] | None]]:
-            for order, (wav, error) in enumerate(batch, first):
+        def new(orders: range) -> Iterator[tuple[Sample, IO[bytes] | None]]:
+            for order in orders:
                 clip = clips[order]
-                if clip.id not in stored or (stored[clip.id] is None and wav is not None):
-                    reference = references.get(clip.ref_audio)
-                    yield replace(_sample_of(clip, order), error=error, ref_audio=reference), wav
-                elif wav is not None and sha256_of(wav) != stored[clip.id]:
-                    raise InputError(
-                        f"{clip.audio} has changed since it was imported into {run.path}. "
-                        "Choose a new folder."
-                    )
+                with _converted(run, clip, channel) as (wav, error):
+                    if clip.id not in stored or (stored[clip.id] is None and wav is not None):
+                        reference = references.get(clip.ref_audio)
+                        yield replace(_sample_of(clip, order), error=error, ref_audio=reference), wav
+                    elif wav is not None and sha256_of(wav) != stored[clip.id]:
+                        raise InputError(
+                            f"{clip.audio} has changed since it was imported into {run.path}. "
+                            "Choose a new folder."
+                        )
 
-        for first in range(0, len(clips), CLIPS_AT_ONCE):
-            with _all_converted(run, clips[first : first + CLIPS_AT_ONCE], channel) as batch:
-                run.add_samples(new(first, batch), replaces_error=True)
+        for start in range(0, len(clips), CLIPS_AT_ONCE):
+            run.add_samples(new(range(len(clips))[start : start + CLIPS_AT_ONCE]), replaces_error=True)
     return run
 
 
@@ -218,18 +215,6 @@ def _sample_of(clip: Clip, order: int) -> Sample:
         source_start_s=clip.span.start_s,
         extra=clip.extra,
     )
-
-
-@contextmanager
-def _all_converted(run: RunFolder, clips: Sequence[Clip], channel: int | None) -> Iterator[list[Converted]]:
-    """Convert the clips in several threads, since a decoder does not hold Python's interpreter."""
-    with ExitStack() as files:
-        with ThreadPoolExecutor(DECODING_THREADS) as pool:
-            futures = [
-                pool.submit(copy_context().run, files.enter_context, _converted(run, clip, channel))
-                for clip in clips
-            ]
-        yield [future.result() for future in futures]
 
 
 def _converted(run: RunFolder, clip: Clip, channel: int | None) -> AbstractContextManager[Converted]:
