@@ -83,10 +83,14 @@ def is_base_of_head(name: str) -> bool:
     return name == OWN_HEAD
 
 
-@cache
 def head_revision() -> str:
     """Return the suffix that identifies evalkit's phoneme head in the revision of its base model."""
-    return HEAD_MARK + digest_files(sorted(HEADS.glob("*.safetensors")))[:12]
+    return HEAD_MARK + _digest_of_weights(HEADS)
+
+
+@cache
+def _digest_of_weights(folder: Path) -> str:
+    return digest_files(sorted(folder.glob("*.safetensors")))[:12]
 
 
 def digest_files(paths: list[Path]) -> str:

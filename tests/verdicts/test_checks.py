@@ -28,7 +28,7 @@ def repaired(text, phonemes, **options):
         ("w i f aʊ n d m ʌ n i t ə d eɪ", "correct", "heard as written"),
         ("w i f aʊ n d _ _ m ʌ n i t ə d eɪ", "correct", "heard as written"),
         ("w i f aʊ n d m ʌ n i m ʌ n i t ə d eɪ", "wrong", "money is repeated at 0."),
-        ("w i f aʊ _ f aʊ n d m ʌ n i t ə d eɪ", "degraded", "stutter on found at 0.3 s"),
+        ("w i f aʊ n f aʊ n d m ʌ n i t ə d eɪ", "degraded", "stutter on found at 0.3 s"),
         ("ɡ u _ w i f aʊ n d m ʌ n i t ə d eɪ", "wrong", "extra speech before We at 0.1 s: ɡ u"),
         ("w i f aʊ n d m ʌ n i t ə d eɪ _ ɡ u", "wrong", "extra speech after today at 1.3 s: ɡ u"),
         ("w i f aʊ n d t ə d eɪ", "wrong", "money is missing at 0."),

@@ -37,8 +37,8 @@ MISLABELLED = (("en", "de"), ("en", "ja"), ("en", "nl"), ("ja", "en"), ("es", "f
 
 
 def with_a_repeat(audio):
-    """Play the middle third of a clip twice."""
-    start, end = len(audio.samples) // 3, 2 * len(audio.samples) // 3
+    """Play the middle half of a clip twice."""
+    start, end = len(audio.samples) // 4, 3 * len(audio.samples) // 4
     return Recording(audio).splice(end, end, audio.samples[start:end]).audio
 
 

@@ -36,7 +36,7 @@ def recording(voice, text, donor=None):
 @pytest.fixture(scope="module")
 def spliced(voice):
     good = recording(voice, TEXT, donor=recording(voice, "Dark blue moon."))
-    return {kind: FAULTS[kind].make(good, Random(0)) for kind in (*REASONS, *HARMLESS)}
+    return {kind: FAULTS[kind].make(good, Random(1)) for kind in (*REASONS, *HARMLESS)}
 
 
 def run_of(spliced, folder):

@@ -124,7 +124,8 @@ class ClipIndex:
         }
         groups = [f"{name}: {value}" for name, value in values.items() if value is not None]
         groups += [conversation_of(sample)] if sample.conversation else []
-        groups += [f"failed by: {name}" for name in self._listeners if by_listener(name)(result)]
+        if {"duplicate", "error"}.isdisjoint(self.kinds[sample.id]):  # Those count in no listener's rate.
+            groups += [f"failed by: {name}" for name in self._listeners if by_listener(name)(result)]
         return list(dict.fromkeys([*groups, *self._word_groups(result)]))
 
     def _word_groups(self, result: Result) -> Iterator[str]:

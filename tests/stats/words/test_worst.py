@@ -58,7 +58,8 @@ def test_more_words_fail_than_a_reason_names():
 def test_what_only_whisper_mishears_or_a_threshold_passes_is_no_failure():
     assert not worst(heard("a", TEXT, written="We found many today")).words
     sample, slip = Sample("a", TEXT, "a.wav"), reading(TEXT, written="We found many today")
-    strict = decide(sample, None, slip, replace(CALIBRATION, line=1e-4))
+    line = 0.99 * decide(sample, None, slip, CALIBRATION).p_garbled
+    strict = decide(sample, None, slip, replace(CALIBRATION, line=line))
     assert ("money", 1, 1) in counts(worst(Result(sample, strict)))
 
 
