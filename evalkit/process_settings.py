@@ -39,7 +39,7 @@ def shared_by_threads(change: Callable[[ExitStack], None]) -> Callable[[], Abstr
 
 @shared_by_threads
 def tuned_for_judging(undo: ExitStack) -> None:
-    """Set up Python and NumPy for several threads that each call torch and work on small arrays."""
+    """Adjust garbage collection, thread switching and NumPy's threads, to make judging in threads faster."""
     # A full collection visits all of torch's many objects.
     undo.callback(gc.set_threshold, *gc.get_threshold())
     gc.set_threshold(OBJECTS_PER_COLLECTION)

@@ -84,7 +84,7 @@ def start_workers(workers: int, get_ready: Callable[[], None]) -> None:
 def spread(
     work: Callable[[Item], Out], items: Iterable[tuple[Item, float]], workers: int, ahead: int = TASKS_AHEAD
 ) -> Iterator[Out]:
-    """Apply `work` to each item, in order. Each item comes with its length in seconds of audio.
+    """Yield `work(item)` for each pair of an item and its seconds of audio, in order, using worker processes.
 
     Workers start at once, and each runs up to `ahead` tasks ahead of the caller. They are fresh processes
     that do not import the user's script, and they end when idle.

@@ -112,7 +112,7 @@ def _export_best(run: Path, folder: Path, loading: Values) -> None:
     lines = [f"{case} is in {path.name}." for case, path in written.files.items() if path.stem != case]
     lines += [
         f"No good take of {case}: "
-        + (("its file holds a take that failed.") if case in written.files else "it has no audio.")
+        + ("its file holds a take that failed." if case in written.files else "it has no audio.")
         for case in written.no_good_take
     ]
     show(Document(conclusion, [Paragraph(line, wrap=False) for line in lines], one_line=True))

@@ -31,7 +31,7 @@ def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
 
 
 def batches_that_fit(device: torch.device) -> int:
-    """Return how many batches a GPU has memory for, counting what torch has cached for reuse."""
+    """Return how many batches fit in a GPU's free memory. Memory that torch holds unused counts as free."""
     kept = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return (_free_bytes(device.index) + kept) // WORKING_BYTES
 

@@ -15,13 +15,15 @@ from evalkit.listeners.device import batches_that_fit
 from evalkit.workers import in_order
 
 MOST_LANES = {"cpu": 4, "cuda": 3}
-"""More would only take memory, since they all share Python's interpreter."""
+"""The most lanes for each kind of device. More would be no faster, since threads take turns to run Python."""
 
 Item = TypeVar("Item")
 Out = TypeVar("Out")
 
 
 class Lanes:
+    """A pool of threads that share one device."""
+
     def __init__(self, device: torch.device, alone: bool = False) -> None:
         """Open as many lanes as suit the device, or one if the work must run `alone`."""
         self._device, most = device, 1 if alone else MOST_LANES[device.type]

@@ -55,7 +55,7 @@ class Panel:
     def __init__(
         self, options: JudgeOptions, say: Callable[[str], None], start_workers: Callable[[int], None]
     ) -> None:
-        """Load the models. `start_workers` is told their number as soon as that is known."""
+        """Load the models. `start_workers` is called first with the number of worker processes to start."""
         self._options, self._say = options, say
         self._cache = ReadingCache(options.cache)
         with _naming_other_panels(options):

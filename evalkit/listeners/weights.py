@@ -51,7 +51,7 @@ class Weights:
         return sum(stored.size for stored in self.tensors.values())
 
     def renamed(self, replacements: Iterable[tuple[str, str]]) -> "Weights":
-        """Replace parts of the tensors' names, one pair after another."""
+        """Return these weights with each (old, new) text replacement applied to their names, in order."""
         tensors = self.tensors
         for old, new in replacements:
             tensors = {name.replace(old, new): stored for name, stored in tensors.items()}

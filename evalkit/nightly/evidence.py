@@ -124,7 +124,7 @@ def baseline_notes(evidence: Evidence) -> Iterator[str]:
             f"{some_of(new)}."
         )
     if gone := [case for case in pinned[0].cases if case not in night.cases]:
-        yield (f"These cases are in the baseline, but were not run tonight: {some_of(gone)}.")
+        yield f"These cases are in the baseline, but were not run tonight: {some_of(gone)}."
     if any(other.id == night.id for other in pinned):
         yield "This night is itself in the baseline."
     elif night.seed is not None and any(other.seed == night.seed for other in pinned):
@@ -143,4 +143,4 @@ def recent_notes(evidence: Evidence) -> Iterator[str]:
             "calibration judged, and that could not be decided again."
         )
     if partial := sum(len(counts_of([other], "wrong", night)) < len(night.cases) for other in same_judge):
-        yield (f"{count_of(partial, 'recent night')} had other cases, so only the shared cases are compared.")
+        yield f"{count_of(partial, 'recent night')} had other cases, so only the shared cases are compared."

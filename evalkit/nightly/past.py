@@ -29,7 +29,7 @@ def recorded_nights(history: History, tags: Tags) -> list[Night]:
         return nights
     known = sorted({configuration(night.tags) for night in history.nights()})
     advice = (
-        (f"It has nights with: {'; '.join(known)}. Choose one with --tag.")
+        f"It has nights with: {'; '.join(known)}. Choose one with --tag."
         if known
         else "Run `evalkit nightly` first."
     )

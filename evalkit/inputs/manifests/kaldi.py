@@ -63,7 +63,7 @@ def _recordings(path: Path, layout: Layout) -> dict[str, Clip]:
             raise InputError(f"{where}: write the id, then a space or a tab, then the audio file.")
         if written.endswith("|") or ARCHIVE_ENTRY.fullmatch(written):
             kind = (
-                ("a command, and evalkit does not run commands")
+                "a command, and evalkit does not run commands"
                 if written.endswith("|")
                 else "inside a Kaldi archive"
             )

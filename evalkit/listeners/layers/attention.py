@@ -13,6 +13,7 @@ from evalkit.listeners.layers.linear import Linear
 CACHED_SCORES = 500_000
 """The number of attention scores that fit in one core's cache."""
 FEW_QUERIES = 32
+"""With no more queries than this in a row, attention always uses torch's fused kernel."""
 
 
 @dataclass(frozen=True)

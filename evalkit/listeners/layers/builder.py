@@ -21,7 +21,11 @@ Made = TypeVar("Made")
 
 @dataclass(frozen=True)
 class Builder:
-    """Each method takes a layer's name, without the `.weight` or `.bias` that ends its tensors' names."""
+    """Makes layers from a checkpoint.
+
+    A layer is named as in the checkpoint: `decoder.ln` has the tensors `decoder.ln.weight` and
+    `decoder.ln.bias`.
+    """
 
     weights: Weights
     device: torch.device
@@ -39,7 +43,7 @@ class Builder:
         return self._linear(self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
 
     def convolution(self, name: str, has_bias: bool = True) -> Linear:
-        """Make a convolution as a linear layer, which takes the `windows` of its input."""
+        """Make a linear layer that computes this convolution when its input has gone through `windows`."""
         weight = self.weights[f"{name}.weight"].mT.flatten(1)
         return self._linear(weight, self.weights[f"{name}.bias"] if has_bias else None)
 

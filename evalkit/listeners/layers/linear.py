@@ -76,7 +76,10 @@ class Int8Linear:
 
 
 def _rounded_input(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the rows in steps, and each one's scale. A step is left spare, since a scale is rounded too."""
+    """Round the rows to bytes, and return them with each row's scale.
+
+    The scale is itself rounded, so one value of the range is left unused to avoid an overflow.
+    """
     rotated = _rotated(rows).float()
     scales = (_largest(rotated) / (LARGEST_STEP - 1)).to(rows.dtype)
     # The cast rounds down. With a single number in place of this row, torch would not vectorise.
@@ -88,7 +91,9 @@ def _rounded_input(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _rounded_weights(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Return the weights in steps, each row's scale, and the offset that makes up for `ZERO_INPUT`.
+    """Round weights to int8, and return them with each row's scale and offset.
+
+    The inputs are stored with `ZERO_INPUT` added, and the offset takes its effect out of the product.
 
     Without VNNI, a CPU adds each two neighbouring products in 16 bits. So that these cannot overflow, the
     scale also covers the sum of each pair.

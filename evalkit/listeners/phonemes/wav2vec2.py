@@ -121,10 +121,8 @@ class _Features:
         self._hop, self._reach, self._width = 1, 1, config["conv_dim"][-1]
         for kernel, stride in self._shapes:
             self._hop, self._reach = self._hop * stride, self._reach + (kernel - 1) * self._hop
-        names, has_bias = (
-            [f"{_CONVOLUTIONS}.{depth}" for depth in range(len(self._shapes))],
-            config["conv_bias"],
-        )
+        names = [f"{_CONVOLUTIONS}.{depth}" for depth in range(len(self._shapes))]
+        has_bias = config["conv_bias"]
         self._first_weight = builder.tensor(f"{first}.conv.weight", torch.float32)[:, 0].T
         self._first_bias = torch.zeros_like(self._first_weight[0])
         if has_bias:

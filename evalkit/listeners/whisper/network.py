@@ -59,18 +59,13 @@ class WhisperNetwork:
     def __init__(self, builder: Builder) -> None:
         config, precision = builder.weights.config, builder.precision
         self.device, self.vocabulary_size = builder.device, int(config["vocab_size"])
-        self._is_coarse, self._float, self._sum = (
-            precision in COARSE,
-            float_type(precision),
-            sum_type(precision),
-        )
+        self._is_coarse = precision in COARSE
+        self._float, self._sum = float_type(precision), sum_type(precision)
         bands = melscale_fbanks(
             FFT_SAMPLES // 2 + 1, 0, RATE / 2, config["num_mel_bins"], RATE, "slaney", "slaney"
         )
-        self._mel_filters, self._hann = (
-            bands.to(self.device),
-            torch.hann_window(FFT_SAMPLES, device=self.device),
-        )
+        self._mel_filters = bands.to(self.device)
+        self._hann = torch.hann_window(FFT_SAMPLES, device=self.device)
 
         self._convolutions = [builder.in_floats().convolution(f"encoder.conv{number}") for number in (1, 2)]
         self._frame_positions = builder.tensor("encoder.positional_embedding")
@@ -150,9 +145,8 @@ class WhisperNetwork:
     def _log_mel(self, clips: Sequence[np.ndarray], samples: int) -> Tensor:
         """Compute the start of Whisper's spectrogram, of shape (clip, frame, band)."""
         waves = padded_on(self.device, clips, samples)
-        spectra = torch.stft(waves, FFT_SAMPLES, HOP_SAMPLES, window=self._hann, return_complex=True).mT[
-            :, :-1
-        ]
+        transform = torch.stft(waves, FFT_SAMPLES, HOP_SAMPLES, window=self._hann, return_complex=True)
+        spectra = transform.mT[:, :-1]
         power = spectra.real.square() + spectra.imag.square()
         mel = (power @ self._mel_filters).clamp(min=1e-10).log10()
         return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._float)

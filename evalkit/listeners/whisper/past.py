@@ -1,4 +1,4 @@
-"""The decoder's keys and values for the tokens that a batch of transcripts has so far."""
+"""Cache the decoder's attention keys and values, so that each pass computes only the new tokens."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -16,7 +16,10 @@ ROOM_STEP = 32
 
 
 class Past:
-    """Each row writes at its own length, so a wrong guess needs no undoing: the next pass overwrites it."""
+    """The cache for one batch of transcripts.
+
+    New tokens are stored after each row's accepted ones, so the next pass overwrites any wrong guess.
+    """
 
     def __init__(self, network: WhisperNetwork, audio: Encoded) -> None:
         self._network, self._lengths = network, np.zeros(len(audio.frames), dtype=np.int64)

@@ -125,7 +125,7 @@ def _table(found: Bisection) -> Table:
     return Table(
         ["build", counted_by(found.on), "rate", "95% interval", "first bad"],
         [[row.build, *cells(row), _chance(row.probability)] for row in listed],
-        footnote=(f"The table leaves out {count_of(left_out, 'unlikely build')} that the search never tried.")
+        footnote=f"The table leaves out {count_of(left_out, 'unlikely build')} that the search never tried."
         if left_out
         else "",
         if_too_wide="number the rows",

@@ -96,7 +96,7 @@ def bisect(job: BuildJob, vary: Varied | None = None) -> Bisection:
     budget = turns * DEFAULT_BUDGET + reserved if job.budget is None else job.budget
     if budget < (fewest := 2 * turns + reserved):
         work = (
-            ("the oldest and the newest build, and then the settings,")
+            "the oldest and the newest build, and then the settings,"
             if vary
             else "the oldest and the newest build"
         )

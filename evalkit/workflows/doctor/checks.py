@@ -102,7 +102,7 @@ def check_endpoint(talker: CollectOptions | None, *, speak: bool = False) -> Che
         with Sender(talker) as sender:
             version = f", version {sender.identity.version}" if sender.identity.version else ""
             found = f"{sender.endpoint} answers{version}; requests will ask for {sender.identity.model}"
-        spoken = _try_speaking(talker) if speak else ("Add --speak to send it one request")
+        spoken = _try_speaking(talker) if speak else "Add --speak to send it one request"
     except EndpointError as error:
         return _failed("endpoint", error)
     advice = " ".join(sender.staging.notes) if talker.deploy_config is None else ""
