@@ -1,5 +1,6 @@
 """Commands for a reader to paste into a shell."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +30,14 @@ def run_command(name: str, run: JudgedRun, *words: str | Path) -> str:
     """Write an evalkit command for this run. It names the panel unless the run opens with that one."""
     is_last = RunFolder(Path(run.path)).meta.current_panel in (None, run.panel.key)
     return command("evalkit", name, Path(run.path), *words, *([] if is_last else ["--panel", run.panel.name]))
+
+
+def is_reachable(endpoint: str) -> bool:
+    """Tell whether a command can reach a run's endpoint.
+
+    It cannot import a lambda, a nested function, or a function of a script or a notebook.
+    """
+    return not re.match(r"python:(__main__:|[^:]*:.*<)", endpoint)
 
 
 def _shell_word(word: str | Path) -> str:

@@ -4,8 +4,9 @@ from dataclasses import replace
 from math import ceil
 from pathlib import Path
 
+from evalkit.endpoints.loading import names_function
 from evalkit.errors import InputError, Mention
-from evalkit.reporting.commands import command
+from evalkit.reporting.commands import command, is_reachable
 from evalkit.stats.compare import Comparison
 from evalkit.store.meta_file import editing_meta
 from evalkit.store.run_folder import RunFolder
@@ -57,19 +58,33 @@ def repeats_to_reach(path: str | None, samples: int | None) -> int | None:
 
 
 def how_to_extend(comparison: Comparison) -> list[str]:
-    """Name the command that gives each run the samples that the clearest undecided pair needs."""
+    """Say how to give each run the samples that the clearest undecided pair needs."""
     needs = (pair.samples_needed for pair in comparison.pairs if not pair.different)
     needed, notes = min(filter(None, needs), default=None), []
     for arm in comparison.arms:
         if arm.run and (repeats := repeats_to_reach(arm.run, needed)):
-            meta = RunFolder.open(arm.run).meta
-            suite = meta.inputs[0] if meta.inputs else meta.suite or "SUITE"
-            words = ("--endpoint", meta.endpoint or "URL", "--out", Path(arm.run), "--repeats", str(repeats))
-            notes.append(
-                f"To extend {arm.name} to {needed:,} samples, add the options that it was run with to: "
-                + command("evalkit", "run", suite, *words)
-            )
+            notes.append(f"To extend {arm.name} to {needed:,} samples, {_extension(arm.run, repeats)}")
     return notes
+
+
+def _extension(run: str, repeats: int) -> str:
+    """Give the command or the Python call that extends a run.
+
+    A function's name does not tell whether the talker was the function itself, or a partial or a bound
+    method of it. A run of a function therefore always gets the Python call.
+    """
+    meta = RunFolder.open(run).meta
+    suite, endpoint = meta.inputs[0] if meta.inputs else meta.suite or "SUITE", meta.endpoint or "URL"
+    line = command(
+        "evalkit", "run", suite, "--endpoint", endpoint, "--out", Path(run), "--repeats", str(repeats)
+    )
+    in_shell = f"add the options that it was run with to: {line}"
+    in_python = (
+        f"call evalkit.run again with the same talker and options, and out={run!r}, repeats={repeats}."
+    )
+    if not is_reachable(endpoint):
+        return in_python
+    return f"{in_python} If a command made it, {in_shell}" if names_function(endpoint) else in_shell
 
 
 def record_repeats(run: RunFolder, repeats: int) -> None:

@@ -1,13 +1,17 @@
 """More `--repeats` into the same `--out`."""
 
 import json
+import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import pytest
 from heard_runs import script_judge
 from scripted_talker import GOOD, play
 
+import evalkit
+from evalkit.endpoints.loading import function_of
 from evalkit.store.run_folder import RunFolder
 
 RUN = ("run", "suite.yaml", "--endpoint", GOOD)
@@ -71,6 +75,26 @@ def test_compare_names_the_command_that_extends(command):
     compared = json.loads(command("compare", "run1", "run2", "--json")[1])
     words = shlex.split(compared["notes"][-1].partition("evalkit ")[2])
     assert command(*words, "--no-judge")[0] == 0
+    assert len(held("run2")) >= compared["pairs"][0]["samples_needed"]
+
+
+@pytest.mark.parametrize("kind", ["nested", "lambda", "script", "partial"])
+def test_compare_names_the_call_that_extends_a_run_of_a_local_function(command, kind):
+    good = function_of(GOOD)
+
+    def speak(text, seed):
+        return good(text, seed)
+
+    if kind == "script":
+        speak.__module__, speak.__qualname__ = "__main__", "speak"
+    talker = {"lambda": lambda text, seed: good(text, seed), "partial": partial(good)}.get(kind, speak)
+    for seed in (1, 2):
+        evalkit.run("suite.yaml", talker, seed=seed, repeats=3, out=f"run{seed}")
+    compared = json.loads(command("compare", "run1", "run2", "--json")[1])
+    advice = compared["notes"][-1]
+    assert ("--endpoint" in advice) == (kind == "partial")
+    out, repeats = re.search(r"out='(.+)', repeats=(\d+)", advice).groups()
+    evalkit.run("suite.yaml", talker, seed=2, out=out, repeats=int(repeats))
     assert len(held("run2")) >= compared["pairs"][0]["samples_needed"]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from evalkit.audio.wav import read_duration_s
 from evalkit.errors import InputError
 from evalkit.records import Result, Sample
-from evalkit.reporting.commands import command
+from evalkit.reporting.commands import command, is_reachable
 from evalkit.reporting.html.fault_marks import excerpt_spans, marks_of
 from evalkit.reporting.html.media import BLOCK_S, Media, excerpt_of, media_of, sound_of
 from evalkit.reporting.html.rendering import link_to
@@ -88,7 +88,7 @@ class Origin:
         return sum(file.stat().st_size for file in set(map(self.file, samples)) if file and file.is_file())
 
     def replay_command(self, sample: Sample) -> str | None:
-        if self.endpoint is None or sample.request is None:
+        if self.endpoint is None or sample.request is None or not is_reachable(self.endpoint):
             return None
         replay = ("--replay", sample.id, "--endpoint", self.endpoint)
         return command("evalkit", "determinism", self.folder.path, *replay)
