@@ -82,6 +82,8 @@ class Fact:
     max_lines: int | None = None
     """The terminal cuts the text off after this many lines."""
     wrap: bool = True
+    essential: bool = False
+    """Whether it stays in view when a document is shortened to one screen."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,8 @@ class Clips:
     clips: Sequence["FailingClip"]
     listed: int = LISTED_ROWS
     """How many of them Markdown lists."""
+    fewest_reasons: int = 3
+    """How many of them keep their reasons on a crowded screen."""
 
 
 @dataclass(frozen=True)
@@ -194,6 +198,8 @@ class Document:
     blocks: Sequence[Block] = ()
     one_line: bool = False
     """Whether scripts read the conclusion as a line, so that it is neither wrapped nor marked as bold."""
+    one_screen: bool = False
+    """Whether the terminal leaves facts and tables to `--details`, if it must to fit a screen."""
 
     def followed_by(self, *blocks: Block) -> "Document":
         return replace(self, blocks=[*self.blocks, *blocks])

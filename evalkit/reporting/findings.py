@@ -19,4 +19,4 @@ def note_blocks(notes: Iterable[str]) -> Iterator[Block]:
 def gate_fact(gate: Gate) -> Fact:
     """Say how a gate ended, what it demands, and why it ended so."""
     text = f"{gate.name}: {gate.reason}" if gate.reasons else gate.name
-    return Fact(gate.status.upper(), text, "good" if gate.passed else "bad")
+    return Fact(gate.status.upper(), text, "good" if gate.passed else "bad", essential=True)

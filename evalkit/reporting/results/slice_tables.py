@@ -85,7 +85,7 @@ def _section(
         return replace(table, rows=rows[:count], footnote=more)
 
     blocks: Blocks = [
-        Fact("Slices", finding + correction, "warning" if is_notable else "plain"),
+        Fact("Slices", finding + correction, "warning" if is_notable else "plain", essential=True),
         Details([table], brief=[IfRoom([first(SCREEN_ROWS)], [first(fewest)])]),
     ]
     return Section(f"By {by}", blocks, "slices")

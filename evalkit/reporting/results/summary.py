@@ -55,6 +55,7 @@ def summary_document(summary: Summary) -> Document:
             *run_slices(summary),
             Details(detail_sections(summary)),
         ],
+        one_screen=True,
     )
 
 

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from evalkit.records import Verdict
 from evalkit.reporting.clip_readings import excerpt, first_of_each_verdict, heard_phrase
-from evalkit.reporting.document import LISTED_ROWS
+from evalkit.reporting.document import LISTED_ROWS, Clips
 from evalkit.reporting.terminal.layout import (
     GAP,
     LABEL_WIDTH,
@@ -22,18 +22,18 @@ from evalkit.wording import some_of
 
 VERDICT_STYLES = {Verdict.BROKEN: "magenta", Verdict.WRONG: "red", Verdict.DEGRADED: "yellow"}
 LABEL = "Garbled"
-FEWEST_REASONS = 3
 NARROWEST_REASON = 32
 REASON_LINES = 2
 INDENT = "  "
 
 
-def clip_lines(clips: Sequence[FailingClip], width: int, height: int) -> list[Text]:
+def clip_lines(block: Clips, width: int, height: int) -> list[Text]:
     """Name the first clips with their reasons.
 
     To fit in `height` lines, the reasons are cut to one line, and then the last clips are only named.
     The result is longer than `height` if even the shortest form is.
     """
+    clips = block.clips
     named, width = first_of_each_verdict(clips, LISTED_ROWS), width - LABEL_WIDTH
 
     def lines(with_reasons: int, reason_lines: int) -> list[Text]:
@@ -43,7 +43,7 @@ def clip_lines(clips: Sequence[FailingClip], width: int, height: int) -> list[Te
             rows += wrapped(plain(f"and {more:,} more" + f": {ids}" * bool(rest)), width)
         return labelled(LABEL, rows)
 
-    sizes = [(LISTED_ROWS, REASON_LINES), *((n, 1) for n in range(LISTED_ROWS, FEWEST_REASONS - 1, -1))]
+    sizes = [(LISTED_ROWS, REASON_LINES), *((n, 1) for n in range(LISTED_ROWS, block.fewest_reasons - 1, -1))]
     layouts = [lines(*size) for size in sizes]
     return next((layout for layout in layouts if len(layout) <= height), min(layouts, key=len))
 

@@ -35,6 +35,7 @@ from evalkit.reporting.terminal.layout import (
     plain,
     wrapped,
 )
+from evalkit.reporting.terminal.shortening import shorter_forms
 
 TEXT_WIDTH = 100
 """The width where there is no terminal to ask."""
@@ -94,23 +95,35 @@ def as_text(document: Document, width: int = TEXT_WIDTH, *, details: bool = Fals
 
 
 def terminal_lines(document: Document, width: int, *, details: bool = False) -> list[Text]:
-    """Lay out a document. Without `details`, one that would not fit a screen uses its shorter blocks."""
-    lines = _layout(document, width, details=details, has_room=True)
-    if details or len(lines) <= SCREEN_LINES:
-        return lines
-    return _layout(document, width, details=False, has_room=False)
+    """Lay out a document. Without `details`, use its first form that fits a screen, or else its shortest."""
+    if details:
+        return _layout(_shown(document, details=True), width, details=True)
+    for blocks in _brief_forms(document):
+        if len(lines := _layout(blocks, width, details=False)) <= SCREEN_LINES:
+            break
+    return lines
 
 
-def _layout(document: Document, width: int, *, details: bool, has_room: bool) -> list[Text]:
-    """Lay out each block. Without `details`, a list of clips adapts to the lines that the rest leaves."""
+def _brief_forms(document: Document) -> Iterator[Blocks]:
+    yield _shown(document, details=False)
+    yield (crowded := _shown(document, details=False, has_room=False))
+    if document.one_screen:
+        yield from shorter_forms(crowded)
+
+
+def _shown(document: Document, *, details: bool, has_room: bool = True) -> Blocks:
     shown = _without_sections(blocks_for("terminal", document.blocks, details=details, has_room=has_room))
-    blocks = _spaced([Statement(document.conclusion, wrap=not document.one_line), Blank(), *shown])
+    return _spaced([Statement(str(document.conclusion), wrap=not document.one_line), Blank(), *shown])
+
+
+def _layout(blocks: Blocks, width: int, *, details: bool) -> list[Text]:
+    """Lay out each block. Without `details`, a list of clips adapts to the lines that the rest leaves."""
     laid_out = [_lines(_in_full(block) if details else block, width) for block in blocks]
     for index, block in enumerate(blocks):
         if isinstance(block, Clips) and details:
             laid_out[index] = clips_with_readings(block.clips, width)
         elif isinstance(block, Clips):
-            laid_out[index] = clip_lines(block.clips, width, SCREEN_LINES - sum(map(len, laid_out)))
+            laid_out[index] = clip_lines(block, width, SCREEN_LINES - sum(map(len, laid_out)))
     return [line for lines in laid_out for line in lines]
 
 

@@ -9,7 +9,7 @@ from judged_runs import NO_VOICE, checked, heard, london, result, results, run_o
 from scipy.stats import binom
 
 from evalkit.options import Gating
-from evalkit.records import ListenerCall
+from evalkit.records import ListenerCall, WordVerdict
 from evalkit.reporting.results.summary import next_command, summary_document
 from evalkit.reporting.terminal.render import as_text
 from evalkit.wording import percent, rough_percent
@@ -182,3 +182,35 @@ def test_a_listener_that_abstains_says_why():
 @pytest.mark.parametrize(("share", "text"), [(0, "0%"), (0.0002, "0.02%"), (0.9996, ">99.9%"), (1, "100%")])
 def test_a_share_is_not_rounded_to_certainty(share, text):
     assert percent(share) == rough_percent(share) == text
+
+
+def troubled_run(name="case"):
+    """A run with nearly every kind of trouble, in many cases."""
+    errors = [result(n, "error", case="down", sample={"error": f"timeout {n} " * 30}) for n in range(30)]
+    guessed = WordVerdict("Niamh", 0.1, guessed=True)
+    odd = [
+        result(0, case="odd", thinker_fault='wrote "Paris"', words=(guessed,), warnings=("a click",)),
+        heard(1, "degraded", "London", "London", "l", "l became w", case="odd"),
+    ]
+    cases = [london(f"{name}-{n}") for n in range(12)]
+    same = results("ccc", "same", audio_sha256="x")
+    return run_of(*cases, results("w" * 30, "mute"), errors, odd, same, checked("pv", "x"), calibrated=False)
+
+
+@pytest.mark.parametrize("width", [80, 100, 140])
+@pytest.mark.parametrize("name", ["case", "a-case-with-a-much-longer-name"])
+@pytest.mark.parametrize("limits", [{}, {"max_wrong": 0.5}, {"max_wrong": 0.1, "max_flawed": 0.5}])
+def test_a_troubled_and_sliced_run_fits_twenty_lines_and_names_what_it_leaves_out(width, name, limits):
+    run = troubled_run(name)
+    text, whole = (screen(run, width, details, by="case", **limits) for details in (False, True))
+    summary = summarise(run, Gating(**limits), by="case")
+    assert len(text.splitlines()) <= 20 and max(map(len, text.splitlines())) <= width
+    assert text.startswith(whole.partition("\n\n")[0])
+    assert all(f"{gate.status.upper()} {gate.name}" in flat(text) for gate in summary.gates)
+    garbled = re.search(r"^Garbled.*\n( .*\n)*", text, flags=re.MULTILINE)[0]
+    assert sum(clip.id in re.sub(r"\s", "", garbled) for clip in summary.failing) == 10
+    assert "mute" in text.partition("\nSlices")[2] and text.endswith("evalkit report reports/run --by case")
+    for label in ("Warning", "CI judge", "Dead", "Flawed", "Unchecked", "Thinker", "Errors", "Warned"):
+        assert label in labels(whole)
+        left_out = flat(text.partition("--details shows")[2])
+        assert f"\n{label}" in text or label in left_out or (width == 80 and "…" in left_out)
