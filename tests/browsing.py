@@ -14,7 +14,7 @@ def text(page, selector):
 
 
 def shown(page):
-    return page.locator(".clip:not([hidden]) .id").all_text_contents()
+    return page.locator("#list .clip:not([hidden]) .id").all_text_contents()
 
 
 def unfold(page):

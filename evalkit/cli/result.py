@@ -105,7 +105,7 @@ def print_result(
     if as_json:
         from evalkit.reporting.json_text import with_conclusion
 
-        output.emit_json(with_conclusion(result.document.conclusion, result.data))
+        output.emit_json(with_conclusion(str(result.document.conclusion), result.data))
     elif markdown:
         from evalkit.cli.bug_report import bug_report
 

@@ -18,7 +18,7 @@ from evalkit.workflows.summary import summarise
 
 
 def conclusion(*groups, **panel):
-    return run_conclusion(summarise(run_of(*groups, **panel)))
+    return str(run_conclusion(summarise(run_of(*groups, **panel))))
 
 
 def numbers(text):
@@ -50,7 +50,7 @@ def test_a_run_with_nothing_judged_claims_no_rate(letters, counts):
 
 def test_an_incomplete_run_says_so_first():
     run = replace(run_of(results("cccce")), plan={"london": 30})
-    first, rest = run_conclusion(summarise(run)).split(". ", 1)
+    first, rest = str(run_conclusion(summarise(run))).split(". ", 1)
     assert "incomplete" in first and numbers(first) == [4, 30] and "none of 4" in rest
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from evalkit.nightly.history import REPORTS_FOLDER
 from evalkit.nightly.reports import trend as trend_wording
 from evalkit.nightly.reports.wording import configuration, fraction, outcome_phrase
-from evalkit.nightly.results import Trend
+from evalkit.nightly.results import Trend, TrendNight
 from evalkit.reporting.commands import command
+from evalkit.reporting.document import Phrase, counted, kind_of_rate
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
 from evalkit.reporting.html.rendering import REPORT_FILE, link_to, render
 from evalkit.store.cache import short_digest
@@ -32,6 +33,9 @@ def write_trend_page(
         rates = rate_axis([limit])
     folder, of_a_night = Path(out).resolve().parent, headline is not None
     latest = latest_trend_file(trend)
+    links = _links(trend, folder, of_a_night=of_a_night)
+    # The report of a night that was decided again still shows its first verdicts.
+    recounted = {again.night for again in trend.decided_again if again.after}
     page = render(
         "nightly/reports/page",
         trend=trend,
@@ -46,9 +50,11 @@ def write_trend_page(
         latest_link=link_to(latest, folder) if folder.parent == latest.parent and latest.is_file() else None,
         latest_command=_history_command(trend),
         by_another_judge={again.night for again in trend.decided_again if not again.after},
-        links=_links(trend, folder, of_a_night=of_a_night),
+        links=links,
+        counted_kind=kind_of_rate(trend.rate),
+        run_pages={night: link for night, link in links.items() if night not in recounted},
         wording=trend_wording,
-        fraction=fraction,
+        count_of_night=lambda night: _count_of(night, trend.rate),
         outcome_phrase=outcome_phrase,
     )
     return write_output(Path(out), page)
@@ -78,6 +84,12 @@ def _links(trend: Trend, folder: Path, *, of_a_night: bool) -> dict[str, str]:
     if of_a_night:
         pages[trend.nights[-1].id] = folder / REPORT_FILE
     return {night: link_to(page, folder) for night, page in pages.items() if page.is_file()}
+
+
+def _count_of(night: TrendNight, rate: str) -> Phrase:
+    if (count := night.count) is None:
+        return "not counted"
+    return counted(count.failures, fraction(count.failures, count.trials), kind_of_rate(rate), run=night.id)
 
 
 def _date(night: str) -> str:

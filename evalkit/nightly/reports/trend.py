@@ -26,6 +26,7 @@ from evalkit.reporting.document import (
     Section,
     Table,
 )
+from evalkit.reporting.results.night_headline import night_headline
 from evalkit.wording import NOTHING, count_of, percent, span
 
 JUDGE_SETTINGS = ("panel", "calibration")
@@ -133,7 +134,10 @@ def trend_document(trend: Trend, headline: str | None = None) -> Document:
         *(Paragraph(sentence, wrap=False) for sentence in again_sentences(trend.decided_again)),
         Section("Nights", [Drawing("nights", otherwise=nights)], "nights"),
     ]
-    return Document(headline or _latest_sentence(trend), blocks, one_line=True)
+    latest = trend.nights[-1]
+    failures = latest.count.failures if latest.count else 0
+    opening = night_headline(headline or _latest_sentence(trend), {(trend.rate, None): failures}, latest.id)
+    return Document(opening, blocks, one_line=True)
 
 
 def baseline_document(baseline: Baseline, decided_again: Sequence[Night] = ()) -> Document:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 
 from markupsafe import Markup
@@ -10,7 +11,7 @@ from markupsafe import Markup
 from evalkit.audio.seams import seams_of
 from evalkit.records import Result, WordVerdict
 from evalkit.reporting.html.clip_kinds import KINDS, conversation_of, flags_of, kinds_of
-from evalkit.reporting.html.fault_marks import Mark, marked_script, marks_of
+from evalkit.reporting.html.fault_marks import Mark, is_heard_in, marked_script, marks_of
 from evalkit.reporting.html.media import Media
 from evalkit.reporting.html.origin import Origin
 from evalkit.reporting.html.rendering import render
@@ -67,8 +68,12 @@ def card(
     groups: Sequence[str] = (),
     *,
     opened: bool = False,
+    run: str = "",
 ) -> Markup:
-    """Render a row that opens to its `body`. The page's script filters it by its `kinds` and `groups`."""
+    """Render a row that opens to its `body`. The page's script filters it by its `kinds` and `groups`.
+
+    In a list of several runs' clips, the row names its `run`.
+    """
     return render(
         "card",
         result=result,
@@ -79,6 +84,7 @@ def card(
         flags=flags_of(kinds),
         searched_kinds=[KINDS[kind].plural or kind for kind in kinds if KINDS[kind].meaning],
         opened=opened,
+        run=run,
         silent="<audio" not in body,
     )
 
@@ -103,6 +109,8 @@ def evidence(
     media = None if isinstance(whole, str) else whole
     duration_s = media.duration_s if media else judgement.measures.get("duration_s", 0.0)
     marks = marks_of(judgement, duration_s)
+    excerpts = sorted(excerpts, key=lambda excerpt: excerpt.start_s)
+    spans = [excerpt.span for excerpt in excerpts]
     # A long recording has too many words to show the phones of all.
     words = [
         word for word in judgement.words if word.expected_phones and (word.failed or not judgement.sentences)
@@ -116,7 +124,9 @@ def evidence(
         script=marked_script(judgement, duration_s),
         whole=whole,
         timeline=_timeline(result, media, marks) if media and media.picture else None,
-        excerpts=[_timeline(result, excerpt, marks) for excerpt in excerpts],
+        excerpts=[_timeline(result, excerpt, marks) for excerpt in excerpts if excerpt.picture],
+        undrawn=[excerpt for excerpt in excerpts if not excerpt.picture],
+        unheard=0 if media else sum(not is_heard_in(spans, mark, duration_s or inf) for mark in marks),
         link=link,
         reference=reference,
         alone=alone,

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from evalkit.records import FlawKind, Result, Sample, Verdict, WordVerdict
-from evalkit.stats.listeners import CI_JUDGE, by_listener
-from evalkit.stats.summary import Summary
-from evalkit.stats.trials import select_trials
+from evalkit.reporting import clip_groups
+from evalkit.stats.listeners import CI_JUDGE, UNKNOWN_CAUSE, by_listener, listeners_of
+from evalkit.stats.trials import is_flawed, select_trials
+from evalkit.stats.words.worst import NONE_FAILED, Worst
+from evalkit.text.language_table import find_language
 from evalkit.text.phone_alignment import align_phones
 from evalkit.text.scripts import normal_spelling
 
@@ -32,6 +34,8 @@ KINDS: Mapping[str, Kind] = {
     "false alarm": Kind("a good clip that the CI judge fails", "false alarms", flagged=True),
     "miss": Kind("a garbled clip that the CI judge passes", "misses", flagged=True),
     "CI judge fails": Kind(),
+    "CI judge heard": Kind(),
+    "judged": Kind(),
     "flawed": Kind("sounds or arrives badly, whatever its words"),
     **{kind: Kind(flagged=True) for kind in FlawKind},
     "thinker fault": Kind("the reply's text was wrong", "thinker faults", flagged=True),
@@ -56,6 +60,8 @@ def kinds_of(result: Result) -> list[str]:
         "false alarm": ci_fails is True and verdict is Verdict.CORRECT,
         "miss": ci_fails is False and verdict is not Verdict.CORRECT,
         "CI judge fails": ci_fails,
+        "CI judge heard": ci_fails is not None,
+        "judged": verdict is not Verdict.ERROR,
         "flawed": judgement.flaws,
         **{flaw.kind.value: True for flaw in judgement.flaws},
         "thinker fault": judgement.thinker_fault,
@@ -88,26 +94,48 @@ def conversation_of(sample: Sample) -> str:
     return f"conversation: {sample.conversation}, repeat {sample.repeat + 1}"
 
 
+def _finding_groups(result: Result) -> Iterator[str]:
+    """Name a trial's groups by the checks that it missed, and by its signs of another language."""
+    judgement = result.judgement
+    yield from (clip_groups.unchecked(flaw, reason) for flaw, reason in judgement.unchecked.items())
+    if judgement.lacking:
+        yield clip_groups.lacking(judgement.lacking)
+    if is_flawed(result) is None:
+        yield clip_groups.NEVER_CHECKED
+    if (heard := judgement.detected_language) and heard != find_language(result.sample.language).code:
+        yield from (clip_groups.OTHER_LANGUAGE, clip_groups.heard_as(heard))
+    if judgement.tone_tags:
+        yield clip_groups.TONES
+
+
 class ClipIndex:
     """Sorts a run's clips into kinds, such as `miss`, and groups, such as `turn: 2`."""
 
-    def __init__(self, results: Sequence[Result], summary: Summary, slices: Mapping[str, str]) -> None:
-        """`slices` gives each sample's value of `summary.by`, by its id."""
+    def __init__(
+        self,
+        results: Sequence[Result],
+        by: str | None,
+        slices: Mapping[str, str],
+        worst: Worst = NONE_FAILED,
+        run: str = "",
+    ) -> None:
+        """`slices` gives each sample's value of `by`, by its id. `run` names one of a page's several runs."""
+        self.run = run
         trials = select_trials(results)
         counted = {result.sample.id for result in (*trials.results, *trials.errors)}
         self.kinds = {
             result.sample.id: kinds_of(result)
             if result.sample.id in counted
-            else ["duplicate", *["warning"] * bool(result.judgement.warnings)]
+            else ["duplicate", "judged", *["warning"] * bool(result.judgement.warnings)]
             for result in results
         }
         counts = Counter(kind for kinds in self.kinds.values() for kind in kinds)
         self.counts = {kind: counts[kind] for kind in KINDS if counts[kind]}
-        self.menu = list(dict.fromkeys(filter(None, [summary.by, "language", "turn", "case"])))
+        self.menu = list(dict.fromkeys(filter(None, [by, "language", "turn", "case"])))
         """The names of the groups that a page offers in its menu."""
-        self._listeners = list(summary.listeners)
-        self._by, self._slices = summary.by, slices
-        self._worst_words = {normal_spelling(tally.word): tally.word for tally in summary.worst.words}
+        self._listeners = listeners_of(trials)
+        self._by, self._slices = by, slices
+        self._worst_words = {normal_spelling(tally.word): tally.word for tally in worst.words}
 
     def urgency(self, result: Result) -> int:
         """Return the place in `NEED_A_LOOK` of a clip's first such kind, or its length if there is none."""
@@ -124,9 +152,26 @@ class ClipIndex:
         }
         groups = [f"{name}: {value}" for name, value in values.items() if value is not None]
         groups += [conversation_of(sample)] if sample.conversation else []
-        if {"duplicate", "error"}.isdisjoint(self.kinds[sample.id]):  # Those count in no listener's rate.
-            groups += [f"failed by: {name}" for name in self._listeners if by_listener(name)(result)]
-        return list(dict.fromkeys([*groups, *self._word_groups(result)]))
+        groups.append(clip_groups.with_verdict(result.judgement.verdict))
+        groups += [clip_groups.READ_AGAIN] if result.judgement.reread else []
+        if {"duplicate", "error"}.isdisjoint(self.kinds[sample.id]):  # Only trials count in these.
+            groups += [*self._listener_groups(result), *_finding_groups(result), *self._word_groups(result)]
+        return list(dict.fromkeys(groups))
+
+    def _listener_groups(self, result: Result) -> Iterator[str]:
+        is_garbled = result.judgement.verdict.counts_as("garbled")
+        causes = {call.listener: call.cause for call in result.judgement.calls}
+        for name in self._listeners:
+            failed = by_listener(name)(result)
+            if failed is None:
+                yield from [clip_groups.abstained(name)] if name in causes else []
+                continue
+            if failed:
+                yield clip_groups.failed_by(name)
+            elif is_garbled:
+                yield clip_groups.missed_by(name)
+            if failed != is_garbled:
+                yield clip_groups.overruled(name, causes.get(name) or UNKNOWN_CAUSE)
 
     def _word_groups(self, result: Result) -> Iterator[str]:
         words, language = result.judgement.words, result.sample.language

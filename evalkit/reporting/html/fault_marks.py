@@ -1,6 +1,6 @@
 """A clip's faults on its card: their places in the script, and over time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evalkit.records import Fault, Judgement
@@ -9,6 +9,9 @@ from evalkit.text.sentences import word_spans
 
 AROUND_FAULT_S = 1.5
 LONGEST_EXCERPT_S = 10.0
+ROUNDING_S = 0.01
+
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -48,17 +51,24 @@ def marked_script(judgement: Judgement, duration_s: float) -> list[tuple[str, Ma
     return [*parts, (text[done:], None)]
 
 
-def excerpt_spans(marks: Sequence[Mark], duration_s: float, most: int) -> list[tuple[float, float]]:
-    """Choose the parts of a long recording that show its marks, faults before flaws.
+def excerpt_spans(marks: Sequence[Mark], duration_s: float, held: Sequence[Span] = ()) -> Iterator[Span]:
+    """Choose the parts of a long recording that play its marks, faults before flaws.
 
-    A mark that begins inside an earlier part gets no part of its own.
+    A mark that can be heard in an earlier part, or in one that is `held` already, gets no part of its own.
     """
-    spans: list[tuple[float, float]] = []
+    spans = list(held)
     for mark in sorted(marks, key=lambda mark: mark.verdict == FLAWED):
-        if len(spans) < most and not any(start_s <= mark.start_s < end_s for start_s, end_s in spans):
+        if not is_heard_in(spans, mark, duration_s):
             start_s = max(min(mark.start_s, duration_s) - AROUND_FAULT_S, 0.0)
             spans.append((start_s, min(mark.end_s + AROUND_FAULT_S, start_s + LONGEST_EXCERPT_S, duration_s)))
-    return spans
+            yield spans[-1]
+
+
+def is_heard_in(spans: Sequence[Span], mark: Mark, duration_s: float) -> bool:
+    """Tell whether one of the spans holds the mark, or as much of it as an excerpt can."""
+    first_s = min(mark.start_s, duration_s)
+    last_s = min(mark.end_s, first_s + LONGEST_EXCERPT_S - AROUND_FAULT_S, duration_s)
+    return any(start_s <= first_s and last_s <= end_s + ROUNDING_S for start_s, end_s in spans)
 
 
 def _fault_mark(fault: Fault, judgement: Judgement, duration_s: float) -> Mark:

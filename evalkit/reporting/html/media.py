@@ -43,7 +43,7 @@ class Media:
 
     sound: str
     picture: str | None
-    """None for a long recording, of which a picture would show nothing."""
+    """None for a long recording, of which a picture would show nothing, and for a part that only plays."""
     duration_s: float
     rate: int
     start_s: float = 0.0
@@ -52,6 +52,10 @@ class Media:
     @property
     def size(self) -> int:
         return len(self.sound) + len(self.picture or "")
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.start_s, self.start_s + self.duration_s
 
 
 def media_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> Media | None:
@@ -69,6 +73,14 @@ def media_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> Medi
 def excerpt_of(source: Path, start_s: float, end_s: float, *, lossless: bool) -> Media:
     """Encode and draw a short part of a recording."""
     return _drawn(read_audio(source, span=Span(start_s, end_s)), lossless, start_s)
+
+
+def undrawn_excerpt_of(source: Path, start_s: float, end_s: float) -> Media:
+    """Encode a short part of a recording in as few bytes as will play it: compressed, and with no picture."""
+    audio = read_audio(source, span=Span(start_s, end_s))
+    return Media(
+        _encode([_playable(audio)], lossless=False) or "", None, audio.duration_s, audio.rate, start_s
+    )
 
 
 def sound_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> str | None:

@@ -1,8 +1,10 @@
 """The run folder that a page's clips come from: their audio, and the commands that repeat them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from math import inf
 from pathlib import Path
 
@@ -11,11 +13,13 @@ from evalkit.errors import InputError
 from evalkit.records import Result, Sample
 from evalkit.reporting.commands import command, is_reachable
 from evalkit.reporting.html.fault_marks import excerpt_spans, marks_of
-from evalkit.reporting.html.media import BLOCK_S, Media, excerpt_of, media_of, sound_of
+from evalkit.reporting.html.media import BLOCK_S, Media, excerpt_of, media_of, sound_of, undrawn_excerpt_of
 from evalkit.reporting.html.rendering import link_to
 from evalkit.store.run_folder import RunFolder
 
-MOST_EXCERPTS = 30
+DRAWN_EXCERPTS = 30
+"""How many of a recording's excerpts have a spectrogram."""
+EXCERPT_TAG_BYTES = 120
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,21 @@ class Origin:
             return f"The audio is missing or unreadable: {sample.audio}"
 
     def excerpts(self, result: Result, *, lossless: bool, room: float = inf) -> list[Media]:
-        """Encode the audio around the faults of a long recording, as far as there is room."""
+        """Encode and draw the audio around the first faults of a long recording, as far as there is room."""
+        return self._excerpts(result, partial(excerpt_of, lossless=lossless), room, most=DRAWN_EXCERPTS)
+
+    def other_excerpts(self, result: Result, held: Sequence[Media], room: float) -> list[Media]:
+        """Encode the audio around each fault that the `held` excerpts lack, as far as there is room."""
+        return self._excerpts(result, undrawn_excerpt_of, room, held)
+
+    def _excerpts(
+        self,
+        result: Result,
+        encode: Callable[[Path, float, float], Media],
+        room: float,
+        held: Sequence[Media] = (),
+        most: int | None = None,
+    ) -> list[Media]:
         excerpts: list[Media] = []
         if not (result.sample.audio and (result.judgement.faults or result.judgement.flaws)):
             return excerpts
@@ -52,12 +70,13 @@ class Origin:
             file = self.folder.audio_path(result.sample)
             if (duration_s := read_duration_s(file)) <= BLOCK_S:
                 return excerpts
-            for span in excerpt_spans(marks_of(result.judgement, duration_s), duration_s, MOST_EXCERPTS):
-                excerpt = excerpt_of(file, *span, lossless=lossless)
-                if (room := room - excerpt.size) < 0:
+            marks = marks_of(result.judgement, duration_s)
+            for span in islice(excerpt_spans(marks, duration_s, [one.span for one in held]), most):
+                excerpt = encode(file, *span)
+                if (room := room - excerpt.size - EXCERPT_TAG_BYTES) < 0:
                     break
                 excerpts.append(excerpt)
-        return sorted(excerpts, key=lambda excerpt: excerpt.start_s)
+        return excerpts
 
     def sound(self, sample: Sample, *, lossless: bool, room: float = inf) -> str | None:
         """Encode the sample's audio with no picture, if there is room. Raise InputError if it has none."""

@@ -2,8 +2,8 @@
 
 import hashlib
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, zip_longest
 from math import inf
@@ -25,8 +25,13 @@ RANDOM_SHARE = 0.4
 """Of the room for audio, the most that the review's random subset may take."""
 EXCERPT_SHARE = 0.3
 """Of the room for audio, the most that the parts around the faults of long recordings may take."""
+ALL_EXCERPTS_SHARE = 0.6
+"""The same, with the parts that have no spectrogram. They also get any room that is left at the end."""
 REFERENCE_TAG_BYTES = 80
 LEFT_OUT = "The page had no room for all of this audio, so this player needs the run folder beside the page."
+IN_REPORT = "The page had no room for all of this audio. The run's own report plays it."
+AUDIO_LEFT_OUT = "audio: left out"
+"""The group of the clips whose audio is not in the page."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,8 @@ class Packed:
     random_subset: tuple[Card, ...]
     """In the order drawn, so that any first part of it is a random subset too."""
     lossless: bool
-    references: tuple[str, ...] = ()
-    """The sound of each reference clip, which cards name by its place here."""
+    references: Mapping[int, str] = field(default_factory=dict)
+    """The sound of each reference clip, by the number that cards name it by."""
 
 
 def fingerprint(results: Sequence[Result]) -> str:
@@ -68,21 +73,30 @@ def random_order(results: Sequence[Result]) -> list[Result]:
 
 
 def pack(
-    results: Sequence[Result], index: ClipIndex, origin: Origin, page: Path, room: int, review_clips: int
+    results: Sequence[Result],
+    index: ClipIndex,
+    origin: Origin,
+    page: Path | None,
+    room: int,
+    review_clips: int,
+    first: int = 0,
 ) -> Packed:
-    """Make cards of at most `room` bytes in all.
+    """Make cards of at most `room` bytes in all, numbered from `first`. With no `page`, no audio is linked.
 
     Audio goes first to the faults of long recordings, then to the random subset, and then by interest.
     """
     drawn = random_order(results)[:review_clips]
     ranked = sorted(results, key=lambda result: (index.urgency(result), *_severity(result)))
-    packer, by_interest = _Packer(ranked, index, origin, page), _by_interest(ranked)
+    packer, by_interest = _Packer(ranked, index, origin, page, first), _by_interest(ranked)
     packer.list_clips([*drawn, *by_interest], int(room * TEXT_SHARE))
     spare = room - packer.used
     lossless = 2 * packer.stored_bytes() <= spare
     limit = packer.used + int(spare * EXCERPT_SHARE)
     for result in by_interest:
         packer.add_excerpts(result, limit, lossless)
+    if not lossless:
+        for result in by_interest:
+            packer.add_other_excerpts(result, room - int(spare * (1 - ALL_EXCERPTS_SHARE)))
     limit, subset = room if lossless else packer.used + int(spare * RANDOM_SHARE), []
     for result in drawn:
         packed = packer.embed(result, limit, lossless)
@@ -92,8 +106,9 @@ def pack(
             subset.append(packed)
     for result in by_interest:
         packer.embed(result, room, lossless)
+        packer.add_other_excerpts(result, room)
     cards = sorted(packer.cards.values(), key=lambda one: one.rank)
-    return Packed(tuple(cards), tuple(subset), lossless, tuple(packer.sounds))
+    return Packed(tuple(cards), tuple(subset), lossless, packer.sounds)
 
 
 def _severity(result: Result) -> tuple[int, float]:
@@ -110,17 +125,19 @@ def _by_interest(ranked: Sequence[Result]) -> list[Result]:
 
 
 class _Packer:
-    def __init__(self, ranked: Sequence[Result], index: ClipIndex, origin: Origin, page: Path) -> None:
+    def __init__(
+        self, ranked: Sequence[Result], index: ClipIndex, origin: Origin, page: Path | None, first: int
+    ) -> None:
         self.cards: dict[str, Card] = {}
         self.used = 0
-        self.sounds: list[str] = []
+        self.sounds: dict[int, str] = {}
         self._references: dict[str | None, int] = {}
         self._smallest_refused: dict[int, int] = {}
         """For each limit, the smallest file that did not fit. No larger one is worth encoding."""
         self._index = index
         self._origin = origin
         self._page = page
-        self._ranks = {result.sample.id: rank for rank, result in enumerate(ranked)}
+        self._ranks = {result.sample.id: rank for rank, result in enumerate(ranked, first)}
 
     def list_clips(self, results: Sequence[Result], limit: int) -> None:
         """Add cards without audio, until one would pass `limit`."""
@@ -129,12 +146,20 @@ class _Packer:
                 return
 
     def add_excerpts(self, result: Result, limit: int, lossless: bool) -> None:
-        """Add the audio around a long recording's faults to its card, as far as it fits."""
-        if result.sample.id in self.cards and (
-            excerpts := self._origin.excerpts(result, lossless=lossless, room=limit - self.used)
+        """Add the audio and spectrograms around a long recording's first faults, as far as they fit."""
+        if listed := self.cards.get(result.sample.id):
+            self._add(listed, self._origin.excerpts(result, lossless=lossless, room=limit - self.used), limit)
+
+    def add_other_excerpts(self, result: Result, limit: int) -> None:
+        """Add the audio around the other faults of a long recording that the page does not hold whole."""
+        if (listed := self.cards.get(result.sample.id)) and listed.left_out:
+            self._add(listed, self._origin.other_excerpts(result, listed.excerpts, limit - self.used), limit)
+
+    def _add(self, listed: Card, excerpts: list[Media], limit: int) -> None:
+        while excerpts and not self._keep(
+            self._linked_card(listed.result, [*listed.excerpts, *excerpts]), limit
         ):
-            while excerpts and not self._keep(self._linked_card(result, excerpts), limit):
-                excerpts.pop()
+            excerpts.pop()
 
     def embed(self, result: Result, limit: int, lossless: bool) -> Card | None:
         """Add the audio to a clip's card if it fits, and return the card. None if the clip is not listed."""
@@ -144,12 +169,19 @@ class _Packer:
         stored_bytes = self._origin.stored_bytes([result.sample])
         if stored_bytes >= self._smallest_refused.get(limit, inf):
             return listed
-        media = self._origin.media(result.sample, lossless=lossless, room=limit - self.used)
+        # The whole recording replaces the excerpts that have no spectrogram.
+        drawn = [excerpt for excerpt in listed.excerpts if excerpt.picture]
+        freed = sum(excerpt.size for excerpt in listed.excerpts if not excerpt.picture)
+        media = self._origin.media(result.sample, lossless=lossless, room=limit - self.used + freed)
         if isinstance(media, str):
-            self._keep(self._card(result, evidence(result, self._origin, media)), None)
+            self._keep(
+                self._card(result, evidence(result, self._origin, media, in_list=not self._index.run)), None
+            )
         elif media:
             reference = self._reference(result.sample, limit - media.size - listed.size, lossless)
-            body = evidence(result, self._origin, media, listed.excerpts, reference=reference)
+            body = evidence(
+                result, self._origin, media, drawn, reference=reference, in_list=not self._index.run
+            )
             self._keep(replace(self._card(result, body), embedded=True), limit)
         if self.cards[result.sample.id].left_out:
             self._smallest_refused[limit] = stored_bytes
@@ -166,21 +198,25 @@ class _Packer:
         if sample.ref_audio not in self._references and (
             sound := self._origin.reference(sample, lossless=lossless, room=room)
         ):
-            self._references[sample.ref_audio] = len(self.sounds)
-            self.sounds.append(sound)
+            number = self._references[sample.ref_audio] = self._ranks[sample.id]
+            self.sounds[number] = sound
             self.used += len(sound) + REFERENCE_TAG_BYTES
         return self._references.get(sample.ref_audio)
 
     def _linked_card(self, result: Result, excerpts: Sequence[Media] = ()) -> Card:
         """Make a card that plays the whole clip from the run folder."""
-        link = self._origin.link(result.sample, self._page)
-        body = evidence(result, self._origin, LEFT_OUT, excerpts, link=link)
-        return replace(self._card(result, body), left_out=True, excerpts=tuple(excerpts))
+        link = self._origin.link(result.sample, self._page) if self._page else None
+        why = LEFT_OUT if self._page else IN_REPORT
+        body = evidence(result, self._origin, why, excerpts, link=link, in_list=not self._index.run)
+        return replace(self._card(result, body, AUDIO_LEFT_OUT), left_out=True, excerpts=tuple(excerpts))
 
-    def _card(self, result: Result, body: Markup) -> Card:
+    def _card(self, result: Result, body: Markup, *more_groups: str) -> Card:
         rank, kinds = self._ranks[result.sample.id], self._index.kinds[result.sample.id]
-        groups = self._index.groups_of(result)
-        return Card(result, rank, card(result, rank, body, kinds, groups, opened=rank == 0))
+        groups = [*self._index.groups_of(result), *more_groups]
+        run = self._index.run
+        return Card(
+            result, rank, card(result, rank, body, kinds, groups, opened=rank == 0 and not run, run=run)
+        )
 
     def _keep(self, new: Card, limit: int | None) -> bool:
         old = self.cards.get(new.result.sample.id)

@@ -7,14 +7,14 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from evalkit import wording
 from evalkit.listeners.roles import ROLES
-from evalkit.reporting import document
+from evalkit.reporting import clip_groups, document
 
 PACKAGE = "evalkit.reporting.html"
 REPORT_FILE = "report.html"
@@ -56,6 +56,12 @@ def _page_parts(result: document.Document) -> tuple[document.Blocks, document.Bl
     return loose[:end], loose[end:], [*sorted(sections, key=lambda section: section.folded)]
 
 
+def _clips_address(clips: document.ClipFilter) -> str:
+    """Write the address of some clips within their run's report."""
+    view = {"show": clips.kind, "among": clips.among}
+    return "#clips?" + urlencode({name: value for name, value in view.items() if value})
+
+
 def _clock(seconds: float) -> str:
     """Write a time within a clip, as in `0.9 s` or `12:03.5`."""
     minutes, tenths = divmod(round(10 * seconds), 600)
@@ -77,7 +83,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(static=_static, span=wording.span)
+    environment.globals.update(
+        static=_static, span=wording.span, failed_by=clip_groups.failed_by, clips_address=_clips_address
+    )
     environment.filters.update(
         percent=wording.percent,
         count_of=wording.count_of,

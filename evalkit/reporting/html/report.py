@@ -13,9 +13,10 @@ from evalkit.reporting.html.charts import Plane, rate_axis
 from evalkit.reporting.html.clip_kinds import KINDS, NEED_A_LOOK, ClipIndex, change_group
 from evalkit.reporting.html.inputs import inputs_section
 from evalkit.reporting.html.origin import Origin
-from evalkit.reporting.html.packing import Packed, pack
+from evalkit.reporting.html.packing import AUDIO_LEFT_OUT, Packed, pack
 from evalkit.reporting.html.rendering import link_to, render
 from evalkit.reporting.html.review import entry_bytes, review_of
+from evalkit.reporting.results.night_headline import night_headline
 from evalkit.reporting.results.summary import summary_document
 from evalkit.reporting.settings import flat_settings
 from evalkit.stats.summary import Summary
@@ -54,7 +55,7 @@ def report_page(
     `summary.by`, by its id.
     """
     origin, trend = Origin.at(Path(run.path)), night.trend if night else None
-    index = ClipIndex(run.results, summary, slices or {})
+    index = ClipIndex(run.results, summary.by, slices or {}, summary.worst)
     needing_a_look = sum(index.urgency(result) < len(NEED_A_LOOK) for result in run.results)
     values = _findings(run, summary, origin.folder.meta) | {
         "index": index,
@@ -62,6 +63,7 @@ def report_page(
         "first_rows": min(max(needing_a_look, FEWEST_ROWS), MOST_ROWS),
         "max_bytes": max_bytes,
         "night": night,
+        "night_headline": night and night_headline(night.headline, _night_counts(summary)),
         "trend_link": trend and link_to(trend.resolve(), page.resolve().parent),
         "unused": unused,
         "inputs": inputs_section(origin.folder, run.results, page, max_bytes),
@@ -74,6 +76,17 @@ def report_page(
         raise InputError(f"The report of {run.path} needs more than {max_bytes / 1e6:g} MB. Raise --max-mb.")
     packed = pack(run.results, index, origin, page, room, review_clips)
     return render("report", **values, **_clips(run, packed))
+
+
+def _night_counts(summary: Summary) -> dict[tuple[str, str | None], int]:
+    counts: dict[tuple[str, str | None], int] = {
+        ("thinker_faults", None): len(summary.thinker_faults),
+        ("false_alarms", None): len(summary.ci_false_alarms),
+    }
+    for rate, tally in summary.rates.items():
+        counts[rate, None] = tally.failures
+        counts |= {(rate, case.case): case.failures for case in tally.cases}
+    return counts
 
 
 def _findings(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[str, Any]:
@@ -109,6 +122,7 @@ def _clips(run: JudgedRun, packed: Packed) -> dict[str, Any]:
     left_out = [card for card in packed.cards if card.left_out]
     return {
         "packed": packed,
+        "left_out_group": AUDIO_LEFT_OUT,
         "left_out": len(left_out),
         "left_out_failures": sum(card.result.judgement.verdict.counts_as("garbled") for card in left_out),
         "left_out_doubtful": sum(card.result.judgement.review for card in left_out),

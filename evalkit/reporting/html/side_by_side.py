@@ -12,6 +12,7 @@ from evalkit.reporting.commands import run_command
 from evalkit.reporting.html.clip import card, evidence
 from evalkit.reporting.html.clip_kinds import kinds_of
 from evalkit.reporting.html.origin import Origin
+from evalkit.reporting.html.packing import IN_REPORT
 from evalkit.stats.trials import by_rate, select_trials
 from evalkit.store.run_folder import RunFolder
 
@@ -19,7 +20,6 @@ MOST_PAIRS = 50
 MOST_EXAMPLES = 10
 OPEN_PAIRS = 1
 MOST_BYTES = 15_000_000
-LEFT_OUT = "The page had no room for all of this audio. The run's own report plays it."
 
 Pair = tuple[Result, Result]
 
@@ -44,9 +44,12 @@ class SideBySide:
     """For each side, the command that writes a page of all its clips."""
 
 
-def differing_pairs(runs: Mapping[str, JudgedRun], on: Rate) -> list[SideBySide]:
-    """Set the first run beside each other one, where only one of a pair fails. They share the room."""
-    names, failed, numbers, found = list(runs), by_rate(on), count(), []
+def differing_pairs(runs: Mapping[str, JudgedRun], on: Rate, numbers: Iterator[int]) -> list[SideBySide]:
+    """Set the first run beside each other one, where only one of a pair fails. They share the room.
+
+    The cards take their numbers from `numbers`.
+    """
+    names, failed, found = list(runs), by_rate(on), []
     for other in names[1:]:
         two = {name: runs[name] for name in (names[0], other)}
         in_a, in_b = ({_key(one): one for one in select_trials(run.results).results} for run in two.values())
@@ -102,7 +105,9 @@ def _evidence(result: Result, origin: Origin, room: int) -> Markup:
     lossless = not result.judgement.sentences
     excerpts = origin.excerpts(result, lossless=lossless, room=room)
     room -= sum(excerpt.size for excerpt in excerpts)
-    whole = origin.media(result.sample, lossless=lossless, room=room) or LEFT_OUT
+    whole = origin.media(result.sample, lossless=lossless, room=room)
+    if whole is None:
+        whole, excerpts = IN_REPORT, [*excerpts, *origin.other_excerpts(result, excerpts, room)]
     return evidence(result, origin, whole, excerpts, in_list=False)
 
 

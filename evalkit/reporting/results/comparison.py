@@ -11,16 +11,20 @@ from evalkit.reporting.document import (
     Drawing,
     Fact,
     Paragraph,
+    Phrase,
     Section,
     Statement,
     Table,
+    counted,
+    joined,
+    separated,
 )
 from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.json_text import to_data
 from evalkit.reporting.results.judges import ci_alarm_facts
 from evalkit.reporting.results.slice_tables import compared_slices
 from evalkit.stats.best_setting import RankedComparison
-from evalkit.stats.compare import CaseDifference, Comparison, Pair
+from evalkit.stats.compare import ArmRow, CaseDifference, Comparison, Pair
 from evalkit.stats.difference import ALPHA
 from evalkit.stats.means import ColumnComparison, MeanPair
 from evalkit.wording import NOTHING, count_of, counted_by, p_text, percent, some_of, span
@@ -33,7 +37,8 @@ TEST_NAMES = {
 }
 
 
-def comparison_document(comparison: Comparison | ColumnComparison) -> Document:
+def comparison_document(comparison: Comparison | ColumnComparison, *, links_slices: bool = True) -> Document:
+    """Build the document. A page that does not know its clips' slices turns `links_slices` off."""
     values: list[float | None]
     gates: Blocks = []
     if isinstance(comparison, ColumnComparison):
@@ -48,12 +53,12 @@ def comparison_document(comparison: Comparison | ColumnComparison) -> Document:
         Blank(),
         Drawing("sides", [sides, values], otherwise=[sides]),
         *pairs,
-        *(_breakdowns(comparison) if isinstance(comparison, Comparison) else []),
+        *(_breakdowns(comparison, links_slices) if isinstance(comparison, Comparison) else []),
     ]
     return Document(_conclusion(comparison), blocks)
 
 
-def _conclusion(comparison: Comparison | ColumnComparison) -> str:
+def _conclusion(comparison: Comparison | ColumnComparison) -> Phrase:
     if isinstance(comparison, RankedComparison):
         return best_sentence(comparison)
     if isinstance(comparison, Comparison) and comparison.gates:
@@ -78,15 +83,15 @@ def _findings(comparison: Comparison | ColumnComparison) -> list[tuple[bool, str
     return [(pair.different, rate_sentence(pair)) for pair in comparison.pairs]
 
 
-def best_sentence(sweep: RankedComparison) -> str:
+def best_sentence(sweep: RankedComparison) -> Phrase:
     """Name the setting with the lowest rate, and say whether it is told apart from the rest."""
     if (best := sweep.best) is None:
         return "No setting is best, because fewer than two could be ranked."
     arm = next(arm for arm in sweep.arms if arm.name == best.name)
-    rate = f"{arm.failures:,} of {arm.trials:,} {counted_by(sweep.on or 'failed')}"
+    named = joined(f"{best.name} (", _share(arm, sweep), f" {counted_by(sweep.on or 'failed')})")
     if best.told_apart:
-        return f"The best setting is {best.name} ({rate}), and it is shown to be better than all the others."
-    sentences = [f"The best setting so far is {best.name} ({rate})."]
+        return joined("The best setting is ", named, ", and it is shown to be better than all the others.")
+    sentences = [joined("The best setting so far is ", named, ".")]
     if best.better_than:
         sentences.append(f"It is better than {_settings(best.better_than)}.")
     if best.not_told_from:
@@ -94,7 +99,13 @@ def best_sentence(sweep: RankedComparison) -> str:
         sentences.append(f"It cannot be told apart from {_settings(best.not_told_from)}{needed}.")
     if best.unranked:
         sentences.append(f"Missing or identical clips leave {_settings(best.unranked)} unranked.")
-    return " ".join(sentences)
+    return separated(" ", sentences)
+
+
+def _share(arm: ArmRow, comparison: Comparison) -> Phrase:
+    return counted(
+        arm.failures, f"{arm.failures:,} of {arm.trials:,}", counted_by(comparison.on or ""), run=arm.name
+    )
 
 
 def _settings(names: tuple[str, ...]) -> str:
@@ -102,23 +113,27 @@ def _settings(names: tuple[str, ...]) -> str:
     return some_of([f"[{name}]" if "," in name else name for name in names])
 
 
-def _gate_sentence(comparison: Comparison) -> str:
+def _gate_sentence(comparison: Comparison) -> Phrase:
     a, b = comparison.arms
     finding = {
         Status.PASSED: f"{b.name} is no worse than {a.name}, within the allowed increase",
         Status.FAILED: f"{b.name} is worse than {a.name}",
         Status.UNDECIDED: f"It is undecided whether {b.name} is no worse than {a.name}",
     }[conclude(comparison.gates).status]
-    counted = counted_by(comparison.on or "failed")
-    return f"{finding} ({b.failures:,} of {b.trials:,} {counted}, against {a.failures:,} of {a.trials:,})."
+    against = f" {counted_by(comparison.on or 'failed')}, against "
+    return joined(f"{finding} (", _share(b, comparison), against, _share(a, comparison), ").")
 
 
-def _breakdowns(comparison: Comparison) -> Blocks:
+def _breakdowns(comparison: Comparison, links_slices: bool) -> Blocks:
     """Give the slices and the CI judge's counts. Those stay in view if it has false alarms."""
     alarms = {} if comparison.on == "flawed" else {arm.name: arm.ci_judge for arm in comparison.arms}
     section = Section("Talker or judge", ci_alarm_facts(alarms))
     has_false_alarms = any(alarm and alarm.judge_errors for alarm in alarms.values())
-    return [*compared_slices(comparison), Blank(), section if has_false_alarms else Details([section])]
+    return [
+        *compared_slices(comparison, links_slices),
+        Blank(),
+        section if has_false_alarms else Details([section]),
+    ]
 
 
 def comparison_data(comparison: Comparison | ColumnComparison) -> dict[str, Any]:
@@ -149,8 +164,11 @@ def rates_table(comparison: Comparison) -> Table:
     against_base = {pair.b: pair for pair in comparison.pairs if pair.a == base}
     rows = []
     for arm in comparison.arms:
-        row = [arm.name, f"{arm.failures}/{arm.trials}", percent(arm.rate)]
-        row += [span(arm.low, arm.high), str(arm.errors)]
+        fails = counted(
+            arm.failures, f"{arm.failures}/{arm.trials}", counted_by(comparison.on or ""), run=arm.name
+        )
+        errors = counted(arm.errors, str(arm.errors), "error", run=arm.name)
+        row = [arm.name, fails, percent(arm.rate), span(arm.low, arm.high), errors]
         if pair := against_base.get(arm.name):
             rows.append([*row, _points(pair.difference), p_text(pair.adjusted_p_value)])
         else:

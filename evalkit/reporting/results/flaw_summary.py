@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from evalkit.records import Flaw, FlawKind
+from evalkit.reporting import clip_groups
 from evalkit.reporting.document import (
     LISTED_ROWS,
     Block,
@@ -15,7 +16,10 @@ from evalkit.reporting.document import (
     Phrase,
     Section,
     Table,
+    counted,
+    joined,
     listing,
+    separated,
 )
 from evalkit.stats.flaws import Flaws, Spread
 from evalkit.stats.summary import Summary
@@ -28,29 +32,32 @@ def flaw_facts(summary: Summary) -> Iterator[Block]:
     """Count the flaws by kind, name the first clips, and say which checks were lost for a fixable reason."""
     flaws = summary.flaws
     if flaws.clips:
-        yield Fact(
-            "Flawed", ClipFilter(f"{count_of(len(flaws.clips), 'clip')}: {_kinds_phrase(flaws)}", "flawed")
-        )
+        flawed = ClipFilter(count_of(len(flaws.clips), "clip"), "flawed")
+        yield Fact("Flawed", joined(flawed, ": ", _kinds_phrase(flaws)))
     named = [f"{clip.id}: {_reasons_phrase(clip.flaws)}" for clip in flaws.clips[:NAMED_CLIPS]]
     yield IfRoom([Fact("", text, max_lines=1) for text in named], otherwise=[])
     for reason, clips in flaws.lacking.items():
         kinds = [kind for kind, count in flaws.kinds.items() if reason in count.unchecked]
         checks = "any flaw" if len(kinds) == len(FlawKind) else ", ".join(kinds) or "some flaws"
-        yield Fact("Unchecked", f"{count_of(clips, 'clip')} not checked for {checks}: {reason}", "warning")
+        lacking = counted(clips, count_of(clips, "clip"), among=clip_groups.lacking(reason))
+        yield Fact("Unchecked", joined(lacking, f" not checked for {checks}: {reason}"), "warning")
 
 
 def flaws_section(summary: Summary) -> Section:
     """Tabulate each kind of flaw and each measure."""
-    note = (
+    note: Phrase = (
         "How the clips sound and arrive, whatever their words. An unchecked clip has not passed that check."
     )
     if unchecked := summary.flaws.unchecked:
-        note += f" The flawed rate leaves out {count_of(unchecked, 'clip')} that could not be checked at all."
+        left_out = counted(unchecked, count_of(unchecked, "clip"), among=clip_groups.NEVER_CHECKED)
+        note = joined(note, " The flawed rate leaves out ", left_out, " that could not be checked at all.")
     kinds: list[list[Phrase]] = [
         [
-            ClipFilter(kind, kind) if count.flawed else kind,
-            f"{count.flawed:,} of {count.checked:,}" if count.checked else NOTHING,
-            ", ".join(f"{clips:,} ({reason})" for reason, clips in count.unchecked.items()),
+            counted(count.flawed, kind, kind),
+            counted(
+                count.flawed, f"{count.flawed:,} of {count.checked:,}" if count.checked else NOTHING, kind
+            ),
+            _unchecked_phrase(kind, count.unchecked),
         ]
         for kind, count in summary.flaws.kinds.items()
     ]
@@ -71,9 +78,20 @@ def flawed_clips(summary: Summary, title: str, listed: int = LISTED_ROWS) -> Sec
     return listing(title, ["clip", "flaws"], rows, len(summary.flaws.clips))
 
 
-def _kinds_phrase(flaws: Flaws) -> str:
+def _unchecked_phrase(kind: FlawKind, reasons: Mapping[str, int]) -> Phrase:
+    counts = [
+        joined(counted(clips, f"{clips:,}", among=clip_groups.unchecked(kind, reason)), f" ({reason})")
+        for reason, clips in reasons.items()
+    ]
+    return separated(", ", counts)
+
+
+def _kinds_phrase(flaws: Flaws) -> Phrase:
     """Count each kind of flaw that was found, as in `pause 3, stall 1`."""
-    return ", ".join(f"{kind} {count.flawed:,}" for kind, count in flaws.kinds.items() if count.flawed)
+    return separated(
+        ", ",
+        (ClipFilter(f"{kind} {count.flawed:,}", kind) for kind, count in flaws.kinds.items() if count.flawed),
+    )
 
 
 def measures_phrase(measures: Mapping[str, Spread]) -> str:

@@ -1,12 +1,13 @@
 """The part of a run's summary that says what other judges, and tests that retry, would make of the run."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
+from evalkit.reporting import clip_groups
 from evalkit.reporting.clip_readings import excerpt, heard_phrase
 from evalkit.reporting.document import (
     LISTED_ROWS,
     Blocks,
-    ClipFilter,
     Drawing,
     Fact,
     IfRoom,
@@ -14,12 +15,16 @@ from evalkit.reporting.document import (
     Phrase,
     Section,
     Table,
+    commonest_counted,
+    counted,
+    joined,
+    separated,
 )
-from evalkit.stats.listeners import CI_JUDGE, CiAlarm, ListenerRecord
+from evalkit.stats.listeners import CI_JUDGE, CiAlarm, Disagreement, ListenerRecord
 from evalkit.stats.retry import Outlook
 from evalkit.stats.summary import FailingClip, Summary
 from evalkit.stats.trials import RunTally
-from evalkit.wording import commonest, count_of, percent, some_of, span
+from evalkit.wording import count_of, percent, some_of, span
 
 HEARD_WIDTH = 40
 MISTAKE_LINES = 2
@@ -69,11 +74,16 @@ def ci_judge_facts(summary: Summary) -> Iterator[Fact]:
     if record is None or not record.reported.trials:
         return
     wrong, degraded, correct = record.failures_by_verdict
-    text = f"would fail {rate_phrase(record.reported)} by the {summary.panel.ci_rule} rule"
-    if not summary.panel.ci_exact:
-        text += " (an estimate)"
+    failed = partial(counted, among=clip_groups.failed_by(CI_JUDGE))
+    rule = f" by the {summary.panel.ci_rule} rule" + " (an estimate)" * (not summary.panel.ci_exact)
+    text = joined("would fail ", failed(record.reported.failures, rate_phrase(record.reported)), rule)
     if record.reported.failures:
-        text += f": {wrong} wrong or broken, {degraded} degraded, {count_of(correct, 'false alarm')}"
+        verdicts = [
+            failed(wrong, f"{wrong} wrong or broken", "wrong or broken"),
+            failed(degraded, f"{degraded} degraded", "degraded"),
+            failed(correct, count_of(correct, "false alarm"), "correct"),
+        ]
+        text = joined(text, ": ", separated(", ", verdicts))
     yield Fact("CI judge", text)
     forced, detected = percent(summary.ci_judge["forced"].rate), percent(summary.ci_judge["detected"].rate)
     yield Fact(
@@ -88,10 +98,13 @@ def ci_alarm_facts(alarms: Mapping[str, CiAlarm | None]) -> Blocks:
     facts: Blocks = []
     for name, alarm in alarms.items():
         if alarm:
-            text = f"would fail {alarm.failures} of {count_of(alarm.trials, 'clip')} in {name}"
+            failed = partial(counted, among=clip_groups.failed_by(CI_JUDGE), run=name)
+            share = failed(alarm.failures, f"{alarm.failures} of {count_of(alarm.trials, 'clip')}")
+            text = joined("would fail ", share, f" in {name}")
             if alarm.failures:
-                garbled = alarm.failures - alarm.judge_errors
-                text += f": {garbled} garbled, and {count_of(alarm.judge_errors, 'false alarm')}"
+                garbled, good = alarm.failures - alarm.judge_errors, alarm.judge_errors
+                text = joined(text, ": ", failed(garbled, f"{garbled} garbled", "garbled"))
+                text = joined(text, ", and ", failed(good, count_of(good, "false alarm"), "correct"))
             facts.append(Fact("CI judge", text))
     return facts
 
@@ -106,35 +119,36 @@ def listener_sections(summary: Summary) -> Iterator[Section]:
     )
     blocks: Blocks = [*ci_judge_facts(summary), Drawing("listeners"), table]
     if abstentions := _abstentions(summary):
-        blocks.append(Fact("Abstains", abstentions))
+        blocks.append(Fact("Abstains", separated("; ", abstentions)))
     yield Section("What each listener would say alone", blocks, "listeners")
 
 
 def _listener_row(name: str, record: ListenerRecord) -> list[Phrase]:
-    def failed(text: str, count: int, kind: str) -> Phrase:
-        return ClipFilter(text, kind, f"failed by: {name}") if count else text
+    def overruled(calls: Disagreement, kind: str, group: str) -> Phrase:
+        if not calls.count:
+            return "0"
+        causes = commonest_counted(calls.causes, kind, partial(clip_groups.overruled, name))
+        return joined(counted(calls.count, str(calls.count), kind, group), " (", causes, ")")
 
-    wrong, degraded, correct = record.failures_by_verdict
-    false_alarms, misses = (
-        f"{kind.count}" + f" ({commonest(kind.causes)})" * bool(kind.count)
-        for kind in (record.false_alarms["garbled"], record.misses["garbled"])
-    )
+    wrong, degraded, _ = record.failures_by_verdict
+    fails, failed = record.reported, clip_groups.failed_by(name)
     return [
         name,
-        failed(f"{record.reported.failures}/{record.reported.trials}", record.reported.failures, ""),
-        failed(str(wrong), wrong, "wrong or broken"),
-        failed(str(degraded), degraded, "degraded"),
-        failed(false_alarms, correct, "correct"),
-        misses,
+        counted(fails.failures, f"{fails.failures}/{fails.trials}", "", failed),
+        counted(wrong, str(wrong), "wrong or broken", failed),
+        counted(degraded, str(degraded), "degraded", failed),
+        overruled(record.false_alarms["garbled"], "correct", failed),
+        overruled(record.misses["garbled"], "garbled", clip_groups.missed_by(name)),
     ]
 
 
-def _abstentions(summary: Summary) -> str:
-    return "; ".join(
-        f"{name} on {count_of(sum(causes.values()), 'clip')} ({some_of(list(causes))})"
-        for name, record in summary.listeners.items()
-        if (causes := record.abstained)
-    )
+def _abstentions(summary: Summary) -> list[Phrase]:
+    phrases = []
+    for name, record in summary.listeners.items():
+        if count := sum(record.abstained.values()):
+            clips = counted(count, count_of(count, "clip"), among=clip_groups.abstained(name))
+            phrases.append(joined(f"{name} on ", clips, f" ({some_of(list(record.abstained))})"))
+    return phrases
 
 
 def retry_sections(summary: Summary) -> Iterator[Section]:

@@ -2,23 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalkit.reporting import clip_groups
 from evalkit.reporting.document import (
     Blocks,
     ClipFilter,
     Drawing,
     Fact,
     Paragraph,
+    Phrase,
     Section,
     Table,
     clip_count,
+    commonest_counted,
+    counted,
+    joined,
     listing,
+    separated,
 )
 from evalkit.reporting.results.flaw_summary import flawed_clips, flaws_section
 from evalkit.reporting.results.judges import listener_sections, rate_phrase, retry_sections
 from evalkit.reporting.results.worst_words import worst_section
+from evalkit.stats.corpus import LanguageSigns
 from evalkit.stats.summary import Remark, Summary
 from evalkit.stats.trials import RunTally, worst_first
-from evalkit.wording import commonest, count_of, counted_by, panel_phrase, percent, some_of, span
+from evalkit.wording import count_of, counted_by, panel_phrase, percent, some_of, span
 
 WORST_CASES = 10
 DOUBTFUL_NAMED = 10
@@ -65,20 +72,25 @@ def _run_facts(summary: Summary) -> Iterator[Fact]:
 
 
 def panel_fact(summary: Summary) -> Fact:
-    text = panel_phrase(summary.panel)
+    text: Phrase = panel_phrase(summary.panel)
     if summary.reread:
-        text += f"; {count_of(summary.reread, 'sample')} read again with the full window"
+        samples = counted(summary.reread, count_of(summary.reread, "sample"), among=clip_groups.READ_AGAIN)
+        text = joined(text, "; ", samples, " read again with the full window")
     return Fact("Panel", text)
 
 
-def _samples_phrase(summary: Summary) -> str:
-    text = f"{summary.samples:,}"
+def _samples_phrase(summary: Summary) -> Phrase:
+    parts = [counted(summary.samples, f"{summary.samples:,}")]
     if summary.completeness.missing:
-        text += f" of {summary.completeness.planned:,} planned"
+        parts.append(f" of {summary.completeness.planned:,} planned")
     if cases := summary.wrong.cases:
-        text += f" in {count_of(len(cases), 'case')}"
-    verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in summary.verdicts.items() if count)
-    return f"{text}: {verdicts}" if verdicts else text
+        parts.append(f" in {count_of(len(cases), 'case')}")
+    verdicts = [
+        counted(count, f"{count:,} {verdict}", among=clip_groups.with_verdict(verdict))
+        for verdict, count in summary.verdicts.items()
+        if count
+    ]
+    return joined(*parts, ": " if verdicts else "", separated(", ", verdicts))
 
 
 def rate_facts(summary: Summary) -> Iterator[Fact]:
@@ -87,7 +99,8 @@ def rate_facts(summary: Summary) -> Iterator[Fact]:
     width = max((len(rate_phrase(tally)) for tally in tallies.values()), default=0)
     for place, (rate, tally) in enumerate(tallies.items()):
         text = f"{RATE_MEANINGS[rate]}; {_interval_phrase(tally)}"
-        yield Fact("" if place else "Rates", text, figure=rate_phrase(tally).ljust(width))
+        figure = counted(tally.failures, rate_phrase(tally), counted_by(rate))
+        yield Fact("" if place else "Rates", text, figure=joined(figure, " " * (width - len(str(figure)))))
     pooled = {"WER": summary.wer, "CER": summary.cer, "phoneme error rate": summary.phoneme_error}
     if rates := [f"{name} {percent(edits.rate)}" for name, edits in pooled.items() if edits.rate is not None]:
         yield Fact("Pooled", ", ".join(rates))
@@ -121,21 +134,28 @@ def _cases(summary: Summary) -> Iterator[Section]:
 
 def _languages(summary: Summary) -> Iterator[Section]:
     by_verdict = summary.drift.items()
-    languages = [
-        f"{sum(heard.other_languages.values())} of {heard.detected} {verdict}"
-        + (f" ({commonest(heard.other_languages)})" if heard.other_languages else "")
-        for verdict, heard in by_verdict
-        if heard.detected
-    ]
+    languages = [_other_languages(verdict, heard) for verdict, heard in by_verdict if heard.detected]
     tones = [
-        f"{h.tone_tagged} of {h.tone_measured} {verdict}" for verdict, h in by_verdict if h.tone_measured
+        counted(
+            h.tone_tagged or 0, f"{h.tone_tagged} of {h.tone_measured} {verdict}", verdict, clip_groups.TONES
+        )
+        for verdict, h in by_verdict
+        if h.tone_measured
     ]
     blocks: Blocks = []
     if any(heard.other_languages for _, heard in by_verdict):
         caveat = (
             "Whisper often misjudges the language of one word, so compare garbled clips with correct ones."
         )
-        blocks += [Fact("Language", f"another one was detected in {', '.join(languages)}"), Paragraph(caveat)]
+        text = joined("another one was detected in ", separated(", ", languages))
+        blocks += [Fact("Language", text), Paragraph(caveat)]
     if any(heard.tone_tagged for _, heard in by_verdict):
-        blocks.append(Fact("Tones", f"the phoneme model heard tones in {', '.join(tones)}"))
+        blocks.append(Fact("Tones", joined("the phoneme model heard tones in ", separated(", ", tones))))
     yield Section("Clips heard as another language", blocks, "language")
+
+
+def _other_languages(verdict: str, heard: LanguageSigns) -> Phrase:
+    count = sum(heard.other_languages.values())
+    share = counted(count, f"{count} of {heard.detected} {verdict}", verdict, clip_groups.OTHER_LANGUAGE)
+    commonest = commonest_counted(heard.other_languages, verdict, clip_groups.heard_as)
+    return joined(share, " (", commonest, ")") if count else share

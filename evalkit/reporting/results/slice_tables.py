@@ -49,14 +49,25 @@ def run_slices(summary: Summary) -> Blocks:
     return [_section(summary.by, finding, bool(worse), header, rows, FEWEST_ROWS)]
 
 
-def compared_slices(comparison: Comparison) -> Blocks:
+def compared_slices(comparison: Comparison, links: bool) -> Blocks:
     if comparison.by is None or not comparison.slices:
         return []
     rows, changes = [], []
     for value, one in comparison.slices.items():
         clearest = min(one.pairs, key=lambda pair: pair.p_value, default=None)
         gap = f"{clearest.difference * 100:+.1f}" if clearest else NOTHING
-        rows.append([value, *map(_fraction, one.arms), *[gap] * (len(one.arms) == 2), p_text(one.p_value)])
+        group = f"{comparison.by}: {value}"
+        counts = [
+            clip_count(arm.failures, arm.trials, comparison.on or "", group, arm.name) for arm in one.arms
+        ]
+        rows.append(
+            [
+                value,
+                *(counts if links else map(str, counts)),
+                *[gap] * (len(one.arms) == 2),
+                p_text(one.p_value),
+            ]
+        )
         if clearest and clearest.different:
             direction = "more" if clearest.difference > 0 else "less"
             changes.append(f"in {value}, {clearest.b} fails {direction} often than {clearest.a}")
@@ -89,7 +100,3 @@ def _section(
         Details([table], brief=[IfRoom([first(SCREEN_ROWS)], [first(fewest)])]),
     ]
     return Section(f"By {by}", blocks, "slices")
-
-
-def _fraction(count: Tally) -> str:
-    return f"{count.failures}/{count.trials}" if count.trials else NOTHING

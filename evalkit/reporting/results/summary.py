@@ -1,7 +1,8 @@
 """The document of a judged run: a short summary, which leaves out whatever has nothing to say."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +19,10 @@ from evalkit.reporting.document import (
     Drawing,
     Fact,
     IfRoom,
+    Phrase,
     Section,
+    kind_of_rate,
+    with_links,
 )
 from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.results.benchmark import benchmark_paragraphs
@@ -80,21 +84,43 @@ def _gates(summary: Summary) -> Iterator[Fact]:
             gate = replace(
                 gate, reasons=(f"{count.failures}/{count.trials} is within the limit", *gate.reasons)
             )
-        yield gate_fact(gate)
+        fact = gate_fact(gate)
+        if isinstance(gate, LimitGate):
+            failures = {r"(?<=%: )[1-9]\d*/\d+(?= is )": ClipFilter("", kind_of_rate(gate.on))}
+            fact = replace(fact, text=_with_counts(str(fact.text), summary, failures))
+        yield fact
 
 
 def _warnings(summary: Summary) -> Iterator[Fact]:
     """Yield the warnings, except that of an incomplete run if the conclusion and a gate have said it all."""
     is_said = any(summary.completeness.finding in gate.reason for gate in summary.gates)
     said = summary.completeness.warnings if is_said and summary.garbled.trials else []
-    yield from (Fact("Warning", warning, "warning") for warning in summary.warnings if warning not in said)
+    yield from (
+        Fact("Warning", _with_counts(warning, summary, {}), "warning")
+        for warning in summary.warnings
+        if warning not in said
+    )
+
+
+def _with_counts(text: str, summary: Summary, others: Mapping[str, ClipFilter]) -> Phrase:
+    """Link the errors and the duplicates that a gate's reason or a warning counts, and any `others`."""
+    errors = rf"\b{len(summary.errors):,}( of [\d,]+ planned samples)?(?= (is an error|are errors))"
+    duplicates = rf"^{count_of(summary.duplicates, 'sample')}(?= repeated an earlier one's case)"
+    return with_links(
+        text, {errors: ClipFilter("", "error"), duplicates: ClipFilter("", "duplicate"), **others}
+    )
 
 
 def _dead_cases(summary: Summary) -> Iterator[Fact]:
     dead = {c.case: rate for rate, tally in reversed(summary.rates.items()) for c in tally.cases if c.dead}
     if dead:
-        named = some_of([f"{case} (always {rate})" for case, rate in dead.items()])
-        yield Fact("Dead", f"{count_of(len(dead), 'case')} failed every time: {named}", "bad")
+        named = {
+            f"{case} (always {rate})": ClipFilter("", kind_of_rate(rate), f"case: {case}")
+            for case, rate in dead.items()
+        }
+        text = f"{count_of(len(dead), 'case')} failed every time: {some_of(list(named))}"
+        links = {rf"(?<=[:,] ){re.escape(name)}": link for name, link in named.items()}
+        yield Fact("Dead", with_links(text, links), "bad")
 
 
 def other_findings(summary: Summary) -> Iterator[Block]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalkit.reporting.document import Details, Fact, Paragraph, Phrase, Section, Table, clip_count
+from evalkit.reporting.document import Details, Fact, Paragraph, Phrase, Section, Table, clip_count, counted
 from evalkit.stats.turns import ByTurn, Trend, TurnCounts
 from evalkit.wording import count_of
 
@@ -49,4 +49,5 @@ def _row(counts: TurnCounts) -> list[Phrase]:
     faults = {name: counts.faults[name] for name in LABELS}
     cells = [clip_count(c.failures, c.trials, name, f"turn: {counts.turn}") for name, c in faults.items()]
     wait = "-" if counts.median_first_audio_s is None else f"{counts.median_first_audio_s:.2f} s"
-    return [str(counts.turn), *cells, str(counts.errors), wait]
+    errors = counted(counts.errors, str(counts.errors), "error", f"turn: {counts.turn}")
+    return [str(counts.turn), *cells, errors, wait]

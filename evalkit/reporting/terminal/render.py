@@ -57,7 +57,7 @@ class Printable:
     @property
     def conclusion(self) -> str:
         """The plain sentences that the result opens with."""
-        return self.document().conclusion
+        return str(self.document().conclusion)
 
     def details(self) -> "WithDetails":
         """Return the whole result for printing, as `--details` shows it."""
@@ -153,7 +153,7 @@ def _in_full(block: Block) -> Block:
 def _lines(block: Block, width: int) -> list[Text]:
     match block:
         case Statement() | Paragraph():
-            text = plain(block.text, "bold" if isinstance(block, Statement) else "")
+            text = plain(str(block.text), "bold" if isinstance(block, Statement) else "")
             return wrapped(text, width) if block.wrap else [text]
         case Fact():
             return _fact_lines(block, width - LABEL_WIDTH)
@@ -181,7 +181,7 @@ def _fact_lines(fact: Fact, width: int) -> list[Text]:
     colour = COLOURS[fact.tone]
     text = plain(str(fact.text), "" if fact.label else colour)
     if fact.figure:
-        text = Text.assemble(plain(fact.figure, "bold"), GAP, text)
+        text = Text.assemble(plain(str(fact.figure), "bold"), GAP, text)
     if fact.max_lines:
         lines = at_most(fact.max_lines, text, width)
     else:

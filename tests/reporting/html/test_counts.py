@@ -6,11 +6,17 @@ from dataclasses import replace
 import pytest
 from audible_runs import audible
 from browsing import PHONE, follow, in_view, overflowing, shown, text
-from judged_runs import PAUSE, london, result, results
+from judged_runs import PAUSE, checked, london, result, results
 
+from evalkit.options import Gating
 from evalkit.records import ListenerCall, WordVerdict
-from evalkit.workflows.report import write_report
+from evalkit.reporting.html.comparison import comparison_page
+from evalkit.workflows.compare import compare_sides
+from evalkit.workflows.compare_columns import compare_on
+from evalkit.workflows.report import write_comparison_page, write_report
+from evalkit.workflows.slice_labels import labels_by
 from evalkit.workflows.summary import summarise
+from evalkit.workflows.sweep import rank_settings
 
 CHANGED = WordVerdict("London", 0.9, 0.2, 0.5, tuple("lʌndən"), tuple("wʌndən"), failed=True)
 GUESSED = WordVerdict("Niamh", 0.1, 0.2, 0.5, tuple("niv"), tuple("niv"), guessed=True)
@@ -51,16 +57,108 @@ def test_the_first_garbled_clip_is_on_the_first_screen_and_the_details_follow_th
     assert len(shown(page)) == 39 and page.is_hidden("#more")
 
 
-def test_every_count_leads_to_that_many_clips(visit, file):
-    page, counted = visit(file), set()
-    for link in page.locator("a[data-show]:visible").all():
-        if count := re.fullmatch(r"(\d+)(/\d+| [a-z ]+)?", link.inner_text().strip()):
+def follow_counts(page, within="main"):
+    """Check that each link that gives a count shows that many clips, and return the clips of each."""
+    found = {}
+    for link in page.locator(f"{within} a[data-show]:visible").all():
+        label = link.inner_text().strip()
+        if count := re.match(r"(?:[a-z_]+ )?(\d+)\b(?! word)", label):
             follow(link)
-            assert len(shown(page)) == int(count[1]), link.get_attribute("href")
-            assert in_view(page.locator(".clip:visible summary").first)
-            counted.add(link.evaluate("link => link.closest('section').id"))
+            if page.is_visible("#more"):
+                page.click("#more")
+            else:
+                assert in_view(page.locator("#list .clip:visible summary").first)
+            assert len(shown(page)) == int(count[1]), (label, link.get_attribute("href"))
+            found[link.evaluate("link => link.closest('section').id"), label] = shown(page)
+    return found
+
+
+def unlinked_numbers(page, selector):
+    """List the whole numbers above zero that are in no link."""
+    texts = page.locator(selector).evaluate_all(
+        """all => all.map(one => { const copy = one.cloneNode(true);
+          copy.querySelectorAll("a").forEach(link => link.replaceWith(" ")); return copy.textContent })"""
+    )
+    return re.findall(r"(?<![\w./-])(?<!0 of )(?<!HTTP )[1-9]\d*(?![\w%]|\.\d)", " ".join(texts))
+
+
+def test_every_count_leads_to_that_many_clips(visit, file):
+    page = visit(file)
     panels = {"rate-chart", "cases", "slices", "turns", "by-language", "words", "listeners", "phonemes"}
-    assert counted >= {"", *panels}
+    panels |= {"rates", "flaws", "language", "other-findings"}
+    assert {panel for panel, _ in follow_counts(page)} >= {"", *panels}
+    assert (
+        unlinked_numbers(page, "h1, #listeners .table td, #flaws .table:first-of-type td, #language .fact")
+        == []
+    )
+
+
+def test_the_conclusion_and_a_listeners_misses_lead_to_their_own_clips(visit, file):
+    page = visit(file)
+    garbled, heard, caught, good, *others = follow_counts(page, "h1").values()
+    assert set(garbled) - set(caught) == {"paris-031", "trip-turn2-035", "trip-turn2-037"}
+    assert set(caught) < set(heard) and good == ["london-004"]
+    assert others == [["paris-032"], ["paris-032"], ["paris-033"]]
+    follow(page.locator("#listeners .table tr:has(td:text-is('ci')) td:last-child a").first)
+    assert shown(page) == ["paris-031"]
+
+
+def test_the_counts_of_a_gate_a_warning_and_an_incomplete_run_are_links(visit, tmp_path):
+    abstains = (ListenerCall("phonemes", "", None, "no <b>dictionary"),)
+    clips = [*results("wwdcee"), *checked("vvo", "x"), result(0, case="y", calls=abstains, reread=True)]
+    run = audible(tmp_path / "run", clips)
+    again = replace(run.results[3], sample=replace(run.results[3].sample, id="again"))
+    run = replace(run, results=(*run.results, again), panel=replace(run.panel, calibrated=False))
+    page = visit(write_report(run, summary=summarise(run, Gating(max_garbled=0.1))))
+    found = follow_counts(page)
+    assert found["", "3/10"] == found["", "3 of 8 clips"] and found["", "1 sample"] == ["again"]
+    assert found["", "2 of 11 planned samples"] == ["london-004", "london-005"]
+    assert found["listeners", "1 clip"] == found["rates", "1 sample"] == ["y-000"]
+    assert unlinked_numbers(page, "h1, .answer .fact, #flaws p, #flaws .table:first-of-type td") == []
+
+
+def test_a_dead_case_leads_to_its_clips(visit, tmp_path):
+    page = visit(write_report(audible(tmp_path / "run", [*results("wc", "a"), *results("ddddd", "a (b")])))
+    follow(page.locator(".fact.bad a"))
+    assert shown(page) == [f"a (b-{number:03}" for number in range(5)]
+
+
+@pytest.fixture(scope="module")
+def sides(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sides")
+    return {
+        name: audible(folder / str(number), [*london(), *results(letters, "paris")])
+        for number, (name, letters) in enumerate({"old": "c" * 12, "<x-in>'new": "w" * 11 + "e"}.items())
+    }
+
+
+@pytest.mark.parametrize("kind", ["comparison", "gate", "sweep"])
+def test_each_count_of_a_comparison_leads_to_the_clips_of_its_side(visit, sides, tmp_path, kind):
+    if kind == "sweep":
+        found = rank_settings(sides, None, 0.5, [], None)
+    else:
+        found = compare_on(list(sides.values()), list(sides), max_increase=0.05 if kind == "gate" else None)
+    page = visit(write_comparison_page(found, tmp_path / "page.html", sides), viewport=PHONE)
+    counts = {label: clips for (_, label), clips in follow_counts(page).items()}
+    assert set(counts["19/41"]) - set(counts["8/42"]) == set(counts["11/11"])
+    assert counts["1"] == ["paris-011"] and counts["1 false alarm"] == ["london-004"]
+    assert unlinked_numbers(page, "h1, .rows .figure") == []
+    assert page.locator("h1 a").count() == {"comparison": 0, "gate": 2, "sweep": 1}[kind]
+    follow(page.locator("a:text-is('19/41')"))
+    assert set(page.locator("#list .clip:visible .flags :first-child").all_inner_texts()) == {"<x-in>'new"}
+    page.locator("#list .clip:visible .play").first.click()
+    page.wait_for_function("[...document.querySelectorAll('#list audio')].some(one => one.played.length)")
+    assert overflowing(page) == [] and page.locator("x-in").count() == 0
+
+
+def test_a_comparison_links_the_counts_of_slices_and_never_a_bare_count(visit, sides, tmp_path):
+    labels = dict(zip(sides, labels_by("case", list(sides.values())), strict=True))
+    file = tmp_path / "sliced.html"
+    file.write_text(comparison_page(compare_sides(sides, by="case"), sides, file, labels), "utf-8")
+    assert {label for _, label in follow_counts(visit(file), "#slices")} == {"8/30", "11/11"}
+    mixed = compare_sides({"old": sides["old"], "said": (5, 30)})
+    page = visit(write_comparison_page(mixed, tmp_path / "mixed.html", {"old": sides["old"]}))
+    assert page.locator(".answer a").all_inner_texts() == ["8/42"]
 
 
 def test_one_term_names_a_kind_in_its_count_its_filter_its_row_and_a_search(visit, file):

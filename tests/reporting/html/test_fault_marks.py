@@ -121,8 +121,8 @@ def test_the_faults_play_without_the_run_folder_when_the_whole_has_no_room(visit
 
 @pytest.fixture
 def linking(run, monkeypatch):
-    """A page that holds none of the recording, as for the later faults of a very long one."""
-    monkeypatch.setattr(origin, "MOST_EXCERPTS", 0)
+    """A page that holds none of the recording, as when it has no room for any."""
+    monkeypatch.setattr(origin, "excerpt_spans", lambda *_: [])
     return write_report(run, Path(run.path, "linking.html"), max_mb=0.25)
 
 
@@ -157,3 +157,56 @@ def test_the_blind_review_shows_the_whole_script(visit, file):
     first = text(page, "#review-text")
     page.keyboard.press("c")
     assert first == text(page, "#review-text") == TEXT
+
+
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    """Ten minutes with 45 faults, of which the last begins at the very end of its neighbour's excerpt."""
+    starts = [*range(5, 575, 13), 565.6]
+    faults = tuple(
+        Fault("changed", Verdict.WRONG, "changed", at_s, at_s + 0.2, first_word=1, word_count=1)
+        for at_s in starts
+    )
+    sentences = (SentenceVerdict(Verdict.WRONG, 1.0, 0.0, 600, 0, len(WORDS)),)
+    words = tuple(WordVerdict(word, 0.1) for word in WORDS)
+    recording = result(
+        0, "wrong", text=TEXT, words=words, faults=faults, sentences=sentences, measures={"duration_s": 600.0}
+    )
+    sound = wav_bytes(0.1 * np.sin(np.arange(600 * RATE)), RATE)
+    return audible(tmp_path_factory.mktemp("crowded") / "run", [recording], lambda _: sound)
+
+
+CHOSEN = """async (mark) => {
+  mark.click();
+  const audio = [...document.querySelectorAll("audio")].find((one) => !one.paused);
+  await new Promise((done) => audio.addEventListener("playing", done, { once: true }));
+  const start = Number(audio.parentElement.dataset.start), at = start + audio.currentTime;
+  audio.pause();
+  return at < mark.dataset.from && mark.dataset.from - at < 1 && mark.dataset.until <= start + audio.duration;
+}"""
+
+
+def test_every_fault_plays_without_the_run_folder_however_late_it_is(visit, crowded, tmp_path):
+    file = write_report(crowded, tmp_path / "page.html", max_mb=1.5)
+    (tmp_path / "elsewhere").mkdir()
+    page = visit(file := file.rename(tmp_path / "elsewhere" / file.name))
+    assert file.stat().st_size <= 1.5e6 and page.locator(".unheard").count() == 0
+    assert not page.locator(".whole audio").get_attribute("src").startswith("data:")
+    marks = page.locator(".fault-list li")
+    marks.last.click()
+    page.wait_for_selector("#clip-0 .play.playing")
+    page.wait_for_selector("#clip-0 .play:not(.playing)")
+    assert [mark.evaluate(CHOSEN) for mark in marks.all()] == [True] * 45
+
+
+def test_a_page_stays_within_its_size_and_counts_the_faults_that_it_has_no_room_for(visit, crowded, tmp_path):
+    file = write_report(crowded, tmp_path / "page.html", max_mb=0.3)
+    page = visit(file)
+    held = page.locator(".excerpt, .undrawn").count()
+    assert file.stat().st_size <= 0.3e6 and held and f"{45 - held} of these 45" in text(page, ".unheard")
+
+
+def test_a_page_that_holds_the_whole_recording_repeats_only_the_parts_that_it_draws(visit, crowded, tmp_path):
+    page = visit(write_report(crowded, tmp_path / "page.html", max_mb=8))
+    assert page.locator(".whole audio").get_attribute("src").startswith("data:")
+    assert page.locator(".undrawn, .unheard").count() == 0

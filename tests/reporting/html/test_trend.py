@@ -168,3 +168,17 @@ def test_judging_an_older_night_again_leaves_the_latest_trend_alone(tmp_path):
     nights.add(clips(26), run=older)
     (latest,) = (tmp_path / "reports").glob("*.html")
     assert last in latest.read_text()
+
+
+def test_a_headline_links_the_nights_own_count_and_not_the_baselines(visit, risen):
+    history, (*_, last) = risen
+    for file, headline in (
+        (f"{last}/trend.html", "h1"),
+        ("trend.html", "h1"),
+        (f"{last}/report.html", ".night"),
+    ):
+        page = visit(history / "reports" / file)
+        assert set(page.locator(f"{headline} a").all_inner_texts()) == {"90/200"}
+        page.locator(f"{headline} a").last.click()
+        page.wait_for_selector("[name=count]:has-text('90 of 200')")
+        assert last in text(page, ".controls h2")

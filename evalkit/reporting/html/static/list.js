@@ -3,8 +3,8 @@ const list = document.getElementById("list");
 const controls = document.querySelector(".controls");
 const more = document.getElementById("more");
 const fields = controls.elements;
-const DEFAULT_VIEW = { search: "", show: "", among: "", sort: "rank", clip: "", rows: "" };
-const MENUS = ["search", "show", "among", "sort"];
+const DEFAULT_VIEW = { search: "", run: "", show: "", among: "", sort: "rank", clip: "", rows: "" };
+const MENUS = ["search", "run", "show", "among", "sort"];
 const MORE_ROWS = 100;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 const ORDERS = {
@@ -17,9 +17,9 @@ const ORDERS = {
 };
 
 const entries = [...list.children].map((card, rank) => {
-  const { p, order, seconds, kinds, groups } = card.dataset;
-  const id = card.querySelector(".id").textContent;
-  return { card, rank, id, p, order, seconds, kinds: kinds.split(","), groups: JSON.parse(groups) };
+  const { p, order, seconds, kinds, groups, run } = card.dataset;
+  const id = card.querySelector(".id").textContent + (run ? ` in ${run}` : "");
+  return { card, rank, id, run, p, order, seconds, kinds: kinds.split(","), groups: JSON.parse(groups) };
 });
 
 function wordsOf(entry) {
@@ -45,6 +45,7 @@ function filter() {
   const terms = view.search.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = entries.filter(
     (entry) =>
+      (!view.run || entry.run === view.run) &&
       (!view.show || entry.kinds.includes(view.show)) &&
       (!view.among || entry.groups.includes(view.among)) &&
       terms.every((term) => wordsOf(entry).includes(term)),
@@ -83,7 +84,7 @@ function showMenus() {
     if (field.value !== view[name]) field.value = view[name];
     if (field.value !== view[name]) field.add?.(new Option(view[name], view[name], false, true));
   }
-  fields.among.parentElement.hidden = fields.among.length === 1;
+  for (const menu of [fields.run, fields.among]) menu.parentElement.hidden = menu.length === 1;
 }
 
 function showView(next) {

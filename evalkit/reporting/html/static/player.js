@@ -17,7 +17,7 @@ function playerOf(card) {
 }
 
 function secondsOf(sound) {
-  return Number(sound.querySelector(".timeline").style.getPropertyValue("--seconds"));
+  return Number(sound.dataset.seconds);
 }
 
 function scrollToMarks(card) {
@@ -27,12 +27,13 @@ function scrollToMarks(card) {
   }
 }
 
-/** Choose an excerpt that holds all of this span. One that holds its start will do if the whole cannot play. */
+/** Choose the excerpt that holds most of this span. If the page has the whole, only one that holds it all will do. */
 function playerFor(card, from, until) {
   const whole = playerOf(card);
   const needed = whole?.preload === "none" ? from : until;
-  const holds = (part) => part.dataset.start <= from && needed <= Number(part.dataset.start) + secondsOf(part) + 0.01;
-  return [...card.querySelectorAll(".excerpt")].findLast(holds)?.querySelector("audio") ?? whole;
+  const reach = (part) => Math.min(Number(part.dataset.start) + secondsOf(part) + 0.02, until + AROUND_FAULT_S);
+  const parts = [...card.querySelectorAll(".excerpt, .undrawn")].filter((part) => part.dataset.start <= from && needed <= reach(part));
+  return parts.reverse().sort((a, b) => reach(b) - reach(a))[0]?.querySelector("audio") ?? whole;
 }
 
 /** Play a fault with a little of what surrounds it, and bring its words and its excerpt into view. */
@@ -62,7 +63,7 @@ function requireSeeking(audio, wanted) {
 }
 
 function explain(audio, problem) {
-  const note = audio.closest(".sound").querySelector(".aside");
+  const note = audio.closest(".sound").querySelector(".aside") ?? audio.closest(".evidence").querySelector(".aside");
   note.textContent = problem;
   note.classList.add("notice");
 }
