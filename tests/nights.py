@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 from dataclasses import replace
 from itertools import count
 from types import SimpleNamespace
@@ -54,7 +55,7 @@ def written(finished):
         for case in suite.iter("testcase")
     ]
     for page in folder.glob("*.html") if report.headline.isprintable() else ():
-        assert report.headline in html.unescape(page.read_text()), page
+        assert report.headline in html.unescape(re.sub(r"</?a\b[^>]*>", "", page.read_text())), page
     return (folder / "nightly.md").read_text().splitlines()[0], *counts
 
 
