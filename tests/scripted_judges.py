@@ -34,7 +34,7 @@ def script_sessions(monkeypatch, judge_for, hear, optional_listeners=()):
         judge = judge_for(session.options)
         return replace(judge, threshold=session.options.threshold or judge.threshold)
 
-    def load(session):
+    def load(session, samples=()):
         return SimpleNamespace(
             describe=lambda: judge_for(session.options).panel, require_language=lambda _: None
         )

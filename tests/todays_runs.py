@@ -16,7 +16,7 @@ def script_panel(monkeypatch):
     """Have every panel hear a sample's `said` column, or else its text. Returns the ids that are heard."""
     heard = []
 
-    def load(session):
+    def load(session, samples=()):
         options = session.options
         roles = {role: {"model": model, "revision": "1"} for role, model in options.models.items()}
         panel = replace(PANEL, key=f"{options.name}-today", name=options.name, roles=roles)

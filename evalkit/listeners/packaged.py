@@ -36,12 +36,17 @@ def weights_file(name: str) -> Path:
     return path
 
 
-def place_of(name: str) -> Path:
-    """Return a packaged model's path. A fetched one lies beside the hub's models, in the same cache."""
-    if name == RESEMBLYZER:
-        from huggingface_hub import constants
+def assets_folder() -> Path:
+    """Return the folder for the weights that evalkit fetches or converts itself, in the hub's cache."""
+    from huggingface_hub import constants
 
-        return Path(constants.HF_ASSETS_CACHE) / "evalkit" / RESEMBLYZER_FILE
+    return Path(constants.HF_ASSETS_CACHE) / "evalkit"
+
+
+def place_of(name: str) -> Path:
+    """Return a packaged model's path."""
+    if name == RESEMBLYZER:
+        return assets_folder() / RESEMBLYZER_FILE
     try:
         return Path(str(metadata.distribution(name).locate_file("distillmos/weights/distill_mos_v7.pt")))
     except metadata.PackageNotFoundError as error:

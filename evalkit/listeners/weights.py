@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,7 +34,7 @@ class Stored(NamedTuple):
 class Weights:
     """A model's tensors by name. Each is read on demand, so that the file is never all in memory."""
 
-    model: str
+    checkpoint: Checkpoint
     config: Mapping[str, Any]
     tensors: Mapping[str, Stored]
 
@@ -42,13 +42,18 @@ class Weights:
         return name in self.tensors
 
     def __getitem__(self, name: str) -> Tensor:
-        require_weights(self.model, [] if name in self else [name])
+        require_weights(self.checkpoint.name, [] if name in self else [name])
         return self.tensors[name].read()
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of parameters."""
         return sum(stored.size for stored in self.tensors.values())
+
+    @property
+    def gpu_bytes(self) -> int:
+        """The memory that they take in float16."""
+        return 2 * self.size
 
     def renamed(self, replacements: Iterable[tuple[str, str]]) -> "Weights":
         """Return these weights with each (old, new) text replacement applied to their names, in order."""
@@ -75,7 +80,7 @@ def open_weights(checkpoint: Checkpoint) -> Weights:
         is_index = first.endswith(".json")
         files = set(read_settings(checkpoint, first)["weight_map"].values()) if is_index else {first}
         tensors = {name: one for file in files for name, one in _tensors_in(checkpoint.file(file)).items()}
-    return Weights(checkpoint.name, config, tensors)
+    return Weights(checkpoint, config, tensors)
 
 
 def load_pickled(path: Path) -> Any:

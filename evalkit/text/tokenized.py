@@ -34,6 +34,10 @@ class TokenizedText:
         return hash((self.text, self.language))
 
 
+NO_TEXT = TokenizedText("", "", ())
+"""What a listener is given with a clip whose text does not matter to it."""
+
+
 def tokenize(
     text: str,
     language: str = DEFAULT_LANGUAGE,

@@ -55,7 +55,7 @@ def moved(listener):
 @pytest.mark.parametrize("prefix", ["lm_head.", "wav2vec2.encoder.layers.0.attention.q_proj."])
 def test_a_phoneme_model_that_lacks_weights_is_refused(tmp_path, prefix):
     random_ctc(tmp_path, VOCABULARY)
-    with pytest.raises(ModelError, match=f"{prefix}weight"):
+    with pytest.raises(ModelError, match=f"{prefix}(weight|bias)"):
         moved(ROLES["second_opinion"].load(without(tmp_path, prefix)))
 
 

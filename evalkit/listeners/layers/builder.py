@@ -9,10 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from evalkit.listeners.lanes import Lanes
+from evalkit.listeners.lanes import Threads
 from evalkit.listeners.layers.attention import SelfAttention
-from evalkit.listeners.layers.linear import Linear, make_linear
+from evalkit.listeners.layers.linear import FloatLinear, Int8Linear, Linear
 from evalkit.listeners.layers.precision import float_type, sum_type
+from evalkit.listeners.layers.stored_int8 import int8_weights
 from evalkit.listeners.weights import Weights
 
 Layer = Callable[[Tensor], Tensor]
@@ -33,19 +34,30 @@ class Builder:
 
     def tensor(self, name: str, kind: torch.dtype | None = None) -> Tensor:
         """Copy a tensor out of its file, by default in the type of sums."""
-        return self.weights[name].to(self.device).to(kind or sum_type(self.precision), copy=True)
+        return self.derived(name, partial(self._read, name), kind or sum_type(self.precision))
+
+    def derived(self, name: str, make: Callable[[], Tensor], kind: torch.dtype) -> Tensor:
+        """Return a copy of what `make` gives. A GPU holds it once, for this process and for its workers."""
+
+        def copied() -> Tensor:
+            return make().to(self.device, kind, copy=True, memory_format=torch.contiguous_format)
+
+        if self.device.type == "cpu":
+            return copied()
+        return self.weights.checkpoint.on_gpu.get(f"{name} {kind}", copied)
 
     def norm(self, name: str, eps: float = 1e-5) -> Layer:
         weight, bias = self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
         return partial(layer_norm, normalized_shape=weight.shape, weight=weight, bias=bias, eps=eps)
 
-    def linear(self, name: str) -> Linear:
-        return self._linear(self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+    def linear(self, name: str, has_bias: bool = True) -> Linear:
+        return self._linear(name, partial(self._read, f"{name}.weight"), self._bias(name, has_bias))
 
     def convolution(self, name: str, has_bias: bool = True) -> Linear:
         """Make a linear layer that computes this convolution when its input has gone through `windows`."""
-        weight = self.weights[f"{name}.weight"].mT.flatten(1)
-        return self._linear(weight, self.weights[f"{name}.bias"] if has_bias else None)
+        return self._linear(
+            name, lambda: self._read(f"{name}.weight").mT.flatten(1), self._bias(name, has_bias)
+        )
 
     def feed_forward(self, inner_name: str, outer_name: str) -> Layer:
         inner, outer = self.linear(inner_name), self.linear(outer_name)
@@ -57,25 +69,40 @@ class Builder:
         The first three are joined into one. The keys' bias changes no output, so it is left out.
         """
         query, key, value, output = names
-        weight = torch.cat([self.weights[f"{name}.weight"].to(self.device) for name in (query, key, value)])
-        of_queries, of_values = self.weights[f"{query}.bias"], self.weights[f"{value}.bias"]
-        bias = torch.cat([of_queries, torch.zeros_like(of_queries), of_values])
-        return SelfAttention(self._linear(weight, bias), self.linear(output), heads)
+
+        def weight() -> Tensor:
+            return torch.cat([self._read(f"{name}.weight") for name in (query, key, value)])
+
+        def bias() -> Tensor:
+            of_queries, of_values = self._read(f"{query}.bias"), self._read(f"{value}.bias")
+            return torch.cat([of_queries, torch.zeros_like(of_queries), of_values])
+
+        joined = f"{query}.joined"
+        project = self._linear(
+            joined, weight, self.derived(f"{joined}.bias", bias, float_type(self.precision))
+        )
+        return SelfAttention(project, self.linear(output), heads)
 
     def in_floats(self) -> "Builder":
         """Return a builder for the layers that are too small or too sensitive for int8."""
         return Builder(self.weights, self.device, float_type(self.precision))
 
     def each(self, make: Callable[["Builder", str], Made], names: Sequence[str]) -> list[Made]:
-        """Make several blocks at once, since converting their weights is much of the time to start."""
-        made = list(Lanes(self.device).map(partial(make, self), names, len(names)))
+        """Make several blocks. A CPU makes them at once, since that is much of the time to start."""
         if self.device.type == "cuda":
-            torch.cuda.synchronize(self.device)
-        return made
+            return [make(self, name) for name in names]
+        return list(Threads(self.device).map(partial(make, self), names, len(names)))
 
-    def _linear(self, weight: Tensor, bias: Tensor | None) -> Linear:
-        bias = None if bias is None else bias.to(self.device)
-        return make_linear(weight.to(self.device), bias, self.precision)
+    def _read(self, name: str) -> Tensor:
+        return self.weights[name].to(self.device)
+
+    def _bias(self, name: str, has_bias: bool) -> Tensor | None:
+        return self.tensor(f"{name}.bias", float_type(self.precision)) if has_bias else None
+
+    def _linear(self, name: str, weight: Callable[[], Tensor], bias: Tensor | None) -> Linear:
+        if self.precision == torch.int8:
+            return Int8Linear(int8_weights(self.weights, name, weight), bias)
+        return FloatLinear(self.derived(f"{name}.weight", weight, self.precision), bias)
 
 
 def windows(frames: Tensor, size: int, stride: int) -> Tensor:

@@ -1,8 +1,8 @@
 """Launch a network's kernels on a GPU cheaply. A pass has hundreds, and each one is a call from Python."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor
@@ -11,18 +11,12 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 """cuDNN's is left out: it is compiled anew for each shape, and few batches have the same shape."""
 
-_turn = threading.RLock()
 _lane = threading.local()
 
 
-@contextmanager
-def launching(device: torch.device) -> Iterator[None]:
-    """Let one thread at a time launch kernels. Two would trade the interpreter's lock at every kernel."""
-    if device.type != "cuda":
-        yield
-        return
-    with _turn, sdpa_kernel(ATTENTION_KERNELS):
-        yield
+def launching(device: torch.device) -> AbstractContextManager[object]:
+    """Choose the kernels for the passes inside a `with` block."""
+    return sdpa_kernel(ATTENTION_KERNELS) if device.type == "cuda" else nullcontext()
 
 
 class Replayed:

@@ -2,7 +2,7 @@
 
 from functools import cache
 from math import gcd
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -28,18 +28,21 @@ class Linear(Protocol):
         """Apply the layer to rows of any float type. The result has the precision's `float_type`."""
 
 
-def make_linear(weight: Tensor, bias: Tensor | None, precision: torch.dtype) -> Linear:
-    """Make a layer that keeps no reference to the given tensors, which may be mapped from a file."""
-    return Int8Linear(weight, bias) if precision == torch.int8 else FloatLinear(weight, bias, precision)
+class Rounded(NamedTuple):
+    """A layer's weights in int8, with each row's scale and offset."""
+
+    steps: Tensor
+    scales: Tensor
+    offsets: Tensor
 
 
 class FloatLinear:
-    def __init__(self, weight: Tensor, bias: Tensor | None, precision: torch.dtype) -> None:
-        self._float, self._onednn = precision, cpu.AVX512 and weight.is_cpu
-        self._weight = weight.to(precision, copy=True)
-        if self._onednn and precision == torch.bfloat16:  # Otherwise every call reorders it.
-            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, PACKED_FOR_ROWS)
-        self._bias = None if bias is None else bias.to(precision, copy=True)
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        """Make a layer that computes in the type of these tensors."""
+        self._float, self._onednn = weight.dtype, cpu.AVX512 and weight.is_cpu
+        self._weight, self._bias = weight, bias
+        if self._onednn and weight.dtype == torch.bfloat16:  # Otherwise every call reorders it.
+            self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, PACKED_FOR_ROWS)
 
     def __call__(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
         if self._onednn:
@@ -59,13 +62,13 @@ class Int8Linear:
     over their neighbours and keeps the product.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self._float = float_type(torch.int8)
-        parts = map(_rounded_weights, weight.split(ROUNDED_TOGETHER // weight.shape[1] + 1))
-        steps, scales, offsets = map(torch.cat, zip(*parts, strict=True))
-        packed = torch.ops.onednn.qlinear_prepack(steps, [PACKED_FOR_ROWS, weight.shape[1]])
-        self._weights = packed, scales, torch.zeros(len(weight), dtype=torch.long), offsets
-        self._bias = (torch.zeros(len(weight)) if bias is None else bias).to(self._float, copy=True)
+    def __init__(self, weights: Rounded, bias: Tensor | None) -> None:
+        """Make a layer that keeps no reference to `weights`, which may be mapped from a file."""
+        self._float, (outputs, inputs) = float_type(torch.int8), weights.steps.shape
+        packed = torch.ops.onednn.qlinear_prepack(weights.steps, [PACKED_FOR_ROWS, inputs])
+        zeros = torch.zeros(outputs, dtype=torch.long)
+        self._weights = packed, weights.scales.clone(), zeros, weights.offsets.clone()
+        self._bias = (zeros if bias is None else bias).to(self._float)
 
     def __call__(self, rows: Tensor, then_gelu: bool = False) -> Tensor:
         steps, scales = _rounded_input(_padded(rows, self._float))
@@ -90,8 +93,13 @@ def _rounded_input(rows: Tensor) -> tuple[Tensor, Tensor]:
     return steps, scales
 
 
-def _rounded_weights(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Round weights to int8, and return them with each row's scale and offset.
+def rounded_weights(weight: Tensor) -> Rounded:
+    parts = map(_rounded_rows, weight.split(ROUNDED_TOGETHER // weight.shape[1] + 1))
+    return Rounded(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def _rounded_rows(weight: Tensor) -> Rounded:
+    """Round some rows of weights to int8.
 
     The inputs are stored with `ZERO_INPUT` added, and the offset takes its effect out of the product.
 
@@ -102,7 +110,7 @@ def _rounded_weights(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     pairs = rotated[:, :-1:2] + rotated[:, 1::2]
     scales = _largest(rotated).maximum(_largest(pairs)) / LARGEST_STEP
     steps = rotated.div_(scales).round_()
-    return steps.char(), scales[:, 0], -ZERO_INPUT * steps.sum(1) * scales[:, 0]
+    return Rounded(steps.char(), scales[:, 0], -ZERO_INPUT * steps.sum(1) * scales[:, 0])
 
 
 def _rotated(rows: Tensor) -> Tensor:

@@ -45,7 +45,7 @@ class Encoders:
         self._weights = open_weights(wav2vec2)
 
     def gpu_bytes(self) -> int:
-        return self._weights.size * 2 + self.whisper.gpu_bytes() * self._owns_whisper
+        return self._weights.gpu_bytes + self.whisper.gpu_bytes() * self._owns_whisper
 
     def move(self, device: torch.device, precision: torch.dtype) -> None:
         if self._owns_whisper:

@@ -18,7 +18,7 @@ from evalkit.listeners.layers.precision import float_type, sum_type
 
 BLOCK_FRAMES = 8
 """The convolutions take the clips in blocks of this many output frames, so that their shapes are few."""
-BLOCKS_AT_ONCE = {"cpu": 4, "cuda": 1_024}
+BLOCKS_AT_ONCE = {"cpu": 4, "cuda": 256}
 """A CPU is fastest while they fit its cache."""
 GROUP_NORM_EPS = 1e-5
 
@@ -95,9 +95,12 @@ class _Positions:
     def __init__(self, builder: Builder) -> None:
         weights, name = builder.weights.renamed(_WEIGHT_NORM_NAMES), f"{_ENCODER}.pos_conv_embed.conv"
         self._float = float_type(builder.precision)
-        lengths, directions = weights[f"{name}.weight_g"].float(), weights[f"{name}.weight_v"].float()
-        weight = directions * (lengths / directions.square().sum((0, 1), keepdim=True).sqrt())
-        self._weight = self._channels_last(weight.to(builder.device))
+
+        def weight() -> Tensor:
+            lengths, directions = weights[f"{name}.weight_g"].float(), weights[f"{name}.weight_v"].float()
+            return directions * (lengths / directions.square().sum((0, 1), keepdim=True).sqrt())
+
+        self._weight = self._channels_last(builder.derived(f"{name}.weight", weight, self._float))
         self._bias = builder.tensor(f"{name}.bias", self._float)
         self._groups = weights.config["num_conv_pos_embedding_groups"]
 

@@ -13,7 +13,7 @@ from evalkit.listeners.layers.builder import Builder
 from evalkit.listeners.phonemes.wav2vec2 import Wav2Vec2, is_plain_wav2vec2
 from evalkit.listeners.weights import open_weights, read_settings
 
-BATCH_SECONDS = {"cpu": 16, "cuda": 480}
+BATCH_SECONDS = {"cpu": 16, "cuda": 120}
 
 
 def open_ctc_network(checkpoint: Checkpoint) -> "BatchedWav2Vec2 | OtherCtcModel":
@@ -27,7 +27,7 @@ class BatchedWav2Vec2:
         self._normalises = read_settings(checkpoint, "preprocessor_config.json").get("do_normalize", True)
 
     def gpu_bytes(self) -> int:
-        return self._weights.size * 2
+        return self._weights.gpu_bytes
 
     def move(self, device: torch.device, precision: torch.dtype) -> None:
         builder, self.precision = Builder(self._weights, device, precision), precision

@@ -17,7 +17,6 @@ from evalkit.audio.speech import RATE
 from evalkit.listeners.batches import on_device, padded_on
 from evalkit.listeners.layers.builder import Builder, windows
 from evalkit.listeners.layers.launching import launching
-from evalkit.listeners.layers.linear import make_linear
 from evalkit.listeners.layers.precision import float_type, sum_type
 from evalkit.listeners.whisper.blocks import DecoderBlock, EncoderBlock
 from evalkit.listeners.whisper.folding import (
@@ -28,11 +27,11 @@ from evalkit.listeners.whisper.folding import (
     frames_reached,
 )
 
-ENCODER_FRAMES = {"cpu": 800, "cuda": 64_000}
+ENCODER_FRAMES = {"cpu": 800, "cuda": 16_000}
 """The encoder takes a batch this many frames at a time. A CPU is fastest while they fit its cache."""
 FRAME_STEP = {"cpu": 1, "cuda": 8}
 """A batch is filled out to a multiple of this many frames, which a GPU's fast kernels need."""
-LOGIT_ROWS = {"cpu": 64, "cuda": 2_048}
+LOGIT_ROWS = {"cpu": 64, "cuda": 512}
 """A row of logits takes 200 kB."""
 COARSE = (torch.bfloat16, torch.int8)
 EXACT_LOGITS = 16
@@ -80,7 +79,7 @@ class WhisperNetwork:
         self._decoder_norm = builder.norm("decoder.ln")
         is_tied = config.get("tie_word_embeddings", True)
         self._output_weights = self._embeddings if is_tied else builder.tensor("proj_out.weight", kind)
-        self._output = make_linear(self._output_weights, None, precision)
+        self._output = builder.linear("decoder.token_embedding" if is_tied else "proj_out", has_bias=False)
 
     def encode_and_measure(self, clip: np.ndarray) -> tuple[Encoded, np.ndarray]:
         """Encode the full window. Also return each frame's largest ratio of its norm to a layer's median."""

@@ -53,7 +53,7 @@ def open_whisper(checkpoint: Checkpoint) -> Weights:
         with loading(name):
             saved = load_pickled(Path(name))
             config = {hub: saved["dims"][openai] for openai, hub in _DIMENSIONS.items()}
-            weights = Weights(name, config, as_stored(saved["model_state_dict"]))
+            weights = Weights(checkpoint, config, as_stored(saved["model_state_dict"]))
     elif (kind := read_settings(checkpoint).get("model_type")) == "whisper":
         weights = open_weights(checkpoint).renamed(_OPENAI_NAMES)
     else:

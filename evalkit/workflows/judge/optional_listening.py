@@ -3,16 +3,14 @@
 Each has a key of its own in readings.jsonl, so an old run gains them without the panel listening again.
 """
 
-import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from evalkit.errors import InputError, ModelError
+from evalkit.errors import ModelError
 from evalkit.judges import ListenerRecords
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.options import JudgeOptions
@@ -22,23 +20,23 @@ from evalkit.readings import Reading, SignalReading
 from evalkit.records import Sample
 from evalkit.store.cache import digest
 from evalkit.store.jsonl import Row
-from evalkit.store.run_folder import RunFolder
-from evalkit.workers import in_chunks, spread
-from evalkit.workflows.judge.failures import Failure, attempt_each
-from evalkit.workflows.judge.run_readings import RunReadings, dump_reading, parse_reading
+from evalkit.workers import Sharing, in_this_thread
+from evalkit.workflows.judge.failures import Failure
+from evalkit.workflows.judge.optional_tasks import Heard, Hearing, OptionalTask
+from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
 
 if TYPE_CHECKING:
-    from evalkit.audio.wav import Audio
+    import torch
+
+    from evalkit.listeners.lanes import Lanes
     from evalkit.listeners.optional import OptionalListener
-    from evalkit.workflows.judge.clips import Loaded
-    from evalkit.workflows.judge.long.sections import Measured
+    from evalkit.workflows.judge.clips import Group
 
 SIGNAL = "signal"
 VERSION = 1
 """Raise this when these readings change. Judging an older run then makes them again."""
 SIGNAL_KEY = f"{SIGNAL}-{VERSION}"
 SIGNAL_FIELDS = {field.name for field in fields(SignalReading)}
-CHUNK_S = 120.0
 Record = dict[str, Any]
 """One listener's entry in `JudgeRecord.optional_listeners`."""
 
@@ -63,23 +61,25 @@ class OptionalListeners:
         """Add the readings that are lacking. Returns `recorded` with these listeners' records."""
         return OptionalHearing(self, readings, recorded).finish(samples)
 
-    def load(self, role: Role) -> "OptionalListener | None":
-        """Return the role's listener, loading it if need be, or None if it has failed."""
+    def load(self, role: Role, device: "torch.device | None") -> "OptionalListener | None":
+        """Return the role's listener, loading it if need be, or None if it has failed.
+
+        Without a `device`, the options choose one.
+        """
         if role.name not in self._loaded and role.name not in self.errors:
-            with self.naming_a_failure(role):
+            try:
                 checkpoint = find(self.options.optional_models[role.name])
                 from evalkit.listeners.optional import OptionalListener  # After `find`, which fails at once.
 
-                self._loaded[role.name] = OptionalListener(role, checkpoint, self.options)
+                self._loaded[role.name] = OptionalListener(role, checkpoint, self.options, device)
+            except ModelError as error:
+                self.report_failure(role, str(error))
         return None if role.name in self.errors else self._loaded[role.name]
 
-    @contextmanager
-    def naming_a_failure(self, role: Role) -> Iterator[None]:
+    def report_failure(self, role: Role, cause: str) -> None:
         """Report a listener that fails, and keep this session from trying it again."""
-        try:
-            yield
-        except ModelError as error:
-            self.errors[role.name] = f"{role.subject} {error}"
+        if role.name not in self.errors:
+            self.errors[role.name] = f"{role.subject} {cause}"
             self._console.print(f"{self.errors[role.name]} Judging goes on without it.")
 
 
@@ -87,9 +87,15 @@ class OptionalHearing:
     """Adds the readings that a run lacks: from the clips that the panel has in hand, and then from files."""
 
     def __init__(
-        self, listeners: OptionalListeners, readings: RunReadings, recorded: ListenerRecords, workers: int = 0
+        self,
+        listeners: OptionalListeners,
+        readings: RunReadings,
+        recorded: ListenerRecords,
+        lanes: "Lanes | None" = None,
     ) -> None:
-        self._workers = workers
+        """If a panel is loaded, the listeners use its `lanes` and its device."""
+        self._share: Sharing = lanes.hear if lanes else in_this_thread
+        self._device = lanes.device if lanes else None
         self._listeners, self._readings, self._run = listeners, readings, readings.run
         self._models = listeners.options.optional_models
         self._records: dict[str, Record] = {
@@ -98,30 +104,29 @@ class OptionalHearing:
             if name not in self._models or _is_current(record, ROLES[name], self._models[name])
         } | {SIGNAL: {"key": SIGNAL_KEY}}
         self._fresh: set[tuple[str, str]] = set()
-        self._lock = threading.RLock()
-        """Guards the run's readings and the loading of listeners, since several chunks are heard at once."""
         self._roles = [ROLES[name] for name in self._models]
         self._needed: set[str] = set()
-        self._references: dict[str, dict[str | None, Any]] = {}
 
-    def hear(self, loaded: Sequence["Loaded | Measured"]) -> list[Row]:
-        """Measure and hear these clips, and return the rows to `save`."""
-        by_id = {item.sample.id: item for item in loaded}
-        unmeasured = self._unread(SIGNAL, [item.sample for item in loaded])
-        rows = [_row(sample, SIGNAL_KEY, by_id[sample.id].signal) for sample in unmeasured]
+    def task_for(self, groups: Sequence["Group"]) -> OptionalTask:
+        """Plan what these samples lack. A listener is loaded only if one of them is long enough for it."""
+        hearings = []
         for role in self._roles:
-            wanted = [item.sample for item in loaded if item.signal.speech_s >= role.shortest_s]
+            wanted = [sample for same, seconds in groups if seconds >= role.shortest_s for sample in same]
             if self._unread(role.name, wanted) and (listener := self._load(role)):
-                with self._listeners.naming_a_failure(role):
-                    rows += self._listen(
-                        role, listener, [by_id[one.id] for one in self._unread(role.name, wanted)]
-                    )
-        return rows
+                unread = frozenset(sample.id for sample in self._unread(role.name, wanted))
+                hearings.append(Hearing(role, listener, self._records[role.name]["key"], unread))
+        unmeasured = self._unread(SIGNAL, [sample for same, _ in groups for sample in same])
+        return OptionalTask(self._run, SIGNAL_KEY, frozenset(one.id for one in unmeasured), tuple(hearings))
+
+    def rows_of(self, heard: Heard) -> list[Row]:
+        """Report the listeners that failed in a task, and return its rows to `save`."""
+        for name, cause in heard.errors.items():
+            self._listeners.report_failure(ROLES[name], cause)
+        return heard.rows
 
     def save(self, rows: Sequence[Row]) -> None:
-        with self._lock:
-            self._readings.add(rows)
-            self._fresh.update((row["panel"], row["sample"]) for row in rows)
+        self._readings.add(rows)
+        self._fresh.update((row["panel"], row["sample"]) for row in rows)
 
     def finish(self, samples: Sequence[Sample]) -> dict[str, Record]:
         """Hear what is still lacking. Returns the records that it was given, with these listeners'."""
@@ -132,25 +137,28 @@ class OptionalHearing:
             wanted = [sample for sample in samples if speech_s.get(sample.id, -1) >= role.shortest_s]
             if self._unread(role.name, wanted) and self._load(role):
                 lacking |= {sample.id: sample for sample in self._unread(role.name, wanted)}
-        if lacking:
-            for loaded in self._load_audio(list(lacking.values())):
-                self.save(self.hear(loaded))  # The panel has made an error of each clip that cannot be read.
+        for heard in self._hear_files(list(lacking.values())) if lacking else ():
+            self.save(self.rows_of(heard))
         for name in self._needed & self._listeners.errors.keys():
             error = {"model": self._models[name], "error": self._listeners.errors[name]}
             self._records[name] = self._records.get(name, {}) | error
         return self._records
 
-    def _load_audio(self, samples: Sequence[Sample]) -> Iterator[Sequence["Loaded | Measured"]]:
-        """Yield a chunk of clips, or one long recording, at a time."""
-        from evalkit.workflows.judge.clips import by_audio, clips_and_recordings, load_group
+    def _hear_files(self, samples: Sequence[Sample]) -> Iterator[Heard]:
+        """Hear a chunk of clips, or one long recording, at a time."""
+        from evalkit.workflows.judge.clips import by_audio, clips_and_recordings
         from evalkit.workflows.judge.long.sections import measure_recording
 
         clips, recordings = clips_and_recordings(self._run, samples)
-        for chunk in in_chunks(by_audio(clips), CHUNK_S):
-            yield [item for same, _ in chunk for item in load_group(self._run, same)[0]]
-        measure = partial(measure_recording, self._run)
-        for measured in spread(measure, ((timed, timed[1]) for timed in recordings), self._workers):
-            yield [] if isinstance(measured, Failure) else [measured]
+        chunks = self._share(
+            lambda groups: partial(self.task_for(groups).hear_files, groups), by_audio(clips)
+        )
+        yield from (heard for heard, _ in chunks)
+        for sample, seconds in recordings:
+            by_panel = partial(self._panel_reading, sample)
+            measured = measure_recording(self._run, (sample, seconds), self._share, by_panel)
+            if not isinstance(measured, Failure):
+                yield self.task_for([([sample], seconds)]).hear_recording(measured)
 
     def _panel_reading(self, sample: Sample) -> Reading | None:
         """Return the latest reading of a sample by any panel."""
@@ -159,66 +167,21 @@ class OptionalHearing:
 
     def _load(self, role: Role) -> "OptionalListener | None":
         """Load a listener and note its record, since only the loaded model gives its readings' key."""
-        with self._lock:
-            self._needed.add(role.name)
-            listener = self._listeners.load(role)
-        if listener:
+        self._needed.add(role.name)
+        if listener := self._listeners.load(role, self._device):
             self._records[role.name] = {"key": _key(role, listener.identity["revision"]), **listener.identity}
         return listener
-
-    def _listen(
-        self, role: Role, listener: "OptionalListener", loaded: Sequence["Loaded | Measured"]
-    ) -> list[Row]:
-        """Return a row for each clip: its reading, or else the `error` that the listener raised for it."""
-        from evalkit.workflows.judge.clips import Loaded
-
-        key = self._records[role.name]["key"]
-        references = self._references.setdefault(role.name, {None: None})
-
-        def read(batch: Sequence["Loaded | Measured"]) -> Iterator[dict[str, Any]]:
-            of_clips = iter(listener.read([item.clip for item in batch if isinstance(item, Loaded)]))
-            for item in batch:
-                sample = item.sample
-                if isinstance(item, Loaded):
-                    (reading,) = next(of_clips)
-                else:
-                    reading = item.heard_by(listener, role.reading, partial(self._panel_reading, sample))
-                if role.hears_reference and sample.ref_audio not in references:
-                    audio = _reference(self._run, sample)
-                    references[sample.ref_audio] = audio and listener.read_reference(audio)
-                yield _row(sample, key, reading, references.get(sample.ref_audio))
-
-        return [
-            _row(item.sample, key, None) | {"error": row.cause} if isinstance(row, Failure) else row
-            for item, row in zip(loaded, attempt_each(role.subject, read, loaded), strict=True)
-        ]
 
     def _unread(self, name: str, samples: Sequence[Sample]) -> Sequence[Sample]:
         key = self._records.get(name, {}).get("key")
         samples = [sample for sample in samples if (key, sample.id) not in self._fresh]
         if key is None or not samples or not self._listeners.options.cache:
             return samples
-        with self._lock:
-            latest = {row["sample"]: row for row in self._readings.rows(key, [one.id for one in samples])}
+        latest = {row["sample"]: row for row in self._readings.rows(key, [one.id for one in samples])}
         if name == SIGNAL:  # A clip that lacks a newer measure keeps its reading until it is measured again.
             latest = {one: row for one, row in latest.items() if row["reading"].keys() >= SIGNAL_FIELDS}
         heard = {name: row.get("ref_audio") for name, row in latest.items() if "error" not in row}
         return [sample for sample in samples if heard.get(sample.id, "") != sample.ref_audio]
-
-
-def _reference(run: RunFolder, sample: Sample) -> "Audio | None":
-    from evalkit.audio.wav import read_audio
-
-    with suppress(InputError):  # Its clips then count as unchecked.
-        return read_audio(run.audio_path(replace(sample, audio=sample.ref_audio)))
-    return None
-
-
-def _row(sample: Sample, key: str, reading: Any, reference: Any = None) -> dict[str, Any]:
-    row = {"sample": sample.id, "panel": key, "reading": reading and dump_reading(reading)}
-    if sample.ref_audio is not None:
-        row |= {"ref_audio": sample.ref_audio, "reference": reference and dump_reading(reference)}
-    return row
 
 
 def _key(role: Role, revision: str) -> str:

@@ -9,19 +9,19 @@ import torch
 from torch.nn.functional import gelu, linear
 
 from evalkit.listeners.layers import cpu
-from evalkit.listeners.layers.linear import make_linear
+from evalkit.listeners.layers.linear import FloatLinear, Int8Linear, rounded_weights
 
 needs_int8 = pytest.mark.skipif(not cpu.ONEDNN, reason="no AVX2")
 LARGEST_PRODUCTS = """
 import torch
 from evalkit.listeners.layers import cpu
-from evalkit.listeners.layers.linear import _rotation, make_linear
+from evalkit.listeners.layers.linear import Int8Linear, _rotation, rounded_weights
 
 cpu.BFLOAT16 = False  # No CPU that lacks VNNI has it.
 signs = torch.randn(70, 24, 32, generator=torch.manual_seed(0)).sign()
 signs[0] = 1
 extremes = (signs @ _rotation(32, torch.float32).T / 32**0.5).flatten(1)
-layer = make_linear(extremes, None, torch.int8)
+layer = Int8Linear(rounded_weights(extremes), None)
 for rows in (extremes[:1], extremes):
     print(float((layer(rows) - rows @ extremes.T).abs().max() / 768))
 """
@@ -35,6 +35,12 @@ TYPES = [
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+def make_linear(weight, bias, precision):
+    if precision == torch.int8:
+        return Int8Linear(rounded_weights(weight), bias)
+    return FloatLinear(weight.to(precision), bias.to(precision))
 
 
 def error(got, wanted):

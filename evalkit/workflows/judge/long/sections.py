@@ -5,6 +5,8 @@ The readings of the sections are joined into one for the whole, which holds the 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
+from itertools import accumulate, pairwise
 from math import inf
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -32,9 +34,10 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.text.language_table import whole_tag
 from evalkit.text.sentences import excerpt
 from evalkit.text.syllables import syllable_range
-from evalkit.text.tokenized import TokenizedText, tokenize
+from evalkit.text.tokenized import NO_TEXT, TokenizedText, tokenize
 from evalkit.verdicts.flaws.find import measure_signal
 from evalkit.verdicts.recordings import joined_phonemes
+from evalkit.workers import Sharing, each_of, in_this_thread
 from evalkit.workflows.judge.clips import PREPARING, Timed, load_span, prepare_span, require_unchanged
 from evalkit.workflows.judge.failures import Failure, attempt
 
@@ -61,6 +64,10 @@ class Section:
     end_s: float
     left_out_at_s: float = inf
     left_out_s: float = 0.0
+
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s - self.left_out_s
 
     def load(self, run: RunFolder, sample: Sample) -> Audio:
         if not self.left_out_s:
@@ -94,45 +101,56 @@ class Measured:
     signal: SignalReading
     sections: tuple[Section, ...]
     """Those that have speech."""
+    share: Sharing
+    by_panel: Callable[[], Reading | None]
+    """Gives the panel's reading of the recording."""
 
-    def heard_by(
-        self, listener: "OptionalListener", kind: type, by_panel: Callable[[], Reading | None]
-    ) -> Any:
+    def heard_by(self, listener: "OptionalListener", kind: type) -> Any:
         """Return a listener's reading of this `kind`. One that scores words hears the panel's pieces."""
         if kind is PhonemeReading:
-            return self._score_words(listener, by_panel())
-        readings = [
-            section.placed(_read(listener, prepare(section.load(self.run, self.sample)), self.text))
-            for section in self.sections
-        ]
+            return self._score_words(listener, self.by_panel())
+        hear = partial(_hear_section, listener, self.run, self.sample)
+        readings = each_of(self.share, hear, [(one, one.length_s) for one in self.sections])
         if kind is VoiceReading:
             return _joined_voice(readings, self.sections)
-        lengths_s = [one.end_s - one.start_s - one.left_out_s for one in self.sections]
+        lengths_s = [one.length_s for one in self.sections]
         return QualityReading(round(float(np.average([one.mos for one in readings], weights=lengths_s)), 3))
 
-    def _read_piece(self, listener: "OptionalListener", piece: Reading, text: TokenizedText) -> Any:
-        start_s = max((piece.start_s or 0.0) - MARGIN_S, 0.0)
-        end_s = self.signal.duration_s if piece.end_s is None else piece.end_s + MARGIN_S
-        return _read(listener, prepare_span(load_span(self.run, self.sample, start_s, end_s), start_s), text)
+    def _read_pieces(
+        self, listener: "OptionalListener", pieces: Sequence[tuple[Reading, TokenizedText]]
+    ) -> list[PhonemeReading]:
+        sized = []
+        for piece, text in pieces:
+            start_s = max((piece.start_s or 0.0) - MARGIN_S, 0.0)
+            end_s = self.signal.duration_s if piece.end_s is None else piece.end_s + MARGIN_S
+            sized.append(((start_s, end_s, text), end_s - start_s))
+        return each_of(self.share, partial(_hear_span, listener, self.run, self.sample), sized)
 
     def _score_words(self, listener: "OptionalListener", recording: Reading | None) -> PhonemeReading | None:
         """Score each piece, and join the results. Of two gaps that meet, the one with more speech is kept."""
         if recording is None or recording.error:
             return None
         if not recording.pieces:
-            return None if recording.signal_fault else self._read_piece(listener, recording, self.text)
-        readings, words, gaps = [], list[WordPhones](), [Gap()]
-        for piece in recording.pieces:
-            at, reading = range(len(words), len(words) + len(piece.words)), None
-            if at and not (piece.skipped or piece.signal_fault):
-                readings.append(reading := self._read_piece(listener, piece, excerpt(self.text, at)))
-            if reading and reading.words:
+            return (
+                None if recording.signal_fault else self._read_pieces(listener, [(recording, self.text)])[0]
+            )
+        edges = pairwise(accumulate((len(piece.words) for piece in recording.pieces), initial=0))
+        places = [range(*edge) for edge in edges]
+        asked = {
+            at: (piece, excerpt(self.text, at))
+            for piece, at in zip(recording.pieces, places, strict=True)
+            if at and not (piece.skipped or piece.signal_fault)
+        }
+        readings = dict(zip(asked, self._read_pieces(listener, list(asked.values())), strict=True))
+        words, gaps = list[WordPhones](), [Gap()]
+        for at in places:
+            if (reading := readings.get(at)) and reading.words:
                 words += reading.words
                 gaps[-1:] = [max(gaps[-1], reading.gaps[0], key=attrgetter("nats")), *reading.gaps[1:]]
             else:
                 words += [WordPhones((), ())] * len(at)
                 gaps += [Gap()] * len(at)
-        joined = joined_phonemes(readings)
+        joined = joined_phonemes(list(readings.values()))
         return (
             joined
             if not joined or joined.abstained
@@ -144,28 +162,52 @@ def _read(listener: "OptionalListener", speech: Speech, text: TokenizedText) -> 
     return listener.read([Clip(None, speech, (text,), (None,))])[0][0]
 
 
-def measure_recording(run: RunFolder, recording: Timed) -> Measured | Failure:
-    """Measure a recording's signal, or say why that failed. A worker process can do it."""
-    return attempt(PREPARING, _measure, run, *recording)
+def _hear_section(listener: "OptionalListener", run: RunFolder, sample: Sample, section: Section) -> Any:
+    return section.placed(_read(listener, prepare(section.load(run, sample)), NO_TEXT))
 
 
-def _measure(run: RunFolder, sample: Sample, duration_s: float) -> Measured:
+def _hear_span(
+    listener: "OptionalListener", run: RunFolder, sample: Sample, span: tuple[float, float, TokenizedText]
+) -> Any:
+    start_s, end_s, text = span
+    return _read(listener, prepare_span(load_span(run, sample, start_s, end_s), start_s), text)
+
+
+def measure_recording(
+    run: RunFolder,
+    recording: Timed,
+    share: Sharing = in_this_thread,
+    by_panel: Callable[[], Reading | None] = lambda: None,
+) -> Measured | Failure:
+    """Measure a recording's signal, or say why that failed."""
+    return attempt(PREPARING, _measure, run, *recording, share, by_panel)
+
+
+def _measure_section(
+    run: RunFolder, sample: Sample, syllables_per_s: tuple[float, float], section: Section
+) -> SignalReading:
+    audio = section.load(run, sample)
+    fewest, most = (round(rate * audio.duration_s) for rate in syllables_per_s)
+    return section.placed(measure_signal(audio, (fewest, most)))
+
+
+def _measure(
+    run: RunFolder, sample: Sample, duration_s: float, share: Sharing, by_panel: Callable[[], Reading | None]
+) -> Measured:
     require_unchanged(run, sample)
     text = tokenize(sample.text or "", whole_tag(sample), sample.pronunciations)
     fewest, most = syllable_range(text)
-    spoken: dict[Section, SignalReading] = {}
-    for section in _sections(run, sample, duration_s):
-        audio = section.load(run, sample)
-        share = audio.duration_s / duration_s
-        if (signal := measure_signal(audio, (round(fewest * share), round(most * share)))).speech_s:
-            spoken[section] = section.placed(signal)
+    sections = list(_sections(run, sample, duration_s))
+    measure = partial(_measure_section, run, sample, (fewest / duration_s, most / duration_s))
+    signals = each_of(share, measure, [(section, section.length_s) for section in sections])
+    spoken = {section: signal for section, signal in zip(sections, signals, strict=True) if signal.speech_s}
     signal = SignalReading(duration_s)
     if spoken:
         signal = replace(
             _joined_signal(list(spoken.values())), duration_s=duration_s, syllables=(fewest, most)
         )
     require_finite(signal, "signal")
-    return Measured(run, sample, text, signal, tuple(spoken))
+    return Measured(run, sample, text, signal, tuple(spoken), share, by_panel)
 
 
 def _sections(run: RunFolder, sample: Sample, duration_s: float) -> Iterator[Section]:
