@@ -1,17 +1,20 @@
 """Share out work on clips: in chunks, and over processes, since one core cannot keep up with a GPU."""
 
+import atexit
 import gc
 import io
+import os
 import pickle
-import sys
 import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import partial
 from itertools import accumulate, chain, count, groupby, islice
 from math import ceil
+from pathlib import Path
 from queue import LifoQueue
 from typing import Any, Protocol, Self, TypeVar
 from weakref import WeakKeyDictionary
@@ -19,6 +22,9 @@ from weakref import WeakKeyDictionary
 from evalkit.process_settings import OBJECTS_PER_COLLECTION
 
 MOST_WORKERS = 15
+WORKER_BYTES = 2 * 2**30
+"""The main memory that a worker needs, mostly for CUDA's libraries and the dictionaries."""
+CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 TASK_S = 60.0
 """Work that is not a panel's is done on this much audio at a time."""
 OVERHEAD_S = 1.5
@@ -107,7 +113,9 @@ class _Worker:
         from loky import ProcessPoolExecutor
 
         if not self.is_running:
-            self._process = ProcessPoolExecutor(1, timeout=IDLE_S + GRACE_S, env=WORKER_ENVIRONMENT)
+            self._process = ProcessPoolExecutor(
+                1, timeout=IDLE_S + GRACE_S, initializer=_set_up_worker, env=WORKER_ENVIRONMENT
+            )
             self._held.clear()
         self._gone_at = time.monotonic() + IDLE_S
         return self._process
@@ -146,20 +154,23 @@ def _resident(token: int, load: Callable[[], Resident] | None = None) -> Residen
 
 def _run_task(task: bytes) -> bytes:
     """Run a task. loky's own pickler is several times as slow on a result of many small objects."""
-    gc.set_threshold(OBJECTS_PER_COLLECTION)
     return pickle.dumps(pickle.loads(task)(), pickle.HIGHEST_PROTOCOL)
 
 
-def most_workers(device_type: str) -> int:
-    """Return how many workers the cores allow. Models on a CPU use every core themselves.
+def _set_up_worker() -> None:
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    atexit.register(os._exit, 0)  # Taking its objects apart would keep the caller waiting for seconds.
 
-    Only Linux lets processes share a GPU's memory.
-    """
-    if device_type != "cuda" or sys.platform != "linux":
-        return 0
+
+def most_workers() -> int:
+    """Return how many workers this machine has the cores and the memory for, within a container's limits."""
+    import psutil
     from loky import cpu_count
 
-    return min(cpu_count() - 1, MOST_WORKERS)
+    free_bytes = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # There may be no container, or no limit.
+        free_bytes = min(free_bytes, int(CONTAINER_MEMORY.read_text()) - psutil.Process().memory_info().rss)
+    return max(min(cpu_count() - 1, free_bytes // WORKER_BYTES - 1, MOST_WORKERS), 0)
 
 
 def cost_s(lengths_s: Iterable[float]) -> float:

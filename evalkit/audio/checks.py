@@ -4,8 +4,8 @@ import numpy as np
 
 from evalkit.audio.filters import Filter
 from evalkit.audio.frames import Frames, frames_of
-from evalkit.audio.sliding import percentile
-from evalkit.audio.speech import MARGIN_SAMPLES, RATE, Speech, power_envelope, resample
+from evalkit.audio.sliding import percentile, windows
+from evalkit.audio.speech import ENVELOPE_SAMPLES, MARGIN_SAMPLES, RATE, Speech, power_envelope, resample
 from evalkit.audio.wav import Audio
 from evalkit.wording import count_of
 
@@ -45,10 +45,16 @@ def signal_fault(audio: Audio, speech: Speech, syllables: tuple[int, int]) -> st
         return "silent: the file holds no samples"
     if bad := int(np.count_nonzero(~np.isfinite(audio.samples))):
         return f"corrupt: {bad} of {len(audio.samples)} samples are NaN or infinite"
-    if power_envelope(resample(audio)).max() < 10 ** (SILENT_DBFS / 10):
+    if _loudest_power(audio) < 10 ** (SILENT_DBFS / 10):
         return f"silent: {audio.duration_s:.1f} s without a sound"
     sound = speech.samples[MARGIN_SAMPLES:-MARGIN_SAMPLES]
     return _texture_fault(sound) or _length_fault(sound, *syllables)
+
+
+def _loudest_power(audio: Audio) -> float:
+    samples = resample(audio)
+    width = min(ENVELOPE_SAMPLES, len(samples))
+    return float(windows(samples, width, ENVELOPE_SAMPLES // 2).var(1, dtype=np.float64).max())
 
 
 def _texture_fault(sound: np.ndarray) -> str | None:

@@ -3,9 +3,10 @@
 import torch
 
 from evalkit.errors import Mention, ModelError
+from evalkit.listeners.gpu_memory import can_share
 
 GIB = 2**30
-WORKING_BYTES = 2 * GIB
+WORKING_BYTES = 5 * GIB // 2
 """What a lane needs beside the weights: room for a batch, and a process's own share of the driver."""
 
 
@@ -32,6 +33,8 @@ def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
 
 def workers_that_fit(device: torch.device, reserved_bytes: int) -> int:
     """Return how many more workers fit in a GPU's free memory. One share is left for the caller's process."""
+    if not can_share(device):
+        return 0
     torch.cuda.empty_cache()
     return max((_free_bytes(device.index) - reserved_bytes) // WORKING_BYTES - 1, 0)
 

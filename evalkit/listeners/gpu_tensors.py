@@ -5,20 +5,22 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # Every `Checkpoint` holds these, and finding a model does not import torch.
-    from torch import Size, Tensor, dtype
+    from torch import Size, Tensor, device, dtype
 
 ALIGNMENT_BYTES = 256
 
 _Places = dict[str, tuple[int, "dtype", "Size"]]
 """Each tensor's first byte in a block, its type and its shape."""
+_Shared = tuple["device", int, bytes, _Places]
+"""A block's device, size and handle, and the places of its tensors."""
 
 
 class GpuTensors:
-    """Tensors by name. A pickled copy opens the same memory, so it must be unpickled exactly once."""
+    """Tensors by name. A copy that another process unpickles opens the same memory."""
 
     def __init__(self) -> None:
         self._tensors: dict[str, Tensor] = {}
-        self._packed: tuple[Tensor, _Places] | None = None
+        self._shared: _Shared | None = None
         self._lock = threading.Lock()
 
     def get(self, name: str, make: Callable[[], "Tensor"]) -> "Tensor":
@@ -28,32 +30,34 @@ class GpuTensors:
         return self._tensors[name]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from torch.multiprocessing.reductions import reduce_tensor
-
         if not self._tensors:
             return GpuTensors, ()
         with self._lock:
-            block, places = self._packed = self._packed or self._pack()
-            return _opened, (*reduce_tensor(block), places)
+            self._shared = self._shared or self._share()
+            return _opened, self._shared
 
-    def _pack(self) -> tuple["Tensor", _Places]:
-        """Move the tensors into one block, since each block that a process opens takes milliseconds."""
+    def _share(self) -> _Shared:
+        """Move the tensors into one block that other processes can open."""
         import torch
+
+        from evalkit.listeners.gpu_memory import shared_block
 
         places, size = {}, 0
         for name, tensor in self._tensors.items():
             places[name] = size, tensor.dtype, tensor.shape
             size += tensor.nbytes + -tensor.nbytes % ALIGNMENT_BYTES
-        block = next(iter(self._tensors.values())).new_empty(size, dtype=torch.uint8)
+        block, handle = shared_block(tensor.device, size)
         for name, tensor in self._tensors.items():
             tensor.data = _view(block, *places[name]).copy_(tensor)
         torch.cuda.synchronize(block.device)
         torch.cuda.empty_cache()
-        return block, places
+        return block.device, size, handle, places
 
 
-def _opened(open_block: Callable[..., "Tensor"], handle: tuple[Any, ...], places: _Places) -> GpuTensors:
-    tensors, block = GpuTensors(), open_block(*handle)
+def _opened(on: "device", size: int, handle: bytes, places: _Places) -> GpuTensors:
+    from evalkit.listeners.gpu_memory import open_block
+
+    tensors, block = GpuTensors(), open_block(on, size, handle)
     tensors._tensors = {name: _view(block, *place) for name, place in places.items()}
     return tensors
 

@@ -66,7 +66,7 @@ class Lanes:
 
     def __init__(self, device: torch.device, alone: bool = False) -> None:
         self.device, self._threads = device, Threads(device, alone)
-        self.workers = Workers(0 if alone else most_workers(device.type))
+        self.workers = Workers(most_workers() if device.type == "cuda" and not alone else 0)
         self.is_slow = alone
         """Whether the models take a slow path."""
 

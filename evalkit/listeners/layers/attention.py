@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 
 from evalkit.listeners.layers import cpu
 from evalkit.listeners.layers.linear import Linear
 
 CACHED_SCORES = 500_000
 """The number of attention scores that fit in one core's cache."""
+KEY_STEP = 16
+"""The keys are filled out to a multiple of this, since softmax is slow on a row with a remainder."""
 FEW_QUERIES = 32
 """With no more queries than this in a row, attention always uses torch's fused kernel."""
 
@@ -44,6 +46,9 @@ class SelfAttention:
 def _attention_by_heads(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
     """Compute attention through oneDNN, which torch's fused kernel uses only on a CPU with AMX."""
     heads, count, width = queries.shape[1:]
+    spare = -keys.shape[2] % KEY_STEP
+    keys, values = (pad(part, (0, 0, 0, spare)) for part in (keys, values))
+    bias = pad(bias, (0, spare), value=-torch.inf)
     mixed = queries.new_empty(queries.shape)
     parts = (queries, keys, values, bias.expand(-1, heads, -1, -1), mixed)
     at_once = max(CACHED_SCORES // (count * keys.shape[2]), 1)

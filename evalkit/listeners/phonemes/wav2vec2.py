@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import conv2d, gelu
+from torch.nn.functional import gelu, pad
 
 from evalkit.listeners.batches import on_device, padded_on
 from evalkit.listeners.layers.builder import Builder, windows
@@ -90,27 +90,33 @@ class _Block:
 
 
 class _Positions:
-    """A wide convolution. It runs in two dimensions with the channels last, which needs no reordering."""
+    """A wide convolution in groups. It runs as a product of spectra, since a GPU's own kernel is slow."""
 
     def __init__(self, builder: Builder) -> None:
         weights, name = builder.weights.renamed(_WEIGHT_NORM_NAMES), f"{_ENCODER}.pos_conv_embed.conv"
-        self._float = float_type(builder.precision)
+        self._kernel = weights.config["num_conv_pos_embeddings"]
+        groups = weights.config["num_conv_pos_embedding_groups"]
 
-        def weight() -> Tensor:
+        def spectra() -> Tensor:
+            """Return the weights' spectra, of shape (frequency, group, input, output)."""
             lengths, directions = weights[f"{name}.weight_g"].float(), weights[f"{name}.weight_v"].float()
-            return directions * (lengths / directions.square().sum((0, 1), keepdim=True).sqrt())
+            weight = directions * (lengths / directions.square().sum((0, 1), keepdim=True).sqrt())
+            by_group = torch.fft.rfft(weight.unflatten(0, (groups, -1)), 2 * self._kernel)
+            return by_group.permute(3, 0, 2, 1).conj_physical()
 
-        self._weight = self._channels_last(builder.derived(f"{name}.weight", weight, self._float))
-        self._bias = builder.tensor(f"{name}.bias", self._float)
-        self._groups = weights.config["num_conv_pos_embedding_groups"]
+        self._spectra = builder.derived(f"{name}.spectra", spectra, torch.complex64)
+        self._bias = builder.tensor(f"{name}.bias", torch.float32)
 
     def __call__(self, hidden: Tensor) -> Tensor:
-        padding = 0, self._weight.shape[-1] // 2
-        mixed = conv2d(self._channels_last(hidden.mT), self._weight, self._bias, 1, padding, 1, self._groups)
-        return gelu(mixed[:, :, 0, : hidden.shape[1]].mT).to(hidden.dtype)
-
-    def _channels_last(self, frames: Tensor) -> Tensor:
-        return frames[:, :, None].to(self._float, memory_format=torch.channels_last)
+        """Convolve blocks of twice the kernel's length, and keep the part of each that did not wrap round."""
+        kernel, count = self._kernel, hidden.shape[1]
+        whole = pad(hidden.float(), (0, 0, kernel // 2, kernel - kernel // 2 + -count % kernel))
+        blocks = torch.fft.rfft(whole.unfold(1, 2 * kernel, kernel)).unflatten(
+            2, (self._spectra.shape[1], -1)
+        )
+        products = torch.einsum("cbgif,fgio->cbgof", blocks, self._spectra).flatten(2, 3)
+        mixed = torch.fft.irfft(products)[..., :kernel].mT.flatten(1, 2)
+        return gelu(mixed[:, :count] + self._bias).to(hidden.dtype)
 
 
 class _Features:
