@@ -17,14 +17,6 @@ _NEAR_VOWELS = [
         *("ʊ u ɯ", "ʌ ə ɜ ɚ ɤ", "y ʏ ø", "ø œ ə", "ɨ ɯ ɤ ə", "ɑ̃ ɔ̃ ɛ̃"),
     )
 ]
-_NEAR_CONSONANTS = [
-    set(group.split())
-    for group in (
-        *("p b pʰ", "t d ɾ tʰ", "k ɡ kʰ", "f v ɸ", "θ ð", "s z ts dz tsʰ", "r ɾ ɹ ʁ", "h x ç ʁ", "l ʎ j"),
-        "tʃ dʒ ʃ ʒ ɕ tɕ dʑ tɕʰ ʂ ʐ tʂ tʂʰ",
-        *("m n ŋ ɲ ɴ", "p t k", "b d ɡ", "θ f s t", "ð v d z", "b v", "p f"),
-    )
-]
 
 
 @dataclass(frozen=True)
@@ -65,12 +57,6 @@ def align_phones(expected: Phones, heard: Phones, language: str = DEFAULT_LANGUA
             j -= 1
             edits.append(PhoneEdit(None, heard[j], 1.0))
     return tuple(reversed(edits))
-
-
-def is_distant(edit: PhoneEdit) -> bool:
-    """Return whether a phone became one that it is not easily mistaken for."""
-    pair = {edit.expected, edit.heard}
-    return None not in pair and edit.cost >= 1 and not any(pair <= group for group in _NEAR_CONSONANTS)
 
 
 @cache

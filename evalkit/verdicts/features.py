@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from evalkit.readings import Gap, PhonemeReading, PhoneScores, Reading, Sound, WhisperReading, WordPhones
 from evalkit.text.inventory import count_vowels
 from evalkit.text.language_table import find_language
-from evalkit.text.phone_alignment import align_phones, is_distant
+from evalkit.text.phone_alignment import align_phones
+from evalkit.verdicts.usual_edits import rarities_nats
 
 GAPS, WORDS, LAST_WORD = slice(0, None, 2), slice(1, None, 2), slice(-2, -1)
 """The rows of the places of each sort."""
@@ -41,8 +42,8 @@ _SOUND = ("level", "voiced", "separate_voice", "broken_off")
 WHISPER_COLUMNS = (*(f"{role}_{name}" for role in ("forced", "ci") for name in _WHISPER), "non_word")
 PHONE_COLUMNS = (
     *("scored", "guessed", "given", "phones", "vowels", "vowels_heard", "length", "pace"),
-    *("logp", "margin", "distant_rival", "misfit", "misfit_per_phone", "uncertainty", "lost", "cut"),
-    *("dropped", "added", "replaced", "distant", "has_misreading", "misread"),
+    *("logp", "margin", "rival_rarity", "misfit", "misfit_per_phone", "uncertainty", "lost", "cut"),
+    *("dropped", "added", "replaced", "rarity", "rarest", "has_misreading", "misread"),
     *(
         "gap_nats",
         "gap_vowel",
@@ -63,6 +64,7 @@ COLUMNS = (
     "written_twice",
     "punctuation",
     "is_figure",
+    "letters",
     *WHISPER_COLUMNS,
     *PHONE_COLUMNS,
 )
@@ -121,6 +123,7 @@ def _measures(reading: Reading) -> Iterator[_Measure]:
     yield "is_gap", GAPS, 1.0
     yield "is_english", WORDS, reading.language == "en"  # Its phones come from two encoders.
     yield "is_figure", WORDS, [any(map(str.isdigit, word)) for word in reading.words]
+    yield "letters", WORDS, _count([len(word.encode()) / 5 for word in reading.words])
     yield "written_twice", WORDS, np.logical_or([False, *same], [*same, False])
     yield (
         "punctuation",
@@ -206,24 +209,32 @@ def _word_measures(phonemes: PhonemeReading) -> Iterator[_Measure]:
     misread = [other.nats if (other := word.other_reading) and other.ruled_out else None for word in words]
     yield "has_misreading", WORDS, [nats is not None for nats in misread]
     yield "misread", WORDS, _nats([nats or 0.0 for nats in misread])
-    edits = np.array([_edit_counts(word, phonemes.language) for word in words])
-    for name, counts in zip(
-        ("dropped", "added", "replaced", "distant", "distant_rival"), edits.T, strict=True
-    ):
-        yield name, WORDS, _count(counts)
+    edits = np.array([_edit_measures(word, phonemes.language) for word in words])
+    dropped, added, replaced, rarity, rarest, rival_rarity = edits.T
+    yield "dropped", WORDS, _count(dropped)
+    yield "added", WORDS, _count(added)
+    yield "replaced", WORDS, _count(replaced)
+    yield "rarity", WORDS, _count(rarity / 6)
+    yield "rarest", WORDS, _beyond_the_commonest(rarest)
+    yield "rival_rarity", WORDS, _beyond_the_commonest(rival_rarity)
 
 
-def _edit_counts(word: WordPhones, language: str) -> list[float]:
-    """Count the phones dropped, added, replaced and badly replaced, and the rival's bad replacements."""
+def _edit_measures(word: WordPhones, language: str) -> list[float]:
+    """Count the phones that were dropped, added and replaced, and say how rare that is in good speech.
+
+    The rarities are of all the changes, of the rarest, and of those that would make a likelier rival.
+    """
     edits = align_phones(word.expected, word.heard, language) if word.heard != word.expected else ()
     has_rival = word.scores is not None and word.scores.margin < 0
     rival = align_phones(word.expected, word.scores.rival, language) if word.scores and has_rival else ()
+    rarities = rarities_nats(edits)
     return [
         sum(edit.cost for edit in edits if edit.heard is None),
         sum(edit.cost for edit in edits if edit.expected is None),
         sum(edit.cost for edit in edits if edit.expected and edit.heard),
-        sum(map(is_distant, edits)),
-        sum(map(is_distant, rival)),
+        sum(rarities),
+        max(rarities, default=0.0),
+        sum(rarities_nats(rival)),
     ]
 
 
@@ -269,6 +280,10 @@ def _nats(values: ArrayLike, most: float = 60.0) -> np.ndarray:
 
 def _count(values: ArrayLike) -> np.ndarray:
     return np.arcsinh(_clipped(values, -12, 12))
+
+
+def _beyond_the_commonest(rarity_nats: ArrayLike) -> np.ndarray:
+    return (_clipped(rarity_nats, 3.0, 16.0) - 3.0) / 3
 
 
 def _seconds(values: ArrayLike) -> np.ndarray:

@@ -16,6 +16,7 @@ from safetensors.numpy import load_file
 
 from evalkit.readings import Reading, require_finite
 from evalkit.verdicts.features import GAPS, WORDS, evidence_table, is_recognised, model_input
+from evalkit.verdicts.usual_edits import EDITS_FILE
 
 WEIGHTS_FILE = Path(__file__).parent / "data" / "verdict.safetensors"
 LAYERS = ("first", "second", "output")
@@ -47,7 +48,7 @@ GAP_KINDS = (FaultKind.EXTRA, FaultKind.REPEAT, FaultKind.STUTTER)
 
 
 def network_revision() -> str:
-    """Return a digest of the model's weights."""
+    """Return a digest of the model's weights, and of the table that its input rests on."""
     return _revision_and_weights()[0]
 
 
@@ -93,4 +94,4 @@ def prior_log_odds(table: np.ndarray) -> np.ndarray:
 @cache
 def _revision_and_weights() -> tuple[str, dict[str, np.ndarray]]:
     weights = {name: values.astype(np.float32) for name, values in load_file(WEIGHTS_FILE).items()}
-    return hashlib.sha256(WEIGHTS_FILE.read_bytes()).hexdigest()[:12], weights
+    return hashlib.sha256(WEIGHTS_FILE.read_bytes() + EDITS_FILE.read_bytes()).hexdigest()[:12], weights

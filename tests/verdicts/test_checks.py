@@ -77,7 +77,7 @@ def test_a_guessed_pronunciation_weighs_less():
     known = reading_of("Ask Martin", "Ask Marvin", "æ s k m ɑ ɹ v ɪ n")
     ask, name = known.phonemes.words
     guessed = replace(known, phonemes=replace(known.phonemes, words=(ask, replace(name, guessed=True))))
-    assert judge(guessed).p_garbled < judge(known).p_garbled - 0.1
+    assert 1 - judge(guessed).p_garbled > 5 * (1 - judge(known).p_garbled)
     assert [word.guessed for word in repaired("Ask Zorblat", "æ s k").phonemes.words] == [False, True]
 
 

@@ -46,15 +46,15 @@ from evalkit.verdicts.network import (
 NETWORKS = 5
 """Each leaves out another fifth of the recordings."""
 WIDTHS = (WIDTH, 64, 32, len(KINDS))
-EPOCHS, BATCH_CLIPS = 12, 128
+EPOCHS, BATCH_CLIPS = 20, 128
 LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.15
 SHARES = {
-    "real talkers": (0.5, 0.2),
-    "synthetic sentences": (0.5, 0.27),
-    "read sentences": (0.3, 0.2),
-    "learners": (0.03, 0.16),
-    "recorded words": (0.32, 0.15),
-    "synthetic words": (0.12, 0.1),
+    "real talkers": (0.9, 0.2),
+    "synthetic sentences": (0.8, 0.27),
+    "read sentences": (0.4, 0.2),
+    "learners": (0.02, 0.4),
+    "recorded words": (0.32, 0.18),
+    "synthetic words": (0.25, 0.1),
     "spoken forms": (0.25, 0.1),
 }
 """What the good clips of each group count for, and what its garbled ones count for."""
@@ -69,7 +69,7 @@ OTHER_WORD_WEIGHT = 2.2
 """A recording of another word would otherwise be outweighed by the splices that are made from each."""
 UNCLEAR_WORD_WEIGHT = 3.0
 """A badly articulated long word, said alone, is the fault that evalkit is used for most."""
-GOOD_WEIGHT_OUTSIDE_ENGLISH = 2.2
+GOOD_WEIGHT_OUTSIDE_ENGLISH = 1.8
 """Few real talkers speak the other languages here, so new ones will bring variants that the fit never saw."""
 ELSEWHERE_SHARE = 0.3
 """So much of the weight of good speech comes from the rest of the clips that have a fault."""

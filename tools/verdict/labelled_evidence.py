@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from count_edits import write_usual_edits
 from labelled_runs import GOOD
 
 from evalkit.readings import Reading
@@ -59,12 +60,18 @@ def examples_in(runs: Iterable[RunFolder]) -> list[Example]:
     """Return an example for each panel's reading of each clip that the verdict model would decide.
 
     A reader or a synthetic voice sometimes really slips. Those clips are left out, with all that was made
-    from them.
+    from them. The changes that good speech makes are counted first, since the evidence includes their rarity.
     """
     heard = [one for run in runs for one in _readings_in(run)]
     slips = {
         _recording_of(one) for one, panel, reading in heard if panel == "turbo" and _is_a_slip(one, reading)
     }
+    write_usual_edits(
+        reading.phonemes
+        for sample, panel, reading in heard
+        if panel == "small" and not sample.extra["fault"]
+        if sample.extra["set"] != "learners" and _recording_of(sample) not in slips
+    )
     examples = []
     for sample, panel, reading in heard:
         is_too_short = (
