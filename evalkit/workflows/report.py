@@ -59,7 +59,9 @@ def write_comparison_page(
     comparison: Comparison | ColumnComparison, out: Path, runs: Mapping[str, JudgedRun] | None = None
 ) -> Path:
     """Write the page of a comparison. Given the sides' `runs`, it plays the pairs that differ."""
-    return write_output(Path(out), comparison_page(comparison, runs or {}))
+    runs, by = runs or {}, comparison.by if isinstance(comparison, Comparison) else None
+    slices = dict(zip(runs, labels_by(by, list(runs.values())), strict=True)) if by and runs else {}
+    return write_output(Path(out), comparison_page(comparison, runs, Path(out), slices))
 
 
 def _checked_bytes(max_mb: float, review_clips: int) -> int:

@@ -29,7 +29,6 @@ ALL_EXCERPTS_SHARE = 0.6
 """The same, with the parts that have no spectrogram. They also get any room that is left at the end."""
 REFERENCE_TAG_BYTES = 80
 LEFT_OUT = "The page had no room for all of this audio, so this player needs the run folder beside the page."
-IN_REPORT = "The page had no room for all of this audio. The run's own report plays it."
 AUDIO_LEFT_OUT = "audio: left out"
 """The group of the clips whose audio is not in the page."""
 
@@ -76,12 +75,12 @@ def pack(
     results: Sequence[Result],
     index: ClipIndex,
     origin: Origin,
-    page: Path | None,
+    page: Path,
     room: int,
     review_clips: int,
     first: int = 0,
 ) -> Packed:
-    """Make cards of at most `room` bytes in all, numbered from `first`. With no `page`, no audio is linked.
+    """Make cards of at most `room` bytes in all, numbered from `first`.
 
     Audio goes first to the faults of long recordings, then to the random subset, and then by interest.
     """
@@ -126,7 +125,7 @@ def _by_interest(ranked: Sequence[Result]) -> list[Result]:
 
 class _Packer:
     def __init__(
-        self, ranked: Sequence[Result], index: ClipIndex, origin: Origin, page: Path | None, first: int
+        self, ranked: Sequence[Result], index: ClipIndex, origin: Origin, page: Path, first: int
     ) -> None:
         self.cards: dict[str, Card] = {}
         self.used = 0
@@ -205,9 +204,8 @@ class _Packer:
 
     def _linked_card(self, result: Result, excerpts: Sequence[Media] = ()) -> Card:
         """Make a card that plays the whole clip from the run folder."""
-        link = self._origin.link(result.sample, self._page) if self._page else None
-        why = LEFT_OUT if self._page else IN_REPORT
-        body = evidence(result, self._origin, why, excerpts, link=link, in_list=not self._index.run)
+        link = self._origin.link(result.sample, self._page)
+        body = evidence(result, self._origin, LEFT_OUT, excerpts, link=link, in_list=not self._index.run)
         return replace(self._card(result, body, AUDIO_LEFT_OUT), left_out=True, excerpts=tuple(excerpts))
 
     def _card(self, result: Result, body: Markup, *more_groups: str) -> Card:

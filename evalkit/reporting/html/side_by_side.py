@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from markupsafe import Markup
@@ -12,7 +12,6 @@ from evalkit.reporting.commands import run_command
 from evalkit.reporting.html.clip import card, evidence
 from evalkit.reporting.html.clip_kinds import kinds_of
 from evalkit.reporting.html.origin import Origin
-from evalkit.reporting.html.packing import IN_REPORT
 from evalkit.stats.trials import by_rate, select_trials
 from evalkit.store.run_folder import RunFolder
 
@@ -20,6 +19,7 @@ MOST_PAIRS = 50
 MOST_EXAMPLES = 10
 OPEN_PAIRS = 1
 MOST_BYTES = 15_000_000
+LEFT_OUT = "The page had no room for all of this audio. The run's own report plays it."
 
 Pair = tuple[Result, Result]
 
@@ -66,13 +66,13 @@ def differing_pairs(runs: Mapping[str, JudgedRun], on: Rate, numbers: Iterator[i
     return found
 
 
-def new_failures(runs: Mapping[str, JudgedRun], on: Rate) -> SideBySide:
+def new_failures(runs: Mapping[str, JudgedRun], on: Rate, numbers: Iterator[int]) -> SideBySide:
     """Set the second run's failures beside good clips of the same case in the first. Seeds need not match."""
     failed = by_rate(on)
     before, after = (select_trials(run.results).results for run in runs.values())
     good = {one.sample.case: one for one in before if failed(one) is False}
     pairs = [(good[one.sample.case], one) for one in after if failed(one) and one.sample.case in good]
-    return _shown(runs, pairs, [], MOST_EXAMPLES, MOST_BYTES, count())
+    return _shown(runs, pairs, [], MOST_EXAMPLES, MOST_BYTES, numbers)
 
 
 def _shown(
@@ -107,7 +107,7 @@ def _evidence(result: Result, origin: Origin, room: int) -> Markup:
     room -= sum(excerpt.size for excerpt in excerpts)
     whole = origin.media(result.sample, lossless=lossless, room=room)
     if whole is None:
-        whole, excerpts = IN_REPORT, [*excerpts, *origin.other_excerpts(result, excerpts, room)]
+        whole, excerpts = LEFT_OUT, [*excerpts, *origin.other_excerpts(result, excerpts, room)]
     return evidence(result, origin, whole, excerpts, in_list=False)
 
 

@@ -37,8 +37,7 @@ TEST_NAMES = {
 }
 
 
-def comparison_document(comparison: Comparison | ColumnComparison, *, links_slices: bool = True) -> Document:
-    """Build the document. A page that does not know its clips' slices turns `links_slices` off."""
+def comparison_document(comparison: Comparison | ColumnComparison) -> Document:
     values: list[float | None]
     gates: Blocks = []
     if isinstance(comparison, ColumnComparison):
@@ -53,7 +52,7 @@ def comparison_document(comparison: Comparison | ColumnComparison, *, links_slic
         Blank(),
         Drawing("sides", [sides, values], otherwise=[sides]),
         *pairs,
-        *(_breakdowns(comparison, links_slices) if isinstance(comparison, Comparison) else []),
+        *(_breakdowns(comparison) if isinstance(comparison, Comparison) else []),
     ]
     return Document(_conclusion(comparison), blocks)
 
@@ -124,16 +123,12 @@ def _gate_sentence(comparison: Comparison) -> Phrase:
     return joined(f"{finding} (", _share(b, comparison), against, _share(a, comparison), ").")
 
 
-def _breakdowns(comparison: Comparison, links_slices: bool) -> Blocks:
+def _breakdowns(comparison: Comparison) -> Blocks:
     """Give the slices and the CI judge's counts. Those stay in view if it has false alarms."""
     alarms = {} if comparison.on == "flawed" else {arm.name: arm.ci_judge for arm in comparison.arms}
     section = Section("Talker or judge", ci_alarm_facts(alarms))
     has_false_alarms = any(alarm and alarm.judge_errors for alarm in alarms.values())
-    return [
-        *compared_slices(comparison, links_slices),
-        Blank(),
-        section if has_false_alarms else Details([section]),
-    ]
+    return [*compared_slices(comparison), Blank(), section if has_false_alarms else Details([section])]
 
 
 def comparison_data(comparison: Comparison | ColumnComparison) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def run_slices(summary: Summary) -> Blocks:
     return [_section(summary.by, finding, bool(worse), header, rows, FEWEST_ROWS)]
 
 
-def compared_slices(comparison: Comparison, links: bool) -> Blocks:
+def compared_slices(comparison: Comparison) -> Blocks:
     if comparison.by is None or not comparison.slices:
         return []
     rows, changes = [], []
@@ -63,7 +63,7 @@ def compared_slices(comparison: Comparison, links: bool) -> Blocks:
         rows.append(
             [
                 value,
-                *(counts if links else map(str, counts)),
+                *counts,
                 *[gap] * (len(one.arms) == 2),
                 p_text(one.p_value),
             ]

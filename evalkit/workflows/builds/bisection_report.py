@@ -1,5 +1,6 @@
 """The document and the page of a bisection: talker or judge, which build, and which setting helps."""
 
+from itertools import count
 from pathlib import Path
 
 from evalkit.reporting.commands import command
@@ -11,8 +12,11 @@ from evalkit.reporting.document import (
     Document,
     Drawing,
     Fact,
+    Phrase,
     Statement,
     Table,
+    counted,
+    joined,
 )
 from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.results.comparison import best_sentence, rates_table
@@ -25,6 +29,8 @@ from evalkit.workflows.builds.first_bad import Bisection, BuildRow
 
 LISTED_CHANCE = 0.01
 """The table leaves out a build that was never tried, unless it is at least this likely."""
+HALF = "builds"
+"""The name of the slice that tells the builds before the first bad one from the rest."""
 
 
 def bisection_document(found: Bisection) -> Document:
@@ -62,21 +68,46 @@ def runs_around(found: Bisection) -> dict[str, str]:
 
 def write_bisection_page(found: Bisection, out: Path) -> Path:
     from evalkit.reporting.html.charts import rate_axis
+    from evalkit.reporting.html.counted_clips import counted_clips
     from evalkit.reporting.html.rendering import render
     from evalkit.reporting.html.side_by_side import new_failures
     from evalkit.workflows.judge.results import load_results
 
-    runs = {build: load_results(run) for build, run in runs_around(found).items()}
+    runs = {row.build: load_results(row.run) for row in found.builds if row.run and row.trials}
+    around = {build: runs[build] for build in runs_around(found)}
+    halves = {
+        build: {result.sample.id: half for result in runs[build].results}
+        for build, half in _halves(found).items()
+    }
+    clips = counted_clips(runs, counted_by(found.on), out, HALF if halves else None, halves) if runs else None
+    numbers = count(sum(len(run.results) for run in runs.values()))
     page = render(
         "workflows/builds/bisection_page",
         document=bisection_document(found),
         bisection=found,
-        listening=new_failures(runs, found.on) if len(runs) == 2 else None,
+        listening=new_failures(around, found.on, numbers) if len(around) == 2 else None,
+        builds_clips=clips,
+        listed_runs=list(runs) if clips else [],
+        kind=counted_by(found.on),
         chance=_chance,
         chance_axis=rate_axis([1]),
         rate_axis=rate_axis(row.high for row in found.builds),
     )
     return write_output(out, page)
+
+
+def _halves(found: Bisection) -> dict[str, str]:
+    """Say on which side of the first bad build each measured build lies, if there is a first bad one."""
+    names = [row.build for row in found.builds]
+    if found.first_bad not in names:
+        return {}
+    first_bad, halves = names.index(found.first_bad), _half_names(found)
+    measured = ((at, row) for at, row in enumerate(found.builds) if row.trials and not row.skipped)
+    return {row.build: halves[at >= first_bad] for at, row in measured}
+
+
+def _half_names(found: Bisection) -> tuple[str, str]:
+    return f"before {found.first_bad}", f"from {found.first_bad} on"
 
 
 def _conclusion(found: Bisection) -> str:
@@ -103,13 +134,22 @@ def _findings(found: Bisection) -> Blocks:
         return []
     if found.first_bad is None:
         ends = {"Oldest": measured[0], "Newest": measured[-1]}
-        return [Fact(label, f"{row.build}: {_rate(row, found.on)}") for label, row in ends.items()]
-    before, after = f"the builds before {found.first_bad}", f"the builds from {found.first_bad} on"
-    alarms = {} if found.on == "flawed" else {before: found.ci_before, after: found.ci_after}
+        return [
+            Fact(label, joined(f"{row.build}: ", _rate(row, found.on, run=row.build)))
+            for label, row in ends.items()
+        ]
+    before, after = _half_names(found)
+    alarms = {f"the builds {before}": found.ci_before, f"the builds {after}": found.ci_after}
     return [
-        Fact("Talker", f"{_rate(found.before, found.on)} in {before}"),
-        Fact("Talker", f"{_rate(found.after, found.on)} in {after}", "bad"),
-        *ci_alarm_facts(alarms),
+        Fact(
+            "Talker", joined(_rate(found.before, found.on, f"{HALF}: {before}"), f" in the builds {before}")
+        ),
+        Fact(
+            "Talker",
+            joined(_rate(found.after, found.on, f"{HALF}: {after}"), f" in the builds {after}"),
+            "bad",
+        ),
+        *ci_alarm_facts({} if found.on == "flawed" else alarms),
         *([Fact("Setting", best_sentence(found.sweep))] if found.sweep else []),
     ]
 
@@ -139,9 +179,9 @@ def _sweep(found: Bisection) -> Blocks:
     return [Blank(), Statement(f"Settings on {found.first_bad}"), rates_table(found.sweep), *notes]
 
 
-def _rate(count: Tally, on: str) -> str:
-    share = f"{count.failures}/{count.trials} = {percent(count.rate)}"
-    return f"{share} {counted_by(on)} ({span(count.low, count.high)})"
+def _rate(tally: Tally, on: str, among: str = "", run: str = "") -> Phrase:
+    share = counted(tally.failures, f"{tally.failures}/{tally.trials}", counted_by(on), among, run)
+    return joined(share, f" = {percent(tally.rate)} {counted_by(on)} ({span(tally.low, tally.high)})")
 
 
 def _chance(probability: float) -> str:

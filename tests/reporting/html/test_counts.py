@@ -10,11 +10,9 @@ from judged_runs import PAUSE, checked, london, result, results
 
 from evalkit.options import Gating
 from evalkit.records import ListenerCall, WordVerdict
-from evalkit.reporting.html.comparison import comparison_page
 from evalkit.workflows.compare import compare_sides
 from evalkit.workflows.compare_columns import compare_on
 from evalkit.workflows.report import write_comparison_page, write_report
-from evalkit.workflows.slice_labels import labels_by
 from evalkit.workflows.summary import summarise
 from evalkit.workflows.sweep import rank_settings
 
@@ -152,9 +150,7 @@ def test_each_count_of_a_comparison_leads_to_the_clips_of_its_side(visit, sides,
 
 
 def test_a_comparison_links_the_counts_of_slices_and_never_a_bare_count(visit, sides, tmp_path):
-    labels = dict(zip(sides, labels_by("case", list(sides.values())), strict=True))
-    file = tmp_path / "sliced.html"
-    file.write_text(comparison_page(compare_sides(sides, by="case"), sides, file, labels), "utf-8")
+    file = write_comparison_page(compare_sides(sides, by="case"), tmp_path / "sliced.html", sides)
     assert {label for _, label in follow_counts(visit(file), "#slices")} == {"8/30", "11/11"}
     mixed = compare_sides({"old": sides["old"], "said": (5, 30)})
     page = visit(write_comparison_page(mixed, tmp_path / "mixed.html", {"old": sides["old"]}))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from audible_runs import SPEECH, audible, wav
-from browsing import PHONE, PLAYING, in_view, overflowing, play_on, text
+from browsing import PHONE, PLAYING, follow, in_view, overflowing, play_on, shown, text
 from build_jobs import Talkers, job
 from heard_runs import script_judge
 from judged_runs import london, result, results, run_of
@@ -111,6 +111,14 @@ def test_a_bisection_draws_each_builds_probability(read, tmp_path, monkeypatch):
     assert all(pair.locator(".verdict").all_inner_texts() == ["correct", "broken"] for pair in pairs)
     pairs[0].locator(".play").first.click()
     page.wait_for_function("document.querySelector('.pair audio').played.length")
+    counted = [one for one in (found.before, found.after, *found.builds) if one.failures]
+    links = page.locator("a[data-show='garbled']")
+    assert links.all_inner_texts() == [f"{one.failures}/{one.trials}" for one in counted]
+    for link, one in zip(links.all(), counted, strict=True):
+        follow(link)
+        if page.is_visible("#more"):
+            page.click("#more")
+        assert len(shown(page)) == one.failures
 
 
 def test_a_comparison_of_a_column_and_a_notebook_cell_of_text(read, visit, tmp_path):
@@ -125,9 +133,9 @@ def test_a_notebook_cell_opens_with_the_conclusion_of_the_page(visit, tmp_path):
     report = Report(audible(tmp_path / "run", london()))
     conclusion = text(visit(report.write_html()), "h1")
     assert "8 of 30" in conclusion
-    for number, shown in enumerate([report, report.details()]):
+    for number, printed in enumerate([report, report.details()]):
         cell = tmp_path / f"cell-{number}.html"
-        cell.write_text(f"<meta charset=utf-8>{shown._repr_html_()}", "utf-8")
+        cell.write_text(f"<meta charset=utf-8>{printed._repr_html_()}", "utf-8")
         assert text(visit(cell), "body").startswith(conclusion)
 
 
