@@ -46,7 +46,7 @@ from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 from evalkit.workflows.judge.long.cutting import cut_into_pieces
 from evalkit.workflows.judge.long.hearing import SCAN_WINDOW_S
 from evalkit.workflows.judge.long.pauses import powers_of
-from evalkit.workflows.judge.long.sections import Measured, measure_recording
+from evalkit.workflows.judge.long.sections import measure_recordings
 
 RATE, FILE_RATE = 24_000, 48_000
 ENGLISH_SETS, OTHER_SETS = ("tts", "qwen"), ("tts-languages", "languages")
@@ -220,7 +220,7 @@ def read_without_models(path: Path, placed: Sequence[Placed], language: str) -> 
         signal_fault(audio, prepare_span(audio, piece.start_s), syllable_range(piece.text))
     with open_audio(run.audio_path(sample)) as file:
         seam_warnings(file, np.diff([*range(0, file.length, 2 * FILE_RATE), file.length]).tolist())
-    assert isinstance(measure_recording(run, (sample, duration_s)), Measured)
+    measure_recordings(run, [(sample, duration_s)])
 
 
 def measure_memory(arguments: argparse.Namespace, language: str, minutes: float, ending: str) -> str:
@@ -267,7 +267,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", help="folders of AUDIO with a clips.csv")
     parser.add_argument("--judge-as", help="another language to judge in, such as one with no pronunciations")
     parser.add_argument("--every", type=int, default=4, help="one sentence in this many gets a fault")
-    parser.add_argument("--warm-up", type=int, default=2, help="clips to judge first; give a GPU 40")
+    parser.add_argument("--warm-up", type=int, default=2, help="clips to judge first; give a GPU 100")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="list the faults that were made and found")
     parser.add_argument("--memory", action="store_true", help="measure peak memory instead")

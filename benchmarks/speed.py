@@ -201,13 +201,18 @@ def scale(audio: Path) -> None:
     for panel, counts in SCALE_CLIPS.items():
         for make, count in zip((words, sentences), counts, strict=True):
             with tempfile.TemporaryDirectory() as folder:
-                rows = [
-                    {"audio": str(clip.audio.absolute()), "text": clip.text} for clip in make(audio, count)
-                ]
-                Path(folder, "clips.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-                command = [*COMMAND, "judge", "clips.jsonl", "--panel", panel, "--no-cache"]
+                command = judging_command(clips := make(audio, count), panel, folder)
                 seconds, peak_gb = apart(seconds_and_peak_gb, command, folder)
-            print(f"{panel}, {len(rows)} {make.__name__}: {seconds:.0f} s; peak {peak_gb:.2f} GB", flush=True)
+            print(
+                f"{panel}, {len(clips)} {make.__name__}: {seconds:.0f} s; peak {peak_gb:.2f} GB", flush=True
+            )
+
+
+def judging_command(clips: Sequence[Clip], panel: str, folder: str) -> list[str]:
+    """Write a manifest of the clips into `folder`, and return the command that judges it from there."""
+    rows = [{"audio": str(clip.audio.absolute()), "text": clip.text} for clip in clips]
+    Path(folder, "clips.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return [*COMMAND, "judge", "clips.jsonl", "--panel", panel, "--no-cache"]
 
 
 def seconds_and_peak_gb(command: Sequence[str], folder: str) -> tuple[float, float]:

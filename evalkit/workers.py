@@ -227,10 +227,13 @@ def in_this_thread(
         yield task_for(chunk)(), sum(seconds for _, seconds in chunk)
 
 
-def each_of(share: Sharing, work: Callable[[Item], Out], sized: Sequence[tuple[Item, float]]) -> list[Out]:
-    """Return `work(item)` for each item."""
-    chunks = share(lambda chunk: partial(_each, work, [item for item, _ in chunk]), sized)
-    return [result for results, _ in chunks for result in results]
+def each_in_groups(
+    share: Sharing, work: Callable[[Item], Out], groups: Sequence[Sequence[tuple[Item, float]]]
+) -> list[list[Out]]:
+    """Return `work(item)` for each item of each group. All the groups are shared out together."""
+    chunks = share(lambda chunk: partial(_each, work, [item for item, _ in chunk]), list(chain(*groups)))
+    results = iter([result for of_chunk, _ in chunks for result in of_chunk])
+    return [list(islice(results, len(group))) for group in groups]
 
 
 def spread(

@@ -39,7 +39,7 @@ def script_sessions(monkeypatch, judge_for, hear, optional_listeners=()):
             describe=lambda: judge_for(session.options).panel, require_language=lambda _: None
         )
 
-    def hear_each(session, run, samples, key, hear_too):
+    def hear_each(session, run, samples, key, optional):
         return ([reading_row(sample, key, hear(session.options, run, sample))] for sample in samples)
 
     monkeypatch.setattr(JudgingSession, "choose_judge", choose_judge)

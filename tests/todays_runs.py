@@ -22,7 +22,7 @@ def script_panel(monkeypatch):
         panel = replace(PANEL, key=f"{options.name}-today", name=options.name, roles=roles)
         return SimpleNamespace(describe=lambda: panel, require_language=lambda language: None)
 
-    def hear(session, run, samples, key, hear_too):
+    def hear(session, run, samples, key, optional):
         heard.extend(sample.id for sample in samples)
         yield [reading_row(one, key, reading(one.text, one.extra.get("said"))) for one in samples]
 

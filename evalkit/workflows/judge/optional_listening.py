@@ -20,8 +20,8 @@ from evalkit.readings import Reading, SignalReading
 from evalkit.records import Sample
 from evalkit.store.cache import digest
 from evalkit.store.jsonl import Row
-from evalkit.workers import Sharing, in_this_thread
-from evalkit.workflows.judge.failures import Failure
+from evalkit.workers import Sharing, in_chunks, in_this_thread
+from evalkit.workflows.judge.failures import Failure, attempt_each
 from evalkit.workflows.judge.optional_tasks import Heard, Hearing, OptionalTask
 from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
 
@@ -37,6 +37,8 @@ VERSION = 1
 """Raise this when these readings change. Judging an older run then makes them again."""
 SIGNAL_KEY = f"{SIGNAL}-{VERSION}"
 SIGNAL_FIELDS = {field.name for field in fields(SignalReading)}
+RECORDINGS_S = 3_600.0
+"""Long recordings are measured together until they last this long."""
 Record = dict[str, Any]
 """One listener's entry in `JudgeRecord.optional_listeners`."""
 
@@ -145,20 +147,23 @@ class OptionalHearing:
         return self._records
 
     def _hear_files(self, samples: Sequence[Sample]) -> Iterator[Heard]:
-        """Hear a chunk of clips, or one long recording, at a time."""
-        from evalkit.workflows.judge.clips import by_audio, clips_and_recordings
-        from evalkit.workflows.judge.long.sections import measure_recording
+        """Hear a chunk of clips, or a batch of long recordings, at a time."""
+        from evalkit.workflows.judge.clips import PREPARING, by_audio, clips_and_recordings
+        from evalkit.workflows.judge.long.optional_readings import read_recordings
+        from evalkit.workflows.judge.long.sections import measure_recordings
 
         clips, recordings = clips_and_recordings(self._run, samples)
         chunks = self._share(
             lambda groups: partial(self.task_for(groups).hear_files, groups), by_audio(clips)
         )
         yield from (heard for heard, _ in chunks)
-        for sample, seconds in recordings:
-            by_panel = partial(self._panel_reading, sample)
-            measured = measure_recording(self._run, (sample, seconds), self._share, by_panel)
-            if not isinstance(measured, Failure):
-                yield self.task_for([([sample], seconds)]).hear_recording(measured)
+        read = partial(read_recordings, self._run, self._share, self._panel_reading)
+        for batch in in_chunks(recordings, RECORDINGS_S):
+            outcomes = attempt_each(
+                PREPARING, partial(measure_recordings, self._run, share=self._share), batch
+            )
+            measured = [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
+            yield self.task_for([([sample], seconds) for sample, seconds in batch]).hear(measured, read)
 
     def _panel_reading(self, sample: Sample) -> Reading | None:
         """Return the latest reading of a sample by any panel."""

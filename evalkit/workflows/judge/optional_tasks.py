@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from evalkit.workflows.judge.clips import Group, Loaded
     from evalkit.workflows.judge.long.sections import Measured
 
+Reader = Callable[["OptionalListener", type, Sequence[Any]], list[Any]]
+"""Gives a listener's readings, which have this type, of some clips or recordings."""
+
 
 class Heard(NamedTuple):
     rows: list[Row]
@@ -49,18 +52,10 @@ class OptionalTask:
         return self.hear_clips(load_groups(self.run, groups)[0])
 
     def hear_clips(self, loaded: Sequence["Loaded"]) -> Heard:
-        def read(hearing: Hearing, batch: Sequence["Loaded"]) -> list[Any]:
-            return [reading for (reading,) in hearing.listener.read([item.clip for item in batch])]
+        return self.hear(loaded, _read_clips)
 
-        return self._hear(loaded, read)
-
-    def hear_recording(self, recording: "Measured") -> Heard:
-        return self._hear(
-            [recording], lambda hearing, _: [recording.heard_by(hearing.listener, hearing.role.reading)]
-        )
-
-    def _hear(self, items: Sequence[Any], read: Callable[[Hearing, Sequence[Any]], list[Any]]) -> Heard:
-        """Return the rows that these clips or recordings lack. `read` gives a listener's readings of some."""
+    def hear(self, items: Sequence["Loaded | Measured"], read: Reader) -> Heard:
+        """Return the rows that these clips or recordings lack."""
         unmeasured = (item for item in items if item.sample.id in self.unmeasured)
         heard = Heard([_row(item.sample, self.signal_key, item.signal) for item in unmeasured], {})
         for hearing in self.hearings:
@@ -72,9 +67,7 @@ class OptionalTask:
                 heard.errors[hearing.role.name] = str(error)
         return heard
 
-    def _rows(
-        self, hearing: Hearing, items: Sequence[Any], read: Callable[[Hearing, Sequence[Any]], list[Any]]
-    ) -> list[Row]:
+    def _rows(self, hearing: Hearing, items: Sequence[Any], read: Reader) -> list[Row]:
         """Return a row for each item: its reading, or else the `error` that the listener raised for it."""
         from evalkit.audio.wav import read_audio
 
@@ -89,13 +82,17 @@ class OptionalTask:
             return references.get(sample.ref_audio)
 
         def rows(batch: Sequence[Any]) -> Iterator[Row]:
-            for item, reading in zip(batch, read(hearing, batch), strict=True):
+            for item, reading in zip(batch, read(hearing.listener, hearing.role.reading, batch), strict=True):
                 yield _row(item.sample, hearing.key, reading, reference_of(item.sample))
 
         return [
             _row(item.sample, hearing.key, None) | {"error": row.cause} if isinstance(row, Failure) else row
             for item, row in zip(items, attempt_each(hearing.role.subject, rows, items), strict=True)
         ]
+
+
+def _read_clips(listener: "OptionalListener", _kind: type, loaded: Sequence["Loaded"]) -> list[Any]:
+    return [reading for (reading,) in listener.read([item.clip for item in loaded])]
 
 
 def _row(sample: Sample, key: str, reading: Any, reference: Any = None) -> Row:

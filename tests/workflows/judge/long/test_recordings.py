@@ -16,7 +16,7 @@ from evalkit.verdicts.flaws.find import measure_signal
 from evalkit.workflows.judge.calibrations import write_calibration
 from evalkit.workflows.judge.importing import add_clip
 from evalkit.workflows.judge.judging_session import JudgingSession
-from evalkit.workflows.judge.long.sections import measure_recording
+from evalkit.workflows.judge.long.sections import measure_recordings
 from evalkit.workflows.judge.results import load_results
 from evalkit.workflows.judge.sources import open_source
 
@@ -98,7 +98,7 @@ def test_sections_are_measured_as_the_whole_would_be(voice, tmp_path):
     audio = Audio(np.insert(samples, 15 * len(samples) // 18, np.zeros(4 * RATE)), RATE)
     run = RunFolder.create(tmp_path / "run", RunMeta())
     sample = add_clip(run, "a", audio.samples, f"{FERRY} {GULLS} {COAT} " * 18, rate=RATE)
-    measured = measure_recording(run, (sample, audio.duration_s))
+    (measured,) = measure_recordings(run, [(sample, audio.duration_s)])
     signal, whole = measured.signal, measure_signal(audio, measured.signal.syllables)
     assert len(measured.sections) > 1 and measured.sections[1].start_s < whole.pause.start_s
     assert (signal.pause.start_s, signal.pause.end_s) == pytest.approx(
