@@ -18,7 +18,6 @@ from evalkit.audio.speech import RATE, resample
 from evalkit.audio.wav import read_audio
 from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.panels import CI_MODEL
-from evalkit.records import Sample
 from evalkit.workflows.judge.importing import import_clips
 from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
@@ -30,15 +29,10 @@ def samples(clip: Clip) -> np.ndarray:
     return resample(read_audio(clip.audio))
 
 
-def evalkit_panel(
-    panel: str = "small", device: str = "cpu", first: Sequence[Clip] = (), **models: str
-) -> Work:
-    """Return work that goes from files to verdicts, with a run folder. Clips read again are marked.
-
-    The panel is loaded as `evalkit judge` loads it for the `first` clips, with any workers that they need.
-    """
+def evalkit_panel(panel: str = "small", device: str = "cpu", **models: str) -> Work:
+    """Return work that goes from files to verdicts, with a run folder. Clips read again are marked."""
     judge = JudgingSession(JudgeOptions(panel=panel, device=device, cache=False, progress=False, **models))
-    judge.load([Sample(clip.id, clip.text, None) for clip in first])
+    judge.load()
 
     def work(clips: Sequence[Clip]) -> list[str]:
         with tempfile.TemporaryDirectory() as folder:

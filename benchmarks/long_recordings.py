@@ -267,7 +267,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", help="folders of AUDIO with a clips.csv")
     parser.add_argument("--judge-as", help="another language to judge in, such as one with no pronunciations")
     parser.add_argument("--every", type=int, default=4, help="one sentence in this many gets a fault")
-    parser.add_argument("--warm-up", type=int, default=2, help="clips to judge first; give a GPU 100")
+    parser.add_argument("--warm-up", type=int, default=2, help="clips to judge first; give a GPU 40")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="list the faults that were made and found")
     parser.add_argument("--memory", action="store_true", help="measure peak memory instead")

@@ -21,7 +21,7 @@ import contenders
 import numpy as np
 import stand_ins
 import torch
-from speed import apart, judging_command, seconds_of, sentences, words
+from speed import judging_command, seconds_of, sentences, words
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from evalkit.audio.speech import RATE
@@ -30,31 +30,32 @@ from evalkit.inputs.manifests.manifest import Clip
 from evalkit.listeners.panels import PANELS
 
 BATCH_SIZES = (64, 128, 256)
-COMMAND_CLIPS = (("words", 30), ("words", 200), ("sentences", 200))
+COMMAND_CLIPS = (("words", 30), ("sentences", 200))
 REPEATS = 3
 GIB = 2**30
 
 
 def timed(work: Callable[[], object], count: int) -> str:
-    """Do the work several times, and give its clips per second and the memory that the card then holds."""
+    """Do the work several times, and describe its clips per second and its peak memory."""
     gc.collect()
     torch.cuda.empty_cache()
+    torch.cuda.reset_peak_memory_stats()
     rates = []
     for _ in range(REPEATS + 1):
         start = time.perf_counter()
         work()
         torch.cuda.synchronize()
         rates.append(count / (time.perf_counter() - start))
-    (first, *later), (free, total) = rates, torch.cuda.mem_get_info()
+    first, *later = rates
     return (
         f"{statistics.median(later):.1f} clips per second ({min(later):.1f} to {max(later):.1f}); "
-        f"{first:.1f} in the first pass; {(total - free) / GIB:.1f} GiB"
+        f"{first:.1f} in the first pass; peak {torch.cuda.max_memory_allocated() / GIB:.1f} GiB"
     )
 
 
 def time_panel(panel: str, sets: dict[str, list[Clip]], models: dict[str, str]) -> None:
     start = time.perf_counter()
-    work = contenders.evalkit_panel(panel, "cuda", sets["words"], **models)
+    work = contenders.evalkit_panel(panel, "cuda", **models)
     print(f"{panel}: loading {time.perf_counter() - start:.1f} s", flush=True)
     for kind, clips in sets.items():
         mean_s = statistics.mean(read_duration_s(clip.audio) for clip in clips)
@@ -101,7 +102,7 @@ def main() -> None:
         "words": words(options.audio, options.words),
         "sentences": sentences(options.audio, options.sentences),
     }
-    print(f"{apart(torch.cuda.get_device_name)}, torch {torch.__version__}")
+    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
     with tempfile.TemporaryDirectory() as folder:
         models = {"forced_model": PANELS[options.panel]["forced"]}
         if options.panel == "full":
@@ -111,7 +112,7 @@ def main() -> None:
             }
         if options.command:
             time_command(options.panel, sets)
-        apart(time_panel, options.panel, sets, models)  # Its workers and their memory then end with it.
+        time_panel(options.panel, sets, models)
         if not options.no_peer:
             time_transformers(models["forced_model"], sets)
 

@@ -167,20 +167,7 @@ def float32_judge(small_judge):
 def shared_panel(small_judge, monkeypatch):
     """Every judge in this process, as a command or `evalkit.judge` makes one, gets the session's panel."""
     panel = small_judge.load()
-    monkeypatch.setattr(type(small_judge), "load", lambda self, samples=(): panel)
-
-
-@pytest.fixture
-def use_a_worker(monkeypatch):
-    """Call it with a judge, which then hears and decides in a worker process, as it would with a GPU."""
-    from evalkit.workers import Workers
-
-    def use(judge):
-        lanes = judge.load().lanes
-        monkeypatch.setattr(lanes, "workers", Workers(1))
-        monkeypatch.setattr(lanes, "worker_count", lambda _: 1)
-
-    return use
+    monkeypatch.setattr(type(small_judge), "load", lambda self: panel)
 
 
 @pytest.fixture

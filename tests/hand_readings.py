@@ -73,7 +73,7 @@ def second_opinion(text, tokens, language="en", vocabulary=ESPEAK_TOKENS):
     """Return what a second opinion makes of a text, if its model writes these tokens."""
     logp = peaky(tokens, vocabulary).numpy()
     asked = Speech(np.zeros(RATE // 50 * len(logp), np.float32)), [tokenize(text, language)]
-    return score_texts(Vocabulary(vocabulary, blank=0), asked, logp)[0]
+    return score_texts(Vocabulary(vocabulary, blank=0), (asked, logp))[0]
 
 
 def usual_phones(text, language="en"):

@@ -34,12 +34,12 @@ def script_sessions(monkeypatch, judge_for, hear, optional_listeners=()):
         judge = judge_for(session.options)
         return replace(judge, threshold=session.options.threshold or judge.threshold)
 
-    def load(session, samples=()):
+    def load(session):
         return SimpleNamespace(
             describe=lambda: judge_for(session.options).panel, require_language=lambda _: None
         )
 
-    def hear_each(session, run, samples, key, optional):
+    def hear_each(session, run, samples, key, hear_too):
         return ([reading_row(sample, key, hear(session.options, run, sample))] for sample in samples)
 
     monkeypatch.setattr(JudgingSession, "choose_judge", choose_judge)

@@ -16,13 +16,13 @@ def script_panel(monkeypatch):
     """Have every panel hear a sample's `said` column, or else its text. Returns the ids that are heard."""
     heard = []
 
-    def load(session, samples=()):
+    def load(session):
         options = session.options
         roles = {role: {"model": model, "revision": "1"} for role, model in options.models.items()}
         panel = replace(PANEL, key=f"{options.name}-today", name=options.name, roles=roles)
         return SimpleNamespace(describe=lambda: panel, require_language=lambda language: None)
 
-    def hear(session, run, samples, key, optional):
+    def hear(session, run, samples, key, hear_too):
         heard.extend(sample.id for sample in samples)
         yield [reading_row(one, key, reading(one.text, one.extra.get("said"))) for one in samples]
 

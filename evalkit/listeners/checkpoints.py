@@ -6,12 +6,11 @@ The hub's libraries are imported only when they are needed, so that a judged run
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from evalkit.errors import EvalkitError, ModelError
-from evalkit.listeners.gpu_tensors import GpuTensors
 from evalkit.listeners.packaged import weights_file
 from evalkit.listeners.panels import OWN_HEAD
 from evalkit.wording import some_of
@@ -31,8 +30,6 @@ class Checkpoint:
     """A hub name, a folder, a `.pt` file or a packaged model."""
     revision: str
     """The hub's commit, or a digest of the files."""
-    on_gpu: GpuTensors = field(default_factory=GpuTensors, compare=False, repr=False)
-    """The weights that have been moved to a GPU. A worker that is sent this checkpoint shares them."""
 
     @property
     def hub_revision(self) -> str:

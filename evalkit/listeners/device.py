@@ -3,11 +3,10 @@
 import torch
 
 from evalkit.errors import Mention, ModelError
-from evalkit.listeners.gpu_memory import can_share
 
 GIB = 2**30
-WORKING_BYTES = 5 * GIB // 2
-"""What a lane needs beside the weights: room for a batch, and a process's own share of the driver."""
+WORKING_BYTES = 5 * GIB
+"""Room for a batch, beside the weights."""
 
 
 def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
@@ -31,12 +30,10 @@ def choose_device(wanted: str, weight_bytes: int) -> tuple[torch.device, str]:
     return torch.device("cpu"), f"cpu ({obstacle})"
 
 
-def workers_that_fit(device: torch.device, reserved_bytes: int) -> int:
-    """Return how many more workers fit in a GPU's free memory. One share is left for the caller's process."""
-    if not can_share(device):
-        return 0
-    torch.cuda.empty_cache()
-    return max((_free_bytes(device.index) - reserved_bytes) // WORKING_BYTES - 1, 0)
+def batches_that_fit(device: torch.device) -> int:
+    """Return how many batches fit in a GPU's free memory. Memory that torch holds unused counts as free."""
+    kept = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return (_free_bytes(device.index) + kept) // WORKING_BYTES
 
 
 def _free_bytes(index: int) -> int:

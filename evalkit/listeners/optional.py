@@ -1,11 +1,8 @@
 """An optional listener, loaded apart from the panel, so that an old run gains its readings at little cost."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
-
-import torch
 
 from evalkit.audio.activity import find_activity
 from evalkit.audio.speech import prepare
@@ -20,25 +17,18 @@ from evalkit.listeners.panels import Clip
 from evalkit.listeners.reading_cache import Pair, ReadingCache
 from evalkit.listeners.roles import Role
 from evalkit.text.tokenized import NO_TEXT
-from evalkit.workers import Resident
 
 
-class OptionalListener(Resident):
+class OptionalListener:
     """One loaded listener. Its error messages complete a sentence such as "The voice listener ..."."""
 
-    def __init__(
-        self, role: Role, checkpoint: Checkpoint, options: JudgeOptions, device: torch.device | None = None
-    ) -> None:
-        """Load the listener on `device`, or else on the one that the options choose."""
-        self._role, self._checkpoint, self._options = role, checkpoint, options
-        self._cache, self._listener = ReadingCache(options.cache), role.load(checkpoint)
+    def __init__(self, role: Role, checkpoint: Checkpoint, options: JudgeOptions) -> None:
+        self._role, self._cache = role, ReadingCache(options.cache)
+        self._listener = role.load(checkpoint)
         with _running():
-            self._device = device or choose_device(options.device, self._listener.gpu_bytes())[0]
-            self._listener.move(self._device, choose_precision(options.precision, self._device))
+            device, _ = choose_device(options.device, self._listener.gpu_bytes())
+            self._listener.move(device, choose_precision(options.precision, device))
         self.identity = self._listener.identity
-
-    def loader(self) -> Callable[[], "OptionalListener"]:
-        return partial(OptionalListener, self._role, self._checkpoint, self._options, self._device)
 
     def read(self, clips: Sequence[Clip]) -> list[list[Any]]:
         """Return a reading for each text of each clip, or None for a broken clip that it does not hear."""

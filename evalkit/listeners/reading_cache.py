@@ -47,6 +47,10 @@ class ReadingCache:
 
     def ask(self, listener: Listener, kind: type[T], pairs: Sequence[Pair]) -> dict[Pair, T]:
         """Return a listener's readings, from the cache or else from one pass over each clip."""
+        return self.begin(listener, kind, pairs)()
+
+    def begin(self, listener: Listener, kind: type[T], pairs: Sequence[Pair]) -> Callable[[], dict[Pair, T]]:
+        """Start `ask`, and return a function that finishes it. The listener's workers run in between."""
         listener_key = self._key(listener)
         keys = {pair: _pair_key(listener_key, pair) if self._cache.enabled else "" for pair in pairs}
         readings: dict[Pair, T] = {}
@@ -57,12 +61,16 @@ class ReadingCache:
             else:
                 unread.setdefault(speech, []).append(text)
         heard = listener.read(list(unread.items()))
-        for (speech, texts), clip_readings in zip(unread.items(), heard, strict=True):
-            for text, reading in zip(texts, clip_readings, strict=True):
-                require_finite(reading, kind.__name__)
-                self._put(kind, keys[speech, text], reading)
-                readings[speech, text] = reading
-        return readings
+
+        def finish() -> dict[Pair, T]:
+            for (speech, texts), clip_readings in zip(unread.items(), heard, strict=True):
+                for text, reading in zip(texts, clip_readings, strict=True):
+                    require_finite(reading, kind.__name__)
+                    self._put(kind, keys[speech, text], reading)
+                    readings[speech, text] = reading
+            return readings
+
+        return finish
 
     def _get(self, kind: type[T], key: str) -> T | None:
         stored = self._cache.get(key)

@@ -1,6 +1,6 @@
 """The listeners on a GPU agree with themselves on the CPU. Only the phoneme head needs downloaded models."""
 
-from operator import call
+import threading
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from evalkit.audio.wav import Audio
 from evalkit.errors import ModelError
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.device import choose_device
-from evalkit.listeners.lanes import Threads
+from evalkit.listeners.lanes import Lanes
 from evalkit.listeners.layers.precision import choose_precision
 from evalkit.listeners.panels import OWN_HEAD
 from evalkit.listeners.phonemes.listener import PhonemeListener
@@ -22,10 +22,7 @@ from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
 from evalkit.listeners.whisper.past import Past
 from evalkit.listeners.whisper.reference import ReferenceEngine
-from evalkit.store.run_folder import RunFolder, RunMeta
 from evalkit.text.tokenized import TokenizedText, Word, tokenize
-from evalkit.workflows.judge.importing import add_clip
-from evalkit.workflows.judge.judging_session import JudgeOptions, JudgingSession
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -57,12 +54,10 @@ def test_whisper(tmp_path):
     assert ReferenceEngine(listener, CUDA[0]).transcribe(CLIPS[0].samples, "en")
 
 
-def test_lanes_that_replay_graphs_decode_as_plain_passes_do(tmp_path, monkeypatch):
+def test_lanes_decode_as_the_default_stream_does(tmp_path):
     torch.manual_seed(0)
     listener = WhisperListener(find(random_whisper(tmp_path, 128, 51_866)))
     listener.move(*CUDA)
-    replays, replay = [], torch.cuda.CUDAGraph.replay
-    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: replays.append(1) or replay(graph))
 
     @torch.inference_mode()
     def decode(asked):
@@ -79,30 +74,22 @@ def test_lanes_that_replay_graphs_decode_as_plain_passes_do(tmp_path, monkeypatc
 
     asked = [(FULL_WINDOW, 1), (FoldPlan(96), 3), (FoldPlan(96), 20), (FoldPlan(96), 70)] * 2
     plain = list(map(decode, asked))
-    assert not replays
-    torch.testing.assert_close(
-        list(Threads(CUDA[0]).map(decode, asked, len(asked))), plain, atol=0.02, rtol=0
-    )
-    assert len(replays) > 3 * len(asked)
+    torch.testing.assert_close(list(Lanes(CUDA[0]).map(decode, asked, len(asked))), plain, atol=0.02, rtol=0)
 
 
-@pytest.mark.model
-def test_workers_share_the_weights_and_hear_what_the_caller_does(tmp_path, monkeypatch):
-    run = RunFolder.create(tmp_path / "run", RunMeta())
-    for number, name in enumerate(["ship", "yellow", "table"] * 4):
-        samples = speech([name]).astype(np.float32) * (1 - number / 20)
-        add_clip(run, str(number), samples, name if number % 2 else "garden", rate=RATE)
-    session = JudgingSession(JudgeOptions(panel="small", device="cuda", cache=False, progress=False))
-    alone, panel = session.judge(run), session.load()
-    monkeypatch.setattr(panel.lanes, "worker_count", lambda _: 2)
-    shared = session.judge(run)
-    (own_bytes,) = panel.lanes.workers.map(call, [torch.cuda.memory_allocated], 1)
-    assert own_bytes < panel.gpu_bytes() / 4
-    monkeypatch.undo()
-    for judged in (shared, session.judge(run)):
-        assert [one.judgement.verdict == "correct" for one in judged.results] == [False, True] * 6
-        for one, other in zip(alone.results, judged.results, strict=True):
-            assert one.judgement.p_garbled == pytest.approx(other.judgement.p_garbled, abs=0.02)
+def test_each_lane_has_a_stream_of_its_own_if_the_gpu_has_room(monkeypatch):
+    lanes = Lanes(CUDA[0])
+    together = threading.Barrier(lanes.count, timeout=60)
+
+    def stream(_):
+        together.wait()
+        return torch.cuda.current_stream()
+
+    streams = set(lanes.map(stream, range(lanes.count), lanes.count))
+    assert len(streams - {torch.cuda.default_stream()}) == lanes.count > 1
+    torch.cuda.empty_cache()
+    monkeypatch.setattr("evalkit.listeners.device._free_bytes", lambda _: 6 * 2**30)
+    assert Lanes(CUDA[0]).count == 1
 
 
 def test_the_second_opinion(tmp_path):

@@ -8,8 +8,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalkit.listeners.lanes import Lanes, Threads
-from evalkit.workers import OVERHEAD_S, Workers, in_chunks
+from evalkit.listeners.lanes import Lanes
+from evalkit.workers import OVERHEAD_S, in_chunks
 
 CPU = torch.device("cpu")
 
@@ -48,7 +48,7 @@ def test_lanes_run_together_on_a_share_of_the_threads_and_give_them_back(
         together.wait()
         return item, torch.get_num_threads()
 
-    assert list(Threads(CPU).map(work, range(items), items)) == [(item, each) for item in range(items)]
+    assert list(Lanes(CPU).map(work, range(items), items)) == [(item, each) for item in range(items)]
     assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == torch.get_num_threads() == available
 
 
@@ -63,31 +63,8 @@ def test_an_error_reaches_the_caller_after_the_earlier_results_and_stops_the_res
         finally:
             ended.append(item)
 
-    results = Threads(CPU).map(work, range(100), 100)
+    results = Lanes(CPU).map(work, range(100), 100)
     assert next(results) == -1
     with pytest.raises(ZeroDivisionError):
         next(results)
     assert len(ended) == len(begun) <= 5
-
-
-@pytest.mark.parametrize(
-    ("job_s", "room", "running", "count"),
-    [
-        (100, 20, 0, 0),
-        (5_000, 20, 0, 8),
-        (5_000, 3, 0, 3),
-        (5_000, 1, 0, 0),
-        (5_000, 2, 3, 5),
-        (100, 20, 8, 3),
-        (300, 20, 4, 4),
-        (30, 20, 8, 0),
-    ],
-)
-def test_workers_start_only_for_a_large_job_and_as_far_as_the_gpu_has_room(
-    monkeypatch, job_s, room, running, count
-):
-    lanes = Lanes(CPU)
-    lanes.workers = Workers(8)
-    monkeypatch.setattr(Workers, "running", running)
-    monkeypatch.setattr("evalkit.listeners.lanes.workers_that_fit", lambda *_: room)
-    assert lanes.worker_count(job_s) == count

@@ -133,8 +133,8 @@ def test_a_gpu_is_used_only_when_it_has_the_room(monkeypatch):
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda index: (free[index], 0))
     assert device.choose_device("auto", 4 * device.GIB) == (torch.device("cuda", 1), "cuda:1 (GPU)")
     assert (
-        device.choose_device("auto", 9 * device.GIB)[1]
-        == "cpu (cuda:1 has 9.0 GiB free, and the panel needs 11.5)"
+        device.choose_device("auto", 6 * device.GIB)[1]
+        == "cpu (cuda:1 has 9.0 GiB free, and the panel needs 11.0)"
     )
     with pytest.raises(ModelError, match="Cannot listen on cuda:0"):
         device.choose_device("cuda:0", 4 * device.GIB)

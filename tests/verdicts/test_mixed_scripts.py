@@ -17,7 +17,7 @@ from evalkit.listeners.phonemes import head
 from evalkit.listeners.phonemes.head_readings import read_clip
 from evalkit.listeners.second_opinion.scoring import score_texts
 from evalkit.listeners.second_opinion.vocabulary import Vocabulary
-from evalkit.listeners.whisper.trial import Trial, Window
+from evalkit.listeners.whisper.trial import Window, trials_of
 from evalkit.readings import Reading
 from evalkit.records import Case, Sample
 from evalkit.text.phones import ENGLISH_PHONES
@@ -46,7 +46,7 @@ def made_up_reading(seed):
     transcript = (text.text, other, text.text[1:] + other[:3], "")[seed % 4]
     detected = text.language if seed % 3 else "haw"
     written = SimpleNamespace(text=transcript, finished=True, detected_language=detected, language_logp=-0.5)
-    trial = Trial(text, [Window(written, written)])
+    (trial,) = trials_of([(text, [Window(written, written)])], workers=0)
     if phrases := trial.questions[0].phrases:
         trial.answer(0, [-random.exponential(2, len(phrase.parts)) for phrase in phrases])
     asked = Speech(random.normal(0, 0.1, FRAMES * RATE // 50).astype(np.float32)), [text]
@@ -60,9 +60,9 @@ def made_up_reading(seed):
         tuple(word.written for word in text.words),
         forced=whisper,
         ci=whisper,
-        phonemes=read_clip(asked, output(head.COLUMNS))[0],
+        phonemes=read_clip((asked, output(head.COLUMNS)))[0],
         ci_transcript=transcript,
-        second_opinion=score_texts(PHONES, asked, output(PHONES.tokens))[0],
+        second_opinion=score_texts(PHONES, (asked, output(PHONES.tokens)))[0],
     )
 
 

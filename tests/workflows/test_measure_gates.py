@@ -137,7 +137,7 @@ def test_python_refuses_a_limit_that_is_no_number(limit):
 
 @pytest.fixture
 def no_models(monkeypatch):
-    monkeypatch.setattr(JudgingSession, "load", lambda *_: pytest.fail("A model was loaded."))
+    monkeypatch.setattr(JudgingSession, "load", lambda self: pytest.fail("A model was loaded."))
 
 
 @pytest.mark.parametrize(

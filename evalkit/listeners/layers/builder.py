@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from evalkit.listeners.lanes import Threads
+from evalkit.listeners.lanes import Lanes
 from evalkit.listeners.layers.attention import SelfAttention
 from evalkit.listeners.layers.linear import FloatLinear, Int8Linear, Linear
 from evalkit.listeners.layers.precision import float_type, sum_type
@@ -34,17 +34,7 @@ class Builder:
 
     def tensor(self, name: str, kind: torch.dtype | None = None) -> Tensor:
         """Copy a tensor out of its file, by default in the type of sums."""
-        return self.derived(name, partial(self._read, name), kind or sum_type(self.precision))
-
-    def derived(self, name: str, make: Callable[[], Tensor], kind: torch.dtype) -> Tensor:
-        """Return a copy of what `make` gives. A GPU holds it once, for this process and for its workers."""
-
-        def copied() -> Tensor:
-            return make().to(self.device, kind, copy=True, memory_format=torch.contiguous_format)
-
-        if self.device.type == "cpu":
-            return copied()
-        return self.weights.checkpoint.on_gpu.get(f"{name} {kind}", copied)
+        return self._read(name).to(kind or sum_type(self.precision), copy=True)
 
     def norm(self, name: str, eps: float = 1e-5) -> Layer:
         weight, bias = self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
@@ -73,25 +63,22 @@ class Builder:
         def weight() -> Tensor:
             return torch.cat([self._read(f"{name}.weight") for name in (query, key, value)])
 
-        def bias() -> Tensor:
-            of_queries, of_values = self._read(f"{query}.bias"), self._read(f"{value}.bias")
-            return torch.cat([of_queries, torch.zeros_like(of_queries), of_values])
-
-        joined = f"{query}.joined"
-        project = self._linear(
-            joined, weight, self.derived(f"{joined}.bias", bias, float_type(self.precision))
+        of_queries, of_values = (
+            self.tensor(f"{name}.bias", float_type(self.precision)) for name in (query, value)
         )
-        return SelfAttention(project, self.linear(output), heads)
+        bias = torch.cat([of_queries, torch.zeros_like(of_queries), of_values])
+        return SelfAttention(self._linear(f"{query}.joined", weight, bias), self.linear(output), heads)
 
     def in_floats(self) -> "Builder":
         """Return a builder for the layers that are too small or too sensitive for int8."""
         return Builder(self.weights, self.device, float_type(self.precision))
 
     def each(self, make: Callable[["Builder", str], Made], names: Sequence[str]) -> list[Made]:
-        """Make several blocks. A CPU makes them at once, since that is much of the time to start."""
+        """Make several blocks at once, since converting their weights is much of the time to start."""
+        made = list(Lanes(self.device).map(partial(make, self), names, len(names)))
         if self.device.type == "cuda":
-            return [make(self, name) for name in names]
-        return list(Threads(self.device).map(partial(make, self), names, len(names)))
+            torch.cuda.synchronize(self.device)
+        return made
 
     def _read(self, name: str) -> Tensor:
         return self.weights[name].to(self.device)
@@ -102,7 +89,7 @@ class Builder:
     def _linear(self, name: str, weight: Callable[[], Tensor], bias: Tensor | None) -> Linear:
         if self.precision == torch.int8:
             return Int8Linear(int8_weights(self.weights, name, weight), bias)
-        return FloatLinear(self.derived(f"{name}.weight", weight, self.precision), bias)
+        return FloatLinear(weight().to(self.precision, copy=True), bias)
 
 
 def windows(frames: Tensor, size: int, stride: int) -> Tensor:

@@ -1,4 +1,4 @@
-"""From the phoneme head's output to readings."""
+"""From the phoneme head's output to readings. It needs no model, so a worker process can do it."""
 
 from dataclasses import replace
 
@@ -16,9 +16,9 @@ from evalkit.text.phone_set import PhoneSet
 from evalkit.text.tokenized import TokenizedText
 
 
-def read_clip(clip: Asked, logits: np.ndarray) -> list[PhonemeReading]:
+def read_clip(heard: tuple[Asked, np.ndarray]) -> list[PhonemeReading]:
     """Score each of a clip's texts, which are all in one language, against the head's logits for it."""
-    speech, texts = clip
+    (speech, texts), logits = heard
     require_finite(logits.max(), "the phoneme head's output")
     language = find_language(texts[0].language)
     meter = SoundMeter(speech)

@@ -1,6 +1,6 @@
 """The phoneme listener. It recognises sounds and knows no words, so it cannot correct a garbled one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -19,8 +19,9 @@ from evalkit.listeners.whisper.folding import frames_reached
 from evalkit.listeners.whisper.listener import WINDOW_S, WhisperListener
 from evalkit.readings import PhonemeReading
 from evalkit.text.language_table import find_language
+from evalkit.workers import spread, worker_count
 
-BATCH_FRAMES = {"cpu": 800, "cuda": 6_000}
+BATCH_FRAMES = {"cpu": 800, "cuda": 24_000}
 
 
 class PhonemeListener:
@@ -47,13 +48,13 @@ class PhonemeListener:
     def move(self, device: torch.device, precision: torch.dtype) -> None:
         self._encoders.move(device, precision)
         self._head.to(device)
-        self._precision = precision
+        self._precision, self._workers = precision, worker_count(device.type)
         self._batcher = Batcher(BATCH_FRAMES[device.type])
 
     @deterministic()
     @torch.inference_mode()
-    def read(self, clips: Sequence[Asked]) -> list[list[PhonemeReading]]:
-        """Read each text of each clip."""
+    def read(self, clips: Sequence[Asked]) -> Iterator[list[PhonemeReading]]:
+        """Read each text of each clip. With a GPU, worker processes score them while the caller continues."""
         pieces = [split_at_pauses(speech, WINDOW_S) for speech, _ in clips]
         inputs = [
             (piece, find_language(texts[0].language).code)
@@ -61,10 +62,11 @@ class PhonemeListener:
             for piece in clip_pieces
         ]
         logits = iter(self.logits(inputs))
-        return [
-            read_clip(clip, np.concatenate(list(islice(logits, len(clip_pieces)))))
+        heard = [
+            ((clip, np.concatenate(list(islice(logits, len(clip_pieces))))), clip[0].duration_s)
             for clip, clip_pieces in zip(clips, pieces, strict=True)
         ]
+        return spread(read_clip, heard, self._workers)
 
     def logits(self, inputs: Sequence[tuple[Speech, str]]) -> list[np.ndarray]:
         """Run the head on clips of at most 30 s, each given with the code of its language."""

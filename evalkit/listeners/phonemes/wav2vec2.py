@@ -18,7 +18,7 @@ from evalkit.listeners.layers.precision import float_type, sum_type
 
 BLOCK_FRAMES = 8
 """The convolutions take the clips in blocks of this many output frames, so that their shapes are few."""
-BLOCKS_AT_ONCE = {"cpu": 4, "cuda": 256}
+BLOCKS_AT_ONCE = {"cpu": 4, "cuda": 1_024}
 """A CPU is fastest while they fit its cache."""
 GROUP_NORM_EPS = 1e-5
 
@@ -96,25 +96,20 @@ class _Positions:
         weights, name = builder.weights.renamed(_WEIGHT_NORM_NAMES), f"{_ENCODER}.pos_conv_embed.conv"
         self._kernel = weights.config["num_conv_pos_embeddings"]
         groups = weights.config["num_conv_pos_embedding_groups"]
-
-        def spectra() -> Tensor:
-            """Return the weights' spectra, of shape (frequency, group, input, output)."""
-            lengths, directions = weights[f"{name}.weight_g"].float(), weights[f"{name}.weight_v"].float()
-            weight = directions * (lengths / directions.square().sum((0, 1), keepdim=True).sqrt())
-            by_group = torch.fft.rfft(weight.unflatten(0, (groups, -1)), 2 * self._kernel)
-            return by_group.permute(3, 0, 2, 1).conj_physical()
-
-        self._spectra = builder.derived(f"{name}.spectra", spectra, torch.complex64)
+        lengths, directions = weights[f"{name}.weight_g"].float(), weights[f"{name}.weight_v"].float()
+        weight = directions * (lengths / directions.square().sum((0, 1), keepdim=True).sqrt())
+        by_group = torch.fft.rfft(weight.unflatten(0, (groups, -1)), 2 * self._kernel)
+        self._spectra = by_group.permute(3, 0, 2, 1).conj_physical().contiguous().to(builder.device)
+        """The weights' spectra, of shape (frequency, group, input, output)."""
         self._bias = builder.tensor(f"{name}.bias", torch.float32)
 
     def __call__(self, hidden: Tensor) -> Tensor:
         """Convolve blocks of twice the kernel's length, and keep the part of each that did not wrap round."""
         kernel, count = self._kernel, hidden.shape[1]
         whole = pad(hidden.float(), (0, 0, kernel // 2, kernel - kernel // 2 + -count % kernel))
-        blocks = torch.fft.rfft(whole.unfold(1, 2 * kernel, kernel)).unflatten(
-            2, (self._spectra.shape[1], -1)
-        )
-        products = torch.einsum("cbgif,fgio->cbgof", blocks, self._spectra).flatten(2, 3)
+        blocks = torch.fft.rfft(whole.unfold(1, 2 * kernel, kernel).contiguous())
+        by_group = blocks.unflatten(2, (self._spectra.shape[1], -1))
+        products = torch.einsum("cbgif,fgio->cbgof", by_group, self._spectra).flatten(2, 3).contiguous()
         mixed = torch.fft.irfft(products)[..., :kernel].mT.flatten(1, 2)
         return gelu(mixed[:, :count] + self._bias).to(hidden.dtype)
 

@@ -13,7 +13,7 @@ from evalkit.listeners.layers.builder import Builder
 from evalkit.listeners.phonemes.wav2vec2 import Wav2Vec2, is_plain_wav2vec2
 from evalkit.listeners.weights import open_weights, read_settings
 
-BATCH_SECONDS = {"cpu": 16, "cuda": 120}
+BATCH_SECONDS = {"cpu": 16, "cuda": 480}
 
 
 def open_ctc_network(checkpoint: Checkpoint) -> "BatchedWav2Vec2 | OtherCtcModel":

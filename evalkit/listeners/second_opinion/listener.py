@@ -1,6 +1,7 @@
 """Hear clips with a hub CTC model whose tokens are IPA or ARPAbet, in the common phones of all languages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -17,6 +18,7 @@ from evalkit.listeners.second_opinion.scoring import score_texts
 from evalkit.listeners.second_opinion.vocabulary import Vocabulary
 from evalkit.listeners.weights import read_settings
 from evalkit.readings import PhonemeReading
+from evalkit.workers import spread, worker_count
 
 LONGEST_S = 30.0
 MIN_COVERED_PHONES = 30
@@ -36,6 +38,7 @@ class SecondOpinionListener:
         if len(self._vocabulary.covered_phones) < MIN_COVERED_PHONES:
             raise ModelError(f"cannot use {name}: its vocab.json holds neither IPA nor ARPAbet phonemes.")
         self._network = open_ctc_network(checkpoint)
+        self._workers = 0
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -47,14 +50,16 @@ class SecondOpinionListener:
 
     def move(self, device: torch.device, precision: torch.dtype) -> None:
         self._network.move(device, precision)
+        self._workers = worker_count(device.type)
 
     @deterministic()
     @torch.inference_mode()
-    def read(self, clips: Sequence[Asked]) -> list[list[PhonemeReading]]:
-        """Read each text of each clip."""
+    def read(self, clips: Sequence[Asked]) -> Iterator[list[PhonemeReading]]:
+        """Read each text of each clip. With a GPU, worker processes score them."""
         pieces = [split_at_pauses(speech, LONGEST_S) for speech, _ in clips]
         outputs = iter(self._network.listen([piece for of_clip in pieces for piece in of_clip]))
-        return [
-            score_texts(self._vocabulary, clip, np.concatenate(list(islice(outputs, len(of_clip)))))
+        heard = [
+            ((clip, np.concatenate(list(islice(outputs, len(of_clip))))), clip[0].duration_s)
             for clip, of_clip in zip(clips, pieces, strict=True)
         ]
+        return spread(partial(score_texts, self._vocabulary), heard, self._workers)

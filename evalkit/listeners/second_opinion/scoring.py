@@ -1,4 +1,4 @@
-"""Score texts against a second opinion's output."""
+"""Score texts against a second opinion's output. No model is needed, so a worker process can do it."""
 
 from dataclasses import replace
 
@@ -15,9 +15,9 @@ from evalkit.text.tokenized import TokenizedText
 from evalkit.text.tokens import Word
 
 
-def score_texts(vocabulary: Vocabulary, clip: Asked, logp: np.ndarray) -> list[PhonemeReading]:
+def score_texts(vocabulary: Vocabulary, heard: tuple[Asked, np.ndarray]) -> list[PhonemeReading]:
     """Return a reading for each of a clip's texts, given the model's log-probabilities for the clip."""
-    speech, texts = clip
+    (speech, texts), logp = heard
     require_finite(logp.max(), "the phoneme model's output")
     frames = vocabulary.frames(torch.from_numpy(logp))
     frames = replace(frames, frame_s=speech.duration_s / len(logp), offset_s=speech.offset_s)

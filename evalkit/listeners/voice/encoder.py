@@ -30,7 +30,7 @@ FULL_WINDOW = 160
 SHORTEST_CONTRASTED = 160
 WINDOW_SHARE = 0.42
 """The largest share of a short clip that a window covers, so that each half of the clip holds one."""
-BATCH_FRAMES = {"cpu": 4_000, "cuda": 30_000}
+BATCH_FRAMES = {"cpu": 4_000, "cuda": 100_000}
 
 _Windows = tuple[np.ndarray, np.ndarray]
 """The first frame of each window, and its embedding."""

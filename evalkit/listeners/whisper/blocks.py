@@ -38,7 +38,8 @@ class DecoderBlock(EncoderBlock):
         self._audio_norm = builder.norm(f"{cross}_ln")
         self._to_queries, self._output = builder.linear(f"{cross}.query"), builder.linear(f"{cross}.out")
         self._to_keys, self._to_values = (
-            builder.tensor(f"{cross}.{part}.weight", kind) for part in ("key", "value")
+            builder.tensor(f"{cross}.{part}.weight", kind).unflatten(0, (self.heads, -1))
+            for part in ("key", "value")
         )
         self._value_bias = builder.tensor(f"{cross}.value.bias", kind)
 
@@ -49,12 +50,10 @@ class DecoderBlock(EncoderBlock):
         The result is the same. But tokens are far fewer than frames, and every layer reads the one small
         tensor, where large-v3's keys and values would take 64 times its memory.
         """
-        (rows, _, width), heads = hidden.shape, self.heads
-        head_width = width // heads
-        to_keys, to_values = (one.view(heads, head_width, width) for one in (self._to_keys, self._to_values))
+        (rows, _, width), (heads, head_width, _) = hidden.shape, self._to_keys.shape
         queries = self._to_queries(self._audio_norm(hidden)).view(-1, heads, head_width).transpose(0, 1)
-        wide = torch.bmm(queries, to_keys).transpose(0, 1).reshape(rows, -1, width)
+        wide = torch.bmm(queries, self._to_keys).transpose(0, 1).reshape(rows, -1, width)
         weights = torch.baddbmm(bias[:, 0], wide, frames.mT, alpha=head_width**-0.5).softmax(-1)
         mixed = torch.bmm(weights, frames).view(-1, heads, width).transpose(0, 1)
-        values = torch.bmm(mixed, to_values.mT).transpose(0, 1).reshape(hidden.shape)
+        values = torch.bmm(mixed, self._to_values.mT).transpose(0, 1).reshape(hidden.shape)
         return hidden + self._output(values + self._value_bias).to(hidden.dtype)

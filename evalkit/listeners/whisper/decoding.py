@@ -16,14 +16,12 @@ from evalkit.listeners.whisper.vocabulary import languages_and_tokenizer
 
 PROMPT_TOKENS = 4
 TEXT_TOKENS = 448 - PROMPT_TOKENS
-FEWEST_GUESSES, FIRST_GUESSES = 3, {"cpu": 7, "cuda": 32}
+FEWEST_GUESSES, FIRST_GUESSES = {"cpu": 3, "cuda": 15}, {"cpu": 7, "cuda": 32}
 """How many tokens of its draft a pass checks in each row. Wrong guesses waste work."""
 GUESS_GROWTH = 1.5
 """A pass guesses this many times as far as the rows got in the last one."""
-WIDTH_STEP = {"cpu": 1, "cuda": 16}
-"""Later passes are filled out to a multiple of this many tokens, so that a GPU can replay them."""
-DROP_AT_SHARE = {"cpu": 0.85, "cuda": 0.25}
-"""Dropping finished rows copies the rest, and ends a replay. So it waits until this share is left."""
+DROP_AT_SHARE = {"cpu": 0.85, "cuda": 0.5}
+"""Dropping finished rows copies the rest, so it waits until this share is left."""
 
 
 @dataclass(frozen=True)
@@ -93,12 +91,11 @@ class WhisperDecoder:
         known = np.array([self.prompts[language] for language in languages])
         past, device = Past(self.network, audio), self.network.device.type
         detected: list[tuple[str, float]] = []
-        count, step = FIRST_GUESSES[device], 1
+        count = FIRST_GUESSES[device]
         while True:
-            guesses = [row.guesses(count + -(count + 1) % step) for row in rows]
+            guesses = [row.guesses(count) for row in rows]
             start = known.shape[1]
-            width = start + max(map(len, guesses))
-            tokens = np.pad(known, ((0, 0), (0, width + -width % step - start)))
+            tokens = np.pad(known, ((0, 0), (0, max(map(len, guesses)))))
             for tried, guessed in zip(tokens, guesses, strict=True):
                 tried[start : start + len(guessed)] = guessed
             hidden = past.decode(tokens)
@@ -115,7 +112,7 @@ class WhisperDecoder:
                 ]
             past.accept(gained)
             right = sum(gained[place] - start for place in live) / len(live)
-            count, step = max(round(GUESS_GROWTH * right), FEWEST_GUESSES), WIDTH_STEP[device]
+            count = max(round(GUESS_GROWTH * right), FEWEST_GUESSES[device])
             if len(live) <= len(rows) * DROP_AT_SHARE[device]:
                 rows = [rows[place] for place in live]
                 past.keep_rows(live)

@@ -17,16 +17,17 @@ from evalkit.listeners.layers.builder import Builder
 from evalkit.listeners.roles import Asked
 from evalkit.listeners.whisper.decoding import TEXT_TOKENS, WhisperDecoder
 from evalkit.listeners.whisper.drafts import as_whisper_writes
-from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans
+from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans, measure_probes, read_probes
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reached
 from evalkit.listeners.whisper.network import Encoded, WhisperNetwork
 from evalkit.listeners.whisper.scoring import Request, WhisperScorer
 from evalkit.listeners.whisper.shared_encoder import SharedEncoder
-from evalkit.listeners.whisper.trial import Trial, Window
+from evalkit.listeners.whisper.trial import Trial, Window, trials_of
 from evalkit.listeners.whisper.weights import encoder_fingerprint, open_whisper
 from evalkit.readings import WhisperReading
 from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText
+from evalkit.workers import worker_count
 
 WINDOW_S = 30.0
 SPARE_TOKENS = 24
@@ -35,7 +36,7 @@ TOKENS_PER_SECOND = 16
 HALVE_ABOVE_S = 4.0
 PIECE_SHARE = 0.7
 """A piece whose transcript does not end is cut into pieces of at most this share of its length."""
-BATCH_FRAMES = {"cpu": 6_000, "cuda": 24_000}
+BATCH_FRAMES = {"cpu": 6_000, "cuda": 90_000}
 
 
 class WhisperListener:
@@ -65,11 +66,17 @@ class WhisperListener:
         self._decoder = WhisperDecoder(self._network)
         self._scorer = WhisperScorer(self._decoder)
         self._batcher = Batcher(BATCH_FRAMES[device.type])
+        self._workers = worker_count(device.type)
 
     @deterministic()
     @torch.inference_mode()
     def check_plans(self) -> CheckedPlan:
         return check_plans(self._decoder, self._scorer)
+
+    def warm_up(self) -> None:
+        """Run each of the model's passes once."""
+        texts, speeches = zip(*read_probes(), strict=True)
+        measure_probes(self._decoder, self._scorer, self.encoder.encode(speeches, self.plan), texts)
 
     def unfolded(self) -> "WhisperListener":
         """Return a listener that runs the same model on its full window."""
@@ -112,7 +119,10 @@ class WhisperListener:
         audio = self.encoder.encode(speeches, plan)
         windows = self._transcribe(audio, speeches, [texts[0] for _, texts in clips])
         whole = [row for row, speech in enumerate(speeches) if not _overflows(speech, windows[row])]
-        trials = {row: [Trial(text, [windows[row]]) for text in clips[row][1]] for row in whole}
+        made = iter(
+            trials_of([(text, [windows[row]]) for row in whole for text in clips[row][1]], self._workers)
+        )
+        trials = {row: [next(made) for _ in clips[row][1]] for row in whole}
         placed = [(row, trial) for row, row_trials in trials.items() for trial in row_trials]
         self._score_phrases(audio, placed, window=0)
         return [
@@ -124,7 +134,7 @@ class WhisperListener:
         """Read a clip in pieces, because it or its transcript is too long for one window."""
         speech, texts = clip
         frames, windows = zip(*self._transcribe_pieces(speech, texts[0], longest_s, plan), strict=True)
-        trials = [Trial(text, windows) for text in texts]
+        trials = trials_of([(text, windows) for text in texts], workers=0)
         for window, encoded in enumerate(frames):
             self._score_phrases(encoded, [(0, trial) for trial in trials], window)
         return trials

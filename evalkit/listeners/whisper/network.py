@@ -27,11 +27,11 @@ from evalkit.listeners.whisper.folding import (
     frames_reached,
 )
 
-ENCODER_FRAMES = {"cpu": 800, "cuda": 16_000}
+ENCODER_FRAMES = {"cpu": 800, "cuda": 64_000}
 """The encoder takes a batch this many frames at a time. A CPU is fastest while they fit its cache."""
 FRAME_STEP = {"cpu": 1, "cuda": 8}
 """A batch is filled out to a multiple of this many frames, which a GPU's fast kernels need."""
-LOGIT_ROWS = {"cpu": 64, "cuda": 512}
+LOGIT_ROWS = {"cpu": 64, "cuda": 2_048}
 """A row of logits takes 200 kB."""
 COARSE = (torch.bfloat16, torch.int8)
 EXACT_LOGITS = 16

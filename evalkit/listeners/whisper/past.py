@@ -1,14 +1,12 @@
 """Cache the decoder's attention keys and values, so that each pass computes only the new tokens."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from evalkit.listeners.batches import on_device
-from evalkit.listeners.layers.launching import Replayed
 from evalkit.listeners.whisper.network import Encoded, WhisperNetwork
 
 ROOM_STEP = 32
@@ -22,8 +20,9 @@ class Past:
     """
 
     def __init__(self, network: WhisperNetwork, audio: Encoded) -> None:
-        self._network, self._lengths = network, np.zeros(len(audio.frames), dtype=np.int64)
-        self._use(audio, network.empty_cache(len(audio.frames), 0))
+        self._network, self._audio = network, audio
+        self._lengths = np.zeros(len(audio.frames), dtype=np.int64)
+        self._cache = network.empty_cache(len(audio.frames), 0)
 
     def decode(self, tokens: np.ndarray) -> Tensor:
         """Return the hidden states of tokens that follow each row's accepted ones."""
@@ -31,8 +30,10 @@ class Past:
         if (last := int(positions.max())) >= (room := self._cache.shape[2]):
             larger = self._network.empty_cache(len(tokens), last - last % ROOM_STEP + ROOM_STEP)
             larger[:, :, :room] = self._cache
-            self._use(self._audio, larger)
-        return self._pass(on_device(self._network.device, np.stack([tokens, positions])))
+            self._cache = larger
+        ids, places = on_device(self._network.device, np.stack([tokens, positions]))
+        visible = torch.arange(self._cache.shape[2], device=places.device) <= places[..., None]
+        return self._network.decode(ids, places, visible, self._audio, self._cache)
 
     def accept(self, counts: Sequence[int]) -> None:
         """Keep so many of the tokens that each row had in the last pass."""
@@ -40,14 +41,5 @@ class Past:
 
     def keep_rows(self, rows: list[int]) -> None:
         self._lengths = self._lengths[rows]
-        self._use(self._audio.select(rows), self._cache[:, on_device(self._network.device, rows)])
-
-    def _use(self, audio: Encoded, cache: Tensor) -> None:
-        self._audio, self._cache = audio, cache
-        self._pass = Replayed(partial(_decode, self._network, audio, cache))
-
-
-def _decode(network: WhisperNetwork, audio: Encoded, cache: Tensor, tokens_and_positions: Tensor) -> Tensor:
-    tokens, positions = tokens_and_positions
-    visible = torch.arange(cache.shape[2], device=cache.device) <= positions[..., None]
-    return network.decode(tokens, positions, visible, audio, cache)
+        self._audio = self._audio.select(rows)
+        self._cache = self._cache[:, on_device(self._network.device, rows)]

@@ -6,34 +6,41 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evalkit.listeners.whisper.decoding import Transcript
 from evalkit.listeners.whisper.phrases import Question
 from evalkit.readings import WhisperReading, WordLikelihood
 from evalkit.text.align import Span, align_words
 from evalkit.text.language_table import find_language
 from evalkit.text.tokenized import TokenizedText, tokenize
 from evalkit.text.transcripts import compare
+from evalkit.workers import spread
+
+if TYPE_CHECKING:  # Workers need not import Whisper.
+    from evalkit.listeners.whisper.decoding import Transcript
 
 CACHED_COMPARISONS = 500
+WORD_S = 0.4
 _SAID_AGAIN = re.compile(r"\b(\w+(?: \w+){0,7}) \1\b")
+
+_Compared = tuple[WhisperReading, list[Question]]
 
 
 @dataclass(frozen=True)
 class Window:
     """Up to 30 s of a clip, as Whisper wrote it with the language forced, and with it detected."""
 
-    forced: Transcript
-    unforced: Transcript
+    forced: "Transcript"
+    unforced: "Transcript"
 
 
 class Trial:
-    def __init__(self, text: TokenizedText, windows: Sequence[Window]) -> None:
+    def __init__(self, text: TokenizedText, windows: Sequence[Window], compared: _Compared) -> None:
         self.text = text
         self._windows = windows
-        self._compared, self.questions = _compare(text, tuple(one.forced.text for one in windows))
+        self._compared, self.questions = compared
         """One for each window."""
         self._likelihoods: dict[int, WordLikelihood] = {}
 
@@ -57,9 +64,18 @@ class Trial:
         )
 
 
-@lru_cache(maxsize=CACHED_COMPARISONS)
-def _compare(text: TokenizedText, transcripts: tuple[str, ...]) -> tuple[WhisperReading, list[Question]]:
-    """Compare a text with its transcripts. Both Whisper models, and many samples, write the same ones."""
+def trials_of(requests: Sequence[tuple[TokenizedText, Sequence[Window]]], workers: int) -> list[Trial]:
+    """Compare each text with the transcripts of its windows. Equal pairs are compared only once."""
+    places: dict[tuple[TokenizedText, tuple[str, ...]], int] = {}
+    pairs = ((text, tuple(window.forced.text for window in windows)) for text, windows in requests)
+    request_places = [places.setdefault(pair, len(places)) for pair in pairs]
+    sized = ((pair, WORD_S * len(pair[0].words) or WORD_S) for pair in places)
+    compared = list(spread(_compare if workers else _compare_cached, sized, workers))
+    return [Trial(*request, compared[place]) for request, place in zip(requests, request_places, strict=True)]
+
+
+def _compare(pair: tuple[TokenizedText, tuple[str, ...]]) -> _Compared:
+    text, transcripts = pair
     parts = [tokenize(transcript, text.language, heard=True) for transcript in transcripts]
     heard = _join(parts)
     spans = align_words(text, heard)
@@ -67,7 +83,11 @@ def _compare(text: TokenizedText, transcripts: tuple[str, ...]) -> tuple[Whisper
     return compare(text, heard, spans), questions
 
 
-def loops(transcript: Transcript, text: str) -> bool:
+_compare_cached = lru_cache(maxsize=CACHED_COMPARISONS)(_compare)
+"""The two Whisper models mostly write the same transcript, and so do many samples of one text."""
+
+
+def loops(transcript: "Transcript", text: str) -> bool:
     """Return whether a transcript never ends, or repeats a word or phrase that the text does not."""
     repeats = _repeats(transcript.text)
     return not transcript.finished or bool(repeats and repeats - _repeats(text))

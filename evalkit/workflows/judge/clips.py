@@ -30,8 +30,6 @@ PREPARING = "Preparing the clip"
 Failed = list[tuple[Sample, Failure]]
 Timed = tuple[Sample, float]
 """A sample, and the seconds that its audio lasts."""
-Group = tuple[list[Sample], float]
-"""The samples that have the same audio and language, and the seconds that it lasts."""
 
 
 @dataclass(frozen=True)
@@ -52,22 +50,18 @@ def clips_and_recordings(run: RunFolder, samples: Sequence[Sample]) -> tuple[lis
     return clips, [(sample, seconds) for sample, seconds in timed if seconds > LONGEST_CLIP_S]
 
 
-def by_audio(timed: Sequence[Timed]) -> list[Group]:
+def by_audio(timed: Sequence[Timed]) -> list[tuple[list[Sample], float]]:
     """Group the samples that share one pass, longest first, so that a chunk holds clips of like length."""
-    groups: dict[tuple[str, str], Group] = {}
+    groups: dict[tuple[str, str], tuple[list[Sample], float]] = {}
     for sample, seconds in timed:
         key = sample.audio_sha256 or sample.id, sample.language
         groups.setdefault(key, ([], seconds))[0].append(sample)
     return sorted(groups.values(), key=lambda group: -group[1])
 
 
-def load_groups(run: RunFolder, groups: Sequence[Group]) -> tuple[list[Loaded], Failed]:
-    """Return the samples that could be loaded, and the failures of the others."""
-    outcomes = [
-        outcome
-        for same, _ in groups
-        for outcome in zip(same, attempt_each(PREPARING, partial(_load, run), same), strict=True)
-    ]
+def load_group(run: RunFolder, same: Sequence[Sample]) -> tuple[list[Loaded], Failed]:
+    """Load one of the groups that `by_audio` gives."""
+    outcomes = list(zip(same, attempt_each(PREPARING, partial(_load, run), same), strict=True))
     loaded = [outcome for _, outcome in outcomes if isinstance(outcome, Loaded)]
     return loaded, [(sample, outcome) for sample, outcome in outcomes if isinstance(outcome, Failure)]
 

@@ -11,12 +11,14 @@ from evalkit.judges import SECOND_OPINION, JudgeRecord
 from evalkit.readings import PhonemeReading
 from evalkit.records import Case, Judgement, Sample
 from evalkit.store.jsonl import Row
-from evalkit.workers import Workers, spread
+from evalkit.workers import spread
 from evalkit.workflows.judge.calibrations import reading_the_record
 from evalkit.workflows.judge.failures import Failure, attempt
-from evalkit.workflows.judge.run_readings import RunReadings, parse_reading, spoken_s
+from evalkit.workflows.judge.run_readings import RunReadings, parse_reading
 from evalkit.workflows.judge.verdict_models import verdict_model
 
+CHARACTERS_PER_S = 15
+"""Roughly how fast a text is spoken. Workers share out the samples by their length in seconds."""
 Question = tuple[Sample, Case | None, Row | None]
 """A sample, with its case and its stored reading if it has them."""
 
@@ -40,14 +42,14 @@ def decide_samples(
     record: JudgeRecord,
     samples: Sequence[Sample],
     only: Collection[str] | None,
-    workers: Workers | None = None,
+    workers: int = 0,
 ) -> dict[str, Judgement]:
     """Return each sample's judgement, without its flaws. `only` limits the readings that are parsed."""
     run, by_id = readings.run, {sample.id: sample for sample in samples}
     cases = run.cases()
     decide_one = _decider(record, run.path)
     heard = (
-        ((sample, cases.get(sample.case or ""), row), spoken_s(sample))
+        ((sample, cases.get(sample.case or ""), row), 1 + len(sample.text or "") / CHARACTERS_PER_S)
         for row in rows_to_decide(readings, record, only)
         if (sample := by_id.get(row["sample"]))
     )

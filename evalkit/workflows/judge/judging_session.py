@@ -20,24 +20,25 @@ from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.espeak import espeak_version
 from evalkit.verdicts.calibration import Calibration
-from evalkit.workers import Workers, cost_s
+from evalkit.workers import in_this_thread, start_workers
 from evalkit.workflows.judge.calibrations import calibration_for, make_judge
 from evalkit.workflows.judge.failures import Failure, attempt
 from evalkit.workflows.judge.optional_listening import OptionalHearing, OptionalListeners, notice_console
 from evalkit.workflows.judge.rehearing import PanelChangedError, Unheard
-from evalkit.workflows.judge.run_readings import RunReadings, reading_row, spoken_s
+from evalkit.workflows.judge.run_readings import RunReadings, reading_row
 from evalkit.workflows.judge.under_judge import Recording, bring_under
 from evalkit.workflows.judge.verdict_models import is_up_to_date
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
+    from evalkit.workflows.judge.clips import Loaded
 
 __all__ = ["JudgeOptions", "JudgingSession"]
 
 WORKER_MODULES = (
-    "listeners.panel",
-    "listeners.optional",
-    "workflows.judge.listening",
+    "workflows.judge.clips",
+    "listeners.phonemes.head_readings",
+    "listeners.whisper.trial",
     "workflows.judge.deciding",
 )
 
@@ -96,28 +97,28 @@ class JudgingSession:
                 f"Today's judge is used now, with the {self.calibration().name} calibration."
             )
 
-    def load(self, samples: Sequence[Sample] = ()) -> "Panel":
-        """Load the models now, to learn early that one cannot be had. `samples` are about to be heard."""
+    def load(self) -> "Panel":
+        """Load the models now, to learn early that one cannot be had."""
         with self._lock:
             if self._panel is None:
                 espeak_version()  # Fails at once, where importing torch takes seconds.
-                from evalkit.listeners.loading import load_panel
+                from evalkit.listeners.panel import Panel
 
-                job_s = cost_s(map(spoken_s, samples))
-                self._panel = load_panel(self.options, self._console.print, job_s, _get_ready)
+                self._panel = Panel(
+                    self.options, self._console.print, partial(start_workers, get_ready=_get_ready)
+                )
             return self._panel
 
     def load_panel(self, samples: Sequence[Sample]) -> PanelRecord:
         """Load the models to hear these samples, and return their record."""
-        to_hear = [sample for sample in samples if sample.needs_reading]
-        panel = self.load(to_hear)
-        _require_a_known_language(panel, to_hear)
+        panel = self.load()
+        _require_a_known_language(panel, [sample for sample in samples if sample.needs_reading])
         return panel.describe()
 
     @property
-    def workers(self) -> Workers | None:
-        """The worker processes to decide with, if the models are loaded."""
-        return self._panel.lanes.workers if self._panel else None
+    def workers(self) -> int:
+        """The number of worker processes to decide with."""
+        return self._panel.workers if self._panel else 0
 
     def listen(
         self,
@@ -138,10 +139,10 @@ class JudgingSession:
             if (loaded := self.load_panel(samples)) != judge.panel:
                 raise PanelChangedError(loaded)
         with self._lock:
-            lanes = self._panel.lanes if self._panel else None
-            optional = OptionalHearing(self._optional, readings, record.optional_listeners, lanes)
+            share = self._panel.in_lanes if self._panel else in_this_thread
+            optional = OptionalHearing(self._optional, readings, record.optional_listeners, share)
             by_id = {sample.id: sample for sample in samples}
-            with closing(self._hear(run, samples, judge.panel.key, optional)) as chunks:
+            with closing(self._hear(run, samples, judge.panel.key, optional.hear)) as chunks:
                 for rows in chunks:
                     if lacking:
                         errors = (row for row in rows if row["panel"] == judge.panel.key and row["error"])
@@ -155,9 +156,9 @@ class JudgingSession:
         run: RunFolder,
         samples: Sequence[Sample],
         key: str,
-        optional: OptionalHearing,
+        hear_too: Callable[[list["Loaded"]], list[Row]],
     ) -> Generator[list[Row], None, None]:
-        """Yield the rows of the panel `key` a chunk at a time, with those of the optional listeners."""
+        """Yield the rows of the panel `key` a chunk at a time, with those that `hear_too` gives."""
         if key == UNLOADED_KEY:
             yield [reading_row(sample, key, Failure(str(_audio_fault(run, sample)))) for sample in samples]
         elif samples:
@@ -168,7 +169,7 @@ class JudgingSession:
                 def show(total_s: float) -> Callable[[float], None]:
                     return partial(progress.advance, progress.add_task("Listening", total=total_s))
 
-                yield from listen(self.load(), key, run, samples, optional, show)
+                yield from listen(self.load(), key, run, samples, hear_too, show)
 
     def _unheard(self, run: RunFolder, panel: PanelRecord, only: Collection[str] | None) -> list[Sample]:
         """Return the samples with no reading or a failed one, unless their audio is unreadable as before."""

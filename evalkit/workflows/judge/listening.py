@@ -12,10 +12,8 @@ from evalkit.records import Sample
 from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
 from evalkit.workers import in_chunks
-from evalkit.workflows.judge.clips import Group, Loaded, by_audio, clips_and_recordings, load_groups
+from evalkit.workflows.judge.clips import Failed, Loaded, by_audio, clips_and_recordings, load_group
 from evalkit.workflows.judge.failures import attempt_each
-from evalkit.workflows.judge.optional_listening import OptionalHearing
-from evalkit.workflows.judge.optional_tasks import Heard, OptionalTask
 from evalkit.workflows.judge.run_readings import reading_row
 
 if TYPE_CHECKING:
@@ -31,41 +29,35 @@ def listen(
     key: str,
     run: RunFolder,
     samples: Sequence[Sample],
-    optional: OptionalHearing,
+    hear_too: Callable[[list[Loaded]], list[Row]],
     show_progress: Callable[[float], Callable[[float], None]],
 ) -> Iterator[list[Row]]:
     """Yield the rows of a chunk's readings at a time, so that a killed run keeps what it has heard.
 
-    The panel's rows get its `key`. They are followed by the `optional` listeners' rows for the chunk's clips,
+    The panel's rows get its `key`. They are followed by those that `hear_too` gives for the chunk's clips,
     which include no long recording. `show_progress` is given the total seconds of audio, and returns a
     function that is told of each step.
     """
 
-    def task_for(groups: list[Group]) -> Callable[[], tuple[list[Row], Heard]]:
-        return partial(_hear_chunk, panel, key, run, groups, optional.task_for(groups))
+    def hear(groups: list[tuple[list[Loaded], Failed]]) -> list[Row]:
+        loaded = [item for items, _ in groups for item in items]
+        failed = [failure for _, failures in groups for failure in failures]
+        readings = attempt_each("Listening", partial(_read_loaded, panel), loaded)
+        heard = [*failed, *zip((item.sample for item in loaded), readings, strict=True)]
+        return [*(reading_row(sample, key, reading) for sample, reading in heard), *hear_too(loaded)]
 
-    lanes = panel.lanes
     clips, recordings = clips_and_recordings(run, samples)
     groups = by_audio(clips)
     advance = show_progress(sum(seconds for _, seconds in (*groups, *recordings)))
-    for (rows, heard), seconds in lanes.hear(task_for, groups):
-        yield [*rows, *optional.rows_of(heard)]
+    for rows, seconds in panel.in_lanes(partial(load_group, run), hear, groups):
+        yield rows
         advance(seconds)
-    for chunk in in_chunks(recordings, RECORDING_CHUNKS * lanes.chunk_s * max(lanes.workers.most, 1)):
+    for chunk in in_chunks(recordings, RECORDING_CHUNKS * panel.chunk_s):
         from evalkit.workflows.judge.long.hearing import RecordingListener
 
         listener = RecordingListener(panel, run, partial(_read, panel), advance)
         readings = attempt_each("Listening", listener.read, chunk)
         yield [reading_row(sample, key, one) for (sample, _), one in zip(chunk, readings, strict=True)]
-
-
-def _hear_chunk(
-    panel: "Panel", key: str, run: RunFolder, groups: Sequence[Group], optional: OptionalTask
-) -> tuple[list[Row], Heard]:
-    loaded, failed = load_groups(run, groups)
-    readings = attempt_each("Listening", partial(_read_loaded, panel), loaded)
-    heard = [*failed, *zip((item.sample for item in loaded), readings, strict=True)]
-    return [reading_row(sample, key, reading) for sample, reading in heard], optional.hear_clips(loaded)
 
 
 def _read_loaded(panel: "Panel", loaded: Sequence[Loaded]) -> list[Reading]:

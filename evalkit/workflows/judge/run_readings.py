@@ -15,9 +15,6 @@ from evalkit.store.reading_inputs import INPUTS_KEY, inputs_digest
 from evalkit.store.run_folder import RunFolder
 from evalkit.workflows.judge.failures import Failure
 
-CHARACTERS_PER_S = 15
-"""Roughly how fast a text is spoken."""
-
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -40,11 +37,6 @@ class RunReadings:
         for row in self.unsaved:
             if key in (None, row["panel"]) and (wanted is None or row["sample"] in wanted):
                 yield row
-
-
-def spoken_s(sample: Sample) -> float:
-    """Estimate a sample's length from its text, to share out work without opening its audio."""
-    return 0.5 + len(sample.text or "") / CHARACTERS_PER_S
 
 
 def reading_row(sample: Sample, key: str, reading: Reading | Failure) -> Row:

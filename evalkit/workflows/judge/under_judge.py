@@ -10,7 +10,6 @@ from evalkit.judges import Judge, JudgeRecord
 from evalkit.records import JudgedRun, Judgement, PanelInfo, Result, Sample, Verdict
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import count_of, some_of
-from evalkit.workers import Workers
 from evalkit.workflows.judge.rehearing import unheard_by
 from evalkit.workflows.judge.run_readings import RunReadings
 from evalkit.workflows.judge.stored_verdicts import StoredVerdicts
@@ -64,7 +63,7 @@ def bring_under(
     if is_complete:
         results = tuple(Result(sample, known[sample.id]) for sample in samples)
     else:
-        results = _decide(readings, record, samples, only, known, session.workers if session else None)
+        results = _decide(readings, record, samples, only, known, session.workers if session else 0)
 
     if readings.saving:
         stored.add(results)
@@ -116,7 +115,7 @@ def _decide(
     samples: Sequence[Sample],
     only: Collection[str] | None,
     known: Mapping[str, Judgement],
-    workers: Workers | None,
+    workers: int,
 ) -> tuple[Result, ...]:
     """Decide the verdicts that are not `known`, and find the flaws of all."""
     from evalkit.workflows.judge.deciding import decide_samples

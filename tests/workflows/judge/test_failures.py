@@ -148,8 +148,9 @@ def test_a_network_that_gives_nan_makes_an_error_that_is_not_cached(judge, run, 
     assert verdicts(judge.judge(run, ["twin"])) == {"twin": "correct"}
 
 
-def test_failures_come_back_from_worker_processes(judge, run, use_a_worker):
-    use_a_worker(judge)
+def test_failures_come_back_from_worker_processes(judge, run, monkeypatch):
+    monkeypatch.setattr("evalkit.workers.TASK_S", 0)
+    monkeypatch.setattr(judge.load(), "workers", 1)
     add_clip(run, "loud", np.full(24_000, 3.4e38, np.float32), "Garden", rate=24_000)
     add_clip(run, "lost", np.ones(2400), "Garden", rate=24_000)
     run.audio_path(run.samples()[-1]).unlink()

@@ -125,7 +125,7 @@ def test_a_threshold_must_be_a_probability(threshold):
 
 
 def test_workers_hear_what_one_process_does_and_each_file_is_decoded_once(
-    small_judge, run, voice, monkeypatch, use_a_worker
+    small_judge, run, voice, monkeypatch
 ):
     add_clip(run, "long", voice.speak("The ferry was late again on Tuesday.", 0).samples, "Late", rate=24_000)
     judge, decoded, read = sharing_models(small_judge, cache=False), [], clips.read_audio
@@ -135,15 +135,11 @@ def test_workers_hear_what_one_process_does_and_each_file_is_decoded_once(
     assert len(decoded) == 3
     assert [row["sample"] for row in rows if row["panel"].startswith("voice")] == ["long"]
     assert sum(row["panel"].startswith("signal") for row in rows) == 3
-    use_a_worker(judge)
-    for one, other in zip(alone.results, judge.judge(run).results, strict=True):
-        assert (one.judgement.reason, one.judgement.measures) == (
-            other.judgement.reason,
-            other.judgement.measures,
-        )
-        assert one.judgement.p_garbled == pytest.approx(other.judgement.p_garbled, abs=0.02)
-    keys = [sorted((row["sample"], row["panel"]) for row in some) for some in (run.readings(), rows * 2)]
-    assert (len(decoded), keys[0]) == (3, keys[1])
+    monkeypatch.setattr("evalkit.workers.TASK_S", 0)
+    monkeypatch.setattr(judge.load(), "workers", 1)
+    monkeypatch.setattr(judge.load().listeners["phonemes"], "_workers", 1)
+    assert judge.judge(run) == alone
+    assert (len(decoded), run.readings()) == (3, rows * 2)
 
 
 def test_chunks_in_several_lanes_get_the_verdicts_of_one_batch(float32_judge, run, voice, monkeypatch):
@@ -154,7 +150,7 @@ def test_chunks_in_several_lanes_get_the_verdicts_of_one_batch(float32_judge, ru
     for threads in (1, 3):
         with monkeypatch.context() as patch:
             patch.setattr("torch.get_num_threads", lambda threads=threads: threads)
-            monkeypatch.setattr(panel, "lanes", Lanes(panel.device))
+            monkeypatch.setattr(panel, "_lanes", Lanes(panel.device))
         heard.append([result.judgement for result in judge.judge(run).results])
     for one, other in zip(*heard, strict=True):
         assert (one.verdict, one.reason) == (other.verdict, other.reason)

@@ -192,7 +192,7 @@ def strict(old, monkeypatch):
     """Last judged at a threshold that fails both clips."""
     (record,) = old.judges().values()
     old.record_judge(replace(record, judge=replace(record.judge, threshold=1e-12)), current=True)
-    monkeypatch.setattr(JudgingSession, "load", lambda *_: pytest.fail("A model was loaded."))
+    monkeypatch.setattr(JudgingSession, "load", lambda judge: pytest.fail("A model was loaded."))
     return old
 
 

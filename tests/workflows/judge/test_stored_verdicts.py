@@ -33,7 +33,7 @@ def no_models(monkeypatch):
     """The stored run's judge is kept, whatever has become of the models. Its readings must suffice."""
     session = "evalkit.workflows.judge.judging_session"
     keep_the_recorded_judge(monkeypatch)
-    monkeypatch.setattr(JudgingSession, "load", lambda *_: pytest.fail("A model was loaded."))
+    monkeypatch.setattr(JudgingSession, "load", lambda _: pytest.fail("A model was loaded."))
     monkeypatch.setattr(f"{session}.OptionalHearing.finish", lambda hearing, _: hearing._records)
 
 

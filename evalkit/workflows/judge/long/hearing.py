@@ -13,6 +13,7 @@ import numpy as np
 
 from evalkit.audio.checks import runaway_fault, signal_fault
 from evalkit.audio.seams import seam_warnings
+from evalkit.audio.speech import Speech
 from evalkit.audio.wav import open_audio
 from evalkit.listeners.panels import Clip
 from evalkit.readings import Reading, TimedPhones
@@ -56,7 +57,7 @@ class RecordingListener:
             require_unchanged(self.run, sample)
         scans = zip(recordings, self._scan(recordings), strict=True)
         to_cut = (((*recording, *scan), recording[1]) for recording, scan in scans)
-        scripts = list(spread(_cut, to_cut, self.panel.lanes.workers))
+        scripts = list(spread(_cut, to_cut, self.panel.workers))
         samples = [sample for sample, _ in recordings]
         asked = [(one, piece) for one, (_, pieces) in zip(samples, scripts, strict=True) for piece in pieces]
         heard = self._hear([(sample, piece) for sample, piece in asked if not piece.is_skipped])
@@ -76,9 +77,7 @@ class RecordingListener:
             for start_s, end_s in own
         ]
         scanned: list[tuple[TimedPhones, np.ndarray]] = []
-        for chunk, seconds in self.panel.lanes.hear(
-            partial(partial, _scan_windows, self.panel, self.run), windows
-        ):
+        for chunk, seconds in self.panel.in_lanes(partial(_load_window, self.run), self._scan_chunk, windows):
             scanned += chunk
             self.advance(SCAN_SHARE * seconds)
         results = iter(scanned)
@@ -87,11 +86,13 @@ class RecordingListener:
             phones = tuple(phone for part in parts for phone in part.phones)
             yield TimedPhones(phones, tuple(at_s for part in parts for at_s in part.at_s)), np.hstack(powers)
 
+    def _scan_chunk(self, loaded: list[tuple[Speech, np.ndarray]]) -> list[tuple[TimedPhones, np.ndarray]]:
+        speeches, powers = zip(*loaded, strict=True)
+        return list(zip(self.panel.scan(speeches), powers, strict=True))
+
     def _hear(self, asked: Sequence[tuple[Sample, Piece]]) -> Iterator[Reading]:
         sized = [((sample, piece), piece.end_s - piece.start_s) for sample, piece in asked]
-        for readings, seconds in self.panel.lanes.hear(
-            partial(partial, _hear_pieces, self.read_clips, self.run), sized
-        ):
+        for readings, seconds in self.panel.in_lanes(partial(_load_piece, self.run), self.read_clips, sized):
             self.advance((1 - SCAN_SHARE) * seconds)
             yield from readings
 
@@ -115,15 +116,9 @@ def _windows(duration_s: float) -> list[tuple[float, float]]:
     return list(pairwise([*range(0, int(duration_s) - 1, SCAN_WINDOW_S), duration_s]))
 
 
-def _scan_windows(
-    panel: "Panel", run: RunFolder, windows: Sequence[tuple[Window, float]]
-) -> list[tuple[TimedPhones, np.ndarray]]:
-    speeches, powers = [], []
-    for (sample, start_s, end_s), _ in windows:
-        audio = load_span(run, sample, start_s, end_s)
-        speeches.append(prepare_span(audio, start_s))
-        powers.append(powers_of(audio))
-    return list(zip(panel.scan(speeches), powers, strict=True))
+def _load_window(run: RunFolder, window: Window) -> tuple[Speech, np.ndarray]:
+    audio = load_span(run, *window)
+    return prepare_span(audio, window[1]), powers_of(audio)
 
 
 def _cut(scanned: tuple[Sample, float, TimedPhones, np.ndarray]) -> tuple[TokenizedText, list[Piece]]:
@@ -132,15 +127,8 @@ def _cut(scanned: tuple[Sample, float, TimedPhones, np.ndarray]) -> tuple[Tokeni
     return text, cut_into_pieces(text, sample.text or "", heard, powers, duration_s)
 
 
-def _hear_pieces(
-    read_clips: Callable[[Sequence[Clip]], list[Reading]],
-    run: RunFolder,
-    pieces: Sequence[tuple[tuple[Sample, Piece], float]],
-) -> list[Reading]:
-    return read_clips([_load_piece(run, *asked) for asked, _ in pieces])
-
-
-def _load_piece(run: RunFolder, sample: Sample, piece: Piece) -> Clip:
+def _load_piece(run: RunFolder, asked: tuple[Sample, Piece]) -> Clip:
+    sample, piece = asked
     audio = load_span(run, sample, piece.start_s, piece.end_s)
     speech = prepare_span(audio, piece.start_s)
     fault = signal_fault(audio, speech, syllable_range(piece.text)) if piece.text.words else None

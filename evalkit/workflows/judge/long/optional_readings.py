@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evalkit.audio.embeddings import pack, unit, unpack
-from evalkit.audio.speech import Speech, prepare
+from evalkit.audio.speech import prepare
 from evalkit.listeners.panels import Clip
 from evalkit.readings import (
     Gap,
@@ -55,29 +55,32 @@ def read_recordings(
         wholes = [by_panel(one.sample) for one in recordings]
         spans = list(map(_spans_to_score, recordings, wholes))
         sized = [[(span, span[2] - span[1]) for span in own.values()] for own in spans]
-        heard = each_in_groups(share, partial(_hear_span, listener, run), sized)
+        heard = each_in_groups(share, partial(_load_span, run), sized, partial(_read, listener))
         return [
             _joined_words(whole, dict(zip(own, readings, strict=True)))
             for whole, own, readings in zip(wholes, spans, heard, strict=True)
         ]
     sections = [[((one.sample, section), section.length_s) for section in one.sections] for one in recordings]
-    heard = each_in_groups(share, partial(_hear_section, listener, run), sections)
+    heard = each_in_groups(share, partial(_load_section, run), sections, partial(_read, listener))
     join = _joined_voice if kind is VoiceReading else _joined_quality
-    return [join(readings, one.sections) for one, readings in zip(recordings, heard, strict=True)]
+    return [
+        join(list(map(Section.placed, one.sections, readings)), one.sections)
+        for one, readings in zip(recordings, heard, strict=True)
+    ]
 
 
-def _hear_section(listener: "OptionalListener", run: RunFolder, part: tuple[Sample, Section]) -> Any:
+def _load_section(run: RunFolder, part: tuple[Sample, Section]) -> Clip:
     sample, section = part
-    return section.placed(_read(listener, prepare(section.load(run, sample)), NO_TEXT))
+    return Clip(None, prepare(section.load(run, sample)), (NO_TEXT,), (None,))
 
 
-def _hear_span(listener: "OptionalListener", run: RunFolder, span: _Span) -> Any:
+def _load_span(run: RunFolder, span: _Span) -> Clip:
     sample, start_s, end_s, text = span
-    return _read(listener, prepare_span(load_span(run, sample, start_s, end_s), start_s), text)
+    return Clip(None, prepare_span(load_span(run, sample, start_s, end_s), start_s), (text,), (None,))
 
 
-def _read(listener: "OptionalListener", speech: Speech, text: TokenizedText) -> Any:
-    return listener.read([Clip(None, speech, (text,), (None,))])[0][0]
+def _read(listener: "OptionalListener", clips: Sequence[Clip]) -> list[Any]:
+    return [reading for (reading,) in listener.read(clips)]
 
 
 def _words_of_pieces(whole: Reading) -> list[range]:

@@ -125,7 +125,7 @@ def test_the_script_may_be_a_text_file(tmp_path):
 
 
 def test_workers_and_a_second_opinion_with_a_vote_hear_the_pieces(
-    judge_clips, small_judge, voice, tmp_path, use_a_worker
+    judge_clips, small_judge, voice, tmp_path, monkeypatch
 ):
     model = str(random_ctc(tmp_path, VOCABULARY))
     weights = load_file(tmp_path / "model.safetensors")
@@ -141,7 +141,8 @@ def test_workers_and_a_second_opinion_with_a_vote_hear_the_pieces(
         replace(small_judge.options, phoneme_model=model, calibration=tmp_path / "voting.json")
     )
     session._panel = small_judge.load()
-    use_a_worker(session)
+    monkeypatch.setattr("evalkit.workers.TASK_S", 0)
+    monkeypatch.setattr(session._panel, "workers", 1)
     audio, _ = joined([voice.speak(text, 0) for text in (FERRY, DOOR)], 15.0)
     judged = judge_clips({"a": (audio, f"{FERRY} {COAT} {DOOR}"), "no words": (audio, "")}, using=session)
     assert judged["no words"].verdict == "error"
