@@ -28,7 +28,7 @@ def test_a_run_of_the_first_format_is_reported_without_torch(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "jinja2" in imported and not {"torch", "transformers", "phonemizer"} & imported
     assert "run/report.html" in done.stdout.splitlines()[-1]
-    assert "garbled 1 of 2 clips" in (tmp_path / "run" / "report.html").read_text("utf-8")
+    assert ">1 of 2 clips</a>" in (tmp_path / "run" / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from safetensors.torch import save
 from torch import Tensor
 
 from evalkit.listeners.checkpoints import digest_files
-from evalkit.listeners.layers import linear
 from evalkit.listeners.layers.linear import Rounded, rounded_weights
 from evalkit.listeners.packaged import assets_folder
 from evalkit.listeners.weights import Weights
@@ -41,4 +40,5 @@ def int8_weights(weights: Weights, name: str, read: Callable[[], Tensor]) -> Rou
 
 @cache
 def _made_by() -> dict[str, str]:
-    return {"code": digest_files([Path(linear.__file__)])}
+    """Identify the code that arranges the weights and rounds them."""
+    return {"code": digest_files([Path(__file__).with_name(name) for name in ("builder.py", "linear.py")])}
