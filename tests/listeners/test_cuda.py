@@ -66,10 +66,11 @@ def test_lanes_decode_as_the_default_stream_does(tmp_path):
             listener._network, listener._network.encode([one.samples for one in CLIPS * 35][:rows], plan)
         )
         for step, width in enumerate((9, 4, 4, 4, 16, 16, 16, 16, 4, 4, 4)):
-            states.append(past.decode(chance.integers(50_000, size=(rows, width))).cpu())
-            past.accept(chance.integers(width, size=rows))
+            tokens = chance.integers(50_000, size=(rows, width))
+            states.append(past.decode(tokens).cpu())
+            past.accept([own[: chance.integers(width)] for own in tokens.tolist()])
             if step == 7:
-                past.keep_rows(list(range(rows := rows // 2 + 1)))
+                past.keep_open(list(range(rows := rows // 2 + 1)))
         return states
 
     asked = [(FULL_WINDOW, 1), (FoldPlan(96), 3), (FoldPlan(96), 20), (FoldPlan(96), 70)] * 2

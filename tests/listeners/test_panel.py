@@ -32,9 +32,9 @@ def encoder_passes(monkeypatch):
     """The number of clips in each real encoder pass."""
     passes, encode = [], WhisperNetwork.encode_with_states
 
-    def counted(self, clips, plan, layers):
+    def counted(self, clips, *settings):
         passes.append(len(clips))
-        return encode(self, clips, plan, layers)
+        return encode(self, clips, *settings)
 
     monkeypatch.setattr(WhisperNetwork, "encode_with_states", counted)
     return passes

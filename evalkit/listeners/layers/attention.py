@@ -10,8 +10,8 @@ from torch.nn.functional import pad, scaled_dot_product_attention
 from evalkit.listeners.layers import cpu
 from evalkit.listeners.layers.linear import Linear
 
-CACHED_SCORES = 500_000
-"""The number of attention scores that fit in one core's cache."""
+CACHED_SCORES = 2_000_000
+"""The number of attention scores that stay in a core's caches."""
 KEY_STEP = 16
 """The keys are filled out to a multiple of this, since softmax is slow on a row with a remainder."""
 FEW_QUERIES = 32

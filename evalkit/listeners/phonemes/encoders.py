@@ -62,8 +62,10 @@ class Encoders:
         counts = [len(speech.samples) // SAMPLES_PER_FRAME - 1 for speech in speeches]
         features = torch.zeros(len(speeches), max(counts), FEATURES, dtype=self._float, device=self._device)
         by_layer = features.split(ENCODER_WIDTH, dim=2)
-        for place, state in enumerate(self.whisper.encoder.states(speeches, PLAN, WHISPER_LAYERS)):
-            by_layer[place][:] = layer_norm(state[:, : max(counts)], (ENCODER_WIDTH,))
+        for place, state in enumerate(
+            self.whisper.encoder.states(speeches, PLAN, WHISPER_LAYERS, max(counts))
+        ):
+            by_layer[place][:] = layer_norm(state, (ENCODER_WIDTH,))
         if rows := [row for row, language in enumerate(languages) if language == WAV2VEC2_LANGUAGE]:
             states, _ = self._wav2vec2([speeches[row].samples for row in rows], WAV2VEC2_LAYERS)
             count, english = max(counts[row] for row in rows), on_device(self._device, rows)

@@ -12,6 +12,7 @@ from torch.nn.functional import dropout, gelu, layer_norm
 
 from evalkit.listeners.batches import on_device
 from evalkit.listeners.checkpoints import HEADS
+from evalkit.listeners.layers.linear import FloatLinear, Linear
 from evalkit.listeners.phonemes.columns import COLUMNS
 
 WEIGHTS_FILE = HEADS / "phoneme-head.safetensors"
@@ -48,9 +49,24 @@ class PhonemeHead(nn.Module):
 
     def forward(self, features: Tensor, counts: Sequence[int]) -> Tensor:
         """Return logits of shape (clip, frame, column). Frames beyond a clip's count have no effect."""
-        frames = torch.arange(features.shape[1], device=features.device)
-        is_real = (frames < on_device(features.device, counts)[:, None])[..., None]
-        hidden = gelu(self.project(self._dropout((features - self.centre) / self.spread)))
+        return self.from_projected(
+            self.project(self._dropout((features - self.centre) / self.spread)), counts
+        )
+
+    @torch.no_grad()
+    def projection(self, kind: torch.dtype) -> Linear:
+        """Return one layer that standardises the features and projects them, in the float type that they have.
+
+        This step is most of the head's work, and the only one that has to touch the wide features.
+        """
+        weight = (self.project.weight / self.spread).to(kind)
+        return FloatLinear(weight, (self.project.bias - weight.float() @ self.centre).to(kind))
+
+    def from_projected(self, projected: Tensor, counts: Sequence[int]) -> Tensor:
+        """Return the same logits as `forward`, given the projected features."""
+        frames = torch.arange(projected.shape[1], device=projected.device)
+        is_real = (frames < on_device(projected.device, counts)[:, None])[..., None]
+        hidden = gelu(projected)
         for convolution in self.convolutions:
             hidden = hidden + gelu(convolution((self._dropout(layer_norm(hidden, (WIDTH,))) * is_real).mT)).mT
         return self.output(self._dropout(layer_norm(hidden, (WIDTH,)))).float()

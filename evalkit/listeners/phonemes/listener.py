@@ -11,6 +11,7 @@ from evalkit.audio.speech import Speech, split_at_pauses
 from evalkit.listeners.batches import Batcher
 from evalkit.listeners.checkpoints import Checkpoint, head_revision
 from evalkit.listeners.determinism import deterministic
+from evalkit.listeners.layers.precision import float_type
 from evalkit.listeners.phonemes.encoders import Encoders
 from evalkit.listeners.phonemes.head import PhonemeHead
 from evalkit.listeners.phonemes.head_readings import read_clip
@@ -47,7 +48,7 @@ class PhonemeListener:
 
     def move(self, device: torch.device, precision: torch.dtype) -> None:
         self._encoders.move(device, precision)
-        self._head.to(device)
+        self._project = self._head.to(device).projection(float_type(precision))
         self._precision, self._workers = precision, worker_count(device.type)
         self._batcher = Batcher(BATCH_FRAMES[device.type])
 
@@ -77,5 +78,5 @@ class PhonemeListener:
     def _logits(self, batch: Sequence[tuple[Speech, str]]) -> list[np.ndarray]:
         speeches, languages = zip(*batch, strict=True)
         features, counts = self._encoders.features(speeches, languages)
-        logits = self._head(features, counts).cpu().numpy()
+        logits = self._head.from_projected(self._project(features).float(), counts).cpu().numpy()
         return [rows[:count] for rows, count in zip(logits, counts, strict=True)]

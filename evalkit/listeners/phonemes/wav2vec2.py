@@ -21,6 +21,8 @@ BLOCK_FRAMES = 8
 BLOCKS_AT_ONCE = {"cpu": 4, "cuda": 1_024}
 """A CPU is fastest while they fit its cache."""
 GROUP_NORM_EPS = 1e-5
+POSITION_HOP = 64
+"""Each block of the convolution over positions gives this many frames, which is enough for one word."""
 
 _CONVOLUTIONS, _ENCODER = "wav2vec2.feature_extractor.conv_layers", "wav2vec2.encoder"
 _WEIGHT_NORM_NAMES = (
@@ -90,28 +92,42 @@ class _Block:
 
 
 class _Positions:
-    """A wide convolution in groups. It runs as a product of spectra, since a GPU's own kernel is slow."""
+    """A wide convolution in groups. It runs as a product of spectra, since a GPU's own kernel is slow.
+
+    The transforms are real matrices, because a CPU is slow at complex products, and at rearranging an FFT's
+    output for them. Letters name the axes: g for the group, f for the frequency, and r and s for the real or
+    imaginary part of the input's and the weights' spectra.
+    """
 
     def __init__(self, builder: Builder) -> None:
         weights, name = builder.weights.renamed(_WEIGHT_NORM_NAMES), f"{_ENCODER}.pos_conv_embed.conv"
         self._kernel = weights.config["num_conv_pos_embeddings"]
-        groups = weights.config["num_conv_pos_embedding_groups"]
+        self._groups = weights.config["num_conv_pos_embedding_groups"]
+        self._span = span = self._kernel + POSITION_HOP
         lengths, directions = weights[f"{name}.weight_g"].float(), weights[f"{name}.weight_v"].float()
         weight = directions * (lengths / directions.square().sum((0, 1), keepdim=True).sqrt())
-        by_group = torch.fft.rfft(weight.unflatten(0, (groups, -1)), 2 * self._kernel)
-        self._spectra = by_group.permute(3, 0, 2, 1).conj_physical().contiguous().to(builder.device)
-        """The weights' spectra, of shape (frequency, group, input, output)."""
+        spectra = torch.fft.rfft(weight.unflatten(0, (self._groups, -1)), span).conj_physical()
+        forward = torch.view_as_real(torch.fft.rfft(torch.eye(span), norm="ortho")).flatten(1).T
+        units = torch.eye(span // 2 + 1)[:, None] * torch.tensor([[1, 1j], [1j, -1]])[:, None, :, None]
+        backward = torch.fft.irfft(units, span, norm="ortho")[..., :POSITION_HOP].flatten(0, 2).T
+        # Their shapes are (f * r, frame), (g, s, f, input, output) and (frame, s * f * r).
+        self._forward, self._spectra, self._backward = (
+            matrix.to(builder.device, float_type(builder.precision)).contiguous()
+            for matrix in (forward, torch.view_as_real(spectra).permute(0, 4, 3, 2, 1), backward)
+        )
         self._bias = builder.tensor(f"{name}.bias", torch.float32)
 
     def __call__(self, hidden: Tensor) -> Tensor:
-        """Convolve blocks of twice the kernel's length, and keep the part of each that did not wrap round."""
-        kernel, count = self._kernel, hidden.shape[1]
-        whole = pad(hidden.float(), (0, 0, kernel // 2, kernel - kernel // 2 + -count % kernel))
-        blocks = torch.fft.rfft(whole.unfold(1, 2 * kernel, kernel).contiguous())
-        by_group = blocks.unflatten(2, (self._spectra.shape[1], -1))
-        products = torch.einsum("cbgif,fgio->cbgof", by_group, self._spectra).flatten(2, 3).contiguous()
-        mixed = torch.fft.irfft(products)[..., :kernel].mT.flatten(1, 2)
-        return gelu(mixed[:, :count] + self._bias).to(hidden.dtype)
+        """Convolve overlapping blocks of frames, and keep the part of each that did not wrap round."""
+        (clips, count, width), groups = hidden.shape, self._groups
+        before, after = self._kernel // 2, self._kernel - self._kernel // 2 + -count % POSITION_HOP
+        whole = pad(hidden.to(self._forward.dtype), (0, 0, before, after)).unflatten(2, (groups, -1))
+        blocks = whole.unfold(1, self._span, POSITION_HOP).permute(2, 4, 0, 1, 3).flatten(2)
+        spectra = torch.bmm(self._forward.expand(groups, -1, -1), blocks)
+        products = spectra.view(groups, 1, self._spectra.shape[2], -1, width // groups) @ self._spectra
+        mixed = torch.bmm(self._backward.expand(groups, -1, -1), products.view(groups, -1, blocks.shape[2]))
+        frames = mixed.unflatten(2, (clips, -1, width // groups)).permute(2, 3, 1, 0, 4)
+        return gelu(frames.reshape(clips, -1, width)[:, :count] + self._bias).to(hidden.dtype)
 
 
 class _Features:

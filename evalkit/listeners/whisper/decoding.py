@@ -10,7 +10,7 @@ from torch import Tensor
 
 from evalkit.listeners.batches import on_device
 from evalkit.listeners.whisper.drafts import Draft
-from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded, WhisperNetwork
+from evalkit.listeners.whisper.network import LOGIT_ROWS, WhisperNetwork
 from evalkit.listeners.whisper.past import Past
 from evalkit.listeners.whisper.vocabulary import languages_and_tokenizer
 
@@ -78,18 +78,19 @@ class WhisperDecoder:
         self._blank = self.ids([*tokenizer.encode(" "), tokenizer.eot])
 
     def transcribe(
-        self, audio: Encoded, languages: Sequence[str], limits: Sequence[int], drafts: Sequence[str]
+        self, past: Past, languages: Sequence[str], limits: Sequence[int], drafts: Sequence[str]
     ) -> list[Transcript]:
         """Decode each clip greedily, without timestamps, up to its limit of tokens.
 
         Each pass also tries the next tokens of the row's draft. That saves passes, and changes no choice.
+        `past` must be new, and ends up holding each row's prompt and transcript.
         """
         all_rows = rows = [
             _Row(index, limit, Draft(text, self.tokenizer))
             for index, (limit, text) in enumerate(zip(limits, drafts, strict=True))
         ]
         known = np.array([self.prompts[language] for language in languages])
-        past, device = Past(self.network, audio), self.network.device.type
+        device = self.network.device.type
         detected: list[tuple[str, float]] = []
         count = FIRST_GUESSES[device]
         while True:
@@ -105,17 +106,17 @@ class WhisperDecoder:
                 start + row.take(choices, guessed, self.tokenizer.eot) if row.is_open else 0
                 for row, choices, guessed in zip(rows, chosen, guesses, strict=True)
             ]
+            past.accept([tried[:length] for tried, length in zip(tokens.tolist(), gained, strict=True)])
             if not (live := [place for place, row in enumerate(rows) if row.is_open]):
                 return [
                     Transcript(self.tokenizer.decode(row.written), row.ended, *language)
                     for row, language in zip(all_rows, detected, strict=True)
                 ]
-            past.accept(gained)
             right = sum(gained[place] - start for place in live) / len(live)
             count = max(round(GUESS_GROWTH * right), FEWEST_GUESSES[device])
             if len(live) <= len(rows) * DROP_AT_SHARE[device]:
                 rows = [rows[place] for place in live]
-                past.keep_rows(live)
+                past.keep_open(live)
             known = np.array([row.written[-1:] for row in rows])
 
     def _detect_languages(self, start: Tensor, forced: Sequence[str]) -> list[tuple[str, float]]:

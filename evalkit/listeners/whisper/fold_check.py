@@ -15,6 +15,7 @@ from evalkit.listeners.whisper.decoding import WhisperDecoder
 from evalkit.listeners.whisper.drafts import as_whisper_writes
 from evalkit.listeners.whisper.folding import FULL_WINDOW, SAMPLES_PER_FRAME, FoldPlan
 from evalkit.listeners.whisper.network import Encoded
+from evalkit.listeners.whisper.past import Past
 from evalkit.listeners.whisper.phrases import Phrase
 from evalkit.listeners.whisper.scoring import Request, WhisperScorer
 
@@ -105,9 +106,8 @@ def measure_probes(
 ) -> list[tuple[int, float]]:
     """Return each probe's count of transcribed words, and the likelihood of its text in either case."""
     drafts = list(map(as_whisper_writes, texts))
-    transcripts = decoder.transcribe(
-        audio, [PROBE_LANGUAGE] * len(texts), [PROBE_TOKENS] * len(texts), drafts
-    )
+    past = Past(decoder.network, audio)
+    transcripts = decoder.transcribe(past, [PROBE_LANGUAGE] * len(texts), [PROBE_TOKENS] * len(texts), drafts)
     requests = [
         Request(
             row,
@@ -118,5 +118,5 @@ def measure_probes(
     ]
     return [
         (len(transcript.text.split()), float(np.logaddexp.reduce(np.concatenate(scores))))
-        for transcript, scores in zip(transcripts, scorer.score(audio, requests), strict=True)
+        for transcript, scores in zip(transcripts, scorer.score(past, requests), strict=True)
     ]

@@ -19,7 +19,8 @@ from evalkit.listeners.whisper.decoding import TEXT_TOKENS, WhisperDecoder
 from evalkit.listeners.whisper.drafts import as_whisper_writes
 from evalkit.listeners.whisper.fold_check import CheckedPlan, check_plans, measure_probes, read_probes
 from evalkit.listeners.whisper.folding import FULL_WINDOW, FoldPlan, frames_reached
-from evalkit.listeners.whisper.network import Encoded, WhisperNetwork
+from evalkit.listeners.whisper.network import WhisperNetwork
+from evalkit.listeners.whisper.past import Past
 from evalkit.listeners.whisper.scoring import Request, WhisperScorer
 from evalkit.listeners.whisper.shared_encoder import SharedEncoder
 from evalkit.listeners.whisper.trial import Trial, Window, trials_of
@@ -116,15 +117,15 @@ class WhisperListener:
         if clips[0][0].duration_s > WINDOW_S:
             return [self._read_in_pieces(clip, WINDOW_S, plan) for clip in clips]
         speeches = [speech for speech, _ in clips]
-        audio = self.encoder.encode(speeches, plan)
-        windows = self._transcribe(audio, speeches, [texts[0] for _, texts in clips])
+        past = Past(self._network, self.encoder.encode(speeches, plan))
+        windows = self._transcribe(past, speeches, [texts[0] for _, texts in clips])
         whole = [row for row, speech in enumerate(speeches) if not _overflows(speech, windows[row])]
         made = iter(
             trials_of([(text, [windows[row]]) for row in whole for text in clips[row][1]], self._workers)
         )
         trials = {row: [next(made) for _ in clips[row][1]] for row in whole}
         placed = [(row, trial) for row, row_trials in trials.items() for trial in row_trials]
-        self._score_phrases(audio, placed, window=0)
+        self._score_phrases(past, placed, window=0)
         return [
             trials.get(row) or self._read_in_pieces(clip, clip[0].duration_s * PIECE_SHARE, plan)
             for row, clip in enumerate(clips)
@@ -133,35 +134,35 @@ class WhisperListener:
     def _read_in_pieces(self, clip: Asked, longest_s: float, plan: FoldPlan) -> list[Trial]:
         """Read a clip in pieces, because it or its transcript is too long for one window."""
         speech, texts = clip
-        frames, windows = zip(*self._transcribe_pieces(speech, texts[0], longest_s, plan), strict=True)
+        pasts, windows = zip(*self._transcribe_pieces(speech, texts[0], longest_s, plan), strict=True)
         trials = trials_of([(text, windows) for text in texts], workers=0)
-        for window, encoded in enumerate(frames):
-            self._score_phrases(encoded, [(0, trial) for trial in trials], window)
+        for window, past in enumerate(pasts):
+            self._score_phrases(past, [(0, trial) for trial in trials], window)
         return trials
 
     def _transcribe_pieces(
         self, speech: Speech, text: TokenizedText, longest_s: float, plan: FoldPlan
-    ) -> Iterator[tuple[Encoded, Window]]:
+    ) -> Iterator[tuple[Past, Window]]:
         for piece in split_at_pauses(speech, longest_s):
-            frames = self.encoder.encode([piece], plan)
-            (window,) = self._transcribe(frames, [piece], [text])
+            past = Past(self._network, self.encoder.encode([piece], plan))
+            (window,) = self._transcribe(past, [piece], [text])
             if _overflows(piece, window):
                 yield from self._transcribe_pieces(piece, text, piece.duration_s * PIECE_SHARE, plan)
             else:
-                yield frames, window
+                yield past, window
 
     def _transcribe(
-        self, audio: Encoded, pieces: Sequence[Speech], texts: Sequence[TokenizedText]
+        self, past: Past, pieces: Sequence[Speech], texts: Sequence[TokenizedText]
     ) -> list[Window]:
         limits = [_token_limit(piece) for piece in pieces]
         languages = [find_language(text.language).code for text in texts]
         drafts = [as_whisper_writes(text.text) for text in texts]
-        forced = self._decoder.transcribe(audio, languages, limits, drafts)
+        forced = self._decoder.transcribe(past, languages, limits, drafts)
         unforced = dict(enumerate(forced))
         rows = [row for row, language in enumerate(languages) if forced[row].detected_language != language]
         if rows:
             again = self._decoder.transcribe(
-                audio.select(rows),
+                Past(self._network, past.audio.select(rows)),
                 [forced[row].detected_language for row in rows],
                 [limits[row] for row in rows],
                 [forced[row].text for row in rows],
@@ -169,13 +170,13 @@ class WhisperListener:
             unforced |= dict(zip(rows, again, strict=True))
         return [Window(transcript, unforced[row]) for row, transcript in enumerate(forced)]
 
-    def _score_phrases(self, audio: Encoded, trials: Sequence[tuple[int, Trial]], window: int) -> None:
-        """Score each trial's phrases for one of its windows, against the given row of `audio`."""
+    def _score_phrases(self, past: Past, trials: Sequence[tuple[int, Trial]], window: int) -> None:
+        """Score each trial's phrases for one of its windows, against the given row of `past`."""
         asking = [(row, trial) for row, trial in trials if trial.questions[window].phrases]
         requests = [
             Request(row, trial.text.language, trial.questions[window].phrases) for row, trial in asking
         ]
-        for (_, trial), scores in zip(asking, self._scorer.score(audio, requests), strict=True):
+        for (_, trial), scores in zip(asking, self._scorer.score(past, requests), strict=True):
             trial.answer(window, scores)
 
 

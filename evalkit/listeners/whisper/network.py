@@ -3,9 +3,8 @@
 The libraries' own passes insist on 1,500 frames and take no attention bias, so they cannot fold.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
@@ -83,20 +82,22 @@ class WhisperNetwork:
 
     def encode_and_measure(self, clip: np.ndarray) -> tuple[Encoded, np.ndarray]:
         """Encode the full window. Also return each frame's largest ratio of its norm to a layer's median."""
-        encoded, states = self.encode_with_states([clip], FULL_WINDOW, range(1, len(self._encoder)))
+        layers = range(1, len(self._encoder))
+        encoded, states = self.encode_with_states([clip], FULL_WINDOW, layers, WINDOW_FRAMES)
         norms = [state[0].float().norm(dim=-1) for state in states] or [torch.ones(WINDOW_FRAMES)]
         return encoded, torch.stack([norm / norm.median() for norm in norms]).amax(0).cpu().numpy()
 
     def encode(self, clips: Sequence[np.ndarray], plan: FoldPlan) -> Encoded:
         """Encode clips of at most 30 s in one pass."""
-        return self.encode_with_states(clips, plan, ())[0]
+        return self.encode_with_states(clips, plan, (), 0)[0]
 
     def encode_with_states(
-        self, clips: Sequence[np.ndarray], plan: FoldPlan, layers: Sequence[int]
+        self, clips: Sequence[np.ndarray], plan: FoldPlan, layers: Sequence[int], state_frames: int
     ) -> tuple[Encoded, list[Tensor]]:
         """Encode clips, and also return the hidden states after these layers, which count from 1.
 
-        A clip's own frames come first in its row, followed by those that stand for the padding.
+        A clip's own frames come first in its row, followed by those that stand for the padding. Only the first
+        `state_frames` of each state are returned.
         """
         counts = [self.frame_count(clip, plan) for clip in clips]
         at_once = max(ENCODER_FRAMES[self.device.type] // max(counts), 1)
@@ -108,10 +109,9 @@ class WhisperNetwork:
                 for number, block in enumerate(self._encoder, start=1):
                     hidden = block.feed_forward(block.attend(hidden, bias))
                     if number in layers:
-                        states.append(hidden)
-            states.append(self._encoder_norm(hidden).to(self._float))
-            padded = (pad(state, (0, 0, 0, spare)) for state in states)
-            parts.append((*padded, pad(bias, (0, spare), value=-torch.inf)))
+                        states.append(pad(hidden, (0, 0, 0, state_frames - hidden.shape[1])))
+            output = self._encoder_norm(hidden).to(self._float)
+            parts.append((*states, pad(output, (0, 0, 0, spare)), pad(bias, (0, spare), value=-torch.inf)))
         *states, frames, bias = parts[0] if len(parts) == 1 else map(torch.cat, zip(*parts, strict=True))
         return Encoded(frames, bias), states
 
@@ -150,30 +150,30 @@ class WhisperNetwork:
         mel = (power @ self._mel_filters).clamp(min=1e-10).log10()
         return (mel.maximum(mel.amax((1, 2), keepdim=True) - MEL_RANGE) / 4 + 1).to(self._float)
 
-    def empty_cache(self, rows: int, room: int) -> Tensor:
-        """Make a cache of keys and values, of shape (layer, row, token, 2, head, width)."""
-        heads = self._decoder[0].heads
-        shape = len(self._decoder), rows, room, 2, heads, self._embeddings.shape[1] // heads
-        return torch.zeros(shape, dtype=self._float, device=self.device)
+    def empty_cache(self, rows: int) -> tuple[Tensor, Tensor]:
+        """Make tensors with room for no tokens yet: one for keys and values, and one for final states.
+
+        Their shapes are (layer, row, token, 2 * width) and (row, token, width).
+        """
+        width = self._embeddings.shape[1]
+        cache = torch.zeros(len(self._decoder), rows, 0, 2 * width, dtype=self._float, device=self.device)
+        return cache, cache.new_zeros(rows, 0, width, dtype=self._sum)
 
     def decode(
-        self, tokens: Tensor, positions: Tensor, visible: Tensor, audio: Encoded, cache: Tensor | None = None
+        self, tokens: Tensor, visible: Tensor, audio: Encoded, with_past: Sequence[Callable[[Tensor], Tensor]]
     ) -> Tensor:
         """Return the hidden states of one row of tokens for each clip.
 
-        `visible[row, i, j]` says whether token i follows or is token j, so a row may be a tree of texts.
-        With a `cache`, the tokens are stored in it at their positions, and j is a position.
+        `with_past` has a function for each layer, which adds the earlier keys and values to the new ones.
+        `visible[row, i, j]` says whether token i follows or is the j-th of all those.
         """
         with launching(self.device):
             # What only fills out a row may lie beyond the last position.
-            placed = self._token_positions[positions.clamp(max=len(self._token_positions) - 1)]
-            hidden = self._embeddings[tokens].to(self._sum) + placed
+            positions = (visible.sum(-1) - 1).clamp(max=len(self._token_positions) - 1)
+            hidden = self._embeddings[tokens].to(self._sum) + self._token_positions[positions]
             bias = visible.to(self._float).log()[:, None]
-            places = torch.arange(len(tokens), device=self.device)[:, None], positions
-            for layer, block in enumerate(self._decoder):
-                hidden = block.attend(
-                    hidden, bias, None if cache is None else partial(cache[layer].index_put_, places)
-                )
+            for block, with_own_past in zip(self._decoder, with_past, strict=True):
+                hidden = block.attend(hidden, bias, with_own_past)
                 hidden = block.feed_forward(block.attend_to_audio(hidden, audio.frames, audio.bias))
             return self._decoder_norm(hidden)
 

@@ -1,14 +1,16 @@
 """How likely Whisper finds given texts.
 
-The phrases asked of one clip go through the decoder as one tree, so the prompt and any common beginning are
-computed once. The trees of a batch of clips go through together.
+The phrases asked of one clip form a tree with its transcript, so the prompt and any common beginning are
+computed once, and whatever the transcript has is not computed again. A good sentence then needs no pass of
+the decoder at all. The new branches of a batch of clips go through together.
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +19,8 @@ from torch import Tensor
 
 from evalkit.listeners.batches import by_length, on_device
 from evalkit.listeners.whisper.decoding import PROMPT_TOKENS, TEXT_TOKENS, WhisperDecoder
-from evalkit.listeners.whisper.network import LOGIT_ROWS, Encoded
+from evalkit.listeners.whisper.network import LOGIT_ROWS
+from evalkit.listeners.whisper.past import Past
 from evalkit.listeners.whisper.phrases import Phrase
 from evalkit.text.language_table import find_language
 
@@ -28,6 +31,8 @@ LOWEST_LOGP = -40.0
 """A floor for likelihoods, and the score of a token beyond the decoder's reach."""
 LOWEST_STOP_LOGP = float(np.log(1e-6))
 PASS_TOKENS = {"cpu": 320, "cuda": 8_000}
+NEW_TOKEN_STEP = {"cpu": 16, "cuda": 1_000}
+"""Trees share a pass if they have as many new nodes, rounded up to this. A CPU pays for each row's padding."""
 
 _ENDING = re.compile(r"[.!?,。！？…]+[\"']?")
 
@@ -42,15 +47,49 @@ class Request:
 
 
 class _Tree:
-    """Rows of tokens that begin with one prompt. A node is a token in its place, and follows its parent."""
+    """Rows of tokens that begin with one prompt. A node is a token in its place, and follows its parent.
 
-    def __init__(self, rows: Sequence[Sequence[int]]) -> None:
+    The first nodes are the `known` tokens, which the decoder has already been through.
+    """
+
+    def __init__(self, known: Sequence[int], rows: Sequence[Sequence[int]]) -> None:
         nodes: dict[tuple[int, int], int] = {}
-        self.paths = [
+        _, *self.paths = [
             list(accumulate(row, lambda at, token: nodes.setdefault((at, token), len(nodes)), initial=-1))[1:]
-            for row in rows
+            for row in (known, *rows)
         ]
         self.parents, self.tokens = np.array(list(nodes)).T
+        self.new = range(len(known), len(nodes))
+
+    def lineage(self) -> np.ndarray:
+        """Return a table that says at [i, j] whether node i follows or is node j."""
+        follows = np.eye(len(self.tokens), dtype=bool)
+        follows[: self.new.start, : self.new.start] = np.tri(self.new.start)
+        for node in self.new:
+            follows[node] |= follows[max(self.parents[node], 0)]
+        return follows
+
+
+def _batches(trees: Sequence[_Tree], device_type: str) -> Iterator[list[int]]:
+    """Yield the indices of the trees that go through the decoder together."""
+    alike: dict[int, list[int]] = {}
+    for index, tree in enumerate(trees):
+        alike.setdefault(ceil(len(tree.new) / NEW_TOKEN_STEP[device_type]), []).append(index)
+    for indices in alike.values():
+        for batch in by_length([len(trees[index].tokens) for index in indices], PASS_TOKENS[device_type]):
+            yield [indices[place] for place in batch]
+
+
+def _decode_new_nodes(trees: Sequence[_Tree], past: Past) -> None:
+    """Put the state of each tree's new nodes into its row of `past`, at their own numbers."""
+    if count := max(len(tree.new) for tree in trees):
+        tokens = np.zeros((len(trees), count), dtype=np.int64)
+        follows = np.zeros((len(trees), count, max(len(tree.tokens) for tree in trees)), dtype=bool)
+        follows[..., 0] = True  # Every row starts alike, and the padding must follow something too.
+        for row, tree in enumerate(trees):
+            tokens[row, : len(tree.new)] = tree.tokens[tree.new.start :]
+            follows[row, : len(tree.new), : len(tree.tokens)] = tree.lineage()[tree.new.start :]
+        past.decode(tokens, follows)
 
 
 def _kinds_of_tokens(tokenizer: "Tokenizer") -> Tensor:
@@ -68,7 +107,7 @@ class WhisperScorer:
         self._decoder, self._network, self._tokenizer = decoder, decoder.network, decoder.tokenizer
         self._kinds = _kinds_of_tokens(self._tokenizer).to(self._network.device)
 
-    def score(self, audio: Encoded, requests: Sequence[Request]) -> list[list[np.ndarray]]:
+    def score(self, past: Past, requests: Sequence[Request]) -> list[list[np.ndarray]]:
         """Return the log-likelihood of each part of each phrase, given the clip and what precedes the part.
 
         A part's score includes that the word stops there, so "London" gets no credit for "Londonderry".
@@ -76,11 +115,12 @@ class WhisperScorer:
         """
         rows = [[self._encode(phrase.text) for phrase in request.phrases] for request in requests]
         trees = [
-            self._tree_of(request.language, tokens) for request, tokens in zip(requests, rows, strict=True)
+            self._tree_of(past.tokens[request.row], request.language, tokens)
+            for request, tokens in zip(requests, rows, strict=True)
         ]
         tables: dict[int, np.ndarray] = {}
-        for batch in by_length([len(tree.tokens) for tree in trees], PASS_TOKENS[self._network.device.type]):
-            clips = audio.select([requests[index].row for index in batch])
+        for batch in _batches(trees, self._network.device.type):
+            clips = past.copy_of([requests[index].row for index in batch])
             tables.update(zip(batch, self._run([trees[index] for index in batch], clips), strict=True))
         return [
             [
@@ -93,32 +133,28 @@ class WhisperScorer:
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encoding.encode_ordinary(text))
 
-    def _tree_of(self, tag: str, rows: Sequence[list[int]]) -> _Tree:
+    def _tree_of(self, known: Sequence[int], tag: str, rows: Sequence[list[int]]) -> _Tree:
         language = find_language(tag)
         prompt, stop = self._decoder.prompts[language.code], self._encode(language.full_stop)
-        return _Tree([[*prompt, *[*row, *stop][:TEXT_TOKENS]] for row in rows])
+        return _Tree(known, [[*prompt, *[*row, *stop][:TEXT_TOKENS]] for row in rows])
 
-    def _run(self, trees: Sequence[_Tree], audio: Encoded) -> list[np.ndarray]:
+    def _run(self, trees: Sequence[_Tree], past: Past) -> list[np.ndarray]:
         """Return the log-likelihood of each node's token, and of each kind of token that may come next."""
+        _decode_new_nodes(trees, past)
         width = max(len(tree.tokens) for tree in trees)
         tokens, parents = np.zeros((2, len(trees), width), dtype=np.int64)
-        visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
+        asked = np.zeros((len(trees), width), dtype=bool)
         for row, tree in enumerate(trees):
             tokens[row, : len(tree.tokens)] = tree.tokens
             parents[row, : len(tree.tokens)] = tree.parents
-        for node in range(1, width):  # The padding's parent is the first token.
-            visible[:, node] |= visible[np.arange(len(trees)), parents[:, node]]
-        # Nothing is asked of the prompt before its last token, or of the padding.
-        asked = np.arange(width) < np.array([[len(tree.tokens)] for tree in trees])
-        asked[:, : PROMPT_TOKENS - 1] = False
-        place = asked.cumsum().reshape(asked.shape) - 1
-        follows = np.where(parents >= PROMPT_TOKENS - 1, np.take_along_axis(place, parents, 1), -1)
-        ids, mask, wanted = (
-            on_device(self._network.device, one) for one in (tokens, visible, asked.nonzero())
-        )
-        hidden = self._network.decode(ids, mask.sum(-1) - 1, mask, audio)[wanted[0], wanted[1]]
+            for path in tree.paths:  # Nothing is asked of the prompt before its last token.
+                asked[row, path[PROMPT_TOKENS - 1 :]] = True
+        place = np.where(asked, asked.cumsum().reshape(asked.shape) - 1, -1)
+        parent_places = np.take_along_axis(place, parents, 1)
+        rows, nodes = on_device(self._network.device, asked.nonzero())
         table = np.zeros((len(trees), width, 4))
-        table[asked] = self._likelihoods(hidden, tokens[asked], follows[asked]).cpu().numpy()
+        likelihoods = self._likelihoods(past.states[rows, nodes], tokens[asked], parent_places[asked])
+        table[asked] = likelihoods.cpu().numpy()
         return list(table)
 
     def _likelihoods(self, hidden: Tensor, tokens: np.ndarray, parents: np.ndarray) -> Tensor:

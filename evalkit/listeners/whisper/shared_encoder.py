@@ -22,9 +22,12 @@ class SharedEncoder:
         self._network = network
         self._kept: WeakKeyDictionary[Speech, dict[FoldPlan, tuple[Encoded, int]]] = WeakKeyDictionary()
 
-    def states(self, speeches: Sequence[Speech], plan: FoldPlan, layers: Sequence[int]) -> list[Tensor]:
-        """Run the encoder, and return the output of each of `layers`, of shape (clip, frame, width)."""
-        encoded, states = self._network.encode_with_states([one.samples for one in speeches], plan, layers)
+    def states(
+        self, speeches: Sequence[Speech], plan: FoldPlan, layers: Sequence[int], frames: int
+    ) -> list[Tensor]:
+        """Run the encoder, and return the first `frames` of each layer's output, as (clip, frame, width)."""
+        clips = [speech.samples for speech in speeches]
+        encoded, states = self._network.encode_with_states(clips, plan, layers, frames)
         for row, speech in enumerate(speeches):
             self._kept[speech] = {plan: (encoded, row)}
         return states

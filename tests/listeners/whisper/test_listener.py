@@ -12,7 +12,7 @@ from evalkit.audio.speech import RATE, prepare, resample
 from evalkit.listeners.checkpoints import find
 from evalkit.listeners.layers import cpu
 from evalkit.listeners.whisper import listener as listener_module
-from evalkit.listeners.whisper.decoding import Transcript
+from evalkit.listeners.whisper.decoding import FIRST_GUESSES, Transcript
 from evalkit.listeners.whisper.drafts import Draft, as_whisper_writes
 from evalkit.listeners.whisper.fold_check import KNOWN_PLANS
 from evalkit.listeners.whisper.folding import FULL_WINDOW, WINDOW_FRAMES, FoldPlan
@@ -70,24 +70,39 @@ def test_the_full_window_scores_a_text_as_transformers_does(tiny, voice):
         rtol=0,
     )
     phrase = Phrase(" Maria blew up", ((1, 6), (7, 11), (12, 14)))
-    ((scores,),) = tiny._scorer.score(audio, [Request(0, "en", [phrase])])
+    ((scores,),) = tiny._scorer.score(Past(tiny._network, audio), [Request(0, "en", [phrase])])
     assert scores[1] == pytest.approx(logp[4, tokens[0, 5]].item(), abs=0.05)
 
 
 @torch.inference_mode()
-def test_a_phrase_scores_the_same_alone_and_in_a_tree_in_a_batch(tiny, voice, monkeypatch):
+@pytest.mark.parametrize("transcript_tokens", [0, 2, 40])
+def test_a_phrase_scores_the_same_alone_and_in_a_tree_after_a_transcript(
+    tiny, voice, monkeypatch, transcript_tokens
+):
     monkeypatch.setitem(LOGIT_ROWS, "cpu", 5)
     clips = [prepare(voice.speak(text, 0)).samples for text in (SENTENCE, "London.")]
     texts = [" Maria flew from", " Maria flew", " Maria blew from", " London", " Londonderry", " Maria flew"]
     phrases = [Phrase(text, ((1, 6), (6, len(text)))) for text in texts]
     requests = [Request(1, "en", phrases), Request(0, "en", phrases[:3]), Request(1, "de", phrases[3:])]
-    together = tiny._scorer.score(tiny._network.encode(clips, FoldPlan(96)), requests)
+    requests.append(Request(0, "en", [Phrase(f" {SENTENCE[:-1]}", ((1, 6), (7, len(SENTENCE))))]))
+    past = Past(tiny._network, tiny._network.encode(clips, FoldPlan(96)))
+    if transcript_tokens:
+        tiny._decoder.transcribe(past, ["en"] * 2, [transcript_tokens] * 2, [" Maria blew from", " Paris."])
+    together = tiny._scorer.score(past, requests)
     for request, scores in zip(requests, together, strict=True):
-        audio = tiny._network.encode([clips[request.row]], FoldPlan(96))
+        empty = Past(tiny._network, tiny._network.encode([clips[request.row]], FoldPlan(96)))
         for phrase, own in zip(request.phrases, scores, strict=True):
-            ((alone,),) = tiny._scorer.score(audio, [Request(0, request.language, [phrase])])
+            ((alone,),) = tiny._scorer.score(empty, [Request(0, request.language, [phrase])])
             np.testing.assert_allclose(own, alone, atol=1e-3)
     assert together[1][0].sum() > together[0][0].sum() + 3
+
+
+def test_a_sentence_that_is_said_as_written_is_scored_without_another_pass(tiny, voice, monkeypatch):
+    audio, passes, decode = voice.speak(SENTENCE, 0), [], tiny._network.decode
+    monkeypatch.setattr(tiny._network, "decode", lambda *given: passes.append(1) or decode(*given))
+    monkeypatch.setitem(FIRST_GUESSES, "cpu", 40)
+    (reading,) = read(tiny, audio, SENTENCE)
+    assert (reading.differences, len(reading.likelihoods), len(passes)) == ((), 8, 1)
 
 
 @torch.inference_mode()
@@ -99,7 +114,9 @@ def test_no_draft_changes_a_transcript_and_a_good_one_saves_passes(tiny, voice, 
 
     def written(drafts):
         passes.clear()
-        return tiny._decoder.transcribe(audio, ["en"] * 4, [40, 40, 40, 5], drafts), len(passes)
+        return tiny._decoder.transcribe(Past(tiny._network, audio), ["en"] * 4, [40, 40, 40, 5], drafts), len(
+            passes
+        )
 
     with monkeypatch.context() as patch:
         patch.setattr(Draft, "after", lambda *_: [])
@@ -235,11 +252,16 @@ def test_tokens_decoded_in_steps_get_the_states_of_one_pass_whatever_was_taken_b
             own[:count] = tokens[place]
         for hidden, count, place in zip(past.decode(tried), right, wanted, strict=True):
             torch.testing.assert_close(hidden[:count], whole[place], atol=5e-3, rtol=0)
-        past.accept(right)
+        past.accept([own[:count] for own, count in zip(tried.tolist(), right, strict=True)])
         lengths += right
         if step == 3:
-            past.keep_rows([0, 2])
+            past.keep_open([0, 2])
             rows, lengths = [0, 2], lengths[[0, 2]]
+    for row, accepted in enumerate(past.tokens):
+        assert accepted == tokens[row, : len(accepted)].tolist() != []
+        torch.testing.assert_close(
+            past.states[row, : len(accepted)], whole[row, : len(accepted)], atol=5e-3, rtol=0
+        )
 
 
 def test_a_plan_that_changes_what_a_checkpoint_hears_is_refused(tiny, monkeypatch):

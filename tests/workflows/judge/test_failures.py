@@ -135,7 +135,7 @@ def test_a_failure_that_is_not_the_clips_ends_the_run(judge, run, monkeypatch, e
     ("network", "spoil"),
     [
         ("whisper.scoring:WhisperScorer._likelihoods", lambda table: table * math.nan),
-        ("phonemes.head:PhonemeHead.forward", lambda logp: logp * math.nan),
+        ("phonemes.head:PhonemeHead.from_projected", lambda logp: logp * math.nan),
         ("voice.encoder:Encoder._embed", lambda rows: [row * math.nan for row in rows]),
     ],
 )
