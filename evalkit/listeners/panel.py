@@ -143,7 +143,13 @@ class Panel:
         if self.workers:
             loaded = spread(load, sized, self.workers, LOADING_AHEAD)
             ready = (list(islice(loaded, len(chunk))) for chunk in chunks)
-        results = self._lanes.map(lambda chunk: hear(list(chunk)), ready, len(chunks))
+
+        def hear_chunk(chunk: Iterable[Ready]) -> Out:
+            if self.device.type == "cpu":
+                release_freed_memory()
+            return hear(list(chunk))
+
+        results = self._lanes.map(hear_chunk, ready, len(chunks))
         for chunk, result in zip(chunks, results, strict=True):
             yield result, sum(seconds for _, seconds in chunk)
 
@@ -220,8 +226,6 @@ class Panel:
         kinds: dict[Listener, type] = {self._phonemes: PhonemeReading, self._scanner: TimedPhones}
         begun: dict[Listener, Callable[[], dict[Pair, Any]]] = {}
         for listener in sorted(asking, key=lambda listener: listener is not self._phonemes):
-            if self.device.type == "cpu":
-                release_freed_memory()
             kind = kinds.get(listener, WhisperReading)
             begun[listener] = self._cache.begin(listener, kind, list(asking[listener]))
         return {listener: finish() for listener, finish in begun.items()}

@@ -55,7 +55,7 @@ class PhonemeHead(nn.Module):
 
     @torch.no_grad()
     def projection(self, kind: torch.dtype) -> Linear:
-        """Return one layer that standardises the features and projects them, in the float type that they have.
+        """Return one layer that standardises the features and projects them, in this float type.
 
         This step is most of the head's work, and the only one that has to touch the wide features.
         """

@@ -96,8 +96,8 @@ class WhisperNetwork:
     ) -> tuple[Encoded, list[Tensor]]:
         """Encode clips, and also return the hidden states after these layers, which count from 1.
 
-        A clip's own frames come first in its row, followed by those that stand for the padding. Only the first
-        `state_frames` of each state are returned.
+        A clip's own frames come first in its row, followed by those that stand for the padding. Only the
+        first `state_frames` of each state are returned.
         """
         counts = [self.frame_count(clip, plan) for clip in clips]
         at_once = max(ENCODER_FRAMES[self.device.type] // max(counts), 1)

@@ -5,7 +5,6 @@ from copy import copy
 from functools import partial
 
 import numpy as np
-import torch
 from torch import Tensor
 from torch.nn.functional import pad
 

@@ -32,7 +32,7 @@ LOWEST_LOGP = -40.0
 LOWEST_STOP_LOGP = float(np.log(1e-6))
 PASS_TOKENS = {"cpu": 320, "cuda": 8_000}
 NEW_TOKEN_STEP = {"cpu": 16, "cuda": 1_000}
-"""Trees share a pass if they have as many new nodes, rounded up to this. A CPU pays for each row's padding."""
+"""Trees share a pass only if they have as many new nodes, rounded up to a multiple of this."""
 
 _ENDING = re.compile(r"[.!?,。！？…]+[\"']?")
 
