@@ -81,7 +81,8 @@ def _candidates(source: Source, spoken: str) -> list[tuple[str, str, SpokenForms
         careless = _read(place._replace(writing=writing.without_agreement), token.kind, False)
         wrong += _most_like(spoken, [one for one in careless if one not in token.readings], MAX_DISAGREEING)
     found: list[tuple[str, str, SpokenForms]] = [(reading, "", (reading,)) for reading in wrong]
-    if len(written) > MAX_CHARACTERS:
+    is_said_as_word = len(written) > 1 and spoken == written.lower()  # As "NASA" is, or a name in capitals.
+    if len(written) > MAX_CHARACTERS or is_said_as_word:
         return found
     is_spelled = token.kind == "initials" or (token.kind == "code" and spoken in _read(place, "code", True))
     changes = dict.fromkeys(_changes(written, token.kind, is_spelled, writing))

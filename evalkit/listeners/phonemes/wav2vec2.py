@@ -18,7 +18,7 @@ from evalkit.listeners.layers.precision import float_type, sum_type
 
 BLOCK_FRAMES = 8
 """The convolutions take the clips in blocks of this many output frames, so that their shapes are few."""
-BLOCKS_AT_ONCE = {"cpu": 4, "cuda": 1_024}
+BLOCKS_AT_ONCE = {"cpu": 8, "cuda": 1_024}
 """A CPU is fastest while they fit its cache."""
 GROUP_NORM_EPS = 1e-5
 POSITION_HOP = 64

@@ -127,3 +127,10 @@ def test_a_spelled_n_is_not_accepted_as_m():
     )
     assert right.nats < 0 < wrong.nats
     assert (wrong.name, wrong.instead_of) == ('"M"', "N")
+
+
+def test_capitals_have_wrong_letters_only_when_they_are_spelled():
+    (word,) = tokenize("PASTRINI").words
+    as_a_word, spelled = (choose(word.pronunciations, key=len) for choose in (min, max))
+    assert wrong_readings(word, as_a_word) == []
+    assert ('"B"', "P") in {(other.name, other.instead_of) for other in wrong_readings(word, spelled)}
