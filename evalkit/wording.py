@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalkit.links import joined, separated
 from evalkit.records import PanelInfo
 
 NAMED = 3
@@ -44,6 +45,11 @@ def counted_by(rate: str) -> str:
     return "wrong or broken" if rate == "wrong" else rate
 
 
+def kind_of_rate(rate: str) -> str:
+    """Name the kind of the clips that count toward a rate."""
+    return {"thinker_faults": "thinker fault", "false_alarms": "false alarm"}.get(rate) or counted_by(rate)
+
+
 def listed(phrases: Sequence[str]) -> str:
     """Join phrases as in `a, b and c`."""
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
@@ -74,7 +80,7 @@ def judge_identity(panel: PanelInfo) -> str:
 def some_of(names: Sequence[str], limit: int = NAMED) -> str:
     """List the first few names, and say how many more there are."""
     more = len(names) - limit
-    return ", ".join(names[:limit]) + (f" and {more:,} more" if more > 0 else "")
+    return joined(separated(", ", names[:limit]), f" and {more:,} more" if more > 0 else "")
 
 
 def commonest(counts: Mapping[str, int], limit: int = NAMED) -> str:

@@ -32,6 +32,14 @@ def follow(link):
     link.page.wait_for_function("history.state?.visited")
 
 
+def clips_behind(link):
+    """Follow a link to some of the page's clips, and return the ids of them all."""
+    follow(link)
+    while link.page.is_visible("#more"):
+        link.page.click("#more")
+    return shown(link.page)
+
+
 def in_view(locator):
     box = locator.bounding_box()
     return box["y"] >= -1 and box["y"] + box["height"] <= locator.page.viewport_size["height"]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from evalkit.gates import Gate, Status, conclude
+from evalkit.links import counted, joined, linked, separated
 from evalkit.nightly.bisect_command import bisect_command
 from evalkit.nightly.changes import builds_around, canaries, differences, drift_from, last_counted
 from evalkit.nightly.checks import (
@@ -15,10 +16,11 @@ from evalkit.nightly.checks import (
     rise_tests,
 )
 from evalkit.nightly.config import NightlyConfig
+from evalkit.nightly.counted_nights import link_to_nights, links_of_test
 from evalkit.nightly.evidence import Evidence, baseline_notes, recent_notes
 from evalkit.nightly.history import Night
-from evalkit.nightly.record import independent
-from evalkit.nightly.regression import all_failed, detectable_rate, total
+from evalkit.nightly.record import Counted, independent
+from evalkit.nightly.regression import RiseTest, all_failed, detectable_rate, total
 from evalkit.nightly.reports.wording import (
     LOST_PIN,
     TITLES,
@@ -113,7 +115,7 @@ def _with_comparisons(report: NightReport, summary: Summary, evidence: Evidence)
         detectable_rate=detectable_rate(tests),
         notes=tuple(notes),
     )
-    if conclude(night_gates(report, evidence)).status is Status.FAILED or _describe_rise(report):
+    if conclude(night_gates(report, evidence)).status is Status.FAILED or _rises(report):
         last_pinned = evidence.pinned[-1] if evidence.pinned else None
         builds = builds_around(last_pinned, evidence.since_baseline, evidence.night)
         return replace(report, builds=builds if builds.before or builds.after else None)
@@ -156,7 +158,7 @@ def unstored(report: NightReport, problem: str) -> NightReport:
     problems = dict.fromkeys([*earlier_problems, problem.rstrip("."), *if_stored])
     report = with_gates(report, [problem_gate(INFRASTRUCTURE, problems)])
     if conclude(report.gates).status is Status.FAILED:
-        return replace(report, headline=f"{report.headline} {_one_line(problem)}")
+        return replace(report, headline=joined(report.headline, " ", _one_line(problem)))
     report = _with_headline(report)
     if trend := report.trend:
         tonight = replace(trend.nights[-1], outcome=report.outcome.value)
@@ -168,26 +170,25 @@ def _with_headline(report: NightReport, evidence: Evidence | None = None) -> Nig
     """Set the night's outcome and its headline. `evidence` is None for a night that is not valid."""
     outcome, detail = _classify(report, evidence)
     if report.builds and outcome is not Outcome.INFRASTRUCTURE:
-        detail += builds_phrase(report.builds)
-    sentences = [f"{detail}."]
+        detail = joined(detail, builds_phrase(report.builds))
+    sentences = [joined(detail, ".")]
     if outcome is not Outcome.DRIFT and (drifted := drift_phrase(report)):
         sentences.append(f"Also, {drifted}.")
     if outcome in (Outcome.TALKER_REGRESSION, Outcome.DRIFT) and (over := _describe_failed_limits(report)):
-        sentences.append(f"Also, {over}.")
-    if outcome is Outcome.OVER_LIMIT and (higher := _describe_rise(report)):
-        sentences += [f"{TITLES[Outcome.HIGHER]}: {higher}.", reach_sentence(report)]
+        sentences.append(joined("Also, ", over, "."))
+    if outcome is Outcome.OVER_LIMIT and (higher := _describe_tests(_rises(report)[:1], report, evidence)):
+        sentences += [joined(f"{TITLES[Outcome.HIGHER]}: ", higher, "."), reach_sentence(report)]
     if outcome is Outcome.HIGHER:
         sentences.append(reach_sentence(report))
     if evidence and outcome is not Outcome.OVER_LIMIT and (dead := _dead_cases(evidence)):
-        sentences.append(f"Every clip is {evidence.rate} in {some_of(dead)}.")
+        sentences.append(joined(f"Every clip is {evidence.rate} in ", some_of(dead), "."))
     sentences += map(_one_line, report.problems[:1])
     if outcome is Outcome.NO_BASELINE and report.unpinned == UNPINNED:
         sentences.append("Pin a night with `evalkit baseline`.")
     elif report.unpinned:
         sentences.append(report.unpinned)
-    return replace(
-        report, outcome=outcome, headline=f"{TITLES[outcome]}: {' '.join(dict.fromkeys(sentences))}"
-    )
+    headline = joined(f"{TITLES[outcome]}: ", separated(" ", dict.fromkeys(sentences)))
+    return replace(report, outcome=outcome, headline=headline)
 
 
 def _classify(report: NightReport, evidence: Evidence | None) -> tuple[Outcome, str]:
@@ -196,29 +197,28 @@ def _classify(report: NightReport, evidence: Evidence | None) -> tuple[Outcome, 
         return Outcome.INFRASTRUCTURE, _one_line(report.problems[0]).rstrip(".")
     failed = [test for test in report.tests if test.failed]
     if risen := [test for test in failed if not test.never_passed]:
-        return Outcome.TALKER_REGRESSION, rise_phrase(risen[0], report.rate)
+        return Outcome.TALKER_REGRESSION, _describe_tests(risen[:1], report, evidence)
     if failed or any(gate.status is Status.FAILED and gate.on != "thinker_faults" for gate in report.limits):
-        dead = some_of([rise_phrase(test, report.rate) for test in failed]) if failed else ""
-        return Outcome.OVER_LIMIT, "; ".join(filter(None, [_describe_failed_limits(report), dead]))
+        dead = _describe_tests(failed, report, evidence)
+        return Outcome.OVER_LIMIT, separated("; ", filter(None, [_describe_failed_limits(report), dead]))
     if evidence is None:  # Only the limit on wrong texts is left to have failed an incomplete night.
         return Outcome.THINKER_FAULT, _describe_failed_limits(report)
     if report.gates_on_flaws and (drifted := drift_phrase(report)):
         return Outcome.DRIFT, drifted
-    talker_rate = f"{fraction(*evidence.total(evidence.rate))} {evidence.rate}"
-    if higher := _describe_rise(report):
+    talker_rate = joined(_tonight(evidence, evidence.rate), f" {evidence.rate}")
+    if higher := _describe_tests(_rises(report)[:1], report, evidence):
         talker_rate = higher
     elif baseline := evidence.baseline(evidence.rate):
-        talker_rate += f", against {fraction(*total(baseline.values()))} in the baseline"
+        usual = fraction(*total(baseline.values()), link_to_nights(evidence, evidence.rate, evidence.usable))
+        talker_rate = joined(talker_rate, ", against ", usual, " in the baseline")
     garbled, false_alarms = evidence.total("garbled")[0], evidence.total("false_alarms")[0]
     if wrong_texts := _describe_wrong_texts(report, evidence):
-        return Outcome.THINKER_FAULT, f"{wrong_texts}. The talker has {talker_rate}"
+        return Outcome.THINKER_FAULT, joined(wrong_texts, ". The talker has ", talker_rate)
     if higher:
         return Outcome.HIGHER, talker_rate
     if evidence.rise("false_alarms") or (false_alarms and not garbled):
-        return (
-            Outcome.JUDGE_NOISE,
-            f"the CI judge failed {count_of(false_alarms, 'good clip')}. The talker has {talker_rate}",
-        )
+        good = counted(false_alarms, count_of(false_alarms, "good clip"), "false alarm")
+        return Outcome.JUDGE_NOISE, joined("the CI judge failed ", good, ". The talker has ", talker_rate)
     if not (garbled or evidence.total(evidence.rate)[0]):
         return Outcome.CLEAN, talker_rate
     return Outcome.KNOWN_WEAKNESS if evidence.pinned else Outcome.NO_BASELINE, talker_rate
@@ -228,13 +228,23 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _describe_rise(report: NightReport) -> str | None:
-    rises = (test for test in report.tests if not test.case and test.p_value <= HIGHER_P)
-    return next((rise_phrase(test, report.rate) for test in rises), None)
+def _tonight(evidence: Evidence, what: Counted) -> str:
+    return fraction(*evidence.total(what), link_to_nights(evidence, what, [evidence.night]))
+
+
+def _rises(report: NightReport) -> list[RiseTest]:
+    return [test for test in report.tests if not test.case and test.p_value <= HIGHER_P]
+
+
+def _describe_tests(tests: Sequence[RiseTest], report: NightReport, evidence: Evidence | None) -> str:
+    """Word the first few tests. Only a valid night, which has `evidence`, has any."""
+    if evidence is None:
+        return ""
+    return some_of([rise_phrase(test, report.rate, links_of_test(test, evidence)) for test in tests])
 
 
 def _describe_failed_limits(report: NightReport) -> str:
-    return "; ".join(limit_phrase(gate) for gate in report.limits if gate.status is Status.FAILED)
+    return separated("; ", (limit_phrase(gate) for gate in report.limits if gate.status is Status.FAILED))
 
 
 def _dead_cases(evidence: Evidence) -> list[str]:
@@ -242,9 +252,16 @@ def _dead_cases(evidence: Evidence) -> list[str]:
     usual, tonight = evidence.baseline(evidence.rate), evidence.tonight(evidence.rate)
     dead = [case for case, count in tonight.items() if all_failed(count)]
     dead.sort(key=lambda case: usual.get(case, (0, 0))[0])
-    return [
-        f"{case} (baseline {usual[case][0]}/{usual[case][1]})" if case in usual else case for case in dead
-    ]
+
+    def named(case: str) -> str:
+        name = linked(case, link_to_nights(evidence, evidence.rate, [evidence.night], case))
+        if case not in usual:
+            return name
+        failures, trials = usual[case]
+        link = link_to_nights(evidence, evidence.rate, evidence.usable, case) if failures else None
+        return joined(name, " (baseline ", linked(f"{failures}/{trials}", link), ")")
+
+    return list(map(named, dead))
 
 
 def _describe_wrong_texts(report: NightReport, evidence: Evidence) -> str | None:
@@ -255,6 +272,6 @@ def _describe_wrong_texts(report: NightReport, evidence: Evidence) -> str | None
     over = [gate for gate in report.limits if gate.on == "thinker_faults" and gate.status is Status.FAILED]
     if not (new or over or evidence.rise("thinker_faults") or (cases and not evidence.total("garbled")[0])):
         return None
-    phrase = f"{fraction(*evidence.total('thinker_faults'))} texts are not an accepted answer"
-    phrase += f" ({some_of(list(dict.fromkeys([*new, *cases])))})"
-    return f"{phrase}, over the limit of {percent(over[0].limit)}" if over else phrase
+    phrase = f" texts are not an accepted answer ({some_of(list(dict.fromkeys([*new, *cases])))})"
+    limit = f", over the limit of {percent(over[0].limit)}" if over else ""
+    return joined(_tonight(evidence, "thinker_faults"), phrase, limit)

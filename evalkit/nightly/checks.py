@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from evalkit.gates import Gate, Status, gate_from_reasons
+from evalkit.links import Link, joined
 from evalkit.nightly.changes import baseline_profile
 from evalkit.nightly.config import NightlyConfig
 from evalkit.nightly.evidence import Evidence, baseline_problems
@@ -27,6 +28,7 @@ from evalkit.records import FlawKind
 from evalkit.stats.gates.limits import LimitedRate, LimitGate
 from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.trials import RATES
+from evalkit.wording import kind_of_rate
 
 INFRASTRUCTURE = "infrastructure"
 
@@ -59,9 +61,10 @@ def lifted_by_chance(gate: LimitGate, tonight: Counts, earlier: Sequence[Earlier
     if gate.status is not Status.FAILED or streak is None:
         return gate
     count = total(tonight.values())
-    reason = (
-        f"{fraction(*count)} is over the default limit, but in so few samples chance explains that, at the "
-        f"usual rate of {fraction(*streak.reference)}"
+    reason = joined(
+        fraction(*count, Link(kind_of_rate(gate.on))),
+        " is over the default limit, but in so few samples chance explains that, at the usual rate of "
+        f"{fraction(*streak.reference)}",
     )
     if all_failed(count):
         return replace(

@@ -50,7 +50,12 @@ class Evidence:
         pinned = {pin.id for pin in self.usable}
         references = pinned | {other.id for other in self.since_baseline if not other.failed}
         return [
-            Earlier(counts_of([other], counted, self.night), other.id not in references, other.id in pinned)
+            Earlier(
+                counts_of([other], counted, self.night),
+                other.id not in references,
+                other.id in pinned,
+                other.id,
+            )
             for other in self.past
             if other.judged_by == self.night.judged_by
         ]

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from evalkit.errors import EndpointError, EvalkitError, InputError
+from evalkit.links import joined
 from evalkit.nightly.assessment import assess, unstored, with_gates, with_outcome
 from evalkit.nightly.audio import prune_audio, with_audio_state
 from evalkit.nightly.checks import problem_gate
@@ -257,4 +258,4 @@ def _with_age_notice(report: NightReport, night: Night, stored: Night | None) ->
     if is_old and stored == with_outcome(night, report):
         again = "It was judged before with the same result, so collect a new night."
         report = with_gates(report, [problem_gate("new audio", [f"{age} {again}"])])
-    return replace(report, headline=f"{report.headline} {age}")
+    return replace(report, headline=joined(report.headline, " ", age))

@@ -188,6 +188,8 @@ def _shifts(nights: Sequence[Night], counts: dict[str, Count]) -> tuple[TrendShi
             shift.p_value,
             Builds(alike[shift.index - 1].build, alike[shift.index].build),
             new_values(alike[shift.index - 1], alike[shift.index]),
+            tuple(night.id for night in alike[shift.span.start : shift.index]),
+            tuple(night.id for night in alike[shift.index : shift.span.stop]),
         )
         for alike in kinds.values()
         for shift in find_shifts([counts[night.id] for night in alike])

@@ -1,7 +1,7 @@
 """Test whether tonight fails more often than earlier nights, and find the night on which a rate shifted."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -39,6 +39,7 @@ class Earlier:
     set_aside: bool = False
     """True for a night that is no reference: it was red, or a later pin replaced it."""
     pinned: bool = False
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ class Shift:
     """A change of rate, which begins at `index` in a series."""
 
     index: int
+    span: range
+    """The places in the series that `before` and `after` are pooled over."""
     before: Count
     after: Count
     p_value: float
@@ -101,7 +104,7 @@ def pooled_tests(
 
     `earlier` is oldest first, here and below.
     """
-    references: dict[TestName, Counts] = {"baseline": baseline, "recent": _recent(earlier)}
+    references: dict[TestName, Counts] = {"baseline": baseline, "recent": _pooled(_recent(earlier))}
     tests = (pooled_test(name, tonight, references[name], alpha * ALPHA_SHARES[name]) for name in references)
     return [test for test in tests if test]
 
@@ -112,7 +115,7 @@ def case_tests(tonight: Counts, baseline: Counts, earlier: Sequence[Earlier], al
     A case with a good clip tonight gets Fisher's test. One with none is tested on all the nights for which
     it has had none. Its own past may be short or empty, so its usual rate borrows from the other cases.
     """
-    usual = pool([baseline, _recent(earlier)])
+    usual = pool([baseline, _pooled(_recent(earlier))])
     streaks = {
         case: _streak({case: count}, earlier, all_failed)
         for case, count in tonight.items()
@@ -206,8 +209,8 @@ def find_shifts(series: Sequence[Count], alpha: float = SHIFT_ALPHA) -> list[Shi
     splits = _splits(series, 0, len(series), alpha)
     edges = [0, *(index for index, _ in splits), len(series)]
     return [
-        Shift(index, total(series[edges[place] : index]), total(series[index : edges[place + 2]]), p_value)
-        for place, (index, p_value) in enumerate(splits)
+        Shift(index, range(start, end), total(series[start:index]), total(series[index:end]), p_value)
+        for start, (index, p_value), end in zip(edges, splits, edges[2:], strict=False)
     ]
 
 
@@ -231,29 +234,54 @@ def _log_likelihood(counts: np.ndarray) -> np.ndarray:
     return scipy.special.xlogy(failures, rates) + scipy.special.xlogy(trials - failures, 1 - rates)
 
 
-def _recent(earlier: Sequence[Earlier]) -> dict[str, Count]:
-    """Pool the last nights since the baseline. Red ones are left out, or a regression would become usual."""
-    return pool([night.counts for night in earlier if not (night.set_aside or night.pinned)][-RECENT_NIGHTS:])
+def nights_behind(test: RiseTest, earlier: Sequence[Earlier]) -> tuple[list[Earlier], list[Earlier], bool]:
+    """Return the earlier nights in a test's count, those in its reference, and if that has the baseline."""
+    if test.case and all_failed((test.failures, test.trials)):
+        return *_streak_nights([test.case], earlier, all_failed), False
+    return [], [] if test.test == "baseline" else _recent(earlier), test.test != "recent"
+
+
+def _recent(earlier: Sequence[Earlier]) -> list[Earlier]:
+    """List the last nights since the baseline. Red ones are left out, or a regression would become usual."""
+    return [night for night in earlier if not (night.set_aside or night.pinned)][-RECENT_NIGHTS:]
+
+
+def _pooled(nights: Iterable[Earlier]) -> dict[str, Count]:
+    return pool(night.counts for night in nights)
 
 
 def _streak(tonight: Counts, earlier: Sequence[Earlier], is_bad: Callable[[Count], bool]) -> Streak:
-    """Count tonight's cases over the unbroken run of bad nights that ends tonight, and over those before.
+    """Count tonight's cases over the unbroken run of bad nights that ends tonight, and over those before."""
+    bad, reference = (
+        [_count_of(tonight, night) for night in nights] for nights in _streak_nights(tonight, earlier, is_bad)
+    )
+    return Streak(1 + len(bad), total([*tonight.values(), *bad]), total(reference))
+
+
+def _streak_nights(
+    cases: Collection[str], earlier: Sequence[Earlier], is_bad: Callable[[Count], bool]
+) -> tuple[list[Earlier], list[Earlier]]:
+    """List the bad nights just before tonight, and the reference nights before those, the latest first.
 
     Pinned nights are part of a streak like any others, so a pin cannot make a streak its own reference.
     """
-    bad, reference, ended = [total(tonight.values())], [], False
+    bad, reference, ended = [], [], False
     for night in reversed(earlier):
-        count = total(night.counts[case] for case in tonight if case in night.counts)
+        count = _count_of(cases, night)
         if not count[1]:
             continue
         ended = ended or not is_bad(count)
         if not ended:
-            bad.append(count)
+            bad.append(night)
         elif not night.set_aside:
-            reference.append(count)
+            reference.append(night)
             if len(reference) == REFERENCE_NIGHTS:
                 break
-    return Streak(len(bad), total(bad), total(reference))
+    return bad, reference
+
+
+def _count_of(cases: Iterable[str], night: Earlier) -> Count:
+    return total(night.counts[case] for case in cases if case in night.counts)
 
 
 def _usual_rate(streak: Streak, others: Sequence[Count]) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from evalkit.gates import Gate
+from evalkit.links import Part, parts_of
 from evalkit.nightly.regression import RiseTest
 from evalkit.records import Rate
 from evalkit.stats.gates.limits import LimitGate
@@ -131,6 +132,9 @@ class TrendShift:
     builds: Builds = Builds(None, None)
     new_values: tuple[NewValue, ...] = ()
     """The settings that changed since the last night at the old rate."""
+    nights_before: tuple[str, ...] = ()
+    nights_after: tuple[str, ...] = ()
+    """The nights that `before` and `after` are pooled over."""
 
 
 @dataclass(frozen=True)
@@ -187,3 +191,8 @@ class NightReport:
     """Whether a change in `drift` fails the night."""
     bisect_command: str | None = None
     """For a regression between two builds, the command that searches them."""
+    headline_parts: tuple[Part, ...] = field(init=False)
+    """The headline with the links of its counts, from which the night's trend page can be written again."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "headline_parts", parts_of(self.headline))

@@ -2,15 +2,16 @@
 
 A result words itself once, as a `Document`: its conclusion, and these blocks. The terminal, Markdown and HTML
 each render any document, and know nothing of the result. All text is plain: the renderers escape it.
+A page also follows the links that a text carries, which `evalkit.links` describes.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from evalkit.wording import NAMED, NOTHING, counted_by
+from evalkit.links import counted, separated
+from evalkit.wording import NAMED, NOTHING, kind_of_rate
 
 if TYPE_CHECKING:
     from evalkit.stats.summary import FailingClip
@@ -31,21 +32,6 @@ class ClipIds:
 
 
 @dataclass(frozen=True)
-class ClipFilter:
-    """Text that a page with a player links to the clips of one `kind`, such as `error`."""
-
-    text: str
-    kind: str
-    among: str = ""
-    """Narrows the clips to one group, such as `turn: 2`, `word: London` or a slice's `NAME: VALUE`."""
-    run: str = ""
-    """The side or the night whose clips they are, in a document about several runs."""
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
 class InLanguage:
     """Text that a page marks with its language, so that a browser draws Chinese and Japanese correctly."""
 
@@ -56,17 +42,7 @@ class InLanguage:
         return self.text
 
 
-@dataclass(frozen=True)
-class Joined:
-    """Phrases that follow one another, such as a sentence with several counts."""
-
-    parts: Sequence["Phrase"]
-
-    def __str__(self) -> str:
-        return "".join(map(str, self.parts))
-
-
-Phrase = str | ClipIds | ClipFilter | InLanguage | Joined
+Cell = str | ClipIds | InLanguage
 
 
 @dataclass(frozen=True)
@@ -79,7 +55,7 @@ class Statement:
 
 @dataclass(frozen=True)
 class Paragraph:
-    text: Phrase
+    text: str
     wrap: bool = True
 
 
@@ -88,9 +64,9 @@ class Fact:
     """A paragraph beside a short label. With an empty label, it continues the fact above it."""
 
     label: str
-    text: Phrase
+    text: str
     tone: Tone = "plain"
-    figure: Phrase = ""
+    figure: str = ""
     """A number that stands out before the text."""
     max_lines: int | None = None
     """The terminal cuts the text off after this many lines."""
@@ -108,7 +84,7 @@ class Bullets:
 class Table:
     header: Sequence[str]
     """Empty for a table of names and values."""
-    rows: Sequence[Sequence[Phrase]]
+    rows: Sequence[Sequence[Cell]]
     label: str | None = None
     """Optional, and works as a fact's."""
     footnote: str = ""
@@ -206,7 +182,7 @@ Blocks = list[Block]
 class Document:
     """What a result says. Every form opens with the conclusion, and `--json` has it as `conclusion`."""
 
-    conclusion: Phrase
+    conclusion: str
     """The answer, in a few plain sentences that need nothing else to be understood."""
     blocks: Sequence[Block] = ()
     one_line: bool = False
@@ -249,53 +225,22 @@ def in_page_order(form: Form, document: Document) -> Blocks:
         return 1 + block.folded if isinstance(block, Section) else 0
 
     is_plain = document.one_line and form == "markdown"
-    opening = Paragraph(document.conclusion) if is_plain else Statement(str(document.conclusion))
+    opening = Paragraph(document.conclusion) if is_plain else Statement(document.conclusion)
     return [opening, *sorted(blocks_for(form, document.blocks), key=place)]
 
 
-def joined(*parts: Phrase) -> Phrase:
-    return Joined(parts)
-
-
-def separated(separator: str, phrases: Iterable[Phrase]) -> Phrase:
-    """Join phrases as `str.join` does."""
-    return Joined([part for phrase in phrases for part in (separator, phrase)][1:])
-
-
-def counted(count: int, text: str, kind: str = "", among: str = "", run: str = "") -> Phrase:
-    """Link the text that gives a count to the clips that it counts, if there are any."""
-    return ClipFilter(text, kind, among, run) if count else text
-
-
-def commonest_counted(counts: Mapping[str, int], kind: str, group: Callable[[str], str]) -> Phrase:
+def commonest_counted(counts: Mapping[str, int], kind: str, group: Callable[[str], str]) -> str:
     """List the first few counts as `wording.commonest` does, each linked to the `group` of its name."""
     named = [counted(count, f"{name} {count}", kind, group(name)) for name, count in counts.items()]
     return separated(", ", [*named[:NAMED], *["…"] * (len(named) > NAMED)])
 
 
-def with_links(text: str, links: Mapping[str, ClipFilter]) -> Phrase:
-    """Link the counts of a text that was worded elsewhere. Each pattern gives its first match a filter."""
-    found = [(match, link) for pattern, link in links.items() if (match := re.search(pattern, text))]
-    parts: list[Phrase] = []
-    done = 0
-    for match, link in sorted(found, key=lambda pair: pair[0].start()):
-        if match.start() >= done:
-            parts += [text[done : match.start()], replace(link, text=match[0])]
-            done = match.end()
-    return joined(*parts, text[done:])
-
-
-def kind_of_rate(rate: str) -> str:
-    """Name the kind of the clips that count toward a rate."""
-    return {"thinker_faults": "thinker fault", "false_alarms": "false alarm"}.get(rate) or counted_by(rate)
-
-
-def clip_count(failures: int, trials: int, rate: str, among: str = "", run: str = "") -> Phrase:
+def clip_count(failures: int, trials: int, rate: str, among: str = "", run: str = "") -> str:
     """Write a count as in `3/30`, which a page links to the clips that count toward that rate."""
     return counted(failures, f"{failures}/{trials}" if trials else NOTHING, kind_of_rate(rate), among, run)
 
 
-def listing(title: str, header: Sequence[str], rows: Sequence[Sequence[Phrase]], total: int = 0) -> Section:
+def listing(title: str, header: Sequence[str], rows: Sequence[Sequence[Cell]], total: int = 0) -> Section:
     """Build a section of the first rows, with their count in its title. Give `total` if there are more."""
     listed = rows[:LISTED_ROWS]
     return Section(listing_title(title, len(listed), total or len(rows)), [Table(header, listed)])

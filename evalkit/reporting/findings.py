@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from evalkit.gates import Gate
+from evalkit.links import joined, separated
 from evalkit.reporting.document import Block, Command, Fact
 
 COMMAND = "\n$ "
@@ -18,5 +19,5 @@ def note_blocks(notes: Iterable[str]) -> Iterator[Block]:
 
 def gate_fact(gate: Gate) -> Fact:
     """Say how a gate ended, what it demands, and why it ended so."""
-    text = f"{gate.name}: {gate.reason}" if gate.reasons else gate.name
+    text = joined(f"{gate.name}: ", separated("; ", gate.reasons)) if gate.reasons else gate.name
     return Fact(gate.status.upper(), text, "good" if gate.passed else "bad", essential=True)

@@ -173,7 +173,7 @@ def _compare_two(a: Arm, b: Arm) -> tuple[Pair | None, list[str]]:
         unpaired=without_partner,
         left_out=left_out,
     )
-    return pair, [*notes, *overlap_notes(pair)]
+    return pair, [*notes, *overlap_notes(pair.a, pair.b, overlap)]
 
 
 def _count_of_arm(arm: Arm, kept: list[Observation]) -> Count:

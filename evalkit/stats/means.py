@@ -1,7 +1,7 @@
 """Compare the mean of a numeric column between runs. Field names are JSON keys, so never rename them."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from math import comb, sqrt
 from statistics import fmean, median, variance
@@ -9,6 +9,7 @@ from typing import Literal
 
 import scipy
 
+from evalkit.links import FOR_LINKS
 from evalkit.stats.pairing import (
     Key,
     Observation,
@@ -29,15 +30,15 @@ Spread = tuple[float, int]
 
 @dataclass(frozen=True)
 class Column:
-    """A numeric column of one run. `values` is never empty, and `missing` counts the blank cells."""
+    """A numeric column of one run. `values` is never empty, and `missing` has the blank cells' ids."""
 
     run: str
     values: Sequence[Observation]
-    missing: int
+    missing: Sequence[str]
 
     @property
     def size(self) -> int:
-        return len(self.values) + self.missing
+        return len(self.values) + len(self.missing)
 
     @property
     def cases(self) -> set[str | None]:
@@ -55,6 +56,8 @@ class MeanRow:
     low: float | None
     """The mean's 95% interval, which needs two values."""
     high: float | None
+    sample_ids: Sequence[str] = field(metadata=FOR_LINKS, repr=False)
+    missing_ids: Sequence[str] = field(metadata=FOR_LINKS, repr=False)
 
 
 @dataclass(frozen=True)
@@ -86,8 +89,9 @@ def compare_means(on: str, columns: Mapping[str, Column], notes: Iterable[str] =
     ]
     tested = []
     for (a, first), (b, second) in combinations(testable.items(), 2):
-        tested.append(pair := _pair(a, b, first, second))
-        remarks += overlap_notes(pair)
+        pair, pairing_notes = _pair(a, b, first, second)
+        tested.append(pair)
+        remarks += pairing_notes
         if not pair.paired and first.cases != second.cases:
             remarks.append(f"{a} and {b} differ in their cases, which alone can move the mean.")
     pairs = corrected(tested)
@@ -104,10 +108,13 @@ def mean_interval(values: Sequence[float]) -> tuple[float | None, float | None]:
 def _row(name: str, column: Column) -> MeanRow:
     values = [sample.value for sample in column.values]
     bounds = mean_interval(values)
-    return MeanRow(name, column.run, len(values), column.missing, median(values), fmean(values), *bounds)
+    ids = tuple(sample.id for sample in column.values), tuple(column.missing)
+    return MeanRow(name, column.run, len(values), len(ids[1]), median(values), fmean(values), *bounds, *ids)
 
 
-def _pair(a: str, b: str, first: Column, second: Column) -> MeanPair:
+def _pair(a: str, b: str, first: Column, second: Column) -> tuple[MeanPair, list[str]]:
+    """Test two runs, and return the notes on their pairing too."""
+
     def case_and_id(sample: Observation) -> Hashable:
         # In a collected run an id only numbers the repeats, so pair by id only if the sizes are equal.
         return (sample.case, sample.id) if sample.case is None or first.size == second.size else None
@@ -120,12 +127,11 @@ def _pair(a: str, b: str, first: Column, second: Column) -> MeanPair:
             gap, spreads = _paired_gap(overlap, sides)
             low, high, p_value = _t_test(gap, spreads, 2 * 0.5**pairs)
             test: Literal["paired t", "partly paired t"] = "partly paired t" if overlap.groups else "paired t"
-            return MeanPair(
-                a, b, p_value, pairs, overlap.unpaired, overlap.left_out, gap, low, high, test, by
-            )
+            counts = pairs, overlap.unpaired, overlap.left_out
+            return MeanPair(a, b, p_value, *counts, gap, low, high, test, by), overlap_notes(a, b, overlap)
     gap, sizes = fmean(sides[1]) - fmean(sides[0]), (len(sides[0]), len(sides[1]))
     low, high, p_value = _t_test(gap, [*map(_spread, sides)], 2 / comb(sum(sizes), sizes[0]))
-    return MeanPair(a, b, p_value, 0, sizes, (0, 0), gap, low, high, "welch", None)
+    return MeanPair(a, b, p_value, 0, sizes, (0, 0), gap, low, high, "welch", None), []
 
 
 def _paired_gap(overlap: Overlap, sides: Sequence[Sequence[float]]) -> tuple[float, list[Spread]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from evalkit.links import joined, naming, separated
 from evalkit.stats.difference import ALPHA, holm
 from evalkit.wording import count_of
 
@@ -21,6 +22,8 @@ class Observation:
 
 Key = Callable[[Observation], Hashable]
 """What two trials must share to be a pair. None for a trial that cannot have a partner."""
+Ids = tuple[list[str], list[str]]
+"""The ids of some trials of A, and of some of B."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,18 @@ class Overlap:
     pairs: list[tuple[float, float]]
     groups: list[tuple[list[float], list[float]]]
     """The trials without a partner, grouped by case, for the cases in which both runs have some."""
-    left_out: tuple[int, int]
-    """How many trials have neither a partner nor such a group."""
+    unpaired_ids: Ids
+    """The trials that are in the groups."""
+    left_out_ids: Ids
+    """The trials that have neither a partner nor such a group."""
 
     @property
     def unpaired(self) -> tuple[int, int]:
-        """Count the trials of A and of B that are in the groups."""
-        return sum(len(a) for a, _ in self.groups), sum(len(b) for _, b in self.groups)
+        return len(self.unpaired_ids[0]), len(self.unpaired_ids[1])
+
+    @property
+    def left_out(self) -> tuple[int, int]:
+        return len(self.left_out_ids[0]), len(self.left_out_ids[1])
 
 
 @dataclass(frozen=True)
@@ -77,32 +85,45 @@ def find_overlap(first: Sequence[Observation], second: Sequence[Observation], ke
     """Pair the trials whose key occurs once in each run, and group the others by their case."""
     in_a, in_b = _by_unique_key(first, key), _by_unique_key(second, key)
     pairs = {name: (trial.value, in_b[name].value) for name, trial in in_a.items() if name in in_b}
-    rest: dict[str | None, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+    rest: dict[str | None, tuple[list[Observation], list[Observation]]] = defaultdict(lambda: ([], []))
     for side, observations in enumerate((first, second)):
         for trial in observations:
             if key(trial) not in pairs:
-                rest[trial.case][side].append(trial.value)
-    groups = [(a, b) for a, b in rest.values() if a and b]
-    left_out = sum(len(a) for a, b in rest.values() if not b), sum(len(b) for a, b in rest.values() if not a)
-    return Overlap(list(pairs.values()), groups, left_out)
+                rest[trial.case][side].append(trial)
+    overlap = Overlap(list(pairs.values()), [], ([], []), ([], []))
+    for a, b in rest.values():
+        if a and b:
+            overlap.groups.append(([trial.value for trial in a], [trial.value for trial in b]))
+        of_a, of_b = overlap.unpaired_ids if a and b else overlap.left_out_ids
+        of_a += [trial.id for trial in a]
+        of_b += [trial.id for trial in b]
+    return overlap
 
 
-def overlap_notes(pair: RunPair) -> list[str]:
+def unpaired_group(a: str, b: str) -> str:
+    """Name the clips of two runs that are compared without a partner."""
+    return f"no partner: {a} and {b}"
+
+
+def overlap_notes(a: str, b: str, overlap: Overlap) -> list[str]:
     """Say what became of the trials without a partner, if the runs overlap only in part."""
-    a, b, unpaired, left_out = pair.a, pair.b, pair.unpaired, pair.left_out
-    if not pair.paired or not any(unpaired + left_out):
+    if not overlap.pairs or not any(overlap.unpaired + overlap.left_out):
         return []
 
-    def of_each(counts: tuple[int, int]) -> str:
-        named = zip((a, b), counts, strict=True)
-        return " and ".join(f"{count_of(count, 'trial')} of {name}" for name, count in named if count)
+    def of_each(sides: Ids, group: str) -> str:
+        counts = [
+            joined(naming(ids, count_of(len(ids), "trial"), group, name), f" of {name}")
+            for name, ids in zip((a, b), sides, strict=True)
+            if ids
+        ]
+        return separated(" and ", counts)
 
-    note = f"The difference between {a} and {b} rests on {count_of(pair.paired, 'pair')}"
-    if any(unpaired):
-        note += f", and on {of_each(unpaired)} that have no partner and are compared within their cases"
-    if any(left_out):
-        note += f". It leaves out {of_each(left_out)}, for which the other run has no counterpart"
-    return [f"{note}. The table counts every trial."]
+    note = [f"The difference between {a} and {b} rests on {count_of(len(overlap.pairs), 'pair')}"]
+    if unpaired := of_each(overlap.unpaired_ids, unpaired_group(a, b)):
+        note += [", and on ", unpaired, " that have no partner and are compared within their cases"]
+    if left_out := of_each(overlap.left_out_ids, f"left out: {a} and {b}"):
+        note += [". It leaves out ", left_out, ", for which the other run has no counterpart"]
+    return [joined(*note, ". The table counts every trial.")]
 
 
 def _by_unique_key(observations: Sequence[Observation], key: Key) -> dict[Hashable, Observation]:

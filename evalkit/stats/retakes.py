@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from evalkit.links import FOR_LINKS
 from evalkit.records import Result, Verdict
 
 Take = Sequence[Result]
@@ -42,6 +43,10 @@ class Retakes:
     not_retaken: tuple[str, ...]
     """The cases that failed, and have no retake that this judge could judge."""
     by_attempt: tuple[RetakeRound, ...]
+    failed_ids: Mapping[str, tuple[str, ...]] = field(metadata=FOR_LINKS, repr=False)
+    """The samples in the first takes of each case that failed, without the takes that are errors."""
+    passed_ids: tuple[str, ...] = field(metadata=FOR_LINKS, repr=False)
+    """The samples in the first takes that passed."""
 
 
 def group_takes(results: Iterable[Result]) -> dict[str, list[Take]]:
@@ -114,4 +119,10 @@ def count_retakes(first: Takes, again: Takes) -> Retakes | None:
         never_passed=tuple(name for name in waiting if name in retaken),
         not_retaken=tuple(name for name in waiting if name not in retaken),
         by_attempt=tuple(rounds),
+        failed_ids={name: _ids(take for take in first[name] if not is_error(take)) for name in failed},
+        passed_ids=_ids(take for takes in judged for take in takes if passes(take)),
     )
+
+
+def _ids(takes: Iterable[Take]) -> tuple[str, ...]:
+    return tuple(one.sample.id for take in takes for one in take)

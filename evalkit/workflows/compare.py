@@ -8,12 +8,13 @@ from numbers import Integral
 from typing import Any
 
 from evalkit.errors import InputError, Mention
+from evalkit.links import about_run, joined
 from evalkit.options import Gating
 from evalkit.records import JudgedRun, Rate
 from evalkit.stats.compare import Arm, Comparison, arm_of_count, arm_of_trials, compare_arms
 from evalkit.stats.difference import Count
 from evalkit.stats.flaws import count_flaws
-from evalkit.stats.gates.completeness import check_completeness
+from evalkit.stats.gates.completeness import Completeness, check_completeness
 from evalkit.stats.listeners import ci_alarm
 from evalkit.stats.slices import compare_slices
 from evalkit.stats.trials import by_rate, select_trials
@@ -89,7 +90,7 @@ def compare_sides(
     arms = arms_of(sides, rate, max_errors)
     completeness = {arm.row.name: arm.row.completeness for arm in arms if arm.row.completeness}
     notes = [
-        *(f"{name} is incomplete: {one.finding}." for name, one in completeness.items() if not one.complete),
+        *(note for name, one in completeness.items() for note in incomplete_notes(name, one)),
         *notes,
         *panel_notes(runs, mixed_panels),
         *_unlike_prompts(runs),
@@ -102,13 +103,17 @@ def compare_sides(
     for name, run in runs.items():
         trials = select_trials(run.results)
         if not trials.identical_cases:  # those get a note of their own
-            notes += [f"In {name}: {warning}" for warning in trial_warnings(trials)]
+            notes += [joined(f"In {name}: ", about_run(name, warning)) for warning in trial_warnings(trials)]
     comparison = compare_arms(arms, rate if runs else on, notes)
     if by is None:
         return comparison
     labels = dict(zip(runs, labels_by(by, list(runs.values())), strict=True))
     slices = compare_slices({name: run.results for name, run in runs.items()}, labels, rate)
     return replace(comparison, by=by, slices=slices)
+
+
+def incomplete_notes(name: str, whole: Completeness) -> list[str]:
+    return [] if whole.complete else [joined(f"{name} is incomplete: ", about_run(name, whole.finding), ".")]
 
 
 def default_rate(runs: Mapping[str, JudgedRun]) -> Rate:

@@ -16,7 +16,14 @@ from evalkit.stats.means import Column, ColumnComparison, compare_means
 from evalkit.stats.trials import RATES
 from evalkit.store.run_folder import RunFolder
 from evalkit.wording import unique_names
-from evalkit.workflows.compare import COUNT, compare_sides, judged_sides, open_sides, panel_notes
+from evalkit.workflows.compare import (
+    COUNT,
+    compare_sides,
+    incomplete_notes,
+    judged_sides,
+    open_sides,
+    panel_notes,
+)
 from evalkit.workflows.export import open_for_rows, rows_of
 from evalkit.workflows.extending import how_to_extend
 from evalkit.workflows.no_worse_gates import no_worse_gates
@@ -105,7 +112,7 @@ def _compare_column(
             whole = check_completeness(run.results, run.plan, max_errors)
         else:
             whole = check_collected(run, max_errors)
-        notes += [] if whole.complete else [f"{name} is incomplete: {whole.finding}."]
+        notes += incomplete_notes(name, whole)
     if not any(is_ours.values()):
         return compare_means(on, columns, notes)
     if not all(is_ours.values()):
@@ -132,7 +139,9 @@ def _column(run: str, name: str, on: str, rows: Sequence[Row]) -> tuple[Column, 
     ]
     if not cells:
         raise InputError(f"No sample of {name} has a value of {column}. {_advice(column)}")
-    return Column(run, distinct_values(cells), len(rows) - len(cells)), column in column_types(rows)
+    measured = {row["id"] for row, _ in cells}
+    blank = [row["id"] for row in rows if row["id"] not in measured]
+    return Column(run, distinct_values(cells), blank), column in column_types(rows)
 
 
 def _advice(column: str) -> str:

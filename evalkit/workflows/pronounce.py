@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from evalkit.errors import InputError
 from evalkit.inputs.suites.suite import Suite
-from evalkit.reporting.document import Document, InLanguage, Paragraph, Phrase, Table
+from evalkit.reporting.document import Cell, Document, InLanguage, Paragraph, Table
 from evalkit.text.language_table import find_language, whole_tag
 from evalkit.text.tokenized import tokenize
 from evalkit.text.tokens import Word
@@ -80,7 +80,7 @@ def pronounced_document(pronounced: Pronounced) -> Document:
     return Document(f"The judge knows how to say every word: it guessed none of {total}.", [table])
 
 
-def _row(word: PronouncedWord) -> list[Phrase]:
+def _row(word: PronouncedWord) -> list[Cell]:
     """Show the words that a number or a code may be read as, and the phones of any other word."""
     is_read_out = word.source != "given" and word.readings[0] != word.word.lower()
     ways = [word.ipa or "none", *word.also]

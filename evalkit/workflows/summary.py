@@ -3,6 +3,7 @@
 from collections import Counter
 
 from evalkit.gates import undecided_if
+from evalkit.links import Link, joined, linked
 from evalkit.options import NO_LIMITS, Gating
 from evalkit.records import JudgedRun, PanelInfo, Result, Verdict
 from evalkit.stats.corpus import language_signs_by_verdict, pool_edits
@@ -153,9 +154,11 @@ def trial_warnings(trials: Trials) -> list[str]:
             "All are counted."
         )
     if trials.duplicates:
+        samples = linked(count_of(trials.duplicates, "sample"), Link("duplicate"))
         warnings.append(
-            f"{count_of(trials.duplicates, 'sample')} repeated an earlier one's case, seed and audio. Such "
-            "samples count as one trial."
+            joined(
+                samples, " repeated an earlier one's case, seed and audio. Such samples count as one trial."
+            )
         )
     return warnings
 

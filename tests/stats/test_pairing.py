@@ -44,7 +44,7 @@ def arm(name, values, rate):
 
 
 def column(values):
-    return Column("", [Observation(str(seed), "x", seed, value) for seed, value in values.items()], 0)
+    return Column("", [Observation(str(seed), "x", seed, value) for seed, value in values.items()], ())
 
 
 @pytest.mark.parametrize("overlap", OVERLAPS)

@@ -1,17 +1,20 @@
 """A configuration's nights as one page."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from evalkit.links import Link, links_in
 from evalkit.nightly.history import REPORTS_FOLDER
 from evalkit.nightly.reports import trend as trend_wording
-from evalkit.nightly.reports.wording import configuration, fraction, outcome_phrase
-from evalkit.nightly.results import Trend, TrendNight
+from evalkit.nightly.reports.wording import configuration, outcome_phrase
+from evalkit.nightly.results import Trend
 from evalkit.reporting.commands import command
-from evalkit.reporting.document import Phrase, counted, kind_of_rate
 from evalkit.reporting.html.charts import Axis, Plane, rate_axis
 from evalkit.reporting.html.rendering import REPORT_FILE, link_to, render
 from evalkit.store.cache import short_digest
 from evalkit.store.outputs import write_output
+from evalkit.wording import kind_of_rate
 
 DATES_SHOWN = 4
 LIMIT_REACH = 4
@@ -33,13 +36,16 @@ def write_trend_page(
         rates = rate_axis([limit])
     folder, of_a_night = Path(out).resolve().parent, headline is not None
     latest = latest_trend_file(trend)
-    links = _links(trend, folder, of_a_night=of_a_night)
+    document = trend_wording.trend_document(trend, headline)
+    sentences = [document.conclusion, *(trend_wording.shift_sentence(shift, trend) for shift in trend.shifts)]
+    pooled = list(dict.fromkeys(replace(link, run="") for link in links_in(sentences) if link.nights))
+    links = _links(trend, pooled, folder, of_a_night=of_a_night)
     # The report of a night that was decided again still shows its first verdicts.
     recounted = {again.night for again in trend.decided_again if again.after}
     page = render(
         "nightly/reports/page",
         trend=trend,
-        document=trend_wording.trend_document(trend, headline),
+        document=document,
         configuration=configuration(trend.tags),
         plane=Plane(Axis(-0.5, count - 0.5, dates), rates),
         limit=limit,
@@ -54,7 +60,8 @@ def write_trend_page(
         counted_kind=kind_of_rate(trend.rate),
         run_pages={night: link for night, link in links.items() if night not in recounted},
         wording=trend_wording,
-        count_of_night=lambda night: _count_of(night, trend.rate),
+        nights_page="",
+        pooled=pooled,
         outcome_phrase=outcome_phrase,
     )
     return write_output(Path(out), page)
@@ -73,23 +80,18 @@ def _history_command(trend: Trend) -> str:
     )
 
 
-def _links(trend: Trend, folder: Path, *, of_a_night: bool) -> dict[str, str]:
-    """Link each night to its report, where it has one.
+def _links(trend: Trend, pooled: Sequence[Link], folder: Path, *, of_a_night: bool) -> dict[str, str]:
+    """Link each night of the trend or of a `pooled` count to its report, where it has one.
 
     A night's reports that lie outside the history travel alone, as a CI artifact, and link only each other.
     """
     reports = Path(trend.history, REPORTS_FOLDER).resolve()
     alone = of_a_night and folder.parent != reports
-    pages = {} if alone else {night.id: reports / night.id / REPORT_FILE for night in trend.nights}
+    nights = [night.id for night in trend.nights] + [one.night for link in pooled for one in link.nights]
+    pages = {} if alone else {night: reports / night / REPORT_FILE for night in nights}
     if of_a_night:
         pages[trend.nights[-1].id] = folder / REPORT_FILE
     return {night: link_to(page, folder) for night, page in pages.items() if page.is_file()}
-
-
-def _count_of(night: TrendNight, rate: str) -> Phrase:
-    if (count := night.count) is None:
-        return "not counted"
-    return counted(count.failures, fraction(count.failures, count.trials), kind_of_rate(rate), run=night.id)
 
 
 def _date(night: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from evalkit.links import Link, NightCount, about_run, joined, linked
 from evalkit.nightly.changes import UNSET
 from evalkit.nightly.history import BUILD, Baseline, Night
 from evalkit.nightly.reports.wording import (
@@ -26,8 +27,8 @@ from evalkit.reporting.document import (
     Section,
     Table,
 )
-from evalkit.reporting.results.night_headline import night_headline
-from evalkit.wording import NOTHING, count_of, percent, span
+from evalkit.stats.rates import Estimate
+from evalkit.wording import NOTHING, count_of, kind_of_rate, percent, span
 
 JUDGE_SETTINGS = ("panel", "calibration")
 BASELINE_SETTINGS = ("suite", "build", "model", "server version", "voice", *JUDGE_SETTINGS)
@@ -38,21 +39,37 @@ MIN_FULL_BAR = 0.1
 """A full bar is the highest rate shown, or this if that is higher."""
 
 
+def night_count(night: TrendNight, rate: str) -> str:
+    if (count := night.count) is None:
+        return "not counted"
+    return fraction(count.failures, count.trials, Link(kind_of_rate(rate), run=night.id))
+
+
 def _latest_sentence(trend: Trend) -> str:
     night = trend.nights[-1]
-    count = night.count
-    figure = f"{fraction(count.failures, count.trials)} {trend.rate}" if count else "not counted"
-    return f"{outcome_phrase(night.outcome).capitalize()} on the latest night, {night.id}: {figure}."
+    opening = f"{outcome_phrase(night.outcome).capitalize()} on the latest night, {night.id}: "
+    return joined(opening, night_count(night, trend.rate), f" {trend.rate}." if night.count else ".")
 
 
-def shift_sentence(shift: TrendShift, rate: str) -> str:
+def shift_sentence(shift: TrendShift, trend: Trend) -> str:
+    def pooled(count: Estimate, ids: Sequence[str]) -> str:
+        nights = tuple(
+            NightCount(night.id, night.count.failures, night.count.trials)
+            for night in trend.nights
+            if night.count and night.id in ids
+        )
+        link = Link(kind_of_rate(trend.rate), nights=nights) if nights and count.failures else None
+        return linked(f"{count.failures:,} of {count.trials:,}", link)
+
     before, after = shift.before, shift.after
-    return (
-        f"The {rate} rate {'rose' if after.rate > before.rate else 'fell'} from {percent(before.rate)} to "
-        f"{percent(after.rate)}, beginning on night {shift.night} (p = {shift.p_value:.2g})"
-        f"{builds_phrase(shift.builds)}. Each rate is pooled over the nights on its side of the shift: "
-        f"{before.failures:,} of {before.trials:,} clips before, "
-        f"and {after.failures:,} of {after.trials:,} after."
+    return joined(
+        f"The {trend.rate} rate {'rose' if after.rate > before.rate else 'fell'} from {percent(before.rate)} "
+        f"to {percent(after.rate)}, beginning on night {shift.night} (p = {shift.p_value:.2g})"
+        f"{builds_phrase(shift.builds)}. Each rate is pooled over the nights on its side of the shift: ",
+        pooled(before, shift.nights_before),
+        " clips before, and ",
+        pooled(after, shift.nights_after),
+        " after.",
     )
 
 
@@ -60,9 +77,7 @@ def shift_sentences(trend: Trend) -> list[str]:
     sentences = []
     for shift in trend.shifts:
         changes = changes_at(shift)
-        sentences.append(
-            shift_sentence(shift, trend.rate) + f" Changed: {_changes(changes)}." * bool(changes)
-        )
+        sentences.append(shift_sentence(shift, trend) + f" Changed: {_changes(changes)}." * bool(changes))
     counted = count_of(sum(night.count is not None for night in trend.nights), "night")
     return sentences or [f"No shift in the {trend.rate} rate stands out from chance over {counted}."]
 
@@ -134,9 +149,7 @@ def trend_document(trend: Trend, headline: str | None = None) -> Document:
         *(Paragraph(sentence, wrap=False) for sentence in again_sentences(trend.decided_again)),
         Section("Nights", [Drawing("nights", otherwise=nights)], "nights"),
     ]
-    latest = trend.nights[-1]
-    failures = latest.count.failures if latest.count else 0
-    opening = night_headline(headline or _latest_sentence(trend), {(trend.rate, None): failures}, latest.id)
+    opening = about_run(trend.nights[-1].id, headline) if headline else _latest_sentence(trend)
     return Document(opening, blocks, one_line=True)
 
 

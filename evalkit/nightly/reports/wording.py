@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalkit.links import Link, joined, linked, separated
 from evalkit.nightly.history import BASELINES_FILE, Baseline, Tags
 from evalkit.nightly.regression import RiseTest
 from evalkit.nightly.results import Builds, Canary, DecidedAgain, Figures, NightReport, Outcome
@@ -35,29 +36,31 @@ SOURCES = {
 }
 
 
-def fraction(failures: int, trials: int) -> str:
-    return f"{failures}/{trials} ({percent(failures / trials if trials else None)})"
+def fraction(failures: int, trials: int, link: Link | None = None) -> str:
+    share = linked(f"{failures}/{trials}", link if failures else None)
+    return joined(share, f" ({percent(failures / trials if trials else None)})")
 
 
 def configuration(tags: Mapping[str, str]) -> str:
     return ", ".join(f"{key}={value}" for key, value in sorted(tags.items())) or "no tags"
 
 
-def rise_phrase(test: RiseTest, rate: str | None) -> str:
+def rise_phrase(test: RiseTest, rate: str | None, links: Sequence[Link | None] = (None, None)) -> str:
+    """Word a test. `links` are those of its count and of its reference."""
     place = f" in {test.case}" if test.case else ""
     nights = f" over {test.nights} nights" if test.nights > 1 else ""
-    observed = f"{fraction(test.failures, test.trials)} {test.on or rate}{place}{nights}"
+    observed = joined(fraction(test.failures, test.trials, links[0]), f" {test.on or rate}{place}{nights}")
     if test.never_passed:
-        return f"{observed}, with no good clip to compare with"
-    reference = f"{fraction(test.reference_failures, test.reference_trials)} {REFERENCES[test.test]}"
-    return f"{observed}, against {reference}, p = {test.p_value:.2g}"
+        return joined(observed, ", with no good clip to compare with")
+    reference = fraction(test.reference_failures, test.reference_trials, links[1])
+    return joined(observed, ", against ", reference, f" {REFERENCES[test.test]}, p = {test.p_value:.2g}")
 
 
 def limit_phrase(gate: LimitGate | MeasureGate) -> str:
+    reasons = separated(", and ", gate.reasons)
     if isinstance(gate, MeasureGate):
-        return f"{gate.name}: {', and '.join(gate.reasons)}"
-    rate = gate.on.replace("_", " ")
-    return f"{', and '.join(gate.reasons) or 'passed'} (at most {percent(gate.limit)} {rate})"
+        return joined(f"{gate.name}: ", reasons)
+    return joined(reasons or "passed", f" (at most {percent(gate.limit)} {gate.on.replace('_', ' ')})")
 
 
 def drift_phrase(report: NightReport) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from evalkit.errors import InputError
+from evalkit.links import Part, from_parts
 from evalkit.nightly.audio import with_audio_state
 from evalkit.nightly.history import REPORTS_FOLDER, History, Night
 from evalkit.nightly.reports.junit import junit_xml
@@ -53,7 +54,7 @@ def remove_reports(folder: Path) -> None:
 
 def refresh_trend_pages(history: History, oldest_pruned: Night) -> None:
     """Write again the history's trend pages that may link to pruned clips. One that fails stays as it is."""
-    adapter = TypeAdapter(Trend)
+    adapter, parts_adapter = TypeAdapter(Trend), TypeAdapter(list[Part])
     for night in history.nights(oldest_pruned.tags):
         folder = history.path / REPORTS_FOLDER / night.id
         if night.collected_at >= oldest_pruned.collected_at and (folder / TREND_FILE).exists():
@@ -61,7 +62,9 @@ def refresh_trend_pages(history: History, oldest_pruned: Night) -> None:
                 stored = json.loads((folder / JSON_FILE).read_bytes())
                 trend = with_audio_state(adapter.validate_python(stored["trend"]), history)
                 limits = {gate["on"]: gate["limit"] for gate in stored["limits"]}
-                write_trend_page(trend, folder / TREND_FILE, stored["headline"], limits.get(trend.rate))
+                parts = stored.get("headline_parts") or [{"text": stored["headline"]}]
+                headline = from_parts(parts_adapter.validate_python(parts))
+                write_trend_page(trend, folder / TREND_FILE, headline, limits.get(trend.rate))
 
 
 def _write_texts(report: NightReport, folder: Path) -> None:

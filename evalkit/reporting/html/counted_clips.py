@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from evalkit.links import Link
 from evalkit.records import JudgedRun
 from evalkit.reporting.html.clip_kinds import KINDS, ClipIndex
 from evalkit.reporting.html.origin import Origin
@@ -23,18 +24,30 @@ class CountedClips:
     counts: Mapping[str, int]
     """The number of listed clips of each kind."""
     menu: Sequence[str]
+    runs: Sequence[str]
     unlisted: int
 
 
 def counted_clips(
-    runs: Mapping[str, JudgedRun], kind: str, page: Path, by: str | None, slices: Slices
+    runs: Mapping[str, JudgedRun],
+    kind: str,
+    page: Path,
+    by: str | None,
+    slices: Slices,
+    links: Sequence[Link],
 ) -> CountedClips | None:
-    """Make cards of each side's failures, its errors and the clips that the CI judge fails, if any."""
-    wanted = {kind, "error", "CI judge fails"}
+    """Make cards of each side's clips of one `kind`, its errors and the clips that the CI judge fails.
+
+    The clips that the `links` lead to get cards too. Return None if there are no clips at all.
+    """
     packs, kinds, menu, numbered = [], Counter[str](), list[str](), 0
     for name, run in runs.items():
         index = ClipIndex(run.results, by, slices.get(name, {}), run=name)
-        counted = [result for result in run.results if wanted.intersection(index.kinds[result.sample.id])]
+        wanted = {kind, "error", "CI judge fails", *(link.kind for link in links if link.run == name)}
+        named = {sample for link in links if link.run == name for sample in link.ids}
+        counted = [
+            r for r in run.results if r.sample.id in named or wanted.intersection(index.kinds[r.sample.id])
+        ]
         packs.append(
             pack(counted, index, Origin.at(Path(run.path)), page, LIST_BYTES // len(runs), 0, numbered)
         )
@@ -43,4 +56,6 @@ def counted_clips(
     if not numbered:
         return None
     counts = {one: kinds[one] for one in KINDS if kinds[one]}
-    return CountedClips(packs, counts, menu, numbered - sum(len(packed.cards) for packed in packs))
+    return CountedClips(
+        packs, counts, menu, list(runs), numbered - sum(len(packed.cards) for packed in packs)
+    )

@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from evalkit import wording
+from evalkit import links, wording
 from evalkit.listeners.roles import ROLES
 from evalkit.reporting import clip_groups, document
 
@@ -56,10 +56,15 @@ def _page_parts(result: document.Document) -> tuple[document.Blocks, document.Bl
     return loose[:end], loose[end:], [*sorted(sections, key=lambda section: section.folded)]
 
 
-def _clips_address(clips: document.ClipFilter) -> str:
+def _clips_address(clips: links.Link) -> str:
     """Write the address of some clips within their run's report."""
     view = {"show": clips.kind, "among": clips.among}
     return "#clips?" + urlencode({name: value for name, value in view.items() if value})
+
+
+def _nights_anchor(link: links.Link) -> str:
+    """Name the place on the trend's page that lists the nights of a pooled count."""
+    return f"nights-{hashlib.sha256(ascii((link.kind, link.among, link.nights)).encode()).hexdigest()[:8]}"
 
 
 def _clock(seconds: float) -> str:
@@ -84,7 +89,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(
-        static=_static, span=wording.span, failed_by=clip_groups.failed_by, clips_address=_clips_address
+        static=_static, span=wording.span, failed_by=clip_groups.failed_by, every_run=links.EVERY_RUN
     )
     environment.filters.update(
         percent=wording.percent,
@@ -92,6 +97,9 @@ def _environment() -> Environment:
         p_text=wording.p_text,
         calibration_phrase=wording.calibration_phrase,
         page_parts=_page_parts,
+        parts=links.parts_of,
+        clips_address=_clips_address,
+        nights_anchor=_nights_anchor,
         clock=_clock,
         script_hash=_script_hash,
         listener=lambda name: ROLES[name].title if name in ROLES else name,

@@ -16,7 +16,6 @@ from evalkit.reporting.html.origin import Origin
 from evalkit.reporting.html.packing import AUDIO_LEFT_OUT, Packed, pack
 from evalkit.reporting.html.rendering import link_to, render
 from evalkit.reporting.html.review import entry_bytes, review_of
-from evalkit.reporting.results.night_headline import night_headline
 from evalkit.reporting.results.summary import summary_document
 from evalkit.reporting.settings import flat_settings
 from evalkit.stats.summary import Summary
@@ -55,6 +54,7 @@ def report_page(
     `summary.by`, by its id.
     """
     origin, trend = Origin.at(Path(run.path)), night.trend if night else None
+    trend_link = link_to(trend.resolve(), page.resolve().parent) if trend else None
     index = ClipIndex(run.results, summary.by, slices or {}, summary.worst)
     needing_a_look = sum(index.urgency(result) < len(NEED_A_LOOK) for result in run.results)
     values = _findings(run, summary, origin.folder.meta) | {
@@ -63,8 +63,9 @@ def report_page(
         "first_rows": min(max(needing_a_look, FEWEST_ROWS), MOST_ROWS),
         "max_bytes": max_bytes,
         "night": night,
-        "night_headline": night and night_headline(night.headline, _night_counts(summary)),
-        "trend_link": trend and link_to(trend.resolve(), page.resolve().parent),
+        "trend_link": trend_link,
+        "listed_runs": [""],
+        "nights_page": trend_link,
         "unused": unused,
         "inputs": inputs_section(origin.folder, run.results, page, max_bytes),
     }
@@ -76,17 +77,6 @@ def report_page(
         raise InputError(f"The report of {run.path} needs more than {max_bytes / 1e6:g} MB. Raise --max-mb.")
     packed = pack(run.results, index, origin, page, room, review_clips)
     return render("report", **values, **_clips(run, packed))
-
-
-def _night_counts(summary: Summary) -> dict[tuple[str, str | None], int]:
-    counts: dict[tuple[str, str | None], int] = {
-        ("thinker_faults", None): len(summary.thinker_faults),
-        ("false_alarms", None): len(summary.ci_false_alarms),
-    }
-    for rate, tally in summary.rates.items():
-        counts[rate, None] = tally.failures
-        counts |= {(rate, case.case): case.failures for case in tally.cases}
-    return counts
 
 
 def _findings(run: JudgedRun, summary: Summary, meta: RunMeta) -> dict[str, Any]:

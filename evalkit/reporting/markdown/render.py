@@ -55,10 +55,10 @@ def _parts_of(block: Block) -> Iterator[str]:
         case Statement():
             yield f"**{inline(block.text)}**"
         case Paragraph():
-            yield prose(str(block.text))
+            yield prose(block.text)
         case Fact():
             label = f"**{inline(block.label)}** " if block.label else ""
-            text = f"{str(block.figure).strip()}, {block.text}" if block.figure else str(block.text)
+            text = f"{block.figure.strip()}, {block.text}" if block.figure else block.text
             yield f"- {label}{prose(text)}"
         case Bullets():
             yield "\n".join(f"- {prose(item)}" for item in block.items)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from evalkit.gates import Status, conclude
+from evalkit.links import EVERY_RUN, Link, counted, joined, linked, naming, separated
 from evalkit.reporting.document import (
     Blank,
     Blocks,
@@ -11,13 +12,9 @@ from evalkit.reporting.document import (
     Drawing,
     Fact,
     Paragraph,
-    Phrase,
     Section,
     Statement,
     Table,
-    counted,
-    joined,
-    separated,
 )
 from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.json_text import to_data
@@ -26,7 +23,8 @@ from evalkit.reporting.results.slice_tables import compared_slices
 from evalkit.stats.best_setting import RankedComparison
 from evalkit.stats.compare import ArmRow, CaseDifference, Comparison, Pair
 from evalkit.stats.difference import ALPHA
-from evalkit.stats.means import ColumnComparison, MeanPair
+from evalkit.stats.means import ColumnComparison, MeanPair, MeanRow
+from evalkit.stats.pairing import unpaired_group
 from evalkit.wording import NOTHING, count_of, counted_by, p_text, percent, some_of, span
 
 LISTED_CASES = 5
@@ -57,7 +55,7 @@ def comparison_document(comparison: Comparison | ColumnComparison) -> Document:
     return Document(_conclusion(comparison), blocks)
 
 
-def _conclusion(comparison: Comparison | ColumnComparison) -> Phrase:
+def _conclusion(comparison: Comparison | ColumnComparison) -> str:
     if isinstance(comparison, RankedComparison):
         return best_sentence(comparison)
     if isinstance(comparison, Comparison) and comparison.gates:
@@ -82,7 +80,7 @@ def _findings(comparison: Comparison | ColumnComparison) -> list[tuple[bool, str
     return [(pair.different, rate_sentence(pair)) for pair in comparison.pairs]
 
 
-def best_sentence(sweep: RankedComparison) -> Phrase:
+def best_sentence(sweep: RankedComparison) -> str:
     """Name the setting with the lowest rate, and say whether it is told apart from the rest."""
     if (best := sweep.best) is None:
         return "No setting is best, because fewer than two could be ranked."
@@ -101,7 +99,7 @@ def best_sentence(sweep: RankedComparison) -> Phrase:
     return separated(" ", sentences)
 
 
-def _share(arm: ArmRow, comparison: Comparison) -> Phrase:
+def _share(arm: ArmRow, comparison: Comparison) -> str:
     return counted(
         arm.failures, f"{arm.failures:,} of {arm.trials:,}", counted_by(comparison.on or ""), run=arm.name
     )
@@ -112,7 +110,7 @@ def _settings(names: tuple[str, ...]) -> str:
     return some_of([f"[{name}]" if "," in name else name for name in names])
 
 
-def _gate_sentence(comparison: Comparison) -> Phrase:
+def _gate_sentence(comparison: Comparison) -> str:
     a, b = comparison.arms
     finding = {
         Status.PASSED: f"{b.name} is no worse than {a.name}, within the allowed increase",
@@ -126,7 +124,8 @@ def _gate_sentence(comparison: Comparison) -> Phrase:
 def _breakdowns(comparison: Comparison) -> Blocks:
     """Give the slices and the CI judge's counts. Those stay in view if it has false alarms."""
     alarms = {} if comparison.on == "flawed" else {arm.name: arm.ci_judge for arm in comparison.arms}
-    section = Section("Talker or judge", ci_alarm_facts(alarms))
+    facts = [fact for name, alarm in alarms.items() for fact in ci_alarm_facts(name, alarm, run=name)]
+    section = Section("Talker or judge", facts)
     has_false_alarms = any(alarm and alarm.judge_errors for alarm in alarms.values())
     return [*compared_slices(comparison), Blank(), section if has_false_alarms else Details([section])]
 
@@ -215,10 +214,17 @@ def _means_table(comparison: ColumnComparison) -> Table:
     rows = []
     for arm in comparison.arms:
         interval = "no interval" if arm.low is None else f"{arm.low:.4g} to {arm.high:.4g}"
-        counts = [f"{arm.samples:,}", f"{arm.missing:,}"]
-        rows.append([arm.name, f"{arm.mean:.4g}", interval, f"{arm.median:.4g}", *counts])
+        rows.append(
+            [arm.name, f"{arm.mean:.4g}", interval, f"{arm.median:.4g}", *sample_counts(arm, comparison.on)]
+        )
     header = [comparison.on, "mean", "95% interval", "median", "samples", "no value"]
     return Table(header, rows, if_too_wide="number the rows")
+
+
+def sample_counts(arm: MeanRow, on: str) -> list[str]:
+    """Count a side's samples with a value, and those with none."""
+    groups = {"a value": arm.sample_ids, "no value": arm.missing_ids}
+    return [naming(ids, f"{len(ids):,}", f"{has}: {on}", arm.name) for has, ids in groups.items()]
 
 
 def _mean_pairs(comparison: ColumnComparison) -> Blocks:
@@ -244,18 +250,19 @@ def _mean_sentence(pair: MeanPair, on: str) -> str:
 def _mean_test(pair: MeanPair) -> str:
     if not pair.paired_by:
         return "Welch's t-test, unpaired"
-    rest = f", and on {sum(pair.unpaired):,} samples without a partner" if any(pair.unpaired) else ""
-    return f"a t-test on {count_of(pair.paired, 'pair')}, paired by {pair.paired_by}{rest}"
+    test = f"a t-test on {count_of(pair.paired, 'pair')}, paired by {pair.paired_by}"
+    if not any(pair.unpaired):
+        return test
+    # The comparison's note on the pairing names the members of this group.
+    rest = linked(f"{sum(pair.unpaired):,} samples", Link("", unpaired_group(pair.a, pair.b), EVERY_RUN))
+    return joined(test, ", and on ", rest, " without a partner")
 
 
 def _difference(pair: Pair | MeanPair, gap: str, test: str, pair_count: int) -> Paragraph:
     p_value = p_text(pair.p_value)
-    text = (
-        f"The difference is {gap}, with p {p_value if p_value.startswith('<') else f'= {p_value}'} by {test}"
-    )
-    if pair_count > 1:
-        text += f" ({p_text(pair.adjusted_p_value)} corrected for {pair_count} pairs)"
-    return Paragraph(f"{text}.")
+    result = f"The difference is {gap}, with p {p_value if p_value.startswith('<') else f'= {p_value}'} by "
+    corrected = f" ({p_text(pair.adjusted_p_value)} corrected for {pair_count} pairs)" * (pair_count > 1)
+    return Paragraph(joined(result, test, corrected, "."))
 
 
 def _points(difference: float) -> str:

@@ -2,24 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from evalkit.links import Link, counted, joined, linked, separated
 from evalkit.records import Flaw, FlawKind
 from evalkit.reporting import clip_groups
 from evalkit.reporting.document import (
     LISTED_ROWS,
     Block,
     Blocks,
-    ClipFilter,
+    Cell,
     ClipIds,
     Fact,
     IfRoom,
     Paragraph,
-    Phrase,
     Section,
     Table,
-    counted,
-    joined,
     listing,
-    separated,
 )
 from evalkit.stats.flaws import Flaws, Spread
 from evalkit.stats.summary import Summary
@@ -32,7 +29,7 @@ def flaw_facts(summary: Summary) -> Iterator[Block]:
     """Count the flaws by kind, name the first clips, and say which checks were lost for a fixable reason."""
     flaws = summary.flaws
     if flaws.clips:
-        flawed = ClipFilter(count_of(len(flaws.clips), "clip"), "flawed")
+        flawed = linked(count_of(len(flaws.clips), "clip"), Link("flawed"))
         yield Fact("Flawed", joined(flawed, ": ", _kinds_phrase(flaws)))
     named = [f"{clip.id}: {_reasons_phrase(clip.flaws)}" for clip in flaws.clips[:NAMED_CLIPS]]
     yield IfRoom([Fact("", text, max_lines=1) for text in named], otherwise=[])
@@ -45,13 +42,13 @@ def flaw_facts(summary: Summary) -> Iterator[Block]:
 
 def flaws_section(summary: Summary) -> Section:
     """Tabulate each kind of flaw and each measure."""
-    note: Phrase = (
+    note = (
         "How the clips sound and arrive, whatever their words. An unchecked clip has not passed that check."
     )
     if unchecked := summary.flaws.unchecked:
         left_out = counted(unchecked, count_of(unchecked, "clip"), among=clip_groups.NEVER_CHECKED)
         note = joined(note, " The flawed rate leaves out ", left_out, " that could not be checked at all.")
-    kinds: list[list[Phrase]] = [
+    kinds: list[list[Cell]] = [
         [
             counted(count.flawed, kind, kind),
             counted(
@@ -61,7 +58,7 @@ def flaws_section(summary: Summary) -> Section:
         ]
         for kind, count in summary.flaws.kinds.items()
     ]
-    measures: list[list[Phrase]] = [
+    measures: list[list[Cell]] = [
         [name, f"{spread.median:.2f}", f"{spread.worst:.2f}", ClipIds([spread.worst_id])]
         for name, spread in summary.measures.items()
     ]
@@ -78,7 +75,7 @@ def flawed_clips(summary: Summary, title: str, listed: int = LISTED_ROWS) -> Sec
     return listing(title, ["clip", "flaws"], rows, len(summary.flaws.clips))
 
 
-def _unchecked_phrase(kind: FlawKind, reasons: Mapping[str, int]) -> Phrase:
+def _unchecked_phrase(kind: FlawKind, reasons: Mapping[str, int]) -> str:
     counts = [
         joined(counted(clips, f"{clips:,}", among=clip_groups.unchecked(kind, reason)), f" ({reason})")
         for reason, clips in reasons.items()
@@ -86,11 +83,11 @@ def _unchecked_phrase(kind: FlawKind, reasons: Mapping[str, int]) -> Phrase:
     return separated(", ", counts)
 
 
-def _kinds_phrase(flaws: Flaws) -> Phrase:
+def _kinds_phrase(flaws: Flaws) -> str:
     """Count each kind of flaw that was found, as in `pause 3, stall 1`."""
     return separated(
         ", ",
-        (ClipFilter(f"{kind} {count.flawed:,}", kind) for kind, count in flaws.kinds.items() if count.flawed),
+        (linked(f"{kind} {one.flawed:,}", Link(kind)) for kind, one in flaws.kinds.items() if one.flawed),
     )
 
 

@@ -1,24 +1,22 @@
 """The part of a run's summary that says what other judges, and tests that retry, would make of the run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
+from evalkit.links import counted, joined, separated
 from evalkit.reporting import clip_groups
 from evalkit.reporting.clip_readings import excerpt, heard_phrase
 from evalkit.reporting.document import (
     LISTED_ROWS,
     Blocks,
+    Cell,
     Drawing,
     Fact,
     IfRoom,
     Paragraph,
-    Phrase,
     Section,
     Table,
     commonest_counted,
-    counted,
-    joined,
-    separated,
 )
 from evalkit.stats.listeners import CI_JUDGE, CiAlarm, Disagreement, ListenerRecord
 from evalkit.stats.retry import Outlook
@@ -93,20 +91,18 @@ def ci_judge_facts(summary: Summary) -> Iterator[Fact]:
     )
 
 
-def ci_alarm_facts(alarms: Mapping[str, CiAlarm | None]) -> Blocks:
-    """Say for each group of clips how many of the CI judge's failures are the talker's fault."""
-    facts: Blocks = []
-    for name, alarm in alarms.items():
-        if alarm:
-            failed = partial(counted, among=clip_groups.failed_by(CI_JUDGE), run=name)
-            share = failed(alarm.failures, f"{alarm.failures} of {count_of(alarm.trials, 'clip')}")
-            text = joined("would fail ", share, f" in {name}")
-            if alarm.failures:
-                garbled, good = alarm.failures - alarm.judge_errors, alarm.judge_errors
-                text = joined(text, ": ", failed(garbled, f"{garbled} garbled", "garbled"))
-                text = joined(text, ", and ", failed(good, count_of(good, "false alarm"), "correct"))
-            facts.append(Fact("CI judge", text))
-    return facts
+def ci_alarm_facts(name: str, alarm: CiAlarm | None, run: str, among: str = "") -> Iterator[Fact]:
+    """Say how many of the CI judge's failures in a group of clips are the talker's fault."""
+    if alarm is None:
+        return
+    failed = partial(counted, among=among, run=run)
+    share = failed(alarm.failures, f"{alarm.failures} of {count_of(alarm.trials, 'clip')}", "CI judge fails")
+    text = joined("would fail ", share, f" in {name}")
+    if alarm.failures:
+        garbled, good = alarm.failures - alarm.judge_errors, alarm.judge_errors
+        text = joined(text, ": ", failed(garbled, f"{garbled} garbled", "CI judge catches"))
+        text = joined(text, ", and ", failed(good, count_of(good, "false alarm"), "false alarm"))
+    yield Fact("CI judge", text)
 
 
 def listener_sections(summary: Summary) -> Iterator[Section]:
@@ -123,8 +119,8 @@ def listener_sections(summary: Summary) -> Iterator[Section]:
     yield Section("What each listener would say alone", blocks, "listeners")
 
 
-def _listener_row(name: str, record: ListenerRecord) -> list[Phrase]:
-    def overruled(calls: Disagreement, kind: str, group: str) -> Phrase:
+def _listener_row(name: str, record: ListenerRecord) -> list[Cell]:
+    def overruled(calls: Disagreement, kind: str, group: str) -> str:
         if not calls.count:
             return "0"
         causes = commonest_counted(calls.causes, kind, partial(clip_groups.overruled, name))
@@ -142,7 +138,7 @@ def _listener_row(name: str, record: ListenerRecord) -> list[Phrase]:
     ]
 
 
-def _abstentions(summary: Summary) -> list[Phrase]:
+def _abstentions(summary: Summary) -> list[str]:
     phrases = []
     for name, record in summary.listeners.items():
         if count := sum(record.abstained.values()):

@@ -1,20 +1,19 @@
 """The sentences that a judged run opens with: what the talker did, and what the CI judge makes of it."""
 
-from evalkit.reporting.clip_groups import failed_by
-from evalkit.reporting.document import Phrase, counted, joined, separated
+from evalkit.links import counted, joined, separated
 from evalkit.stats.listeners import CI_JUDGE
 from evalkit.stats.summary import Summary
 from evalkit.wording import count_of, likely
 
 
-def run_conclusion(summary: Summary) -> Phrase:
+def run_conclusion(summary: Summary) -> str:
     if not summary.garbled.trials:
         return _nothing_judged(summary)
     sentences = [_incomplete(summary), _garbled(summary), _ci_judge(summary), _other_faults(summary)]
     return separated(" ", filter(None, sentences))
 
 
-def _nothing_judged(summary: Summary) -> Phrase:
+def _nothing_judged(summary: Summary) -> str:
     if not summary.samples:
         return "Nothing was judged, because the run has no samples."
     if summary.samples == 1:
@@ -25,7 +24,7 @@ def _nothing_judged(summary: Summary) -> Phrase:
     return joined("Nothing could be judged, because the run's ", samples, " are all errors.")
 
 
-def _incomplete(summary: Summary) -> Phrase | None:
+def _incomplete(summary: Summary) -> str | None:
     completeness = summary.completeness
     if completeness.complete:
         return None
@@ -36,7 +35,7 @@ def _incomplete(summary: Summary) -> Phrase | None:
     return joined("The run is incomplete: only ", judged, " could be judged.")
 
 
-def _garbled(summary: Summary) -> Phrase:
+def _garbled(summary: Summary) -> str:
     """Give the garbled rate. Clips that answer no case were imported, so no talker is known to blame."""
     count, has_talker = summary.garbled, bool(summary.garbled.cases)
     if count.trials == 1:
@@ -46,7 +45,7 @@ def _garbled(summary: Summary) -> Phrase:
     none = "none" if has_talker else "None"
     text = f"{f'{count.failures:,}' if count.failures else none} of {count.trials:,} clips"
     share = counted(count.failures, text, "garbled")
-    parts: list[Phrase] = (
+    parts = (
         ["The talker garbled ", share]
         if has_talker
         else [share, f" {'are' if count.failures > 1 else 'is'} garbled"]
@@ -59,11 +58,11 @@ def _garbled(summary: Summary) -> Phrase:
     return joined(*parts, ".")
 
 
-def _ci_judge(summary: Summary) -> Phrase | None:
+def _ci_judge(summary: Summary) -> str | None:
     record = summary.listeners.get(CI_JUDGE)
     if record is None or not record.reported.trials:
         return None
-    subject: Phrase = "The CI judge (vllm-omni's check)"
+    subject = "The CI judge (vllm-omni's check)"
     garbled = summary.garbled
     if (heard := record.reported.trials) < garbled.trials:
         subject = joined(
@@ -85,13 +84,11 @@ def _ci_judge(summary: Summary) -> Phrase | None:
     if not caught:
         missed = "not fail it" if garbled.failures == 1 else "fail none of them"
         return joined(subject, f" would {missed}, and would fail ", good, ".")
-    of_them = counted(
-        caught, "it" if garbled.failures == 1 else f"{caught:,} of them", "garbled", failed_by(CI_JUDGE)
-    )
+    of_them = counted(caught, "it" if garbled.failures == 1 else f"{caught:,} of them", "CI judge catches")
     return joined(subject, " would fail ", of_them, ", and ", good, " too." if false_alarms else ".")
 
 
-def _other_faults(summary: Summary) -> Phrase | None:
+def _other_faults(summary: Summary) -> str | None:
     """Count what is amiss without being garbled, so that no run sounds cleaner than it is."""
     errors = len(summary.errors) * summary.completeness.complete
     counts = [

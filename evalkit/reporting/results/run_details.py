@@ -2,22 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalkit.links import Link, counted, joined, linked, separated
 from evalkit.reporting import clip_groups
 from evalkit.reporting.document import (
     Blocks,
-    ClipFilter,
     Drawing,
     Fact,
     Paragraph,
-    Phrase,
     Section,
     Table,
     clip_count,
     commonest_counted,
-    counted,
-    joined,
     listing,
-    separated,
 )
 from evalkit.reporting.results.flaw_summary import flawed_clips, flaws_section
 from evalkit.reporting.results.judges import listener_sections, rate_phrase, retry_sections
@@ -68,18 +64,18 @@ def _run_facts(summary: Summary) -> Iterator[Fact]:
     yield Fact("Samples", _samples_phrase(summary))
     if doubtful := [remark.id for remark in summary.review]:
         text = f"{count_of(len(doubtful), 'clip')} that the panel is unsure of: "
-        yield Fact("Doubtful", ClipFilter(text + some_of(doubtful, DOUBTFUL_NAMED), "doubtful"))
+        yield Fact("Doubtful", linked(text + some_of(doubtful, DOUBTFUL_NAMED), Link("doubtful")))
 
 
 def panel_fact(summary: Summary) -> Fact:
-    text: Phrase = panel_phrase(summary.panel)
+    text = panel_phrase(summary.panel)
     if summary.reread:
         samples = counted(summary.reread, count_of(summary.reread, "sample"), among=clip_groups.READ_AGAIN)
         text = joined(text, "; ", samples, " read again with the full window")
     return Fact("Panel", text)
 
 
-def _samples_phrase(summary: Summary) -> Phrase:
+def _samples_phrase(summary: Summary) -> str:
     parts = [counted(summary.samples, f"{summary.samples:,}")]
     if summary.completeness.missing:
         parts.append(f" of {summary.completeness.planned:,} planned")
@@ -100,7 +96,7 @@ def rate_facts(summary: Summary) -> Iterator[Fact]:
     for place, (rate, tally) in enumerate(tallies.items()):
         text = f"{RATE_MEANINGS[rate]}; {_interval_phrase(tally)}"
         figure = counted(tally.failures, rate_phrase(tally), counted_by(rate))
-        yield Fact("" if place else "Rates", text, figure=joined(figure, " " * (width - len(str(figure)))))
+        yield Fact("" if place else "Rates", text, figure=joined(figure, " " * (width - len(figure))))
     pooled = {"WER": summary.wer, "CER": summary.cer, "phoneme error rate": summary.phoneme_error}
     if rates := [f"{name} {percent(edits.rate)}" for name, edits in pooled.items() if edits.rate is not None]:
         yield Fact("Pooled", ", ".join(rates))
@@ -154,7 +150,7 @@ def _languages(summary: Summary) -> Iterator[Section]:
     yield Section("Clips heard as another language", blocks, "language")
 
 
-def _other_languages(verdict: str, heard: LanguageSigns) -> Phrase:
+def _other_languages(verdict: str, heard: LanguageSigns) -> str:
     count = sum(heard.other_languages.values())
     share = counted(count, f"{count} of {heard.detected} {verdict}", verdict, clip_groups.OTHER_LANGUAGE)
     commonest = commonest_counted(heard.other_languages, verdict, clip_groups.heard_as)

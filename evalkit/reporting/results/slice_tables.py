@@ -3,17 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalkit.reporting.document import (
-    Blank,
-    Blocks,
-    Details,
-    Fact,
-    IfRoom,
-    Phrase,
-    Section,
-    Table,
-    clip_count,
-)
+from evalkit.reporting.document import Blank, Blocks, Cell, Details, Fact, IfRoom, Section, Table, clip_count
 from evalkit.stats.compare import Comparison
 from evalkit.stats.summary import Summary
 from evalkit.stats.trials import RATES, Tally
@@ -29,7 +19,7 @@ def run_slices(summary: Summary) -> Blocks:
         return []
     on, slices = summary.default_rate, summary.slices
     others = [rate for rate in RATES if rate != on and summary.rates[rate].trials]
-    rows: list[list[Phrase]] = []
+    rows: list[list[Cell]] = []
     for value, one in slices.items():
         counts: list[tuple[str, Tally]] = [(rate, getattr(one, rate)) for rate in (on, *others)]
         first, *rest = (
@@ -84,7 +74,7 @@ def _section(
     finding: str,
     is_notable: bool,
     header: Sequence[str],
-    rows: Sequence[Sequence[Phrase]],
+    rows: Sequence[Sequence[Cell]],
     fewest: int,
 ) -> Section:
     """Build the finding and its table, of which a crowded screen keeps the `fewest` first rows."""

@@ -1,17 +1,16 @@
 """The document of a judged run: a short summary, which leaves out whatever has nothing to say."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from evalkit.links import Link, joined, linked
 from evalkit.options import MAX_ERRORS
 from evalkit.reporting.commands import command
 from evalkit.reporting.document import (
     Block,
     Blocks,
-    ClipFilter,
     Clips,
     Command,
     Details,
@@ -19,10 +18,8 @@ from evalkit.reporting.document import (
     Drawing,
     Fact,
     IfRoom,
-    Phrase,
     Section,
-    kind_of_rate,
-    with_links,
+    clip_count,
 )
 from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.results.benchmark import benchmark_paragraphs
@@ -35,7 +32,7 @@ from evalkit.reporting.results.slice_tables import run_slices
 from evalkit.reporting.results.turns import turn_sections
 from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.summary import Remark, Summary
-from evalkit.wording import NAMED, count_of, some_of
+from evalkit.wording import NAMED, count_of, kind_of_rate, some_of
 
 LISTED_REASONS = 2
 GUESSED_NAMED = 30
@@ -81,46 +78,29 @@ def _gates(summary: Summary) -> Iterator[Fact]:
     for gate in summary.gates:
         if gate.passed and isinstance(gate, LimitGate) and gate.on != "thinker_faults":
             count = summary.rates[gate.on]
-            gate = replace(
-                gate, reasons=(f"{count.failures}/{count.trials} is within the limit", *gate.reasons)
-            )
-        fact = gate_fact(gate)
-        if isinstance(gate, LimitGate):
-            failures = {r"(?<=%: )[1-9]\d*/\d+(?= is )": ClipFilter("", kind_of_rate(gate.on))}
-            fact = replace(fact, text=_with_counts(str(fact.text), summary, failures))
-        yield fact
+            share = clip_count(count.failures, count.trials, gate.on)
+            if (count.rate or 0) <= gate.limit:  # A night can also pass because chance explains its rate.
+                gate = replace(gate, reasons=(joined(share, " is within the limit"), *gate.reasons))
+        yield gate_fact(gate)
 
 
 def _warnings(summary: Summary) -> Iterator[Fact]:
     """Yield the warnings, except that of an incomplete run if the conclusion and a gate have said it all."""
     is_said = any(summary.completeness.finding in gate.reason for gate in summary.gates)
     said = summary.completeness.warnings if is_said and summary.garbled.trials else []
-    yield from (
-        Fact("Warning", _with_counts(warning, summary, {}), "warning")
-        for warning in summary.warnings
-        if warning not in said
-    )
-
-
-def _with_counts(text: str, summary: Summary, others: Mapping[str, ClipFilter]) -> Phrase:
-    """Link the errors and the duplicates that a gate's reason or a warning counts, and any `others`."""
-    errors = rf"\b{len(summary.errors):,}( of [\d,]+ planned samples)?(?= (is an error|are errors))"
-    duplicates = rf"^{count_of(summary.duplicates, 'sample')}(?= repeated an earlier one's case)"
-    return with_links(
-        text, {errors: ClipFilter("", "error"), duplicates: ClipFilter("", "duplicate"), **others}
-    )
+    yield from (Fact("Warning", warning, "warning") for warning in summary.warnings if warning not in said)
 
 
 def _dead_cases(summary: Summary) -> Iterator[Fact]:
     dead = {c.case: rate for rate, tally in reversed(summary.rates.items()) for c in tally.cases if c.dead}
     if dead:
-        named = {
-            f"{case} (always {rate})": ClipFilter("", kind_of_rate(rate), f"case: {case}")
+        named = [
+            linked(f"{case} (always {rate})", Link(kind_of_rate(rate), f"case: {case}"))
             for case, rate in dead.items()
-        }
-        text = f"{count_of(len(dead), 'case')} failed every time: {some_of(list(named))}"
-        links = {rf"(?<=[:,] ){re.escape(name)}": link for name, link in named.items()}
-        yield Fact("Dead", with_links(text, links), "bad")
+        ]
+        yield Fact(
+            "Dead", joined(f"{count_of(len(dead), 'case')} failed every time: ", some_of(named)), "bad"
+        )
 
 
 def other_findings(summary: Summary) -> Iterator[Block]:
@@ -133,7 +113,7 @@ def other_findings(summary: Summary) -> Iterator[Block]:
     if words := summary.guessed_words:
         lead = f"{count_of(len(words), 'word')} with a guessed pronunciation, not checked in full"
         first, many = (
-            ClipFilter(f"{lead}: {some_of(words, count)}", "guessed") for count in (NAMED, GUESSED_NAMED)
+            linked(f"{lead}: {some_of(words, count)}", Link("guessed")) for count in (NAMED, GUESSED_NAMED)
         )
         yield Details(
             [Fact("Guessed", many, "warning")], brief=[Fact("Guessed", first, "warning", max_lines=1)]
@@ -148,9 +128,9 @@ def _remarks(label: str, count: str, remarks: Sequence[Remark], kind: str) -> It
     reasons = [why for why, _ in Counter(remark.reason for remark in remarks).most_common(LISTED_REASONS)]
     examples = [f"{some_of([one.id for one in remarks if one.reason == why], 1)}: {why}" for why in reasons]
     if len(reasons) == 1:
-        facts = [Fact(label, ClipFilter(f"{head}: {reasons[0]}", kind), max_lines=1 + LISTED_REASONS)]
+        facts = [Fact(label, linked(f"{head}: {reasons[0]}", Link(kind)), max_lines=1 + LISTED_REASONS)]
     else:
-        facts = [Fact(label, ClipFilter(head, kind), max_lines=1)]
+        facts = [Fact(label, linked(head, Link(kind)), max_lines=1)]
         facts += [Fact("", example, max_lines=1) for example in examples]
     yield IfRoom(facts, [Fact(label, f"{count}: {examples[0]}", max_lines=1)])
 

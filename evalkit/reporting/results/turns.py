@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalkit.reporting.document import Details, Fact, Paragraph, Phrase, Section, Table, clip_count, counted
+from evalkit.links import counted
+from evalkit.reporting.document import Cell, Details, Fact, Paragraph, Section, Table, clip_count
 from evalkit.stats.turns import ByTurn, Trend, TurnCounts
 from evalkit.wording import count_of
 
@@ -45,7 +46,7 @@ def _change(name: str, trend: Trend) -> str:
     return f"{LABELS[name]} {direction} with the turn ({evidence}, p = {trend.p_value:.2g})"
 
 
-def _row(counts: TurnCounts) -> list[Phrase]:
+def _row(counts: TurnCounts) -> list[Cell]:
     faults = {name: counts.faults[name] for name in LABELS}
     cells = [clip_count(c.failures, c.trials, name, f"turn: {counts.turn}") for name, c in faults.items()]
     wait = "-" if counts.median_first_audio_s is None else f"{counts.median_first_audio_s:.2f} s"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from evalkit.reporting.document import (
+    Cell,
     ClipIds,
     Document,
     InLanguage,
     Paragraph,
-    Phrase,
     Section,
     Table,
     clip_count,
@@ -64,7 +64,7 @@ def _tables(worst: Worst, open_rows: int | None) -> list[Table]:
     ]
 
 
-def _row(name: str, tally: WordTally | SoundTally) -> list[Phrase]:
+def _row(name: str, tally: WordTally | SoundTally) -> list[Cell]:
     among = f"word: {tally.word}" if isinstance(tally, WordTally) else f"sound: {tally.sound}"
     counts = [
         clip_count(tally.failures, tally.trials, "", among),

@@ -12,12 +12,12 @@ from evalkit.reporting.document import (
     Block,
     Blocks,
     Bullets,
+    Cell,
     Clips,
     Command,
     Document,
     Fact,
     Paragraph,
-    Phrase,
     Section,
     Statement,
     Table,
@@ -113,7 +113,7 @@ def _brief_forms(document: Document) -> Iterator[Blocks]:
 
 def _shown(document: Document, *, details: bool, has_room: bool = True) -> Blocks:
     shown = _without_sections(blocks_for("terminal", document.blocks, details=details, has_room=has_room))
-    return _spaced([Statement(str(document.conclusion), wrap=not document.one_line), Blank(), *shown])
+    return _spaced([Statement(document.conclusion, wrap=not document.one_line), Blank(), *shown])
 
 
 def _layout(blocks: Blocks, width: int, *, details: bool) -> list[Text]:
@@ -153,7 +153,7 @@ def _in_full(block: Block) -> Block:
 def _lines(block: Block, width: int) -> list[Text]:
     match block:
         case Statement() | Paragraph():
-            text = plain(str(block.text), "bold" if isinstance(block, Statement) else "")
+            text = plain(block.text, "bold" if isinstance(block, Statement) else "")
             return wrapped(text, width) if block.wrap else [text]
         case Fact():
             return _fact_lines(block, width - LABEL_WIDTH)
@@ -179,9 +179,9 @@ def _lines(block: Block, width: int) -> list[Text]:
 
 def _fact_lines(fact: Fact, width: int) -> list[Text]:
     colour = COLOURS[fact.tone]
-    text = plain(str(fact.text), "" if fact.label else colour)
+    text = plain(fact.text, "" if fact.label else colour)
     if fact.figure:
-        text = Text.assemble(plain(str(fact.figure), "bold"), GAP, text)
+        text = Text.assemble(plain(fact.figure, "bold"), GAP, text)
     if fact.max_lines:
         lines = at_most(fact.max_lines, text, width)
     else:
@@ -200,6 +200,6 @@ def _table_lines(table: Table, width: int) -> list[Text]:
     return lines + wrapped(plain(table.footnote, "dim"), width) if table.footnote else lines
 
 
-def _aligned(header: Sequence[str], rows: Sequence[Sequence[Phrase]]) -> list[Text]:
+def _aligned(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> list[Text]:
     cells = [[plain(str(cell)) for cell in row] for row in rows]
     return columns([[plain(name, "dim") for name in header], *cells] if header else cells)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from math import floor
 from textwrap import shorten
 
+from evalkit.links import Link, joined, linked, separated
 from evalkit.options import MAX_ERRORS
 from evalkit.records import Rate, Result, Verdict
 from evalkit.stats.trials import why_unproven
@@ -40,12 +41,12 @@ class Completeness:
     @property
     def finding(self) -> str:
         """Join the reasons. The result is empty for a complete run."""
-        return "; ".join(self.reasons)
+        return separated("; ", self.reasons)
 
     @property
     def warnings(self) -> list[str]:
         """Return the finding as a sentence, if there is one."""
-        return [] if self.complete else [f"The run is incomplete: {self.finding}."]
+        return [] if self.complete else [joined("The run is incomplete: ", self.finding, ".")]
 
 
 def allowed_errors(planned: int, max_errors: float) -> int:
@@ -89,7 +90,7 @@ def check_samples(
         lost = _describe_lost(missing, len(causes), planned, unchecked)
         noun, length = ("cause", MAX_UNCHECKED_LENGTH) if unchecked else ("error", MAX_ERROR_LENGTH)
         first = f" (the first {noun}: {shorten(causes[0], length).rstrip('.')})" if causes else ""
-        reasons.append(f"{lost}, over the allowance of {percent(max_errors)}{first}")
+        reasons.append(joined(lost, f", over the allowance of {percent(max_errors)}{first}"))
     if not usable and not reasons:
         reasons.append("there is nothing to count")
     elif usable and empty:
@@ -111,7 +112,8 @@ def _describe_lost(missing: int, errors: int, planned: int, unchecked: bool) -> 
     absent = "is missing" if missing == 1 else "are missing"
     failed = "is an error" if errors == 1 else "are errors"
     failed = "could not be checked for flaws" if unchecked else failed
+    link = None if unchecked else Link("error")
     if not missing:
-        return f"{errors:,} of {planned:,} planned samples {failed}"
+        return joined(linked(f"{errors:,} of {planned:,} planned samples", link), f" {failed}")
     phrase = f"{missing:,} of {planned:,} planned samples {absent}"
-    return f"{phrase} and {errors:,} {failed}" if errors else phrase
+    return joined(f"{phrase} and ", linked(f"{errors:,}", link), f" {failed}") if errors else phrase

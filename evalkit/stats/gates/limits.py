@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from evalkit.gates import Gate, Status
+from evalkit.links import Link, joined, linked
 from evalkit.options import Gating
 from evalkit.records import FlawKind, JudgedRun, Rate, Result
 from evalkit.stats.flaws import count_flaws
 from evalkit.stats.gates.completeness import Completeness, check_completeness
 from evalkit.stats.rates import require_probability
 from evalkit.stats.trials import RunTally, Trials, by_gate, select_trials, tally
-from evalkit.wording import some_of
+from evalkit.wording import kind_of_rate, some_of
 
 LimitedRate = Literal["wrong", "garbled", "flawed", "thinker_faults"]
 IMPLIED_MAX_WRONG = 0.5
@@ -123,14 +124,16 @@ def _decide_limit(
     def gate(status: Status, *reasons: str) -> LimitGate:
         return LimitGate(f"{rate} rate at most {limit * 100:g}%", status, reasons, on=on, limit=limit)
 
+    def over(samples: int) -> str:
+        return joined(linked(f"{count.failures}/{samples}", Link(kind_of_rate(on))), " is over the limit")
+
     if not completeness.complete:
         all_samples = count.trials + completeness.errors + completeness.missing
         if count.failures and count.failures / all_samples > limit:
-            reason = f"{count.failures}/{all_samples} is over the limit even if every lost sample was good"
-            return gate(Status.FAILED, reason)
+            return gate(Status.FAILED, joined(over(all_samples), " even if every lost sample was good"))
         return gate(Status.UNDECIDED, *completeness.reasons)
     if count.rate is not None and count.rate > limit:
-        return gate(Status.FAILED, f"{count.failures}/{count.trials} is over the limit", *faults)
+        return gate(Status.FAILED, over(count.trials), *faults)
     if faults:
         return gate(Status.FAILED, *faults)
     return gate(Status.UNDECIDED, doubt) if doubt else gate(Status.PASSED)

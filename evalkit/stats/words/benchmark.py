@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
+from evalkit.links import FOR_LINKS
 from evalkit.records import JudgedRun, Result, Verdict
 from evalkit.stats.gates.completeness import NO_CASE
 from evalkit.stats.means import mean_interval
@@ -56,10 +57,14 @@ class Benchmark:
     """The mean speaker similarity when each missing clip counts as 0."""
     speaker_model: str | None
     """The model that measured the similarity. It is never the paper's, which no listener can load."""
+    ids: Mapping[str, tuple[str, ...]] = field(metadata=FOR_LINKS, repr=False)
+    """The run's clips that are `missing`, `untranscribed`, `unseen` by the WER, or `with a similarity`."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Score:
+    id: str | None = None
+    """None for a clip that was never collected."""
     wer: float = 1.0
     excused: float = 0.0
     verdict: Verdict = Verdict.ERROR
@@ -107,18 +112,24 @@ def score_benchmark(
     languages = tuple(sorted({find_language(result.sample.language).code for result in run.results}))
     recogniser, excused = run.panel.models.get("forced"), mean(lambda score: score.excused)
     similarity = over_texts(lambda score: score.similarity, mean_interval)
+    groups = {
+        "missing": [score for score in scores if score.is_missing],
+        "untranscribed": [score for score in scores if not (score.is_missing or score.is_transcribed)],
+        "unseen": [score for score in scores if score.verdict.counts_as("garbled") and not score.wer],
+        "with a similarity": [score for score in scores if score.similarity is not None],
+    }
     return Benchmark(
         name=name,
         languages=languages,
         wer=wer,
-        missing=sum(score.is_missing for score in scores),
-        untranscribed=sum(not (score.is_missing or score.is_transcribed) for score in scores),
+        missing=len(groups["missing"]),
+        untranscribed=len(groups["untranscribed"]),
         wer_skipping_missing=over_texts(lambda score: None if score.is_missing else score.wer),
         judge_error=excused,
         judge_error_in_correct_clips=mean(lambda score: score.excused * (score.verdict is Verdict.CORRECT)),
         judge_error_share=excused / wer.mean if wer.mean else None,
         wer_without_judge_error=rest,
-        unseen_faults=sum(score.verdict.counts_as("garbled") and not score.wer for score in scores),
+        unseen_faults=len(groups["unseen"]),
         recogniser=recogniser,
         is_paper_recogniser={PAPER_RECOGNISERS.get(code, "") for code in languages} == {recogniser},
         full_window=full_window,
@@ -127,13 +138,14 @@ def score_benchmark(
         if similarity
         else None,
         speaker_model=speaker_model,
+        ids={name: tuple(one.id for one in group if one.id is not None) for name, group in groups.items()},
     )
 
 
 def _score(result: Result, asked: str | None) -> _Score:
     sample, judgement = result.sample, result.judgement
     if judgement.verdict is Verdict.ERROR or sample.audio is None:
-        return _Score()
+        return _Score(sample.id)
     written, similarity = sample.text or "", judgement.measures.get("speaker_similarity")
     transcript = next((call.heard for call in judgement.calls if call.listener == "forced"), None)
     errors, excused, length = word_errors(asked or written, transcript or "", sample.language, judgement)
@@ -143,6 +155,7 @@ def _score(result: Result, asked: str | None) -> _Score:
     )
     share = 1 / max(length, 1)
     return _Score(
+        sample.id,
         errors * share,
         excused * share if is_as_asked and transcript is not None else 0.0,
         judgement.verdict,

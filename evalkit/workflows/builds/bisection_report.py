@@ -3,6 +3,7 @@
 from itertools import count
 from pathlib import Path
 
+from evalkit.links import EVERY_RUN, counted, joined, links_in
 from evalkit.reporting.commands import command
 from evalkit.reporting.document import (
     Blank,
@@ -12,11 +13,8 @@ from evalkit.reporting.document import (
     Document,
     Drawing,
     Fact,
-    Phrase,
     Statement,
     Table,
-    counted,
-    joined,
 )
 from evalkit.reporting.findings import gate_fact
 from evalkit.reporting.results.comparison import best_sentence, rates_table
@@ -79,7 +77,10 @@ def write_bisection_page(found: Bisection, out: Path) -> Path:
         build: {result.sample.id: half for result in runs[build].results}
         for build, half in _halves(found).items()
     }
-    clips = counted_clips(runs, counted_by(found.on), out, HALF if halves else None, halves) if runs else None
+    if found.sweep:
+        runs |= {arm.name: load_results(arm.run) for arm in found.sweep.arms if arm.run}
+    links = links_in(found.sweep.notes if found.sweep else ())
+    clips = counted_clips(runs, counted_by(found.on), out, HALF if halves else None, halves, links)
     numbers = count(sum(len(run.results) for run in runs.values()))
     page = render(
         "workflows/builds/bisection_page",
@@ -87,7 +88,7 @@ def write_bisection_page(found: Bisection, out: Path) -> Path:
         bisection=found,
         listening=new_failures(around, found.on, numbers) if len(around) == 2 else None,
         builds_clips=clips,
-        listed_runs=list(runs) if clips else [],
+        listed_runs=[*runs, EVERY_RUN] if clips else [],
         kind=counted_by(found.on),
         chance=_chance,
         chance_axis=rate_axis([1]),
@@ -135,21 +136,23 @@ def _findings(found: Bisection) -> Blocks:
     if found.first_bad is None:
         ends = {"Oldest": measured[0], "Newest": measured[-1]}
         return [
-            Fact(label, joined(f"{row.build}: ", _rate(row, found.on, run=row.build)))
+            Fact(label, joined(f"{row.build}: ", _rate(row, found.on, row.build)))
             for label, row in ends.items()
         ]
     before, after = _half_names(found)
-    alarms = {f"the builds {before}": found.ci_before, f"the builds {after}": found.ci_after}
+    alarms = {} if found.on == "flawed" else {before: found.ci_before, after: found.ci_after}
+
+    def talker(tally: Tally, half: str) -> str:
+        return joined(_rate(tally, found.on, EVERY_RUN, f"{HALF}: {half}"), f" in the builds {half}")
+
     return [
-        Fact(
-            "Talker", joined(_rate(found.before, found.on, f"{HALF}: {before}"), f" in the builds {before}")
+        Fact("Talker", talker(found.before, before)),
+        Fact("Talker", talker(found.after, after), "bad"),
+        *(
+            fact
+            for half, alarm in alarms.items()
+            for fact in ci_alarm_facts(f"the builds {half}", alarm, EVERY_RUN, f"{HALF}: {half}")
         ),
-        Fact(
-            "Talker",
-            joined(_rate(found.after, found.on, f"{HALF}: {after}"), f" in the builds {after}"),
-            "bad",
-        ),
-        *ci_alarm_facts({} if found.on == "flawed" else alarms),
         *([Fact("Setting", best_sentence(found.sweep))] if found.sweep else []),
     ]
 
@@ -179,7 +182,7 @@ def _sweep(found: Bisection) -> Blocks:
     return [Blank(), Statement(f"Settings on {found.first_bad}"), rates_table(found.sweep), *notes]
 
 
-def _rate(tally: Tally, on: str, among: str = "", run: str = "") -> Phrase:
+def _rate(tally: Tally, on: str, run: str, among: str = "") -> str:
     share = counted(tally.failures, f"{tally.failures}/{tally.trials}", counted_by(on), among, run)
     return joined(share, f" = {percent(tally.rate)} {counted_by(on)} ({span(tally.low, tally.high)})")
 

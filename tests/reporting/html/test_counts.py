@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import pytest
 from audible_runs import audible
-from browsing import PHONE, follow, in_view, overflowing, shown, text
+from browsing import PHONE, clips_behind, follow, in_view, overflowing, shown, text
 from judged_runs import PAUSE, checked, london, result, results
 
 from evalkit.options import Gating
 from evalkit.records import ListenerCall, WordVerdict
+from evalkit.reporting.json_text import to_data
+from evalkit.stats.retakes import count_retakes, group_takes
+from evalkit.stats.words.benchmark import score_benchmark
 from evalkit.workflows.compare import compare_sides
 from evalkit.workflows.compare_columns import compare_on
 from evalkit.workflows.report import write_comparison_page, write_report
@@ -155,6 +158,67 @@ def test_a_comparison_links_the_counts_of_slices_and_never_a_bare_count(visit, s
     mixed = compare_sides({"old": sides["old"], "said": (5, 30)})
     page = visit(write_comparison_page(mixed, tmp_path / "mixed.html", {"old": sides["old"]}))
     assert page.locator(".answer a").all_inner_texts() == ["8/42"]
+
+
+@pytest.fixture(scope="module")
+def overlapping(tmp_path_factory):
+    """Two runs that share four seeds. Each has other seeds too, and the second has a case of its own."""
+
+    def clips(seeds, case="london"):
+        timed = ({"seed": seed, "total_s": 1 + seed / 10 if seed != 3 else None} for seed in seeds)
+        return [result(n, "correct" if n else "wrong", case=case, sample=one) for n, one in enumerate(timed)]
+
+    folder = tmp_path_factory.mktemp("overlapping")
+    return {
+        "old": audible(folder / "old", [*clips([0, 1, 2, 3, 4, 5]), result(6, "error")]),
+        "<x-in>'new": audible(folder / "new", [*clips([0, 1, 2, 3, 7, 8, 9]), *clips([0], "<x-in>'s")]),
+    }
+
+
+@pytest.mark.parametrize("on", ["garbled", "total_s"])
+def test_a_note_on_the_pairing_leads_to_the_clips_without_a_partner(visit, overlapping, tmp_path, on):
+    found = compare_on(list(overlapping.values()), list(overlapping), on)
+    page = visit(write_comparison_page(found, tmp_path / "page.html", overlapping), viewport=PHONE)
+    counts = {label: set(clips) for (_, label), clips in follow_counts(page).items()}
+    assert counts["2 trials"] == {"london-004", "london-005"}
+    assert counts["3 trials"] == {"london-004", "london-005", "london-006"}
+    assert counts["1 trial"] == {"<x-in>'s-000"} and counts["1 of 7 planned samples"] == {"london-006"}
+    if on == "total_s":
+        assert counts["2"] == {"london-003", "london-006"} and {"5", "7", "5 samples"} < counts.keys()
+    assert overflowing(page) == [] and page.locator("x-in").count() == 0
+
+
+def test_the_counts_of_retakes_and_of_a_benchmark_lead_to_their_clips(visit, tmp_path):
+    def read(number, verdict, case, heard="London"):
+        calls = (ListenerCall("forced", heard, True),) if heard else ()
+        return result(
+            number, verdict, case=case, calls=calls, measures={"speaker_similarity": 0.5} if heard else {}
+        )
+
+    clips = [read(0, "correct", "good"), read(1, "degraded", "mended"), read(2, "broken", "dead", None)]
+    run = audible(
+        tmp_path / "run", [*clips, read(3, "wrong", "waiting", "Monday"), result(4, "error", case="down")]
+    )
+    retakes = count_retakes(
+        group_takes(run.results), group_takes([*results("c", "mended"), *results("w", "dead")])
+    )
+    benchmark = score_benchmark("seed-tts-eval", run, {}, None, full_window=False)
+    summary = replace(summarise(run), retakes=retakes, benchmark=benchmark)
+    page = visit(write_report(run, summary=summary), viewport=PHONE)
+    assert [clips_behind(link) for link in page.locator("#retakes a").all()] == [
+        ["mended-001"],
+        ["dead-002"],
+        ["waiting-003"],
+        ["good-000"],
+    ]
+    assert {label: set(ids) for (_, label), ids in follow_counts(page, "#benchmark").items()} == {
+        "1 missing clip": {"down-004"},
+        "1 broken clip": {"dead-002"},
+        "1 garbled clip": {"mended-001"},
+        "3 of 5 clips": {"good-000", "mended-001", "waiting-003"},
+    }
+    data = to_data(summary)
+    assert "ids" not in data["benchmark"] and "failed_ids" not in data["retakes"]
 
 
 def test_one_term_names_a_kind_in_its_count_its_filter_its_row_and_a_search(visit, file):

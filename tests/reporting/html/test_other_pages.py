@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from audible_runs import SPEECH, audible, wav
-from browsing import PHONE, PLAYING, follow, in_view, overflowing, play_on, shown, text
+from browsing import PHONE, PLAYING, clips_behind, in_view, overflowing, play_on, text
 from build_jobs import Talkers, job
 from heard_runs import script_judge
 from judged_runs import london, result, results, run_of
@@ -115,10 +115,24 @@ def test_a_bisection_draws_each_builds_probability(read, tmp_path, monkeypatch):
     links = page.locator("a[data-show='garbled']")
     assert links.all_inner_texts() == [f"{one.failures}/{one.trials}" for one in counted]
     for link, one in zip(links.all(), counted, strict=True):
-        follow(link)
-        if page.is_visible("#more"):
-            page.click("#more")
-        assert len(shown(page)) == one.failures
+        assert len(clips_behind(link)) == one.failures
+
+
+def test_a_bisections_counts_of_the_ci_judge_and_of_settings_lead_to_their_clips(read, tmp_path, monkeypatch):
+    script_judge(monkeypatch, lambda sample: ["London", "Lunden"] if sample.seed % 4 == 0 else None)
+    builds = Talkers().builds(0, 0, 0.8, 0.8)
+    found = bisect(job(builds, tmp_path / "out", collecting={"repeats": 8}), vary={"concurrency": [2]})
+    page, _ = read(write_bisection_page(found, tmp_path / "a.html"))
+    ci_links = page.locator(".fact:has(b:text-is('CI judge')) a").all()
+    alarms = [
+        (one.failures, one.failures - one.judge_errors, one.judge_errors)
+        for one in (found.ci_before, found.ci_after)
+    ]
+    assert found.ci_before.judge_errors and found.ci_after.failures > found.ci_after.judge_errors
+    assert [len(clips_behind(link)) for link in ci_links] == [n for counts in alarms for n in counts if n]
+    assert [len(clips_behind(link)) for link in page.locator(".answer table a").all()] == [
+        arm.failures for arm in found.sweep.arms
+    ]
 
 
 def test_a_comparison_of_a_column_and_a_notebook_cell_of_text(read, visit, tmp_path):

@@ -113,8 +113,9 @@ def test_the_latest_night_leads_and_every_change_has_its_values(visit, command, 
 def risen(tmp_path_factory):
     """Four good nights on one build, and two red ones on the next. Return the history and each night."""
     nights = Nights(tmp_path_factory.mktemp("risen") / "history", max_garbled=0.3, build="old")
-    nights.pin(clips(26))
-    reports = [nights.add(clips(wrong)) for wrong in (22, 24)] + [nights.finish(clips(28)).report]
+    first = nights.finish(clips(26)).report
+    pin_baseline(nights.history, first.tags, [first.night], None)
+    reports = [nights.finish(clips(wrong)).report for wrong in (22, 24, 28)]
     nights.config = replace(nights.config, build="new")
     reports += [nights.finish(clips(wrong)).report for wrong in (80, 90)]
     return nights.config.history, [report.night for report in reports]
@@ -170,15 +171,65 @@ def test_judging_an_older_night_again_leaves_the_latest_trend_alone(tmp_path):
     assert last in latest.read_text()
 
 
-def test_a_headline_links_the_nights_own_count_and_not_the_baselines(visit, risen):
-    history, (*_, last) = risen
-    for file, headline in (
-        (f"{last}/trend.html", "h1"),
-        ("trend.html", "h1"),
-        (f"{last}/report.html", ".night"),
+def clips_behind_count(page, link):
+    """Follow a count to its clips, through any list of its nights. Return how many each night shows."""
+    link.click()
+    page.wait_for_selector(".pooled:target, #clips")
+    if not page.locator(".pooled").count():
+        return [int(page.locator("[name=count]").inner_text().split()[0])]
+    assert in_view(page.locator(".pooled:visible h2")) and overflowing(page) == []
+    counts = []
+    for address in page.locator(".pooled:visible td:nth-child(2) a").evaluate_all(
+        "all => all.map(a => a.href)"
     ):
-        page = visit(history / "reports" / file)
-        assert set(page.locator(f"{headline} a").all_inner_texts()) == {"90/200"}
-        page.locator(f"{headline} a").last.click()
-        page.wait_for_selector("[name=count]:has-text('90 of 200')")
-        assert last in text(page, ".controls h2")
+        page.goto(address)
+        counts.append(int(page.locator("[name=count]").inner_text().split()[0]))
+    return counts
+
+
+@pytest.mark.parametrize(
+    ("file", "place", "expected"),
+    [
+        ("{last}/trend.html", "h1", {"90/200": [90], "26/200": [26]}),
+        ("{last}/report.html", ".night", {"90/200": [90], "26/200": [26]}),
+        ("trend.html", "h1", {"90/200": [90]}),
+        ("trend.html", ".notice", {"100 of 800": [28, 24, 22, 26], "170 of 400": [90, 80]}),
+    ],
+)
+def test_each_count_leads_to_its_nights_and_their_clips(visit, risen, file, place, expected):
+    history, (*_, last) = risen
+    file = history / "reports" / file.format(last=last)
+    labels = visit(file).locator(f"{place} a:not(:text('That night'))").all_inner_texts()
+    assert set(labels) == set(expected)
+    for label, counts in expected.items():
+        page = visit(file, viewport=PHONE)
+        assert clips_behind_count(page, page.locator(f"{place} a:text-is('{label}')").last) == counts
+
+
+def test_a_dead_cases_counts_lead_to_that_case_on_each_night(visit, tmp_path):
+    nights = Nights(tmp_path / "history", keep_audio_nights=4, samples=60)
+    usual = [clips(3, trials=20, case=case) for case in "abcdefgh"]
+    nights.finish(*usual)
+    for wrong in (2, 3):
+        pin = nights.finish(*usual, clips(wrong, trials=5, case=MARKUP)).report
+    pin_baseline(nights.history, pin.tags, [], 1)
+    for _ in range(2):
+        night = nights.finish(*usual, clips(5, trials=5, case=MARKUP))
+    links = {part.text: part.link for part in night.report.headline_parts if part.link}
+    assert night.report.outcome == "talker_regression" and list(links) == ["10/10", "3/5", MARKUP]
+    nights.finish(*usual)  # This prunes a night, and so writes the trend's pages again.
+    for label, counts in (("10/10", [5, 5]), ("3/5", [3])):
+        page = visit(night.folder / "trend.html", viewport=PHONE)
+        assert page.locator("x-in").count() == 0
+        assert clips_behind_count(page, page.locator(f"h1 a:text-is('{label}')").first) == counts
+
+
+def test_a_count_of_the_shared_cases_never_leads_to_the_clips_of_others(visit, tmp_path):
+    nights = Nights(tmp_path / "history")
+    first = nights.finish(clips(10), clips(7, case="dropped")).report
+    pin_baseline(nights.history, first.tags, [first.night], None)
+    file = nights.finish(clips(60), clips(9, case="new")).folder / "trend.html"
+    for label in ("60/200", "10/200"):
+        page = visit(file)
+        assert clips_behind_count(page, page.locator(f"h1 a:text-is('{label}')")) == []
+        assert label in text(page, ".pooled:visible table")

@@ -16,11 +16,18 @@ const ORDERS = {
   id: (a, b) => byName(a.id, b.id),
 };
 
+const idInList = (id, run) => (run ? `${id} in ${run}` : id);
 const entries = [...list.children].map((card, rank) => {
   const { p, order, seconds, kinds, groups, run } = card.dataset;
-  const id = card.querySelector(".id").textContent + (run ? ` in ${run}` : "");
+  const id = idInList(card.querySelector(".id").textContent, run);
   return { card, rank, id, run, p, order, seconds, kinds: kinds.split(","), groups: JSON.parse(groups) };
 });
+
+// Some groups are known only to the links that count them.
+for (const { dataset } of document.querySelectorAll("a[data-ids]")) {
+  const ids = new Set(JSON.parse(dataset.ids).map((id) => idInList(id, dataset.run)));
+  for (const entry of entries) if (ids.has(entry.id)) entry.groups.push(dataset.among);
+}
 
 function wordsOf(entry) {
   entry.words ??= `${entry.card.firstElementChild.textContent} ${entry.card.dataset.find}`.toLowerCase();
