@@ -106,6 +106,8 @@ class Clips:
     """How many of them Markdown lists."""
     fewest_reasons: int = 3
     """How many of them keep their reasons on a crowded screen."""
+    cuts_names: bool = False
+    """Whether the terminal names fewer than ten, if it must to fit a screen."""
 
 
 @dataclass(frozen=True)

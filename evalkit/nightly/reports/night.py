@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalkit.nightly.history import BUILD
 from evalkit.nightly.regression import RiseTest
 from evalkit.nightly.reports.trend import nights_table, shift_sentences
 from evalkit.nightly.reports.wording import (
@@ -26,6 +27,8 @@ from evalkit.reporting.document import (
     Command,
     Details,
     Document,
+    Fact,
+    IfRoom,
     Paragraph,
     Section,
     Table,
@@ -38,6 +41,7 @@ from evalkit.reporting.results.summary import other_findings
 from evalkit.wording import NOTHING, count_of, some_of
 
 SHOWN_NIGHTS = 14
+FEWEST_GATES = 3
 HOW_TO_BISECT = (
     "To find the first bad build, add any builds between these two, oldest first. "
     "Replace COMMAND with a command that serves the build in EVALKIT_BUILD."
@@ -46,9 +50,9 @@ HOW_TO_BISECT = (
 
 def night_document(report: NightReport) -> Document:
     blocks: Blocks = [
-        *(gate_fact(gate) for gate in report.gates if not gate.passed),
+        _gates(report),
         *_differences(report),
-        Bullets(_remarks(report)),
+        *(Fact("Note", remark) for remark in _remarks(report)),
     ]
     limits = [f"{gate.status.upper()}: {limit_phrase(gate)}" for gate in report.limits]
     details: Blocks = [
@@ -68,7 +72,16 @@ def night_document(report: NightReport) -> Document:
         Details(details),
         Section("", list(_origin_and_next_step(report))),
     ]
-    return Document(report.headline, blocks, one_line=True)
+    return Document(report.headline, blocks, one_line=True, one_screen=True)
+
+
+def _gates(report: NightReport) -> IfRoom:
+    """List the gates that did not pass. Each case has one, so a crowded screen only counts the last."""
+    facts = [gate_fact(gate) for gate in report.gates if not gate.passed]
+    if len(facts) <= FEWEST_GATES + 1:
+        return IfRoom(facts, facts)
+    rest = Fact("", f"and {len(facts) - FEWEST_GATES:,} more gates that did not pass", "bad", essential=True)
+    return IfRoom(facts, [*facts[:FEWEST_GATES], rest])
 
 
 def _origin_and_next_step(report: NightReport) -> Iterator[Block]:
@@ -85,7 +98,9 @@ def _differences(report: NightReport) -> Iterator[Block]:
         rows = [
             [c.setting, c.baseline or NOTHING, c.previous or NOTHING, c.tonight] for c in report.differences
         ]
-        yield Table(["setting", "baseline", "previous night", "tonight"], rows, "What differs")
+        table = Table(["setting", "baseline", "previous night", "tonight"], rows, "What differs")
+        names = sorted((change.setting for change in report.differences), key=lambda name: name != BUILD)
+        yield IfRoom([table], [Fact("Differs", ", ".join(names))])
     elif report.baseline and report.summary:
         but = " but the judge" if any(night.baseline for night in report.decided_again) else ""
         yield Paragraph(f"No recorded setting{but} differs from the baseline.")
@@ -99,7 +114,7 @@ def _remarks(report: NightReport) -> list[str]:
 
 def _decided_again(again: Sequence[DecidedAgain]) -> Iterator[Block]:
     if again:
-        yield Paragraph(" ".join(again_sentences(again)))
+        yield Fact("Judge", " ".join(again_sentences(again)))
         shown = [night for night in again if night.baseline or night in again[-SHOWN_NIGHTS:]]
         header = ["night", "first judged by", "wrong", "garbled", "outcome", "decided again"]
         yield Table(header, [_again_row(night) for night in shown])

@@ -40,7 +40,9 @@ def clip_lines(block: Clips, width: int, height: int) -> list[Text]:
         rows, rest = _rows(named[:with_reasons], width, reason_lines), named[with_reasons:]
         if more := len(clips) - len(named[:with_reasons]):
             ids = some_of([clip.id for clip in rest], LISTED_ROWS) + ", …" * (more > len(rest))
-            rows += wrapped(plain(f"and {more:,} more" + f": {ids}" * bool(rest)), width)
+            names = plain(f"and {more:,} more" + f": {ids}" * bool(rest))
+            is_cut = block.cuts_names and with_reasons == block.fewest_reasons
+            rows += at_most(max(height - len(rows), 1), names, width) if is_cut else wrapped(names, width)
         return labelled(LABEL, rows)
 
     sizes = [(LISTED_ROWS, REASON_LINES), *((n, 1) for n in range(LISTED_ROWS, block.fewest_reasons - 1, -1))]

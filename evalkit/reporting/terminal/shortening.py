@@ -1,6 +1,6 @@
 """Shorten a crowded result step by step, until it fits a screen. `--details` shows whatever is left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from evalkit.reporting.document import Blank, Block, Blocks, Clips, Command, Fact, Table
@@ -10,19 +10,25 @@ ESSENTIAL_LINES = 2
 
 
 def shorter_forms(blocks: Blocks) -> Iterator[Blocks]:
-    """Yield ever shorter forms. Each keeps the essential facts, the clips' names and the commands.
+    """Yield ever shorter forms. Each keeps the conclusion, the first clip and the commands.
 
     Long facts are cut first. Then the tables are left out, and then the other facts, from the last to the
-    first. Only after that is the rest made as short as it can be.
+    first. Only after that is the rest made as short as it can be. As a last resort, fewer clips are named,
+    and the essential facts are left out too, apart from the first that is bad news.
     """
-    blocks = form = list(map(_shorter, blocks))
-    yield form
+    blocks = list(map(_shorter, blocks))
     spare = [place for place, block in enumerate(blocks) if _is_spare(block)]
     spare.sort(key=lambda place: (not isinstance(blocks[place], Table), -place))
-    for count in range(1, len(spare) + 1):
-        yield (form := _without(blocks, sorted(spare[:count])))
-    yield (form := list(map(_shortest, form)))
-    yield [_shorter(block) if _is_spare(block) else block for block in form if not isinstance(block, Blank)]
+    for count in range(len(spare) + 1):
+        yield _without(blocks, spare[:count])
+    blocks = list(map(_shortest, blocks))
+    yield _without(blocks, spare)
+    yield _tight(_without(blocks, spare))
+    blocks = [replace(block, cuts_names=True) if isinstance(block, Clips) else block for block in blocks]
+    essential = {place: one for place, one in enumerate(blocks) if isinstance(one, Fact) and one.essential}
+    least_first = sorted(essential, key=lambda place: (essential[place].tone == "bad", -place))
+    for count in range(max(len(essential), 1)):
+        yield _tight(_without(blocks, [*spare, *least_first[:count]]))
 
 
 def _is_spare(block: Block) -> bool:
@@ -49,12 +55,21 @@ def _shortest(block: Block) -> Block:
     return block
 
 
-def _without(blocks: Blocks, places: Sequence[int]) -> Blocks:
+def _tight(blocks: Blocks) -> Blocks:
+    return [
+        _shorter(block) if _is_spare(block) else block for block in blocks if not isinstance(block, Blank)
+    ]
+
+
+def _without(blocks: Blocks, places: Collection[int]) -> Blocks:
     """Leave out the blocks at these places, with a line that names them where the last one was."""
-    names = dict.fromkeys(filter(None, (_name(blocks[place]) for place in places)))
+    if not places:
+        return blocks
+    last = max(places)
+    names = dict.fromkeys(filter(None, (_name(blocks[place]) for place in sorted(places))))
     notice = Fact("More", f"--details shows {', '.join(names)}", "muted")
-    kept: Blocks = [block for place, block in enumerate(blocks[: places[-1]]) if place not in places]
-    return [*kept, notice, *blocks[places[-1] + 1 :]]
+    kept: Blocks = [block for place, block in enumerate(blocks[:last]) if place not in places]
+    return [*kept, notice, *blocks[last + 1 :]]
 
 
 def _name(block: Block) -> str:

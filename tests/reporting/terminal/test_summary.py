@@ -1,13 +1,17 @@
 """A run's summary in the terminal: its order, its length, and what stays in view without --details."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from judged_runs import NO_VOICE, checked, heard, london, result, results, run_of
+from nights import Nights, clips
 from scipy.stats import binom
 
+from evalkit.gates import Gate, Status
+from evalkit.nightly.reports.night import night_document
 from evalkit.options import Gating
 from evalkit.records import ListenerCall, WordVerdict
 from evalkit.reporting.results.summary import next_command, summary_document
@@ -182,6 +186,35 @@ def test_a_listener_that_abstains_says_why():
 @pytest.mark.parametrize(("share", "text"), [(0, "0%"), (0.0002, "0.02%"), (0.9996, ">99.9%"), (1, "100%")])
 def test_a_share_is_not_rounded_to_certainty(share, text):
     assert percent(share) == rough_percent(share) == text
+
+
+@pytest.mark.parametrize("width", [60, 80])
+@pytest.mark.parametrize("measures", [0, 16])
+def test_long_ids_and_many_gates_fit_twenty_lines_with_a_failed_gate_in_view(width, measures):
+    summary = summarise(run_of(london("a-very-long-name-" * 6)), Gating(max_wrong=0.5, max_garbled=0.1))
+    passed = [Gate(f"measure {number}", Status.PASSED) for number in range(measures)]
+    document = summary_document(replace(summary, gates=(*passed, *summary.gates)))
+    text = as_text(document.followed_by(next_command(summary)), width)
+    assert len(text.splitlines()) <= 20 and max(map(len, text.splitlines())) <= width
+    assert {"FAILED", "Garbled", "Next"} <= {line[:10].strip() for line in text.splitlines()}
+    assert ("PASSED" in text.partition("--details shows")[2]) == bool(measures)
+
+
+@pytest.mark.parametrize("width", [80, 100, 140])
+def test_a_troubled_night_fits_twenty_lines_and_its_details_have_the_rest(tmp_path, width):
+    nights = Nights(tmp_path, build="old")
+    cases = [f"case-{number}" for number in range(12)]
+    nights.pin(*(clips(1, trials=30, case=case) for case in [*cases, "gone"]))
+    nights.config = replace(nights.config, build="new")
+    changed = {"settings": {f"setting {number}": "x" for number in range(9)}, "endpoint": "http://new:8091"}
+    report = nights.add(*(clips(25, trials=30, case=case) for case in cases), london("new"), meta=changed)
+    failed = [gate.name for gate in report.gates if not gate.passed]
+    text, whole = (as_text(night_document(report), width, details=details) for details in (False, True))
+    assert len(text.splitlines()) <= 20 and len(failed) > 12 and report.notes
+    assert text.startswith(report.headline) and text.endswith(report.bisect_command)
+    assert failed[0] in text and str(len(failed) - text.count("FAILED")) in text and "setting 0" in text
+    assert len(set(re.findall(r"\b(?:case-\d+|new)-\d{3}", text.partition("CI judge")[0]))) == 10
+    assert all(part in flat(whole) for part in (*failed, *report.notes, "setting 8"))
 
 
 def troubled_run(name="case"):
