@@ -57,6 +57,9 @@ class Media:
     def span(self) -> tuple[float, float]:
         return self.start_s, self.start_s + self.duration_s
 
+    def if_it_fits(self, room: float) -> "Media | None":
+        return self if max(self.size, self.duration_s * MIN_BYTES_PER_SECOND) <= room else None
+
 
 def media_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> Media | None:
     """Encode a whole clip, and draw it if it is short. Return None if it would take over `room` bytes."""
@@ -64,10 +67,14 @@ def media_of(source: Path | bytes, *, lossless: bool, room: float = inf) -> Medi
     if duration_s * MIN_BYTES_PER_SECOND > room:
         return None
     if duration_s <= BLOCK_S:
-        media = _drawn(read_audio(source), lossless)
-        return media if media.size <= room else None
+        return _drawn(read_audio(source), lossless).if_it_fits(room)
     sound = sound_of(source, lossless=lossless, room=room)
     return Media(sound, None, duration_s, read_audio(source, span=Span(0, 0)).rate) if sound else None
+
+
+def short_media_of(source: Path, *, lossless: bool) -> Media | None:
+    """Encode and draw a whole clip. Return None if it is a long recording, or is empty."""
+    return _drawn(read_audio(source), lossless) if 0 < read_duration_s(source) <= BLOCK_S else None
 
 
 def excerpt_of(source: Path, start_s: float, end_s: float, *, lossless: bool) -> Media:

@@ -13,7 +13,15 @@ from evalkit.errors import InputError
 from evalkit.records import Result, Sample
 from evalkit.reporting.commands import command, is_reachable
 from evalkit.reporting.html.fault_marks import excerpt_spans, marks_of
-from evalkit.reporting.html.media import BLOCK_S, Media, excerpt_of, media_of, sound_of, undrawn_excerpt_of
+from evalkit.reporting.html.media import (
+    BLOCK_S,
+    Media,
+    excerpt_of,
+    media_of,
+    short_media_of,
+    sound_of,
+    undrawn_excerpt_of,
+)
 from evalkit.reporting.html.rendering import link_to
 from evalkit.store.run_folder import RunFolder
 
@@ -46,6 +54,12 @@ class Origin:
             )
         except InputError:
             return f"The audio is missing or unreadable: {sample.audio}"
+
+    def short_media(self, sample: Sample, *, lossless: bool) -> Media | None:
+        """Encode the sample's audio whatever the room, if it is short and can be read."""
+        with suppress(InputError):  # `media` reports audio that cannot be read.
+            return short_media_of(self.folder.audio_path(sample), lossless=lossless)
+        return None
 
     def excerpts(self, result: Result, *, lossless: bool, room: float = inf) -> list[Media]:
         """Encode and draw the audio around the first faults of a long recording, as far as there is room."""

@@ -1,22 +1,26 @@
 """Which clips a page of limited size lists, and which of them bring their audio."""
 
 import hashlib
+import os
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, zip_longest
-from math import inf
 from pathlib import Path
 
 from markupsafe import Markup
 
+from evalkit.process_settings import tuned_for_judging
 from evalkit.records import Result, Sample, Verdict
 from evalkit.reporting.html.clip import card, evidence
 from evalkit.reporting.html.clip_kinds import ClipIndex
 from evalkit.reporting.html.media import Media
 from evalkit.reporting.html.origin import Origin
 from evalkit.stats.trials import select_trials
+from evalkit.workers import in_order
 
 VERDICT_ORDER = (Verdict.WRONG, Verdict.BROKEN, Verdict.DEGRADED, Verdict.ERROR, Verdict.CORRECT)
 TEXT_SHARE = 0.6
@@ -27,6 +31,9 @@ EXCERPT_SHARE = 0.3
 """Of the room for audio, the most that the parts around the faults of long recordings may take."""
 ALL_EXCERPTS_SHARE = 0.6
 """The same, with the parts that have no spectrogram. They also get any room that is left at the end."""
+THREADS = min(os.cpu_count() or 1, 4)
+"""More threads would wait for the one that makes the cards."""
+CLIPS_AHEAD = 4 * THREADS
 REFERENCE_TAG_BYTES = 80
 LEFT_OUT = "The page had no room for all of this audio, so this player needs the run folder beside the page."
 AUDIO_LEFT_OUT = "audio: left out"
@@ -97,14 +104,12 @@ def pack(
         for result in by_interest:
             packer.add_other_excerpts(result, room - int(spare * (1 - ALL_EXCERPTS_SHARE)))
     limit, subset = room if lossless else packer.used + int(spare * RANDOM_SHARE), []
-    for result in drawn:
-        packed = packer.embed(result, limit, lossless)
+    for result, packed in packer.embed_each(drawn, limit, lossless):
         if packed is None or packed.left_out:
             break  # Skipping long clips would bias the subset.
         if packed.embedded or result.sample.audio is None:
             subset.append(packed)
-    for result in by_interest:
-        packer.embed(result, room, lossless)
+    for result, _ in packer.embed_each(by_interest, room, lossless):
         packer.add_other_excerpts(result, room)
     cards = sorted(packer.cards.values(), key=lambda one: one.rank)
     return Packed(tuple(cards), tuple(subset), lossless, packer.sounds)
@@ -160,18 +165,43 @@ class _Packer:
         ):
             excerpts.pop()
 
-    def embed(self, result: Result, limit: int, lossless: bool) -> Card | None:
-        """Add the audio to a clip's card if it fits, and return the card. None if the clip is not listed."""
-        listed = self.cards.get(result.sample.id)
+    def embed_each(
+        self, results: Sequence[Result], limit: int, lossless: bool
+    ) -> Iterator[tuple[Result, Card | None]]:
+        """Add the audio to each clip's card in turn, if it fits. Yield the card, or None if it is not listed.
+
+        Encoding takes most of a page's time, so threads encode the next few short clips meanwhile.
+        """
+
+        def encode(sample: Sample) -> Media | None:
+            is_wanted = self._is_worth_encoding(sample, limit)
+            return self._origin.short_media(sample, lossless=lossless) if is_wanted else None
+
+        with tuned_for_judging(), ThreadPoolExecutor(THREADS) as pool:
+            # The context holds the log of the files that were read.
+            futures = (pool.submit(copy_context().run, encode, result.sample) for result in results)
+            for result, ready in zip(results, in_order(futures, CLIPS_AHEAD), strict=True):
+                if self._is_worth_encoding(result.sample, limit):
+                    self._embed(result, ready, limit, lossless)
+                yield result, self.cards.get(result.sample.id)
+
+    def _is_worth_encoding(self, sample: Sample, limit: int) -> bool:
+        listed, refused = self.cards.get(sample.id), self._smallest_refused.get(limit)
         if listed is None or not listed.left_out:
-            return listed
-        stored_bytes = self._origin.stored_bytes([result.sample])
-        if stored_bytes >= self._smallest_refused.get(limit, inf):
-            return listed
+            return False
+        return refused is None or self._origin.stored_bytes([sample]) < refused
+
+    def _embed(self, result: Result, ready: Media | None, limit: int, lossless: bool) -> None:
+        listed = self.cards[result.sample.id]
         # The whole recording replaces the excerpts that have no spectrogram.
         drawn = [excerpt for excerpt in listed.excerpts if excerpt.picture]
         freed = sum(excerpt.size for excerpt in listed.excerpts if not excerpt.picture)
-        media = self._origin.media(result.sample, lossless=lossless, room=limit - self.used + freed)
+        room = limit - self.used + freed
+        media = (
+            ready.if_it_fits(room)
+            if ready
+            else self._origin.media(result.sample, lossless=lossless, room=room)
+        )
         if isinstance(media, str):
             self._keep(
                 self._card(result, evidence(result, self._origin, media, in_list=not self._index.run)), None
@@ -183,8 +213,7 @@ class _Packer:
             )
             self._keep(replace(self._card(result, body), embedded=True), limit)
         if self.cards[result.sample.id].left_out:
-            self._smallest_refused[limit] = stored_bytes
-        return self.cards[result.sample.id]
+            self._smallest_refused[limit] = self._origin.stored_bytes([result.sample])
 
     def stored_bytes(self) -> int:
         samples = [one.result.sample for one in self.cards.values()]
