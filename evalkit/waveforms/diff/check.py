@@ -1,11 +1,13 @@
 """Compare the waveforms of two clips, or of two runs sample by sample."""
 
+import multiprocessing
 import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from functools import partial
+from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +26,17 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.comparison import compare
 from evalkit.waveforms.diff.difference import SAME_AUDIO, AudioDiff
 from evalkit.wording import count_of
+from evalkit.workers import spread
 from evalkit.workflows.planned import check_collected, planned_samples
 
 DEFAULT_LIMITS = DiffLimits()
 SHOWN_PAIRS = 10
+PAIRS_PER_WORKER = 200
+"""Starting a worker process takes about as long as comparing half as many pairs."""
+MAX_WORKERS = 4
+"""More would wait for the process that reads the clips."""
+LONGEST_SHARED_S = 60
+"""A longer pair is compared as it is read, so that only one is in memory."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,10 @@ class Pair(Gated):
     @property
     def summary(self) -> str:
         return (self.problem or "") if self.diff is None else self.diff.summary
+
+
+_ReadPair = tuple[Pair, tuple[Waveform, Waveform] | tuple[()]]
+"""A pair with its two waveforms, or with none if nothing is left to compare."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -175,15 +188,9 @@ def diff(
     return compare(_read_clip(a, rate), _read_clip(b, rate), limits)
 
 
-def diff_samples(
-    run_a: RunFolder,
-    sample_a: Sample,
-    run_b: RunFolder,
-    sample_b: Sample,
-    limits: DiffLimits = DEFAULT_LIMITS,
-) -> AudioDiff:
+def diff_samples(run_a: RunFolder, sample_a: Sample, run_b: RunFolder, sample_b: Sample) -> AudioDiff:
     """Compare two stored samples, and match the slips to their recorded seams."""
-    return compare(_stored_waveform(run_a, sample_a), _stored_waveform(run_b, sample_b), limits)
+    return compare(_stored_waveform(run_a, sample_a), _stored_waveform(run_b, sample_b), DEFAULT_LIMITS)
 
 
 def _as_run(source: Any) -> RunFolder | None:
@@ -217,20 +224,38 @@ def diff_runs(run_a: RunFolder, run_b: RunFolder, limits: DiffLimits, max_errors
             ".",
         )
     collected = {run.path: check_collected(run, max_errors) for run in (run_a, run_b)}
-    pairs = []
     keys = samples_a | samples_b
-    for a, b in (couple for key in keys for couple in zip_longest(samples_a[key], samples_b[key])):
+    couples = [couple for key in keys for couple in zip_longest(samples_a[key], samples_b[key])]
+
+    def read(a: Sample | None, b: Sample | None) -> tuple[_ReadPair, float]:
         if a is None or b is None:
             lacking = run_a if a is None else run_b
-            pairs.append(_unpartnered(a, b, is_finished=not collected[lacking.path].missing))
-        else:
-            pairs.append(_pair(run_a, a, run_b, b, limits))
+            return (_unpartnered(a, b, is_finished=not collected[lacking.path].missing), ()), 0.0
+        pair, sides = _read_pair(run_a, a, run_b, b)
+        seconds = max((len(side.frames) / side.rate for side in sides), default=0.0)
+        if seconds > LONGEST_SHARED_S:
+            return (_compared(limits, (pair, sides)), ()), 0.0
+        return (pair, sides), seconds
+
+    pairs = list(
+        spread(partial(_compared, limits), starmap(read, couples), _workers_for(len(couples)), ahead=2)
+    )
     plan = Counter(planned_samples(run_a.meta)) | Counter(planned_samples(run_b.meta))
     warnings = [
         f"{path} is incomplete: {state.finding}." for path, state in collected.items() if not state.complete
     ]
     completeness = _check_pairs(pairs, plan, max_errors)
     return RunDiff(str(run_a.path), str(run_b.path), tuple(pairs), completeness, tuple(warnings))
+
+
+def _workers_for(pairs: int) -> int:
+    """Return how many worker processes are worth starting. A daemon process may start none."""
+    if pairs < 2 * PAIRS_PER_WORKER or multiprocessing.current_process().daemon:
+        return 0
+    from loky import cpu_count
+
+    workers: int = min(cpu_count(), pairs // PAIRS_PER_WORKER, MAX_WORKERS)
+    return workers if workers > 1 else 0
 
 
 def _check_pairs(pairs: Sequence[Pair], plan: Counter[str], max_errors: float) -> Completeness:
@@ -258,16 +283,24 @@ def _unpartnered(a: Sample | None, b: Sample | None, *, is_finished: bool) -> Pa
     return Pair(a.id if a else None, b.id if b else None, known.case, known.seed, None, problem, is_finished)
 
 
-def _pair(run_a: RunFolder, a: Sample, run_b: RunFolder, b: Sample, limits: DiffLimits) -> Pair:
+def _read_pair(run_a: RunFolder, a: Sample, run_b: RunFolder, b: Sample) -> _ReadPair:
     pair = Pair(a.id, b.id, a.case, a.seed, None)
     for name, sample in (("A", a), ("B", b)):
         if sample.error:
-            return replace(pair, problem=f"{name} is an error: {sample.error}")
+            return replace(pair, problem=f"{name} is an error: {sample.error}"), ()
     for name, sample, other in (("A", a, b), ("B", b, a)):
         if sample.audio is None:
             problem = f"{name} has no audio to compare: {sample.talker_fault or 'none was recorded'}"
-            return replace(pair, problem=problem, one_sided=other.audio is not None)
+            return replace(pair, problem=problem, one_sided=other.audio is not None), ()
     try:
-        return replace(pair, diff=diff_samples(run_a, a, run_b, b, limits))
+        return pair, (_stored_waveform(run_a, a), _stored_waveform(run_b, b))
+    except InputError as error:
+        return replace(pair, problem=str(error)), ()
+
+
+def _compared(limits: DiffLimits, read: _ReadPair) -> Pair:
+    pair, sides = read
+    try:
+        return replace(pair, diff=compare(*sides, limits)) if sides else pair
     except InputError as error:
         return replace(pair, problem=str(error))

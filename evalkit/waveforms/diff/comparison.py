@@ -9,6 +9,7 @@ import numpy as np
 from evalkit.audio.seams import seams_of
 from evalkit.audio.waveform import Side, Waveform, side_of
 from evalkit.errors import InputError
+from evalkit.process_settings import tuned_for_judging
 from evalkit.waveforms.diff.alignment import Cut, Part, align
 from evalkit.waveforms.diff.conclusion import classify
 from evalkit.waveforms.diff.difference import AudioDiff, DiffLimits, Kind, LagSpan, Metrics, Slip
@@ -40,9 +41,10 @@ def compare(a: Waveform, b: Waveform, limits: DiffLimits) -> AudioDiff:
     side_a, side_b = side_of(a), side_of(b)
     identical = (a.rate, side_a.channels, side_a.sha256) == (b.rate, side_b.channels, side_b.sha256)
     obstacle = _format_mismatch(a, b) or _corruption(a, b)
-    raw = Metrics() if obstacle else _metrics(a.frames, b.frames, [_overlap(a.frames, b.frames)])
-    obstacle = obstacle or _one_side_silent(a, b)
-    finding = _Finding(raw, Metrics()) if obstacle else _examine(a, b, raw, identical)
+    with tuned_for_judging():  # NumPy's threads gain nothing here, and are far slower on a busy machine.
+        raw = Metrics() if obstacle else _metrics(a.frames, b.frames, [_overlap(a.frames, b.frames)])
+        obstacle = obstacle or _one_side_silent(a, b)
+        finding = _Finding(raw, Metrics()) if obstacle else _examine(a, b, raw, identical)
     parts, length_delta = finding.parts, side_b.samples - side_a.samples
     steps = zip(pairwise(parts), finding.cuts, strict=True)
     measured = AudioDiff(

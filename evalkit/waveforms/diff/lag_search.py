@@ -196,8 +196,11 @@ def _dips(values: np.ndarray, ceiling: float) -> np.ndarray:
 
     `scipy.signal.find_peaks` does this, but importing it takes longer than comparing a hundred clips.
     """
+    if not len(low := np.flatnonzero(values <= ceiling)):
+        return low
+    values = values[low[0] : low[-1] + 1]  # This is often a few values of thousands.
     starts = np.flatnonzero(np.diff(values, prepend=np.inf))
-    middles = (starts + np.append(starts[1:], len(values)) - 1) // 2
+    middles = low[0] + (starts + np.append(starts[1:], len(values)) - 1) // 2
     levels = values[starts]
     falls = np.diff(levels, prepend=np.inf, append=np.inf) < 0
     return middles[falls[:-1] & ~falls[1:] & (levels <= ceiling)]

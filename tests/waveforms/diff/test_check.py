@@ -8,6 +8,8 @@ from evalkit.audio.wav import wav_bytes
 from evalkit.errors import InputError
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.waveforms.diff import check
+from evalkit.workers import TASK_S
 
 A = speech().astype(np.float32)
 AT = loud_place(A)
@@ -43,6 +45,22 @@ def test_slips_are_matched_to_the_seams_of_either_side(tmp_path):
     assert [(s.samples, s.seam, s.seam_of) for s in backwards.slips] == [(-555, 2, "a"), (555, 3, "a")]
     elsewhere = run_of(tmp_path / "elsewhere", (1, b, 7125))
     assert [slip.seam for slip in diff(whole, elsewhere).pairs[0].diff.slips] == [None, None]
+
+
+@pytest.mark.process
+def test_worker_processes_give_the_same_pairs_in_the_same_order(tmp_path, monkeypatch):
+    count, long = 2 + int(3 * TASK_S * RATE / len(A)), np.tile(A, 2)
+    b = [(seed, slipped(A, AT, 100 + seed, "repeat")) for seed in range(2, count)]
+    runs = (
+        run_of(tmp_path / "a", *((seed, A) for seed in range(count)), (count, long)).path,
+        run_of(tmp_path / "b", (1, None), *b, (count, long)).path,
+    )
+    alone = diff(*runs).to_dict()
+    monkeypatch.setattr(check, "_workers_for", lambda pairs: 2)
+    monkeypatch.setattr(check, "LONGEST_SHARED_S", 1.5 * len(A) / RATE)
+    shared = diff(*runs)
+    assert shared.to_dict() == alone
+    assert [pair.diff.slips[0].samples for pair in shared.pairs[2:-1]] == [100 + seed for seed, _ in b]
 
 
 def test_runs_are_paired_by_case_and_seed_and_no_sample_is_dropped(tmp_path):
