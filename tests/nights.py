@@ -81,7 +81,11 @@ class Nights:
 
     def finish(self, *groups, run=None, meta=None, **panel):
         run = run or self.folder([group[0].sample.case for group in groups], **(meta or {}))
-        return NightlyJob(self.config).judge(run, judge_of(*groups, **panel))
+        finished = NightlyJob(self.config).judge(run, judge_of(*groups, **panel))
+        for part in finished.report.headline_parts:  # A pooled count is the sum of the nights that it lists.
+            if part.link and (nights := part.link.nights):
+                assert part.text == f"{sum(n.failures for n in nights)}/{sum(n.trials for n in nights)}"
+        return finished
 
     def add(self, *groups, **options):
         with without_run_page():

@@ -37,7 +37,7 @@ from evalkit.nightly.results import DecidedAgain, NightReport, Outcome
 from evalkit.stats.gates.limits import LimitGate
 from evalkit.stats.gates.measures import MeasureGate
 from evalkit.stats.summary import Summary
-from evalkit.wording import count_of, percent, some_of
+from evalkit.wording import NAMED, count_of, percent, some_of
 
 HIGHER_P = 0.1
 """A night that passes is called `higher` if a pooled test's p-value is at most this."""
@@ -240,7 +240,8 @@ def _describe_tests(tests: Sequence[RiseTest], report: NightReport, evidence: Ev
     """Word the first few tests. Only a valid night, which has `evidence`, has any."""
     if evidence is None:
         return ""
-    return some_of([rise_phrase(test, report.rate, links_of_test(test, evidence)) for test in tests])
+    named = [rise_phrase(test, report.rate, links_of_test(test, evidence)) for test in tests[:NAMED]]
+    return some_of([*named, *(test.name for test in tests[NAMED:])])
 
 
 def _describe_failed_limits(report: NightReport) -> str:
@@ -261,7 +262,7 @@ def _dead_cases(evidence: Evidence) -> list[str]:
         link = link_to_nights(evidence, evidence.rate, evidence.usable, case) if failures else None
         return joined(name, " (baseline ", linked(f"{failures}/{trials}", link), ")")
 
-    return list(map(named, dead))
+    return [*map(named, dead[:NAMED]), *dead[NAMED:]]
 
 
 def _describe_wrong_texts(report: NightReport, evidence: Evidence) -> str | None:

@@ -235,7 +235,10 @@ def _log_likelihood(counts: np.ndarray) -> np.ndarray:
 
 
 def nights_behind(test: RiseTest, earlier: Sequence[Earlier]) -> tuple[list[Earlier], list[Earlier], bool]:
-    """Return the earlier nights in a test's count, those in its reference, and if that has the baseline."""
+    """Return the earlier nights in a test's count, and those in its reference.
+
+    The last value says whether the baseline is part of the reference too.
+    """
     if test.case and all_failed((test.failures, test.trials)):
         return *_streak_nights([test.case], earlier, all_failed), False
     return [], [] if test.test == "baseline" else _recent(earlier), test.test != "recent"

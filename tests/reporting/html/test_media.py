@@ -15,6 +15,7 @@ from evalkit.audio.speech import resample
 from evalkit.audio.wav import read_audio, to_pcm16, wav_bytes
 from evalkit.records import Fault, Verdict
 from evalkit.reporting.html import media
+from evalkit.reporting.html.packing import CLIPS_AHEAD
 from evalkit.workflows.report import write_blind_review, write_report
 
 
@@ -57,7 +58,13 @@ def test_a_full_page_stops_encoding(tmp_path, monkeypatch):
         page = write_report(
             audible(tmp_path / str(max_mb), results("c" * 80), wav), max_mb=max_mb
         ).read_text()
-        assert 0 < page.count("data:audio/") <= len(drawn) <= page.count("data:audio/") + 2 < 80
+        assert (
+            0
+            < page.count("data:audio/")
+            <= len(drawn)
+            <= page.count("data:audio/") + 2 * (1 + CLIPS_AHEAD)
+            < 80
+        )
 
 
 def test_a_clip_that_is_cut_off_at_once_still_plays(visit, tmp_path):
