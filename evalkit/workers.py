@@ -1,15 +1,17 @@
 """Share out work on clips: in chunks, and over processes, since one core cannot keep up with a GPU."""
 
 import gc
+import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from itertools import accumulate, chain, groupby, islice
 from math import ceil
 from typing import Any, Protocol, TypeVar
 
-from evalkit.process_settings import OBJECTS_PER_COLLECTION
+from evalkit.process_settings import OBJECTS_PER_COLLECTION, tuned_for_judging
 
 MAX_WORKERS = 14
 SPARE_CORES = 2
@@ -20,6 +22,9 @@ UNSHARED_CHUNK_S = 120.0
 OVERHEAD_S = 1.5
 """Whatever its length, a clip costs a panel about as much as this much more audio would."""
 IDLE_S = 60
+THREADS = min(os.cpu_count() or 1, 4)
+"""More threads would wait for the one that takes their results."""
+ITEMS_AHEAD = 4 * THREADS
 WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",  # Otherwise loky takes loading the dictionaries for a leak.
@@ -75,6 +80,13 @@ def in_order(futures: Iterator[Future[Out]], ahead: int) -> Iterator[Out]:
             wait([future for future in running if not future.cancel()])
 
     return results()
+
+
+def in_threads(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
+    """Yield `work(item)` for each item, while threads do the next few. This suits audio codecs."""
+    with tuned_for_judging(), ThreadPoolExecutor(THREADS) as pool:
+        # The context holds the log of the files that were read.
+        yield from in_order((pool.submit(copy_context().run, work, item) for item in items), ITEMS_AHEAD)
 
 
 class Sharing(Protocol):

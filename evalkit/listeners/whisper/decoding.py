@@ -16,7 +16,7 @@ from evalkit.listeners.whisper.vocabulary import languages_and_tokenizer
 
 PROMPT_TOKENS = 4
 TEXT_TOKENS = 448 - PROMPT_TOKENS
-FEWEST_GUESSES, FIRST_GUESSES = {"cpu": 3, "cuda": 15}, {"cpu": 7, "cuda": 32}
+FEWEST_GUESSES, FIRST_GUESSES = {"cpu": 3, "cuda": 48}, {"cpu": 7, "cuda": 48}
 """How many tokens of its draft a pass checks in each row. Wrong guesses waste work."""
 GUESS_GROWTH = 1.5
 """A pass guesses this many times as far as the rows got in the last one."""
@@ -51,7 +51,7 @@ class _Row:
 
     def guesses(self, count: int) -> list[int]:
         room = self.limit - len(self.written) - 1
-        return self.draft.after(self.written, min(count, room)) if self.is_open else []
+        return self.draft.tokens[: min(count, room)] if self.is_open else []
 
     def take(self, chosen: Sequence[int], guesses: Sequence[int], end: int) -> int:
         """Write Whisper's choices as far as they follow from right guesses. Returns how many were right."""
@@ -60,6 +60,8 @@ class _Row:
             self.written += [] if self.ended else [token]
             if [token] != guesses[right : right + 1]:
                 break
+        if self.is_open:
+            self.draft.revise(chosen, self.written, right + 1)
         return right
 
 

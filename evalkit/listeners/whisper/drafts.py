@@ -3,14 +3,19 @@
 import string
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
     from whisper.tokenizer import Tokenizer
 
-CONTEXT_TOKENS = 3
+SKIPPED_TOKENS = 3
+"""A token is looked for this far ahead of its place in the draft."""
+WORD_TOKENS = 4
+"""A longer word is replaced a token at a time, as is text in a script without spaces."""
 LONGEST_LOOP = 12
+LOOPS_AHEAD = 32
 _NO_SOUND = (string.punctuation + " ").encode()
 
 
@@ -22,47 +27,75 @@ def as_whisper_writes(text: str) -> str:
 
 
 class Draft:
-    """A text that a transcript is likely to follow, and to come back to after it has left it."""
+    """The tokens that a transcript is expected to go on with. They begin as a text, and passes revise them.
+
+    A pass gives Whisper's choice after every guess, even after a wrong one. Those later choices are mostly
+    what it will write, so one pass finds nearly all of a sentence's commas, capitals and other spellings.
+    """
 
     def __init__(self, text: str, tokenizer: "Tokenizer") -> None:
-        self._tokenizer = tokenizer
-        self._tokens: list[int] = tokenizer.encoding.encode_ordinary(text)
+        self._encoding, self._end = tokenizer.encoding, tokenizer.eot
+        self._text: list[int] = self._encoding.encode_ordinary(text)
+        self.tokens = self._text
+
+    def revise(self, chosen: Sequence[int], written: Sequence[int], new: int) -> None:
+        """Take in Whisper's choice in place of each guess. The first `new` have been added to `written`."""
+        guesses, place = self.tokens, 0
+        revised: list[int] = []
+        while place < len(chosen) and (token := chosen[place]) != self._end:
+            is_right = guesses[place : place + 1] == [token]
+            replaced = 1 if is_right else self._replaced_by(token, guesses[place:])
+            revised += [token] if replaced else [token, *guesses[place : place + 1]]
+            place += max(replaced, 1)
+        expected = [*revised, *guesses[place:]][new:]
+        self.tokens = _rest_of_loop(written) or self._back_in_the_text(written, expected) or expected
+
+    def _replaced_by(self, token: int, guesses: Sequence[int]) -> int:
+        """Return how many of the guesses a different token replaces, which is none if it is an addition."""
+        key, keys = _key(self._encoding, token), self._keys(guesses[: SKIPPED_TOKENS + 1])
+        if not key:
+            return int(keys[:1] == [b""])
+        if key in keys:
+            return keys.index(key) + 1
+        # It is another word, or another end of this one.
+        words = int(self._starts_a_word(token))
+        for count, guess in enumerate(guesses[: WORD_TOKENS + 1]):
+            words -= self._starts_a_word(guess)
+            if words < 0 or not (words or _key(self._encoding, guess)):
+                return count
+        return min(len(guesses), 1)
+
+    def _back_in_the_text(self, written: Sequence[int], expected: Sequence[int]) -> list[int]:
+        """Return the text that follows the last two tokens written, if that is not what was `expected`."""
+        ends = self._ends_of_pairs.get(tuple(self._keys(written[-2:])), ())
+        rests = [self._text[end:] for end in sorted(ends, key=lambda end: abs(end - len(written)))]
+        return rests[0] if rests and self._first_key(expected) not in map(self._first_key, rests) else []
 
     @cached_property
-    def _spoken(self) -> dict[int, bytes]:
-        """The keys of the tokens that are not mere punctuation, by their place."""
-        return {place: key for place, key in enumerate(self._keys(self._tokens)) if key}
+    def _ends_of_pairs(self) -> dict[tuple[bytes, ...], list[int]]:
+        """Map the keys of each two spoken tokens in a row to the places after them."""
+        ends: dict[tuple[bytes, ...], list[int]] = {}
+        for end, pair in enumerate(pairwise(self._keys(self._text)), start=2):
+            if all(pair):
+                ends.setdefault(pair, []).append(end)
+        return ends
 
-    def after(self, written: Sequence[int], count: int) -> list[int]:
-        """Guess up to `count` tokens that follow `written`. A transcript that loops is expected to go on."""
-        if list(written) == self._tokens[: len(written)]:
-            return self._tokens[len(written) : len(written) + count]
-        for period in range(1, LONGEST_LOOP + 1):
-            if len(written) > 2 * period and written[-period:] == written[-2 * period : -period]:
-                return (list(written[-period:]) * count)[:count]
-        keys = self._keys(written)
-        if (last := self._find([key for key in keys if key])) is None:
-            return []
-        places = list(self._spoken)
-        start = places[last] + 1
-        if not keys[-1]:  # Whisper has written its own punctuation.
-            start = places[last + 1] if last + 1 < len(places) else len(self._tokens)
-        return self._tokens[start : start + count]
+    def _starts_a_word(self, token: int) -> bool:
+        return bool(self._encoding.decode_single_token_bytes(token).startswith(b" "))
 
-    def _find(self, said: list[bytes]) -> int | None:
-        """Find the place in the text that matches the most of the last tokens said.
-
-        Of equal matches, the one nearest to the transcript's length wins.
-        """
-        spoken = list(self._spoken.values())
-        ends = [end for end, key in enumerate(spoken, 1) if [key] == said[-1:]]
-        for size in range(CONTEXT_TOKENS, 0, -1):
-            if matching := [end for end in ends if spoken[max(end - size, 0) : end] == said[-size:]]:
-                return min(matching, key=lambda end: abs(end - len(said))) - 1
-        return None
+    def _first_key(self, tokens: Sequence[int]) -> bytes:
+        return next(filter(None, self._keys(tokens[: SKIPPED_TOKENS + 1])), b"")
 
     def _keys(self, tokens: Sequence[int]) -> list[bytes]:
-        return [_key(self._tokenizer.encoding, token) for token in tokens]
+        return [_key(self._encoding, token) for token in tokens]
+
+
+def _rest_of_loop(written: Sequence[int]) -> list[int]:
+    """Return how a transcript that loops goes on, or nothing if it does not loop."""
+    for period in range(1, LONGEST_LOOP + 1):
+        if len(written) > 2 * period and written[-period:] == written[-2 * period : -period]:
+            return list(written[-period:]) * LOOPS_AHEAD
+    return []
 
 
 @cache

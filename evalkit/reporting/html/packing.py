@@ -1,11 +1,8 @@
 """Which clips a page of limited size lists, and which of them bring their audio."""
 
 import hashlib
-import os
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, zip_longest
@@ -13,14 +10,13 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from evalkit.process_settings import tuned_for_judging
 from evalkit.records import Result, Sample, Verdict
 from evalkit.reporting.html.clip import card, evidence
 from evalkit.reporting.html.clip_kinds import ClipIndex
 from evalkit.reporting.html.media import Media
 from evalkit.reporting.html.origin import Origin
 from evalkit.stats.trials import select_trials
-from evalkit.workers import in_order
+from evalkit.workers import in_threads
 
 VERDICT_ORDER = (Verdict.WRONG, Verdict.BROKEN, Verdict.DEGRADED, Verdict.ERROR, Verdict.CORRECT)
 TEXT_SHARE = 0.6
@@ -31,9 +27,6 @@ EXCERPT_SHARE = 0.3
 """Of the room for audio, the most that the parts around the faults of long recordings may take."""
 ALL_EXCERPTS_SHARE = 0.6
 """The same, with the parts that have no spectrogram. They also get any room that is left at the end."""
-THREADS = min(os.cpu_count() or 1, 4)
-"""More threads would wait for the one that makes the cards."""
-CLIPS_AHEAD = 4 * THREADS
 REFERENCE_TAG_BYTES = 80
 LEFT_OUT = "The page had no room for all of this audio, so this player needs the run folder beside the page."
 AUDIO_LEFT_OUT = "audio: left out"
@@ -177,13 +170,10 @@ class _Packer:
             is_wanted = self._is_worth_encoding(sample, limit)
             return self._origin.short_media(sample, lossless=lossless) if is_wanted else None
 
-        with tuned_for_judging(), ThreadPoolExecutor(THREADS) as pool:
-            # The context holds the log of the files that were read.
-            futures = (pool.submit(copy_context().run, encode, result.sample) for result in results)
-            for result, ready in zip(results, in_order(futures, CLIPS_AHEAD), strict=True):
-                if self._is_worth_encoding(result.sample, limit):
-                    self._embed(result, ready, limit, lossless)
-                yield result, self.cards.get(result.sample.id)
+        for result, ready in zip(results, in_threads(encode, (one.sample for one in results)), strict=True):
+            if self._is_worth_encoding(result.sample, limit):
+                self._embed(result, ready, limit, lossless)
+            yield result, self.cards.get(result.sample.id)
 
     def _is_worth_encoding(self, sample: Sample, limit: int) -> bool:
         listed, refused = self.cards.get(sample.id), self._smallest_refused.get(limit)

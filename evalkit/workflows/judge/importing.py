@@ -1,8 +1,10 @@
 """Copy audio that was recorded elsewhere into a run folder."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import astuple, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,6 +25,7 @@ from evalkit.store.files import sha256_of, writing
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
 from evalkit.text.language_table import whole_tag, with_language
 from evalkit.wording import count_of, some_of
+from evalkit.workers import in_threads
 
 CLIPS_AT_ONCE = 32
 MAX_NOTED = 20
@@ -115,10 +118,10 @@ def import_clips(
         stored = {sample.id: sample.audio_sha256 for sample in run.samples()}
         references = _add_references(run, [clip for clip in clips if not stored.get(clip.id)])
 
-        def new(orders: range) -> Iterator[tuple[Sample, IO[bytes] | None]]:
-            for order in orders:
-                clip = clips[order]
-                with _converted(run, clip, channel) as (wav, error):
+        def new() -> Generator[tuple[Sample, IO[bytes] | None], None, None]:
+            converted = in_threads(partial(_convert, run, channel), clips)
+            for order, (clip, (closes_file, (wav, error))) in enumerate(zip(clips, converted, strict=True)):
+                with closes_file:
                     if clip.id not in stored or (stored[clip.id] is None and wav is not None):
                         reference = references.get(clip.ref_audio)
                         yield replace(_sample_of(clip, order), error=error, ref_audio=reference), wav
@@ -128,8 +131,9 @@ def import_clips(
                             "Choose a new folder."
                         )
 
-        for start in range(0, len(clips), CLIPS_AT_ONCE):
-            run.add_samples(new(range(len(clips))[start : start + CLIPS_AT_ONCE]), replaces_error=True)
+        with closing(new()) as samples:
+            while run.add_samples(islice(samples, CLIPS_AT_ONCE), replaces_error=True):
+                continue
     return run
 
 
@@ -217,10 +221,12 @@ def _sample_of(clip: Clip, order: int) -> Sample:
     )
 
 
-def _converted(run: RunFolder, clip: Clip, channel: int | None) -> AbstractContextManager[Converted]:
+def _convert(run: RunFolder, channel: int | None, clip: Clip) -> tuple[ExitStack, Converted]:
+    """Convert a clip. Its temporary file lasts until the stack is closed."""
+    stack = ExitStack()
     if clip.error or clip.audio is None:
-        return nullcontext((None, clip.error or "The row names no audio file."))
-    return _talker_wav_or_error(run, clip.audio, clip.span, channel)
+        return stack, (None, clip.error or "The row names no audio file.")
+    return stack, stack.enter_context(_talker_wav_or_error(run, clip.audio, clip.span, channel))
 
 
 @contextmanager

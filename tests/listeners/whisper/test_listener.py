@@ -13,7 +13,7 @@ from evalkit.listeners.checkpoints import find
 from evalkit.listeners.layers import cpu
 from evalkit.listeners.whisper import listener as listener_module
 from evalkit.listeners.whisper.decoding import FIRST_GUESSES, Transcript
-from evalkit.listeners.whisper.drafts import Draft, as_whisper_writes
+from evalkit.listeners.whisper.drafts import Draft
 from evalkit.listeners.whisper.fold_check import KNOWN_PLANS
 from evalkit.listeners.whisper.folding import FULL_WINDOW, WINDOW_FRAMES, FoldPlan
 from evalkit.listeners.whisper.listener import WhisperListener
@@ -119,7 +119,7 @@ def test_no_draft_changes_a_transcript_and_a_good_one_saves_passes(tiny, voice, 
         )
 
     with monkeypatch.context() as patch:
-        patch.setattr(Draft, "after", lambda *_: [])
+        patch.setattr(Draft, "revise", lambda *_: None)
         greedy, greedy_passes = written([""] * 4)
     assert [own.finished for own in greedy] == [True, True, True, False]
     right, few = written([own.text for own in greedy])
@@ -134,23 +134,6 @@ def test_no_draft_changes_a_transcript_and_a_good_one_saves_passes(tiny, voice, 
         ["<|endoftext|>", " 伦敦", " the" * 500, f" {SENTENCE}"],
     ):
         assert written(drafts)[0] == greedy
-
-
-@pytest.mark.parametrize(
-    ("written", "guessed"),
-    [
-        ("", " The cat sat"),
-        (" The dog", ""),
-        (" The dog sat", " on the mat"),
-        (" the cat sat, on the", " mat, and"),
-        (" A cat sat on the mat.", " and slept."),
-        (" So no no", " no no no"),
-    ],
-)
-def test_a_draft_is_taken_up_again_where_the_transcript_returns_to_it(written, guessed):
-    tokenizer = whisper.tokenizer.get_tokenizer(True)
-    draft = Draft(as_whisper_writes("THE CAT SAT ON THE MAT, AND SLEPT"), tokenizer)
-    assert tokenizer.decode(draft.after(tokenizer.encode(written), 3)) == guessed
 
 
 @pytest.mark.parametrize(

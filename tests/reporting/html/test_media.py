@@ -15,7 +15,7 @@ from evalkit.audio.speech import resample
 from evalkit.audio.wav import read_audio, to_pcm16, wav_bytes
 from evalkit.records import Fault, Verdict
 from evalkit.reporting.html import media
-from evalkit.reporting.html.packing import CLIPS_AHEAD
+from evalkit.workers import ITEMS_AHEAD
 from evalkit.workflows.report import write_blind_review, write_report
 
 
@@ -62,7 +62,7 @@ def test_a_full_page_stops_encoding(tmp_path, monkeypatch):
             0
             < page.count("data:audio/")
             <= len(drawn)
-            <= page.count("data:audio/") + 2 * (1 + CLIPS_AHEAD)
+            <= page.count("data:audio/") + 2 * (1 + ITEMS_AHEAD)
             < 80
         )
 
