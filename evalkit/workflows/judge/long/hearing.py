@@ -91,10 +91,18 @@ class RecordingListener:
         return list(zip(self.panel.scan(speeches), powers, strict=True))
 
     def _hear(self, asked: Sequence[tuple[Sample, Piece]]) -> Iterator[Reading]:
-        sized = [((sample, piece), piece.end_s - piece.start_s) for sample, piece in asked]
+        """Return the pieces' readings, in their order.
+
+        Pieces of like length share a batch. So do those with no text, which Whisper writes a token at a time.
+        """
+        lengths_s = [piece.end_s - piece.start_s for _, piece in asked]
+        order = sorted(range(len(asked)), key=lambda at: (bool(asked[at][1].text.words), -lengths_s[at]))
+        sized = [(asked[at], lengths_s[at]) for at in order]
+        heard: list[Reading] = []
         for readings, seconds in self.panel.in_lanes(partial(_load_piece, self.run), self.read_clips, sized):
             self.advance((1 - SCAN_SHARE) * seconds)
-            yield from readings
+            heard += readings
+        return (heard[place] for place in np.argsort(order))
 
     def _whole(self, sample: Sample, text: TokenizedText, pieces: Sequence[Reading]) -> Reading:
         """Put a recording's pieces together with what can only be said of all of it."""
