@@ -7,8 +7,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
+from functools import cache
 from itertools import accumulate, chain, groupby, islice
 from math import ceil
+from multiprocessing.util import Finalize
 from typing import Any, Protocol, TypeVar
 
 from evalkit.process_settings import OBJECTS_PER_COLLECTION, tuned_for_judging
@@ -22,6 +24,8 @@ UNSHARED_CHUNK_S = 120.0
 OVERHEAD_S = 1.5
 """Whatever its length, a clip costs a panel about as much as this much more audio would."""
 IDLE_S = 60
+EXIT_PRIORITY = 20
+"""The workers are ended before their queues are closed, which has priority 10."""
 THREADS = min(os.cpu_count() or 1, 4)
 """More threads would wait for the one that takes their results."""
 ITEMS_AHEAD = 4 * THREADS
@@ -146,7 +150,14 @@ def spread(
 def _pool(workers: int) -> Any:
     from loky import get_reusable_executor
 
-    return get_reusable_executor(workers, timeout=IDLE_S, env=WORKER_ENVIRONMENT)
+    return _ended_at_exit(get_reusable_executor(workers, timeout=IDLE_S, env=WORKER_ENVIRONMENT))
+
+
+@cache
+def _ended_at_exit(pool: Any) -> Any:
+    """End the workers with this process. A child of `multiprocessing` would otherwise wait out `IDLE_S`."""
+    Finalize(None, pool.shutdown, exitpriority=EXIT_PRIORITY)
+    return pool
 
 
 def _take_task(items: Iterator[tuple[Item, float]]) -> list[tuple[Item, float]]:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -31,6 +32,21 @@ def test_workers_stay_only_so_far_ahead_of_the_reader(tmp_path):
     for taken, _ in enumerate(results, 1):
         assert taken <= sum(map(Path.exists, paths)) <= taken + 3
     assert taken == 20
+
+
+def test_a_child_of_multiprocessing_ends_without_waiting_for_its_workers_to_give_up(tmp_path):
+    script = tmp_path / "parent.py"
+    script.write_text(
+        "import multiprocessing\n"
+        "from evalkit import workers\n"
+        "def work():\n"
+        "    workers.IDLE_S = 600\n"
+        "    print(*workers.spread(abs, [(-7, 100.0)], 1))\n"
+        "if __name__ == '__main__':\n"
+        "    multiprocessing.get_context('spawn').Process(target=work).start()\n"
+    )
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120, check=True)
+    assert ended.stdout.split() == ["7"]
 
 
 def test_a_workers_error_reaches_the_reader():
