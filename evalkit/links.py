@@ -29,15 +29,15 @@ class Link:
     """The clips that a count leads to."""
 
     kind: str = ""
-    """Such as `error` or `false alarm`."""
+    """The kind of clip to show, such as `error` or `false alarm`. If it is empty, every kind is shown."""
     among: str = ""
     """Narrows the clips to one group, such as `turn: 2`, `word: London` or a slice's `NAME: VALUE`."""
     run: str = ""
-    """The side, the build or the night whose clips they are, in a document about several runs."""
+    """The name of the run that holds the clips, on a page about several: a compared run, build or night."""
     ids: tuple[str, ...] = ()
     """The members of the group, if a page cannot tell them from each clip alone."""
     nights: tuple[NightCount, ...] = ()
-    """The nights that the count is pooled over."""
+    """If the count is a sum over several nights, each night's part of that sum."""
 
 
 @dataclass(frozen=True)

@@ -155,7 +155,11 @@ def _pool(workers: int) -> Any:
 
 @cache
 def _ended_at_exit(pool: Any) -> Any:
-    """End the workers with this process. A child of `multiprocessing` would otherwise wait out `IDLE_S`."""
+    """Have the pool shut down when this process exits.
+
+    A process that `multiprocessing` started waits for its children at exit, so it would otherwise hang until
+    the idle workers time out.
+    """
     Finalize(None, pool.shutdown, exitpriority=EXIT_PRIORITY)
     return pool
 

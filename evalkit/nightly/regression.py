@@ -264,8 +264,9 @@ def _streak(tonight: Counts, earlier: Sequence[Earlier], is_bad: Callable[[Count
 def _streak_nights(
     cases: Collection[str], earlier: Sequence[Earlier], is_bad: Callable[[Count], bool]
 ) -> tuple[list[Earlier], list[Earlier]]:
-    """List the bad nights just before tonight, and the reference nights before those, the latest first.
+    """Return the unbroken run of bad nights that leads up to tonight, and earlier nights to compare with.
 
+    Both lists have the latest night first.
     Pinned nights are part of a streak like any others, so a pin cannot make a streak its own reference.
     """
     bad, reference, ended = [], [], False

@@ -39,7 +39,10 @@ class Draft:
         self.tokens = self._text
 
     def revise(self, chosen: Sequence[int], written: Sequence[int], new: int) -> None:
-        """Take in Whisper's choice in place of each guess. The first `new` have been added to `written`."""
+        """Update the draft with the token that Whisper chose at each guessed position.
+
+        `written` is the transcript so far, and already ends with the first `new` of those tokens.
+        """
         guesses, place = self.tokens, 0
         revised: list[int] = []
         while place < len(chosen) and (token := chosen[place]) != self._end:
@@ -73,7 +76,7 @@ class Draft:
 
     @cached_property
     def _ends_of_pairs(self) -> dict[tuple[bytes, ...], list[int]]:
-        """Map the keys of each two spoken tokens in a row to the places after them."""
+        """Map each pair of adjacent word tokens, ignoring case, to the indices in the text that follow it."""
         ends: dict[tuple[bytes, ...], list[int]] = {}
         for end, pair in enumerate(pairwise(self._keys(self._text)), start=2):
             if all(pair):

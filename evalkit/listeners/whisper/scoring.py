@@ -32,7 +32,7 @@ LOWEST_LOGP = -40.0
 LOWEST_STOP_LOGP = float(np.log(1e-6))
 PASS_TOKENS = {"cpu": 320, "cuda": 8_000}
 NEW_TOKEN_STEP = {"cpu": 16, "cuda": 1_000}
-"""Trees share a pass only if they have as many new nodes, rounded up to a multiple of this."""
+"""Trees are grouped by their number of new nodes, in steps of this size, so that a pass pads little."""
 
 _ENDING = re.compile(r"[.!?,。！？…]+[\"']?")
 
@@ -47,9 +47,9 @@ class Request:
 
 
 class _Tree:
-    """Rows of tokens that begin with one prompt. A node is a token in its place, and follows its parent.
+    """A prefix tree of token sequences that start with the same prompt. Each node holds one token.
 
-    The first nodes are the `known` tokens, which the decoder has already been through.
+    The first nodes are the `known` tokens, which have already been decoded. The rest are `new`.
     """
 
     def __init__(self, known: Sequence[int], rows: Sequence[Sequence[int]]) -> None:
@@ -81,7 +81,7 @@ def _batches(trees: Sequence[_Tree], device_type: str) -> Iterator[list[int]]:
 
 
 def _decode_new_nodes(trees: Sequence[_Tree], past: Past) -> None:
-    """Put the state of each tree's new nodes into its row of `past`, at their own numbers."""
+    """Decode each tree's new nodes. Node n of tree i then has its hidden state in `past.states[i, n]`."""
     if count := max(len(tree.new) for tree in trees):
         tokens = np.zeros((len(trees), count), dtype=np.int64)
         follows = np.zeros((len(trees), count, max(len(tree.tokens) for tree in trees)), dtype=bool)

@@ -81,8 +81,9 @@ def _history_command(trend: Trend) -> str:
 
 
 def _links(trend: Trend, pooled: Sequence[Link], folder: Path, *, of_a_night: bool) -> dict[str, str]:
-    """Link each night of the trend or of a `pooled` count to its report, where it has one.
+    """Return the address of each night's report, for the nights in the trend or in the `pooled` counts.
 
+    Nights without a report are left out.
     A night's reports that lie outside the history travel alone, as a CI artifact, and link only each other.
     """
     reports = Path(trend.history, REPORTS_FOLDER).resolve()

@@ -63,7 +63,7 @@ def _clips_address(clips: links.Link) -> str:
 
 
 def _nights_anchor(link: links.Link) -> str:
-    """Name the place on the trend's page that lists the nights of a pooled count."""
+    """Return the HTML id of the section of the trend page that breaks a summed count down by night."""
     return f"nights-{hashlib.sha256(ascii((link.kind, link.among, link.nights)).encode()).hexdigest()[:8]}"
 
 
