@@ -220,7 +220,7 @@ def read_without_models(path: Path, placed: Sequence[Placed], language: str) -> 
         signal_fault(audio, prepare_span(audio, piece.start_s), syllable_range(piece.text))
     with open_audio(run.audio_path(sample)) as file:
         seam_warnings(file, np.diff([*range(0, file.length, 2 * FILE_RATE), file.length]).tolist())
-    measure_recordings(run, [(sample, duration_s)])
+    list(measure_recordings(run, [(sample, duration_s)]))
 
 
 def measure_memory(arguments: argparse.Namespace, language: str, minutes: float, ending: str) -> str:

@@ -7,10 +7,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, chain, groupby, islice
 from math import ceil
+from multiprocessing import current_process
 from multiprocessing.util import Finalize
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from evalkit.process_settings import OBJECTS_PER_COLLECTION, tuned_for_judging
@@ -42,13 +44,21 @@ Ready = TypeVar("Ready")
 Out = TypeVar("Out")
 
 
-def worker_count(device_type: str) -> int:
-    """Return how many workers to start: none if the models run on the CPU, since they use every core."""
-    if device_type != "cuda":
-        return 0
+def usable_cores() -> int:
+    """Return how many cores worker processes could use. A daemon process may start none."""
     from loky import cpu_count
 
-    return min(max(cpu_count() - SPARE_CORES, 0), MAX_WORKERS)
+    return 0 if current_process().daemon else int(cpu_count())
+
+
+def spare_workers() -> int:
+    """Return how many workers can run beside this process. Each core that is left gets one."""
+    return min(max(usable_cores() - SPARE_CORES, 0), MAX_WORKERS)
+
+
+def worker_count(device_type: str) -> int:
+    """Return how many workers help the models: none if those run on the CPU, since they use every core."""
+    return spare_workers() if device_type == "cuda" else 0
 
 
 def in_chunks(
@@ -112,17 +122,6 @@ def in_this_thread(
         yield hear([load(item) for item, _ in chunk]), sum(seconds for _, seconds in chunk)
 
 
-def each_in_groups(
-    share: Sharing,
-    load: Callable[[Item], Ready],
-    groups: Sequence[Sequence[tuple[Item, float]]],
-    hear: Callable[[list[Ready]], Sequence[Any]] = list,
-) -> list[list[Any]]:
-    """Load and hear each item of each group, and return their results. The groups are shared out together."""
-    results = iter([result for of_chunk, _ in share(load, hear, list(chain(*groups))) for result in of_chunk])
-    return [list(islice(results, len(group))) for group in groups]
-
-
 def start_workers(workers: int, get_ready: Callable[[], None]) -> None:
     """Start the workers ahead of their work, and have each call `get_ready`. This does not wait for them."""
     for _ in range(workers):
@@ -143,7 +142,8 @@ def spread(
         return (work(item) for item, _ in chain(first, items))
     pool, tasks = _pool(workers), chain([first], iter(lambda: _take_task(items), []))
     # The pool's own pickler can send any function, but it is several times as slow on many small objects.
-    futures = (pool.submit(_run_task, work, pickle.dumps(task, pickle.HIGHEST_PROTOCOL)) for task in tasks)
+    pickled = (pickle.dumps(task, pickle.HIGHEST_PROTOCOL) for task in tasks)
+    futures = map(partial(pool.submit, _run_task, Path.cwd(), work), pickled)
     return chain.from_iterable(map(pickle.loads, in_order(futures, ahead * workers)))
 
 
@@ -173,6 +173,7 @@ def _take_task(items: Iterator[tuple[Item, float]]) -> list[tuple[Item, float]]:
     return task
 
 
-def _run_task(work: Callable[[Any], Any], task: bytes) -> bytes:
+def _run_task(folder: Path, work: Callable[[Any], Any], task: bytes) -> bytes:
+    os.chdir(folder)  # The caller may have moved since this worker started, and a path may be relative.
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     return pickle.dumps([work(item) for item, _ in pickle.loads(task)], pickle.HIGHEST_PROTOCOL)

@@ -229,7 +229,8 @@ class RunFolder:
                     raise InputError(f"{self.path} already holds a sample named {sample.id!r}.")
                 order = len(index.latest) + len(stored) if sample.order == NEXT_ORDER else sample.order
                 placed = replace(as_stored(sample), order=order)
-                stored[sample.id] = self._store_audio(placed, wav, take=index.takes[sample.id] + 1)
+                take = index.takes[sample.id] + 1
+                stored[sample.id] = placed if wav is None else self.store_audio(placed, wav, take)
             rows = [
                 vars(sample) | {"attempts": [vars(attempt) for attempt in sample.attempts]}
                 for sample in stored.values()
@@ -241,9 +242,8 @@ class RunFolder:
         is_lost = sample.audio is not None and not (self.path / sample.audio).exists()
         return sample.error is not None or is_lost
 
-    def _store_audio(self, sample: Sample, wav: Content | None, take: int) -> Sample:
-        if wav is None:
-            return sample
+    def store_audio(self, sample: Sample, wav: Content, take: int) -> Sample:
+        """Write the audio of a sample's take, counted from 1, and return the sample that points at it."""
         again = f".{take}" if take > 1 else ""
         name = f"{AUDIO_FOLDER}/{file_name(sample.id)}{again}.wav"
         (self.path / AUDIO_FOLDER).mkdir(exist_ok=True)

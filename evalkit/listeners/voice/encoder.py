@@ -1,18 +1,20 @@
 """Resemblyzer's speaker encoder (Resemble AI, Apache-2.0): an LSTM over mel power."""
 
 from collections.abc import Sequence
-from itertools import accumulate, islice
+from functools import partial
+from itertools import islice
+from math import ceil
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torchaudio.transforms import MelSpectrogram
 
 from evalkit.audio.embeddings import pack, unit
 from evalkit.audio.sliding import moving_min, percentile
 from evalkit.audio.speech import RATE, Speech
-from evalkit.listeners.batches import Batcher
+from evalkit.listeners.batches import Batcher, on_device
 from evalkit.listeners.checkpoints import require_weights
 from evalkit.listeners.voice.contrast import most_different_part
 from evalkit.readings import VoiceContrast, VoiceReading, require_finite
@@ -32,6 +34,8 @@ WINDOW_SHARE = 0.42
 """The largest share of a short clip that a window covers, so that each half of the clip holds one."""
 BATCH_FRAMES = {"cpu": 4_000, "cuda": 100_000}
 
+_Rows = np.ndarray
+"""Some frames of speech, as their rows in the spectrogram that all the clips of a call share."""
 _Windows = tuple[np.ndarray, np.ndarray]
 """The first frame of each window, and its embedding."""
 
@@ -49,70 +53,77 @@ class Encoder(nn.Module):
         )
 
     def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
-        spectrograms = self._batcher().map(self._mels, speeches, list(map(_frames, speeches)))
-        mels, times_s = zip(*map(_speech_frames, speeches, spectrograms), strict=True)
-        whole = self._windows([(mel, WINDOW, HOP) for mel in mels])
+        """Read the clips. Their spectrogram stays on the device, which also cuts the windows out of it."""
+        mel = torch.cat(self._batcher().map(self._mels, speeches, list(map(_frames, speeches))))
+        starts = np.cumsum([0, *map(_frames, speeches)])
+        powers = np.split(mel.sum(1).cpu().numpy(), starts[1:-1])
+        kept, gains = zip(*map(_speech_frames, speeches, powers), strict=True)
+        mel *= on_device(mel.device, np.repeat(gains, np.diff(starts)).astype(np.float32))[:, None]
+        rows = [start + frames for start, frames in zip(starts, kept, strict=False)]
+        times_s = [one.offset_s + frames / FRAMES_PER_S for one, frames in zip(speeches, kept, strict=True)]
+        whole = self._windows(mel, [(own, WINDOW, HOP) for own in rows])
         require_finite([windows.max() for _, windows in whole], "the speaker embedding")
-        contrasts = self._contrasts(mels, times_s, whole)
+        contrasts = self._contrasts(mel, rows, times_s, whole)
         return [
-            VoiceReading(pack(windows.sum(0)), len(mel) / FRAMES_PER_S, contrasts.get(index))
-            for index, (mel, (_, windows)) in enumerate(zip(mels, whole, strict=True))
+            VoiceReading(pack(windows.sum(0)), len(own) / FRAMES_PER_S, contrasts.get(index))
+            for index, (own, (_, windows)) in enumerate(zip(rows, whole, strict=True))
         ]
 
     def _batcher(self) -> Batcher:
         return Batcher(BATCH_FRAMES[self.linear.weight.device.type])
 
-    def _mels(self, speeches: Sequence[Speech]) -> list[np.ndarray]:
+    def _mels(self, speeches: Sequence[Speech]) -> list[Tensor]:
         """Compute the spectrograms in one pass, with the clips end to end and each on a frame boundary."""
-        padded = [np.pad(speech.samples, FRAME // 2, "reflect") for speech in speeches]
-        padded = [np.pad(samples, (0, -len(samples) % STEP)) for samples in padded]
-        waves = torch.from_numpy(np.concatenate(padded)).to(self.linear.weight.device)
-        mel = self.mel(waves).T.contiguous().cpu().numpy()
-        starts = accumulate((len(samples) // STEP for samples in padded), initial=0)
+        edge = FRAME // 2
+        starts = np.cumsum([0, *(ceil((len(speech.samples) + FRAME) / STEP) for speech in speeches)])
+        device = self.linear.weight.device
+        waves = torch.zeros(starts[-1] * STEP, pin_memory=device.type == "cuda")
+        for speech, start in zip(speeches, starts, strict=False):
+            padded = np.pad(speech.samples, edge, "reflect")
+            waves.numpy()[start * STEP :][: len(padded)] = padded
+        mel = self.mel(waves.to(device, non_blocking=True)).T
         return [mel[at : at + _frames(speech)] for speech, at in zip(speeches, starts, strict=False)]
 
-    def _windows(self, requests: Sequence[tuple[np.ndarray, int, int]]) -> list[_Windows]:
-        """Embed evenly spaced windows from end to end of each spectrogram, given with its width and hop."""
+    def _windows(self, mel: Tensor, requests: Sequence[tuple[_Rows, int, int]]) -> list[_Windows]:
+        """Embed evenly spaced windows from end to end of each run of rows, given with their width and hop."""
         starts, windows = [], []
-        for mel, width, hop in requests:
-            spare = max(len(mel) - width, 0)
+        for rows, width, hop in requests:
+            spare = max(len(rows) - width, 0)
             starts.append(np.linspace(0, spare, -(-spare // hop) + 1).round().astype(int))
-            windows += [mel[start : start + width] for start in starts[-1].tolist()]
-        embeddings = iter(self._batcher().map(self._embed, windows, list(map(len, windows))))
-        return [
-            (clip_starts, unit(np.stack(list(islice(embeddings, len(clip_starts))))))
-            for clip_starts in starts
-        ]
+            windows += [rows[start : start + width] for start in starts[-1].tolist()]
+        embeddings = iter(self._batcher().map(partial(self._embed, mel), windows, list(map(len, windows))))
+        return [(own, np.array(list(islice(embeddings, len(own))))) for own in starts]
 
-    def _embed(self, windows: list[np.ndarray]) -> list[np.ndarray]:
+    def _embed(self, mel: Tensor, windows: list[_Rows]) -> list[np.ndarray]:
         """Embed a batch of windows. An LSTM's state does not depend on the padding that follows it."""
-        padded = np.zeros((len(windows), max(map(len, windows)), BANDS), dtype=np.float32)
-        for row, window in zip(padded, windows, strict=True):
-            row[: len(window)] = window
-        states = self.lstm(torch.from_numpy(padded).to(self.linear.weight.device))[0]
-        last = states[range(len(windows)), [len(window) - 1 for window in windows]]
-        return list(self.linear(last).relu().cpu().numpy())
+        lengths = np.array(list(map(len, windows)))
+        padded = np.zeros((len(windows), lengths.max()), dtype=np.int64)
+        padded[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(windows)
+        states = self.lstm(mel[on_device(mel.device, padded)])[0]
+        row, last = on_device(mel.device, [np.arange(len(windows)), lengths - 1])
+        return list(unit(self.linear(states[row, last]).relu().cpu().numpy()))
 
     def _contrasts(
-        self, mels: Sequence[np.ndarray], times_s: Sequence[np.ndarray], whole: Sequence[_Windows]
+        self, mel: Tensor, rows: Sequence[_Rows], times_s: Sequence[np.ndarray], whole: Sequence[_Windows]
     ) -> dict[int, VoiceContrast]:
         """Compare the most different part of each clip with its rest, for the clips that are long enough.
 
         The result is by clip index. Both sides are embedded again, in longer windows.
         """
         widths = {
-            index: min(WINDOW, int(len(mel) * WINDOW_SHARE))
-            for index, mel in enumerate(mels)
-            if len(mel) >= SHORTEST_CONTRASTED
+            index: min(WINDOW, int(len(own) * WINDOW_SHARE))
+            for index, own in enumerate(rows)
+            if len(own) >= SHORTEST_CONTRASTED
         }
-        short = [index for index in widths if len(mels[index]) < 3 * WINDOW]
-        finer = dict(zip(short, self._windows([(mels[i], widths[i], HOP // 2) for i in short]), strict=True))
+        short = [index for index in widths if len(rows[index]) < 3 * WINDOW]
+        requests = [(rows[index], widths[index], HOP // 2) for index in short]
+        finer = dict(zip(short, self._windows(mel, requests), strict=True))
         parts, sides = {}, []
         for index, width in widths.items():
             starts, windows = finer.get(index, whole[index])
             parts[index], rest = most_different_part(windows, starts, width)
-            sides += [mels[index][parts[index]], np.concatenate([mels[index][piece] for piece in rest])]
-        embedded = self._windows([(side, FULL_WINDOW, FULL_WINDOW // 2) for side in sides])
+            sides += [rows[index][parts[index]], np.concatenate([rows[index][piece] for piece in rest])]
+        embedded = self._windows(mel, [(side, FULL_WINDOW, FULL_WINDOW // 2) for side in sides])
         contrasts = {}
         for at, (index, part) in zip(range(0, len(sides), 2), parts.items(), strict=True):
             one, other = (unit(windows.sum(0)) for _, windows in embedded[at : at + 2])
@@ -126,9 +137,8 @@ def _frames(speech: Speech) -> int:
     return len(speech.samples) // STEP + 1
 
 
-def _speech_frames(speech: Speech, mel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the frames that hold speech, at a fixed level, and the time of each."""
-    power = mel.sum(1)
+def _speech_frames(speech: Speech, power: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return the frames whose power shows speech, and the gain that brings them to `POWER`."""
     kept = np.flatnonzero(~moving_min(power < percentile(power, 95) * SILENCE_BELOW, KEPT_AROUND))
-    speech_power = float(np.mean(speech.samples**2)) * len(power) / len(kept)
-    return mel[kept] * (POWER / max(speech_power, 1e-20)), speech.offset_s + kept / FRAMES_PER_S
+    speech_power = float(speech.samples @ speech.samples) / len(speech.samples) * len(power) / len(kept)
+    return kept, POWER / max(speech_power, 1e-20)

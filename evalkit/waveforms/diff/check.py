@@ -1,6 +1,5 @@
 """Compare the waveforms of two clips, or of two runs sample by sample."""
 
-import multiprocessing
 import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -26,7 +25,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.waveforms.diff.comparison import compare
 from evalkit.waveforms.diff.difference import SAME_AUDIO, AudioDiff
 from evalkit.wording import count_of
-from evalkit.workers import spread
+from evalkit.workers import spread, usable_cores
 from evalkit.workflows.planned import check_collected, planned_samples
 
 DEFAULT_LIMITS = DiffLimits()
@@ -249,12 +248,8 @@ def diff_runs(run_a: RunFolder, run_b: RunFolder, limits: DiffLimits, max_errors
 
 
 def _workers_for(pairs: int) -> int:
-    """Return how many worker processes are worth starting. A daemon process may start none."""
-    if pairs < 2 * PAIRS_PER_WORKER or multiprocessing.current_process().daemon:
-        return 0
-    from loky import cpu_count
-
-    workers: int = min(cpu_count(), pairs // PAIRS_PER_WORKER, MAX_WORKERS)
+    """Return how many worker processes are worth starting."""
+    workers = min(usable_cores(), pairs // PAIRS_PER_WORKER, MAX_WORKERS)
     return workers if workers > 1 else 0
 
 

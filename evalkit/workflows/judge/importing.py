@@ -1,8 +1,9 @@
 """Copy audio that was recorded elsewhere into a run folder."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import astuple, replace
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -18,21 +19,37 @@ from evalkit.inputs.manifests.audio_folder import files_under, skipped_under
 from evalkit.inputs.manifests.clips import Clip, Layout, file_ids, is_audio_name
 from evalkit.inputs.manifests.manifest import read_manifest
 from evalkit.inputs.pronunciations import shared_pronunciations
-from evalkit.read_log import notes_of, read_log
+from evalkit.read_log import log_read, notes_of, read_log
 from evalkit.records import Pronunciations, Sample, WrittenPronunciations
 from evalkit.store.cache import short_digest
 from evalkit.store.files import sha256_of, writing
 from evalkit.store.run_folder import NEXT_ORDER, RunFolder, RunMeta, new_run_path
 from evalkit.text.language_table import whole_tag, with_language
 from evalkit.wording import count_of, some_of
-from evalkit.workers import in_threads
+from evalkit.workers import spare_workers, spread
 
-CLIPS_AT_ONCE = 32
+ROWS_AT_ONCE = 32
+FEWEST_SHARED_CLIPS = 200
+"""Fewer clips are copied sooner than worker processes start."""
+CLIP_S = 1.0
+"""What a clip counts for when the workers share them out, since its length is not known yet."""
 MAX_NOTED = 20
 """How many files a run's notes name. The warnings name them all."""
 
 Converted = tuple[IO[bytes] | None, str | None]
 """A clip as a temporary WAV file, or else the reason why it cannot be read."""
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """A clip to copy into a run, and what an earlier import has stored of it."""
+
+    clip: Clip
+    order: int
+    reference: str | None
+    """The path of its reference clip in the run."""
+    earlier_takes: int
+    earlier_sha256: str | None
 
 
 def import_manifest(
@@ -116,24 +133,19 @@ def import_clips(
     run = RunFolder.create(out or new_run_path(name), meta)
     with run.sole_collector():
         stored = {sample.id: sample.audio_sha256 for sample in run.samples()}
+        takes = Counter(sample.id for sample in run.iter_takes())
         references = _add_references(run, [clip for clip in clips if not stored.get(clip.id)])
-
-        def new() -> Generator[tuple[Sample, IO[bytes] | None], None, None]:
-            converted = in_threads(partial(_convert, run, channel), clips)
-            for order, (clip, (closes_file, (wav, error))) in enumerate(zip(clips, converted, strict=True)):
-                with closes_file:
-                    if clip.id not in stored or (stored[clip.id] is None and wav is not None):
-                        reference = references.get(clip.ref_audio)
-                        yield replace(_sample_of(clip, order), error=error, ref_audio=reference), wav
-                    elif wav is not None and sha256_of(wav) != stored[clip.id]:
-                        raise InputError(
-                            f"{clip.audio} has changed since it was imported into {run.path}. "
-                            "Choose a new folder."
-                        )
-
-        with closing(new()) as samples:
-            while run.add_samples(islice(samples, CLIPS_AT_ONCE), replaces_error=True):
-                continue
+        copies = [
+            _Copy(clip, order, references.get(clip.ref_audio), takes[clip.id], stored.get(clip.id))
+            for order, clip in enumerate(clips)
+        ]
+        for source in filter(None, (clip.audio for clip in clips)):
+            log_read(source)  # A worker cannot add to this process's log.
+        workers = spare_workers() if len(clips) >= FEWEST_SHARED_CLIPS else 0
+        copied = spread(partial(_copy_clip, run, channel), ((copy, CLIP_S) for copy in copies), workers)
+        new = ((sample, None) for sample in copied if sample)
+        while rows := list(islice(new, ROWS_AT_ONCE)):
+            run.add_samples(rows, replaces_error=True)
     return run
 
 
@@ -206,27 +218,41 @@ def _digest(clips: Sequence[Clip]) -> str:
     return short_digest(*rows)
 
 
-def _sample_of(clip: Clip, order: int) -> Sample:
+def _sample_of(copy: _Copy) -> Sample:
+    clip = copy.clip
     return Sample(
         clip.id,
         clip.text,
         None,
-        order=order,
+        order=copy.order,
         language=clip.language,
         language_tag=clip.language_tag,
         pronunciations=clip.pronunciations,
         source=storable(clip.audio.absolute()) if clip.audio else None,
         source_start_s=clip.span.start_s,
+        ref_audio=copy.reference,
         extra=clip.extra,
     )
 
 
-def _convert(run: RunFolder, channel: int | None, clip: Clip) -> tuple[ExitStack, Converted]:
-    """Convert a clip. Its temporary file lasts until the stack is closed."""
-    stack = ExitStack()
-    if clip.error or clip.audio is None:
-        return stack, (None, clip.error or "The row names no audio file.")
-    return stack, stack.enter_context(_talker_wav_or_error(run, clip.audio, clip.span, channel))
+def _copy_clip(run: RunFolder, channel: int | None, copy: _Copy) -> Sample | None:
+    """Store a clip's audio, and return the sample to add, or None if the run's earlier one stays."""
+    clip = copy.clip
+    converting = (
+        nullcontext((None, clip.error or "The row names no audio file."))
+        if clip.error or clip.audio is None
+        else _talker_wav_or_error(run, clip.audio, clip.span, channel)
+    )
+    with converting as (wav, error):
+        if wav is None:
+            return None if copy.earlier_takes else replace(_sample_of(copy), error=error)
+        if copy.earlier_sha256 is None:
+            return run.store_audio(_sample_of(copy), wav, take=copy.earlier_takes + 1)
+        if sha256_of(wav) != copy.earlier_sha256:
+            raise InputError(
+                f"{clip.audio} has changed since it was imported into {run.path}. Choose a new folder."
+            )
+        return None
 
 
 @contextmanager

@@ -32,6 +32,7 @@ from evalkit.workflows.judge.verdict_models import is_up_to_date
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
     from evalkit.workflows.judge.clips import Loaded
+    from evalkit.workflows.judge.long.sections import Measured
 
 __all__ = ["JudgeOptions", "JudgingSession"]
 
@@ -156,7 +157,7 @@ class JudgingSession:
         run: RunFolder,
         samples: Sequence[Sample],
         key: str,
-        hear_too: Callable[[list["Loaded"]], list[Row]],
+        hear_too: Callable[[Sequence["Loaded | Measured"]], list[Row]],
     ) -> Generator[list[Row], None, None]:
         """Yield the rows of the panel `key` a chunk at a time, with those that `hear_too` gives."""
         if key == UNLOADED_KEY:

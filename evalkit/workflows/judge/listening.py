@@ -13,11 +13,12 @@ from evalkit.store.jsonl import Row
 from evalkit.store.run_folder import RunFolder
 from evalkit.workers import in_chunks
 from evalkit.workflows.judge.clips import Failed, Loaded, by_audio, clips_and_recordings, load_group
-from evalkit.workflows.judge.failures import attempt_each
+from evalkit.workflows.judge.failures import Failure, attempt_each
 from evalkit.workflows.judge.run_readings import reading_row
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
+    from evalkit.workflows.judge.long.sections import Measured
 
 HEARD_REPEAT_NATS = 10.0
 RECORDING_CHUNKS = 4
@@ -29,14 +30,14 @@ def listen(
     key: str,
     run: RunFolder,
     samples: Sequence[Sample],
-    hear_too: Callable[[list[Loaded]], list[Row]],
+    hear_too: Callable[[Sequence["Loaded | Measured"]], list[Row]],
     show_progress: Callable[[float], Callable[[float], None]],
 ) -> Iterator[list[Row]]:
     """Yield the rows of a chunk's readings at a time, so that a killed run keeps what it has heard.
 
-    The panel's rows get its `key`. They are followed by those that `hear_too` gives for the chunk's clips,
-    which include no long recording. `show_progress` is given the total seconds of audio, and returns a
-    function that is told of each step.
+    The panel's rows get its `key`. They are followed by those that `hear_too` gives for the chunk's clips or
+    recordings. `show_progress` is given the total seconds of audio, and returns a function that is told of
+    each step.
     """
 
     def hear(groups: list[tuple[list[Loaded], Failed]]) -> list[Row]:
@@ -56,8 +57,11 @@ def listen(
         from evalkit.workflows.judge.long.hearing import RecordingListener
 
         listener = RecordingListener(panel, run, partial(_read, panel), advance)
-        readings = attempt_each("Listening", listener.read, chunk)
+        outcomes = attempt_each("Listening", listener.read, chunk)
+        readings = (one if isinstance(one, Failure) else one[0] for one in outcomes)
         yield [reading_row(sample, key, one) for (sample, _), one in zip(chunk, readings, strict=True)]
+        # A listener that scores words finds the sentences in the panel's rows, so those must be saved first.
+        yield hear_too([one[1] for one in outcomes if not isinstance(one, Failure)])
 
 
 def _read_loaded(panel: "Panel", loaded: Sequence[Loaded]) -> list[Reading]:

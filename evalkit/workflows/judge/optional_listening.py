@@ -159,9 +159,7 @@ class OptionalHearing:
         for rows, _ in self._share(partial(load_group, self._run), hear_clips, by_audio(clips)):
             yield rows
         for batch in in_chunks(recordings, RECORDINGS_S):
-            outcomes = attempt_each(
-                PREPARING, partial(measure_recordings, self._run, share=self._share), batch
-            )
+            outcomes = attempt_each(PREPARING, partial(measure_recordings, self._run), batch)
             yield self.hear([outcome for outcome in outcomes if not isinstance(outcome, Failure)])
 
     def _panel_reading(self, sample: Sample) -> Reading | None:

@@ -28,10 +28,17 @@ BEAM = 2_000
 """A way to match the earlier sentences is dropped when it scores this much less than the best."""
 REACH = 10_000
 """How many added sounds a sentence may come after: about a quarter of an hour of speech."""
+NEAR_REACH = 1_000
+"""The same, where the script surely goes on at once. Searching less far saves most of the time."""
+LOOK_AHEAD = 3
+"""The script goes on at once if any of this many sentences does, since one may be skipped or garbled."""
+FEWEST_SURE_SOUNDS = 40
+"""A shorter sentence can reach `SURE_SCORE` by chance, so it must score as much as one of this length."""
 SECOND_READING_SHARE = 0.7
 """A sentence was read twice if its other reading gets this share of its score."""
 
 _CLASS_OF = {char: name for name, chars in (VOWEL_CLASSES | CONSONANT_CLASSES).items() for char in chars}
+_IS_VOWEL = np.array([chr(code) in VOWEL_CLASSES for code in range(128)])
 _ONE_POINT = 2**24
 """A cell holds its score in the higher bits, and in the lower ones the sound at which its sentence began."""
 
@@ -84,9 +91,10 @@ def _best_matches(sentences: Sequence[str], heard: str) -> list[range | None]:
     # For each number of sounds, the best score that the sentences so far get within that many.
     best = np.zeros(len(heard) + 1, dtype=np.int64)
     gains = []
-    for sentence in sentences:
-        first = int(np.searchsorted(best, best[-1] - BEAM))
-        last = int(np.searchsorted(best, best[-1])) + REACH + 2 * len(sentence)
+    for index, sentence in enumerate(sentences):
+        first, matched_until = np.searchsorted(best, [best[-1] - BEAM, best[-1]]).tolist()
+        goes_on = _any_follows(sentences[index : index + LOOK_AHEAD], heard, matched_until)
+        last = matched_until + (NEAR_REACH if goes_on else REACH) + 2 * len(sentence)
         scores, starts = _extend(best[first : last + 1], sentence, heard[first:last])
         raised = best.copy()
         raised[first : last + 1] = np.maximum(best[first : last + 1], scores - CHANCE_SCORE * len(sentence))
@@ -106,6 +114,15 @@ def _best_matches(sentences: Sequence[str], heard: str) -> list[range | None]:
     return matches[::-1]
 
 
+def _any_follows(sentences: Sequence[str], heard: str, start: int) -> bool:
+    """Tell whether one of these sentences is surely among the next sounds from `start` on."""
+    ahead = range(start, min(start + 2 * sum(map(len, sentences)), len(heard)))
+    return any(
+        _best_in(sentence, heard, ahead)[0] >= SURE_SCORE * max(len(sentence), FEWEST_SURE_SOUNDS)
+        for sentence in sentences
+    )
+
+
 def _extend(before: np.ndarray, sentence: str, heard: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the best score with which the sentence ends at each place, and where it then begins.
 
@@ -113,7 +130,7 @@ def _extend(before: np.ndarray, sentence: str, heard: str) -> tuple[np.ndarray, 
     every sound up to them, so that a running maximum takes care of added sounds.
     """
     codes = np.frombuffer(heard.encode(), dtype=np.uint8)
-    is_vowel = np.isin(codes, list(map(ord, VOWEL_CLASSES)))
+    is_vowel = _IS_VOWEL[codes]
     added = np.where(is_vowel, ADDED_VOWEL_COST, ADDED_CONSONANT_COST)
     all_added = np.concatenate([[0], np.cumsum(added)])
     pairing = {}

@@ -20,14 +20,13 @@ from evalkit.readings import Reading, TimedPhones
 from evalkit.records import Sample
 from evalkit.store.run_folder import RunFolder
 from evalkit.text.align import align_words
-from evalkit.text.language_table import whole_tag
 from evalkit.text.syllables import syllable_range
-from evalkit.text.tokenized import TokenizedText, tokenize
 from evalkit.text.transcripts import compare
 from evalkit.workers import spread
 from evalkit.workflows.judge.clips import Timed, load_audio, load_span, prepare_span, require_unchanged
 from evalkit.workflows.judge.long.cutting import Piece, cut_into_pieces
 from evalkit.workflows.judge.long.pauses import powers_of
+from evalkit.workflows.judge.long.sections import Measured, divide_recordings, measure_sections
 
 if TYPE_CHECKING:
     from evalkit.listeners.panel import Panel
@@ -50,23 +49,29 @@ class RecordingListener:
     advance: Callable[[float], None]
     """Is told of each step of progress, in seconds of audio."""
 
-    def read(self, recordings: Sequence[Timed]) -> list[Reading]:
-        """Return a reading of each recording. The pieces of all of them share the panel's batches."""
+    def read(self, recordings: Sequence[Timed]) -> list[tuple[Reading, Measured]]:
+        """Return each recording's reading, and what its signal shows. All share the panel's batches.
+
+        Any workers read the scripts during the scan, and measure the signal while the scripts are aligned.
+        """
+        run, workers = self.run, self.panel.workers
         for sample, _ in recordings:
             self.panel.require_language(sample.language)
-            require_unchanged(self.run, sample)
-        scans = zip(recordings, self._scan(recordings), strict=True)
-        to_cut = (((*recording, *scan), recording[1]) for recording, scan in scans)
-        scripts = list(spread(_cut, to_cut, self.panel.workers))
-        samples = [sample for sample, _ in recordings]
-        asked = [(one, piece) for one, (_, pieces) in zip(samples, scripts, strict=True) for piece in pieces]
-        heard = self._hear([(sample, piece) for sample, piece in asked if not piece.is_skipped])
-        return [
-            self._whole(
-                sample, text, [_skipped(piece) if piece.is_skipped else next(heard) for piece in pieces]
-            )
-            for sample, (text, pieces) in zip(samples, scripts, strict=True)
+            require_unchanged(run, sample)
+        dividing = divide_recordings(run, recordings, workers)
+        scans = list(self._scan(recordings))
+        divided = list(dividing)
+        to_cut = (((one, *scan), one.signal.duration_s) for one, scan in zip(divided, scans, strict=True))
+        cutting, measuring = spread(_cut, to_cut, workers), measure_sections(run, divided, workers)
+        scripts = list(zip(divided, cutting, strict=True))
+        heard = self._hear(
+            [(one.sample, piece) for one, pieces in scripts for piece in pieces if not piece.is_skipped]
+        )
+        readings = [
+            self._whole(one, [_skipped(piece) if piece.is_skipped else next(heard) for piece in pieces])
+            for one, pieces in scripts
         ]
+        return list(zip(readings, measuring, strict=True))
 
     def _scan(self, recordings: Sequence[Timed]) -> Iterator[tuple[TimedPhones, np.ndarray]]:
         """Yield each recording's phones, and its power over time."""
@@ -104,9 +109,9 @@ class RecordingListener:
             heard += readings
         return (heard[place] for place in np.argsort(order))
 
-    def _whole(self, sample: Sample, text: TokenizedText, pieces: Sequence[Reading]) -> Reading:
+    def _whole(self, recording: Measured, pieces: Sequence[Reading]) -> Reading:
         """Put a recording's pieces together with what can only be said of all of it."""
-        whole = pieces[0]
+        sample, text, whole = recording.sample, recording.text, pieces[0]
         if len(pieces) > 1:
             words = tuple(word.written for word in text.words)
             start_s, end_s = pieces[0].start_s or 0.0, pieces[-1].end_s or 0.0
@@ -129,10 +134,10 @@ def _load_window(run: RunFolder, window: Window) -> tuple[Speech, np.ndarray]:
     return prepare_span(audio, window[1]), powers_of(audio)
 
 
-def _cut(scanned: tuple[Sample, float, TimedPhones, np.ndarray]) -> tuple[TokenizedText, list[Piece]]:
-    sample, duration_s, heard, powers = scanned
-    text = tokenize(sample.text or "", whole_tag(sample), sample.pronunciations)
-    return text, cut_into_pieces(text, sample.text or "", heard, powers, duration_s)
+def _cut(scanned: tuple[Measured, TimedPhones, np.ndarray]) -> list[Piece]:
+    recording, heard, powers = scanned
+    written = recording.sample.text or ""
+    return cut_into_pieces(recording.text, written, heard, powers, recording.signal.duration_s)
 
 
 def _load_piece(run: RunFolder, asked: tuple[Sample, Piece]) -> Clip:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from evalkit.store.run_folder import RunFolder
 from evalkit.text.sentences import excerpt
 from evalkit.text.tokenized import NO_TEXT, TokenizedText
 from evalkit.verdicts.recordings import joined_phonemes
-from evalkit.workers import Sharing, each_in_groups
+from evalkit.workers import Sharing
 from evalkit.workflows.judge.clips import load_span, prepare_span
 from evalkit.workflows.judge.long.sections import Measured, Section
 
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 MARGIN_S = 0.05
 
+Part = TypeVar("Part")
 _Span = tuple[Sample, float, float, TokenizedText]
 """A part of a recording, with its start, its end and its text."""
 
@@ -55,13 +56,13 @@ def read_recordings(
         wholes = [by_panel(one.sample) for one in recordings]
         spans = list(map(_spans_to_score, recordings, wholes))
         sized = [[(span, span[2] - span[1]) for span in own.values()] for own in spans]
-        heard = each_in_groups(share, partial(_load_span, run), sized, partial(_read, listener))
+        heard = _read_groups(share, listener, partial(_load_span, run), sized)
         return [
             _joined_words(whole, dict(zip(own, readings, strict=True)))
             for whole, own, readings in zip(wholes, spans, heard, strict=True)
         ]
     sections = [[((one.sample, section), section.length_s) for section in one.sections] for one in recordings]
-    heard = each_in_groups(share, partial(_load_section, run), sections, partial(_read, listener))
+    heard = _read_groups(share, listener, partial(_load_section, run), sections)
     join = _joined_voice if kind is VoiceReading else _joined_quality
     return [
         join(list(map(Section.placed, one.sections, readings)), one.sections)
@@ -79,8 +80,16 @@ def _load_span(run: RunFolder, span: _Span) -> Clip:
     return Clip(None, prepare_span(load_span(run, sample, start_s, end_s), start_s), (text,), (None,))
 
 
-def _read(listener: "OptionalListener", clips: Sequence[Clip]) -> list[Any]:
-    return [reading for (reading,) in listener.read(clips)]
+def _read_groups(
+    share: Sharing,
+    listener: "OptionalListener",
+    load: Callable[[Part], Clip],
+    groups: Sequence[Sequence[tuple[Part, float]]],
+) -> list[list[Any]]:
+    """Return a reading of each part of each group. The groups share the listener's batches."""
+    chunks = share(load, listener.read, list(chain(*groups)))
+    readings = iter([reading for of_chunk, _ in chunks for (reading,) in of_chunk])
+    return [list(islice(readings, len(group))) for group in groups]
 
 
 def _words_of_pieces(whole: Reading) -> list[range]:

@@ -6,6 +6,7 @@ The readings of a recording's sections are joined into one for the whole, with t
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from itertools import islice
 from math import inf
 from operator import attrgetter
 from typing import Any
@@ -21,7 +22,7 @@ from evalkit.text.language_table import whole_tag
 from evalkit.text.syllables import syllable_range
 from evalkit.text.tokenized import TokenizedText, tokenize
 from evalkit.verdicts.flaws.find import measure_signal
-from evalkit.workers import Sharing, each_in_groups, in_this_thread
+from evalkit.workers import spread
 from evalkit.workflows.judge.clips import Timed, load_span, require_unchanged
 
 SECTION_S = 60.0
@@ -81,20 +82,30 @@ class Measured:
     """Once they have been measured, only those that have speech."""
 
 
-def measure_recordings(
-    run: RunFolder, recordings: Sequence[Timed], share: Sharing = in_this_thread
-) -> list[Measured]:
-    (divided,) = each_in_groups(share, partial(_divide, run), [[(timed, timed[1]) for timed in recordings]])
-    sections = [
-        [((one.sample, one.signal, section), section.length_s) for section in one.sections] for one in divided
-    ]
-    return list(map(_joined, divided, each_in_groups(share, partial(_measure_section, run), sections)))
+def measure_recordings(run: RunFolder, recordings: Sequence[Timed]) -> Iterator[Measured]:
+    """Check each recording's file, divide it and measure it, all in this process."""
+    for sample, _ in recordings:
+        require_unchanged(run, sample)
+    return measure_sections(run, list(divide_recordings(run, recordings, workers=0)), workers=0)
+
+
+def divide_recordings(run: RunFolder, recordings: Sequence[Timed], workers: int) -> Iterator[Measured]:
+    """Yield each recording with its text and its sections, not yet measured. Any workers start at once."""
+    return spread(partial(_divide, run), ((timed, timed[1]) for timed in recordings), workers)
+
+
+def measure_sections(run: RunFolder, divided: Sequence[Measured], workers: int) -> Iterator[Measured]:
+    """Yield each divided recording with what its signal shows. Any workers start at once."""
+    parts = (
+        ((one.sample, one.signal, section), section.length_s) for one in divided for section in one.sections
+    )
+    signals = spread(partial(_measure_section, run), parts, workers)
+    return (_joined(one, list(islice(signals, len(one.sections)))) for one in divided)
 
 
 def _divide(run: RunFolder, recording: Timed) -> Measured:
     """Find a recording's sections. Its signal so far has only its length and its syllables."""
     sample, duration_s = recording
-    require_unchanged(run, sample)
     text = tokenize(sample.text or "", whole_tag(sample), sample.pronunciations)
     signal = SignalReading(duration_s, syllables=syllable_range(text))
     return Measured(sample, text, signal, tuple(_sections(run, sample, duration_s)))

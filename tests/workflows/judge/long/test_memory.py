@@ -71,7 +71,7 @@ def test_a_long_silence_is_measured_in_full_without_being_loaded(tmp_path):
         return add_clip(run, str(seconds), wav_bytes(samples, RATE), "London"), len(samples) / RATE, seconds
 
     def work(recording):
-        pause = sections.measure_recordings(run, [recording[:2]])[0].signal.pause
+        pause = next(sections.measure_recordings(run, [recording[:2]])).signal.pause
         assert (pause.start_s, pause.length_s) == pytest.approx((4, recording[2]), abs=0.5)
 
     assert growth(work, with_silence(6), with_silence(60)) < 1.3
