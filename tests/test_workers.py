@@ -1,6 +1,7 @@
 """Work that is spread over real processes."""
 
 import gc
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -47,6 +48,19 @@ def test_a_child_of_multiprocessing_ends_without_waiting_for_its_workers_to_give
     )
     ended = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120, check=True)
     assert ended.stdout.split() == ["7"]
+
+
+def test_workers_follow_the_caller_into_another_folder(tmp_path, monkeypatch):
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "note").write_text(name)
+        monkeypatch.chdir(tmp_path / name)
+        assert list(spread(Path.read_text, [(Path("note"), 100.0)], 1)) == [name]
+
+
+def test_a_daemon_process_counts_on_no_workers():
+    with multiprocessing.get_context("spawn").Pool(1) as daemons:
+        assert daemons.apply(workers.usable_cores) == 0 < workers.usable_cores()
 
 
 def test_a_workers_error_reaches_the_reader():

@@ -22,8 +22,8 @@ FLOOR = 1e-6
 """Power below this is not heard, so that faint noise and digital silence are alike."""
 CONTEXT = 15
 """How many of the network's frames on each side affect a result."""
-BLOCK = 500
-"""So many frames are computed at a time, so that a long clip needs little memory."""
+BLOCK = 250
+"""So many frames are computed at a time, so that they stay in the cache and need little memory."""
 
 
 def spectrogram(frames: Frames) -> np.ndarray:

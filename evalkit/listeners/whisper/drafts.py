@@ -43,18 +43,26 @@ class Draft:
 
         `written` is the transcript so far, and already ends with the first `new` of those tokens.
         """
-        guesses, place = self.tokens, 0
-        revised: list[int] = []
-        while place < len(chosen) and (token := chosen[place]) != self._end:
-            is_right = guesses[place : place + 1] == [token]
-            replaced = 1 if is_right else self._replaced_by(token, guesses[place:])
-            revised += [token] if replaced else [token, *guesses[place : place + 1]]
-            place += max(replaced, 1)
-        expected = [*revised, *guesses[place:]][new:]
+        expected = self._corrected(chosen)[new:]
         self.tokens = _rest_of_loop(written) or self._back_in_the_text(written, expected) or expected
 
+    def _corrected(self, chosen: Sequence[int]) -> list[int]:
+        """Return the draft with each of Whisper's choices in place of the guesses that it replaces."""
+        corrected: list[int] = []
+        place = 0
+        while place < len(chosen) and (token := chosen[place]) != self._end:
+            if replaced := self._replaced_by(token, self.tokens[place:]):
+                corrected.append(token)
+                place += replaced
+            else:  # The token is an addition, such as a comma, and the guess still follows it.
+                corrected += [token, *self.tokens[place : place + 1]]
+                place += 1
+        return corrected + self.tokens[place:]
+
     def _replaced_by(self, token: int, guesses: Sequence[int]) -> int:
-        """Return how many of the guesses a different token replaces, which is none if it is an addition."""
+        """Return how many of the guesses a chosen token replaces, which is none if it is an addition."""
+        if guesses and guesses[0] == token:
+            return 1
         key, keys = _key(self._encoding, token), self._keys(guesses[: SKIPPED_TOKENS + 1])
         if not key:
             return int(keys[:1] == [b""])

@@ -6,7 +6,10 @@ from scripted_server import claiming, tone, wav
 
 from evalkit.audio.wav import read_audio, wav_bytes
 from evalkit.errors import InputError
+from evalkit.read_log import read_log
 from evalkit.store.run_folder import RunFolder, RunMeta
+from evalkit.workers import TASK_S
+from evalkit.workflows.judge import importing
 from evalkit.workflows.judge.importing import add_clip, import_files, import_manifest
 from evalkit.workflows.judge.sources import open_source
 
@@ -15,8 +18,12 @@ ROWS = (
 )
 
 
-@pytest.fixture
-def manifest(tmp_path):
+@pytest.fixture(params=["in this process", pytest.param("in workers", marks=pytest.mark.process)])
+def manifest(tmp_path, request, monkeypatch):
+    if request.param == "in workers":
+        monkeypatch.setattr(importing, "FEWEST_SHARED_CLIPS", 1)
+        monkeypatch.setattr(importing, "CLIP_S", TASK_S)
+        monkeypatch.setattr(importing, "spare_workers", lambda: 2)
     (tmp_path / "a.wav").write_bytes(claiming(0, wav(tone(1))))
     soundfile.write(tmp_path / "b.flac", tone(0.5), 24_000)
     (tmp_path / "m.csv").write_text(ROWS)
@@ -32,6 +39,12 @@ def test_every_row_becomes_a_sample(manifest, tmp_path):
     assert "gone.wav: No such file" in missing.error
     assert "Cannot decode" in unreadable.error
     assert "names no audio" in unnamed.error
+
+
+def test_the_users_files_count_as_read_so_that_no_output_replaces_them(manifest, tmp_path):
+    with read_log() as log:
+        import_manifest(manifest, tmp_path / "run")
+    assert log.keys() >= {tmp_path / "a.wav", tmp_path / "b.flac"}
 
 
 def test_a_second_import_resumes(manifest, tmp_path):

@@ -9,7 +9,7 @@ from evalkit.readings import TimedPhones
 from evalkit.text.inventory import ALL_PHONES
 from evalkit.text.sentences import excerpt, sentences_of
 from evalkit.text.tokenized import tokenize
-from evalkit.workflows.judge.long.alignment import classes_of, match_sentences, sounds_of
+from evalkit.workflows.judge.long.alignment import NEAR_REACH, classes_of, match_sentences, sounds_of
 from evalkit.workflows.judge.long.cutting import MARGIN_S, cut_into_pieces
 from evalkit.workflows.judge.long.pauses import STEP_S
 
@@ -133,6 +133,22 @@ def test_a_long_script_is_followed_past_a_long_skip_and_a_long_repeat():
     matches = match_sentences(sentences, "".join(sentences[number] for number in said))
     starts = [match.start if match else None for match in matches]
     assert starts == [50 * said.index(number) if number in said else None for number in range(200)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_script_is_found_again_after_added_speech_of_any_length(seed):
+    random = Random(seed)
+
+    def sounds(count):
+        return "".join(random.choices("aeiouptksfhmnlr", k=count))
+
+    sentences = [sounds(random.randint(20, 90)) for _ in range(30)]
+    heard, starts = "", []
+    for sentence in sentences:
+        heard += sounds(random.choice([0, 0, 0, 0, 0, 60, 2 * NEAR_REACH]))
+        starts.append(len(heard))
+        heard += sentence
+    assert [match.start for match in match_sentences(sentences, heard)] == starts
 
 
 @pytest.mark.parametrize(
