@@ -5,7 +5,7 @@ import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import cache, partial
 from itertools import accumulate, chain, groupby, islice
@@ -125,7 +125,7 @@ def in_this_thread(
 def start_workers(workers: int, get_ready: Callable[[], None]) -> None:
     """Start the workers ahead of their work, and have each call `get_ready`. This does not wait for them."""
     for _ in range(workers):
-        _pool(workers).submit(get_ready)
+        _submit(workers, get_ready)
 
 
 def spread(
@@ -140,26 +140,28 @@ def spread(
     first = _take_task(items) if workers else []
     if not first or sum(seconds for _, seconds in first) < TASK_S:
         return (work(item) for item, _ in chain(first, items))
-    pool, tasks = _pool(workers), chain([first], iter(lambda: _take_task(items), []))
+    tasks = chain([first], iter(lambda: _take_task(items), []))
     # The pool's own pickler can send any function, but it is several times as slow on many small objects.
     pickled = (pickle.dumps(task, pickle.HIGHEST_PROTOCOL) for task in tasks)
-    futures = map(partial(pool.submit, _run_task, Path.cwd(), work), pickled)
+    futures = map(partial(_submit, workers, _run_task, Path.cwd(), work), pickled)
     return chain.from_iterable(map(pickle.loads, in_order(futures, ahead * workers)))
 
 
-def _pool(workers: int) -> Any:
-    from loky import get_reusable_executor
-
-    return _ended_at_exit(get_reusable_executor(workers, timeout=IDLE_S, env=WORKER_ENVIRONMENT))
+def _submit(workers: int, *call: Any) -> Future[Any]:
+    try:
+        return _pool(workers).submit(*call)
+    except BrokenExecutor:  # A worker was killed, which failed the work under way. New work gets a new pool.
+        _pool.cache_clear()
+        return _pool(workers).submit(*call)
 
 
 @cache
-def _ended_at_exit(pool: Any) -> Any:
-    """Have the pool shut down when this process exits.
+def _pool(workers: int) -> Executor:
+    """Return the pool that all threads share. loky's reusable executor would give each thread its own."""
+    from loky import ProcessPoolExecutor
 
-    A process that `multiprocessing` started waits for its children at exit, so it would otherwise hang until
-    the idle workers time out.
-    """
+    pool: Executor = ProcessPoolExecutor(workers, timeout=IDLE_S, env=WORKER_ENVIRONMENT)
+    # A process that `multiprocessing` started waits for its children at exit, even for idle ones.
     Finalize(None, pool.shutdown, exitpriority=EXIT_PRIORITY)
     return pool
 

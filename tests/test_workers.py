@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy  # noqa: F401  It loads the library whose threads are counted.
@@ -56,6 +57,20 @@ def test_workers_follow_the_caller_into_another_folder(tmp_path, monkeypatch):
         (tmp_path / name / "note").write_text(name)
         monkeypatch.chdir(tmp_path / name)
         assert list(spread(Path.read_text, [(Path("note"), 100.0)], 1)) == [name]
+
+
+def test_all_threads_share_the_same_workers():
+    def process_of_the_worker(_):
+        return next(spread(lambda _: os.getpid(), [(None, 100.0)], 1))
+
+    with ThreadPoolExecutor(3) as threads:
+        assert {process_of_the_worker(None)} == set(threads.map(process_of_the_worker, range(6)))
+
+
+def test_a_killed_worker_fails_its_work_but_not_the_next():
+    with pytest.raises(BrokenExecutor):
+        list(spread(os._exit, [(1, 100.0)], 1))
+    assert list(spread(abs, [(-7, 100.0)], 1)) == [7]
 
 
 def test_a_daemon_process_counts_on_no_workers():
