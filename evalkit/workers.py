@@ -149,15 +149,18 @@ def spread(
 
 def _submit(workers: int, *call: Any) -> Future[Any]:
     try:
-        return _pool(workers).submit(*call)
+        return _pool(workers, os.getpid()).submit(*call)
     except BrokenExecutor:  # A worker was killed, which failed the work under way. New work gets a new pool.
         _pool.cache_clear()
-        return _pool(workers).submit(*call)
+        return _pool(workers, os.getpid()).submit(*call)
 
 
 @cache
-def _pool(workers: int) -> Executor:
-    """Return the pool that all threads share. loky's reusable executor would give each thread its own."""
+def _pool(workers: int, _process_id: int) -> Executor:
+    """Return the pool that all threads of a process share. A forked child cannot use its parent's.
+
+    loky's reusable executor would give each thread a pool of its own.
+    """
     from loky import ProcessPoolExecutor
 
     pool: Executor = ProcessPoolExecutor(workers, timeout=IDLE_S, env=WORKER_ENVIRONMENT)

@@ -78,6 +78,21 @@ def test_a_daemon_process_counts_on_no_workers():
         assert daemons.apply(workers.usable_cores) == 0 < workers.usable_cores()
 
 
+def test_a_forked_child_gets_workers_of_its_own(tmp_path):
+    script = tmp_path / "parent.py"
+    script.write_text(
+        "import multiprocessing\n"
+        "from evalkit import workers\n"
+        "def work():\n"
+        "    print(*workers.spread(abs, [(-7, 100.0)], 1), flush=True)\n"
+        "work()\n"
+        "child = multiprocessing.get_context('fork').Process(target=work)\n"
+        "child.start(), child.join(60), child.kill()\n"
+    )
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert ended.stdout.split() == ["7", "7"]
+
+
 def test_a_workers_error_reaches_the_reader():
     with pytest.raises(ValueError, match="seven"):
         list(spread(int, [("6", 100.0), ("seven", 100.0)], 2))
