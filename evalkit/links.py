@@ -33,11 +33,11 @@ class Link:
     among: str = ""
     """Narrows the clips to one group, such as `turn: 2`, `word: London` or a slice's `NAME: VALUE`."""
     run: str = ""
-    """The name of the run that holds the clips, on a page about several: a compared run, build or night."""
+    """On a page that shows several runs, such as a comparison, the name of the run that has the clips."""
     ids: tuple[str, ...] = ()
     """The members of the group, if a page cannot tell them from each clip alone."""
     nights: tuple[NightCount, ...] = ()
-    """If the count is a sum over several nights, each night's part of that sum."""
+    """For a count that adds up several nights, the count of each night. Otherwise it is empty."""
 
 
 @dataclass(frozen=True)

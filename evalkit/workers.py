@@ -27,7 +27,9 @@ OVERHEAD_S = 1.5
 """Whatever its length, a clip costs a panel about as much as this much more audio would."""
 IDLE_S = 60
 EXIT_PRIORITY = 20
-"""The workers are ended before their queues are closed, which has priority 10."""
+"""At exit, `multiprocessing` runs higher priorities first. It closes the workers' queues at 10, so this
+stops the workers before that.
+"""
 THREADS = min(os.cpu_count() or 1, 4)
 """More threads would wait for the one that takes their results."""
 ITEMS_AHEAD = 4 * THREADS
@@ -52,12 +54,15 @@ def usable_cores() -> int:
 
 
 def spare_workers() -> int:
-    """Return how many workers can run beside this process. Each core that is left gets one."""
+    """Return how many worker processes to start: one for each core, except those kept for this process."""
     return min(max(usable_cores() - SPARE_CORES, 0), MAX_WORKERS)
 
 
 def worker_count(device_type: str) -> int:
-    """Return how many workers help the models: none if those run on the CPU, since they use every core."""
+    """Return how many worker processes to use for judging.
+
+    Models on a CPU already use every core, so they get none.
+    """
     return spare_workers() if device_type == "cuda" else 0
 
 
@@ -157,9 +162,10 @@ def _submit(workers: int, *call: Any) -> Future[Any]:
 
 @cache
 def _pool(workers: int, _process_id: int) -> Executor:
-    """Return the pool that all threads of a process share. A forked child cannot use its parent's.
+    """Return this process's pool of workers, which all its threads share.
 
-    loky's reusable executor would give each thread a pool of its own.
+    The process id is part of the cache key, so that a forked child makes a new pool. The one that it
+    inherits would never answer. `loky.get_reusable_executor` is not used, since it makes a pool per thread.
     """
     from loky import ProcessPoolExecutor
 

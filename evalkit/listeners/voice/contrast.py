@@ -1,8 +1,8 @@
 """Find the part of a clip whose voice is least like the rest's."""
 
-from functools import partial
-
 import numpy as np
+
+from evalkit.audio.embeddings import unit
 
 OVERLAP = 5
 """The number of frames by which a window of the part may overlap a window of the rest."""
@@ -26,7 +26,7 @@ def most_different_part(windows: np.ndarray, starts: np.ndarray, width: int) -> 
     before = np.searchsorted(starts + width, begins + OVERLAP, "right")
     after = np.searchsorted(starts, ends - OVERLAP)
     sums = np.cumsum(np.pad(windows, ((1, 0), (0, 0))), 0)
-    distance = 1 - _cosines(sums[end] - sums[first], sums[before] + sums[-1] - sums[after])
+    distance = 1 - (unit(sums[end] - sums[first]) * unit(sums[before] + sums[-1] - sums[after])).sum(1)
     by_chance = 1 + NOISE_FRAMES / (ends - begins) + NOISE_FRAMES / (frames - ends + begins)
     possible = (before > 0) & ((end == count) | (after < count))
     best = int(np.where(possible, distance / by_chance, -1).argmax())
@@ -34,9 +34,3 @@ def most_different_part(windows: np.ndarray, starts: np.ndarray, width: int) -> 
     if after[best] < count:
         rest.append(slice(starts[after[best]], frames))
     return slice(begins[best], ends[best]), rest
-
-
-def _cosines(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Return the cosine of each pair of rows."""
-    dot = partial(np.einsum, "ij,ij->i")
-    return dot(ones, others) / np.maximum(np.sqrt(dot(ones, ones) * dot(others, others)), 1e-20)

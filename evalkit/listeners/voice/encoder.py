@@ -35,7 +35,7 @@ WINDOW_SHARE = 0.42
 BATCH_FRAMES = {"cpu": 4_000, "cuda": 100_000}
 
 _Rows = np.ndarray
-"""Some frames of speech, as their rows in the spectrogram that all the clips of a call share."""
+"""Row indices into `mel`, the one spectrogram that holds the frames of all the clips end to end."""
 _Windows = tuple[np.ndarray, np.ndarray]
 """The first frame of each window, and its embedding."""
 
@@ -53,7 +53,10 @@ class Encoder(nn.Module):
         )
 
     def forward(self, speeches: Sequence[Speech]) -> list[VoiceReading]:
-        """Read the clips. Their spectrogram stays on the device, which also cuts the windows out of it."""
+        """Return each clip's voice reading.
+
+        The spectrogram is never copied back from a GPU. The later steps pass indices into it instead.
+        """
         mel = torch.cat(self._batcher().map(self._mels, speeches, list(map(_frames, speeches))))
         starts = np.cumsum([0, *map(_frames, speeches)])
         powers = np.split(mel.sum(1).cpu().numpy(), starts[1:-1])
@@ -85,7 +88,10 @@ class Encoder(nn.Module):
         return [mel[at : at + _frames(speech)] for speech, at in zip(speeches, starts, strict=False)]
 
     def _windows(self, mel: Tensor, requests: Sequence[tuple[_Rows, int, int]]) -> list[_Windows]:
-        """Embed evenly spaced windows from end to end of each run of rows, given with their width and hop."""
+        """Cover each stretch of speech with evenly spaced windows, and return their starts and embeddings.
+
+        A request holds the stretch's rows of `mel`, the windows' width, and the largest step between them.
+        """
         starts, windows = [], []
         for rows, width, hop in requests:
             spare = max(len(rows) - width, 0)

@@ -63,7 +63,7 @@ def _clips_address(clips: links.Link) -> str:
 
 
 def _nights_anchor(link: links.Link) -> str:
-    """Return the HTML id of the section of the trend page that breaks a summed count down by night."""
+    """Return the HTML id of the trend page's section that lists the nights in this link's count."""
     return f"nights-{hashlib.sha256(ascii((link.kind, link.among, link.nights)).encode()).hexdigest()[:8]}"
 
 

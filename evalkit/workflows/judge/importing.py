@@ -30,9 +30,9 @@ from evalkit.workers import spare_workers, spread
 
 ROWS_AT_ONCE = 32
 FEWEST_SHARED_CLIPS = 200
-"""Fewer clips are copied sooner than worker processes start."""
+"""With fewer clips, starting worker processes would take longer than copying the clips here."""
 CLIP_S = 1.0
-"""What a clip counts for when the workers share them out, since its length is not known yet."""
+"""The duration that is assumed for every clip when clips are grouped into tasks for the workers."""
 MAX_NOTED = 20
 """How many files a run's notes name. The warnings name them all."""
 

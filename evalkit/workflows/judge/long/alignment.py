@@ -29,11 +29,11 @@ BEAM = 2_000
 REACH = 10_000
 """How many added sounds a sentence may come after: about a quarter of an hour of speech."""
 NEAR_REACH = 1_000
-"""The same, where the script surely goes on at once. Searching less far saves most of the time."""
+"""Used in place of `REACH` when the next sentences are found right after the last match. It is faster."""
 LOOK_AHEAD = 3
-"""The script goes on at once if any of this many sentences does, since one may be skipped or garbled."""
+"""How many sentences are tried for that. Finding one is enough, since others may be skipped or garbled."""
 FEWEST_SURE_SOUNDS = 40
-"""A shorter sentence can reach `SURE_SCORE` by chance, so it must score as much as one of this length."""
+"""To count as found, a shorter sentence must score as much as one of this length, or chance would do."""
 SECOND_READING_SHARE = 0.7
 """A sentence was read twice if its other reading gets this share of its score."""
 
